@@ -1,0 +1,46 @@
+#include "writer.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+enum {
+    INDENT = 4
+};
+
+void write_origin(struct writer *out, const char *path)
+{
+    fputs("#line 1 \"", out->file);
+    for (const unsigned char *each = (const unsigned char *)path; *each; each++) {
+        /* A question mark could start a trigraph. */
+        if (*each < ' ' || strchr("\"\\?", *each))
+            fprintf(out->file, "\\%03o", *each);
+        else
+            fputc(*each, out->file);
+    }
+    fputs("\"\n", out->file);
+}
+
+void write_code(struct writer *out, int line, const char *format, ...)
+{
+    va_list arguments;
+
+    if (format[0] == '}')
+        out->depth--;
+    fprintf(out->file, "#line %d\n%*s", line, INDENT * out->depth, "");
+    va_start(arguments, format);
+    vfprintf(out->file, format, arguments);
+    va_end(arguments);
+    fputc('\n', out->file);
+    if (format[strlen(format) - 1] == '{')
+        out->depth++;
+}
+
+void write_begin(struct writer *out, const char *level, const char *name)
+{
+    fprintf(out->file, "#pragma tagprof begin(%s, \"%s\")\n", level, name);
+}
+
+void write_end(struct writer *out, const char *level)
+{
+    fprintf(out->file, "#pragma tagprof end(%s)\n", level);
+}
