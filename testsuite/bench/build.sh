@@ -1,0 +1,70 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2034,SC2154 # The parts that `run` sources share their variables.
+# Builds each program once per build, links it once per layout, and measures what came out.
+# Paths are relative to the work folder: PROGRAM/BUILD/ holds objects/, layout-N and the figures.
+
+# Each layout moves the code by this many bytes more than the one before. An odd multiple of 16
+# takes four layouts through every position that a function can have in a cache line.
+PADDING_STEP=1232
+
+# make_padding LAYOUT: makes padding-LAYOUT.o. The linker puts .text.unlikely before all other code.
+make_padding() {
+    local compiler
+    read -ra compiler <<<"$CC"
+    "${compiler[@]}" -c -x assembler - -o "padding-$1.o" <<END
+    .section .text.unlikely, "ax", %progbits
+    .fill $(($1 * PADDING_STEP))
+    .section .note.GNU-stack, "", %progbits
+END
+}
+
+# fingerprint PROGRAM: prints a hash of all that the current build of PROGRAM depends on.
+fingerprint() {
+    local compiler
+    read -ra compiler <<<"$cc"
+    {
+        echo "$cc" "$cxx" "${flags[@]}" "$COMPILES"
+        "${compiler[@]}" --version
+        workload_sources "$1"
+        cat "$BENCH_DIR"/{build,workloads}.sh
+        [[ ${flags[*]} != *-fplugin=* ]] || cat "$PLUGIN"
+    } | sha256sum
+}
+
+# compile_timed PROGRAM FOLDER: compiles, and appends the user and system time to FOLDER/times.
+compile_timed() {
+    local TIMEFORMAT='%U %S'
+    { time workload_compile "$1" "$2/objects" 2>&3; } 3>&2 2>>"$2/times"
+}
+
+# section_size FILE SECTION: prints 0 if there is no such section.
+section_size() {
+    size -A "$1" | awk -v name="$2" '$1 == name { size += $2 } END { print size + 0 }'
+}
+
+# build_program PROGRAM BUILD: brings the build up to date, and records its figures.
+build_program() {
+    local program=$1 build=$2 folder=$1/$2 cc cxx flags stamp turn layout
+    use_build "$build"
+    stamp=$(fingerprint "$program")
+
+    if [[ ! -f $folder/stamp || $(<"$folder/stamp") != "$stamp" ]]; then
+        progress "compiling $program: $build"
+        rm -rf "$folder"
+        mkdir -p "$folder/objects"
+        for ((turn = 0; turn < COMPILES; turn++)); do
+            compile_timed "$program" "$folder" || fail "cannot compile $program as $build"
+        done
+        echo "$stamp" >"$folder/stamp"
+    fi
+    for ((layout = 0; layout < LAYOUTS; layout++)); do
+        [[ -x $folder/layout-$layout ]] ||
+            workload_link "$program" "$folder/layout-$layout" "$folder/objects" "padding-$layout.o" ||
+            fail "cannot link $program as $build"
+    done
+
+    record text "$program" "$build" "$(section_size "$folder/layout-0" .text)"
+    record dictionary "$program" "$build" "$(section_size "$folder/layout-0" .tagprof)"
+    record compile "$program" "$build" \
+        "$(awk '{ print $1 + $2 }' "$folder/times" | sort -g | awk 'NR == 1')"
+}

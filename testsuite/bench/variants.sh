@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# The tables of what the benchmark compares. To add a comparison, add a row.
+
+# build NAME COMPILER BASELINE [FLAG]...
+#
+# A way to compile and link the programs. COMPILER is gcc or clang. Sizes and compile times are
+# given against the build BASELINE. @plugin stands for the plugin's path.
+build plain         gcc   plain
+build tagprof       gcc   plain -fplugin=@plugin
+build tags-only     gcc   plain -fplugin=@plugin -fplugin-arg-tagprof-counters=none
+build gcov-single   gcc   plain -fprofile-arcs -fprofile-update=single
+build gcov-atomic   gcc   plain -fprofile-arcs -fprofile-update=atomic
+build clang         clang clang
+build clang-profile clang clang -fprofile-generate
+
+# variant NAME BUILD BASELINE LENGTH PROGRAMS [COMMAND]...
+#
+# A way to run a build, timed against the variant BASELINE, which comes earlier in this table.
+# LENGTH is "full", "short" (a tenth of the work, for slow variants) or "once" (a single short
+# run). A variant does as much work as its baseline. PROGRAMS is a shell pattern. COMMAND goes
+# before the program's own command line, with @tagprof for the tool and @output for a scratch file.
+variant plain           plain         plain       full  '*'
+variant plain-short     plain         plain-short short '*'
+variant clang           clang         clang       full  '*'
+variant tagprof-off     tagprof       plain       full  '*'
+variant tagprof-on      tagprof       plain       full  '*' @tagprof record --no-samples -o @output --
+variant tagprof-sampled tagprof       plain       full  '*' @tagprof record -o @output --
+variant tags-only       tags-only     plain       full  query-engine
+variant gcov-single     gcov-single   plain       full  '*'
+variant gcov-atomic     gcov-atomic   plain-short short '*'
+variant clang-profile   clang-profile clang       full  '*'
+variant perf            plain         plain       full  '*' perf record --quiet --no-buildid-cache -o @output --
+variant callgrind       plain         plain-short once  '*' valgrind --quiet --tool=callgrind --callgrind-out-file=@output
