@@ -1,5 +1,4 @@
 # shellcheck shell=bash
-# shellcheck disable=SC2034,SC2154 # The parts that `run` sources share their variables.
 # Builds each program once per build, links it once per layout, and measures what came out.
 # Paths are relative to the work folder: PROGRAM/BUILD/ holds objects/, layout-N and the figures.
 

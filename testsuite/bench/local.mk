@@ -8,6 +8,7 @@ EXTRA_DIST += \
 	testsuite/bench/workloads.sh \
 	testsuite/programs/arena.c \
 	testsuite/programs/arena.h \
+	testsuite/programs/duktape-config.h \
 	testsuite/programs/duktape-driver.c \
 	testsuite/programs/duktape-workload.js \
 	testsuite/programs/json-driver.cc \

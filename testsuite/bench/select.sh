@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# shellcheck disable=SC2034,SC2154 # The parts that `run` sources share their variables.
+# shellcheck disable=SC2034 # The parts that `run` sources share their variables.
 # Reads the tables in variants.sh, and chooses the rows that were asked for and can run here.
 
 declare -a all_builds all_variants builds variants skipped

@@ -6,7 +6,6 @@
 
 #include <duktape.h>
 #include <sys/mman.h>
-#include <sys/time.h>
 
 enum {
     ARENA_SIZE = 64 << 20
@@ -15,13 +14,12 @@ enum {
 /* The text of duktape-workload.js, which programs.sh turns into an array. */
 extern const char duktape_workload[];
 
-/* Duktape seeds its random numbers, and so its sort's pivots, from the time. programs.sh compiles
-   it to call this in place of gettimeofday. */
-int fixed_time_of_day(struct timeval *now, void *zone)
+/* Duktape's source of random numbers, by way of duktape-config.h. */
+double repeatable_random(void)
 {
-    (void)zone;
-    *now = (struct timeval){.tv_sec = 1000000000};
-    return 0;
+    static uint64_t state;
+
+    return workload_random(&state) / 0x1p31;
 }
 
 /* Duktape seeds its string hash with the low 32 bits of its heap's address, so the arena starts

@@ -19,11 +19,11 @@ program_level() {
 # program_work NAME: prints an amount of work that takes about 0.4 s at that level.
 program_work() {
     case $1 in
-    duktape) echo 110 ;;
-    stb-image) echo 120 ;;
-    json) echo 180 ;;
-    kernels) echo 730 ;;
-    threads) echo 240 ;;
+    duktape) echo 160 ;;
+    stb-image) echo 140 ;;
+    json) echo 320 ;;
+    kernels) echo 1400 ;;
+    threads) echo 400 ;;
     *) program_unknown "$1" ;;
     esac
 }
@@ -68,10 +68,10 @@ program_compile() {
     esac
 
     for source in "${sources[@]}"; do
-        local renames=()
+        local settings=()
         file=${source##*/}
-        [[ $file != duktape.c ]] || renames=(-Dgettimeofday=fixed_time_of_day)
-        "${compiler[@]}" "${flags[@]}" "${renames[@]}" "${@:5}" -c "$source" \
+        [[ $file != duktape.c ]] || settings=(-include "$PROGRAMS_DIR/duktape-config.h")
+        "${compiler[@]}" "${flags[@]}" "${settings[@]}" "${@:5}" -c "$source" \
             -o "$folder/${file%.*}.o" || return
     done
 }
