@@ -7,4 +7,4 @@
 #include <duktape.h>
 
 double repeatable_random(void);
-#define DUK_USE_GET_RANDOM_DOUBLE(user_data) repeatable_random()
+#define DUK_USE_GET_RANDOM_DOUBLE(user_data) ((void)(user_data), repeatable_random())
