@@ -1,0 +1,28 @@
+# One Makefile for the whole tree; each folder's part is in its local.mk.
+
+WARNINGS = -Wall -Wextra $(WERROR)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/runtime/agent/arch/$(ARCH)
+AM_CFLAGS = -std=gnu17 $(WARNINGS)
+
+noinst_LIBRARIES =
+EXTRA_DIST = LICENSE README.md tagprof.pc.in .clang-format .clang-tidy \
+	scripts/check scripts/demo scripts/lint scripts/setup.sh
+CLEANFILES = tagprof.pc
+
+include_HEADERS = include/tagprof.h
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = tagprof.pc
+
+tagprof.pc: tagprof.pc.in Makefile
+	$(AM_V_GEN)sed -e 's|@includedir[@]|$(includedir)|' -e 's|@pkglibdir[@]|$(pkglibdir)|' \
+	    -e 's|@VERSION[@]|$(VERSION)|' $< >$@
+
+include lib/local.mk
+include runtime/local.mk
+include plugin/local.mk
+include tools/local.mk
+include doc/local.mk
+include examples/local.mk
+include testsuite/local.mk
+include testsuite/bench/local.mk

@@ -1,0 +1,19 @@
+/* Allocation that cannot fail: running out of memory ends the tool.  Nothing in lib/ runs
+   inside a profiled program.  */
+#ifndef TAGPROF_BASE_MEMORY_H
+#define TAGPROF_BASE_MEMORY_H
+
+#include <stddef.h>
+
+/* Returns COUNT zeroed elements, to be freed with free.  */
+void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull));
+void *memory_resize(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
+char *memory_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+#define MEMORY_NEW(type, count) ((type *)memory_new((count), sizeof(type)))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* The index that names nothing.  */
+#define NO_INDEX 0xffffffffu
+
+#endif

@@ -1,0 +1,109 @@
+#include "lib/format/binary.h"
+
+#include <elfutils/libdwelf.h>
+#include <string.h>
+
+static void read_segments(struct binary *binary)
+{
+    size_t count = 0;
+
+    elf_getphdrnum(binary->elf, &count);
+    for (size_t i = 0; i < count; i++) {
+        GElf_Phdr header;
+        if (!gelf_getphdr(binary->elf, (int)i, &header))
+            break;
+        if (header.p_type == PT_LOAD)
+            array_push(&binary->segments, {header, NULL});
+    }
+}
+
+static bool read_dictionary(struct binary *binary, struct failure *failure)
+{
+    GElf_Shdr header;
+    Elf_Scn *section = binary_section(binary, DICTIONARY_SECTION, &header);
+
+    if (!section)
+        return true;
+    if (binary->segments.count == 0)
+        return FAIL(failure, "it is an object file; link it first");
+
+    Elf_Data *data = elf_getdata(section, NULL);
+    if (!data || !data->d_buf)
+        return FAIL(failure, "its dictionary cannot be read: %s", elf_errmsg(-1));
+    if (!dictionary_read(&binary->dictionary, data->d_buf, data->d_size, failure)) {
+        dictionary_free(&binary->dictionary);
+        return false;
+    }
+    binary->section = (struct cursor){data->d_buf, data->d_size, false};
+    return true;
+}
+
+bool binary_open(struct binary *binary, int descriptor, struct failure *failure)
+{
+    elf_version(EV_CURRENT);
+
+    /* Not mapped: a file that shrank meanwhile would kill the reader.  */
+    Elf *elf = elf_begin(descriptor, ELF_C_READ, NULL);
+    *binary = (struct binary){.elf = elf};
+    if (!elf || elf_kind(elf) != ELF_K_ELF)
+        return FAIL(failure, "not an ELF executable or library");
+
+    const void *build_id;
+    ssize_t size = dwelf_elf_gnu_build_id(elf, &build_id);
+    if (size > 0)
+        binary->build_id = (struct cursor){build_id, (size_t)size, false};
+    read_segments(binary);
+    return read_dictionary(binary, failure);
+}
+
+void binary_free(struct binary *binary)
+{
+    dictionary_free(&binary->dictionary);
+    array_free(&binary->segments);
+    elf_end(binary->elf);
+    *binary = (struct binary){0};
+}
+
+struct binary_segment *binary_segment_at(const struct binary *binary, uint64_t address)
+{
+    ARRAY_EACH (segment, &binary->segments)
+        if (address - segment->header.p_vaddr < segment->header.p_memsz)
+            return segment;
+    return NULL;
+}
+
+const uint8_t *binary_bytes(struct binary *binary, uint64_t address, size_t size)
+{
+    struct binary_segment *segment = binary_segment_at(binary, address);
+
+    if (!segment)
+        return NULL;
+
+    const GElf_Phdr *header = &segment->header;
+    uint64_t offset = address - header->p_vaddr;
+    if (offset > header->p_filesz || size > header->p_filesz - offset)
+        return NULL;
+    if (!segment->bytes) {
+        Elf_Data *data = elf_getdata_rawchunk(binary->elf, (int64_t)header->p_offset,
+                                              header->p_filesz, ELF_T_BYTE);
+        if (!data)
+            return NULL;
+        segment->bytes = data->d_buf;
+    }
+    return segment->bytes + offset;
+}
+
+Elf_Scn *binary_section(const struct binary *binary, const char *name, GElf_Shdr *header)
+{
+    size_t names;
+
+    if (!binary->elf || elf_getshdrstrndx(binary->elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
+        const char *found =
+            gelf_getshdr(section, header) ? elf_strptr(binary->elf, names, header->sh_name) : NULL;
+        if (found && strcmp(found, name) == 0)
+            return section;
+    }
+    return NULL;
+}

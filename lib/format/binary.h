@@ -1,0 +1,36 @@
+/* An executable or shared library: its segments, build id and dictionary.  */
+#ifndef TAGPROF_FORMAT_BINARY_H
+#define TAGPROF_FORMAT_BINARY_H
+
+#include "lib/format/dictionary.h"
+
+#include <gelf.h>
+
+struct binary_segment {
+    GElf_Phdr header;
+    const uint8_t *bytes; /* Read on first use.  */
+};
+
+struct binary {
+    Elf *elf;
+    ARRAY(struct binary_segment) segments; /* The loadable ones.  */
+    struct cursor build_id;
+    struct cursor section; /* The dictionary's bytes; empty without one.  */
+    struct dictionary dictionary;
+};
+
+/* Even on failure BINARY is usable, with whatever could be read, and is to be freed.  The
+   descriptor must outlast it.  */
+bool binary_open(struct binary *binary, int descriptor, struct failure *failure);
+void binary_free(struct binary *binary);
+
+/* The file's SIZE bytes at ADDRESS, or null.  */
+const uint8_t *binary_bytes(struct binary *binary, uint64_t address, size_t size);
+
+/* The segment that holds ADDRESS, or null.  */
+struct binary_segment *binary_segment_at(const struct binary *binary, uint64_t address);
+
+/* The section called NAME, or null.  */
+Elf_Scn *binary_section(const struct binary *binary, const char *name, GElf_Shdr *header);
+
+#endif

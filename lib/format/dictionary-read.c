@@ -1,0 +1,332 @@
+/* Every index is checked here, so users of a dictionary need not check them again.  */
+#include "lib/format/dictionary.h"
+
+#include "lib/base/table.h"
+
+enum { TABLE_LIMIT = 32 };
+
+struct record {
+    uint64_t offset;
+    uint64_t kind;
+    struct cursor tables[TABLE_LIMIT]; /* Empty where the record has none.  */
+};
+
+/* Splits NUMBER into a quotient, which may be negative, and a remainder below BASE.  */
+static uint32_t take_digit(int64_t *number, int64_t base)
+{
+    int64_t digit = (*number % base + base) % base;
+
+    *number = *number / base - (*number % base < 0);
+    return (uint32_t)digit;
+}
+
+/* BASE + DELTA, which must be less than LIMIT.  */
+static uint32_t advance(struct cursor *in, uint32_t base, int64_t delta, uint64_t limit)
+{
+    uint64_t index = base + (uint64_t)delta;
+
+    if (index < limit)
+        return (uint32_t)index;
+    cursor_reject(in);
+    return 0;
+}
+
+static bool is_whole(const struct record *record)
+{
+    for (size_t i = 0; i < TABLE_LIMIT; i++)
+        if (record->tables[i].damaged)
+            return false;
+    return true;
+}
+
+static bool read_unit(struct record *record, struct dictionary_unit *unit)
+{
+    unit->offset = record->offset;
+
+    struct cursor *in = &record->tables[DICTIONARY_STRINGS];
+    while (in->left)
+        array_push(&unit->strings, get_string(in));
+    size_t strings = unit->strings.count;
+
+    in = &record->tables[DICTIONARY_ORIGIN];
+    unit->source = get_index(in, strings);
+    unit->compiler = get_index(in, strings);
+
+    in = &record->tables[DICTIONARY_CONTEXTS];
+    while (in->left) {
+        dictionary_context *context = array_extend(&unit->contexts, 1);
+        for (uint32_t count = get_index(in, in->left); count; count--) {
+            struct dictionary_tag *tag = array_extend(context, 1);
+            tag->level = get_index(in, strings);
+            tag->name = get_index(in, strings);
+            tag->yields = get_number(in) & 1;
+        }
+    }
+
+    in = &record->tables[DICTIONARY_LEVELS];
+    while (in->left)
+        array_push(&unit->levels, get_index(in, strings));
+    return is_whole(record) && unit->contexts.count;
+}
+
+static void read_graph(struct cursor *in, struct dictionary_function *function)
+{
+    uint32_t segments = get_index(in, 4 * (uint64_t)in->left);
+    struct cursor roles = get_bytes(in, (segments + 3) / 4);
+
+    if (in->damaged || segments == 0) {
+        cursor_reject(in);
+        return;
+    }
+    function->segment_count = segments;
+    function->graph.node_count = segment_start_node(segments);
+    for (uint32_t i = 0; i < segments; i++) {
+        enum flow_role role = advance(in, 0, roles.next[i / 4] >> (i % 4 * 2) & 3, 3);
+        array_push(&function->graph.edges, {segment_start_node(i), segment_end_node(i), role});
+    }
+
+    uint32_t segment = NO_INDEX;
+    while (in->left) {
+        int64_t head = get_signed(in);
+        struct flow_edge link = {OUTSIDE_NODE, OUTSIDE_NODE, take_digit(&head, 3)};
+        enum link_kind kind = take_digit(&head, LINK_KIND_COUNT);
+
+        segment = advance(in, segment + 1, head - 1, segments);
+        if (kind == LINK_ENTER)
+            link.to = segment_start_node(segment);
+        else
+            link.from = segment_end_node(segment);
+        if (kind == LINK_FALL || kind == LINK_BRANCH)
+            link.to = segment_start_node(advance(in, segment, get_signed(in), segments));
+        array_push(&function->graph.edges, link);
+        array_push(&function->link_kinds, (uint8_t)kind);
+    }
+}
+
+static void read_steps(struct cursor *in, struct dictionary_function *function)
+{
+    ARRAY_EACH (edge, &function->graph.edges)
+        if (edge->role == FLOW_COUNTED)
+            array_push(&function->steps, 1);
+    while (in->left) {
+        uint32_t counter = get_index(in, function->steps.count);
+        int64_t step = get_signed(in);
+        if (in->damaged || step == 0)
+            cursor_reject(in);
+        else
+            function->steps.items[counter] = step;
+    }
+}
+
+static void read_ranges(struct cursor *in, const struct dictionary_unit *unit,
+                        struct dictionary_function *function)
+{
+    struct dictionary_range range = {0};
+    uint32_t segment = 0;
+
+    while (in->left) {
+        int64_t head = get_signed(in);
+        uint32_t bits = take_digit(&head, 16);
+
+        range.kind = bits & 3;
+        range.edge = advance(in, segment, head, function->graph.edges.count);
+        range.start = bits & 8 ? get_fixed(in, 8) : range.end;
+        if (bits & 4)
+            range.context = get_index(in, unit->contexts.count);
+        range.end = range.start + get_index(in, NO_INDEX);
+        if (range.edge < function->segment_count)
+            segment = range.edge;
+        array_push(&function->ranges, range);
+    }
+}
+
+static void read_sites(struct cursor *in, struct dictionary_function *function)
+{
+    uint32_t range = 0;
+
+    while (in->left) {
+        uint64_t head = get_number(in);
+        struct dictionary_site site = {.kind = advance(in, 0, (int64_t)(head & 7), SITE_KIND_COUNT)};
+
+        range = advance(in, range, (int64_t)(head >> 3), function->ranges.count);
+        site.counter = get_index(in, function->steps.count);
+        if (site.kind == SITE_ADD_REGISTER)
+            site.reg = get_index(in, 32);
+        if (in->damaged)
+            return;
+        site.address = function->ranges.items[range].start;
+        array_push(&function->sites, site);
+    }
+}
+
+static void read_frames(struct cursor *in, const struct dictionary_unit *unit,
+                        struct dictionary_function *function)
+{
+    do {
+        struct dictionary_frame frame = {.parent = NO_INDEX};
+        frame.function = get_index(in, unit->strings.count);
+        frame.file = get_index(in, unit->strings.count);
+        frame.line = get_index(in, NO_INDEX);
+        if (function->frames.count) {
+            frame.parent = get_index(in, function->frames.count);
+            frame.call_file = get_index(in, unit->strings.count);
+            frame.call_line = get_index(in, NO_INDEX);
+        }
+        array_push(&function->frames, frame);
+    } while (in->left);
+}
+
+/* Reads the next run of the line table into SOURCE, and returns its size.  */
+static uint64_t read_line(struct cursor *in, const struct dictionary_unit *unit,
+                          const struct dictionary_function *function,
+                          struct dictionary_range *source)
+{
+    int64_t head = get_signed(in);
+    uint32_t bits = take_digit(&head, 4);
+
+    source->line = advance(in, source->line, head, NO_INDEX);
+    if (bits & 2)
+        source->frame = get_index(in, function->frames.count);
+    if (bits & 1)
+        source->file = get_index(in, unit->strings.count);
+    return get_number(in);
+}
+
+/* The line table covers the same bytes as the ranges.  Cuts the ranges where their line
+   changes, and drops the empty ones.  */
+static void read_lines(struct cursor *in, const struct dictionary_unit *unit,
+                       struct dictionary_function *function)
+{
+    struct dictionary_function whole = {.ranges = function->ranges};
+    struct dictionary_range source = {0};
+    uint64_t left = 0;
+
+    function->ranges = (__typeof__(function->ranges)){0};
+    ARRAY_EACH (range, &whole.ranges) {
+        for (uint64_t start = range->start; start < range->end && !in->damaged;) {
+            if (left == 0) {
+                left = read_line(in, unit, function, &source);
+                continue;
+            }
+            uint64_t size = left < range->end - start ? left : range->end - start;
+            array_push(&function->ranges, {start, start + size, range->kind, range->edge,
+                                           range->context, source.frame, source.file, source.line});
+            start += size;
+            left -= size;
+        }
+    }
+    array_free(&whole.ranges);
+}
+
+static bool read_function(struct record *record, const struct dictionary *dictionary,
+                          struct dictionary_function *function)
+{
+    struct cursor *head = &record->tables[DICTIONARY_HEAD];
+    uint64_t offset = get_fixed(head, 4);
+    const struct dictionary_unit *unit = array_floor(&dictionary->units, offset);
+
+    if (!unit || unit->offset != offset)
+        return false;
+    function->unit = (uint32_t)(unit - dictionary->units.items);
+    function->symbol = get_index(head, unit->strings.count);
+    function->flags = get_index(head, NO_INDEX);
+    function->context = get_index(head, unit->contexts.count);
+
+    read_graph(&record->tables[DICTIONARY_GRAPH], function);
+    read_steps(&record->tables[DICTIONARY_STEPS], function);
+    read_ranges(&record->tables[DICTIONARY_RANGES], unit, function);
+    read_sites(&record->tables[DICTIONARY_SITES], function);
+    read_frames(&record->tables[DICTIONARY_FRAMES], unit, function);
+    read_lines(&record->tables[DICTIONARY_LINES], unit, function);
+    return is_whole(record);
+}
+
+/* Linkers keep the records of code that they dropped, with the address 0 or -1, and of code
+   that they merged, with the address of the copy that stays.  */
+static bool is_linked(const struct dictionary_function *function, struct table *entries)
+{
+    if (function->ranges.count == 0)
+        return false;
+
+    uint64_t entry = dictionary_entry_address(function);
+    uint32_t known = table_count(entries);
+    return entry != 0 && entry < INT64_MAX && table_intern(entries, &entry, sizeof entry) == known;
+}
+
+static bool add_function(struct dictionary *dictionary, struct record *record,
+                         struct table *entries)
+{
+    struct dictionary_function function = {0};
+    bool whole = read_function(record, dictionary, &function);
+
+    if (whole && is_linked(&function, entries)) {
+        for (uint32_t i = 0; i < function.ranges.count; i++)
+            array_push(&dictionary->places,
+                       {function.ranges.items[i].start, (uint32_t)dictionary->functions.count, i});
+        array_push(&dictionary->functions, function);
+    } else {
+        dictionary_function_free(&function);
+    }
+    return whole;
+}
+
+static bool split_record(struct cursor *in, struct record *record)
+{
+    record->kind = get_number(in);
+
+    struct cursor body = get_bytes(in, get_number(in));
+    while (body.left) {
+        uint64_t table = get_number(&body);
+        struct cursor content = get_bytes(&body, get_number(&body));
+        if (table < TABLE_LIMIT)
+            record->tables[table] = content;
+    }
+    return !in->damaged && !body.damaged;
+}
+
+/* Reads the records of one KIND.  A function may come before its unit, hence two passes.  */
+static bool read_records(struct dictionary *dictionary, struct cursor in,
+                         enum dictionary_record kind, struct failure *failure)
+{
+    const size_t size = in.left;
+    struct table entries = {0};
+    bool whole = true;
+
+    while (whole && in.left) {
+        struct record record = {.offset = size - in.left};
+        uint64_t version = get_number(&in);
+
+        if (version == 0) /* A linker's padding.  */
+            continue;
+        if (version > DICTIONARY_VERSION) {
+            whole = FAIL(failure,
+                         "its dictionary has format version %llu, and this tagprof reads up to "
+                         "%d; use a newer tagprof",
+                         (unsigned long long)version, DICTIONARY_VERSION);
+            break;
+        }
+        whole = split_record(&in, &record);
+        if (whole && record.kind == kind)
+            whole = kind == DICTIONARY_UNIT
+                        ? read_unit(&record, array_extend(&dictionary->units, 1))
+                        : add_function(dictionary, &record, &entries);
+        if (!whole)
+            failure_set(failure, "its dictionary is damaged at byte %llu; build it again",
+                        (unsigned long long)record.offset);
+    }
+    table_free(&entries);
+    return whole;
+}
+
+bool dictionary_read(struct dictionary *dictionary, const void *bytes, size_t size,
+                     struct failure *failure)
+{
+    struct cursor in = {bytes, size, false};
+
+    *dictionary = (struct dictionary){0};
+    if (!read_records(dictionary, in, DICTIONARY_UNIT, failure) ||
+        !read_records(dictionary, in, DICTIONARY_FUNCTION, failure))
+        return false;
+    array_sort(&dictionary->places, array_compare_keys);
+    return true;
+}

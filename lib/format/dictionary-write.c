@@ -1,0 +1,235 @@
+#include "lib/format/dictionary.h"
+
+typedef bool range_test(const struct dictionary_range *, const struct dictionary_range *);
+
+static void open_record(struct dictionary_sink *sink, enum dictionary_record kind)
+{
+    put_number(&sink->pending, DICTIONARY_VERSION);
+    put_number(&sink->pending, kind);
+    sink->open(sink);
+}
+
+static void open_table(struct dictionary_sink *sink, enum dictionary_table table)
+{
+    put_number(&sink->pending, table);
+    sink->open(sink);
+}
+
+void dictionary_write_unit(struct dictionary_sink *sink, const struct dictionary_unit *unit)
+{
+    byte_array *out = &sink->pending;
+
+    open_record(sink, DICTIONARY_UNIT);
+
+    open_table(sink, DICTIONARY_STRINGS);
+    ARRAY_EACH (string, &unit->strings)
+        put_string(out, *string);
+    sink->close(sink);
+
+    open_table(sink, DICTIONARY_ORIGIN);
+    put_number(out, unit->source);
+    put_number(out, unit->compiler);
+    sink->close(sink);
+
+    open_table(sink, DICTIONARY_CONTEXTS);
+    ARRAY_EACH (context, &unit->contexts) {
+        put_number(out, context->count);
+        ARRAY_EACH (tag, context) {
+            put_number(out, tag->level);
+            put_number(out, tag->name);
+            put_number(out, tag->yields);
+        }
+    }
+    sink->close(sink);
+
+    open_table(sink, DICTIONARY_LEVELS);
+    ARRAY_EACH (level, &unit->levels)
+        put_number(out, *level);
+    sink->close(sink);
+
+    sink->close(sink);
+}
+
+/* A segment's number plus one, or zero for the outside.  */
+static int64_t link_end(uint32_t node)
+{
+    return node == OUTSIDE_NODE ? 0 : (int64_t)segment_of_node(node) + 1;
+}
+
+static void write_graph(struct dictionary_sink *sink, const struct dictionary_function *function)
+{
+    const struct flow_edge *edges = function->graph.edges.items;
+    byte_array *out = &sink->pending;
+
+    open_table(sink, DICTIONARY_GRAPH);
+    put_number(out, function->segment_count);
+    for (uint32_t i = 0; i < function->segment_count; i++) {
+        if (i % 4 == 0)
+            array_push(out, 0);
+        *array_last(out) |= edges[i].role << (i % 4 * 2);
+    }
+
+    int64_t previous = 0;
+    for (size_t i = 0; i < function->link_kinds.count; i++) {
+        const struct flow_edge *link = &edges[function->segment_count + i];
+        enum link_kind kind = function->link_kinds.items[i];
+        int64_t inside = link_end(kind == LINK_ENTER ? link->to : link->from);
+        /* Links come in the order of their segments, so the advance is nearly always small.  */
+        put_signed(out, ((inside - previous) * LINK_KIND_COUNT + kind) * 3 + link->role);
+        if (kind == LINK_FALL || kind == LINK_BRANCH)
+            put_signed(out, link_end(link->to) - inside);
+        previous = inside;
+    }
+    sink->close(sink);
+}
+
+static void write_steps(struct dictionary_sink *sink, const struct dictionary_function *function)
+{
+    open_table(sink, DICTIONARY_STEPS);
+    for (size_t i = 0; i < function->steps.count; i++) {
+        if (function->steps.items[i] != 1) {
+            put_number(&sink->pending, i);
+            put_signed(&sink->pending, function->steps.items[i]);
+        }
+    }
+    sink->close(sink);
+}
+
+static bool same_place(const struct dictionary_range *a, const struct dictionary_range *b)
+{
+    return a->kind == b->kind && a->edge == b->edge && a->context == b->context &&
+           a->kind != RANGE_OVERHEAD;
+}
+
+static bool same_line(const struct dictionary_range *a, const struct dictionary_range *b)
+{
+    return a->frame == b->frame && a->file == b->file && a->line == b->line;
+}
+
+/* The last of the adjacent ranges from FIRST on that are the SAME as it.  */
+static size_t end_of_run(const struct dictionary_function *function, size_t first, range_test *same)
+{
+    const struct dictionary_range *ranges = function->ranges.items;
+    size_t last = first;
+
+    while (last + 1 < function->ranges.count && ranges[last].end == ranges[last + 1].start &&
+           same(&ranges[first], &ranges[last + 1]))
+        last++;
+    return last;
+}
+
+/* Writes the ranges, and lists in SITE_RANGES the number of the written range at each site.  */
+static void write_ranges(struct dictionary_sink *sink, const struct dictionary_function *function,
+                         index_array *site_ranges)
+{
+    const struct dictionary_range *ranges = function->ranges.items;
+    int64_t segment = 0;
+    uint32_t context = 0;
+
+    open_table(sink, DICTIONARY_RANGES);
+    for (size_t first = 0, written = 0; first < function->ranges.count; written++) {
+        const struct dictionary_range *range = &ranges[first];
+        size_t last = end_of_run(function, first, same_place);
+        bool moves = first == 0 || range[-1].end != range->start;
+        bool retags = range->context != context;
+
+        put_signed(&sink->pending,
+                   (range->edge - segment) * 16 + (moves << 3 | retags << 2 | range->kind));
+        if (moves)
+            sink->address(sink, range->start);
+        if (retags)
+            put_number(&sink->pending, range->context);
+        sink->distance(sink, range->start, ranges[last].end);
+
+        if (site_ranges->count < function->sites.count &&
+            function->sites.items[site_ranges->count].address == range->start)
+            array_push(site_ranges, (uint32_t)written);
+        if (range->edge < function->segment_count)
+            segment = range->edge;
+        context = range->context;
+        first = last + 1;
+    }
+    sink->close(sink);
+}
+
+static void write_sites(struct dictionary_sink *sink, const struct dictionary_function *function,
+                        const index_array *site_ranges)
+{
+    uint32_t range = 0;
+
+    open_table(sink, DICTIONARY_SITES);
+    for (size_t i = 0; i < site_ranges->count; i++) {
+        const struct dictionary_site *site = &function->sites.items[i];
+        put_number(&sink->pending, (uint64_t)(site_ranges->items[i] - range) << 3 | site->kind);
+        put_number(&sink->pending, site->counter);
+        if (site->kind == SITE_ADD_REGISTER)
+            put_number(&sink->pending, site->reg);
+        range = site_ranges->items[i];
+    }
+    sink->close(sink);
+}
+
+static void write_frames(struct dictionary_sink *sink, const struct dictionary_function *function)
+{
+    open_table(sink, DICTIONARY_FRAMES);
+    ARRAY_EACH (frame, &function->frames) {
+        put_number(&sink->pending, frame->function);
+        put_number(&sink->pending, frame->file);
+        put_number(&sink->pending, frame->line);
+        if (frame == function->frames.items)
+            continue;
+        put_number(&sink->pending, frame->parent);
+        put_number(&sink->pending, frame->call_file);
+        put_number(&sink->pending, frame->call_line);
+    }
+    sink->close(sink);
+}
+
+static void write_lines(struct dictionary_sink *sink, const struct dictionary_function *function)
+{
+    const struct dictionary_range *ranges = function->ranges.items;
+    struct dictionary_range previous = {0};
+
+    open_table(sink, DICTIONARY_LINES);
+    for (size_t first = 0; first < function->ranges.count;) {
+        const struct dictionary_range *range = &ranges[first];
+        size_t last = end_of_run(function, first, same_line);
+        bool new_frame = range->frame != previous.frame;
+        bool new_file = range->file != previous.file;
+
+        put_signed(&sink->pending,
+                   ((int64_t)range->line - previous.line) * 4 + (new_frame << 1 | new_file));
+        if (new_frame)
+            put_number(&sink->pending, range->frame);
+        if (new_file)
+            put_number(&sink->pending, range->file);
+        sink->distance(sink, range->start, ranges[last].end);
+        previous = *range;
+        first = last + 1;
+    }
+    sink->close(sink);
+}
+
+void dictionary_write_function(struct dictionary_sink *sink,
+                               const struct dictionary_function *function)
+{
+    index_array site_ranges = {0};
+
+    open_record(sink, DICTIONARY_FUNCTION);
+
+    open_table(sink, DICTIONARY_HEAD);
+    sink->unit_offset(sink);
+    put_number(&sink->pending, function->symbol);
+    put_number(&sink->pending, function->flags);
+    put_number(&sink->pending, function->context);
+    sink->close(sink);
+
+    write_graph(sink, function);
+    write_steps(sink, function);
+    write_ranges(sink, function, &site_ranges);
+    write_sites(sink, function, &site_ranges);
+    write_frames(sink, function);
+    write_lines(sink, function);
+    sink->close(sink);
+    array_free(&site_ranges);
+}

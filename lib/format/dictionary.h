@@ -1,0 +1,198 @@
+/* The tagging dictionary: what the plugin knows about the machine code that it compiled.
+   doc/formats.md gives the encoding.
+
+   Strings, tags and contexts are numbered within their unit; frames, segments, edges and
+   counters within their function.  */
+#ifndef TAGPROF_FORMAT_DICTIONARY_H
+#define TAGPROF_FORMAT_DICTIONARY_H
+
+#include "lib/base/failure.h"
+#include "lib/flow/flow.h"
+#include "lib/format/codec.h"
+
+#define DICTIONARY_SECTION ".tagprof"
+enum { DICTIONARY_VERSION = 1 };
+
+enum dictionary_record { DICTIONARY_UNIT = 1, DICTIONARY_FUNCTION };
+
+enum dictionary_table {
+    /* In a unit.  */
+    DICTIONARY_STRINGS = 1,
+    DICTIONARY_ORIGIN,
+    DICTIONARY_LEVELS,
+    DICTIONARY_CONTEXTS,
+    /* In a function.  */
+    DICTIONARY_HEAD = 16,
+    DICTIONARY_GRAPH,
+    DICTIONARY_STEPS,
+    DICTIONARY_RANGES,
+    DICTIONARY_SITES,
+    DICTIONARY_FRAMES,
+    DICTIONARY_LINES,
+};
+
+struct dictionary_tag {
+    uint32_t level;
+    uint32_t name;
+    /* A run-time tag was entered inside this tag's region, and wins if it has the same level.  */
+    bool yields;
+};
+
+/* The tags of some code, at most one for each level.  */
+typedef ARRAY(struct dictionary_tag) dictionary_context;
+
+struct dictionary_unit {
+    uint64_t offset;      /* Of its record in the section.  */
+    string_array strings; /* String 0 is empty.  */
+    uint32_t source;
+    uint32_t compiler; /* Its version and options.  */
+    index_array levels; /* As declared, outermost first.  */
+    ARRAY(dictionary_context) contexts; /* Context 0 has no tags.  */
+};
+
+/* A segment is a stretch of code whose instructions all run equally often: a basic block, cut
+   after each call that may not return.  Reports call it a block.  Segment S is edge S of the
+   graph, and segment 0 is the function's entry.  The remaining edges are links.  */
+enum { OUTSIDE_NODE = 0 };
+
+static inline uint32_t segment_start_node(uint32_t segment)
+{
+    return 2 * segment + 1;
+}
+
+static inline uint32_t segment_end_node(uint32_t segment)
+{
+    return 2 * segment + 2;
+}
+
+static inline uint32_t segment_of_node(uint32_t node)
+{
+    return (node - 1) / 2;
+}
+
+enum link_kind {
+    LINK_FALL,   /* Into the code that follows.  */
+    LINK_BRANCH, /* By a jump.  */
+    LINK_ENTER,  /* From outside: the entry, a landing pad, a computed jump.  */
+    LINK_LEAVE,  /* To the outside: a return, a tail call, a computed jump.  */
+    LINK_CALL,   /* Calls that did not return, less returns that were not called.  */
+    LINK_SETJMP, /* The same, for a call that a long jump can return from.  */
+    LINK_KIND_COUNT,
+};
+
+enum site_kind {
+    SITE_INCREMENT,
+    SITE_ADD_REGISTER,
+    SITE_KIND_COUNT,
+};
+
+/* A no-op that becomes an update of COUNTER.  */
+struct dictionary_site {
+    uint64_t address;
+    uint32_t counter;
+    enum site_kind kind;
+    uint32_t reg; /* As the instruction set numbers it.  */
+};
+
+/* Frame 0 is the function itself, and the others are inlined calls.  A parent precedes its
+   children.  */
+struct dictionary_frame {
+    uint32_t function; /* The source function's linkage name.  */
+    uint32_t file;     /* Where it is defined.  */
+    uint32_t line;
+    uint32_t parent;
+    uint32_t call_file;
+    uint32_t call_line;
+};
+
+enum range_kind {
+    RANGE_CODE,     /* The program's instructions, run as often as EDGE.  */
+    RANGE_PADDING,  /* Alignment, run as often as EDGE.  */
+    RANGE_OVERHEAD, /* tagprof's instructions.  */
+    RANGE_GAP,      /* Alignment that never runs.  */
+};
+
+struct dictionary_range {
+    uint64_t start;
+    uint64_t end;
+    enum range_kind kind;
+    uint32_t edge;
+    uint32_t context;
+    uint32_t frame;
+    uint32_t file;
+    uint32_t line;
+};
+
+enum function_flags {
+    FUNCTION_COUNTED = 1, /* It has counters; otherwise its graph is for naming blocks alone.  */
+    FUNCTION_SPLIT = 2,   /* A piece that GCC cut from the source function.  */
+    FUNCTION_INLINED = 4, /* The source function may have calls that no counter sees.  */
+};
+
+struct dictionary_function {
+    uint32_t unit;
+    uint32_t symbol;
+    uint32_t flags;
+    uint32_t context; /* Of the function as a whole.  */
+    uint32_t segment_count;
+    struct flow_graph graph;
+    byte_array link_kinds;  /* For each edge after the segments.  */
+    ARRAY(int64_t) steps;   /* For each counter: what it gains each time its edge runs.  */
+    ARRAY(struct dictionary_site) sites;
+    ARRAY(struct dictionary_frame) frames;
+    ARRAY(struct dictionary_range) ranges; /* From the entry on; the cold part comes last.  */
+};
+
+/* Where a range is in a linked file.  */
+struct dictionary_place {
+    uint64_t start;
+    uint32_t function;
+    uint32_t range;
+};
+
+struct dictionary {
+    ARRAY(struct dictionary_unit) units;
+    ARRAY(struct dictionary_function) functions;
+    ARRAY(struct dictionary_place) places; /* By address.  */
+};
+
+/* Reads a linked file's section.  The strings point into BYTES.  Free DICTIONARY either way.  */
+bool dictionary_read(struct dictionary *dictionary, const void *bytes, size_t size,
+                     struct failure *failure);
+void dictionary_free(struct dictionary *dictionary);
+void dictionary_unit_free(struct dictionary_unit *unit);
+void dictionary_function_free(struct dictionary_function *function);
+
+/* The range that holds ADDRESS and, in *FUNCTION, its function; or null.  */
+const struct dictionary_range *dictionary_find(const struct dictionary *dictionary,
+                                               uint64_t address,
+                                               const struct dictionary_function **function);
+
+/* The frequency of each edge, to be freed, given the VALUES of the function's counters.  Null if
+   its tree is not one.  */
+int64_t *dictionary_frequencies(const struct dictionary_function *function, const uint64_t *values);
+
+static inline uint64_t dictionary_entry_address(const struct dictionary_function *function)
+{
+    return function->ranges.items[0].start;
+}
+
+/* The compiler does not know addresses.  It describes code by labels, which stand in the
+   address fields above, and the writer leaves arithmetic on them to a sink.  */
+struct dictionary_sink {
+    byte_array pending; /* Plain bytes, to be emitted before whatever the next call emits.  */
+    void (*address)(struct dictionary_sink *, uint64_t label);            /* 8 bytes.  */
+    void (*distance)(struct dictionary_sink *, uint64_t from, uint64_t to); /* LEB128.  */
+    void (*unit_offset)(struct dictionary_sink *);                        /* 4 bytes.  */
+    /* What is emitted between these is preceded by its size, in LEB128.  They nest.  */
+    void (*open)(struct dictionary_sink *);
+    void (*close)(struct dictionary_sink *);
+};
+
+void dictionary_write_unit(struct dictionary_sink *sink, const struct dictionary_unit *unit);
+
+/* Each site must start a range, and they must be in the order of the ranges.  */
+void dictionary_write_function(struct dictionary_sink *sink,
+                               const struct dictionary_function *function);
+
+#endif

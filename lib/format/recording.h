@@ -1,0 +1,197 @@
+/* The recording: a stream of records, packed into compressed and checksummed chunks.
+   doc/formats.md gives the encoding.
+
+   Events, modules, threads, tags, tag sets and frames are numbered from 1 in the order of their
+   records, and are defined before they are used; 0 means none.  Addresses are those of the
+   module's ELF file.  */
+#ifndef TAGPROF_FORMAT_RECORDING_H
+#define TAGPROF_FORMAT_RECORDING_H
+
+#include "lib/base/failure.h"
+#include "lib/format/codec.h"
+
+#include <stdio.h>
+
+enum { RECORDING_VERSION = 1 };
+
+enum record_kind {
+    RECORD_METADATA = 1,
+    RECORD_EVENT,
+    RECORD_MODULE,
+    RECORD_THREAD,
+    RECORD_THREAD_NAME,
+    RECORD_TAG,
+    RECORD_TAG_SET,
+    RECORD_FRAME,
+    RECORD_SAMPLE,
+    RECORD_COUNTING,
+    RECORD_COUNTERS,
+    RECORD_INSTRUCTIONS,
+    RECORD_SYMBOL,
+    RECORD_NOTICE,
+    RECORD_SUMMARY,
+    RECORD_KIND_COUNT,
+};
+
+struct record_bytes {
+    const void *items;
+    size_t count;
+};
+
+struct record_numbers {
+    const uint64_t *items;
+    size_t count;
+};
+
+struct metadata_record {
+    const char *key;
+    const char *value;
+};
+
+struct event_record {
+    const char *name;
+    const char *unit;
+    uint64_t period;
+    uint64_t with_stacks;
+    uint64_t with_kernel;
+};
+
+struct module_record {
+    const char *path;
+    struct record_bytes build_id;
+    struct record_bytes dictionary;
+};
+
+struct thread_record {
+    uint64_t pid;
+    uint64_t tid;
+};
+
+struct thread_name_record {
+    uint64_t thread;
+    const char *name;
+};
+
+struct tag_record {
+    const char *level;
+    const char *name;
+};
+
+struct tag_set_record {
+    struct record_numbers tags;
+};
+
+/* A caller's address is that of the last byte of its call.  */
+struct frame_record {
+    uint64_t caller;
+    uint64_t module;
+    uint64_t address;
+};
+
+enum sample_flags {
+    SAMPLE_UNATTRIBUTED = 1, /* Its stack could not be followed to instrumented code.  */
+};
+
+struct sample_record {
+    uint64_t event;
+    uint64_t thread;
+    uint64_t cpu; /* Plus one.  */
+    uint64_t frame;
+    uint64_t tag_set;
+    uint64_t flags;
+    int64_t elapsed; /* Nanoseconds since the sample before, or since the start.  */
+};
+
+/* MODULE's sites were switched on: a function without counter records did not run.  */
+struct counting_record {
+    uint64_t module;
+};
+
+struct counters_record {
+    uint64_t thread;
+    uint64_t module;
+    uint64_t function; /* Its entry address.  */
+    struct record_numbers values;
+};
+
+/* How many instructions each range of a function has.  It precedes the function's counters.  */
+struct instructions_record {
+    uint64_t module;
+    uint64_t function;
+    struct record_numbers counts;
+};
+
+/* What is at an address that no dictionary covers.  Unknown parts are empty.  */
+struct symbol_record {
+    uint64_t module;
+    uint64_t address;
+    const char *symbol;
+    const char *file;
+    uint64_t line;
+};
+
+enum notice_flags {
+    NOTICE_INEXACT = 1, /* It tells why counts may be off.  */
+};
+
+struct notice_record {
+    const char *text;
+    uint64_t flags;
+};
+
+/* The last record.  Times are in nanoseconds.  */
+struct summary_record {
+    uint64_t status;
+    uint64_t wall;
+    uint64_t user;
+    uint64_t system;
+    uint64_t blocked;
+    uint64_t lost_samples;
+    uint64_t throttled;
+};
+
+struct record {
+    enum record_kind kind;
+    union {
+        struct metadata_record metadata;
+        struct event_record event;
+        struct module_record module;
+        struct thread_record thread;
+        struct thread_name_record thread_name;
+        struct tag_record tag;
+        struct tag_set_record tag_set;
+        struct frame_record frame;
+        struct sample_record sample;
+        struct counting_record counting;
+        struct counters_record counters;
+        struct instructions_record instructions;
+        struct symbol_record symbol;
+        struct notice_record notice;
+        struct summary_record summary;
+    };
+};
+
+struct recording_writer {
+    FILE *file;
+    int error; /* The first write's errno to fail, after which nothing more is written.  */
+    uint64_t chunk_count;
+    byte_array chunk;
+    byte_array fields;
+};
+
+void recording_begin(struct recording_writer *writer, FILE *file);
+void recording_write(struct recording_writer *writer, const struct record *record);
+
+/* Writes what is buffered and frees it.  Returns WRITER's error.  */
+int recording_end(struct recording_writer *writer);
+
+/* RECORD lasts until the visitor returns.  False stops the reading, with FAILURE set.  */
+typedef bool record_visitor(void *state, const struct record *record, struct failure *failure);
+
+/* Visits the records up to the end or to the first damage, which is a failure.  */
+bool recording_read(FILE *file, record_visitor *visit, void *state, struct failure *failure);
+
+/* Whether PATH is a regular file that starts as a recording does.  */
+bool recording_is_at(const char *path);
+
+#endif

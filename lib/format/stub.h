@@ -1,0 +1,69 @@
+/* The stub is the few hundred instructions that the plugin puts in every executable and shared
+   library.  This is what it expects of the code around it and of `tagprof record`.  Stubs live
+   on in users' binaries, so nothing here may change; a new stub gets a new STUB_NAME.  */
+#ifndef TAGPROF_FORMAT_STUB_H
+#define TAGPROF_FORMAT_STUB_H
+
+#include "lib/format/registry.h"
+
+#define STUB_NAME "__tagprof_1"
+
+/* The stub has one entry, at its first byte:
+
+       uint64_t stub(first, second, enum stub_operation, third, fourth)
+
+   STUB_START   (contexts, struct context_bits *table, _, struct stub_module *, char ***environ)
+   STUB_INTERN  (level, name, _, struct stub_module *, char ***environ)
+   STUB_ENTER   (tag, struct stub_frame *, _, the tag register)
+   STUB_LEAVE   (tag, struct stub_frame *)
+
+   CONTEXTS is null, or has the strings "LEVEL\0NAME\0" of each context's tags, an empty string
+   after each context, and one more at the end.  */
+enum stub_operation { STUB_START, STUB_INTERN, STUB_ENTER, STUB_LEAVE };
+
+/* A context is applied as (register | mask) ^ flip, so zeros leave the register alone.  */
+struct context_bits {
+    uint64_t mask;
+    uint64_t flip;
+};
+
+/* Part of the stack frame of a function that enters run-time tags.  */
+enum { STUB_FRAME_DEPTH = 14 };
+struct stub_frame {
+    uint64_t base; /* The register's value outside the function's own regions.  */
+    uint64_t depth;
+    uint64_t saved[STUB_FRAME_DEPTH];
+};
+
+/* A run-time tag: its level's number plus one, above its value in the register.  */
+enum { TAG_LEVEL_SHIFT = REGISTER_CHECK_SHIFT };
+
+/* The modules of a process meet at its anchor: a page, followed by the registry.  They find it
+   in /proc/self/maps by the empty file that is mapped on the page before.  */
+#define ANCHOR_LABEL "tagprof-anchor-1"
+enum { STUB_PAGE = 4096 };
+
+struct anchor {
+    /* Set by the agent, and called once by each module with an address in its code.  */
+    void (*module_loaded)(const void *code);
+};
+
+struct stub_module {
+    struct anchor *anchor;
+    uint64_t started;
+};
+
+/* SESSION_VARIABLE is "TOKEN:PATH".  If the file at PATH starts with this header and that
+   token, the stub maps the agent that it holds and calls its first byte.  */
+#define SESSION_VARIABLE "TAGPROF_SESSION"
+enum { SESSION_TOKEN_SIZE = 32 };
+
+struct session_header {
+    char token[SESSION_TOKEN_SIZE];
+    uint64_t agent_offset;
+    uint64_t agent_size;
+};
+
+typedef void agent_entry(struct anchor *anchor, int session);
+
+#endif

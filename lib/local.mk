@@ -1,0 +1,53 @@
+# What the plugin shares with the tools.
+noinst_LIBRARIES += lib/libcore.a
+lib_libcore_a_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden
+lib_libcore_a_SOURCES = \
+	lib/base/arena.c \
+	lib/base/arena.h \
+	lib/base/array.c \
+	lib/base/array.h \
+	lib/base/failure.c \
+	lib/base/failure.h \
+	lib/base/memory.c \
+	lib/base/memory.h \
+	lib/base/table.c \
+	lib/base/table.h \
+	lib/flow/flow.h \
+	lib/flow/solve.c \
+	lib/flow/tree.c \
+	lib/format/binary.c \
+	lib/format/binary.h \
+	lib/format/codec.c \
+	lib/format/codec.h \
+	lib/format/dictionary-read.c \
+	lib/format/dictionary-write.c \
+	lib/format/dictionary.c \
+	lib/format/dictionary.h \
+	lib/format/recording.c \
+	lib/format/recording.h \
+	lib/format/registry.h \
+	lib/format/site-x86_64.h \
+	lib/format/stub.h
+
+noinst_LIBRARIES += lib/libprofile.a
+lib_libprofile_a_SOURCES = \
+	lib/profile/key.c \
+	lib/profile/key.h \
+	lib/profile/profile.c \
+	lib/profile/profile.h \
+	lib/profile/query.c \
+	lib/profile/query.h \
+	lib/profile/recorded-module.c \
+	lib/profile/recorded-module.h \
+	lib/profile/recording.c \
+	lib/report/csv.c \
+	lib/report/dictionary.c \
+	lib/report/dictionary.h \
+	lib/report/escape.c \
+	lib/report/escape.h \
+	lib/report/grid.c \
+	lib/report/grid.h \
+	lib/report/json.c \
+	lib/report/report.c \
+	lib/report/report.h \
+	lib/report/text.c

@@ -1,0 +1,52 @@
+/* The keys that facts can be grouped and filtered by.  */
+#ifndef TAGPROF_PROFILE_KEY_H
+#define TAGPROF_PROFILE_KEY_H
+
+#include "lib/profile/profile.h"
+
+enum key_kind {
+    KEY_LEVEL,
+    /* From the code.  */
+    KEY_MODULE,
+    KEY_SYMBOL,
+    KEY_FUNCTION,
+    KEY_LINE,
+    KEY_BLOCK,
+    KEY_PATH,
+    /* From where and when it ran.  */
+    KEY_THREAD,
+    KEY_PROCESS,
+    KEY_RANK,
+    KEY_HOST,
+    KEY_CPU,
+    KEY_PHASE,
+    KEY_KIND_COUNT,
+};
+
+struct key {
+    const char *name; /* As the user wrote it.  */
+    enum key_kind kind;
+    uint32_t level;
+};
+
+typedef ARRAY(struct key) key_array;
+
+static inline bool key_is_code(enum key_kind kind)
+{
+    return kind >= KEY_MODULE && kind <= KEY_PATH;
+}
+
+struct key key_of_kind(enum key_kind kind);
+bool key_parse(struct profile *profile, const char *name, struct key *key, struct failure *failure);
+
+/* Remembers the values that are costly to spell.  A zeroed one is empty.  */
+struct key_cache {
+    index_array values[KEY_KIND_COUNT];
+};
+
+/* FACT's value of KEY, as a string of the profile.  */
+uint32_t key_value(struct profile *profile, struct key_cache *cache, const struct key *key,
+                   const struct fact *fact);
+void key_cache_free(struct key_cache *cache);
+
+#endif

@@ -1,0 +1,172 @@
+#include "lib/profile/profile.h"
+
+#include <libiberty/demangle.h>
+#include <string.h>
+
+uint32_t profile_string(struct profile *profile, const char *text)
+{
+    return text && *text ? table_intern_string(&profile->strings, text) : NO_INDEX;
+}
+
+const char *profile_text(const struct profile *profile, uint32_t string)
+{
+    return string == NO_INDEX ? NULL : table_key(&profile->strings, string);
+}
+
+uint32_t profile_demangled(struct profile *profile, const char *name)
+{
+    char *plain = cplus_demangle_v3(name, DMGL_PARAMS | DMGL_ANSI);
+    uint32_t string = profile_string(profile, plain ? plain : name);
+
+    free(plain);
+    return string;
+}
+
+uint32_t profile_code(struct profile *profile, struct code code)
+{
+    return table_intern(&profile->codes, &code, sizeof code);
+}
+
+static size_t position_in(const index_array *levels, uint32_t level)
+{
+    size_t position = 0;
+
+    while (position < levels->count && levels->items[position] != level)
+        position++;
+    return position;
+}
+
+static void insert_at(index_array *levels, size_t position, uint32_t level)
+{
+    array_extend(levels, 1);
+    memmove(levels->items + position + 1, levels->items + position,
+            (levels->count - 1 - position) * sizeof level);
+    levels->items[position] = level;
+}
+
+void profile_add_level(struct profile *profile, uint32_t level)
+{
+    if (level != NO_INDEX && position_in(&profile->levels, level) == profile->levels.count)
+        array_push(&profile->levels, level);
+}
+
+void profile_declare_levels(struct profile *profile, const index_array *levels)
+{
+    index_array *order = &profile->declared_levels;
+    size_t before = order->count;
+
+    ARRAY_EACH (level, levels)
+        profile_add_level(profile, *level);
+    for (size_t i = levels->count; i--;) {
+        size_t found = position_in(order, levels->items[i]);
+        if (found == order->count && levels->items[i] != NO_INDEX)
+            insert_at(order, before, levels->items[i]);
+        else if (found < before)
+            before = found;
+    }
+}
+
+static int by_level(const void *left, const void *right)
+{
+    return COMPARE(((const struct profile_tag *)left)->level,
+                   ((const struct profile_tag *)right)->level);
+}
+
+uint32_t profile_tag_set(struct profile *profile, struct profile_tag *tags, size_t count)
+{
+    if (count == 0)
+        return NO_INDEX;
+    for (size_t i = 0; i < count; i++)
+        profile_add_level(profile, tags[i].level);
+    qsort(tags, count, sizeof *tags, by_level);
+    return table_intern(&profile->tag_sets, tags, count * sizeof *tags);
+}
+
+uint32_t profile_tag_at(const struct profile *profile, uint32_t tags, uint32_t level)
+{
+    if (tags == NO_INDEX)
+        return NO_INDEX;
+
+    const struct profile_tag *tag = table_key(&profile->tag_sets, tags);
+    for (size_t left = table_key_size(&profile->tag_sets, tags) / sizeof *tag; left--; tag++)
+        if (tag->level == level)
+            return tag->name;
+    return NO_INDEX;
+}
+
+static uint64_t coverage(const struct profile *profile, uint32_t level)
+{
+    const uint32_t metric = profile->events.count ? METRIC_FIRST_EVENT : METRIC_INSTRUCTIONS;
+    uint64_t covered = 0;
+
+    ARRAY_EACH (fact, &profile->facts)
+        if (fact->metric == metric && profile_tag_at(profile, fact->tags, level) != NO_INDEX)
+            covered += fact->value;
+    return covered;
+}
+
+index_array profile_ordered_levels(const struct profile *profile)
+{
+    uint64_t *covered = MEMORY_NEW(uint64_t, profile->levels.count);
+    index_array order = {0};
+
+    for (size_t i = 0; i < profile->levels.count; i++)
+        covered[i] = coverage(profile, profile->levels.items[i]);
+    ARRAY_EACH (level, &profile->declared_levels)
+        array_push(&order, *level);
+
+    for (size_t i = 0; i < profile->levels.count; i++) {
+        if (position_in(&order, profile->levels.items[i]) < order.count)
+            continue;
+        size_t place = 0;
+        while (place < order.count &&
+               covered[position_in(&profile->levels, order.items[place])] >= covered[i])
+            place++;
+        insert_at(&order, place, profile->levels.items[i]);
+    }
+    free(covered);
+    return order;
+}
+
+void profile_add_metadata(struct profile *profile, const char *key, const char *value)
+{
+    struct profile_metadata added = {table_pool(&profile->strings, key),
+                                     table_pool(&profile->strings, value)};
+
+    ARRAY_EACH (entry, &profile->metadata)
+        if (entry->key == added.key && entry->value == added.value)
+            return;
+    array_push(&profile->metadata, added);
+}
+
+void profile_add_notice(struct profile *profile, const char *text)
+{
+    text = table_pool(&profile->strings, text);
+    ARRAY_EACH (notice, &profile->notices)
+        if (*notice == text)
+            return;
+    array_push(&profile->notices, text);
+}
+
+const char *profile_metadata_value(const struct profile *profile, const char *key)
+{
+    ARRAY_EACH (entry, &profile->metadata)
+        if (strcmp(entry->key, key) == 0)
+            return entry->value;
+    return NULL;
+}
+
+void profile_free(struct profile *profile)
+{
+    table_free(&profile->strings);
+    table_free(&profile->codes);
+    table_free(&profile->tag_sets);
+    table_free(&profile->inlined);
+    array_free(&profile->threads);
+    array_free(&profile->events);
+    array_free(&profile->facts);
+    array_free(&profile->levels);
+    array_free(&profile->declared_levels);
+    array_free(&profile->metadata);
+    array_free(&profile->notices);
+}

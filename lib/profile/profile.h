@@ -1,0 +1,142 @@
+/* The one in-memory profile.  Every input becomes one, and every report reads one.
+
+   It is a list of facts.  A fact is a value of one metric for some code (with its callers), in a
+   thread, under a set of tags, in a phase of the run.  Any of these may be NO_INDEX, for unknown
+   or none.  Text is held as numbers in the profile's string table.  */
+#ifndef TAGPROF_PROFILE_PROFILE_H
+#define TAGPROF_PROFILE_PROFILE_H
+
+#include "lib/base/failure.h"
+#include "lib/base/table.h"
+
+/* A place in the code.  An inlined call is a level of the call path like any other.  */
+struct code {
+    uint32_t caller;
+    uint32_t module;
+    uint32_t symbol;
+    uint32_t function;
+    uint32_t file;
+    uint32_t line;
+    uint32_t block;
+    uint32_t copy;  /* Tells apart compiled functions that have the same names.  */
+    uint32_t frame; /* And within one, the inlined copies of a source function.  */
+};
+
+struct profile_thread {
+    uint32_t pid;
+    uint32_t tid;
+    uint32_t name;
+    uint32_t host;
+    uint32_t rank;
+};
+
+struct profile_tag {
+    uint32_t level;
+    uint32_t name;
+};
+
+enum metric {
+    METRIC_INSTRUCTIONS,
+    METRIC_EXECUTIONS,     /* Of the code's block.  */
+    METRIC_SYMBOL_CALLS,   /* These two stand at a function's entry.  */
+    METRIC_FUNCTION_CALLS,
+    METRIC_FIRST_EVENT, /* Samples of each event, from here on.  */
+};
+
+struct fact {
+    uint32_t code;
+    uint32_t thread;
+    uint32_t cpu;
+    uint32_t tags;
+    uint32_t phase;
+    uint32_t metric;
+    uint64_t value;
+};
+
+/* How far the counted metrics can be trusted.  Samples are always estimates.  */
+enum exactness { COUNTS_NONE, COUNTS_EXACT, COUNTS_APPROXIMATE };
+
+struct profile_event {
+    const char *name;
+    const char *unit;
+    uint64_t period;
+    bool with_kernel;
+    uint64_t unattributed;
+};
+
+struct profile_metadata {
+    const char *key;
+    const char *value;
+};
+
+/* In nanoseconds.  */
+struct run_times {
+    uint64_t wall;
+    uint64_t user;
+    uint64_t system;
+    uint64_t blocked;
+};
+
+struct profile {
+    struct table strings;
+    struct table codes;    /* Of struct code.  */
+    struct table tag_sets; /* Of lists of struct profile_tag, ordered by level.  */
+    ARRAY(struct profile_thread) threads;
+    ARRAY(struct profile_event) events;
+    ARRAY(struct fact) facts;
+
+    index_array levels;          /* All of them.  */
+    index_array declared_levels; /* Those that the program put in order, outermost first.  */
+    struct table inlined;        /* The source functions whose calls are not all counted.  */
+    uint32_t copies;
+
+    uint32_t input_count;
+    enum exactness counts;
+    bool lacks_stacks;
+    bool has_instrumented_code;
+    struct run_times times;
+    uint64_t lost_samples;
+    uint64_t throttled;
+    ARRAY(struct profile_metadata) metadata;
+    string_array notices;
+};
+
+/* Null and empty TEXT are NO_INDEX, and NO_INDEX is null.  */
+uint32_t profile_string(struct profile *profile, const char *text);
+const char *profile_text(const struct profile *profile, uint32_t string);
+
+/* The name that the source gives to what the linker calls NAME.  */
+uint32_t profile_demangled(struct profile *profile, const char *name);
+
+uint32_t profile_code(struct profile *profile, struct code code);
+
+static inline const struct code *profile_code_at(const struct profile *profile, uint32_t code)
+{
+    return table_key(&profile->codes, code);
+}
+
+/* Sorts TAGS, and makes their levels known.  */
+uint32_t profile_tag_set(struct profile *profile, struct profile_tag *tags, size_t count);
+
+/* The name of the tag that the set has at LEVEL.  */
+uint32_t profile_tag_at(const struct profile *profile, uint32_t tags, uint32_t level);
+
+void profile_add_level(struct profile *profile, uint32_t level);
+void profile_declare_levels(struct profile *profile, const index_array *levels);
+
+/* The levels, outermost first: as declared, and otherwise by how much of the run they cover.  */
+index_array profile_ordered_levels(const struct profile *profile);
+
+/* These ignore what the profile has already.  */
+void profile_add_metadata(struct profile *profile, const char *key, const char *value);
+void profile_add_notice(struct profile *profile, const char *text);
+
+/* The first value of KEY, or null.  */
+const char *profile_metadata_value(const struct profile *profile, const char *key);
+
+/* Adds the recording at PATH.  If it is damaged this fails, yet adds what came before the damage.  */
+bool profile_load_recording(struct profile *profile, const char *path, struct failure *failure);
+
+void profile_free(struct profile *profile);
+
+#endif

@@ -1,0 +1,54 @@
+/* A module of a recording, as a source of codes and of facts about counts.  */
+#ifndef TAGPROF_PROFILE_RECORDED_MODULE_H
+#define TAGPROF_PROFILE_RECORDED_MODULE_H
+
+#include "lib/format/dictionary.h"
+#include "lib/format/recording.h"
+#include "lib/profile/profile.h"
+
+/* The instructions of a function that have the same code, tags and frequency.  */
+struct function_part {
+    uint32_t code;
+    uint32_t tags;
+    uint32_t edge;
+};
+
+struct recorded_function {
+    struct table parts; /* With the number of instructions in each.  */
+    bool has_parts;
+};
+
+struct recorded_module {
+    uint32_t name;
+    uint32_t first_copy;
+    byte_array section;
+    struct dictionary dictionary;
+    struct recorded_function *functions;
+    struct table symbols;   /* A struct code for addresses outside the dictionary.  */
+    struct table demangled; /* By the linker's name.  */
+    bool is_counted;
+};
+
+bool recorded_module_init(struct recorded_module *module, struct profile *profile,
+                          const struct module_record *record, struct failure *failure);
+void recorded_module_free(struct recorded_module *module);
+
+void recorded_module_add_symbol(struct recorded_module *module, struct profile *profile,
+                                const struct symbol_record *record);
+
+/* The code at ADDRESS, as called from CALLER.  */
+uint32_t recorded_module_code(struct recorded_module *module, struct profile *profile,
+                              uint64_t address, uint32_t caller);
+
+/* These are false if the record does not fit the dictionary.  *IS_CONSISTENT becomes false if the
+   counters describe no possible run.  */
+bool recorded_module_add_instructions(struct recorded_module *module, struct profile *profile,
+                                      const struct instructions_record *record);
+bool recorded_module_add_counters(struct recorded_module *module, struct profile *profile,
+                                  const struct counters_record *record, uint32_t thread,
+                                  bool *is_consistent);
+
+/* Adds a zero for everything that has counters, so that reports can list what never ran.  */
+void recorded_module_add_zeros(struct recorded_module *module, struct profile *profile);
+
+#endif

@@ -1,0 +1,323 @@
+/* From a recording to a profile.  Samples are summed as they are read, so memory follows the
+   variety of a run and not its length.  */
+#include "lib/profile/recorded-module.h"
+
+#include <errno.h>
+#include <string.h>
+
+struct sample_key {
+    uint32_t event;
+    uint32_t thread;
+    uint32_t cpu;
+    uint32_t frame;
+    uint32_t tags;
+};
+
+/* An event's samples are scaled if an earlier input had it with another period.  */
+struct loaded_event {
+    uint32_t number;
+    double scale;
+    double remainder;
+};
+
+/* The arrays are indexed by the recording's numbers less one.  */
+struct loader {
+    struct profile *profile;
+    ARRAY(struct loaded_event) events;
+    ARRAY(struct recorded_module) modules;
+    ARRAY(struct profile_tag) tags;
+    ARRAY(struct frame_record) frames;
+    index_array tag_sets;
+    index_array threads;
+    struct table samples;
+    uint32_t host;
+    uint32_t rank;
+    bool has_records;
+    bool is_exact;
+    bool is_consistent;
+    struct failure *failure;
+};
+
+typedef bool record_handler(struct loader *loader, const struct record *record);
+
+static bool malformed(struct loader *loader)
+{
+    return FAIL(loader->failure, "the recording is damaged: a record refers to what it does not define");
+}
+
+static struct recorded_module *module_numbered(const struct loader *loader, uint64_t number)
+{
+    return number - 1 < loader->modules.count ? &loader->modules.items[number - 1] : NULL;
+}
+
+static uint32_t translated(const index_array *numbers, uint64_t number)
+{
+    return number - 1 < numbers->count ? numbers->items[number - 1] : NO_INDEX;
+}
+
+static bool load_metadata(struct loader *loader, const struct record *record)
+{
+    const struct metadata_record *entry = &record->metadata;
+
+    if (strcmp(entry->key, "host") == 0)
+        loader->host = profile_string(loader->profile, entry->value);
+    if (strcmp(entry->key, "rank") == 0)
+        loader->rank = profile_string(loader->profile, entry->value);
+    profile_add_metadata(loader->profile, entry->key, entry->value);
+    return true;
+}
+
+static bool load_event(struct loader *loader, const struct record *record)
+{
+    struct profile *profile = loader->profile;
+    const struct event_record *event = &record->event;
+    const char *name = table_pool(&profile->strings, event->name);
+    uint32_t number = 0;
+
+    if (event->period == 0)
+        return malformed(loader);
+    while (number < profile->events.count && profile->events.items[number].name != name)
+        number++;
+    if (number == profile->events.count)
+        array_push(&profile->events, {name, table_pool(&profile->strings, event->unit), event->period,
+                                      event->with_kernel, 0});
+    if (profile->events.items[number].period != event->period)
+        profile_add_notice(profile, "the inputs were sampled at different rates, and are scaled to "
+                                    "the first one's");
+    array_push(&loader->events,
+               {number, (double)event->period / (double)profile->events.items[number].period, 0.5});
+    profile->lacks_stacks |= !event->with_stacks;
+    return true;
+}
+
+static bool load_module(struct loader *loader, const struct record *record)
+{
+    return recorded_module_init(array_extend(&loader->modules, 1), loader->profile, &record->module,
+                                loader->failure);
+}
+
+static bool load_thread(struct loader *loader, const struct record *record)
+{
+    array_push(&loader->threads, (uint32_t)loader->profile->threads.count);
+    array_push(&loader->profile->threads, {(uint32_t)record->thread.pid, (uint32_t)record->thread.tid,
+                                           NO_INDEX, loader->host, loader->rank});
+    return true;
+}
+
+static bool load_thread_name(struct loader *loader, const struct record *record)
+{
+    uint32_t thread = translated(&loader->threads, record->thread_name.thread);
+
+    if (thread == NO_INDEX)
+        return malformed(loader);
+    loader->profile->threads.items[thread].name =
+        profile_string(loader->profile, record->thread_name.name);
+    return true;
+}
+
+static bool load_tag(struct loader *loader, const struct record *record)
+{
+    array_push(&loader->tags, {profile_string(loader->profile, record->tag.level),
+                               profile_string(loader->profile, record->tag.name)});
+    return true;
+}
+
+static bool load_tag_set(struct loader *loader, const struct record *record)
+{
+    const struct record_numbers *numbers = &record->tag_set.tags;
+    ARRAY(struct profile_tag) tags = {0};
+
+    for (size_t i = 0; i < numbers->count && numbers->items[i] - 1 < loader->tags.count; i++)
+        array_push(&tags, loader->tags.items[numbers->items[i] - 1]);
+    array_push(&loader->tag_sets, profile_tag_set(loader->profile, tags.items, tags.count));
+
+    bool whole = tags.count == numbers->count;
+    array_free(&tags);
+    return whole || malformed(loader);
+}
+
+static bool load_frame(struct loader *loader, const struct record *record)
+{
+    if (record->frame.caller > loader->frames.count || record->frame.module > loader->modules.count)
+        return malformed(loader);
+    array_push(&loader->frames, record->frame);
+    return true;
+}
+
+static bool load_sample(struct loader *loader, const struct record *record)
+{
+    const struct sample_record *sample = &record->sample;
+
+    if (sample->event - 1 >= loader->events.count || sample->frame - 1 >= loader->frames.count ||
+        sample->thread > loader->threads.count || sample->tag_set > loader->tag_sets.count)
+        return malformed(loader);
+
+    struct sample_key key = {(uint32_t)sample->event - 1, translated(&loader->threads, sample->thread),
+                             (uint32_t)sample->cpu - 1, (uint32_t)sample->frame - 1,
+                             translated(&loader->tag_sets, sample->tag_set)};
+    ++*TABLE_GET(&loader->samples, key, uint64_t);
+    if (sample->flags & SAMPLE_UNATTRIBUTED)
+        loader->profile->events.items[loader->events.items[key.event].number].unattributed++;
+    return true;
+}
+
+static bool load_counting(struct loader *loader, const struct record *record)
+{
+    struct recorded_module *module = module_numbered(loader, record->counting.module);
+
+    if (module)
+        module->is_counted = true;
+    return module || malformed(loader);
+}
+
+static bool load_counters(struct loader *loader, const struct record *record)
+{
+    struct recorded_module *module = module_numbered(loader, record->counters.module);
+
+    return (module && recorded_module_add_counters(module, loader->profile, &record->counters,
+                                                   translated(&loader->threads, record->counters.thread),
+                                                   &loader->is_consistent)) ||
+           malformed(loader);
+}
+
+static bool load_instructions(struct loader *loader, const struct record *record)
+{
+    struct recorded_module *module = module_numbered(loader, record->instructions.module);
+
+    return (module && recorded_module_add_instructions(module, loader->profile, &record->instructions)) ||
+           malformed(loader);
+}
+
+static bool load_symbol(struct loader *loader, const struct record *record)
+{
+    struct recorded_module *module = module_numbered(loader, record->symbol.module);
+
+    if (module)
+        recorded_module_add_symbol(module, loader->profile, &record->symbol);
+    return module || malformed(loader);
+}
+
+static bool load_notice(struct loader *loader, const struct record *record)
+{
+    profile_add_notice(loader->profile, record->notice.text);
+    loader->is_exact &= !(record->notice.flags & NOTICE_INEXACT);
+    return true;
+}
+
+static bool load_summary(struct loader *loader, const struct record *record)
+{
+    struct profile *profile = loader->profile;
+    char *status = memory_format("%u", (unsigned)record->summary.status);
+
+    profile->times.wall += record->summary.wall;
+    profile->times.user += record->summary.user;
+    profile->times.system += record->summary.system;
+    profile->times.blocked += record->summary.blocked;
+    profile->lost_samples += record->summary.lost_samples;
+    profile->throttled += record->summary.throttled;
+    profile_add_metadata(profile, "status", status);
+    free(status);
+    return true;
+}
+
+static bool load_record(void *state, const struct record *record, struct failure *failure)
+{
+    static record_handler *const handlers[RECORD_KIND_COUNT] = {
+        [RECORD_METADATA] = load_metadata,
+        [RECORD_EVENT] = load_event,
+        [RECORD_MODULE] = load_module,
+        [RECORD_THREAD] = load_thread,
+        [RECORD_THREAD_NAME] = load_thread_name,
+        [RECORD_TAG] = load_tag,
+        [RECORD_TAG_SET] = load_tag_set,
+        [RECORD_FRAME] = load_frame,
+        [RECORD_SAMPLE] = load_sample,
+        [RECORD_COUNTING] = load_counting,
+        [RECORD_COUNTERS] = load_counters,
+        [RECORD_INSTRUCTIONS] = load_instructions,
+        [RECORD_SYMBOL] = load_symbol,
+        [RECORD_NOTICE] = load_notice,
+        [RECORD_SUMMARY] = load_summary,
+    };
+    struct loader *loader = state;
+
+    loader->failure = failure;
+    loader->has_records = true;
+    return handlers[record->kind](loader, record);
+}
+
+/* Symbols come last in a recording, so frames become codes only now.  */
+static void add_samples(struct loader *loader)
+{
+    index_array codes = {0};
+
+    ARRAY_EACH (frame, &loader->frames)
+        array_push(&codes, recorded_module_code(module_numbered(loader, frame->module), loader->profile,
+                                                frame->address, translated(&codes, frame->caller)));
+    for (uint32_t i = 0; i < table_count(&loader->samples); i++) {
+        const struct sample_key *key = table_key(&loader->samples, i);
+        struct loaded_event *event = &loader->events.items[key->event];
+
+        event->remainder += (double)*(const uint64_t *)table_value(&loader->samples, i) * event->scale;
+
+        uint64_t samples = event->remainder < 0x1p63 ? (uint64_t)event->remainder : 0;
+        event->remainder -= (double)samples;
+        array_push(&loader->profile->facts,
+                   {translated(&codes, key->frame + 1ULL), key->thread, key->cpu, key->tags, NO_INDEX,
+                    METRIC_FIRST_EVENT + event->number, samples});
+    }
+    array_free(&codes);
+}
+
+static void judge_counts(struct loader *loader, bool is_whole)
+{
+    struct profile *profile = loader->profile;
+    enum exactness counts = COUNTS_NONE;
+
+    ARRAY_EACH (module, &loader->modules)
+        if (module->is_counted)
+            counts = is_whole && loader->is_exact && loader->is_consistent ? COUNTS_EXACT
+                                                                           : COUNTS_APPROXIMATE;
+    if (loader->is_exact && !loader->is_consistent)
+        profile_add_notice(profile, "the counters do not add up: control left some function by a "
+                                    "way that its flow graph does not have");
+    if (!is_whole)
+        profile_add_notice(profile, "a recording is damaged, and only its first part is shown");
+
+    if (profile->input_count++ == 0 || profile->counts == counts) {
+        profile->counts = counts;
+        return;
+    }
+    if (profile->counts == COUNTS_NONE || counts == COUNTS_NONE)
+        profile_add_notice(profile, "only some of the inputs have counts");
+    profile->counts = COUNTS_APPROXIMATE;
+}
+
+bool profile_load_recording(struct profile *profile, const char *path, struct failure *failure)
+{
+    struct loader loader = {profile, .host = NO_INDEX, .rank = NO_INDEX, .is_exact = true,
+                            .is_consistent = true};
+    FILE *file = fopen(path, "rbe");
+
+    if (!file)
+        return FAIL(failure, "%s: %s", path, strerror(errno));
+
+    bool is_whole = recording_read(file, load_record, &loader, failure);
+    fclose(file);
+    add_samples(&loader);
+    if (loader.has_records)
+        judge_counts(&loader, is_whole);
+    ARRAY_EACH (module, &loader.modules) {
+        recorded_module_add_zeros(module, profile);
+        recorded_module_free(module);
+    }
+
+    array_free(&loader.events);
+    array_free(&loader.modules);
+    array_free(&loader.tags);
+    array_free(&loader.frames);
+    array_free(&loader.tag_sets);
+    array_free(&loader.threads);
+    table_free(&loader.samples);
+    return is_whole || FAIL(failure, "%s: %s", path, failure->message);
+}

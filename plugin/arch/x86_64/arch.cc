@@ -1,0 +1,196 @@
+#include "plugin/arch/arch.h"
+
+#include "lib/format/site-x86_64.h"
+
+#include "debug.h"
+#include "insn-codes.h"
+#include "insn-config.h"
+#include "recog.h"
+
+namespace tagprof
+{
+namespace arch
+{
+namespace
+{
+
+const int red_zone = 128;
+
+const char *const names[2][16] = {
+    {"eax", "ecx", "edx", "ebx", "esp", "ebp", "esi", "edi", "r8d", "r9d", "r10d", "r11d", "r12d",
+     "r13d", "r14d", "r15d"},
+    {"rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13",
+     "r14", "r15"},
+};
+
+std::string name(unsigned reg, unsigned width = 8)
+{
+    return std::string("%") + names[width == 8][site_register_number(reg)];
+}
+
+// TEXT is in AT&T syntax, whatever -masm says.
+std::string att(const std::string &text)
+{
+    return ix86_asm_dialect == ASM_INTEL ? "\t.att_syntax\n" + text + "\t.intel_syntax noprefix\n"
+                                         : text;
+}
+
+// With a frame pointer, the stack pointer locates the frame only in prologues and epilogues.
+std::string frame_moved(int bytes)
+{
+    if (frame_pointer_needed || !dwarf2out_do_cfi_asm())
+        return "";
+    return "\t.cfi_adjust_cfa_offset " + std::to_string(bytes) + "\n";
+}
+
+// Slots fill the red zone from its far end.  Signal handlers leave it alone.
+std::string slot_address(unsigned slot)
+{
+    return std::to_string(8 * int(slot) - red_zone) + "(%rsp)";
+}
+
+std::string load_address(const std::string &symbol, unsigned reg)
+{
+    return symbol.empty() ? "\txor " + name(reg, 4) + "," + name(reg, 4) + "\n"
+                          : "\tlea " + symbol + "(%rip)," + name(reg) + "\n";
+}
+
+std::string jump_to_stub(stub_operation operation)
+{
+    std::string text = "\tmov $" + std::to_string(operation) + ",%edx\n";
+
+    if (operation == STUB_ENTER)
+        text += "\tmov %r15,%rcx\n";
+    else if (operation != STUB_LEAVE)
+        text += load_address(STUB_NAME "_module", CX_REG) +
+                "\t.weak __environ\n\tmov __environ@GOTPCREL(%rip),%r8\n";
+    return text + "\tjmp " STUB_NAME "\n";
+}
+
+} // namespace
+
+const unsigned tag_register = R15_REG;
+const unsigned flags_register = FLAGS_REG;
+
+const char *unsupported_target()
+{
+    if (!TARGET_LP64)
+        return "supports 64-bit x86 code only; leave out -m32, -mx32 and -m16, or the plugin";
+    if (ix86_cmodel == CM_KERNEL)
+        return "profiles programs and libraries, not code built with -mcmodel=kernel";
+    return nullptr;
+}
+
+// The linker rewrites a split-stack prologue, and finds it by its bytes.
+bool can_instrument(tree function)
+{
+    return !flag_split_stack && !lookup_attribute("naked", DECL_ATTRIBUTES(function));
+}
+
+bool must_lead(const rtx_insn *insn)
+{
+    rtx pattern = PATTERN(insn);
+
+    return GET_CODE(pattern) == UNSPEC_VOLATILE &&
+           (XINT(pattern, 1) == UNSPECV_NOP_ENDBR || XINT(pattern, 1) == UNSPECV_PATCHABLE_AREA);
+}
+
+bool asm_may_leave(const char *text)
+{
+    for (const char *mnemonic : {"call", "jmp", "ret", "int", "ud2", "hlt"})
+        if (strstr(text, mnemonic))
+            return true;
+    return false;
+}
+
+std::string read_tags()
+{
+    std::string shift = std::to_string(REGISTER_CHECK_SHIFT);
+    std::string check = std::to_string(REGISTER_CHECK);
+    std::string none = std::to_string(int64_t(uint64_t(REGISTER_CHECK) << REGISTER_CHECK_SHIFT));
+
+    return "mov {%%r15,%0|%0,r15}\n\tshr {$" + shift + ",%0|%0," + shift + "}\n\tcmp {$" + check +
+           ",%k0|%k0," + check + "}\n\tmovabs {$" + none + ",%0|%0," + none +
+           "}\n\tcmove {%%r15,%0|%0,r15}";
+}
+
+std::string set_tags(const std::string &context_bits)
+{
+    std::string flip = context_bits + "+" + std::to_string(offsetof(struct context_bits, flip));
+
+    return restore_tags() + "\n\tor {" + context_bits + "(%%rip),%%r15|r15," + context_bits +
+           "[rip]}\n\txor {" + flip + "(%%rip),%%r15|r15," + flip + "[rip]}";
+}
+
+std::string restore_tags()
+{
+    return "mov {%0,%%r15|r15,%0}";
+}
+
+std::string site()
+{
+    std::string text;
+
+    for (unsigned char byte : site_off)
+        text += (text.empty() ? "\t.byte " : ",") + std::to_string(byte);
+    return text + "\n";
+}
+
+std::string save_flags()
+{
+    return att("\tlea -128(%rsp),%rsp\n" + frame_moved(red_zone) + "\tpushfq\n" + frame_moved(8));
+}
+
+std::string restore_flags()
+{
+    return att("\tpopfq\n" + frame_moved(-8) + "\tlea 128(%rsp),%rsp\n" + frame_moved(-red_zone));
+}
+
+uint32_t site_register_number(unsigned reg)
+{
+    // GCC's order is ax, dx, cx, bx, si, di, bp, sp.
+    static const uint32_t legacy[] = {0, 2, 1, 3, 6, 7, 5, 4};
+
+    return REX_INT_REGNO_P(reg) ? 8 + reg - FIRST_REX_INT_REG : legacy[reg];
+}
+
+unsigned loop_slot_count()
+{
+    if (!ix86_using_red_zone() || cfun->machine->no_caller_saved_registers ||
+        cfun->machine->func_type != TYPE_NORMAL)
+        return 0;
+    return (red_zone - cfun->machine->frame.red_zone_size) / 8;
+}
+
+std::string start_loop(unsigned induction, unsigned slot)
+{
+    return att("\tmov " + name(induction) + "," + slot_address(slot) + "\n");
+}
+
+std::string measure_loop(const loop_measure &measure)
+{
+    std::string result = name(measure.result, measure.width);
+    std::string text;
+
+    if (measure.offset != 0 || measure.result != measure.value)
+        text = "\tlea " + std::to_string(-measure.offset) + "(" + name(measure.value) + ")," +
+               result + "\n";
+    text += "\tsub " + slot_address(measure.slot) + "," + result + "\n";
+    if (measure.negate)
+        text += "\tneg " + result + "\n";
+    return att(text);
+}
+
+std::string start_stub(const std::string &contexts, const std::string &bits)
+{
+    return att("\tendbr64\n" + load_address(contexts, DI_REG) + load_address(bits, SI_REG) +
+               jump_to_stub(STUB_START));
+}
+
+std::string call_stub(stub_operation operation)
+{
+    return att("\tendbr64\n" + jump_to_stub(operation));
+}
+
+} // namespace arch
+} // namespace tagprof

@@ -1,0 +1,271 @@
+// Cuts a function into ranges, with a label wherever the block, line, inline chain or tags change.
+#include "plugin/describe.h"
+
+#include "plugin/arch/arch.h"
+#include "plugin/tagprof.h"
+#include "plugin/unit.h"
+
+#include "file-prefix-map.h"
+#include "flags.h"
+
+namespace tagprof
+{
+namespace
+{
+
+// A label that is no part of the flow graph, and so changes neither alignment nor unwind
+// information.  GCC numbers its own labels of this kind from 1.
+uint64_t label_after(rtx_insn *insn)
+{
+    static int next_number = 1000000;
+    rtx_note *note = emit_note_after(NOTE_INSN_DELETED, insn);
+
+    NOTE_KIND(note) = NOTE_INSN_DELETED_DEBUG_LABEL;
+    NOTE_DELETED_LABEL_NAME(note) = nullptr;
+    CODE_LABEL_NUMBER(note) = next_number;
+    return next_number++;
+}
+
+void locate(location_t location, uint32_t &file, uint32_t &line)
+{
+    // Remapping allocates, and nearly always meets the file that it met last.
+    static const char *last_name;
+    static uint32_t last_file;
+    expanded_location where = expand_location(location);
+
+    if (where.file != last_name) {
+        last_name = where.file;
+        last_file = unit_string(where.file ? remap_debug_filename(where.file) : nullptr);
+    }
+    file = where.line ? last_file : 0;
+    line = where.line;
+}
+
+const char *linkage_name(tree function)
+{
+    if (DECL_ASSEMBLER_NAME_SET_P(function))
+        return targetm.strip_name_encoding(IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME_RAW(function)));
+    return DECL_NAME(function) ? IDENTIFIER_POINTER(DECL_NAME(function)) : "";
+}
+
+// Without the suffix that marks a clone, or a static function renamed at link time.
+uint32_t source_name(tree function)
+{
+    const char *name = linkage_name(DECL_ORIGIN(function));
+
+    return unit_string(std::string(name, strcspn(name, ".")).c_str());
+}
+
+uint32_t function_flags(tree function)
+{
+    const char *name = linkage_name(function);
+    tree origin = DECL_ORIGIN(function);
+    uint32_t flags = 0;
+
+    if (strstr(name, ".part.") || strstr(name, "._omp_fn.") || strstr(name, "._loopfn.") ||
+        strstr(name, ".actor") || strstr(name, ".destroy"))
+        flags |= FUNCTION_SPLIT;
+    // Other units may have inlined their own copy of an inline function.
+    if (DECL_POSSIBLY_INLINED(function) || DECL_POSSIBLY_INLINED(origin) ||
+        (optimize && (DECL_DECLARED_INLINE_P(origin) || DECL_COMDAT(origin))))
+        flags |= FUNCTION_INLINED;
+    return flags;
+}
+
+// Whether INSN reads or sets the tag register for the plugin, or saves or restores it.
+bool handles_tags(const rtx_insn *insn)
+{
+    subrtx_iterator::array_type array;
+
+    if (!tag_register_available())
+        return false;
+    if (rtx operands = extract_asm_operands(PATTERN(insn)))
+        return strstr(ASM_OPERANDS_TEMPLATE(operands), TAG_ASM_MARKER);
+    FOR_EACH_SUBRTX (part, array, PATTERN(insn), NONCONST)
+        if (REG_P(*part) && REGNO(*part) == arch::tag_register)
+            return RTX_FRAME_RELATED_P(insn) || prologue_epilogue_contains(insn);
+    return false;
+}
+
+bool has_bytes(const rtx_insn *insn)
+{
+    return NONDEBUG_INSN_P(insn) && GET_CODE(PATTERN(insn)) != USE &&
+           GET_CODE(PATTERN(insn)) != CLOBBER;
+}
+
+bool is_aligned(rtx_insn *label)
+{
+    return label_to_alignment(label).levels[0].log > 0 || align_labels.levels[0].log > 0;
+}
+
+class describer
+{
+public:
+    describer(const machine_graph &graph, const addition_map &additions,
+              dictionary_function &described)
+        : m_graph(graph), m_additions(additions), m_described(described)
+    {
+        dictionary_frame own = {};
+
+        own.function = source_name(current_function_decl);
+        locate(DECL_SOURCE_LOCATION(current_function_decl), own.file, own.line);
+        array_push(&described.frames, own);
+        m_frames[NULL_TREE] = 0;
+        described.context = m_contexts(NULL_TREE);
+        m_source = {0, 0, RANGE_CODE, 0, described.context, 0, own.file, own.line};
+
+        for (uint32_t i = 0; i < graph.segments.size(); i++) {
+            m_segments[graph.segments[i].head] = i;
+            for (const rtx_insn *insn : graph.segments[i].code)
+                m_segments[insn] = i;
+        }
+    }
+
+    void describe()
+    {
+        for (rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn)) {
+            auto segment = m_segments.find(insn);
+            auto added = m_additions.find(insn);
+
+            if (NOTE_P(insn) && NOTE_KIND(insn) == NOTE_INSN_SWITCH_TEXT_SECTIONS)
+                close_part();
+            else if (added != m_additions.end())
+                describe_addition(insn, added->second);
+            else if (segment == m_segments.end())
+                continue;
+            else if (insn == m_graph.segments[segment->second].head)
+                describe_head(insn, segment->second);
+            else if (has_bytes(insn))
+                describe_code(insn, segment->second);
+        }
+        close_part();
+    }
+
+private:
+    uint32_t frame_of(tree block)
+    {
+        if (block && TREE_CODE(block) != BLOCK)
+            block = NULL_TREE;
+
+        auto known = m_frames.find(block);
+        if (known != m_frames.end())
+            return known->second;
+
+        uint32_t frame = frame_of(BLOCK_SUPERCONTEXT(block));
+        tree origin = inlined_function_outer_scope_p(block) ? block_ultimate_origin(block) : nullptr;
+        if (origin && TREE_CODE(origin) == FUNCTION_DECL) {
+            dictionary_frame inlined = {source_name(origin), 0, 0, frame, 0, 0};
+            locate(DECL_SOURCE_LOCATION(origin), inlined.file, inlined.line);
+            locate(BLOCK_SOURCE_LOCATION(block), inlined.call_file, inlined.call_line);
+            frame = m_described.frames.count;
+            array_push(&m_described.frames, inlined);
+        }
+        m_frames[block] = frame;
+        return frame;
+    }
+
+    // Makes INSN's source the current one.  Code that GCC made up has none, and keeps the last.
+    bool follow_source(const rtx_insn *insn)
+    {
+        location_t location = INSN_LOCATION(insn);
+        tree block = LOCATION_BLOCK(location);
+        bool located = LOCATION_LOCUS(location) >= RESERVED_LOCATION_COUNT;
+
+        if (prologue_epilogue_contains(insn))
+            block = NULL_TREE;
+        else if (!block)
+            return false;
+        m_source.context = m_contexts(block);
+        if (located) {
+            m_source.frame = frame_of(block);
+            locate(location, m_source.file, m_source.line);
+        }
+        return true;
+    }
+
+    // Continues the current range with INSN, if that is alike and may be joined.
+    void add_range(rtx_insn *insn, range_kind kind, uint32_t edge, bool may_join = true)
+    {
+        dictionary_range range = m_source;
+        dictionary_range *last = m_last_insn ? array_last(&m_described.ranges) : nullptr;
+
+        m_last_insn = insn;
+        range.kind = kind;
+        range.edge = edge;
+        if (may_join && last && last->kind == kind && last->edge == edge &&
+            last->context == range.context && last->frame == range.frame &&
+            last->file == range.file && last->line == range.line)
+            return;
+        range.start = label_after(PREV_INSN(insn));
+        if (last)
+            last->end = range.start;
+        array_push(&m_described.ranges, range);
+    }
+
+    void close_part()
+    {
+        if (m_last_insn)
+            array_last(&m_described.ranges)->end = label_after(m_last_insn);
+        m_last_insn = nullptr;
+    }
+
+    void describe_head(rtx_insn *head, uint32_t index)
+    {
+        const segment &started = m_graph.segments[index];
+
+        if (LABEL_P(head) && is_aligned(head)) {
+            auto fall = std::find_if(started.in.begin(), started.in.end(), [&](uint32_t link) {
+                return m_graph.links[link].kind == LINK_FALL;
+            });
+            if (fall != started.in.end())
+                add_range(head, RANGE_PADDING, m_described.segment_count + *fall);
+            else if (m_last_insn)
+                add_range(head, RANGE_GAP, index);
+        }
+        // What comes before a block's first located instruction belongs with that one.
+        for (const rtx_insn *insn : started.code)
+            if (has_bytes(insn) && follow_source(insn))
+                break;
+    }
+
+    void describe_code(rtx_insn *insn, uint32_t segment)
+    {
+        follow_source(insn);
+        add_range(insn, handles_tags(insn) ? RANGE_OVERHEAD : RANGE_CODE, segment);
+    }
+
+    void describe_addition(rtx_insn *insn, const addition &made)
+    {
+        if (LABEL_P(insn))
+            follow_source(m_graph.jump_of(made.segment));
+        add_range(insn, RANGE_OVERHEAD, made.segment, !made.added.is_site);
+        if (made.added.is_site) {
+            array_push(&m_described.sites, made.added.site);
+            array_last(&m_described.sites)->address = array_last(&m_described.ranges)->start;
+        }
+    }
+
+    const machine_graph &m_graph;
+    const addition_map &m_additions;
+    dictionary_function &m_described;
+    std::map<const rtx_insn *, uint32_t> m_segments; // Of each head and instruction.
+    std::map<tree, uint32_t> m_frames;
+    block_contexts m_contexts;
+    dictionary_range m_source = {};
+    rtx_insn *m_last_insn = nullptr; // Of the open range.
+};
+
+} // namespace
+
+void describe_function(const machine_graph &graph, const addition_map &additions,
+                       dictionary_function &described)
+{
+    described.symbol = unit_string(linkage_name(current_function_decl));
+    described.flags |= function_flags(current_function_decl);
+    describer(graph, additions, described).describe();
+    if (described.ranges.count)
+        emit_insn_after_noloc(assembly_pattern(dictionary_directives(described)), get_insns(),
+                              nullptr);
+}
+
+} // namespace tagprof

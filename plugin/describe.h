@@ -1,0 +1,16 @@
+#ifndef TAGPROF_PLUGIN_DESCRIBE_H
+#define TAGPROF_PLUGIN_DESCRIBE_H
+
+#include "plugin/editor.h"
+
+namespace tagprof
+{
+
+// Completes DESCRIBED, which has its graph and counters, with what each of the current
+// function's instructions belongs to, and adds it to the dictionary.
+void describe_function(const machine_graph &graph, const addition_map &additions,
+                       dictionary_function &described);
+
+} // namespace tagprof
+
+#endif

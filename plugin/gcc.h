@@ -1,0 +1,42 @@
+// GCC's headers, in an order that works, and tagprof's C libraries.
+#ifndef TAGPROF_PLUGIN_GCC_H
+#define TAGPROF_PLUGIN_GCC_H
+
+// GCC poisons names that these use, so they come first.
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "gcc-plugin.h"
+#include "backend.h"
+#include "target.h"
+#include "rtl.h"
+#include "tree.h"
+#include "c-family/c-common.h"
+#include "gimple.h"
+#include "cfgloop.h"
+#include "df.h"
+#include "memmodel.h"
+#include "tm_p.h"
+#include "stringpool.h"
+#include "attribs.h"
+#include "ssa.h"
+#include "regs.h"
+#include "emit-rtl.h"
+#include "cgraph.h"
+#include "diagnostic-core.h"
+#include "gimple-iterator.h"
+#include "output.h"
+#include "rtl-iter.h"
+#include "sreal.h"
+#include "tree-pass.h"
+
+extern "C" {
+#include "lib/base/table.h"
+#include "lib/format/dictionary.h"
+#include "lib/format/stub.h"
+}
+
+#endif

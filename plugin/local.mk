@@ -1,0 +1,55 @@
+pluginexecdir = $(pkglibdir)
+pluginexec_PROGRAMS = tagprof.so
+pluginheaderdir = $(pkglibdir)/include
+pluginheader_HEADERS = include/tagprof.h
+
+tagprof_so_CPPFLAGS = -I$(srcdir) -isystem $(GCC_PLUGIN_INCLUDE)
+tagprof_so_CXXFLAGS = -std=gnu++14 $(WARNINGS) -fPIC -fvisibility=hidden -fno-rtti -fno-exceptions
+tagprof_so_CCASFLAGS = -DNAME=stub_image -DIMAGE='"stub.image"'
+tagprof_so_LDFLAGS = -shared -Wl,-soname,tagprof.so
+tagprof_so_LDADD = lib/libcore.a $(XXHASH_LIBS)
+tagprof_so_SOURCES = \
+	runtime/bare/embed.S \
+	plugin/calls.cc \
+	plugin/counters.cc \
+	plugin/describe.cc \
+	plugin/editor.cc \
+	plugin/graph.cc \
+	plugin/induction.cc \
+	plugin/liveness.cc \
+	plugin/loops.cc \
+	plugin/main.cc \
+	plugin/mark.cc \
+	plugin/pragmas.cc \
+	plugin/regions.cc \
+	plugin/reserve.cc \
+	plugin/statement.cc \
+	plugin/tag-register.cc \
+	plugin/tags.cc \
+	plugin/unit.cc \
+	plugin/describe.h \
+	plugin/editor.h \
+	plugin/gcc.h \
+	plugin/graph.h \
+	plugin/induction.h \
+	plugin/loops.h \
+	plugin/regions.h \
+	plugin/statement.h \
+	plugin/tagprof.h \
+	plugin/tags.h \
+	plugin/unit.h \
+	plugin/arch/arch.h \
+	plugin/arch/x86_64/arch.cc
+
+runtime/bare/tagprof_so-embed.$(OBJEXT): stub.image
+
+# GCC hands -fplugin=tagprof.so to dlopen.  That finds it in ldconfig's cache, which lists a
+# file by its SONAME if its own name starts with "lib".
+install-exec-hook: install-report-link
+	cd '$(DESTDIR)$(libdir)' && rm -f libtagprof-plugin.so \
+	    && $(LN_S) $(PACKAGE)/tagprof.so libtagprof-plugin.so
+	-test -n '$(DESTDIR)' || test ! -w /etc/ld.so.cache || PATH="$$PATH:/sbin" ldconfig
+
+uninstall-hook:
+	rm -f '$(DESTDIR)$(libdir)/libtagprof-plugin.so' '$(DESTDIR)$(libdir)/tagprof.so' \
+	    '$(DESTDIR)$(bindir)/tagprof-report'

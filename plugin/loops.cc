@@ -1,0 +1,307 @@
+#include "plugin/loops.h"
+
+#include "plugin/induction.h"
+
+namespace tagprof
+{
+namespace
+{
+
+// Larger loops gain little, and the bound keeps the search linear in a function's size.
+const size_t largest_loop = 100;
+
+struct natural_loop {
+    uint32_t header;
+    std::set<uint32_t> body;
+    std::vector<uint32_t> entries; // Links.
+    std::vector<uint32_t> back_links;
+    std::vector<uint32_t> exits;
+};
+
+// The links by which a depth-first search returns to a segment that it is still in.
+std::map<uint32_t, std::vector<uint32_t>> find_back_links(const machine_graph &graph)
+{
+    enum { UNSEEN, OPEN, DONE };
+    std::map<uint32_t, std::vector<uint32_t>> by_header;
+    std::vector<char> states(graph.segments.size(), UNSEEN);
+    std::vector<std::pair<uint32_t, size_t>> path;
+
+    for (const link &root : graph.links) {
+        if (root.kind != LINK_ENTER || states[root.to] != UNSEEN)
+            continue;
+        for (path.emplace_back(root.to, 0); !path.empty();) {
+            uint32_t at = path.back().first;
+            const std::vector<uint32_t> &out = graph.segments[at].out;
+            states[at] = OPEN;
+            if (path.back().second == out.size()) {
+                states[at] = DONE;
+                path.pop_back();
+                continue;
+            }
+            uint32_t index = out[path.back().second++];
+            uint32_t to = graph.links[index].to;
+            if (to != OUTSIDE && states[to] == OPEN)
+                by_header[to].push_back(index);
+            else if (to != OUTSIDE && states[to] == UNSEEN)
+                path.emplace_back(to, 0);
+        }
+    }
+    return by_header;
+}
+
+// Fills in the loop from its header and back links.  False if it has another way in.
+bool find_body(const machine_graph &graph, natural_loop &found)
+{
+    std::vector<uint32_t> work = found.back_links;
+
+    found.body = {found.header};
+    while (!work.empty()) {
+        uint32_t from = graph.links[work.back()].from;
+        work.pop_back();
+        if (from == OUTSIDE || found.body.size() > largest_loop)
+            return false;
+        if (found.body.insert(from).second)
+            work.insert(work.end(), graph.segments[from].in.begin(), graph.segments[from].in.end());
+    }
+
+    found.back_links.clear();
+    for (uint32_t in : graph.segments[found.header].in)
+        (found.body.count(graph.links[in].from) ? found.back_links : found.entries).push_back(in);
+    for (uint32_t member : found.body)
+        for (uint32_t out : graph.segments[member].out)
+            if (!found.body.count(graph.links[out].to))
+                found.exits.push_back(out);
+    return true;
+}
+
+// Inline assembly may use the stack without saying so.
+bool may_use_stack(rtx_insn *insn)
+{
+    return CALL_P(insn) || reg_set_p(stack_pointer_rtx, insn) ||
+           GET_CODE(PATTERN(insn)) == ASM_INPUT || asm_noperands(PATTERN(insn)) >= 0;
+}
+
+class loop_finder
+{
+public:
+    loop_finder(const machine_graph &graph, const liveness &live)
+        : m_graph(graph), m_live(live), m_slots_used(graph.segments.size())
+    {
+    }
+
+    std::vector<counted_loop> find()
+    {
+        std::vector<natural_loop> loops;
+        std::vector<counted_loop> counted;
+
+        for (auto &back : find_back_links(m_graph)) {
+            natural_loop found = {back.first, {}, {}, back.second, {}};
+            if (find_body(m_graph, found))
+                loops.push_back(found);
+        }
+        std::stable_sort(loops.begin(), loops.end(), [](const auto &a, const auto &b) {
+            return a.body.size() < b.body.size();
+        });
+        for (const natural_loop &each : loops)
+            m_exits.insert(each.exits.begin(), each.exits.end());
+
+        for (const natural_loop &each : loops) {
+            counted_loop plan = {each.header, each.back_links, 0, 0, 0, {}, {}};
+            if (!plan_loop(each, plan))
+                continue;
+            for (uint32_t member : each.body)
+                m_slots_used[member] = plan.slot + 1;
+            for (const loop_exit &exit : plan.exits)
+                m_scratch.emplace(exit.link, exit.measure.result);
+            counted.push_back(plan);
+        }
+        return counted;
+    }
+
+private:
+    using link_values = std::map<uint32_t, register_values>;
+
+    bool plan_loop(const natural_loop &loop, counted_loop &plan) const
+    {
+        HARD_REG_SET changed = {};
+
+        for (uint32_t member : loop.body) {
+            plan.slot = std::max(plan.slot, m_slots_used[member]);
+            for (rtx_insn *insn : m_graph.segments[member].code) {
+                if (may_use_stack(insn))
+                    return false;
+                note_stores(insn, record_hard_reg_sets, &changed);
+            }
+        }
+        if (loop.exits.empty() || plan.slot >= arch::loop_slot_count() || !plan_entries(loop, plan))
+            return false;
+
+        link_values values = follow_registers(loop, changed);
+        register_values round = values.at(loop.back_links[0]);
+        for (uint32_t back : loop.back_links)
+            round.meet(values.at(back));
+        for (unsigned width : {8, 4})
+            for (const auto &known : round.known())
+                if (known.second.base == known.first && known.second.offset != 0 &&
+                    known.second.width == width && plan_exits(loop, values, known.second, plan))
+                    return true;
+        return false;
+    }
+
+    bool plan_entries(const natural_loop &loop, counted_loop &plan) const
+    {
+        for (uint32_t entry : loop.entries) {
+            link_place place = m_graph.place_of(entry);
+            if (place == link_place::nowhere)
+                return false;
+            // Filling the slot is harmless when the branch is not taken, unless that stays in a
+            // loop that is using it.
+            if (place == link_place::in_detour && !m_exits.count(entry))
+                place = link_place::before_jump;
+            plan.entries.push_back({entry, place});
+        }
+        return true;
+    }
+
+    // The registers' values on each link from a segment of the loop.
+    link_values follow_registers(const natural_loop &loop, const HARD_REG_SET &changed) const
+    {
+        std::map<uint32_t, register_values> at_start = {{loop.header, register_values(changed)}};
+        std::set<uint32_t> work = {loop.header};
+        link_values on_links;
+
+        while (!work.empty()) {
+            const segment &current = m_graph.segments[*work.begin()];
+            register_values values = at_start.at(*work.begin());
+            work.erase(work.begin());
+            for (rtx_insn *insn : current.code)
+                values.execute(insn);
+
+            for (uint32_t out : current.out) {
+                on_links.erase(out);
+                register_values &passed = on_links.emplace(out, values).first->second;
+                auto scratch = m_scratch.equal_range(out);
+                for (auto each = scratch.first; each != scratch.second; ++each)
+                    passed.forget(each->second);
+
+                uint32_t to = m_graph.links[out].to;
+                if (to == loop.header || !loop.body.count(to))
+                    continue;
+                auto known = at_start.emplace(to, passed);
+                if (known.second || known.first->second.meet(passed))
+                    work.insert(to);
+            }
+        }
+        return on_links;
+    }
+
+    bool on_every_round(const natural_loop &loop, uint32_t segment) const
+    {
+        std::vector<uint32_t> work = loop.back_links;
+        std::set<uint32_t> seen = {segment};
+
+        while (!work.empty() && segment != loop.header) {
+            uint32_t from = m_graph.links[work.back()].from;
+            work.pop_back();
+            if (from == loop.header)
+                return false;
+            if (seen.insert(from).second)
+                work.insert(work.end(), m_graph.segments[from].in.begin(),
+                            m_graph.segments[from].in.end());
+        }
+        return true;
+    }
+
+    // Whether the loop goes on only while its two operands are unequal.
+    bool leaves_on_equality(uint32_t exit) const
+    {
+        rtx choice = SET_SRC(pc_set(m_graph.jump_of(m_graph.links[exit].from)));
+        rtx_code code = GET_CODE(XEXP(choice, 0));
+        bool leaves_if_true = (XEXP(choice, 1) == pc_rtx) == (m_graph.links[exit].kind == LINK_FALL);
+
+        if (code == EQ || code == LE || code == GE || code == LEU || code == GEU)
+            return leaves_if_true;
+        return (code == NE || code == LT || code == GT || code == LTU || code == GTU) &&
+               !leaves_if_true;
+    }
+
+    // A 32-bit distance is good only if the loop must end before the variable has come full
+    // circle.  So it is when every round tests it against a fixed bound, and either nothing else
+    // ends the loop or the variable cannot pass the bound by.
+    bool cannot_wrap(const natural_loop &loop, const link_values &values,
+                     const affine_value &round) const
+    {
+        return std::any_of(loop.exits.begin(), loop.exits.end(), [&](uint32_t exit) {
+            const bound_test *test = values.at(exit).test();
+            const rtx_insn *jump = m_graph.jump_of(m_graph.links[exit].from);
+
+            if (!test || test->base != round.base || !jump || !any_condjump_p(jump) ||
+                !on_every_round(loop, m_graph.links[exit].from))
+                return false;
+            if (std::abs(round.offset) == 1 && (test->bound_is_constant || leaves_on_equality(exit)))
+                return true;
+            return loop.exits.size() == 1 && pow2p_hwi(std::abs(round.offset));
+        });
+    }
+
+    // A register that is free after EXIT, preferably PREFERRED; or INVALID_REGNUM.
+    unsigned scratch_register(uint32_t exit, unsigned preferred) const
+    {
+        HARD_REG_SET free = reg_class_contents[GENERAL_REGS] & ~fixed_reg_set &
+                            ~m_live.at_start(m_graph.links[exit].to);
+
+        if (frame_pointer_needed)
+            CLEAR_HARD_REG_BIT(free, HARD_FRAME_POINTER_REGNUM);
+        if (TEST_HARD_REG_BIT(free, preferred))
+            return preferred;
+        for (unsigned reg = 0; reg < FIRST_PSEUDO_REGISTER; reg++)
+            if (TEST_HARD_REG_BIT(free, reg))
+                return reg;
+        return INVALID_REGNUM;
+    }
+
+    // ROUND is the induction variable's value after one round.
+    bool plan_exits(const natural_loop &loop, const link_values &values, const affine_value &round,
+                    counted_loop &plan) const
+    {
+        // Zero extension would spoil a negative 32-bit distance.
+        bool negate = round.width == 4 && round.offset < 0;
+
+        if (round.width == 4 && !cannot_wrap(loop, values, round))
+            return false;
+        plan.induction = round.base;
+        plan.step = negate ? -round.offset : round.offset;
+        plan.exits.clear();
+        for (uint32_t exit : loop.exits) {
+            const auto &known = values.at(exit).known();
+            auto holder = std::find_if(known.begin(), known.end(), [&](const auto &each) {
+                return each.second.base == round.base && each.second.width >= round.width;
+            });
+            if (holder == known.end() || m_graph.place_of(exit) == link_place::nowhere ||
+                TEST_HARD_REG_BIT(m_live.at_start(m_graph.links[exit].to), arch::flags_register))
+                return false;
+
+            unsigned result = scratch_register(exit, holder->first);
+            if (result == INVALID_REGNUM)
+                return false;
+            plan.exits.push_back(
+                {exit, {result, holder->first, holder->second.offset, plan.slot, round.width, negate}});
+        }
+        return true;
+    }
+
+    const machine_graph &m_graph;
+    const liveness &m_live;
+    std::vector<unsigned> m_slots_used;          // By the loops around each segment.
+    std::set<uint32_t> m_exits;                  // The links that leave any loop.
+    std::multimap<uint32_t, unsigned> m_scratch; // The registers that measuring spoils on a link.
+};
+
+} // namespace
+
+std::vector<counted_loop> find_counted_loops(const machine_graph &graph, const liveness &live)
+{
+    return loop_finder(graph, live).find();
+}
+
+} // namespace tagprof

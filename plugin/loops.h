@@ -1,0 +1,41 @@
+// Loops whose iterations can be counted from outside them.
+//
+// If a register advances by the same step on every way round a loop, then the distance it has
+// covered on leaving tells how often the loop went round.  The register's first value is kept in
+// a slot on the stack, and the distance is added to the counter by one site on each way out.  All
+// but that site always runs, so a kill or a switch at any moment loses only the current stay.
+#ifndef TAGPROF_PLUGIN_LOOPS_H
+#define TAGPROF_PLUGIN_LOOPS_H
+
+#include "plugin/arch/arch.h"
+#include "plugin/graph.h"
+
+namespace tagprof
+{
+
+struct loop_entry {
+    uint32_t link;
+    link_place place;
+};
+
+struct loop_exit {
+    uint32_t link;
+    arch::loop_measure measure;
+};
+
+struct counted_loop {
+    uint32_t header;
+    std::vector<uint32_t> back_links;
+    unsigned induction;
+    unsigned slot;
+    int64_t step; // What the counter gains each time round.
+    std::vector<loop_entry> entries;
+    std::vector<loop_exit> exits;
+};
+
+// Inner loops come before the loops around them.
+std::vector<counted_loop> find_counted_loops(const machine_graph &graph, const liveness &live);
+
+} // namespace tagprof
+
+#endif

@@ -1,0 +1,147 @@
+// The plugin's entry: its arguments, and where its passes go.
+#include "plugin/tagprof.h"
+
+#include "plugin/arch/arch.h"
+#include "plugin/regions.h"
+#include "plugin/unit.h"
+
+#include "context.h"
+#include "plugin-version.h"
+
+#include <dlfcn.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+EXPORTED int plugin_is_GPL_compatible;
+
+namespace tagprof
+{
+namespace
+{
+
+bool with_counters = true;
+
+bool same_compiler(const plugin_gcc_version *loader)
+{
+    // Not the configure arguments: some distributions rewrite them in the plugin headers.
+    const struct {
+        const char *what, *ours, *theirs;
+    } parts[] = {
+        {"version", gcc_version.basever, loader->basever},
+        {"date", gcc_version.datestamp, loader->datestamp},
+        {"development phase", gcc_version.devphase, loader->devphase},
+        {"revision", gcc_version.revision, loader->revision},
+    };
+
+    for (const auto &part : parts) {
+        if (strcmp(part.ours, part.theirs) != 0) {
+            error("tagprof was built for a GCC with the %s %qs, and this one has %qs; build it "
+                  "again with %<--with-gcc%> naming this compiler",
+                  part.what, part.ours, part.theirs);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool read_argument(const plugin_argument &argument)
+{
+    std::string key = argument.key;
+    std::string value = argument.value ? argument.value : "";
+
+    if (key == "counters" && (value == "machine" || value == "none"))
+        with_counters = value == "machine";
+    else if (key == "counters")
+        error("tagprof: %<counters=%> takes %<machine%> or %<none%>, not %qs", value.c_str());
+    else if (key != "sites")
+        error("tagprof: unknown argument %qs; there are %<counters%> and %<sites%>", argument.key);
+    else if (value != "inline")
+        error("tagprof: %<sites=%> takes %<inline%>, not %qs", value.c_str());
+    return !seen_error();
+}
+
+// The folder that the plugin really is in, whichever link it was loaded through.
+std::string own_folder()
+{
+    Dl_info self;
+    if (!dladdr(&with_counters, &self))
+        return ".";
+
+    char *path = lrealpath(self.dli_fname);
+    std::string folder(path, lbasename(path) - path);
+    free(path);
+    return folder;
+}
+
+template <typename Base> class simple_pass : public Base
+{
+public:
+    using body = unsigned int (*)(function *);
+
+    simple_pass(const pass_data &data, body run) : Base(data, g), m_run(run)
+    {
+    }
+
+    unsigned int execute(function *fun) override
+    {
+        return seen_error() ? 0 : m_run(fun);
+    }
+
+private:
+    body m_run;
+};
+
+template <typename Base>
+void add_pass(const char *plugin, opt_pass_type type, const char *name,
+              pass_positioning_ops where, const char *neighbour, unsigned int (*run)(function *))
+{
+    const pass_data data = {type, name, OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0};
+    register_pass_info info = {new simple_pass<Base>(data, run), neighbour, 1, where};
+
+    register_callback(plugin, PLUGIN_PASS_MANAGER_SETUP, nullptr, &info);
+}
+
+void add_passes(const char *plugin)
+{
+    add_pass<gimple_opt_pass>(plugin, GIMPLE_PASS, "tagprof_mark", PASS_POS_INSERT_BEFORE, "ssa",
+                              [](function *fun) { return mark_statements(fun), 0U; });
+    add_pass<gimple_opt_pass>(plugin, GIMPLE_PASS, "tagprof_register", PASS_POS_INSERT_AFTER,
+                              "optimized", set_tag_register);
+    // Any earlier, and GCC would still add instructions, such as the landing marks of CET.
+    add_pass<rtl_opt_pass>(plugin, RTL_PASS, "tagprof_count", PASS_POS_INSERT_BEFORE, "shorten",
+                           [](function *fun) { return instrument(fun, with_counters), 0U; });
+}
+
+void check_target(void *, void *)
+{
+    if (const char *reason = arch::unsupported_target())
+        fatal_error(UNKNOWN_LOCATION, "tagprof %s", reason);
+}
+
+} // namespace
+} // namespace tagprof
+
+EXPORTED int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
+{
+    using namespace tagprof;
+    static plugin_info about = {PACKAGE_VERSION,
+                                "counters=machine|none, sites=inline; see tagprof(7)"};
+    const char *plugin = info->base_name;
+
+    if (!same_compiler(version))
+        return 1;
+    for (int i = 0; i < info->argc; i++)
+        if (!read_argument(info->argv[i]))
+            return 1;
+
+    register_callback(plugin, PLUGIN_INFO, nullptr, &about);
+    register_callback(plugin, PLUGIN_START_UNIT, check_target, nullptr);
+    register_callback(
+        plugin, PLUGIN_ALL_IPA_PASSES_START, [](void *, void *) { close_regions(); }, nullptr);
+    register_callback(
+        plugin, PLUGIN_FINISH_UNIT, [](void *, void *) { finish_unit(); }, nullptr);
+    register_pragmas(plugin, own_folder());
+    reserve_tag_register(plugin);
+    add_passes(plugin);
+    return 0;
+}

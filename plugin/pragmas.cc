@@ -1,0 +1,228 @@
+// Parsing `#pragma tagprof`, in C and C++.
+#include "plugin/tagprof.h"
+
+#include "plugin/statement.h"
+
+#include "c-family/c-pragma.h"
+#include "incpath.h"
+
+// lto1 has no front end.
+// NOLINTBEGIN(readability-redundant-declaration)
+void c_register_pragma_with_expansion(const char *, const char *, pragma_handler_1arg)
+    __attribute__((weak));
+cpp_ttype pragma_lex(tree *, location_t *) __attribute__((weak));
+void add_path(char *, incpath_kind, int, bool) __attribute__((weak));
+void cpp_define(cpp_reader *, const char *) __attribute__((weak));
+extern cpp_reader *parse_in __attribute__((weak));
+// NOLINTEND(readability-redundant-declaration)
+
+namespace tagprof
+{
+namespace
+{
+
+class pragma_parser
+{
+public:
+    explicit pragma_parser(const char *usage) : m_usage(usage)
+    {
+        advance();
+    }
+
+    location_t location() const
+    {
+        return m_pragma;
+    }
+
+    bool accept(cpp_ttype type)
+    {
+        if (m_type != type)
+            return false;
+        advance();
+        return true;
+    }
+
+    bool expect(cpp_ttype type, const char *what)
+    {
+        return accept(type) || complain(what);
+    }
+
+    // A level may be a keyword, as `operator` is in C++.
+    bool level(std::string &level)
+    {
+        if (m_type != CPP_NAME && m_type != CPP_KEYWORD)
+            return complain("a level's name");
+        level = IDENTIFIER_POINTER(m_value);
+        advance();
+        return true;
+    }
+
+    bool name(std::string &name)
+    {
+        if (m_type != CPP_STRING)
+            return complain("a string");
+        // The C front end joins adjacent strings, and the C++ one does so only at times.
+        for (; m_type == CPP_STRING; advance())
+            name += TREE_CODE(m_value) == STRING_CST ? TREE_STRING_POINTER(m_value) : "";
+        return !name.empty() || complain("a name that is not empty");
+    }
+
+    bool finish()
+    {
+        return expect(CPP_CLOSE_PAREN, "')'") &&
+               (m_type == CPP_EOF || complain("the end of the line"));
+    }
+
+    bool tag_arguments(tag &marked)
+    {
+        return expect(CPP_OPEN_PAREN, "'('") && level(marked.level) && expect(CPP_COMMA, "','") &&
+               name(marked.name) && finish();
+    }
+
+private:
+    void advance()
+    {
+        m_type = pragma_lex(&m_value, nullptr);
+    }
+
+    bool complain(const char *what) const
+    {
+        error_at(m_pragma, "expected %s in %<#pragma tagprof %s%>", what, m_usage);
+        return false;
+    }
+
+    const location_t m_pragma = input_location;
+    const char *m_usage;
+    cpp_ttype m_type = CPP_EOF;
+    tree m_value = NULL_TREE;
+};
+
+// A `tag` in a function that is still being parsed.
+struct pending_tag {
+    location_t pragma;
+    statement_marker marker;
+    tag marked;
+};
+
+std::multimap<tree, pending_tag> pending_tags;
+
+// Within a local class, a pragma is between members, as it is within any other class.
+tree enclosing_function()
+{
+    return cfun ? current_function_decl : NULL_TREE;
+}
+
+void parse_levels(cpp_reader *)
+{
+    pragma_parser parser("levels(LEVEL, ...)");
+    std::vector<std::string> levels;
+
+    if (!parser.expect(CPP_OPEN_PAREN, "'('"))
+        return;
+    do {
+        std::string level;
+        if (!parser.level(level))
+            return;
+        if (std::count(levels.begin(), levels.end(), level))
+            error_at(parser.location(), "level %qs is named twice", level.c_str());
+        levels.push_back(level);
+    } while (parser.accept(CPP_COMMA));
+    if (parser.finish() && !declare_levels(levels))
+        error_at(parser.location(),
+                 "%<#pragma tagprof levels%> puts levels in another order than an earlier one");
+}
+
+void parse_begin(cpp_reader *)
+{
+    pragma_parser parser("begin(LEVEL, \"NAME\")");
+    tag marked;
+
+    if (parser.tag_arguments(marked))
+        add_begin(parser.location(), enclosing_function(), marked);
+}
+
+void parse_end(cpp_reader *)
+{
+    pragma_parser parser("end(LEVEL)");
+    std::string level;
+
+    if (parser.expect(CPP_OPEN_PAREN, "'('") && parser.level(level) && parser.finish())
+        add_end(parser.location(), enclosing_function(), level);
+}
+
+void parse_tag(cpp_reader *)
+{
+    pragma_parser parser("tag(LEVEL, \"NAME\")");
+    tag marked;
+
+    if (!parser.tag_arguments(marked))
+        return;
+    if (tree function = enclosing_function())
+        pending_tags.emplace(function,
+                             pending_tag{parser.location(), mark_next_statement(), marked});
+    else
+        add_function_tag(parser.location(), marked);
+}
+
+void resolve_pending_tags(void *data, void *)
+{
+    auto range = pending_tags.equal_range(static_cast<tree>(data));
+
+    for (auto entry = range.first; entry != range.second && !seen_error(); ++entry) {
+        const pending_tag &pending = entry->second;
+        position last = end_of_marked_statement(pending.marker);
+        if (last.empty())
+            error_at(pending.pragma, "%<#pragma tagprof tag%> must be followed by a function "
+                                     "definition or a statement");
+        else
+            add_statement_tag(pending.pragma, last, pending.marked);
+    }
+    pending_tags.erase(range.first, range.second);
+}
+
+void finish_function(void *data, void *)
+{
+    tree decl = static_cast<tree>(data);
+
+    if (!decl || TREE_CODE(decl) != FUNCTION_DECL)
+        return;
+    // A template is never made generic, so its tags are still pending.
+    resolve_pending_tags(decl, nullptr);
+
+    function *body = DECL_STRUCT_FUNCTION(decl);
+    add_definition(decl, body && body->function_end_locus ? body->function_end_locus
+                                                          : input_location);
+}
+
+void finish_declaration(void *data, void *)
+{
+    tree decl = static_cast<tree>(data);
+
+    if (decl && VAR_OR_FUNCTION_DECL_P(decl) && !current_function_decl)
+        add_declaration(decl);
+}
+
+void start_preprocessor(void *, void *)
+{
+    cpp_define(parse_in, "__TAGPROF__=1");
+    c_register_pragma_with_expansion("tagprof", "levels", parse_levels);
+    c_register_pragma_with_expansion("tagprof", "begin", parse_begin);
+    c_register_pragma_with_expansion("tagprof", "end", parse_end);
+    c_register_pragma_with_expansion("tagprof", "tag", parse_tag);
+}
+
+} // namespace
+
+void register_pragmas(const char *plugin, const std::string &folder)
+{
+    if (!c_register_pragma_with_expansion)
+        return;
+    // That folder holds tagprof.h alone, so no other #include changes its meaning.
+    add_path(xstrdup((folder + "include").c_str()), INC_AFTER, true, false);
+    register_callback(plugin, PLUGIN_PRAGMAS, start_preprocessor, nullptr);
+    register_callback(plugin, PLUGIN_PRE_GENERICIZE, resolve_pending_tags, nullptr);
+    register_callback(plugin, PLUGIN_FINISH_PARSE_FUNCTION, finish_function, nullptr);
+    register_callback(plugin, PLUGIN_FINISH_DECL, finish_declaration, nullptr);
+}
+
+} // namespace tagprof

@@ -1,0 +1,126 @@
+// A plugin sees neither tokens nor where the parser's statements end, and the source cannot be
+// scanned instead, since macros hide braces.  So the pragma leaves an empty statement in the
+// list being built, and the trees that follow it are the statement.  A block or a loop is
+// normally spliced into that list; asking the front end to keep the next scope makes it one tree.
+#include "plugin/statement.h"
+
+// Each of these is missing from at least one of cc1, cc1plus and lto1.
+// NOLINTBEGIN(readability-redundant-declaration)
+tree add_stmt(tree) __attribute__((weak));
+stmt_tree current_stmt_tree() __attribute__((weak));
+void keep_next_level() __attribute__((weak));     // C
+void keep_next_level(bool) __attribute__((weak)); // C++
+// NOLINTEND(readability-redundant-declaration)
+
+namespace tagprof
+{
+namespace
+{
+
+void extend(position &last, location_t location)
+{
+    last = std::max({last, position_of(location), position_of(get_finish(location))});
+}
+
+tree extend_over_tree(tree *node, int *walk_subtrees, void *data)
+{
+    position &last = *static_cast<position *>(data);
+
+    if (TYPE_P(*node))
+        *walk_subtrees = false;
+    else if (EXPR_P(*node))
+        extend(last, EXPR_LOCATION(*node));
+    if (TREE_CODE(*node) == DECL_EXPR && VAR_P(DECL_EXPR_DECL(*node)))
+        walk_tree_without_duplicates(&DECL_INITIAL(DECL_EXPR_DECL(*node)), extend_over_tree, data);
+    return NULL_TREE;
+}
+
+bool is_filler(tree statement)
+{
+    return TREE_CODE(statement) == DEBUG_BEGIN_STMT || TREE_CODE(statement) == PREDICT_EXPR ||
+           TREE_CODE(statement) == LABEL_EXPR || IS_EMPTY_STMT(statement);
+}
+
+// Appends the trees from NODE on.  In C++, what follows the declaration of an object with a
+// destructor is nested in the statement that destroys it.
+void collect(statement_marker node, std::vector<tree> &trees, size_t limit)
+{
+    for (; node && trees.size() < limit; node = node->next) {
+        tree statement = node->stmt;
+        while (statement && TREE_CODE(statement) == CLEANUP_STMT)
+            statement = TREE_OPERAND(statement, 0);
+        if (statement && TREE_CODE(statement) == STATEMENT_LIST)
+            collect(STATEMENT_LIST_HEAD(statement), trees, limit);
+        else if (statement && !is_filler(statement))
+            trees.push_back(statement);
+    }
+}
+
+tree unwrapped(tree statement)
+{
+    while (TREE_CODE(statement) == CLEANUP_POINT_EXPR || TREE_CODE(statement) == EXPR_STMT ||
+           CONVERT_EXPR_P(statement))
+        statement = TREE_OPERAND(statement, 0);
+    return statement;
+}
+
+// Whether NEXT is more of the declaration whose latest part ended at LAST.
+bool continues_declaration(tree next, const position &last)
+{
+    if (TREE_CODE(next) == DECL_EXPR) {
+        position where = position_of(DECL_SOURCE_LOCATION(DECL_EXPR_DECL(next)));
+        return !where.empty() && !last.empty() && LOCATION_LINE(where[0]) == LOCATION_LINE(last[0]);
+    }
+    tree callee = TREE_CODE(next) == CALL_EXPR && CALL_EXPR_FN(next) ? get_callee_fndecl(next)
+                                                                      : NULL_TREE;
+    return TREE_CODE(next) == INIT_EXPR || (callee && DECL_CXX_CONSTRUCTOR_P(callee));
+}
+
+// Whether the statement TREES[0] goes on with TREES[I], when what came before ended at LAST.
+bool continues(const std::vector<tree> &trees, size_t i, const position &last)
+{
+    tree first = unwrapped(trees[0]);
+    tree next = unwrapped(trees[i]);
+
+    // An arm runs up to the next label that has a statement before it.
+    if (TREE_CODE(first) == CASE_LABEL_EXPR)
+        return TREE_CODE(next) != CASE_LABEL_EXPR || TREE_CODE(trees[i - 1]) == CASE_LABEL_EXPR;
+    if (TREE_CODE(first) == DECL_EXPR && continues_declaration(next, last))
+        return true;
+
+    // In C90, a `for` loop has no scope, and follows its own initialisation in the list.
+    position where = position_of(EXPR_LOCATION(trees[i]));
+    return !where.empty() && where < last;
+}
+
+} // namespace
+
+statement_marker mark_next_statement()
+{
+    void (*keep_in_c)() = keep_next_level;
+
+    add_stmt(build_empty_stmt(UNKNOWN_LOCATION));
+    if (keep_in_c)
+        keep_next_level();
+    else
+        keep_next_level(true);
+    return STATEMENT_LIST_TAIL(cur_stmt_list);
+}
+
+position end_of_marked_statement(statement_marker marker)
+{
+    // Looking only as far as needed keeps a function with thousands of tags linear.
+    for (size_t limit = 4;; limit *= 4) {
+        std::vector<tree> trees;
+        position last;
+        size_t taken = 0;
+
+        collect(marker->next, trees, limit);
+        for (; taken < trees.size() && (taken == 0 || continues(trees, taken, last)); taken++)
+            walk_tree_without_duplicates(&trees[taken], extend_over_tree, &last);
+        if (taken < limit)
+            return last;
+    }
+}
+
+} // namespace tagprof

@@ -1,0 +1,22 @@
+// Finding the end of the statement that a `tag` pragma stands before.
+#ifndef TAGPROF_PLUGIN_STATEMENT_H
+#define TAGPROF_PLUGIN_STATEMENT_H
+
+#include "plugin/regions.h"
+
+#include "tree-iterator.h"
+
+namespace tagprof
+{
+
+using statement_marker = const tree_statement_list_node *;
+
+// Called as the parser is about to read the statement.
+statement_marker mark_next_statement();
+
+// Called once the function is parsed.  Empty if no statement follows MARKER.
+position end_of_marked_statement(statement_marker marker);
+
+} // namespace tagprof
+
+#endif

@@ -1,0 +1,41 @@
+// The plugin's parts, in the order in which GCC runs them.
+#ifndef TAGPROF_PLUGIN_TAGPROF_H
+#define TAGPROF_PLUGIN_TAGPROF_H
+
+#include "plugin/gcc.h"
+
+namespace tagprof
+{
+
+// pragmas.cc
+void register_pragmas(const char *plugin, const std::string &folder);
+
+// mark.cc: before SSA, ties each statement to its tags.
+void mark_statements(function *fun);
+
+// reserve.cc: keeps the tag register from the allocator, and tagged code from being merged.
+void reserve_tag_register(const char *plugin);
+bool tag_register_available();
+
+// tag-register.cc: after the GIMPLE optimisers, sets the register around calls.
+unsigned int set_tag_register(function *fun);
+#define TAG_ASM_MARKER " /* tagprof */" // Ends the templates that it adds.
+
+// counters.cc: when the machine code is final, adds the sites and describes the function.
+void instrument(function *fun, bool with_counters);
+
+// calls.cc
+bool is_run_time_tag_call(const gimple *statement, stub_operation operation);
+bool is_simple_library_function(tree callee);
+
+// COUNT as executions for each call of the current function, by GCC's estimate.
+inline double estimated_frequency(profile_count count)
+{
+    profile_count entry = ENTRY_BLOCK_PTR_FOR_FN(cfun)->count;
+    return count.initialized_p() && entry.initialized_p() ? count.to_sreal_scale(entry).to_double()
+                                                          : 1;
+}
+
+} // namespace tagprof
+
+#endif

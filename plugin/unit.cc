@@ -1,0 +1,240 @@
+#include "plugin/unit.h"
+
+#include "plugin/arch/arch.h"
+
+#include "file-prefix-map.h"
+#include "opts.h"
+#include "toplev.h"
+#include "version.h"
+
+// The stub's machine code; see runtime/stub.
+extern "C" const unsigned char stub_image[], stub_image_end[];
+
+#define UNIT_LABEL ".Ltagprof_unit"
+#define BITS_LABEL ".Ltagprof_bits"
+#define CONTEXTS_LABEL ".Ltagprof_contexts"
+
+namespace tagprof
+{
+namespace
+{
+
+struct table strings;
+std::vector<context> register_contexts;
+bool has_functions;
+
+std::string ascii_directives(const void *data, size_t size)
+{
+    const size_t bytes_per_line = 256;
+    std::string text;
+
+    for (size_t i = 0; i < size; i++) {
+        unsigned char byte = static_cast<const unsigned char *>(data)[i];
+        if (i % bytes_per_line == 0)
+            text += "\t.ascii \"";
+        if (ISALNUM(byte) || (byte && strchr(" _./-", byte)))
+            text += char(byte);
+        else
+            text += {'\\', char('0' + (byte >> 6)), char('0' + (byte >> 3 & 7)),
+                     char('0' + (byte & 7))};
+        if ((i + 1) % bytes_per_line == 0 || i + 1 == size)
+            text += "\"\n";
+    }
+    return text;
+}
+
+std::string code_label(uint64_t number)
+{
+    return ".LDL" + std::to_string(number);
+}
+
+class assembly_sink : public dictionary_sink
+{
+public:
+    assembly_sink() : dictionary_sink{{}, put_address, put_distance, put_unit, open_part, close_part}
+    {
+    }
+
+    std::string finish()
+    {
+        put("");
+        array_free(&pending);
+        return m_text;
+    }
+
+private:
+    static assembly_sink &self(dictionary_sink *sink)
+    {
+        return *static_cast<assembly_sink *>(sink);
+    }
+
+    static void put_address(dictionary_sink *sink, uint64_t label)
+    {
+        self(sink).put("\t.8byte " + code_label(label) + "\n");
+    }
+
+    static void put_distance(dictionary_sink *sink, uint64_t from, uint64_t to)
+    {
+        self(sink).put("\t.uleb128 " + code_label(to) + "-" + code_label(from) + "\n");
+    }
+
+    static void put_unit(dictionary_sink *sink)
+    {
+        self(sink).put("\t.4byte " UNIT_LABEL "\n");
+    }
+
+    static void open_part(dictionary_sink *sink)
+    {
+        static unsigned parts;
+        std::string start = ".Ltagprof" + std::to_string(parts++);
+
+        self(sink).put("\t.uleb128 " + start + "e-" + start + "\n" + start + ":\n");
+        self(sink).m_open.push_back(start);
+    }
+
+    static void close_part(dictionary_sink *sink)
+    {
+        self(sink).put(self(sink).m_open.back() + "e:\n");
+        self(sink).m_open.pop_back();
+    }
+
+    void put(const std::string &directive)
+    {
+        m_text += ascii_directives(pending.items, pending.count) + directive;
+        pending.count = 0;
+    }
+
+    std::string m_text;
+    std::vector<std::string> m_open;
+};
+
+std::string unit_record()
+{
+    dictionary_unit unit = {};
+    // GCC leaves out of this the options that name files, so builds stay reproducible.
+    char *options = gen_command_line_string(save_decoded_options, save_decoded_options_count);
+
+    unit.source = unit_string(in_lto_p ? "" : remap_debug_filename(main_input_filename));
+    unit.compiler = unit_string((std::string("GCC ") + version_string + " " + options).c_str());
+    free(options);
+    for (const std::string &level : declared_levels())
+        array_push(&unit.levels, unit_string(level.c_str()));
+    for (context tags = 0; tags < context_count(); tags++) {
+        dictionary_context *written = array_extend(&unit.contexts, 1);
+        for (const tag &each : tags_of(tags))
+            array_push(written, {unit_string(each.level.c_str()), unit_string(each.name.c_str()),
+                                 each.yields});
+    }
+    for (uint32_t i = 0; i < table_count(&strings); i++)
+        array_push(&unit.strings, static_cast<const char *>(table_key(&strings, i)));
+
+    assembly_sink sink;
+    dictionary_write_unit(&sink, &unit);
+    dictionary_unit_free(&unit);
+    return "\t.pushsection " DICTIONARY_SECTION ",\"\",%progbits\n" UNIT_LABEL ":\n" +
+           sink.finish() + "\t.popsection\n";
+}
+
+// A constructor that runs before any of the program's, optionally in a COMDAT GROUP.
+std::string first_constructor(const std::string &symbol, const std::string &group)
+{
+    return "\t.pushsection .init_array.00000," +
+           (group.empty() ? "\"aw\",%init_array" : "\"awG\",%init_array," + group + ",comdat") +
+           "\n\t.balign 8\n\t.8byte " + symbol + "\n\t.popsection\n";
+}
+
+std::string hidden_symbol(const std::string &name, const char *type, const std::string &body)
+{
+    return "\t.weak " + name + "\n\t.hidden " + name + "\n\t.type " + name + ",%" + type + "\n" +
+           name + ":\n" + body + "\t.size " + name + ",.-" + name + "\n";
+}
+
+// The linker keeps one copy of this in each module.
+std::string stub()
+{
+    std::string text = "\t.pushsection .bss." STUB_NAME ",\"awG\",%nobits," STUB_NAME ",comdat\n"
+                       "\t.balign 8\n";
+
+    text += hidden_symbol(STUB_NAME "_module", "object",
+                          "\t.zero " + std::to_string(sizeof(stub_module)) + "\n");
+    text += "\t.popsection\n"
+            "\t.pushsection .text." STUB_NAME ",\"axG\",%progbits," STUB_NAME ",comdat\n"
+            "\t.balign 16\n";
+    text += hidden_symbol(STUB_NAME, "function",
+                          ascii_directives(stub_image, stub_image_end - stub_image));
+    text += hidden_symbol(STUB_NAME "_start", "function", arch::start_stub("", ""));
+    text += hidden_symbol(STUB_NAME "_intern", "function", arch::call_stub(STUB_INTERN));
+    text += hidden_symbol(STUB_NAME "_enter", "function", arch::call_stub(STUB_ENTER));
+    text += hidden_symbol(STUB_NAME "_leave", "function", arch::call_stub(STUB_LEAVE));
+    return text + "\t.popsection\n" + first_constructor(STUB_NAME "_start", STUB_NAME);
+}
+
+// The contexts that this unit puts in the register, and a constructor that has them interned.
+std::string context_table()
+{
+    std::string spelled;
+
+    for (context tags : register_contexts) {
+        for (const tag &each : tags_of(tags))
+            spelled += each.level + '\0' + each.name + '\0';
+        spelled += '\0';
+    }
+    spelled += '\0';
+
+    return "\t.local " BITS_LABEL "\n\t.comm " BITS_LABEL "," +
+           std::to_string(register_contexts.size() * sizeof(context_bits)) +
+           ",16\n"
+           "\t.pushsection .rodata\n" CONTEXTS_LABEL ":\n" +
+           ascii_directives(spelled.data(), spelled.size()) +
+           "\t.popsection\n"
+           "\t.pushsection .text\n\t.balign 4\n.Ltagprof_start:\n" +
+           arch::start_stub(CONTEXTS_LABEL, BITS_LABEL) + "\t.popsection\n" +
+           first_constructor(".Ltagprof_start", "");
+}
+
+} // namespace
+
+uint32_t unit_string(const char *text)
+{
+    if (table_count(&strings) == 0)
+        table_intern_string(&strings, "");
+    return text ? table_intern_string(&strings, text) : 0;
+}
+
+std::string context_bits_symbol(context tags)
+{
+    static std::map<context, size_t> places;
+    auto place = places.emplace(tags, register_contexts.size());
+
+    if (place.second)
+        register_contexts.push_back(tags);
+    return BITS_LABEL "+" + std::to_string(place.first->second * sizeof(context_bits));
+}
+
+std::string dictionary_directives(const dictionary_function &described)
+{
+    // Tied to a label in the function's section ("o") and to its COMDAT group ("?"), the record
+    // is dropped when the code is.  Functions that share a section share one of these too.
+    static std::map<section *, uint64_t> anchors;
+    uint64_t anchor =
+        anchors.emplace(function_section(current_function_decl), dictionary_entry_address(&described))
+            .first->second;
+    assembly_sink sink;
+
+    has_functions = true;
+    dictionary_write_function(&sink, &described);
+    return ".pushsection " DICTIONARY_SECTION ",\"o?\",%progbits," + code_label(anchor) + "\n" +
+           sink.finish() + "\t.popsection";
+}
+
+void finish_unit()
+{
+    if (!has_functions || seen_error())
+        return;
+    fputs(unit_record().c_str(), asm_out_file);
+    fputs(stub().c_str(), asm_out_file);
+    if (!register_contexts.empty())
+        fputs(context_table().c_str(), asm_out_file);
+}
+
+} // namespace tagprof

@@ -1,0 +1,25 @@
+// What the plugin adds to the assembly output, apart from instructions.
+#ifndef TAGPROF_PLUGIN_UNIT_H
+#define TAGPROF_PLUGIN_UNIT_H
+
+#include "plugin/tags.h"
+
+namespace tagprof
+{
+
+// The number of TEXT in the unit's dictionary.  Null is the empty string.
+uint32_t unit_string(const char *text);
+
+// The address, as assembly, of the context_bits that the stub fills in for TAGS.
+std::string context_bits_symbol(context tags);
+
+// The directives that add the current function to the dictionary.  Its addresses are the
+// numbers of debug labels.
+std::string dictionary_directives(const dictionary_function &described);
+
+// Writes the unit's part of the dictionary, its contexts, and the stub.
+void finish_unit();
+
+} // namespace tagprof
+
+#endif

@@ -1,0 +1,110 @@
+/* The agent's start, and its view of the threads and processes that follow.  */
+#include "runtime/agent/agent.h"
+
+#include <fcntl.h>
+#include <linux/sched.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+struct agent agent;
+
+extern char image_variables[] __attribute__((visibility("hidden")));
+extern char image_end[] __attribute__((visibility("hidden")));
+
+static uint32_t next_number(uint32_t *count)
+{
+    return __atomic_add_fetch(count, 1, __ATOMIC_RELAXED);
+}
+
+static void module_loaded(const void *code)
+{
+    ask_recorder(REQUEST_MODULE, code, NULL);
+}
+
+static void take_slab(void)
+{
+    long base = give_slab(SYSTEM(gettid));
+
+    if (failed(base))
+        next_number(&agent.control->slabless);
+    else
+        machine_set_base(base);
+}
+
+/* The recorder must be able to name this process by the pid that it reports.  */
+static bool shares_pid_namespace(void)
+{
+    struct stat status = {.st_ino = agent.control->pid_namespace};
+
+    SYSTEM(newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status, 0);
+    return status.st_ino == agent.control->pid_namespace;
+}
+
+IMAGE_ENTRY void agent_start(struct anchor *anchor, int session)
+{
+    if (failed(SYSTEM(mmap, image_variables, image_end - image_variables, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1)))
+        return;
+
+    long control = SYSTEM(mmap, 0, sizeof(struct control), PROT_READ | PROT_WRITE, MAP_SHARED,
+                          session, CONTROL_OFFSET);
+    if (failed(control))
+        return;
+    SYSTEM(madvise, control, sizeof(struct control), MADV_DONTDUMP);
+    agent.control = (struct control *)control;
+    if (!recorder_listens() || !shares_pid_namespace())
+        return;
+
+    agent.program = next_number(&agent.control->programs);
+    agent.process = next_number(&agent.control->processes);
+    if (agent.program >= PROGRAM_LIMIT ||
+        failed(SYSTEM(mmap, (char *)anchor + STUB_PAGE, REGISTRY_SIZE, PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_FIXED, session, registry_offset(agent.program))))
+        return;
+
+    agent.pid = SYSTEM(getpid);
+    if (agent.control->wants_slabs && machine_base_is_free() && map_fallback(session)) {
+        install_timer_handler();
+        take_slab();
+    }
+    anchor->module_loaded = module_loaded;
+}
+
+static uint64_t clone_flags(const uint64_t *registers, long number)
+{
+    uint64_t argument = registers[MACHINE_FIRST_ARGUMENT];
+
+    if (number == SYS_clone3)
+        return ((const struct clone_args *)argument)->flags;
+    if (number == SYS_clone)
+        return argument;
+    return number == MACHINE_VFORK ? CLONE_VM | CLONE_VFORK : 0;
+}
+
+/* Runs in the new thread or process, before any of the program's code.  */
+static void born(uint64_t *registers, uint64_t flags)
+{
+    next_number(&agent.control->births);
+
+    /* Its parent waits meanwhile, so the two can share a slab.  */
+    if ((flags & (CLONE_VM | CLONE_VFORK)) == (CLONE_VM | CLONE_VFORK))
+        return;
+
+    if (!(flags & CLONE_VM)) {
+        bool reachable = agent.pid && SYSTEM(getppid) != 0;
+        agent.pid = reachable ? SYSTEM(getpid) : 0;
+        agent.process = next_number(&agent.control->processes);
+    } else if (registers[MACHINE_TAGS] >> REGISTER_CHECK_SHIFT == REGISTER_CHECK) {
+        /* Whether the parent's tags get this far depends on the C library.  They never do.  */
+        registers[MACHINE_TAGS] = 0;
+    }
+    take_slab();
+}
+
+void agent_hook(uint64_t *registers, long number)
+{
+    if (number != SYS_exit_group && number != SYS_execve && number != SYS_execveat)
+        born(registers, clone_flags(registers, number));
+    else if (SYSTEM(getpid) == agent.pid) /* Not a vfork child.  */
+        ask_recorder(number == SYS_exit_group ? REQUEST_EXITING : REQUEST_EXECUTING, NULL, registers);
+}

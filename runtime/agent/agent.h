@@ -1,0 +1,62 @@
+/* The agent: the recorder's hands inside a process.  The stub maps it, so it reaches static
+   programs as well as dynamic ones, and is absent from processes with no instrumented code.
+   Whatever fails in it, the program runs on.  */
+#ifndef TAGPROF_AGENT_AGENT_H
+#define TAGPROF_AGENT_AGENT_H
+
+#include "runtime/agent/channel.h"
+#include "runtime/bare/bare.h"
+
+#pragma GCC visibility push(hidden)
+
+struct agent {
+    struct control *control;
+    uintptr_t fallback; /* The slab that a thread uses when its base is 0.  */
+    long pid;           /* 0 once the process is beyond the recorder's reach.  */
+    uint32_t program;
+    uint32_t process;
+};
+
+extern struct agent agent;
+
+/* agent.c: called around the system calls that make and end threads and processes.  */
+void agent_hook(uint64_t *registers, long number);
+
+/* slabs.c */
+enum { NO_SLAB = SLAB_LIMIT };
+bool recorder_listens(void);
+void ring_doorbell(void);
+uint32_t claim_slab(long tid, void **memory);
+void set_slab_state(uint32_t slab, enum slab_state state);
+bool map_fallback(int session);
+
+/* Gives thread TID a slab and, if wanted, a timer.  Returns the base that selects the slab, or
+   a negated errno.  */
+long give_slab(long tid);
+
+/* message.c.  REGISTERS may be null.  */
+void ask_recorder(enum request request, const void *address, const uint64_t *registers);
+
+/* patch.c: these return 0 or a negated errno.  */
+long map_code(const struct message *message);
+long patch_code(const struct message *message);
+
+/* timer.c */
+void install_timer_handler(void);
+void start_timer(uint32_t slab, long tid);
+
+/* snapshot.c: fills STATE, and STACK with up to LIMIT bytes.  */
+void capture_thread(const uint64_t *registers, struct thread_state *state, uint8_t *stack,
+                    size_t limit);
+
+/* From arch/.  */
+extern const char machine_hook[];
+void machine_signal_return(void);
+bool machine_base_is_free(void);
+void machine_set_base(long base);
+struct slab *machine_current_slab(void);
+void machine_signal_registers(const void *context, uint64_t *registers);
+
+#pragma GCC visibility pop
+
+#endif

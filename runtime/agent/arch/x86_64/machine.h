@@ -1,0 +1,17 @@
+/* What the agent and the recorder both know of x86-64.  */
+#ifndef TAGPROF_AGENT_X86_64_MACHINE_H
+#define TAGPROF_AGENT_X86_64_MACHINE_H
+
+/* DWARF's order: rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15, rip.  */
+enum {
+    MACHINE_FIRST_ARGUMENT = 5,
+    MACHINE_SP = 7,
+    MACHINE_TAGS = 15,
+    MACHINE_PC = 16,
+    MACHINE_REGISTERS = 17,
+};
+
+#define MACHINE_VFORK SYS_vfork
+#define MACHINE_MAP_LOW MAP_32BIT /* Within reach of a site's displacement.  */
+
+#endif

@@ -1,0 +1,140 @@
+/* The memory that the recorder shares with its agents: one sparse file, holding in turn the
+   session's header, the agent's code, the control block, the slabs and the registries.
+
+   An agent keeps no descriptor, starts no thread and sends no signal.  It claims slabs by
+   compare-and-swap, and talks to the recorder through a slab and two futexes.  Both sides come
+   from one release, so unlike lib/format/stub.h this may change freely.  */
+#ifndef TAGPROF_AGENT_CHANNEL_H
+#define TAGPROF_AGENT_CHANNEL_H
+
+#include "lib/format/stub.h"
+#include "machine.h" /* From arch/.  */
+
+#include <stdint.h>
+
+enum {
+    AGENT_OFFSET = STUB_PAGE,
+    AGENT_SIZE = 512 << 10, /* With its variables.  */
+    CONTROL_OFFSET = 1 << 20,
+    SLAB_SIZE = 16 << 20,
+    SLAB_LIMIT = 16384,
+    PROGRAM_LIMIT = 1 << 22,
+    STACK_COPY = 8192,
+};
+
+static inline uint64_t slab_offset(uint32_t slab)
+{
+    return (slab + 1ULL) * SLAB_SIZE;
+}
+
+static inline uint64_t registry_offset(uint32_t program)
+{
+    return slab_offset(SLAB_LIMIT) + (uint64_t)program * REGISTRY_SIZE;
+}
+
+enum slab_state {
+    SLAB_FREE,
+    SLAB_CLAIMED, /* Its owner is filling in the entry.  */
+    SLAB_THREAD,
+    SLAB_FALLBACK, /* Used by the threads that have none of their own.  */
+    SLAB_ASKING,   /* A message, and it is the recorder's turn.  */
+    SLAB_ANSWERED, /* A message, and it is the agent's turn.  */
+    SLAB_RETIRED,  /* For the recorder to clear.  */
+};
+
+/* A program is what one exec started; the processes forked from it share its registry and its
+   numbering of counters.  Both are numbered by the control block, unlike pids never twice.  */
+struct slab_entry {
+    uint32_t state;
+    int32_t pid;
+    int32_t tid;
+    uint32_t program;
+    uint32_t process;
+};
+
+struct control {
+    /* A robust mutex, which the recorder holds for as long as it listens.  */
+    _Alignas(64) uint32_t listener[16];
+    uint64_t pid_namespace;
+    uint64_t timer_period; /* In nanoseconds, or 0 if the agent is not to take samples.  */
+    uint32_t wants_slabs;
+    uint32_t doorbell;
+    uint32_t programs;
+    uint32_t processes;
+    uint32_t births;     /* The threads and processes that came through the agent's hook.  */
+    uint32_t slabless;   /* Those of them that had to share their parent's slab.  */
+    uint32_t slabs_used; /* No entry past these has ever been claimed.  */
+    struct slab_entry slabs[SLAB_LIMIT];
+};
+
+/* A thread's registers, in DWARF's order, and the top of its stack.  */
+struct thread_state {
+    uint64_t registers[MACHINE_REGISTERS];
+    uint64_t stack_size;
+};
+
+struct timer_sample {
+    uint64_t time;
+    uint32_t periods; /* That have passed since the last one.  */
+    uint32_t cpu;
+    struct thread_state state;
+    uint8_t stack[STACK_COPY];
+};
+
+enum { TIMER_RING = 120, SLAB_COUNTERS = (15 << 20) / 8 };
+
+struct slab {
+    struct slab *self; /* In its thread's address space.  */
+    uint64_t counters[SLAB_COUNTERS];
+    uint32_t written;
+    uint32_t read;
+    uint32_t lost;
+    struct timer_sample samples[TIMER_RING];
+};
+
+enum request {
+    REQUEST_MODULE,    /* The module with code at ADDRESS is loaded, and has not run yet.  */
+    REQUEST_EXITING,   /* The process is about to end.  */
+    REQUEST_EXECUTING, /* It is about to try to become another program.  */
+};
+
+/* The recorder answers a request with commands, until it is done.  RESULT is each command's
+   result, or a negated errno.  */
+enum command {
+    COMMAND_DONE,
+    COMMAND_MAP_CODE,  /* Map CODE at ADDRESS, which is free.  */
+    COMMAND_PATCH,     /* Apply COUNT patches to the SIZE bytes at ADDRESS, from PATH at OFFSET.  */
+    COMMAND_GIVE_SLAB, /* Make a slab for thread COUNT, and tell the base that selects it.  */
+};
+
+struct patch {
+    uint32_t offset;
+    uint8_t size;
+    uint8_t bytes[11];
+};
+
+enum { PATCH_LIMIT = 1000000, EXIT_STACK_COPY = 64 << 10 };
+
+struct message {
+    uint32_t request;
+    uint32_t command;
+    int64_t result;
+    uint64_t hook;     /* The address of the agent's system-call hook.  */
+    uint64_t counters; /* Where a site finds counter 0, or 0 if the agent cannot count.  */
+    uint64_t address;
+    uint64_t size;
+    uint64_t offset;
+    uint64_t count;
+    char path[4096];
+    struct thread_state state;
+    union {
+        uint8_t stack[EXIT_STACK_COPY];
+        uint8_t code[STUB_PAGE];
+        struct patch patches[PATCH_LIMIT];
+    };
+};
+
+_Static_assert(sizeof(struct slab) <= SLAB_SIZE && sizeof(struct message) <= SLAB_SIZE,
+               "each must fit in a slab");
+
+#endif

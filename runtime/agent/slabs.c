@@ -1,0 +1,128 @@
+/* Claiming slabs, and mapping them without a descriptor: opening one, however briefly, would
+   change the numbers that the program's other threads get.  */
+#include "runtime/agent/agent.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+
+/* So many claims past the last, it is worth waking the recorder to recycle some.  */
+enum { RECYCLING_INTERVAL = 64 };
+
+/* A mapping stays for whichever of this process's threads claims the slab next.  */
+static char *mapped[SLAB_LIMIT];
+
+bool recorder_listens(void)
+{
+    uint32_t holder = __atomic_load_n(agent.control->listener, __ATOMIC_ACQUIRE);
+
+    return (holder & FUTEX_TID_MASK) && !(holder & FUTEX_OWNER_DIED);
+}
+
+void ring_doorbell(void)
+{
+    __atomic_fetch_add(&agent.control->doorbell, 1, __ATOMIC_RELEASE);
+    SYSTEM(futex, &agent.control->doorbell, FUTEX_WAKE, 1);
+}
+
+void set_slab_state(uint32_t slab, enum slab_state state)
+{
+    __atomic_store_n(&agent.control->slabs[slab].state, state, __ATOMIC_RELEASE);
+}
+
+static uint32_t claim_entry(long tid)
+{
+    struct control *control = agent.control;
+
+    for (uint32_t slab = 0; slab < SLAB_LIMIT && agent.pid; slab++) {
+        struct slab_entry *entry = &control->slabs[slab];
+        uint32_t state = __atomic_load_n(&entry->state, __ATOMIC_RELAXED);
+        if (state != SLAB_FREE || !__atomic_compare_exchange_n(&entry->state, &state, SLAB_CLAIMED,
+                                                               false, __ATOMIC_ACQUIRE,
+                                                               __ATOMIC_RELAXED))
+            continue;
+
+        uint32_t used = __atomic_load_n(&control->slabs_used, __ATOMIC_RELAXED);
+        while (used <= slab && !__atomic_compare_exchange_n(&control->slabs_used, &used, slab + 1,
+                                                            true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            continue;
+        entry->pid = (int32_t)SYSTEM(getpid);
+        entry->tid = (int32_t)tid;
+        entry->program = agent.program;
+        entry->process = agent.process;
+        if (slab % RECYCLING_INTERVAL == RECYCLING_INTERVAL - 1)
+            ring_doorbell();
+        return slab;
+    }
+    return NO_SLAB;
+}
+
+/* With an old size of 0, mremap makes a second view of a shared file from the same offset on.
+   This one starts at a part that is mapped already, and all but its last slab is given back.  */
+static char *map_slab(uint32_t slab)
+{
+    bool from_previous = slab > 0 && mapped[slab - 1];
+    char *known = from_previous ? mapped[slab - 1] : (char *)agent.control;
+    size_t skipped = from_previous ? SLAB_SIZE : slab_offset(slab) - CONTROL_OFFSET;
+
+    /* After mlockall, the view would be filled with pages.  */
+    SYSTEM(munlock, known, 1);
+
+    long view = SYSTEM(mremap, known, 0, skipped + SLAB_SIZE, MREMAP_MAYMOVE);
+    if (failed(view))
+        return NULL;
+    SYSTEM(munmap, view, skipped);
+    return (char *)view + skipped;
+}
+
+uint32_t claim_slab(long tid, void **memory)
+{
+    uint32_t slab = claim_entry(tid);
+
+    if (slab == NO_SLAB)
+        return NO_SLAB;
+    if (!mapped[slab])
+        mapped[slab] = map_slab(slab);
+    if (!mapped[slab]) {
+        set_slab_state(slab, SLAB_FREE);
+        return NO_SLAB;
+    }
+    *memory = mapped[slab];
+    return slab;
+}
+
+/* A site holds its counter's address in this slab, and a thread's base is the distance from
+   there to its own.  So a thread that nobody gave a base miscounts, but does not crash.  */
+bool map_fallback(int session)
+{
+    uint32_t slab = claim_entry(0);
+
+    if (slab == NO_SLAB)
+        return false;
+
+    long fallback = SYSTEM(mmap, 0, SLAB_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MACHINE_MAP_LOW,
+                           session, slab_offset(slab));
+    set_slab_state(slab, failed(fallback) ? SLAB_FREE : SLAB_FALLBACK);
+    if (failed(fallback))
+        return false;
+    SYSTEM(madvise, fallback, SLAB_SIZE, MADV_DONTDUMP);
+    agent.fallback = (uintptr_t)fallback;
+    return true;
+}
+
+long give_slab(long tid)
+{
+    void *memory;
+    uint32_t slab = claim_slab(tid, &memory);
+
+    if (slab == NO_SLAB)
+        return -ENOMEM;
+    if ((uintptr_t)memory < agent.fallback) {
+        set_slab_state(slab, SLAB_FREE);
+        return -ENOMEM;
+    }
+    ((struct slab *)memory)->self = memory;
+    set_slab_state(slab, SLAB_THREAD);
+    start_timer(slab, tid);
+    return (long)((uintptr_t)memory - agent.fallback);
+}

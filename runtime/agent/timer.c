@@ -1,0 +1,88 @@
+/* Sampling where perf_event_open is denied.  A timer on a thread's CPU time fires only while it
+   runs, so it interrupts no sleep.  Its signal is SIGURG, which programs rarely use and which is
+   ignored, not fatal, after one resets its handlers.  */
+#include "runtime/agent/agent.h"
+
+#include <signal.h>
+#include <time.h>
+
+struct kernel_sigaction {
+    void (*handler)(int, siginfo_t *, void *);
+    unsigned long flags;
+    void (*restorer)(void);
+    uint64_t mask;
+};
+
+enum { KERNEL_SA_RESTORER = 0x04000000 };
+
+static bool installed;
+
+/* The timer of each slab's last owner.  A forked process inherits none.  */
+static struct {
+    uint32_t process;
+    int timer;
+} timers[SLAB_LIMIT];
+
+static void take_sample(int signal, siginfo_t *info, void *context)
+{
+    struct slab *slab = machine_current_slab();
+
+    (void)signal;
+    if (info->si_code != SI_TIMER || !slab)
+        return;
+    if (slab->written - __atomic_load_n(&slab->read, __ATOMIC_ACQUIRE) >= TIMER_RING) {
+        slab->lost++;
+        return;
+    }
+
+    struct timer_sample *sample = &slab->samples[slab->written % TIMER_RING];
+    uint64_t registers[MACHINE_REGISTERS];
+    struct timespec now = {0, 0};
+
+    SYSTEM(clock_gettime, CLOCK_MONOTONIC, &now);
+    SYSTEM(getcpu, &sample->cpu);
+    sample->time = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    sample->periods = 1 + (uint32_t)info->si_overrun;
+    machine_signal_registers(context, registers);
+    capture_thread(registers, &sample->state, sample->stack, sizeof sample->stack);
+    __atomic_store_n(&slab->written, slab->written + 1, __ATOMIC_RELEASE);
+}
+
+void install_timer_handler(void)
+{
+    struct kernel_sigaction action = {0};
+
+    if (!agent.control->timer_period)
+        return;
+    SYSTEM(rt_sigaction, SIGURG, 0, &action, sizeof action.mask);
+    if (action.handler)
+        return;
+    /* One by one: from an initialiser the compiler would make data with addresses in it.  */
+    action.handler = take_sample;
+    action.flags = SA_SIGINFO | SA_RESTART | KERNEL_SA_RESTORER;
+    action.restorer = machine_signal_return;
+    action.mask = ~0ULL;
+    installed = !failed(SYSTEM(rt_sigaction, SIGURG, &action, 0, sizeof action.mask));
+}
+
+void start_timer(uint32_t slab, long tid)
+{
+    if (!installed)
+        return;
+    if (timers[slab].process == agent.process)
+        SYSTEM(timer_delete, timers[slab].timer);
+    timers[slab].process = 0;
+
+    /* The kernel's name for a thread's CPU-time clock.  */
+    int clock = (int)(~(unsigned)tid << 3 | 6);
+    struct sigevent event = {
+        .sigev_signo = SIGURG, .sigev_notify = SIGEV_THREAD_ID, ._sigev_un._tid = (pid_t)tid};
+    struct timespec period = {(time_t)(agent.control->timer_period / 1000000000),
+                              (long)(agent.control->timer_period % 1000000000)};
+    struct itimerspec schedule = {period, period};
+
+    if (failed(SYSTEM(timer_create, clock, &event, &timers[slab].timer)))
+        return;
+    timers[slab].process = agent.process;
+    SYSTEM(timer_settime, timers[slab].timer, 0, &schedule, 0);
+}

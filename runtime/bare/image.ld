@@ -1,0 +1,12 @@
+/* Links the stub or the agent as a flat image that runs at any address: the entry at the first
+   byte, then code and constants, then zeroed variables on pages of their own.  */
+SECTIONS
+{
+    . = 0;
+    .text : { KEEP(*(.text.entry)) *(.text .text.* .rodata .rodata.*) }
+    . = ALIGN(4096);
+    .bss : { HIDDEN(image_variables = .); *(.bss .bss.* COMMON) HIDDEN(image_end = .); }
+    .unwanted : { *(.data .data.* .got .rela.*) }
+    /DISCARD/ : { *(.eh_frame .note.* .comment .dynamic .dynstr .dynsym .gnu.hash .hash) }
+}
+ASSERT(SIZEOF(.unwanted) == 0, "an image cannot have initialised variables or relocations")

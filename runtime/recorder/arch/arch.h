@@ -1,0 +1,40 @@
+/* What the recorder needs from each instruction set.  */
+#ifndef TAGPROF_RECORDER_ARCH_H
+#define TAGPROF_RECORDER_ARCH_H
+
+#include "runtime/recorder/target.h"
+
+/* registers.c */
+extern const uint64_t arch_sampled_registers;
+void arch_order_sampled_registers(const uint64_t *sampled, uint64_t *registers);
+
+/* These act on a stopped thread.  */
+bool arch_read_registers(pid_t tid, uint64_t *registers);
+bool arch_set_slab_base(pid_t tid, uint64_t base);
+
+/* Has a system call that the stop made fail with EINTR start again.  */
+void arch_hide_interruption(pid_t tid);
+
+/* code.c */
+extern const uint64_t arch_jump_reach;
+
+/* Makes the patch that turns SITE on.  False if the module has no site there.  */
+bool arch_site_on(struct binary *binary, const struct dictionary_site *site, uint64_t counter,
+                  struct code_patch *patch);
+
+struct instruction_count {
+    uint64_t count;
+    bool branches_within; /* Or has bytes that are no instruction.  */
+    bool ends_in_branch;
+};
+
+/* Counts the instructions that run when control goes through SIZE bytes of CODE.  */
+struct instruction_count arch_count_instructions(const uint8_t *code, size_t size, bool is_padding);
+
+/* Finds where MAPPING's module makes the system calls that start and end threads and processes.
+   Adds to CODE, which is to be mapped at PAGE, trampolines that call the agent's HOOK there, and
+   to PATCHES the jumps to them.  Returns whether it found a way of making threads.  */
+bool arch_hook_system_calls(const struct mapping *mapping, uint64_t page, uint64_t hook,
+                            byte_array *code, patch_array *patches);
+
+#endif

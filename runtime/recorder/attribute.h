@@ -1,0 +1,32 @@
+/* From a sample's registers and stack to its tags.  */
+#ifndef TAGPROF_RECORDER_ATTRIBUTE_H
+#define TAGPROF_RECORDER_ATTRIBUTE_H
+
+#include "runtime/recorder/unwind.h"
+
+struct sample {
+    uint32_t event;
+    pid_t pid;
+    pid_t tid;
+    uint32_t cpu;
+    uint64_t time;
+    struct stack_copy stack;
+};
+
+struct attributor {
+    struct processes *processes;
+    bool with_stacks;
+    uint64_t last_time;
+    struct call_stack stack;
+    ARRAY(struct tag_record) tags;
+    number_array tag_numbers;
+};
+
+/* Writes SAMPLE to the recording.  Its stack goes no further.  */
+void attribute_sample(struct attributor *attributor, const struct sample *sample);
+void attributor_free(struct attributor *attributor);
+
+/* Says so if a program had more levels or tags than the register holds.  */
+void check_registry(const struct registry *registry, struct output *output);
+
+#endif

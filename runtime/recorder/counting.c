@@ -1,0 +1,168 @@
+#include "runtime/recorder/counting.h"
+
+#include <sys/eventfd.h>
+
+/* A process that has not ended this long after it said it would gets its threads back.  */
+static const uint64_t longest_stop = 100000000;
+
+static bool samples_by_timer(const struct counting *counting)
+{
+    return counting->session->control->timer_period != 0;
+}
+
+/* Without perf there is no news of processes, and a slab's owner is first heard of by its slab.  */
+static struct process *process_of_slab(struct counting *counting, const struct slab_entry *entry)
+{
+    struct process *process = process_of(counting->processes, entry->pid);
+    struct program *program = program_of(counting->processes, entry->program);
+
+    if (process->program != program) {
+        if (process->program)
+            process_executed(counting->processes, entry->pid);
+        process_join(counting->processes, process, program);
+        process_refresh(counting->processes, entry->pid, entry->tid);
+    }
+    if (!program->registry)
+        program->registry = session_map_registry(counting->session, entry->program);
+    return process;
+}
+
+static void drain_timer_samples(struct counting *counting, uint32_t index)
+{
+    const struct slab_entry *entry = &counting->session->control->slabs[index];
+    struct slab *slab = session_slab(counting->session, index);
+
+    if (!slab)
+        return;
+    for (uint32_t n = 0;
+         n < TIMER_RING && slab->read != __atomic_load_n(&slab->written, __ATOMIC_ACQUIRE); n++) {
+        const struct timer_sample *taken = &slab->samples[slab->read % TIMER_RING];
+        struct sample sample = {1,          entry->pid,  entry->tid,
+                                taken->cpu, taken->time, {taken->state, taken->stack}};
+
+        if (sample.stack.state.stack_size > sizeof taken->stack)
+            sample.stack.state.stack_size = 0;
+        if (!process_mapping(process_of_slab(counting, entry), taken->state.registers[MACHINE_PC]))
+            process_refresh(counting->processes, entry->pid, entry->tid);
+        for (uint32_t period = 0; period < taken->periods && period < TIMER_RING; period++)
+            attribute_sample(counting->sampler->attributor, &sample);
+        __atomic_store_n(&slab->read, slab->read + 1, __ATOMIC_RELEASE);
+    }
+    counting->sampler->lost += __atomic_exchange_n(&slab->lost, 0, __ATOMIC_RELAXED);
+}
+
+/* Handles all that happened before now, which an agent's request may be about to change.  */
+static void catch_up(struct counting *counting)
+{
+    sampler_drain(counting->sampler);
+    for (uint32_t slab = 0; slab < session_slab_count(counting->session); slab++)
+        if (samples_by_timer(counting) && session_slab_state(counting->session, slab) == SLAB_THREAD)
+            drain_timer_samples(counting, slab);
+}
+
+static void greet_module(struct counting *counting, struct target *target)
+{
+    const uint64_t address = target->message->address;
+
+    process_refresh(counting->processes, target->asker.pid, target->asker.tid);
+    if (!target->process->program->is_prepared)
+        prepare_program(counting, target);
+
+    const struct mapping *mapping = process_mapping(target->process, address);
+    if (mapping && module_is_instrumented(mapping->module)) {
+        process_announce(target->process, mapping->module);
+        module_number(mapping->module, counting->processes->output);
+        if (counting->with_counters)
+            switch_module_on(counting, target, mapping);
+    } else {
+        output_notice(counting->processes->output, NOTICE_INEXACT,
+                      "%s was built with the plugin, but its dictionary cannot be found; link it "
+                      "with GNU ld or lld, and keep its " DICTIONARY_SECTION " section",
+                      mapping ? mapping->module->path : "a module");
+    }
+}
+
+static void answer(struct counting *counting, uint32_t slab)
+{
+    struct target target = {counting->session, slab, counting->session->control->slabs[slab],
+                            session_slab(counting->session, slab), NULL};
+
+    if (!target.message) {
+        /* The agent takes this for the recorder's end, and goes on.  */
+        session_set_slab_state(counting->session, slab, SLAB_CLAIMED);
+        return;
+    }
+    catch_up(counting);
+    target.process = process_of_slab(counting, &target.asker);
+    if (target.message->request == REQUEST_MODULE)
+        greet_module(counting, &target);
+    else if (counting->with_counters)
+        witness_ending(counting, &target);
+    target_finish(&target);
+}
+
+static void collect(struct counting *counting, uint32_t slab)
+{
+    const struct slab_entry *entry = &counting->session->control->slabs[slab];
+    enum slab_state state = session_slab_state(counting->session, slab);
+
+    if (state == SLAB_THREAD && thread_is_gone(entry->pid, entry->tid)) {
+        catch_up(counting);
+        harvest_slab(counting, slab);
+        session_recycle(counting->session, slab);
+    } else if (state == SLAB_RETIRED) {
+        session_recycle(counting->session, slab);
+    }
+}
+
+void counting_attend(struct counting *counting)
+{
+    eventfd_t rings;
+
+    catch_up(counting);
+    if (!counting->session->control)
+        return;
+    eventfd_read(counting->session->doorbell, &rings);
+    for (uint32_t slab = 0; slab < session_slab_count(counting->session); slab++) {
+        if (session_slab_state(counting->session, slab) == SLAB_ASKING)
+            answer(counting, slab);
+        else
+            collect(counting, slab);
+    }
+    if (monotonic_time() - counting->stopped_at > longest_stop)
+        resume_stopped_threads(counting);
+}
+
+void counting_finish(struct counting *counting)
+{
+    const struct control *control = counting->session->control;
+    struct output *output = counting->processes->output;
+
+    resume_stopped_threads(counting);
+    catch_up(counting);
+    if (!control || !counting->with_counters)
+        return;
+    for (uint32_t slab = 0; slab < session_slab_count(counting->session); slab++)
+        if (session_slab_state(counting->session, slab) == SLAB_THREAD ||
+            session_slab_state(counting->session, slab) == SLAB_FALLBACK)
+            harvest_slab(counting, slab);
+
+    judge_endings(counting);
+    if (counting->processes->hooked_births > control->births)
+        output_notice(output, NOTICE_INEXACT,
+                      "a thread or process was made by a raw system call, and shared its parent's "
+                      "counters");
+    if (control->slabless)
+        output_notice(output, NOTICE_INEXACT,
+                      "some threads shared their counters: each needs %d MB of address space, and "
+                      "at most %d can be alive",
+                      SLAB_SIZE >> 20, SLAB_LIMIT);
+}
+
+void counting_free(struct counting *counting)
+{
+    table_free(&counting->endings);
+    table_free(&counting->seals);
+    array_free(&counting->stopped);
+    array_free(&counting->counters);
+}

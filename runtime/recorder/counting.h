@@ -1,0 +1,57 @@
+/* The recorder's dealings with agents: switching sites on, collecting slabs, and judging whether
+   the counts in them are exact.  */
+#ifndef TAGPROF_RECORDER_COUNTING_H
+#define TAGPROF_RECORDER_COUNTING_H
+
+#include "runtime/recorder/sampler.h"
+#include "runtime/recorder/target.h"
+
+/* The frequencies follow from the counters only if every frame that is still live stands in a
+   call that the graph allows not to return.  So counts are exact if, when their process was about
+   to end, each of its threads had ended or was seen at such a point, and counted no further.  */
+struct ending {
+    bool has_counted;
+    bool was_seen;
+    bool handles_signals;
+    bool made_long_jump;
+};
+
+struct seal {
+    bool is_set;
+    uint64_t checksum;
+};
+
+struct counting {
+    struct session *session;
+    struct processes *processes;
+    struct sampler *sampler;
+    bool with_counters;
+    struct table endings; /* By the agent's number for a process.  */
+    struct table seals;   /* By slab.  */
+    ARRAY(struct stopped_thread) stopped;
+    uint64_t stopped_at;
+    number_array counters;
+};
+
+/* counting.c: answers the agents, and collects the slabs of threads that have ended.  */
+void counting_attend(struct counting *counting);
+
+/* Collects every slab, whoever still uses it.  */
+void counting_finish(struct counting *counting);
+void counting_free(struct counting *counting);
+
+/* sites.c */
+void prepare_program(struct counting *counting, struct target *target);
+void switch_module_on(struct counting *counting, struct target *target, const struct mapping *mapping);
+
+/* harvest.c */
+void seal_slab(struct counting *counting, uint32_t slab);
+void harvest_slab(struct counting *counting, uint32_t slab);
+
+/* ending.c */
+struct ending *ending_of(struct counting *counting, uint32_t process);
+void witness_ending(struct counting *counting, struct target *target);
+void resume_stopped_threads(struct counting *counting);
+void judge_endings(struct counting *counting);
+
+#endif

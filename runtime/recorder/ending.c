@@ -1,0 +1,119 @@
+/* Looking at a process's threads as it ends; see struct ending.  */
+#include "runtime/recorder/counting.h"
+
+#include <signal.h>
+
+struct ending *ending_of(struct counting *counting, uint32_t process)
+{
+    return TABLE_GET(&counting->endings, process, struct ending);
+}
+
+static bool may_stay_in_call(const struct stack_frame *frame)
+{
+    const struct dictionary_function *function = frame->function;
+
+    /* Only a segment's last instruction can be such a call.  */
+    if (frame->interrupted || frame->address + 1 != frame->range->end ||
+        (frame->range != array_last(&function->ranges) && frame->range[1].kind == RANGE_CODE &&
+         frame->range[1].edge == frame->range->edge))
+        return false;
+    for (size_t i = 0; i < function->link_kinds.count; i++)
+        if (function->graph.edges.items[function->segment_count + i].from ==
+                segment_end_node(frame->range->edge) &&
+            (function->link_kinds.items[i] == LINK_CALL || function->link_kinds.items[i] == LINK_SETJMP))
+            return true;
+    return false;
+}
+
+static bool is_at_rest(struct process *process, const struct stack_copy *copy)
+{
+    struct call_stack stack = {0};
+    bool at_rest = true;
+
+    unwind(process, copy, EXIT_STACK_COPY / sizeof(uint64_t), &stack);
+    ARRAY_EACH (frame, &stack.frames)
+        if (frame->range && (frame->function->flags & FUNCTION_COUNTED))
+            at_rest &= may_stay_in_call(frame);
+    array_free(&stack.frames);
+    return at_rest;
+}
+
+/* The thread stays stopped: resumed, it could see the interruption in its last moments.  */
+static bool stop_at_rest(struct counting *counting, struct process *process, pid_t tid)
+{
+    struct stopped_thread stopped;
+    struct stack_copy copy;
+    byte_array bytes = {0};
+
+    if (thread_has_ended(process->pid, tid))
+        return true;
+    if (!thread_stop(process->pid, tid, &stopped))
+        return thread_has_ended(process->pid, tid);
+    array_push(&counting->stopped, stopped);
+    counting->stopped_at = monotonic_time();
+
+    bool at_rest = thread_read(&stopped, &copy, &bytes) && is_at_rest(process, &copy);
+    array_free(&bytes);
+    return at_rest;
+}
+
+static bool handles_signals(pid_t tid)
+{
+    /* The agent's timer, and the C library's two.  */
+    const uint64_t not_the_programs = 1ULL << (SIGURG - 1) | 3ULL << 31;
+    char *caught = proc_status(tid, "SigCgt");
+    bool handles = !caught || (strtoull(caught, NULL, 16) & ~not_the_programs);
+
+    free(caught);
+    return handles;
+}
+
+void witness_ending(struct counting *counting, struct target *target)
+{
+    const struct slab_entry *asker = &target->asker;
+    struct stack_copy own = {target->message->state, target->message->stack};
+    bool may_stop_others = target->message->request == REQUEST_EXITING;
+
+    if (own.state.stack_size > sizeof target->message->stack)
+        return;
+
+    bool at_rest = is_at_rest(target->process, &own);
+    for (uint32_t slab = 0; slab < session_slab_count(counting->session); slab++) {
+        const struct slab_entry *entry = &counting->session->control->slabs[slab];
+        if (session_slab_state(counting->session, slab) != SLAB_THREAD || entry->process != asker->process)
+            continue;
+        if (entry->tid != asker->tid)
+            at_rest = at_rest && (may_stop_others && entry->pid == asker->pid
+                                      ? stop_at_rest(counting, target->process, entry->tid)
+                                      : thread_has_ended(entry->pid, entry->tid));
+        seal_slab(counting, slab);
+    }
+
+    struct ending *ending = ending_of(counting, asker->process);
+    ending->was_seen = at_rest;
+    ending->handles_signals = handles_signals(asker->tid);
+}
+
+void resume_stopped_threads(struct counting *counting)
+{
+    ARRAY_EACH (stopped, &counting->stopped)
+        thread_resume(stopped);
+    counting->stopped.count = 0;
+}
+
+void judge_endings(struct counting *counting)
+{
+    struct output *output = counting->processes->output;
+
+    for (uint32_t i = 0; i < table_count(&counting->endings); i++) {
+        const struct ending *ending = table_value(&counting->endings, i);
+        if (ending->has_counted && !ending->was_seen)
+            output_notice(output, NOTICE_INEXACT,
+                          "a process was killed, or ended or outlived the command with a thread "
+                          "in mid-flight: the work in flight is missing or counted early");
+        else if (ending->made_long_jump && ending->handles_signals)
+            output_notice(output, NOTICE_INEXACT,
+                          "a process both handles signals and made a long jump, which may have "
+                          "left a handler: the work that it interrupted would be miscounted");
+    }
+}

@@ -1,0 +1,28 @@
+/* What to sample: event names, through libpfm4, as perf_event_open wants them.  */
+#ifndef TAGPROF_RECORDER_EVENTS_H
+#define TAGPROF_RECORDER_EVENTS_H
+
+#include "lib/base/array.h"
+#include "lib/base/failure.h"
+
+#include <perfmon/pfmlib_perf_event.h>
+
+struct event {
+    const char *name;
+    const char *unit;
+    struct perf_event_attr attributes; /* With its period.  */
+};
+
+typedef ARRAY(struct event) event_array;
+
+/* Unless NAME has a period=, the period aims at FREQUENCY samples in a second of CPU time.  It is
+   fixed, so that samples are in proportion to events.  */
+bool event_encode(const char *name, unsigned frequency, struct event *event, struct failure *failure);
+
+/* Whether this process may sample EVENT.  If not, errno says why.  */
+bool event_is_available(const struct event *event);
+
+/* The cause of, and the cure for, perf_event_open's ERROR.  */
+const char *event_refusal(int error);
+
+#endif

@@ -1,0 +1,129 @@
+/* From a slab to the recording.  */
+#include "runtime/recorder/counting.h"
+
+#include "runtime/recorder/arch/arch.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+static bool all_zero(const uint64_t *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (values[i])
+            return false;
+    return true;
+}
+
+/* Reads the slab into COUNTING's counters, and returns their checksum.  */
+static uint64_t read_slab(struct counting *counting, uint32_t slab)
+{
+    const struct program *program =
+        program_of(counting->processes, counting->session->control->slabs[slab].program);
+    number_array *counters = &counting->counters;
+
+    session_read_counters(counting->session, slab, program->slots_used, counters);
+
+    /* Another process of the program may add slots between two readings.  */
+    size_t used = counters->count;
+    while (used && !counters->items[used - 1])
+        used--;
+    return XXH3_64bits(counters->items, used * sizeof(uint64_t));
+}
+
+void seal_slab(struct counting *counting, uint32_t slab)
+{
+    uint64_t checksum = read_slab(counting, slab);
+
+    *TABLE_GET(&counting->seals, slab, struct seal) = (struct seal){true, checksum};
+}
+
+static void write_instructions(struct output *output, struct module *module,
+                               const struct dictionary_function *function)
+{
+    const struct dictionary_range *end = function->ranges.items + function->ranges.count;
+    number_array counts = {0};
+    bool is_straight = true;
+
+    ARRAY_EACH (range, &function->ranges) {
+        size_t size = range->end - range->start;
+        const uint8_t *code = binary_bytes(&module->binary, range->start, size);
+        struct instruction_count counted =
+            arch_count_instructions(code, code ? size : 0, range->kind != RANGE_CODE);
+        bool goes_on = range + 1 < end && range[1].kind == RANGE_CODE && range[1].edge == range->edge;
+
+        array_push(&counts, counted.count);
+        if (range->kind == RANGE_CODE)
+            is_straight &= !counted.branches_within && !(counted.ends_in_branch && goes_on);
+    }
+    output_write(output, (struct record){RECORD_INSTRUCTIONS,
+                                         .instructions = {module->number,
+                                                          dictionary_entry_address(function),
+                                                          {counts.items, counts.count}}});
+    array_free(&counts);
+    if (!is_straight)
+        output_notice(output, NOTICE_INEXACT,
+                      "inline assembly or a stack probe in %s has branches that no counter sees, "
+                      "so its instructions are counted as if each ran once",
+                      module->binary.dictionary.units.items[function->unit].strings.items[function->symbol]);
+}
+
+static bool made_long_jump(const struct dictionary_function *function, const uint64_t *values)
+{
+    if (!function->link_kinds.count ||
+        !memchr(function->link_kinds.items, LINK_SETJMP, function->link_kinds.count))
+        return false;
+
+    int64_t *frequencies = dictionary_frequencies(function, values);
+    bool jumped = false;
+    for (size_t i = 0; frequencies && i < function->link_kinds.count; i++)
+        jumped |= function->link_kinds.items[i] == LINK_SETJMP &&
+                  frequencies[function->segment_count + i] < 0;
+    free(frequencies);
+    return jumped;
+}
+
+static void harvest_module(struct counting *counting, const struct slab_entry *owner,
+                           const struct counted_module *counted)
+{
+    struct output *output = counting->processes->output;
+    struct module *module = counted->module;
+
+    for (size_t i = 0; module->described && i < module->binary.dictionary.functions.count; i++) {
+        const struct dictionary_function *function = &module->binary.dictionary.functions.items[i];
+        const uint64_t *values =
+            counting->counters.items + counted->first_slot + module->first_counters.items[i];
+
+        if (all_zero(values, function->steps.count))
+            continue;
+        if (!module->described[i])
+            write_instructions(output, module, function);
+        module->described[i] = true;
+
+        struct counters_record record = {
+            owner->tid ? thread_number(counting->processes, owner->pid, owner->tid) : 0,
+            module->number,
+            dictionary_entry_address(function),
+            {values, function->steps.count}};
+        output_write(output, (struct record){RECORD_COUNTERS, .counters = record});
+        ending_of(counting, owner->process)->made_long_jump |= made_long_jump(function, values);
+    }
+}
+
+void harvest_slab(struct counting *counting, uint32_t slab)
+{
+    const struct slab_entry owner = counting->session->control->slabs[slab];
+    struct ending *ending = ending_of(counting, owner.process);
+    struct seal *seal = TABLE_GET(&counting->seals, slab, struct seal);
+
+    if (read_slab(counting, slab) != seal->checksum && seal->is_set)
+        ending->was_seen = false;
+    seal->is_set = false;
+    ending->has_counted |= counting->counters.count > 0;
+
+    if (owner.state == SLAB_FALLBACK && !all_zero(counting->counters.items, counting->counters.count))
+        output_notice(counting->processes->output, NOTICE_INEXACT,
+                      "threads that started before the first instrumented module shared their "
+                      "counters, because ptrace is denied");
+    ARRAY_EACH (counted, &program_of(counting->processes, owner.program)->counted)
+        harvest_module(counting, &owner, counted);
+}

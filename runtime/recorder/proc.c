@@ -1,0 +1,120 @@
+#include "runtime/recorder/proc.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+enum { PATH_SIZE = 64 };
+
+bool proc_visit_mappings(pid_t pid, mapping_visitor *visit, void *state)
+{
+    char path[PATH_SIZE];
+    char *line = NULL;
+    size_t capacity = 0;
+    bool any = false;
+
+    snprintf(path, sizeof path, "/proc/%d/maps", (int)pid);
+
+    FILE *file = fopen(path, "re");
+    while (file && getline(&line, &capacity, file) > 0) {
+        struct mapped_file mapped;
+        char access[5];
+        int name = 0;
+
+        line[strcspn(line, "\n")] = '\0';
+        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n", &mapped.start,
+                   &mapped.end, access, &mapped.offset, &mapped.inode, &name) != 5)
+            continue;
+        mapped.executable = access[2] == 'x';
+        mapped.path = line + name;
+        visit(state, &mapped);
+        any = true;
+    }
+    if (file)
+        fclose(file);
+    free(line);
+    return any;
+}
+
+index_array proc_list(pid_t pid, const char *folder)
+{
+    char path[PATH_SIZE];
+    index_array numbers = {0};
+
+    snprintf(path, sizeof path, "/proc/%d/%s", (int)pid, folder);
+
+    DIR *listing = opendir(path);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (entry->d_name[0] != '.')
+            array_push(&numbers, (uint32_t)strtoul(entry->d_name, NULL, 10));
+    if (listing)
+        closedir(listing);
+    return numbers;
+}
+
+char *proc_field(const char *path, const char *name)
+{
+    FILE *file = fopen(path, "re");
+    char *line = NULL;
+    char *value = NULL;
+    size_t capacity = 0;
+
+    while (file && !value && getline(&line, &capacity, file) > 0) {
+        char *colon = strchr(line, ':');
+        if (colon && strncmp(line, name, strlen(name)) == 0) {
+            colon += 1 + strspn(colon + 1, " \t");
+            value = memory_format("%.*s", (int)strcspn(colon, "\n"), colon);
+        }
+    }
+    if (file)
+        fclose(file);
+    free(line);
+    return value;
+}
+
+char *proc_status(pid_t tid, const char *name)
+{
+    char path[PATH_SIZE];
+
+    snprintf(path, sizeof path, "/proc/%d/status", (int)tid);
+    return proc_field(path, name);
+}
+
+bool thread_is_gone(pid_t pid, pid_t tid)
+{
+    return tgkill(pid, tid, 0) != 0 && errno == ESRCH;
+}
+
+bool thread_has_ended(pid_t pid, pid_t tid)
+{
+    const unsigned exiting = 4; /* PF_EXITING */
+    char path[PATH_SIZE];
+    char line[512];
+    unsigned flags = 0;
+
+    snprintf(path, sizeof path, "/proc/%d/task/%d/stat", (int)pid, (int)tid);
+
+    FILE *file = fopen(path, "re");
+    if (file) {
+        size_t size = fread(line, 1, sizeof line - 1, file);
+        line[size] = '\0';
+        fclose(file);
+
+        const char *after_name = strrchr(line, ')');
+        if (after_name)
+            sscanf(after_name, ") %*c %*d %*d %*d %*d %*d %u", &flags);
+    }
+    return (flags & exiting) || thread_is_gone(pid, tid);
+}
+
+uint64_t monotonic_time(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}

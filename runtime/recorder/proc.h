@@ -1,0 +1,41 @@
+/* What /proc and the kernel say about other processes.  Any of them may be gone at any time.  */
+#ifndef TAGPROF_RECORDER_PROC_H
+#define TAGPROF_RECORDER_PROC_H
+
+#include "lib/base/array.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* A mapping of code, or in a listing of /proc, any mapping.  */
+struct mapped_file {
+    uint64_t start;
+    uint64_t end;
+    uint64_t offset;
+    uint64_t inode;
+    bool executable;
+    const char *path;
+};
+
+typedef void mapping_visitor(void *state, const struct mapped_file *mapped);
+
+/* In order of address.  False if they cannot be read.  */
+bool proc_visit_mappings(pid_t pid, mapping_visitor *visit, void *state);
+
+/* The entries of /proc/PID/FOLDER, which are numbers: threads for "task", descriptors for "fd".  */
+index_array proc_list(pid_t pid, const char *folder);
+
+/* The value on the line "NAME: value" of the file at PATH, to be freed; or null.  */
+char *proc_field(const char *path, const char *name);
+char *proc_status(pid_t tid, const char *name);
+
+/* Whether the kernel has forgotten the thread, so that it will touch no memory again.  */
+bool thread_is_gone(pid_t pid, pid_t tid);
+
+/* Whether it is gone, or has left the program for the last time.  */
+bool thread_has_ended(pid_t pid, pid_t tid);
+
+/* The clock of samples, in nanoseconds.  */
+uint64_t monotonic_time(void);
+
+#endif

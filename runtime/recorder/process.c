@@ -1,0 +1,228 @@
+#include "runtime/recorder/process.h"
+
+#include "runtime/recorder/attribute.h"
+#include "runtime/recorder/unwind.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+struct process *process_of(struct processes *processes, pid_t pid)
+{
+    struct process *process = TABLE_GET(&processes->by_pid, pid, struct process);
+
+    process->pid = pid;
+    return process;
+}
+
+struct program *program_of(struct processes *processes, uint32_t number)
+{
+    struct program *program = TABLE_GET(&processes->programs, number, struct program);
+
+    program->number = number;
+    return program;
+}
+
+static void write_name(struct processes *processes, const struct thread *thread)
+{
+    if (thread->number && thread->name[0])
+        output_write(processes->output, (struct record){RECORD_THREAD_NAME,
+                                                        .thread_name = {thread->number, thread->name}});
+}
+
+uint32_t thread_number(struct processes *processes, pid_t pid, pid_t tid)
+{
+    struct thread *thread = TABLE_GET(&processes->threads, tid, struct thread);
+
+    if (thread->pid != pid)
+        *thread = (struct thread){.pid = pid};
+    if (!thread->number) {
+        thread->number =
+            output_write(processes->output,
+                         (struct record){RECORD_THREAD, .thread = {(uint64_t)pid, (uint64_t)tid}});
+        write_name(processes, thread);
+    }
+    return thread->number;
+}
+
+const struct mapping *process_mapping(const struct process *process, uint64_t address)
+{
+    const struct mapping *mapping = array_floor(&process->mappings, address);
+
+    return mapping && address < mapping->end ? mapping : NULL;
+}
+
+/* The kernel does not report unmapping, so a mapping lasts until another covers it.  */
+static void add_mapping(struct process *process, struct mapping added)
+{
+    __typeof__(process->mappings) kept = {0};
+
+    ARRAY_EACH (old, &process->mappings) {
+        if (old->start < added.start)
+            array_push(&kept, {old->start, old->end < added.start ? old->end : added.start, old->bias,
+                               old->module});
+        if (old->end > added.end)
+            array_push(&kept, {old->start > added.end ? old->start : added.end, old->end, old->bias,
+                               old->module});
+        if (old->start < added.end && old->end > added.start &&
+            (old->module != added.module || old->bias != added.bias))
+            unwinder_forget(process);
+    }
+    array_push(&kept, added);
+    array_sort(&kept, array_compare_keys);
+    array_free(&process->mappings);
+    process->mappings = kept;
+}
+
+static bool *announcement(struct process *process, struct module *module)
+{
+    return TABLE_GET(&process->announced, module, bool);
+}
+
+void process_mapped(struct processes *processes, pid_t pid, const struct mapped_file *mapped)
+{
+    struct process *process = process_of(processes, pid);
+    struct module *module = module_find(&processes->modules, pid, mapped);
+
+    add_mapping(process,
+                (struct mapping){mapped->start, mapped->end, module_bias(module, mapped), module});
+    if (module_is_instrumented(module))
+        announcement(process, module);
+}
+
+void process_announce(struct process *process, struct module *module)
+{
+    *announcement(process, module) = true;
+}
+
+struct refresh {
+    struct processes *processes;
+    pid_t pid;
+};
+
+/* A file that was deleted after it was mapped could not be opened again, and code that the
+   agent has patched may no longer name its file.  */
+static bool is_better_known(const struct process *process, const struct mapped_file *mapped)
+{
+    const struct mapping *known = process_mapping(process, mapped->start);
+
+    return known && known->end >= mapped->end && known->module->descriptor >= 0 &&
+           (mapped->inode == 0 || strstr(mapped->path, " (deleted)"));
+}
+
+static void refresh_mapping(void *state, const struct mapped_file *mapped)
+{
+    const struct refresh *refresh = state;
+
+    if (mapped->executable && !is_better_known(process_of(refresh->processes, refresh->pid), mapped))
+        process_mapped(refresh->processes, refresh->pid, mapped);
+}
+
+void process_refresh(struct processes *processes, pid_t pid, pid_t tid)
+{
+    proc_visit_mappings(tid, refresh_mapping, &(struct refresh){processes, pid});
+}
+
+void process_join(struct processes *processes, struct process *process, struct program *program)
+{
+    struct program *left = process->program;
+
+    if (program)
+        program->users++;
+    process->program = program;
+    if (left && --left->users == 0 && left->registry) {
+        check_registry(left->registry, processes->output);
+        munmap((void *)left->registry, REGISTRY_SIZE);
+        left->registry = NULL;
+    }
+}
+
+void process_executed(struct processes *processes, pid_t pid)
+{
+    struct process *process = process_of(processes, pid);
+
+    for (uint32_t i = 0; i < table_count(&process->announced); i++) {
+        const struct module *module = *(struct module *const *)table_key(&process->announced, i);
+        if (!*(bool *)table_value(&process->announced, i) && processes->expects_counts)
+            output_notice(processes->output, NOTICE_INEXACT,
+                          "%s was loaded but not counted: its process ended first, lost "
+                          "TAGPROF_SESSION from its environment, or changed its user or namespaces",
+                          module->path);
+    }
+    table_free(&process->announced);
+    array_free(&process->mappings);
+    unwinder_forget(process);
+    process_join(processes, process, NULL);
+}
+
+static void fork_process(struct processes *processes, struct process *child,
+                         const struct process *parent)
+{
+    process_executed(processes, child->pid);
+    ARRAY_EACH (mapping, &parent->mappings)
+        array_push(&child->mappings, *mapping);
+    for (uint32_t i = 0; i < table_count(&parent->announced); i++)
+        if (*(bool *)table_value(&parent->announced, i))
+            process_announce(child, *(struct module *const *)table_key(&parent->announced, i));
+    process_join(processes, child, parent->program);
+}
+
+void thread_born(struct processes *processes, pid_t pid, pid_t tid, pid_t parent_pid,
+                 pid_t parent_tid, uint64_t time)
+{
+    struct process *process = process_of(processes, pid);
+    const struct process *parent = process_of(processes, parent_pid);
+    struct thread born = {.pid = pid, .born = time};
+
+    if (process != parent)
+        fork_process(processes, process, parent);
+    process->threads++;
+    processes->hooked_births += parent->program && parent->program->is_hooked;
+    memcpy(born.name, TABLE_GET(&processes->threads, parent_tid, struct thread)->name,
+           sizeof born.name);
+    *TABLE_GET(&processes->threads, tid, struct thread) = born;
+}
+
+void thread_named(struct processes *processes, pid_t pid, pid_t tid, const char *name)
+{
+    struct thread *thread = TABLE_GET(&processes->threads, tid, struct thread);
+
+    thread->pid = pid;
+    snprintf(thread->name, sizeof thread->name, "%s", name);
+    write_name(processes, thread);
+}
+
+static void end_lifetime(struct processes *processes, struct thread *thread, uint64_t time)
+{
+    if (thread->born && time > thread->born)
+        processes->thread_time += time - thread->born;
+    thread->born = 0;
+}
+
+void thread_ended(struct processes *processes, pid_t pid, pid_t tid, uint64_t time)
+{
+    struct process *process = process_of(processes, pid);
+
+    end_lifetime(processes, TABLE_GET(&processes->threads, tid, struct thread), time);
+    if (process->threads && --process->threads == 0)
+        process_executed(processes, pid);
+}
+
+void processes_finish(struct processes *processes, uint64_t time)
+{
+    for (uint32_t i = 0; i < table_count(&processes->threads); i++)
+        end_lifetime(processes, table_value(&processes->threads, i), time);
+    for (uint32_t i = 0; i < table_count(&processes->by_pid); i++)
+        process_executed(processes, ((struct process *)table_value(&processes->by_pid, i))->pid);
+    for (uint32_t i = 0; i < table_count(&processes->modules.modules); i++)
+        module_write_symbols(module_at(&processes->modules, i), processes->output);
+}
+
+void processes_free(struct processes *processes)
+{
+    for (uint32_t i = 0; i < table_count(&processes->programs); i++)
+        array_free(&((struct program *)table_value(&processes->programs, i))->counted);
+    table_free(&processes->programs);
+    table_free(&processes->by_pid);
+    table_free(&processes->threads);
+    module_cache_free(&processes->modules);
+}

@@ -1,0 +1,83 @@
+/* The recorder's picture of the command's processes and threads.  */
+#ifndef TAGPROF_RECORDER_PROCESS_H
+#define TAGPROF_RECORDER_PROCESS_H
+
+#include "lib/format/registry.h"
+#include "runtime/recorder/module.h"
+
+struct mapping {
+    uint64_t start;
+    uint64_t end;
+    uint64_t bias;
+    struct module *module;
+};
+
+struct counted_module {
+    uint64_t first_slot;
+    struct module *module;
+};
+
+/* What one exec started, if an agent runs in it; see runtime/agent/channel.h.  */
+struct program {
+    uint32_t number;
+    bool is_prepared;
+    bool is_hooked;
+    const struct registry *registry; /* Mapped while processes use it.  */
+    uint32_t users;
+    ARRAY(struct counted_module) counted;
+    uint64_t slots_used;
+};
+
+struct process {
+    pid_t pid;
+    uint32_t threads;
+    ARRAY(struct mapping) mappings; /* Of code, by address.  */
+    struct program *program;
+    struct table announced; /* For each instrumented module, whether its stub has called in.  */
+    void *unwinder;
+};
+
+struct thread {
+    pid_t pid;
+    uint32_t number; /* In the recording, once it is used there.  */
+    uint64_t born;   /* 0 if it is not known to be alive.  */
+    char name[16];
+};
+
+struct processes {
+    struct output *output;
+    struct module_cache modules;
+    struct table by_pid;
+    struct table threads;
+    struct table programs;
+    bool expects_counts;
+    uint64_t hooked_births; /* Those that an agent's hook should have seen.  */
+    uint64_t thread_time;   /* The lifetimes of the threads that have ended.  */
+};
+
+struct process *process_of(struct processes *processes, pid_t pid);
+struct program *program_of(struct processes *processes, uint32_t number);
+uint32_t thread_number(struct processes *processes, pid_t pid, pid_t tid);
+
+const struct mapping *process_mapping(const struct process *process, uint64_t address);
+
+/* What the kernel reports.  */
+void process_mapped(struct processes *processes, pid_t pid, const struct mapped_file *mapped);
+void process_executed(struct processes *processes, pid_t pid);
+void thread_born(struct processes *processes, pid_t pid, pid_t tid, pid_t parent_pid,
+                 pid_t parent_tid, uint64_t time);
+void thread_named(struct processes *processes, pid_t pid, pid_t tid, const char *name);
+void thread_ended(struct processes *processes, pid_t pid, pid_t tid, uint64_t time);
+
+/* Reads the mappings from /proc, through thread TID.  */
+void process_refresh(struct processes *processes, pid_t pid, pid_t tid);
+
+/* What an agent reports.  */
+void process_join(struct processes *processes, struct process *process, struct program *program);
+void process_announce(struct process *process, struct module *module);
+
+/* Accounts for all that is still alive at TIME, and writes the symbols.  */
+void processes_finish(struct processes *processes, uint64_t time);
+void processes_free(struct processes *processes);
+
+#endif

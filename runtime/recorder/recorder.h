@@ -1,0 +1,31 @@
+/* Runs a command and records it.  All the work is done from outside the command's processes,
+   but for the little that runtime/agent does inside those with instrumented code.  */
+#ifndef TAGPROF_RECORDER_RECORDER_H
+#define TAGPROF_RECORDER_RECORDER_H
+
+#include "lib/base/array.h"
+#include "lib/base/failure.h"
+
+struct record_options {
+    char *const *command;
+    const char *output;  /* With %p, %h and %r still in it.  */
+    string_array events; /* Empty for the best clock that the machine has.  */
+    unsigned frequency;
+    bool with_stacks;
+    bool with_counters;
+    bool with_samples;
+};
+
+struct record_result {
+    int status; /* As a shell gives it, or -1 if the command was never tried.  */
+    char *path;
+    uint64_t samples;
+    ARRAY(char *) notices;
+};
+
+/* Once the command has started it runs to its end, whatever fails here.  */
+bool record_command(const struct record_options *options, struct record_result *result,
+                    struct failure *failure);
+void record_result_free(struct record_result *result);
+
+#endif

@@ -1,0 +1,171 @@
+#include "runtime/recorder/target.h"
+
+#include "runtime/recorder/arch/arch.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static uint32_t *turn_of(const struct target *target)
+{
+    return &target->session->control->slabs[target->slab].state;
+}
+
+static void send_command(struct target *target, enum command command)
+{
+    target->message->command = command;
+    session_set_slab_state(target->session, target->slab, SLAB_ANSWERED);
+    syscall(SYS_futex, turn_of(target), FUTEX_WAKE, 1);
+}
+
+/* Returns the agent's result, or a negated errno.  */
+static int64_t run_command(struct target *target, enum command command)
+{
+    const struct timespec patience = {0, 10000000};
+
+    send_command(target, command);
+    while (session_slab_state(target->session, target->slab) == SLAB_ANSWERED)
+        if (syscall(SYS_futex, turn_of(target), FUTEX_WAIT, SLAB_ANSWERED, &patience) != 0 &&
+            errno == ETIMEDOUT && thread_has_ended(target->asker.pid, target->asker.tid))
+            return -ESRCH;
+    return target->message->result;
+}
+
+void target_finish(struct target *target)
+{
+    send_command(target, COMMAND_DONE);
+}
+
+/* Sends the first patches that one message and one segment hold, and says how many in *SENT.  */
+static int send_patches(struct target *target, const struct mapping *mapping,
+                        const struct code_patch *patches, size_t count, size_t *sent)
+{
+    const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    const struct binary_segment *segment = binary_segment_at(&mapping->module->binary, patches->address);
+    struct message *message = target->message;
+    uint64_t start = patches->address & -page;
+    uint64_t end = start;
+
+    if (!segment || !(segment->header.p_flags & PF_X))
+        return EFAULT;
+    for (*sent = 0; *sent < count && *sent < PATCH_LIMIT; ++*sent) {
+        const struct code_patch *patch = &patches[*sent];
+        if (patch->address >= segment->header.p_vaddr + segment->header.p_memsz)
+            break;
+        message->patches[*sent] = patch->content;
+        message->patches[*sent].offset = (uint32_t)(patch->address - start);
+        end = patch->address + patch->content.size;
+    }
+    message->count = *sent;
+    message->address = mapping->bias + start;
+    message->size = (end - start + page - 1) & -page;
+    message->offset = start - segment->header.p_vaddr + segment->header.p_offset;
+    snprintf(message->path, sizeof message->path, "%s", mapping->module->path);
+    return (int)-run_command(target, COMMAND_PATCH);
+}
+
+int target_patch(struct target *target, const struct mapping *mapping, patch_array *patches)
+{
+    int error = 0;
+
+    array_sort(patches, array_compare_keys);
+    for (size_t done = 0, sent = 0; done < patches->count && !error; done += sent)
+        error = send_patches(target, mapping, patches->items + done, patches->count - done, &sent);
+    return error;
+}
+
+int target_map_code(struct target *target, uint64_t address, const byte_array *code)
+{
+    if (code->count > sizeof target->message->code)
+        return E2BIG;
+    memcpy(target->message->code, code->items, code->count);
+    target->message->address = address;
+    return (int)-run_command(target, COMMAND_MAP_CODE);
+}
+
+struct gap_search {
+    uint64_t below;
+    uint64_t last_end;
+    uint64_t found;
+};
+
+/* The top of a gap is out of the way of a heap that grows into it.  */
+static void find_gap(void *state, const struct mapped_file *mapped)
+{
+    struct gap_search *search = state;
+
+    if (mapped->start <= search->below && mapped->start - search->last_end >= STUB_PAGE)
+        search->found = mapped->start - STUB_PAGE;
+    search->last_end = mapped->end;
+}
+
+uint64_t target_free_page_near(const struct target *target, const struct mapping *mapping)
+{
+    struct gap_search search = {mapping->start, 0, 0};
+
+    proc_visit_mappings(target->asker.tid, find_gap, &search);
+    return mapping->end - search.found < arch_jump_reach ? search.found : 0;
+}
+
+int target_adopt_thread(struct target *target, pid_t tid)
+{
+    struct stopped_thread stopped;
+
+    target->message->count = (uint64_t)tid;
+
+    int64_t base = run_command(target, COMMAND_GIVE_SLAB);
+    if (base < 0)
+        return (int)-base;
+    if (!thread_stop(target->asker.pid, tid, &stopped))
+        return thread_has_ended(target->asker.pid, tid) ? 0 : EPERM;
+
+    int error = arch_set_slab_base(tid, (uint64_t)base) ? 0 : errno;
+    thread_resume(&stopped);
+    return error;
+}
+
+bool thread_stop(pid_t pid, pid_t tid, struct stopped_thread *stopped)
+{
+    *stopped = (struct stopped_thread){.tid = tid};
+    if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) != 0)
+        return false;
+    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+
+    /* A thread that ends instead is collected with the command, by launch_has_ended.  */
+    for (unsigned pause = 10;; pause += pause < 10000 ? pause : 0) {
+        siginfo_t change = {0};
+        if (waitid(P_PID, (id_t)tid, &change, WSTOPPED | WNOHANG | __WALL) == 0 && change.si_pid) {
+            stopped->signal = change.si_status >> 8 ? 0 : change.si_status;
+            return true;
+        }
+        if (thread_has_ended(pid, tid))
+            return false;
+        usleep(pause);
+    }
+}
+
+bool thread_read(const struct stopped_thread *stopped, struct stack_copy *copy, byte_array *bytes)
+{
+    if (!arch_read_registers(stopped->tid, copy->state.registers))
+        return false;
+
+    bytes->count = 0;
+
+    struct iovec local = {array_extend(bytes, EXIT_STACK_COPY), EXIT_STACK_COPY};
+    struct iovec remote = {(void *)copy->state.registers[MACHINE_SP], EXIT_STACK_COPY};
+    ssize_t size = process_vm_readv(stopped->tid, &local, 1, &remote, 1, 0);
+    copy->bytes = bytes->items;
+    copy->state.stack_size = size < 0 ? 0 : (uint64_t)size;
+    return size > 0;
+}
+
+void thread_resume(const struct stopped_thread *stopped)
+{
+    arch_hide_interruption(stopped->tid);
+    ptrace(PTRACE_DETACH, stopped->tid, NULL, (void *)(long)stopped->signal);
+}

@@ -1,0 +1,34 @@
+/* Unwinding a copy of a thread's stack, with libunwind.  */
+#ifndef TAGPROF_RECORDER_UNWIND_H
+#define TAGPROF_RECORDER_UNWIND_H
+
+#include "runtime/agent/channel.h"
+#include "runtime/recorder/process.h"
+
+struct stack_copy {
+    struct thread_state state;
+    const uint8_t *bytes;
+};
+
+struct stack_frame {
+    struct module *module; /* Null if the address is in no known mapping.  */
+    uint64_t address;      /* In the module's file; for a caller, within its call.  */
+    uint64_t tags;         /* The tag register, as this frame has it.  */
+    bool interrupted;      /* By the sample or by a signal, rather than in a call.  */
+    const struct dictionary_function *function;
+    const struct dictionary_range *range; /* Null outside instrumented code.  */
+};
+
+struct call_stack {
+    ARRAY(struct stack_frame) frames; /* The innermost first.  */
+    bool is_complete;
+};
+
+/* Replaces STACK's frames with at least one and at most DEPTH.  */
+void unwind(struct process *process, const struct stack_copy *copy, size_t depth,
+            struct call_stack *stack);
+
+/* Drops what the unwinder remembers of PROCESS's code.  */
+void unwinder_forget(struct process *process);
+
+#endif

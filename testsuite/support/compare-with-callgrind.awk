@@ -1,0 +1,62 @@
+# The comparison that compare-with-callgrind describes.
+
+function number(hex,    value, i) {
+    for (i = 1; i <= length(hex); i++)
+        value = value * 16 + index("0123456789abcdef", substr(hex, i, 1)) - 1
+    return value
+}
+
+function differ(what) {
+    if (++differences <= 20)
+        printf "%s in %s: %s:%s\n", address, symbol, what, instruction
+}
+
+part == "callgrind" {
+    if (/^ob=/)
+        in_program = substr($0, 4) == program
+    # The line after a call gives the callee's cost.
+    if (/^0x/ && in_program && !after_call)
+        simulated[substr($1, 3)] += $2
+    after_call = /^calls=/
+}
+
+part == "ranges" {
+    range_end[$1] = number($2)
+    range_kind[$1] = $3
+    range_count[$1] = $4
+}
+
+part == "code" && /^[0-9a-f]+ <.*>:$/ {
+    symbol = $2
+}
+
+part == "code" && /^ *[0-9a-f]+:\t/ {
+    address = substr($1, 1, length($1) - 1)
+    instruction = substr($0, index($0, "\t"))
+    theirs = simulated[address] + 0
+    if (address in range_end) {
+        end = range_end[address]
+        kind = range_kind[address]
+        ours = kind == "gap" ? 0 : range_count[address] + 0
+    }
+
+    if (number(address) >= end) {
+        # The start-up files and the linker's code were not compiled here.
+        if (theirs && symbol !~ /^<(_start|_init|_fini|frame_dummy|(de)?register_tm_clones)>/ &&
+            symbol !~ /^<(__do_global_dtors_aux|__tagprof_1.*|.*@plt.*|\.plt.*|atexit)>/)
+            differ("ran " theirs " times outside the dictionary")
+    } else if (kind != "tagprof") {
+        # callgrind counts each repetition of a string instruction.
+        if (instruction ~ /\trep/ ? theirs < ours || (theirs > 0) != (ours > 0) : theirs != ours)
+            differ("tagprof counted " ours ", callgrind " theirs)
+        compared += ours > 0
+        sum += ours
+    }
+}
+
+END {
+    if (sum != total)
+        printf "the report has %.0f instructions, and the ranges %.0f\n", total, sum
+    printf "%d addresses ran, %.0f instructions, %d differences\n", compared, sum, differences
+    exit differences || sum != total || !compared
+}

@@ -1,0 +1,19 @@
+LIBRARY_LIBS = lib/libprofile.a runtime/librecorder.a lib/libcore.a $(DW_LIBS) $(IBERTY_LIBS) \
+	$(JANSSON_LIBS) $(PFM_LIBS) $(UNWIND_LIBS) $(XXHASH_LIBS) $(ZSTD_LIBS) $(ZYDIS_LIBS)
+
+bin_PROGRAMS = tagprof
+tagprof_SOURCES = tools/inspect.c tools/main.c tools/options.c tools/record.c tools/report.c \
+	tools/tools.h
+tagprof_CPPFLAGS = $(AM_CPPFLAGS) \
+	-DPLUGIN_FROM_BINDIR="\"$$(realpath -ms --relative-to='$(bindir)' '$(pkglibdir)')\""
+tagprof_LDADD = $(LIBRARY_LIBS)
+tagprof_LDFLAGS = -pthread
+
+all-local: tagprof-report
+tagprof-report: tagprof$(EXEEXT)
+	$(AM_V_GEN)rm -f $@ && $(LN_S) $< $@
+CLEANFILES += tagprof-report
+
+.PHONY: install-report-link
+install-report-link:
+	cd '$(DESTDIR)$(bindir)' && rm -f tagprof-report && $(LN_S) tagprof tagprof-report

@@ -1,0 +1,101 @@
+/* `tagprof COMMAND`, which is also installed as tagprof-COMMAND.  */
+#include "tools/tools.h"
+
+#include "lib/base/memory.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct command {
+    const char *name;
+    int (*run)(int count, char **arguments);
+} commands[] = {
+    {"record", record_main},
+    {"report", report_main},
+    {"inspect", inspect_main},
+};
+
+static const struct syntax syntax = {
+    "",
+    "+:h",
+    (const struct option[]){{"help", no_argument, NULL, 'h'},
+                            {"version", no_argument, NULL, 'V'},
+                            {"print-plugin", no_argument, NULL, 'P'},
+                            {0}},
+    "Usage: tagprof COMMAND [ARGUMENT]...\n"
+    "Profile C and C++ programs in their own terms, with exact counts.\n"
+    "\n"
+    "  gcc -O2 -fplugin=\"$(tagprof --print-plugin)\" prog.c -o prog\n"
+    "  tagprof record -- ./prog\n"
+    "  tagprof report\n"
+    "\n"
+    "Commands, each with its own --help:\n"
+    "  record    run a command and record where its time goes\n"
+    "  report    show a recording by tag, function, line or other keys\n"
+    "  inspect   show a binary's dictionary, spanning trees and counters\n"
+    "\n"
+    "Options:\n"
+    "  --print-plugin   print the GCC plugin's absolute path\n"
+    "  --version        print the version\n"
+    "  -h, --help       print this\n",
+};
+
+/* The plugin is found from this program, so an installation can be moved.  In the build
+   folder the two lie side by side.  */
+static bool print_plugin(void)
+{
+    static const char *const places[] = {PLUGIN_FROM_BINDIR, "."};
+    char *self = realpath("/proc/self/exe", NULL);
+    char *plugin = NULL;
+
+    for (size_t i = 0; self && !plugin && i < COUNT_OF(places); i++) {
+        char *path = memory_format("%.*s/%s/tagprof.so", (int)(strrchr(self, '/') - self), self, places[i]);
+        plugin = realpath(path, NULL);
+        free(path);
+    }
+
+    bool found = plugin;
+    if (found)
+        puts(plugin);
+    else
+        complain("there is no tagprof.so in %s beside %s; run 'make install' again",
+                 PLUGIN_FROM_BINDIR, self ? self : "this program");
+    free(plugin);
+    free(self);
+    return found;
+}
+
+static const struct command *command_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(commands[i].name, name) == 0)
+            return &commands[i];
+    return NULL;
+}
+
+int main(int count, char **arguments)
+{
+    const char *suffix = strrchr(program_invocation_short_name, '-');
+    const struct command *command = suffix ? command_named(suffix + 1) : NULL;
+
+    if (command)
+        return command->run(count, arguments);
+
+    int option = next_option(count, arguments, &syntax);
+    if (option != -1) {
+        bool printed = option == 'P' ? print_plugin() : puts("tagprof " PACKAGE_VERSION) >= 0;
+        return printed && finish_output(stdout, "standard output") ? EXIT_SUCCESS : EXIT_FAILURE;
+    }
+    if (optind == count) {
+        fputs(syntax.help, stderr);
+        return EXIT_USAGE;
+    }
+    command = command_named(arguments[optind]);
+    if (!command)
+        usage_error("", "unknown command '%s'", arguments[optind]);
+
+    int first = optind;
+    optind = 0;
+    return command->run(count - first, arguments + first);
+}

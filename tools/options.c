@@ -1,0 +1,73 @@
+#include "tools/tools.h"
+
+#include "lib/report/grid.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <string.h>
+
+static void complain_with(const char *format, va_list arguments)
+{
+    char message[2000];
+
+    vsnprintf(message, sizeof message, format, arguments);
+    print_line(stderr, false, STYLE_PLAIN, "tagprof: %s", message);
+}
+
+void complain(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    complain_with(format, arguments);
+    va_end(arguments);
+}
+
+void usage_error(const char *command, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    complain_with(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "Try 'tagprof %s%s--help'.\n", command, *command ? " " : "");
+    exit(EXIT_USAGE);
+}
+
+int next_option(int count, char **arguments, const struct syntax *syntax)
+{
+    opterr = false;
+
+    int option = getopt_long(count, arguments, syntax->letters, syntax->options, NULL);
+    const char *typed = arguments[optind - 1];
+    if (option == 'h') {
+        fputs(syntax->help, stdout);
+        exit(finish_output(stdout, "standard output") ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
+    if (option == ':')
+        usage_error(syntax->command, "option '%s' needs a value", typed);
+    if (option == '?' && strncmp(typed, "--", 2) == 0 && (optopt == 0 || strchr(typed, '=')))
+        usage_error(syntax->command, "unknown or ambiguous option '%s'", typed);
+    if (option == '?')
+        usage_error(syntax->command, "unknown option '-%c'", optopt);
+    return option;
+}
+
+unsigned long positive_argument(const struct syntax *syntax, const char *option, unsigned long most)
+{
+    char *end;
+    unsigned long number = strtoul(optarg, &end, 10);
+
+    if (*end || optarg[0] < '0' || optarg[0] > '9' || number < 1 || number > most)
+        usage_error(syntax->command, "%s takes a whole number from 1 to %lu, not '%s'", option, most,
+                    optarg);
+    return number;
+}
+
+bool finish_output(FILE *out, const char *name)
+{
+    if (fflush(out) == 0 && !ferror(out))
+        return true;
+    complain("cannot write %s: %s", name, strerror(errno));
+    return false;
+}

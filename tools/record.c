@@ -1,0 +1,96 @@
+#include "tools/tools.h"
+
+#include "lib/report/grid.h"
+#include "runtime/recorder/recorder.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* As env and timeout do, so that it stands out from the command's own statuses.  */
+enum { EXIT_RECORDER = 125 };
+enum { USUAL_FREQUENCY = 1000, HIGHEST_FREQUENCY = 100000 };
+
+static const struct syntax syntax = {
+    "record",
+    "+:o:e:F:gh",
+    (const struct option[]){{"output", required_argument, NULL, 'o'},
+                            {"event", required_argument, NULL, 'e'},
+                            {"frequency", required_argument, NULL, 'F'},
+                            {"call-stacks", no_argument, NULL, 'g'},
+                            {"no-counters", no_argument, NULL, 'C'},
+                            {"no-samples", no_argument, NULL, 'S'},
+                            {"help", no_argument, NULL, 'h'},
+                            {0}},
+    "Usage: tagprof record [OPTION]... -- COMMAND [ARGUMENT]...\n"
+    "Run COMMAND, and record samples and exact counts for it and all its children.\n"
+    "\n"
+    "  -o, --output FILE    write FILE (default: " DEFAULT_RECORDING "); %p, %h and %r stand\n"
+    "                       for the process id, the host and the MPI rank\n"
+    "  -e, --event EVENT    sample EVENT, by its libpfm4 name; may be repeated\n"
+    "                       (default: cycles, else cpu-clock, else a CPU-time timer)\n"
+    "  -F, --frequency HZ   take about HZ samples a second (default: 1000)\n"
+    "  -g, --call-stacks    keep each sample's call stack\n"
+    "      --no-counters    leave the counters off\n"
+    "      --no-samples     take no samples\n"
+    "  -h, --help           print this\n"
+    "\n"
+    "The exit status is COMMAND's, or 128 + N after signal N, or 125 if recording failed.\n",
+};
+
+static void add_event(struct record_options *options, const char *name)
+{
+    ARRAY_EACH (event, &options->events)
+        if (strcmp(*event, name) == 0)
+            usage_error(syntax.command, "event '%s' is given twice", name);
+    array_push(&options->events, name);
+}
+
+static struct record_options parse(int count, char **arguments)
+{
+    struct record_options options = {.output = DEFAULT_RECORDING,
+                                     .frequency = USUAL_FREQUENCY,
+                                     .with_counters = true,
+                                     .with_samples = true};
+
+    for (int option; (option = next_option(count, arguments, &syntax)) != -1;) {
+        if (option == 'o')
+            options.output = optarg;
+        if (option == 'e')
+            add_event(&options, optarg);
+        if (option == 'F')
+            options.frequency = (unsigned)positive_argument(&syntax, "-F", HIGHEST_FREQUENCY);
+        options.with_stacks |= option == 'g';
+        options.with_counters &= option != 'C';
+        options.with_samples &= option != 'S';
+    }
+    if (optind == count)
+        usage_error(syntax.command, "no command to record");
+    if (!*options.output)
+        usage_error(syntax.command, "-o needs a file name");
+    if (!options.with_samples && (options.events.count || options.with_stacks))
+        usage_error(syntax.command, "-e and -g are about samples, and --no-samples takes none");
+    options.command = arguments + optind;
+    return options;
+}
+
+int record_main(int count, char **arguments)
+{
+    struct record_options options = parse(count, arguments);
+    struct record_result result;
+    struct failure failure;
+    bool recorded = record_command(&options, &result, &failure);
+
+    ARRAY_EACH (notice, &result.notices)
+        complain("note: %s", *notice);
+    /* A script gets only the command's own output, unless there is something to warn of.  */
+    if (!recorded)
+        complain("%s", failure.message);
+    else if (isatty(STDERR_FILENO))
+        complain("wrote %s, with %s samples; see it with 'tagprof report'", result.path,
+                 figure_of_count(result.samples).text);
+
+    int status = recorded || result.status > 0 ? result.status : EXIT_RECORDER;
+    record_result_free(&result);
+    array_free(&options.events);
+    return status;
+}

@@ -1,0 +1,40 @@
+/* What the subcommands share.  Each takes the arguments from its own name on.  */
+#ifndef TAGPROF_TOOLS_TOOLS_H
+#define TAGPROF_TOOLS_TOOLS_H
+
+#include <getopt.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+enum { EXIT_USAGE = 2 };
+
+#define DEFAULT_RECORDING "tagprof.data"
+
+int record_main(int count, char **arguments);
+int report_main(int count, char **arguments);
+int inspect_main(int count, char **arguments);
+
+/* Prints a line on standard error, after the program's name.  */
+void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* The same, with a pointer to COMMAND's help; then exits.  */
+_Noreturn void usage_error(const char *command, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+struct syntax {
+    const char *command;
+    const char *letters;
+    const struct option *options;
+    const char *help;
+};
+
+/* getopt_long, which deals with -h, --help and mistakes itself.  LETTERS start with ':'.  */
+int next_option(int count, char **arguments, const struct syntax *syntax);
+
+/* The option's argument, which must be a whole number from 1 to MOST.  */
+unsigned long positive_argument(const struct syntax *syntax, const char *option, unsigned long most);
+
+/* Flushes OUT, and complains if anything written to it was lost.  */
+bool finish_output(FILE *out, const char *name);
+
+#endif
