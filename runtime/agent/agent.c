@@ -74,8 +74,10 @@ static uint64_t clone_flags(const uint64_t *registers, long number)
 {
     uint64_t argument = registers[MACHINE_FIRST_ARGUMENT];
 
+    /* A new thread's parent has run on, and the arguments on its stack are gone.  */
     if (number == SYS_clone3)
-        return ((const struct clone_args *)argument)->flags;
+        return SYSTEM(gettid) != SYSTEM(getpid) ? CLONE_VM | CLONE_THREAD
+                                                : ((const struct clone_args *)argument)->flags;
     if (number == SYS_clone)
         return argument;
     return number == MACHINE_VFORK ? CLONE_VM | CLONE_VFORK : 0;

@@ -1,0 +1,31 @@
+#!/usr/bin/env bats
+# The examples, and an installed copy, as a new user would run them.
+
+load support/helpers
+
+@test "the query engine's answers are right, and its time goes to queries and operators" {
+    local engine=$SOURCE/examples/query-engine compiler
+    read -ra compiler <<<"$CC -O2"
+    "${compiler[@]}" -fplugin="$PLUGIN" "$engine"/*.c -rdynamic -o query-engine
+    record -- ./query-engine --rows 200000 --repeat 20 --verify "$engine/sales.plan" \
+        -- "${compiler[@]}" -fplugin="$PLUGIN"
+    equals "$(report '"\(.counts) \(.levels)"')" 'exact ["query","pipeline","operator"]'
+    # The hash table is shared code, which only the tag register can give to its callers.
+    equals "$(report '[.rows[] | select(.self.samples > 0).key] | length >= 3 and all(.query and .operator)' \
+        --by query,operator --where symbol=hash_find)" true
+    contains "$(report '.rows[].key.line' --by line --where 'operator=scan sales')" sales.plan:
+}
+
+@test "an installed copy finds its own parts, also after it is moved" {
+    make -s -C "$(dirname "$TAGPROF")" install DESTDIR="$PWD/staged" >/dev/null
+    mv staged moved
+    local bin plugin
+    bin=$(dirname "$(find "$PWD/moved" -name tagprof-report)")
+    plugin=$("$bin/tagprof" --print-plugin)
+    contains "$plugin" "/moved/"
+    $CC -O2 -fplugin="$plugin" "$INPUTS/run-time-tags.c" -o tags
+    $CC -O2 -fplugin="$plugin" "$SOURCE/examples/hello.c" -o hello
+    "$bin/tagprof" record -- ./hello
+    contains "$("$bin/tagprof-report")" hexadecimal
+    equals "$(find moved -name 'tagprof*.[17]' -o -name tagprof.pc | wc -l)" 6
+}

@@ -1,0 +1,70 @@
+#!/usr/bin/env bats
+# On real and on random programs, the count at every instruction address is callgrind's.
+
+load support/helpers
+# shellcheck source=testsuite/programs/programs.sh
+source "$SOURCE/testsuite/programs/programs.sh"
+
+matches_at_each_level() {
+    local level
+    for level in -O0 -O2 -O3 -Os; do
+        program_build "$1" program "$CC" "$CXX" "$level" -fplugin="$PLUGIN"
+        matches_callgrind ./program 1
+    done
+}
+
+@test "duktape matches callgrind at -O0, -O2, -O3 and -Os" {
+    needs_file "$DUKTAPE_DIR/duktape.c" duktape-dev
+    matches_at_each_level duktape
+}
+
+@test "stb_image matches callgrind at -O0, -O2, -O3 and -Os" {
+    needs_file /usr/include/stb/stb_image.h libstb-dev
+    matches_at_each_level stb-image
+}
+
+@test "nlohmann-json matches callgrind at -O0, -O2, -O3 and -Os" {
+    needs_file /usr/include/nlohmann/json.hpp nlohmann-json3-dev
+    matches_at_each_level json
+}
+
+@test "vector kernels match callgrind at -O0, -O2, -O3 and -Os" {
+    matches_at_each_level kernels
+}
+
+@test "a threaded program matches callgrind under LTO, CET and --gc-sections" {
+    needs_file /usr/include/stb/stb_image.h libstb-dev
+    program_build threads program "$CC" "$CXX" -O2 -g -flto -fcf-protection -ffunction-sections \
+        -Wl,--gc-sections -fplugin="$PLUGIN"
+    matches_callgrind ./program 1
+}
+
+@test "csmith's programs match callgrind" {
+    needs csmith valgrind
+    needs_file /usr/include/csmith/csmith.h libcsmith-dev
+    local levels=(-O0 -O2 -O3 -Os) seed status compared=0
+    for ((seed = 1; seed <= ${CSMITH_SEEDS:-16}; seed++)); do
+        status=0
+        csmith_matches_callgrind "$seed" "${levels[seed % 4]}" || status=$?
+        ((status == 0 || status == 77)) || { echo "seed $seed differs" && false; }
+        compared=$((compared + (status == 0)))
+    done
+    ((2 * compared > ${CSMITH_SEEDS:-16}))
+}
+
+@test "without pragmas, GCC optimises, inlines and vectorises as it does without the plugin" {
+    needs_file /usr/include/stb/stb_image.h libstb-dev
+    needs_file /usr/include/nlohmann/json.hpp nlohmann-json3-dev
+    local source flags=(-O3 -c -fopt-info-all-optimized=decisions -fdump-tree-optimized-nouid=gimple)
+    for source in kernels-driver.c stb-read.c json-driver.cc; do
+        build_plain object.o "$PROGRAMS_DIR/$source" "${flags[@]}"
+        mv decisions plain-decisions
+        mv gimple plain-gimple
+        build_plain object.o "$PROGRAMS_DIR/$source" "${flags[@]}" -fplugin="$PLUGIN"
+        grep -q 'vectorized' decisions
+        grep -q 'Inlin' decisions
+        cmp plain-decisions decisions
+        cmp plain-gimple gimple
+        rm decisions gimple
+    done
+}

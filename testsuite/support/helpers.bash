@@ -1,0 +1,111 @@
+# shellcheck shell=bash
+# What the .bats files share. `make check` sets TAGPROF, CC, CXX and SOURCE; each test runs in an
+# empty folder of its own.
+
+bats_require_minimum_version 1.5.0
+
+INPUTS=$SOURCE/testsuite/inputs
+PLUGIN=$("$TAGPROF" --print-plugin)
+
+setup() {
+    needs jq
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+needs() {
+    local tool
+    for tool; do
+        command -v "$tool" >/dev/null || skip "needs $tool"
+    done
+}
+
+needs_file() {
+    [[ -e $1 ]] || skip "needs $2"
+}
+
+needs_perf() {
+    "$TAGPROF" record -e cpu-clock -o /dev/null -- true 2>/dev/null || skip "perf_event_open is denied"
+}
+
+# compiler_for SOURCE: prints the compiler for a C or C++ file.
+compiler_for() {
+    if [[ $1 == *.cc ]]; then echo "$CXX"; else echo "$CC"; fi
+}
+
+# build_plain OUTPUT SOURCE [FLAG]...: SOURCE is in the test's folder or in inputs/.
+build_plain() {
+    local source=$2 compiler
+    [[ -e $source ]] || source=$INPUTS/$2
+    read -ra compiler <<<"$(compiler_for "$source")"
+    "${compiler[@]}" -D_GNU_SOURCE -I"$SOURCE/include" "$source" "${@:3}" -o "$1"
+}
+
+# build OUTPUT SOURCE [FLAG]...: the same, with the plugin and GCC's own consistency checks.
+build() {
+    build_plain "$@" -fplugin="$PLUGIN" -fchecking
+}
+
+record() {
+    "$TAGPROF" record "$@"
+}
+
+# Samples every page fault, which gives the programs that use faults.h a known number of samples.
+record_faults() {
+    needs_perf
+    record -e page-faults:period=1 "$@"
+}
+
+# report FILTER [OPTION]...: prints what a jq filter makes of the JSON report.
+report() {
+    "$TAGPROF" report --format json "${@:2}" | jq -r "$1"
+}
+
+# calls_of SYMBOL [OPTION]...
+calls_of() {
+    report '.rows[0].count' --by symbol --where "symbol=$1" "${@:2}"
+}
+
+# faults_by KEYS: prints "VALUE/VALUE=FAULTS" for the faults that faults.h made, sorted.
+faults_by() {
+    report '[.rows[] | select(.self.samples > 0)
+            | "\([.key[] // "-"] | join("/"))=\(.self.samples)"] | sort | join(" ")' \
+        --by "$1" --where function=touch_page
+}
+
+# equals ACTUAL EXPECTED
+equals() {
+    [[ $1 == "$2" ]] && return
+    printf 'expected: %s\n  actual: %s\n' "$2" "$1" >&2
+    return 1
+}
+
+# contains TEXT PART
+contains() {
+    [[ $1 == *"$2"* ]] && return
+    printf 'expected to find: %s\n              in: %s\n' "$2" "$1" >&2
+    return 1
+}
+
+# fails_with MESSAGE COMMAND...
+fails_with() {
+    local said
+    if said=$(LC_ALL=C "${@:2}" 2>&1); then
+        echo "succeeded: ${*:2}" >&2
+        return 1
+    fi
+    contains "$said" "$1"
+}
+
+matches_callgrind() {
+    needs valgrind objdump
+    "$SOURCE/testsuite/support/compare-with-callgrind" "$@"
+}
+
+# csmith_matches_callgrind SEED [FLAG]...: status 77 if the program runs too long to be of use.
+csmith_matches_callgrind() {
+    csmith --seed "$1" >random.c
+    build random random.c -w -I/usr/include/csmith "${@:2}" || return
+    build_plain plain random.c -w -I/usr/include/csmith -O1 || return
+    timeout 1 ./plain >expected || return 77
+    matches_callgrind ./random && cmp expected random.compare/recorded.out
+}
