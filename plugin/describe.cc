@@ -152,7 +152,8 @@ private:
             return known->second;
 
         uint32_t frame = frame_of(BLOCK_SUPERCONTEXT(block));
-        tree origin = inlined_function_outer_scope_p(block) ? block_ultimate_origin(block) : nullptr;
+        tree origin =
+            inlined_function_outer_scope_p(block) ? block_ultimate_origin(block) : nullptr;
         if (origin && TREE_CODE(origin) == FUNCTION_DECL) {
             dictionary_frame inlined = {source_name(origin), 0, 0, frame, 0, 0};
             locate(DECL_SOURCE_LOCATION(origin), inlined.file, inlined.line);

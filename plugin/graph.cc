@@ -42,13 +42,13 @@ bool may_not_return(const rtx_insn *insn)
         tree callee = callee_of(insn);
         return !callee || can_throw_internal(insn) ||
                !(is_simple_library_function(callee) ||
-                 (returning_functions.count(DECL_UID(callee)) && decl_binds_to_current_def_p(callee)));
+                 (returning_functions.count(DECL_UID(callee)) &&
+                  decl_binds_to_current_def_p(callee)));
     }
     if (const char *text = asm_text(insn))
         if (arch::asm_may_leave(text) && !JUMP_P(insn))
             return true;
-    return cfun->can_throw_non_call_exceptions && insn_could_throw_p(insn) &&
-           !insn_nothrow_p(insn);
+    return cfun->can_throw_non_call_exceptions && insn_could_throw_p(insn) && !insn_nothrow_p(insn);
 }
 
 class graph_builder
@@ -137,7 +137,7 @@ private:
 
         for (edge out : block->succs) {
             if (out->dest == EXIT_BLOCK_PTR_FOR_FN(m_fun) ||
-                ((out->flags & EDGE_COMPLEX) && !(out->flags & EDGE_FALLTHRU)))
+                (out->flags & (EDGE_ABNORMAL | EDGE_EH)))
                 leaves = true;
             else
                 add_link(from, m_first[out->dest->index],

@@ -84,7 +84,8 @@ void register_values::execute(rtx_insn *insn)
         if (GET_CODE(source) == COMPARE)
             tests_bound = is_bound_test(XEXP(source, 0), XEXP(source, 1), test) ||
                           is_bound_test(XEXP(source, 1), XEXP(source, 0), test);
-        else if (TEST_HARD_REG_BIT(reg_class_contents[GENERAL_REGS], reg) && evaluate(source, value))
+        else if (TEST_HARD_REG_BIT(reg_class_contents[GENERAL_REGS], reg) &&
+                 evaluate(source, value))
             results[reg] = value;
     }
 

@@ -21,7 +21,11 @@ struct natural_loop {
 // The links by which a depth-first search returns to a segment that it is still in.
 std::map<uint32_t, std::vector<uint32_t>> find_back_links(const machine_graph &graph)
 {
-    enum { UNSEEN, OPEN, DONE };
+    enum {
+        UNSEEN,
+        OPEN,
+        DONE
+    };
     std::map<uint32_t, std::vector<uint32_t>> by_header;
     std::vector<char> states(graph.segments.size(), UNSEEN);
     std::vector<std::pair<uint32_t, size_t>> path;
@@ -217,7 +221,8 @@ private:
     {
         rtx choice = SET_SRC(pc_set(m_graph.jump_of(m_graph.links[exit].from)));
         rtx_code code = GET_CODE(XEXP(choice, 0));
-        bool leaves_if_true = (XEXP(choice, 1) == pc_rtx) == (m_graph.links[exit].kind == LINK_FALL);
+        bool leaves_if_true =
+            (XEXP(choice, 1) == pc_rtx) == (m_graph.links[exit].kind == LINK_FALL);
 
         if (code == EQ || code == LE || code == GE || code == LEU || code == GEU)
             return leaves_if_true;
@@ -238,7 +243,8 @@ private:
             if (!test || test->base != round.base || !jump || !any_condjump_p(jump) ||
                 !on_every_round(loop, m_graph.links[exit].from))
                 return false;
-            if (std::abs(round.offset) == 1 && (test->bound_is_constant || leaves_on_equality(exit)))
+            if (std::abs(round.offset) == 1 &&
+                (test->bound_is_constant || leaves_on_equality(exit)))
                 return true;
             return loop.exits.size() == 1 && pow2p_hwi(std::abs(round.offset));
         });
@@ -285,7 +291,8 @@ private:
             if (result == INVALID_REGNUM)
                 return false;
             plan.exits.push_back(
-                {exit, {result, holder->first, holder->second.offset, plan.slot, round.width, negate}});
+                {exit,
+                 {result, holder->first, holder->second.offset, plan.slot, round.width, negate}});
         }
         return true;
     }

@@ -92,8 +92,8 @@ private:
 };
 
 template <typename Base>
-void add_pass(const char *plugin, opt_pass_type type, const char *name,
-              pass_positioning_ops where, const char *neighbour, unsigned int (*run)(function *))
+void add_pass(const char *plugin, opt_pass_type type, const char *name, pass_positioning_ops where,
+              const char *neighbour, unsigned int (*run)(function *))
 {
     const pass_data data = {type, name, OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0};
     register_pass_info info = {new simple_pass<Base>(data, run), neighbour, 1, where};

@@ -121,8 +121,8 @@ public:
         for (edge out : block->succs) {
             context jump_tags = context_or(out->goto_locus, entered, tags);
             if (jump_tags != m_own && LOCATION_BLOCK(out->goto_locus))
-                out->goto_locus = set_block(
-                    out->goto_locus, block_for(LOCATION_BLOCK(out->goto_locus), jump_tags));
+                out->goto_locus = set_block(out->goto_locus,
+                                            block_for(LOCATION_BLOCK(out->goto_locus), jump_tags));
         }
     }
 

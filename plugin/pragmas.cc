@@ -13,6 +13,8 @@ void c_register_pragma_with_expansion(const char *, const char *, pragma_handler
 cpp_ttype pragma_lex(tree *, location_t *) __attribute__((weak));
 void add_path(char *, incpath_kind, int, bool) __attribute__((weak));
 void cpp_define(cpp_reader *, const char *) __attribute__((weak));
+cpp_callbacks *cpp_get_callbacks(cpp_reader *) __attribute__((weak));
+const cpp_token *cpp_peek_token(cpp_reader *, int) __attribute__((weak));
 extern cpp_reader *parse_in __attribute__((weak));
 // NOLINTEND(readability-redundant-declaration)
 
@@ -190,8 +192,8 @@ void finish_function(void *data, void *)
     resolve_pending_tags(decl, nullptr);
 
     function *body = DECL_STRUCT_FUNCTION(decl);
-    add_definition(decl, body && body->function_end_locus ? body->function_end_locus
-                                                          : input_location);
+    add_definition(decl,
+                   body && body->function_end_locus ? body->function_end_locus : input_location);
 }
 
 void finish_declaration(void *data, void *)
@@ -202,8 +204,27 @@ void finish_declaration(void *data, void *)
         add_declaration(decl);
 }
 
+void (*on_other_pragma)(cpp_reader *, location_t);
+
+// GCC ignores a misspelt pragma, and with it the region.
+void on_unknown_pragma(cpp_reader *reader, location_t location)
+{
+    const cpp_token *space = cpp_peek_token(reader, 0);
+
+    if (space->type == CPP_NAME &&
+        id_equal(HT_IDENT_TO_GCC_IDENT(HT_NODE(space->val.node.node)), "tagprof"))
+        error_at(location, "unknown pragma; %<#pragma tagprof%> is followed by %<levels%>, "
+                           "%<begin%>, %<end%> or %<tag%>");
+    else if (on_other_pragma)
+        on_other_pragma(reader, location);
+}
+
 void start_preprocessor(void *, void *)
 {
+    if (!flag_preprocess_only) {
+        on_other_pragma = cpp_get_callbacks(parse_in)->def_pragma;
+        cpp_get_callbacks(parse_in)->def_pragma = on_unknown_pragma;
+    }
     cpp_define(parse_in, "__TAGPROF__=1");
     c_register_pragma_with_expansion("tagprof", "levels", parse_levels);
     c_register_pragma_with_expansion("tagprof", "begin", parse_begin);

@@ -71,8 +71,8 @@ bool continues_declaration(tree next, const position &last)
         position where = position_of(DECL_SOURCE_LOCATION(DECL_EXPR_DECL(next)));
         return !where.empty() && !last.empty() && LOCATION_LINE(where[0]) == LOCATION_LINE(last[0]);
     }
-    tree callee = TREE_CODE(next) == CALL_EXPR && CALL_EXPR_FN(next) ? get_callee_fndecl(next)
-                                                                      : NULL_TREE;
+    tree callee =
+        TREE_CODE(next) == CALL_EXPR && CALL_EXPR_FN(next) ? get_callee_fndecl(next) : NULL_TREE;
     return TREE_CODE(next) == INIT_EXPR || (callee && DECL_CXX_CONSTRUCTOR_P(callee));
 }
 

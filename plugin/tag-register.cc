@@ -127,7 +127,8 @@ vec<tree, va_gc> *operand(const char *constraint, tree value)
 gasm *volatile_asm(const std::string &text, vec<tree, va_gc> *inputs, vec<tree, va_gc> *outputs,
                    vec<tree, va_gc> *clobbers)
 {
-    gasm *assembly = gimple_build_asm_vec((text + TAG_ASM_MARKER).c_str(), inputs, outputs, clobbers, nullptr);
+    gasm *assembly =
+        gimple_build_asm_vec((text + TAG_ASM_MARKER).c_str(), inputs, outputs, clobbers, nullptr);
 
     gimple_asm_set_volatile(assembly, true);
     return assembly;
@@ -243,7 +244,8 @@ private:
             gsi_insert_on_edge(entry, gimple_build_assign(frame_word(offsetof(stub_frame, depth)),
                                                           build_zero_cst(uint64_type_node)));
         }
-        if (steady(entry->dest))
+        // A run-time tag is added to what the register holds, which must pass its check.
+        if (steady(entry->dest) || m_frame)
             gsi_insert_on_edge(entry, setting(steady(entry->dest), UNKNOWN_LOCATION));
     }
 
@@ -282,7 +284,8 @@ private:
     void transform(basic_block block)
     {
         // Nothing can be put on the edge that brings an exception or a computed jump.
-        context held = bb_has_abnormal_pred(block) || bb_has_eh_pred(block) ? UNKNOWN : steady(block);
+        context held =
+            bb_has_abnormal_pred(block) || bb_has_eh_pred(block) ? UNKNOWN : steady(block);
         location_t location = UNKNOWN_LOCATION;
 
         for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {

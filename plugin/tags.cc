@@ -14,7 +14,12 @@ std::vector<std::string> levels;
 
 // Spelled tags are the carrier's name and then items: a kind, a length, a colon and a text.
 // They include the order of the levels, for a link-time compiler that saw no pragma.
-enum item_kind { DECLARED_LEVEL = 'D', LEVEL = 'L', NAME = 'N', YIELDING_NAME = 'Y' };
+enum item_kind {
+    DECLARED_LEVEL = 'D',
+    LEVEL = 'L',
+    NAME = 'N',
+    YIELDING_NAME = 'Y'
+};
 
 std::string item(item_kind kind, const std::string &text)
 {

@@ -51,7 +51,8 @@ std::string code_label(uint64_t number)
 class assembly_sink : public dictionary_sink
 {
 public:
-    assembly_sink() : dictionary_sink{{}, put_address, put_distance, put_unit, open_part, close_part}
+    assembly_sink()
+        : dictionary_sink{{}, put_address, put_distance, put_unit, open_part, close_part}
     {
     }
 
@@ -217,7 +218,8 @@ std::string dictionary_directives(const dictionary_function &described)
     // is dropped when the code is.  Functions that share a section share one of these too.
     static std::map<section *, uint64_t> anchors;
     uint64_t anchor =
-        anchors.emplace(function_section(current_function_decl), dictionary_entry_address(&described))
+        anchors
+            .emplace(function_section(current_function_decl), dictionary_entry_address(&described))
             .first->second;
     assembly_sink sink;
 

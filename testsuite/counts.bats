@@ -53,9 +53,12 @@ counts_case() {
     build counted branches.c
     record -- ./counted
     "$TAGPROF" report --by line --format json >lines.json
+    # gcov puts a function's entry on the line of its name, and the code has it at the brace.
     equals "$(jq -r --slurpfile ours lines.json '
         ($ours[0].rows | map(select(.key.line) | {(.key.line): .count}) | add) as $counts
-        | [.files[0].lines[] | $counts["branches.c:\(.line_number)"] == .count] | length > 15 and all
+        | [.files[0].functions[].start_line] as $headers
+        | [.files[0].lines[] | select([.line_number] | inside($headers) | not)
+           | $counts["branches.c:\(.line_number)"] == .count] | length == 15 and all
         ' gcov.json)" true
     equals "$(calls_of collatz) $(calls_of never_called)" "1000 0"
 }
@@ -75,7 +78,7 @@ counts_case() {
     "$TAGPROF" inspect tagprof.data main | awk '
         / (tree|counter c[0-9]+) / {
             for (at = 1; $at != "tree" && $at != "counter"; at++) continue
-            if ($at == "counter") value[substr($++at, 2) + 1] = $(at + 1)
+            if ($at == "counter" && ++at) value[++counters] = $(at + 1)
             count[++edges] = $(at + 1); added[edges] = $(at + 2); subtracted[edges] = $(at + 3)
         }
         END {

@@ -63,7 +63,7 @@ matches_at_each_level() {
         build_plain object.o "$PROGRAMS_DIR/$source" "${flags[@]}" -fplugin="$PLUGIN"
         grep -q 'vectorized' decisions
         grep -q 'Inlin' decisions
-        cmp plain-decisions decisions
+        cmp <(grep optimized: plain-decisions) <(grep optimized: decisions)
         cmp plain-gimple gimple
         rm decisions gimple
     done

@@ -27,7 +27,7 @@ setup_file() {
 
 @test "a signal sent to the recorder reaches the command, and the recording is kept" {
     # shellcheck disable=SC2016 # For the other shell.
-    run -143 record -- sh -c 'kill -TERM $PPID; exec sleep 20'
+    run -143 record -- sh -c '(kill -TERM $PPID); exec sleep 20'
     equals "$(report .metadata.status)" 143
 }
 

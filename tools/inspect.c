@@ -43,7 +43,8 @@ static void add_counters(struct inspected_module *module, const struct counters_
 {
     const struct dictionary_function *function;
 
-    if (!module || !module->counters || !dictionary_find(&module->dictionary, record->function, &function) ||
+    if (!module || !module->counters ||
+        !dictionary_find(&module->dictionary, record->function, &function) ||
         function->steps.count != record->values.count)
         return;
 
@@ -63,8 +64,10 @@ static bool collect(void *state, const struct record *record, struct failure *fa
     case RECORD_MODULE:
         module = array_extend(modules, 1);
         module->path = memory_format("%s", record->module.path);
-        put_bytes(&module->section, record->module.dictionary.items, record->module.dictionary.count);
-        return dictionary_read(&module->dictionary, module->section.items, module->section.count, failure);
+        put_bytes(&module->section, record->module.dictionary.items,
+                  record->module.dictionary.count);
+        return dictionary_read(&module->dictionary, module->section.items, module->section.count,
+                               failure);
     case RECORD_COUNTING:
         module = module_numbered(modules, record->counting.module);
         if (module && !module->counters)
@@ -82,14 +85,16 @@ static bool collect(void *state, const struct record *record, struct failure *fa
     }
 }
 
-static bool read_binary(FILE *file, const char *path, module_array *modules, struct failure *failure)
+static bool read_binary(FILE *file, const char *path, module_array *modules,
+                        struct failure *failure)
 {
     struct binary binary;
-    bool whole = binary_open(&binary, fileno(file), failure) &&
-                 collect(modules,
-                         &(struct record){RECORD_MODULE,
-                                          .module = {path, {0}, {binary.section.next, binary.section.left}}},
-                         failure);
+    bool whole =
+        binary_open(&binary, fileno(file), failure) &&
+        collect(modules,
+                &(struct record){RECORD_MODULE,
+                                 .module = {path, {0}, {binary.section.next, binary.section.left}}},
+                failure);
 
     binary_free(&binary);
     return whole;
@@ -110,10 +115,12 @@ static bool show(const module_array *modules, struct inspection inspection, stru
             matches += show_dictionary(&inspection, stdout);
     }
     if (functions == 0)
-        return FAIL(failure, "it has no dictionary; compile with -fplugin=tagprof.so, and with -flto "
-                             "link with it too");
-    return matches || FAIL(failure, "no function matches '%s'; an inlined one has no graph of its own",
-                           inspection.patterns->count ? inspection.patterns->items[0] : "");
+        return FAIL(failure,
+                    "it has no dictionary; compile with -fplugin=tagprof.so, and with -flto "
+                    "link with it too");
+    return matches ||
+           FAIL(failure, "no function matches '%s'; an inlined one has no graph of its own",
+                inspection.patterns->count ? inspection.patterns->items[0] : "");
 }
 
 static bool inspect(const char *path, const struct inspection *inspection, struct failure *failure)

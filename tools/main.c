@@ -50,7 +50,8 @@ static bool print_plugin(void)
     char *plugin = NULL;
 
     for (size_t i = 0; self && !plugin && i < COUNT_OF(places); i++) {
-        char *path = memory_format("%.*s/%s/tagprof.so", (int)(strrchr(self, '/') - self), self, places[i]);
+        char *path =
+            memory_format("%.*s/%s/tagprof.so", (int)(strrchr(self, '/') - self), self, places[i]);
         plugin = realpath(path, NULL);
         free(path);
     }

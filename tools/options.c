@@ -59,8 +59,8 @@ unsigned long positive_argument(const struct syntax *syntax, const char *option,
     unsigned long number = strtoul(optarg, &end, 10);
 
     if (*end || optarg[0] < '0' || optarg[0] > '9' || number < 1 || number > most)
-        usage_error(syntax->command, "%s takes a whole number from 1 to %lu, not '%s'", option, most,
-                    optarg);
+        usage_error(syntax->command, "%s takes a whole number from 1 to %lu, not '%s'", option,
+                    most, optarg);
     return number;
 }
 

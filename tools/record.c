@@ -7,8 +7,13 @@
 #include <unistd.h>
 
 /* As env and timeout do, so that it stands out from the command's own statuses.  */
-enum { EXIT_RECORDER = 125 };
-enum { USUAL_FREQUENCY = 1000, HIGHEST_FREQUENCY = 100000 };
+enum {
+    EXIT_RECORDER = 125
+};
+enum {
+    USUAL_FREQUENCY = 1000,
+    HIGHEST_FREQUENCY = 100000
+};
 
 static const struct syntax syntax = {
     "record",

@@ -72,7 +72,8 @@ static bool load_inputs(struct profile *profile, int count, char **paths)
     bool whole = true;
 
     if (count == 0 && access(DEFAULT_RECORDING, F_OK) != 0) {
-        complain("there is no " DEFAULT_RECORDING " here; run 'tagprof record -- COMMAND' first, or "
+        complain("there is no " DEFAULT_RECORDING
+                 " here; run 'tagprof record -- COMMAND' first, or "
                  "name a recording");
         return false;
     }
@@ -90,7 +91,8 @@ static bool load_inputs(struct profile *profile, int count, char **paths)
 }
 
 /* Levels are keys too, so names can be checked only against the profile.  */
-static bool resolve_keys(const struct request *request, struct report *report, struct failure *failure)
+static bool resolve_keys(const struct request *request, struct report *report,
+                         struct failure *failure)
 {
     ARRAY_EACH (name, &request->keys)
         if (!key_parse(report->profile, *name, array_extend(&report->keys, 1), failure))
@@ -123,7 +125,8 @@ static bool write_report(const struct request *request, struct report *report)
                           !(term && strcmp(term, "dumb") == 0);
     request->format->write(report);
 
-    bool written = finish_output(report->out, request->output ? request->output : "standard output");
+    bool written =
+        finish_output(report->out, request->output ? request->output : "standard output");
     if (request->output)
         fclose(report->out);
     return written;
@@ -135,7 +138,8 @@ int report_main(int count, char **arguments)
     struct profile profile = {0};
     struct report report = {.profile = &profile, .limit = request.limit};
     struct failure failure;
-    int status = load_inputs(&profile, count - optind, arguments + optind) ? EXIT_SUCCESS : EXIT_FAILURE;
+    int status =
+        load_inputs(&profile, count - optind, arguments + optind) ? EXIT_SUCCESS : EXIT_FAILURE;
 
     if (profile.input_count && !resolve_keys(&request, &report, &failure)) {
         complain("%s", failure.message);

@@ -6,7 +6,9 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-enum { EXIT_USAGE = 2 };
+enum {
+    EXIT_USAGE = 2
+};
 
 #define DEFAULT_RECORDING "tagprof.data"
 
@@ -32,7 +34,8 @@ struct syntax {
 int next_option(int count, char **arguments, const struct syntax *syntax);
 
 /* The option's argument, which must be a whole number from 1 to MOST.  */
-unsigned long positive_argument(const struct syntax *syntax, const char *option, unsigned long most);
+unsigned long positive_argument(const struct syntax *syntax, const char *option,
+                                unsigned long most);
 
 /* Flushes OUT, and complains if anything written to it was lost.  */
 bool finish_output(FILE *out, const char *name);

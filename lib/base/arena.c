@@ -1,6 +1,9 @@
 #include "lib/base/arena.h"
 
-enum { SMALLEST_CHUNK = 1024, DOUBLINGS = 10 };
+enum {
+    SMALLEST_CHUNK = 1024,
+    DOUBLINGS = 10
+};
 
 void *arena_new(struct arena *arena, size_t size)
 {

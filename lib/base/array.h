@@ -8,10 +8,10 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#define ARRAY(type) \
-    struct { \
-        type *items; \
-        size_t count; \
+#define ARRAY(type)      \
+    struct {             \
+        type *items;     \
+        size_t count;    \
         size_t capacity; \
     }
 
@@ -25,24 +25,24 @@ void *array_grow(void *items, size_t count, size_t *capacity, size_t extra, size
     __attribute__((returns_nonnull));
 
 /* Appends EXTRA zeroed items and returns the first of them.  */
-#define array_extend(array, extra) \
-    __extension__({ \
-        size_t extra_ = (extra); \
-        (array)->items = (__typeof__((array)->items))array_grow( \
+#define array_extend(array, extra)                                                               \
+    __extension__({                                                                              \
+        size_t extra_ = (extra);                                                                 \
+        (array)->items = (__typeof__((array)->items))array_grow(                                 \
             (array)->items, (array)->count, &(array)->capacity, extra_, sizeof *(array)->items); \
-        (array)->count += extra_; \
-        (array)->items + (array)->count - extra_; \
+        (array)->count += extra_;                                                                \
+        (array)->items + (array)->count - extra_;                                                \
     })
 
-#define array_push(array, ...) \
-    __extension__({ \
+#define array_push(array, ...)                           \
+    __extension__({                                      \
         __typeof__(*(array)->items) item_ = __VA_ARGS__; \
-        (void)(*array_extend(array, 1) = item_); \
+        (void)(*array_extend(array, 1) = item_);         \
     })
 
 #define array_last(array) ((array)->items + (array)->count - 1)
 
-#define array_sort(array, compare) \
+#define array_sort(array, compare)                                                           \
     ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare) \
                     : (void)0)
 
@@ -51,14 +51,14 @@ void *array_grow(void *items, size_t count, size_t *capacity, size_t extra, size
 
 /* ITEM is the name of a new pointer, which cannot be put in parentheses.  */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define ARRAY_EACH(item, array) \
+#define ARRAY_EACH(item, array)                              \
     for (__typeof__(*(array)->items) *item = (array)->items; \
          item && item < (array)->items + (array)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* For an array sorted by a uint64_t that each item starts with: the last item whose key is at
    most KEY, or null.  */
-#define array_floor(array, key) \
+#define array_floor(array, key)                                               \
     ((__typeof__((array)->items))array_search((array)->items, (array)->count, \
                                               sizeof *(array)->items, (key)))
 const void *array_search(const void *items, size_t count, size_t size, uint64_t key);

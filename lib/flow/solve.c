@@ -139,7 +139,8 @@ static int coefficient(const struct flow_solver *solver, uint32_t edge, uint32_t
         return edge == chord;
 
     uint32_t child = solver->parent_edge[cut->from] == edge ? cut->from : cut->to;
-    int inward = in_subtree(solver, crossing->to, child) - in_subtree(solver, crossing->from, child);
+    int inward =
+        in_subtree(solver, crossing->to, child) - in_subtree(solver, crossing->from, child);
     return child == cut->from ? inward : -inward;
 }
 

@@ -3,7 +3,9 @@
 
 #include "lib/base/table.h"
 
-enum { TABLE_LIMIT = 32 };
+enum {
+    TABLE_LIMIT = 32
+};
 
 struct record {
     uint64_t offset;
@@ -146,7 +148,8 @@ static void read_sites(struct cursor *in, struct dictionary_function *function)
 
     while (in->left) {
         uint64_t head = get_number(in);
-        struct dictionary_site site = {.kind = advance(in, 0, (int64_t)(head & 7), SITE_KIND_COUNT)};
+        struct dictionary_site site = {.kind =
+                                           advance(in, 0, (int64_t)(head & 7), SITE_KIND_COUNT)};
 
         range = advance(in, range, (int64_t)(head >> 3), function->ranges.count);
         site.counter = get_index(in, function->steps.count);

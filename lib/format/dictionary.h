@@ -11,9 +11,14 @@
 #include "lib/format/codec.h"
 
 #define DICTIONARY_SECTION ".tagprof"
-enum { DICTIONARY_VERSION = 1 };
+enum {
+    DICTIONARY_VERSION = 1
+};
 
-enum dictionary_record { DICTIONARY_UNIT = 1, DICTIONARY_FUNCTION };
+enum dictionary_record {
+    DICTIONARY_UNIT = 1,
+    DICTIONARY_FUNCTION
+};
 
 enum dictionary_table {
     /* In a unit.  */
@@ -45,15 +50,17 @@ struct dictionary_unit {
     uint64_t offset;      /* Of its record in the section.  */
     string_array strings; /* String 0 is empty.  */
     uint32_t source;
-    uint32_t compiler; /* Its version and options.  */
-    index_array levels; /* As declared, outermost first.  */
+    uint32_t compiler;                  /* Its version and options.  */
+    index_array levels;                 /* As declared, outermost first.  */
     ARRAY(dictionary_context) contexts; /* Context 0 has no tags.  */
 };
 
 /* A segment is a stretch of code whose instructions all run equally often: a basic block, cut
    after each call that may not return.  Reports call it a block.  Segment S is edge S of the
    graph, and segment 0 is the function's entry.  The remaining edges are links.  */
-enum { OUTSIDE_NODE = 0 };
+enum {
+    OUTSIDE_NODE = 0
+};
 
 static inline uint32_t segment_start_node(uint32_t segment)
 {
@@ -136,8 +143,8 @@ struct dictionary_function {
     uint32_t context; /* Of the function as a whole.  */
     uint32_t segment_count;
     struct flow_graph graph;
-    byte_array link_kinds;  /* For each edge after the segments.  */
-    ARRAY(int64_t) steps;   /* For each counter: what it gains each time its edge runs.  */
+    byte_array link_kinds; /* For each edge after the segments.  */
+    ARRAY(int64_t) steps;  /* For each counter: what it gains each time its edge runs.  */
     ARRAY(struct dictionary_site) sites;
     ARRAY(struct dictionary_frame) frames;
     ARRAY(struct dictionary_range) ranges; /* From the entry on; the cold part comes last.  */
@@ -181,9 +188,9 @@ static inline uint64_t dictionary_entry_address(const struct dictionary_function
    address fields above, and the writer leaves arithmetic on them to a sink.  */
 struct dictionary_sink {
     byte_array pending; /* Plain bytes, to be emitted before whatever the next call emits.  */
-    void (*address)(struct dictionary_sink *, uint64_t label);            /* 8 bytes.  */
+    void (*address)(struct dictionary_sink *, uint64_t label);              /* 8 bytes.  */
     void (*distance)(struct dictionary_sink *, uint64_t from, uint64_t to); /* LEB128.  */
-    void (*unit_offset)(struct dictionary_sink *);                        /* 4 bytes.  */
+    void (*unit_offset)(struct dictionary_sink *);                          /* 4 bytes.  */
     /* What is emitted between these is preceded by its size, in LEB128.  They nest.  */
     void (*open)(struct dictionary_sink *);
     void (*close)(struct dictionary_sink *);

@@ -16,15 +16,22 @@ enum {
     FIELD_LIMIT = 8,
 };
 
-enum field_type { END, NUMBER, SIGNED, STRING, BYTES, NUMBERS };
+enum field_type {
+    END,
+    NUMBER,
+    SIGNED,
+    STRING,
+    BYTES,
+    NUMBERS
+};
 
 struct field {
     enum field_type type;
     size_t offset;
 };
 
-#define FIELD(member) \
-    { \
+#define FIELD(member)                                                               \
+    {                                                                               \
         _Generic(((struct record *)0)->member, uint64_t: NUMBER, int64_t: SIGNED, \
                  const char *: STRING, struct record_bytes: BYTES, \
                  struct record_numbers: NUMBERS), \
@@ -232,7 +239,8 @@ static bool read_chunk(struct reader *reader)
     if (full > CHUNK_LIMIT)
         return damaged(reader, "has no valid size");
     reader->chunk.count = 0;
-    if (ZSTD_decompress(array_extend(&reader->chunk, full), full, reader->packed.items, size) != full)
+    if (ZSTD_decompress(array_extend(&reader->chunk, full), full, reader->packed.items, size) !=
+        full)
         return damaged(reader, "cannot be decompressed");
     return true;
 }

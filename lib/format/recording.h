@@ -12,7 +12,9 @@
 
 #include <stdio.h>
 
-enum { RECORDING_VERSION = 1 };
+enum {
+    RECORDING_VERSION = 1
+};
 
 enum record_kind {
     RECORD_METADATA = 1,

@@ -19,7 +19,12 @@
 
    CONTEXTS is null, or has the strings "LEVEL\0NAME\0" of each context's tags, an empty string
    after each context, and one more at the end.  */
-enum stub_operation { STUB_START, STUB_INTERN, STUB_ENTER, STUB_LEAVE };
+enum stub_operation {
+    STUB_START,
+    STUB_INTERN,
+    STUB_ENTER,
+    STUB_LEAVE
+};
 
 /* A context is applied as (register | mask) ^ flip, so zeros leave the register alone.  */
 struct context_bits {
@@ -28,7 +33,9 @@ struct context_bits {
 };
 
 /* Part of the stack frame of a function that enters run-time tags.  */
-enum { STUB_FRAME_DEPTH = 14 };
+enum {
+    STUB_FRAME_DEPTH = 14
+};
 struct stub_frame {
     uint64_t base; /* The register's value outside the function's own regions.  */
     uint64_t depth;
@@ -36,12 +43,16 @@ struct stub_frame {
 };
 
 /* A run-time tag: its level's number plus one, above its value in the register.  */
-enum { TAG_LEVEL_SHIFT = REGISTER_CHECK_SHIFT };
+enum {
+    TAG_LEVEL_SHIFT = REGISTER_CHECK_SHIFT
+};
 
 /* The modules of a process meet at its anchor: a page, followed by the registry.  They find it
    in /proc/self/maps by the empty file that is mapped on the page before.  */
 #define ANCHOR_LABEL "tagprof-anchor-1"
-enum { STUB_PAGE = 4096 };
+enum {
+    STUB_PAGE = 4096
+};
 
 struct anchor {
     /* Set by the agent, and called once by each module with an address in its code.  */
@@ -56,7 +67,9 @@ struct stub_module {
 /* SESSION_VARIABLE is "TOKEN:PATH".  If the file at PATH starts with this header and that
    token, the stub maps the agent that it holds and calls its first byte.  */
 #define SESSION_VARIABLE "TAGPROF_SESSION"
-enum { SESSION_TOKEN_SIZE = 32 };
+enum {
+    SESSION_TOKEN_SIZE = 32
+};
 
 struct session_header {
     char token[SESSION_TOKEN_SIZE];

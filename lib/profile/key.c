@@ -5,10 +5,10 @@
 #include <string.h>
 
 static const char *const names[KEY_KIND_COUNT] = {
-    [KEY_MODULE] = "module",   [KEY_SYMBOL] = "symbol", [KEY_FUNCTION] = "function",
-    [KEY_LINE] = "line",       [KEY_BLOCK] = "block",   [KEY_PATH] = "path",
-    [KEY_THREAD] = "thread",   [KEY_PROCESS] = "process", [KEY_RANK] = "rank",
-    [KEY_HOST] = "host",       [KEY_CPU] = "cpu",       [KEY_PHASE] = "phase",
+    [KEY_MODULE] = "module", [KEY_SYMBOL] = "symbol",   [KEY_FUNCTION] = "function",
+    [KEY_LINE] = "line",     [KEY_BLOCK] = "block",     [KEY_PATH] = "path",
+    [KEY_THREAD] = "thread", [KEY_PROCESS] = "process", [KEY_RANK] = "rank",
+    [KEY_HOST] = "host",     [KEY_CPU] = "cpu",         [KEY_PHASE] = "phase",
 };
 
 struct key key_of_kind(enum key_kind kind)
@@ -73,7 +73,8 @@ static uint32_t spell_path(struct profile *profile, uint32_t innermost)
         array_push(&chain, profile_code_at(profile, code)->function);
     for (size_t i = chain.count; i--;)
         append_name(&text, " => ",
-                    chain.items[i] == NO_INDEX ? "[unknown]" : profile_text(profile, chain.items[i]));
+                    chain.items[i] == NO_INDEX ? "[unknown]"
+                                               : profile_text(profile, chain.items[i]));
     array_free(&chain);
     put_string(&text, "");
     return take_string(profile, (char *)text.items);
@@ -90,7 +91,8 @@ static uint32_t spell(struct profile *profile, enum key_kind kind, uint32_t inde
         const struct profile_thread *thread = &profile->threads.items[index];
         if (kind == KEY_RANK || kind == KEY_HOST)
             return kind == KEY_RANK ? thread->rank : thread->host;
-        return take_string(profile, memory_format("%u", kind == KEY_THREAD ? thread->tid : thread->pid));
+        return take_string(profile,
+                           memory_format("%u", kind == KEY_THREAD ? thread->tid : thread->pid));
     }
 
     const struct code *code = profile_code_at(profile, index);
@@ -98,8 +100,8 @@ static uint32_t spell(struct profile *profile, enum key_kind kind, uint32_t inde
         return take_string(profile,
                            memory_format("%s:%u", profile_text(profile, code->file), code->line));
     if (kind == KEY_BLOCK && code->block != NO_INDEX && code->symbol != NO_INDEX)
-        return take_string(profile,
-                           memory_format("%s#%u", profile_text(profile, code->symbol), code->block));
+        return take_string(
+            profile, memory_format("%s#%u", profile_text(profile, code->symbol), code->block));
     return kind == KEY_MODULE     ? code->module
            : kind == KEY_SYMBOL   ? code->symbol
            : kind == KEY_FUNCTION ? code->function

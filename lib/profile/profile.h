@@ -37,8 +37,8 @@ struct profile_tag {
 
 enum metric {
     METRIC_INSTRUCTIONS,
-    METRIC_EXECUTIONS,     /* Of the code's block.  */
-    METRIC_SYMBOL_CALLS,   /* These two stand at a function's entry.  */
+    METRIC_EXECUTIONS,   /* Of the code's block.  */
+    METRIC_SYMBOL_CALLS, /* These two stand at a function's entry.  */
     METRIC_FUNCTION_CALLS,
     METRIC_FIRST_EVENT, /* Samples of each event, from here on.  */
 };
@@ -54,7 +54,11 @@ struct fact {
 };
 
 /* How far the counted metrics can be trusted.  Samples are always estimates.  */
-enum exactness { COUNTS_NONE, COUNTS_EXACT, COUNTS_APPROXIMATE };
+enum exactness {
+    COUNTS_NONE,
+    COUNTS_EXACT,
+    COUNTS_APPROXIMATE
+};
 
 struct profile_event {
     const char *name;
@@ -134,7 +138,8 @@ void profile_add_notice(struct profile *profile, const char *text);
 /* The first value of KEY, or null.  */
 const char *profile_metadata_value(const struct profile *profile, const char *key);
 
-/* Adds the recording at PATH.  If it is damaged this fails, yet adds what came before the damage.  */
+/* Adds the recording at PATH.  If it is damaged this fails, yet adds what came before the damage.
+ */
 bool profile_load_recording(struct profile *profile, const char *path, struct failure *failure);
 
 void profile_free(struct profile *profile);

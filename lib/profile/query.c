@@ -7,8 +7,8 @@ struct summing {
     const condition_array *conditions;
     struct answer *answer;
     struct key_cache cache;
-    bool uses[KEY_KIND_COUNT];   /* As a key.  */
-    bool tests[KEY_KIND_COUNT];  /* In a condition.  */
+    bool uses[KEY_KIND_COUNT];  /* As a key.  */
+    bool tests[KEY_KIND_COUNT]; /* In a condition.  */
     index_array values;
     struct table executions; /* Of struct block_in_row.  */
 };
@@ -33,12 +33,14 @@ static size_t sum_count(const struct profile *profile)
     return SUM_FIRST_EVENT + profile->events.count + 1;
 }
 
-static bool meets(struct summing *summing, const struct condition *condition, const struct fact *fact)
+static bool meets(struct summing *summing, const struct condition *condition,
+                  const struct fact *fact)
 {
     const char *value = profile_text(
         summing->profile, key_value(summing->profile, &summing->cache, &condition->key, fact));
 
-    return value && condition->value ? strcmp(value, condition->value) == 0 : value == condition->value;
+    return value && condition->value ? strcmp(value, condition->value) == 0
+                                     : value == condition->value;
 }
 
 static bool is_selected(struct summing *summing, const struct fact *fact)
@@ -124,7 +126,8 @@ static void count_executions(struct summing *summing)
         const struct block_in_row *block = table_key(&summing->executions, i);
         const struct code *code = profile_code_at(summing->profile, block->code);
         uint64_t executions = *(const uint64_t *)table_value(&summing->executions, i);
-        struct copy_in_row copy = {block->row, code->copy, summing->uses[KEY_BLOCK] ? 0 : code->frame};
+        struct copy_in_row copy = {block->row, code->copy,
+                                   summing->uses[KEY_BLOCK] ? 0 : code->frame};
         uint64_t *most = TABLE_GET(&busiest, copy, uint64_t);
 
         block->row->has_count = true;
@@ -145,7 +148,8 @@ static void add_sum(struct summing *summing, const struct fact *fact, size_t ser
                                  involves(summing, KEY_MODULE, KEY_PATH);
 
     for (struct fact outer = *fact; outer.code != NO_INDEX;
-         outer.code = follows_callers ? profile_code_at(summing->profile, outer.code)->caller : NO_INDEX) {
+         outer.code = follows_callers ? profile_code_at(summing->profile, outer.code)->caller
+                                      : NO_INDEX) {
         if (!is_selected(summing, &outer))
             continue;
 
@@ -207,7 +211,8 @@ void query(struct profile *profile, const key_array *keys, const condition_array
     answer->has_instructions = profile->counts != COUNTS_NONE &&
                                !involves(&summing, KEY_PATH, KEY_PATH) &&
                                !involves(&summing, KEY_CPU, KEY_CPU);
-    answer->has_total_instructions = answer->has_instructions && !involves(&summing, KEY_LEVEL, KEY_PATH);
+    answer->has_total_instructions =
+        answer->has_instructions && !involves(&summing, KEY_LEVEL, KEY_PATH);
     answer->has_total_samples = !by_code || !profile->lacks_stacks;
 
     for (size_t i = 0; i < profile->facts.count; i++)

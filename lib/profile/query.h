@@ -4,7 +4,7 @@
 
 #include "lib/profile/key.h"
 
-/* A null VALUE selects what has none.  A fact must meet one condition for each key that has any.  */
+/* A null VALUE selects what has none.  A fact must meet one condition for each key that has any. */
 struct condition {
     struct key key;
     const char *value;
@@ -13,7 +13,10 @@ struct condition {
 typedef ARRAY(struct condition) condition_array;
 
 /* Indexes a row's sums.  */
-enum { SUM_INSTRUCTIONS, SUM_FIRST_EVENT };
+enum {
+    SUM_INSTRUCTIONS,
+    SUM_FIRST_EVENT
+};
 
 struct row {
     const char **values; /* One for each key; null for none.  */
@@ -21,7 +24,7 @@ struct row {
     bool has_count;
     uint64_t count;
     uint64_t *self;
-    uint64_t *total;          /* With the callees.  */
+    uint64_t *total; /* With the callees.  */
     size_t last_fact;
 };
 

@@ -53,7 +53,8 @@ bool recorded_module_init(struct recorded_module *module, struct profile *profil
     *module = (struct recorded_module){.name = profile_string(profile, record->path),
                                        .first_copy = profile->copies};
     put_bytes(&module->section, record->dictionary.items, record->dictionary.count);
-    if (!dictionary_read(&module->dictionary, module->section.items, module->section.count, failure)) {
+    if (!dictionary_read(&module->dictionary, module->section.items, module->section.count,
+                         failure)) {
         dictionary_free(&module->dictionary);
         return FAIL(failure, "%s: %s", record->path, failure->message);
     }
@@ -149,8 +150,9 @@ uint32_t recorded_module_code(struct recorded_module *module, struct profile *pr
         return code_of(module, profile, function, range, caller);
 
     uint32_t named = module ? table_find(&module->symbols, &address, sizeof address) : NO_INDEX;
-    struct code code =
-        named == NO_INDEX ? unknown_code : *(const struct code *)table_value(&module->symbols, named);
+    struct code code = named == NO_INDEX
+                           ? unknown_code
+                           : *(const struct code *)table_value(&module->symbols, named);
     code.caller = caller;
     code.module = module ? module->name : NO_INDEX;
     return profile_code(profile, code);
@@ -188,7 +190,8 @@ static void find_parts(struct recorded_module *module, struct profile *profile,
         if (range->kind != RANGE_CODE && range->kind != RANGE_PADDING)
             continue;
         struct function_part part = {code_of(module, profile, function, range, NO_INDEX),
-                                     tags_of(module, profile, function, range->context), range->edge};
+                                     tags_of(module, profile, function, range->context),
+                                     range->edge};
         *TABLE_GET(&known->parts, part, uint64_t) += instructions ? instructions[i] : 0;
     }
     known->has_parts = true;

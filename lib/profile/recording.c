@@ -42,7 +42,8 @@ typedef bool record_handler(struct loader *loader, const struct record *record);
 
 static bool malformed(struct loader *loader)
 {
-    return FAIL(loader->failure, "the recording is damaged: a record refers to what it does not define");
+    return FAIL(loader->failure,
+                "the recording is damaged: a record refers to what it does not define");
 }
 
 static struct recorded_module *module_numbered(const struct loader *loader, uint64_t number)
@@ -79,8 +80,8 @@ static bool load_event(struct loader *loader, const struct record *record)
     while (number < profile->events.count && profile->events.items[number].name != name)
         number++;
     if (number == profile->events.count)
-        array_push(&profile->events, {name, table_pool(&profile->strings, event->unit), event->period,
-                                      event->with_kernel, 0});
+        array_push(&profile->events, {name, table_pool(&profile->strings, event->unit),
+                                      event->period, event->with_kernel, 0});
     if (profile->events.items[number].period != event->period)
         profile_add_notice(profile, "the inputs were sampled at different rates, and are scaled to "
                                     "the first one's");
@@ -99,8 +100,9 @@ static bool load_module(struct loader *loader, const struct record *record)
 static bool load_thread(struct loader *loader, const struct record *record)
 {
     array_push(&loader->threads, (uint32_t)loader->profile->threads.count);
-    array_push(&loader->profile->threads, {(uint32_t)record->thread.pid, (uint32_t)record->thread.tid,
-                                           NO_INDEX, loader->host, loader->rank});
+    array_push(&loader->profile->threads,
+               {(uint32_t)record->thread.pid, (uint32_t)record->thread.tid, NO_INDEX, loader->host,
+                loader->rank});
     return true;
 }
 
@@ -152,7 +154,8 @@ static bool load_sample(struct loader *loader, const struct record *record)
         sample->thread > loader->threads.count || sample->tag_set > loader->tag_sets.count)
         return malformed(loader);
 
-    struct sample_key key = {(uint32_t)sample->event - 1, translated(&loader->threads, sample->thread),
+    struct sample_key key = {(uint32_t)sample->event - 1,
+                             translated(&loader->threads, sample->thread),
                              (uint32_t)sample->cpu - 1, (uint32_t)sample->frame - 1,
                              translated(&loader->tag_sets, sample->tag_set)};
     ++*TABLE_GET(&loader->samples, key, uint64_t);
@@ -174,9 +177,10 @@ static bool load_counters(struct loader *loader, const struct record *record)
 {
     struct recorded_module *module = module_numbered(loader, record->counters.module);
 
-    return (module && recorded_module_add_counters(module, loader->profile, &record->counters,
-                                                   translated(&loader->threads, record->counters.thread),
-                                                   &loader->is_consistent)) ||
+    return (module &&
+            recorded_module_add_counters(module, loader->profile, &record->counters,
+                                         translated(&loader->threads, record->counters.thread),
+                                         &loader->is_consistent)) ||
            malformed(loader);
 }
 
@@ -184,7 +188,8 @@ static bool load_instructions(struct loader *loader, const struct record *record
 {
     struct recorded_module *module = module_numbered(loader, record->instructions.module);
 
-    return (module && recorded_module_add_instructions(module, loader->profile, &record->instructions)) ||
+    return (module &&
+            recorded_module_add_instructions(module, loader->profile, &record->instructions)) ||
            malformed(loader);
 }
 
@@ -223,20 +228,13 @@ static bool load_summary(struct loader *loader, const struct record *record)
 static bool load_record(void *state, const struct record *record, struct failure *failure)
 {
     static record_handler *const handlers[RECORD_KIND_COUNT] = {
-        [RECORD_METADATA] = load_metadata,
-        [RECORD_EVENT] = load_event,
-        [RECORD_MODULE] = load_module,
-        [RECORD_THREAD] = load_thread,
-        [RECORD_THREAD_NAME] = load_thread_name,
-        [RECORD_TAG] = load_tag,
-        [RECORD_TAG_SET] = load_tag_set,
-        [RECORD_FRAME] = load_frame,
-        [RECORD_SAMPLE] = load_sample,
-        [RECORD_COUNTING] = load_counting,
-        [RECORD_COUNTERS] = load_counters,
-        [RECORD_INSTRUCTIONS] = load_instructions,
-        [RECORD_SYMBOL] = load_symbol,
-        [RECORD_NOTICE] = load_notice,
+        [RECORD_METADATA] = load_metadata,       [RECORD_EVENT] = load_event,
+        [RECORD_MODULE] = load_module,           [RECORD_THREAD] = load_thread,
+        [RECORD_THREAD_NAME] = load_thread_name, [RECORD_TAG] = load_tag,
+        [RECORD_TAG_SET] = load_tag_set,         [RECORD_FRAME] = load_frame,
+        [RECORD_SAMPLE] = load_sample,           [RECORD_COUNTING] = load_counting,
+        [RECORD_COUNTERS] = load_counters,       [RECORD_INSTRUCTIONS] = load_instructions,
+        [RECORD_SYMBOL] = load_symbol,           [RECORD_NOTICE] = load_notice,
         [RECORD_SUMMARY] = load_summary,
     };
     struct loader *loader = state;
@@ -252,19 +250,21 @@ static void add_samples(struct loader *loader)
     index_array codes = {0};
 
     ARRAY_EACH (frame, &loader->frames)
-        array_push(&codes, recorded_module_code(module_numbered(loader, frame->module), loader->profile,
-                                                frame->address, translated(&codes, frame->caller)));
+        array_push(&codes,
+                   recorded_module_code(module_numbered(loader, frame->module), loader->profile,
+                                        frame->address, translated(&codes, frame->caller)));
     for (uint32_t i = 0; i < table_count(&loader->samples); i++) {
         const struct sample_key *key = table_key(&loader->samples, i);
         struct loaded_event *event = &loader->events.items[key->event];
 
-        event->remainder += (double)*(const uint64_t *)table_value(&loader->samples, i) * event->scale;
+        event->remainder +=
+            (double)*(const uint64_t *)table_value(&loader->samples, i) * event->scale;
 
         uint64_t samples = event->remainder < 0x1p63 ? (uint64_t)event->remainder : 0;
         event->remainder -= (double)samples;
         array_push(&loader->profile->facts,
-                   {translated(&codes, key->frame + 1ULL), key->thread, key->cpu, key->tags, NO_INDEX,
-                    METRIC_FIRST_EVENT + event->number, samples});
+                   {translated(&codes, key->frame + 1ULL), key->thread, key->cpu, key->tags,
+                    NO_INDEX, METRIC_FIRST_EVENT + event->number, samples});
     }
     array_free(&codes);
 }

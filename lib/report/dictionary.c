@@ -10,7 +10,9 @@
 #include <string.h>
 
 /* Longer vectors are shown only for functions that were asked for by name.  */
-enum { LONGEST_VECTOR = 48 };
+enum {
+    LONGEST_VECTOR = 48
+};
 
 struct shown_function {
     const struct dictionary_function *function;
@@ -61,24 +63,28 @@ static char *spell_tags(const struct dictionary_unit *unit, uint32_t context)
 
     ARRAY_EACH (tag, &unit->contexts.items[context])
         append(&text, ", ",
-               memory_format("%s=%s", unit->strings.items[tag->level], unit->strings.items[tag->name]));
+               memory_format("%s=%s", unit->strings.items[tag->level],
+                             unit->strings.items[tag->name]));
     return finished(&text, "-");
 }
 
 static char *spell_node(uint32_t node)
 {
-    return node == OUTSIDE_NODE ? memory_format("outside") : memory_format("%u", segment_of_node(node));
+    return node == OUTSIDE_NODE ? memory_format("outside")
+                                : memory_format("%u", segment_of_node(node));
 }
 
 static char *spell_edge(const struct dictionary_function *function, uint32_t index)
 {
-    static const char *const kinds[LINK_KIND_COUNT] = {"fall", "branch", "enter", "leave", "call", "setjmp"};
+    static const char *const kinds[LINK_KIND_COUNT] = {"fall",  "branch", "enter",
+                                                       "leave", "call",   "setjmp"};
     const struct flow_edge *edge = &function->graph.edges.items[index];
     byte_array text = {0};
 
     if (index < function->segment_count)
         return memory_format("block %u", index);
-    append(&text, "", memory_format("%s", kinds[function->link_kinds.items[index - function->segment_count]]));
+    append(&text, "",
+           memory_format("%s", kinds[function->link_kinds.items[index - function->segment_count]]));
     append(&text, " ", spell_node(edge->from));
     append(&text, " -> ", spell_node(edge->to));
     return finished(&text, "");
@@ -125,19 +131,21 @@ static void show_edges(const struct shown_function *shown, const struct flow_sol
     uint32_t counter = 0;
 
     add_headings(&grid, (const char *[]){"edge", "role", shown->frequencies ? "count" : "",
-                                         with_vectors ? "added" : "", with_vectors ? "subtracted" : "",
-                                         "frequency", NULL});
+                                         with_vectors ? "added" : "",
+                                         with_vectors ? "subtracted" : "", "frequency", NULL});
     for (uint32_t i = 0; i < function->graph.edges.count; i++) {
         enum flow_role role = function->graph.edges.items[i].role;
         bool is_known = flow_expression(solver, i, added, subtracted);
 
         grid_add_text(&grid, STYLE_PLAIN, spell_edge(function, i));
         grid_add_text(&grid, STYLE_PLAIN,
-                      role == FLOW_COUNTED ? memory_format("counter c%u", counter++)
-                                           : memory_format(role == FLOW_TREE ? "tree" : "uncounted"));
+                      role == FLOW_COUNTED
+                          ? memory_format("counter c%u", counter++)
+                          : memory_format(role == FLOW_TREE ? "tree" : "uncounted"));
         if (shown->frequencies)
             grid_add_number(&grid, STYLE_PLAIN,
-                            is_known ? memory_format("%" PRId64, shown->frequencies[i]) : memory_format("?"));
+                            is_known ? memory_format("%" PRId64, shown->frequencies[i])
+                                     : memory_format("?"));
         if (with_vectors) {
             grid_add_text(&grid, STYLE_PLAIN, spell_vector(added, is_known ? counters : 0));
             grid_add_text(&grid, STYLE_PLAIN, spell_vector(subtracted, is_known ? counters : 0));
@@ -151,7 +159,8 @@ static void show_edges(const struct shown_function *shown, const struct flow_sol
     free(subtracted);
 }
 
-static void show_graph(const struct inspection *inspection, const struct shown_function *shown, FILE *out)
+static void show_graph(const struct inspection *inspection, const struct shown_function *shown,
+                       FILE *out)
 {
     const struct dictionary_function *function = shown->function;
     const char *const *strings = shown->unit->strings.items;
@@ -159,12 +168,14 @@ static void show_graph(const struct inspection *inspection, const struct shown_f
     struct flow_solver solver;
 
     putc('\n', out);
-    print_line(out, false, STYLE_PLAIN, "function %s at %#" PRIx64 ", %s:%u: %u blocks, %zu counters", name,
+    print_line(out, false, STYLE_PLAIN,
+               "function %s at %#" PRIx64 ", %s:%u: %u blocks, %zu counters", name,
                dictionary_entry_address(function), strings[function->frames.items[0].file],
                function->frames.items[0].line, function->segment_count, function->steps.count);
     free(name);
     if (flow_solver_init(&solver, &function->graph) && (function->flags & FUNCTION_COUNTED))
-        show_edges(shown, &solver, inspection->patterns->count || solver.counter_count <= LONGEST_VECTOR, out);
+        show_edges(shown, &solver,
+                   inspection->patterns->count || solver.counter_count <= LONGEST_VECTOR, out);
     flow_solver_free(&solver);
 
     ARRAY_EACH (site, &function->sites) {
@@ -202,7 +213,8 @@ static void show_ranges(const struct shown_function *shown, FILE *out)
     const char *const *strings = shown->unit->strings.items;
 
     ARRAY_EACH (range, &shown->function->ranges) {
-        bool is_counted = shown->frequencies && (range->kind == RANGE_CODE || range->kind == RANGE_PADDING);
+        bool is_counted =
+            shown->frequencies && (range->kind == RANGE_CODE || range->kind == RANGE_PADDING);
         fprintf(out, "%" PRIx64 "\t%" PRIx64 "\t%s", range->start, range->end, kinds[range->kind]);
         print_field(out, is_counted ? memory_format("%" PRId64, shown->frequencies[range->edge])
                                     : memory_format("-"));
@@ -220,14 +232,16 @@ static void show_unit(const struct dictionary_unit *unit, FILE *out)
     const char *const *strings = unit->strings.items;
     struct table seen = {0};
 
-    print_line(out, false, STYLE_PLAIN, "unit %s: %s", strings[unit->source], strings[unit->compiler]);
+    print_line(out, false, STYLE_PLAIN, "unit %s: %s", strings[unit->source],
+               strings[unit->compiler]);
     ARRAY_EACH (level, &unit->levels)
         print_line(out, false, STYLE_PLAIN, "  level %s", strings[*level]);
     ARRAY_EACH (context, &unit->contexts) {
         ARRAY_EACH (tag, context) {
             uint32_t key[] = {tag->level, tag->name};
             if (!(*TABLE_GET(&seen, key, uint32_t))++)
-                print_line(out, false, STYLE_PLAIN, "  tag %s=%s", strings[tag->level], strings[tag->name]);
+                print_line(out, false, STYLE_PLAIN, "  tag %s=%s", strings[tag->level],
+                           strings[tag->name]);
         }
     }
     table_free(&seen);
@@ -248,10 +262,12 @@ static void show_summary(const struct inspection *inspection, FILE *out)
         ARRAY_EACH (range, &function->ranges)
             code += range->end - range->start;
     }
-    print_line(out, false, STYLE_PLAIN,
-               "%s: %zu functions, %zu blocks, %zu counters, %zu sites; %zu bytes of dictionary for "
-               "%" PRIu64 " of code",
-               inspection->path, dictionary->functions.count, blocks, counters, sites, inspection->size, code);
+    print_line(
+        out, false, STYLE_PLAIN,
+        "%s: %zu functions, %zu blocks, %zu counters, %zu sites; %zu bytes of dictionary for "
+        "%" PRIu64 " of code",
+        inspection->path, dictionary->functions.count, blocks, counters, sites, inspection->size,
+        code);
     ARRAY_EACH (unit, &dictionary->units)
         show_unit(unit, out);
 }

@@ -6,7 +6,9 @@
 #include <stdarg.h>
 
 /* A column is not widened for a name longer than this, as C++ has.  */
-enum { WIDEST_COLUMN = 48 };
+enum {
+    WIDEST_COLUMN = 48
+};
 
 static void add_cell(struct grid *grid, enum style style, char *text, bool is_number)
 {
@@ -115,7 +117,7 @@ struct figure figure_of_time(double nanoseconds)
     for (; amount >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
         amount /= 1000;
     if (amount > 0)
-        snprintf(figure.text, sizeof figure.text, "%.*f %s", amount < 9.995 ? 2 : amount < 99.95, amount,
-                 units[unit]);
+        snprintf(figure.text, sizeof figure.text, "%.*f %s", amount < 9.995 ? 2 : amount < 99.95,
+                 amount, units[unit]);
     return figure;
 }

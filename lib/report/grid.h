@@ -7,7 +7,13 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-enum style { STYLE_PLAIN, STYLE_HEADING, STYLE_HOT, STYLE_WARM, STYLE_FAINT };
+enum style {
+    STYLE_PLAIN,
+    STYLE_HEADING,
+    STYLE_HOT,
+    STYLE_WARM,
+    STYLE_FAINT
+};
 
 struct cell {
     char *text;

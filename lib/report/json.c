@@ -3,7 +3,9 @@
 
 #include <jansson.h>
 
-enum { JSON_REPORT_VERSION = 1 };
+enum {
+    JSON_REPORT_VERSION = 1
+};
 
 static json_t *text_value(const char *text)
 {
@@ -51,7 +53,8 @@ static json_t *metadata(const struct profile *profile)
 
     ARRAY_EACH (entry, &profile->metadata) {
         const char *earlier = json_string_value(json_object_get(object, entry->key));
-        char *joined = memory_format("%s%s%s", earlier ? earlier : "", earlier ? "\n" : "", entry->value);
+        char *joined =
+            memory_format("%s%s%s", earlier ? earlier : "", earlier ? "\n" : "", entry->value);
         set_member(object, entry->key, text_value(joined));
         free(joined);
     }
@@ -66,8 +69,9 @@ static json_t *head(const struct profile *profile, const struct answer *answer)
     index_array order = profile_ordered_levels(profile);
 
     ARRAY_EACH (event, &profile->events)
-        json_array_append_new(events, json_pack("{so so so}", "name", text_value(event->name), "period",
-                                                number(event->period), "unit", text_value(event->unit)));
+        json_array_append_new(events,
+                              json_pack("{so so so}", "name", text_value(event->name), "period",
+                                        number(event->period), "unit", text_value(event->unit)));
     ARRAY_EACH (level, &order)
         json_array_append_new(levels, text_value(profile_text(profile, *level)));
     ARRAY_EACH (notice, &profile->notices)
@@ -99,8 +103,8 @@ static json_t *row_object(const struct profile *profile, const struct answer *an
     for (size_t i = 0; i < answer->keys.count; i++)
         set_member(key, answer->keys.items[i].name, text_value(row->values[i]));
     return json_pack(
-        "{so so so so}", "key", key, "count", row->has_count ? number(row->count) : json_null(), "self",
-        metrics(profile, row->self, true, answer->has_instructions), "total",
+        "{so so so so}", "key", key, "count", row->has_count ? number(row->count) : json_null(),
+        "self", metrics(profile, row->self, true, answer->has_instructions), "total",
         metrics(profile, row->total, answer->has_total_samples, answer->has_total_instructions));
 }
 

@@ -4,7 +4,13 @@
 
 #include <string.h>
 
-enum { ROWS_IN_OVERVIEW = 10, ROWS_IN_TABLE = 50 };
+enum {
+    ROWS_IN_OVERVIEW = 10,
+    ROWS_IN_TABLE = 50
+};
+
+/* The tree leaves out branches with a smaller share.  */
+static const double least_share = 0.005;
 
 #define SAY(report, ...) print_line((report)->out, (report)->with_colour, __VA_ARGS__)
 
@@ -50,12 +56,14 @@ static void describe_samples(const struct report *report)
     ARRAY_EACH (event, &profile->events) {
         bool is_first = event == profile->events.items;
         bool is_time = strcmp(event->unit, "ns") == 0;
-        SAY(report, STYLE_PLAIN, "%s %s, every %s%s", is_first ? "Samples " : "        ", event->name,
+        SAY(report, STYLE_PLAIN, "%s %s, every %s%s", is_first ? "Samples " : "        ",
+            event->name,
             (is_time ? figure_of_time((double)event->period) : figure_of_count(event->period)).text,
             event->with_kernel ? "" : " in user mode");
         if (is_first)
             SAY(report, STYLE_PLAIN, "         %s taken, %s unattributed, %s lost%s",
-                figure_of_count(all_samples(profile)).text, figure_of_count(event->unattributed).text,
+                figure_of_count(all_samples(profile)).text,
+                figure_of_count(event->unattributed).text,
                 figure_of_count(profile->lost_samples).text,
                 profile->throttled ? "; the kernel throttled sampling, so lower -F" : "");
     }
@@ -105,6 +113,12 @@ static void add_heading(struct columns *columns, const char *name)
     grid_add_number(&columns->grid, STYLE_HEADING, memory_format("%s", name));
 }
 
+/* The sum that shares are of.  A run may be too short for any sample.  */
+static size_t cost_of(const struct answer *answer)
+{
+    return answer->sums[SUM_FIRST_EVENT] ? SUM_FIRST_EVENT : SUM_INSTRUCTIONS;
+}
+
 static struct columns start_columns(const struct report *report, const struct answer *answer)
 {
     const struct profile *profile = report->profile;
@@ -112,12 +126,16 @@ static struct columns start_columns(const struct report *report, const struct an
 
     if (answer->has_instructions && (uses_key(answer, KEY_LINE) || uses_key(answer, KEY_BLOCK)))
         columns.count_name = "run";
-    else if (answer->has_instructions && (uses_key(answer, KEY_SYMBOL) || uses_key(answer, KEY_FUNCTION)))
+    else if (answer->has_instructions &&
+             (uses_key(answer, KEY_SYMBOL) || uses_key(answer, KEY_FUNCTION)))
         columns.count_name = "call";
     ARRAY_EACH (key, &answer->keys)
-        columns.shows_total |= key_is_code(key->kind) && profile->events.count && !profile->lacks_stacks;
+        columns.shows_total |=
+            key_is_code(key->kind) && profile->events.count && !profile->lacks_stacks;
 
-    add_heading(&columns, "share");
+    add_heading(&columns, cost_of(answer) == SUM_FIRST_EVENT || !answer->has_instructions
+                              ? "share"
+                              : "of instructions");
     if (columns.shows_total)
         add_heading(&columns, "with callees");
     ARRAY_EACH (event, &profile->events)
@@ -137,11 +155,15 @@ static void add_share(struct columns *columns, uint64_t part, uint64_t whole)
 {
     double share = whole ? 100.0 * (double)part / (double)whole : 0;
 
-    grid_add_number(&columns->grid, share >= 20 ? STYLE_HOT : share >= 5 ? STYLE_WARM : STYLE_PLAIN,
+    grid_add_number(&columns->grid,
+                    share >= 20  ? STYLE_HOT
+                    : share >= 5 ? STYLE_WARM
+                                 : STYLE_PLAIN,
                     whole ? memory_format("%.1f%%", share) : memory_format("-"));
 }
 
-static void add_figure(struct columns *columns, bool is_known, bool is_counted, struct figure figure)
+static void add_figure(struct columns *columns, bool is_known, bool is_counted,
+                       struct figure figure)
 {
     bool is_approximate = is_counted && columns->report->profile->counts == COUNTS_APPROXIMATE;
 
@@ -153,7 +175,7 @@ static void add_figure(struct columns *columns, bool is_known, bool is_counted, 
 static void add_numbers(struct columns *columns, const struct row *row)
 {
     const struct profile *profile = columns->report->profile;
-    const size_t cost = profile->events.count ? SUM_FIRST_EVENT : SUM_INSTRUCTIONS;
+    const size_t cost = cost_of(columns->answer);
     const double time = (double)row->self[SUM_FIRST_EVENT] * columns->sample_time;
 
     add_share(columns, row->self[cost], columns->answer->sums[cost]);
@@ -166,7 +188,8 @@ static void add_numbers(struct columns *columns, const struct row *row)
     if (columns->count_name)
         add_figure(columns, row->has_count, true, figure_of_count(row->count));
     if (columns->answer->has_instructions)
-        add_figure(columns, row->self[SUM_INSTRUCTIONS], true, figure_of_count(row->self[SUM_INSTRUCTIONS]));
+        add_figure(columns, row->self[SUM_INSTRUCTIONS], true,
+                   figure_of_count(row->self[SUM_INSTRUCTIONS]));
     if (columns->count_name && columns->sample_time)
         add_figure(columns, row->count && time, false,
                    figure_of_time(row->count ? time / (double)row->count : 0));
@@ -197,10 +220,12 @@ static void add_value(struct columns *columns, const struct key *key, const char
     const char *name = is_task ? task_name(columns->report->profile, value) : NULL;
 
     if (value)
-        grid_add_text(&columns->grid, STYLE_PLAIN,
-                      memory_format("%*s%s%s%s", indent, "", value, name ? " " : "", name ? name : ""));
+        grid_add_text(
+            &columns->grid, STYLE_PLAIN,
+            memory_format("%*s%s%s%s", indent, "", value, name ? " " : "", name ? name : ""));
     else
-        grid_add_text(&columns->grid, STYLE_FAINT, memory_format("%*s(no %s)", indent, "", key->name));
+        grid_add_text(&columns->grid, STYLE_FAINT,
+                      memory_format("%*s(no %s)", indent, "", key->name));
 }
 
 static void finish_columns(struct columns *columns, size_t left_out)
@@ -210,7 +235,8 @@ static void finish_columns(struct columns *columns, size_t left_out)
     putc('\n', report->out);
     grid_print(&columns->grid, report->out, report->with_colour);
     if (left_out)
-        SAY(report, STYLE_FAINT, "  ... and %s more; --limit shows them", figure_of_count(left_out).text);
+        SAY(report, STYLE_FAINT, "  ... and %s more; --limit shows them",
+            figure_of_count(left_out).text);
 }
 
 static void print_table(const struct report *report, const key_array *keys, size_t usual_limit)
@@ -247,10 +273,22 @@ struct level_tree {
 
 static bool is_child(const struct row *row, const struct row *parent)
 {
-    return !parent || memcmp(row->values, parent->values, parent->value_count * sizeof(char *)) == 0;
+    return !parent ||
+           memcmp(row->values, parent->values, parent->value_count * sizeof(char *)) == 0;
 }
 
-static void add_branches(struct level_tree *tree, size_t depth, const struct row *parent, int indent)
+/* The outermost tags are always worth a line, and in a short run so is everything that ran.  */
+static bool is_minor(const struct level_tree *tree, size_t depth, const struct row *row)
+{
+    const struct answer *answer = &tree->answers[depth];
+    const double samples = (double)answer->sums[SUM_FIRST_EVENT];
+
+    return depth > 0 && !tree->columns.report->limit && least_share * samples >= 1 &&
+           (double)row->self[SUM_FIRST_EVENT] < least_share * samples;
+}
+
+static void add_branches(struct level_tree *tree, size_t depth, const struct row *parent,
+                         int indent)
 {
     const struct report *report = tree->columns.report;
     const size_t limit = report->limit ? report->limit : ROWS_IN_OVERVIEW;
@@ -262,25 +300,30 @@ static void add_branches(struct level_tree *tree, size_t depth, const struct row
         if (is_child(*row, parent) && has_cost(report->profile, *row))
             array_push(&children, *row);
 
-    for (size_t i = 0; i < children.count && i < limit; i++) {
+    for (size_t i = 0; i < children.count; i++) {
         const struct row *row = children.items[i];
         /* An only child without a tag would just repeat its parent.  */
         bool is_shown = row->values[depth] || children.count > 1 || !parent;
+        if (i >= limit || is_minor(tree, depth, row)) {
+            tree->left_out += is_shown;
+            continue;
+        }
         if (is_shown) {
             add_numbers(&tree->columns, row);
-            add_value(&tree->columns, &tree->answers[depth].keys.items[depth], row->values[depth], indent);
+            add_value(&tree->columns, &tree->answers[depth].keys.items[depth], row->values[depth],
+                      indent);
             grid_end_row(&tree->columns.grid);
         }
         add_branches(tree, depth + 1, row, indent + 2 * is_shown);
     }
-    tree->left_out += children.count > limit ? children.count - limit : 0;
     array_free(&children);
 }
 
 static void print_levels(const struct report *report)
 {
     index_array levels = profile_ordered_levels(report->profile);
-    struct level_tree tree = {.answers = MEMORY_NEW(struct answer, levels.count), .depth = levels.count};
+    struct level_tree tree = {.answers = MEMORY_NEW(struct answer, levels.count),
+                              .depth = levels.count};
     key_array keys = {0};
     char *heading = NULL;
 
@@ -310,7 +353,8 @@ static void explain_tags(const struct report *report)
 {
     if (report->profile->counts == COUNTS_NONE)
         return;
-    SAY(report, STYLE_FAINT, "  A tag's samples include its callees'. Its instructions are those written or inlined");
+    SAY(report, STYLE_FAINT,
+        "  A tag's samples include its callees'. Its instructions are those written or inlined");
     SAY(report, STYLE_FAINT, "  in its region: instructions in shared code belong to no tag.");
 }
 

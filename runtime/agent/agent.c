@@ -108,5 +108,6 @@ void agent_hook(uint64_t *registers, long number)
     if (number != SYS_exit_group && number != SYS_execve && number != SYS_execveat)
         born(registers, clone_flags(registers, number));
     else if (SYSTEM(getpid) == agent.pid) /* Not a vfork child.  */
-        ask_recorder(number == SYS_exit_group ? REQUEST_EXITING : REQUEST_EXECUTING, NULL, registers);
+        ask_recorder(number == SYS_exit_group ? REQUEST_EXITING : REQUEST_EXECUTING, NULL,
+                     registers);
 }

@@ -23,7 +23,9 @@ extern struct agent agent;
 void agent_hook(uint64_t *registers, long number);
 
 /* slabs.c */
-enum { NO_SLAB = SLAB_LIMIT };
+enum {
+    NO_SLAB = SLAB_LIMIT
+};
 bool recorder_listens(void);
 void ring_doorbell(void);
 uint32_t claim_slab(long tid, void **memory);

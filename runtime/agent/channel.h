@@ -81,7 +81,10 @@ struct timer_sample {
     uint8_t stack[STACK_COPY];
 };
 
-enum { TIMER_RING = 120, SLAB_COUNTERS = (15 << 20) / 8 };
+enum {
+    TIMER_RING = 120,
+    SLAB_COUNTERS = (15 << 20) / 8
+};
 
 struct slab {
     struct slab *self; /* In its thread's address space.  */
@@ -113,7 +116,10 @@ struct patch {
     uint8_t bytes[11];
 };
 
-enum { PATCH_LIMIT = 1000000, EXIT_STACK_COPY = 64 << 10 };
+enum {
+    PATCH_LIMIT = 1000000,
+    EXIT_STACK_COPY = 64 << 10
+};
 
 struct message {
     uint32_t request;

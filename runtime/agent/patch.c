@@ -20,7 +20,8 @@ static long map_copy(const struct message *message)
         SYSTEM(close, file);
     }
     if (failed(copy))
-        copy = SYSTEM(mmap, 0, message->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+        copy =
+            SYSTEM(mmap, 0, message->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
     return copy;
 }
 

@@ -7,7 +7,9 @@
 #include <sys/mman.h>
 
 /* So many claims past the last, it is worth waking the recorder to recycle some.  */
-enum { RECYCLING_INTERVAL = 64 };
+enum {
+    RECYCLING_INTERVAL = 64
+};
 
 /* A mapping stays for whichever of this process's threads claims the slab next.  */
 static char *mapped[SLAB_LIMIT];
@@ -37,14 +39,15 @@ static uint32_t claim_entry(long tid)
     for (uint32_t slab = 0; slab < SLAB_LIMIT && agent.pid; slab++) {
         struct slab_entry *entry = &control->slabs[slab];
         uint32_t state = __atomic_load_n(&entry->state, __ATOMIC_RELAXED);
-        if (state != SLAB_FREE || !__atomic_compare_exchange_n(&entry->state, &state, SLAB_CLAIMED,
-                                                               false, __ATOMIC_ACQUIRE,
-                                                               __ATOMIC_RELAXED))
+        if (state != SLAB_FREE ||
+            !__atomic_compare_exchange_n(&entry->state, &state, SLAB_CLAIMED, false,
+                                         __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
             continue;
 
         uint32_t used = __atomic_load_n(&control->slabs_used, __ATOMIC_RELAXED);
-        while (used <= slab && !__atomic_compare_exchange_n(&control->slabs_used, &used, slab + 1,
-                                                            true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        while (used <= slab &&
+               !__atomic_compare_exchange_n(&control->slabs_used, &used, slab + 1, true,
+                                            __ATOMIC_RELAXED, __ATOMIC_RELAXED))
             continue;
         entry->pid = (int32_t)SYSTEM(getpid);
         entry->tid = (int32_t)tid;

@@ -13,7 +13,9 @@ struct kernel_sigaction {
     uint64_t mask;
 };
 
-enum { KERNEL_SA_RESTORER = 0x04000000 };
+enum {
+    KERNEL_SA_RESTORER = 0x04000000
+};
 
 static bool installed;
 

@@ -6,7 +6,9 @@
 
 #include <string.h>
 
-enum { DEEPEST_STACK = 256 };
+enum {
+    DEEPEST_STACK = 256
+};
 
 /* The program can write to its registry, so nothing in it is taken on trust.  */
 static const char *registry_text(const struct registry *registry, uint32_t entry)
@@ -72,9 +74,10 @@ static void add_dictionary_tags(struct attributor *attributor, const struct regi
         &frame->module->binary.dictionary.units.items[frame->function->unit];
 
     ARRAY_EACH (tag, &unit->contexts.items[frame->range->context])
-        set_tag(attributor,
-                (struct tag_record){unit->strings.items[tag->level], unit->strings.items[tag->name]},
-                !tag->yields || !holds_tags(registry, frame->tags));
+        set_tag(
+            attributor,
+            (struct tag_record){unit->strings.items[tag->level], unit->strings.items[tag->name]},
+            !tag->yields || !holds_tags(registry, frame->tags));
 }
 
 /* Collects the stack's tags.  Returns whether it showed enough to be sure of them.  */
@@ -169,11 +172,12 @@ void check_registry(const struct registry *registry, struct output *output)
     const char *refused = registry_text(registry, registry->refused_level);
 
     if (refused)
-        output_notice(output, 0,
-                      "the tag register holds %d levels, and '%s' came after them: run-time tags at "
-                      "such levels are ignored, and others reach only the callees within %d bytes "
-                      "of stack",
-                      REGISTER_LEVELS, refused, STACK_COPY);
+        output_notice(
+            output, 0,
+            "the tag register holds %d levels, and '%s' came after them: run-time tags at "
+            "such levels are ignored, and others reach only the callees within %d bytes "
+            "of stack",
+            REGISTER_LEVELS, refused, STACK_COPY);
     for (unsigned level = 0; level < REGISTER_LEVELS; level++) {
         const char *name = registry_text(registry, registry->levels[level]);
         if (name && registry->overflowed[level])

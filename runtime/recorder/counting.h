@@ -42,7 +42,8 @@ void counting_free(struct counting *counting);
 
 /* sites.c */
 void prepare_program(struct counting *counting, struct target *target);
-void switch_module_on(struct counting *counting, struct target *target, const struct mapping *mapping);
+void switch_module_on(struct counting *counting, struct target *target,
+                      const struct mapping *mapping);
 
 /* harvest.c */
 void seal_slab(struct counting *counting, uint32_t slab);

@@ -20,7 +20,8 @@ static bool may_stay_in_call(const struct stack_frame *frame)
     for (size_t i = 0; i < function->link_kinds.count; i++)
         if (function->graph.edges.items[function->segment_count + i].from ==
                 segment_end_node(frame->range->edge) &&
-            (function->link_kinds.items[i] == LINK_CALL || function->link_kinds.items[i] == LINK_SETJMP))
+            (function->link_kinds.items[i] == LINK_CALL ||
+             function->link_kinds.items[i] == LINK_SETJMP))
             return true;
     return false;
 }
@@ -80,7 +81,8 @@ void witness_ending(struct counting *counting, struct target *target)
     bool at_rest = is_at_rest(target->process, &own);
     for (uint32_t slab = 0; slab < session_slab_count(counting->session); slab++) {
         const struct slab_entry *entry = &counting->session->control->slabs[slab];
-        if (session_slab_state(counting->session, slab) != SLAB_THREAD || entry->process != asker->process)
+        if (session_slab_state(counting->session, slab) != SLAB_THREAD ||
+            entry->process != asker->process)
             continue;
         if (entry->tid != asker->tid)
             at_rest = at_rest && (may_stop_others && entry->pid == asker->pid

@@ -25,7 +25,8 @@ static uint64_t usual_rate(const char *name, const struct perf_event_attr *attri
                : hardware_rate;
 }
 
-bool event_encode(const char *name, unsigned frequency, struct event *event, struct failure *failure)
+bool event_encode(const char *name, unsigned frequency, struct event *event,
+                  struct failure *failure)
 {
     struct perf_event_attr *attributes = &event->attributes;
     pfm_perf_encode_arg_t request = {.attr = attributes, .size = sizeof request};

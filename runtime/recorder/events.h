@@ -17,7 +17,8 @@ typedef ARRAY(struct event) event_array;
 
 /* Unless NAME has a period=, the period aims at FREQUENCY samples in a second of CPU time.  It is
    fixed, so that samples are in proportion to events.  */
-bool event_encode(const char *name, unsigned frequency, struct event *event, struct failure *failure);
+bool event_encode(const char *name, unsigned frequency, struct event *event,
+                  struct failure *failure);
 
 /* Whether this process may sample EVENT.  If not, errno says why.  */
 bool event_is_available(const struct event *event);

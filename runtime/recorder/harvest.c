@@ -49,7 +49,8 @@ static void write_instructions(struct output *output, struct module *module,
         const uint8_t *code = binary_bytes(&module->binary, range->start, size);
         struct instruction_count counted =
             arch_count_instructions(code, code ? size : 0, range->kind != RANGE_CODE);
-        bool goes_on = range + 1 < end && range[1].kind == RANGE_CODE && range[1].edge == range->edge;
+        bool goes_on =
+            range + 1 < end && range[1].kind == RANGE_CODE && range[1].edge == range->edge;
 
         array_push(&counts, counted.count);
         if (range->kind == RANGE_CODE)
@@ -61,10 +62,11 @@ static void write_instructions(struct output *output, struct module *module,
                                                           {counts.items, counts.count}}});
     array_free(&counts);
     if (!is_straight)
-        output_notice(output, NOTICE_INEXACT,
-                      "inline assembly or a stack probe in %s has branches that no counter sees, "
-                      "so its instructions are counted as if each ran once",
-                      module->binary.dictionary.units.items[function->unit].strings.items[function->symbol]);
+        output_notice(
+            output, NOTICE_INEXACT,
+            "inline assembly or a stack probe in %s has branches that no counter sees, "
+            "so its instructions are counted as if each ran once",
+            module->binary.dictionary.units.items[function->unit].strings.items[function->symbol]);
 }
 
 static bool made_long_jump(const struct dictionary_function *function, const uint64_t *values)
@@ -120,7 +122,8 @@ void harvest_slab(struct counting *counting, uint32_t slab)
     seal->is_set = false;
     ending->has_counted |= counting->counters.count > 0;
 
-    if (owner.state == SLAB_FALLBACK && !all_zero(counting->counters.items, counting->counters.count))
+    if (owner.state == SLAB_FALLBACK &&
+        !all_zero(counting->counters.items, counting->counters.count))
         output_notice(counting->processes->output, NOTICE_INEXACT,
                       "threads that started before the first instrumented module shared their "
                       "counters, because ptrace is denied");

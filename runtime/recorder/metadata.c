@@ -84,9 +84,9 @@ void write_metadata(struct output *output, char *const *command)
     strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
 
     const struct metadata_record entries[] = {
-        {"command", typed},         {"directory", folder},     {"date", date},
-        {"host", system.nodename},  {"cpu", processor},        {"architecture", system.machine},
-        {"kernel", system.release}, {"rank", mpi_rank()},      {"tagprof", PACKAGE_VERSION},
+        {"command", typed},         {"directory", folder}, {"date", date},
+        {"host", system.nodename},  {"cpu", processor},    {"architecture", system.machine},
+        {"kernel", system.release}, {"rank", mpi_rank()},  {"tagprof", PACKAGE_VERSION},
     };
     for (size_t i = 0; i < COUNT_OF(entries); i++)
         if (entries[i].value)

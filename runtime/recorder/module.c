@@ -20,8 +20,9 @@ static int open_regular(const char *path, struct stat *status)
 /* Opens PATH, and frees it, if it is the mapped file.  */
 static int open_if_mapped(char *path, const struct mapped_file *mapped, struct stat *status)
 {
-    int descriptor =
-        stat(path, status) == 0 && status->st_ino == mapped->inode ? open_regular(path, status) : -1;
+    int descriptor = stat(path, status) == 0 && status->st_ino == mapped->inode
+                         ? open_regular(path, status)
+                         : -1;
 
     free(path);
     return descriptor;
@@ -68,8 +69,10 @@ static void read_module(struct module *module, struct output *output)
 {
     struct failure failure;
 
-    if (!binary_open(&module->binary, module->descriptor, &failure) && module->binary.segments.count)
-        output_notice(output, NOTICE_INEXACT, "%s is not counted: %s", module->path, failure.message);
+    if (!binary_open(&module->binary, module->descriptor, &failure) &&
+        module->binary.segments.count)
+        output_notice(output, NOTICE_INEXACT, "%s is not counted: %s", module->path,
+                      failure.message);
 
     ARRAY_EACH (unit, &module->binary.dictionary.units)
         module->has_tags |= unit->contexts.count > 1;
@@ -87,10 +90,10 @@ struct module *module_find(struct module_cache *cache, pid_t pid, const struct m
     const char *name = is_file || mapped->path[0] == '[' ? mapped->path : "[anonymous]";
     struct stat status;
     int descriptor = is_file ? open_mapped(pid, mapped, &status) : -1;
-    char *key = descriptor < 0 ? memory_format("%s", name)
-                               : memory_format("%lu %lu %ld %ld %ld", status.st_dev, status.st_ino,
-                                               status.st_size, status.st_mtim.tv_sec,
-                                               status.st_mtim.tv_nsec);
+    char *key = descriptor < 0
+                    ? memory_format("%s", name)
+                    : memory_format("%lu %lu %ld %ld %ld", status.st_dev, status.st_ino,
+                                    status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
     struct module *module = table_get(&cache->modules, key, strlen(key), sizeof *module);
 
     free(key);
@@ -168,8 +171,8 @@ const unwind_table *module_functions(struct module *module)
 
     const unsigned char *identity = (const unsigned char *)elf_getident(module->binary.elf, NULL);
     Dwarf_CFI_Entry entry;
-    for (Dwarf_Off offset = 0, next; dwarf_next_cfi(identity, data, true, offset, &next, &entry) == 0;
-         offset = next) {
+    for (Dwarf_Off offset = 0, next;
+         dwarf_next_cfi(identity, data, true, offset, &next, &entry) == 0; offset = next) {
         int32_t distance;
         if (dwarf_cfi_cie_p(&entry) || entry.fde.end - entry.fde.start < (long)sizeof distance)
             continue;

@@ -17,8 +17,10 @@ bool output_open(struct output *output, char *path, struct failure *failure)
     if (exists && !S_ISREG(status.st_mode)) {
         descriptor = open(path, O_WRONLY | O_CLOEXEC);
     } else if (exists && status.st_size > 0 && !recording_is_at(path)) {
-        return FAIL(failure, "%s exists and is not a recording; remove it, or choose another name "
-                             "with -o", path);
+        return FAIL(failure,
+                    "%s exists and is not a recording; remove it, or choose another name "
+                    "with -o",
+                    path);
     } else {
         output->temporary = memory_format("%s.XXXXXX", path);
         descriptor = mkostemp(output->temporary, O_CLOEXEC);

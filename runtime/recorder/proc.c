@@ -8,7 +8,9 @@
 #include <string.h>
 #include <time.h>
 
-enum { PATH_SIZE = 64 };
+enum {
+    PATH_SIZE = 64
+};
 
 bool proc_visit_mappings(pid_t pid, mapping_visitor *visit, void *state)
 {
@@ -26,8 +28,8 @@ bool proc_visit_mappings(pid_t pid, mapping_visitor *visit, void *state)
         int name = 0;
 
         line[strcspn(line, "\n")] = '\0';
-        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n", &mapped.start,
-                   &mapped.end, access, &mapped.offset, &mapped.inode, &name) != 5)
+        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
+                   &mapped.start, &mapped.end, access, &mapped.offset, &mapped.inode, &name) != 5)
             continue;
         mapped.executable = access[2] == 'x';
         mapped.path = line + name;

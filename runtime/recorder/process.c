@@ -25,8 +25,9 @@ struct program *program_of(struct processes *processes, uint32_t number)
 static void write_name(struct processes *processes, const struct thread *thread)
 {
     if (thread->number && thread->name[0])
-        output_write(processes->output, (struct record){RECORD_THREAD_NAME,
-                                                        .thread_name = {thread->number, thread->name}});
+        output_write(
+            processes->output,
+            (struct record){RECORD_THREAD_NAME, .thread_name = {thread->number, thread->name}});
 }
 
 uint32_t thread_number(struct processes *processes, pid_t pid, pid_t tid)
@@ -58,8 +59,8 @@ static void add_mapping(struct process *process, struct mapping added)
 
     ARRAY_EACH (old, &process->mappings) {
         if (old->start < added.start)
-            array_push(&kept, {old->start, old->end < added.start ? old->end : added.start, old->bias,
-                               old->module});
+            array_push(&kept, {old->start, old->end < added.start ? old->end : added.start,
+                               old->bias, old->module});
         if (old->end > added.end)
             array_push(&kept, {old->start > added.end ? old->start : added.end, old->end, old->bias,
                                old->module});
@@ -113,7 +114,8 @@ static void refresh_mapping(void *state, const struct mapped_file *mapped)
 {
     const struct refresh *refresh = state;
 
-    if (mapped->executable && !is_better_known(process_of(refresh->processes, refresh->pid), mapped))
+    if (mapped->executable &&
+        !is_better_known(process_of(refresh->processes, refresh->pid), mapped))
         process_mapped(refresh->processes, refresh->pid, mapped);
 }
 

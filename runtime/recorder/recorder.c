@@ -10,7 +10,9 @@
 #include <unistd.h>
 
 /* How often, in milliseconds, the recorder looks for ended threads and newly mapped files.  */
-enum { TICK = 25 };
+enum {
+    TICK = 25
+};
 
 struct recorder {
     const struct record_options *options;
@@ -41,7 +43,8 @@ static bool choose_events(struct recorder *recorder, struct failure *failure)
         return true;
 
     struct event *event = array_extend(&recorder->events, 1);
-    return (event_encode("cycles", options->frequency, event, failure) && event_is_available(event)) ||
+    return (event_encode("cycles", options->frequency, event, failure) &&
+            event_is_available(event)) ||
            event_encode("cpu-clock", options->frequency, event, failure);
 }
 
@@ -54,7 +57,8 @@ static void sample_by_timer(struct recorder *recorder, const char *reason)
 
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     *event = (struct event){"cpu-timer", "ns", {.exclude_kernel = false}};
-    event->attributes.sample_period = period > (uint64_t)tick.tv_nsec ? period : (uint64_t)tick.tv_nsec;
+    event->attributes.sample_period =
+        period > (uint64_t)tick.tv_nsec ? period : (uint64_t)tick.tv_nsec;
     if (recorder->session.control)
         recorder->session.control->timer_period = event->attributes.sample_period;
     output_notice(&recorder->output, 0,

@@ -19,9 +19,13 @@ enum {
 /* These are the fields of every sample, and of the trailer of every other record.  */
 static const uint64_t common_fields =
     PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
-enum { TIME_IN_SAMPLE = 24, TIME_BEFORE_END = 24 };
+enum {
+    TIME_IN_SAMPLE = 24,
+    TIME_BEFORE_END = 24
+};
 
-static int open_event(struct sampler *sampler, struct perf_event_attr attributes, pid_t pid, int cpu)
+static int open_event(struct sampler *sampler, struct perf_event_attr attributes, pid_t pid,
+                      int cpu)
 {
     attributes.size = sizeof attributes;
     attributes.sample_type |= common_fields;
@@ -63,11 +67,13 @@ static int open_rings(struct sampler *sampler, pid_t pid, size_t size)
         if (descriptor < 0)
             return errno;
 
-        uint8_t *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+        uint8_t *memory =
+            mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
         if (memory == MAP_FAILED)
             return ENOMEM;
-        array_push(&sampler->cpus,
-                   {cpu, descriptor, {.page = (void *)memory, .data = memory + page, .size = size}});
+        array_push(
+            &sampler->cpus,
+            {cpu, descriptor, {.page = (void *)memory, .data = memory + page, .size = size}});
     }
     return 0;
 }
@@ -118,7 +124,8 @@ bool sampler_open(struct sampler *sampler, const event_array *events, pid_t pid,
 void sampler_close(struct sampler *sampler)
 {
     ARRAY_EACH (cpu, &sampler->cpus) {
-        munmap(cpu->ring.page, (size_t)(cpu->ring.data - (uint8_t *)cpu->ring.page) + cpu->ring.size);
+        munmap(cpu->ring.page,
+               (size_t)(cpu->ring.data - (uint8_t *)cpu->ring.page) + cpu->ring.size);
         array_free(&cpu->ring.joined);
     }
     ARRAY_EACH (descriptor, &sampler->descriptors)

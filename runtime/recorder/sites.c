@@ -127,9 +127,10 @@ static const char *patch_sites(struct target *target, const struct mapping *mapp
     for (size_t i = 0; i < dictionary->functions.count; i++) {
         uint64_t first = counted->first_slot + module->first_counters.items[i];
         ARRAY_EACH (site, &dictionary->functions.items[i].sites)
-            matches &= arch_site_on(&module->binary, site,
-                                    target->message->counters + sizeof(uint64_t) * (first + site->counter),
-                                    array_extend(&patches, 1));
+            matches &=
+                arch_site_on(&module->binary, site,
+                             target->message->counters + sizeof(uint64_t) * (first + site->counter),
+                             array_extend(&patches, 1));
     }
 
     int error = matches ? target_patch(target, mapping, &patches) : 0;
@@ -139,7 +140,8 @@ static const char *patch_sites(struct target *target, const struct mapping *mapp
     return error ? strerror(error) : NULL;
 }
 
-void switch_module_on(struct counting *counting, struct target *target, const struct mapping *mapping)
+void switch_module_on(struct counting *counting, struct target *target,
+                      const struct mapping *mapping)
 {
     struct output *output = counting->processes->output;
     struct module *module = mapping->module;

@@ -68,8 +68,9 @@ static void write_symbol(struct module *module, struct output *output, Dwfl_Modu
     if (symbol && address - symbol->start < symbol->size)
         name = memory_format("%.*s", (int)strcspn(symbol->name, "@"), symbol->name);
     if (name || file)
-        output_write(output, (struct record){RECORD_SYMBOL, .symbol = {module->number, address, name,
-                                                                       file, (uint64_t)line}});
+        output_write(output,
+                     (struct record){RECORD_SYMBOL, .symbol = {module->number, address, name, file,
+                                                               (uint64_t)line}});
     free(name);
 }
 

@@ -46,7 +46,8 @@ static int send_patches(struct target *target, const struct mapping *mapping,
                         const struct code_patch *patches, size_t count, size_t *sent)
 {
     const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
-    const struct binary_segment *segment = binary_segment_at(&mapping->module->binary, patches->address);
+    const struct binary_segment *segment =
+        binary_segment_at(&mapping->module->binary, patches->address);
     struct message *message = target->message;
     uint64_t start = patches->address & -page;
     uint64_t end = start;

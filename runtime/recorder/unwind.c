@@ -15,7 +15,7 @@ static const uint64_t table_address = 1ULL << 62;
 struct unwinding {
     struct process *process;
     const struct stack_copy *copy;
-    const struct mapping *mapping; /* Whose unwind information is being read.  */
+    const struct mapping *mapping;           /* Whose unwind information is being read.  */
     uint64_t popped_from[MACHINE_REGISTERS]; /* See note_popped_registers.  */
 };
 
@@ -76,7 +76,8 @@ static int read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *v
     if (writing)
         return -UNW_EINVAL;
     if (depth < thread->stack_size && thread->stack_size - depth >= sizeof *value)
-        return read_within(unwinding->copy->bytes, thread->stack_size, depth, value) ? 0 : -UNW_EINVAL;
+        return read_within(unwinding->copy->bytes, thread->stack_size, depth, value) ? 0
+                                                                                     : -UNW_EINVAL;
     for (int i = 0; i < MACHINE_REGISTERS; i++) {
         if (address && unwinding->popped_from[i] == address) {
             *value = thread->registers[i];
@@ -94,8 +95,8 @@ static int read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *v
                : -UNW_EINVAL;
 }
 
-static int read_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int writing,
-                         void *state)
+static int read_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value,
+                         int writing, void *state)
 {
     const struct unwinding *unwinding = state;
 
@@ -145,14 +146,15 @@ void unwinder_forget(struct process *process)
 static void add_frame(const struct process *process, struct call_stack *stack, uint64_t address,
                       uint64_t tags, bool interrupted)
 {
-    struct stack_frame frame = {.address = address - !interrupted, .tags = tags,
-                                .interrupted = interrupted};
+    struct stack_frame frame = {
+        .address = address - !interrupted, .tags = tags, .interrupted = interrupted};
     const struct mapping *mapping = process_mapping(process, frame.address);
 
     if (mapping) {
         frame.module = mapping->module;
         frame.address -= mapping->bias;
-        frame.range = dictionary_find(&frame.module->binary.dictionary, frame.address, &frame.function);
+        frame.range =
+            dictionary_find(&frame.module->binary.dictionary, frame.address, &frame.function);
     }
     array_push(&stack->frames, frame);
 }
@@ -177,8 +179,8 @@ void unwind(struct process *process, const struct stack_copy *copy, size_t depth
 
     stack->frames.count = 0;
     stack->is_complete = false;
-    add_frame(process, stack, copy->state.registers[MACHINE_PC], copy->state.registers[MACHINE_TAGS],
-              true);
+    add_frame(process, stack, copy->state.registers[MACHINE_PC],
+              copy->state.registers[MACHINE_TAGS], true);
     if (depth == 1 || !address_space(process) ||
         unw_init_remote(&cursor, process->unwinder, &unwinding) != 0)
         return;

@@ -5,7 +5,9 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-enum { QUIETLY = O_CLOEXEC | O_NONBLOCK | O_NOCTTY };
+enum {
+    QUIETLY = O_CLOEXEC | O_NONBLOCK | O_NOCTTY
+};
 
 static long open_file(const char *path, int access)
 {

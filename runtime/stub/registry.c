@@ -28,7 +28,8 @@ static bool claim(struct registry *registry, uint32_t *entry, const char *text)
                                         __ATOMIC_ACQUIRE))
             return stored;
     }
-    return held - 1 + size <= REGISTRY_TEXT_SIZE && same_bytes(registry->text + held - 1, text, size);
+    return held - 1 + size <= REGISTRY_TEXT_SIZE &&
+           same_bytes(registry->text + held - 1, text, size);
 }
 
 static unsigned find_value(struct registry *registry, unsigned level, const char *name)
@@ -64,8 +65,8 @@ uint64_t registry_intern(struct registry *registry, const char *level, const cha
 {
     for (unsigned i = 0; i < REGISTER_LEVELS; i++)
         if (claim(registry, &registry->levels[i], level))
-            return (uint64_t)(i + 1) << TAG_LEVEL_SHIFT |
-                   (uint64_t)find_value(registry, i, name) << (i * FIELD_BITS);
+            return (uint64_t)(i + 1) << TAG_LEVEL_SHIFT | (uint64_t)find_value(registry, i, name)
+                                                              << (i * FIELD_BITS);
     claim(registry, &registry->refused_level, level);
     return 0;
 }

@@ -70,8 +70,8 @@ static void leave(uint64_t tag, struct stub_frame *frame)
     if (frame->depth == 0)
         return;
     frame->depth--;
-    frame->base = frame->depth < STUB_FRAME_DEPTH ? frame->saved[frame->depth]
-                                                  : frame->base & ~mask_of(tag);
+    frame->base =
+        frame->depth < STUB_FRAME_DEPTH ? frame->saved[frame->depth] : frame->base & ~mask_of(tag);
 }
 
 IMAGE_ENTRY uint64_t stub(void *first, void *second, enum stub_operation operation, void *third,

@@ -4,6 +4,9 @@
 
 #include <sys/mman.h>
 
+/* By this name in C++ too.  */
+static inline void touch_page(volatile char *page) __asm__("touch_page");
+
 static inline __attribute__((always_inline)) void touch_page(volatile char *page)
 {
     *page = 1;

@@ -1,5 +1,6 @@
 /* Usage: host LIBRARY...  Loads each, runs it in two threads at once, and unloads it.  One of the
-   threads is older than any library, and waits in a call that a careless profiler would interrupt.  */
+   threads is older than any library, and waits in a call that a careless profiler would interrupt.
+ */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>

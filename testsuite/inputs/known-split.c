@@ -6,7 +6,12 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { ROUNDS = 40, KINDS = 5, KEYS = 20000, BLOCKS = 64 };
+enum {
+    ROUNDS = 40,
+    KINDS = 5,
+    KEYS = 20000,
+    BLOCKS = 64
+};
 
 static const char *const names[KINDS] = {"inlined", "helper-a", "helper-b", "malloc", "qsort"};
 static double seconds[KINDS];

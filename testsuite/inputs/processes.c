@@ -223,15 +223,18 @@ static void outlives_recorder(void)
 
 int main(int count, char **arguments)
 {
-#define CASE(name) {#name, name}
+#define CASE(name)  \
+    {               \
+#name, name \
+    }
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(two_threads), CASE(many_threads),    CASE(waiting_thread),
-                 CASE(spinning_thread), CASE(seven),       CASE(children),
-                 CASE(raw_fork),    CASE(deep_exit),       CASE(long_jump),
-                 CASE(coroutines),  CASE(exit_in_handler), CASE(jump_from_handler),
-                 CASE(killed),      CASE(daemon_like),     CASE(outlives_recorder)};
+    } cases[] = {CASE(two_threads),     CASE(many_threads),    CASE(waiting_thread),
+                 CASE(spinning_thread), CASE(seven),           CASE(children),
+                 CASE(raw_fork),        CASE(deep_exit),       CASE(long_jump),
+                 CASE(coroutines),      CASE(exit_in_handler), CASE(jump_from_handler),
+                 CASE(killed),          CASE(daemon_like),     CASE(outlives_recorder)};
 
     self = arguments[0];
     for (size_t i = 0; count > 1 && i < sizeof cases / sizeof *cases; i++) {

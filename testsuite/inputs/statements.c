@@ -1,4 +1,5 @@
-/* What `tag` covers, as C and as C++.  Each line that calls work() says which tag it should have.  */
+/* What `tag` covers, as C and as C++.  Each line that calls work() says which tag it should have.
+ */
 static volatile int sink;
 
 static __attribute__((noinline)) int work(void)
@@ -49,7 +50,7 @@ static void arms(int choice)
         break;
     case 2:
         work(); /* expect null */
-        /* fall through */
+                /* fall through */
 #pragma tagprof tag(t, "rest")
     default:
         sink--;

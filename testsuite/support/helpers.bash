@@ -68,7 +68,7 @@ calls_of() {
 # faults_by KEYS: prints "VALUE/VALUE=FAULTS" for the faults that faults.h made, sorted.
 faults_by() {
     report '[.rows[] | select(.self.samples > 0)
-            | "\([.key[] // "-"] | join("/"))=\(.self.samples)"] | sort | join(" ")' \
+            | "\(.key | map(. // "-") | join("/"))=\(.self.samples)"] | sort | join(" ")' \
         --by "$1" --where function=touch_page
 }
 

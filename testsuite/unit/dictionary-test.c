@@ -47,8 +47,8 @@ static void add_random_graph(struct dictionary_function *function)
 
     function->graph.node_count = segment_start_node(segments);
     for (uint32_t i = 0; i < segments; i++)
-        array_push(&function->graph.edges,
-                   {segment_start_node(i), segment_end_node(i), i ? random_below(3) : FLOW_COUNTED});
+        array_push(&function->graph.edges, {segment_start_node(i), segment_end_node(i),
+                                            i ? random_below(3) : FLOW_COUNTED});
     for (uint32_t left = random_below(50); left; left--) {
         enum link_kind kind = random_below(LINK_KIND_COUNT);
         array_push(&function->link_kinds, (uint8_t)kind);
@@ -73,14 +73,15 @@ static struct dictionary_function random_function(void)
     array_push(&function.frames, {2, 1, 20, 0, 2, 11});
     for (uint32_t i = 0, count = 1 + random_below(60); i < count; i++) {
         address += random_below(10) ? 0 : 0x1000;
-        struct dictionary_range range = {address, address + 1 + random_below(200), random_below(4),
-                                         random_below((uint32_t)function.graph.edges.count),
-                                         random_below(2), random_below(2), random_below(3),
-                                         2 * random_below(5000) + i % 2};
+        struct dictionary_range range = {
+            address,         address + 1 + random_below(200),
+            random_below(4), random_below((uint32_t)function.graph.edges.count),
+            random_below(2), random_below(2),
+            random_below(3), 2 * random_below(5000) + i % 2};
         enum site_kind kind = random_below(2);
         if (range.kind == RANGE_OVERHEAD)
-            array_push(&function.sites, {address, random_below((uint32_t)function.steps.count), kind,
-                                         kind == SITE_ADD_REGISTER ? random_below(16) : 0});
+            array_push(&function.sites, {address, random_below((uint32_t)function.steps.count),
+                                         kind, kind == SITE_ADD_REGISTER ? random_below(16) : 0});
         array_push(&function.ranges, range);
         address = range.end;
     }
@@ -89,20 +90,21 @@ static struct dictionary_function random_function(void)
 
 static byte_array encode(const struct dictionary_function *function)
 {
-    struct test_sink test = {.sink = {{0}, put_address, put_distance, put_unit, open_part, close_part}};
+    struct test_sink test = {
+        .sink = {{0}, put_address, put_distance, put_unit, open_part, close_part}};
     const char *strings[] = {"", "outer", "inner"};
     dictionary_context contexts[] = {{0}, {&(struct dictionary_tag){1, 2, true}, 1, 1}};
 
-    dictionary_write_unit(&test.sink,
-                          &(struct dictionary_unit){.strings = {strings, 3, 3}, .contexts = {contexts, 2, 2}});
+    dictionary_write_unit(&test.sink, &(struct dictionary_unit){.strings = {strings, 3, 3},
+                                                                .contexts = {contexts, 2, 2}});
     dictionary_write_function(&test.sink, function);
     array_free(&test.outer);
     return test.sink.pending;
 }
 
-#define assert_same_array(left, right) \
-    do { \
-        assert_int_equal((left).count, (right).count); \
+#define assert_same_array(left, right)                                                         \
+    do {                                                                                       \
+        assert_int_equal((left).count, (right).count);                                         \
         assert_memory_equal((left).items, (right).items, (left).count * sizeof *(left).items); \
     } while (0)
 
@@ -147,11 +149,13 @@ TEST(damage_is_refused_or_leaves_every_index_in_range)
             assert_non_null(strstr(failure.message, "its dictionary"));
         ARRAY_EACH (function, &dictionary.functions) {
             ARRAY_EACH (range, &function->ranges)
-                assert_true(range->edge < function->graph.edges.count && range->frame < function->frames.count);
+                assert_true(range->edge < function->graph.edges.count &&
+                            range->frame < function->frames.count);
             ARRAY_EACH (site, &function->sites)
                 assert_true(site->counter < function->steps.count);
             ARRAY_EACH (edge, &function->graph.edges)
-                assert_true(edge->from < function->graph.node_count && edge->to < function->graph.node_count);
+                assert_true(edge->from < function->graph.node_count &&
+                            edge->to < function->graph.node_count);
         }
         dictionary_free(&dictionary);
         dictionary_function_free(&written);

@@ -2,7 +2,9 @@
 #include "lib/flow/flow.h"
 #include "testsuite/unit/unit.h"
 
-enum { MOST_EDGES = 120 };
+enum {
+    MOST_EDGES = 120
+};
 
 /* A ring through all nodes, so that every walk can get home, and random edges across it.  */
 static struct flow_graph random_graph(double *costs, uint32_t percent_uncountable)
@@ -12,7 +14,8 @@ static struct flow_graph random_graph(double *costs, uint32_t percent_uncountabl
     for (uint32_t node = 0; node < graph.node_count; node++)
         array_push(&graph.edges, {node, (node + 1) % graph.node_count, FLOW_TREE});
     for (uint32_t left = random_below(MOST_EDGES - 40); left; left--)
-        array_push(&graph.edges, {random_below(graph.node_count), random_below(graph.node_count), FLOW_TREE});
+        array_push(&graph.edges,
+                   {random_below(graph.node_count), random_below(graph.node_count), FLOW_TREE});
     for (size_t i = 0; i < graph.edges.count; i++)
         costs[i] = random_below(100) < percent_uncountable ? FLOW_UNCOUNTABLE : random_below(10);
     flow_choose_tree(&graph, costs);

@@ -49,7 +49,10 @@ TEST(lost_and_throttled_records_are_counted_across_the_ring_end)
     array_push(&sampler.cpus, {0, -1, {.page = &page, .data = data, .size = sizeof data}});
     for (uint64_t n = 1; n <= 100; n++) {
         struct counted_record record = {
-            {n % 2 ? PERF_RECORD_LOST : PERF_RECORD_THROTTLE, 0, sizeof record}, 0, n, {0, n, 0, 0}};
+            {n % 2 ? PERF_RECORD_LOST : PERF_RECORD_THROTTLE, 0, sizeof record},
+            0,
+            n,
+            {0, n, 0, 0}};
         for (size_t i = 0; i < sizeof record; i++)
             data[page.data_head++ % sizeof data] = ((const uint8_t *)&record)[i];
         if (n % 4 == 0)

@@ -7,37 +7,38 @@
 /* A trampoline steps over the red zone, pushes the hooked instruction's address and the system
    call's number, and calls this.  It saves the registers in DWARF's order, and restores them
    with whatever changes agent_hook made.  The agent is compiled to use no others.  */
-__asm__(".text\n"
-        ".globl machine_hook\n"
-        ".hidden machine_hook\n"
-        "machine_hook:\n"
-        "    endbr64\n"
-        "    pushfq\n"
-        "    pushq 24(%rsp)\n"
-        "    .irp name, r15, r14, r13, r12, r11, r10, r9, r8, rsp, rbp, rdi, rsi, rbx, rcx, rdx, rax\n"
-        "    push %\\name\n"
-        "    .endr\n"
-        "    lea 17*8+4*8+128(%rsp), %rax\n"
-        "    mov %rax, 7*8(%rsp)\n"
-        "    mov %rsp, %rdi\n"
-        "    mov 17*8+2*8(%rsp), %rsi\n"
-        "    mov %rsp, %rbx\n"
-        "    and $-16, %rsp\n"
-        "    call agent_hook\n"
-        "    mov %rbx, %rsp\n"
-        /* The stack pointer's word is popped into r8, and then replaced.  */
-        "    .irp name, rax, rdx, rcx, rbx, rsi, rdi, rbp, r8, r8, r9, r10, r11, r12, r13, r14, r15\n"
-        "    pop %\\name\n"
-        "    .endr\n"
-        "    add $8, %rsp\n"
-        "    popfq\n"
-        "    ret\n"
+__asm__(
+    ".text\n"
+    ".globl machine_hook\n"
+    ".hidden machine_hook\n"
+    "machine_hook:\n"
+    "    endbr64\n"
+    "    pushfq\n"
+    "    pushq 24(%rsp)\n"
+    "    .irp name, r15, r14, r13, r12, r11, r10, r9, r8, rsp, rbp, rdi, rsi, rbx, rcx, rdx, rax\n"
+    "    push %\\name\n"
+    "    .endr\n"
+    "    lea 17*8+4*8+128(%rsp), %rax\n"
+    "    mov %rax, 7*8(%rsp)\n"
+    "    mov %rsp, %rdi\n"
+    "    mov 17*8+2*8(%rsp), %rsi\n"
+    "    mov %rsp, %rbx\n"
+    "    and $-16, %rsp\n"
+    "    call agent_hook\n"
+    "    mov %rbx, %rsp\n"
+    /* The stack pointer's word is popped into r8, and then replaced.  */
+    "    .irp name, rax, rdx, rcx, rbx, rsi, rdi, rbp, r8, r8, r9, r10, r11, r12, r13, r14, r15\n"
+    "    pop %\\name\n"
+    "    .endr\n"
+    "    add $8, %rsp\n"
+    "    popfq\n"
+    "    ret\n"
 
-        ".globl machine_signal_return\n"
-        ".hidden machine_signal_return\n"
-        "machine_signal_return:\n"
-        "    mov $15, %rax\n"
-        "    syscall\n");
+    ".globl machine_signal_return\n"
+    ".hidden machine_signal_return\n"
+    "machine_signal_return:\n"
+    "    mov $15, %rax\n"
+    "    syscall\n");
 
 bool machine_base_is_free(void)
 {

@@ -33,11 +33,13 @@ bool arch_site_on(struct binary *binary, const struct dictionary_site *site, uin
     const uint8_t *code = binary_bytes(binary, site->address, sizeof site_off);
     const uint32_t displacement = (uint32_t)counter;
 
-    if (!code || memcmp(code, site_off, sizeof site_off) != 0 || counter > INT32_MAX || site->reg > 15)
+    if (!code || memcmp(code, site_off, sizeof site_off) != 0 || counter > INT32_MAX ||
+        site->reg > 15)
         return false;
 
     /* incq %gs:counter */
-    *patch = (struct code_patch){site->address, {0, sizeof site_off, {0x65, 0x48, 0xff, 0x04, 0x25}}};
+    *patch =
+        (struct code_patch){site->address, {0, sizeof site_off, {0x65, 0x48, 0xff, 0x04, 0x25}}};
     if (site->kind == SITE_ADD_REGISTER) {
         /* add %reg, %gs:counter */
         patch->content.bytes[1] |= (uint8_t)(site->reg >> 3 << 2);

@@ -42,6 +42,7 @@ void arch_hide_interruption(pid_t tid)
     const long restart = -514;
     struct user_regs_struct r;
 
-    if (ptrace(PTRACE_GETREGS, tid, NULL, &r) == 0 && (long)r.orig_rax >= 0 && (long)r.rax == -EINTR)
+    if (ptrace(PTRACE_GETREGS, tid, NULL, &r) == 0 && (long)r.orig_rax >= 0 &&
+        (long)r.rax == -EINTR)
         ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.rax), restart);
 }

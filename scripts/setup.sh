@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# What scripts/demo and scripts/check share: installing packages and building. Source this file.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+BUILD=$ROOT/build
+
+# install_packages PACKAGE...: installs those that are missing, where there is apt.
+install_packages() {
+    local package missing=() as_root=()
+
+    command -v apt-get >/dev/null || return 0
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    echo "Installing ${missing[*]}" >&2
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+install_build_packages() {
+    install_packages gcc g++ make autoconf automake libgmp-dev libdw-dev libiberty-dev \
+        libjansson-dev libpfm4-dev libunwind-dev libxxhash-dev libzstd-dev libzydis-dev "$@"
+    install_packages "gcc-$(gcc -dumpversion | cut -d. -f1)-plugin-dev"
+}
+
+# build_tagprof [CONFIGURE-OPTION]...: builds in the folder $BUILD.
+build_tagprof() {
+    echo "Building in $BUILD" >&2
+    mkdir -p "$BUILD"
+    (cd "$ROOT" && autoreconf --install 2>&1 | { grep -v ': installing ' >&2 || true; })
+    (cd "$BUILD" && ../configure --quiet "$@")
+    make -s -C "$BUILD" -j"$(nproc)" >/dev/null
+}
