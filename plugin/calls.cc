@@ -1,6 +1,8 @@
 // What is known of a callee from its declaration alone.
 #include "plugin/tagprof.h"
 
+#include "calls.h"
+
 namespace tagprof
 {
 
@@ -35,6 +37,20 @@ bool is_simple_library_function(tree callee)
         return TREE_READONLY(callee) || DECL_PURE_P(callee) ||
                SCALAR_FLOAT_TYPE_P(TREE_TYPE(TREE_TYPE(callee)));
     }
+}
+
+// GCC itself assumes of these that they neither throw nor make a long jump.
+bool is_declared_to_return(tree callee)
+{
+    const int flags = flags_from_decl_or_type(callee);
+
+    for (built_in_function allocation : {BUILT_IN_MALLOC, BUILT_IN_CALLOC, BUILT_IN_REALLOC, BUILT_IN_FREE})
+        if (fndecl_built_in_p(callee, allocation))
+            return true;
+    return is_simple_library_function(callee) ||
+           (DECL_IS_OPERATOR_DELETE_P(callee) && DECL_IS_REPLACEABLE_OPERATOR(callee)) ||
+           ((flags & (ECF_CONST | ECF_PURE)) && (flags & ECF_NOTHROW) &&
+            !(flags & ECF_LOOPING_CONST_OR_PURE) && DECL_EXTERNAL(callee));
 }
 
 } // namespace tagprof

@@ -3,34 +3,35 @@
 
 #include "plugin/describe.h"
 #include "plugin/loops.h"
+#include "plugin/sites.h"
 
 namespace tagprof
 {
 namespace
 {
 
-// What things cost each time they run, against one site.
-const double FLAG_SAVING_COST = 12;
-const double DETOUR_COST = 2;
-const double LOOP_ENTRY_COST = 0.4;
-const double LOOP_EXIT_COST = 1.6;
+const expense loop_entry_code = {0.4, 1, 5};
+const expense loop_exit_code = {1.6, 3, 19};
 
-// Added to every frequency, so that among edges that never run the shorter code wins.
-const double SIZE_WEIGHT = 1e-3;
+// How much each kind of expense matters, for sites=inline and sites=lean.
+const expense inline_worth = {1, 0.3, 0.008};
+const expense lean_worth = {1, 8, 0.5};
 
 // The graph that is counted has the machine graph's segments, then an empty one for each counted
 // loop, through which all its back links lead, and then the links.
 class counter_placer
 {
 public:
-    counter_placer(function *fun, const machine_graph &graph, dictionary_function &described)
-        : m_graph(graph), m_live(fun, graph), m_editor(graph), m_described(described)
+    counter_placer(function *fun, const machine_graph &graph, const expense &worth,
+                   dictionary_function &described)
+        : m_graph(graph), m_live(fun, graph), m_sites(graph, m_live, worth), m_editor(graph),
+          m_described(described)
     {
         if (described.flags & FUNCTION_COUNTED)
             m_loops = find_counted_loops(graph, m_live);
     }
 
-    addition_map place()
+    edit_log place()
     {
         build_flow_graph();
         flow_choose_tree(&m_described.graph, m_costs.data());
@@ -53,10 +54,10 @@ public:
                 add_loop_entries(m_loops[i]);
         for (uint32_t i = 0; i < m_graph.segments.size(); i++)
             if (counters[i] != NO_INDEX)
-                add_segment_site(i, counters[i]);
+                m_sites.count_segment(m_editor, i, counters[i]);
         for (uint32_t i = 0; i < m_graph.links.size(); i++)
             if (counters[m_described.segment_count + i] != NO_INDEX)
-                add_link_site(i, counters[m_described.segment_count + i]);
+                m_sites.count_link(m_editor, i, counters[m_described.segment_count + i]);
 
         if (dump_file)
             dump(counters);
@@ -89,7 +90,7 @@ private:
         std::map<uint32_t, uint32_t> diverted;
 
         for (uint32_t i = 0; i < m_graph.segments.size(); i++)
-            add_segment(segment_cost(i));
+            add_segment(m_sites.segment_cost(i));
         for (const counted_loop &loop : m_loops) {
             for (uint32_t back : loop.back_links)
                 diverted[back] = m_described.segment_count;
@@ -97,41 +98,11 @@ private:
         }
         for (uint32_t i = 0; i < m_graph.links.size(); i++) {
             const link &each = m_graph.links[i];
-            add_link(each.from, diverted.count(i) ? diverted[i] : each.to, each.kind, link_cost(i));
+            add_link(each.from, diverted.count(i) ? diverted[i] : each.to, each.kind, m_sites.link_cost(i));
         }
         for (uint32_t i = 0; i < m_loops.size(); i++)
             add_link(m_graph.segments.size() + i, m_loops[i].header, LINK_FALL, FLOW_UNCOUNTABLE);
         m_described.graph.node_count = segment_start_node(m_described.segment_count);
-    }
-
-    bool flags_live_on(uint32_t link) const
-    {
-        return TEST_HARD_REG_BIT(m_live.at_start(m_graph.links[link].to), arch::flags_register);
-    }
-
-    double cost_on(uint32_t link, link_place place, double cost) const
-    {
-        return (m_graph.links[link].frequency + SIZE_WEIGHT) *
-               (cost + (place == link_place::in_detour ? DETOUR_COST : 0));
-    }
-
-    // The entry holds only what must come first.  It is counted on the link that follows it.
-    double segment_cost(uint32_t segment) const
-    {
-        if (segment == 0)
-            return FLOW_UNCOUNTABLE;
-        return (m_graph.segments[segment].frequency + SIZE_WEIGHT) *
-               (m_live.place_without_flags(segment) ? 1 : FLAG_SAVING_COST);
-    }
-
-    // In the other places a link runs as often as a segment, which can be counted instead.
-    double link_cost(uint32_t link) const
-    {
-        link_place place = m_graph.place_of(link);
-
-        if (place != link_place::before_destination && place != link_place::in_detour)
-            return FLOW_UNCOUNTABLE;
-        return cost_on(link, place, flags_live_on(link) ? FLAG_SAVING_COST : 1);
     }
 
     double loop_cost(const counted_loop &loop) const
@@ -139,33 +110,10 @@ private:
         double cost = 0;
 
         for (const loop_entry &entry : loop.entries)
-            cost += cost_on(entry.link, entry.place, LOOP_ENTRY_COST);
+            cost += m_sites.cost_on(entry.link, entry.place, loop_entry_code);
         for (const loop_exit &exit : loop.exits)
-            cost += cost_on(exit.link, m_graph.place_of(exit.link), LOOP_EXIT_COST);
+            cost += m_sites.cost_on(exit.link, m_graph.place_of(exit.link), loop_exit_code);
         return cost;
-    }
-
-    static std::vector<snippet> increment(uint32_t counter, bool flags_live)
-    {
-        snippet site = {arch::site(), INVALID_REGNUM, true, {0, counter, SITE_INCREMENT, 0}};
-
-        if (flags_live)
-            return {{arch::save_flags()}, site, {arch::restore_flags()}};
-        return {site};
-    }
-
-    void add_segment_site(uint32_t segment, uint32_t counter)
-    {
-        rtx_insn *after = m_live.place_without_flags(segment);
-
-        for (const snippet &code : increment(counter, !after))
-            m_editor.add_to_segment(segment, after ? after : m_graph.segments[segment].start, code);
-    }
-
-    void add_link_site(uint32_t link, uint32_t counter)
-    {
-        for (const snippet &code : increment(counter, flags_live_on(link)))
-            m_editor.add_to_link(link, m_graph.place_of(link), code);
     }
 
     void add_loop_entries(const counted_loop &loop)
@@ -185,7 +133,7 @@ private:
                                     arch::site_register_number(result)};
 
             m_editor.add_to_link(exit.link, place, {arch::measure_loop(exit.measure), result});
-            m_editor.add_to_link(exit.link, place, {arch::site(), INVALID_REGNUM, true, site});
+            m_editor.add_to_link(exit.link, place, {arch::site(site.kind), INVALID_REGNUM, true, site});
         }
     }
 
@@ -213,6 +161,7 @@ private:
 
     const machine_graph &m_graph;
     const liveness m_live;
+    const site_chooser m_sites;
     std::vector<counted_loop> m_loops;
     std::vector<double> m_costs;
     editor m_editor;
@@ -221,17 +170,19 @@ private:
 
 } // namespace
 
-void instrument(function *fun, bool with_counters)
+void instrument(function *fun, const counter_options &options)
 {
     const machine_graph graph(fun);
     dictionary_function described = {};
 
-    if (with_counters && arch::can_instrument(fun->decl)) {
+    if (options.with_counters && arch::can_instrument(fun->decl)) {
         described.flags = FUNCTION_COUNTED;
         if (graph.always_returns())
             note_always_returns(fun->decl);
     }
-    describe_function(graph, counter_placer(fun, graph, described).place(), described);
+
+    const expense &worth = options.with_lean_sites ? lean_worth : inline_worth;
+    describe_function(graph, counter_placer(fun, graph, worth, described).place(), described);
     dictionary_function_free(&described);
 }
 

@@ -101,9 +101,9 @@ bool is_aligned(rtx_insn *label)
 class describer
 {
 public:
-    describer(const machine_graph &graph, const addition_map &additions,
+    describer(const machine_graph &graph, const edit_log &edits,
               dictionary_function &described)
-        : m_graph(graph), m_additions(additions), m_described(described)
+        : m_graph(graph), m_edits(edits), m_described(described)
     {
         dictionary_frame own = {};
 
@@ -125,11 +125,11 @@ public:
     {
         for (rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn)) {
             auto segment = m_segments.find(insn);
-            auto added = m_additions.find(insn);
+            auto added = m_edits.additions.find(insn);
 
             if (NOTE_P(insn) && NOTE_KIND(insn) == NOTE_INSN_SWITCH_TEXT_SECTIONS)
                 close_part();
-            else if (added != m_additions.end())
+            else if (added != m_edits.additions.end())
                 describe_addition(insn, added->second);
             else if (segment == m_segments.end())
                 continue;
@@ -232,7 +232,19 @@ private:
     void describe_code(rtx_insn *insn, uint32_t segment)
     {
         follow_source(insn);
-        add_range(insn, handles_tags(insn) ? RANGE_OVERHEAD : RANGE_CODE, segment);
+
+        auto site = m_edits.retargeted.find(insn);
+        bool is_site = site != m_edits.retargeted.end();
+        add_range(insn, handles_tags(insn) ? RANGE_OVERHEAD : RANGE_CODE, segment, !is_site);
+        if (is_site)
+            add_site({0, site->second, SITE_RETARGET, 0});
+    }
+
+    // At the start of the last range.
+    void add_site(dictionary_site site)
+    {
+        site.address = array_last(&m_described.ranges)->start;
+        array_push(&m_described.sites, site);
     }
 
     void describe_addition(rtx_insn *insn, const addition &made)
@@ -240,14 +252,12 @@ private:
         if (LABEL_P(insn))
             follow_source(m_graph.jump_of(made.segment));
         add_range(insn, RANGE_OVERHEAD, made.segment, !made.added.is_site);
-        if (made.added.is_site) {
-            array_push(&m_described.sites, made.added.site);
-            array_last(&m_described.sites)->address = array_last(&m_described.ranges)->start;
-        }
+        if (made.added.is_site)
+            add_site(made.added.site);
     }
 
     const machine_graph &m_graph;
-    const addition_map &m_additions;
+    const edit_log &m_edits;
     dictionary_function &m_described;
     std::map<const rtx_insn *, uint32_t> m_segments; // Of each head and instruction.
     std::map<tree, uint32_t> m_frames;
@@ -258,12 +268,12 @@ private:
 
 } // namespace
 
-void describe_function(const machine_graph &graph, const addition_map &additions,
+void describe_function(const machine_graph &graph, const edit_log &edits,
                        dictionary_function &described)
 {
     described.symbol = unit_string(linkage_name(current_function_decl));
     described.flags |= function_flags(current_function_decl);
-    describer(graph, additions, described).describe();
+    describer(graph, edits, described).describe();
     if (described.ranges.count)
         emit_insn_after_noloc(assembly_pattern(dictionary_directives(described)), get_insns(),
                               nullptr);

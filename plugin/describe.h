@@ -8,7 +8,7 @@ namespace tagprof
 
 // Completes DESCRIBED, which has its graph and counters, with what each of the current
 // function's instructions belongs to, and adds it to the dictionary.
-void describe_function(const machine_graph &graph, const addition_map &additions,
+void describe_function(const machine_graph &graph, const edit_log &edits,
                        dictionary_function &described);
 
 } // namespace tagprof

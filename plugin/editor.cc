@@ -1,10 +1,30 @@
 // GCC's flow graph is left as it is: the passes that remain work on the instruction stream.
 #include "plugin/editor.h"
 
+#include "plugin/arch/arch.h"
+
 #include "cfgrtl.h"
 
 namespace tagprof
 {
+
+namespace
+{
+
+std::set<int> jumps_to_widen; // In the current function, by INSN_UID.
+
+} // namespace
+
+// Not earlier, since unwind information is made by following the jumps.
+void widen_retargeted_jumps()
+{
+    for (rtx_insn *insn = get_insns(); insn && !jumps_to_widen.empty(); insn = NEXT_INSN(insn)) {
+        if (jumps_to_widen.erase(INSN_UID(insn))) {
+            PATTERN(insn) = arch::wide_jump(insn);
+            INSN_CODE(insn) = -1;
+        }
+    }
+}
 
 rtx assembly_pattern(const std::string &text, unsigned clobbered)
 {
@@ -32,11 +52,18 @@ void editor::add_to_link(uint32_t link, link_place place, const snippet &code)
     m_on_links[{link, place}].push_back(code);
 }
 
+void editor::make_site_of(rtx_insn *insn, uint32_t counter)
+{
+    m_log.retargeted[insn] = counter;
+    if (JUMP_P(insn))
+        jumps_to_widen.insert(INSN_UID(insn));
+}
+
 rtx_insn *editor::emit(const snippets &code, uint32_t segment, rtx_insn *after)
 {
     for (const snippet &each : code) {
         after = emit_insn_after_noloc(assembly_pattern(each.text, each.clobbered), after, nullptr);
-        m_additions[after] = {segment, each};
+        m_log.additions[after] = {segment, each};
     }
     return after;
 }
@@ -52,7 +79,7 @@ void editor::emit_detour(const link &taken, const snippets &code, rtx_insn *barr
     JUMP_LABEL(jump) = target;
     LABEL_NUSES(target)++;
     emit_barrier_after(jump);
-    m_additions[label] = m_additions[jump] = {taken.from, {}};
+    m_log.additions[label] = m_log.additions[jump] = {taken.from, {}};
     if (!redirect_jump(branch, label, false))
         gcc_unreachable();
 }
@@ -76,7 +103,7 @@ std::vector<rtx_insn *> editor::barriers_after_segments() const
     return barriers;
 }
 
-addition_map editor::commit()
+edit_log editor::commit()
 {
     std::vector<rtx_insn *> barriers = barriers_after_segments();
 
@@ -105,7 +132,7 @@ addition_map editor::commit()
             gcc_unreachable();
         }
     }
-    return std::move(m_additions);
+    return std::move(m_log);
 }
 
 } // namespace tagprof

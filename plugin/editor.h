@@ -20,7 +20,13 @@ struct addition {
     snippet added;
 };
 
-using addition_map = std::map<const rtx_insn *, addition>;
+struct edit_log {
+    std::map<const rtx_insn *, addition> additions;
+    std::map<const rtx_insn *, uint32_t> retargeted; // The counter of each.
+};
+
+// Just before they are printed, gives the jumps that are sites room for any target.
+void widen_retargeted_jumps();
 
 // An instruction pattern that GCC prints as TEXT.
 rtx assembly_pattern(const std::string &text, unsigned clobbered = INVALID_REGNUM);
@@ -37,8 +43,11 @@ public:
     void add_to_segment(uint32_t segment, rtx_insn *after, const snippet &code);
     void add_to_link(uint32_t link, link_place place, const snippet &code);
 
+    // INSN is a call or jump of the program's own.
+    void make_site_of(rtx_insn *insn, uint32_t counter);
+
     // Changes the instruction stream.
-    addition_map commit();
+    edit_log commit();
 
 private:
     using snippets = std::vector<snippet>;
@@ -50,7 +59,7 @@ private:
     const machine_graph &m_graph;
     std::map<uint32_t, std::pair<rtx_insn *, snippets>> m_in_segments;
     std::map<std::pair<uint32_t, link_place>, snippets> m_on_links;
-    addition_map m_additions;
+    edit_log m_log;
 };
 
 } // namespace tagprof

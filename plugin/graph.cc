@@ -41,7 +41,7 @@ bool may_not_return(const rtx_insn *insn)
     if (CALL_P(insn)) {
         tree callee = callee_of(insn);
         return !callee || can_throw_internal(insn) ||
-               !(is_simple_library_function(callee) ||
+               !(is_declared_to_return(callee) ||
                  (returning_functions.count(DECL_UID(callee)) &&
                   decl_binds_to_current_def_p(callee)));
     }
@@ -212,6 +212,13 @@ rtx_insn *machine_graph::jump_of(uint32_t segment) const
     return !code.empty() && JUMP_P(code.back()) ? code.back() : nullptr;
 }
 
+bool machine_graph::is_choice(uint32_t segment) const
+{
+    const rtx_insn *jump = jump_of(segment);
+
+    return jump && any_condjump_p(jump) && onlyjump_p(jump) && segments[segment].out.size() == 2;
+}
+
 link_place machine_graph::place_of(uint32_t index) const
 {
     const link &followed = links[index];
@@ -227,7 +234,7 @@ link_place machine_graph::place_of(uint32_t index) const
     if (simplejump_p(jump))
         return link_place::before_jump;
     // Otherwise the jump may have two ways to the same place, which GCC's graph shows as one.
-    if (!any_condjump_p(jump) || !onlyjump_p(jump) || segments[followed.from].out.size() != 2)
+    if (!is_choice(followed.from))
         return link_place::nowhere;
     return followed.kind == LINK_FALL ? link_place::before_destination : link_place::in_detour;
 }

@@ -47,6 +47,9 @@ struct machine_graph {
     // Whether every call of the function comes back, unless the process is killed.
     bool always_returns() const;
 
+    // Whether a segment ends in a plain conditional branch, with two different ways on.
+    bool is_choice(uint32_t segment) const;
+
     // The jump that ends a segment, or null.
     rtx_insn *jump_of(uint32_t segment) const;
 };
@@ -64,6 +67,8 @@ public:
     {
         return m_at_start[segment];
     }
+
+    bool flags_live_at(uint32_t segment) const;
 
     // The earliest place in SEGMENT where the flags are dead, as the insn to put code after;
     // or null.

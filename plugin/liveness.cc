@@ -103,13 +103,18 @@ liveness::liveness(function *fun, const machine_graph &graph)
     }
 }
 
+bool liveness::flags_live_at(uint32_t segment) const
+{
+    return TEST_HARD_REG_BIT(m_at_start[segment], arch::flags_register);
+}
+
 rtx_insn *liveness::place_without_flags(uint32_t index) const
 {
     const segment &within = m_graph.segments[index];
     HARD_REG_SET live = m_at_end[index];
     rtx_insn *place = nullptr;
 
-    if (!TEST_HARD_REG_BIT(m_at_start[index], arch::flags_register))
+    if (!flags_live_at(index))
         return within.start;
     for (auto insn = within.code.rbegin(); insn != within.code.rend() && *insn != within.start;
          ++insn) {

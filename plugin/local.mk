@@ -23,6 +23,7 @@ tagprof_so_SOURCES = \
 	plugin/pragmas.cc \
 	plugin/regions.cc \
 	plugin/reserve.cc \
+	plugin/sites.cc \
 	plugin/statement.cc \
 	plugin/tag-register.cc \
 	plugin/tags.cc \
@@ -34,6 +35,7 @@ tagprof_so_SOURCES = \
 	plugin/induction.h \
 	plugin/loops.h \
 	plugin/regions.h \
+	plugin/sites.h \
 	plugin/statement.h \
 	plugin/tagprof.h \
 	plugin/tags.h \

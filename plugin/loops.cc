@@ -284,7 +284,7 @@ private:
                 return each.second.base == round.base && each.second.width >= round.width;
             });
             if (holder == known.end() || m_graph.place_of(exit) == link_place::nowhere ||
-                TEST_HARD_REG_BIT(m_live.at_start(m_graph.links[exit].to), arch::flags_register))
+                m_live.flags_live_at(m_graph.links[exit].to))
                 return false;
 
             unsigned result = scratch_register(exit, holder->first);

@@ -2,6 +2,7 @@
 #include "plugin/tagprof.h"
 
 #include "plugin/arch/arch.h"
+#include "plugin/editor.h"
 #include "plugin/regions.h"
 #include "plugin/unit.h"
 
@@ -19,7 +20,7 @@ namespace tagprof
 namespace
 {
 
-bool with_counters = true;
+counter_options options;
 
 bool same_compiler(const plugin_gcc_version *loader)
 {
@@ -50,13 +51,15 @@ bool read_argument(const plugin_argument &argument)
     std::string value = argument.value ? argument.value : "";
 
     if (key == "counters" && (value == "machine" || value == "none"))
-        with_counters = value == "machine";
+        options.with_counters = value == "machine";
     else if (key == "counters")
         error("tagprof: %<counters=%> takes %<machine%> or %<none%>, not %qs", value.c_str());
     else if (key != "sites")
         error("tagprof: unknown argument %qs; there are %<counters%> and %<sites%>", argument.key);
-    else if (value != "inline")
-        error("tagprof: %<sites=%> takes %<inline%>, not %qs", value.c_str());
+    else if (value == "inline" || value == "lean")
+        options.with_lean_sites = value == "lean";
+    else
+        error("tagprof: %<sites=%> takes %<inline%> or %<lean%>, not %qs", value.c_str());
     return !seen_error();
 }
 
@@ -64,7 +67,7 @@ bool read_argument(const plugin_argument &argument)
 std::string own_folder()
 {
     Dl_info self;
-    if (!dladdr(&with_counters, &self))
+    if (!dladdr(&options, &self))
         return ".";
 
     char *path = lrealpath(self.dli_fname);
@@ -109,7 +112,9 @@ void add_passes(const char *plugin)
                               "optimized", set_tag_register);
     // Any earlier, and GCC would still add instructions, such as the landing marks of CET.
     add_pass<rtl_opt_pass>(plugin, RTL_PASS, "tagprof_count", PASS_POS_INSERT_BEFORE, "shorten",
-                           [](function *fun) { return instrument(fun, with_counters), 0U; });
+                           [](function *fun) { return instrument(fun, options), 0U; });
+    add_pass<rtl_opt_pass>(plugin, RTL_PASS, "*tagprof_widen", PASS_POS_INSERT_BEFORE, "final",
+                           [](function *) { return widen_retargeted_jumps(), 0U; });
 }
 
 void check_target(void *, void *)
@@ -125,7 +130,7 @@ EXPORTED int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
 {
     using namespace tagprof;
     static plugin_info about = {PACKAGE_VERSION,
-                                "counters=machine|none, sites=inline; see tagprof(7)"};
+                                "counters=machine|none, sites=inline|lean; see tagprof(7)"};
     const char *plugin = info->base_name;
 
     if (!same_compiler(version))

@@ -22,11 +22,16 @@ unsigned int set_tag_register(function *fun);
 #define TAG_ASM_MARKER " /* tagprof */" // Ends the templates that it adds.
 
 // counters.cc: when the machine code is final, adds the sites and describes the function.
-void instrument(function *fun, bool with_counters);
+struct counter_options {
+    bool with_counters = true;
+    bool with_lean_sites = false;
+};
+void instrument(function *fun, const counter_options &options);
 
 // calls.cc
 bool is_run_time_tag_call(const gimple *statement, stub_operation operation);
 bool is_simple_library_function(tree callee);
+bool is_declared_to_return(tree callee);
 
 // COUNT as executions for each call of the current function, by GCC's estimate.
 inline double estimated_frequency(profile_count count)

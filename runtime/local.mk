@@ -74,6 +74,8 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/unwind.h \
 	runtime/recorder/arch/arch.h \
 	runtime/recorder/arch/x86_64/code.c \
+	runtime/recorder/arch/x86_64/hooks.c \
+	runtime/recorder/arch/x86_64/instruction.h \
 	runtime/recorder/arch/x86_64/registers.c
 
 runtime/bare/librecorder_a-embed.$(OBJEXT): agent.image

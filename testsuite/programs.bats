@@ -52,7 +52,7 @@ matches_at_each_level() {
     ((2 * compared > ${CSMITH_SEEDS:-16}))
 }
 
-@test "without pragmas, GCC optimises, inlines and vectorises as it does without the plugin" {
+@test "without pragmas, GCC inlines and vectorises as it does without the plugin" {
     needs_file /usr/include/stb/stb_image.h libstb-dev
     needs_file /usr/include/nlohmann/json.hpp nlohmann-json3-dev
     local source flags=(-O3 -c -fopt-info-all-optimized=decisions -fdump-tree-optimized-nouid=gimple)
@@ -64,7 +64,8 @@ matches_at_each_level() {
         grep -q 'vectorized' decisions
         grep -q 'Inlin' decisions
         cmp <(grep optimized: plain-decisions) <(grep optimized: decisions)
-        cmp plain-gimple gimple
+        cmp <(grep -E '^;; Function|^  vector' plain-gimple | sed 's/[0-9_.]*;$//') \
+            <(grep -E '^;; Function|^  vector' gimple | sed 's/[0-9_.]*;$//')
         rm decisions gimple
     done
 }

@@ -97,8 +97,7 @@ static void write_steps(struct dictionary_sink *sink, const struct dictionary_fu
 
 static bool same_place(const struct dictionary_range *a, const struct dictionary_range *b)
 {
-    return a->kind == b->kind && a->edge == b->edge && a->context == b->context &&
-           a->kind != RANGE_OVERHEAD;
+    return a->kind == b->kind && a->edge == b->edge && a->context == b->context;
 }
 
 static bool same_line(const struct dictionary_range *a, const struct dictionary_range *b)
@@ -106,16 +105,22 @@ static bool same_line(const struct dictionary_range *a, const struct dictionary_
     return a->frame == b->frame && a->file == b->file && a->line == b->line;
 }
 
-/* The last of the adjacent ranges from FIRST on that are the SAME as it.  */
-static size_t end_of_run(const struct dictionary_function *function, size_t first, range_test *same)
+/* The last of the adjacent ranges from FIRST on that are the SAME as it, short of any at STOP.  */
+static size_t end_of_run(const struct dictionary_function *function, size_t first, range_test *same,
+                         uint64_t stop)
 {
     const struct dictionary_range *ranges = function->ranges.items;
     size_t last = first;
 
     while (last + 1 < function->ranges.count && ranges[last].end == ranges[last + 1].start &&
-           same(&ranges[first], &ranges[last + 1]))
+           ranges[last].end != stop && same(&ranges[first], &ranges[last + 1]))
         last++;
     return last;
+}
+
+static uint64_t next_site(const struct dictionary_function *function, const index_array *passed)
+{
+    return passed->count < function->sites.count ? function->sites.items[passed->count].address : 0;
 }
 
 /* Writes the ranges, and lists in SITE_RANGES the number of the written range at each site.  */
@@ -129,7 +134,10 @@ static void write_ranges(struct dictionary_sink *sink, const struct dictionary_f
     open_table(sink, DICTIONARY_RANGES);
     for (size_t first = 0, written = 0; first < function->ranges.count; written++) {
         const struct dictionary_range *range = &ranges[first];
-        size_t last = end_of_run(function, first, same_place);
+        if (next_site(function, site_ranges) == range->start)
+            array_push(site_ranges, (uint32_t)written);
+
+        size_t last = end_of_run(function, first, same_place, next_site(function, site_ranges));
         bool moves = first == 0 || range[-1].end != range->start;
         bool retags = range->context != context;
 
@@ -141,9 +149,6 @@ static void write_ranges(struct dictionary_sink *sink, const struct dictionary_f
             put_number(&sink->pending, range->context);
         sink->distance(sink, range->start, ranges[last].end);
 
-        if (site_ranges->count < function->sites.count &&
-            function->sites.items[site_ranges->count].address == range->start)
-            array_push(site_ranges, (uint32_t)written);
         if (range->edge < function->segment_count)
             segment = range->edge;
         context = range->context;
@@ -193,7 +198,7 @@ static void write_lines(struct dictionary_sink *sink, const struct dictionary_fu
     open_table(sink, DICTIONARY_LINES);
     for (size_t first = 0; first < function->ranges.count;) {
         const struct dictionary_range *range = &ranges[first];
-        size_t last = end_of_run(function, first, same_line);
+        size_t last = end_of_run(function, first, same_line, 0);
         bool new_frame = range->frame != previous.frame;
         bool new_file = range->file != previous.file;
 

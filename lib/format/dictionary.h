@@ -88,18 +88,25 @@ enum link_kind {
 };
 
 enum site_kind {
-    SITE_INCREMENT,
-    SITE_ADD_REGISTER,
+    SITE_INCREMENT,    /* A no-op that becomes the update itself.  */
+    SITE_ADD_REGISTER, /* The same, for a counted loop.  */
+    SITE_JUMP,         /* A no-op that becomes a jump to an increment elsewhere, and back.  */
+    SITE_RETARGET,     /* A call or jump that is made to go by way of an increment.  */
     SITE_KIND_COUNT,
 };
 
-/* A no-op that becomes an update of COUNTER.  */
+/* An instruction that the recorder replaces, to have COUNTER updated.  */
 struct dictionary_site {
     uint64_t address;
     uint32_t counter;
     enum site_kind kind;
     uint32_t reg; /* As the instruction set numbers it.  */
 };
+
+static inline bool site_has_detour(const struct dictionary_site *site)
+{
+    return site->kind == SITE_JUMP || site->kind == SITE_RETARGET;
+}
 
 /* Frame 0 is the function itself, and the others are inlined calls.  A parent precedes its
    children.  */

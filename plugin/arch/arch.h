@@ -30,8 +30,12 @@ std::string read_tags();
 std::string set_tags(const std::string &context_bits);
 std::string restore_tags();
 
+// Whether the recorder can give this call or jump any target, once a jump is wide.
+bool can_retarget(const rtx_insn *insn);
+rtx wide_jump(const rtx_insn *jump);
+
 // The rest return plain assembly.  A site may change the flags.
-std::string site();
+std::string site(site_kind kind);
 std::string save_flags();
 std::string restore_flags();
 uint32_t site_register_number(unsigned reg);

@@ -105,7 +105,7 @@ enum request {
    result, or a negated errno.  */
 enum command {
     COMMAND_DONE,
-    COMMAND_MAP_CODE,  /* Map CODE at ADDRESS, which is free.  */
+    COMMAND_MAP_CODE,  /* Map SIZE bytes of CODE at ADDRESS, which is free.  */
     COMMAND_PATCH,     /* Apply COUNT patches to the SIZE bytes at ADDRESS, from PATH at OFFSET.  */
     COMMAND_GIVE_SLAB, /* Make a slab for thread COUNT, and tell the base that selects it.  */
 };
@@ -117,7 +117,7 @@ struct patch {
 };
 
 enum {
-    PATCH_LIMIT = 1000000,
+    PATCH_LIMIT = 1000000, CODE_LIMIT = 15 << 20,
     EXIT_STACK_COPY = 64 << 10
 };
 
@@ -135,7 +135,7 @@ struct message {
     struct thread_state state;
     union {
         uint8_t stack[EXIT_STACK_COPY];
-        uint8_t code[STUB_PAGE];
+        uint8_t code[CODE_LIMIT];
         struct patch patches[PATCH_LIMIT];
     };
 };

@@ -56,17 +56,17 @@ long patch_code(const struct message *message)
 
 long map_code(const struct message *message)
 {
-    long page = SYSTEM(mmap, message->address, STUB_PAGE, PROT_READ | PROT_WRITE,
+    long page = SYSTEM(mmap, message->address, message->size, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1);
 
     if (failed(page))
         return page;
-    copy_bytes((void *)page, message->code, STUB_PAGE);
+    copy_bytes((void *)page, message->code, message->size);
 
     long result = (uintptr_t)page == message->address
-                      ? SYSTEM(mprotect, page, STUB_PAGE, PROT_READ | PROT_EXEC)
+                      ? SYSTEM(mprotect, page, message->size, PROT_READ | PROT_EXEC)
                       : -EEXIST;
     if (failed(result))
-        SYSTEM(munmap, page, STUB_PAGE);
+        SYSTEM(munmap, page, message->size);
     return result;
 }

@@ -120,6 +120,7 @@ void module_cache_free(struct module_cache *cache)
             close(module->descriptor);
         array_free(&module->functions);
         array_free(&module->first_counters);
+        array_free(&module->detours);
         table_free(&module->unnamed);
         free(module->described);
         free(module->path);

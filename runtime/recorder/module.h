@@ -15,6 +15,12 @@ struct unwind_entry {
 
 typedef ARRAY(struct unwind_entry) unwind_table;
 
+/* A site that goes through its module's annex.  */
+struct detour {
+    uint64_t site;
+    bool is_call;
+};
+
 struct module {
     char *path;
     int descriptor; /* -1 for code that is in no file we can open.  */
@@ -28,6 +34,7 @@ struct module {
 
     /* Each function's first counter, and then their number in all.  Empty until it is counted.  */
     number_array first_counters;
+    ARRAY(struct detour) detours; /* In their order in the annex.  */
     bool *described; /* Whether each function's instructions are in the recording.  */
 };
 

@@ -152,6 +152,7 @@ void process_executed(struct processes *processes, pid_t pid)
     }
     table_free(&process->announced);
     array_free(&process->mappings);
+    array_free(&process->annexes);
     unwinder_forget(process);
     process_join(processes, process, NULL);
 }
@@ -162,6 +163,8 @@ static void fork_process(struct processes *processes, struct process *child,
     process_executed(processes, child->pid);
     ARRAY_EACH (mapping, &parent->mappings)
         array_push(&child->mappings, *mapping);
+    ARRAY_EACH (annex, &parent->annexes)
+        array_push(&child->annexes, *annex);
     for (uint32_t i = 0; i < table_count(&parent->announced); i++)
         if (*(bool *)table_value(&parent->announced, i))
             process_announce(child, *(struct module *const *)table_key(&parent->announced, i));

@@ -12,6 +12,13 @@ struct mapping {
     struct module *module;
 };
 
+/* The code that the recorder adds beside a loaded module, for its sites that are not inline.  */
+struct annex {
+    struct module *module;
+    uint64_t bias;
+    uint64_t start;
+};
+
 struct counted_module {
     uint64_t first_slot;
     struct module *module;
@@ -32,6 +39,7 @@ struct process {
     pid_t pid;
     uint32_t threads;
     ARRAY(struct mapping) mappings; /* Of code, by address.  */
+    ARRAY(struct annex) annexes;
     struct program *program;
     struct table announced; /* For each instrumented module, whether its stub has called in.  */
     void *unwinder;

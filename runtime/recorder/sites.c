@@ -7,6 +7,7 @@
 
 #include "runtime/recorder/arch/arch.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <string.h>
 
@@ -25,13 +26,13 @@ static bool may_make_threads(const struct module *module)
 
 static bool hook_module(struct target *target, const struct mapping *mapping)
 {
-    uint64_t page = target_free_page_near(target, mapping);
+    uint64_t page = target_free_space_near(target, mapping, STUB_PAGE);
     byte_array code = {0};
     patch_array patches = {0};
     bool hooked = arch_hook_system_calls(mapping, page, target->message->hook, &code, &patches);
 
     if (patches.count)
-        hooked &= page && target_map_code(target, page, &code) == 0 &&
+        hooked &= page && code.count <= STUB_PAGE && target_map_code(target, page, &code) == 0 &&
                   target_patch(target, mapping, &patches) == 0;
     array_free(&code);
     array_free(&patches);
@@ -109,33 +110,91 @@ static const struct counted_module *assign_slots(struct program *program, struct
     return array_last(&program->counted);
 }
 
+static size_t annex_size(const struct dictionary *dictionary)
+{
+    size_t size = 0;
+
+    ARRAY_EACH (function, &dictionary->functions)
+        ARRAY_EACH (site, &function->sites)
+            size += site_has_detour(site) ? DETOUR_SIZE : 0;
+    return size;
+}
+
+struct module_code {
+    patch_array patches;
+    byte_array annex;
+};
+
+/* False if some site is not what the dictionary says.  */
+static bool make_code(const struct annex *annex, uint64_t counters, struct module_code *code)
+{
+    struct module *module = annex->module;
+    const struct dictionary *dictionary = &module->binary.dictionary;
+
+    module->detours.count = 0;
+    for (size_t i = 0; i < dictionary->functions.count; i++) {
+        ARRAY_EACH (site, &dictionary->functions.items[i].sites) {
+            uint64_t slot = module->first_counters.items[i] + site->counter;
+            struct site_patch patch;
+            if (!arch_make_site(&module->binary, site, counters + slot * sizeof(uint64_t),
+                                annex->start + code->annex.count - annex->bias, &patch))
+                return false;
+            array_push(&code->patches, patch.on);
+            if (site_has_detour(site)) {
+                put_bytes(&code->annex, patch.detour, DETOUR_SIZE);
+                array_push(&module->detours, {patch.on.address, patch.is_call});
+            }
+        }
+    }
+    return true;
+}
+
+/* Another thread may take the space that was found for the annex before the agent does.  */
+static int install(struct target *target, const struct mapping *mapping, uint64_t counters)
+{
+    const size_t size = annex_size(&mapping->module->binary.dictionary);
+    struct annex annex = {mapping->module, mapping->bias, 0};
+    struct module_code code = {0};
+    int error = EEXIST;
+
+    /* A module that is loaded again where it was finds its annex still there.  */
+    ARRAY_EACH (known, &target->process->annexes)
+        if (known->module == annex.module && known->bias == annex.bias)
+            annex = *known;
+
+    const bool is_mapped = annex.start || size == 0;
+    for (int tries = 0; error == EEXIST && tries < 10; tries++) {
+        code.patches.count = code.annex.count = 0;
+        if (!is_mapped)
+            annex.start = target_free_space_near(target, mapping, size);
+        if (!make_code(&annex, counters, &code))
+            error = ENOEXEC;
+        else if (is_mapped)
+            error = 0;
+        else
+            error = annex.start ? target_map_code(target, annex.start, &code.annex) : ENOMEM;
+    }
+    if (!error && !is_mapped)
+        array_push(&target->process->annexes, annex);
+    if (!error)
+        error = target_patch(target, mapping, &code.patches);
+    array_free(&code.patches);
+    array_free(&code.annex);
+    return error;
+}
+
 /* Returns null, or why the sites are not on.  */
 static const char *patch_sites(struct target *target, const struct mapping *mapping)
 {
-    struct module *module = mapping->module;
-    const struct dictionary *dictionary = &module->binary.dictionary;
-
     if (!target->message->counters)
         return "the program uses the gs base itself, or has no address space left below 2 GB";
 
-    const struct counted_module *counted = assign_slots(target->process->program, module);
+    const struct counted_module *counted = assign_slots(target->process->program, mapping->module);
     if (!counted)
         return "its process has more counters than a slab holds";
 
-    patch_array patches = {0};
-    bool matches = true;
-    for (size_t i = 0; i < dictionary->functions.count; i++) {
-        uint64_t first = counted->first_slot + module->first_counters.items[i];
-        ARRAY_EACH (site, &dictionary->functions.items[i].sites)
-            matches &=
-                arch_site_on(&module->binary, site,
-                             target->message->counters + sizeof(uint64_t) * (first + site->counter),
-                             array_extend(&patches, 1));
-    }
-
-    int error = matches ? target_patch(target, mapping, &patches) : 0;
-    array_free(&patches);
-    if (!matches)
+    int error = install(target, mapping, target->message->counters + counted->first_slot * sizeof(uint64_t));
+    if (error == ENOEXEC)
         return "its code is not what its dictionary describes";
     return error ? strerror(error) : NULL;
 }

@@ -82,35 +82,46 @@ int target_patch(struct target *target, const struct mapping *mapping, patch_arr
 
 int target_map_code(struct target *target, uint64_t address, const byte_array *code)
 {
-    if (code->count > sizeof target->message->code)
-        return E2BIG;
-    memcpy(target->message->code, code->items, code->count);
-    target->message->address = address;
-    return (int)-run_command(target, COMMAND_MAP_CODE);
+    struct message *message = target->message;
+    int error = 0;
+
+    for (size_t done = 0; done < code->count && !error; done += CODE_LIMIT) {
+        message->address = address + done;
+        message->size = code->count - done < CODE_LIMIT ? code->count - done : CODE_LIMIT;
+        memcpy(message->code, code->items + done, message->size);
+        error = (int)-run_command(target, COMMAND_MAP_CODE);
+    }
+    return error;
 }
 
 struct gap_search {
-    uint64_t below;
+    uint64_t near;
+    uint64_t size;
     uint64_t last_end;
     uint64_t found;
 };
 
-/* The top of a gap is out of the way of a heap that grows into it.  */
+/* Takes the nearest gap below, or else the first above.  Its top is out of the way of a heap that
+   grows into it, and the lowest addresses stay unmapped so that null pointers still fault.  */
 static void find_gap(void *state, const struct mapped_file *mapped)
 {
     struct gap_search *search = state;
+    uint64_t farthest = search->near + (arch_jump_reach + 1) / 2;
+    uint64_t top = mapped->start < farthest ? mapped->start : farthest;
 
-    if (mapped->start <= search->below && mapped->start - search->last_end >= STUB_PAGE)
-        search->found = mapped->start - STUB_PAGE;
+    if (top >= search->last_end + search->size && (top <= search->near || !search->found) &&
+        top + arch_jump_reach / 2 > search->near && strcmp(mapped->path, "[stack]") != 0)
+        search->found = top - search->size;
     search->last_end = mapped->end;
 }
 
-uint64_t target_free_page_near(const struct target *target, const struct mapping *mapping)
+uint64_t target_free_space_near(const struct target *target, const struct mapping *mapping, size_t size)
 {
-    struct gap_search search = {mapping->start, 0, 0};
+    const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    struct gap_search search = {mapping->start, (size + page - 1) & -page, 1 << 20, 0};
 
     proc_visit_mappings(target->asker.tid, find_gap, &search);
-    return mapping->end - search.found < arch_jump_reach ? search.found : 0;
+    return search.found;
 }
 
 int target_adopt_thread(struct target *target, pid_t tid)

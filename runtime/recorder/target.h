@@ -28,8 +28,8 @@ int target_patch(struct target *target, const struct mapping *mapping, patch_arr
 int target_map_code(struct target *target, uint64_t address, const byte_array *code);
 int target_adopt_thread(struct target *target, pid_t tid);
 
-/* A free page that jumps from MAPPING can reach, or 0.  */
-uint64_t target_free_page_near(const struct target *target, const struct mapping *mapping);
+/* SIZE free bytes that jumps from MAPPING can reach, or 0.  */
+uint64_t target_free_space_near(const struct target *target, const struct mapping *mapping, size_t size);
 
 /* Lets the agent go on.  */
 void target_finish(struct target *target);

@@ -1,5 +1,7 @@
 #include "runtime/recorder/unwind.h"
 
+#include "runtime/recorder/arch/arch.h"
+
 #include <libunwind.h>
 #include <string.h>
 
@@ -171,9 +173,24 @@ static void note_popped_registers(struct unwinding *unwinding, unw_cursor_t *cal
     }
 }
 
-void unwind(struct process *process, const struct stack_copy *copy, size_t depth,
+/* A detour has no unwind information, and its time belongs to its site.  */
+static struct stack_copy outside_detours(const struct process *process, struct stack_copy copy)
+{
+    ARRAY_EACH (annex, &process->annexes) {
+        uint64_t index = (copy.state.registers[MACHINE_PC] - annex->start) / DETOUR_SIZE;
+        if (index < annex->module->detours.count) {
+            const struct detour *detour = &annex->module->detours.items[index];
+            arch_leave_detour(&copy, annex->bias + detour->site, detour->is_call);
+        }
+    }
+    return copy;
+}
+
+void unwind(struct process *process, const struct stack_copy *sampled, size_t depth,
             struct call_stack *stack)
 {
+    const struct stack_copy at_site = outside_detours(process, *sampled);
+    const struct stack_copy *copy = &at_site;
     struct unwinding unwinding = {.process = process, .copy = copy};
     unw_cursor_t cursor;
 

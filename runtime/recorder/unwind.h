@@ -25,7 +25,7 @@ struct call_stack {
 };
 
 /* Replaces STACK's frames with at least one and at most DEPTH.  */
-void unwind(struct process *process, const struct stack_copy *copy, size_t depth,
+void unwind(struct process *process, const struct stack_copy *sampled, size_t depth,
             struct call_stack *stack);
 
 /* Drops what the unwinder remembers of PROCESS's code.  */

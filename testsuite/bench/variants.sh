@@ -7,6 +7,7 @@
 # given against the build BASELINE. @plugin stands for the plugin's path.
 build plain         gcc   plain
 build tagprof       gcc   plain -fplugin=@plugin
+build tagprof-lean  gcc   plain -fplugin=@plugin -fplugin-arg-tagprof-sites=lean
 build tags-only     gcc   plain -fplugin=@plugin -fplugin-arg-tagprof-counters=none
 build gcov-single   gcc   plain -fprofile-arcs -fprofile-update=single
 build gcov-atomic   gcc   plain -fprofile-arcs -fprofile-update=atomic
@@ -25,6 +26,8 @@ variant clang           clang         clang       full  '*'
 variant tagprof-off     tagprof       plain       full  '*'
 variant tagprof-on      tagprof       plain       full  '*' @tagprof record --no-samples -o @output --
 variant tagprof-sampled tagprof       plain       full  '*' @tagprof record -o @output --
+variant lean-off        tagprof-lean  plain       full  '*'
+variant lean-on         tagprof-lean  plain       full  '*' @tagprof record --no-samples -o @output --
 variant tags-only       tags-only     plain       full  query-engine
 variant gcov-single     gcov-single   plain       full  '*'
 variant gcov-atomic     gcov-atomic   plain-short short '*'

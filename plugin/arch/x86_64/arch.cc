@@ -49,6 +49,16 @@ std::string slot_address(unsigned slot)
     return std::to_string(8 * int(slot) - red_zone) + "(%rsp)";
 }
 
+bool contains_unspec(const rtx_insn *insn)
+{
+    subrtx_iterator::array_type array;
+
+    FOR_EACH_SUBRTX (part, array, PATTERN(insn), NONCONST)
+        if (GET_CODE(*part) == UNSPEC)
+            return true;
+    return false;
+}
+
 std::string load_address(const std::string &symbol, unsigned reg)
 {
     return symbol.empty() ? "\txor " + name(reg, 4) + "," + name(reg, 4) + "\n"
@@ -127,12 +137,38 @@ std::string restore_tags()
     return "mov {%0,%%r15|r15,%0}";
 }
 
-std::string site()
+bool can_retarget(const rtx_insn *insn)
+{
+    if (JUMP_P(insn))
+        return simplejump_p(insn) || XEXP(SET_SRC(pc_set(insn)), 2) == pc_rtx;
+
+    // Not a call through the GOT, nor one that the linker may rewrite, as for thread-local data.
+    rtx target = XEXP(XEXP(get_call_rtx_from(insn), 0), 0);
+    tree callee = SYMBOL_REF_P(target) ? SYMBOL_REF_DECL(target) : NULL_TREE;
+    return callee && !SIBLING_CALL_P(insn) && flag_plt && !contains_unspec(insn) &&
+           !lookup_attribute("noplt", DECL_ATTRIBUTES(callee)) && 
+           !(DECL_WEAK(callee) && DECL_EXTERNAL(callee) && !DECL_COMDAT(callee));
+}
+
+rtx wide_jump(const rtx_insn *jump)
+{
+    rtx source = SET_SRC(pc_set(jump));
+    bool is_conditional = GET_CODE(source) == IF_THEN_ELSE;
+    rtvec operands = is_conditional ? gen_rtvec(2, XEXP(source, 1), XEXP(source, 0)) : gen_rtvec(1, source);
+    rtvec constraints = rtvec_alloc(GET_NUM_ELEM(operands));
+
+    for (int i = 0; i < GET_NUM_ELEM(constraints); i++)
+        RTVEC_ELT(constraints, i) = gen_rtx_ASM_INPUT_loc(VOIDmode, "X", BUILTINS_LOCATION);
+    return gen_rtx_ASM_OPERANDS(VOIDmode, is_conditional ? "%{disp32%} j%C1 %l0" : "%{disp32%} jmp %l0", "", 0,
+                                operands, constraints, rtvec_alloc(0), BUILTINS_LOCATION);
+}
+
+std::string site(site_kind kind)
 {
     std::string text;
 
-    for (unsigned char byte : site_off)
-        text += (text.empty() ? "\t.byte " : ",") + std::to_string(byte);
+    for (size_t i = 0; i < site_off_size(kind); i++)
+        text += (i ? "," : "\t.byte ") + std::to_string(site_off(kind)[i]);
     return text + "\n";
 }
 

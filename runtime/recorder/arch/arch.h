@@ -18,9 +18,23 @@ void arch_hide_interruption(pid_t tid);
 /* code.c */
 extern const uint64_t arch_jump_reach;
 
-/* Makes the patch that turns SITE on.  False if the module has no site there.  */
-bool arch_site_on(struct binary *binary, const struct dictionary_site *site, uint64_t counter,
-                  struct code_patch *patch);
+/* The sites that do not count inline each have this much of their module's annex.  */
+enum { DETOUR_SIZE = 16 };
+
+struct site_patch {
+    struct code_patch on;
+    struct code_patch off;
+    uint8_t detour[DETOUR_SIZE];
+    bool is_call;
+};
+
+/* Makes the code for SITE, given where its COUNTER is and, as an address in the file, where its
+   DETOUR would go.  False if the module has no such site.  */
+bool arch_make_site(struct binary *binary, const struct dictionary_site *site, uint64_t counter,
+                    uint64_t detour, struct site_patch *patch);
+
+/* Makes a thread in a detour look as it did at the SITE.  */
+void arch_leave_detour(struct stack_copy *copy, uint64_t site, bool is_call);
 
 struct instruction_count {
     uint64_t count;
@@ -31,7 +45,7 @@ struct instruction_count {
 /* Counts the instructions that run when control goes through SIZE bytes of CODE.  */
 struct instruction_count arch_count_instructions(const uint8_t *code, size_t size, bool is_padding);
 
-/* Finds where MAPPING's module makes the system calls that start and end threads and processes.
+/* hooks.c: finds where MAPPING's module makes the system calls that start and end threads and processes.
    Adds to CODE, which is to be mapped at PAGE, trampolines that call the agent's HOOK there, and
    to PATCHES the jumps to them.  Returns whether it found a way of making threads.  */
 bool arch_hook_system_calls(const struct mapping *mapping, uint64_t page, uint64_t hook,

@@ -1,53 +1,93 @@
-/* Reading and writing x86-64 machine code.  */
+/* Sites and instruction counts.  */
 #include "runtime/recorder/arch/arch.h"
 
 #include "lib/format/site-x86_64.h"
-
-#include <Zydis/Zydis.h>
-#include <string.h>
-#include <sys/syscall.h>
+#include "runtime/recorder/arch/x86_64/instruction.h"
 
 const uint64_t arch_jump_reach = INT32_MAX;
 
-enum {
-    MOVE_TO_EAX = 0xb8, /* And the next seven, to the other registers.  */
-    JUMP = 0xe9,
-    MOVE_SIZE = 5,
-    /* How far _exit may load its system call's number from its start, and ahead of the call.  */
-    EXIT_REACH = 48,
-};
+enum { UPDATE_SIZE = 9 };
 
-static const uint8_t system_call[] = {0x0f, 0x05};
-
-static bool decode(const uint8_t *code, size_t size, ZydisDecodedInstruction *instruction)
+/* incq %gs:COUNTER, or add %reg, %gs:COUNTER.  */
+static void encode_update(const struct dictionary_site *site, uint32_t counter, uint8_t *code)
 {
-    ZydisDecoder decoder;
-
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code, size, instruction));
+    memcpy(code, (const uint8_t[]){0x65, 0x48, 0xff, 0x04, 0x25}, UPDATE_SIZE - sizeof counter);
+    memcpy(code + UPDATE_SIZE - sizeof counter, &counter, sizeof counter);
+    if (site->kind == SITE_ADD_REGISTER) {
+        code[1] |= (uint8_t)(site->reg >> 3 << 2);
+        code[2] = 0x01;
+        code[3] |= (uint8_t)((site->reg & 7) << 3);
+    }
 }
 
-bool arch_site_on(struct binary *binary, const struct dictionary_site *site, uint64_t counter,
-                  struct code_patch *patch)
+/* Finds the call or jump at a site, past any padding that the assembler put before it.  */
+static bool read_branch(struct binary *binary, struct code_patch *found, uint64_t *target, bool *is_call)
 {
-    const uint8_t *code = binary_bytes(binary, site->address, sizeof site_off);
-    const uint32_t displacement = (uint32_t)counter;
+    ZydisDecodedInstruction instruction = {0};
+    const uint8_t *code;
 
-    if (!code || memcmp(code, site_off, sizeof site_off) != 0 || counter > INT32_MAX ||
-        site->reg > 15)
+    do {
+        found->address += instruction.length;
+        size_t size = ZYDIS_MAX_INSTRUCTION_LENGTH;
+        while (size && !(code = binary_bytes(binary, found->address, size)))
+            size--;
+        if (!size || !decode(code, size, &instruction))
+            return false;
+    } while (instruction.mnemonic == ZYDIS_MNEMONIC_NOP);
+
+    if (!instruction.raw.imm[0].is_relative || instruction.raw.imm[0].size != 32 ||
+        instruction.length > sizeof found->content.bytes)
+        return false;
+    found->content.size = instruction.length;
+    memcpy(found->content.bytes, code, instruction.length);
+    *target = found->address + instruction.length + (uint64_t)instruction.raw.imm[0].value.s;
+    *is_call = instruction.mnemonic == ZYDIS_MNEMONIC_CALL;
+    return true;
+}
+
+static bool read_no_op(struct binary *binary, enum site_kind kind, struct code_patch *found)
+{
+    const uint8_t *code = binary_bytes(binary, found->address, site_off_size(kind));
+
+    found->content.size = (uint8_t)site_off_size(kind);
+    memcpy(found->content.bytes, site_off(kind), site_off_size(kind));
+    return code && memcmp(code, site_off(kind), site_off_size(kind)) == 0;
+}
+
+bool arch_make_site(struct binary *binary, const struct dictionary_site *site, uint64_t counter,
+                    uint64_t detour, struct site_patch *patch)
+{
+    uint64_t target = site->address + site_off_size(site->kind);
+
+    *patch = (struct site_patch){.off.address = site->address};
+    if (counter > INT32_MAX || site->reg > 15 ||
+        !(site->kind == SITE_RETARGET ? read_branch(binary, &patch->off, &target, &patch->is_call)
+                                      : read_no_op(binary, site->kind, &patch->off)))
         return false;
 
-    /* incq %gs:counter */
-    *patch =
-        (struct code_patch){site->address, {0, sizeof site_off, {0x65, 0x48, 0xff, 0x04, 0x25}}};
-    if (site->kind == SITE_ADD_REGISTER) {
-        /* add %reg, %gs:counter */
-        patch->content.bytes[1] |= (uint8_t)(site->reg >> 3 << 2);
-        patch->content.bytes[2] = 0x01;
-        patch->content.bytes[3] |= (uint8_t)((site->reg & 7) << 3);
+    struct patch *on = &patch->on.content;
+    patch->on = patch->off;
+    if (!site_has_detour(site)) {
+        encode_update(site, (uint32_t)counter, on->bytes);
+        return true;
     }
-    memcpy(patch->content.bytes + 5, &displacement, sizeof displacement);
+    if (site->kind == SITE_JUMP)
+        on->bytes[0] = JUMP;
+    set_target(on->bytes + on->size, patch->on.address + on->size, detour);
+    encode_update(site, (uint32_t)counter, patch->detour);
+    patch->detour[UPDATE_SIZE] = JUMP;
+    set_target(patch->detour + UPDATE_SIZE + JUMP_SIZE, detour + UPDATE_SIZE + JUMP_SIZE, target);
     return true;
+}
+
+void arch_leave_detour(struct stack_copy *copy, uint64_t site, bool is_call)
+{
+    copy->state.registers[MACHINE_PC] = site;
+    if (is_call && copy->state.stack_size >= sizeof site) {
+        copy->state.registers[MACHINE_SP] += sizeof site;
+        copy->state.stack_size -= sizeof site;
+        copy->bytes += sizeof site;
+    }
 }
 
 struct instruction_count arch_count_instructions(const uint8_t *code, size_t size, bool is_padding)
@@ -69,133 +109,4 @@ struct instruction_count arch_count_instructions(const uint8_t *code, size_t siz
                                  instruction.meta.category == ZYDIS_CATEGORY_UNCOND_BR;
     }
     return counted;
-}
-
-/* The start of the function around ADDRESS, if an instruction of it starts there; or 0.  */
-static uint64_t function_with_instruction(struct module *module, uint64_t address)
-{
-    uint64_t start = 0;
-
-    ARRAY_EACH (function, module_functions(module))
-        if ((uint64_t)function->start <= address)
-            start = (uint64_t)function->start;
-
-    const uint8_t *code = start ? binary_bytes(&module->binary, start, address - start) : NULL;
-    ZydisDecodedInstruction instruction;
-    for (uint64_t at = start; code && at < address; at += instruction.length)
-        if (!decode(code + (at - start), address - at, &instruction))
-            return 0;
-    return code ? start : 0;
-}
-
-static bool starts_task(uint32_t number)
-{
-    return number == SYS_clone || number == SYS_clone3 || number == SYS_fork || number == SYS_vfork;
-}
-
-static bool ends_program(uint32_t number)
-{
-    return number == SYS_exit_group || number == SYS_execve || number == SYS_execveat;
-}
-
-struct hooking {
-    const struct mapping *mapping;
-    uint64_t page;
-    byte_array *code;
-    patch_array *patches;
-    bool hooked_clone;
-};
-
-/* An instruction that ends in the distance from its end to DESTINATION.  */
-static void put_relative(struct hooking *hooking, const char *opcode, uint64_t destination)
-{
-    put_bytes(hooking->code, opcode, strlen(opcode));
-    put_fixed(hooking->code, destination - (hooking->page + hooking->code->count + 4), 4);
-}
-
-/* See machine_hook for what this leaves on the stack.  It changes no register and no flag.  */
-static void put_hook_call(struct hooking *hooking, uint64_t address, uint32_t number)
-{
-    byte_array *code = hooking->code;
-
-    put_bytes(code, "\x48\x8d\x64\x24\x80", 5); /* lea -128(%rsp), %rsp */
-    put_bytes(code, "\x68", 1);                 /* push $low */
-    put_fixed(code, address, 4);
-    put_bytes(code, "\xc7\x44\x24\x04", 4); /* movl $high, 4(%rsp) */
-    put_fixed(code, address >> 32, 4);
-    put_bytes(code, "\x68", 1); /* push $number */
-    put_fixed(code, number, 4);
-    put_relative(hooking, "\xff\x15", hooking->page);       /* call *hook(%rip) */
-    put_bytes(code, "\x48\x8d\xa4\x24\x90\x00\x00\x00", 8); /* lea 144(%rsp), %rsp */
-}
-
-/* Replaces the MOVE that loads a system call's NUMBER with a jump to a new trampoline.  That is
-   one whole instruction, so no other jump can land inside the patch.  */
-static void hook(struct hooking *hooking, uint64_t address, const uint8_t *move, uint32_t number)
-{
-    byte_array *code = hooking->code;
-    const uint64_t site = hooking->mapping->bias + address;
-    const uint32_t distance = (uint32_t)(hooking->page + code->count - (site + MOVE_SIZE));
-    struct code_patch patch = {address, {0, MOVE_SIZE, {JUMP}}};
-
-    memcpy(patch.content.bytes + 1, &distance, sizeof distance);
-    array_push(hooking->patches, patch);
-
-    if (starts_task(number)) {
-        const uint64_t after = site + MOVE_SIZE + sizeof system_call;
-        put_bytes(code, move, MOVE_SIZE + sizeof system_call);
-        put_bytes(code, "\x48\x85\xc0", 3);       /* test %rax, %rax */
-        put_relative(hooking, "\x0f\x85", after); /* jnz: the parent goes straight on */
-        put_hook_call(hooking, site, number);
-        put_relative(hooking, "\xe9", after);
-        hooking->hooked_clone |= number == SYS_clone;
-    } else {
-        put_hook_call(hooking, site, number);
-        put_bytes(code, move, MOVE_SIZE);
-        put_relative(hooking, "\xe9", site + MOVE_SIZE);
-    }
-}
-
-/* Hooks the system call at offset CALL of a segment's CODE, if it is one of those wanted.  */
-static void examine_system_call(struct hooking *hooking, const uint8_t *code, uint64_t start,
-                                size_t call)
-{
-    for (size_t back = MOVE_SIZE; back <= EXIT_REACH && back <= call; back++) {
-        const uint8_t *move = code + call - back;
-        const uint64_t address = start + call - back;
-        bool is_adjacent = back == MOVE_SIZE && move[0] == MOVE_TO_EAX;
-        uint32_t number;
-
-        memcpy(&number, move + 1, sizeof number);
-        if (is_adjacent ? !starts_task(number) && !ends_program(number)
-                        : (move[0] & ~7) != MOVE_TO_EAX || number != SYS_exit_group)
-            continue;
-        if (hooking->patches->count && array_last(hooking->patches)->address >= address)
-            return;
-
-        uint64_t function = function_with_instruction(hooking->mapping->module, address);
-        if (function && (is_adjacent || address - function < EXIT_REACH)) {
-            hook(hooking, address, move, number);
-            return;
-        }
-    }
-}
-
-bool arch_hook_system_calls(const struct mapping *mapping, uint64_t page, uint64_t hook,
-                            byte_array *code, patch_array *patches)
-{
-    struct hooking hooking = {mapping, page, code, patches, false};
-    struct binary *binary = &mapping->module->binary;
-
-    put_fixed(code, hook, 8);
-    ARRAY_EACH (segment, &binary->segments) {
-        const GElf_Phdr *header = &segment->header;
-        const uint8_t *text =
-            header->p_flags & PF_X ? binary_bytes(binary, header->p_vaddr, header->p_filesz) : NULL;
-
-        for (const uint8_t *at = text;
-             at && (at = memmem(at, (size_t)(text + header->p_filesz - at), system_call, 2)); at++)
-            examine_system_call(&hooking, text, header->p_vaddr, (size_t)(at - text));
-    }
-    return hooking.hooked_clone;
 }

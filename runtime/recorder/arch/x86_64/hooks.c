@@ -1,0 +1,143 @@
+/* Finding and hooking the system calls that start and end threads and processes.  */
+#include "runtime/recorder/arch/arch.h"
+
+#include "runtime/recorder/arch/x86_64/instruction.h"
+
+#include <sys/syscall.h>
+
+enum {
+    MOVE_TO_EAX = 0xb8, /* And the next seven, to the other registers.  */
+    MOVE_SIZE = JUMP_SIZE,
+    /* How far _exit may load its system call's number from its start, and ahead of the call.  */
+    EXIT_REACH = 48,
+};
+
+static const uint8_t system_call[] = {0x0f, 0x05};
+
+/* The start of the function around ADDRESS, if an instruction of it starts there; or 0.  */
+static uint64_t function_with_instruction(struct module *module, uint64_t address)
+{
+    uint64_t start = 0;
+
+    ARRAY_EACH (function, module_functions(module))
+        if ((uint64_t)function->start <= address)
+            start = (uint64_t)function->start;
+
+    const uint8_t *code = start ? binary_bytes(&module->binary, start, address - start) : NULL;
+    ZydisDecodedInstruction instruction;
+    for (uint64_t at = start; code && at < address; at += instruction.length)
+        if (!decode(code + (at - start), address - at, &instruction))
+            return 0;
+    return code ? start : 0;
+}
+
+static bool starts_task(uint32_t number)
+{
+    return number == SYS_clone || number == SYS_clone3 || number == SYS_fork || number == SYS_vfork;
+}
+
+static bool ends_program(uint32_t number)
+{
+    return number == SYS_exit_group || number == SYS_execve || number == SYS_execveat;
+}
+
+struct hooking {
+    const struct mapping *mapping;
+    uint64_t page;
+    byte_array *code;
+    patch_array *patches;
+    bool hooked_clone;
+};
+
+/* An instruction that ends in the distance from its end to DESTINATION.  */
+static void put_relative(struct hooking *hooking, const char *opcode, uint64_t destination)
+{
+    put_bytes(hooking->code, opcode, strlen(opcode));
+    put_fixed(hooking->code, destination - (hooking->page + hooking->code->count + 4), 4);
+}
+
+/* See machine_hook for what this leaves on the stack.  It changes no register and no flag.  */
+static void put_hook_call(struct hooking *hooking, uint64_t address, uint32_t number)
+{
+    byte_array *code = hooking->code;
+
+    put_bytes(code, "\x48\x8d\x64\x24\x80", 5); /* lea -128(%rsp), %rsp */
+    put_bytes(code, "\x68", 1);                 /* push $low */
+    put_fixed(code, address, 4);
+    put_bytes(code, "\xc7\x44\x24\x04", 4); /* movl $high, 4(%rsp) */
+    put_fixed(code, address >> 32, 4);
+    put_bytes(code, "\x68", 1); /* push $number */
+    put_fixed(code, number, 4);
+    put_relative(hooking, "\xff\x15", hooking->page);       /* call *hook(%rip) */
+    put_bytes(code, "\x48\x8d\xa4\x24\x90\x00\x00\x00", 8); /* lea 144(%rsp), %rsp */
+}
+
+/* Replaces the MOVE that loads a system call's NUMBER with a jump to a new trampoline.  That is
+   one whole instruction, so no other jump can land inside the patch.  */
+static void hook(struct hooking *hooking, uint64_t address, const uint8_t *move, uint32_t number)
+{
+    byte_array *code = hooking->code;
+    const uint64_t site = hooking->mapping->bias + address;
+    struct code_patch patch = {address, {0, MOVE_SIZE, {JUMP}}};
+
+    set_target(patch.content.bytes + MOVE_SIZE, site + MOVE_SIZE, hooking->page + code->count);
+    array_push(hooking->patches, patch);
+
+    if (starts_task(number)) {
+        const uint64_t after = site + MOVE_SIZE + sizeof system_call;
+        put_bytes(code, move, MOVE_SIZE + sizeof system_call);
+        put_bytes(code, "\x48\x85\xc0", 3);       /* test %rax, %rax */
+        put_relative(hooking, "\x0f\x85", after); /* jnz: the parent goes straight on */
+        put_hook_call(hooking, site, number);
+        put_relative(hooking, "\xe9", after);
+        hooking->hooked_clone |= number == SYS_clone;
+    } else {
+        put_hook_call(hooking, site, number);
+        put_bytes(code, move, MOVE_SIZE);
+        put_relative(hooking, "\xe9", site + MOVE_SIZE);
+    }
+}
+
+/* Hooks the system call at offset CALL of a segment's CODE, if it is one of those wanted.  */
+static void examine_system_call(struct hooking *hooking, const uint8_t *code, uint64_t start,
+                                size_t call)
+{
+    for (size_t back = MOVE_SIZE; back <= EXIT_REACH && back <= call; back++) {
+        const uint8_t *move = code + call - back;
+        const uint64_t address = start + call - back;
+        bool is_adjacent = back == MOVE_SIZE && move[0] == MOVE_TO_EAX;
+        uint32_t number;
+
+        memcpy(&number, move + 1, sizeof number);
+        if (is_adjacent ? !starts_task(number) && !ends_program(number)
+                        : (move[0] & ~7) != MOVE_TO_EAX || number != SYS_exit_group)
+            continue;
+        if (hooking->patches->count && array_last(hooking->patches)->address >= address)
+            return;
+
+        uint64_t function = function_with_instruction(hooking->mapping->module, address);
+        if (function && (is_adjacent || address - function < EXIT_REACH)) {
+            hook(hooking, address, move, number);
+            return;
+        }
+    }
+}
+
+bool arch_hook_system_calls(const struct mapping *mapping, uint64_t page, uint64_t hook,
+                            byte_array *code, patch_array *patches)
+{
+    struct hooking hooking = {mapping, page, code, patches, false};
+    struct binary *binary = &mapping->module->binary;
+
+    put_fixed(code, hook, 8);
+    ARRAY_EACH (segment, &binary->segments) {
+        const GElf_Phdr *header = &segment->header;
+        const uint8_t *text =
+            header->p_flags & PF_X ? binary_bytes(binary, header->p_vaddr, header->p_filesz) : NULL;
+
+        for (const uint8_t *at = text;
+             at && (at = memmem(at, (size_t)(text + header->p_filesz - at), system_call, 2)); at++)
+            examine_system_call(&hooking, text, header->p_vaddr, (size_t)(at - text));
+    }
+    return hooking.hooked_clone;
+}
