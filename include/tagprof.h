@@ -20,6 +20,17 @@ typedef uint64_t tagprof_tag;
 #define TAGPROF_STUB_(name) \
     __asm__("__tagprof_1_" name) __attribute__((__visibility__("hidden"), __nothrow__, __leaf__))
 
+/* These act on the whole process, and do nothing unless it is being recorded.  The first two
+   switch counters and samples on and off; `tagprof record --paused` starts with them off.  */
+extern void tagprof_start(void) TAGPROF_STUB_("start");
+extern void tagprof_stop(void) TAGPROF_STUB_("stop");
+
+/* Ends a phase, which began with the process or at the last snapshot, and gives it a NAME.  */
+extern void tagprof_snapshot(const char *name) TAGPROF_STUB_("snapshot");
+
+/* Adds to the recording's metadata.  Like a phase's name, each is cut to 2047 bytes.  */
+extern void tagprof_metadata(const char *key, const char *value) TAGPROF_STUB_("metadata");
+
 /* Returns the tag with this LEVEL and NAME, which are copied.  A pragma with the same two
    marks the same tag.  Safe in threads and signal handlers; errno is unchanged.  */
 extern tagprof_tag tagprof_intern(const char *level, const char *name) TAGPROF_STUB_("intern");
@@ -37,8 +48,28 @@ extern void tagprof_leave_(tagprof_tag, void *) TAGPROF_STUB_("leave");
 
 #define TAGPROF_PRAGMA(...)
 
-static __inline__ __attribute__((__always_inline__)) tagprof_tag tagprof_intern(const char *level,
-                                                                                const char *name)
+#define TAGPROF_EMPTY_ static __inline__ __attribute__((__always_inline__))
+
+TAGPROF_EMPTY_ void tagprof_start(void)
+{
+}
+
+TAGPROF_EMPTY_ void tagprof_stop(void)
+{
+}
+
+TAGPROF_EMPTY_ void tagprof_snapshot(const char *name)
+{
+    (void)name;
+}
+
+TAGPROF_EMPTY_ void tagprof_metadata(const char *key, const char *value)
+{
+    (void)key;
+    (void)value;
+}
+
+TAGPROF_EMPTY_ tagprof_tag tagprof_intern(const char *level, const char *name)
 {
     (void)level;
     (void)name;

@@ -23,6 +23,8 @@ lib_libcore_a_SOURCES = \
 	lib/format/dictionary-write.c \
 	lib/format/dictionary.c \
 	lib/format/dictionary.h \
+	lib/format/names.c \
+	lib/format/names.h \
 	lib/format/recording.c \
 	lib/format/recording.h \
 	lib/format/registry.h \

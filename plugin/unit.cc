@@ -136,38 +136,42 @@ std::string unit_record()
            sink.finish() + "\t.popsection\n";
 }
 
-// A constructor that runs before any of the program's, optionally in a COMDAT GROUP.
-std::string first_constructor(const std::string &symbol, const std::string &group)
+// Has FUNCTION called before any of the program's constructors, or after all its destructors.
+// ARRAY is "init_array" or "fini_array".
+std::string outermost_call(const std::string &array, const std::string &function, bool is_shared)
 {
-    return "\t.pushsection .init_array.00000," +
-           (group.empty() ? "\"aw\",%init_array" : "\"awG\",%init_array," + group + ",comdat") +
-           "\n\t.balign 8\n\t.8byte " + symbol + "\n\t.popsection\n";
+    return "\t.pushsection ." + array + ".00000," +
+           (is_shared ? "\"awG\",%" + array + "," + function + ",comdat" : "\"aw\",%" + array) +
+           "\n\t.balign 8\n\t.8byte " + function + "\n\t.popsection\n";
 }
 
-std::string hidden_symbol(const std::string &name, const char *type, const std::string &body)
+// The linker keeps one copy of each of these in a module.
+std::string shared_symbol(const std::string &name, bool is_code, const std::string &body)
 {
-    return "\t.weak " + name + "\n\t.hidden " + name + "\n\t.type " + name + ",%" + type + "\n" +
-           name + ":\n" + body + "\t.size " + name + ",.-" + name + "\n";
+    return "\t.pushsection " +
+           (is_code ? ".text." + name + ",\"axG\",%progbits," : ".bss." + name + ",\"awG\",%nobits,") +
+           name + ",comdat\n\t.balign 8\n\t.weak " + name + "\n\t.hidden " + name + "\n\t.type " + name +
+           (is_code ? ",%function\n" : ",%object\n") + name + ":\n" + body + "\t.size " + name + ",.-" +
+           name + "\n\t.popsection\n";
 }
 
-// The linker keeps one copy of this in each module.
+// The stub, and the functions of tagprof.h, which pass their arguments on to it.
 std::string stub()
 {
-    std::string text = "\t.pushsection .bss." STUB_NAME ",\"awG\",%nobits," STUB_NAME ",comdat\n"
-                       "\t.balign 8\n";
+    static const std::pair<const char *, stub_operation> entries[] = {
+        {"intern", STUB_INTERN}, {"enter", STUB_ENTER}, {"leave", STUB_LEAVE},
+        {"unload", STUB_UNLOAD}, {"start", STUB_START}, {"stop", STUB_STOP},
+        {"snapshot", STUB_SNAPSHOT}, {"metadata", STUB_METADATA},
+    };
+    std::string text =
+        shared_symbol(STUB_NAME "_module", false, "\t.zero " + std::to_string(sizeof(stub_module)) + "\n") +
+        shared_symbol(STUB_NAME, true, ascii_directives(stub_image, stub_image_end - stub_image)) +
+        shared_symbol(STUB_NAME "_load", true, arch::load_stub("", ""));
 
-    text += hidden_symbol(STUB_NAME "_module", "object",
-                          "\t.zero " + std::to_string(sizeof(stub_module)) + "\n");
-    text += "\t.popsection\n"
-            "\t.pushsection .text." STUB_NAME ",\"axG\",%progbits," STUB_NAME ",comdat\n"
-            "\t.balign 16\n";
-    text += hidden_symbol(STUB_NAME, "function",
-                          ascii_directives(stub_image, stub_image_end - stub_image));
-    text += hidden_symbol(STUB_NAME "_start", "function", arch::start_stub("", ""));
-    text += hidden_symbol(STUB_NAME "_intern", "function", arch::call_stub(STUB_INTERN));
-    text += hidden_symbol(STUB_NAME "_enter", "function", arch::call_stub(STUB_ENTER));
-    text += hidden_symbol(STUB_NAME "_leave", "function", arch::call_stub(STUB_LEAVE));
-    return text + "\t.popsection\n" + first_constructor(STUB_NAME "_start", STUB_NAME);
+    for (const auto &entry : entries)
+        text += shared_symbol(STUB_NAME "_" + std::string(entry.first), true, arch::call_stub(entry.second));
+    return text + outermost_call("init_array", STUB_NAME "_load", true) +
+           outermost_call("fini_array", STUB_NAME "_unload", true);
 }
 
 // The contexts that this unit puts in the register, and a constructor that has them interned.
@@ -189,8 +193,8 @@ std::string context_table()
            ascii_directives(spelled.data(), spelled.size()) +
            "\t.popsection\n"
            "\t.pushsection .text\n\t.balign 4\n.Ltagprof_start:\n" +
-           arch::start_stub(CONTEXTS_LABEL, BITS_LABEL) + "\t.popsection\n" +
-           first_constructor(".Ltagprof_start", "");
+           arch::load_stub(CONTEXTS_LABEL, BITS_LABEL) + "\t.popsection\n" +
+           outermost_call("init_array", ".Ltagprof_start", false);
 }
 
 } // namespace

@@ -64,6 +64,8 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/ring.h \
 	runtime/recorder/sampler.c \
 	runtime/recorder/sampler.h \
+	runtime/recorder/selection.c \
+	runtime/recorder/selection.h \
 	runtime/recorder/session.c \
 	runtime/recorder/session.h \
 	runtime/recorder/sites.c \
@@ -72,6 +74,7 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/target.h \
 	runtime/recorder/unwind.c \
 	runtime/recorder/unwind.h \
+	runtime/recorder/windows.c \
 	runtime/recorder/arch/arch.h \
 	runtime/recorder/arch/x86_64/code.c \
 	runtime/recorder/arch/x86_64/hooks.c \

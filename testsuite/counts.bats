@@ -16,7 +16,8 @@ counts_case() {
 @test "loops of every shape match callgrind" {
     local flags
     for flags in -O0 -O1 -O2 -O3 -Os "-O2 -funroll-loops" "-O2 -mno-red-zone -masm=intel" \
-        "-O2 -fno-omit-frame-pointer -no-pie -fno-pie" "-O2 -fPIC -fno-plt -mcmodel=large"; do
+        "-O2 $LEAN -masm=intel" "-O0 $LEAN -g" "-O2 $LEAN -fno-omit-frame-pointer -no-pie -fno-pie" \
+        "-O2 -fPIC -fno-plt -mcmodel=large"; do
         # shellcheck disable=SC2086 # Several flags.
         build loops loops.c $flags
         matches_callgrind ./loops

@@ -39,13 +39,25 @@ matches_at_each_level() {
     matches_callgrind ./program 1
 }
 
+@test "with lean sites, every program matches callgrind" {
+    needs_file "$DUKTAPE_DIR/duktape.c" duktape-dev
+    needs_file /usr/include/stb/stb_image.h libstb-dev
+    needs_file /usr/include/nlohmann/json.hpp nlohmann-json3-dev
+    local name
+    for name in "${PROGRAMS[@]}"; do
+        program_build "$name" program "$CC" "$CXX" "$(program_level "$name")" -fplugin="$PLUGIN" "$LEAN"
+        matches_callgrind ./program 1
+    done
+}
+
 @test "csmith's programs match callgrind" {
     needs csmith valgrind
     needs_file /usr/include/csmith/csmith.h libcsmith-dev
-    local levels=(-O0 -O2 -O3 -Os) seed status compared=0
+    local levels=(-O0 -O2 -O3 -Os) sites=(inline lean) seed status compared=0
     for ((seed = 1; seed <= ${CSMITH_SEEDS:-16}; seed++)); do
         status=0
-        csmith_matches_callgrind "$seed" "${levels[seed % 4]}" || status=$?
+        csmith_matches_callgrind "$seed" "${levels[seed % 4]}" \
+            -fplugin-arg-tagprof-sites="${sites[seed / 4 % 2]}" || status=$?
         ((status == 0 || status == 77)) || { echo "seed $seed differs" && false; }
         compared=$((compared + (status == 0)))
     done

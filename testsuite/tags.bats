@@ -32,7 +32,7 @@ refuses() {
 
 @test "callees get their callers' tags at every level, however the code is optimised" {
     local flags
-    for flags in -O0 -O1 "-O2 -g" -O3 -Os "-O2 -flto" "-O2 -static" "-O2 -masm=intel"; do
+    for flags in -O0 -O1 "-O2 -g" -O3 -Os "-O2 -flto" "-O2 -static $LEAN" "-O2 -masm=intel"; do
         # shellcheck disable=SC2086 # Several flags.
         build nesting nesting.c $flags
         record_faults -- ./nesting

@@ -39,19 +39,38 @@ static struct inspected_module *module_numbered(const module_array *modules, uin
     return number - 1 < modules->count ? &modules->items[number - 1] : NULL;
 }
 
-static void add_counters(struct inspected_module *module, const struct counters_record *record)
+/* The sums of the function at ADDRESS, or null.  */
+static uint64_t **sums_at(const struct inspected_module *module, uint64_t address, size_t *count)
 {
     const struct dictionary_function *function;
 
-    if (!module || !module->counters ||
-        !dictionary_find(&module->dictionary, record->function, &function) ||
-        function->steps.count != record->values.count)
-        return;
+    if (!module || !module->counters || !dictionary_find(&module->dictionary, address, &function))
+        return NULL;
+    *count = function->steps.count;
+    return &module->counters[function - module->dictionary.functions.items];
+}
 
-    uint64_t **sums = &module->counters[function - module->dictionary.functions.items];
-    if (!*sums)
-        *sums = MEMORY_NEW(uint64_t, record->values.count);
-    for (size_t i = 0; i < record->values.count; i++)
+static void start_counting(struct inspected_module *module, const struct record_numbers *left_out)
+{
+    module->counters = MEMORY_NEW(uint64_t *, module->dictionary.functions.count);
+    for (size_t i = 0; i < module->dictionary.functions.count; i++)
+        if (module->dictionary.functions.items[i].flags & FUNCTION_COUNTED)
+            module->counters[i] = MEMORY_NEW(uint64_t, module->dictionary.functions.items[i].steps.count);
+    for (size_t i = 0, count; i < left_out->count; i++) {
+        uint64_t **sums = sums_at(module, left_out->items[i], &count);
+        if (sums) {
+            free(*sums);
+            *sums = NULL;
+        }
+    }
+}
+
+static void add_counters(struct inspected_module *module, const struct counters_record *record)
+{
+    size_t count;
+    uint64_t **sums = sums_at(module, record->function, &count);
+
+    for (size_t i = 0; sums && *sums && count == record->values.count && i < count; i++)
         (*sums)[i] += record->values.items[i];
 }
 
@@ -71,7 +90,7 @@ static bool collect(void *state, const struct record *record, struct failure *fa
     case RECORD_COUNTING:
         module = module_numbered(modules, record->counting.module);
         if (module && !module->counters)
-            module->counters = MEMORY_NEW(uint64_t *, module->dictionary.functions.count);
+            start_counting(module, &record->counting.left_out);
         return true;
     case RECORD_COUNTERS:
         add_counters(module_numbered(modules, record->counters.module), &record->counters);

@@ -24,7 +24,10 @@ static const struct syntax syntax = {
                             {"call-stacks", no_argument, NULL, 'g'},
                             {"no-counters", no_argument, NULL, 'C'},
                             {"no-samples", no_argument, NULL, 'S'},
-                            {"help", no_argument, NULL, 'h'},
+                            {"paused", no_argument, NULL, 'P'},
+{"only", required_argument, NULL, 'O'},
+{"except", required_argument, NULL, 'X'},
+{"help", no_argument, NULL, 'h'},
                             {0}},
     "Usage: tagprof record [OPTION]... -- COMMAND [ARGUMENT]...\n"
     "Run COMMAND, and record samples and exact counts for it and all its children.\n"
@@ -37,6 +40,9 @@ static const struct syntax syntax = {
     "  -g, --call-stacks    keep each sample's call stack\n"
     "      --no-counters    leave the counters off\n"
     "      --no-samples     take no samples\n"
+    "      --paused         wait for the program to call tagprof_start\n"
+    "      --only PATTERN   count only the functions with this name, file or tag\n"
+    "      --except PATTERN count all but those; both may be repeated\n"
     "  -h, --help           print this\n"
     "\n"
     "The exit status is COMMAND's, or 128 + N after signal N, or 125 if recording failed.\n",
@@ -64,6 +70,9 @@ static struct record_options parse(int count, char **arguments)
             add_event(&options, optarg);
         if (option == 'F')
             options.frequency = (unsigned)positive_argument(&syntax, "-F", HIGHEST_FREQUENCY);
+        if (option == 'O' || option == 'X')
+            array_push(option == 'O' ? &options.only : &options.except, optarg);
+        options.is_paused |= option == 'P';
         options.with_stacks |= option == 'g';
         options.with_counters &= option != 'C';
         options.with_samples &= option != 'S';
@@ -74,6 +83,8 @@ static struct record_options parse(int count, char **arguments)
         usage_error(syntax.command, "-o needs a file name");
     if (!options.with_samples && (options.events.count || options.with_stacks))
         usage_error(syntax.command, "-e and -g are about samples, and --no-samples takes none");
+    if (!options.with_counters && (options.only.count || options.except.count))
+        usage_error(syntax.command, "--only and --except choose counters, and --no-counters has none");
     options.command = arguments + optind;
     return options;
 }
@@ -97,5 +108,7 @@ int record_main(int count, char **arguments)
     int status = recorded || result.status > 0 ? result.status : EXIT_RECORDER;
     record_result_free(&result);
     array_free(&options.events);
+    array_free(&options.only);
+    array_free(&options.except);
     return status;
 }

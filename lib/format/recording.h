@@ -32,6 +32,7 @@ enum record_kind {
     RECORD_SYMBOL,
     RECORD_NOTICE,
     RECORD_SUMMARY,
+    RECORD_PHASE,
     RECORD_KIND_COUNT,
 };
 
@@ -104,9 +105,16 @@ struct sample_record {
     int64_t elapsed; /* Nanoseconds since the sample before, or since the start.  */
 };
 
-/* MODULE's sites were switched on: a function without counter records did not run.  */
+/* Ends a phase of process PID: its samples and counters since the last such record.  */
+struct phase_record {
+    uint64_t pid;
+    const char *name;
+};
+
+/* MODULE is counted: a function without counter records did not run, unless it is left out.  */
 struct counting_record {
     uint64_t module;
+    struct record_numbers left_out; /* Entry addresses.  */
 };
 
 struct counters_record {
@@ -170,6 +178,7 @@ struct record {
         struct symbol_record symbol;
         struct notice_record notice;
         struct summary_record summary;
+        struct phase_record phase;
     };
 };
 

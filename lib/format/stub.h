@@ -12,18 +12,26 @@
 
        uint64_t stub(first, second, enum stub_operation, third, fourth)
 
-   STUB_START   (contexts, struct context_bits *table, _, struct stub_module *, char ***environ)
+   STUB_LOAD    (contexts, struct context_bits *table, _, struct stub_module *, char ***environ)
    STUB_INTERN  (level, name, _, struct stub_module *, char ***environ)
    STUB_ENTER   (tag, struct stub_frame *, _, the tag register)
    STUB_LEAVE   (tag, struct stub_frame *)
 
+   Any later operation goes to the agent, if there is one, with the arguments of the function in
+   tagprof.h and the stub_module third.  More of those can be added.
+
    CONTEXTS is null, or has the strings "LEVEL\0NAME\0" of each context's tags, an empty string
    after each context, and one more at the end.  */
 enum stub_operation {
-    STUB_START,
+    STUB_LOAD,
     STUB_INTERN,
     STUB_ENTER,
-    STUB_LEAVE
+    STUB_LEAVE,
+    STUB_UNLOAD, /* From the module's last destructor, with an address in its code.  */
+    STUB_START,
+    STUB_STOP,
+    STUB_SNAPSHOT,
+    STUB_METADATA,
 };
 
 /* A context is applied as (register | mask) ^ flip, so zeros leave the register alone.  */
@@ -55,8 +63,8 @@ enum {
 };
 
 struct anchor {
-    /* Set by the agent, and called once by each module with an address in its code.  */
-    void (*module_loaded)(const void *code);
+    /* Set by the agent.  Each module also calls it once with STUB_LOAD and an address in its code.  */
+    uint64_t (*agent)(const void *first, const void *second, enum stub_operation operation);
 };
 
 struct stub_module {

@@ -1,6 +1,7 @@
 #include "lib/profile/profile.h"
 
-#include <libiberty/demangle.h>
+#include "lib/format/names.h"
+
 #include <string.h>
 
 uint32_t profile_string(struct profile *profile, const char *text)
@@ -15,8 +16,8 @@ const char *profile_text(const struct profile *profile, uint32_t string)
 
 uint32_t profile_demangled(struct profile *profile, const char *name)
 {
-    char *plain = cplus_demangle_v3(name, DMGL_PARAMS | DMGL_ANSI);
-    uint32_t string = profile_string(profile, plain ? plain : name);
+    char *plain = readable_name(name);
+    uint32_t string = profile_string(profile, plain);
 
     free(plain);
     return string;

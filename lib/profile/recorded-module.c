@@ -208,6 +208,16 @@ static const struct dictionary_function *function_at(const struct recorded_modul
                : NULL;
 }
 
+void recorded_module_start_counting(struct recorded_module *module, const struct counting_record *record)
+{
+    module->is_counted = true;
+    for (size_t i = 0; i < record->left_out.count; i++) {
+        const struct dictionary_function *function = function_at(module, record->left_out.items[i]);
+        if (function)
+            recorded(module, function)->is_left_out = true;
+    }
+}
+
 bool recorded_module_add_instructions(struct recorded_module *module, struct profile *profile,
                                       const struct instructions_record *record)
 {
@@ -221,17 +231,14 @@ bool recorded_module_add_instructions(struct recorded_module *module, struct pro
 
 /* With null FREQUENCIES, adds zeros.  */
 static void add_facts(struct recorded_module *module, struct profile *profile,
-                      const struct dictionary_function *function, uint32_t thread,
+                      const struct dictionary_function *function, struct fact place,
                       const int64_t *frequencies)
 {
     const struct table *parts = &recorded(module, function)->parts;
     const struct dictionary_range entry = {.file = function->frames.items[0].file,
                                            .line = function->frames.items[0].line};
     struct fact fact = {code_of(module, profile, function, &entry, NO_INDEX),
-                        thread,
-                        NO_INDEX,
-                        tags_of(module, profile, function, function->context),
-                        NO_INDEX,
+                        place.thread, NO_INDEX, tags_of(module, profile, function, function->context), place.phase,
                         METRIC_SYMBOL_CALLS,
                         frequencies ? (uint64_t)frequencies[0] : 0};
 
@@ -256,7 +263,7 @@ static void add_facts(struct recorded_module *module, struct profile *profile,
 }
 
 bool recorded_module_add_counters(struct recorded_module *module, struct profile *profile,
-                                  const struct counters_record *record, uint32_t thread,
+                                  const struct counters_record *record, struct fact place,
                                   bool *is_consistent)
 {
     const struct dictionary_function *function = function_at(module, record->function);
@@ -273,7 +280,7 @@ bool recorded_module_add_counters(struct recorded_module *module, struct profile
         if (frequencies[i] < 0)
             frequencies[i] = 0;
     }
-    add_facts(module, profile, function, thread, frequencies);
+    add_facts(module, profile, function, place, frequencies);
     free(frequencies);
     return true;
 }
@@ -281,9 +288,9 @@ bool recorded_module_add_counters(struct recorded_module *module, struct profile
 void recorded_module_add_zeros(struct recorded_module *module, struct profile *profile)
 {
     ARRAY_EACH (function, &module->dictionary.functions) {
-        if (module->is_counted && (function->flags & FUNCTION_COUNTED)) {
+        if (module->is_counted && (function->flags & FUNCTION_COUNTED) && !recorded(module, function)->is_left_out) {
             find_parts(module, profile, function, NULL);
-            add_facts(module, profile, function, NO_INDEX, NULL);
+            add_facts(module, profile, function, (struct fact){.thread = NO_INDEX, .phase = NO_INDEX}, NULL);
         }
     }
 }

@@ -16,6 +16,7 @@ struct function_part {
 struct recorded_function {
     struct table parts; /* With the number of instructions in each.  */
     bool has_parts;
+    bool is_left_out;
 };
 
 struct recorded_module {
@@ -36,16 +37,18 @@ void recorded_module_free(struct recorded_module *module);
 void recorded_module_add_symbol(struct recorded_module *module, struct profile *profile,
                                 const struct symbol_record *record);
 
+void recorded_module_start_counting(struct recorded_module *module, const struct counting_record *record);
+
 /* The code at ADDRESS, as called from CALLER.  */
 uint32_t recorded_module_code(struct recorded_module *module, struct profile *profile,
                               uint64_t address, uint32_t caller);
 
 /* These are false if the record does not fit the dictionary.  *IS_CONSISTENT becomes false if the
-   counters describe no possible run.  */
+   counters describe no possible run.  PLACE gives the thread and phase of the new facts.  */
 bool recorded_module_add_instructions(struct recorded_module *module, struct profile *profile,
                                       const struct instructions_record *record);
 bool recorded_module_add_counters(struct recorded_module *module, struct profile *profile,
-                                  const struct counters_record *record, uint32_t thread,
+                                  const struct counters_record *record, struct fact place,
                                   bool *is_consistent);
 
 /* Adds a zero for everything that has counters, so that reports can list what never ran.  */

@@ -11,6 +11,7 @@ struct sample_key {
     uint32_t cpu;
     uint32_t frame;
     uint32_t tags;
+    uint32_t phase;
 };
 
 /* An event's samples are scaled if an earlier input had it with another period.  */
@@ -30,6 +31,8 @@ struct loader {
     index_array tag_sets;
     index_array threads;
     struct table samples;
+    index_array phases;       /* Their names, which come after what they hold.  */
+    struct table open_phases; /* The number of each process's, by pid.  */
     uint32_t host;
     uint32_t rank;
     bool has_records;
@@ -54,6 +57,31 @@ static struct recorded_module *module_numbered(const struct loader *loader, uint
 static uint32_t translated(const index_array *numbers, uint64_t number)
 {
     return number - 1 < numbers->count ? numbers->items[number - 1] : NO_INDEX;
+}
+
+/* The number of the phase that THREAD is in.  */
+static uint32_t phase_of(struct loader *loader, uint32_t thread)
+{
+    if (thread == NO_INDEX)
+        return 0;
+
+    uint32_t *open = TABLE_GET(&loader->open_phases, loader->profile->threads.items[thread].pid, uint32_t);
+    if (!*open) {
+        array_push(&loader->phases, NO_INDEX);
+        *open = (uint32_t)loader->phases.count;
+    }
+    return *open;
+}
+
+static bool load_phase(struct loader *loader, const struct record *record)
+{
+    uint32_t pid = (uint32_t)record->phase.pid;
+    uint32_t *open = TABLE_GET(&loader->open_phases, pid, uint32_t);
+
+    if (*open)
+        loader->phases.items[*open - 1] = profile_string(loader->profile, record->phase.name);
+    *open = 0;
+    return true;
 }
 
 static bool load_metadata(struct loader *loader, const struct record *record)
@@ -157,7 +185,8 @@ static bool load_sample(struct loader *loader, const struct record *record)
     struct sample_key key = {(uint32_t)sample->event - 1,
                              translated(&loader->threads, sample->thread),
                              (uint32_t)sample->cpu - 1, (uint32_t)sample->frame - 1,
-                             translated(&loader->tag_sets, sample->tag_set)};
+                             translated(&loader->tag_sets, sample->tag_set), 0};
+    key.phase = phase_of(loader, key.thread);
     ++*TABLE_GET(&loader->samples, key, uint64_t);
     if (sample->flags & SAMPLE_UNATTRIBUTED)
         loader->profile->events.items[loader->events.items[key.event].number].unattributed++;
@@ -169,18 +198,18 @@ static bool load_counting(struct loader *loader, const struct record *record)
     struct recorded_module *module = module_numbered(loader, record->counting.module);
 
     if (module)
-        module->is_counted = true;
+        recorded_module_start_counting(module, &record->counting);
     return module || malformed(loader);
 }
 
 static bool load_counters(struct loader *loader, const struct record *record)
 {
     struct recorded_module *module = module_numbered(loader, record->counters.module);
+    uint32_t thread = translated(&loader->threads, record->counters.thread);
+    struct fact place = {.thread = thread, .phase = phase_of(loader, thread)};
 
-    return (module &&
-            recorded_module_add_counters(module, loader->profile, &record->counters,
-                                         translated(&loader->threads, record->counters.thread),
-                                         &loader->is_consistent)) ||
+    return (module && recorded_module_add_counters(module, loader->profile, &record->counters, place,
+                                                   &loader->is_consistent)) ||
            malformed(loader);
 }
 
@@ -236,6 +265,7 @@ static bool load_record(void *state, const struct record *record, struct failure
         [RECORD_COUNTERS] = load_counters,       [RECORD_INSTRUCTIONS] = load_instructions,
         [RECORD_SYMBOL] = load_symbol,           [RECORD_NOTICE] = load_notice,
         [RECORD_SUMMARY] = load_summary,
+        [RECORD_PHASE] = load_phase,
     };
     struct loader *loader = state;
 
@@ -263,8 +293,7 @@ static void add_samples(struct loader *loader)
         uint64_t samples = event->remainder < 0x1p63 ? (uint64_t)event->remainder : 0;
         event->remainder -= (double)samples;
         array_push(&loader->profile->facts,
-                   {translated(&codes, key->frame + 1ULL), key->thread, key->cpu, key->tags,
-                    NO_INDEX, METRIC_FIRST_EVENT + event->number, samples});
+                   {translated(&codes, key->frame + 1ULL), key->thread, key->cpu, key->tags, key->phase, METRIC_FIRST_EVENT + event->number, samples});
     }
     array_free(&codes);
 }
@@ -302,9 +331,12 @@ bool profile_load_recording(struct profile *profile, const char *path, struct fa
     if (!file)
         return FAIL(failure, "%s: %s", path, strerror(errno));
 
+    const size_t first_fact = profile->facts.count;
     bool is_whole = recording_read(file, load_record, &loader, failure);
     fclose(file);
     add_samples(&loader);
+    for (size_t i = first_fact; i < profile->facts.count; i++)
+        profile->facts.items[i].phase = translated(&loader.phases, profile->facts.items[i].phase);
     if (loader.has_records)
         judge_counts(&loader, is_whole);
     ARRAY_EACH (module, &loader.modules) {
@@ -318,6 +350,8 @@ bool profile_load_recording(struct profile *profile, const char *path, struct fa
     array_free(&loader.frames);
     array_free(&loader.tag_sets);
     array_free(&loader.threads);
+    array_free(&loader.phases);
+    table_free(&loader.open_phases);
     table_free(&loader.samples);
     return is_whole || FAIL(failure, "%s: %s", path, failure->message);
 }

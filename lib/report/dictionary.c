@@ -1,12 +1,11 @@
 #include "lib/report/dictionary.h"
 
 #include "lib/base/table.h"
+#include "lib/format/names.h"
 #include "lib/report/escape.h"
 #include "lib/report/grid.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
-#include <libiberty/demangle.h>
 #include <string.h>
 
 /* Longer vectors are shown only for functions that were asked for by name.  */
@@ -20,25 +19,12 @@ struct shown_function {
     int64_t *frequencies; /* Null without counts.  */
 };
 
-static char *readable_name(const char *name)
-{
-    char *plain = cplus_demangle_v3(name, DMGL_PARAMS | DMGL_ANSI);
-
-    return plain ? plain : memory_format("%s", name);
-}
-
 static bool is_wanted(const struct inspection *inspection, const char *symbol)
 {
-    char *full = readable_name(symbol);
-    char *bare = cplus_demangle_v3(symbol, 0);
-    bool wanted = inspection->patterns->count == 0;
-
     ARRAY_EACH (pattern, inspection->patterns)
-        wanted |= fnmatch(*pattern, symbol, 0) == 0 || strcmp(*pattern, full) == 0 ||
-                  (bare && fnmatch(*pattern, bare, 0) == 0);
-    free(full);
-    free(bare);
-    return wanted;
+        if (name_matches(*pattern, symbol))
+            return true;
+    return inspection->patterns->count == 0;
 }
 
 /* Appends PART, which it frees, to the string in TEXT.  */
@@ -289,8 +275,6 @@ size_t show_dictionary(const struct inspection *inspection, FILE *out)
         matches++;
         if (inspection->counters && inspection->counters[i])
             shown.frequencies = dictionary_frequencies(function, inspection->counters[i]);
-        else if (inspection->counters && (function->flags & FUNCTION_COUNTED))
-            shown.frequencies = MEMORY_NEW(int64_t, function->graph.edges.count);
         if (inspection->view == VIEW_RANGES)
             show_ranges(&shown, out);
         else if (inspection->view == VIEW_GRAPHS)

@@ -58,7 +58,7 @@ struct loop_measure {
 std::string measure_loop(const loop_measure &measure);
 
 // The bodies of functions that pass their arguments on to the stub.  Empty symbols are null.
-std::string start_stub(const std::string &contexts, const std::string &bits);
+std::string load_stub(const std::string &contexts, const std::string &bits);
 std::string call_stub(stub_operation operation);
 
 } // namespace arch

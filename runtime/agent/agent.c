@@ -16,11 +16,6 @@ static uint32_t next_number(uint32_t *count)
     return __atomic_add_fetch(count, 1, __ATOMIC_RELAXED);
 }
 
-static void module_loaded(const void *code)
-{
-    ask_recorder(REQUEST_MODULE, code, NULL);
-}
-
 static void take_slab(void)
 {
     long base = give_slab(SYSTEM(gettid));
@@ -67,7 +62,7 @@ IMAGE_ENTRY void agent_start(struct anchor *anchor, int session)
         install_timer_handler();
         take_slab();
     }
-    anchor->module_loaded = module_loaded;
+    anchor->agent = machine_stub_entry;
 }
 
 static uint64_t clone_flags(const uint64_t *registers, long number)
@@ -105,9 +100,10 @@ static void born(uint64_t *registers, uint64_t flags)
 
 void agent_hook(uint64_t *registers, long number)
 {
-    if (number != SYS_exit_group && number != SYS_execve && number != SYS_execveat)
+    const bool is_exec = number == SYS_execve || number == SYS_execveat;
+
+    if (number >= 0 && number != SYS_exit_group && !is_exec)
         born(registers, clone_flags(registers, number));
     else if (SYSTEM(getpid) == agent.pid) /* Not a vfork child.  */
-        ask_recorder(number == SYS_exit_group ? REQUEST_EXITING : REQUEST_EXECUTING, NULL,
-                     registers);
+        ask_recorder(number < 0 ? (uint32_t)~number : is_exec ? REQUEST_EXECUTING : REQUEST_EXITING, registers);
 }

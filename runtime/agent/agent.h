@@ -19,7 +19,8 @@ struct agent {
 
 extern struct agent agent;
 
-/* agent.c: called around the system calls that make and end threads and processes.  */
+/* agent.c: called around the system calls that make and end threads and processes, and with
+   NUMBER as -1 less the operation, for what stubs pass on.  */
 void agent_hook(uint64_t *registers, long number);
 
 /* slabs.c */
@@ -36,8 +37,8 @@ bool map_fallback(int session);
    a negated errno.  */
 long give_slab(long tid);
 
-/* message.c.  REGISTERS may be null.  */
-void ask_recorder(enum request request, const void *address, const uint64_t *registers);
+/* message.c: the request's arguments are in REGISTERS.  */
+void ask_recorder(uint32_t request, const uint64_t *registers);
 
 /* patch.c: these return 0 or a negated errno.  */
 long map_code(const struct message *message);
@@ -53,6 +54,7 @@ void capture_thread(const uint64_t *registers, struct thread_state *state, uint8
 
 /* From arch/.  */
 extern const char machine_hook[];
+uint64_t machine_stub_entry(const void *first, const void *second, enum stub_operation operation);
 void machine_signal_return(void);
 bool machine_base_is_free(void);
 void machine_set_base(long base);

@@ -95,10 +95,10 @@ struct slab {
     struct timer_sample samples[TIMER_RING];
 };
 
-enum request {
-    REQUEST_MODULE,    /* The module with code at ADDRESS is loaded, and has not run yet.  */
-    REQUEST_EXITING,   /* The process is about to end.  */
-    REQUEST_EXECUTING, /* It is about to try to become another program.  */
+/* An agent's request is a stub_operation, or one of these.  */
+enum {
+    REQUEST_EXITING = 256, /* The process is about to end.  */
+    REQUEST_EXECUTING,     /* It is about to try to become another program.  */
 };
 
 /* The recorder answers a request with commands, until it is done.  RESULT is each command's
@@ -132,6 +132,7 @@ struct message {
     uint64_t offset;
     uint64_t count;
     char path[4096];
+    char texts[2][2048]; /* The arguments of a snapshot or of metadata.  */
     struct thread_state state;
     union {
         uint8_t stack[EXIT_STACK_COPY];

@@ -36,7 +36,15 @@ static long obey(const struct message *message)
     }
 }
 
-void ask_recorder(enum request request, const void *address, const uint64_t *registers)
+/* A new message is all zeros, so the copy has an end.  */
+static void copy_text(char *to, size_t size, uint64_t address)
+{
+    size_t length = address ? text_length((const char *)address) : 0;
+
+    copy_bytes(to, (const char *)address, length < size ? length : size - 1);
+}
+
+void ask_recorder(uint32_t request, const uint64_t *registers)
 {
     void *memory;
     uint32_t slab = recorder_listens() ? claim_slab(SYSTEM(gettid), &memory) : NO_SLAB;
@@ -46,10 +54,14 @@ void ask_recorder(enum request request, const void *address, const uint64_t *reg
 
     struct message *message = memory;
     message->request = request;
-    message->address = (uintptr_t)address;
+    message->address = registers[MACHINE_FIRST_ARGUMENT];
     message->hook = (uintptr_t)machine_hook;
     message->counters = agent.fallback ? agent.fallback + offsetof(struct slab, counters) : 0;
-    if (registers)
+    if (request == STUB_SNAPSHOT || request == STUB_METADATA)
+        copy_text(message->texts[0], sizeof message->texts[0], registers[MACHINE_FIRST_ARGUMENT]);
+    if (request == STUB_METADATA)
+        copy_text(message->texts[1], sizeof message->texts[1], registers[MACHINE_SECOND_ARGUMENT]);
+    if (request != STUB_LOAD && request != STUB_UNLOAD)
         capture_thread(registers, &message->state, message->stack, sizeof message->stack);
 
     while (await_command(slab) && message->command != COMMAND_DONE)

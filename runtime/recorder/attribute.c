@@ -139,6 +139,8 @@ void attribute_sample(struct attributor *attributor, const struct sample *sample
     struct process *process = process_of(attributor->processes, sample->pid);
     bool is_tagged = has_tags(process);
 
+    if (process_is_paused(attributor->processes, process))
+        return;
     unwind(process, &sample->stack, is_tagged || attributor->with_stacks ? DEEPEST_STACK : 1,
            &attributor->stack);
 

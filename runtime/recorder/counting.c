@@ -17,7 +17,13 @@ static struct process *process_of_slab(struct counting *counting, const struct s
     struct program *program = program_of(counting->processes, entry->program);
 
     if (process->program != program) {
-        if (process->program)
+        char *parent_pid = proc_status(entry->tid, "PPid");
+        struct process *parent = process_of(counting->processes, parent_pid ? (pid_t)strtol(parent_pid, NULL, 10) : 0);
+
+        free(parent_pid);
+        if (parent->program == program)
+            process_forked(counting->processes, process, parent);
+        else if (process->program)
             process_executed(counting->processes, entry->pid);
         process_join(counting->processes, process, program);
         process_refresh(counting->processes, entry->pid, entry->tid);
@@ -38,7 +44,7 @@ static void drain_timer_samples(struct counting *counting, uint32_t index)
          n < TIMER_RING && slab->read != __atomic_load_n(&slab->written, __ATOMIC_ACQUIRE); n++) {
         const struct timer_sample *taken = &slab->samples[slab->read % TIMER_RING];
         struct sample sample = {1,          entry->pid,  entry->tid,
-                                taken->cpu, taken->time, {taken->state, taken->stack}};
+                                taken->cpu, taken->time, {taken->state, taken->stack, false}};
 
         if (sample.stack.state.stack_size > sizeof taken->stack)
             sample.stack.state.stack_size = 0;
@@ -74,12 +80,60 @@ static void greet_module(struct counting *counting, struct target *target)
         process_announce(target->process, mapping->module);
         module_number(mapping->module, counting->processes->output);
         if (counting->with_counters)
-            switch_module_on(counting, target, mapping);
+            module_loaded(counting, target, mapping);
     } else {
         output_notice(counting->processes->output, NOTICE_INEXACT,
                       "%s was built with the plugin, but its dictionary cannot be found; link it "
                       "with GNU ld or lld, and keep its " DICTIONARY_SECTION " section",
                       mapping ? mapping->module->path : "a module");
+    }
+}
+
+/* Its code is about to go, and must not be patched any more.  */
+static void part_from_module(struct target *target)
+{
+    const struct mapping *mapping = process_mapping(target->process, target->message->address);
+
+    ARRAY_EACH (loaded, &target->process->loaded)
+        if (mapping && loaded->mapping.module == mapping->module && loaded->mapping.bias == mapping->bias)
+            loaded->is_present = false;
+}
+
+static const char *text_argument(struct message *message, int index)
+{
+    message->texts[index][sizeof message->texts[index] - 1] = '\0';
+    return message->texts[index];
+}
+
+static void serve(struct counting *counting, struct target *target)
+{
+    struct message *message = target->message;
+
+    switch (message->request) {
+    case STUB_LOAD:
+        greet_module(counting, target);
+        break;
+    case STUB_UNLOAD:
+        part_from_module(target);
+        break;
+    case STUB_START:
+    case STUB_STOP:
+        switch_process(counting, target, message->request == STUB_STOP);
+        break;
+    case STUB_SNAPSHOT:
+        end_phase(counting, target, text_argument(message, 0));
+        break;
+    case STUB_METADATA:
+        output_write(counting->processes->output,
+                     (struct record){RECORD_METADATA, .metadata = {text_argument(message, 0), text_argument(message, 1)}});
+        break;
+    case REQUEST_EXITING:
+    case REQUEST_EXECUTING:
+        if (counting->with_counters)
+            witness_ending(counting, target);
+        break;
+    default: /* From a module built by a later release.  */
+        break;
     }
 }
 
@@ -95,10 +149,7 @@ static void answer(struct counting *counting, uint32_t slab)
     }
     catch_up(counting);
     target.process = process_of_slab(counting, &target.asker);
-    if (target.message->request == REQUEST_MODULE)
-        greet_module(counting, &target);
-    else if (counting->with_counters)
-        witness_ending(counting, &target);
+    serve(counting, &target);
     target_finish(&target);
 }
 
@@ -110,6 +161,7 @@ static void collect(struct counting *counting, uint32_t slab)
     if (state == SLAB_THREAD && thread_is_gone(entry->pid, entry->tid)) {
         catch_up(counting);
         harvest_slab(counting, slab);
+        forget_slab(counting, slab);
         session_recycle(counting->session, slab);
     } else if (state == SLAB_RETIRED) {
         session_recycle(counting->session, slab);
@@ -149,6 +201,8 @@ void counting_finish(struct counting *counting)
             harvest_slab(counting, slab);
 
     judge_endings(counting);
+    if (selection_unmatched(&counting->selection))
+        output_notice(output, 0, "the pattern '%s' matched no function, file or tag", selection_unmatched(&counting->selection));
     if (counting->processes->hooked_births > control->births)
         output_notice(output, NOTICE_INEXACT,
                       "a thread or process was made by a raw system call, and shared its parent's "
@@ -163,7 +217,10 @@ void counting_finish(struct counting *counting)
 void counting_free(struct counting *counting)
 {
     table_free(&counting->endings);
-    table_free(&counting->seals);
+    for (uint32_t i = 0; i < table_count(&counting->histories); i++)
+        array_free(&((struct slab_history *)table_value(&counting->histories, i))->collected);
+    table_free(&counting->histories);
+    table_free(&counting->selection.matched);
     array_free(&counting->stopped);
     array_free(&counting->counters);
 }

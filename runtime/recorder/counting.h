@@ -4,6 +4,7 @@
 #define TAGPROF_RECORDER_COUNTING_H
 
 #include "runtime/recorder/sampler.h"
+#include "runtime/recorder/selection.h"
 #include "runtime/recorder/target.h"
 
 /* The frequencies follow from the counters only if every frame that is still live stands in a
@@ -16,9 +17,10 @@ struct ending {
     bool made_long_jump;
 };
 
-struct seal {
-    bool is_set;
-    uint64_t checksum;
+struct slab_history {
+    bool is_sealed;
+    uint64_t checksum;      /* When it was sealed.  */
+    number_array collected; /* Its counters when it was last harvested.  */
 };
 
 struct counting {
@@ -27,7 +29,8 @@ struct counting {
     struct sampler *sampler;
     bool with_counters;
     struct table endings; /* By the agent's number for a process.  */
-    struct table seals;   /* By slab.  */
+    struct table histories; /* By slab.  */
+    struct selection selection;
     ARRAY(struct stopped_thread) stopped;
     uint64_t stopped_at;
     number_array counters;
@@ -42,15 +45,23 @@ void counting_free(struct counting *counting);
 
 /* sites.c */
 void prepare_program(struct counting *counting, struct target *target);
-void switch_module_on(struct counting *counting, struct target *target,
-                      const struct mapping *mapping);
+void module_loaded(struct counting *counting, struct target *target, const struct mapping *mapping);
+void switch_module(struct counting *counting, struct target *target, struct loaded_module *loaded, bool on);
+
+/* windows.c */
+void switch_process(struct counting *counting, struct target *target, bool is_paused);
+void end_phase(struct counting *counting, struct target *target, const char *name);
 
 /* harvest.c */
 void seal_slab(struct counting *counting, uint32_t slab);
+
+/* Records what has been counted since the last harvest.  */
 void harvest_slab(struct counting *counting, uint32_t slab);
+void forget_slab(struct counting *counting, uint32_t slab);
 
 /* ending.c */
 struct ending *ending_of(struct counting *counting, uint32_t process);
+bool asker_is_at_rest(const struct target *target);
 void witness_ending(struct counting *counting, struct target *target);
 void resume_stopped_threads(struct counting *counting);
 void judge_endings(struct counting *counting);

@@ -43,7 +43,7 @@ static bool is_at_rest(struct process *process, const struct stack_copy *copy)
 static bool stop_at_rest(struct counting *counting, struct process *process, pid_t tid)
 {
     struct stopped_thread stopped;
-    struct stack_copy copy;
+    struct stack_copy copy = {0};
     byte_array bytes = {0};
 
     if (thread_has_ended(process->pid, tid))
@@ -69,20 +69,24 @@ static bool handles_signals(pid_t tid)
     return handles;
 }
 
+bool asker_is_at_rest(const struct target *target)
+{
+    const struct message *message = target->message;
+    struct stack_copy own = {message->state, message->stack, message->request < REQUEST_EXITING};
+
+    return own.state.stack_size <= sizeof message->stack && is_at_rest(target->process, &own);
+}
+
 void witness_ending(struct counting *counting, struct target *target)
 {
     const struct slab_entry *asker = &target->asker;
-    struct stack_copy own = {target->message->state, target->message->stack};
-    bool may_stop_others = target->message->request == REQUEST_EXITING;
+    const bool may_stop_others = target->message->request == REQUEST_EXITING;
+    const bool is_paused = process_is_paused(counting->processes, target->process);
+    bool at_rest = is_paused || asker_is_at_rest(target);
 
-    if (own.state.stack_size > sizeof target->message->stack)
-        return;
-
-    bool at_rest = is_at_rest(target->process, &own);
     for (uint32_t slab = 0; slab < session_slab_count(counting->session); slab++) {
         const struct slab_entry *entry = &counting->session->control->slabs[slab];
-        if (session_slab_state(counting->session, slab) != SLAB_THREAD ||
-            entry->process != asker->process)
+        if (is_paused || !is_slab_of(counting->session, slab, asker->process))
             continue;
         if (entry->tid != asker->tid)
             at_rest = at_rest && (may_stop_others && entry->pid == asker->pid

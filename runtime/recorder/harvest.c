@@ -30,11 +30,21 @@ static uint64_t read_slab(struct counting *counting, uint32_t slab)
     return XXH3_64bits(counters->items, used * sizeof(uint64_t));
 }
 
+static struct slab_history *history_of(struct counting *counting, uint32_t slab)
+{
+    return TABLE_GET(&counting->histories, slab, struct slab_history);
+}
+
 void seal_slab(struct counting *counting, uint32_t slab)
 {
-    uint64_t checksum = read_slab(counting, slab);
+    history_of(counting, slab)->is_sealed = true;
+    history_of(counting, slab)->checksum = read_slab(counting, slab);
+}
 
-    *TABLE_GET(&counting->seals, slab, struct seal) = (struct seal){true, checksum};
+void forget_slab(struct counting *counting, uint32_t slab)
+{
+    history_of(counting, slab)->is_sealed = false;
+    array_free(&history_of(counting, slab)->collected);
 }
 
 static void write_instructions(struct output *output, struct module *module,
@@ -90,16 +100,16 @@ static void harvest_module(struct counting *counting, const struct slab_entry *o
     struct output *output = counting->processes->output;
     struct module *module = counted->module;
 
-    for (size_t i = 0; module->described && i < module->binary.dictionary.functions.count; i++) {
+    for (size_t i = 0; module->function_states && i < module->binary.dictionary.functions.count; i++) {
         const struct dictionary_function *function = &module->binary.dictionary.functions.items[i];
         const uint64_t *values =
             counting->counters.items + counted->first_slot + module->first_counters.items[i];
 
         if (all_zero(values, function->steps.count))
             continue;
-        if (!module->described[i])
+        if (module->function_states[i] != FUNCTION_DESCRIBED)
             write_instructions(output, module, function);
-        module->described[i] = true;
+        module->function_states[i] = FUNCTION_DESCRIBED;
 
         struct counters_record record = {
             owner->tid ? thread_number(counting->processes, owner->pid, owner->tid) : 0,
@@ -115,11 +125,17 @@ void harvest_slab(struct counting *counting, uint32_t slab)
 {
     const struct slab_entry owner = counting->session->control->slabs[slab];
     struct ending *ending = ending_of(counting, owner.process);
-    struct seal *seal = TABLE_GET(&counting->seals, slab, struct seal);
+    struct slab_history *history = history_of(counting, slab);
+    number_array *collected = &history->collected;
 
-    if (read_slab(counting, slab) != seal->checksum && seal->is_set)
+    if (read_slab(counting, slab) != history->checksum && history->is_sealed)
         ending->was_seen = false;
-    seal->is_set = false;
+    history->is_sealed = false;
+    array_extend(collected, counting->counters.count - collected->count);
+    for (size_t i = 0; i < collected->count; i++) {
+        counting->counters.items[i] -= collected->items[i];
+        collected->items[i] += counting->counters.items[i];
+    }
     ending->has_counted |= counting->counters.count > 0;
 
     if (owner.state == SLAB_FALLBACK &&

@@ -122,7 +122,7 @@ void module_cache_free(struct module_cache *cache)
         array_free(&module->first_counters);
         array_free(&module->detours);
         table_free(&module->unnamed);
-        free(module->described);
+        free(module->function_states);
         free(module->path);
     }
     table_free(&cache->modules);

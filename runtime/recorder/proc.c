@@ -113,6 +113,23 @@ bool thread_has_ended(pid_t pid, pid_t tid)
     return (flags & exiting) || thread_is_gone(pid, tid);
 }
 
+uint64_t thread_sleep_mark(pid_t tid)
+{
+    char path[PATH_SIZE];
+    char *sleeps = proc_status(tid, "voluntary_ctxt_switches");
+    uint64_t mark = sleeps ? strtoull(sleeps, NULL, 10) + 1 : 0;
+
+    /* It starts with the call's number, or else with "running" or -1.  */
+    snprintf(path, sizeof path, "/proc/%d/syscall", (int)tid);
+
+    FILE *file = fopen(path, "re");
+    int first = file ? getc(file) : EOF;
+    if (file)
+        fclose(file);
+    free(sleeps);
+    return first >= '0' && first <= '9' ? mark : 0;
+}
+
 uint64_t monotonic_time(void)
 {
     struct timespec now;

@@ -152,22 +152,23 @@ void process_executed(struct processes *processes, pid_t pid)
     }
     table_free(&process->announced);
     array_free(&process->mappings);
-    array_free(&process->annexes);
+    array_free(&process->loaded);
     unwinder_forget(process);
     process_join(processes, process, NULL);
 }
 
-static void fork_process(struct processes *processes, struct process *child,
+void process_forked(struct processes *processes, struct process *child,
                          const struct process *parent)
 {
     process_executed(processes, child->pid);
     ARRAY_EACH (mapping, &parent->mappings)
         array_push(&child->mappings, *mapping);
-    ARRAY_EACH (annex, &parent->annexes)
-        array_push(&child->annexes, *annex);
+    ARRAY_EACH (loaded, &parent->loaded)
+        array_push(&child->loaded, *loaded);
     for (uint32_t i = 0; i < table_count(&parent->announced); i++)
         if (*(bool *)table_value(&parent->announced, i))
             process_announce(child, *(struct module *const *)table_key(&parent->announced, i));
+    child->state = parent->state;
     process_join(processes, child, parent->program);
 }
 
@@ -179,7 +180,7 @@ void thread_born(struct processes *processes, pid_t pid, pid_t tid, pid_t parent
     struct thread born = {.pid = pid, .born = time};
 
     if (process != parent)
-        fork_process(processes, process, parent);
+        process_forked(processes, process, parent);
     process->threads++;
     processes->hooked_births += parent->program && parent->program->is_hooked;
     memcpy(born.name, TABLE_GET(&processes->threads, parent_tid, struct thread)->name,

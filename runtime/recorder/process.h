@@ -12,11 +12,12 @@ struct mapping {
     struct module *module;
 };
 
-/* The code that the recorder adds beside a loaded module, for its sites that are not inline.  */
-struct annex {
-    struct module *module;
-    uint64_t bias;
-    uint64_t start;
+/* An instrumented module in a process.  */
+struct loaded_module {
+    struct mapping mapping;
+    bool is_present;
+    uint64_t counters; /* Where its sites find its first counter.  */
+    uint64_t annex;    /* The code added beside it for the sites that are not inline, or 0.  */
 };
 
 struct counted_module {
@@ -39,7 +40,8 @@ struct process {
     pid_t pid;
     uint32_t threads;
     ARRAY(struct mapping) mappings; /* Of code, by address.  */
-    ARRAY(struct annex) annexes;
+    ARRAY(struct loaded_module) loaded;
+    enum { PROCESS_AS_STARTED, PROCESS_RECORDED, PROCESS_PAUSED } state;
     struct program *program;
     struct table announced; /* For each instrumented module, whether its stub has called in.  */
     void *unwinder;
@@ -59,6 +61,7 @@ struct processes {
     struct table threads;
     struct table programs;
     bool expects_counts;
+    bool start_paused;
     uint64_t hooked_births; /* Those that an agent's hook should have seen.  */
     uint64_t thread_time;   /* The lifetimes of the threads that have ended.  */
 };
@@ -69,7 +72,13 @@ uint32_t thread_number(struct processes *processes, pid_t pid, pid_t tid);
 
 const struct mapping *process_mapping(const struct process *process, uint64_t address);
 
+static inline bool process_is_paused(const struct processes *processes, const struct process *process)
+{
+    return process->state == PROCESS_AS_STARTED ? processes->start_paused : process->state == PROCESS_PAUSED;
+}
+
 /* What the kernel reports.  */
+void process_forked(struct processes *processes, struct process *child, const struct process *parent);
 void process_mapped(struct processes *processes, pid_t pid, const struct mapped_file *mapped);
 void process_executed(struct processes *processes, pid_t pid);
 void thread_born(struct processes *processes, pid_t pid, pid_t tid, pid_t parent_pid,

@@ -10,7 +10,10 @@ struct record_options {
     char *const *command;
     const char *output;  /* With %p, %h and %r still in it.  */
     string_array events; /* Empty for the best clock that the machine has.  */
+    string_array only;   /* Patterns; see selection.h.  */
+    string_array except;
     unsigned frequency;
+    bool is_paused;
     bool with_stacks;
     bool with_counters;
     bool with_samples;

@@ -30,6 +30,12 @@ uint32_t session_slab_count(const struct session *session);
 enum slab_state session_slab_state(const struct session *session, uint32_t slab);
 void session_set_slab_state(struct session *session, uint32_t slab, enum slab_state state);
 
+/* Whether SLAB is that of a thread of the process that agents number PROCESS.  */
+static inline bool is_slab_of(const struct session *session, uint32_t slab, uint32_t process)
+{
+    return session_slab_state(session, slab) == SLAB_THREAD && session->control->slabs[slab].process == process;
+}
+
 /* These two return null if memory cannot be mapped.  */
 void *session_slab(struct session *session, uint32_t slab);
 const struct registry *session_map_registry(const struct session *session, uint32_t program);

@@ -42,8 +42,7 @@ static bool hook_module(struct target *target, const struct mapping *mapping)
 static bool has_slab(const struct session *session, const struct slab_entry *asker, pid_t tid)
 {
     for (uint32_t slab = 0; slab < session_slab_count(session); slab++)
-        if (session_slab_state(session, slab) == SLAB_THREAD &&
-            session->control->slabs[slab].process == asker->process &&
+        if (is_slab_of(session, slab, asker->process) &&
             session->control->slabs[slab].tid == tid)
             return true;
     return false;
@@ -110,14 +109,30 @@ static const struct counted_module *assign_slots(struct program *program, struct
     return array_last(&program->counted);
 }
 
-static size_t annex_size(const struct dictionary *dictionary)
+/* Decides, once for each module, which functions are counted, and tells the recording.  */
+static void choose_functions(struct counting *counting, struct module *module)
 {
-    size_t size = 0;
+    const struct dictionary *dictionary = &module->binary.dictionary;
+    struct output *output = counting->processes->output;
+    number_array left_out = {0};
 
-    ARRAY_EACH (function, &dictionary->functions)
+    module->function_states = MEMORY_NEW(enum function_state, dictionary->functions.count);
+    for (size_t i = 0; i < dictionary->functions.count; i++) {
+        const struct dictionary_function *function = &dictionary->functions.items[i];
+        if (!selection_includes(&counting->selection, dictionary, function)) {
+            array_push(&left_out, dictionary_entry_address(function));
+            continue;
+        }
+        module->function_states[i] = FUNCTION_CHOSEN;
         ARRAY_EACH (site, &function->sites)
-            size += site_has_detour(site) ? DETOUR_SIZE : 0;
-    return size;
+            if (site_has_detour(site))
+                array_extend(&module->detours, 1);
+    }
+    output_write(output, (struct record){RECORD_COUNTING, .counting = {module->number, {left_out.items, left_out.count}}});
+    if (left_out.count)
+        output_notice(output, 0, "--only or --except left %zu of the %zu functions in %s uncounted, and out of the sums of instructions",
+                      left_out.count, dictionary->functions.count, module->path);
+    array_free(&left_out);
 }
 
 struct module_code {
@@ -126,93 +141,104 @@ struct module_code {
 };
 
 /* False if some site is not what the dictionary says.  */
-static bool make_code(const struct annex *annex, uint64_t counters, struct module_code *code)
+static bool make_code(const struct loaded_module *loaded, bool on, struct module_code *code)
 {
-    struct module *module = annex->module;
+    struct module *module = loaded->mapping.module;
     const struct dictionary *dictionary = &module->binary.dictionary;
 
-    module->detours.count = 0;
+    code->patches.count = code->annex.count = 0;
     for (size_t i = 0; i < dictionary->functions.count; i++) {
+        if (module->function_states[i] == FUNCTION_LEFT_OUT)
+            continue;
         ARRAY_EACH (site, &dictionary->functions.items[i].sites) {
             uint64_t slot = module->first_counters.items[i] + site->counter;
             struct site_patch patch;
-            if (!arch_make_site(&module->binary, site, counters + slot * sizeof(uint64_t),
-                                annex->start + code->annex.count - annex->bias, &patch))
+            if (!arch_make_site(&module->binary, site, loaded->counters + slot * sizeof(uint64_t),
+                                loaded->annex + code->annex.count - loaded->mapping.bias, &patch))
                 return false;
-            array_push(&code->patches, patch.on);
+            array_push(&code->patches, on ? patch.on : patch.off);
             if (site_has_detour(site)) {
+                module->detours.items[code->annex.count / DETOUR_SIZE] = (struct detour){patch.on.address, patch.is_call};
                 put_bytes(&code->annex, patch.detour, DETOUR_SIZE);
-                array_push(&module->detours, {patch.on.address, patch.is_call});
             }
         }
     }
     return true;
 }
 
-/* Another thread may take the space that was found for the annex before the agent does.  */
-static int install(struct target *target, const struct mapping *mapping, uint64_t counters)
+/* Maps the annex, and leaves in CODE the patches that lead to it.  */
+static int add_annex(struct target *target, struct loaded_module *loaded, struct module_code *code)
 {
-    const size_t size = annex_size(&mapping->module->binary.dictionary);
-    struct annex annex = {mapping->module, mapping->bias, 0};
-    struct module_code code = {0};
+    const size_t size = loaded->mapping.module->detours.count * DETOUR_SIZE;
     int error = EEXIST;
 
-    /* A module that is loaded again where it was finds its annex still there.  */
-    ARRAY_EACH (known, &target->process->annexes)
-        if (known->module == annex.module && known->bias == annex.bias)
-            annex = *known;
-
-    const bool is_mapped = annex.start || size == 0;
+    /* Another thread may take the space that was found before the agent does.  */
     for (int tries = 0; error == EEXIST && tries < 10; tries++) {
-        code.patches.count = code.annex.count = 0;
-        if (!is_mapped)
-            annex.start = target_free_space_near(target, mapping, size);
-        if (!make_code(&annex, counters, &code))
-            error = ENOEXEC;
-        else if (is_mapped)
-            error = 0;
-        else
-            error = annex.start ? target_map_code(target, annex.start, &code.annex) : ENOMEM;
+        loaded->annex = target_free_space_near(target, &loaded->mapping, size);
+        error = !loaded->annex                   ? ENOMEM
+                : !make_code(loaded, true, code) ? ENOEXEC
+                                                 : target_map_code(target, loaded->annex, &code->annex);
     }
-    if (!error && !is_mapped)
-        array_push(&target->process->annexes, annex);
-    if (!error)
-        error = target_patch(target, mapping, &code.patches);
-    array_free(&code.patches);
-    array_free(&code.annex);
+    if (error)
+        loaded->annex = 0;
     return error;
 }
 
-/* Returns null, or why the sites are not on.  */
-static const char *patch_sites(struct target *target, const struct mapping *mapping)
+static void give_up(struct counting *counting, const struct module *module, const char *reason)
 {
-    if (!target->message->counters)
-        return "the program uses the gs base itself, or has no address space left below 2 GB";
-
-    const struct counted_module *counted = assign_slots(target->process->program, mapping->module);
-    if (!counted)
-        return "its process has more counters than a slab holds";
-
-    int error = install(target, mapping, target->message->counters + counted->first_slot * sizeof(uint64_t));
-    if (error == ENOEXEC)
-        return "its code is not what its dictionary describes";
-    return error ? strerror(error) : NULL;
+    output_notice(counting->processes->output, NOTICE_INEXACT, "%s is not counted: %s", module->path, reason);
 }
 
-void switch_module_on(struct counting *counting, struct target *target,
-                      const struct mapping *mapping)
+void switch_module(struct counting *counting, struct target *target, struct loaded_module *loaded, bool on)
 {
-    struct output *output = counting->processes->output;
+    struct module_code code = {0};
+    int error;
+
+    if (on && !loaded->annex && loaded->mapping.module->detours.count)
+        error = add_annex(target, loaded, &code);
+    else
+        error = make_code(loaded, on, &code) ? 0 : ENOEXEC;
+    if (!error)
+        error = target_patch(target, &loaded->mapping, &code.patches);
+    if (error)
+        give_up(counting, loaded->mapping.module,
+                error == ENOEXEC ? "its code is not what its dictionary describes" : strerror(error));
+    array_free(&code.patches);
+    array_free(&code.annex);
+}
+
+/* A module that is loaded again where it was finds its annex still there.  */
+static struct loaded_module *note_loaded(struct process *process, const struct mapping *mapping)
+{
+    ARRAY_EACH (known, &process->loaded)
+        if (known->mapping.module == mapping->module && known->mapping.bias == mapping->bias)
+            return known;
+    array_push(&process->loaded, {.mapping = *mapping});
+    return array_last(&process->loaded);
+}
+
+void module_loaded(struct counting *counting, struct target *target, const struct mapping *mapping)
+{
     struct module *module = mapping->module;
 
     if (number_counters(module) == 0)
         return;
-
-    const char *obstacle = patch_sites(target, mapping);
-    if (obstacle) {
-        output_notice(output, NOTICE_INEXACT, "%s is not counted: %s", module->path, obstacle);
-    } else if (!module->described) {
-        module->described = MEMORY_NEW(bool, module->binary.dictionary.functions.count);
-        output_write(output, (struct record){RECORD_COUNTING, .counting = {module->number}});
+    if (!target->message->counters) {
+        give_up(counting, module, "the program uses the gs base itself, or has no address space left below 2 GB");
+        return;
     }
+
+    const struct counted_module *counted = assign_slots(target->process->program, module);
+    if (!counted) {
+        give_up(counting, module, "its process has more counters than a slab holds");
+        return;
+    }
+    if (!module->function_states)
+        choose_functions(counting, module);
+
+    struct loaded_module *loaded = note_loaded(target->process, mapping);
+    loaded->is_present = true;
+    loaded->counters = target->message->counters + counted->first_slot * sizeof(uint64_t);
+    if (!process_is_paused(counting->processes, target->process))
+        switch_module(counting, target, loaded, true);
 }

@@ -176,12 +176,12 @@ static void note_popped_registers(struct unwinding *unwinding, unw_cursor_t *cal
 /* A detour has no unwind information, and its time belongs to its site.  */
 static struct stack_copy outside_detours(const struct process *process, struct stack_copy copy)
 {
-    ARRAY_EACH (annex, &process->annexes) {
-        uint64_t index = (copy.state.registers[MACHINE_PC] - annex->start) / DETOUR_SIZE;
-        if (index < annex->module->detours.count) {
-            const struct detour *detour = &annex->module->detours.items[index];
-            arch_leave_detour(&copy, annex->bias + detour->site, detour->is_call);
-        }
+    ARRAY_EACH (loaded, &process->loaded) {
+        const struct module *module = loaded->mapping.module;
+        uint64_t index = (copy.state.registers[MACHINE_PC] - loaded->annex) / DETOUR_SIZE;
+        if (loaded->annex && index < module->detours.count)
+            arch_leave_detour(&copy, loaded->mapping.bias + module->detours.items[index].site,
+                              module->detours.items[index].is_call);
     }
     return copy;
 }
@@ -197,7 +197,7 @@ void unwind(struct process *process, const struct stack_copy *sampled, size_t de
     stack->frames.count = 0;
     stack->is_complete = false;
     add_frame(process, stack, copy->state.registers[MACHINE_PC],
-              copy->state.registers[MACHINE_TAGS], true);
+              copy->state.registers[MACHINE_TAGS], !copy->is_in_call);
     if (depth == 1 || !address_space(process) ||
         unw_init_remote(&cursor, process->unwinder, &unwinding) != 0)
         return;

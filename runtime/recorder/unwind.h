@@ -8,6 +8,7 @@
 struct stack_copy {
     struct thread_state state;
     const uint8_t *bytes;
+    bool is_in_call; /* So that its address is a return address.  */
 };
 
 struct stack_frame {

@@ -17,8 +17,8 @@ static struct registry *join(struct stub_module *module, char ***environment)
     if (!module->started) {
         module->anchor = find_anchor(find_session(environment));
         module->started = true;
-        if (module->anchor && module->anchor->module_loaded)
-            module->anchor->module_loaded((const void *)join);
+        if (module->anchor && module->anchor->agent)
+            module->anchor->agent((const void *)join, NULL, STUB_LOAD);
     }
     return module->anchor ? (struct registry *)((char *)module->anchor + STUB_PAGE) : NULL;
 }
@@ -30,7 +30,7 @@ static uint64_t mask_of(uint64_t tag)
     return level < REGISTER_LEVELS ? field_mask((unsigned)level) : 0;
 }
 
-static __attribute__((noinline)) uint64_t start(const char *contexts, struct context_bits *bits,
+static __attribute__((noinline)) uint64_t load(const char *contexts, struct context_bits *bits,
                                                 struct stub_module *module, char ***environment)
 {
     struct registry *registry =
@@ -77,10 +77,16 @@ static void leave(uint64_t tag, struct stub_frame *frame)
 IMAGE_ENTRY uint64_t stub(void *first, void *second, enum stub_operation operation, void *third,
                           char ***environment)
 {
-    if (operation == STUB_START)
-        return start(first, second, third, environment);
+    if (operation == STUB_LOAD)
+        return load(first, second, third, environment);
     if (operation == STUB_INTERN)
         return intern(first, second, third, environment);
+
+    /* By a tail call, so that the recorder can unwind from the program's own frame.  */
+    if (operation > STUB_LEAVE) {
+        const struct anchor *anchor = ((struct stub_module *)third)->anchor;
+        return anchor && anchor->agent ? anchor->agent(first, second, operation) : 0;
+    }
 
     /* There is no frame in a function that could not have the tag register.  */
     if (second && operation == STUB_ENTER)

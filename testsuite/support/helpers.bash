@@ -6,6 +6,8 @@ bats_require_minimum_version 1.5.0
 
 INPUTS=$SOURCE/testsuite/inputs
 PLUGIN=$("$TAGPROF" --print-plugin)
+# shellcheck disable=SC2034 # For the tests.
+LEAN=-fplugin-arg-tagprof-sites=lean
 
 setup() {
     needs jq
@@ -42,7 +44,7 @@ build_plain() {
 
 # build OUTPUT SOURCE [FLAG]...: the same, with the plugin and GCC's own consistency checks.
 build() {
-    build_plain "$@" -fplugin="$PLUGIN" -fchecking
+    build_plain "$1" "$2" -fplugin="$PLUGIN" -fchecking "${@:3}"
 }
 
 record() {

@@ -72,8 +72,11 @@ std::string jump_to_stub(stub_operation operation)
     if (operation == STUB_ENTER)
         text += "\tmov %r15,%rcx\n";
     else if (operation != STUB_LEAVE)
-        text += load_address(STUB_NAME "_module", CX_REG) +
-                "\t.weak __environ\n\tmov __environ@GOTPCREL(%rip),%r8\n";
+        text += load_address(STUB_NAME "_module", CX_REG);
+    if (operation == STUB_UNLOAD)
+        text += load_address(STUB_NAME, DI_REG);
+    if (operation == STUB_LOAD || operation == STUB_INTERN)
+        text += "\t.weak __environ\n\tmov __environ@GOTPCREL(%rip),%r8\n";
     return text + "\tjmp " STUB_NAME "\n";
 }
 
@@ -217,10 +220,10 @@ std::string measure_loop(const loop_measure &measure)
     return att(text);
 }
 
-std::string start_stub(const std::string &contexts, const std::string &bits)
+std::string load_stub(const std::string &contexts, const std::string &bits)
 {
     return att("\tendbr64\n" + load_address(contexts, DI_REG) + load_address(bits, SI_REG) +
-               jump_to_stub(STUB_START));
+               jump_to_stub(STUB_LOAD));
 }
 
 std::string call_stub(stub_operation operation)

@@ -34,6 +34,20 @@ __asm__(
     "    popfq\n"
     "    ret\n"
 
+    /* The same, as if from the call that led here.  */
+    ".globl machine_stub_entry\n"
+    ".hidden machine_stub_entry\n"
+    "machine_stub_entry:\n"
+    "    endbr64\n"
+    "    lea -120(%rsp), %rsp\n"
+    "    pushq 120(%rsp)\n"
+    "    mov %edx, %edx\n"
+    "    not %rdx\n"
+    "    push %rdx\n"
+    "    call machine_hook\n"
+    "    lea 136(%rsp), %rsp\n"
+    "    ret\n"
+
     ".globl machine_signal_return\n"
     ".hidden machine_signal_return\n"
     "machine_signal_return:\n"

@@ -4,6 +4,7 @@
 
 /* DWARF's order: rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15, rip.  */
 enum {
+    MACHINE_SECOND_ARGUMENT = 4,
     MACHINE_FIRST_ARGUMENT = 5,
     MACHINE_SP = 7,
     MACHINE_TAGS = 15,
