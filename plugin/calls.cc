@@ -1,10 +1,39 @@
-// What is known of a callee from its declaration alone.
+// What is known of a callee, or of inline assembly, without its machine code.
 #include "plugin/tagprof.h"
 
 #include "calls.h"
+#include "ipa-utils.h"
 
 namespace tagprof
 {
+
+namespace
+{
+
+std::map<unsigned, int> cycles; // Each function's strongly connected component, by DECL_UID.
+
+} // namespace
+
+void find_recursion()
+{
+    std::vector<cgraph_node *> order(symtab->cgraph_count + 1);
+    cgraph_node *node;
+
+    ipa_reduced_postorder(order.data(), true, nullptr);
+    FOR_EACH_FUNCTION (node)
+        if (!node->inlined_to && node->ultimate_alias_target()->aux)
+            cycles[DECL_UID(node->decl)] =
+                static_cast<ipa_dfs_info *>(node->ultimate_alias_target()->aux)->scc_no;
+    ipa_free_postorder_info();
+}
+
+bool may_call_each_other(tree caller, tree callee)
+{
+    auto one = cycles.find(DECL_UID(caller));
+    auto other = cycles.find(DECL_UID(callee));
+
+    return one != cycles.end() && other != cycles.end() && one->second == other->second;
+}
 
 bool is_run_time_tag_call(const gimple *statement, stub_operation operation)
 {
@@ -44,13 +73,45 @@ bool is_declared_to_return(tree callee)
 {
     const int flags = flags_from_decl_or_type(callee);
 
-    for (built_in_function allocation : {BUILT_IN_MALLOC, BUILT_IN_CALLOC, BUILT_IN_REALLOC, BUILT_IN_FREE})
+    for (built_in_function allocation :
+         {BUILT_IN_MALLOC, BUILT_IN_CALLOC, BUILT_IN_REALLOC, BUILT_IN_FREE})
         if (fndecl_built_in_p(callee, allocation))
             return true;
     return is_simple_library_function(callee) ||
            (DECL_IS_OPERATOR_DELETE_P(callee) && DECL_IS_REPLACEABLE_OPERATOR(callee)) ||
            ((flags & (ECF_CONST | ECF_PURE)) && (flags & ECF_NOTHROW) &&
             !(flags & ECF_LOOPING_CONST_OR_PURE) && DECL_EXTERNAL(callee));
+}
+
+const char *asm_text(const rtx_insn *insn)
+{
+    rtx pattern = PATTERN(insn);
+
+    if (rtx operands = extract_asm_operands(pattern))
+        return ASM_OPERANDS_TEMPLATE(operands);
+    if (GET_CODE(pattern) == PARALLEL)
+        pattern = XVECEXP(pattern, 0, 0);
+    return GET_CODE(pattern) == ASM_INPUT ? XSTR(pattern, 0) : nullptr;
+}
+
+tree callee_of(const rtx_insn *call)
+{
+    rtx address = XEXP(XEXP(get_call_rtx_from(call), 0), 0);
+    tree callee = SYMBOL_REF_P(address) ? SYMBOL_REF_DECL(address) : NULL_TREE;
+
+    return callee && TREE_CODE(callee) == FUNCTION_DECL ? callee : NULL_TREE;
+}
+
+// A call through the GOT has its callee only as an attribute of the memory that it calls.
+bool calls_any(const rtx_insn *insn, std::initializer_list<const char *> names)
+{
+    tree callee = CALL_P(insn) ? callee_of(insn) : NULL_TREE;
+
+    if (CALL_P(insn) && !callee)
+        callee = MEM_EXPR(XEXP(get_call_rtx_from(insn), 0));
+    return callee && DECL_P(callee) && DECL_NAME(callee) &&
+           std::any_of(names.begin(), names.end(),
+                       [&](const char *name) { return id_equal(DECL_NAME(callee), name); });
 }
 
 } // namespace tagprof

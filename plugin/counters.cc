@@ -98,7 +98,8 @@ private:
         }
         for (uint32_t i = 0; i < m_graph.links.size(); i++) {
             const link &each = m_graph.links[i];
-            add_link(each.from, diverted.count(i) ? diverted[i] : each.to, each.kind, m_sites.link_cost(i));
+            add_link(each.from, diverted.count(i) ? diverted[i] : each.to, each.kind,
+                     m_sites.link_cost(i));
         }
         for (uint32_t i = 0; i < m_loops.size(); i++)
             add_link(m_graph.segments.size() + i, m_loops[i].header, LINK_FALL, FLOW_UNCOUNTABLE);
@@ -133,7 +134,8 @@ private:
                                     arch::site_register_number(result)};
 
             m_editor.add_to_link(exit.link, place, {arch::measure_loop(exit.measure), result});
-            m_editor.add_to_link(exit.link, place, {arch::site(site.kind), INVALID_REGNUM, true, site});
+            m_editor.add_to_link(exit.link, place,
+                                 {arch::site(site.kind), INVALID_REGNUM, true, site});
         }
     }
 

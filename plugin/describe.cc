@@ -69,6 +69,15 @@ uint32_t function_flags(tree function)
     if (DECL_POSSIBLY_INLINED(function) || DECL_POSSIBLY_INLINED(origin) ||
         (optimize && (DECL_DECLARED_INLINE_P(origin) || DECL_COMDAT(origin))))
         flags |= FUNCTION_INLINED;
+
+    for (const rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn)) {
+        if (calls_any(insn, {"pthread_exit", "thrd_exit"}))
+            flags |= FUNCTION_ENDS_THREAD;
+        if (calls_any(insn, {"pthread_setcanceltype"}))
+            flags |= FUNCTION_CANCELLABLE;
+    }
+    if (arch::uses_slab_base())
+        flags |= FUNCTION_USES_BASE;
     return flags;
 }
 
@@ -101,8 +110,7 @@ bool is_aligned(rtx_insn *label)
 class describer
 {
 public:
-    describer(const machine_graph &graph, const edit_log &edits,
-              dictionary_function &described)
+    describer(const machine_graph &graph, const edit_log &edits, dictionary_function &described)
         : m_graph(graph), m_edits(edits), m_described(described)
     {
         dictionary_frame own = {};

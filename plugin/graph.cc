@@ -15,25 +15,6 @@ namespace
 
 std::set<unsigned> returning_functions; // By DECL_UID.
 
-const char *asm_text(const rtx_insn *insn)
-{
-    rtx pattern = PATTERN(insn);
-
-    if (rtx operands = extract_asm_operands(pattern))
-        return ASM_OPERANDS_TEMPLATE(operands);
-    if (GET_CODE(pattern) == PARALLEL)
-        pattern = XVECEXP(pattern, 0, 0);
-    return GET_CODE(pattern) == ASM_INPUT ? XSTR(pattern, 0) : nullptr;
-}
-
-tree callee_of(const rtx_insn *call)
-{
-    rtx address = XEXP(XEXP(get_call_rtx_from(call), 0), 0);
-    tree callee = SYMBOL_REF_P(address) ? SYMBOL_REF_DECL(address) : NULL_TREE;
-
-    return callee && TREE_CODE(callee) == FUNCTION_DECL ? callee : NULL_TREE;
-}
-
 // Whether control may get to INSN and not to the next, or the other way round, by some means
 // that GCC's graph does not show: exit, an exception, a long jump, a fork, a context switch.
 bool may_not_return(const rtx_insn *insn)
@@ -41,9 +22,8 @@ bool may_not_return(const rtx_insn *insn)
     if (CALL_P(insn)) {
         tree callee = callee_of(insn);
         return !callee || can_throw_internal(insn) ||
-               !(is_declared_to_return(callee) ||
-                 (returning_functions.count(DECL_UID(callee)) &&
-                  decl_binds_to_current_def_p(callee)));
+               !(is_declared_to_return(callee) || (returning_functions.count(DECL_UID(callee)) &&
+                                                   decl_binds_to_current_def_p(callee)));
     }
     if (const char *text = asm_text(insn))
         if (arch::asm_may_leave(text) && !JUMP_P(insn))

@@ -1,6 +1,7 @@
 #include "plugin/loops.h"
 
 #include "plugin/induction.h"
+#include "plugin/tagprof.h"
 
 namespace tagprof
 {
@@ -81,8 +82,7 @@ bool find_body(const machine_graph &graph, natural_loop &found)
 // Inline assembly may use the stack without saying so.
 bool may_use_stack(rtx_insn *insn)
 {
-    return CALL_P(insn) || reg_set_p(stack_pointer_rtx, insn) ||
-           GET_CODE(PATTERN(insn)) == ASM_INPUT || asm_noperands(PATTERN(insn)) >= 0;
+    return CALL_P(insn) || reg_set_p(stack_pointer_rtx, insn) || asm_text(insn);
 }
 
 class loop_finder

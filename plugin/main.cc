@@ -145,6 +145,8 @@ EXPORTED int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
         plugin, PLUGIN_ALL_IPA_PASSES_START, [](void *, void *) { close_regions(); }, nullptr);
     register_callback(
         plugin, PLUGIN_FINISH_UNIT, [](void *, void *) { finish_unit(); }, nullptr);
+    register_callback(
+        plugin, PLUGIN_ALL_IPA_PASSES_END, [](void *, void *) { find_recursion(); }, nullptr);
     register_pragmas(plugin, own_folder());
     reserve_tag_register(plugin);
     add_passes(plugin);

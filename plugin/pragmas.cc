@@ -15,6 +15,9 @@ void add_path(char *, incpath_kind, int, bool) __attribute__((weak));
 void cpp_define(cpp_reader *, const char *) __attribute__((weak));
 cpp_callbacks *cpp_get_callbacks(cpp_reader *) __attribute__((weak));
 const cpp_token *cpp_peek_token(cpp_reader *, int) __attribute__((weak));
+cpp_options *cpp_get_options(cpp_reader *) __attribute__((weak));
+bool at_class_scope_p() __attribute__((weak)); // C++ only.
+extern const char *pch_file __attribute__((weak));
 extern cpp_reader *parse_in __attribute__((weak));
 // NOLINTEND(readability-redundant-declaration)
 
@@ -28,6 +31,8 @@ class pragma_parser
 public:
     explicit pragma_parser(const char *usage) : m_usage(usage)
     {
+        if (pch_file)
+            warning_at(m_pragma, 0, "%<#pragma tagprof%> is not kept in a precompiled header");
         advance();
     }
 
@@ -111,7 +116,7 @@ std::multimap<tree, pending_tag> pending_tags;
 // Within a local class, a pragma is between members, as it is within any other class.
 tree enclosing_function()
 {
-    return cfun ? current_function_decl : NULL_TREE;
+    return cfun && !(at_class_scope_p && at_class_scope_p()) ? current_function_decl : NULL_TREE;
 }
 
 void parse_levels(cpp_reader *)
@@ -219,13 +224,27 @@ void on_unknown_pragma(cpp_reader *reader, location_t location)
         on_other_pragma(reader, location);
 }
 
+// Input that is preprocessed already takes no directives, and -g3 is not yet ready to hear of one.
+void define_macro()
+{
+    cpp_callbacks *callbacks = cpp_get_callbacks(parse_in);
+    const auto on_define = callbacks->define;
+
+    if (cpp_get_options(parse_in)->preprocessed)
+        return;
+    if (!flag_preprocess_only)
+        callbacks->define = nullptr;
+    cpp_define(parse_in, "__TAGPROF__=1");
+    callbacks->define = on_define;
+}
+
 void start_preprocessor(void *, void *)
 {
     if (!flag_preprocess_only) {
         on_other_pragma = cpp_get_callbacks(parse_in)->def_pragma;
         cpp_get_callbacks(parse_in)->def_pragma = on_unknown_pragma;
     }
-    cpp_define(parse_in, "__TAGPROF__=1");
+    define_macro();
     c_register_pragma_with_expansion("tagprof", "levels", parse_levels);
     c_register_pragma_with_expansion("tagprof", "begin", parse_begin);
     c_register_pragma_with_expansion("tagprof", "end", parse_end);

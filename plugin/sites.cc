@@ -26,7 +26,8 @@ site_chooser::site_chooser(const machine_graph &graph, const liveness &live, con
 expense site_chooser::expense_of(form chosen)
 {
     // A jump grows only if it would have been a short one.
-    static const expense expenses[] = {{}, {1, 1, 9}, {12, 8, 24}, {5, 1, 5}, {3, 0, 0}, {3, 0, 2.5}};
+    static const expense expenses[] = {{},        {1, 1, 9}, {12, 8, 24},
+                                       {5, 1, 5}, {3, 0, 0}, {3, 0, 2.5}};
 
     return expenses[chosen];
 }

@@ -35,7 +35,14 @@ public:
     void count_link(editor &edits, uint32_t link, uint32_t counter) const;
 
 private:
-    enum form { NONE, INLINE, SAVING_FLAGS, SHORT, RETARGETED_CALL, RETARGETED_JUMP };
+    enum form {
+        NONE,
+        INLINE,
+        SAVING_FLAGS,
+        SHORT,
+        RETARGETED_CALL,
+        RETARGETED_JUMP
+    };
 
     struct choice {
         form chosen = NONE;

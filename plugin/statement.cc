@@ -17,9 +17,21 @@ namespace tagprof
 namespace
 {
 
+bool is_c()
+{
+    void (*keep_in_c)() = keep_next_level;
+
+    return keep_in_c;
+}
+
+// The parser is at the function's closing brace, where it puts the code that it makes up.
 void extend(position &last, location_t location)
 {
-    last = std::max({last, position_of(location), position_of(get_finish(location))});
+    const position brace = position_of(input_location);
+
+    for (const position &where : {position_of(location), position_of(get_finish(location))})
+        if (where < brace)
+            last = std::max(last, where);
 }
 
 tree extend_over_tree(tree *node, int *walk_subtrees, void *data)
@@ -41,14 +53,41 @@ bool is_filler(tree statement)
            TREE_CODE(statement) == LABEL_EXPR || IS_EMPTY_STMT(statement);
 }
 
-// Appends the trees from NODE on.  In C++, what follows the declaration of an object with a
-// destructor is nested in the statement that destroys it.
+// The first real thing that STATEMENT does.
+tree unwrapped(tree statement)
+{
+    if (TREE_CODE(statement) == CLEANUP_POINT_EXPR || TREE_CODE(statement) == EXPR_STMT ||
+        CONVERT_EXPR_P(statement))
+        return unwrapped(TREE_OPERAND(statement, 0));
+    if (TREE_CODE(statement) == STATEMENT_LIST)
+        for (statement_marker node = STATEMENT_LIST_HEAD(statement); node; node = node->next)
+            if (!is_filler(node->stmt))
+                return unwrapped(node->stmt);
+    return statement;
+}
+
+// What follows the declaration of an object with a destructor, or of a variable-length array, may
+// be nested in a statement that stands for no source.
+tree nested_remainder(tree statement)
+{
+    if (TREE_CODE(statement) == CLEANUP_STMT)
+        return TREE_OPERAND(statement, 0);
+    if (TREE_CODE(statement) != BIND_EXPR || BIND_EXPR_BLOCK(statement) ||
+        !BIND_EXPR_BODY(statement))
+        return statement;
+
+    tree first = unwrapped(BIND_EXPR_BODY(statement));
+    tree size = TREE_CODE(first) == DECL_EXPR ? DECL_SIZE(DECL_EXPR_DECL(first)) : NULL_TREE;
+    return size && !TREE_CONSTANT(size) ? BIND_EXPR_BODY(statement) : statement;
+}
+
+// Appends the trees from NODE on.
 void collect(statement_marker node, std::vector<tree> &trees, size_t limit)
 {
     for (; node && trees.size() < limit; node = node->next) {
         tree statement = node->stmt;
-        while (statement && TREE_CODE(statement) == CLEANUP_STMT)
-            statement = TREE_OPERAND(statement, 0);
+        while (statement && nested_remainder(statement) != statement)
+            statement = nested_remainder(statement);
         if (statement && TREE_CODE(statement) == STATEMENT_LIST)
             collect(STATEMENT_LIST_HEAD(statement), trees, limit);
         else if (statement && !is_filler(statement))
@@ -56,24 +95,19 @@ void collect(statement_marker node, std::vector<tree> &trees, size_t limit)
     }
 }
 
-tree unwrapped(tree statement)
-{
-    while (TREE_CODE(statement) == CLEANUP_POINT_EXPR || TREE_CODE(statement) == EXPR_STMT ||
-           CONVERT_EXPR_P(statement))
-        statement = TREE_OPERAND(statement, 0);
-    return statement;
-}
-
-// Whether NEXT is more of the declaration whose latest part ended at LAST.
+// Whether NEXT is more of the declaration whose latest part ended at LAST: an initialisation, or
+// anything on the same line.
 bool continues_declaration(tree next, const position &last)
 {
-    if (TREE_CODE(next) == DECL_EXPR) {
-        position where = position_of(DECL_SOURCE_LOCATION(DECL_EXPR_DECL(next)));
-        return !where.empty() && !last.empty() && LOCATION_LINE(where[0]) == LOCATION_LINE(last[0]);
-    }
+    tree bare = unwrapped(next);
     tree callee =
-        TREE_CODE(next) == CALL_EXPR && CALL_EXPR_FN(next) ? get_callee_fndecl(next) : NULL_TREE;
-    return TREE_CODE(next) == INIT_EXPR || (callee && DECL_CXX_CONSTRUCTOR_P(callee));
+        TREE_CODE(bare) == CALL_EXPR && CALL_EXPR_FN(bare) ? get_callee_fndecl(bare) : NULL_TREE;
+    position where =
+        position_of(TREE_CODE(bare) == DECL_EXPR ? DECL_SOURCE_LOCATION(DECL_EXPR_DECL(bare))
+                                                 : EXPR_LOCATION(next));
+
+    return TREE_CODE(bare) == INIT_EXPR || (callee && DECL_CXX_CONSTRUCTOR_P(callee)) ||
+           where.empty() || last.empty() || LOCATION_LINE(where[0]) == LOCATION_LINE(last[0]);
 }
 
 // Whether the statement TREES[0] goes on with TREES[I], when what came before ended at LAST.
@@ -85,7 +119,7 @@ bool continues(const std::vector<tree> &trees, size_t i, const position &last)
     // An arm runs up to the next label that has a statement before it.
     if (TREE_CODE(first) == CASE_LABEL_EXPR)
         return TREE_CODE(next) != CASE_LABEL_EXPR || TREE_CODE(trees[i - 1]) == CASE_LABEL_EXPR;
-    if (TREE_CODE(first) == DECL_EXPR && continues_declaration(next, last))
+    if (TREE_CODE(first) == DECL_EXPR && continues_declaration(trees[i], last))
         return true;
 
     // In C90, a `for` loop has no scope, and follows its own initialisation in the list.
@@ -97,10 +131,8 @@ bool continues(const std::vector<tree> &trees, size_t i, const position &last)
 
 statement_marker mark_next_statement()
 {
-    void (*keep_in_c)() = keep_next_level;
-
     add_stmt(build_empty_stmt(UNKNOWN_LOCATION));
-    if (keep_in_c)
+    if (is_c())
         keep_next_level();
     else
         keep_next_level(true);
@@ -109,6 +141,10 @@ statement_marker mark_next_statement()
 
 position end_of_marked_statement(statement_marker marker)
 {
+    // Unlike an empty statement, this may stand in a constexpr function of C++11.
+    if (!is_c())
+        marker->stmt = alloc_stmt_list();
+
     // Looking only as far as needed keeps a function with thousands of tags linear.
     for (size_t limit = 4;; limit *= 4) {
         std::vector<tree> trees;

@@ -79,17 +79,17 @@ bool becomes_code(const gimple *statement)
            !gimple_clobber_p(statement);
 }
 
-// A tail call has to become a call for the register to be set around it.  Threaded interpreters
-// and mutually recursive functions would then run out of stack; both pass control between
-// functions of one type, and go on doing so.
+// A tail call has to become a call for its tags to be known.  But one that is part of a cycle
+// would then use up the stack: in mutual recursion, or in a threaded interpreter, which passes
+// control through pointers between functions of one type.
 bool must_stay_tail_call(const gcall *call)
 {
-    if (gimple_call_must_tail_p(call))
-        return true;
-
     tree callee = gimple_call_fndecl(call);
-    return gimple_call_tail_p(call) && (!callee || function_context(callee)) &&
-           types_compatible_p(gimple_call_fntype(call), TREE_TYPE(current_function_decl));
+
+    if (gimple_call_must_tail_p(call) || !gimple_call_tail_p(call))
+        return gimple_call_must_tail_p(call);
+    return callee ? may_call_each_other(current_function_decl, callee)
+                  : types_compatible_p(gimple_call_fntype(call), TREE_TYPE(current_function_decl));
 }
 
 bool names_tag_register(const char *name)
@@ -194,6 +194,8 @@ private:
         context tags = wanted(statement);
         bool is_call = is_tagged_call(statement);
         m_needed |= is_call && tags;
+        if (tags && is_gimple_call(statement) && !must_stay_tail_call(as_a<gcall *>(statement)))
+            gimple_call_set_tail(as_a<gcall *>(statement), false);
         for (class loop *around = block->loop_father; around; around = loop_outer(around)) {
             m_loops[around->num].covered &= levels_of(tags);
             if (is_call)
@@ -297,7 +299,8 @@ private:
             if (tags != held)
                 gsi_insert_before(&at, setting(tags, location), GSI_SAME_STMT);
             held = tags;
-            if (is_tagged_call(statement) && (held || m_frame))
+            if (m_frame && is_gimple_call(statement) &&
+                !gimple_call_must_tail_p(as_a<gcall *>(statement)))
                 gimple_call_set_tail(as_a<gcall *>(statement), false);
             if (changes_base(statement)) {
                 gimple_call_set_arg(statement, 1, build_fold_addr_expr(m_frame));
@@ -327,8 +330,17 @@ unsigned int set_tag_register(function *fun)
 {
     register_setter setter(fun);
 
-    if (!tag_register_available() || !arch::can_instrument(fun->decl) || !setter.survey())
+    if (!arch::can_instrument(fun->decl) || !setter.survey())
         return 0;
+    if (!tag_register_available()) {
+        static bool said;
+        if (!std::exchange(said, true))
+            inform(DECL_SOURCE_LOCATION(fun->decl),
+                   "tagprof cannot have register %qs, so run-time tags are ignored, and deep "
+                   "callees get no tags",
+                   reg_names[arch::tag_register]);
+        return 0;
+    }
     setter.transform();
     mark_virtual_operands_for_renaming(fun);
     return TODO_update_ssa_only_virtuals;

@@ -32,6 +32,11 @@ void instrument(function *fun, const counter_options &options);
 bool is_run_time_tag_call(const gimple *statement, stub_operation operation);
 bool is_simple_library_function(tree callee);
 bool is_declared_to_return(tree callee);
+const char *asm_text(const rtx_insn *insn); // Null if it is not inline assembly.
+tree callee_of(const rtx_insn *call);       // Null unless the call is direct.
+bool calls_any(const rtx_insn *insn, std::initializer_list<const char *> names);
+void find_recursion(); // Once, while the call graph is whole.
+bool may_call_each_other(tree caller, tree callee);
 
 // COUNT as executions for each call of the current function, by GCC's estimate.
 inline double estimated_frequency(profile_count count)

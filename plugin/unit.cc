@@ -132,7 +132,7 @@ std::string unit_record()
     assembly_sink sink;
     dictionary_write_unit(&sink, &unit);
     dictionary_unit_free(&unit);
-    return "\t.pushsection " DICTIONARY_SECTION ",\"\",%progbits\n" UNIT_LABEL ":\n" +
+    return "\t.pushsection " DICTIONARY_UNIT_SECTION ",\"\",%progbits\n" UNIT_LABEL ":\n" +
            sink.finish() + "\t.popsection\n";
 }
 
@@ -149,27 +149,30 @@ std::string outermost_call(const std::string &array, const std::string &function
 std::string shared_symbol(const std::string &name, bool is_code, const std::string &body)
 {
     return "\t.pushsection " +
-           (is_code ? ".text." + name + ",\"axG\",%progbits," : ".bss." + name + ",\"awG\",%nobits,") +
-           name + ",comdat\n\t.balign 8\n\t.weak " + name + "\n\t.hidden " + name + "\n\t.type " + name +
-           (is_code ? ",%function\n" : ",%object\n") + name + ":\n" + body + "\t.size " + name + ",.-" +
-           name + "\n\t.popsection\n";
+           (is_code ? ".text." + name + ",\"axG\",%progbits,"
+                    : ".bss." + name + ",\"awG\",%nobits,") +
+           name + ",comdat\n\t.balign 8\n\t.weak " + name + "\n\t.hidden " + name + "\n\t.type " +
+           name + (is_code ? ",%function\n" : ",%object\n") + name + ":\n" + body + "\t.size " +
+           name + ",.-" + name + "\n\t.popsection\n";
 }
 
 // The stub, and the functions of tagprof.h, which pass their arguments on to it.
 std::string stub()
 {
     static const std::pair<const char *, stub_operation> entries[] = {
-        {"intern", STUB_INTERN}, {"enter", STUB_ENTER}, {"leave", STUB_LEAVE},
-        {"unload", STUB_UNLOAD}, {"start", STUB_START}, {"stop", STUB_STOP},
+        {"intern", STUB_INTERN},     {"enter", STUB_ENTER},       {"leave", STUB_LEAVE},
+        {"unload", STUB_UNLOAD},     {"start", STUB_START},       {"stop", STUB_STOP},
         {"snapshot", STUB_SNAPSHOT}, {"metadata", STUB_METADATA},
     };
     std::string text =
-        shared_symbol(STUB_NAME "_module", false, "\t.zero " + std::to_string(sizeof(stub_module)) + "\n") +
+        shared_symbol(STUB_NAME "_module", false,
+                      "\t.zero " + std::to_string(sizeof(stub_module)) + "\n") +
         shared_symbol(STUB_NAME, true, ascii_directives(stub_image, stub_image_end - stub_image)) +
         shared_symbol(STUB_NAME "_load", true, arch::load_stub("", ""));
 
     for (const auto &entry : entries)
-        text += shared_symbol(STUB_NAME "_" + std::string(entry.first), true, arch::call_stub(entry.second));
+        text += shared_symbol(STUB_NAME "_" + std::string(entry.first), true,
+                              arch::call_stub(entry.second));
     return text + outermost_call("init_array", STUB_NAME "_load", true) +
            outermost_call("fini_array", STUB_NAME "_unload", true);
 }
@@ -192,9 +195,9 @@ std::string context_table()
            "\t.pushsection .rodata\n" CONTEXTS_LABEL ":\n" +
            ascii_directives(spelled.data(), spelled.size()) +
            "\t.popsection\n"
-           "\t.pushsection .text\n\t.balign 4\n.Ltagprof_start:\n" +
+           "\t.pushsection .text\n" STUB_NAME "_contexts:\n" +
            arch::load_stub(CONTEXTS_LABEL, BITS_LABEL) + "\t.popsection\n" +
-           outermost_call("init_array", ".Ltagprof_start", false);
+           outermost_call("init_array", STUB_NAME "_contexts", false);
 }
 
 } // namespace

@@ -126,6 +126,8 @@ counts_case() {
     counts_case raw_fork 1 approximate
     counts_case exit_in_handler 2 approximate 3
     counts_case jump_from_handler 2 approximate
+    counts_case thread_exit_in_handler 1 approximate
+    counts_case cancelled 1 approximate
 }
 
 @test "a daemon that closes its descriptors and drops its privileges is counted" {
@@ -164,6 +166,20 @@ counts_case() {
     build second.so library.c -O2 -shared -fPIC -DNAME=second
     record -- ./host ./first.so ./second.so ./first.so
     equals "$(calls_of first) $(calls_of second) $(report .counts)" "20000000 10000000 exact"
+}
+
+@test "a program that sets the gs base itself runs unharmed, and is told why it has no counts" {
+    cat >base.c <<'END'
+#include <asm/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+static char mine[64];
+int main(void) { syscall(SYS_arch_prctl, ARCH_SET_GS, mine); return getpid() < 0; }
+END
+    build base base.c -O2
+    run -0 record -- ./base
+    contains "$output" "uses the gs base itself"
+    equals "$(report .counts)" none
 }
 
 @test "inline assembly with a loop of its own is not called exact" {

@@ -187,17 +187,33 @@ END
     done
 }
 
-@test "tagged functions that pass control by tail calls do not run out of stack" {
-    cat >tail.c <<'END'
-#pragma tagprof begin(state, "Machine")
-__attribute__((noipa)) int odd(long n);
-__attribute__((noipa)) int even(long n) { return n ? odd(n - 1) : 0; }
-__attribute__((noipa)) int odd(long n) { return n ? even(n - 1) : 1; }
-#pragma tagprof end(state)
-int main(void) { return even(100000000); }
-END
-    build tail tail.c -O2
-    ./tail
+@test "tail calls keep their tags, except in cycles, which do not run out of stack" {
+    build tail tail-calls.c -O2
+    record_faults -- ./tail
+    equals "$(faults_by query,operator)" "Q1/Scan=3"
+    equals "$(report '.totals.samples' --where query=Clear)" 5
+}
+
+@test "tag covers C++ declarations, local classes' members and coroutines' statements" {
+    local level
+    for level in -O0 -O2; do
+        build declarations declarations.cc -std=gnu++20 "$level"
+        record_faults -- ./declarations
+        equals "$(faults_by t)" "-=3000 aggregate=2 array=4 awaiting=64 binding=8 member=32 static=16"
+    done
+    printf 'constexpr int f() {\n#pragma tagprof tag(t, "A")\nreturn 1; }\n' >constant.cc
+    build constant.o constant.cc -std=c++11 -c
+}
+
+@test "the plugin works with -g3, with preprocessing apart, and through ld -r" {
+    local flags
+    for flags in -g3 -save-temps -no-integrated-cpp "-r -ffunction-sections"; do
+        # shellcheck disable=SC2086 # Several flags.
+        build tags run-time-tags.c -O2 $flags
+        if [[ $flags == -r* ]]; then mv tags tags.o && $CC tags.o -o tags; fi
+        record_faults -- ./tags
+        equals "$(report .counts) $(faults_by request | cut -d ' ' -f 1-3)" "exact -=129 GET /1=20"
+    done
 }
 
 @test "tags leave no trace in warnings" {

@@ -55,7 +55,8 @@ static void start_counting(struct inspected_module *module, const struct record_
     module->counters = MEMORY_NEW(uint64_t *, module->dictionary.functions.count);
     for (size_t i = 0; i < module->dictionary.functions.count; i++)
         if (module->dictionary.functions.items[i].flags & FUNCTION_COUNTED)
-            module->counters[i] = MEMORY_NEW(uint64_t, module->dictionary.functions.items[i].steps.count);
+            module->counters[i] =
+                MEMORY_NEW(uint64_t, module->dictionary.functions.items[i].steps.count);
     for (size_t i = 0, count; i < left_out->count; i++) {
         uint64_t **sums = sums_at(module, left_out->items[i], &count);
         if (sums) {
@@ -108,12 +109,12 @@ static bool read_binary(FILE *file, const char *path, module_array *modules,
                         struct failure *failure)
 {
     struct binary binary;
-    bool whole =
-        binary_open(&binary, fileno(file), failure) &&
-        collect(modules,
-                &(struct record){RECORD_MODULE,
-                                 .module = {path, {0}, {binary.section.next, binary.section.left}}},
-                failure);
+    bool whole = binary_open(&binary, fileno(file), failure) &&
+                 collect(modules,
+                         &(struct record){
+                             RECORD_MODULE,
+                             .module = {path, {0}, {binary.encoded.items, binary.encoded.count}}},
+                         failure);
 
     binary_free(&binary);
     return whole;

@@ -25,9 +25,9 @@ static const struct syntax syntax = {
                             {"no-counters", no_argument, NULL, 'C'},
                             {"no-samples", no_argument, NULL, 'S'},
                             {"paused", no_argument, NULL, 'P'},
-{"only", required_argument, NULL, 'O'},
-{"except", required_argument, NULL, 'X'},
-{"help", no_argument, NULL, 'h'},
+                            {"only", required_argument, NULL, 'O'},
+                            {"except", required_argument, NULL, 'X'},
+                            {"help", no_argument, NULL, 'h'},
                             {0}},
     "Usage: tagprof record [OPTION]... -- COMMAND [ARGUMENT]...\n"
     "Run COMMAND, and record samples and exact counts for it and all its children.\n"
@@ -84,7 +84,8 @@ static struct record_options parse(int count, char **arguments)
     if (!options.with_samples && (options.events.count || options.with_stacks))
         usage_error(syntax.command, "-e and -g are about samples, and --no-samples takes none");
     if (!options.with_counters && (options.only.count || options.except.count))
-        usage_error(syntax.command, "--only and --except choose counters, and --no-counters has none");
+        usage_error(syntax.command,
+                    "--only and --except choose counters, and --no-counters has none");
     options.command = arguments + optind;
     return options;
 }

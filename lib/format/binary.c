@@ -19,23 +19,22 @@ static void read_segments(struct binary *binary)
 
 static bool read_dictionary(struct binary *binary, struct failure *failure)
 {
-    GElf_Shdr header;
-    Elf_Scn *section = binary_section(binary, DICTIONARY_SECTION, &header);
+    static const char *const names[] = {DICTIONARY_UNIT_SECTION, DICTIONARY_SECTION};
 
-    if (!section)
-        return true;
-    if (binary->segments.count == 0)
-        return FAIL(failure, "it is an object file; link it first");
-
-    Elf_Data *data = elf_getdata(section, NULL);
-    if (!data || !data->d_buf)
-        return FAIL(failure, "its dictionary cannot be read: %s", elf_errmsg(-1));
-    if (!dictionary_read(&binary->dictionary, data->d_buf, data->d_size, failure)) {
-        dictionary_free(&binary->dictionary);
-        return false;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        GElf_Shdr header;
+        Elf_Scn *section = binary_section(binary, names[i], &header);
+        Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+        if (data && data->d_buf)
+            put_bytes(&binary->encoded, data->d_buf, data->d_size);
     }
-    binary->section = (struct cursor){data->d_buf, data->d_size, false};
-    return true;
+    if (binary->encoded.count && binary->segments.count == 0)
+        return FAIL(failure, "it is an object file; link it first");
+    if (dictionary_read(&binary->dictionary, binary->encoded.items, binary->encoded.count, failure))
+        return true;
+    dictionary_free(&binary->dictionary);
+    array_free(&binary->encoded);
+    return false;
 }
 
 bool binary_open(struct binary *binary, int descriptor, struct failure *failure)
@@ -59,6 +58,7 @@ bool binary_open(struct binary *binary, int descriptor, struct failure *failure)
 void binary_free(struct binary *binary)
 {
     dictionary_free(&binary->dictionary);
+    array_free(&binary->encoded);
     array_free(&binary->segments);
     elf_end(binary->elf);
     *binary = (struct binary){0};

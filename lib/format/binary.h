@@ -15,7 +15,7 @@ struct binary {
     Elf *elf;
     ARRAY(struct binary_segment) segments; /* The loadable ones.  */
     struct cursor build_id;
-    struct cursor section; /* The dictionary's bytes; empty without one.  */
+    byte_array encoded; /* The dictionary's bytes; empty without one.  */
     struct dictionary dictionary;
 };
 

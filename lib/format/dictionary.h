@@ -10,6 +10,9 @@
 #include "lib/flow/flow.h"
 #include "lib/format/codec.h"
 
+/* The dictionary is the content of these two, in this order.  They are apart because ld -r
+   cannot mix sections that are tied to code with ones that are not.  */
+#define DICTIONARY_UNIT_SECTION ".tagprof_units"
 #define DICTIONARY_SECTION ".tagprof"
 enum {
     DICTIONARY_VERSION = 1
@@ -47,7 +50,7 @@ struct dictionary_tag {
 typedef ARRAY(struct dictionary_tag) dictionary_context;
 
 struct dictionary_unit {
-    uint64_t offset;      /* Of its record in the section.  */
+    uint64_t offset;      /* Of its record in the dictionary.  */
     string_array strings; /* String 0 is empty.  */
     uint32_t source;
     uint32_t compiler;                  /* Its version and options.  */
@@ -138,9 +141,12 @@ struct dictionary_range {
 };
 
 enum function_flags {
-    FUNCTION_COUNTED = 1, /* It has counters; otherwise its graph is for naming blocks alone.  */
-    FUNCTION_SPLIT = 2,   /* A piece that GCC cut from the source function.  */
-    FUNCTION_INLINED = 4, /* The source function may have calls that no counter sees.  */
+    FUNCTION_COUNTED = 1,   /* It has counters; otherwise its graph is for naming blocks alone.  */
+    FUNCTION_SPLIT = 2,     /* A piece that GCC cut from the source function.  */
+    FUNCTION_INLINED = 4,   /* The source function may have calls that no counter sees.  */
+    FUNCTION_USES_BASE = 8, /* It uses the register that selects a thread's slab.  */
+    FUNCTION_ENDS_THREAD = 16, /* It may call pthread_exit.  */
+    FUNCTION_CANCELLABLE = 32, /* It may make its thread cancellable at any instruction.  */
 };
 
 struct dictionary_function {
@@ -170,7 +176,7 @@ struct dictionary {
     ARRAY(struct dictionary_place) places; /* By address.  */
 };
 
-/* Reads a linked file's section.  The strings point into BYTES.  Free DICTIONARY either way.  */
+/* Reads a linked file's dictionary.  The strings point into BYTES.  Free DICTIONARY either way.  */
 bool dictionary_read(struct dictionary *dictionary, const void *bytes, size_t size,
                      struct failure *failure);
 void dictionary_free(struct dictionary *dictionary);

@@ -63,7 +63,8 @@ enum {
 };
 
 struct anchor {
-    /* Set by the agent.  Each module also calls it once with STUB_LOAD and an address in its code.  */
+    /* Set by the agent.  Each module also calls it once with STUB_LOAD and an address in its code.
+     */
     uint64_t (*agent)(const void *first, const void *second, enum stub_operation operation);
 };
 

@@ -11,9 +11,19 @@ static const char *const names[KEY_KIND_COUNT] = {
     [KEY_HOST] = "host",     [KEY_CPU] = "cpu",         [KEY_PHASE] = "phase",
 };
 
+static const char level_prefix[] = "level:";
+
 struct key key_of_kind(enum key_kind kind)
 {
     return (struct key){names[kind], kind, NO_INDEX};
+}
+
+static enum key_kind kind_named(const char *name)
+{
+    for (enum key_kind kind = KEY_MODULE; kind < KEY_KIND_COUNT; kind++)
+        if (strcmp(name, names[kind]) == 0)
+            return kind;
+    return KEY_LEVEL;
 }
 
 static void append_name(byte_array *text, const char *separator, const char *name)
@@ -27,8 +37,11 @@ static bool unknown_key(const struct profile *profile, const char *name, struct 
 {
     byte_array known = {0};
 
-    ARRAY_EACH (level, &profile->levels)
-        append_name(&known, ", ", profile_text(profile, *level));
+    ARRAY_EACH (level, &profile->levels) {
+        const char *text = profile_text(profile, *level);
+        append_name(&known, ", ", kind_named(text) == KEY_LEVEL ? "" : level_prefix);
+        append_name(&known, "", text);
+    }
     for (enum key_kind kind = KEY_MODULE; kind < KEY_KIND_COUNT; kind++)
         append_name(&known, ", ", names[kind]);
     failure_set(failure, "'%s' is neither a key nor a level of this profile; there are: %.*s", name,
@@ -39,14 +52,12 @@ static bool unknown_key(const struct profile *profile, const char *name, struct 
 
 bool key_parse(struct profile *profile, const char *name, struct key *key, struct failure *failure)
 {
-    static const char prefix[] = "level:";
-    const char *level = strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : name;
+    const size_t prefix = strlen(level_prefix);
+    const char *level = strncmp(name, level_prefix, prefix) == 0 ? name + prefix : name;
 
-    for (enum key_kind kind = KEY_MODULE; kind < KEY_KIND_COUNT; kind++) {
-        if (strcmp(name, names[kind]) == 0) {
-            *key = key_of_kind(kind);
-            return true;
-        }
+    if (kind_named(name) != KEY_LEVEL) {
+        *key = key_of_kind(kind_named(name));
+        return true;
     }
     *key = (struct key){table_pool(&profile->strings, name), KEY_LEVEL,
                         table_find_string(&profile->strings, level)};

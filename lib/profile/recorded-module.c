@@ -208,7 +208,8 @@ static const struct dictionary_function *function_at(const struct recorded_modul
                : NULL;
 }
 
-void recorded_module_start_counting(struct recorded_module *module, const struct counting_record *record)
+void recorded_module_start_counting(struct recorded_module *module,
+                                    const struct counting_record *record)
 {
     module->is_counted = true;
     for (size_t i = 0; i < record->left_out.count; i++) {
@@ -238,7 +239,10 @@ static void add_facts(struct recorded_module *module, struct profile *profile,
     const struct dictionary_range entry = {.file = function->frames.items[0].file,
                                            .line = function->frames.items[0].line};
     struct fact fact = {code_of(module, profile, function, &entry, NO_INDEX),
-                        place.thread, NO_INDEX, tags_of(module, profile, function, function->context), place.phase,
+                        place.thread,
+                        NO_INDEX,
+                        tags_of(module, profile, function, function->context),
+                        place.phase,
                         METRIC_SYMBOL_CALLS,
                         frequencies ? (uint64_t)frequencies[0] : 0};
 
@@ -288,9 +292,11 @@ bool recorded_module_add_counters(struct recorded_module *module, struct profile
 void recorded_module_add_zeros(struct recorded_module *module, struct profile *profile)
 {
     ARRAY_EACH (function, &module->dictionary.functions) {
-        if (module->is_counted && (function->flags & FUNCTION_COUNTED) && !recorded(module, function)->is_left_out) {
+        if (module->is_counted && (function->flags & FUNCTION_COUNTED) &&
+            !recorded(module, function)->is_left_out) {
             find_parts(module, profile, function, NULL);
-            add_facts(module, profile, function, (struct fact){.thread = NO_INDEX, .phase = NO_INDEX}, NULL);
+            add_facts(module, profile, function,
+                      (struct fact){.thread = NO_INDEX, .phase = NO_INDEX}, NULL);
         }
     }
 }

@@ -37,7 +37,8 @@ void recorded_module_free(struct recorded_module *module);
 void recorded_module_add_symbol(struct recorded_module *module, struct profile *profile,
                                 const struct symbol_record *record);
 
-void recorded_module_start_counting(struct recorded_module *module, const struct counting_record *record);
+void recorded_module_start_counting(struct recorded_module *module,
+                                    const struct counting_record *record);
 
 /* The code at ADDRESS, as called from CALLER.  */
 uint32_t recorded_module_code(struct recorded_module *module, struct profile *profile,

@@ -65,7 +65,8 @@ static uint32_t phase_of(struct loader *loader, uint32_t thread)
     if (thread == NO_INDEX)
         return 0;
 
-    uint32_t *open = TABLE_GET(&loader->open_phases, loader->profile->threads.items[thread].pid, uint32_t);
+    uint32_t *open =
+        TABLE_GET(&loader->open_phases, loader->profile->threads.items[thread].pid, uint32_t);
     if (!*open) {
         array_push(&loader->phases, NO_INDEX);
         *open = (uint32_t)loader->phases.count;
@@ -184,8 +185,10 @@ static bool load_sample(struct loader *loader, const struct record *record)
 
     struct sample_key key = {(uint32_t)sample->event - 1,
                              translated(&loader->threads, sample->thread),
-                             (uint32_t)sample->cpu - 1, (uint32_t)sample->frame - 1,
-                             translated(&loader->tag_sets, sample->tag_set), 0};
+                             (uint32_t)sample->cpu - 1,
+                             (uint32_t)sample->frame - 1,
+                             translated(&loader->tag_sets, sample->tag_set),
+                             0};
     key.phase = phase_of(loader, key.thread);
     ++*TABLE_GET(&loader->samples, key, uint64_t);
     if (sample->flags & SAMPLE_UNATTRIBUTED)
@@ -208,8 +211,8 @@ static bool load_counters(struct loader *loader, const struct record *record)
     uint32_t thread = translated(&loader->threads, record->counters.thread);
     struct fact place = {.thread = thread, .phase = phase_of(loader, thread)};
 
-    return (module && recorded_module_add_counters(module, loader->profile, &record->counters, place,
-                                                   &loader->is_consistent)) ||
+    return (module && recorded_module_add_counters(module, loader->profile, &record->counters,
+                                                   place, &loader->is_consistent)) ||
            malformed(loader);
 }
 
@@ -264,8 +267,7 @@ static bool load_record(void *state, const struct record *record, struct failure
         [RECORD_SAMPLE] = load_sample,           [RECORD_COUNTING] = load_counting,
         [RECORD_COUNTERS] = load_counters,       [RECORD_INSTRUCTIONS] = load_instructions,
         [RECORD_SYMBOL] = load_symbol,           [RECORD_NOTICE] = load_notice,
-        [RECORD_SUMMARY] = load_summary,
-        [RECORD_PHASE] = load_phase,
+        [RECORD_SUMMARY] = load_summary,         [RECORD_PHASE] = load_phase,
     };
     struct loader *loader = state;
 
@@ -293,7 +295,8 @@ static void add_samples(struct loader *loader)
         uint64_t samples = event->remainder < 0x1p63 ? (uint64_t)event->remainder : 0;
         event->remainder -= (double)samples;
         array_push(&loader->profile->facts,
-                   {translated(&codes, key->frame + 1ULL), key->thread, key->cpu, key->tags, key->phase, METRIC_FIRST_EVENT + event->number, samples});
+                   {translated(&codes, key->frame + 1ULL), key->thread, key->cpu, key->tags,
+                    key->phase, METRIC_FIRST_EVENT + event->number, samples});
     }
     array_free(&codes);
 }

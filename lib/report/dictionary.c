@@ -167,8 +167,10 @@ static void show_graph(const struct inspection *inspection, const struct shown_f
     ARRAY_EACH (site, &function->sites) {
         fprintf(out, "  site at %#" PRIx64 ": c%u ", site->address, site->counter);
         if (site->kind != SITE_ADD_REGISTER)
-            fprintf(out, "+= 1%s\n", site->kind == SITE_JUMP       ? ", by a jump out of line"
-                                     : site->kind == SITE_RETARGET ? ", on the way to its target" : "");
+            fprintf(out, "+= 1%s\n",
+                    site->kind == SITE_JUMP       ? ", by a jump out of line"
+                    : site->kind == SITE_RETARGET ? ", on the way to its target"
+                                                  : "");
         else
             fprintf(out, "+= distance / %" PRId64 ", on leaving a counted loop\n",
                     function->steps.items[site->counter]);

@@ -24,6 +24,9 @@ bool must_lead(const rtx_insn *insn);
 // Whether inline assembly with this TEXT may fail to reach its own end.
 bool asm_may_leave(const char *text);
 
+// Whether the current function reads or sets the register that selects a thread's slab.
+bool uses_slab_base();
+
 // Templates for extended asm, in which operand 0 is the function's base.  read_tags yields the
 // register's value, or no tags if that fails its check.
 std::string read_tags();

@@ -105,5 +105,8 @@ void agent_hook(uint64_t *registers, long number)
     if (number >= 0 && number != SYS_exit_group && !is_exec)
         born(registers, clone_flags(registers, number));
     else if (SYSTEM(getpid) == agent.pid) /* Not a vfork child.  */
-        ask_recorder(number < 0 ? (uint32_t)~number : is_exec ? REQUEST_EXECUTING : REQUEST_EXITING, registers);
+        ask_recorder(number < 0 ? (uint32_t)~number
+                     : is_exec  ? REQUEST_EXECUTING
+                                : REQUEST_EXITING,
+                     registers);
 }

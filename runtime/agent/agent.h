@@ -46,7 +46,7 @@ long patch_code(const struct message *message);
 
 /* timer.c */
 void install_timer_handler(void);
-void start_timer(uint32_t slab, long tid);
+void start_timer(uint32_t slab, struct slab *memory, long tid);
 
 /* snapshot.c: fills STATE, and STACK with up to LIMIT bytes.  */
 void capture_thread(const uint64_t *registers, struct thread_state *state, uint8_t *stack,
@@ -58,7 +58,6 @@ uint64_t machine_stub_entry(const void *first, const void *second, enum stub_ope
 void machine_signal_return(void);
 bool machine_base_is_free(void);
 void machine_set_base(long base);
-struct slab *machine_current_slab(void);
 void machine_signal_registers(const void *context, uint64_t *registers);
 
 #pragma GCC visibility pop

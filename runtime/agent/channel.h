@@ -87,7 +87,6 @@ enum {
 };
 
 struct slab {
-    struct slab *self; /* In its thread's address space.  */
     uint64_t counters[SLAB_COUNTERS];
     uint32_t written;
     uint32_t read;
@@ -117,7 +116,8 @@ struct patch {
 };
 
 enum {
-    PATCH_LIMIT = 1000000, CODE_LIMIT = 15 << 20,
+    PATCH_LIMIT = 1000000,
+    CODE_LIMIT = 15 << 20,
     EXIT_STACK_COPY = 64 << 10
 };
 

@@ -124,8 +124,7 @@ long give_slab(long tid)
         set_slab_state(slab, SLAB_FREE);
         return -ENOMEM;
     }
-    ((struct slab *)memory)->self = memory;
     set_slab_state(slab, SLAB_THREAD);
-    start_timer(slab, tid);
+    start_timer(slab, memory, tid);
     return (long)((uintptr_t)memory - agent.fallback);
 }

@@ -23,15 +23,19 @@ static bool installed;
 static struct {
     uint32_t process;
     int timer;
+    struct slab *memory;
 } timers[SLAB_LIMIT];
 
 static void take_sample(int signal, siginfo_t *info, void *context)
 {
-    struct slab *slab = machine_current_slab();
+    const unsigned index = (unsigned)info->si_value.sival_int;
 
     (void)signal;
-    if (info->si_code != SI_TIMER || !slab)
+    if (info->si_code != SI_TIMER || index >= SLAB_LIMIT ||
+        timers[index].process != agent.process || timers[index].timer != info->si_timerid)
         return;
+
+    struct slab *slab = timers[index].memory;
     if (slab->written - __atomic_load_n(&slab->read, __ATOMIC_ACQUIRE) >= TIMER_RING) {
         slab->lost++;
         return;
@@ -67,7 +71,7 @@ void install_timer_handler(void)
     installed = !failed(SYSTEM(rt_sigaction, SIGURG, &action, 0, sizeof action.mask));
 }
 
-void start_timer(uint32_t slab, long tid)
+void start_timer(uint32_t slab, struct slab *memory, long tid)
 {
     if (!installed)
         return;
@@ -77,8 +81,10 @@ void start_timer(uint32_t slab, long tid)
 
     /* The kernel's name for a thread's CPU-time clock.  */
     int clock = (int)(~(unsigned)tid << 3 | 6);
-    struct sigevent event = {
-        .sigev_signo = SIGURG, .sigev_notify = SIGEV_THREAD_ID, ._sigev_un._tid = (pid_t)tid};
+    struct sigevent event = {.sigev_value.sival_int = (int)slab,
+                             .sigev_signo = SIGURG,
+                             .sigev_notify = SIGEV_THREAD_ID,
+                             ._sigev_un._tid = (pid_t)tid};
     struct timespec period = {(time_t)(agent.control->timer_period / 1000000000),
                               (long)(agent.control->timer_period % 1000000000)};
     struct itimerspec schedule = {period, period};
@@ -86,5 +92,6 @@ void start_timer(uint32_t slab, long tid)
     if (failed(SYSTEM(timer_create, clock, &event, &timers[slab].timer)))
         return;
     timers[slab].process = agent.process;
+    timers[slab].memory = memory;
     SYSTEM(timer_settime, timers[slab].timer, 0, &schedule, 0);
 }

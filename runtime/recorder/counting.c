@@ -18,7 +18,8 @@ static struct process *process_of_slab(struct counting *counting, const struct s
 
     if (process->program != program) {
         char *parent_pid = proc_status(entry->tid, "PPid");
-        struct process *parent = process_of(counting->processes, parent_pid ? (pid_t)strtol(parent_pid, NULL, 10) : 0);
+        struct process *parent =
+            process_of(counting->processes, parent_pid ? (pid_t)strtol(parent_pid, NULL, 10) : 0);
 
         free(parent_pid);
         if (parent->program == program)
@@ -95,7 +96,8 @@ static void part_from_module(struct target *target)
     const struct mapping *mapping = process_mapping(target->process, target->message->address);
 
     ARRAY_EACH (loaded, &target->process->loaded)
-        if (mapping && loaded->mapping.module == mapping->module && loaded->mapping.bias == mapping->bias)
+        if (mapping && loaded->mapping.module == mapping->module &&
+            loaded->mapping.bias == mapping->bias)
             loaded->is_present = false;
 }
 
@@ -125,7 +127,8 @@ static void serve(struct counting *counting, struct target *target)
         break;
     case STUB_METADATA:
         output_write(counting->processes->output,
-                     (struct record){RECORD_METADATA, .metadata = {text_argument(message, 0), text_argument(message, 1)}});
+                     (struct record){RECORD_METADATA, .metadata = {text_argument(message, 0),
+                                                                   text_argument(message, 1)}});
         break;
     case REQUEST_EXITING:
     case REQUEST_EXECUTING:
@@ -202,7 +205,8 @@ void counting_finish(struct counting *counting)
 
     judge_endings(counting);
     if (selection_unmatched(&counting->selection))
-        output_notice(output, 0, "the pattern '%s' matched no function, file or tag", selection_unmatched(&counting->selection));
+        output_notice(output, 0, "the pattern '%s' matched no function, file or tag",
+                      selection_unmatched(&counting->selection));
     if (counting->processes->hooked_births > control->births)
         output_notice(output, NOTICE_INEXACT,
                       "a thread or process was made by a raw system call, and shared its parent's "

@@ -14,7 +14,9 @@ struct ending {
     bool has_counted;
     bool was_seen;
     bool handles_signals;
-    bool made_long_jump;
+    bool cancels_threads;
+    bool made_long_jump; /* Or ended a thread, which may also be done from a handler.  */
+    bool was_cancellable;
 };
 
 struct slab_history {
@@ -28,7 +30,7 @@ struct counting {
     struct processes *processes;
     struct sampler *sampler;
     bool with_counters;
-    struct table endings; /* By the agent's number for a process.  */
+    struct table endings;   /* By the agent's number for a process.  */
     struct table histories; /* By slab.  */
     struct selection selection;
     ARRAY(struct stopped_thread) stopped;
@@ -46,7 +48,8 @@ void counting_free(struct counting *counting);
 /* sites.c */
 void prepare_program(struct counting *counting, struct target *target);
 void module_loaded(struct counting *counting, struct target *target, const struct mapping *mapping);
-void switch_module(struct counting *counting, struct target *target, struct loaded_module *loaded, bool on);
+void switch_module(struct counting *counting, struct target *target, struct loaded_module *loaded,
+                   bool on);
 
 /* windows.c */
 void switch_process(struct counting *counting, struct target *target, bool is_paused);

@@ -58,15 +58,17 @@ static bool stop_at_rest(struct counting *counting, struct process *process, pid
     return at_rest;
 }
 
-static bool handles_signals(pid_t tid)
+static void note_handlers(struct ending *ending, pid_t tid)
 {
-    /* The agent's timer, and the C library's two.  */
-    const uint64_t not_the_programs = 1ULL << (SIGURG - 1) | 3ULL << 31;
-    char *caught = proc_status(tid, "SigCgt");
-    bool handles = !caught || (strtoull(caught, NULL, 16) & ~not_the_programs);
+    /* The C library takes the first two real-time signals, and the agent's timer one more.  */
+    const uint64_t cancellation = 1ULL << (__SIGRTMIN - 1);
+    const uint64_t not_the_programs = cancellation | cancellation << 1 | 1ULL << (SIGURG - 1);
+    char *text = proc_status(tid, "SigCgt");
+    uint64_t caught = text ? strtoull(text, NULL, 16) : UINT64_MAX;
 
-    free(caught);
-    return handles;
+    ending->handles_signals = caught & ~not_the_programs;
+    ending->cancels_threads = caught & cancellation;
+    free(text);
 }
 
 bool asker_is_at_rest(const struct target *target)
@@ -97,7 +99,7 @@ void witness_ending(struct counting *counting, struct target *target)
 
     struct ending *ending = ending_of(counting, asker->process);
     ending->was_seen = at_rest;
-    ending->handles_signals = handles_signals(asker->tid);
+    note_handlers(ending, asker->tid);
 }
 
 void resume_stopped_threads(struct counting *counting)
@@ -118,8 +120,13 @@ void judge_endings(struct counting *counting)
                           "a process was killed, or ended or outlived the command with a thread "
                           "in mid-flight: the work in flight is missing or counted early");
         else if (ending->made_long_jump && ending->handles_signals)
+            output_notice(
+                output, NOTICE_INEXACT,
+                "a process handles signals, and made a long jump or ended a thread: if it "
+                "did so in a handler, the interrupted work is miscounted");
+        else if (ending->was_cancellable && ending->cancels_threads)
             output_notice(output, NOTICE_INEXACT,
-                          "a process both handles signals and made a long jump, which may have "
-                          "left a handler: the work that it interrupted would be miscounted");
+                          "a thread may have been cancelled asynchronously: its work in flight is "
+                          "miscounted");
     }
 }

@@ -100,7 +100,8 @@ static void harvest_module(struct counting *counting, const struct slab_entry *o
     struct output *output = counting->processes->output;
     struct module *module = counted->module;
 
-    for (size_t i = 0; module->function_states && i < module->binary.dictionary.functions.count; i++) {
+    for (size_t i = 0; module->function_states && i < module->binary.dictionary.functions.count;
+         i++) {
         const struct dictionary_function *function = &module->binary.dictionary.functions.items[i];
         const uint64_t *values =
             counting->counters.items + counted->first_slot + module->first_counters.items[i];
@@ -117,7 +118,11 @@ static void harvest_module(struct counting *counting, const struct slab_entry *o
             dictionary_entry_address(function),
             {values, function->steps.count}};
         output_write(output, (struct record){RECORD_COUNTERS, .counters = record});
-        ending_of(counting, owner->process)->made_long_jump |= made_long_jump(function, values);
+
+        struct ending *ending = ending_of(counting, owner->process);
+        ending->made_long_jump |=
+            (function->flags & FUNCTION_ENDS_THREAD) || made_long_jump(function, values);
+        ending->was_cancellable |= (function->flags & FUNCTION_CANCELLABLE) != 0;
     }
 }
 
@@ -141,8 +146,8 @@ void harvest_slab(struct counting *counting, uint32_t slab)
     if (owner.state == SLAB_FALLBACK &&
         !all_zero(counting->counters.items, counting->counters.count))
         output_notice(counting->processes->output, NOTICE_INEXACT,
-                      "threads that started before the first instrumented module shared their "
-                      "counters, because ptrace is denied");
+                      "some threads shared their counters: they reset their gs base, or they "
+                      "are older than the first instrumented module and ptrace is denied");
     ARRAY_EACH (counted, &program_of(counting->processes, owner.program)->counted)
         harvest_module(counting, &owner, counted);
 }

@@ -137,7 +137,7 @@ uint32_t module_number(struct module *module, struct output *output)
             output, (struct record){RECORD_MODULE,
                                     .module = {module->path,
                                                {binary->build_id.next, binary->build_id.left},
-                                               {binary->section.next, binary->section.left}}});
+                                               {binary->encoded.items, binary->encoded.count}}});
     return module->number;
 }
 

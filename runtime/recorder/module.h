@@ -35,7 +35,11 @@ struct module {
     /* Each function's first counter, and then their number in all.  Empty until it is counted.  */
     number_array first_counters;
     ARRAY(struct detour) detours; /* In their order in the annex.  */
-    enum function_state { FUNCTION_LEFT_OUT, FUNCTION_CHOSEN, FUNCTION_DESCRIBED } *function_states;
+    enum function_state {
+        FUNCTION_LEFT_OUT,
+        FUNCTION_CHOSEN,
+        FUNCTION_DESCRIBED
+    } * function_states;
 };
 
 struct module_cache {

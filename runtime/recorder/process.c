@@ -158,7 +158,7 @@ void process_executed(struct processes *processes, pid_t pid)
 }
 
 void process_forked(struct processes *processes, struct process *child,
-                         const struct process *parent)
+                    const struct process *parent)
 {
     process_executed(processes, child->pid);
     ARRAY_EACH (mapping, &parent->mappings)

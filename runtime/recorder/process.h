@@ -30,6 +30,7 @@ struct program {
     uint32_t number;
     bool is_prepared;
     bool is_hooked;
+    bool uses_slab_base;
     const struct registry *registry; /* Mapped while processes use it.  */
     uint32_t users;
     ARRAY(struct counted_module) counted;
@@ -41,7 +42,11 @@ struct process {
     uint32_t threads;
     ARRAY(struct mapping) mappings; /* Of code, by address.  */
     ARRAY(struct loaded_module) loaded;
-    enum { PROCESS_AS_STARTED, PROCESS_RECORDED, PROCESS_PAUSED } state;
+    enum {
+        PROCESS_AS_STARTED,
+        PROCESS_RECORDED,
+        PROCESS_PAUSED
+    } state;
     struct program *program;
     struct table announced; /* For each instrumented module, whether its stub has called in.  */
     void *unwinder;
@@ -72,13 +77,16 @@ uint32_t thread_number(struct processes *processes, pid_t pid, pid_t tid);
 
 const struct mapping *process_mapping(const struct process *process, uint64_t address);
 
-static inline bool process_is_paused(const struct processes *processes, const struct process *process)
+static inline bool process_is_paused(const struct processes *processes,
+                                     const struct process *process)
 {
-    return process->state == PROCESS_AS_STARTED ? processes->start_paused : process->state == PROCESS_PAUSED;
+    return process->state == PROCESS_AS_STARTED ? processes->start_paused
+                                                : process->state == PROCESS_PAUSED;
 }
 
 /* What the kernel reports.  */
-void process_forked(struct processes *processes, struct process *child, const struct process *parent);
+void process_forked(struct processes *processes, struct process *child,
+                    const struct process *parent);
 void process_mapped(struct processes *processes, pid_t pid, const struct mapped_file *mapped);
 void process_executed(struct processes *processes, pid_t pid);
 void thread_born(struct processes *processes, pid_t pid, pid_t tid, pid_t parent_pid,

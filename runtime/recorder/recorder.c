@@ -192,13 +192,16 @@ bool record_command(const struct record_options *options, struct record_result *
     struct recorder recorder = {
         .options = options,
         .launch.status = -1,
-        .processes = {.output = &recorder.output, .modules.output = &recorder.output, .start_paused = options->is_paused},
+        .processes = {.output = &recorder.output,
+                      .modules.output = &recorder.output,
+                      .start_paused = options->is_paused},
         .attributor = {.processes = &recorder.processes, .with_stacks = options->with_stacks},
         .sampler.attributor = &recorder.attributor,
         .counting = {.session = &recorder.session,
                      .processes = &recorder.processes,
                      .sampler = &recorder.sampler,
-                     .with_counters = options->with_counters, .selection = {.only = &options->only, .except = &options->except}},
+                     .with_counters = options->with_counters,
+                     .selection = {.only = &options->only, .except = &options->except}},
     };
 
     *result = (struct record_result){.status = -1};

@@ -14,7 +14,8 @@ static bool file_matches(const char *pattern, const char *path)
     return false;
 }
 
-static bool context_matches(const char *pattern, const struct dictionary_unit *unit, uint32_t context)
+static bool context_matches(const char *pattern, const struct dictionary_unit *unit,
+                            uint32_t context)
 {
     bool matches = false;
 
@@ -46,7 +47,8 @@ static bool function_matches(const char *pattern, const struct dictionary_unit *
 }
 
 static bool any_matches(struct selection *selection, const string_array *patterns,
-                        const struct dictionary_unit *unit, const struct dictionary_function *function)
+                        const struct dictionary_unit *unit,
+                        const struct dictionary_function *function)
 {
     bool any = false;
 
@@ -63,7 +65,8 @@ bool selection_includes(struct selection *selection, const struct dictionary *di
                         const struct dictionary_function *function)
 {
     const struct dictionary_unit *unit = &dictionary->units.items[function->unit];
-    bool is_wanted = selection->only->count == 0 || any_matches(selection, selection->only, unit, function);
+    bool is_wanted =
+        selection->only->count == 0 || any_matches(selection, selection->only, unit, function);
 
     return !any_matches(selection, selection->except, unit, function) && is_wanted;
 }

@@ -33,7 +33,8 @@ void session_set_slab_state(struct session *session, uint32_t slab, enum slab_st
 /* Whether SLAB is that of a thread of the process that agents number PROCESS.  */
 static inline bool is_slab_of(const struct session *session, uint32_t slab, uint32_t process)
 {
-    return session_slab_state(session, slab) == SLAB_THREAD && session->control->slabs[slab].process == process;
+    return session_slab_state(session, slab) == SLAB_THREAD &&
+           session->control->slabs[slab].process == process;
 }
 
 /* These two return null if memory cannot be mapped.  */

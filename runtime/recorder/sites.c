@@ -42,8 +42,7 @@ static bool hook_module(struct target *target, const struct mapping *mapping)
 static bool has_slab(const struct session *session, const struct slab_entry *asker, pid_t tid)
 {
     for (uint32_t slab = 0; slab < session_slab_count(session); slab++)
-        if (is_slab_of(session, slab, asker->process) &&
-            session->control->slabs[slab].tid == tid)
+        if (is_slab_of(session, slab, asker->process) && session->control->slabs[slab].tid == tid)
             return true;
     return false;
 }
@@ -128,9 +127,13 @@ static void choose_functions(struct counting *counting, struct module *module)
             if (site_has_detour(site))
                 array_extend(&module->detours, 1);
     }
-    output_write(output, (struct record){RECORD_COUNTING, .counting = {module->number, {left_out.items, left_out.count}}});
+    output_write(output,
+                 (struct record){RECORD_COUNTING,
+                                 .counting = {module->number, {left_out.items, left_out.count}}});
     if (left_out.count)
-        output_notice(output, 0, "--only or --except left %zu of the %zu functions in %s uncounted, and out of the sums of instructions",
+        output_notice(output, 0,
+                      "--only or --except left %zu of the %zu functions in %s uncounted, and out "
+                      "of the sums of instructions",
                       left_out.count, dictionary->functions.count, module->path);
     array_free(&left_out);
 }
@@ -158,7 +161,8 @@ static bool make_code(const struct loaded_module *loaded, bool on, struct module
                 return false;
             array_push(&code->patches, on ? patch.on : patch.off);
             if (site_has_detour(site)) {
-                module->detours.items[code->annex.count / DETOUR_SIZE] = (struct detour){patch.on.address, patch.is_call};
+                module->detours.items[code->annex.count / DETOUR_SIZE] =
+                    (struct detour){patch.on.address, patch.is_call};
                 put_bytes(&code->annex, patch.detour, DETOUR_SIZE);
             }
         }
@@ -175,9 +179,10 @@ static int add_annex(struct target *target, struct loaded_module *loaded, struct
     /* Another thread may take the space that was found before the agent does.  */
     for (int tries = 0; error == EEXIST && tries < 10; tries++) {
         loaded->annex = target_free_space_near(target, &loaded->mapping, size);
-        error = !loaded->annex                   ? ENOMEM
-                : !make_code(loaded, true, code) ? ENOEXEC
-                                                 : target_map_code(target, loaded->annex, &code->annex);
+        error = !loaded->annex ? ENOMEM
+                : !make_code(loaded, true, code)
+                    ? ENOEXEC
+                    : target_map_code(target, loaded->annex, &code->annex);
     }
     if (error)
         loaded->annex = 0;
@@ -186,10 +191,12 @@ static int add_annex(struct target *target, struct loaded_module *loaded, struct
 
 static void give_up(struct counting *counting, const struct module *module, const char *reason)
 {
-    output_notice(counting->processes->output, NOTICE_INEXACT, "%s is not counted: %s", module->path, reason);
+    output_notice(counting->processes->output, NOTICE_INEXACT, "%s is not counted: %s",
+                  module->path, reason);
 }
 
-void switch_module(struct counting *counting, struct target *target, struct loaded_module *loaded, bool on)
+void switch_module(struct counting *counting, struct target *target, struct loaded_module *loaded,
+                   bool on)
 {
     struct module_code code = {0};
     int error;
@@ -202,7 +209,8 @@ void switch_module(struct counting *counting, struct target *target, struct load
         error = target_patch(target, &loaded->mapping, &code.patches);
     if (error)
         give_up(counting, loaded->mapping.module,
-                error == ENOEXEC ? "its code is not what its dictionary describes" : strerror(error));
+                error == ENOEXEC ? "its code is not what its dictionary describes"
+                                 : strerror(error));
     array_free(&code.patches);
     array_free(&code.annex);
 }
@@ -217,14 +225,32 @@ static struct loaded_module *note_loaded(struct process *process, const struct m
     return array_last(&process->loaded);
 }
 
+/* With the program's own value in the register, a site would write into the program's data.  */
+static void yield_slab_base(struct counting *counting, struct target *target,
+                            const struct module *module)
+{
+    struct program *program = target->process->program;
+
+    ARRAY_EACH (function, &module->binary.dictionary.functions)
+        program->uses_slab_base |= (function->flags & FUNCTION_USES_BASE) != 0;
+    ARRAY_EACH (loaded, &target->process->loaded) {
+        if (program->uses_slab_base && loaded->is_present) {
+            switch_module(counting, target, loaded, false);
+            loaded->is_present = false;
+        }
+    }
+}
+
 void module_loaded(struct counting *counting, struct target *target, const struct mapping *mapping)
 {
     struct module *module = mapping->module;
 
+    yield_slab_base(counting, target, module);
     if (number_counters(module) == 0)
         return;
-    if (!target->message->counters) {
-        give_up(counting, module, "the program uses the gs base itself, or has no address space left below 2 GB");
+    if (!target->message->counters || target->process->program->uses_slab_base) {
+        give_up(counting, module,
+                "the program uses the gs base itself, or has no address space left below 2 GB");
         return;
     }
 

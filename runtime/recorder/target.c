@@ -115,7 +115,8 @@ static void find_gap(void *state, const struct mapped_file *mapped)
     search->last_end = mapped->end;
 }
 
-uint64_t target_free_space_near(const struct target *target, const struct mapping *mapping, size_t size)
+uint64_t target_free_space_near(const struct target *target, const struct mapping *mapping,
+                                size_t size)
 {
     const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
     struct gap_search search = {mapping->start, (size + page - 1) & -page, 1 << 20, 0};

@@ -29,7 +29,8 @@ int target_map_code(struct target *target, uint64_t address, const byte_array *c
 int target_adopt_thread(struct target *target, pid_t tid);
 
 /* SIZE free bytes that jumps from MAPPING can reach, or 0.  */
-uint64_t target_free_space_near(const struct target *target, const struct mapping *mapping, size_t size);
+uint64_t target_free_space_near(const struct target *target, const struct mapping *mapping,
+                                size_t size);
 
 /* Lets the agent go on.  */
 void target_finish(struct target *target);

@@ -145,6 +145,19 @@ void unwinder_forget(struct process *process)
     process->unwinder = NULL;
 }
 
+/* The detour at ADDRESS, with its site's address in the process; or one with no site.  */
+static struct detour detour_at(const struct process *process, uint64_t address)
+{
+    ARRAY_EACH (loaded, &process->loaded) {
+        const struct module *module = loaded->mapping.module;
+        uint64_t index = (address - loaded->annex) / DETOUR_SIZE;
+        if (loaded->annex && index < module->detours.count)
+            return (struct detour){loaded->mapping.bias + module->detours.items[index].site,
+                                   module->detours.items[index].is_call};
+    }
+    return (struct detour){0};
+}
+
 static void add_frame(const struct process *process, struct call_stack *stack, uint64_t address,
                       uint64_t tags, bool interrupted)
 {
@@ -173,27 +186,18 @@ static void note_popped_registers(struct unwinding *unwinding, unw_cursor_t *cal
     }
 }
 
-/* A detour has no unwind information, and its time belongs to its site.  */
-static struct stack_copy outside_detours(const struct process *process, struct stack_copy copy)
-{
-    ARRAY_EACH (loaded, &process->loaded) {
-        const struct module *module = loaded->mapping.module;
-        uint64_t index = (copy.state.registers[MACHINE_PC] - loaded->annex) / DETOUR_SIZE;
-        if (loaded->annex && index < module->detours.count)
-            arch_leave_detour(&copy, loaded->mapping.bias + module->detours.items[index].site,
-                              module->detours.items[index].is_call);
-    }
-    return copy;
-}
-
 void unwind(struct process *process, const struct stack_copy *sampled, size_t depth,
             struct call_stack *stack)
 {
-    const struct stack_copy at_site = outside_detours(process, *sampled);
+    /* A detour has no unwind information, and its time belongs to its site.  */
+    struct detour detour = detour_at(process, sampled->state.registers[MACHINE_PC]);
+    struct stack_copy at_site = *sampled;
     const struct stack_copy *copy = &at_site;
     struct unwinding unwinding = {.process = process, .copy = copy};
     unw_cursor_t cursor;
 
+    if (detour.site)
+        arch_leave_detour(&at_site, detour.site, detour.is_call);
     stack->frames.count = 0;
     stack->is_complete = false;
     add_frame(process, stack, copy->state.registers[MACHINE_PC],
@@ -218,6 +222,8 @@ void unwind(struct process *process, const struct stack_copy *sampled, size_t de
             note_popped_registers(&unwinding, &cursor);
         if (unw_get_reg(&cursor, MACHINE_TAGS, &tags) != 0)
             tags = 0;
-        add_frame(process, stack, address, tags, unw_is_signal_frame(&cursor) > 0);
+        detour = detour_at(process, address);
+        add_frame(process, stack, detour.site ? detour.site : address, tags,
+                  unw_is_signal_frame(&cursor) > 0);
     }
 }

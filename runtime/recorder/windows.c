@@ -30,7 +30,8 @@ static struct edge begin_edge(struct target *target)
 static void end_edge(struct counting *counting, struct edge *edge)
 {
     ARRAY_EACH (other, &edge->others)
-        edge->is_clean = edge->is_clean && other->mark && other->mark == thread_sleep_mark(other->tid);
+        edge->is_clean =
+            edge->is_clean && other->mark && other->mark == thread_sleep_mark(other->tid);
     if (!edge->is_clean)
         output_notice(counting->processes->output, NOTICE_INEXACT,
                       "counters were switched, or a phase ended, while another thread was running "

@@ -31,7 +31,7 @@ static uint64_t mask_of(uint64_t tag)
 }
 
 static __attribute__((noinline)) uint64_t load(const char *contexts, struct context_bits *bits,
-                                                struct stub_module *module, char ***environment)
+                                               struct stub_module *module, char ***environment)
 {
     struct registry *registry =
         contexts || find_session(environment) ? join(module, environment) : NULL;

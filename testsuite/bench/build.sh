@@ -63,7 +63,8 @@ build_program() {
     done
 
     record text "$program" "$build" "$(section_size "$folder/layout-0" .text)"
-    record dictionary "$program" "$build" "$(section_size "$folder/layout-0" .tagprof)"
+    record dictionary "$program" "$build" \
+        $(($(section_size "$folder/layout-0" .tagprof) + $(section_size "$folder/layout-0" .tagprof_units)))
     record compile "$program" "$build" \
         "$(awk '{ print $1 + $2 }' "$folder/times" | sort -g | awk 'NR == 1')"
 }

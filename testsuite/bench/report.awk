@@ -123,7 +123,7 @@ END {
     print_ratios("instructions", "Instructions executed in the workload",
                  variants, variant_count, variant_baseline)
     print_ratios("text", "Size of .text", builds, build_count, build_baseline)
-    print_ratios("dictionary", "Size of the dictionary (.tagprof) over the same build's .text",
+    print_ratios("dictionary", "Size of the dictionary over the same build's .text",
                  builds, build_count, build_baseline)
     print_ratios("compile", "Processor time to compile", builds, build_count, build_baseline)
     for (i = 1; i <= skipped_count; i++)

@@ -4,6 +4,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -195,6 +196,47 @@ static void jump_from_handler(void) /* 2 */
         interrupt_spinning(jump);
 }
 
+static void end_thread(int signal)
+{
+    (void)signal;
+    pthread_exit(NULL);
+}
+
+static void *spin(void *is_cancellable)
+{
+    if (is_cancellable)
+        pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+    step();
+    pthread_barrier_wait(&together);
+    for (;;)
+        continue;
+}
+
+static void cut_thread_off(bool by_cancelling)
+{
+    pthread_t other;
+
+    pthread_barrier_init(&together, NULL, 2);
+    pthread_create(&other, NULL, spin, by_cancelling ? &together : NULL);
+    pthread_barrier_wait(&together);
+    usleep(20000);
+    if (by_cancelling)
+        pthread_cancel(other);
+    else if (sigaction(SIGUSR1, &(struct sigaction){.sa_handler = end_thread}, NULL) == 0)
+        pthread_kill(other, SIGUSR1);
+    pthread_join(other, NULL);
+}
+
+static void cancelled(void) /* 1 */
+{
+    cut_thread_off(true);
+}
+
+static void thread_exit_in_handler(void) /* 1 */
+{
+    cut_thread_off(false);
+}
+
 static void killed(void) /* 4 */
 {
     steps(4);
@@ -230,11 +272,23 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(two_threads),     CASE(many_threads),    CASE(waiting_thread),
-                 CASE(spinning_thread), CASE(seven),           CASE(children),
-                 CASE(raw_fork),        CASE(deep_exit),       CASE(long_jump),
-                 CASE(coroutines),      CASE(exit_in_handler), CASE(jump_from_handler),
-                 CASE(killed),          CASE(daemon_like),     CASE(outlives_recorder)};
+    } cases[] = {CASE(two_threads),
+                 CASE(many_threads),
+                 CASE(waiting_thread),
+                 CASE(spinning_thread),
+                 CASE(seven),
+                 CASE(children),
+                 CASE(raw_fork),
+                 CASE(deep_exit),
+                 CASE(long_jump),
+                 CASE(coroutines),
+                 CASE(exit_in_handler),
+                 CASE(jump_from_handler),
+                 CASE(killed),
+                 CASE(cancelled),
+                 CASE(thread_exit_in_handler),
+                 CASE(daemon_like),
+                 CASE(outlives_recorder)};
 
     self = arguments[0];
     for (size_t i = 0; count > 1 && i < sizeof cases / sizeof *cases; i++) {

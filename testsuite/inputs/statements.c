@@ -68,6 +68,17 @@ static void declaration(void)
     sink = first + other;
 }
 
+static void array_after_label(int size)
+{
+    goto label;
+label:
+    sink++;
+#pragma tagprof tag(t, "array")
+    char array[size + work()]; /* expect array */
+    array[0] = (char)work();   /* expect null */
+    sink = (unsigned char)array[0];
+}
+
 static void statements(void)
 {
     int i;
@@ -121,6 +132,7 @@ int main(void)
     arms(0);
     arms(2);
     declaration();
+    array_after_label(1);
     statements();
     return 0;
 }

@@ -9,7 +9,9 @@
 #include <tagprof.h>
 #include <unistd.h>
 
-enum { THREADS = 4 };
+enum {
+    THREADS = 4
+};
 
 static pthread_barrier_t together;
 static volatile sig_atomic_t done;

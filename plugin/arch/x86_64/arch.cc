@@ -1,6 +1,7 @@
 #include "plugin/arch/arch.h"
 
 #include "lib/format/site-x86_64.h"
+#include "plugin/tagprof.h"
 
 #include "debug.h"
 #include "insn-codes.h"
@@ -89,15 +90,16 @@ const char *unsupported_target()
 {
     if (!TARGET_LP64)
         return "supports 64-bit x86 code only; leave out -m32, -mx32 and -m16, or the plugin";
+    if (flag_split_stack) // The linker rewrites them, and finds them by their bytes.
+        return "cannot add code to the prologues of -fsplit-stack; leave out that, or the plugin";
     if (ix86_cmodel == CM_KERNEL)
         return "profiles programs and libraries, not code built with -mcmodel=kernel";
     return nullptr;
 }
 
-// The linker rewrites a split-stack prologue, and finds it by its bytes.
 bool can_instrument(tree function)
 {
-    return !flag_split_stack && !lookup_attribute("naked", DECL_ATTRIBUTES(function));
+    return !lookup_attribute("naked", DECL_ATTRIBUTES(function));
 }
 
 bool must_lead(const rtx_insn *insn)
@@ -114,6 +116,34 @@ bool asm_may_leave(const char *text)
         if (strstr(text, mnemonic))
             return true;
     return false;
+}
+
+// The system call is known by its argument ARCH_SET_GS, in a function that could make it.
+bool uses_slab_base()
+{
+    const HOST_WIDE_INT set_gs = 0x1001;
+    bool has_argument = false;
+    bool makes_system_call = false;
+    subrtx_iterator::array_type array;
+
+    for (rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn)) {
+        if (!NONDEBUG_INSN_P(insn))
+            continue;
+        const char *text = asm_text(insn);
+        if (text && (strstr(text, "gs:") || strstr(text, "wrgsbase")))
+            return true;
+        makes_system_call |=
+            (text && strstr(text, "syscall")) || calls_any(insn, {"syscall", "arch_prctl"});
+        FOR_EACH_SUBRTX (part, array, PATTERN(insn), ALL) {
+            if (!*part)
+                continue;
+            if ((MEM_P(*part) && MEM_ADDR_SPACE(*part) == ADDR_SPACE_SEG_GS) ||
+                (GET_CODE(*part) == UNSPEC_VOLATILE && XINT(*part, 1) == UNSPECV_WRGSBASE))
+                return true;
+            has_argument |= CONST_INT_P(*part) && INTVAL(*part) == set_gs;
+        }
+    }
+    return has_argument && makes_system_call;
 }
 
 std::string read_tags()
@@ -146,10 +176,9 @@ bool can_retarget(const rtx_insn *insn)
         return simplejump_p(insn) || XEXP(SET_SRC(pc_set(insn)), 2) == pc_rtx;
 
     // Not a call through the GOT, nor one that the linker may rewrite, as for thread-local data.
-    rtx target = XEXP(XEXP(get_call_rtx_from(insn), 0), 0);
-    tree callee = SYMBOL_REF_P(target) ? SYMBOL_REF_DECL(target) : NULL_TREE;
+    tree callee = callee_of(insn);
     return callee && !SIBLING_CALL_P(insn) && flag_plt && !contains_unspec(insn) &&
-           !lookup_attribute("noplt", DECL_ATTRIBUTES(callee)) && 
+           !lookup_attribute("noplt", DECL_ATTRIBUTES(callee)) &&
            !(DECL_WEAK(callee) && DECL_EXTERNAL(callee) && !DECL_COMDAT(callee));
 }
 
@@ -157,13 +186,15 @@ rtx wide_jump(const rtx_insn *jump)
 {
     rtx source = SET_SRC(pc_set(jump));
     bool is_conditional = GET_CODE(source) == IF_THEN_ELSE;
-    rtvec operands = is_conditional ? gen_rtvec(2, XEXP(source, 1), XEXP(source, 0)) : gen_rtvec(1, source);
+    rtvec operands =
+        is_conditional ? gen_rtvec(2, XEXP(source, 1), XEXP(source, 0)) : gen_rtvec(1, source);
     rtvec constraints = rtvec_alloc(GET_NUM_ELEM(operands));
 
     for (int i = 0; i < GET_NUM_ELEM(constraints); i++)
         RTVEC_ELT(constraints, i) = gen_rtx_ASM_INPUT_loc(VOIDmode, "X", BUILTINS_LOCATION);
-    return gen_rtx_ASM_OPERANDS(VOIDmode, is_conditional ? "%{disp32%} j%C1 %l0" : "%{disp32%} jmp %l0", "", 0,
-                                operands, constraints, rtvec_alloc(0), BUILTINS_LOCATION);
+    return gen_rtx_ASM_OPERANDS(VOIDmode,
+                                is_conditional ? "%{disp32%} j%C1 %l0" : "%{disp32%} jmp %l0", "",
+                                0, operands, constraints, rtvec_alloc(0), BUILTINS_LOCATION);
 }
 
 std::string site(site_kind kind)

@@ -19,7 +19,9 @@ void arch_hide_interruption(pid_t tid);
 extern const uint64_t arch_jump_reach;
 
 /* The sites that do not count inline each have this much of their module's annex.  */
-enum { DETOUR_SIZE = 16 };
+enum {
+    DETOUR_SIZE = 16
+};
 
 struct site_patch {
     struct code_patch on;
@@ -45,9 +47,9 @@ struct instruction_count {
 /* Counts the instructions that run when control goes through SIZE bytes of CODE.  */
 struct instruction_count arch_count_instructions(const uint8_t *code, size_t size, bool is_padding);
 
-/* hooks.c: finds where MAPPING's module makes the system calls that start and end threads and processes.
-   Adds to CODE, which is to be mapped at PAGE, trampolines that call the agent's HOOK there, and
-   to PATCHES the jumps to them.  Returns whether it found a way of making threads.  */
+/* hooks.c: finds where MAPPING's module makes the system calls that start and end threads and
+   processes. Adds to CODE, which is to be mapped at PAGE, trampolines that call the agent's HOOK
+   there, and to PATCHES the jumps to them.  Returns whether it found a way of making threads.  */
 bool arch_hook_system_calls(const struct mapping *mapping, uint64_t page, uint64_t hook,
                             byte_array *code, patch_array *patches);
 

@@ -67,14 +67,6 @@ void machine_set_base(long base)
     SYSTEM(arch_prctl, ARCH_SET_GS, base);
 }
 
-struct slab *machine_current_slab(void)
-{
-    struct slab *slab;
-
-    __asm__("mov %%gs:(%1), %0" : "=r"(slab) : "r"(agent.fallback));
-    return slab;
-}
-
 void machine_signal_registers(const void *context, uint64_t *registers)
 {
     static const unsigned char order[MACHINE_REGISTERS] = {

@@ -6,7 +6,9 @@
 
 const uint64_t arch_jump_reach = INT32_MAX;
 
-enum { UPDATE_SIZE = 9 };
+enum {
+    UPDATE_SIZE = 9
+};
 
 /* incq %gs:COUNTER, or add %reg, %gs:COUNTER.  */
 static void encode_update(const struct dictionary_site *site, uint32_t counter, uint8_t *code)
@@ -21,7 +23,8 @@ static void encode_update(const struct dictionary_site *site, uint32_t counter, 
 }
 
 /* Finds the call or jump at a site, past any padding that the assembler put before it.  */
-static bool read_branch(struct binary *binary, struct code_patch *found, uint64_t *target, bool *is_call)
+static bool read_branch(struct binary *binary, struct code_patch *found, uint64_t *target,
+                        bool *is_call)
 {
     ZydisDecodedInstruction instruction = {0};
     const uint8_t *code;

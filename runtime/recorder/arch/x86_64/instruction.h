@@ -6,7 +6,10 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum { JUMP = 0xe9, JUMP_SIZE = 5 };
+enum {
+    JUMP = 0xe9,
+    JUMP_SIZE = 5
+};
 
 static inline bool decode(const uint8_t *code, size_t size, ZydisDecodedInstruction *instruction)
 {
