@@ -42,7 +42,7 @@ struct machine_graph {
 
     explicit machine_graph(function *fun);
 
-    link_place place_of(uint32_t link) const;
+    link_place place_of(uint32_t index) const;
 
     // Whether every call of the function comes back, unless the process is killed.
     bool always_returns() const;
@@ -70,9 +70,9 @@ public:
 
     bool flags_live_at(uint32_t segment) const;
 
-    // The earliest place in SEGMENT where the flags are dead, as the insn to put code after;
+    // The earliest place in a segment where the flags are dead, as the insn to put code after;
     // or null.
-    rtx_insn *place_without_flags(uint32_t segment) const;
+    rtx_insn *place_without_flags(uint32_t index) const;
 
 private:
     const machine_graph &m_graph;

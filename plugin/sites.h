@@ -55,8 +55,8 @@ private:
     static expense expense_of(form chosen);
     static std::vector<snippet> snippets_of(form chosen, uint32_t counter);
     double cost(const expense &code, double frequency) const;
-    choice for_segment(uint32_t segment) const;
-    choice for_link(uint32_t link) const;
+    choice for_segment(uint32_t index) const;
+    choice for_link(uint32_t index) const;
 
     const machine_graph &m_graph;
     const liveness &m_live;

@@ -132,19 +132,18 @@ bool continues(const std::vector<tree> &trees, size_t i, const position &last)
 statement_marker mark_next_statement()
 {
     add_stmt(build_empty_stmt(UNKNOWN_LOCATION));
-    if (is_c())
+    if (is_c()) {
         keep_next_level();
-    else
+    } else {
         keep_next_level(true);
+        // Unlike an empty statement, this may stand in a constexpr function of C++11.
+        STATEMENT_LIST_TAIL(cur_stmt_list)->stmt = alloc_stmt_list();
+    }
     return STATEMENT_LIST_TAIL(cur_stmt_list);
 }
 
 position end_of_marked_statement(statement_marker marker)
 {
-    // Unlike an empty statement, this may stand in a constexpr function of C++11.
-    if (!is_c())
-        marker->stmt = alloc_stmt_list();
-
     // Looking only as far as needed keeps a function with thousands of tags linear.
     for (size_t limit = 4;; limit *= 4) {
         std::vector<tree> trees;

@@ -9,7 +9,7 @@
 namespace tagprof
 {
 
-using statement_marker = tree_statement_list_node *;
+using statement_marker = const tree_statement_list_node *;
 
 // Called as the parser is about to read the statement.
 statement_marker mark_next_statement();

@@ -32,8 +32,8 @@ size_t context_count();
 // The tags of INNER, and those of OUTER at other levels.
 context nest(context outer, context inner);
 
-// False if LEVELS contradicts the order so far.
-bool declare_levels(const std::vector<std::string> &levels);
+// False if DECLARED contradicts the order so far.
+bool declare_levels(const std::vector<std::string> &declared);
 const std::vector<std::string> &declared_levels();
 
 void attach_to_function(tree function, context tags);

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Counts of loops, lines and calls, and what becomes of them as threads and processes come and go.
+# shellcheck disable=SC2016 # Quoted dollars are for jq, awk or another shell.
 
 load support/helpers
 

@@ -19,12 +19,12 @@ load support/helpers
 @test "an installed copy finds its own parts, also after it is moved" {
     make -s -C "$(dirname "$TAGPROF")" install DESTDIR="$PWD/staged" >/dev/null
     mv staged moved
-    local bin plugin
+    local bin found
     bin=$(dirname "$(find "$PWD/moved" -name tagprof-report)")
-    plugin=$("$bin/tagprof" --print-plugin)
-    contains "$plugin" "/moved/"
-    $CC -O2 -fplugin="$plugin" "$INPUTS/run-time-tags.c" -o tags
-    $CC -O2 -fplugin="$plugin" "$SOURCE/examples/hello.c" -o hello
+    found=$("$bin/tagprof" --print-plugin)
+    contains "$found" "/moved/"
+    $CC -O2 -fplugin="$found" "$INPUTS/run-time-tags.c" -o tags
+    $CC -O2 -fplugin="$found" "$SOURCE/examples/hello.c" -o hello
     "$bin/tagprof" record -- ./hello
     contains "$("$bin/tagprof-report")" hexadecimal
     equals "$(find moved -name 'tagprof*.[17]' -o -name tagprof.pc | wc -l)" 6

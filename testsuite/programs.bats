@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # On real and on random programs, the count at every instruction address is callgrind's.
+# shellcheck disable=SC2153 # SOURCE comes from the environment.
 
 load support/helpers
 # shellcheck source=testsuite/programs/programs.sh
@@ -67,12 +68,12 @@ matches_at_each_level() {
 @test "without pragmas, GCC inlines and vectorises as it does without the plugin" {
     needs_file /usr/include/stb/stb_image.h libstb-dev
     needs_file /usr/include/nlohmann/json.hpp nlohmann-json3-dev
-    local source flags=(-O3 -c -fopt-info-all-optimized=decisions -fdump-tree-optimized-nouid=gimple)
-    for source in kernels-driver.c stb-read.c json-driver.cc; do
-        build_plain object.o "$PROGRAMS_DIR/$source" "${flags[@]}"
+    local file flags=(-O3 -c -fopt-info-all-optimized=decisions -fdump-tree-optimized-nouid=gimple)
+    for file in kernels-driver.c stb-read.c json-driver.cc; do
+        build_plain object.o "$PROGRAMS_DIR/$file" "${flags[@]}"
         mv decisions plain-decisions
         mv gimple plain-gimple
-        build_plain object.o "$PROGRAMS_DIR/$source" "${flags[@]}" -fplugin="$PLUGIN"
+        build_plain object.o "$PROGRAMS_DIR/$file" "${flags[@]}" -fplugin="$PLUGIN"
         grep -q 'vectorized' decisions
         grep -q 'Inlin' decisions
         cmp <(grep optimized: plain-decisions) <(grep optimized: decisions)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `tagprof record`: events, fallbacks, and leaving the command as it is.
+# shellcheck disable=SC2016 # Quoted dollars are for jq, awk or another shell.
 
 load support/helpers
 
@@ -18,7 +19,6 @@ setup_file() {
     run -7 --separate-stderr record -- sh -c 'cat; echo problem >&2; exit 7' <<<"text"
     # shellcheck disable=SC2154 # Set by run.
     equals "$output/$stderr" "text/problem"
-    # shellcheck disable=SC2016 # For the other shell.
     run -143 record -- sh -c 'kill -TERM $$'
     equals "$(record -- grep -E '^Sig(Blk|Ign)' /proc/self/status)" \
         "$(grep -E '^Sig(Blk|Ign)' /proc/self/status)"
@@ -26,7 +26,6 @@ setup_file() {
 }
 
 @test "a signal sent to the recorder reaches the command, and the recording is kept" {
-    # shellcheck disable=SC2016 # For the other shell.
     run -143 record -- sh -c '(kill -TERM $PPID); exec sleep 20'
     equals "$(report .metadata.status)" 143
 }
@@ -151,7 +150,6 @@ setup_file() {
 
 @test "the output's name may have the pid, the host and the rank" {
     local pid
-    # shellcheck disable=SC2016 # For the other shell.
     pid=$(PMI_RANK=5 record -o 'run.%p.%h.%r.%%' -- sh -c 'echo $$')
     [[ -f run.$pid.$(uname -n).5.% ]]
 }

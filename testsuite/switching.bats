@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Choosing when and what to count: start, stop, phases, --only and --except.
+# shellcheck disable=SC2016 # Quoted dollars are for jq, awk or another shell.
 
 load support/helpers
 

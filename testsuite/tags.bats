@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Pragmas and run-time tags: what they cover, and who gets the samples.
+# shellcheck disable=SC2016 # Quoted dollars are for jq, awk or another shell.
 
 load support/helpers
 
@@ -258,9 +259,9 @@ END
 
 @test "the plugin names a wrong argument and an unsupported target" {
     echo 'int x;' >empty.c
-    fails_with "unknown argument 'colour'" $CC -c empty.c -fplugin="$PLUGIN" -fplugin-arg-tagprof-colour
-    fails_with "not 'all'" $CC -c empty.c -fplugin="$PLUGIN" -fplugin-arg-tagprof-counters=all
-    fails_with "leave out -m32" $CC -c empty.c -fplugin="$PLUGIN" -m32
+    fails_with "unknown argument 'colour'" build empty.o empty.c -c -fplugin-arg-tagprof-colour
+    fails_with "not 'all'" build empty.o empty.c -c -fplugin-arg-tagprof-counters=all
+    fails_with "leave out -m32" build empty.o empty.c -c -m32
 }
 
 @test "counters=none keeps the tags and has no counts" {

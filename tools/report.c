@@ -46,7 +46,7 @@ static struct request parse(int count, char **arguments)
     struct failure failure;
 
     for (int option; (option = next_option(count, arguments, &syntax)) != -1;) {
-        if (option == 'w' && !strchr(optarg, '='))
+        if (option == 'w' && optarg && !strchr(optarg, '='))
             usage_error(syntax.command, "--where takes KEY=VALUE, not '%s'", optarg);
         if (option == 'w')
             array_push(&request.conditions, optarg);

@@ -113,7 +113,7 @@ static void read_steps(struct cursor *in, struct dictionary_function *function)
     while (in->left) {
         uint32_t counter = get_index(in, function->steps.count);
         int64_t step = get_signed(in);
-        if (in->damaged || step == 0)
+        if (counter >= function->steps.count || step == 0)
             cursor_reject(in);
         else
             function->steps.items[counter] = step;
@@ -155,7 +155,7 @@ static void read_sites(struct cursor *in, struct dictionary_function *function)
         site.counter = get_index(in, function->steps.count);
         if (site.kind == SITE_ADD_REGISTER)
             site.reg = get_index(in, 32);
-        if (in->damaged)
+        if (range >= function->ranges.count)
             return;
         site.address = function->ranges.items[range].start;
         array_push(&function->sites, site);

@@ -14,6 +14,12 @@ const struct dictionary_range *dictionary_find(const struct dictionary *dictiona
     return address < range->end ? range : NULL;
 }
 
+const struct dictionary_unit *dictionary_unit_of(const struct dictionary *dictionary,
+                                                 const struct dictionary_function *function)
+{
+    return &dictionary->units.items[function->unit];
+}
+
 int64_t *dictionary_frequencies(const struct dictionary_function *function, const uint64_t *values)
 {
     struct flow_solver solver;

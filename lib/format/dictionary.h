@@ -188,6 +188,9 @@ const struct dictionary_range *dictionary_find(const struct dictionary *dictiona
                                                uint64_t address,
                                                const struct dictionary_function **function);
 
+const struct dictionary_unit *dictionary_unit_of(const struct dictionary *dictionary,
+                                                 const struct dictionary_function *function);
+
 /* The frequency of each edge, to be freed, given the VALUES of the function's counters.  Null if
    its tree is not one.  */
 int64_t *dictionary_frequencies(const struct dictionary_function *function, const uint64_t *values);

@@ -5,12 +5,6 @@
 static const struct code unknown_code = {NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX,
                                          0,        NO_INDEX, NO_INDEX, 0};
 
-static const struct dictionary_unit *unit_of(const struct recorded_module *module,
-                                             const struct dictionary_function *function)
-{
-    return &module->dictionary.units.items[function->unit];
-}
-
 static uint32_t demangled(struct recorded_module *module, struct profile *profile, const char *name)
 {
     uint32_t known = table_count(&module->demangled);
@@ -27,8 +21,9 @@ static void note_inlined(struct recorded_module *module, struct profile *profile
     ARRAY_EACH (frame, &function->frames) {
         if (frame == function->frames.items && !(function->flags & FUNCTION_INLINED))
             continue;
-        uint32_t name =
-            demangled(module, profile, unit_of(module, function)->strings.items[frame->function]);
+        uint32_t name = demangled(
+            module, profile,
+            dictionary_unit_of(&module->dictionary, function)->strings.items[frame->function]);
         table_intern(&profile->inlined, &name, sizeof name);
     }
 }
@@ -114,7 +109,7 @@ static uint32_t code_of(struct recorded_module *module, struct profile *profile,
                         const struct dictionary_function *function,
                         const struct dictionary_range *range, uint32_t caller)
 {
-    const char *const *strings = unit_of(module, function)->strings.items;
+    const char *const *strings = dictionary_unit_of(&module->dictionary, function)->strings.items;
     const struct dictionary_frame *frames = function->frames.items;
     struct code code = {
         .caller = caller,
@@ -161,7 +156,7 @@ uint32_t recorded_module_code(struct recorded_module *module, struct profile *pr
 static uint32_t tags_of(const struct recorded_module *module, struct profile *profile,
                         const struct dictionary_function *function, uint32_t context)
 {
-    const struct dictionary_unit *unit = unit_of(module, function);
+    const struct dictionary_unit *unit = dictionary_unit_of(&module->dictionary, function);
     ARRAY(struct profile_tag) tags = {0};
 
     ARRAY_EACH (tag, &unit->contexts.items[context])

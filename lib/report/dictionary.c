@@ -270,7 +270,7 @@ size_t show_dictionary(const struct inspection *inspection, FILE *out)
         show_summary(inspection, out);
     for (size_t i = 0; i < dictionary->functions.count; i++) {
         const struct dictionary_function *function = &dictionary->functions.items[i];
-        struct shown_function shown = {function, &dictionary->units.items[function->unit], NULL};
+        struct shown_function shown = {function, dictionary_unit_of(dictionary, function), NULL};
 
         if (!is_wanted(inspection, shown.unit->strings.items[function->symbol]))
             continue;

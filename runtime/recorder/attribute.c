@@ -33,7 +33,7 @@ static struct tag_record field_tag(const struct registry *registry, unsigned lev
 
 static bool holds_tags(const struct registry *registry, uint64_t value)
 {
-    if (!registry || value >> REGISTER_CHECK_SHIFT != REGISTER_CHECK)
+    if (value >> REGISTER_CHECK_SHIFT != REGISTER_CHECK)
         return false;
     for (unsigned level = 0; level < REGISTER_LEVELS; level++) {
         if (!is_set(field_of(value, level)))
@@ -71,13 +71,13 @@ static void add_dictionary_tags(struct attributor *attributor, const struct regi
                                 const struct stack_frame *frame)
 {
     const struct dictionary_unit *unit =
-        &frame->module->binary.dictionary.units.items[frame->function->unit];
+        dictionary_unit_of(&frame->module->binary.dictionary, frame->function);
 
     ARRAY_EACH (tag, &unit->contexts.items[frame->range->context])
         set_tag(
             attributor,
             (struct tag_record){unit->strings.items[tag->level], unit->strings.items[tag->name]},
-            !tag->yields || !holds_tags(registry, frame->tags));
+            !tag->yields || !registry || !holds_tags(registry, frame->tags));
 }
 
 /* Collects the stack's tags.  Returns whether it showed enough to be sure of them.  */
@@ -90,7 +90,7 @@ static bool find_tags(struct attributor *attributor, const struct registry *regi
     attributor->tags.count = 0;
     for (size_t i = stack->frames.count; i--;) {
         const struct stack_frame *frame = &stack->frames.items[i];
-        if (holds_tags(registry, frame->tags)) {
+        if (registry && holds_tags(registry, frame->tags)) {
             add_changed_fields(attributor, registry, before, frame->tags);
             before = frame->tags;
             is_sure = true;

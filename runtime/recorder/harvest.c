@@ -72,11 +72,11 @@ static void write_instructions(struct output *output, struct module *module,
                                                           {counts.items, counts.count}}});
     array_free(&counts);
     if (!is_straight)
-        output_notice(
-            output, NOTICE_INEXACT,
-            "inline assembly or a stack probe in %s has branches that no counter sees, "
-            "so its instructions are counted as if each ran once",
-            module->binary.dictionary.units.items[function->unit].strings.items[function->symbol]);
+        output_notice(output, NOTICE_INEXACT,
+                      "inline assembly or a stack probe in %s has branches that no counter sees, "
+                      "so its instructions are counted as if each ran once",
+                      dictionary_unit_of(&module->binary.dictionary, function)
+                          ->strings.items[function->symbol]);
 }
 
 static bool made_long_jump(const struct dictionary_function *function, const uint64_t *values)

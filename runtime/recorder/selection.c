@@ -64,7 +64,7 @@ static bool any_matches(struct selection *selection, const string_array *pattern
 bool selection_includes(struct selection *selection, const struct dictionary *dictionary,
                         const struct dictionary_function *function)
 {
-    const struct dictionary_unit *unit = &dictionary->units.items[function->unit];
+    const struct dictionary_unit *unit = dictionary_unit_of(dictionary, function);
     bool is_wanted =
         selection->only->count == 0 || any_matches(selection, selection->only, unit, function);
 

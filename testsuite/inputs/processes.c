@@ -110,8 +110,10 @@ static void children(void) /* 100 + 2 * 20,000,000 + 3 * 7 */
         _exit(0);
     if (fork() == 0)
         execv(self, arguments);
-    if (vfork() == 0) /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+    if (vfork() == 0) { /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
         execv(self, arguments);
+        _exit(1);
+    }
     posix_spawn(&child, self, NULL, NULL, arguments, environ);
     while (wait(NULL) > 0)
         continue;

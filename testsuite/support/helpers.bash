@@ -36,10 +36,10 @@ compiler_for() {
 
 # build_plain OUTPUT SOURCE [FLAG]...: SOURCE is in the test's folder or in inputs/.
 build_plain() {
-    local source=$2 compiler
-    [[ -e $source ]] || source=$INPUTS/$2
-    read -ra compiler <<<"$(compiler_for "$source")"
-    "${compiler[@]}" -D_GNU_SOURCE -I"$SOURCE/include" "$source" "${@:3}" -o "$1"
+    local file=$2 compiler
+    [[ -e $file ]] || file=$INPUTS/$2
+    read -ra compiler <<<"$(compiler_for "$file")"
+    "${compiler[@]}" -D_GNU_SOURCE -I"$SOURCE/include" "$file" "${@:3}" -o "$1"
 }
 
 # build OUTPUT SOURCE [FLAG]...: the same, with the plugin and GCC's own consistency checks.

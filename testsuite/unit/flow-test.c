@@ -35,7 +35,7 @@ static void walk(const struct flow_graph *graph, int64_t *visits)
 
 static void check_reconstruction(uint32_t percent_uncountable)
 {
-    double costs[MOST_EDGES];
+    double costs[MOST_EDGES] = {0};
     struct flow_graph graph = random_graph(costs, percent_uncountable);
     int64_t visits[MOST_EDGES] = {0};
     int64_t solved[MOST_EDGES];
@@ -85,7 +85,7 @@ TEST(only_uncountable_edges_can_be_unknown)
 TEST(the_tree_is_maximal)
 {
     for (int round = 0; round < 200; round++) {
-        double costs[MOST_EDGES];
+        double costs[MOST_EDGES] = {0};
         struct flow_graph graph = random_graph(costs, 0);
         struct flow_solver solver;
 

@@ -54,7 +54,7 @@ TEST(lost_and_throttled_records_are_counted_across_the_ring_end)
             n,
             {0, n, 0, 0}};
         for (size_t i = 0; i < sizeof record; i++)
-            data[page.data_head++ % sizeof data] = ((const uint8_t *)&record)[i];
+            memcpy(&data[page.data_head++ % sizeof data], (const char *)&record + i, 1);
         if (n % 4 == 0)
             sampler_drain(&sampler);
     }

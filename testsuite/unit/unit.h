@@ -14,7 +14,7 @@
 
 static inline uint32_t random_below(uint32_t limit)
 {
-    return (uint32_t)random() % limit;
+    return (uint32_t)((uint64_t)random() * limit / ((uint64_t)RAND_MAX + 1));
 }
 
 #endif
