@@ -7,7 +7,9 @@ namespace tagprof
 namespace
 {
 
-const expense detour = {2, 1, 5};
+// An extra jump takes about two increments' time.  It is charged far more, because the edges that
+// GCC takes for rare and that are not have been measured to cost more than the others save.
+const expense detour = {11, 1, 5};
 
 double weight_of_call()
 {
@@ -26,8 +28,8 @@ site_chooser::site_chooser(const machine_graph &graph, const liveness &live, con
 expense site_chooser::expense_of(form chosen)
 {
     // A jump grows only if it would have been a short one.
-    static const expense expenses[] = {{},        {1, 1, 9}, {12, 8, 24},
-                                       {5, 1, 5}, {3, 0, 0}, {3, 0, 2.5}};
+    static const expense expenses[] = {{},         {1, 1, 9},  {30, 8, 24},
+                                       {20, 1, 5}, {12, 0, 0}, {12, 0, 2.5}};
 
     return expenses[chosen];
 }
