@@ -54,6 +54,7 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/module.h \
 	runtime/recorder/output.c \
 	runtime/recorder/output.h \
+	runtime/recorder/prepare.c \
 	runtime/recorder/proc.c \
 	runtime/recorder/proc.h \
 	runtime/recorder/process.c \

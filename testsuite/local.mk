@@ -5,6 +5,7 @@ BATS_TESTS = \
 	testsuite/record.bats \
 	testsuite/switching.bats \
 	testsuite/report.bats \
+	testsuite/released.bats \
 	testsuite/examples.bats
 
 if HAVE_CMOCKA
@@ -35,4 +36,5 @@ check-long: all
 clean-local:
 	rm -rf bench
 
-EXTRA_DIST += $(BATS_TESTS) testsuite/inputs testsuite/support testsuite/unit/unit.h
+EXTRA_DIST += $(BATS_TESTS) testsuite/inputs testsuite/released testsuite/support \
+	testsuite/unit/unit.h

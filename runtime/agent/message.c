@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <signal.h>
 #include <time.h>
 
 /* False if the recorder is gone.  */
@@ -44,7 +45,7 @@ static void copy_text(char *to, size_t size, uint64_t address)
     copy_bytes(to, (const char *)address, length < size ? length : size - 1);
 }
 
-void ask_recorder(uint32_t request, const uint64_t *registers)
+static void converse(uint32_t request, const uint64_t *registers)
 {
     void *memory;
     uint32_t slab = recorder_listens() ? claim_slab(SYSTEM(gettid), &memory) : NO_SLAB;
@@ -67,4 +68,15 @@ void ask_recorder(uint32_t request, const uint64_t *registers)
     while (await_command(slab) && message->command != COMMAND_DONE)
         message->result = obey(message);
     set_slab_state(slab, SLAB_RETIRED);
+}
+
+void ask_recorder(uint32_t request, const uint64_t *registers)
+{
+    const uint64_t all = ~0ULL;
+    uint64_t blocked = 0;
+
+    /* A handler that jumped out of the conversation would leave the recorder waiting for ever.  */
+    SYSTEM(rt_sigprocmask, SIG_BLOCK, &all, &blocked, sizeof all);
+    converse(request, registers);
+    SYSTEM(rt_sigprocmask, SIG_SETMASK, &blocked, 0, sizeof all);
 }

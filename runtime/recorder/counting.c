@@ -62,9 +62,9 @@ static void drain_timer_samples(struct counting *counting, uint32_t index)
 static void catch_up(struct counting *counting)
 {
     sampler_drain(counting->sampler);
-    for (uint32_t slab = 0; slab < session_slab_count(counting->session); slab++)
-        if (samples_by_timer(counting) &&
-            session_slab_state(counting->session, slab) == SLAB_THREAD)
+    for (uint32_t slab = 0;
+         slab < session_slab_count(counting->session) && samples_by_timer(counting); slab++)
+        if (session_slab_state(counting->session, slab) == SLAB_THREAD)
             drain_timer_samples(counting, slab);
 }
 

@@ -45,8 +45,10 @@ void counting_attend(struct counting *counting);
 void counting_finish(struct counting *counting);
 void counting_free(struct counting *counting);
 
-/* sites.c */
+/* prepare.c */
 void prepare_program(struct counting *counting, struct target *target);
+
+/* sites.c */
 void module_loaded(struct counting *counting, struct target *target, const struct mapping *mapping);
 void switch_module(struct counting *counting, struct target *target, struct loaded_module *loaded,
                    bool on);

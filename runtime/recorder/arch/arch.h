@@ -49,8 +49,8 @@ struct instruction_count arch_count_instructions(const uint8_t *code, size_t siz
 
 /* hooks.c: finds where MAPPING's module makes the system calls that start and end threads and
    processes. Adds to CODE, which is to be mapped at PAGE, trampolines that call the agent's HOOK
-   there, and to PATCHES the jumps to them.  Returns whether it found a way of making threads.  */
-bool arch_hook_system_calls(const struct mapping *mapping, uint64_t page, uint64_t hook,
+   there, and to PATCHES the jumps to them.  */
+void arch_hook_system_calls(const struct mapping *mapping, uint64_t page, uint64_t hook,
                             byte_array *code, patch_array *patches);
 
 #endif

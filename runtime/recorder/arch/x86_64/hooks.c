@@ -46,7 +46,6 @@ struct hooking {
     uint64_t page;
     byte_array *code;
     patch_array *patches;
-    bool hooked_clone;
 };
 
 /* An instruction that ends in the distance from its end to DESTINATION.  */
@@ -90,7 +89,6 @@ static void hook(struct hooking *hooking, uint64_t address, const uint8_t *move,
         put_relative(hooking, "\x0f\x85", after); /* jnz: the parent goes straight on */
         put_hook_call(hooking, site, number);
         put_relative(hooking, "\xe9", after);
-        hooking->hooked_clone |= number == SYS_clone;
     } else {
         put_hook_call(hooking, site, number);
         put_bytes(code, move, MOVE_SIZE);
@@ -123,10 +121,10 @@ static void examine_system_call(struct hooking *hooking, const uint8_t *code, ui
     }
 }
 
-bool arch_hook_system_calls(const struct mapping *mapping, uint64_t page, uint64_t hook,
+void arch_hook_system_calls(const struct mapping *mapping, uint64_t page, uint64_t hook,
                             byte_array *code, patch_array *patches)
 {
-    struct hooking hooking = {mapping, page, code, patches, false};
+    struct hooking hooking = {mapping, page, code, patches};
     struct binary *binary = &mapping->module->binary;
 
     put_fixed(code, hook, 8);
@@ -139,5 +137,4 @@ bool arch_hook_system_calls(const struct mapping *mapping, uint64_t page, uint64
              at && (at = memmem(at, (size_t)(text + header->p_filesz - at), system_call, 2)); at++)
             examine_system_call(&hooking, text, header->p_vaddr, (size_t)(at - text));
     }
-    return hooking.hooked_clone;
 }
