@@ -84,8 +84,8 @@ static void greet_module(struct counting *counting, struct target *target)
             module_loaded(counting, target, mapping);
     } else {
         output_notice(counting->processes->output, NOTICE_INEXACT,
-                      "%s was built with the plugin, but its dictionary cannot be found; link it "
-                      "with GNU ld or lld, and keep its " DICTIONARY_SECTION " section",
+                      "%s was built with the plugin, but its dictionary cannot be found; keep its "
+                      "sections " DICTIONARY_SECTION " and " DICTIONARY_UNIT_SECTION,
                       mapping ? mapping->module->path : "a module");
     }
 }
