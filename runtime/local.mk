@@ -42,6 +42,7 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/attribute.h \
 	runtime/recorder/counting.c \
 	runtime/recorder/counting.h \
+	runtime/recorder/drain.c \
 	runtime/recorder/ending.c \
 	runtime/recorder/events.c \
 	runtime/recorder/events.h \

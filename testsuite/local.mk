@@ -3,6 +3,7 @@ BATS_TESTS = \
 	testsuite/counts.bats \
 	testsuite/tags.bats \
 	testsuite/record.bats \
+	testsuite/events.bats \
 	testsuite/switching.bats \
 	testsuite/report.bats \
 	testsuite/released.bats \

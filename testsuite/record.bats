@@ -59,13 +59,6 @@ setup_file() {
     equals "$(report '"\(.events[0].name) \(.totals.samples > 20)"')" "$expected true"
 }
 
-@test "the PMU's instructions agree with the counted ones" {
-    record -e instructions -- true 2>/dev/null || skip "this machine has no PMU"
-    record -e instructions:period=100003 -- "$BATS_FILE_TMPDIR/processes" two_threads
-    # The PMU also counts the sites: at most one for each instruction here.
-    equals "$(report '.totals | .samples * 100003 / .instructions | . > 0.9 and . < 2.1')" true
-}
-
 @test "several events are sampled at once" {
     needs_perf
     build nesting nesting.c -O2
@@ -99,19 +92,12 @@ setup_file() {
     fails_with "perf_event_open is denied" ./deny-perf "$TAGPROF" record -e cpu-clock -- true
 }
 
-@test "an unprivileged user with little locked memory can record" {
+@test "an unprivileged user can record" {
     needs_perf
-    local become=() folder
-    ((EUID != 0)) || become=(setpriv --reuid=65534 --regid=65534 --clear-groups)
     ((EUID != 0 || $(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "perf is for root only"
-    folder=$(mktemp -d /tmp/tagprof-test.XXXXXX)
-    cp "$TAGPROF" "$BATS_FILE_TMPDIR/processes" "$folder"
-    chmod 777 "$folder"
-    (cd "$folder" && ulimit -l 0 && "${become[@]}" ./tagprof record -- ./processes two_threads)
-    mv "$folder/tagprof.data" .
-    rm -r "$folder"
-    equals "$(calls_of step) $(report '"\(.counts) \(.totals.samples > 0) \(.notices)"')" \
-        "100000000 exact true []"
+    enter_public_folder "$TAGPROF" "$BATS_FILE_TMPDIR/processes"
+    unprivileged ./tagprof record -- ./processes two_threads
+    equals "$(calls_of step) $(report '"\(.counts) \(.totals.samples > 0)"')" "100000000 exact true"
 }
 
 @test "--no-counters and --no-samples leave out one each" {

@@ -20,6 +20,26 @@ typedef ARRAY(struct event) event_array;
 bool event_encode(const char *name, unsigned frequency, struct event *event,
                   struct failure *failure);
 
+/* Cycles where they can be sampled, and otherwise cpu-clock.  */
+struct event event_default(unsigned frequency);
+
+enum event_start {
+    START_NEVER,
+    START_AT_EXEC,
+    START_NOW
+};
+
+/* Returns a descriptor for EVENT on CPU, in thread TID and all that it goes on to create; or -1,
+   and errno is ENOENT if that CPU has no such event.  */
+int event_open(const struct event *event, pid_t tid, int cpu, enum event_start start);
+
+/* What reading that descriptor gives, summed over its threads.  */
+struct event_totals {
+    uint64_t count;
+    uint64_t running; /* The nanoseconds for which it had a counter.  */
+    uint64_t lost;    /* Records that found the ring full.  0 before Linux 6.0.  */
+};
+
 /* Whether this process may sample EVENT.  If not, errno says why.  */
 bool event_is_available(const struct event *event);
 

@@ -39,13 +39,9 @@ static bool choose_events(struct recorder *recorder, struct failure *failure)
         if (!event_is_available(event))
             return FAIL(failure, "event '%s': %s", *name, event_refusal(errno));
     }
-    if (recorder->events.count)
-        return true;
-
-    struct event *event = array_extend(&recorder->events, 1);
-    return (event_encode("cycles", options->frequency, event, failure) &&
-            event_is_available(event)) ||
-           event_encode("cpu-clock", options->frequency, event, failure);
+    if (!recorder->events.count)
+        array_push(&recorder->events, event_default(options->frequency));
+    return true;
 }
 
 /* The kernel checks CPU-time timers at its tick, which is also its coarse clock's resolution.  */
@@ -68,12 +64,6 @@ static void sample_by_timer(struct recorder *recorder, const char *reason)
 
 static bool start_sampling(struct recorder *recorder, struct failure *failure)
 {
-    struct rlimit files;
-
-    /* Each event takes a descriptor on each CPU.  The command has its own limit already.  */
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-
     if (!sampler_open(&recorder->sampler, &recorder->events, recorder->launch.pid, failure)) {
         if (recorder->options->events.count)
             return false;
@@ -101,9 +91,6 @@ static void follow_command(struct recorder *recorder)
     while (!launch_has_ended(&recorder->launch)) {
         counting_attend(&recorder->counting);
         poll(watched.items, watched.count, TICK);
-        ARRAY_EACH (each, &watched)
-            if (each->revents & POLLHUP)
-                each->fd = -1;
     }
     array_free(&watched);
 }
@@ -116,6 +103,7 @@ static uint64_t nanoseconds(struct timeval time)
 static void finish(struct recorder *recorder, uint64_t start, uint64_t end)
 {
     counting_finish(&recorder->counting);
+    sampler_finish(&recorder->sampler, &recorder->events, &recorder->output);
     processes_finish(&recorder->processes, end);
 
     struct summary_record summary = {

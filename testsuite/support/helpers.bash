@@ -14,6 +14,10 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
 }
 
+teardown() {
+    [[ -z ${PUBLIC_FOLDER-} ]] || rm -rf "$PUBLIC_FOLDER"
+}
+
 needs() {
     local tool
     for tool; do
@@ -27,6 +31,20 @@ needs_file() {
 
 needs_perf() {
     "$TAGPROF" record -e cpu-clock -o /dev/null -- true 2>/dev/null || skip "perf_event_open is denied"
+}
+
+# enter_public_folder FILE...: moves the test, with copies of these, to where any user can follow.
+enter_public_folder() {
+    PUBLIC_FOLDER=$(mktemp -d /tmp/tagprof-test.XXXXXX)
+    chmod 1777 "$PUBLIC_FOLDER"
+    cp "$@" "$PUBLIC_FOLDER"
+    cd "$PUBLIC_FOLDER" || return
+}
+
+# unprivileged COMMAND...: if the tests run as root, runs it as a user that nothing else uses.
+unprivileged() {
+    local user=$((60600 + $$ % 500))
+    if ((EUID == 0)); then setpriv --reuid=$user --regid=$user --clear-groups "$@"; else "$@"; fi
 }
 
 # compiler_for SOURCE: prints the compiler for a C or C++ file.

@@ -2,7 +2,10 @@
 #include "runtime/recorder/sampler.h"
 #include "testsuite/unit/unit.h"
 
+#include <pthread.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 
 static struct event encoded(const char *name)
 {
@@ -30,6 +33,29 @@ TEST(event_names_are_encoded)
     struct event raw = encoded("skl::MEM_LOAD_RETIRED:L3_MISS");
     assert_int_equal(raw.attributes.type, 4);
     assert_int_equal(raw.attributes.config & 0xffff, 0x20d1);
+
+    /* Level 1 data (0), reads (0 << 8), misses (1 << 16).  */
+    struct event cache = encoded("L1-dcache-load-misses");
+    assert_int_equal(cache.attributes.type, 3);
+    assert_int_equal(cache.attributes.config, 0x10000);
+
+    struct event kernel = encoded("cycles:u:k");
+    assert_int_equal(kernel.attributes.type, 0);
+    assert_int_equal(kernel.attributes.config, 0);
+    assert_false(kernel.attributes.exclude_kernel || kernel.attributes.exclude_user);
+}
+
+TEST(periods_are_fixed_and_longer_for_commoner_events)
+{
+    static const char *const names[] = {"branch-misses", "branches", "instructions"};
+
+    for (size_t i = 1; i < COUNT_OF(names); i++)
+        assert_true(encoded(names[i]).attributes.sample_period >
+                    encoded(names[i - 1]).attributes.sample_period);
+
+    struct event clock = encoded("cpu-clock:freq=250");
+    assert_false(clock.attributes.freq);
+    assert_int_equal(clock.attributes.sample_period, 4000000);
 }
 
 struct counted_record {
@@ -65,10 +91,86 @@ TEST(lost_and_throttled_records_are_counted_across_the_ring_end)
     array_free(&sampler.cpus);
 }
 
+enum {
+    THREADS = 3,
+    FAULTS = 5
+};
+
+static pthread_barrier_t barrier;
+
+static void *make_faults(void *unused)
+{
+    for (int i = 0; i < FAULTS; i++) {
+        volatile char *page = mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        *page = 1;
+        munmap((void *)page, 1);
+    }
+    return unused;
+}
+
+static void *wait_then_start_child(void *tid)
+{
+    pthread_t child;
+
+    *(uint32_t *)tid = (uint32_t)gettid();
+    pthread_barrier_wait(&barrier);
+    pthread_barrier_wait(&barrier);
+    pthread_create(&child, NULL, make_faults, NULL);
+    pthread_join(child, NULL);
+    return make_faults(NULL);
+}
+
+/* Empties the rings, and gives the number of threads that had at least FAULTS samples.  */
+static unsigned count_faulting_threads(struct sampler *sampler)
+{
+    struct table samples = {0};
+    unsigned threads = 0;
+
+    ARRAY_EACH (cpu, &sampler->cpus) {
+        for (const struct perf_event_header *header; (header = ring_peek(&cpu->ring));) {
+            uint32_t tid = ((const uint32_t *)header)[5];
+            threads += header->type == PERF_RECORD_SAMPLE &&
+                       ++*TABLE_GET(&samples, tid, unsigned) == FAULTS;
+            ring_drop(&cpu->ring);
+        }
+    }
+    table_free(&samples);
+    return threads;
+}
+
+TEST(attaching_follows_running_threads_and_their_children)
+{
+    struct event faults = encoded("page-faults:period=1");
+    uint32_t tids[1 + THREADS] = {INT32_MAX}; /* The first is of no thread.  */
+    pthread_t threads[THREADS];
+    struct sampler sampler = {0};
+    struct failure failure;
+    struct rlimit files;
+
+    if (!event_is_available(&faults))
+        skip();
+    pthread_barrier_init(&barrier, NULL, 1 + THREADS);
+    for (int i = 0; i < THREADS; i++)
+        pthread_create(&threads[i], NULL, wait_then_start_child, &tids[1 + i]);
+    pthread_barrier_wait(&barrier);
+
+    getrlimit(RLIMIT_NOFILE, &files);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){1, files.rlim_max});
+    assert_true(sampler_attach(&sampler, &(event_array){&faults, 1, 1},
+                               &(index_array){tids, COUNT_OF(tids), COUNT_OF(tids)}, &failure));
+    pthread_barrier_wait(&barrier);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    assert_int_equal(count_faulting_threads(&sampler), 2 * THREADS);
+    sampler_close(&sampler);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(event_names_are_encoded),
+        cmocka_unit_test(periods_are_fixed_and_longer_for_commoner_events),
+        cmocka_unit_test(attaching_follows_running_threads_and_their_children),
         cmocka_unit_test(lost_and_throttled_records_are_counted_across_the_ring_end),
     };
 
