@@ -24,9 +24,14 @@ AC_DEFUN([TAGPROF_LIBRARY],
    LIBS=$kept_LIBS
    AC_SUBST([$1_LIBS], ["$5"])])
 
-AS_CASE([$host], [x86_64-*linux*], [ARCH=x86_64],
-  [AC_MSG_ERROR([tagprof runs on x86-64 Linux, and this is $host])])
-AC_SUBST([ARCH])
+dnl TAGPROF_BACK_END(VARIABLE, TRIPLET, WHAT-HAS-IT): names a folder under each arch/.
+AC_DEFUN([TAGPROF_BACK_END],
+  [AS_CASE([$$2], [*-linux*], [$1=${$2%%-*}], [$1=none])
+   AS_IF([test ! -d "$srcdir/plugin/arch/$$1"],
+     [AC_MSG_ERROR([tagprof is for Linux on x86-64 or AArch64, and $3 $$2])])
+   AC_SUBST([$1])])
+
+TAGPROF_BACK_END([ARCH], [host], [this is])
 
 AC_PROG_CC
 AC_PROG_CXX
@@ -41,15 +46,25 @@ AS_IF([test -z "$OBJCOPY"], [TAGPROF_MISSING([objcopy], [binutils])])
 AC_ARG_WITH([gcc],
   [AS_HELP_STRING([--with-gcc=PATH], [the compiler that will load the plugin @<:@$CC@:>@])],
   [PLUGIN_CC=$withval], [PLUGIN_CC=$CC])
-AC_MSG_CHECKING([for the plugin headers of $PLUGIN_CC])
 AS_IF([! $PLUGIN_CC -v 2>&1 | grep '^gcc.* @<:@0-9@:>@' >/dev/null],
   [AC_MSG_ERROR([$PLUGIN_CC is not GCC; name the one that will load the plugin with --with-gcc])])
+
+dnl With a cross compiler, the plugin and the stub have another back end than the recorder.
+plugin_target=`$PLUGIN_CC -dumpmachine`
+TAGPROF_BACK_END([PLUGIN_ARCH], [plugin_target], [$PLUGIN_CC compiles for])
+AS_IF([test "$PLUGIN_ARCH" = "$ARCH"], [STUB_CC=$CC STUB_OBJCOPY=$OBJCOPY],
+  [STUB_CC=$PLUGIN_CC STUB_OBJCOPY=`$PLUGIN_CC -print-prog-name=objcopy`
+   cross_suffix=-`echo "$plugin_target" | tr _ -`])
+AC_SUBST([STUB_CC])
+AC_SUBST([STUB_OBJCOPY])
+
+AC_MSG_CHECKING([for the plugin headers of $PLUGIN_CC])
 gcc_major=`$PLUGIN_CC -dumpversion | cut -d. -f1`
 GCC_PLUGIN_INCLUDE=`$PLUGIN_CC -print-file-name=plugin`/include
 AS_IF([test -f "$GCC_PLUGIN_INCLUDE/gcc-plugin.h"],
   [AC_MSG_RESULT([$GCC_PLUGIN_INCLUDE])],
   [AC_MSG_RESULT([no])
-   TAGPROF_MISSING([GCC's plugin headers], [gcc-$gcc_major-plugin-dev])])
+   TAGPROF_MISSING([GCC's plugin headers], [gcc-$gcc_major-plugin-dev$cross_suffix])])
 PLUGIN_CXX=`echo "$PLUGIN_CC" | sed 's/gcc\(@<:@^\/@:>@*\)$/g++\1/; s/^cc$/c++/'`
 AC_SUBST([PLUGIN_CC])
 AC_SUBST([PLUGIN_CXX])
@@ -66,8 +81,9 @@ TAGPROF_LIBRARY([DW], [elfutils], [elfutils/libdwfl.h], [dwfl_begin], [-ldw -lel
 TAGPROF_LIBRARY([PFM], [libpfm4], [perfmon/pfmlib.h], [pfm_initialize], [-lpfm], [libpfm4-dev])
 TAGPROF_LIBRARY([UNWIND], [libunwind], [libunwind.h], [unw_init_remote], [-lunwind-$ARCH],
   [libunwind-dev])
-TAGPROF_LIBRARY([ZYDIS], [Zydis 4], [Zydis/Zydis.h], [ZydisDecoderDecodeInstruction], [-lZydis],
-  [libzydis-dev])
+AS_IF([test "$ARCH" = x86_64],
+  [TAGPROF_LIBRARY([ZYDIS], [Zydis 4], [Zydis/Zydis.h], [ZydisDecoderDecodeInstruction], [-lZydis],
+    [libzydis-dev])])
 TAGPROF_LIBRARY([JANSSON], [Jansson], [jansson.h], [json_dumpf], [-ljansson], [libjansson-dev])
 TAGPROF_LIBRARY([IBERTY], [libiberty], [libiberty/demangle.h], [cplus_demangle_v3], [-liberty],
   [libiberty-dev])
@@ -89,5 +105,10 @@ AC_SUBST([WERROR])
 
 dnl The plugin offers the folder `include` beside it to the code that it compiles.
 AC_CONFIG_LINKS([include/tagprof.h:include/tagprof.h])
+
+dnl Every back end has these files.
+AC_CONFIG_LINKS([plugin/arch/arch.cc:plugin/arch/$PLUGIN_ARCH/arch.cc])
+m4_foreach_w([part], [code hooks registers],
+  [AC_CONFIG_LINKS([runtime/recorder/arch/]part[.c:runtime/recorder/arch/$ARCH/]part[.c])])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -28,8 +28,8 @@ lib_libcore_a_SOURCES = \
 	lib/format/recording.c \
 	lib/format/recording.h \
 	lib/format/registry.h \
-	lib/format/site-x86_64.h \
 	lib/format/stub.h
+EXTRA_DIST += lib/format/arch
 
 noinst_LIBRARIES += lib/libprofile.a
 lib_libprofile_a_SOURCES = \

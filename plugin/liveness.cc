@@ -34,7 +34,13 @@ bool is_basic_asm(const rtx_insn *insn)
 // What the caller, or an unwinder on its behalf, expects to find.
 HARD_REG_SET preserved_registers()
 {
-    return ~crtl->abi->full_reg_clobbers();
+    HARD_REG_SET preserved = ~crtl->abi->full_reg_clobbers();
+
+    // Such as a return address that is in a register.
+    for (unsigned reg = 0; reg < FIRST_PSEUDO_REGISTER; reg++)
+        if (EPILOGUE_USES(reg))
+            SET_HARD_REG_BIT(preserved, reg);
+    return preserved;
 }
 
 void step_back(rtx_insn *insn, HARD_REG_SET &live)
@@ -44,11 +50,12 @@ void step_back(rtx_insn *insn, HARD_REG_SET &live)
         live |= preserved_registers();
         for (rtx used = CALL_INSN_FUNCTION_USAGE(insn); used; used = XEXP(used, 1))
             find_all_hard_regs(XEXP(used, 0), &live);
-        CLEAR_HARD_REG_BIT(live, arch::flags_register);
+        live &= ~arch::site_clobbers();
     } else if (is_basic_asm(insn)) {
         live |= reg_class_contents[GENERAL_REGS];
     }
     note_uses(&PATTERN(insn), use, &live);
+    arch::step_back_unseen(insn, live);
 }
 
 HARD_REG_SET live_on_leaving()
@@ -59,7 +66,7 @@ HARD_REG_SET live_on_leaving()
         find_all_hard_regs(crtl->return_rtx, &live);
     if (crtl->calls_eh_return || cfun->returns_struct)
         live |= reg_class_contents[GENERAL_REGS];
-    CLEAR_HARD_REG_BIT(live, arch::flags_register);
+    live &= ~arch::site_clobbers();
     return live;
 }
 
@@ -103,23 +110,23 @@ liveness::liveness(function *fun, const machine_graph &graph)
     }
 }
 
-bool liveness::flags_live_at(uint32_t segment) const
+bool liveness::site_must_save(uint32_t segment) const
 {
-    return TEST_HARD_REG_BIT(m_at_start[segment], arch::flags_register);
+    return hard_reg_set_intersect_p(m_at_start[segment], arch::site_clobbers());
 }
 
-rtx_insn *liveness::place_without_flags(uint32_t index) const
+rtx_insn *liveness::place_for_site(uint32_t index) const
 {
     const segment &within = m_graph.segments[index];
     HARD_REG_SET live = m_at_end[index];
     rtx_insn *place = nullptr;
 
-    if (!flags_live_at(index))
+    if (!site_must_save(index))
         return within.start;
     for (auto insn = within.code.rbegin(); insn != within.code.rend() && *insn != within.start;
          ++insn) {
         step_back(*insn, live);
-        if (!TEST_HARD_REG_BIT(live, arch::flags_register))
+        if (!hard_reg_set_intersect_p(live, arch::site_clobbers()))
             place = PREV_INSN(*insn);
     }
     return place;

@@ -40,8 +40,9 @@ tagprof_so_SOURCES = \
 	plugin/tagprof.h \
 	plugin/tags.h \
 	plugin/unit.h \
-	plugin/arch/arch.h \
-	plugin/arch/x86_64/arch.cc
+	plugin/arch/arch.h
+nodist_tagprof_so_SOURCES = plugin/arch/arch.cc
+EXTRA_DIST += $(wildcard $(srcdir)/plugin/arch/*/*)
 
 runtime/bare/tagprof_so-embed.$(OBJEXT): stub.image
 

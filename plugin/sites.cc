@@ -1,15 +1,9 @@
 #include "plugin/sites.h"
 
-#include "plugin/arch/arch.h"
-
 namespace tagprof
 {
 namespace
 {
-
-// An extra jump takes about two increments' time.  It is charged far more, because the edges that
-// GCC takes for rare and that are not have been measured to cost more than the others save.
-const expense detour = {11, 1, 5};
 
 double weight_of_call()
 {
@@ -27,11 +21,11 @@ site_chooser::site_chooser(const machine_graph &graph, const liveness &live, con
 
 expense site_chooser::expense_of(form chosen)
 {
-    // A jump grows only if it would have been a short one.
-    static const expense expenses[] = {{},         {1, 1, 9},  {30, 8, 24},
-                                       {20, 1, 5}, {12, 0, 0}, {12, 0, 2.5}};
+    const arch::expense_table &of = arch::expenses;
+    const expense by_form[] = {
+        {}, of.inline_site, of.saving_site, of.short_site, of.retargeted_call, of.retargeted_jump};
 
-    return expenses[chosen];
+    return by_form[chosen];
 }
 
 std::vector<snippet> site_chooser::snippets_of(form chosen, uint32_t counter)
@@ -39,8 +33,8 @@ std::vector<snippet> site_chooser::snippets_of(form chosen, uint32_t counter)
     site_kind kind = chosen == SHORT ? SITE_JUMP : SITE_INCREMENT;
     snippet site = {arch::site(kind), INVALID_REGNUM, true, {0, counter, kind, 0}};
 
-    if (chosen == SAVING_FLAGS)
-        return {{arch::save_flags()}, site, {arch::restore_flags()}};
+    if (chosen == SAVING)
+        return {{arch::save_for_site()}, site, {arch::restore_after_site()}};
     return {site};
 }
 
@@ -63,7 +57,8 @@ double site_chooser::cost_on(uint32_t link, link_place place, const expense &cod
 {
     double frequency = m_graph.links[link].frequency;
 
-    return cost(code, frequency) + (place == link_place::in_detour ? cost(detour, frequency) : 0);
+    return cost(code, frequency) +
+           (place == link_place::in_detour ? cost(arch::expenses.detour, frequency) : 0);
 }
 
 site_chooser::choice site_chooser::for_segment(uint32_t index) const
@@ -77,8 +72,9 @@ site_chooser::choice site_chooser::for_segment(uint32_t index) const
     // The entry holds only what must come first.  It is counted on the link that follows it.
     if (index == 0)
         return best;
-    offer(best, SAVING_FLAGS, counted.start);
-    if (rtx_insn *after = m_live.place_without_flags(index)) {
+    if (arch::can_save_for_site(m_live.at_start(index)))
+        offer(best, SAVING, counted.start);
+    if (rtx_insn *after = m_live.place_for_site(index)) {
         offer(best, INLINE, after);
         offer(best, SHORT, after);
     }
@@ -86,7 +82,7 @@ site_chooser::choice site_chooser::for_segment(uint32_t index) const
         if (CALL_P(insn) && arch::can_retarget(insn))
             offer(best, RETARGETED_CALL, insn);
         else if (simplejump_p(insn) && arch::can_retarget(insn) &&
-                 !m_live.flags_live_at(m_graph.links[counted.out[0]].to))
+                 !m_live.site_must_save(m_graph.links[counted.out[0]].to))
             offer(best, RETARGETED_JUMP, insn);
     }
     return best;
@@ -102,12 +98,14 @@ site_chooser::choice site_chooser::for_link(uint32_t index) const
     const bool is_branch = counted.kind == LINK_BRANCH && m_graph.is_choice(counted.from);
     if (place != link_place::before_destination && !is_branch)
         return best;
+    if (!arch::can_save_for_site(m_live.at_start(counted.to)))
+        return best;
 
-    const bool flags_live = m_live.flags_live_at(counted.to);
-    for (form candidate : {INLINE, SHORT, SAVING_FLAGS})
-        if (flags_live == (candidate == SAVING_FLAGS) && place != link_place::in_destination)
+    const bool must_save = m_live.site_must_save(counted.to);
+    for (form candidate : {INLINE, SHORT, SAVING})
+        if (must_save == (candidate == SAVING) && place != link_place::in_destination)
             best.consider(candidate, cost_on(index, place, expense_of(candidate)), nullptr);
-    if (is_branch && !flags_live && arch::can_retarget(m_graph.jump_of(counted.from)))
+    if (is_branch && !must_save && arch::can_retarget(m_graph.jump_of(counted.from)))
         best.consider(RETARGETED_JUMP, cost(expense_of(RETARGETED_JUMP), counted.frequency),
                       m_graph.jump_of(counted.from));
     return best;

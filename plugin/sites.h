@@ -3,20 +3,17 @@
 // An inline site is fastest while it is on.  The others send control through a few instructions
 // that the recorder adds elsewhere, and so cost little or nothing while they are off: a short
 // no-op that becomes a jump, or a call or jump of the program's own that is given a new target.
+// Where a site would spoil a live register, a saving site has code around it that keeps the value.
 #ifndef TAGPROF_PLUGIN_SITES_H
 #define TAGPROF_PLUGIN_SITES_H
 
+#include "plugin/arch/arch.h"
 #include "plugin/editor.h"
 
 namespace tagprof
 {
 
-// What added code costs: time while on, in inline sites; instructions while off; and bytes.
-struct expense {
-    double on;
-    double off;
-    double bytes;
-};
+using arch::expense;
 
 class site_chooser
 {
@@ -38,7 +35,7 @@ private:
     enum form {
         NONE,
         INLINE,
-        SAVING_FLAGS,
+        SAVING,
         SHORT,
         RETARGETED_CALL,
         RETARGETED_JUMP

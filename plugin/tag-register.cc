@@ -114,22 +114,24 @@ bool keeps_variable_in_tag_register(function *fun)
     return false;
 }
 
-vec<tree, va_gc> *operand(const char *constraint, tree value)
+tree string_list(const char *text)
 {
-    tree text = build_string(strlen(constraint) + 1, constraint);
-    vec<tree, va_gc> *list = nullptr;
-
-    vec_safe_push(list, value ? build_tree_list(build_tree_list(NULL_TREE, text), value)
-                              : build_tree_list(NULL_TREE, text));
-    return list;
+    return build_tree_list(NULL_TREE, build_string(strlen(text) + 1, text));
 }
 
-gasm *volatile_asm(const std::string &text, vec<tree, va_gc> *inputs, vec<tree, va_gc> *outputs,
-                   vec<tree, va_gc> *clobbers)
+gasm *volatile_asm(const arch::tag_assembly &code, tree base)
 {
-    gasm *assembly =
-        gimple_build_asm_vec((text + TAG_ASM_MARKER).c_str(), inputs, outputs, clobbers, nullptr);
+    vec<tree, va_gc> *inputs = nullptr;
+    vec<tree, va_gc> *outputs = nullptr;
+    vec<tree, va_gc> *clobbers = nullptr;
 
+    vec_safe_push(code.constraint[0] == '=' ? outputs : inputs,
+                  build_tree_list(string_list(code.constraint), base));
+    for (const char *name : code.clobbers)
+        vec_safe_push(clobbers, string_list(name));
+
+    gasm *assembly = gimple_build_asm_vec((code.text + TAG_ASM_MARKER).c_str(), inputs, outputs,
+                                          clobbers, nullptr);
     gimple_asm_set_volatile(assembly, true);
     return assembly;
 }
@@ -234,7 +236,7 @@ private:
     {
         m_base = make_ssa_name(uint64_type_node);
 
-        gasm *read = volatile_asm(arch::read_tags(), nullptr, operand("=r", m_base), nullptr);
+        gasm *read = volatile_asm(arch::read_tags(), m_base);
         SSA_NAME_DEF_STMT(m_base) = read;
         gsi_insert_on_edge(entry, read);
         if (m_has_run_time_tags) {
@@ -253,12 +255,11 @@ private:
 
     gasm *setting(context tags, location_t location) const
     {
-        std::string text = tags ? arch::set_tags(context_bits_symbol(tags)) : arch::restore_tags();
-        gasm *set = volatile_asm(text,
-                                 m_frame ? operand("m", frame_word(offsetof(stub_frame, base)))
-                                         : operand("rm", m_base),
-                                 nullptr, operand(reg_names[arch::tag_register], NULL_TREE));
+        arch::tag_assembly code =
+            arch::set_tags(tags ? context_bits_symbol(tags) : "", m_frame != NULL_TREE);
+        code.clobbers.push_back(reg_names[arch::tag_register]);
 
+        gasm *set = volatile_asm(code, m_frame ? frame_word(offsetof(stub_frame, base)) : m_base);
         gimple_set_location(set, location);
         return set;
     }

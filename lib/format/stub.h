@@ -58,8 +58,14 @@ enum {
 /* The modules of a process meet at its anchor: a page, followed by the registry.  They find it
    in /proc/self/maps by the empty file that is mapped on the page before.  */
 #define ANCHOR_LABEL "tagprof-anchor-1"
+
+/* The largest size that the kernel may have chosen for its pages.  */
 enum {
-    STUB_PAGE = 4096
+#ifdef __x86_64__
+    STUB_PAGE = 4 << 10
+#else
+    STUB_PAGE = 64 << 10
+#endif
 };
 
 struct anchor {

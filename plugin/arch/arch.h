@@ -12,6 +12,25 @@ namespace arch
 extern const unsigned tag_register;
 extern const unsigned flags_register;
 
+// What added code costs: time while on, in x86-64's inline sites; instructions while off; and
+// bytes.
+struct expense {
+    double on;
+    double off;
+    double bytes;
+};
+
+// See sites.h for these forms.
+struct expense_table {
+    expense inline_site;
+    expense saving_site;
+    expense short_site;
+    expense retargeted_call;
+    expense retargeted_jump;
+    expense detour;
+};
+extern const expense_table expenses;
+
 // Why this compilation cannot be instrumented, or null.
 const char *unsupported_target();
 
@@ -27,20 +46,36 @@ bool asm_may_leave(const char *text);
 // Whether the current function reads or sets the register that selects a thread's slab.
 bool uses_slab_base();
 
-// Templates for extended asm, in which operand 0 is the function's base.  read_tags yields the
-// register's value, or no tags if that fails its check.
-std::string read_tags();
-std::string set_tags(const std::string &context_bits);
-std::string restore_tags();
+// Extended asm whose one operand is the function's base.
+struct tag_assembly {
+    std::string text;
+    const char *constraint;
+    std::vector<const char *> clobbers; // Apart from the tag register.
+};
+
+// Yields the register's value, or no tags if that fails its check.
+tag_assembly read_tags();
+
+// Sets the register to the base, with the context_bits at the symbol BITS applied if there is one.
+tag_assembly set_tags(const std::string &bits, bool base_is_in_memory);
+
+// What a site changes while it is on.  No call or return carries a value in these.
+HARD_REG_SET site_clobbers();
+
+// Takes LIVE back over what INSN does to those that its pattern does not show.
+void step_back_unseen(const rtx_insn *insn, HARD_REG_SET &live);
+
+// Whether save_for_site keeps all that is LIVE from a site.
+bool can_save_for_site(const HARD_REG_SET &live);
 
 // Whether the recorder can give this call or jump any target, once a jump is wide.
 bool can_retarget(const rtx_insn *insn);
 rtx wide_jump(const rtx_insn *jump);
 
-// The rest return plain assembly.  A site may change the flags.
+// The rest return plain assembly.
 std::string site(site_kind kind);
-std::string save_flags();
-std::string restore_flags();
+std::string save_for_site();
+std::string restore_after_site();
 uint32_t site_register_number(unsigned reg);
 
 // How many counted loops, nested in each other, the current function has room to keep an
@@ -49,7 +84,7 @@ unsigned loop_slot_count();
 std::string start_loop(unsigned induction, unsigned slot);
 
 // RESULT = VALUE - OFFSET - the value in SLOT, in WIDTH bytes, optionally negated, and extended
-// with zeros.  It may change the flags.
+// with zeros.  It may change what a site does.
 struct loop_measure {
     unsigned result;
     unsigned value;

@@ -71,7 +71,7 @@ static uint64_t clone_flags(const uint64_t *registers, long number)
 
     /* A new thread's parent has run on, and the arguments on its stack are gone.  */
     if (number == SYS_clone3)
-        return SYSTEM(gettid) != SYSTEM(getpid) ? CLONE_VM | CLONE_THREAD
+        return SYSTEM(gettid) != SYSTEM(getpid) ? CLONE_VM | CLONE_THREAD | CLONE_SETTLS
                                                 : ((const struct clone_args *)argument)->flags;
     if (number == SYS_clone)
         return argument;
@@ -95,7 +95,10 @@ static void born(uint64_t *registers, uint64_t flags)
         /* Whether the parent's tags get this far depends on the C library.  They never do.  */
         registers[MACHINE_TAGS] = 0;
     }
-    take_slab();
+    if ((flags & CLONE_VM) && (~flags & MACHINE_OWN_BASE))
+        next_number(&agent.control->slabless);
+    else
+        take_slab();
 }
 
 void agent_hook(uint64_t *registers, long number)

@@ -9,6 +9,10 @@
 
 #pragma GCC visibility push(hidden)
 
+enum {
+    SMALLEST_PAGE = 4096
+};
+
 struct agent {
     struct control *control;
     uintptr_t fallback; /* The slab that a thread uses when its base is 0.  */
@@ -59,6 +63,9 @@ void machine_signal_return(void);
 bool machine_base_is_free(void);
 void machine_set_base(long base);
 void machine_signal_registers(const void *context, uint64_t *registers);
+
+/* Has the processors fetch the code that was just written.  */
+void machine_sync_code(uintptr_t start, size_t size);
 
 #pragma GCC visibility pop
 

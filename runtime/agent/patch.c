@@ -14,7 +14,8 @@ static long map_copy(const struct message *message)
     long copy = -ENOENT;
 
     if (!failed(file)) {
-        if (SYSTEM(lseek, file, 0, SEEK_END) > (long)(message->offset + message->size - STUB_PAGE))
+        if (SYSTEM(lseek, file, 0, SEEK_END) >
+            (long)(message->offset + message->size - SMALLEST_PAGE))
             copy = SYSTEM(mmap, 0, message->size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file,
                           message->offset);
         SYSTEM(close, file);
@@ -33,6 +34,12 @@ static void copy_changes(uint64_t *copy, const uint64_t *code, size_t size)
             copy[i] = code[i];
 }
 
+static long make_executable(long code, size_t size)
+{
+    machine_sync_code((uintptr_t)code, size);
+    return SYSTEM(mprotect, code, size, PROT_READ | PROT_EXEC);
+}
+
 long patch_code(const struct message *message)
 {
     long copy = map_copy(message);
@@ -44,7 +51,7 @@ long patch_code(const struct message *message)
          patch++)
         copy_bytes((char *)copy + patch->offset, patch->bytes, patch->size);
 
-    long result = SYSTEM(mprotect, copy, message->size, PROT_READ | PROT_EXEC);
+    long result = make_executable(copy, message->size);
     if (!failed(result))
         result = SYSTEM(mremap, copy, message->size, message->size, MREMAP_MAYMOVE | MREMAP_FIXED,
                         message->address);
@@ -63,9 +70,8 @@ long map_code(const struct message *message)
         return page;
     copy_bytes((void *)page, message->code, message->size);
 
-    long result = (uintptr_t)page == message->address
-                      ? SYSTEM(mprotect, page, message->size, PROT_READ | PROT_EXEC)
-                      : -EEXIST;
+    long result =
+        (uintptr_t)page == message->address ? make_executable(page, message->size) : -EEXIST;
     if (failed(result))
         SYSTEM(munmap, page, message->size);
     return result;

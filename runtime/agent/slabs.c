@@ -120,11 +120,13 @@ long give_slab(long tid)
 
     if (slab == NO_SLAB)
         return -ENOMEM;
-    if ((uintptr_t)memory < agent.fallback) {
+
+    long base = (long)((uintptr_t)memory - agent.fallback) + MACHINE_BASE_MARK;
+    if (base < 0) {
         set_slab_state(slab, SLAB_FREE);
         return -ENOMEM;
     }
     set_slab_state(slab, SLAB_THREAD);
     start_timer(slab, memory, tid);
-    return (long)((uintptr_t)memory - agent.fallback);
+    return base;
 }

@@ -12,10 +12,10 @@ void capture_thread(const uint64_t *registers, struct thread_state *state, uint8
                     size_t limit)
 {
     uintptr_t top = registers[MACHINE_SP];
-    uintptr_t end = top & -(uintptr_t)STUB_PAGE;
+    uintptr_t end = top & -(uintptr_t)SMALLEST_PAGE;
 
     while (end < top + limit && is_readable(end))
-        end += STUB_PAGE;
+        end += SMALLEST_PAGE;
 
     size_t size = end > top ? end - top : 0;
     state->stack_size = size < limit ? size : limit;

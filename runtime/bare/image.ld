@@ -4,7 +4,7 @@ SECTIONS
 {
     . = 0;
     .text : { KEEP(*(.text.entry)) *(.text .text.* .rodata .rodata.*) }
-    . = ALIGN(4096);
+    . = ALIGN(64K);
     .bss : { HIDDEN(image_variables = .); *(.bss .bss.* COMMON) HIDDEN(image_end = .); }
     .unwanted : { *(.data .data.* .got .rela.*) }
     /DISCARD/ : { *(.eh_frame .note.* .comment .dynamic .dynstr .dynsym .gnu.hash .hash) }

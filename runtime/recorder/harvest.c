@@ -146,7 +146,8 @@ void harvest_slab(struct counting *counting, uint32_t slab)
     if (owner.state == SLAB_FALLBACK &&
         !all_zero(counting->counters.items, counting->counters.count))
         output_notice(counting->processes->output, NOTICE_INEXACT,
-                      "some threads shared their counters: they reset their gs base, or they "
+                      "some threads shared their counters: they reset their " MACHINE_BASE_NAME
+                      ", or they "
                       "are older than the first instrumented module and ptrace is denied");
     ARRAY_EACH (counted, &program_of(counting->processes, owner.program)->counted)
         harvest_module(counting, &owner, counted);

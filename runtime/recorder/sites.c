@@ -48,7 +48,7 @@ static void choose_functions(struct counting *counting, struct module *module)
         }
         module->function_states[i] = FUNCTION_CHOSEN;
         ARRAY_EACH (site, &function->sites)
-            if (site_has_detour(site))
+            if (arch_has_detour(site))
                 array_extend(&module->detours, 1);
     }
     output_write(output,
@@ -84,7 +84,7 @@ static bool make_code(const struct loaded_module *loaded, bool on, struct module
                                 loaded->annex + code->annex.count - loaded->mapping.bias, &patch))
                 return false;
             array_push(&code->patches, on ? patch.on : patch.off);
-            if (site_has_detour(site)) {
+            if (arch_has_detour(site)) {
                 module->detours.items[code->annex.count / DETOUR_SIZE] =
                     (struct detour){patch.on.address, patch.is_call};
                 put_bytes(&code->annex, patch.detour, DETOUR_SIZE);
@@ -174,7 +174,8 @@ void module_loaded(struct counting *counting, struct target *target, const struc
         return;
     if (!target->message->counters || target->process->program->uses_slab_base) {
         give_up(counting, module,
-                "the program uses the gs base itself, or has no address space left below 2 GB");
+                "the program uses the " MACHINE_BASE_NAME
+                " itself, or has no address space left for counters");
         return;
     }
 

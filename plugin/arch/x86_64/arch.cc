@@ -1,6 +1,6 @@
 #include "plugin/arch/arch.h"
 
-#include "lib/format/site-x86_64.h"
+#include "lib/format/arch/x86_64/site.h"
 #include "plugin/tagprof.h"
 
 #include "debug.h"
@@ -86,6 +86,13 @@ std::string jump_to_stub(stub_operation operation)
 const unsigned tag_register = R15_REG;
 const unsigned flags_register = FLAGS_REG;
 
+// A jump grows only if it would have been a short one.  A detour's extra jump takes about two
+// increments' time.  It is charged far more, because the edges that GCC takes for rare and that
+// are not have been measured to cost more than the others save.
+const expense_table expenses = {
+    {1, 1, 9}, {30, 8, 24}, {20, 1, 5}, {12, 0, 0}, {12, 0, 2.5}, {11, 1, 5},
+};
+
 const char *unsupported_target()
 {
     if (!TARGET_LP64)
@@ -146,28 +153,44 @@ bool uses_slab_base()
     return has_argument && makes_system_call;
 }
 
-std::string read_tags()
+tag_assembly read_tags()
 {
     std::string shift = std::to_string(REGISTER_CHECK_SHIFT);
     std::string check = std::to_string(REGISTER_CHECK);
     std::string none = std::to_string(int64_t(uint64_t(REGISTER_CHECK) << REGISTER_CHECK_SHIFT));
+    std::string text = "mov {%%r15,%0|%0,r15}\n\tshr {$" + shift + ",%0|%0," + shift +
+                       "}\n\tcmp {$" + check + ",%k0|%k0," + check + "}\n\tmovabs {$" + none +
+                       ",%0|%0," + none + "}\n\tcmove {%%r15,%0|%0,r15}";
 
-    return "mov {%%r15,%0|%0,r15}\n\tshr {$" + shift + ",%0|%0," + shift + "}\n\tcmp {$" + check +
-           ",%k0|%k0," + check + "}\n\tmovabs {$" + none + ",%0|%0," + none +
-           "}\n\tcmove {%%r15,%0|%0,r15}";
+    return {text, "=r", {}};
 }
 
-std::string set_tags(const std::string &context_bits)
+tag_assembly set_tags(const std::string &bits, bool base_is_in_memory)
 {
-    std::string flip = context_bits + "+" + std::to_string(offsetof(struct context_bits, flip));
+    std::string flip = bits + "+" + std::to_string(offsetof(context_bits, flip));
+    std::string text = "mov {%0,%%r15|r15,%0}";
 
-    return restore_tags() + "\n\tor {" + context_bits + "(%%rip),%%r15|r15," + context_bits +
-           "[rip]}\n\txor {" + flip + "(%%rip),%%r15|r15," + flip + "[rip]}";
+    if (!bits.empty())
+        text += "\n\tor {" + bits + "(%%rip),%%r15|r15," + bits + "[rip]}\n\txor {" + flip +
+                "(%%rip),%%r15|r15," + flip + "[rip]}";
+    return {text, base_is_in_memory ? "m" : "rm", {}};
 }
 
-std::string restore_tags()
+HARD_REG_SET site_clobbers()
 {
-    return "mov {%0,%%r15|r15,%0}";
+    HARD_REG_SET clobbers = {};
+
+    SET_HARD_REG_BIT(clobbers, FLAGS_REG);
+    return clobbers;
+}
+
+void step_back_unseen(const rtx_insn *, HARD_REG_SET &)
+{
+}
+
+bool can_save_for_site(const HARD_REG_SET &)
+{
+    return true;
 }
 
 bool can_retarget(const rtx_insn *insn)
@@ -206,12 +229,12 @@ std::string site(site_kind kind)
     return text + "\n";
 }
 
-std::string save_flags()
+std::string save_for_site()
 {
     return att("\tlea -128(%rsp),%rsp\n" + frame_moved(red_zone) + "\tpushfq\n" + frame_moved(8));
 }
 
-std::string restore_flags()
+std::string restore_after_site()
 {
     return att("\tpopfq\n" + frame_moved(-8) + "\tlea 128(%rsp),%rsp\n" + frame_moved(-red_zone));
 }

@@ -18,10 +18,8 @@ void arch_hide_interruption(pid_t tid);
 /* code.c */
 extern const uint64_t arch_jump_reach;
 
-/* The sites that do not count inline each have this much of their module's annex.  */
-enum {
-    DETOUR_SIZE = 16
-};
+/* Whether SITE counts by way of its module's annex, rather than inline.  */
+bool arch_has_detour(const struct dictionary_site *site);
 
 struct site_patch {
     struct code_patch on;

@@ -15,4 +15,15 @@ enum {
 #define MACHINE_VFORK SYS_vfork
 #define MACHINE_MAP_LOW MAP_32BIT /* Within reach of a site's displacement.  */
 
+/* What selects a thread's slab, a constant that is added to it, and the flags of clone that a
+   thread needs to have one of its own.  */
+#define MACHINE_BASE_NAME "gs base"
+#define MACHINE_BASE_MARK 0L
+#define MACHINE_OWN_BASE 0
+
+/* The sites that do not count inline each have this much of their module's annex.  */
+enum {
+    DETOUR_SIZE = 16
+};
+
 #endif

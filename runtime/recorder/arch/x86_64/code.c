@@ -1,7 +1,7 @@
 /* Sites and instruction counts.  */
 #include "runtime/recorder/arch/arch.h"
 
-#include "lib/format/site-x86_64.h"
+#include "lib/format/arch/x86_64/site.h"
 #include "runtime/recorder/arch/x86_64/instruction.h"
 
 const uint64_t arch_jump_reach = INT32_MAX;
@@ -9,6 +9,11 @@ const uint64_t arch_jump_reach = INT32_MAX;
 enum {
     UPDATE_SIZE = 9
 };
+
+bool arch_has_detour(const struct dictionary_site *site)
+{
+    return site->kind == SITE_JUMP || site->kind == SITE_RETARGET;
+}
 
 /* incq %gs:COUNTER, or add %reg, %gs:COUNTER.  */
 static void encode_update(const struct dictionary_site *site, uint32_t counter, uint8_t *code)
@@ -70,7 +75,7 @@ bool arch_make_site(struct binary *binary, const struct dictionary_site *site, u
 
     struct patch *on = &patch->on.content;
     patch->on = patch->off;
-    if (!site_has_detour(site)) {
+    if (!arch_has_detour(site)) {
         encode_update(site, (uint32_t)counter, on->bytes);
         return true;
     }

@@ -1,7 +1,7 @@
 /* What an x86-64 site that is not one of the program's instructions holds while it is off: one
    no-op, as long as the instruction that replaces it.  */
-#ifndef TAGPROF_FORMAT_SITE_X86_64_H
-#define TAGPROF_FORMAT_SITE_X86_64_H
+#ifndef TAGPROF_FORMAT_X86_64_SITE_H
+#define TAGPROF_FORMAT_X86_64_SITE_H
 
 #include "lib/format/dictionary.h"
 
