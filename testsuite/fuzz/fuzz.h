@@ -1,0 +1,17 @@
+/* What the libFuzzer targets share.  */
+#ifndef TAGPROF_TESTSUITE_FUZZ_H
+#define TAGPROF_TESTSUITE_FUZZ_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* An empty file, open for writing, to hand to show_recording.  */
+FILE *new_recording(void);
+
+/* Closes FILE, and shows it in one of the ways that `tagprof report` and `tagprof inspect` can.  */
+void show_recording(FILE *file, unsigned way);
+
+#endif

@@ -1,0 +1,47 @@
+#include "testsuite/fuzz/fuzz.h"
+
+#include "lib/base/memory.h"
+#include "tools/tools.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* % stands for the file.  */
+static const char *const commands[] = {
+    "report %",
+    "report --limit 3 % %",
+    "report --by path,cpu %",
+    "report --by thread,process,block --where phase= %",
+    "report --format json %",
+    "report --format json --by function,line,module % %",
+    "report --format csv --by phase,host,rank,symbol %",
+    "report --format csv --by operator --where function=main %",
+    "inspect %",
+    "inspect --ranges %",
+    "inspect % m*",
+};
+
+FILE *new_recording(void)
+{
+    return fdopen(memfd_create("recording", 0), "wb");
+}
+
+void show_recording(FILE *file, unsigned way)
+{
+    char *command = strdup(commands[way % COUNT_OF(commands)]);
+    char *path = memory_format("/proc/self/fd/%d", fileno(file));
+    char *arguments[16] = {0};
+    int count = 0;
+
+    for (char *rest = command; rest; count++) {
+        char *word = strsep(&rest, " ");
+        arguments[count] = *word == '%' ? path : word;
+    }
+    fflush(file);
+    optind = 0;
+    (strcmp(command, "report") == 0 ? report_main : inspect_main)(count, arguments);
+    fclose(file);
+    free(path);
+    free(command);
+}
