@@ -13,6 +13,7 @@ if HAVE_CMOCKA
 check_PROGRAMS = \
 	testsuite/unit/dictionary-test \
 	testsuite/unit/flow-test \
+	testsuite/unit/limits-test \
 	testsuite/unit/recording-test \
 	testsuite/unit/sampler-test
 endif
@@ -35,7 +36,9 @@ check-long: all
 	CSMITH_SEEDS=500 $(MAKE) $(AM_MAKEFLAGS) check
 
 clean-local:
-	rm -rf bench
+	rm -rf bench fuzz
 
 EXTRA_DIST += $(BATS_TESTS) testsuite/inputs testsuite/released testsuite/support \
 	testsuite/unit/unit.h
+
+include testsuite/fuzz/local.mk

@@ -49,7 +49,8 @@ struct cursor get_bytes(struct cursor *in, uint64_t size)
         return *in;
     }
     struct cursor part = {in->next, size, false};
-    in->next += size;
+    if (size) /* An empty cursor may be null.  */
+        in->next += size;
     in->left -= size;
     return part;
 }

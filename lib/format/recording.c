@@ -13,6 +13,9 @@ enum {
     CHUNK_HEADER_SIZE = 4 + 8,
     CHUNK_TARGET = 256 << 10,
     CHUNK_LIMIT = 1 << 30,
+    /* Only a dictionary makes a chunk larger than this, and none packs so well.  */
+    SMALL_CHUNK = 8 << 20,
+    PACKING_LIMIT = 256,
     FIELD_LIMIT = 8,
 };
 
@@ -134,13 +137,19 @@ static void write_out(struct recording_writer *writer, byte_array *bytes)
     array_free(bytes);
 }
 
+/* Whether SIZE packed bytes may stand for FULL.  A small file must not ask for much memory.  */
+static bool is_valid_size(uint64_t size, uint64_t full)
+{
+    return full <= SMALL_CHUNK || (full <= CHUNK_LIMIT && full <= size * PACKING_LIMIT);
+}
+
 static void write_chunk(struct recording_writer *writer)
 {
     size_t bound = ZSTD_compressBound(writer->chunk.count);
     void *packed = memory_new(bound, 1);
     size_t size = ZSTD_compress(packed, bound, writer->chunk.items, writer->chunk.count, 1);
 
-    if (ZSTD_isError(size) || writer->chunk.count > CHUNK_LIMIT) {
+    if (ZSTD_isError(size) || !is_valid_size(size, writer->chunk.count)) {
         writer->error = EFBIG;
     } else {
         byte_array out = {0};
@@ -237,7 +246,7 @@ static bool read_chunk(struct reader *reader)
         return damaged(reader, "fails its checksum");
 
     unsigned long long full = ZSTD_getFrameContentSize(reader->packed.items, size);
-    if (full > CHUNK_LIMIT)
+    if (!is_valid_size(size, full))
         return damaged(reader, "has no valid size");
     reader->chunk.count = 0;
     if (ZSTD_decompress(array_extend(&reader->chunk, full), full, reader->packed.items, size) !=

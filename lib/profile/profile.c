@@ -45,10 +45,19 @@ static void insert_at(index_array *levels, size_t position, uint32_t level)
     levels->items[position] = level;
 }
 
+static bool has_level(const struct profile *profile, uint32_t level)
+{
+    return position_in(&profile->levels, level) < profile->levels.count;
+}
+
 void profile_add_level(struct profile *profile, uint32_t level)
 {
-    if (level != NO_INDEX && position_in(&profile->levels, level) == profile->levels.count)
+    if (level == NO_INDEX || has_level(profile, level))
+        return;
+    if (profile->levels.count < MOST_LEVELS)
         array_push(&profile->levels, level);
+    else
+        profile_add_notice(profile, "there are too many levels, and the later ones are left out");
 }
 
 void profile_declare_levels(struct profile *profile, const index_array *levels)
@@ -60,7 +69,7 @@ void profile_declare_levels(struct profile *profile, const index_array *levels)
         profile_add_level(profile, *level);
     for (size_t i = levels->count; i--;) {
         size_t found = position_in(order, levels->items[i]);
-        if (found == order->count && levels->items[i] != NO_INDEX)
+        if (found == order->count && has_level(profile, levels->items[i]))
             insert_at(order, before, levels->items[i]);
         else if (found < before)
             before = found;
@@ -129,24 +138,27 @@ index_array profile_ordered_levels(const struct profile *profile)
     return order;
 }
 
+static bool is_new_remark(struct profile *profile, struct profile_metadata remark)
+{
+    const uint32_t known = table_count(&profile->remarks);
+
+    return table_intern(&profile->remarks, &remark, sizeof remark) == known;
+}
+
 void profile_add_metadata(struct profile *profile, const char *key, const char *value)
 {
     struct profile_metadata added = {table_pool(&profile->strings, key),
                                      table_pool(&profile->strings, value)};
 
-    ARRAY_EACH (entry, &profile->metadata)
-        if (entry->key == added.key && entry->value == added.value)
-            return;
-    array_push(&profile->metadata, added);
+    if (is_new_remark(profile, added))
+        array_push(&profile->metadata, added);
 }
 
 void profile_add_notice(struct profile *profile, const char *text)
 {
     text = table_pool(&profile->strings, text);
-    ARRAY_EACH (notice, &profile->notices)
-        if (*notice == text)
-            return;
-    array_push(&profile->notices, text);
+    if (is_new_remark(profile, (struct profile_metadata){NULL, text}))
+        array_push(&profile->notices, text);
 }
 
 const char *profile_metadata_value(const struct profile *profile, const char *key)
@@ -163,6 +175,7 @@ void profile_free(struct profile *profile)
     table_free(&profile->codes);
     table_free(&profile->tag_sets);
     table_free(&profile->inlined);
+    table_free(&profile->remarks);
     array_free(&profile->threads);
     array_free(&profile->events);
     array_free(&profile->facts);

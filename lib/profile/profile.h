@@ -81,6 +81,11 @@ struct run_times {
     uint64_t blocked;
 };
 
+/* Reports take time and memory for each level in each row.  */
+enum {
+    MOST_LEVELS = 256
+};
+
 struct profile {
     struct table strings;
     struct table codes;    /* Of struct code.  */
@@ -103,6 +108,7 @@ struct profile {
     uint64_t throttled;
     ARRAY(struct profile_metadata) metadata;
     string_array notices;
+    struct table remarks; /* Those two again, to find repeats; a notice has no key.  */
 };
 
 /* Null and empty TEXT are NO_INDEX, and NO_INDEX is null.  */
@@ -125,6 +131,7 @@ uint32_t profile_tag_set(struct profile *profile, struct profile_tag *tags, size
 /* The name of the tag that the set has at LEVEL.  */
 uint32_t profile_tag_at(const struct profile *profile, uint32_t tags, uint32_t level);
 
+/* Levels beyond MOST_LEVELS are left out, with a notice.  */
 void profile_add_level(struct profile *profile, uint32_t level);
 void profile_declare_levels(struct profile *profile, const index_array *levels);
 

@@ -5,6 +5,12 @@
 #include <errno.h>
 #include <string.h>
 
+/* Each is well above what the recorder writes.  */
+enum {
+    MOST_EVENTS = 256,
+    DEEPEST_STACK = 1024
+};
+
 struct sample_key {
     uint32_t event;
     uint32_t thread;
@@ -28,6 +34,7 @@ struct loader {
     ARRAY(struct recorded_module) modules;
     ARRAY(struct profile_tag) tags;
     ARRAY(struct frame_record) frames;
+    index_array depths; /* Of the frames.  */
     index_array tag_sets;
     index_array threads;
     struct table samples;
@@ -106,6 +113,8 @@ static bool load_event(struct loader *loader, const struct record *record)
 
     if (event->period == 0)
         return malformed(loader);
+    if (loader->events.count == MOST_EVENTS)
+        return FAIL(loader->failure, "the recording has more than %d events", MOST_EVENTS);
     while (number < profile->events.count && profile->events.items[number].name != name)
         number++;
     if (number == profile->events.count)
@@ -171,6 +180,13 @@ static bool load_frame(struct loader *loader, const struct record *record)
 {
     if (record->frame.caller > loader->frames.count || record->frame.module > loader->modules.count)
         return malformed(loader);
+
+    const uint32_t depth =
+        record->frame.caller ? translated(&loader->depths, record->frame.caller) : 0;
+    if (depth == DEEPEST_STACK)
+        return FAIL(loader->failure, "the recording is damaged: a stack has more than %d frames",
+                    DEEPEST_STACK);
+    array_push(&loader->depths, depth + 1);
     array_push(&loader->frames, record->frame);
     return true;
 }
@@ -351,6 +367,7 @@ bool profile_load_recording(struct profile *profile, const char *path, struct fa
     array_free(&loader.modules);
     array_free(&loader.tags);
     array_free(&loader.frames);
+    array_free(&loader.depths);
     array_free(&loader.tag_sets);
     array_free(&loader.threads);
     array_free(&loader.phases);

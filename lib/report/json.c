@@ -1,3 +1,4 @@
+#include "lib/format/codec.h"
 #include "lib/report/escape.h"
 #include "lib/report/report.h"
 
@@ -50,14 +51,21 @@ static json_t *metrics(const struct profile *profile, const uint64_t *sums, bool
 static json_t *metadata(const struct profile *profile)
 {
     json_t *object = json_object();
+    struct table keys = {0};
 
     ARRAY_EACH (entry, &profile->metadata) {
-        const char *earlier = json_string_value(json_object_get(object, entry->key));
-        char *joined =
-            memory_format("%s%s%s", earlier ? earlier : "", earlier ? "\n" : "", entry->value);
-        set_member(object, entry->key, text_value(joined));
-        free(joined);
+        byte_array *lines = TABLE_GET(&keys, entry->key, byte_array);
+        if (lines->count)
+            *array_last(lines) = '\n';
+        put_string(lines, entry->value);
     }
+    for (uint32_t i = 0; i < table_count(&keys); i++) {
+        byte_array *lines = table_value(&keys, i);
+        set_member(object, *(const char *const *)table_key(&keys, i),
+                   text_value((const char *)lines->items));
+        array_free(lines);
+    }
+    table_free(&keys);
     return object;
 }
 
