@@ -127,6 +127,10 @@ private:
     void add_loop_exits(const counted_loop &loop, uint32_t counter)
     {
         m_described.steps.items[counter] = loop.step;
+        for (stay each : loop.stays) {
+            each.described.counter = counter;
+            m_editor.note_stay(each);
+        }
         for (const loop_exit &exit : loop.exits) {
             link_place place = m_graph.place_of(exit.link);
             unsigned result = exit.measure.result;

@@ -274,6 +274,31 @@ private:
     rtx_insn *m_last_insn = nullptr; // Of the open range.
 };
 
+// Whether the code of NEXT follows that of LAST directly.
+bool is_adjacent(rtx_insn *last, rtx_insn *next)
+{
+    rtx_insn *insn = NEXT_INSN(last);
+
+    while (insn != next && insn && (DEBUG_INSN_P(insn) || NOTE_P(insn)) &&
+           !(NOTE_P(insn) && NOTE_KIND(insn) == NOTE_INSN_SWITCH_TEXT_SECTIONS))
+        insn = NEXT_INSN(insn);
+    return insn == next;
+}
+
+void describe_stays(const std::vector<stay> &stays, dictionary_function &described)
+{
+    rtx_insn *last = nullptr;
+
+    for (const stay &each : stays) {
+        dictionary_stay labelled = each.described;
+        labelled.start = last && is_adjacent(last, each.first) ? array_last(&described.stays)->end
+                                                               : label_after(PREV_INSN(each.first));
+        labelled.end = label_after(each.last);
+        array_push(&described.stays, labelled);
+        last = each.last;
+    }
+}
+
 } // namespace
 
 void describe_function(const machine_graph &graph, const edit_log &edits,
@@ -282,6 +307,7 @@ void describe_function(const machine_graph &graph, const edit_log &edits,
     described.symbol = unit_string(linkage_name(current_function_decl));
     described.flags |= function_flags(current_function_decl);
     describer(graph, edits, described).describe();
+    describe_stays(edits.stays, described);
     if (described.ranges.count)
         emit_insn_after_noloc(assembly_pattern(dictionary_directives(described)), get_insns(),
                               nullptr);

@@ -20,9 +20,17 @@ struct addition {
     snippet added;
 };
 
+// The instructions of a counted loop, from FIRST to LAST, that are all DESCRIBED alike.
+struct stay {
+    rtx_insn *first;
+    rtx_insn *last;
+    dictionary_stay described;
+};
+
 struct edit_log {
     std::map<const rtx_insn *, addition> additions;
     std::map<const rtx_insn *, uint32_t> retargeted; // The counter of each.
+    std::vector<stay> stays;
 };
 
 // Just before they are printed, gives the jumps that are sites room for any target.
@@ -45,6 +53,11 @@ public:
 
     // INSN is a call or jump of the program's own.
     void make_site_of(rtx_insn *insn, uint32_t counter);
+
+    void note_stay(const stay &noted)
+    {
+        m_log.stays.push_back(noted);
+    }
 
     // Changes the instruction stream.
     edit_log commit();

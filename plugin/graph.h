@@ -70,10 +70,6 @@ public:
 
     // Whether a site at the start of a segment would spoil one of them.
     bool site_must_save(uint32_t segment) const;
-    bool flags_live_at(uint32_t segment) const
-    {
-        return site_must_save(segment);
-    }
 
     // The earliest place in a segment where it would not, as the insn to put it after; or null.
     rtx_insn *place_for_site(uint32_t index) const;

@@ -85,6 +85,33 @@ bool may_use_stack(rtx_insn *insn)
     return CALL_P(insn) || reg_set_p(stack_pointer_rtx, insn) || asm_text(insn);
 }
 
+using held_value = std::pair<const unsigned, affine_value>;
+
+// A register from which the induction variable can be told, or null.  ROUND is that variable's
+// value after one round.
+const held_value *find_holder(const register_values &values, const affine_value &round)
+{
+    for (const held_value &each : values.known())
+        if (each.second.base == round.base && each.second.width >= round.width)
+            return &each;
+    return nullptr;
+}
+
+// Zero extension would spoil a negative 32-bit distance.
+bool is_negated(const affine_value &round)
+{
+    return round.width == 4 && round.offset < 0;
+}
+
+dictionary_stay describe_stay(const held_value *holder, const affine_value &round, unsigned slot)
+{
+    if (!holder)
+        return {0, 0, 0, STAY_UNKNOWN, 0, slot, 0};
+
+    stay_form form = round.width == 8 ? STAY_WIDE : is_negated(round) ? STAY_FALLING : STAY_NARROW;
+    return {0, 0, 0, form, DWARF_FRAME_REGNUM(holder->first), slot, holder->second.offset};
+}
+
 class loop_finder
 {
 public:
@@ -110,7 +137,7 @@ public:
             m_exits.insert(each.exits.begin(), each.exits.end());
 
         for (const natural_loop &each : loops) {
-            counted_loop plan = {each.header, each.back_links, 0, 0, 0, {}, {}};
+            counted_loop plan = {each.header, each.back_links, 0, 0, 0, {}, {}, {}};
             if (!plan_loop(each, plan))
                 continue;
             for (uint32_t member : each.body)
@@ -144,11 +171,15 @@ private:
         register_values round = values.at(loop.back_links[0]);
         for (uint32_t back : loop.back_links)
             round.meet(values.at(back));
-        for (unsigned width : {8, 4})
-            for (const auto &known : round.known())
+        for (unsigned width : {8, 4}) {
+            for (const auto &known : round.known()) {
                 if (known.second.base == known.first && known.second.offset != 0 &&
-                    known.second.width == width && plan_exits(loop, values, known.second, plan))
+                    known.second.width == width && plan_exits(loop, values, known.second, plan)) {
+                    plan_stays(loop, changed, values, known.second, plan);
                     return true;
+                }
+            }
+        }
         return false;
     }
 
@@ -270,8 +301,7 @@ private:
     bool plan_exits(const natural_loop &loop, const link_values &values, const affine_value &round,
                     counted_loop &plan) const
     {
-        // Zero extension would spoil a negative 32-bit distance.
-        bool negate = round.width == 4 && round.offset < 0;
+        const bool negate = is_negated(round);
 
         if (round.width == 4 && !cannot_wrap(loop, values, round))
             return false;
@@ -279,12 +309,9 @@ private:
         plan.step = negate ? -round.offset : round.offset;
         plan.exits.clear();
         for (uint32_t exit : loop.exits) {
-            const auto &known = values.at(exit).known();
-            auto holder = std::find_if(known.begin(), known.end(), [&](const auto &each) {
-                return each.second.base == round.base && each.second.width >= round.width;
-            });
-            if (holder == known.end() || m_graph.place_of(exit) == link_place::nowhere ||
-                m_live.flags_live_at(m_graph.links[exit].to))
+            const held_value *holder = find_holder(values.at(exit), round);
+            if (!holder || m_graph.place_of(exit) == link_place::nowhere ||
+                m_live.site_must_save(m_graph.links[exit].to))
                 return false;
 
             unsigned result = scratch_register(exit, holder->first);
@@ -295,6 +322,46 @@ private:
                  {result, holder->first, holder->second.offset, plan.slot, round.width, negate}});
         }
         return true;
+    }
+
+    register_values values_at_start(uint32_t member, const link_values &values) const
+    {
+        const std::vector<uint32_t> &in = m_graph.segments[member].in;
+        register_values met = values.at(in[0]);
+
+        for (uint32_t link : in)
+            met.meet(values.at(link));
+        return met;
+    }
+
+    void plan_stays(const natural_loop &loop, const HARD_REG_SET &changed,
+                    const link_values &values, const affine_value &round, counted_loop &plan) const
+    {
+        for (uint32_t member : loop.body) {
+            const segment &current = m_graph.segments[member];
+            register_values now =
+                member == loop.header ? register_values(changed) : values_at_start(member, values);
+            bool may_join =
+                loop.body.count(member - 1) && !plan.stays.empty() &&
+                !m_graph.segments[member - 1].code.empty() &&
+                BB_PARTITION(current.block) == BB_PARTITION(m_graph.segments[member - 1].block);
+
+            for (rtx_insn *insn : current.code) {
+                dictionary_stay here = describe_stay(find_holder(now, round), round, plan.slot);
+                if (may_join && memcmp(&here, &plan.stays.back().described, sizeof here) == 0)
+                    plan.stays.back().last = insn;
+                else
+                    plan.stays.push_back({insn, insn, here});
+                may_join = true;
+                now.execute(insn);
+            }
+        }
+        // The loop is measured only after an instruction that must lead its segment.
+        for (uint32_t exit : loop.exits) {
+            rtx_insn *leader = m_graph.segments[m_graph.links[exit].to].start;
+            if (m_graph.place_of(exit) == link_place::in_destination && INSN_P(leader))
+                plan.stays.push_back({leader, leader, describe_stay(nullptr, round, plan.slot)});
+        }
     }
 
     const machine_graph &m_graph;

@@ -3,12 +3,13 @@
 // If a register advances by the same step on every way round a loop, then the distance it has
 // covered on leaving tells how often the loop went round.  The register's first value is kept in
 // a slot on the stack, and the distance is added to the counter by one site on each way out.  All
-// but that site always runs, so a kill or a switch at any moment loses only the current stay.
+// but that site always runs, so a kill loses only the current stay; and for a thread that it has
+// stopped, the recorder can measure the stay itself.
 #ifndef TAGPROF_PLUGIN_LOOPS_H
 #define TAGPROF_PLUGIN_LOOPS_H
 
 #include "plugin/arch/arch.h"
-#include "plugin/graph.h"
+#include "plugin/editor.h"
 
 namespace tagprof
 {
@@ -31,6 +32,7 @@ struct counted_loop {
     int64_t step; // What the counter gains each time round.
     std::vector<loop_entry> entries;
     std::vector<loop_exit> exits;
+    std::vector<stay> stays; // In the order of the code, and still without their counter.
 };
 
 // Inner loops come before the loops around them.

@@ -43,9 +43,15 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/counting.c \
 	runtime/recorder/counting.h \
 	runtime/recorder/drain.c \
+	runtime/recorder/edge.c \
+	runtime/recorder/edge.h \
 	runtime/recorder/ending.c \
 	runtime/recorder/events.c \
 	runtime/recorder/events.h \
+	runtime/recorder/flight.c \
+	runtime/recorder/flight.h \
+	runtime/recorder/halt.c \
+	runtime/recorder/halt.h \
 	runtime/recorder/harvest.c \
 	runtime/recorder/launch.c \
 	runtime/recorder/launch.h \

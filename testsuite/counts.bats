@@ -117,9 +117,9 @@ counts_case() {
     counts_case coroutines 9 exact
 }
 
-@test "a thread that waits while its process ends is exact, and one that runs is not" {
+@test "threads that wait or run while their process ends are exact" {
     counts_case waiting_thread 5 exact
-    counts_case spinning_thread 5 approximate
+    counts_case spinning_thread 5 exact
 }
 
 @test "a kill, a raw fork and leaving a signal handler are marked approximate" {

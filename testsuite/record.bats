@@ -81,15 +81,15 @@ setup_file() {
 }
 
 @test "where perf_event_open is denied, a timer samples, with tags and exact counts" {
-    build_plain deny-perf deny-perf.c
-    ./deny-perf true || skip "seccomp filters are not available"
+    build_plain deny deny.c
+    ./deny perf true || skip "seccomp filters are not available"
     build split known-split.c -O2
-    run -0 --separate-stderr ./deny-perf "$TAGPROF" record -- ./split threads
+    run -0 --separate-stderr ./deny perf "$TAGPROF" record -- ./split threads
     equals "$(grep -c 'CPU-time timer' <<<"$stderr")" 1
     equals "$(report '"\(.events[0].name) \(.counts)"') $(calls_of helper)" "cpu-timer exact 2400000"
     equals "$(report '.totals.samples as $all | [.rows[] | select(.key.work).self.samples]
         | length == 5 and min > 0 and add / $all > 0.97' --by work)" true
-    fails_with "perf_event_open is denied" ./deny-perf "$TAGPROF" record -e cpu-clock -- true
+    fails_with "perf_event_open is denied" ./deny perf "$TAGPROF" record -e cpu-clock -- true
 }
 
 @test "an unprivileged user can record" {

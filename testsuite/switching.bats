@@ -31,10 +31,39 @@ load support/helpers
     ./plain window
 }
 
-@test "a switch from a signal handler is marked approximate" {
+@test "a phase that ends inside a loop has the rounds that were begun in it" {
+    local flags function
+    for flags in -O1 -O2 "-O2 $LEAN" "-O2 -fno-omit-frame-pointer -static"; do
+        # shellcheck disable=SC2086 # Several flags.
+        build flight flight.c $flags
+        record -- ./flight guarded
+        equals "$(report .counts)" exact
+        for function in wide rising falling nested calling store; do
+            equals "$function $(report '[.rows[] | select(.key.phase)] | group_by(.key.phase)
+                | map(map(.count) | max) | join(" ")' --by phase,block --where symbol=$function)" \
+                "$function 5903 4097"
+        done
+    done
+}
+
+@test "a thread that is in a counted loop when its process ends has all its rounds counted" {
+    build flight flight.c -O2
+    contains "$("$TAGPROF" inspect flight endless)" "on leaving a counted loop"
+    record -- ./flight cut_off progress
+    # It may have begun one more round than it has stored.
+    equals "$(report "\"\(.counts) \([.rows[].count] | max - $(od -An -tu8 progress) | IN(0, 1))\"" \
+        --by block --where symbol=endless)" "exact true"
+}
+
+@test "where threads cannot be stopped, their work in flight makes the counts approximate" {
+    build_plain deny deny.c
+    ./deny ptrace true || skip "seccomp filters are not available"
+    build flight flight.c -O2
+    ./deny ptrace "$TAGPROF" record -- ./flight cut_off progress
+    equals "$(report '"\(.counts) \([.rows[].count | values] | min)"' --by block)" "approximate 0"
     build windows windows.c -O2
-    record -- ./windows from_handler
-    equals "$(report .counts)" approximate
+    ./deny ptrace "$TAGPROF" record -- ./windows phases
+    equals "$(report .counts)" exact
 }
 
 @test "10,000 switches under four busy threads change no result and leave no writable code" {
@@ -42,7 +71,7 @@ load support/helpers
     for sites in inline lean; do
         build windows windows.c -O2 -fplugin-arg-tagprof-sites=$sites
         run -0 --separate-stderr record -- ./windows many_switches
-        equals "$output $(report .counts)" "0 0 0 0 0 approximate"
+        equals "$output $(report .counts)" "0 0 0 0 0 exact"
         # No block can have run more often than once a cycle.
         equals "$(report '.time.wall_ns as $wall | [.rows[].count | values]
             | min >= 0 and max > 0 and max < 4 * 6 * $wall' --by block)" true

@@ -46,7 +46,7 @@ static uint64_t **sums_at(const struct inspected_module *module, uint64_t addres
 
     if (!module || !module->counters || !dictionary_find(&module->dictionary, address, &function))
         return NULL;
-    *count = function->steps.count;
+    *count = dictionary_reading_size(function);
     return &module->counters[function - module->dictionary.functions.items];
 }
 
@@ -55,8 +55,8 @@ static void start_counting(struct inspected_module *module, const struct record_
     module->counters = MEMORY_NEW(uint64_t *, module->dictionary.functions.count);
     for (size_t i = 0; i < module->dictionary.functions.count; i++)
         if (module->dictionary.functions.items[i].flags & FUNCTION_COUNTED)
-            module->counters[i] =
-                MEMORY_NEW(uint64_t, module->dictionary.functions.items[i].steps.count);
+            module->counters[i] = MEMORY_NEW(
+                uint64_t, dictionary_reading_size(&module->dictionary.functions.items[i]));
     for (size_t i = 0, count; i < left_out->count; i++) {
         uint64_t **sums = sums_at(module, left_out->items[i], &count);
         if (sums) {
@@ -71,7 +71,7 @@ static void add_counters(struct inspected_module *module, const struct counters_
     size_t count;
     uint64_t **sums = sums_at(module, record->function, &count);
 
-    for (size_t i = 0; sums && *sums && count == record->values.count && i < count; i++)
+    for (size_t i = 0; sums && *sums && i < record->values.count && i < count; i++)
         (*sums)[i] += record->values.items[i];
 }
 

@@ -162,6 +162,28 @@ static void read_sites(struct cursor *in, struct dictionary_function *function)
     }
 }
 
+static void read_stays(struct cursor *in, struct dictionary_function *function)
+{
+    struct dictionary_stay stay = {0};
+
+    while (in->left) {
+        uint32_t head = get_index(in, 2ULL * STAY_FORM_COUNT);
+
+        stay.form = head >> 1;
+        stay.start = head & 1 ? get_fixed(in, 8) : stay.end;
+        stay.end = stay.start + get_index(in, NO_INDEX);
+        if (head & 1) {
+            stay.counter = get_index(in, function->steps.count);
+            stay.slot = get_index(in, NO_INDEX);
+        }
+        stay.reg = get_index(in, NO_INDEX);
+        stay.offset = get_signed(in);
+        if (stay.counter >= function->steps.count)
+            cursor_reject(in);
+        array_push(&function->stays, stay);
+    }
+}
+
 static void read_frames(struct cursor *in, const struct dictionary_unit *unit,
                         struct dictionary_function *function)
 {
@@ -239,6 +261,7 @@ static bool read_function(struct record *record, const struct dictionary *dictio
     read_steps(&record->tables[DICTIONARY_STEPS], function);
     read_ranges(&record->tables[DICTIONARY_RANGES], unit, function);
     read_sites(&record->tables[DICTIONARY_SITES], function);
+    read_stays(&record->tables[DICTIONARY_STAYS], function);
     read_frames(&record->tables[DICTIONARY_FRAMES], unit, function);
     read_lines(&record->tables[DICTIONARY_LINES], unit, function);
     return is_whole(record);

@@ -174,6 +174,29 @@ static void write_sites(struct dictionary_sink *sink, const struct dictionary_fu
     sink->close(sink);
 }
 
+static void write_stays(struct dictionary_sink *sink, const struct dictionary_function *function)
+{
+    if (!function->stays.count)
+        return;
+    open_table(sink, DICTIONARY_STAYS);
+    ARRAY_EACH (stay, &function->stays) {
+        bool moves = stay == function->stays.items || stay[-1].end != stay->start ||
+                     stay[-1].counter != stay->counter || stay[-1].slot != stay->slot;
+
+        put_number(&sink->pending, stay->form << 1 | moves);
+        if (moves)
+            sink->address(sink, stay->start);
+        sink->distance(sink, stay->start, stay->end);
+        if (moves) {
+            put_number(&sink->pending, stay->counter);
+            put_number(&sink->pending, stay->slot);
+        }
+        put_number(&sink->pending, stay->reg);
+        put_signed(&sink->pending, stay->offset);
+    }
+    sink->close(sink);
+}
+
 static void write_frames(struct dictionary_sink *sink, const struct dictionary_function *function)
 {
     open_table(sink, DICTIONARY_FRAMES);
@@ -233,6 +256,7 @@ void dictionary_write_function(struct dictionary_sink *sink,
     write_steps(sink, function);
     write_ranges(sink, function, &site_ranges);
     write_sites(sink, function, &site_ranges);
+    write_stays(sink, function);
     write_frames(sink, function);
     write_lines(sink, function);
     sink->close(sink);

@@ -20,22 +20,35 @@ const struct dictionary_unit *dictionary_unit_of(const struct dictionary *dictio
     return &dictionary->units.items[function->unit];
 }
 
-int64_t *dictionary_frequencies(const struct dictionary_function *function, const uint64_t *values)
+int64_t *dictionary_frequencies(const struct dictionary_function *function, const uint64_t *values,
+                                size_t count)
 {
+    struct flow_graph graph = {function->graph.node_count, {0}};
+    number_array counts = {0};
     struct flow_solver solver;
     int64_t *frequencies = NULL;
 
-    if (flow_solver_init(&solver, &function->graph)) {
-        uint64_t *counts = MEMORY_NEW(uint64_t, function->steps.count);
-        for (size_t i = 0; i < function->steps.count; i++) {
-            int64_t step = function->steps.items[i];
-            counts[i] = step < 0 ? -values[i] / -(uint64_t)step : values[i] / (uint64_t)step;
-        }
-        frequencies = MEMORY_NEW(int64_t, function->graph.edges.count);
-        flow_solve(&solver, counts, frequencies);
-        free(counts);
+    if (count != function->steps.count && count != dictionary_reading_size(function))
+        return NULL;
+    ARRAY_EACH (edge, &function->graph.edges)
+        array_push(&graph.edges, *edge);
+    ARRAY_EACH (step, &function->steps) {
+        uint64_t value = values[counts.count];
+        array_push(&counts, *step < 0 ? -value / -(uint64_t)*step : value / (uint64_t)*step);
+    }
+    /* An unfinished pass is one that leaves the function by an edge of its own.  */
+    for (uint32_t segment = 0; counts.count < count; segment++) {
+        array_push(&graph.edges, {segment_end_node(segment), OUTSIDE_NODE, FLOW_COUNTED});
+        array_push(&counts, values[counts.count]);
+    }
+
+    if (flow_solver_init(&solver, &graph)) {
+        frequencies = MEMORY_NEW(int64_t, graph.edges.count);
+        flow_solve(&solver, counts.items, frequencies);
     }
     flow_solver_free(&solver);
+    array_free(&graph.edges);
+    array_free(&counts);
     return frequencies;
 }
 
@@ -54,6 +67,7 @@ void dictionary_function_free(struct dictionary_function *function)
     array_free(&function->link_kinds);
     array_free(&function->steps);
     array_free(&function->sites);
+    array_free(&function->stays);
     array_free(&function->frames);
     array_free(&function->ranges);
 }

@@ -37,6 +37,7 @@ enum dictionary_table {
     DICTIONARY_SITES,
     DICTIONARY_FRAMES,
     DICTIONARY_LINES,
+    DICTIONARY_STAYS,
 };
 
 struct dictionary_tag {
@@ -106,10 +107,25 @@ struct dictionary_site {
     uint32_t reg; /* As the instruction set numbers it.  */
 };
 
-static inline bool site_has_detour(const struct dictionary_site *site)
-{
-    return site->kind == SITE_JUMP || site->kind == SITE_RETARGET;
-}
+enum stay_form {
+    STAY_UNKNOWN, /* No register holds the induction value there.  */
+    STAY_WIDE,
+    STAY_NARROW,  /* In 32 bits.  */
+    STAY_FALLING, /* In 32 bits, and negated.  */
+    STAY_FORM_COUNT,
+};
+
+/* A counted loop's counter gains only on the way out.  While a thread is between START and END,
+   the counter is owed register REG, less OFFSET, less the value that the loop keeps in SLOT.  */
+struct dictionary_stay {
+    uint64_t start;
+    uint64_t end;
+    uint32_t counter;
+    enum stay_form form;
+    uint32_t reg; /* As DWARF numbers it.  */
+    uint32_t slot;
+    int64_t offset;
+};
 
 /* Frame 0 is the function itself, and the others are inlined calls.  A parent precedes its
    children.  */
@@ -159,6 +175,7 @@ struct dictionary_function {
     byte_array link_kinds; /* For each edge after the segments.  */
     ARRAY(int64_t) steps;  /* For each counter: what it gains each time its edge runs.  */
     ARRAY(struct dictionary_site) sites;
+    ARRAY(struct dictionary_stay) stays;
     ARRAY(struct dictionary_frame) frames;
     ARRAY(struct dictionary_range) ranges; /* From the entry on; the cold part comes last.  */
 };
@@ -191,9 +208,18 @@ const struct dictionary_range *dictionary_find(const struct dictionary *dictiona
 const struct dictionary_unit *dictionary_unit_of(const struct dictionary *dictionary,
                                                  const struct dictionary_function *function);
 
-/* The frequency of each edge, to be freed, given the VALUES of the function's counters.  Null if
-   its tree is not one.  */
-int64_t *dictionary_frequencies(const struct dictionary_function *function, const uint64_t *values);
+/* A reading of a function is the gain of each counter over a window of time.  If a window began
+   or ended in the middle of the function, a number for each segment follows: the passes through it
+   that were unfinished at the end, less those that were at the start.  */
+static inline size_t dictionary_reading_size(const struct dictionary_function *function)
+{
+    return function->steps.count + function->segment_count;
+}
+
+/* The frequency of each edge, to be freed, given a reading of COUNT VALUES.  Null if they are no
+   reading, or the function's tree is no tree.  */
+int64_t *dictionary_frequencies(const struct dictionary_function *function, const uint64_t *values,
+                                size_t count);
 
 static inline uint64_t dictionary_entry_address(const struct dictionary_function *function)
 {

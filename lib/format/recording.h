@@ -120,8 +120,8 @@ struct counting_record {
 struct counters_record {
     uint64_t thread;
     uint64_t module;
-    uint64_t function; /* Its entry address.  */
-    struct record_numbers values;
+    uint64_t function;            /* Its entry address.  */
+    struct record_numbers values; /* A reading; see dictionary.h.  */
 };
 
 /* How many instructions each range of a function has.  It precedes the function's counters.  */

@@ -266,10 +266,10 @@ bool recorded_module_add_counters(struct recorded_module *module, struct profile
                                   bool *is_consistent)
 {
     const struct dictionary_function *function = function_at(module, record->function);
-    int64_t *frequencies = function && recorded(module, function)->has_parts &&
-                                   function->steps.count == record->values.count
-                               ? dictionary_frequencies(function, record->values.items)
-                               : NULL;
+    int64_t *frequencies =
+        function && recorded(module, function)->has_parts
+            ? dictionary_frequencies(function, record->values.items, record->values.count)
+            : NULL;
 
     if (!frequencies)
         return false;

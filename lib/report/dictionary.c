@@ -276,7 +276,8 @@ size_t show_dictionary(const struct inspection *inspection, FILE *out)
             continue;
         matches++;
         if (inspection->counters && inspection->counters[i])
-            shown.frequencies = dictionary_frequencies(function, inspection->counters[i]);
+            shown.frequencies = dictionary_frequencies(function, inspection->counters[i],
+                                                       dictionary_reading_size(function));
         if (inspection->view == VIEW_RANGES)
             show_ranges(&shown, out);
         else if (inspection->view == VIEW_GRAPHS)

@@ -16,7 +16,7 @@ struct inspection {
     const char *path;
     const struct dictionary *dictionary;
     size_t size;
-    /* For each function, the values of its counters.  Null where nothing was counted.  */
+    /* For each function, a reading of the full size.  Null where nothing was counted.  */
     uint64_t *const *counters;
     enum inspection_view view;
     const string_array *patterns; /* The functions to show; empty for all.  */

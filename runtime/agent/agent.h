@@ -23,7 +23,10 @@ struct agent {
 
 extern struct agent agent;
 
-/* agent.c: called around the system calls that make and end threads and processes, and with
+/* agent.c */
+agent_entry agent_start;
+
+/* Called around the system calls that make and end threads and processes, and with
    NUMBER as -1 less the operation, for what stubs pass on.  */
 void agent_hook(uint64_t *registers, long number);
 

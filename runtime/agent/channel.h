@@ -125,6 +125,7 @@ struct message {
     uint32_t request;
     uint32_t command;
     int64_t result;
+    uint64_t agent;    /* Its address.  */
     uint64_t hook;     /* The address of the agent's system-call hook.  */
     uint64_t counters; /* Where a site finds counter 0, or 0 if the agent cannot count.  */
     uint64_t address;

@@ -56,14 +56,14 @@ static void converse(uint32_t request, const uint64_t *registers)
     struct message *message = memory;
     message->request = request;
     message->address = registers[MACHINE_FIRST_ARGUMENT];
+    message->agent = (uintptr_t)agent_start;
     message->hook = (uintptr_t)machine_hook;
     message->counters = agent.fallback ? agent.fallback + offsetof(struct slab, counters) : 0;
     if (request == STUB_SNAPSHOT || request == STUB_METADATA)
         copy_text(message->texts[0], sizeof message->texts[0], registers[MACHINE_FIRST_ARGUMENT]);
     if (request == STUB_METADATA)
         copy_text(message->texts[1], sizeof message->texts[1], registers[MACHINE_SECOND_ARGUMENT]);
-    if (request != STUB_LOAD && request != STUB_UNLOAD)
-        capture_thread(registers, &message->state, message->stack, sizeof message->stack);
+    capture_thread(registers, &message->state, message->stack, sizeof message->stack);
 
     while (await_command(slab) && message->command != COMMAND_DONE)
         message->result = obey(message);

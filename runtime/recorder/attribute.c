@@ -164,7 +164,7 @@ void attribute_sample(struct attributor *attributor, const struct sample *sample
 
 void attributor_free(struct attributor *attributor)
 {
-    array_free(&attributor->stack.frames);
+    call_stack_free(&attributor->stack);
     array_free(&attributor->tags);
     array_free(&attributor->tag_numbers);
 }

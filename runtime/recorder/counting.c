@@ -45,7 +45,7 @@ static void drain_timer_samples(struct counting *counting, uint32_t index)
          n < TIMER_RING && slab->read != __atomic_load_n(&slab->written, __ATOMIC_ACQUIRE); n++) {
         const struct timer_sample *taken = &slab->samples[slab->read % TIMER_RING];
         struct sample sample = {1,          entry->pid,  entry->tid,
-                                taken->cpu, taken->time, {taken->state, taken->stack, false}};
+                                taken->cpu, taken->time, {taken->state, taken->stack, false, 0}};
 
         if (sample.stack.state.stack_size > sizeof taken->stack)
             sample.stack.state.stack_size = 0;
@@ -142,8 +142,12 @@ static void serve(struct counting *counting, struct target *target)
 
 static void answer(struct counting *counting, uint32_t slab)
 {
-    struct target target = {counting->session, slab, counting->session->control->slabs[slab],
-                            session_slab(counting->session, slab), NULL};
+    struct target target = {counting->session,
+                            slab,
+                            counting->session->control->slabs[slab],
+                            session_slab(counting->session, slab),
+                            NULL,
+                            &counting->halt};
 
     if (!target.message) {
         /* The agent takes this for the recorder's end, and goes on.  */
@@ -185,8 +189,8 @@ void counting_attend(struct counting *counting)
         else
             collect(counting, slab);
     }
-    if (monotonic_time() - counting->stopped_at > longest_stop)
-        resume_stopped_threads(counting);
+    if (monotonic_time() - counting->halted_at > longest_stop)
+        halt_release(&counting->halt, 0);
 }
 
 void counting_finish(struct counting *counting)
@@ -194,7 +198,7 @@ void counting_finish(struct counting *counting)
     const struct control *control = counting->session->control;
     struct output *output = counting->processes->output;
 
-    resume_stopped_threads(counting);
+    halt_release(&counting->halt, 0);
     catch_up(counting);
     if (!control || !counting->with_counters)
         return;
@@ -222,9 +226,9 @@ void counting_free(struct counting *counting)
 {
     table_free(&counting->endings);
     for (uint32_t i = 0; i < table_count(&counting->histories); i++)
-        array_free(&((struct slab_history *)table_value(&counting->histories, i))->collected);
+        forget_slab(counting, *(const uint32_t *)table_key(&counting->histories, i));
     table_free(&counting->histories);
     table_free(&counting->selection.matched);
-    array_free(&counting->stopped);
+    array_free(&counting->halt.threads);
     array_free(&counting->counters);
 }

@@ -3,13 +3,14 @@
 #ifndef TAGPROF_RECORDER_COUNTING_H
 #define TAGPROF_RECORDER_COUNTING_H
 
+#include "runtime/recorder/flight.h"
 #include "runtime/recorder/sampler.h"
 #include "runtime/recorder/selection.h"
 #include "runtime/recorder/target.h"
 
-/* The frequencies follow from the counters only if every frame that is still live stands in a
-   call that the graph allows not to return.  So counts are exact if, when their process was about
-   to end, each of its threads had ended or was seen at such a point, and counted no further.  */
+/* The frequencies follow from the counters only if the work in flight is known; see flight.h.  So
+   counts are exact if, when their process was about to end, each of its threads had ended or was
+   seen where it stood, and counted no further.  */
 struct ending {
     bool has_counted;
     bool was_seen;
@@ -23,6 +24,7 @@ struct slab_history {
     bool is_sealed;
     uint64_t checksum;      /* When it was sealed.  */
     number_array collected; /* Its counters when it was last harvested.  */
+    struct table credits;   /* By function, a number_array: what its next reading gains.  */
 };
 
 struct counting {
@@ -33,8 +35,8 @@ struct counting {
     struct table endings;   /* By the agent's number for a process.  */
     struct table histories; /* By slab.  */
     struct selection selection;
-    ARRAY(struct stopped_thread) stopped;
-    uint64_t stopped_at;
+    struct halt halt;
+    uint64_t halted_at; /* When a process that was ending last had its threads stopped.  */
     number_array counters;
 };
 
@@ -55,10 +57,13 @@ void switch_module(struct counting *counting, struct target *target, struct load
 
 /* windows.c */
 void switch_process(struct counting *counting, struct target *target, bool is_paused);
+void collect_window(struct counting *counting, struct target *target);
 void end_phase(struct counting *counting, struct target *target, const char *name);
 
 /* harvest.c */
 void seal_slab(struct counting *counting, uint32_t slab);
+void credit_slab(struct counting *counting, uint32_t slab, const struct debt *debt,
+                 uint64_t amount);
 
 /* Records what has been counted since the last harvest.  */
 void harvest_slab(struct counting *counting, uint32_t slab);
@@ -66,9 +71,7 @@ void forget_slab(struct counting *counting, uint32_t slab);
 
 /* ending.c */
 struct ending *ending_of(struct counting *counting, uint32_t process);
-bool asker_is_at_rest(const struct target *target);
 void witness_ending(struct counting *counting, struct target *target);
-void resume_stopped_threads(struct counting *counting);
 void judge_endings(struct counting *counting);
 
 #endif

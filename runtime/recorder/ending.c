@@ -1,61 +1,11 @@
 /* Looking at a process's threads as it ends; see struct ending.  */
-#include "runtime/recorder/counting.h"
+#include "runtime/recorder/edge.h"
 
 #include <signal.h>
 
 struct ending *ending_of(struct counting *counting, uint32_t process)
 {
     return TABLE_GET(&counting->endings, process, struct ending);
-}
-
-static bool may_stay_in_call(const struct stack_frame *frame)
-{
-    const struct dictionary_function *function = frame->function;
-
-    /* Only a segment's last instruction can be such a call.  */
-    if (frame->interrupted || frame->address + 1 != frame->range->end ||
-        (frame->range != array_last(&function->ranges) && frame->range[1].kind == RANGE_CODE &&
-         frame->range[1].edge == frame->range->edge))
-        return false;
-    for (size_t i = 0; i < function->link_kinds.count; i++)
-        if (function->graph.edges.items[function->segment_count + i].from ==
-                segment_end_node(frame->range->edge) &&
-            (function->link_kinds.items[i] == LINK_CALL ||
-             function->link_kinds.items[i] == LINK_SETJMP))
-            return true;
-    return false;
-}
-
-static bool is_at_rest(struct process *process, const struct stack_copy *copy)
-{
-    struct call_stack stack = {0};
-    bool at_rest = true;
-
-    unwind(process, copy, EXIT_STACK_COPY / sizeof(uint64_t), &stack);
-    ARRAY_EACH (frame, &stack.frames)
-        if (frame->range && (frame->function->flags & FUNCTION_COUNTED))
-            at_rest &= may_stay_in_call(frame);
-    array_free(&stack.frames);
-    return at_rest;
-}
-
-/* The thread stays stopped: resumed, it could see the interruption in its last moments.  */
-static bool stop_at_rest(struct counting *counting, struct process *process, pid_t tid)
-{
-    struct stopped_thread stopped;
-    struct stack_copy copy = {0};
-    byte_array bytes = {0};
-
-    if (thread_has_ended(process->pid, tid))
-        return true;
-    if (!thread_stop(process->pid, tid, &stopped))
-        return thread_has_ended(process->pid, tid);
-    array_push(&counting->stopped, stopped);
-    counting->stopped_at = monotonic_time();
-
-    bool at_rest = thread_read(&stopped, &copy, &bytes) && is_at_rest(process, &copy);
-    array_free(&bytes);
-    return at_rest;
 }
 
 static void note_handlers(struct ending *ending, pid_t tid)
@@ -71,42 +21,30 @@ static void note_handlers(struct ending *ending, pid_t tid)
     free(text);
 }
 
-bool asker_is_at_rest(const struct target *target)
+/* The other threads stay stopped: resumed, they could see the interruption in their last moments.
+   An exec may fail, and so must find nothing in flight.  */
+static bool see_threads(struct counting *counting, struct target *target)
 {
-    const struct message *message = target->message;
-    struct stack_copy own = {message->state, message->stack, message->request < REQUEST_EXITING};
+    const bool is_exit = target->message->request == REQUEST_EXITING;
+    struct edge edge = edge_begin(counting, target, is_exit ? STOP_ALL : STOP_NONE);
+    const bool is_settled = is_exit || !edge.debts.count;
 
-    return own.state.stack_size <= sizeof message->stack && is_at_rest(target->process, &own);
+    counting->halted_at = monotonic_time();
+    if (is_exit)
+        edge_close_window(&edge);
+    for (uint32_t slab = 0; slab < session_slab_count(counting->session); slab++)
+        if (is_slab_of(counting->session, slab, target->asker.process))
+            seal_slab(counting, slab);
+    return edge_end(&edge) && is_settled;
 }
 
 void witness_ending(struct counting *counting, struct target *target)
 {
-    const struct slab_entry *asker = &target->asker;
-    const bool may_stop_others = target->message->request == REQUEST_EXITING;
-    const bool is_paused = process_is_paused(counting->processes, target->process);
-    bool at_rest = is_paused || asker_is_at_rest(target);
+    struct ending *ending = ending_of(counting, target->asker.process);
 
-    for (uint32_t slab = 0; slab < session_slab_count(counting->session); slab++) {
-        const struct slab_entry *entry = &counting->session->control->slabs[slab];
-        if (is_paused || !is_slab_of(counting->session, slab, asker->process))
-            continue;
-        if (entry->tid != asker->tid)
-            at_rest = at_rest && (may_stop_others && entry->pid == asker->pid
-                                      ? stop_at_rest(counting, target->process, entry->tid)
-                                      : thread_has_ended(entry->pid, entry->tid));
-        seal_slab(counting, slab);
-    }
-
-    struct ending *ending = ending_of(counting, asker->process);
-    ending->was_seen = at_rest;
-    note_handlers(ending, asker->tid);
-}
-
-void resume_stopped_threads(struct counting *counting)
-{
-    ARRAY_EACH (stopped, &counting->stopped)
-        thread_resume(stopped);
-    counting->stopped.count = 0;
+    ending->was_seen =
+        process_is_paused(counting->processes, target->process) || see_threads(counting, target);
+    note_handlers(ending, target->asker.tid);
 }
 
 void judge_endings(struct counting *counting)

@@ -41,10 +41,46 @@ void seal_slab(struct counting *counting, uint32_t slab)
     history_of(counting, slab)->checksum = read_slab(counting, slab);
 }
 
+void credit_slab(struct counting *counting, uint32_t slab, const struct debt *debt, uint64_t amount)
+{
+    number_array *credit =
+        TABLE_GET(&history_of(counting, slab)->credits, debt->function, number_array);
+
+    if (!credit->count)
+        array_extend(credit, dictionary_reading_size(debt->function));
+    credit->items[debt->index] += amount;
+}
+
+static void clear_credits(struct slab_history *history)
+{
+    for (uint32_t i = 0; i < table_count(&history->credits); i++)
+        array_free((number_array *)table_value(&history->credits, i));
+    table_free(&history->credits);
+}
+
 void forget_slab(struct counting *counting, uint32_t slab)
 {
-    history_of(counting, slab)->is_sealed = false;
-    array_free(&history_of(counting, slab)->collected);
+    struct slab_history *history = history_of(counting, slab);
+
+    history->is_sealed = false;
+    array_free(&history->collected);
+    clear_credits(history);
+}
+
+/* FUNCTION's COUNTERS, with what it has been credited.  */
+static struct record_numbers take_reading(const struct slab_history *history,
+                                          const struct dictionary_function *function,
+                                          const uint64_t *counters)
+{
+    const uint32_t found = table_find(&history->credits, &function, sizeof(void *));
+
+    if (found == NO_INDEX)
+        return (struct record_numbers){counters, function->steps.count};
+
+    number_array *credit = table_value(&history->credits, found);
+    for (size_t i = 0; i < function->steps.count; i++)
+        credit->items[i] += counters[i];
+    return (struct record_numbers){credit->items, credit->count};
 }
 
 static void write_instructions(struct output *output, struct module *module,
@@ -79,13 +115,14 @@ static void write_instructions(struct output *output, struct module *module,
                           ->strings.items[function->symbol]);
 }
 
-static bool made_long_jump(const struct dictionary_function *function, const uint64_t *values)
+static bool made_long_jump(const struct dictionary_function *function,
+                           struct record_numbers reading)
 {
     if (!function->link_kinds.count ||
         !memchr(function->link_kinds.items, LINK_SETJMP, function->link_kinds.count))
         return false;
 
-    int64_t *frequencies = dictionary_frequencies(function, values);
+    int64_t *frequencies = dictionary_frequencies(function, reading.items, reading.count);
     bool jumped = false;
     for (size_t i = 0; frequencies && i < function->link_kinds.count; i++)
         jumped |= function->link_kinds.items[i] == LINK_SETJMP &&
@@ -95,7 +132,7 @@ static bool made_long_jump(const struct dictionary_function *function, const uin
 }
 
 static void harvest_module(struct counting *counting, const struct slab_entry *owner,
-                           const struct counted_module *counted)
+                           const struct slab_history *history, const struct counted_module *counted)
 {
     struct output *output = counting->processes->output;
     struct module *module = counted->module;
@@ -103,10 +140,11 @@ static void harvest_module(struct counting *counting, const struct slab_entry *o
     for (size_t i = 0; module->function_states && i < module->binary.dictionary.functions.count;
          i++) {
         const struct dictionary_function *function = &module->binary.dictionary.functions.items[i];
-        const uint64_t *values =
-            counting->counters.items + counted->first_slot + module->first_counters.items[i];
+        const struct record_numbers reading = take_reading(
+            history, function,
+            counting->counters.items + counted->first_slot + module->first_counters.items[i]);
 
-        if (all_zero(values, function->steps.count))
+        if (all_zero(reading.items, reading.count))
             continue;
         if (module->function_states[i] != FUNCTION_DESCRIBED)
             write_instructions(output, module, function);
@@ -114,14 +152,12 @@ static void harvest_module(struct counting *counting, const struct slab_entry *o
 
         struct counters_record record = {
             owner->tid ? thread_number(counting->processes, owner->pid, owner->tid) : 0,
-            module->number,
-            dictionary_entry_address(function),
-            {values, function->steps.count}};
+            module->number, dictionary_entry_address(function), reading};
         output_write(output, (struct record){RECORD_COUNTERS, .counters = record});
 
         struct ending *ending = ending_of(counting, owner->process);
         ending->made_long_jump |=
-            (function->flags & FUNCTION_ENDS_THREAD) || made_long_jump(function, values);
+            (function->flags & FUNCTION_ENDS_THREAD) || made_long_jump(function, reading);
         ending->was_cancellable |= (function->flags & FUNCTION_CANCELLABLE) != 0;
     }
 }
@@ -145,10 +181,11 @@ void harvest_slab(struct counting *counting, uint32_t slab)
 
     if (owner.state == SLAB_FALLBACK &&
         !all_zero(counting->counters.items, counting->counters.count))
-        output_notice(counting->processes->output, NOTICE_INEXACT,
-                      "some threads shared their counters: they reset their " MACHINE_BASE_NAME
-                      ", or they "
-                      "are older than the first instrumented module and ptrace is denied");
+        output_notice(
+            counting->processes->output, NOTICE_INEXACT,
+            "some threads shared their counters: they reset their " MACHINE_BASE_NAME
+            ", or they are older than the first instrumented module and ptrace is denied");
     ARRAY_EACH (counted, &program_of(counting->processes, owner.program)->counted)
-        harvest_module(counting, &owner, counted);
+        harvest_module(counting, &owner, history, counted);
+    clear_credits(history);
 }

@@ -38,23 +38,17 @@ static bool hook_module(struct target *target, const struct mapping *mapping)
     return hooked;
 }
 
-static bool has_slab(const struct session *session, const struct slab_entry *asker, pid_t tid)
-{
-    for (uint32_t slab = 0; slab < session_slab_count(session); slab++)
-        if (is_slab_of(session, slab, asker->process) && session->control->slabs[slab].tid == tid)
-            return true;
-    return false;
-}
-
 /* A thread that cannot be given a slab uses the fallback, which tells if it counts anything.  */
 static void adopt_older_threads(struct target *target)
 {
     index_array threads = proc_list(target->asker.pid, "task");
 
     ARRAY_EACH (tid, &threads)
-        if (!has_slab(target->session, &target->asker, (pid_t)*tid))
+        if (session_slab_of_thread(target->session, target->asker.process, (pid_t)*tid) == NO_INDEX)
             target_adopt_thread(target, (pid_t)*tid);
     array_free(&threads);
+    if (target_is_asking(target))
+        halt_release(target->halt, target->asker.pid);
 }
 
 void prepare_program(struct counting *counting, struct target *target)
@@ -63,6 +57,7 @@ void prepare_program(struct counting *counting, struct target *target)
     const struct module *previous = NULL;
 
     program->is_prepared = true;
+    program->agent = target->message->agent;
     if (!target->message->counters)
         return;
 

@@ -113,21 +113,22 @@ bool thread_has_ended(pid_t pid, pid_t tid)
     return (flags & exiting) || thread_is_gone(pid, tid);
 }
 
-uint64_t thread_sleep_mark(pid_t tid)
+struct sleep thread_sleep(pid_t tid)
 {
     char path[PATH_SIZE];
     char *sleeps = proc_status(tid, "voluntary_ctxt_switches");
-    uint64_t mark = sleeps ? strtoull(sleeps, NULL, 10) + 1 : 0;
+    struct sleep sleep = {sleeps ? strtoull(sleeps, NULL, 10) + 1 : 0, -1};
 
     /* It starts with the call's number, or else with "running" or -1.  */
     snprintf(path, sizeof path, "/proc/%d/syscall", (int)tid);
 
     FILE *file = fopen(path, "re");
-    int first = file ? getc(file) : EOF;
+    if (!file || fscanf(file, "%ld", &sleep.system_call) != 1 || sleep.system_call < 0)
+        sleep.mark = 0;
     if (file)
         fclose(file);
     free(sleeps);
-    return first >= '0' && first <= '9' ? mark : 0;
+    return sleep;
 }
 
 uint64_t monotonic_time(void)

@@ -35,8 +35,12 @@ bool thread_is_gone(pid_t pid, pid_t tid);
 /* Whether it is gone, or has left the program for the last time.  */
 bool thread_has_ended(pid_t pid, pid_t tid);
 
-/* 0 unless the thread sleeps in a system call.  Otherwise a number that changes if it runs.  */
-uint64_t thread_sleep_mark(pid_t tid);
+struct sleep {
+    uint64_t mark; /* 0 unless it is in a system call.  Otherwise it changes if the thread runs.  */
+    long system_call;
+};
+
+struct sleep thread_sleep(pid_t tid);
 
 /* The clock of samples, in nanoseconds.  */
 uint64_t monotonic_time(void);

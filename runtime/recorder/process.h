@@ -31,6 +31,7 @@ struct program {
     bool is_prepared;
     bool is_hooked;
     bool uses_slab_base;
+    uint64_t agent;                  /* Its address.  */
     const struct registry *registry; /* Mapped while processes use it.  */
     uint32_t users;
     ARRAY(struct counted_module) counted;

@@ -135,6 +135,14 @@ void session_set_slab_state(struct session *session, uint32_t slab, enum slab_st
     __atomic_store_n(&session->control->slabs[slab].state, state, __ATOMIC_RELEASE);
 }
 
+uint32_t session_slab_of_thread(const struct session *session, uint32_t process, pid_t tid)
+{
+    for (uint32_t slab = 0; slab < session_slab_count(session); slab++)
+        if (is_slab_of(session, slab, process) && session->control->slabs[slab].tid == tid)
+            return slab;
+    return NO_INDEX;
+}
+
 void *session_slab(struct session *session, uint32_t slab)
 {
     if (slab >= session->slabs.count)

@@ -37,6 +37,9 @@ static inline bool is_slab_of(const struct session *session, uint32_t slab, uint
            session->control->slabs[slab].process == process;
 }
 
+/* The slab of that process's thread TID, or NO_INDEX.  */
+uint32_t session_slab_of_thread(const struct session *session, uint32_t process, pid_t tid);
+
 /* These two return null if memory cannot be mapped.  */
 void *session_slab(struct session *session, uint32_t slab);
 const struct registry *session_map_registry(const struct session *session, uint32_t program);

@@ -5,10 +5,7 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <string.h>
-#include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static uint32_t *turn_of(const struct target *target)
@@ -127,58 +124,12 @@ uint64_t target_free_space_near(const struct target *target, const struct mappin
 
 int target_adopt_thread(struct target *target, pid_t tid)
 {
-    struct stopped_thread stopped;
-
     target->message->count = (uint64_t)tid;
 
     int64_t base = run_command(target, COMMAND_GIVE_SLAB);
-    if (base < 0)
-        return (int)-base;
-    if (!thread_stop(target->asker.pid, tid, &stopped))
-        return thread_has_ended(target->asker.pid, tid) ? 0 : EPERM;
-
-    int error = arch_set_slab_base(tid, (uint64_t)base) ? 0 : errno;
-    thread_resume(&stopped);
-    return error;
-}
-
-bool thread_stop(pid_t pid, pid_t tid, struct stopped_thread *stopped)
-{
-    *stopped = (struct stopped_thread){.tid = tid};
-    if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) != 0)
-        return false;
-    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
-
-    /* A thread that ends instead is collected with the command, by launch_has_ended.  */
-    for (unsigned pause = 10;; pause += pause < 10000 ? pause : 0) {
-        siginfo_t change = {0};
-        if (waitid(P_PID, (id_t)tid, &change, WSTOPPED | WNOHANG | __WALL) == 0 && change.si_pid) {
-            stopped->signal = change.si_status >> 8 ? 0 : change.si_status;
-            return true;
-        }
-        if (thread_has_ended(pid, tid))
-            return false;
-        usleep(pause);
-    }
-}
-
-bool thread_read(const struct stopped_thread *stopped, struct stack_copy *copy, byte_array *bytes)
-{
-    if (!arch_read_registers(stopped->tid, copy->state.registers))
-        return false;
-
-    bytes->count = 0;
-
-    struct iovec local = {array_extend(bytes, EXIT_STACK_COPY), EXIT_STACK_COPY};
-    struct iovec remote = {(void *)copy->state.registers[MACHINE_SP], EXIT_STACK_COPY};
-    ssize_t size = process_vm_readv(stopped->tid, &local, 1, &remote, 1, 0);
-    copy->bytes = bytes->items;
-    copy->state.stack_size = size < 0 ? 0 : (uint64_t)size;
-    return size > 0;
-}
-
-void thread_resume(const struct stopped_thread *stopped)
-{
-    arch_hide_interruption(stopped->tid);
-    ptrace(PTRACE_DETACH, stopped->tid, NULL, (void *)(long)stopped->signal);
+    int error = base < 0 ? (int)-base : halt_add(target->halt, target->asker.pid, tid);
+    if (error)
+        return error;
+    halt_await(target->halt, target->asker.pid);
+    return arch_set_slab_base(tid, (uint64_t)base) ? 0 : errno;
 }

@@ -4,8 +4,8 @@
 #ifndef TAGPROF_RECORDER_TARGET_H
 #define TAGPROF_RECORDER_TARGET_H
 
+#include "runtime/recorder/halt.h"
 #include "runtime/recorder/session.h"
-#include "runtime/recorder/unwind.h"
 
 /* A process whose agent is waiting for commands.  */
 struct target {
@@ -14,7 +14,13 @@ struct target {
     struct slab_entry asker;
     struct message *message;
     struct process *process;
+    struct halt *halt;
 };
+
+static inline bool target_is_asking(const struct target *target)
+{
+    return target->message;
+}
 
 struct code_patch {
     uint64_t address; /* In the module's file.  */
@@ -23,7 +29,7 @@ struct code_patch {
 
 typedef ARRAY(struct code_patch) patch_array;
 
-/* These return 0 or an errno.  */
+/* These return 0 or an errno.  A thread that is adopted stays in the halt.  */
 int target_patch(struct target *target, const struct mapping *mapping, patch_array *patches);
 int target_map_code(struct target *target, uint64_t address, const byte_array *code);
 int target_adopt_thread(struct target *target, pid_t tid);
@@ -34,17 +40,5 @@ uint64_t target_free_space_near(const struct target *target, const struct mappin
 
 /* Lets the agent go on.  */
 void target_finish(struct target *target);
-
-struct stopped_thread {
-    pid_t tid;
-    int signal; /* One that it was about to receive.  */
-};
-
-bool thread_stop(pid_t pid, pid_t tid, struct stopped_thread *stopped);
-
-/* Fills COPY, with a stack that lives in BYTES.  */
-bool thread_read(const struct stopped_thread *stopped, struct stack_copy *copy, byte_array *bytes);
-
-void thread_resume(const struct stopped_thread *stopped);
 
 #endif

@@ -186,6 +186,14 @@ static void note_popped_registers(struct unwinding *unwinding, unw_cursor_t *cal
     }
 }
 
+static void keep_state(struct call_stack *stack, unw_cursor_t *cursor)
+{
+    struct thread_state *state = array_extend(&stack->states, 1);
+
+    for (int i = 0; i < MACHINE_REGISTERS; i++)
+        unw_get_reg(cursor, i, &state->registers[i]);
+}
+
 void unwind(struct process *process, const struct stack_copy *sampled, size_t depth,
             struct call_stack *stack)
 {
@@ -198,10 +206,13 @@ void unwind(struct process *process, const struct stack_copy *sampled, size_t de
 
     if (detour.site)
         arch_leave_detour(&at_site, detour.site, detour.is_call);
-    stack->frames.count = 0;
+    stack->frames.count = stack->states.count = 0;
     stack->is_complete = false;
     add_frame(process, stack, copy->state.registers[MACHINE_PC],
               copy->state.registers[MACHINE_TAGS], !copy->is_in_call);
+    stack->frames.items[0].in_detour = detour.site;
+    if (stack->wants_states && !copy->is_in_call)
+        array_push(&stack->states, copy->state);
     if (depth == 1 || !address_space(process) ||
         unw_init_remote(&cursor, process->unwinder, &unwinding) != 0)
         return;
@@ -225,5 +236,14 @@ void unwind(struct process *process, const struct stack_copy *sampled, size_t de
         detour = detour_at(process, address);
         add_frame(process, stack, detour.site ? detour.site : address, tags,
                   unw_is_signal_frame(&cursor) > 0);
+        array_last(&stack->frames)->in_detour = detour.site;
+        if (stack->wants_states && array_last(&stack->frames)->interrupted)
+            keep_state(stack, &cursor);
     }
+}
+
+void call_stack_free(struct call_stack *stack)
+{
+    array_free(&stack->frames);
+    array_free(&stack->states);
 }

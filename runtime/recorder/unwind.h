@@ -9,6 +9,7 @@ struct stack_copy {
     struct thread_state state;
     const uint8_t *bytes;
     bool is_in_call; /* So that its address is a return address.  */
+    size_t below;    /* How much of the red zone comes before BYTES.  */
 };
 
 struct stack_frame {
@@ -16,6 +17,7 @@ struct stack_frame {
     uint64_t address;      /* In the module's file; for a caller, within its call.  */
     uint64_t tags;         /* The tag register, as this frame has it.  */
     bool interrupted;      /* By the sample or by a signal, rather than in a call.  */
+    bool in_detour;        /* ADDRESS is that of its site.  */
     const struct dictionary_function *function;
     const struct dictionary_range *range; /* Null outside instrumented code.  */
 };
@@ -23,11 +25,15 @@ struct stack_frame {
 struct call_stack {
     ARRAY(struct stack_frame) frames; /* The innermost first.  */
     bool is_complete;
+    bool wants_states;
+    ARRAY(struct thread_state) states; /* If wanted, the registers of each interrupted frame.  */
 };
 
 /* Replaces STACK's frames with at least one and at most DEPTH.  */
 void unwind(struct process *process, const struct stack_copy *sampled, size_t depth,
             struct call_stack *stack);
+
+void call_stack_free(struct call_stack *stack);
 
 /* Drops what the unwinder remembers of PROCESS's code.  */
 void unwinder_forget(struct process *process);

@@ -82,21 +82,6 @@ static void window(void)
     work(32);
 }
 
-static void toggle(int signal)
-{
-    (void)signal;
-    tagprof_stop(); /* NOLINT(bugprone-signal-handler): it is safe there */
-    done = 1;
-}
-
-static void from_handler(void)
-{
-    signal(SIGALRM, toggle);
-    ualarm(10000, 0);
-    while (!done)
-        continue;
-}
-
 static void *stay_busy(void *wrong)
 {
     const unsigned expected = steps(1000);
@@ -140,8 +125,6 @@ int main(int count, char **arguments)
         phases();
     else if (strcmp(name, "window") == 0)
         window();
-    else if (strcmp(name, "from_handler") == 0)
-        from_handler();
     else
         many_switches();
     return 0;

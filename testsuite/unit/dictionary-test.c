@@ -82,6 +82,11 @@ static struct dictionary_function random_function(void)
         if (range.kind == RANGE_OVERHEAD)
             array_push(&function.sites, {address, random_below((uint32_t)function.steps.count),
                                          kind, kind == SITE_ADD_REGISTER ? random_below(16) : 0});
+        if (random_below(2))
+            array_push(&function.stays,
+                       {address, range.end, random_below(2) % (uint32_t)function.steps.count,
+                        random_below(STAY_FORM_COUNT), random_below(16), random_below(2),
+                        (int64_t)random_below(99) - 50});
         array_push(&function.ranges, range);
         address = range.end;
     }
@@ -126,6 +131,7 @@ TEST(random_functions_round_trip)
         assert_same_array(read->steps, written.steps);
         assert_same_array(read->frames, written.frames);
         assert_same_array(read->ranges, written.ranges);
+        assert_same_array(read->stays, written.stays);
         assert_int_equal(read->sites.count, written.sites.count);
         for (size_t i = 0; i < read->sites.count; i++)
             assert_memory_equal(&read->sites.items[i], &written.sites.items[i],

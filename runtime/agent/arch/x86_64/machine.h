@@ -12,6 +12,12 @@ enum {
     MACHINE_REGISTERS = 17,
 };
 
+/* Below the stack pointer, and safe from signals.  Counted loops fill it from its far end.  */
+enum {
+    MACHINE_RED_ZONE = 128,
+    MACHINE_FIRST_LOOP_SLOT = -MACHINE_RED_ZONE
+};
+
 #define MACHINE_VFORK SYS_vfork
 #define MACHINE_MAP_LOW MAP_32BIT /* Within reach of a site's displacement.  */
 
