@@ -50,6 +50,7 @@ lib_libprofile_a_SOURCES = \
 	lib/report/grid.c \
 	lib/report/grid.h \
 	lib/report/json.c \
+	lib/report/rates.c \
 	lib/report/report.c \
 	lib/report/report.h \
 	lib/report/text.c

@@ -190,7 +190,7 @@ std::string context_table()
     spelled += '\0';
 
     return "\t.local " BITS_LABEL "\n\t.comm " BITS_LABEL "," +
-           std::to_string(register_contexts.size() * sizeof(context_bits)) +
+           std::to_string(std::max<size_t>(register_contexts.size(), 1) * sizeof(context_bits)) +
            ",16\n"
            "\t.pushsection .rodata\n" CONTEXTS_LABEL ":\n" +
            ascii_directives(spelled.data(), spelled.size()) +
@@ -198,6 +198,17 @@ std::string context_table()
            "\t.pushsection .text\n" STUB_NAME "_contexts:\n" +
            arch::load_stub(CONTEXTS_LABEL, BITS_LABEL) + "\t.popsection\n" +
            outermost_call("init_array", STUB_NAME "_contexts", false);
+}
+
+bool uses_tagprof_h()
+{
+    cgraph_node *node;
+
+    FOR_EACH_FUNCTION (node)
+        if (DECL_ASSEMBLER_NAME_SET_P(node->decl) &&
+            strstr(IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME_RAW(node->decl)), STUB_NAME "_"))
+            return true;
+    return false;
 }
 
 } // namespace
@@ -242,7 +253,8 @@ void finish_unit()
         return;
     fputs(unit_record().c_str(), asm_out_file);
     fputs(stub().c_str(), asm_out_file);
-    if (!register_contexts.empty())
+    // The constructor also lets its calls reach a recorder that attaches later.
+    if (!register_contexts.empty() || uses_tagprof_h())
         fputs(context_table().c_str(), asm_out_file);
 }
 

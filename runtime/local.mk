@@ -22,6 +22,7 @@ AGENT_FILES = \
 	runtime/agent/slabs.c \
 	runtime/agent/snapshot.c \
 	runtime/agent/timer.c \
+	runtime/agent/undo.c \
 	runtime/agent/arch/x86_64/machine.c \
 	runtime/agent/arch/x86_64/machine.h
 
@@ -38,6 +39,8 @@ noinst_LIBRARIES += runtime/librecorder.a
 runtime_librecorder_a_CCASFLAGS = -DNAME=agent_image -DIMAGE='"agent.image"'
 runtime_librecorder_a_SOURCES = \
 	runtime/bare/embed.S \
+	runtime/recorder/attach.c \
+	runtime/recorder/attach.h \
 	runtime/recorder/attribute.c \
 	runtime/recorder/attribute.h \
 	runtime/recorder/counting.c \
@@ -68,8 +71,13 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/process.h \
 	runtime/recorder/recorder.c \
 	runtime/recorder/recorder.h \
+	runtime/recorder/remote.c \
+	runtime/recorder/remote.h \
 	runtime/recorder/ring.c \
 	runtime/recorder/ring.h \
+	runtime/recorder/run-attached.c \
+	runtime/recorder/run-command.c \
+	runtime/recorder/run.h \
 	runtime/recorder/sampler.c \
 	runtime/recorder/sampler.h \
 	runtime/recorder/selection.c \
@@ -83,10 +91,13 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/unwind.c \
 	runtime/recorder/unwind.h \
 	runtime/recorder/windows.c \
-	runtime/recorder/arch/arch.h \
-	runtime/recorder/arch/x86_64/code.c \
-	runtime/recorder/arch/x86_64/hooks.c \
-	runtime/recorder/arch/x86_64/instruction.h \
-	runtime/recorder/arch/x86_64/registers.c
+	runtime/recorder/withdraw.c \
+	runtime/recorder/arch/arch.h
+nodist_runtime_librecorder_a_SOURCES = \
+	runtime/recorder/arch/code.c \
+	runtime/recorder/arch/errand.c \
+	runtime/recorder/arch/hooks.c \
+	runtime/recorder/arch/registers.c
+EXTRA_DIST += $(wildcard $(srcdir)/runtime/*/arch/*/*)
 
 runtime/bare/librecorder_a-embed.$(OBJEXT): agent.image

@@ -27,5 +27,7 @@ load support/helpers
     $CC -O2 -fplugin="$found" "$SOURCE/examples/hello.c" -o hello
     "$bin/tagprof" record -- ./hello
     contains "$("$bin/tagprof-report")" hexadecimal
-    equals "$(find moved -type f \( -name 'tagprof*.[17]' -o -name tagprof.pc \) | wc -l)" 6
+    equals "$(find moved -name '*.[137]' -path '*/man/*' -printf '%f\n' | sort)" \
+        "$(find "$SOURCE/doc" -name '*.[137]' -printf '%f\n' | sort)"
+    [[ -f moved/lib/pkgconfig/tagprof.pc ]]
 }

@@ -5,6 +5,7 @@ BATS_TESTS = \
 	testsuite/record.bats \
 	testsuite/events.bats \
 	testsuite/switching.bats \
+	testsuite/attach.bats \
 	testsuite/report.bats \
 	testsuite/released.bats \
 	testsuite/examples.bats

@@ -2,7 +2,13 @@ LIBRARY_LIBS = lib/libprofile.a runtime/librecorder.a lib/libcore.a $(DW_LIBS) $
 	$(JANSSON_LIBS) $(PFM_LIBS) $(UNWIND_LIBS) $(XXHASH_LIBS) $(ZSTD_LIBS) $(ZYDIS_LIBS)
 
 bin_PROGRAMS = tagprof
-tagprof_SOURCES = tools/inspect.c tools/main.c tools/options.c tools/record.c tools/report.c \
+tagprof_SOURCES = \
+	tools/inspect.c \
+	tools/main.c \
+	tools/options.c \
+	tools/record.c \
+	tools/report.c \
+	tools/top.c \
 	tools/tools.h
 tagprof_CPPFLAGS = $(AM_CPPFLAGS) \
 	-DPLUGIN_FROM_BINDIR="\"$$(realpath -ms --relative-to='$(bindir)' '$(pkglibdir)')\""

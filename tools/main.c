@@ -13,6 +13,7 @@ static const struct command {
 } commands[] = {
     {"record", record_main},
     {"report", report_main},
+    {"top", top_main},
     {"inspect", inspect_main},
 };
 
@@ -31,8 +32,9 @@ static const struct syntax syntax = {
     "  tagprof report\n"
     "\n"
     "Commands, each with its own --help:\n"
-    "  record    run a command and record where its time goes\n"
+    "  record    record where the time goes in a command, or in a running process\n"
     "  report    show a recording by tag, function, line or other keys\n"
+    "  top       watch a running process: its time and its calls per second\n"
     "  inspect   show a binary's dictionary, spanning trees and counters\n"
     "\n"
     "Options:\n"

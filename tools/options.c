@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <string.h>
+#include <unistd.h>
 
 static void complain_with(const char *format, va_list arguments)
 {
@@ -62,6 +63,26 @@ unsigned long positive_argument(const struct syntax *syntax, const char *option,
         usage_error(syntax->command, "%s takes a whole number from 1 to %lu, not '%s'", option,
                     most, optarg);
     return number;
+}
+
+uint64_t seconds_argument(const struct syntax *syntax, const char *option)
+{
+    char *end;
+    double seconds = strtod(optarg, &end);
+
+    if (*end || !(seconds >= 0.001 && seconds <= 1e9))
+        usage_error(syntax->command, "%s takes a number of seconds, such as 10 or 0.5, not '%s'",
+                    option, optarg);
+    return (uint64_t)(seconds * 1e9);
+}
+
+bool wants_colour(FILE *out)
+{
+    const char *term = getenv("TERM");
+    const char *no_colour = getenv("NO_COLOR");
+
+    return isatty(fileno(out)) && !(no_colour && *no_colour) &&
+           !(term && strcmp(term, "dumb") == 0);
 }
 
 bool finish_output(FILE *out, const char *name)

@@ -10,18 +10,16 @@
 enum {
     EXIT_RECORDER = 125
 };
-enum {
-    USUAL_FREQUENCY = 1000,
-    HIGHEST_FREQUENCY = 100000
-};
 
 static const struct syntax syntax = {
     "record",
-    "+:o:e:F:gh",
+    "+:o:e:F:p:gh",
     (const struct option[]){{"output", required_argument, NULL, 'o'},
                             {"event", required_argument, NULL, 'e'},
                             {"frequency", required_argument, NULL, 'F'},
                             {"call-stacks", no_argument, NULL, 'g'},
+                            {"pid", required_argument, NULL, 'p'},
+                            {"duration", required_argument, NULL, 'D'},
                             {"no-counters", no_argument, NULL, 'C'},
                             {"no-samples", no_argument, NULL, 'S'},
                             {"paused", no_argument, NULL, 'P'},
@@ -30,7 +28,8 @@ static const struct syntax syntax = {
                             {"help", no_argument, NULL, 'h'},
                             {0}},
     "Usage: tagprof record [OPTION]... -- COMMAND [ARGUMENT]...\n"
-    "Run COMMAND, and record samples and exact counts for it and all its children.\n"
+    "   or: tagprof record [OPTION]... -p PID [--duration SECONDS]\n"
+    "Record samples and exact counts for COMMAND, or a running process, and all its children.\n"
     "\n"
     "  -o, --output FILE    write FILE (default: " DEFAULT_RECORDING "); %p, %h and %r stand\n"
     "                       for the process id, the host and the MPI rank\n"
@@ -38,6 +37,8 @@ static const struct syntax syntax = {
     "                       (default: cycles, else cpu-clock, else a CPU-time timer)\n"
     "  -F, --frequency HZ   take about HZ samples a second (default: 1000)\n"
     "  -g, --call-stacks    keep each sample's call stack\n"
+    "  -p, --pid PID        attach to this process, until it ends or you press Ctrl-C\n"
+    "      --duration S     leave it after S seconds\n"
     "      --no-counters    leave the counters off\n"
     "      --no-samples     take no samples\n"
     "      --paused         wait for the program to call tagprof_start\n"
@@ -72,13 +73,21 @@ static struct record_options parse(int count, char **arguments)
             options.frequency = (unsigned)positive_argument(&syntax, "-F", HIGHEST_FREQUENCY);
         if (option == 'O' || option == 'X')
             array_push(option == 'O' ? &options.only : &options.except, optarg);
+        if (option == 'p')
+            options.pid = (pid_t)positive_argument(&syntax, "-p", INT32_MAX);
+        if (option == 'D')
+            options.duration = seconds_argument(&syntax, "--duration");
         options.is_paused |= option == 'P';
         options.with_stacks |= option == 'g';
         options.with_counters &= option != 'C';
         options.with_samples &= option != 'S';
     }
-    if (optind == count)
+    if (optind == count && !options.pid)
         usage_error(syntax.command, "no command to record");
+    if (optind < count && options.pid)
+        usage_error(syntax.command, "give a command or -p, not both; --duration sets the time");
+    if (options.duration && !options.pid)
+        usage_error(syntax.command, "--duration goes with -p; a command is recorded to its end");
     if (!*options.output)
         usage_error(syntax.command, "-o needs a file name");
     if (!options.with_samples && (options.events.count || options.with_stacks))
@@ -95,8 +104,11 @@ int record_main(int count, char **arguments)
     struct record_options options = parse(count, arguments);
     struct record_result result;
     struct failure failure;
-    bool recorded = record_command(&options, &result, &failure);
 
+    if (options.pid && !options.duration && isatty(STDERR_FILENO))
+        complain("recording process %d; press Ctrl-C to finish", (int)options.pid);
+
+    bool recorded = record_run(&options, &result, &failure);
     ARRAY_EACH (notice, &result.notices)
         complain("note: %s", *notice);
     /* A script gets only the command's own output, unless there is something to warn of.  */

@@ -109,9 +109,6 @@ static bool resolve_keys(const struct request *request, struct report *report,
 
 static bool write_report(const struct request *request, struct report *report)
 {
-    const char *term = getenv("TERM");
-    const char *no_colour = getenv("NO_COLOR");
-
     if (request->output && recording_is_at(request->output)) {
         complain("%s is a recording, and -o would overwrite it", request->output);
         return false;
@@ -121,8 +118,7 @@ static bool write_report(const struct request *request, struct report *report)
         complain("cannot create %s: %s", request->output, strerror(errno));
         return false;
     }
-    report->with_colour = isatty(fileno(report->out)) && !(no_colour && *no_colour) &&
-                          !(term && strcmp(term, "dumb") == 0);
+    report->with_colour = wants_colour(report->out);
     request->format->write(report);
 
     bool written =

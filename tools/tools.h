@@ -4,16 +4,20 @@
 
 #include <getopt.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 enum {
-    EXIT_USAGE = 2
+    EXIT_USAGE = 2,
+    USUAL_FREQUENCY = 1000,
+    HIGHEST_FREQUENCY = 100000,
 };
 
 #define DEFAULT_RECORDING "tagprof.data"
 
 int record_main(int count, char **arguments);
 int report_main(int count, char **arguments);
+int top_main(int count, char **arguments);
 int inspect_main(int count, char **arguments);
 
 /* Prints a line on standard error, after the program's name.  */
@@ -36,6 +40,12 @@ int next_option(int count, char **arguments, const struct syntax *syntax);
 /* The option's argument, which must be a whole number from 1 to MOST.  */
 unsigned long positive_argument(const struct syntax *syntax, const char *option,
                                 unsigned long most);
+
+/* The option's argument, a positive number of seconds, in nanoseconds.  */
+uint64_t seconds_argument(const struct syntax *syntax, const char *option);
+
+/* Whether OUT is a terminal whose user has not declined colour.  */
+bool wants_colour(FILE *out);
 
 /* Flushes OUT, and complains if anything written to it was lost.  */
 bool finish_output(FILE *out, const char *name);

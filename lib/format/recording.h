@@ -149,6 +149,10 @@ struct notice_record {
     uint64_t flags;
 };
 
+enum {
+    STATUS_UNKNOWN = 256 /* The recorder was not the process's parent.  */
+};
+
 /* The last record.  Times are in nanoseconds.  */
 struct summary_record {
     uint64_t status;

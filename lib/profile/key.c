@@ -18,6 +18,17 @@ struct key key_of_kind(enum key_kind kind)
     return (struct key){names[kind], kind, NO_INDEX};
 }
 
+key_array key_levels(const struct profile *profile)
+{
+    index_array levels = profile_ordered_levels(profile);
+    key_array keys = {0};
+
+    ARRAY_EACH (level, &levels)
+        array_push(&keys, {profile_text(profile, *level), KEY_LEVEL, *level});
+    array_free(&levels);
+    return keys;
+}
+
 static enum key_kind kind_named(const char *name)
 {
     for (enum key_kind kind = KEY_MODULE; kind < KEY_KIND_COUNT; kind++)

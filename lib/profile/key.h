@@ -37,6 +37,9 @@ static inline bool key_is_code(enum key_kind kind)
 }
 
 struct key key_of_kind(enum key_kind kind);
+
+/* One for each level, outermost first.  */
+key_array key_levels(const struct profile *profile);
 bool key_parse(struct profile *profile, const char *name, struct key *key, struct failure *failure);
 
 /* Remembers the values that are costly to spell.  A zeroed one is empty.  */

@@ -138,6 +138,31 @@ index_array profile_ordered_levels(const struct profile *profile)
     return order;
 }
 
+uint64_t profile_samples(const struct profile *profile)
+{
+    uint64_t samples = 0;
+
+    ARRAY_EACH (fact, &profile->facts)
+        samples += fact->metric == METRIC_FIRST_EVENT ? fact->value : 0;
+    return samples;
+}
+
+double profile_sample_time(const struct profile *profile)
+{
+    if (profile->events.count == 0)
+        return 0;
+
+    const struct profile_event *event = profile->events.items;
+    if (strcmp(event->unit, "ns") == 0)
+        return (double)event->period;
+    if (strcmp(event->name, "cycles") != 0)
+        return 0;
+
+    uint64_t samples = profile_samples(profile);
+    uint64_t time = profile->times.user + (event->with_kernel ? profile->times.system : 0);
+    return samples ? (double)time / (double)samples : 0;
+}
+
 static bool is_new_remark(struct profile *profile, struct profile_metadata remark)
 {
     const uint32_t known = table_count(&profile->remarks);

@@ -138,6 +138,10 @@ void profile_declare_levels(struct profile *profile, const index_array *levels);
 /* The levels, outermost first: as declared, and otherwise by how much of the run they cover.  */
 index_array profile_ordered_levels(const struct profile *profile);
 
+/* The samples of the first event, and the nanoseconds that each stands for, or 0.  */
+uint64_t profile_samples(const struct profile *profile);
+double profile_sample_time(const struct profile *profile);
+
 /* These ignore what the profile has already.  */
 void profile_add_metadata(struct profile *profile, const char *key, const char *value);
 void profile_add_notice(struct profile *profile, const char *text);

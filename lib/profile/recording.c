@@ -268,7 +268,8 @@ static bool load_summary(struct loader *loader, const struct record *record)
     profile->times.blocked += record->summary.blocked;
     profile->lost_samples += record->summary.lost_samples;
     profile->throttled += record->summary.throttled;
-    profile_add_metadata(profile, "status", status);
+    if (record->summary.status != STATUS_UNKNOWN)
+        profile_add_metadata(profile, "status", status);
     free(status);
     return true;
 }

@@ -26,6 +26,17 @@ void grid_add_text(struct grid *grid, enum style style, char *text)
     add_cell(grid, style, text, false);
 }
 
+void grid_add_share(struct grid *grid, uint64_t part, uint64_t whole)
+{
+    double share = whole ? 100.0 * (double)part / (double)whole : 0;
+
+    grid_add_number(grid,
+                    share >= 20  ? STYLE_HOT
+                    : share >= 5 ? STYLE_WARM
+                                 : STYLE_PLAIN,
+                    whole ? memory_format("%.1f%%", share) : memory_format("-"));
+}
+
 void grid_end_row(struct grid *grid)
 {
     array_last(&grid->cells)->ends_row = true;

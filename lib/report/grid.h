@@ -30,6 +30,9 @@ struct grid {
 /* These take TEXT over.  */
 void grid_add_number(struct grid *grid, enum style style, char *text);
 void grid_add_text(struct grid *grid, enum style style, char *text);
+
+/* As a percentage, coloured by its size.  */
+void grid_add_share(struct grid *grid, uint64_t part, uint64_t whole);
 void grid_end_row(struct grid *grid);
 
 /* Also frees the grid.  */

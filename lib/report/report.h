@@ -32,4 +32,7 @@ void report_as_text(const struct report *report);
 void report_as_json(const struct report *report);
 void report_as_csv(const struct report *report);
 
+/* A screen of `tagprof top`, with about as many LINES if that is not 0.  */
+void report_rates(const struct report *report, size_t lines);
+
 #endif

@@ -24,29 +24,6 @@ struct columns {
     double sample_time; /* What a sample of the first event stands for, or 0.  */
 };
 
-static uint64_t all_samples(const struct profile *profile)
-{
-    uint64_t samples = 0;
-
-    ARRAY_EACH (fact, &profile->facts)
-        samples += fact->metric == METRIC_FIRST_EVENT ? fact->value : 0;
-    return samples;
-}
-
-static double sample_time(const struct profile *profile)
-{
-    if (profile->events.count == 0)
-        return 0;
-
-    const struct profile_event *event = profile->events.items;
-    if (strcmp(event->unit, "ns") == 0)
-        return (double)event->period;
-
-    uint64_t samples = all_samples(profile);
-    uint64_t time = profile->times.user + (event->with_kernel ? profile->times.system : 0);
-    return strcmp(event->name, "cycles") == 0 && samples ? (double)time / (double)samples : 0;
-}
-
 static void describe_samples(const struct report *report)
 {
     const struct profile *profile = report->profile;
@@ -62,7 +39,7 @@ static void describe_samples(const struct report *report)
             event->with_kernel ? "" : " in user mode");
         if (is_first)
             SAY(report, STYLE_PLAIN, "         %s taken, %s unattributed, %s lost%s",
-                figure_of_count(all_samples(profile)).text,
+                figure_of_count(profile_samples(profile)).text,
                 figure_of_count(event->unattributed).text,
                 figure_of_count(profile->lost_samples).text,
                 profile->throttled ? "; the kernel throttled sampling, so lower -F" : "");
@@ -122,7 +99,7 @@ static size_t cost_of(const struct answer *answer)
 static struct columns start_columns(const struct report *report, const struct answer *answer)
 {
     const struct profile *profile = report->profile;
-    struct columns columns = {report, answer, .sample_time = sample_time(profile)};
+    struct columns columns = {report, answer, .sample_time = profile_sample_time(profile)};
 
     if (answer->has_instructions && (uses_key(answer, KEY_LINE) || uses_key(answer, KEY_BLOCK)))
         columns.count_name = "run";
@@ -151,17 +128,6 @@ static struct columns start_columns(const struct report *report, const struct an
     return columns;
 }
 
-static void add_share(struct columns *columns, uint64_t part, uint64_t whole)
-{
-    double share = whole ? 100.0 * (double)part / (double)whole : 0;
-
-    grid_add_number(&columns->grid,
-                    share >= 20  ? STYLE_HOT
-                    : share >= 5 ? STYLE_WARM
-                                 : STYLE_PLAIN,
-                    whole ? memory_format("%.1f%%", share) : memory_format("-"));
-}
-
 static void add_figure(struct columns *columns, bool is_known, bool is_counted,
                        struct figure figure)
 {
@@ -178,9 +144,9 @@ static void add_numbers(struct columns *columns, const struct row *row)
     const size_t cost = cost_of(columns->answer);
     const double time = (double)row->self[SUM_FIRST_EVENT] * columns->sample_time;
 
-    add_share(columns, row->self[cost], columns->answer->sums[cost]);
+    grid_add_share(&columns->grid, row->self[cost], columns->answer->sums[cost]);
     if (columns->shows_total)
-        add_share(columns, row->total[cost], columns->answer->sums[cost]);
+        grid_add_share(&columns->grid, row->total[cost], columns->answer->sums[cost]);
     for (size_t i = 0; i < profile->events.count; i++)
         add_figure(columns, true, false, figure_of_count(row->self[SUM_FIRST_EVENT + i]));
     if (columns->sample_time)

@@ -1,6 +1,7 @@
 /* The agent's start, and its view of the threads and processes that follow.  */
 #include "runtime/agent/agent.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/sched.h>
 #include <sys/mman.h>
@@ -35,7 +36,23 @@ static bool shares_pid_namespace(void)
     return status.st_ino == agent.control->pid_namespace;
 }
 
-IMAGE_ENTRY void agent_start(struct anchor *anchor, int session)
+/* Moves the registry into the session's file, with the tags that it has already.  */
+static bool share_registry(struct anchor *anchor, int session)
+{
+    const struct registry *own = (const struct registry *)((char *)anchor + STUB_PAGE);
+    long shared = SYSTEM(mmap, 0, REGISTRY_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, session,
+                         registry_offset(agent.program));
+
+    if (failed(shared))
+        return false;
+    if (own->text_used && own->text_used <= REGISTRY_TEXT_SIZE)
+        copy_bytes((void *)shared, own, sizeof *own + own->text_used);
+    return !failed(
+        SYSTEM(mremap, shared, REGISTRY_SIZE, REGISTRY_SIZE, MREMAP_MAYMOVE | MREMAP_FIXED, own));
+}
+
+/* A process that the recorder attaches to may have no ANCHOR.  */
+static void start(struct anchor *anchor, int session)
 {
     if (failed(SYSTEM(mmap, image_variables, image_end - image_variables, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1)))
@@ -52,9 +69,7 @@ IMAGE_ENTRY void agent_start(struct anchor *anchor, int session)
 
     agent.program = next_number(&agent.control->programs);
     agent.process = next_number(&agent.control->processes);
-    if (agent.program >= PROGRAM_LIMIT ||
-        failed(SYSTEM(mmap, (char *)anchor + STUB_PAGE, REGISTRY_SIZE, PROT_READ | PROT_WRITE,
-                      MAP_SHARED | MAP_FIXED, session, registry_offset(agent.program))))
+    if (agent.program >= PROGRAM_LIMIT || (anchor && !share_registry(anchor, session)))
         return;
 
     agent.pid = SYSTEM(getpid);
@@ -62,7 +77,50 @@ IMAGE_ENTRY void agent_start(struct anchor *anchor, int session)
         install_timer_handler();
         take_slab();
     }
-    anchor->agent = machine_stub_entry;
+    if (anchor)
+        anchor->agent = machine_stub_entry;
+}
+
+static long release(void)
+{
+    unmap_added_code();
+    unmap_slabs();
+    SYSTEM(munmap, agent.control, sizeof(struct control));
+    agent.control = NULL;
+    return 0;
+}
+
+static long operate(enum agent_operation operation, uintptr_t argument)
+{
+    if (operation == OPERATION_IS_ORPHAN)
+        return !agent.control || !recorder_listens();
+    if (operation == OPERATION_OWNS_CODE)
+        return argument - (uintptr_t)agent_enter < AGENT_SIZE || is_added_code(argument);
+    if (!agent.control)
+        return operation == OPERATION_OPEN ? -ENOMEM : 0;
+
+    switch (operation) {
+    case OPERATION_OPEN:
+        return open_message();
+    case OPERATION_OBEY:
+        return obey(slab_memory((uint32_t)argument));
+    case OPERATION_RESTORE:
+        stop_timers();
+        return restore_code();
+    case OPERATION_OWNS_BASE:
+        return is_own_base((long)argument);
+    default:
+        return release();
+    }
+}
+
+/* An agent_entry, and more.  */
+IMAGE_ENTRY long agent_enter(void *argument, int session)
+{
+    if (session < 0)
+        return operate(session, (uintptr_t)argument);
+    start(argument, session);
+    return 0;
 }
 
 static uint64_t clone_flags(const uint64_t *registers, long number)
@@ -83,8 +141,9 @@ static void born(uint64_t *registers, uint64_t flags)
 {
     next_number(&agent.control->births);
 
-    /* Its parent waits meanwhile, so the two can share a slab.  */
-    if ((flags & (CLONE_VM | CLONE_VFORK)) == (CLONE_VM | CLONE_VFORK))
+    /* The parent of vfork waits meanwhile, so the two can share a slab.  With the recorder gone,
+       no slab would ever be recycled.  */
+    if ((flags & (CLONE_VM | CLONE_VFORK)) == (CLONE_VM | CLONE_VFORK) || !recorder_listens())
         return;
 
     if (!(flags & CLONE_VM)) {

@@ -24,7 +24,7 @@ struct agent {
 extern struct agent agent;
 
 /* agent.c */
-agent_entry agent_start;
+long agent_enter(void *argument, int session);
 
 /* Called around the system calls that make and end threads and processes, and with
    NUMBER as -1 less the operation, for what stubs pass on.  */
@@ -39,6 +39,9 @@ void ring_doorbell(void);
 uint32_t claim_slab(long tid, void **memory);
 void set_slab_state(uint32_t slab, enum slab_state state);
 bool map_fallback(int session);
+void *slab_memory(uint32_t slab);
+bool is_own_base(long base);
+void unmap_slabs(void);
 
 /* Gives thread TID a slab and, if wanted, a timer.  Returns the base that selects the slab, or
    a negated errno.  */
@@ -47,15 +50,34 @@ long give_slab(long tid);
 /* message.c: the request's arguments are in REGISTERS.  */
 void ask_recorder(uint32_t request, const uint64_t *registers);
 
+/* These return a slab or a command's result, or a negated errno.  */
+long open_message(void);
+long obey(const struct message *message);
+
 /* patch.c: these return 0 or a negated errno.  */
 long map_code(const struct message *message);
 long patch_code(const struct message *message);
+long replace_code(uintptr_t address, size_t size, long copy);
+
+/* undo.c */
+void note_added_code(uintptr_t address, size_t size);
+bool is_added_code(uintptr_t address);
+void unmap_added_code(void);
+
+/* ORIGINAL is a copy of the code that MESSAGE is about to patch, and is taken over.  */
+void note_original(const struct message *message, long original);
+void drop_needless_originals(void);
+long restore_code(void);
 
 /* timer.c */
 void install_timer_handler(void);
 void start_timer(uint32_t slab, struct slab *memory, long tid);
+void stop_timers(void);
 
-/* snapshot.c: fills STATE, and STACK with up to LIMIT bytes.  */
+/* snapshot.c */
+bool is_readable(uintptr_t address);
+
+/* Fills STATE, and STACK with up to LIMIT bytes.  */
 void capture_thread(const uint64_t *registers, struct thread_state *state, uint8_t *stack,
                     size_t limit);
 

@@ -3,7 +3,8 @@
 
    An agent keeps no descriptor, starts no thread and sends no signal.  It claims slabs by
    compare-and-swap, and talks to the recorder through a slab and two futexes.  Both sides come
-   from one release, so unlike lib/format/stub.h this may change freely.  */
+   from one release, so unlike lib/format/stub.h this may change freely.  The exception is what a
+   recorder needs to clear up after another: a change to that takes a new SESSION_NAME.  */
 #ifndef TAGPROF_AGENT_CHANNEL_H
 #define TAGPROF_AGENT_CHANNEL_H
 
@@ -12,9 +13,12 @@
 
 #include <stdint.h>
 
+#define SESSION_NAME "tagprof-1"
+
 enum {
     AGENT_OFFSET = STUB_PAGE,
-    AGENT_SIZE = 512 << 10, /* With its variables.  */
+    AGENT_SIZE = 896 << 10,                /* With its variables.  */
+    AGENT_ERRAND = AGENT_SIZE - STUB_PAGE, /* Where the recorder puts code that calls it.  */
     CONTROL_OFFSET = 1 << 20,
     SLAB_SIZE = 16 << 20,
     SLAB_LIMIT = 16384,
@@ -100,6 +104,18 @@ enum {
     REQUEST_EXECUTING,     /* It is about to try to become another program.  */
 };
 
+/* A recorder that attaches calls the agent's entry itself, with an argument in the anchor's place
+   and one of these in the session's.  The last five work in an agent that never started.  */
+enum agent_operation {
+    OPERATION_OPEN = -1,      /* Makes a message, and returns its slab.  */
+    OPERATION_OBEY = -2,      /* Carries out the command in the message of that slab.  */
+    OPERATION_IS_ORPHAN = -3, /* Whether no recorder listens.  */
+    OPERATION_RESTORE = -4,   /* Puts back all code as it was, and stops the timers.  */
+    OPERATION_OWNS_CODE = -5, /* Whether the agent mapped that address.  */
+    OPERATION_OWNS_BASE = -6, /* Whether that base selects one of its slabs.  */
+    OPERATION_RELEASE = -7,   /* Unmaps all but the agent itself and the registry.  */
+};
+
 /* The recorder answers a request with commands, until it is done.  RESULT is each command's
    result, or a negated errno.  */
 enum command {
@@ -132,6 +148,8 @@ struct message {
     uint64_t size;
     uint64_t offset;
     uint64_t count;
+    uint64_t inode;  /* Of the file at PATH.  */
+    uint64_t undoes; /* The patches put back what was there.  */
     char path[4096];
     char texts[2][2048]; /* The arguments of a snapshot or of metadata.  */
     struct thread_state state;

@@ -23,7 +23,7 @@ static bool await_command(uint32_t slab)
     return __atomic_load_n(state, __ATOMIC_ACQUIRE) == SLAB_ANSWERED;
 }
 
-static long obey(const struct message *message)
+long obey(const struct message *message)
 {
     switch (message->command) {
     case COMMAND_MAP_CODE:
@@ -45,20 +45,32 @@ static void copy_text(char *to, size_t size, uint64_t address)
     copy_bytes(to, (const char *)address, length < size ? length : size - 1);
 }
 
-static void converse(uint32_t request, const uint64_t *registers)
+long open_message(void)
 {
     void *memory;
     uint32_t slab = recorder_listens() ? claim_slab(SYSTEM(gettid), &memory) : NO_SLAB;
 
     if (slab == NO_SLAB)
-        return;
+        return -ENOMEM;
 
     struct message *message = memory;
-    message->request = request;
-    message->address = registers[MACHINE_FIRST_ARGUMENT];
-    message->agent = (uintptr_t)agent_start;
+    message->agent = (uintptr_t)agent_enter;
     message->hook = (uintptr_t)machine_hook;
     message->counters = agent.fallback ? agent.fallback + offsetof(struct slab, counters) : 0;
+    return slab;
+}
+
+static void converse(uint32_t request, const uint64_t *registers)
+{
+    const long opened = open_message();
+
+    if (failed(opened))
+        return;
+
+    const uint32_t slab = (uint32_t)opened;
+    struct message *message = slab_memory(slab);
+    message->request = request;
+    message->address = registers[MACHINE_FIRST_ARGUMENT];
     if (request == STUB_SNAPSHOT || request == STUB_METADATA)
         copy_text(message->texts[0], sizeof message->texts[0], registers[MACHINE_FIRST_ARGUMENT]);
     if (request == STUB_METADATA)

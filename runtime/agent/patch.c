@@ -5,33 +5,53 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <unistd.h>
+#include <sys/stat.h>
+
+static long map_file(const struct message *message, const char *path)
+{
+    long file = SYSTEM(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    long copy = -ENOENT;
+    struct stat status;
+
+    if (failed(file))
+        return file;
+    status.st_ino = status.st_size = 0;
+    SYSTEM(fstat, file, &status);
+    if (status.st_ino == message->inode &&
+        status.st_size > (long)(message->offset + message->size - SMALLEST_PAGE))
+        copy = SYSTEM(mmap, 0, message->size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file,
+                      message->offset);
+    SYSTEM(close, file);
+    return copy;
+}
 
 /* From the module's file if possible, so that debuggers and sanitizers can still name it.  */
-static long map_copy(const struct message *message)
+static long map_copy(const struct message *message, bool *is_blank)
 {
-    long file = SYSTEM(openat, AT_FDCWD, message->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    long copy = -ENOENT;
+    long copy = map_file(message, message->path);
 
-    if (!failed(file)) {
-        if (SYSTEM(lseek, file, 0, SEEK_END) >
-            (long)(message->offset + message->size - SMALLEST_PAGE))
-            copy = SYSTEM(mmap, 0, message->size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file,
-                          message->offset);
-        SYSTEM(close, file);
-    }
+    if (failed(copy))
+        copy = map_file(message, "/proc/self/exe");
+    *is_blank = failed(copy);
     if (failed(copy))
         copy =
             SYSTEM(mmap, 0, message->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
     return copy;
 }
 
-/* Carries over relocations and earlier patches, and leaves the other pages shared.  */
-static void copy_changes(uint64_t *copy, const uint64_t *code, size_t size)
+/* Carries over relocations and earlier patches, and leaves the other pages shared.  Returns
+   whether there were any.  */
+static bool copy_changes(uint64_t *copy, const uint64_t *code, size_t size)
 {
-    for (size_t i = 0; i < size / sizeof *code; i++)
-        if (copy[i] != code[i])
+    bool any = false;
+
+    for (size_t i = 0; i < size / sizeof *code; i++) {
+        if (copy[i] != code[i]) {
             copy[i] = code[i];
+            any = true;
+        }
+    }
+    return any;
 }
 
 static long make_executable(long code, size_t size)
@@ -40,24 +60,43 @@ static long make_executable(long code, size_t size)
     return SYSTEM(mprotect, code, size, PROT_READ | PROT_EXEC);
 }
 
+long replace_code(uintptr_t address, size_t size, long copy)
+{
+    long result = make_executable(copy, size);
+
+    if (!failed(result))
+        result = SYSTEM(mremap, copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, address);
+    if (!failed(result))
+        return 0;
+    SYSTEM(munmap, copy, size);
+    return result;
+}
+
 long patch_code(const struct message *message)
 {
-    long copy = map_copy(message);
+    const uint64_t *code = (const uint64_t *)message->address;
+    bool has_changes = true;
+    bool is_blank;
 
+    if (!message->undoes) {
+        long original = map_copy(message, &is_blank);
+        if (failed(original))
+            return original;
+        has_changes = copy_changes((uint64_t *)original, code, message->size);
+        note_original(message, original);
+    }
+
+    long copy = map_copy(message, &is_blank);
     if (failed(copy))
         return copy;
-    copy_changes((uint64_t *)copy, (const uint64_t *)message->address, message->size);
+    if (has_changes || is_blank)
+        copy_changes((uint64_t *)copy, code, message->size);
     for (const struct patch *patch = message->patches; patch < message->patches + message->count;
          patch++)
         copy_bytes((char *)copy + patch->offset, patch->bytes, patch->size);
 
-    long result = make_executable(copy, message->size);
-    if (!failed(result))
-        result = SYSTEM(mremap, copy, message->size, message->size, MREMAP_MAYMOVE | MREMAP_FIXED,
-                        message->address);
-    if (!failed(result))
-        return 0;
-    SYSTEM(munmap, copy, message->size);
+    long result = replace_code(message->address, message->size, copy);
+    drop_needless_originals();
     return result;
 }
 
@@ -74,5 +113,7 @@ long map_code(const struct message *message)
         (uintptr_t)page == message->address ? make_executable(page, message->size) : -EEXIST;
     if (failed(result))
         SYSTEM(munmap, page, message->size);
+    else
+        note_added_code(message->address, message->size);
     return result;
 }

@@ -130,3 +130,26 @@ long give_slab(long tid)
     start_timer(slab, memory, tid);
     return base;
 }
+
+void *slab_memory(uint32_t slab)
+{
+    return mapped[slab];
+}
+
+bool is_own_base(long base)
+{
+    for (uint32_t slab = 0; slab < SLAB_LIMIT && agent.fallback; slab++)
+        if (mapped[slab] &&
+            (uintptr_t)mapped[slab] - agent.fallback + MACHINE_BASE_MARK == (uintptr_t)base)
+            return true;
+    return false;
+}
+
+void unmap_slabs(void)
+{
+    for (uint32_t slab = 0; slab < SLAB_LIMIT; slab++)
+        if (mapped[slab])
+            SYSTEM(munmap, mapped[slab], SLAB_SIZE);
+    if (agent.fallback)
+        SYSTEM(munmap, agent.fallback, SLAB_SIZE);
+}

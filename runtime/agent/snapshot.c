@@ -3,7 +3,7 @@
 #include <errno.h>
 
 /* The kernel reads the signal set before it looks at what to do with it.  */
-static bool is_readable(uintptr_t address)
+bool is_readable(uintptr_t address)
 {
     return SYSTEM(rt_sigprocmask, -1, address, 0, sizeof(uint64_t)) != -EFAULT;
 }

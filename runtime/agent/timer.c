@@ -95,3 +95,20 @@ void start_timer(uint32_t slab, struct slab *memory, long tid)
     timers[slab].memory = memory;
     SYSTEM(timer_settime, timers[slab].timer, 0, &schedule, 0);
 }
+
+void stop_timers(void)
+{
+    const struct kernel_sigaction by_default = {0};
+    struct kernel_sigaction action = {0};
+
+    if (!installed)
+        return;
+    installed = false;
+    /* A child that was forked after the recorder had gone has its parent's number.  */
+    for (uint32_t slab = 0; slab < SLAB_LIMIT && SYSTEM(getpid) == agent.pid; slab++)
+        if (timers[slab].process == agent.process)
+            SYSTEM(timer_delete, timers[slab].timer);
+    SYSTEM(rt_sigaction, SIGURG, 0, &action, sizeof action.mask);
+    if (action.handler == take_sample)
+        SYSTEM(rt_sigaction, SIGURG, &by_default, 0, sizeof action.mask);
+}

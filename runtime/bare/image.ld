@@ -9,4 +9,5 @@ SECTIONS
     .unwanted : { *(.data .data.* .got .rela.*) }
     /DISCARD/ : { *(.eh_frame .note.* .comment .dynamic .dynstr .dynsym .gnu.hash .hash) }
 }
+ASSERT(image_end <= 832K, "the agent must fit below AGENT_ERRAND")
 ASSERT(SIZEOF(.unwanted) == 0, "an image cannot have initialised variables or relocations")

@@ -11,17 +11,15 @@ static bool samples_by_timer(const struct counting *counting)
 }
 
 /* Without perf there is no news of processes, and a slab's owner is first heard of by its slab.  */
-static struct process *process_of_slab(struct counting *counting, const struct slab_entry *entry)
+struct process *process_of_slab(struct counting *counting, const struct slab_entry *entry)
 {
     struct process *process = process_of(counting->processes, entry->pid);
     struct program *program = program_of(counting->processes, entry->program);
 
     if (process->program != program) {
-        char *parent_pid = proc_status(entry->tid, "PPid");
         struct process *parent =
-            process_of(counting->processes, parent_pid ? (pid_t)strtol(parent_pid, NULL, 10) : 0);
+            process_of(counting->processes, (pid_t)proc_status_number(entry->tid, "PPid"));
 
-        free(parent_pid);
         if (parent->program == program)
             process_forked(counting->processes, process, parent);
         else if (process->program)
@@ -58,8 +56,7 @@ static void drain_timer_samples(struct counting *counting, uint32_t index)
     counting->sampler->lost += __atomic_exchange_n(&slab->lost, 0, __ATOMIC_RELAXED);
 }
 
-/* Handles all that happened before now, which an agent's request may be about to change.  */
-static void catch_up(struct counting *counting)
+void catch_up(struct counting *counting)
 {
     sampler_drain(counting->sampler);
     for (uint32_t slab = 0;
@@ -68,15 +65,10 @@ static void catch_up(struct counting *counting)
             drain_timer_samples(counting, slab);
 }
 
-static void greet_module(struct counting *counting, struct target *target)
+void greet_module(struct counting *counting, struct target *target, const struct mapping *mapping)
 {
-    const uint64_t address = target->message->address;
-
-    process_refresh(counting->processes, target->asker.pid, target->asker.tid);
     if (!target->process->program->is_prepared)
         prepare_program(counting, target);
-
-    const struct mapping *mapping = process_mapping(target->process, address);
     if (mapping && module_is_instrumented(mapping->module)) {
         process_announce(target->process, mapping->module);
         module_number(mapping->module, counting->processes->output);
@@ -113,7 +105,8 @@ static void serve(struct counting *counting, struct target *target)
 
     switch (message->request) {
     case STUB_LOAD:
-        greet_module(counting, target);
+        process_refresh(counting->processes, target->asker.pid, target->asker.tid);
+        greet_module(counting, target, process_mapping(target->process, message->address));
         break;
     case STUB_UNLOAD:
         part_from_module(target);
@@ -147,7 +140,8 @@ static void answer(struct counting *counting, uint32_t slab)
                             counting->session->control->slabs[slab],
                             session_slab(counting->session, slab),
                             NULL,
-                            &counting->halt};
+                            &counting->halt,
+                            NULL};
 
     if (!target.message) {
         /* The agent takes this for the recorder's end, and goes on.  */

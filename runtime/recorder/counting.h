@@ -47,16 +47,27 @@ void counting_attend(struct counting *counting);
 void counting_finish(struct counting *counting);
 void counting_free(struct counting *counting);
 
+/* Handles all that happened before now, which an agent's request may be about to change.  */
+void catch_up(struct counting *counting);
+struct process *process_of_slab(struct counting *counting, const struct slab_entry *entry);
+void greet_module(struct counting *counting, struct target *target, const struct mapping *mapping);
+
 /* prepare.c */
 void prepare_program(struct counting *counting, struct target *target);
 
 /* sites.c */
+void write_counting(struct module *module, struct output *output);
 void module_loaded(struct counting *counting, struct target *target, const struct mapping *mapping);
 void switch_module(struct counting *counting, struct target *target, struct loaded_module *loaded,
                    bool on);
 
 /* windows.c */
 void switch_process(struct counting *counting, struct target *target, bool is_paused);
+
+/* The same as pausing, for a process whose code is about to be restored.  */
+void close_window(struct counting *counting, struct target *target);
+
+/* Records all that has been counted up to now.  */
 void collect_window(struct counting *counting, struct target *target);
 void end_phase(struct counting *counting, struct target *target, const char *name);
 

@@ -107,8 +107,7 @@ static bool measure_thread(struct edge *edge, struct halted_thread *thread, bool
     return is_measured;
 }
 
-/* One made by clone, which runs the same code without being a thread.  */
-static bool shares_memory(const struct session *session, const struct slab_entry *asker)
+bool shares_memory(const struct session *session, const struct slab_entry *asker)
 {
     for (uint32_t slab = 0; slab < session_slab_count(session); slab++) {
         const struct slab_entry *entry = &session->control->slabs[slab];

@@ -37,4 +37,7 @@ void edge_open_window(struct edge *edge);
 /* Returns whether every thread was accounted for.  */
 bool edge_end(struct edge *edge);
 
+/* Whether a process made by clone runs in the same memory, without being one of the threads.  */
+bool shares_memory(const struct session *session, const struct slab_entry *asker);
+
 #endif

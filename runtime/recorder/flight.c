@@ -41,7 +41,7 @@ static bool is_counted(const struct process *process, const struct stack_frame *
     if (!frame->range || !(frame->function->flags & FUNCTION_COUNTED))
         return false;
     ARRAY_EACH (loaded, &process->loaded)
-        if (loaded->is_present && loaded->mapping.module == module)
+        if (loaded->mapping.module == module)
             return module->function_states[frame->function -
                                            module->binary.dictionary.functions.items] !=
                    FUNCTION_LEFT_OUT;
@@ -131,7 +131,7 @@ static bool measure_frame(const struct flight *flight)
         return false;
     finish_segment(flight);
 
-    /* Counted loops make no calls.  The first release's dictionaries do not describe them.  */
+    /* Counted loops make no calls.  A dictionary need not describe their stays.  */
     if (!frame->interrupted)
         return true;
     if (!frame->function->stays.count)
@@ -151,7 +151,7 @@ static bool may_hide_flight(const struct process *process, const struct call_sta
     if (stack->is_complete)
         return false;
     if (!last->module || !module_is_instrumented(last->module))
-        return process->program && last->address - process->program->agent < AGENT_SIZE;
+        return process->program && last->pc - process->program->agent < AGENT_SIZE;
     return last->range ? !is_at_rest(last) : last->interrupted;
 }
 

@@ -3,7 +3,9 @@
 #include "runtime/recorder/arch/arch.h"
 
 #include <errno.h>
+#include <linux/rseq.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -31,6 +33,7 @@ static void look_at(struct halted_thread *thread, int request)
         return;
     if (cause.si_code >> 8 == PTRACE_EVENT_STOP) {
         thread->stop = cause.si_signo == SIGTRAP ? THREAD_STOPPED : THREAD_SUSPENDED;
+        arch_hide_interruption(thread->tid);
     } else if (cause.si_signo == SIGTRAP && cause.si_code == SYSTEM_CALL_TRAP) {
         thread->stop = THREAD_AT_SYSTEM_CALL;
     } else {
@@ -86,6 +89,10 @@ bool halt_await(struct halt *halt, pid_t pid)
     const uint64_t deadline = monotonic_time() + patience;
     bool all = true;
 
+    /* The sleepers stop first, and until they have been looked at they hold an EINTR.  */
+    ARRAY_EACH (thread, &halt->threads)
+        if (thread->stop == THREAD_RUNNING)
+            look_at(thread, PTRACE_CONT);
     ARRAY_EACH (thread, &halt->threads) {
         if (thread->pid == pid) {
             await(thread, PTRACE_CONT, deadline);
@@ -125,7 +132,6 @@ void halt_release(struct halt *halt, pid_t pid)
         if (!is_chosen || thread->stop == THREAD_RUNNING) {
             halt->threads.items[kept++] = *thread;
         } else if (thread->stop != THREAD_GONE) {
-            arch_hide_interruption(thread->tid);
             resume(thread, PTRACE_DETACH, 0);
         }
     }
@@ -136,7 +142,6 @@ bool thread_nudge(struct halted_thread *thread, unsigned tries)
 {
     if (thread->stop != THREAD_STOPPED || tries >= ALL_NUDGES)
         return false;
-    arch_hide_interruption(thread->tid);
     resume(thread, PTRACE_CONT, 0);
     usleep(tries < QUICK_NUDGES ? 10 : 2000);
     ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
@@ -185,4 +190,35 @@ bool thread_read(const struct halted_thread *thread, struct stack_copy *copy, by
     copy->state.stack_size =
         read_memory(thread->tid, top, memory + MACHINE_RED_ZONE, EXIT_STACK_COPY);
     return copy->state.stack_size > 0;
+}
+
+bool thread_write(pid_t tid, uint64_t address, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size; done += sizeof(long)) {
+        long word = 0;
+        memcpy(&word, (const char *)bytes + done,
+               size - done < sizeof word ? size - done : sizeof word);
+        if (ptrace(PTRACE_POKEDATA, tid, address + done, word) != 0)
+            return false;
+    }
+    return true;
+}
+
+uint64_t thread_leave_restartable_sequence(pid_t tid, uint64_t pc)
+{
+    const int get_configuration = 0x420f; /* Since Linux 5.13.  */
+    struct {
+        uint64_t area;
+        uint32_t rest[4];
+    } registered = {0};
+    uint64_t current = 0;
+    struct rseq_cs sequence = {0};
+
+    ptrace(get_configuration, tid, sizeof registered, &registered);
+    if (registered.area)
+        read_memory(tid, registered.area + offsetof(struct rseq, rseq_cs), &current,
+                    sizeof current);
+    if (current)
+        read_memory(tid, current, &sequence, sizeof sequence);
+    return pc - sequence.start_ip < sequence.post_commit_offset ? sequence.abort_ip : pc;
 }

@@ -1,5 +1,7 @@
 /* Stopping another process's threads, through ptrace.  Whenever the recorder is killed, they go on
-   as if they had not been stopped: none is ever left with a trap pending or a signal withheld.  */
+   as if they had not been stopped: none is ever left with a trap pending or a signal withheld. Only
+   in the instant before a stop is seen can a call such as epoll_wait be left to fail with EINTR, as
+   it does after any suspension.  */
 #ifndef TAGPROF_RECORDER_HALT_H
 #define TAGPROF_RECORDER_HALT_H
 
@@ -48,5 +50,11 @@ void thread_run_to_system_call(struct halted_thread *thread);
 
 /* Fills COPY, with a stack that lives in BYTES.  */
 bool thread_read(const struct halted_thread *thread, struct stack_copy *copy, byte_array *bytes);
+
+/* Writes whole words, even to code.  */
+bool thread_write(pid_t tid, uint64_t address, const void *bytes, size_t size);
+
+/* Where the kernel would resume a thread that it has stopped at PC; see rseq(2).  */
+uint64_t thread_leave_restartable_sequence(pid_t tid, uint64_t pc);
 
 #endif

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/utsname.h>
 #include <time.h>
-#include <unistd.h>
 
 static const char *mpi_rank(void)
 {
@@ -71,13 +70,13 @@ static char *quote_command(char *const *command)
     return (char *)text.items;
 }
 
-void write_metadata(struct output *output, char *const *command)
+void write_metadata(struct output *output, char *const *command, pid_t pid)
 {
     struct utsname system;
     char date[32];
     time_t now = time(NULL);
     char *typed = quote_command(command);
-    char *folder = getcwd(NULL, 0);
+    char *folder = proc_link(pid, "cwd");
     char *processor = proc_field("/proc/cpuinfo", "model name");
 
     uname(&system);
@@ -94,4 +93,17 @@ void write_metadata(struct output *output, char *const *command)
     free(typed);
     free(folder);
     free(processor);
+}
+
+void write_process_metadata(struct output *output, pid_t pid)
+{
+    byte_array text = proc_arguments(pid);
+    ARRAY(char *) command = {0};
+
+    for (size_t at = 0; at < text.count; at += strlen((char *)text.items + at) + 1)
+        array_push(&command, (char *)text.items + at);
+    array_push(&command, NULL);
+    write_metadata(output, command.items, pid);
+    array_free(&command);
+    array_free(&text);
 }

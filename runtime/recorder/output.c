@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,6 +32,43 @@ bool output_open(struct output *output, char *path, struct failure *failure)
         return FAIL(failure, "cannot create %s: %s", path, strerror(errno));
     recording_begin(&output->writer, file);
     return output->writer.error == 0 || output_close(output, true, failure);
+}
+
+bool output_open_in_memory(struct output *output, struct failure *failure)
+{
+    const int descriptor = memfd_create("recording", MFD_CLOEXEC);
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
+
+    if (!file)
+        return FAIL(failure, "cannot make a file in memory: %s", strerror(errno));
+    *output = (struct output){.path = memory_format("/proc/self/fd/%d", descriptor)};
+    recording_begin(&output->writer, file);
+    return true;
+}
+
+void output_complete(struct output *output)
+{
+    recording_end(&output->writer);
+    fflush(output->writer.file);
+}
+
+void output_restart(struct output *output)
+{
+    FILE *file = output->writer.file;
+
+    rewind(file);
+    recording_begin(&output->writer, file);
+    if (ftruncate(fileno(file), ftell(file)) != 0)
+        output->writer.error = errno;
+    memset(output->defined, 0, sizeof output->defined);
+    table_free(&output->tags);
+    table_free(&output->tag_sets);
+    table_free(&output->frames);
+    for (uint32_t i = 0; i < table_count(&output->notices); i++)
+        output_write(output,
+                     (struct record){RECORD_NOTICE,
+                                     .notice = {table_key(&output->notices, i),
+                                                *(uint64_t *)table_value(&output->notices, i)}});
 }
 
 bool output_close(struct output *output, bool keep, struct failure *failure)
@@ -109,6 +147,7 @@ void output_notice(struct output *output, enum notice_flags flags, const char *f
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    *(uint64_t *)table_get(&output->notices, text, strlen(text) + 1, sizeof(uint64_t)) = flags;
     define(output, &output->notices, text, strlen(text) + 1,
            (struct record){RECORD_NOTICE, .notice = {text, flags}});
 }

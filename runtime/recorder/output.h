@@ -19,6 +19,12 @@ struct output {
 /* Takes PATH over.  Refuses to replace a file that is not a recording.  */
 bool output_open(struct output *output, char *path, struct failure *failure);
 
+/* For one recording after another at its PATH: each is completed, read, and then replaced by an
+   empty one with the same notices.  */
+bool output_open_in_memory(struct output *output, struct failure *failure);
+void output_complete(struct output *output);
+void output_restart(struct output *output);
+
 /* Puts the recording in place, or with KEEP false removes it.  */
 bool output_close(struct output *output, bool keep, struct failure *failure);
 void output_free(struct output *output);

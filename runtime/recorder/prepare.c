@@ -32,7 +32,7 @@ static bool hook_module(struct target *target, const struct mapping *mapping)
 
     bool hooked = patches.count == 0 ||
                   (page && code.count <= STUB_PAGE && target_map_code(target, page, &code) == 0 &&
-                   target_patch(target, mapping, &patches) == 0);
+                   target_patch(target, mapping, &patches, false) == 0);
     array_free(&code);
     array_free(&patches);
     return hooked;
@@ -47,7 +47,7 @@ static void adopt_older_threads(struct target *target)
         if (session_slab_of_thread(target->session, target->asker.process, (pid_t)*tid) == NO_INDEX)
             target_adopt_thread(target, (pid_t)*tid);
     array_free(&threads);
-    if (target_is_asking(target))
+    if (!target->remote)
         halt_release(target->halt, target->asker.pid);
 }
 

@@ -3,13 +3,16 @@
 #include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
-    PATH_SIZE = 64
+    PATH_SIZE = 64,
+    STAT_SIZE = 512,
 };
 
 bool proc_visit_mappings(pid_t pid, mapping_visitor *visit, void *state)
@@ -40,6 +43,33 @@ bool proc_visit_mappings(pid_t pid, mapping_visitor *visit, void *state)
         fclose(file);
     free(line);
     return any;
+}
+
+static void find_inode(void *state, const struct mapped_file *mapped)
+{
+    struct mapped_file *wanted = state;
+
+    if (mapped->start <= wanted->start && wanted->start < mapped->end)
+        wanted->inode = mapped->inode;
+}
+
+uint64_t proc_inode_at(pid_t pid, uint64_t address)
+{
+    struct mapped_file wanted = {.start = address};
+
+    proc_visit_mappings(pid, find_inode, &wanted);
+    return wanted.inode;
+}
+
+char *proc_link(pid_t pid, const char *name)
+{
+    char path[PATH_SIZE];
+    char target[PATH_MAX];
+
+    snprintf(path, sizeof path, "/proc/%d/%s", (int)pid, name);
+
+    ssize_t size = readlink(path, target, sizeof target);
+    return size < 0 ? NULL : memory_format("%.*s", (int)size, target);
 }
 
 index_array proc_list(pid_t pid, const char *folder)
@@ -86,6 +116,58 @@ char *proc_status(pid_t tid, const char *name)
     return proc_field(path, name);
 }
 
+long proc_status_number(pid_t tid, const char *name)
+{
+    char *text = proc_status(tid, name);
+    long number = text ? strtol(text, NULL, 10) : 0;
+
+    free(text);
+    return number;
+}
+
+byte_array proc_arguments(pid_t pid)
+{
+    char path[PATH_SIZE];
+    byte_array arguments = {0};
+
+    snprintf(path, sizeof path, "/proc/%d/cmdline", (int)pid);
+
+    FILE *file = fopen(path, "re");
+    for (int c; file && (c = getc(file)) != EOF;)
+        array_push(&arguments, (uint8_t)c);
+    if (file)
+        fclose(file);
+    if (!arguments.count || *array_last(&arguments))
+        array_push(&arguments, 0);
+    return arguments;
+}
+
+/* Reads a stat file into LINE, and returns what follows the name in it.  */
+static const char *read_stat(const char *path, char line[STAT_SIZE])
+{
+    FILE *file = fopen(path, "re");
+
+    line[file ? fread(line, 1, STAT_SIZE - 1, file) : 0] = '\0';
+    if (file)
+        fclose(file);
+    return strrchr(line, ')') ? strrchr(line, ')') + 1 : "";
+}
+
+void proc_cpu_times(pid_t pid, struct cpu_times *times)
+{
+    const uint64_t tick = 1000000000 / (uint64_t)sysconf(_SC_CLK_TCK);
+    char path[PATH_SIZE];
+    char line[STAT_SIZE];
+    uint64_t ticks[4];
+
+    snprintf(path, sizeof path, "/proc/%d/stat", (int)pid);
+    if (sscanf(read_stat(path, line),
+               " %*c %*d %*d %*d %*d %*d %*u %*u %*u %*u %*u %" SCNu64 " %" SCNu64 " %" SCNu64
+               " %" SCNu64,
+               &ticks[0], &ticks[1], &ticks[2], &ticks[3]) == 4)
+        *times = (struct cpu_times){(ticks[0] + ticks[2]) * tick, (ticks[1] + ticks[3]) * tick};
+}
+
 bool thread_is_gone(pid_t pid, pid_t tid)
 {
     return tgkill(pid, tid, 0) != 0 && errno == ESRCH;
@@ -95,21 +177,11 @@ bool thread_has_ended(pid_t pid, pid_t tid)
 {
     const unsigned exiting = 4; /* PF_EXITING */
     char path[PATH_SIZE];
-    char line[512];
+    char line[STAT_SIZE];
     unsigned flags = 0;
 
     snprintf(path, sizeof path, "/proc/%d/task/%d/stat", (int)pid, (int)tid);
-
-    FILE *file = fopen(path, "re");
-    if (file) {
-        size_t size = fread(line, 1, sizeof line - 1, file);
-        line[size] = '\0';
-        fclose(file);
-
-        const char *after_name = strrchr(line, ')');
-        if (after_name)
-            sscanf(after_name, ") %*c %*d %*d %*d %*d %*d %u", &flags);
-    }
+    sscanf(read_stat(path, line), " %*c %*d %*d %*d %*d %*d %u", &flags);
     return (flags & exiting) || thread_is_gone(pid, tid);
 }
 

@@ -22,12 +22,32 @@ typedef void mapping_visitor(void *state, const struct mapped_file *mapped);
 /* In order of address.  False if they cannot be read.  */
 bool proc_visit_mappings(pid_t pid, mapping_visitor *visit, void *state);
 
+/* The inode of what is mapped at ADDRESS, or 0.  */
+uint64_t proc_inode_at(pid_t pid, uint64_t address);
+
+/* The target of the link /proc/PID/NAME, to be freed; or null.  */
+char *proc_link(pid_t pid, const char *name);
+
 /* The entries of /proc/PID/FOLDER, which are numbers: threads for "task", descriptors for "fd".  */
 index_array proc_list(pid_t pid, const char *folder);
 
 /* The value on the line "NAME: value" of the file at PATH, to be freed; or null.  */
 char *proc_field(const char *path, const char *name);
 char *proc_status(pid_t tid, const char *name);
+
+/* The same, as a number; or 0.  */
+long proc_status_number(pid_t tid, const char *name);
+
+/* A process's arguments, each with its zero byte.  */
+byte_array proc_arguments(pid_t pid);
+
+struct cpu_times {
+    uint64_t user; /* In nanoseconds.  */
+    uint64_t system;
+};
+
+/* Those of a process and the children that it has waited for.  Unchanged if it is gone.  */
+void proc_cpu_times(pid_t pid, struct cpu_times *times);
 
 /* Whether the kernel has forgotten the thread, so that it will touch no memory again.  */
 bool thread_is_gone(pid_t pid, pid_t tid);

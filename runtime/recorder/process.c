@@ -144,11 +144,9 @@ void process_executed(struct processes *processes, pid_t pid)
 
     for (uint32_t i = 0; i < table_count(&process->announced); i++) {
         const struct module *module = *(struct module *const *)table_key(&process->announced, i);
-        if (!*(bool *)table_value(&process->announced, i) && processes->expects_counts)
-            output_notice(processes->output, NOTICE_INEXACT,
-                          "%s was loaded but not counted: its process ended first, lost "
-                          "TAGPROF_SESSION from its environment, or changed its user or namespaces",
-                          module->path);
+        if (!*(bool *)table_value(&process->announced, i) && processes->why_uncounted)
+            output_notice(processes->output, NOTICE_INEXACT, "%s was loaded but not counted: %s",
+                          module->path, processes->why_uncounted);
     }
     table_free(&process->announced);
     array_free(&process->mappings);
@@ -213,14 +211,29 @@ void thread_ended(struct processes *processes, pid_t pid, pid_t tid, uint64_t ti
         process_executed(processes, pid);
 }
 
+void processes_write_symbols(struct processes *processes)
+{
+    for (uint32_t i = 0; i < table_count(&processes->modules.modules); i++)
+        module_write_symbols(module_at(&processes->modules, i), processes->output);
+}
+
+void processes_forget_numbers(struct processes *processes)
+{
+    for (uint32_t i = 0; i < table_count(&processes->threads); i++)
+        ((struct thread *)table_value(&processes->threads, i))->number = 0;
+    for (uint32_t i = 0; i < table_count(&processes->modules.modules); i++) {
+        module_at(&processes->modules, i)->number = 0;
+        table_free(&module_at(&processes->modules, i)->unnamed);
+    }
+}
+
 void processes_finish(struct processes *processes, uint64_t time)
 {
     for (uint32_t i = 0; i < table_count(&processes->threads); i++)
         end_lifetime(processes, table_value(&processes->threads, i), time);
     for (uint32_t i = 0; i < table_count(&processes->by_pid); i++)
         process_executed(processes, ((struct process *)table_value(&processes->by_pid, i))->pid);
-    for (uint32_t i = 0; i < table_count(&processes->modules.modules); i++)
-        module_write_symbols(module_at(&processes->modules, i), processes->output);
+    processes_write_symbols(processes);
 }
 
 void processes_free(struct processes *processes)

@@ -16,8 +16,9 @@ struct mapping {
 struct loaded_module {
     struct mapping mapping;
     bool is_present;
-    uint64_t counters; /* Where its sites find its first counter.  */
-    uint64_t annex;    /* The code added beside it for the sites that are not inline, or 0.  */
+    uint64_t silent_inode; /* If it did not announce its coming, and so may go unannounced.  */
+    uint64_t counters;     /* Where its sites find its first counter.  */
+    uint64_t annex;        /* The code added beside it for the sites that are not inline, or 0.  */
 };
 
 struct counted_module {
@@ -66,7 +67,7 @@ struct processes {
     struct table by_pid;
     struct table threads;
     struct table programs;
-    bool expects_counts;
+    const char *why_uncounted; /* What can keep a module from being counted; null if all are off. */
     bool start_paused;
     uint64_t hooked_births; /* Those that an agent's hook should have seen.  */
     uint64_t thread_time;   /* The lifetimes of the threads that have ended.  */
@@ -101,6 +102,12 @@ void process_refresh(struct processes *processes, pid_t pid, pid_t tid);
 /* What an agent reports.  */
 void process_join(struct processes *processes, struct process *process, struct program *program);
 void process_announce(struct process *process, struct module *module);
+
+/* Writes the symbols of the code that was sampled.  */
+void processes_write_symbols(struct processes *processes);
+
+/* For a new recording, which defines its threads and modules afresh.  */
+void processes_forget_numbers(struct processes *processes);
 
 /* Accounts for all that is still alive at TIME, and writes the symbols.  */
 void processes_finish(struct processes *processes, uint64_t time);

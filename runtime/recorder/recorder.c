@@ -1,8 +1,4 @@
-#include "runtime/recorder/recorder.h"
-
-#include "runtime/recorder/counting.h"
-#include "runtime/recorder/launch.h"
-#include "runtime/recorder/metadata.h"
+#include "runtime/recorder/run.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -12,18 +8,6 @@
 /* How often, in milliseconds, the recorder looks for ended threads and newly mapped files.  */
 enum {
     TICK = 25
-};
-
-struct recorder {
-    const struct record_options *options;
-    event_array events;
-    struct launch launch;
-    struct output output;
-    struct session session;
-    struct processes processes;
-    struct attributor attributor;
-    struct sampler sampler;
-    struct counting counting;
 };
 
 static bool choose_events(struct recorder *recorder, struct failure *failure)
@@ -62,124 +46,70 @@ static void sample_by_timer(struct recorder *recorder, const char *reason)
                   reason);
 }
 
-static bool start_sampling(struct recorder *recorder, struct failure *failure)
+bool recorder_fall_back_on_timer(struct recorder *recorder, const struct failure *failure)
 {
-    if (!sampler_open(&recorder->sampler, &recorder->events, recorder->launch.pid, failure)) {
-        if (recorder->options->events.count)
-            return false;
-        if (recorder->events.count)
-            sample_by_timer(recorder, failure->message);
-    }
+    if (recorder->options->events.count)
+        return false;
+    if (recorder->events.count)
+        sample_by_timer(recorder, failure->message);
+    return true;
+}
+
+void recorder_write_events(struct recorder *recorder)
+{
     ARRAY_EACH (event, &recorder->events) {
         struct event_record record = {event->name, event->unit, event->attributes.sample_period,
                                       recorder->options->with_stacks,
                                       !event->attributes.exclude_kernel};
         output_write(&recorder->output, (struct record){RECORD_EVENT, .event = record});
     }
-    return true;
 }
 
-static void follow_command(struct recorder *recorder)
+void recorder_listen(struct recorder *recorder)
+{
+    struct control *control = recorder->session.control;
+
+    control->wants_slabs = recorder->options->with_counters || control->timer_period;
+    session_listen(&recorder->session);
+}
+
+void recorder_attend(struct recorder *recorder)
 {
     ARRAY(struct pollfd) watched = {0};
 
+    counting_attend(&recorder->counting);
     array_push(&watched, {recorder->launch.signals, POLLIN, 0});
     array_push(&watched, {recorder->session.doorbell, POLLIN, 0});
     ARRAY_EACH (cpu, &recorder->sampler.cpus)
         array_push(&watched, {cpu->descriptor, POLLIN, 0});
-
-    while (!launch_has_ended(&recorder->launch)) {
-        counting_attend(&recorder->counting);
-        poll(watched.items, watched.count, TICK);
-    }
+    poll(watched.items, watched.count, TICK);
     array_free(&watched);
 }
 
-static uint64_t nanoseconds(struct timeval time)
+void recorder_write_summary(struct recorder *recorder, struct summary_record summary)
 {
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
-}
-
-static void finish(struct recorder *recorder, uint64_t start, uint64_t end)
-{
-    counting_finish(&recorder->counting);
-    sampler_finish(&recorder->sampler, &recorder->events, &recorder->output);
-    processes_finish(&recorder->processes, end);
-
-    struct summary_record summary = {
-        .status = (uint64_t)recorder->launch.status,
-        .wall = end - start,
-        .user = nanoseconds(recorder->launch.usage.ru_utime),
-        .system = nanoseconds(recorder->launch.usage.ru_stime),
-        .lost_samples = recorder->sampler.lost,
-        .throttled = recorder->sampler.throttled,
-    };
+    summary.lost_samples = recorder->sampler.lost;
+    summary.throttled = recorder->sampler.throttled;
     if (recorder->processes.thread_time > summary.user + summary.system)
         summary.blocked = recorder->processes.thread_time - summary.user - summary.system;
     output_write(&recorder->output, (struct record){RECORD_SUMMARY, .summary = summary});
 }
 
-static bool run(struct recorder *recorder, struct failure *failure)
+void recorder_finish(struct recorder *recorder, uint64_t end, struct summary_record summary)
 {
-    struct control *control = recorder->session.control;
-    const pid_t pid = recorder->launch.pid;
-
-    write_metadata(&recorder->output, recorder->options->command);
-    if (control) {
-        control->wants_slabs = recorder->options->with_counters || control->timer_period;
-        session_listen(&recorder->session);
-    }
-
-    const uint64_t start = monotonic_time();
-    bool started = launch_release(&recorder->launch, recorder->options->command[0], failure);
-    if (started) {
-        recorder->attributor.last_time = start;
-        thread_born(&recorder->processes, pid, pid, pid, pid, start);
-        follow_command(recorder);
-    }
-
-    const uint64_t end = monotonic_time();
-    if (control)
-        session_stop_listening(&recorder->session);
-    if (started)
-        finish(recorder, start, end);
-    return started;
+    counting_finish(&recorder->counting);
+    sampler_finish(&recorder->sampler, &recorder->events, &recorder->output);
+    processes_finish(&recorder->processes, end);
+    recorder_write_summary(recorder, summary);
 }
 
-static bool record(struct recorder *recorder, struct failure *failure)
-{
-    const struct record_options *options = recorder->options;
-    struct failure no_session;
-    bool has_session = session_create(&recorder->session, &no_session);
-
-    if (!choose_events(recorder, failure) ||
-        !launch_prepare(&recorder->launch, options->command, SESSION_VARIABLE,
-                        has_session ? recorder->session.address : NULL, failure))
-        return false;
-
-    char *path = expand_output_name(options->output, recorder->launch.pid, failure);
-    bool has_output = path && output_open(&recorder->output, path, failure);
-    if (!has_output || !start_sampling(recorder, failure)) {
-        launch_cancel(&recorder->launch);
-        if (has_output)
-            output_close(&recorder->output, false, failure);
-        return false;
-    }
-    if (!has_session)
-        output_notice(&recorder->output, NOTICE_INEXACT,
-                      "there are no counts and no run-time tags: %s", no_session.message);
-    recorder->processes.expects_counts = options->with_counters && has_session;
-
-    bool ran = run(recorder, failure);
-    return output_close(&recorder->output, ran, failure) && ran;
-}
-
-bool record_command(const struct record_options *options, struct record_result *result,
-                    struct failure *failure)
+bool record_run(const struct record_options *options, struct record_result *result,
+                struct failure *failure)
 {
     struct recorder recorder = {
         .options = options,
         .launch.status = -1,
+        .session = {.descriptor = -1, .doorbell = -1},
         .processes = {.output = &recorder.output,
                       .modules.output = &recorder.output,
                       .start_paused = options->is_paused},
@@ -196,7 +126,8 @@ bool record_command(const struct record_options *options, struct record_result *
     if (!launch_hold_signals(&recorder.launch, failure))
         return false;
 
-    bool recorded = record(&recorder, failure);
+    bool recorded = choose_events(&recorder, failure) &&
+                    (options->pid ? run_attached : run_command)(&recorder, failure);
     result->status = recorder.launch.status;
     result->samples = recorder.output.defined[RECORD_SAMPLE];
     if (recorded)

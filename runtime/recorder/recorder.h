@@ -1,4 +1,4 @@
-/* Runs a command and records it.  All the work is done from outside the command's processes,
+/* Records a command, or a running process.  All the work is done from outside their processes,
    but for the little that runtime/agent does inside those with instrumented code.  */
 #ifndef TAGPROF_RECORDER_RECORDER_H
 #define TAGPROF_RECORDER_RECORDER_H
@@ -6,8 +6,12 @@
 #include "lib/base/array.h"
 #include "lib/base/failure.h"
 
+#include <sys/types.h>
+
 struct record_options {
     char *const *command;
+    pid_t pid;           /* Or else this.  */
+    uint64_t duration;   /* In nanoseconds; 0 for as long as that process lives.  */
     const char *output;  /* With %p, %h and %r still in it.  */
     string_array events; /* Empty for the best clock that the machine has.  */
     string_array only;   /* Patterns; see selection.h.  */
@@ -17,6 +21,12 @@ struct record_options {
     bool with_stacks;
     bool with_counters;
     bool with_samples;
+
+    /* If there is SHOW, it gets a recording of each INTERVAL in place of OUTPUT, until it returns
+       false.  */
+    bool (*show)(void *viewer, const char *path);
+    void *viewer;
+    uint64_t interval;
 };
 
 struct record_result {
@@ -27,8 +37,8 @@ struct record_result {
 };
 
 /* Once the command has started it runs to its end, whatever fails here.  */
-bool record_command(const struct record_options *options, struct record_result *result,
-                    struct failure *failure);
+bool record_run(const struct record_options *options, struct record_result *result,
+                struct failure *failure);
 void record_result_free(struct record_result *result);
 
 #endif

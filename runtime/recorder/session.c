@@ -1,5 +1,7 @@
 #include "runtime/recorder/session.h"
 
+#include "runtime/recorder/arch/arch.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -28,6 +30,7 @@ static bool fill_file(struct session *session)
 {
     struct session_header header = {.agent_offset = AGENT_OFFSET, .agent_size = AGENT_SIZE};
     const ssize_t agent_size = agent_image_end - agent_image;
+    const ssize_t errand_size = arch_errand_code_end - arch_errand_code;
 
     if (getentropy(header.token, sizeof header.token) != 0)
         return false;
@@ -39,14 +42,21 @@ static bool fill_file(struct session *session)
     return fchmod(session->descriptor, S_IRUSR | S_IWUSR) == 0 &&
            ftruncate(session->descriptor, (off_t)registry_offset(PROGRAM_LIMIT)) == 0 &&
            pwrite(session->descriptor, &header, sizeof header, 0) == sizeof header &&
-           pwrite(session->descriptor, agent_image, agent_size, AGENT_OFFSET) == agent_size;
+           pwrite(session->descriptor, agent_image, agent_size, AGENT_OFFSET) == agent_size &&
+           pwrite(session->descriptor, arch_errand_code, errand_size,
+                  AGENT_OFFSET + AGENT_ERRAND) == errand_size;
 }
 
 bool session_create(struct session *session, struct failure *failure)
 {
+    return session_adopt(session, memfd_create(SESSION_NAME, MFD_CLOEXEC), failure);
+}
+
+bool session_adopt(struct session *session, int descriptor, struct failure *failure)
+{
     struct stat namespace = {0};
 
-    *session = (struct session){.descriptor = memfd_create("tagprof", MFD_CLOEXEC),
+    *session = (struct session){.descriptor = descriptor,
                                 .doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
     if (session->descriptor >= 0 && session->doorbell >= 0 && fill_file(session))
         session->control =
@@ -109,8 +119,12 @@ void session_free(struct session *session)
     ARRAY_EACH (slab, &session->slabs)
         if (*slab)
             munmap(*slab, SLAB_SIZE);
-    if (session->control)
+    if (session->control) {
+        /* A process that lives on keeps the file, for the sake of its registry.  */
+        fallocate(session->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                  (off_t)slab_offset(0), (off_t)SLAB_LIMIT * SLAB_SIZE);
         munmap(session->control, sizeof *session->control);
+    }
     close(session->descriptor);
     close(session->doorbell);
     array_free(&session->slabs);

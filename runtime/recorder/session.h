@@ -21,6 +21,9 @@ struct session {
 /* The file has no name, and only this user can open it, through /proc.  */
 bool session_create(struct session *session, struct failure *failure);
 
+/* The same in an empty file that another process has made, whose DESCRIPTOR it takes over.  */
+bool session_adopt(struct session *session, int descriptor, struct failure *failure);
+
 /* Agents wait for answers between these two.  The first starts a thread.  */
 void session_listen(struct session *session);
 void session_stop_listening(struct session *session);

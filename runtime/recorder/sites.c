@@ -32,34 +32,44 @@ static const struct counted_module *assign_slots(struct program *program, struct
     return array_last(&program->counted);
 }
 
-/* Decides, once for each module, which functions are counted, and tells the recording.  */
-static void choose_functions(struct counting *counting, struct module *module)
+void write_counting(struct module *module, struct output *output)
 {
     const struct dictionary *dictionary = &module->binary.dictionary;
-    struct output *output = counting->processes->output;
+    const uint32_t number = module_number(module, output);
     number_array left_out = {0};
 
-    module->function_states = MEMORY_NEW(enum function_state, dictionary->functions.count);
     for (size_t i = 0; i < dictionary->functions.count; i++) {
-        const struct dictionary_function *function = &dictionary->functions.items[i];
-        if (!selection_includes(&counting->selection, dictionary, function)) {
-            array_push(&left_out, dictionary_entry_address(function));
-            continue;
-        }
-        module->function_states[i] = FUNCTION_CHOSEN;
-        ARRAY_EACH (site, &function->sites)
-            if (arch_has_detour(site))
-                array_extend(&module->detours, 1);
+        if (module->function_states[i] == FUNCTION_LEFT_OUT)
+            array_push(&left_out, dictionary_entry_address(&dictionary->functions.items[i]));
+        else
+            module->function_states[i] = FUNCTION_CHOSEN;
     }
-    output_write(output,
-                 (struct record){RECORD_COUNTING,
-                                 .counting = {module->number, {left_out.items, left_out.count}}});
+    output_write(output, (struct record){RECORD_COUNTING,
+                                         .counting = {number, {left_out.items, left_out.count}}});
     if (left_out.count)
         output_notice(output, 0,
                       "--only or --except left %zu of the %zu functions in %s uncounted, and out "
                       "of the sums of instructions",
                       left_out.count, dictionary->functions.count, module->path);
     array_free(&left_out);
+}
+
+/* Decides, once for each module, which functions are counted.  */
+static void choose_functions(struct counting *counting, struct module *module)
+{
+    const struct dictionary *dictionary = &module->binary.dictionary;
+
+    module->function_states = MEMORY_NEW(enum function_state, dictionary->functions.count);
+    for (size_t i = 0; i < dictionary->functions.count; i++) {
+        const struct dictionary_function *function = &dictionary->functions.items[i];
+        if (!selection_includes(&counting->selection, dictionary, function))
+            continue;
+        module->function_states[i] = FUNCTION_CHOSEN;
+        ARRAY_EACH (site, &function->sites)
+            if (arch_has_detour(site))
+                array_extend(&module->detours, 1);
+    }
+    write_counting(module, counting->processes->output);
 }
 
 struct module_code {
@@ -119,18 +129,29 @@ static void give_up(struct counting *counting, const struct module *module, cons
                   module->path, reason);
 }
 
+/* That of its first segment's mapping.  */
+static uint64_t inode_of_module(const struct target *target, const struct mapping *mapping)
+{
+    return proc_inode_at(target->asker.tid,
+                         mapping->bias + mapping->module->binary.segments.items[0].header.p_vaddr);
+}
+
 void switch_module(struct counting *counting, struct target *target, struct loaded_module *loaded,
                    bool on)
 {
     struct module_code code = {0};
     int error;
 
+    if (loaded->silent_inode && loaded->silent_inode != inode_of_module(target, &loaded->mapping)) {
+        loaded->is_present = false;
+        return;
+    }
     if (on && !loaded->annex && loaded->mapping.module->detours.count)
         error = add_annex(target, loaded, &code);
     else
         error = make_code(loaded, on, &code) ? 0 : ENOEXEC;
     if (!error)
-        error = target_patch(target, &loaded->mapping, &code.patches);
+        error = target_patch(target, &loaded->mapping, &code.patches, !on);
     if (error)
         give_up(counting, loaded->mapping.module,
                 error == ENOEXEC ? "its code is not what its dictionary describes"
@@ -189,6 +210,7 @@ void module_loaded(struct counting *counting, struct target *target, const struc
 
     struct loaded_module *loaded = note_loaded(target->process, mapping);
     loaded->is_present = true;
+    loaded->silent_inode = target->remote ? inode_of_module(target, mapping) : 0;
     loaded->counters = target->message->counters + counted->first_slot * sizeof(uint64_t);
     if (!process_is_paused(counting->processes, target->process))
         switch_module(counting, target, loaded, true);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -21,10 +22,15 @@ static void send_command(struct target *target, enum command command)
 }
 
 /* Returns the agent's result, or a negated errno.  */
-static int64_t run_command(struct target *target, enum command command)
+static int64_t perform(struct target *target, enum command command)
 {
     const struct timespec patience = {0, 10000000};
 
+    if (target->remote) {
+        target->message->command = command;
+        return remote_call_agent(target->remote, target->process->program->agent, OPERATION_OBEY,
+                                 target->slab);
+    }
     send_command(target, command);
     while (session_slab_state(target->session, target->slab) == SLAB_ANSWERED)
         if (syscall(SYS_futex, turn_of(target), FUTEX_WAIT, SLAB_ANSWERED, &patience) != 0 &&
@@ -64,13 +70,18 @@ static int send_patches(struct target *target, const struct mapping *mapping,
     message->size = (end - start + page - 1) & -page;
     message->offset = start - segment->header.p_vaddr + segment->header.p_offset;
     snprintf(message->path, sizeof message->path, "%s", mapping->module->path);
-    return (int)-run_command(target, COMMAND_PATCH);
+    return (int)-perform(target, COMMAND_PATCH);
 }
 
-int target_patch(struct target *target, const struct mapping *mapping, patch_array *patches)
+int target_patch(struct target *target, const struct mapping *mapping, patch_array *patches,
+                 bool undoes)
 {
+    struct stat status = {0};
     int error = 0;
 
+    fstat(mapping->module->descriptor, &status);
+    target->message->inode = status.st_ino;
+    target->message->undoes = undoes;
     array_sort(patches, array_compare_keys);
     for (size_t done = 0, sent = 0; done < patches->count && !error; done += sent)
         error = send_patches(target, mapping, patches->items + done, patches->count - done, &sent);
@@ -86,7 +97,7 @@ int target_map_code(struct target *target, uint64_t address, const byte_array *c
         message->address = address + done;
         message->size = code->count - done < CODE_LIMIT ? code->count - done : CODE_LIMIT;
         memcpy(message->code, code->items + done, message->size);
-        error = (int)-run_command(target, COMMAND_MAP_CODE);
+        error = (int)-perform(target, COMMAND_MAP_CODE);
     }
     return error;
 }
@@ -126,7 +137,7 @@ int target_adopt_thread(struct target *target, pid_t tid)
 {
     target->message->count = (uint64_t)tid;
 
-    int64_t base = run_command(target, COMMAND_GIVE_SLAB);
+    int64_t base = perform(target, COMMAND_GIVE_SLAB);
     int error = base < 0 ? (int)-base : halt_add(target->halt, target->asker.pid, tid);
     if (error)
         return error;

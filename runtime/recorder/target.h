@@ -1,13 +1,11 @@
-/* What the recorder can do to a process: map and patch code through its agent, and stop threads
-   to read or set their registers through ptrace.  Threads are stopped only when the process is
-   ending, or when they are older than its agent.  */
+/* What the recorder can do to a process through its agent: map and patch code, and give slabs.  */
 #ifndef TAGPROF_RECORDER_TARGET_H
 #define TAGPROF_RECORDER_TARGET_H
 
-#include "runtime/recorder/halt.h"
+#include "runtime/recorder/remote.h"
 #include "runtime/recorder/session.h"
 
-/* A process whose agent is waiting for commands.  */
+/* A process.  Its agent takes commands if one of its threads is asking, or if all are stopped.  */
 struct target {
     struct session *session;
     uint32_t slab;
@@ -15,11 +13,12 @@ struct target {
     struct message *message;
     struct process *process;
     struct halt *halt;
+    const struct remote *remote; /* If all are stopped.  */
 };
 
 static inline bool target_is_asking(const struct target *target)
 {
-    return target->message;
+    return target->message && !target->remote;
 }
 
 struct code_patch {
@@ -30,7 +29,8 @@ struct code_patch {
 typedef ARRAY(struct code_patch) patch_array;
 
 /* These return 0 or an errno.  A thread that is adopted stays in the halt.  */
-int target_patch(struct target *target, const struct mapping *mapping, patch_array *patches);
+int target_patch(struct target *target, const struct mapping *mapping, patch_array *patches,
+                 bool undoes);
 int target_map_code(struct target *target, uint64_t address, const byte_array *code);
 int target_adopt_thread(struct target *target, pid_t tid);
 

@@ -162,7 +162,7 @@ static void add_frame(const struct process *process, struct call_stack *stack, u
                       uint64_t tags, bool interrupted)
 {
     struct stack_frame frame = {
-        .address = address - !interrupted, .tags = tags, .interrupted = interrupted};
+        .address = address - !interrupted, .pc = address, .tags = tags, .interrupted = interrupted};
     const struct mapping *mapping = process_mapping(process, frame.address);
 
     if (mapping) {

@@ -15,6 +15,7 @@ struct stack_copy {
 struct stack_frame {
     struct module *module; /* Null if the address is in no known mapping.  */
     uint64_t address;      /* In the module's file; for a caller, within its call.  */
+    uint64_t pc;           /* In the process.  */
     uint64_t tags;         /* The tag register, as this frame has it.  */
     bool interrupted;      /* By the sample or by a signal, rather than in a call.  */
     bool in_detour;        /* ADDRESS is that of its site.  */

@@ -7,7 +7,7 @@ static void leave_edge(struct counting *counting, struct target *target, struct 
         output_notice(counting->processes->output, NOTICE_INEXACT,
                       "counters were switched, or a phase ended, while a thread could not be seen "
                       "where it stood: its work in flight is counted on the wrong side");
-    if (target_is_asking(target))
+    if (!target->remote)
         halt_release(&counting->halt, target->asker.pid);
 }
 
@@ -26,7 +26,8 @@ static void set_paused(struct counting *counting, struct process *process, bool 
     process->state = is_paused ? PROCESS_PAUSED : PROCESS_RECORDED;
 }
 
-void switch_process(struct counting *counting, struct target *target, bool is_paused)
+static void change_state(struct counting *counting, struct target *target, bool is_paused,
+                         bool patches)
 {
     if (process_is_paused(counting->processes, target->process) == is_paused)
         return;
@@ -37,13 +38,23 @@ void switch_process(struct counting *counting, struct target *target, bool is_pa
 
     struct edge edge = edge_begin(counting, target, STOP_UNNOTICED);
     ARRAY_EACH (loaded, &target->process->loaded)
-        if (loaded->is_present)
+        if (loaded->is_present && patches)
             switch_module(counting, target, loaded, !is_paused);
     (is_paused ? edge_close_window : edge_open_window)(&edge);
     set_paused(counting, target->process, is_paused);
     leave_edge(counting, target, &edge);
     /* Nothing that becomes of a paused process can spoil its counts.  */
     ending_of(counting, target->asker.process)->was_seen = is_paused;
+}
+
+void switch_process(struct counting *counting, struct target *target, bool is_paused)
+{
+    change_state(counting, target, is_paused, true);
+}
+
+void close_window(struct counting *counting, struct target *target)
+{
+    change_state(counting, target, true, false);
 }
 
 void collect_window(struct counting *counting, struct target *target)

@@ -14,7 +14,9 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
 }
 
+# STRAYS has the processes that a test may have left running.
 teardown() {
+    [[ -z ${STRAYS-} ]] || kill -KILL "${STRAYS[@]}" 2>/dev/null || true
     [[ -z ${PUBLIC_FOLDER-} ]] || rm -rf "$PUBLIC_FOLDER"
 }
 
@@ -103,6 +105,16 @@ equals() {
 contains() {
     [[ $1 == *"$2"* ]] && return
     printf 'expected to find: %s\n              in: %s\n' "$2" "$1" >&2
+    return 1
+}
+
+# eventually COMMAND...: waits up to 20 seconds for it to succeed.
+eventually() {
+    local tries
+    for ((tries = 0; tries < 2000; tries++)); do
+        "$@" && return
+        sleep 0.01
+    done
     return 1
 }
 

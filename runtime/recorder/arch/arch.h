@@ -10,10 +10,36 @@ void arch_order_sampled_registers(const uint64_t *sampled, uint64_t *registers);
 
 /* These act on a stopped thread.  */
 bool arch_read_registers(pid_t tid, uint64_t *registers);
+uint64_t arch_slab_base(pid_t tid);
 bool arch_set_slab_base(pid_t tid, uint64_t base);
 
 /* Has a system call that the stop made fail with EINTR start again.  */
 void arch_hide_interruption(pid_t tid);
+
+/* errand.c: has a stopped thread make a call by way of this code, which then restores its signal
+   mask and its registers from its stack.  So the thread needs no help to get back.  */
+extern const uint8_t arch_errand_code[], arch_errand_code_end[];
+
+struct errand {
+    uint64_t code;     /* Where the process has it.  */
+    uint64_t function; /* Or 0, for the system call of this NUMBER.  */
+    uint64_t number;
+    uint64_t arguments[6];
+    const char *text; /* If there is one, its copy's address is the first argument.  */
+};
+
+struct saved_registers {
+    uint64_t words[40];
+};
+
+bool arch_is_in_system_call(pid_t tid);
+bool arch_start_errand(pid_t tid, const struct errand *errand, struct saved_registers *saved);
+
+/* At a stop for a system call: whether that is the one that restores the signal mask.  */
+bool arch_errand_is_done(pid_t tid, const struct errand *errand, int64_t *result);
+
+/* Puts the thread back as it was, but for its slab base.  */
+void arch_end_errand(pid_t tid, const struct saved_registers *saved);
 
 /* code.c */
 extern const uint64_t arch_jump_reach;

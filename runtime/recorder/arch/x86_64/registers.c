@@ -31,6 +31,13 @@ bool arch_read_registers(pid_t tid, uint64_t *registers)
     return true;
 }
 
+uint64_t arch_slab_base(pid_t tid)
+{
+    struct user_regs_struct r;
+
+    return ptrace(PTRACE_GETREGS, tid, NULL, &r) == 0 ? r.gs_base : 0;
+}
+
 bool arch_set_slab_base(pid_t tid, uint64_t base)
 {
     return ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.gs_base), base) == 0;

@@ -1,0 +1,72 @@
+/* Recording a command from its first instruction to its last.  */
+#include "runtime/recorder/run.h"
+
+#include "runtime/recorder/metadata.h"
+
+static uint64_t nanoseconds(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
+}
+
+static bool follow_command(struct recorder *recorder, struct failure *failure)
+{
+    struct launch *launch = &recorder->launch;
+
+    if (recorder->session.control)
+        recorder_listen(recorder);
+
+    const uint64_t start = monotonic_time();
+    bool started = launch_release(launch, recorder->options->command[0], failure);
+    if (started) {
+        recorder->attributor.last_time = start;
+        thread_born(&recorder->processes, launch->pid, launch->pid, launch->pid, launch->pid,
+                    start);
+        while (!launch_has_ended(launch))
+            recorder_attend(recorder);
+    }
+
+    const uint64_t end = monotonic_time();
+    if (recorder->session.control)
+        session_stop_listening(&recorder->session);
+    if (started)
+        recorder_finish(recorder, end,
+                        (struct summary_record){.status = (uint64_t)launch->status,
+                                                .wall = end - start,
+                                                .user = nanoseconds(launch->usage.ru_utime),
+                                                .system = nanoseconds(launch->usage.ru_stime)});
+    return started;
+}
+
+bool run_command(struct recorder *recorder, struct failure *failure)
+{
+    const struct record_options *options = recorder->options;
+    struct failure no_session;
+    bool has_session = session_create(&recorder->session, &no_session);
+
+    if (!launch_prepare(&recorder->launch, options->command, SESSION_VARIABLE,
+                        has_session ? recorder->session.address : NULL, failure))
+        return false;
+
+    const pid_t pid = recorder->launch.pid;
+    char *path = expand_output_name(options->output, pid, failure);
+    bool has_output = path && output_open(&recorder->output, path, failure);
+    if (!has_output || !(sampler_open(&recorder->sampler, &recorder->events, pid, failure) ||
+                         recorder_fall_back_on_timer(recorder, failure))) {
+        launch_cancel(&recorder->launch);
+        if (has_output)
+            output_close(&recorder->output, false, failure);
+        return false;
+    }
+    recorder_write_events(recorder);
+    write_metadata(&recorder->output, options->command, pid);
+    if (!has_session)
+        output_notice(&recorder->output, NOTICE_INEXACT,
+                      "there are no counts and no run-time tags: %s", no_session.message);
+    else if (options->with_counters)
+        recorder->processes.why_uncounted =
+            "its process ended first, lost TAGPROF_SESSION from its environment, or changed its "
+            "user or namespaces";
+
+    bool ran = follow_command(recorder, failure);
+    return output_close(&recorder->output, ran, failure) && ran;
+}

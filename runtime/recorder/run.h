@@ -1,0 +1,38 @@
+/* What the two kinds of run share: that of a command, and that of a process already running.  */
+#ifndef TAGPROF_RECORDER_RUN_H
+#define TAGPROF_RECORDER_RUN_H
+
+#include "runtime/recorder/counting.h"
+#include "runtime/recorder/launch.h"
+#include "runtime/recorder/recorder.h"
+
+struct recorder {
+    const struct record_options *options;
+    event_array events;
+    struct launch launch;
+    struct output output;
+    struct session session;
+    struct processes processes;
+    struct attributor attributor;
+    struct sampler sampler;
+    struct counting counting;
+};
+
+/* recorder.c: for when the sampler could not be opened, for the reason in FAILURE.  False if the
+   user named events.  */
+bool recorder_fall_back_on_timer(struct recorder *recorder, const struct failure *failure);
+void recorder_write_events(struct recorder *recorder);
+void recorder_listen(struct recorder *recorder);
+
+/* Does what there is to do, and waits a moment for more.  */
+void recorder_attend(struct recorder *recorder);
+
+/* These fill in the rest of SUMMARY.  The second also collects what is left, as of time END.  */
+void recorder_write_summary(struct recorder *recorder, struct summary_record summary);
+void recorder_finish(struct recorder *recorder, uint64_t end, struct summary_record summary);
+
+/* run-command.c and run-attached.c */
+bool run_command(struct recorder *recorder, struct failure *failure);
+bool run_attached(struct recorder *recorder, struct failure *failure);
+
+#endif
