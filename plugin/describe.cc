@@ -308,9 +308,15 @@ void describe_function(const machine_graph &graph, const edit_log &edits,
     described.flags |= function_flags(current_function_decl);
     describer(graph, edits, described).describe();
     describe_stays(edits.stays, described);
-    if (described.ranges.count)
-        emit_insn_after_noloc(assembly_pattern(dictionary_directives(described)), get_insns(),
-                              nullptr);
+    if (!described.ranges.count)
+        return;
+    described.entry = described.ranges.items[0].start;
+
+    // Not in GCC's heap, which searches all its free pages for each object larger than one.
+    static std::string directives;
+    directives = dictionary_directives(described);
+    emit_insn_after_noloc(gen_rtx_ASM_INPUT_loc(VOIDmode, directives.c_str(), BUILTINS_LOCATION),
+                          get_insns(), nullptr);
 }
 
 } // namespace tagprof

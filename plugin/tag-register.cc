@@ -4,7 +4,8 @@
 // call that needs one.  Its own instructions have their tags in the dictionary, and those win
 // over the register.  So the register may go on holding one context through any code that has
 // tags of its own at all of that context's levels.  Each loop, and the function as a whole,
-// keeps the context of its hottest call where that is so, and sets it once.
+// keeps the context of its hottest call where that is so, and sets it once.  The values that are
+// set most often are worked out at the entry, so that setting one is a single load.
 #include "plugin/tagprof.h"
 
 #include "plugin/arch/arch.h"
@@ -119,12 +120,14 @@ tree string_list(const char *text)
     return build_tree_list(NULL_TREE, build_string(strlen(text) + 1, text));
 }
 
-gasm *volatile_asm(const arch::tag_assembly &code, tree base)
+gasm *volatile_asm(const arch::tag_assembly &code, tree base, tree result = NULL_TREE)
 {
     vec<tree, va_gc> *inputs = nullptr;
     vec<tree, va_gc> *outputs = nullptr;
     vec<tree, va_gc> *clobbers = nullptr;
 
+    if (result)
+        vec_safe_push(outputs, build_tree_list(string_list("=m"), result));
     vec_safe_push(code.constraint[0] == '=' ? outputs : inputs,
                   build_tree_list(string_list(code.constraint), base));
     for (const char *name : code.clobbers)
@@ -165,6 +168,8 @@ public:
         FOR_EACH_BB_FN (block, m_fun)
             transform(block);
         gsi_commit_edge_inserts();
+        if (!m_frame)
+            prepare_frequent_values();
     }
 
 private:
@@ -253,15 +258,59 @@ private:
             gsi_insert_on_edge(entry, setting(steady(entry->dest), UNKNOWN_LOCATION));
     }
 
-    gasm *setting(context tags, location_t location) const
+    static gasm *setting_from(const std::string &bits, tree base, location_t location)
     {
-        arch::tag_assembly code =
-            arch::set_tags(tags ? context_bits_symbol(tags) : "", m_frame != NULL_TREE);
+        arch::tag_assembly code = arch::set_tags(bits, TREE_CODE(base) != SSA_NAME);
         code.clobbers.push_back(reg_names[arch::tag_register]);
 
-        gasm *set = volatile_asm(code, m_frame ? frame_word(offsetof(stub_frame, base)) : m_base);
+        gasm *set = volatile_asm(code, base);
         gimple_set_location(set, location);
         return set;
+    }
+
+    gasm *setting(context tags, location_t location)
+    {
+        gasm *set =
+            setting_from(tags ? context_bits_symbol(tags) : "",
+                         m_frame ? frame_word(offsetof(stub_frame, base)) : m_base, location);
+
+        if (tags)
+            m_settings[tags].push_back(set);
+        return set;
+    }
+
+    void prepare_value(context tags)
+    {
+        tree value = create_tmp_var(uint64_type_node);
+        gimple_stmt_iterator at = gsi_for_stmt(SSA_NAME_DEF_STMT(m_base));
+
+        TREE_ADDRESSABLE(value) = true;
+        gsi_insert_after(&at,
+                         volatile_asm(arch::prepare_tags(context_bits_symbol(tags)), m_base, value),
+                         GSI_SAME_STMT);
+        for (gasm *set : m_settings[tags]) {
+            at = gsi_for_stmt(set);
+            gsi_replace(&at, setting_from("", value, gimple_location(set)), false);
+        }
+    }
+
+    void prepare_frequent_values()
+    {
+        const double least_frequency = 3;
+        const size_t most_values = 16;
+        std::multimap<double, context, std::greater<double>> ranked;
+
+        for (const auto &each : m_settings) {
+            double frequency = 0;
+            for (const gasm *set : each.second)
+                frequency += estimated_frequency(gimple_bb(set)->count);
+            if (frequency >= least_frequency)
+                ranked.emplace(frequency, each.first);
+        }
+        while (ranked.size() > most_values)
+            ranked.erase(std::prev(ranked.end()));
+        for (const auto &each : ranked)
+            prepare_value(each.second);
     }
 
     // What the register must hold for STATEMENT, if it holds HELD before it.
@@ -318,6 +367,7 @@ private:
     function *m_fun;
     block_contexts m_contexts;
     std::vector<loop_state> m_loops;
+    std::map<context, std::vector<gasm *>> m_settings;
     bool m_needed = false;
     bool m_has_run_time_tags = false;
     bool m_register_in_use = false;

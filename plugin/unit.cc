@@ -236,9 +236,7 @@ std::string dictionary_directives(const dictionary_function &described)
     // is dropped when the code is.  Functions that share a section share one of these too.
     static std::map<section *, uint64_t> anchors;
     uint64_t anchor =
-        anchors
-            .emplace(function_section(current_function_decl), dictionary_entry_address(&described))
-            .first->second;
+        anchors.emplace(function_section(current_function_decl), described.entry).first->second;
     assembly_sink sink;
 
     has_functions = true;

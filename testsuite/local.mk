@@ -30,8 +30,11 @@ TOOL_ENVIRONMENT = TAGPROF='$(abs_builddir)/tagprof' SOURCE='$(abs_srcdir)' \
 AM_TESTS_ENVIRONMENT = export $(TOOL_ENVIRONMENT) CMOCKA_MESSAGE_OUTPUT=TAP;
 
 .PHONY: bench check-long
-bench: all
-	$(TOOL_ENVIRONMENT) $(srcdir)/testsuite/bench/run bench
+BENCH_PARTS = run scale
+bench: all $(EXTRA_PROGRAMS)
+	for part in $(BENCH_PARTS); do \
+	    $(TOOL_ENVIRONMENT) $(srcdir)/testsuite/bench/$$part bench || exit; \
+	done
 
 check-long: all
 	CSMITH_SEEDS=500 $(MAKE) $(AM_MAKEFLAGS) check

@@ -1,15 +1,9 @@
 #include "lib/base/array.h"
 
-#include <string.h>
-
 void *array_grow(void *items, size_t count, size_t *capacity, size_t extra, size_t size)
 {
-    if (!items || extra > *capacity - count) {
-        *capacity = count + (extra > count ? extra : count);
-        items = memory_resize(items, *capacity, size);
-    }
-    memset((char *)items + count * size, 0, extra * size);
-    return items;
+    *capacity = count + (extra > count ? extra : count);
+    return memory_resize(items, *capacity, size);
 }
 
 const void *array_search(const void *items, size_t count, size_t size, uint64_t key)

@@ -20,24 +20,34 @@ typedef ARRAY(uint32_t) index_array;
 typedef ARRAY(uint64_t) number_array;
 typedef ARRAY(const char *) string_array;
 
-/* Returns ITEMS with EXTRA zeroed items after the first COUNT.  */
+/* Returns ITEMS with room for EXTRA items after the first COUNT.  */
 void *array_grow(void *items, size_t count, size_t *capacity, size_t extra, size_t size)
     __attribute__((returns_nonnull));
 
+/* Makes room for EXTRA more items.  */
+#define array_reserve(array, extra)                                                \
+    (void)((array)->items && (extra) <= (array)->capacity - (array)->count         \
+               ? NULL                                                              \
+               : ((array)->items = (__typeof__((array)->items))array_grow(         \
+                      (array)->items, (array)->count, &(array)->capacity, (extra), \
+                      sizeof *(array)->items)))
+
 /* Appends EXTRA zeroed items and returns the first of them.  */
-#define array_extend(array, extra)                                                               \
-    __extension__({                                                                              \
-        size_t extra_ = (extra);                                                                 \
-        (array)->items = (__typeof__((array)->items))array_grow(                                 \
-            (array)->items, (array)->count, &(array)->capacity, extra_, sizeof *(array)->items); \
-        (array)->count += extra_;                                                                \
-        (array)->items + (array)->count - extra_;                                                \
+#define array_extend(array, extra)                                     \
+    __extension__({                                                    \
+        size_t extra_ = (extra);                                       \
+        array_reserve(array, extra_);                                  \
+        __builtin_memset((void *)((array)->items + (array)->count), 0, \
+                         extra_ * sizeof *(array)->items);             \
+        (array)->count += extra_;                                      \
+        (array)->items + (array)->count - extra_;                      \
     })
 
-#define array_push(array, ...)                           \
-    __extension__({                                      \
-        __typeof__(*(array)->items) item_ = __VA_ARGS__; \
-        (void)(*array_extend(array, 1) = item_);         \
+#define array_push(array, ...)                            \
+    __extension__({                                       \
+        __typeof__(*(array)->items) item_ = __VA_ARGS__;  \
+        array_reserve(array, 1);                          \
+        (void)((array)->items[(array)->count++] = item_); \
     })
 
 #define array_last(array) ((array)->items + (array)->count - 1)

@@ -10,6 +10,10 @@ void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull));
 void *memory_resize(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *memory_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
+/* Has the heap use huge pages, where the kernel grants them, for about the next SIZE bytes.  That
+   saves most of the time that fresh memory takes.  */
+void memory_expect(size_t size);
+
 #define MEMORY_NEW(type, count) ((type *)memory_new((count), sizeof(type)))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 

@@ -3,6 +3,11 @@
 #include <elfutils/libdwelf.h>
 #include <string.h>
 
+/* About what its readers allocate for each byte of a dictionary.  */
+enum {
+    MEMORY_PER_BYTE = 16
+};
+
 static void read_segments(struct binary *binary)
 {
     size_t count = 0;
@@ -24,13 +29,16 @@ static bool read_dictionary(struct binary *binary, struct failure *failure)
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         GElf_Shdr header;
         Elf_Scn *section = binary_section(binary, names[i], &header);
+        if (section)
+            memory_expect(MEMORY_PER_BYTE * header.sh_size);
+
         Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
         if (data && data->d_buf)
             put_bytes(&binary->encoded, data->d_buf, data->d_size);
     }
     if (binary->encoded.count && binary->segments.count == 0)
         return FAIL(failure, "it is an object file; link it first");
-    if (dictionary_read(&binary->dictionary, binary->encoded.items, binary->encoded.count, failure))
+    if (dictionary_skim(&binary->dictionary, binary->encoded.items, binary->encoded.count, failure))
         return true;
     dictionary_free(&binary->dictionary);
     array_free(&binary->encoded);

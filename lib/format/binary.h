@@ -15,8 +15,8 @@ struct binary {
     Elf *elf;
     ARRAY(struct binary_segment) segments; /* The loadable ones.  */
     struct cursor build_id;
-    byte_array encoded; /* The dictionary's bytes; empty without one.  */
-    struct dictionary dictionary;
+    byte_array encoded;           /* The dictionary's bytes; empty without one.  */
+    struct dictionary dictionary; /* Skimmed.  */
 };
 
 /* Even on failure BINARY is usable, with whatever could be read, and is to be freed.  The

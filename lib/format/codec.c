@@ -4,8 +4,11 @@
 
 void put_bytes(byte_array *out, const void *bytes, size_t size)
 {
-    if (size)
-        memcpy(array_extend(out, size), bytes, size);
+    if (!size)
+        return;
+    array_reserve(out, size);
+    memcpy(out->items + out->count, bytes, size);
+    out->count += size;
 }
 
 void put_number(byte_array *out, uint64_t number)
@@ -55,7 +58,7 @@ struct cursor get_bytes(struct cursor *in, uint64_t size)
     return part;
 }
 
-uint64_t get_number(struct cursor *in)
+uint64_t get_long_number(struct cursor *in)
 {
     uint64_t number = 0;
 
@@ -68,12 +71,6 @@ uint64_t get_number(struct cursor *in)
     }
     cursor_reject(in);
     return 0;
-}
-
-int64_t get_signed(struct cursor *in)
-{
-    uint64_t number = get_number(in);
-    return (int64_t)(number & 1 ? ~(number >> 1) : number >> 1);
 }
 
 const char *get_string(struct cursor *in)
@@ -95,14 +92,4 @@ uint64_t get_fixed(struct cursor *in, size_t size)
     while (bytes.left--)
         number = number << 8 | bytes.next[bytes.left];
     return number;
-}
-
-uint32_t get_index(struct cursor *in, uint64_t limit)
-{
-    uint64_t index = get_number(in);
-
-    if (index < limit && index < NO_INDEX)
-        return (uint32_t)index;
-    cursor_reject(in);
-    return 0;
 }

@@ -22,12 +22,35 @@ struct cursor {
 
 void cursor_reject(struct cursor *in);
 struct cursor get_bytes(struct cursor *in, uint64_t size);
-uint64_t get_number(struct cursor *in);
-int64_t get_signed(struct cursor *in);
+uint64_t get_long_number(struct cursor *in);
 const char *get_string(struct cursor *in);
 uint64_t get_fixed(struct cursor *in, size_t size);
 
+/* Most have one byte, and a program waits while its dictionary is read.  */
+static inline uint64_t get_number(struct cursor *in)
+{
+    if (!in->left || *in->next >= 0x80)
+        return get_long_number(in);
+    in->left--;
+    return *in->next++;
+}
+
+static inline int64_t get_signed(struct cursor *in)
+{
+    uint64_t number = get_number(in);
+
+    return (int64_t)(number & 1 ? ~(number >> 1) : number >> 1);
+}
+
 /* A number that must be less than LIMIT.  */
-uint32_t get_index(struct cursor *in, uint64_t limit);
+static inline uint32_t get_index(struct cursor *in, uint64_t limit)
+{
+    uint64_t index = get_number(in);
+
+    if (index < limit && index < NO_INDEX)
+        return (uint32_t)index;
+    cursor_reject(in);
+    return 0;
+}
 
 #endif

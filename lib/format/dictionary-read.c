@@ -10,6 +10,7 @@ enum {
 struct record {
     uint64_t offset;
     uint64_t kind;
+    struct cursor body;
     struct cursor tables[TABLE_LIMIT]; /* Empty where the record has none.  */
 };
 
@@ -120,6 +121,23 @@ static void read_steps(struct cursor *in, struct dictionary_function *function)
     }
 }
 
+/* Moves RANGE on to the next.  *SEGMENT is the last edge that was one of FUNCTION's segments.  */
+static inline void read_range(struct cursor *in, const struct dictionary_function *function,
+                              struct dictionary_range *range, uint32_t *segment)
+{
+    int64_t head = get_signed(in);
+    uint32_t bits = take_digit(&head, 16);
+
+    range->kind = bits & 3;
+    range->edge = *segment + (uint32_t)head;
+    range->start = bits & 8 ? get_fixed(in, 8) : range->end;
+    if (bits & 4)
+        range->context = get_index(in, NO_INDEX);
+    range->end = range->start + get_index(in, NO_INDEX);
+    if (range->edge < function->segment_count)
+        *segment = range->edge;
+}
+
 static void read_ranges(struct cursor *in, const struct dictionary_unit *unit,
                         struct dictionary_function *function)
 {
@@ -127,38 +145,60 @@ static void read_ranges(struct cursor *in, const struct dictionary_unit *unit,
     uint32_t segment = 0;
 
     while (in->left) {
-        int64_t head = get_signed(in);
-        uint32_t bits = take_digit(&head, 16);
-
-        range.kind = bits & 3;
-        range.edge = advance(in, segment, head, function->graph.edges.count);
-        range.start = bits & 8 ? get_fixed(in, 8) : range.end;
-        if (bits & 4)
-            range.context = get_index(in, unit->contexts.count);
-        range.end = range.start + get_index(in, NO_INDEX);
-        if (range.edge < function->segment_count)
-            segment = range.edge;
+        read_range(in, function, &range, &segment);
+        if (range.edge >= function->graph.edges.count || range.context >= unit->contexts.count)
+            cursor_reject(in);
         array_push(&function->ranges, range);
     }
 }
 
-static void read_sites(struct cursor *in, struct dictionary_function *function)
+/* Adds the places of the next function to DICTIONARY, and notes where each of its ranges STARTS. */
+static void skim_ranges(struct cursor *in, struct dictionary *dictionary, number_array *starts)
 {
+    const struct dictionary_function unknown = {0};
+    struct dictionary_place *place = NULL;
+    struct dictionary_range range = {0};
+    uint32_t segment = 0;
+
+    starts->count = 0;
+    while (in->left) {
+        read_range(in, &unknown, &range, &segment);
+        array_push(starts, range.start);
+        if (range.start >= range.end)
+            continue;
+        if (!place || place->end != range.start) {
+            place = array_extend(&dictionary->places, 1);
+            place->start = range.start;
+            place->function = (uint32_t)dictionary->functions.count;
+        }
+        place->end = range.end;
+    }
+}
+
+/* Every counter has a site.  */
+static void read_sites(struct cursor *in, const number_array *starts,
+                       struct dictionary_function *function)
+{
+    const size_t most = in->left / 2;
     uint32_t range = 0;
 
+    if (most)
+        array_reserve(&function->sites, most);
     while (in->left) {
         uint64_t head = get_number(in);
         struct dictionary_site site = {.kind =
                                            advance(in, 0, (int64_t)(head & 7), SITE_KIND_COUNT)};
 
-        range = advance(in, range, (int64_t)(head >> 3), function->ranges.count);
-        site.counter = get_index(in, function->steps.count);
+        range = advance(in, range, (int64_t)(head >> 3), starts->count);
+        site.counter = get_index(in, most);
         if (site.kind == SITE_ADD_REGISTER)
             site.reg = get_index(in, 32);
-        if (range >= function->ranges.count)
+        if (in->damaged)
             return;
-        site.address = function->ranges.items[range].start;
+        site.address = starts->items[range];
         array_push(&function->sites, site);
+        if (site.counter >= function->counter_count)
+            function->counter_count = site.counter + 1;
     }
 }
 
@@ -243,9 +283,48 @@ static void read_lines(struct cursor *in, const struct dictionary_unit *unit,
     array_free(&whole.ranges);
 }
 
-static bool read_function(struct record *record, const struct dictionary *dictionary,
+static bool split_tables(struct cursor body, struct record *record)
+{
+    while (body.left) {
+        uint64_t table = get_number(&body);
+        struct cursor content = get_bytes(&body, get_number(&body));
+        if (table < TABLE_LIMIT)
+            record->tables[table] = content;
+    }
+    return !body.damaged;
+}
+
+bool dictionary_expand(const struct dictionary *dictionary, size_t index)
+{
+    struct dictionary_function *function = &dictionary->functions.items[index];
+    const struct dictionary_unit *unit = dictionary_unit_of(dictionary, function);
+    struct record record = {0};
+
+    if (function->encoded.left) {
+        split_tables(function->encoded, &record);
+        read_graph(&record.tables[DICTIONARY_GRAPH], function);
+        read_steps(&record.tables[DICTIONARY_STEPS], function);
+        read_ranges(&record.tables[DICTIONARY_RANGES], unit, function);
+        read_stays(&record.tables[DICTIONARY_STAYS], function);
+        read_frames(&record.tables[DICTIONARY_FRAMES], unit, function);
+        read_lines(&record.tables[DICTIONARY_LINES], unit, function);
+        function->encoded.left = 0;
+        function->encoded.damaged = !is_whole(&record) || !function->ranges.count ||
+                                    function->steps.count != function->counter_count;
+    }
+    return !function->encoded.damaged;
+}
+
+struct skimming {
+    struct dictionary *dictionary;
+    struct table entries;
+    number_array starts;
+};
+
+static bool skim_function(struct skimming *skimming, struct record *record,
                           struct dictionary_function *function)
 {
+    struct dictionary *dictionary = skimming->dictionary;
     struct cursor *head = &record->tables[DICTIONARY_HEAD];
     uint64_t offset = get_fixed(head, 4);
     const struct dictionary_unit *unit = array_floor(&dictionary->units, offset);
@@ -256,58 +335,50 @@ static bool read_function(struct record *record, const struct dictionary *dictio
     function->symbol = get_index(head, unit->strings.count);
     function->flags = get_index(head, NO_INDEX);
     function->context = get_index(head, unit->contexts.count);
-
-    read_graph(&record->tables[DICTIONARY_GRAPH], function);
-    read_steps(&record->tables[DICTIONARY_STEPS], function);
-    read_ranges(&record->tables[DICTIONARY_RANGES], unit, function);
-    read_sites(&record->tables[DICTIONARY_SITES], function);
-    read_stays(&record->tables[DICTIONARY_STAYS], function);
-    read_frames(&record->tables[DICTIONARY_FRAMES], unit, function);
-    read_lines(&record->tables[DICTIONARY_LINES], unit, function);
+    function->encoded = record->body;
+    skim_ranges(&record->tables[DICTIONARY_RANGES], dictionary, &skimming->starts);
+    read_sites(&record->tables[DICTIONARY_SITES], &skimming->starts, function);
     return is_whole(record);
 }
 
 /* Linkers keep the records of code that they dropped, with the address 0 or -1, and of code
    that they merged, with the address of the copy that stays.  */
-static bool is_linked(const struct dictionary_function *function, struct table *entries)
+static bool is_linked(uint64_t entry, struct table *entries)
 {
-    if (function->ranges.count == 0)
-        return false;
-
-    uint64_t entry = dictionary_entry_address(function);
     uint32_t known = table_count(entries);
+
     return entry != 0 && entry < INT64_MAX && table_intern(entries, &entry, sizeof entry) == known;
 }
 
-static bool add_function(struct dictionary *dictionary, struct record *record,
-                         struct table *entries)
+static bool add_function(struct skimming *skimming, struct record *record)
 {
+    struct dictionary *dictionary = skimming->dictionary;
     struct dictionary_function function = {0};
-    bool whole = read_function(record, dictionary, &function);
+    const size_t places = dictionary->places.count;
+    bool whole = skim_function(skimming, record, &function);
 
-    if (whole && is_linked(&function, entries)) {
-        for (uint32_t i = 0; i < function.ranges.count; i++)
-            array_push(&dictionary->places,
-                       {function.ranges.items[i].start, (uint32_t)dictionary->functions.count, i});
+    if (dictionary->places.count > places)
+        function.entry = dictionary->places.items[places].start;
+    if (whole && is_linked(function.entry, &skimming->entries)) {
         array_push(&dictionary->functions, function);
     } else {
+        dictionary->places.count = places;
         dictionary_function_free(&function);
     }
     return whole;
 }
 
-static bool split_record(struct cursor *in, struct record *record)
+static bool split_record(struct cursor *in, enum dictionary_record wanted, struct record *record)
 {
     record->kind = get_number(in);
+    record->body = get_bytes(in, get_number(in));
+    return !in->damaged && (record->kind != wanted || split_tables(record->body, record));
+}
 
-    struct cursor body = get_bytes(in, get_number(in));
-    while (body.left) {
-        uint64_t table = get_number(&body);
-        struct cursor content = get_bytes(&body, get_number(&body));
-        if (table < TABLE_LIMIT)
-            record->tables[table] = content;
-    }
-    return !in->damaged && !body.damaged;
+static bool damaged_at(uint64_t offset, struct failure *failure)
+{
+    return FAIL(failure, "its dictionary is damaged at byte %llu; build it again",
+                (unsigned long long)offset);
 }
 
 /* Reads the records of one KIND.  A function may come before its unit, hence two passes.  */
@@ -315,7 +386,7 @@ static bool read_records(struct dictionary *dictionary, struct cursor in,
                          enum dictionary_record kind, struct failure *failure)
 {
     const size_t size = in.left;
-    struct table entries = {0};
+    struct skimming skimming = {.dictionary = dictionary};
     bool whole = true;
 
     while (whole && in.left) {
@@ -331,20 +402,22 @@ static bool read_records(struct dictionary *dictionary, struct cursor in,
                          (unsigned long long)version, DICTIONARY_VERSION);
             break;
         }
-        whole = split_record(&in, &record);
+        whole = split_record(&in, kind, &record);
+        dictionary->source_size +=
+            record.tables[DICTIONARY_LINES].left + record.tables[DICTIONARY_FRAMES].left;
         if (whole && record.kind == kind)
             whole = kind == DICTIONARY_UNIT
                         ? read_unit(&record, array_extend(&dictionary->units, 1))
-                        : add_function(dictionary, &record, &entries);
+                        : add_function(&skimming, &record);
         if (!whole)
-            failure_set(failure, "its dictionary is damaged at byte %llu; build it again",
-                        (unsigned long long)record.offset);
+            damaged_at(record.offset, failure);
     }
-    table_free(&entries);
+    table_free(&skimming.entries);
+    array_free(&skimming.starts);
     return whole;
 }
 
-bool dictionary_read(struct dictionary *dictionary, const void *bytes, size_t size,
+bool dictionary_skim(struct dictionary *dictionary, const void *bytes, size_t size,
                      struct failure *failure)
 {
     struct cursor in = {bytes, size, false};
@@ -355,4 +428,17 @@ bool dictionary_read(struct dictionary *dictionary, const void *bytes, size_t si
         return false;
     array_sort(&dictionary->places, array_compare_keys);
     return true;
+}
+
+bool dictionary_read(struct dictionary *dictionary, const void *bytes, size_t size,
+                     struct failure *failure)
+{
+    bool whole = dictionary_skim(dictionary, bytes, size, failure);
+
+    for (size_t i = 0; whole && i < dictionary->functions.count; i++)
+        whole = dictionary_expand(dictionary, i) ||
+                damaged_at((uint64_t)(dictionary->functions.items[i].encoded.next -
+                                      (const uint8_t *)bytes),
+                           failure);
+    return whole;
 }

@@ -6,12 +6,17 @@ const struct dictionary_range *dictionary_find(const struct dictionary *dictiona
 {
     const struct dictionary_place *place = array_floor(&dictionary->places, address);
 
-    if (!place)
+    if (!place || address >= place->end || !dictionary_expand(dictionary, place->function))
         return NULL;
     *function = &dictionary->functions.items[place->function];
 
-    const struct dictionary_range *range = &(*function)->ranges.items[place->range];
-    return address < range->end ? range : NULL;
+    /* Modulo 2^64 from the entry, the cold part comes last wherever it is.  */
+    const struct dictionary_range *range = (*function)->ranges.items;
+    const uint64_t entry = (*function)->entry;
+    for (size_t count = (*function)->ranges.count; count > 1; count -= count / 2)
+        if (range[count / 2].start - entry <= address - entry)
+            range += count / 2;
+    return range->start <= address && address < range->end ? range : NULL;
 }
 
 const struct dictionary_unit *dictionary_unit_of(const struct dictionary *dictionary,

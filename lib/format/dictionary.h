@@ -170,32 +170,44 @@ struct dictionary_function {
     uint32_t symbol;
     uint32_t flags;
     uint32_t context; /* Of the function as a whole.  */
+    uint64_t entry;
+    uint32_t counter_count;
+    ARRAY(struct dictionary_site) sites;
+    struct cursor encoded; /* Its tables, until the rest has been read from them.  */
+
     uint32_t segment_count;
     struct flow_graph graph;
     byte_array link_kinds; /* For each edge after the segments.  */
     ARRAY(int64_t) steps;  /* For each counter: what it gains each time its edge runs.  */
-    ARRAY(struct dictionary_site) sites;
     ARRAY(struct dictionary_stay) stays;
     ARRAY(struct dictionary_frame) frames;
     ARRAY(struct dictionary_range) ranges; /* From the entry on; the cold part comes last.  */
 };
 
-/* Where a range is in a linked file.  */
+/* Where a function, or its cold part, is in a linked file.  */
 struct dictionary_place {
     uint64_t start;
+    uint64_t end;
     uint32_t function;
-    uint32_t range;
 };
 
 struct dictionary {
     ARRAY(struct dictionary_unit) units;
     ARRAY(struct dictionary_function) functions;
     ARRAY(struct dictionary_place) places; /* By address.  */
+    size_t source_size;                    /* The bytes of its line and inline tables.  */
 };
 
 /* Reads a linked file's dictionary.  The strings point into BYTES.  Free DICTIONARY either way.  */
 bool dictionary_read(struct dictionary *dictionary, const void *bytes, size_t size,
                      struct failure *failure);
+
+/* The same, but only as much of each function as it takes to switch its sites on.  The rest is
+   read by dictionary_find, or by dictionary_expand, which is false if that is damaged.  */
+bool dictionary_skim(struct dictionary *dictionary, const void *bytes, size_t size,
+                     struct failure *failure);
+bool dictionary_expand(const struct dictionary *dictionary, size_t function);
+
 void dictionary_free(struct dictionary *dictionary);
 void dictionary_unit_free(struct dictionary_unit *unit);
 void dictionary_function_free(struct dictionary_function *function);
@@ -220,11 +232,6 @@ static inline size_t dictionary_reading_size(const struct dictionary_function *f
    reading, or the function's tree is no tree.  */
 int64_t *dictionary_frequencies(const struct dictionary_function *function, const uint64_t *values,
                                 size_t count);
-
-static inline uint64_t dictionary_entry_address(const struct dictionary_function *function)
-{
-    return function->ranges.items[0].start;
-}
 
 /* The compiler does not know addresses.  It describes code by labels, which stand in the
    address fields above, and the writer leaves arithmetic on them to a sink.  */

@@ -197,8 +197,7 @@ static const struct dictionary_function *function_at(const struct recorded_modul
 {
     const struct dictionary_function *function;
 
-    return dictionary_find(&module->dictionary, entry, &function) &&
-                   dictionary_entry_address(function) == entry
+    return dictionary_find(&module->dictionary, entry, &function) && function->entry == entry
                ? function
                : NULL;
 }

@@ -155,9 +155,9 @@ static void show_graph(const struct inspection *inspection, const struct shown_f
 
     putc('\n', out);
     print_line(out, false, STYLE_PLAIN,
-               "function %s at %#" PRIx64 ", %s:%u: %u blocks, %zu counters", name,
-               dictionary_entry_address(function), strings[function->frames.items[0].file],
-               function->frames.items[0].line, function->segment_count, function->steps.count);
+               "function %s at %#" PRIx64 ", %s:%u: %u blocks, %zu counters", name, function->entry,
+               strings[function->frames.items[0].file], function->frames.items[0].line,
+               function->segment_count, function->steps.count);
     free(name);
     if (flow_solver_init(&solver, &function->graph) && (function->flags & FUNCTION_COUNTED))
         show_edges(shown, &solver,
@@ -251,12 +251,11 @@ static void show_summary(const struct inspection *inspection, FILE *out)
         ARRAY_EACH (range, &function->ranges)
             code += range->end - range->start;
     }
-    print_line(
-        out, false, STYLE_PLAIN,
-        "%s: %zu functions, %zu blocks, %zu counters, %zu sites; %zu bytes of dictionary for "
-        "%" PRIu64 " of code",
-        inspection->path, dictionary->functions.count, blocks, counters, sites, inspection->size,
-        code);
+    print_line(out, false, STYLE_PLAIN,
+               "%s: %zu functions, %zu blocks, %zu counters, %zu sites; %" PRIu64 " bytes of code; "
+               "%zu of dictionary, with %zu in line and inline tables",
+               inspection->path, dictionary->functions.count, blocks, counters, sites, code,
+               inspection->size, dictionary->source_size);
     ARRAY_EACH (unit, &dictionary->units)
         show_unit(unit, out);
 }

@@ -59,6 +59,10 @@ tag_assembly read_tags();
 // Sets the register to the base, with the context_bits at the symbol BITS applied if there is one.
 tag_assembly set_tags(const std::string &bits, bool base_is_in_memory);
 
+// Stores in its first operand, which is in memory, what that would put in the register.  The base
+// is the second.
+tag_assembly prepare_tags(const std::string &bits);
+
 // What a site changes while it is on.  No call or return carries a value in these.
 HARD_REG_SET site_clobbers();
 

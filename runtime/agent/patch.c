@@ -7,6 +7,10 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+enum {
+    POPULATE_WRITE = 23 /* Since Linux 5.14.  */
+};
+
 static long map_file(const struct message *message, const char *path)
 {
     long file = SYSTEM(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -89,6 +93,9 @@ long patch_code(const struct message *message)
     long copy = map_copy(message, &is_blank);
     if (failed(copy))
         return copy;
+    /* One call is cheaper than a fault for nearly every page.  */
+    if (message->count > 8 * message->size / SMALLEST_PAGE)
+        SYSTEM(madvise, copy, message->size, POPULATE_WRITE);
     if (has_changes || is_blank)
         copy_changes((uint64_t *)copy, code, message->size);
     for (const struct patch *patch = message->patches; patch < message->patches + message->count;

@@ -71,15 +71,26 @@ void greet_module(struct counting *counting, struct target *target, const struct
         prepare_program(counting, target);
     if (mapping && module_is_instrumented(mapping->module)) {
         process_announce(target->process, mapping->module);
-        module_number(mapping->module, counting->processes->output);
         if (counting->with_counters)
             module_loaded(counting, target, mapping);
+        array_push(&counting->greeted, mapping->module);
     } else {
         output_notice(counting->processes->output, NOTICE_INEXACT,
                       "%s was built with the plugin, but its dictionary cannot be found; keep its "
                       "sections " DICTIONARY_SECTION " and " DICTIONARY_UNIT_SECTION,
                       mapping ? mapping->module->path : "a module");
     }
+}
+
+void write_greeted_modules(struct counting *counting)
+{
+    ARRAY_EACH (each, &counting->greeted) {
+        struct module *module = *each;
+        module_number(module, counting->processes->output);
+        if (module->function_states && !module->is_known_as_counted)
+            write_counting(module, counting->processes->output);
+    }
+    counting->greeted.count = 0;
 }
 
 /* Its code is about to go, and must not be patched any more.  */
@@ -152,6 +163,7 @@ static void answer(struct counting *counting, uint32_t slab)
     target.process = process_of_slab(counting, &target.asker);
     serve(counting, &target);
     target_finish(&target);
+    write_greeted_modules(counting);
 }
 
 static void collect(struct counting *counting, uint32_t slab)
@@ -225,4 +237,5 @@ void counting_free(struct counting *counting)
     table_free(&counting->selection.matched);
     array_free(&counting->halt.threads);
     array_free(&counting->counters);
+    array_free(&counting->greeted);
 }

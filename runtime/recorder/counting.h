@@ -38,6 +38,7 @@ struct counting {
     struct halt halt;
     uint64_t halted_at; /* When a process that was ending last had its threads stopped.  */
     number_array counters;
+    ARRAY(struct module *) greeted;
 };
 
 /* counting.c: answers the agents, and collects the slabs of threads that have ended.  */
@@ -51,6 +52,9 @@ void counting_free(struct counting *counting);
 void catch_up(struct counting *counting);
 struct process *process_of_slab(struct counting *counting, const struct slab_entry *entry);
 void greet_module(struct counting *counting, struct target *target, const struct mapping *mapping);
+
+/* Afterwards, so that their process need not wait for it.  */
+void write_greeted_modules(struct counting *counting);
 
 /* prepare.c */
 void prepare_program(struct counting *counting, struct target *target);

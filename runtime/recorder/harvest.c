@@ -75,7 +75,7 @@ static struct record_numbers take_reading(const struct slab_history *history,
     const uint32_t found = table_find(&history->credits, &function, sizeof(void *));
 
     if (found == NO_INDEX)
-        return (struct record_numbers){counters, function->steps.count};
+        return (struct record_numbers){counters, function->counter_count};
 
     number_array *credit = table_value(&history->credits, found);
     for (size_t i = 0; i < function->steps.count; i++)
@@ -104,7 +104,7 @@ static void write_instructions(struct output *output, struct module *module,
     }
     output_write(output, (struct record){RECORD_INSTRUCTIONS,
                                          .instructions = {module->number,
-                                                          dictionary_entry_address(function),
+                                                          function->entry,
                                                           {counts.items, counts.count}}});
     array_free(&counts);
     if (!is_straight)
@@ -144,7 +144,9 @@ static void harvest_module(struct counting *counting, const struct slab_entry *o
             history, function,
             counting->counters.items + counted->first_slot + module->first_counters.items[i]);
 
-        if (all_zero(reading.items, reading.count))
+        /* The report will say so if the dictionary is damaged.  */
+        if (all_zero(reading.items, reading.count) ||
+            !dictionary_expand(&module->binary.dictionary, i))
             continue;
         if (module->function_states[i] != FUNCTION_DESCRIBED)
             write_instructions(output, module, function);
@@ -152,7 +154,7 @@ static void harvest_module(struct counting *counting, const struct slab_entry *o
 
         struct counters_record record = {
             owner->tid ? thread_number(counting->processes, owner->pid, owner->tid) : 0,
-            module->number, dictionary_entry_address(function), reading};
+            module->number, function->entry, reading};
         output_write(output, (struct record){RECORD_COUNTERS, .counters = record});
 
         struct ending *ending = ending_of(counting, owner->process);

@@ -40,6 +40,7 @@ struct module {
         FUNCTION_CHOSEN,
         FUNCTION_DESCRIBED
     } * function_states;
+    bool is_known_as_counted; /* To the recording.  */
 };
 
 struct module_cache {

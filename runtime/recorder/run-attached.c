@@ -110,6 +110,7 @@ static bool attach(struct recorder *recorder, struct failure *failure)
         attached = start_sampling(recorder, failure);
     }
     halt_release(remote.halt, 0);
+    write_greeted_modules(&recorder->counting);
     return attached ||
            FAIL(failure, "cannot attach to process %d: %s", (int)remote.pid, failure->message);
 }

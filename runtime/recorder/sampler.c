@@ -8,6 +8,7 @@
 
 enum {
     LARGEST_RING = 4 << 20,
+    NEWS_RING = 512 << 10,
     SMALLEST_RING = 32 << 10,
     ALL_RINGS = 256 << 20,
 };
@@ -61,9 +62,10 @@ static int open_rings_of_size(struct sampler *sampler, size_t size)
     return 0;
 }
 
-static bool open_rings(struct sampler *sampler, struct failure *failure)
+static bool open_rings(struct sampler *sampler, bool with_samples, struct failure *failure)
 {
-    for (size_t size = wanted_ring_size(); size >= SMALLEST_RING; size /= 2) {
+    for (size_t size = with_samples ? wanted_ring_size() : NEWS_RING; size >= SMALLEST_RING;
+         size /= 2) {
         int error = open_rings_of_size(sampler, size);
         if (error != ENOMEM)
             return !error || FAIL(failure, "%s", event_refusal(error));
@@ -121,7 +123,7 @@ static bool follow_threads(struct sampler *sampler, const event_array *events,
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 
-    bool opened = open_rings(sampler, failure);
+    bool opened = open_rings(sampler, events->count, failure);
     ARRAY_EACH (tid, threads)
         opened = opened && follow_thread(sampler, events, (pid_t)*tid, start, failure);
     if (!opened)

@@ -64,6 +64,11 @@ static bool any_matches(struct selection *selection, const string_array *pattern
 bool selection_includes(struct selection *selection, const struct dictionary *dictionary,
                         const struct dictionary_function *function)
 {
+    if (!selection->only->count && !selection->except->count)
+        return true;
+    if (!dictionary_expand(dictionary, (size_t)(function - dictionary->functions.items)))
+        return false;
+
     const struct dictionary_unit *unit = dictionary_unit_of(dictionary, function);
     bool is_wanted =
         selection->only->count == 0 || any_matches(selection, selection->only, unit, function);

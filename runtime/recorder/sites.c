@@ -12,7 +12,7 @@ static uint64_t number_counters(struct module *module)
         array_push(&module->first_counters, 0);
         ARRAY_EACH (function, &module->binary.dictionary.functions)
             array_push(&module->first_counters,
-                       *array_last(&module->first_counters) + function->steps.count);
+                       *array_last(&module->first_counters) + function->counter_count);
     }
     return *array_last(&module->first_counters);
 }
@@ -38,9 +38,10 @@ void write_counting(struct module *module, struct output *output)
     const uint32_t number = module_number(module, output);
     number_array left_out = {0};
 
+    module->is_known_as_counted = true;
     for (size_t i = 0; i < dictionary->functions.count; i++) {
         if (module->function_states[i] == FUNCTION_LEFT_OUT)
-            array_push(&left_out, dictionary_entry_address(&dictionary->functions.items[i]));
+            array_push(&left_out, dictionary->functions.items[i].entry);
         else
             module->function_states[i] = FUNCTION_CHOSEN;
     }
@@ -69,7 +70,6 @@ static void choose_functions(struct counting *counting, struct module *module)
             if (arch_has_detour(site))
                 array_extend(&module->detours, 1);
     }
-    write_counting(module, counting->processes->output);
 }
 
 struct module_code {
@@ -84,6 +84,7 @@ static bool make_code(const struct loaded_module *loaded, bool on, struct module
     const struct dictionary *dictionary = &module->binary.dictionary;
 
     code->patches.count = code->annex.count = 0;
+    array_reserve(&code->patches, 2 * *array_last(&module->first_counters));
     for (size_t i = 0; i < dictionary->functions.count; i++) {
         if (module->function_states[i] == FUNCTION_LEFT_OUT)
             continue;

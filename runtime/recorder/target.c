@@ -44,47 +44,63 @@ void target_finish(struct target *target)
     send_command(target, COMMAND_DONE);
 }
 
-/* Sends the first patches that one message and one segment hold, and says how many in *SENT.  */
+static bool is_within(const struct binary_segment *segment, const struct code_patch *patch)
+{
+    return patch->address - segment->header.p_vaddr < segment->header.p_memsz;
+}
+
+/* Sends those of the COUNT PATCHES that are for SEGMENT.  */
 static int send_patches(struct target *target, const struct mapping *mapping,
-                        const struct code_patch *patches, size_t count, size_t *sent)
+                        const struct binary_segment *segment, const struct code_patch *patches,
+                        size_t count)
 {
     const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
-    const struct binary_segment *segment =
-        binary_segment_at(&mapping->module->binary, patches->address);
     struct message *message = target->message;
-    uint64_t start = patches->address & -page;
-    uint64_t end = start;
+    uint64_t start = UINT64_MAX;
+    uint64_t end = 0;
 
-    if (!segment || !(segment->header.p_flags & PF_X))
-        return EFAULT;
-    for (*sent = 0; *sent < count && *sent < PATCH_LIMIT; ++*sent) {
-        const struct code_patch *patch = &patches[*sent];
-        if (patch->address >= segment->header.p_vaddr + segment->header.p_memsz)
-            break;
-        message->patches[*sent] = patch->content;
-        message->patches[*sent].offset = (uint32_t)(patch->address - start);
-        end = patch->address + patch->content.size;
+    for (const struct code_patch *patch = patches; patch < patches + count; patch++) {
+        if (is_within(segment, patch) && patch->address < start)
+            start = patch->address & -page;
+        if (is_within(segment, patch) && patch->address + patch->content.size > end)
+            end = patch->address + patch->content.size;
     }
-    message->count = *sent;
+    if (!end)
+        return 0;
+    if (!(segment->header.p_flags & PF_X))
+        return EFAULT;
+
+    message->count = 0;
+    for (const struct code_patch *patch = patches; patch < patches + count; patch++) {
+        if (is_within(segment, patch)) {
+            message->patches[message->count] = patch->content;
+            message->patches[message->count++].offset = (uint32_t)(patch->address - start);
+        }
+    }
     message->address = mapping->bias + start;
     message->size = (end - start + page - 1) & -page;
     message->offset = start - segment->header.p_vaddr + segment->header.p_offset;
-    snprintf(message->path, sizeof message->path, "%s", mapping->module->path);
     return (int)-perform(target, COMMAND_PATCH);
 }
 
-int target_patch(struct target *target, const struct mapping *mapping, patch_array *patches,
+int target_patch(struct target *target, const struct mapping *mapping, const patch_array *patches,
                  bool undoes)
 {
+    struct message *message = target->message;
     struct stat status = {0};
     int error = 0;
 
     fstat(mapping->module->descriptor, &status);
-    target->message->inode = status.st_ino;
-    target->message->undoes = undoes;
-    array_sort(patches, array_compare_keys);
-    for (size_t done = 0, sent = 0; done < patches->count && !error; done += sent)
-        error = send_patches(target, mapping, patches->items + done, patches->count - done, &sent);
+    snprintf(message->path, sizeof message->path, "%s", mapping->module->path);
+    message->inode = status.st_ino;
+    message->undoes = undoes;
+    for (size_t done = 0; done < patches->count; done += PATCH_LIMIT) {
+        const size_t count =
+            patches->count - done < PATCH_LIMIT ? patches->count - done : PATCH_LIMIT;
+        ARRAY_EACH (segment, &mapping->module->binary.segments)
+            error = error ? error
+                          : send_patches(target, mapping, segment, patches->items + done, count);
+    }
     return error;
 }
 

@@ -29,7 +29,7 @@ struct code_patch {
 typedef ARRAY(struct code_patch) patch_array;
 
 /* These return 0 or an errno.  A thread that is adopted stays in the halt.  */
-int target_patch(struct target *target, const struct mapping *mapping, patch_array *patches,
+int target_patch(struct target *target, const struct mapping *mapping, const patch_array *patches,
                  bool undoes);
 int target_map_code(struct target *target, uint64_t address, const byte_array *code);
 int target_adopt_thread(struct target *target, pid_t tid);

@@ -41,6 +41,11 @@ section_size() {
     size -A "$1" | awk -v name="$2" '$1 == name { size += $2 } END { print size + 0 }'
 }
 
+# stub_size FILE: the code that each module gets, however small it is.
+stub_size() {
+    nm -S -t d "$1" | awk '$3 ~ /[tTW]/ && $4 ~ /^__tagprof_1/ { size += $2 } END { print size + 0 }'
+}
+
 # build_program PROGRAM BUILD: brings the build up to date, and records its figures.
 build_program() {
     local program=$1 build=$2 folder=$1/$2 cc cxx flags stamp turn layout
@@ -63,8 +68,10 @@ build_program() {
     done
 
     record text "$program" "$build" "$(section_size "$folder/layout-0" .text)"
-    record dictionary "$program" "$build" \
-        $(($(section_size "$folder/layout-0" .tagprof) + $(section_size "$folder/layout-0" .tagprof_units)))
+    record dictionary "$program" "$build" "$("$TAGPROF" inspect --summary "$folder/layout-0" 2>/dev/null |
+        awk 'NR == 1 { print $(NF - 9) - $(NF - 5) }')"
+    record own-text "$program" "$build" \
+        $(($(section_size "$folder/layout-0" .text) - $(stub_size "$folder/layout-0")))
     record compile "$program" "$build" \
         "$(awk '{ print $1 + $2 }' "$folder/times" | sort -g | awk 'NR == 1')"
 }

@@ -2,7 +2,7 @@
 #
 #   note TEXT...                      skipped TEXT...
 #   program NAME                      build NAME BASELINE         variant NAME BASELINE
-#   text|dictionary PROGRAM BUILD BYTES                           compile PROGRAM BUILD SECONDS
+#   text|own-text|dictionary PROGRAM BUILD BYTES                  compile PROGRAM BUILD SECONDS
 #   instructions PROGRAM VARIANT COUNT
 #   time PROGRAM VARIANT LAYOUT WORKLOAD-SECONDS WHOLE-COMMAND-MICROSECONDS
 #
@@ -14,7 +14,7 @@ $1 == "skipped" { skipped[++skipped_count] = substr($0, length($1) + 2) }
 $1 == "program" { programs[++program_count] = $2 }
 $1 == "build" { builds[++build_count] = $2; build_baseline[$2] = $3 }
 $1 == "variant" { variants[++variant_count] = $2; variant_baseline[$2] = $3 }
-$1 ~ /^(text|dictionary|compile|instructions)$/ { figure[$1, $2, $3] = $4 }
+$1 ~ /^(text|own-text|dictionary|compile|instructions)$/ { figure[$1, $2, $3] = $4 }
 
 $1 == "time" {
     keep_least(fastest, $2 SUBSEP $3 SUBSEP $4, $5)
@@ -123,7 +123,8 @@ END {
     print_ratios("instructions", "Instructions executed in the workload",
                  variants, variant_count, variant_baseline)
     print_ratios("text", "Size of .text", builds, build_count, build_baseline)
-    print_ratios("dictionary", "Size of the dictionary over the same build's .text",
+    print_ratios("own-text", "The same, less the stub", builds, build_count, build_baseline)
+    print_ratios("dictionary", "Size of the dictionary, line and inline tables aside, over its .text",
                  builds, build_count, build_baseline)
     print_ratios("compile", "Processor time to compile", builds, build_count, build_baseline)
     for (i = 1; i <= skipped_count; i++)

@@ -15,7 +15,7 @@ static void write_run(struct recording_writer *writer, const struct dictionary *
     WRITE(RECORD_THREAD, .thread = {1, 1});
     WRITE(RECORD_COUNTING, .counting = {1});
     ARRAY_EACH (function, &dictionary->functions) {
-        const uint64_t entry = dictionary_entry_address(function);
+        const uint64_t entry = function->entry;
 
         while (numbers.count < function->ranges.count + function->steps.count)
             array_push(&numbers, numbers.count % 7);

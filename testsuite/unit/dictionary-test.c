@@ -67,11 +67,13 @@ static struct dictionary_function random_function(void)
 {
     struct dictionary_function function = {.symbol = 1, .flags = FUNCTION_COUNTED, .context = 1};
     uint64_t address = 0x1000;
+    uint32_t counted = 0;
 
     add_random_graph(&function);
     array_push(&function.frames, {1, 2, 10, NO_INDEX, 0, 0});
     array_push(&function.frames, {2, 1, 20, 0, 2, 11});
-    for (uint32_t i = 0, count = 1 + random_below(60); i < count; i++) {
+    for (uint32_t i = 0, count = 1 + random_below(60); i < count || counted < function.steps.count;
+         i++) {
         address += random_below(10) ? 0 : 0x1000;
         struct dictionary_range range = {
             address,         address + 1 + random_below(200),
@@ -80,8 +82,8 @@ static struct dictionary_function random_function(void)
             random_below(3), 2 * random_below(5000) + i % 2};
         enum site_kind kind = random_below(2);
         if (range.kind == RANGE_OVERHEAD)
-            array_push(&function.sites, {address, random_below((uint32_t)function.steps.count),
-                                         kind, kind == SITE_ADD_REGISTER ? random_below(16) : 0});
+            array_push(&function.sites, {address, counted++ % (uint32_t)function.steps.count, kind,
+                                         kind == SITE_ADD_REGISTER ? random_below(16) : 0});
         if (random_below(2))
             array_push(&function.stays,
                        {address, range.end, random_below(2) % (uint32_t)function.steps.count,

@@ -81,6 +81,22 @@ std::string jump_to_stub(stub_operation operation)
     return text + "\tjmp " STUB_NAME "\n";
 }
 
+// Extended asm that puts BASE, with the context at BITS if there is one, in register REG.
+std::string apply_context(const std::string &bits, const std::string &base, const std::string &reg)
+{
+    std::string text = "mov {" + base + ",%%" + reg + "|" + reg + "," + base + "}";
+    auto apply = [&](const char *operation, const std::string &word) {
+        text += "\n\t" + (operation + (" {" + word)) + "(%%rip),%%" + reg + "|" + reg + "," + word +
+                "[rip]}";
+    };
+
+    if (!bits.empty()) {
+        apply("or", bits);
+        apply("xor", bits + "+" + std::to_string(offsetof(context_bits, flip)));
+    }
+    return text;
+}
+
 } // namespace
 
 const unsigned tag_register = R15_REG;
@@ -167,13 +183,12 @@ tag_assembly read_tags()
 
 tag_assembly set_tags(const std::string &bits, bool base_is_in_memory)
 {
-    std::string flip = bits + "+" + std::to_string(offsetof(context_bits, flip));
-    std::string text = "mov {%0,%%r15|r15,%0}";
+    return {apply_context(bits, "%0", "r15"), base_is_in_memory ? "m" : "rm", {}};
+}
 
-    if (!bits.empty())
-        text += "\n\tor {" + bits + "(%%rip),%%r15|r15," + bits + "[rip]}\n\txor {" + flip +
-                "(%%rip),%%r15|r15," + flip + "[rip]}";
-    return {text, base_is_in_memory ? "m" : "rm", {}};
+tag_assembly prepare_tags(const std::string &bits)
+{
+    return {apply_context(bits, "%1", "r11") + "\n\tmov {%%r11,%0|%0,r11}", "rm", {"r11"}};
 }
 
 HARD_REG_SET site_clobbers()

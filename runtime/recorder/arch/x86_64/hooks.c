@@ -3,6 +3,7 @@
 
 #include "runtime/recorder/arch/x86_64/instruction.h"
 
+#include <emmintrin.h>
 #include <sys/syscall.h>
 
 enum {
@@ -121,6 +122,21 @@ static void examine_system_call(struct hooking *hooking, const uint8_t *code, ui
     }
 }
 
+/* Ten times as fast as memmem, and programs wait for it.  */
+static const uint8_t *find_system_call(const uint8_t *at, const uint8_t *end)
+{
+    for (; end - at > (ptrdiff_t)sizeof(__m128i); at += sizeof(__m128i)) {
+        const __m128i first =
+            _mm_cmpeq_epi8(_mm_loadu_si128((const void *)at), _mm_set1_epi8((char)system_call[0]));
+        const __m128i second = _mm_cmpeq_epi8(_mm_loadu_si128((const void *)(at + 1)),
+                                              _mm_set1_epi8((char)system_call[1]));
+        const unsigned found = (unsigned)_mm_movemask_epi8(_mm_and_si128(first, second));
+        if (found)
+            return at + __builtin_ctz(found);
+    }
+    return memmem(at, (size_t)(end - at), system_call, sizeof system_call);
+}
+
 void arch_hook_system_calls(const struct mapping *mapping, uint64_t page, uint64_t hook,
                             byte_array *code, patch_array *patches)
 {
@@ -133,8 +149,8 @@ void arch_hook_system_calls(const struct mapping *mapping, uint64_t page, uint64
         const uint8_t *text =
             header->p_flags & PF_X ? binary_bytes(binary, header->p_vaddr, header->p_filesz) : NULL;
 
-        for (const uint8_t *at = text;
-             at && (at = memmem(at, (size_t)(text + header->p_filesz - at), system_call, 2)); at++)
+        for (const uint8_t *at = text; at && (at = find_system_call(at, text + header->p_filesz));
+             at++)
             examine_system_call(&hooking, text, header->p_vaddr, (size_t)(at - text));
     }
 }
