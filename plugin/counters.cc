@@ -14,7 +14,7 @@ const expense loop_entry_code = {0.4, 1, 5};
 const expense loop_exit_code = {1.6, 3, 19};
 
 // How much each kind of expense matters, for sites=inline and sites=lean.
-const expense inline_worth = {1, 0.3, 0.005};
+const expense inline_worth = {1, 0.3, 0.025};
 const expense lean_worth = {0.25, 8, 0.5};
 
 // The graph that is counted has the machine graph's segments, then an empty one for each counted
