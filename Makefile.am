@@ -6,6 +6,7 @@ AM_CFLAGS = -std=gnu17 $(WARNINGS)
 
 noinst_LIBRARIES =
 EXTRA_DIST = LICENSE README.md tagprof.pc.in .clang-format .clang-tidy \
+	debian/changelog debian/control debian/copyright debian/rules debian/source debian/triggers \
 	scripts/check scripts/demo scripts/lint scripts/setup.sh
 CLEANFILES = tagprof.pc
 
@@ -16,7 +17,7 @@ pkgconfig_DATA = tagprof.pc
 
 tagprof.pc: tagprof.pc.in Makefile
 	$(AM_V_GEN)sed -e 's|@includedir[@]|$(includedir)|' -e 's|@pkglibdir[@]|$(pkglibdir)|' \
-	    -e 's|@VERSION[@]|$(VERSION)|' $< >$@
+	    -e 's|@libdir[@]|$(libdir)|' -e 's|@VERSION[@]|$(VERSION)|' $< >$@
 
 include lib/local.mk
 include runtime/local.mk

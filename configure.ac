@@ -66,8 +66,11 @@ AS_IF([test -f "$GCC_PLUGIN_INCLUDE/gcc-plugin.h"],
   [AC_MSG_RESULT([no])
    TAGPROF_MISSING([GCC's plugin headers], [gcc-$gcc_major-plugin-dev$cross_suffix])])
 PLUGIN_CXX=`echo "$PLUGIN_CC" | sed 's/gcc\(@<:@^\/@:>@*\)$/g++\1/; s/^cc$/c++/'`
+AC_SUBST([PLUGIN_GCC_VERSION], [`$PLUGIN_CC -dumpfullversion`])
 AC_SUBST([PLUGIN_CC])
+PLUGIN_FC=`echo "$PLUGIN_CC" | sed 's/gcc\(@<:@^\/@:>@*\)$/gfortran\1/; s/^cc$/gfortran/'`
 AC_SUBST([PLUGIN_CXX])
+AC_SUBST([PLUGIN_FC])
 AC_SUBST([GCC_PLUGIN_INCLUDE])
 
 AC_LANG_PUSH([C++])

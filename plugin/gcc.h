@@ -34,6 +34,18 @@
 #include "sreal.h"
 #include "tree-pass.h"
 
+// What differs between the releases of GCC.
+#include "bversion.h"
+
+inline location_t macro_expansion_point(const line_map_macro *map)
+{
+#if BUILDING_GCC_MAJOR >= 14
+    return map->get_expansion_point_location();
+#else
+    return MACRO_MAP_EXPANSION_POINT_LOCATION(map);
+#endif
+}
+
 extern "C" {
 #include "lib/base/table.h"
 #include "lib/format/dictionary.h"

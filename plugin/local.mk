@@ -1,12 +1,19 @@
-pluginexecdir = $(pkglibdir)
+pluginexecdir = $(pkglibdir)/gcc-$(PLUGIN_GCC_VERSION)-$(PLUGIN_ARCH)
 pluginexec_PROGRAMS = tagprof.so
-pluginheaderdir = $(pkglibdir)/include
+pluginheaderdir = $(pluginexecdir)/include
 pluginheader_HEADERS = include/tagprof.h
+
+chooserexecdir = $(pkglibdir)
+chooserexec_PROGRAMS = plugin/tagprof.so
+plugin_tagprof_so_SOURCES = plugin/chooser.c
+plugin_tagprof_so_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden
+plugin_tagprof_so_LDFLAGS = -shared -Wl,-soname,tagprof.so
+plugin_tagprof_so_LDADD = -ldl
 
 tagprof_so_CPPFLAGS = -I$(srcdir) -isystem $(GCC_PLUGIN_INCLUDE)
 tagprof_so_CXXFLAGS = -std=gnu++14 $(WARNINGS) -fPIC -fvisibility=hidden -fno-rtti -fno-exceptions
 tagprof_so_CCASFLAGS = -DNAME=stub_image -DIMAGE='"stub.image"'
-tagprof_so_LDFLAGS = -shared -Wl,-soname,tagprof.so
+tagprof_so_LDFLAGS = -shared
 tagprof_so_LDADD = lib/libcore.a $(XXHASH_LIBS)
 tagprof_so_SOURCES = \
 	runtime/bare/embed.S \

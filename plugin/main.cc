@@ -117,10 +117,11 @@ void add_passes(const char *plugin)
                            [](function *) { return widen_retargeted_jumps(), 0U; });
 }
 
-void check_target(void *, void *)
+void start(void *, void *)
 {
     if (const char *reason = arch::unsupported_target())
         fatal_error(UNKNOWN_LOCATION, "tagprof %s", reason);
+    start_unit();
 }
 
 } // namespace
@@ -140,9 +141,10 @@ EXPORTED int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
             return 1;
 
     register_callback(plugin, PLUGIN_INFO, nullptr, &about);
-    register_callback(plugin, PLUGIN_START_UNIT, check_target, nullptr);
+    register_callback(plugin, PLUGIN_START_UNIT, start, nullptr);
     register_callback(
-        plugin, PLUGIN_ALL_IPA_PASSES_START, [](void *, void *) { close_regions(); }, nullptr);
+        plugin, PLUGIN_ALL_IPA_PASSES_START,
+        [](void *, void *) { close_regions(), leave_link_time_warning(); }, nullptr);
     register_callback(
         plugin, PLUGIN_FINISH_UNIT, [](void *, void *) { finish_unit(); }, nullptr);
     register_callback(

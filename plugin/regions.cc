@@ -136,7 +136,7 @@ position position_of(location_t location)
     while (linemap_location_from_macro_expansion_p(line_table, location)) {
         const line_map_macro *map = linemap_check_macro(linemap_lookup(line_table, location));
         path.push_back(location - MAP_START_LOCATION(map));
-        location = get_pure_location(MACRO_MAP_EXPANSION_POINT_LOCATION(map));
+        location = get_pure_location(macro_expansion_point(map));
     }
     if (location < RESERVED_LOCATION_COUNT)
         return {};

@@ -10,6 +10,7 @@
 // The stub's machine code; see runtime/stub.
 extern "C" const unsigned char stub_image[], stub_image_end[];
 
+#define PRESENT_LABEL ".Ltagprof_present"
 #define UNIT_LABEL ".Ltagprof_unit"
 #define BITS_LABEL ".Ltagprof_bits"
 #define CONTEXTS_LABEL ".Ltagprof_contexts"
@@ -243,6 +244,26 @@ std::string dictionary_directives(const dictionary_function &described)
     dictionary_write_function(&sink, &described);
     return ".pushsection " DICTIONARY_SECTION ",\"o?\",%progbits," + code_label(anchor) + "\n" +
            sink.finish() + "\t.popsection";
+}
+
+void leave_link_time_warning()
+{
+    static const char text[] =
+        ".ifndef " PRESENT_LABEL "\n"
+        ".set " PRESENT_LABEL ",1\n"
+        ".warning \"tagprof: this was compiled with -flto and the plugin, and is linked without "
+        "the "
+        "plugin, so it gets no counters and no tags; give -fplugin when linking too\"\n"
+        ".endif";
+
+    if (flag_generate_lto && !in_lto_p)
+        symtab->finalize_toplevel_asm(build_string(sizeof text, text));
+}
+
+void start_unit()
+{
+    if (asm_out_file && (in_lto_p || flag_generate_lto) && !flag_wpa)
+        fputs("\t.set " PRESENT_LABEL ",1\n", asm_out_file);
 }
 
 void finish_unit()

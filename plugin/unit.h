@@ -17,6 +17,11 @@ std::string context_bits_symbol(context tags);
 // numbers of debug labels.
 std::string dictionary_directives(const dictionary_function &described);
 
+// A link-time compiler without the plugin would silently make plain code.  So the first leaves
+// assembly in the object that warns of that, unless the second has run.
+void leave_link_time_warning();
+void start_unit();
+
 // Writes the unit's part of the dictionary, its contexts, and the stub.
 void finish_unit();
 

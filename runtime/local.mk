@@ -1,12 +1,13 @@
 # The stub and the agent run inside users' programs.  Each is a flat image with no library and
-# no relocations, so neither takes the user's CFLAGS.
-IMAGE_FLAGS = -std=gnu17 $(WARNINGS) -Os -fPIE -ffreestanding -fno-builtin -fno-stack-protector \
-	-fno-jump-tables -fno-asynchronous-unwind-tables -fvisibility=hidden -U_FORTIFY_SOURCE \
-	-mgeneral-regs-only -fcf-protection -D_GNU_SOURCE -I$(srcdir) \
-	-I$(srcdir)/runtime/bare/arch/$(ARCH) -I$(srcdir)/runtime/agent/arch/$(ARCH) \
-	-nostdlib -static-pie -Wl,--build-id=none,-T,$(srcdir)/runtime/bare/image.ld
-IMAGE_FILES = lib/format/registry.h lib/format/stub.h runtime/bare/bare.h runtime/bare/image.ld \
-	runtime/bare/arch/$(ARCH)/syscall.h
+# no relocations, so neither takes the user's CFLAGS.  The argument is the back end.
+bare_flags = -std=gnu17 $(WARNINGS) -Os -fno-stack-protector -fvisibility=hidden -U_FORTIFY_SOURCE \
+	-D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/runtime/bare/arch/$1 -I$(srcdir)/runtime/agent/arch/$1 \
+	@$(srcdir)/runtime/bare/arch/$1/flags -nostdlib
+image_flags = $(bare_flags) -fPIE -ffreestanding -fno-builtin -fno-jump-tables \
+	-fno-asynchronous-unwind-tables -static-pie \
+	-Wl,--build-id=none,-T,$(srcdir)/runtime/bare/image.ld
+BARE_FILES = lib/format/registry.h lib/format/stub.h runtime/bare/bare.h runtime/bare/image.ld
+ARCH_FILES = $(wildcard $(srcdir)/runtime/*/arch/*/*)
 
 STUB_FILES = \
 	runtime/stub/anchor.c \
@@ -22,18 +23,32 @@ AGENT_FILES = \
 	runtime/agent/slabs.c \
 	runtime/agent/snapshot.c \
 	runtime/agent/timer.c \
-	runtime/agent/undo.c \
-	runtime/agent/arch/x86_64/machine.c \
-	runtime/agent/arch/x86_64/machine.h
+	runtime/agent/undo.c
 
-stub.image: $(STUB_FILES)
-agent.image: $(AGENT_FILES)
-stub.image agent.image: $(IMAGE_FILES)
-	$(AM_V_GEN)$(CC) $(IMAGE_FLAGS) $(filter %.c,$^) -o $@.elf \
+stub.image: $(STUB_FILES) $(BARE_FILES) $(ARCH_FILES)
+	$(AM_V_GEN)$(STUB_CC) $(call image_flags,$(PLUGIN_ARCH)) \
+	    $(addprefix $(srcdir)/,$(filter %.c,$(STUB_FILES))) -o $@.elf \
+	    && $(STUB_OBJCOPY) -O binary -j .text $@.elf $@
+
+agent.image: $(AGENT_FILES) $(BARE_FILES) $(ARCH_FILES)
+	$(AM_V_GEN)$(CC) $(call image_flags,$(ARCH)) $(srcdir)/runtime/agent/arch/$(ARCH)/machine.c \
+	    $(addprefix $(srcdir)/,$(filter %.c,$(AGENT_FILES))) -o $@.elf \
 	    && $(OBJCOPY) -O binary -j .text $@.elf $@
 
-EXTRA_DIST += $(IMAGE_FILES) $(STUB_FILES) $(AGENT_FILES)
-CLEANFILES += stub.image stub.image.elf agent.image agent.image.elf
+# -ltagprof is a linker script, since a linker takes from a library only what the program refers to.
+startexecdir = $(libdir)
+startexec_DATA = libtagprof.a libtagprof-start.o
+
+libtagprof.a:
+	$(AM_V_GEN)echo 'INPUT(libtagprof-start.o)' >$@
+
+libtagprof-start.o: runtime/start/start.c runtime/agent/channel.h $(STUB_FILES) Makefile
+	$(AM_V_GEN)$(CC) $(call bare_flags,$(ARCH)) -fPIC -DINSTALLED_TOOL='"$(bindir)/tagprof"' -r \
+	    $(srcdir)/runtime/start/start.c $(srcdir)/runtime/stub/anchor.c -o $@ \
+	    && $(OBJCOPY) --localize-hidden $@
+
+EXTRA_DIST += $(BARE_FILES) $(STUB_FILES) $(AGENT_FILES) $(ARCH_FILES) runtime/start/start.c
+CLEANFILES += stub.image stub.image.elf agent.image agent.image.elf $(startexec_DATA)
 
 noinst_LIBRARIES += runtime/librecorder.a
 runtime_librecorder_a_CCASFLAGS = -DNAME=agent_image -DIMAGE='"agent.image"'
@@ -98,6 +113,5 @@ nodist_runtime_librecorder_a_SOURCES = \
 	runtime/recorder/arch/errand.c \
 	runtime/recorder/arch/hooks.c \
 	runtime/recorder/arch/registers.c
-EXTRA_DIST += $(wildcard $(srcdir)/runtime/*/arch/*/*)
 
 runtime/bare/librecorder_a-embed.$(OBJEXT): agent.image

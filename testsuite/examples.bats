@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The examples, and an installed copy, as a new user would run them.
+# The examples, as a new user would run them.
 
 load support/helpers
 
@@ -14,20 +14,4 @@ load support/helpers
     equals "$(report '[.rows[] | select(.self.samples > 0).key] | length >= 3 and all(.query and .operator)' \
         --by query,operator --where symbol=hash_find)" true
     contains "$(report '.rows[].key.line' --by line --where 'operator=scan sales')" sales.plan:
-}
-
-@test "an installed copy finds its own parts, also after it is moved" {
-    make -s -C "$(dirname "$TAGPROF")" install DESTDIR="$PWD/staged" >/dev/null
-    mv staged moved
-    local bin found
-    bin=$(dirname "$(find "$PWD/moved" -name tagprof-report)")
-    found=$("$bin/tagprof" --print-plugin)
-    contains "$found" "/moved/"
-    $CC -O2 -fplugin="$found" "$INPUTS/run-time-tags.c" -o tags
-    $CC -O2 -fplugin="$found" "$SOURCE/examples/hello.c" -o hello
-    "$bin/tagprof" record -- ./hello
-    contains "$("$bin/tagprof-report")" hexadecimal
-    equals "$(find moved -name '*.[137]' -path '*/man/*' -printf '%f\n' | sort)" \
-        "$(find "$SOURCE/doc" -name '*.[137]' -printf '%f\n' | sort)"
-    [[ -f moved/lib/pkgconfig/tagprof.pc ]]
 }

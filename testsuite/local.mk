@@ -6,8 +6,12 @@ BATS_TESTS = \
 	testsuite/events.bats \
 	testsuite/switching.bats \
 	testsuite/attach.bats \
+	testsuite/self.bats \
+	testsuite/hazards.bats \
+	testsuite/builds.bats \
 	testsuite/report.bats \
 	testsuite/released.bats \
+	testsuite/install.bats \
 	testsuite/examples.bats
 
 if HAVE_CMOCKA
@@ -26,23 +30,27 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver
 BATS_LOG_DRIVER = $(LOG_DRIVER)
 BATS_LOG_COMPILER = $(srcdir)/testsuite/support/run-bats
 TOOL_ENVIRONMENT = TAGPROF='$(abs_builddir)/tagprof' SOURCE='$(abs_srcdir)' \
-	CC='$(PLUGIN_CC)' CXX='$(PLUGIN_CXX)'
+	CC='$(PLUGIN_CC)' CXX='$(PLUGIN_CXX)' FC='$(PLUGIN_FC)'
 AM_TESTS_ENVIRONMENT = export $(TOOL_ENVIRONMENT) CMOCKA_MESSAGE_OUTPUT=TAP;
 
-.PHONY: bench check-long
+.PHONY: bench check-long check-torture
 BENCH_PARTS = run scale
 bench: all $(EXTRA_PROGRAMS)
 	for part in $(BENCH_PARTS); do \
 	    $(TOOL_ENVIRONMENT) $(srcdir)/testsuite/bench/$$part bench || exit; \
 	done
 
+check-torture: all
+	$(TOOL_ENVIRONMENT) $(srcdir)/testsuite/long/torture long
+
 check-long: all
-	CSMITH_SEEDS=500 $(MAKE) $(AM_MAKEFLAGS) check
+	CSMITH_SEEDS=500 KILLS=2000 $(MAKE) $(AM_MAKEFLAGS) check check-torture
+	$(TOOL_ENVIRONMENT) $(srcdir)/testsuite/long/compilers long $(COMPILERS)
 
 clean-local:
-	rm -rf bench fuzz
+	rm -rf bench fuzz long
 
-EXTRA_DIST += $(BATS_TESTS) testsuite/inputs testsuite/released testsuite/support \
+EXTRA_DIST += $(BATS_TESTS) testsuite/inputs testsuite/long testsuite/programs testsuite/released testsuite/support \
 	testsuite/unit/unit.h
 
 include testsuite/fuzz/local.mk

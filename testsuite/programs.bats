@@ -51,7 +51,7 @@ matches_at_each_level() {
     done
 }
 
-@test "csmith's programs match callgrind" {
+@test "csmith's programs, with pragmas put in at random, match callgrind" {
     needs csmith valgrind
     needs_file /usr/include/csmith/csmith.h libcsmith-dev
     local levels=(-O0 -O2 -O3 -Os) sites=(inline lean) seed status compared=0
@@ -68,7 +68,7 @@ matches_at_each_level() {
 @test "without pragmas, GCC inlines and vectorises as it does without the plugin" {
     needs_file /usr/include/stb/stb_image.h libstb-dev
     needs_file /usr/include/nlohmann/json.hpp nlohmann-json3-dev
-    local file flags=(-O3 -c -fopt-info-all-optimized=decisions -fdump-tree-optimized-nouid=gimple)
+    local file flags=(-O3 -c -idirafter /usr/include -fopt-info-all-optimized=decisions -fdump-tree-optimized-nouid=gimple)
     for file in kernels-driver.c stb-read.c json-driver.cc; do
         build_plain object.o "$PROGRAMS_DIR/$file" "${flags[@]}"
         mv decisions plain-decisions

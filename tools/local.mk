@@ -3,6 +3,7 @@ LIBRARY_LIBS = lib/libprofile.a runtime/librecorder.a lib/libcore.a $(DW_LIBS) $
 
 bin_PROGRAMS = tagprof
 tagprof_SOURCES = \
+	tools/doctor.c \
 	tools/inspect.c \
 	tools/main.c \
 	tools/options.c \
@@ -20,6 +21,18 @@ tagprof-report: tagprof$(EXEEXT)
 	$(AM_V_GEN)rm -f $@ && $(LN_S) $< $@
 CLEANFILES += tagprof-report
 
+completiondir = $(datadir)/bash-completion/completions
+EXTRA_DIST += tools/completion.bash
+
 .PHONY: install-report-link
 install-report-link:
 	cd '$(DESTDIR)$(bindir)' && rm -f tagprof-report && $(LN_S) tagprof tagprof-report
+
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(completiondir)'
+	for name in tagprof tagprof-report; do \
+	    $(INSTALL_DATA) $(srcdir)/tools/completion.bash '$(DESTDIR)$(completiondir)'/$$name; \
+	done
+
+uninstall-local:
+	rm -f '$(DESTDIR)$(completiondir)/tagprof' '$(DESTDIR)$(completiondir)/tagprof-report'

@@ -11,10 +11,8 @@ static const struct command {
     const char *name;
     int (*run)(int count, char **arguments);
 } commands[] = {
-    {"record", record_main},
-    {"report", report_main},
-    {"top", top_main},
-    {"inspect", inspect_main},
+    {"record", record_main},   {"report", report_main}, {"top", top_main},
+    {"inspect", inspect_main}, {"doctor", doctor_main},
 };
 
 static const struct syntax syntax = {
@@ -36,6 +34,7 @@ static const struct syntax syntax = {
     "  report    show a recording by tag, function, line or other keys\n"
     "  top       watch a running process: its time and its calls per second\n"
     "  inspect   show a binary's dictionary, spanning trees and counters\n"
+    "  doctor    check what works on this machine, and say how to cure what does not\n"
     "\n"
     "Options:\n"
     "  --print-plugin   print the GCC plugin's absolute path\n"
@@ -43,30 +42,18 @@ static const struct syntax syntax = {
     "  -h, --help       print this\n",
 };
 
-/* The plugin is found from this program, so an installation can be moved.  In the build
-   folder the two lie side by side.  */
 static bool print_plugin(void)
 {
-    static const char *const places[] = {PLUGIN_FROM_BINDIR, "."};
-    char *self = realpath("/proc/self/exe", NULL);
-    char *plugin = NULL;
+    struct failure failure;
+    char *plugin = find_plugin(&failure);
+    const bool is_found = plugin;
 
-    for (size_t i = 0; self && !plugin && i < COUNT_OF(places); i++) {
-        char *path =
-            memory_format("%.*s/%s/tagprof.so", (int)(strrchr(self, '/') - self), self, places[i]);
-        plugin = realpath(path, NULL);
-        free(path);
-    }
-
-    bool found = plugin;
-    if (found)
+    if (is_found)
         puts(plugin);
     else
-        complain("there is no tagprof.so in %s beside %s; run 'make install' again",
-                 PLUGIN_FROM_BINDIR, self ? self : "this program");
+        complain("%s", failure.message);
     free(plugin);
-    free(self);
-    return found;
+    return is_found;
 }
 
 static const struct command *command_named(const char *name)

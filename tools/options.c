@@ -76,6 +76,27 @@ uint64_t seconds_argument(const struct syntax *syntax, const char *option)
     return (uint64_t)(seconds * 1e9);
 }
 
+/* It is found from this program, so an installation can be moved.  In the build folder the two lie
+   side by side.  */
+char *find_plugin(struct failure *failure)
+{
+    static const char *const places[] = {PLUGIN_FROM_BINDIR, "."};
+    char *self = realpath("/proc/self/exe", NULL);
+    char *plugin = NULL;
+
+    for (size_t i = 0; self && !plugin && i < COUNT_OF(places); i++) {
+        char *path =
+            memory_format("%.*s/%s/tagprof.so", (int)(strrchr(self, '/') - self), self, places[i]);
+        plugin = realpath(path, NULL);
+        free(path);
+    }
+    if (!plugin)
+        failure_set(failure, "there is no tagprof.so in %s beside %s; run 'make install' again",
+                    PLUGIN_FROM_BINDIR, self ? self : "this program");
+    free(self);
+    return plugin;
+}
+
 bool wants_colour(FILE *out)
 {
     const char *term = getenv("TERM");

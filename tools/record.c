@@ -20,6 +20,7 @@ static const struct syntax syntax = {
                             {"call-stacks", no_argument, NULL, 'g'},
                             {"pid", required_argument, NULL, 'p'},
                             {"duration", required_argument, NULL, 'D'},
+                            {"for-caller", no_argument, NULL, 'c'},
                             {"no-counters", no_argument, NULL, 'C'},
                             {"no-samples", no_argument, NULL, 'S'},
                             {"paused", no_argument, NULL, 'P'},
@@ -77,6 +78,7 @@ static struct record_options parse(int count, char **arguments)
             options.pid = (pid_t)positive_argument(&syntax, "-p", INT32_MAX);
         if (option == 'D')
             options.duration = seconds_argument(&syntax, "--duration");
+        options.is_for_caller |= option == 'c';
         options.is_paused |= option == 'P';
         options.with_stacks |= option == 'g';
         options.with_counters &= option != 'C';
@@ -99,13 +101,24 @@ static struct record_options parse(int count, char **arguments)
     return options;
 }
 
+/* The program must not find a child that it did not make, nor one that holds its descriptors.  */
+static void leave_caller(void)
+{
+    if (fork() != 0)
+        _exit(EXIT_SUCCESS);
+    setsid();
+    closefrom(STDERR_FILENO + 1);
+}
+
 int record_main(int count, char **arguments)
 {
     struct record_options options = parse(count, arguments);
     struct record_result result;
     struct failure failure;
 
-    if (options.pid && !options.duration && isatty(STDERR_FILENO))
+    if (options.is_for_caller)
+        leave_caller();
+    else if (options.pid && !options.duration && isatty(STDERR_FILENO))
         complain("recording process %d; press Ctrl-C to finish", (int)options.pid);
 
     bool recorded = record_run(&options, &result, &failure);
@@ -114,7 +127,7 @@ int record_main(int count, char **arguments)
     /* A script gets only the command's own output, unless there is something to warn of.  */
     if (!recorded)
         complain("%s", failure.message);
-    else if (isatty(STDERR_FILENO))
+    else if (isatty(STDERR_FILENO) && !options.is_for_caller)
         complain("wrote %s, with %s samples; see it with 'tagprof report'", result.path,
                  figure_of_count(result.samples).text);
 

@@ -2,6 +2,8 @@
 #ifndef TAGPROF_TOOLS_TOOLS_H
 #define TAGPROF_TOOLS_TOOLS_H
 
+#include "lib/base/failure.h"
+
 #include <getopt.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -19,6 +21,10 @@ int record_main(int count, char **arguments);
 int report_main(int count, char **arguments);
 int top_main(int count, char **arguments);
 int inspect_main(int count, char **arguments);
+int doctor_main(int count, char **arguments);
+
+/* The plugin's absolute path, to be freed; or null.  */
+char *find_plugin(struct failure *failure);
 
 /* Prints a line on standard error, after the program's name.  */
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -160,15 +160,32 @@ static void born(uint64_t *registers, uint64_t flags)
         take_slab();
 }
 
+static bool makes_task(long number)
+{
+    return number == SYS_clone || number == SYS_clone3 || number == MACHINE_FORK ||
+           number == MACHINE_VFORK;
+}
+
+/* With the program's own value in the register, a site would write into the program's data.  */
+static void yield_base(const uint64_t *registers)
+{
+    ask_recorder(REQUEST_TAKING_BASE, registers);
+    if (!agent.pid || !recorder_listens())
+        restore_code();
+}
+
 void agent_hook(uint64_t *registers, long number)
 {
-    const bool is_exec = number == SYS_execve || number == SYS_execveat;
-
-    if (number >= 0 && number != SYS_exit_group && !is_exec)
+    if (number >= 0 && makes_task(number))
         born(registers, clone_flags(registers, number));
-    else if (SYSTEM(getpid) == agent.pid) /* Not a vfork child.  */
-        ask_recorder(number < 0 ? (uint32_t)~number
-                     : is_exec  ? REQUEST_EXECUTING
-                                : REQUEST_EXITING,
-                     registers);
+    else if (machine_takes_base(registers, number))
+        yield_base(registers);
+    else if (SYSTEM(getpid) != agent.pid)
+        return; /* A vfork child.  */
+    else if (number < 0)
+        ask_recorder((uint32_t)~number, registers);
+    else if (number == SYS_exit_group)
+        ask_recorder(REQUEST_EXITING, registers);
+    else if (number == SYS_execve || number == SYS_execveat)
+        ask_recorder(REQUEST_EXECUTING, registers);
 }

@@ -87,6 +87,7 @@ uint64_t machine_stub_entry(const void *first, const void *second, enum stub_ope
 void machine_signal_return(void);
 bool machine_base_is_free(void);
 void machine_set_base(long base);
+bool machine_takes_base(const uint64_t *registers, long number);
 void machine_signal_registers(const void *context, uint64_t *registers);
 
 /* Has the processors fetch the code that was just written.  */

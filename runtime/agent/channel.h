@@ -102,6 +102,8 @@ struct slab {
 enum {
     REQUEST_EXITING = 256, /* The process is about to end.  */
     REQUEST_EXECUTING,     /* It is about to try to become another program.  */
+    REQUEST_TAKING_BASE,   /* A thread is about to set the register that selects its slab.  */
+    REQUEST_JOINING, /* It has started the recorder itself, and has modules loaded already.  */
 };
 
 /* A recorder that attaches calls the agent's entry itself, with an argument in the anchor's place

@@ -132,19 +132,6 @@ static int64_t start_agent(struct session *session, const struct remote *remote,
     return agent < 0 ? agent : remote_call_agent(remote, (uint64_t)agent, OPERATION_OPEN, 0);
 }
 
-static void greet_modules(struct counting *counting, struct target *target)
-{
-    __typeof__(target->process->mappings) instrumented = {0};
-
-    ARRAY_EACH (mapping, &target->process->mappings)
-        if (module_is_instrumented(mapping->module) &&
-            (!instrumented.count || array_last(&instrumented)->module != mapping->module))
-            array_push(&instrumented, *mapping);
-    ARRAY_EACH (mapping, &instrumented)
-        greet_module(counting, target, mapping);
-    array_free(&instrumented);
-}
-
 bool attach_agent(struct counting *counting, const struct remote *remote, int descriptor,
                   bool is_paused, struct failure *failure)
 {
@@ -161,7 +148,7 @@ bool attach_agent(struct counting *counting, const struct remote *remote, int de
                             message, NULL,           remote->halt,
                             remote};
     target.process = process_of_slab(counting, &target.asker);
-    greet_modules(counting, &target);
+    greet_all_modules(counting, &target);
     switch_process(counting, &target, is_paused);
     session_set_slab_state(session, target.slab, SLAB_RETIRED);
     return true;

@@ -65,7 +65,8 @@ void catch_up(struct counting *counting)
             drain_timer_samples(counting, slab);
 }
 
-void greet_module(struct counting *counting, struct target *target, const struct mapping *mapping)
+static void greet_module(struct counting *counting, struct target *target,
+                         const struct mapping *mapping)
 {
     if (!target->process->program->is_prepared)
         prepare_program(counting, target);
@@ -80,6 +81,21 @@ void greet_module(struct counting *counting, struct target *target, const struct
                       "sections " DICTIONARY_SECTION " and " DICTIONARY_UNIT_SECTION,
                       mapping ? mapping->module->path : "a module");
     }
+}
+
+void greet_all_modules(struct counting *counting, struct target *target)
+{
+    __typeof__(target->process->mappings) instrumented = {0};
+
+    ARRAY_EACH (mapping, &target->process->mappings)
+        if (module_is_instrumented(mapping->module) &&
+            (!instrumented.count || array_last(&instrumented)->module != mapping->module))
+            array_push(&instrumented, *mapping);
+    if (!target->process->program->is_prepared)
+        prepare_program(counting, target);
+    ARRAY_EACH (mapping, &instrumented)
+        greet_module(counting, target, mapping);
+    array_free(&instrumented);
 }
 
 void write_greeted_modules(struct counting *counting)
@@ -134,6 +150,14 @@ static void serve(struct counting *counting, struct target *target)
                      (struct record){RECORD_METADATA, .metadata = {text_argument(message, 0),
                                                                    text_argument(message, 1)}});
         break;
+    case REQUEST_TAKING_BASE:
+        yield_slab_base(counting, target);
+        break;
+    case REQUEST_JOINING:
+        process_refresh(counting->processes, target->asker.pid, target->asker.tid);
+        greet_all_modules(counting, target);
+        switch_process(counting, target, false);
+        break;
     case REQUEST_EXITING:
     case REQUEST_EXECUTING:
         if (counting->with_counters)
@@ -162,7 +186,10 @@ static void answer(struct counting *counting, uint32_t slab)
     catch_up(counting);
     target.process = process_of_slab(counting, &target.asker);
     serve(counting, &target);
-    target_finish(&target);
+    if (target.message->request == REQUEST_EXITING && target.asker.pid == counting->held_at_exit)
+        counting->held = target;
+    else
+        target_finish(&target);
     write_greeted_modules(counting);
 }
 
@@ -195,7 +222,7 @@ void counting_attend(struct counting *counting)
         else
             collect(counting, slab);
     }
-    if (monotonic_time() - counting->halted_at > longest_stop)
+    if (!counting->held.message && monotonic_time() - counting->halted_at > longest_stop)
         halt_release(&counting->halt, 0);
 }
 
@@ -204,7 +231,6 @@ void counting_finish(struct counting *counting)
     const struct control *control = counting->session->control;
     struct output *output = counting->processes->output;
 
-    halt_release(&counting->halt, 0);
     catch_up(counting);
     if (!control || !counting->with_counters)
         return;
@@ -230,6 +256,9 @@ void counting_finish(struct counting *counting)
 
 void counting_free(struct counting *counting)
 {
+    if (counting->held.message)
+        target_finish(&counting->held);
+    halt_release(&counting->halt, 0);
     table_free(&counting->endings);
     for (uint32_t i = 0; i < table_count(&counting->histories); i++)
         forget_slab(counting, *(const uint32_t *)table_key(&counting->histories, i));

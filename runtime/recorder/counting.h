@@ -35,6 +35,8 @@ struct counting {
     struct table endings;   /* By the agent's number for a process.  */
     struct table histories; /* By slab.  */
     struct selection selection;
+    pid_t held_at_exit; /* A process that must not end before its recording is whole.  */
+    struct target held; /* Once it is waiting for that.  */
     struct halt halt;
     uint64_t halted_at; /* When a process that was ending last had its threads stopped.  */
     number_array counters;
@@ -51,7 +53,9 @@ void counting_free(struct counting *counting);
 /* Handles all that happened before now, which an agent's request may be about to change.  */
 void catch_up(struct counting *counting);
 struct process *process_of_slab(struct counting *counting, const struct slab_entry *entry);
-void greet_module(struct counting *counting, struct target *target, const struct mapping *mapping);
+
+/* For a process whose modules were loaded before there was a recorder.  */
+void greet_all_modules(struct counting *counting, struct target *target);
 
 /* Afterwards, so that their process need not wait for it.  */
 void write_greeted_modules(struct counting *counting);
@@ -62,6 +66,10 @@ void prepare_program(struct counting *counting, struct target *target);
 /* sites.c */
 void write_counting(struct module *module, struct output *output);
 void module_loaded(struct counting *counting, struct target *target, const struct mapping *mapping);
+
+/* Switches all off for good: with the program's own value in that register, a site would write
+   into the program's data.  */
+void yield_slab_base(struct counting *counting, struct target *target);
 void switch_module(struct counting *counting, struct target *target, struct loaded_module *loaded,
                    bool on);
 

@@ -65,8 +65,9 @@ static bool hold_threads(struct edge *edge, enum edge_force force)
 
 static bool measure_asker(struct edge *edge, pid_t tid, const struct message *message)
 {
-    const struct stack_copy copy = {message->state, message->stack,
-                                    message->request < REQUEST_EXITING, 0};
+    const struct stack_copy copy = {
+        message->state, message->stack,
+        message->request < REQUEST_EXITING || message->request == REQUEST_JOINING, 0};
 
     return copy.state.stack_size <= sizeof message->stack &&
            flight_measure(edge->target->process, tid, &copy, &edge->debts);

@@ -137,6 +137,8 @@ bool record_run(const struct record_options *options, struct record_result *resu
                    memory_format("%s", (const char *)table_key(&recorder.output.notices, i)));
 
     counting_free(&recorder.counting);
+    if (recorder.session.is_listening)
+        session_stop_listening(&recorder.session);
     sampler_close(&recorder.sampler);
     attributor_free(&recorder.attributor);
     processes_free(&recorder.processes);

@@ -11,6 +11,7 @@
 struct record_options {
     char *const *command;
     pid_t pid;           /* Or else this.  */
+    bool is_for_caller;  /* That process has started the recorder; see runtime/start.  */
     uint64_t duration;   /* In nanoseconds; 0 for as long as that process lives.  */
     const char *output;  /* With %p, %h and %r still in it.  */
     string_array events; /* Empty for the best clock that the machine has.  */

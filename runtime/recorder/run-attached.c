@@ -115,6 +115,24 @@ static bool attach(struct recorder *recorder, struct failure *failure)
            FAIL(failure, "cannot attach to process %d: %s", (int)remote.pid, failure->message);
 }
 
+/* The process loads the agent itself, once it has read the session's address.  */
+static bool welcome_caller(struct recorder *recorder, struct failure *failure)
+{
+    const pid_t pid = recorder->options->pid;
+
+    read_modules(&recorder->processes, pid);
+    recorder->processes.start_paused = true;
+    recorder->processes.why_uncounted = "it lost TAGPROF_SESSION from its environment";
+    recorder->counting.held_at_exit = pid;
+    if (!session_create(&recorder->session, failure) || !start_sampling(recorder, failure))
+        return false;
+    recorder_listen(recorder);
+    printf("%d %s", (int)getpid(), recorder->session.address);
+    fflush(stdout);
+    dup2(STDIN_FILENO, STDOUT_FILENO);
+    return true;
+}
+
 static bool is_told_to_stop(const struct recorder *recorder)
 {
     struct signalfd_siginfo received;
@@ -180,13 +198,14 @@ static void follow_process(struct recorder *recorder)
         recorder_attend(recorder);
         proc_cpu_times(options->pid, &stretch.latest);
         goes_on = !is_told_to_stop(recorder) && living_thread(options->pid) &&
+                  !recorder->counting.held.message &&
                   (!options->duration || monotonic_time() - start < options->duration);
         if (goes_on && options->show && monotonic_time() - stretch.start >= options->interval)
             goes_on = show_stretch(recorder, &stretch);
     }
 
     const uint64_t end = monotonic_time();
-    if (recorder->session.control)
+    if (recorder->session.control && !options->is_for_caller)
         withdraw_all(&recorder->counting, options->pid);
     is_told_to_stop(recorder);
     recorder_finish(recorder, end, summary_of(&stretch, end));
@@ -224,7 +243,7 @@ bool run_attached(struct recorder *recorder, struct failure *failure)
 
     write_process_metadata(&recorder->output, pid);
 
-    bool attached = attach(recorder, failure);
+    bool attached = (recorder->options->is_for_caller ? welcome_caller : attach)(recorder, failure);
     if (attached) {
         follow_process(recorder);
         recorder->launch.status = 0;

@@ -171,19 +171,16 @@ static struct loaded_module *note_loaded(struct process *process, const struct m
     return array_last(&process->loaded);
 }
 
-/* With the program's own value in the register, a site would write into the program's data.  */
-static void yield_slab_base(struct counting *counting, struct target *target,
-                            const struct module *module)
+void yield_slab_base(struct counting *counting, struct target *target)
 {
-    struct program *program = target->process->program;
-
-    ARRAY_EACH (function, &module->binary.dictionary.functions)
-        program->uses_slab_base |= (function->flags & FUNCTION_USES_BASE) != 0;
+    target->process->program->uses_slab_base = true;
     ARRAY_EACH (loaded, &target->process->loaded) {
-        if (program->uses_slab_base && loaded->is_present) {
+        if (loaded->is_present) {
             switch_module(counting, target, loaded, false);
-            loaded->is_present = false;
+            give_up(counting, loaded->mapping.module,
+                    "from some point on, the program uses the " MACHINE_BASE_NAME " itself");
         }
+        loaded->is_present = false;
     }
 }
 
@@ -191,7 +188,9 @@ void module_loaded(struct counting *counting, struct target *target, const struc
 {
     struct module *module = mapping->module;
 
-    yield_slab_base(counting, target, module);
+    ARRAY_EACH (function, &module->binary.dictionary.functions)
+        if (function->flags & FUNCTION_USES_BASE)
+            yield_slab_base(counting, target);
     if (number_counters(module) == 0)
         return;
     if (!target->message->counters || target->process->program->uses_slab_base) {
@@ -211,7 +210,9 @@ void module_loaded(struct counting *counting, struct target *target, const struc
 
     struct loaded_module *loaded = note_loaded(target->process, mapping);
     loaded->is_present = true;
-    loaded->silent_inode = target->remote ? inode_of_module(target, mapping) : 0;
+    loaded->silent_inode = target->remote || target->message->request == REQUEST_JOINING
+                               ? inode_of_module(target, mapping)
+                               : 0;
     loaded->counters = target->message->counters + counted->first_slot * sizeof(uint64_t);
     if (!process_is_paused(counting->processes, target->process))
         switch_module(counting, target, loaded, true);

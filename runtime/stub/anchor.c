@@ -74,7 +74,7 @@ static bool may_trust_environment(void)
     return entry[0] == AT_SECURE && entry[1] == 0;
 }
 
-static void load_agent(struct anchor *anchor, const char *session)
+void load_agent(struct anchor *anchor, const char *session)
 {
     struct session_header header;
 

@@ -10,17 +10,4 @@ EXTRA_DIST += \
 	testsuite/bench/scale \
 	testsuite/bench/select.sh \
 	testsuite/bench/variants.sh \
-	testsuite/bench/workloads.sh \
-	testsuite/programs/arena.c \
-	testsuite/programs/arena.h \
-	testsuite/programs/duktape-config.h \
-	testsuite/programs/duktape-driver.c \
-	testsuite/programs/duktape-workload.js \
-	testsuite/programs/json-driver.cc \
-	testsuite/programs/kernels-driver.c \
-	testsuite/programs/programs.sh \
-	testsuite/programs/stb-image-driver.c \
-	testsuite/programs/stb-read.c \
-	testsuite/programs/stb-write.c \
-	testsuite/programs/threads-driver.c \
-	testsuite/programs/workload.h
+	testsuite/bench/workloads.sh

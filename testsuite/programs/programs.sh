@@ -71,7 +71,7 @@ program_compile() {
         local settings=()
         file=${source##*/}
         [[ $file != duktape.c ]] || settings=(-include "$PROGRAMS_DIR/duktape-config.h")
-        "${compiler[@]}" "${flags[@]}" "${settings[@]}" "${@:5}" -c "$source" \
+        "${compiler[@]}" -idirafter /usr/include "${flags[@]}" "${settings[@]}" "${@:5}" -c "$source" \
             -o "$folder/${file%.*}.o" || return
     done
 }

@@ -8,6 +8,8 @@ INPUTS=$SOURCE/testsuite/inputs
 PLUGIN=$("$TAGPROF" --print-plugin)
 # shellcheck disable=SC2034 # For the tests.
 LEAN=-fplugin-arg-tagprof-sites=lean
+# shellcheck disable=SC2034
+TAG_REGISTER=$([[ $(uname -m) == x86_64 ]] && echo r15 || echo x28)
 
 setup() {
     needs jq
@@ -29,6 +31,14 @@ needs() {
 
 needs_file() {
     [[ -e $1 ]] || skip "needs $2"
+}
+
+is_machine() {
+    [[ $(uname -m) == "$1" ]]
+}
+
+needs_machine() {
+    is_machine "$1" || skip "is for $1"
 }
 
 needs_perf() {
@@ -135,7 +145,7 @@ matches_callgrind() {
 
 # csmith_matches_callgrind SEED [FLAG]...: status 77 if the program runs too long to be of use.
 csmith_matches_callgrind() {
-    csmith --seed "$1" >random.c
+    csmith --seed "$1" | awk -v seed="$1" -f "$SOURCE/testsuite/support/add-pragmas.awk" >random.c
     build random random.c -w -I/usr/include/csmith "${@:2}" || return
     build_plain plain random.c -w -I/usr/include/csmith -O1 || return
     timeout 1 ./plain >expected || return 77

@@ -264,7 +264,8 @@ uint32_t site_register_number(unsigned reg)
 
 unsigned loop_slot_count()
 {
-    if (!ix86_using_red_zone() || cfun->machine->no_caller_saved_registers ||
+    if (!ix86_using_red_zone() ||
+        lookup_attribute("no_caller_saved_registers", TYPE_ATTRIBUTES(TREE_TYPE(cfun->decl))) ||
         cfun->machine->func_type != TYPE_NORMAL)
         return 0;
     return (red_zone - cfun->machine->frame.red_zone_size) / 8;

@@ -67,6 +67,11 @@ void machine_set_base(long base)
     SYSTEM(arch_prctl, ARCH_SET_GS, base);
 }
 
+bool machine_takes_base(const uint64_t *registers, long number)
+{
+    return number == SYS_arch_prctl && (int)registers[MACHINE_FIRST_ARGUMENT] == ARCH_SET_GS;
+}
+
 void machine_signal_registers(const void *context, uint64_t *registers)
 {
     static const unsigned char order[MACHINE_REGISTERS] = {

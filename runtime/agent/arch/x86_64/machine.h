@@ -18,6 +18,7 @@ enum {
     MACHINE_FIRST_LOOP_SLOT = -MACHINE_RED_ZONE
 };
 
+#define MACHINE_FORK SYS_fork
 #define MACHINE_VFORK SYS_vfork
 #define MACHINE_MAP_LOW MAP_32BIT /* Within reach of a site's displacement.  */
 

@@ -1,4 +1,5 @@
-/* Finding and hooking the system calls that start and end threads and processes.  */
+/* Finding and hooking the system calls that start and end threads and processes, and the one by
+   which a program takes the gs base for itself.  */
 #include "runtime/recorder/arch/arch.h"
 
 #include "runtime/recorder/arch/x86_64/instruction.h"
@@ -37,9 +38,10 @@ static bool starts_task(uint32_t number)
     return number == SYS_clone || number == SYS_clone3 || number == SYS_fork || number == SYS_vfork;
 }
 
-static bool ends_program(uint32_t number)
+static bool needs_warning(uint32_t number)
 {
-    return number == SYS_exit_group || number == SYS_execve || number == SYS_execveat;
+    return number == SYS_exit_group || number == SYS_execve || number == SYS_execveat ||
+           number == SYS_arch_prctl;
 }
 
 struct hooking {
@@ -72,16 +74,37 @@ static void put_hook_call(struct hooking *hooking, uint64_t address, uint32_t nu
     put_bytes(code, "\x48\x8d\xa4\x24\x90\x00\x00\x00", 8); /* lea 144(%rsp), %rsp */
 }
 
-/* Replaces the MOVE that loads a system call's NUMBER with a jump to a new trampoline.  That is
-   one whole instruction, so no other jump can land inside the patch.  */
-static void hook(struct hooking *hooking, uint64_t address, const uint8_t *move, uint32_t number)
+/* Replaces a move before a system call with a jump to a new trampoline.  That is one whole
+   instruction, so no other jump can land inside the patch.  Returns its address in the process.  */
+static uint64_t divert(struct hooking *hooking, uint64_t address)
 {
-    byte_array *code = hooking->code;
     const uint64_t site = hooking->mapping->bias + address;
     struct code_patch patch = {address, {0, MOVE_SIZE, {JUMP}}};
 
-    set_target(patch.content.bytes + MOVE_SIZE, site + MOVE_SIZE, hooking->page + code->count);
+    set_target(patch.content.bytes + MOVE_SIZE, site + MOVE_SIZE,
+               hooking->page + hooking->code->count);
     array_push(hooking->patches, patch);
+    return site;
+}
+
+/* In syscall(2), whose last move is that of its sixth argument.  */
+static void hook_any_number(struct hooking *hooking, uint64_t address, const uint8_t *move)
+{
+    const uint64_t site = divert(hooking, address);
+
+    put_bytes(hooking->code, move, MOVE_SIZE);
+    put_bytes(hooking->code, "\x3d", 1); /* cmp $number, %eax */
+    put_fixed(hooking->code, SYS_arch_prctl, 4);
+    put_relative(hooking, "\x0f\x85", site + MOVE_SIZE);
+    put_hook_call(hooking, site, SYS_arch_prctl);
+    put_relative(hooking, "\xe9", site + MOVE_SIZE);
+}
+
+/* MOVE loads the system call's NUMBER.  */
+static void hook(struct hooking *hooking, uint64_t address, const uint8_t *move, uint32_t number)
+{
+    byte_array *code = hooking->code;
+    const uint64_t site = divert(hooking, address);
 
     if (starts_task(number)) {
         const uint64_t after = site + MOVE_SIZE + sizeof system_call;
@@ -101,6 +124,14 @@ static void hook(struct hooking *hooking, uint64_t address, const uint8_t *move,
 static void examine_system_call(struct hooking *hooking, const uint8_t *code, uint64_t start,
                                 size_t call)
 {
+    static const char any_number[] = "\x4d\x89\xc2\x4d\x89\xc8\x4c\x8b\x4c\x24\x08";
+    const size_t length = sizeof any_number - 1;
+
+    if (call >= length && memcmp(code + call - length, any_number, length) == 0 &&
+        function_with_instruction(hooking->mapping->module, start + call - MOVE_SIZE)) {
+        hook_any_number(hooking, start + call - MOVE_SIZE, code + call - MOVE_SIZE);
+        return;
+    }
     for (size_t back = MOVE_SIZE; back <= EXIT_REACH && back <= call; back++) {
         const uint8_t *move = code + call - back;
         const uint64_t address = start + call - back;
@@ -108,7 +139,7 @@ static void examine_system_call(struct hooking *hooking, const uint8_t *code, ui
         uint32_t number;
 
         memcpy(&number, move + 1, sizeof number);
-        if (is_adjacent ? !starts_task(number) && !ends_program(number)
+        if (is_adjacent ? !starts_task(number) && !needs_warning(number)
                         : (move[0] & ~7) != MOVE_TO_EAX || number != SYS_exit_group)
             continue;
         if (hooking->patches->count && array_last(hooking->patches)->address >= address)
