@@ -7,7 +7,7 @@ AM_CFLAGS = -std=gnu17 $(WARNINGS)
 noinst_LIBRARIES =
 EXTRA_DIST = LICENSE README.md tagprof.pc.in .clang-format .clang-tidy \
 	debian/changelog debian/control debian/copyright debian/rules debian/source debian/triggers \
-	scripts/check scripts/demo scripts/lint scripts/setup.sh
+	scripts/check scripts/cross-build scripts/demo scripts/lint scripts/setup.sh
 CLEANFILES = tagprof.pc
 
 include_HEADERS = include/tagprof.h

@@ -120,8 +120,9 @@ private:
     void add_loop_entries(const counted_loop &loop)
     {
         for (const loop_entry &entry : loop.entries)
-            m_editor.add_to_link(entry.link, entry.place,
-                                 {arch::start_loop(loop.induction, loop.slot)});
+            m_editor.add_to_link(
+                entry.link, entry.place,
+                {arch::start_loop(loop.induction, loop.slot), arch::loop_slot_register(loop.slot)});
     }
 
     void add_loop_exits(const counted_loop &loop, uint32_t counter)

@@ -139,6 +139,8 @@ public:
                 close_part();
             else if (added != m_edits.additions.end())
                 describe_addition(insn, added->second);
+            else if (arch::is_alignment(insn))
+                describe_alignment(insn);
             else if (segment == m_segments.end())
                 continue;
             else if (insn == m_graph.segments[segment->second].head)
@@ -218,19 +220,38 @@ private:
         m_last_insn = nullptr;
     }
 
+    void add_padding_before(rtx_insn *insn, uint32_t index)
+    {
+        const std::vector<uint32_t> &in = m_graph.segments[index].in;
+        auto fall = std::find_if(in.begin(), in.end(), [&](uint32_t link) {
+            return m_graph.links[link].kind == LINK_FALL;
+        });
+
+        if (fall != in.end())
+            add_range(insn, RANGE_PADDING, m_described.segment_count + *fall, false);
+        else if (m_last_insn)
+            add_range(insn, RANGE_GAP, index);
+    }
+
+    // It belongs with what follows: a segment's start, or an instruction within one.
+    void describe_alignment(rtx_insn *alignment)
+    {
+        rtx_insn *next = alignment;
+
+        while (next && !m_segments.count(next))
+            next = NEXT_INSN(next);
+        if (next && next == m_graph.segments[m_segments[next]].head)
+            add_padding_before(alignment, m_segments[next]);
+        else if (next)
+            add_range(alignment, RANGE_PADDING, m_segments[next], false);
+    }
+
     void describe_head(rtx_insn *head, uint32_t index)
     {
         const segment &started = m_graph.segments[index];
 
-        if (LABEL_P(head) && is_aligned(head)) {
-            auto fall = std::find_if(started.in.begin(), started.in.end(), [&](uint32_t link) {
-                return m_graph.links[link].kind == LINK_FALL;
-            });
-            if (fall != started.in.end())
-                add_range(head, RANGE_PADDING, m_described.segment_count + *fall);
-            else if (m_last_insn)
-                add_range(head, RANGE_GAP, index);
-        }
+        if (LABEL_P(head) && is_aligned(head))
+            add_padding_before(head, index);
         // What comes before a block's first located instruction belongs with that one.
         for (const rtx_insn *insn : started.code)
             if (has_bytes(insn) && follow_source(insn))

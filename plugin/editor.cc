@@ -13,6 +13,12 @@ namespace
 
 std::set<int> jumps_to_widen; // In the current function, by INSN_UID.
 
+// The insn to put code after, for it to come before HEAD and leave that aligned.
+rtx_insn *before_alignment(rtx_insn *head)
+{
+    return arch::is_alignment(PREV_INSN(head)) ? PREV_INSN(PREV_INSN(head)) : PREV_INSN(head);
+}
+
 } // namespace
 
 // Not earlier, since unwind information is made by following the jumps.
@@ -117,7 +123,7 @@ edit_log editor::commit()
 
         switch (entry.first.second) {
         case link_place::before_destination:
-            emit(entry.second, followed.from, PREV_INSN(destination.head));
+            emit(entry.second, followed.from, before_alignment(destination.head));
             break;
         case link_place::in_destination:
             emit(entry.second, followed.to, destination.start);

@@ -94,7 +94,7 @@ private:
                 reachable = true;
             } else if (BARRIER_P(insn)) {
                 reachable = false;
-            } else if (reachable && NONDEBUG_INSN_P(insn)) {
+            } else if (reachable && NONDEBUG_INSN_P(insn) && !arch::is_alignment(insn)) {
                 add_instruction(insn);
             }
         }

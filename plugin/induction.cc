@@ -15,7 +15,33 @@ unsigned width_of(rtx expression)
     return GET_MODE(expression) == DImode ? 8 : GET_MODE(expression) == SImode ? 4 : 0;
 }
 
+// Each register that INSN steps as part of an address, with its new value.
+std::map<unsigned, rtx> address_steps(rtx_insn *insn)
+{
+    std::map<unsigned, rtx> steps;
+
+    for_each_inc_dec(
+        PATTERN(insn),
+        [](rtx, rtx, rtx stepped, rtx from, rtx amount, void *found) {
+            (*static_cast<std::map<unsigned, rtx> *>(found))[REGNO(stepped)] =
+                amount ? gen_rtx_PLUS(GET_MODE(stepped), from, amount) : from;
+            return 0;
+        },
+        &steps);
+    return steps;
+}
+
 } // namespace
+
+HARD_REG_SET registers_set_by(rtx_insn *insn)
+{
+    HARD_REG_SET stored;
+
+    find_all_hard_reg_sets(insn, &stored, false);
+    for (const auto &step : address_steps(insn))
+        SET_HARD_REG_BIT(stored, step.first);
+    return stored;
+}
 
 register_values::register_values(const HARD_REG_SET &changed) : m_changed(changed)
 {
@@ -89,8 +115,13 @@ void register_values::execute(rtx_insn *insn)
             results[reg] = value;
     }
 
-    HARD_REG_SET stored;
-    find_all_hard_reg_sets(insn, &stored, false);
+    for (const auto &step : address_steps(insn)) {
+        affine_value value = {};
+        if (evaluate(step.second, value))
+            results[step.first] = value;
+    }
+
+    const HARD_REG_SET stored = registers_set_by(insn);
     for (auto known = m_known.begin(); known != m_known.end();)
         known = TEST_HARD_REG_BIT(stored, known->first) ? m_known.erase(known) : std::next(known);
     m_known.insert(results.begin(), results.end());

@@ -26,6 +26,9 @@ struct bound_test {
     bool bound_is_constant;
 };
 
+// Those that it steps as part of an address included.
+HARD_REG_SET registers_set_by(rtx_insn *insn);
+
 class register_values
 {
 public:

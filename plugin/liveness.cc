@@ -55,7 +55,6 @@ void step_back(rtx_insn *insn, HARD_REG_SET &live)
         live |= reg_class_contents[GENERAL_REGS];
     }
     note_uses(&PATTERN(insn), use, &live);
-    arch::step_back_unseen(insn, live);
 }
 
 HARD_REG_SET live_on_leaving()

@@ -105,6 +105,8 @@ bool is_negated(const affine_value &round)
 
 dictionary_stay describe_stay(const held_value *holder, const affine_value &round, unsigned slot)
 {
+    if (arch::loop_slot_register(slot) != INVALID_REGNUM)
+        slot = DWARF_FRAME_REGNUM(arch::loop_slot_register(slot));
     if (!holder)
         return {0, 0, 0, STAY_UNKNOWN, 0, slot, 0};
 
@@ -161,7 +163,7 @@ private:
             for (rtx_insn *insn : m_graph.segments[member].code) {
                 if (may_use_stack(insn))
                     return false;
-                note_stores(insn, record_hard_reg_sets, &changed);
+                changed |= registers_set_by(insn);
             }
         }
         if (loop.exits.empty() || plan.slot >= arch::loop_slot_count() || !plan_entries(loop, plan))
@@ -272,6 +274,7 @@ private:
             const rtx_insn *jump = m_graph.jump_of(m_graph.links[exit].from);
 
             if (!test || test->base != round.base || !jump || !any_condjump_p(jump) ||
+                !refers_to_regno_p(arch::flags_register, SET_SRC(pc_set(jump))) ||
                 !on_every_round(loop, m_graph.links[exit].from))
                 return false;
             if (std::abs(round.offset) == 1 &&
@@ -285,8 +288,11 @@ private:
     unsigned scratch_register(uint32_t exit, unsigned preferred) const
     {
         HARD_REG_SET free = reg_class_contents[GENERAL_REGS] & ~fixed_reg_set &
-                            ~m_live.at_start(m_graph.links[exit].to);
+                            ~m_live.at_start(m_graph.links[exit].to) & ~arch::site_clobbers();
 
+        for (unsigned slot = 0; slot < arch::loop_slot_count(); slot++)
+            if (arch::loop_slot_register(slot) != INVALID_REGNUM)
+                CLEAR_HARD_REG_BIT(free, arch::loop_slot_register(slot));
         if (frame_pointer_needed)
             CLEAR_HARD_REG_BIT(free, HARD_FRAME_POINTER_REGNUM);
         if (TEST_HARD_REG_BIT(free, preferred))

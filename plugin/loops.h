@@ -2,9 +2,9 @@
 //
 // If a register advances by the same step on every way round a loop, then the distance it has
 // covered on leaving tells how often the loop went round.  The register's first value is kept in
-// a slot on the stack, and the distance is added to the counter by one site on each way out.  All
-// but that site always runs, so a kill loses only the current stay; and for a thread that it has
-// stopped, the recorder can measure the stay itself.
+// a slot, on the stack or in a spare register, and the distance is added to the counter by one site
+// on each way out.  All but that site always runs, so a kill loses only the current stay; and for a
+// thread that it has stopped, the recorder can measure the stay itself.
 #ifndef TAGPROF_PLUGIN_LOOPS_H
 #define TAGPROF_PLUGIN_LOOPS_H
 

@@ -26,6 +26,23 @@ namespace tagprof
 namespace
 {
 
+// Within a local class, a pragma is between members, as it is within any other class.
+tree enclosing_function()
+{
+    return cfun && !(at_class_scope_p && at_class_scope_p()) ? current_function_decl : NULL_TREE;
+}
+
+std::vector<std::pair<location_t, statement_marker>> doubtful_pragmas;
+
+void check_doubtful_pragmas()
+{
+    for (const auto &doubtful : doubtful_pragmas)
+        if (!doubtful.second->next)
+            error_at(doubtful.first, "GCC 11 takes this pragma for the body of a statement; put it "
+                                     "and that body in braces");
+    doubtful_pragmas.clear();
+}
+
 class pragma_parser
 {
 public:
@@ -33,6 +50,9 @@ public:
     {
         if (pch_file)
             warning_at(m_pragma, 0, "%<#pragma tagprof%> is not kept in a precompiled header");
+        if (statement_marker marker =
+                enclosing_function() ? mark_if_mistakable_for_body() : nullptr)
+            doubtful_pragmas.emplace_back(m_pragma, marker);
         advance();
     }
 
@@ -113,12 +133,6 @@ struct pending_tag {
 
 std::multimap<tree, pending_tag> pending_tags;
 
-// Within a local class, a pragma is between members, as it is within any other class.
-tree enclosing_function()
-{
-    return cfun && !(at_class_scope_p && at_class_scope_p()) ? current_function_decl : NULL_TREE;
-}
-
 void parse_levels(cpp_reader *)
 {
     pragma_parser parser("levels(LEVEL, ...)");
@@ -175,6 +189,7 @@ void resolve_pending_tags(void *data, void *)
 {
     auto range = pending_tags.equal_range(static_cast<tree>(data));
 
+    check_doubtful_pragmas();
     for (auto entry = range.first; entry != range.second && !seen_error(); ++entry) {
         const pending_tag &pending = entry->second;
         position last = end_of_marked_statement(pending.marker);

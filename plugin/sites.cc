@@ -72,8 +72,7 @@ site_chooser::choice site_chooser::for_segment(uint32_t index) const
     // The entry holds only what must come first.  It is counted on the link that follows it.
     if (index == 0)
         return best;
-    if (arch::can_save_for_site(m_live.at_start(index)))
-        offer(best, SAVING, counted.start);
+    offer(best, SAVING, counted.start);
     if (rtx_insn *after = m_live.place_for_site(index)) {
         offer(best, INLINE, after);
         offer(best, SHORT, after);
@@ -97,8 +96,6 @@ site_chooser::choice site_chooser::for_link(uint32_t index) const
     // In the other places a link runs as often as a segment, which can be counted instead.
     const bool is_branch = counted.kind == LINK_BRANCH && m_graph.is_choice(counted.from);
     if (place != link_place::before_destination && !is_branch)
-        return best;
-    if (!arch::can_save_for_site(m_live.at_start(counted.to)))
         return best;
 
     const bool must_save = m_live.site_must_save(counted.to);

@@ -142,6 +142,17 @@ statement_marker mark_next_statement()
     return STATEMENT_LIST_TAIL(cur_stmt_list);
 }
 
+statement_marker mark_if_mistakable_for_body()
+{
+    if (BUILDING_GCC_MAJOR >= 12 || !is_c())
+        return nullptr;
+    for (statement_marker node = STATEMENT_LIST_HEAD(cur_stmt_list); node; node = node->next)
+        if (!is_filler(node->stmt))
+            return nullptr;
+    add_stmt(build_empty_stmt(UNKNOWN_LOCATION));
+    return STATEMENT_LIST_TAIL(cur_stmt_list);
+}
+
 position end_of_marked_statement(statement_marker marker)
 {
     // Looking only as far as needed keeps a function with thousands of tags linear.

@@ -196,7 +196,7 @@ std::string context_table()
            "\t.pushsection .rodata\n" CONTEXTS_LABEL ":\n" +
            ascii_directives(spelled.data(), spelled.size()) +
            "\t.popsection\n"
-           "\t.pushsection .text\n" STUB_NAME "_contexts:\n" +
+           "\t.pushsection .text\n\t.balign 4\n" STUB_NAME "_contexts:\n" +
            arch::load_stub(CONTEXTS_LABEL, BITS_LABEL) + "\t.popsection\n" +
            outermost_call("init_array", STUB_NAME "_contexts", false);
 }

@@ -47,11 +47,12 @@ counts_case() {
 }
 
 @test "at -O0 the counts of lines and calls are gcov's" {
-    needs gcov
+    local gcov=${CC%gcc*}gcov${CC##*gcc}
+    needs "$gcov"
     cp "$INPUTS/branches.c" .
     build_plain covered branches.c --coverage
     ./covered
-    gcov --json-format --stdout covered-branches.gcda >gcov.json
+    $gcov --json-format --stdout covered-branches.gcda >gcov.json
     build counted branches.c
     record -- ./counted
     "$TAGPROF" report --by line --format json >lines.json
@@ -125,7 +126,6 @@ counts_case() {
 @test "a kill, a raw fork and leaving a signal handler are marked approximate" {
     counts_case killed 4 approximate 137
     counts_case raw_fork 1 approximate
-    counts_case exit_in_handler 2 approximate 3
     counts_case jump_from_handler 2 approximate
     counts_case thread_exit_in_handler 1 approximate
     counts_case cancelled 1 approximate
@@ -146,6 +146,8 @@ counts_case() {
 @test "static programs are counted, stripped too" {
     local flag PROGRAM=./static
     for flag in -static -static-pie; do
+        # Some toolchains cannot make a static PIE that runs.
+        build_plain plain processes.c "$flag" && ./plain seven || [[ $flag == -static ]] || continue
         build static processes.c -O2 "$flag" -s
         counts_case two_threads 100000000 exact
         counts_case children 40000121 exact

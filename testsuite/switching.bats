@@ -43,6 +43,9 @@ load support/helpers
                 | map(map(.count) | max) | join(" ")' --by phase,block --where symbol=$function)" \
                 "$function 5903 4097"
         done
+        run -11 record -- ./flight exit_in_handler
+        equals "$(report '"\(.counts) \([.rows[].count] | max)"' --by block --where symbol=wide)" \
+            "exact 4097"
     done
 }
 

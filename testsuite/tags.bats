@@ -219,7 +219,7 @@ END
 
 @test "tags leave no trace in warnings" {
     cat >warns.c <<'END'
-static inline void set(char *p) { p[9] = 0; }
+static inline void set(char *p) { __builtin_memset(p, 0, 9); }
 void use(char *);
 void f(void)
 {
@@ -233,6 +233,16 @@ END
     build warns.o warns.c -O2 -c -Warray-bounds 2>tagged
     grep -q 'inlined from' plain
     cmp plain tagged
+}
+
+@test "a pragma before the body of an if is refused, or leaves that its body" {
+    printf '%s\n' 'int main(int count) { if (count > 9)' '#pragma tagprof begin(a, "A")' 'return 1;' \
+        '#pragma tagprof end(a)' 'return 0; }' >body.c
+    if [[ $($CC -dumpversion) == 11* ]]; then
+        fails_with "in braces" build body body.c -w
+    else
+        build body body.c -w && ./body
+    fi
 }
 
 @test "a malformed pragma is an error at its position" {

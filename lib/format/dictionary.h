@@ -122,8 +122,8 @@ struct dictionary_stay {
     uint64_t end;
     uint32_t counter;
     enum stay_form form;
-    uint32_t reg; /* As DWARF numbers it.  */
-    uint32_t slot;
+    uint32_t reg;  /* As DWARF numbers it.  */
+    uint32_t slot; /* In the red zone, or where there is none, a register too.  */
     int64_t offset;
 };
 

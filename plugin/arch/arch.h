@@ -40,6 +40,9 @@ bool can_instrument(tree function);
 // Whether INSN must stay the first in its place, as the target of an indirect jump must.
 bool must_lead(const rtx_insn *insn);
 
+// Whether INSN is nothing but alignment.
+bool is_alignment(const rtx_insn *insn);
+
 // Whether inline assembly with this TEXT may fail to reach its own end.
 bool asm_may_leave(const char *text);
 
@@ -66,12 +69,6 @@ tag_assembly prepare_tags(const std::string &bits);
 // What a site changes while it is on.  No call or return carries a value in these.
 HARD_REG_SET site_clobbers();
 
-// Takes LIVE back over what INSN does to those that its pattern does not show.
-void step_back_unseen(const rtx_insn *insn, HARD_REG_SET &live);
-
-// Whether save_for_site keeps all that is LIVE from a site.
-bool can_save_for_site(const HARD_REG_SET &live);
-
 // Whether the recorder can give this call or jump any target, once a jump is wide.
 bool can_retarget(const rtx_insn *insn);
 rtx wide_jump(const rtx_insn *jump);
@@ -86,6 +83,9 @@ uint32_t site_register_number(unsigned reg);
 // induction variable's first value for.  Those loops neither call nor move the stack pointer.
 unsigned loop_slot_count();
 std::string start_loop(unsigned induction, unsigned slot);
+
+// A slot is a register that the function does not use, or if this is INVALID_REGNUM, on the stack.
+unsigned loop_slot_register(unsigned slot);
 
 // RESULT = VALUE - OFFSET - the value in SLOT, in WIDTH bytes, optionally negated, and extended
 // with zeros.  It may change what a site does.

@@ -141,9 +141,14 @@ static void born(uint64_t *registers, uint64_t flags)
 {
     next_number(&agent.control->births);
 
-    /* The parent of vfork waits meanwhile, so the two can share a slab.  With the recorder gone,
-       no slab would ever be recycled.  */
-    if ((flags & (CLONE_VM | CLONE_VFORK)) == (CLONE_VM | CLONE_VFORK) || !recorder_listens())
+    /* Its parent waits meanwhile, so the two can share a slab.  */
+    if ((flags & (CLONE_VM | CLONE_VFORK)) == (CLONE_VM | CLONE_VFORK))
+        return;
+    if (MACHINE_OWN_BASE & flags)
+        machine_set_base(0);
+
+    /* With the recorder gone, no slab would ever be recycled.  */
+    if (!recorder_listens())
         return;
 
     if (!(flags & CLONE_VM)) {

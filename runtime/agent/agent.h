@@ -90,9 +90,6 @@ void machine_set_base(long base);
 bool machine_takes_base(const uint64_t *registers, long number);
 void machine_signal_registers(const void *context, uint64_t *registers);
 
-/* Has the processors fetch the code that was just written.  */
-void machine_sync_code(uintptr_t start, size_t size);
-
 #pragma GCC visibility pop
 
 #endif

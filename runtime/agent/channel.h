@@ -59,6 +59,7 @@ struct slab_entry {
 struct control {
     /* A robust mutex, which the recorder holds for as long as it listens.  */
     _Alignas(64) uint32_t listener[16];
+    char path[64]; /* Of this file, under an emulator.  */
     uint64_t pid_namespace;
     uint64_t timer_period; /* In nanoseconds, or 0 if the agent is not to take samples.  */
     uint32_t wants_slabs;

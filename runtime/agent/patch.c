@@ -58,9 +58,9 @@ static bool copy_changes(uint64_t *copy, const uint64_t *code, size_t size)
     return any;
 }
 
+/* The kernel brings the instruction cache up to date, as it does for any fresh page.  */
 static long make_executable(long code, size_t size)
 {
-    machine_sync_code((uintptr_t)code, size);
     return SYSTEM(mprotect, code, size, PROT_READ | PROT_EXEC);
 }
 

@@ -3,6 +3,7 @@
 #include "runtime/agent/agent.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
 
@@ -60,6 +61,17 @@ static uint32_t claim_entry(long tid)
     return NO_SLAB;
 }
 
+/* For emulators, which lack the better way below.  */
+static char *map_slab_by_path(uint32_t slab)
+{
+    const long file = SYSTEM(openat, AT_FDCWD, agent.control->path, O_RDWR | O_CLOEXEC);
+    const long memory =
+        SYSTEM(mmap, 0, SLAB_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, file, slab_offset(slab));
+
+    SYSTEM(close, file);
+    return failed(memory) ? NULL : (char *)memory;
+}
+
 /* With an old size of 0, mremap makes a second view of a shared file from the same offset on.
    This one starts at a part that is mapped already, and all but its last slab is given back.  */
 static char *map_slab(uint32_t slab)
@@ -73,7 +85,7 @@ static char *map_slab(uint32_t slab)
 
     long view = SYSTEM(mremap, known, 0, skipped + SLAB_SIZE, MREMAP_MAYMOVE);
     if (failed(view))
-        return NULL;
+        return agent.control->path[0] ? map_slab_by_path(slab) : NULL;
     SYSTEM(munmap, view, skipped);
     return (char *)view + skipped;
 }
@@ -103,8 +115,8 @@ bool map_fallback(int session)
     if (slab == NO_SLAB)
         return false;
 
-    long fallback = SYSTEM(mmap, 0, SLAB_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MACHINE_MAP_LOW,
-                           session, slab_offset(slab));
+    long fallback = SYSTEM(mmap, MACHINE_LOW_HINT, SLAB_SIZE, PROT_READ | PROT_WRITE,
+                           MAP_SHARED | MACHINE_MAP_LOW, session, slab_offset(slab));
     set_slab_state(slab, failed(fallback) ? SLAB_FREE : SLAB_FALLBACK);
     if (failed(fallback))
         return false;

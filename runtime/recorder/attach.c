@@ -110,7 +110,7 @@ int attach_session(const struct remote *remote, struct session *session, struct 
 static bool any_base_is_taken(const struct remote *remote)
 {
     ARRAY_EACH (thread, &remote->halt->threads)
-        if (thread->pid == remote->pid && arch_slab_base(thread->tid) != 0)
+        if (thread->pid == remote->pid && !MACHINE_BASE_IS_FREE(arch_slab_base(thread->tid)))
             return true;
     return false;
 }

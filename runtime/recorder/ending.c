@@ -1,6 +1,8 @@
 /* Looking at a process's threads as it ends; see struct ending.  */
 #include "runtime/recorder/edge.h"
 
+#include "runtime/recorder/arch/arch.h"
+
 #include <signal.h>
 
 struct ending *ending_of(struct counting *counting, uint32_t process)
@@ -62,6 +64,11 @@ void judge_endings(struct counting *counting)
                 output, NOTICE_INEXACT,
                 "a process handles signals, and made a long jump or ended a thread: if it "
                 "did so in a handler, the interrupted work is miscounted");
+        else if (ending->has_counted && ending->handles_signals &&
+                 arch_increment_is_interruptible())
+            output_notice(output, NOTICE_INEXACT,
+                          "a process handles signals, and this processor has no atomic addition: a "
+                          "handler that ran the code it interrupted may have lost counts");
         else if (ending->was_cancellable && ending->cancels_threads)
             output_notice(output, NOTICE_INEXACT,
                           "a thread may have been cancelled asynchronously: its work in flight is "

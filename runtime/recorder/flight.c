@@ -1,6 +1,6 @@
 #include "runtime/recorder/flight.h"
 
-#include <string.h>
+#include "runtime/recorder/arch/arch.h"
 
 struct flight {
     pid_t tid;
@@ -103,16 +103,11 @@ static void finish_segment(const struct flight *flight)
 
 static bool measure_stay(const struct flight *flight, const struct dictionary_stay *stay)
 {
-    const struct stack_copy *copy = flight->copy;
-    const uint64_t slot = flight->state->registers[MACHINE_SP] + MACHINE_FIRST_LOOP_SLOT +
-                          stay->slot * sizeof(uint64_t);
-    const uint64_t offset = slot - (copy->state.registers[MACHINE_SP] - copy->below);
     uint64_t first;
 
     if (stay->form == STAY_UNKNOWN || stay->reg >= MACHINE_REGISTERS ||
-        offset > copy->below + copy->state.stack_size - sizeof first)
+        !arch_read_loop_slot(flight->copy, flight->state->registers, stay->slot, &first))
         return false;
-    memcpy(&first, copy->bytes - copy->below + offset, sizeof first);
 
     uint64_t distance = flight->state->registers[stay->reg] - (uint64_t)stay->offset - first;
     owe(flight, stay->counter,

@@ -33,7 +33,8 @@ static void look_at(struct halted_thread *thread, int request)
         return;
     if (cause.si_code >> 8 == PTRACE_EVENT_STOP) {
         thread->stop = cause.si_signo == SIGTRAP ? THREAD_STOPPED : THREAD_SUSPENDED;
-        arch_hide_interruption(thread->tid);
+        arch_hide_interruption(thread->tid, &thread->call);
+        thread->call.pc = 0;
     } else if (cause.si_signo == SIGTRAP && cause.si_code == SYSTEM_CALL_TRAP) {
         thread->stop = THREAD_AT_SYSTEM_CALL;
     } else {
@@ -79,8 +80,8 @@ int halt_add(struct halt *halt, pid_t pid, pid_t tid)
         int error = errno;
         return thread_has_ended(pid, tid) ? 0 : error;
     }
+    array_push(&halt->threads, {pid, tid, THREAD_RUNNING, arch_note_system_call(tid)});
     ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
-    array_push(&halt->threads, {pid, tid, THREAD_RUNNING});
     return 0;
 }
 
@@ -144,6 +145,7 @@ bool thread_nudge(struct halted_thread *thread, unsigned tries)
         return false;
     resume(thread, PTRACE_CONT, 0);
     usleep(tries < QUICK_NUDGES ? 10 : 2000);
+    thread->call = arch_note_system_call(thread->tid);
     ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
     thread->stop = THREAD_RUNNING;
     await(thread, PTRACE_CONT, monotonic_time() + patience);

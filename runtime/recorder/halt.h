@@ -15,10 +15,16 @@ enum thread_stop {
     THREAD_GONE,
 };
 
+struct pending_call {
+    uint64_t pc; /* 0 if there is none.  */
+    uint64_t argument;
+};
+
 struct halted_thread {
     pid_t pid;
     pid_t tid;
     enum thread_stop stop;
+    struct pending_call call;
 };
 
 /* The threads that the recorder traces.  SIGCHLD must be blocked.  */

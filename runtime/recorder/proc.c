@@ -15,14 +15,11 @@ enum {
     STAT_SIZE = 512,
 };
 
-bool proc_visit_mappings(pid_t pid, mapping_visitor *visit, void *state)
+static bool visit_mappings(const char *path, mapping_visitor *visit, void *state)
 {
-    char path[PATH_SIZE];
     char *line = NULL;
     size_t capacity = 0;
     bool any = false;
-
-    snprintf(path, sizeof path, "/proc/%d/maps", (int)pid);
 
     FILE *file = fopen(path, "re");
     while (file && getline(&line, &capacity, file) > 0) {
@@ -45,19 +42,41 @@ bool proc_visit_mappings(pid_t pid, mapping_visitor *visit, void *state)
     return any;
 }
 
-static void find_inode(void *state, const struct mapped_file *mapped)
+bool proc_visit_mappings(pid_t pid, mapping_visitor *visit, void *state)
+{
+    char path[PATH_SIZE];
+
+    snprintf(path, sizeof path, "/proc/%d/maps", (int)pid);
+    return visit_mappings(path, visit, state);
+}
+
+static void find_mapping(void *state, const struct mapped_file *mapped)
 {
     struct mapped_file *wanted = state;
 
-    if (mapped->start <= wanted->start && wanted->start < mapped->end)
+    if (mapped->start <= wanted->start && wanted->start < mapped->end) {
         wanted->inode = mapped->inode;
+        wanted->executable = mapped->executable;
+    }
+}
+
+/* The emulator does not recognise this way of naming the file, and lets the kernel answer.  */
+bool is_emulated(void)
+{
+    static struct mapped_file own = {.executable = true};
+
+    if (!own.start) {
+        own.start = (uintptr_t)is_emulated;
+        visit_mappings("/proc/thread-self/maps", find_mapping, &own);
+    }
+    return !own.executable;
 }
 
 uint64_t proc_inode_at(pid_t pid, uint64_t address)
 {
     struct mapped_file wanted = {.start = address};
 
-    proc_visit_mappings(pid, find_inode, &wanted);
+    proc_visit_mappings(pid, find_mapping, &wanted);
     return wanted.inode;
 }
 

@@ -22,6 +22,9 @@ typedef void mapping_visitor(void *state, const struct mapped_file *mapped);
 /* In order of address.  False if they cannot be read.  */
 bool proc_visit_mappings(pid_t pid, mapping_visitor *visit, void *state);
 
+/* Whether this is qemu-user, under which the kernel sees no code as executable.  */
+bool is_emulated(void);
+
 /* The inode of what is mapped at ADDRESS, or 0.  */
 uint64_t proc_inode_at(pid_t pid, uint64_t address);
 

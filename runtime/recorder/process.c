@@ -98,6 +98,8 @@ void process_announce(struct process *process, struct module *module)
 struct refresh {
     struct processes *processes;
     pid_t pid;
+    uint64_t inode; /* Of the last file, and where that starts.  */
+    uint64_t start;
 };
 
 /* A file that was deleted after it was mapped could not be opened again, and code that the
@@ -110,18 +112,36 @@ static bool is_better_known(const struct process *process, const struct mapped_f
            (mapped->inode == 0 || strstr(mapped->path, " (deleted)"));
 }
 
+/* A module's code comes first, and is all that is at its distance from the file's start.  */
+static bool holds_emulated_code(struct refresh *refresh, const struct mapped_file *mapped)
+{
+    if (mapped->executable || mapped->path[0] != '/')
+        return false;
+    if (mapped->inode != refresh->inode) {
+        refresh->inode = mapped->inode;
+        refresh->start = mapped->start;
+    }
+
+    const struct module *module = module_find(&refresh->processes->modules, refresh->pid, mapped);
+    ARRAY_EACH (segment, &module->binary.segments)
+        if ((segment->header.p_flags & PF_X) && mapped->start - mapped->offset == refresh->start &&
+            mapped->offset < segment->header.p_offset + segment->header.p_filesz)
+            return true;
+    return false;
+}
+
 static void refresh_mapping(void *state, const struct mapped_file *mapped)
 {
-    const struct refresh *refresh = state;
+    struct refresh *refresh = state;
 
-    if (mapped->executable &&
+    if ((is_emulated() ? holds_emulated_code(refresh, mapped) : mapped->executable) &&
         !is_better_known(process_of(refresh->processes, refresh->pid), mapped))
         process_mapped(refresh->processes, refresh->pid, mapped);
 }
 
 void process_refresh(struct processes *processes, pid_t pid, pid_t tid)
 {
-    proc_visit_mappings(tid, refresh_mapping, &(struct refresh){processes, pid});
+    proc_visit_mappings(tid, refresh_mapping, &(struct refresh){processes, pid, 0, 0});
 }
 
 void process_join(struct processes *processes, struct process *process, struct program *program)

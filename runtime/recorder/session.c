@@ -65,6 +65,9 @@ bool session_adopt(struct session *session, int descriptor, struct failure *fail
         return FAIL(failure, "cannot make the memory to share with the program: %s",
                     errno == EFBIG ? "it is a large sparse file, and 'ulimit -f' forbids that"
                                    : strerror(errno));
+    if (is_emulated())
+        snprintf(session->control->path, sizeof session->control->path, "%s",
+                 session->address + SESSION_TOKEN_SIZE + 1);
     stat("/proc/self/ns/pid", &namespace);
     session->control->pid_namespace = namespace.st_ino;
     return true;

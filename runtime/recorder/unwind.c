@@ -225,6 +225,7 @@ void unwind(struct process *process, const struct stack_copy *sampled, size_t de
         unw_get_reg(&cursor, UNW_REG_IP, &address);
         unwinding.mapping = process_mapping(process, address);
 
+        const bool leaves_trampoline = MACHINE_MARKS_TRAMPOLINE && unw_is_signal_frame(&cursor) > 0;
         int step = unw_step(&cursor);
         stack->is_complete = step == 0;
         if (step <= 0 || unw_get_reg(&cursor, UNW_REG_IP, &address) != 0)
@@ -235,7 +236,7 @@ void unwind(struct process *process, const struct stack_copy *sampled, size_t de
             tags = 0;
         detour = detour_at(process, address);
         add_frame(process, stack, detour.site ? detour.site : address, tags,
-                  unw_is_signal_frame(&cursor) > 0);
+                  MACHINE_MARKS_TRAMPOLINE ? leaves_trampoline : unw_is_signal_frame(&cursor) > 0);
         array_last(&stack->frames)->in_detour = detour.site;
         if (stack->wants_states && array_last(&stack->frames)->interrupted)
             keep_state(stack, &cursor);

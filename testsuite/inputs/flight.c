@@ -77,6 +77,18 @@ static void guarded(void)
     guard();
 }
 
+static void leave(int signal)
+{
+    _exit(signal);
+}
+
+static void exit_in_handler(void)
+{
+    cells = mmap(NULL, 1 << 16, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    signal(SIGSEGV, leave);
+    guard(), wide(10000);
+}
+
 static __attribute__((noipa)) void *endless(void *limit)
 {
     for (unsigned long i = 1; i != (unsigned long)limit; i++)
@@ -104,6 +116,8 @@ int main(int count, char **arguments)
 {
     if (count > 2 && strcmp(arguments[1], "cut_off") == 0)
         cut_off(arguments[2]);
+    else if (count > 1 && strcmp(arguments[1], "exit_in_handler") == 0)
+        exit_in_handler();
     else
         guarded();
     return 0;

@@ -97,6 +97,7 @@ static KEPT void full_circle(void)
     uint32_t i = sink;
     const uint32_t first = i;
 
+#pragma GCC unroll 1
     do
         sink = i; /* full circle */
     while (++i != first);

@@ -187,11 +187,6 @@ static void interrupt_spinning(void (*handler)(void))
         continue;
 }
 
-static void exit_in_handler(void) /* 2 */
-{
-    interrupt_spinning(call_exit);
-}
-
 static void jump_from_handler(void) /* 2 */
 {
     if (!sigsetjmp(escape, 1))
@@ -284,7 +279,7 @@ int main(int count, char **arguments)
                  CASE(deep_exit),
                  CASE(long_jump),
                  CASE(coroutines),
-                 CASE(exit_in_handler),
+
                  CASE(jump_from_handler),
                  CASE(killed),
                  CASE(cancelled),

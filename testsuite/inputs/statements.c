@@ -104,11 +104,17 @@ static void statements(void)
     do
         work(); /* expect do */
     while (sink < 0);
+    /* clang-format off */
     if (sink >= 0)
+#if __GNUC__ < 12
+    {
+#endif
 #pragma tagprof tag(t, "body")
         work(); /* expect body */
+#if __GNUC__ < 12
+    }
+#endif
     work();     /* expect null */
-    /* clang-format off */
 #pragma tagprof tag(t, NAME)
     while (i--) OPEN
         work(); /* expect expanded */

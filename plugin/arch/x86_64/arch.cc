@@ -133,6 +133,12 @@ bool must_lead(const rtx_insn *insn)
            (XINT(pattern, 1) == UNSPECV_NOP_ENDBR || XINT(pattern, 1) == UNSPECV_PATCHABLE_AREA);
 }
 
+bool is_alignment(const rtx_insn *insn)
+{
+    return NONJUMP_INSN_P(insn) && GET_CODE(PATTERN(insn)) == UNSPEC_VOLATILE &&
+           XINT(PATTERN(insn), 1) == UNSPECV_ALIGN;
+}
+
 bool asm_may_leave(const char *text)
 {
     for (const char *mnemonic : {"call", "jmp", "ret", "int", "ud2", "hlt"})
@@ -199,15 +205,6 @@ HARD_REG_SET site_clobbers()
     return clobbers;
 }
 
-void step_back_unseen(const rtx_insn *, HARD_REG_SET &)
-{
-}
-
-bool can_save_for_site(const HARD_REG_SET &)
-{
-    return true;
-}
-
 bool can_retarget(const rtx_insn *insn)
 {
     if (JUMP_P(insn))
@@ -269,6 +266,11 @@ unsigned loop_slot_count()
         cfun->machine->func_type != TYPE_NORMAL)
         return 0;
     return (red_zone - cfun->machine->frame.red_zone_size) / 8;
+}
+
+unsigned loop_slot_register(unsigned)
+{
+    return INVALID_REGNUM;
 }
 
 std::string start_loop(unsigned induction, unsigned slot)

@@ -13,8 +13,10 @@ bool arch_read_registers(pid_t tid, uint64_t *registers);
 uint64_t arch_slab_base(pid_t tid);
 bool arch_set_slab_base(pid_t tid, uint64_t base);
 
-/* Has a system call that the stop made fail with EINTR start again.  */
-void arch_hide_interruption(pid_t tid);
+/* Has a system call that the stop made fail with EINTR start again.  The first notes, before the
+   thread is told to stop, whatever the kernel will have forgotten of that call.  */
+struct pending_call arch_note_system_call(pid_t tid);
+void arch_hide_interruption(pid_t tid, const struct pending_call *call);
 
 /* errand.c: has a stopped thread make a call by way of this code, which then restores its signal
    mask and its registers from its stack.  So the thread needs no help to get back.  */
@@ -58,6 +60,13 @@ struct site_patch {
    DETOUR would go.  False if the module has no such site.  */
 bool arch_make_site(struct binary *binary, const struct dictionary_site *site, uint64_t counter,
                     uint64_t detour, struct site_patch *patch);
+
+/* Whether a signal can come between an increment's load and its store.  */
+bool arch_increment_is_interruptible(void);
+
+/* Reads a counted loop's SLOT, in a frame of COPY that has these REGISTERS.  */
+bool arch_read_loop_slot(const struct stack_copy *copy, const uint64_t *registers, uint32_t slot,
+                         uint64_t *value);
 
 /* Makes a thread in a detour look as it did at the SITE.  */
 void arch_leave_detour(struct stack_copy *copy, uint64_t site, bool is_call);

@@ -81,8 +81,3 @@ void machine_signal_registers(const void *context, uint64_t *registers)
     for (int i = 0; i < MACHINE_REGISTERS; i++)
         registers[i] = (uint64_t)((const ucontext_t *)context)->uc_mcontext.gregs[order[i]];
 }
-
-void machine_sync_code(uintptr_t start, size_t size)
-{
-    (void)start, (void)size; /* The instruction cache follows the data cache.  */
-}

@@ -14,19 +14,22 @@ enum {
 
 /* Below the stack pointer, and safe from signals.  Counted loops fill it from its far end.  */
 enum {
-    MACHINE_RED_ZONE = 128,
-    MACHINE_FIRST_LOOP_SLOT = -MACHINE_RED_ZONE
+    MACHINE_RED_ZONE = 128
 };
 
 #define MACHINE_FORK SYS_fork
 #define MACHINE_VFORK SYS_vfork
 #define MACHINE_MAP_LOW MAP_32BIT /* Within reach of a site's displacement.  */
+#define MACHINE_LOW_HINT 0
 
 /* What selects a thread's slab, a constant that is added to it, and the flags of clone that a
    thread needs to have one of its own.  */
 #define MACHINE_BASE_NAME "gs base"
 #define MACHINE_BASE_MARK 0L
+#define MACHINE_BASE_IS_FREE(base) ((base) == 0)
 #define MACHINE_OWN_BASE 0
+
+#define MACHINE_MARKS_TRAMPOLINE 0
 
 /* The sites that do not count inline each have this much of their module's annex.  */
 enum {

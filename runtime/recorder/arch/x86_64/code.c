@@ -88,6 +88,23 @@ bool arch_make_site(struct binary *binary, const struct dictionary_site *site, u
     return true;
 }
 
+bool arch_increment_is_interruptible(void)
+{
+    return false;
+}
+
+bool arch_read_loop_slot(const struct stack_copy *copy, const uint64_t *registers, uint32_t slot,
+                         uint64_t *value)
+{
+    const uint64_t address = registers[MACHINE_SP] - MACHINE_RED_ZONE + slot * sizeof *value;
+    const uint64_t offset = address - (copy->state.registers[MACHINE_SP] - copy->below);
+
+    if (offset > copy->below + copy->state.stack_size - sizeof *value)
+        return false;
+    memcpy(value, copy->bytes - copy->below + offset, sizeof *value);
+    return true;
+}
+
 void arch_leave_detour(struct stack_copy *copy, uint64_t site, bool is_call)
 {
     copy->state.registers[MACHINE_PC] = site;

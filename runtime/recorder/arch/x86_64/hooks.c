@@ -100,15 +100,16 @@ static void hook_any_number(struct hooking *hooking, uint64_t address, const uin
     put_relative(hooking, "\xe9", site + MOVE_SIZE);
 }
 
-/* MOVE loads the system call's NUMBER.  */
-static void hook(struct hooking *hooking, uint64_t address, const uint8_t *move, uint32_t number)
+/* MOVE loads the system call's NUMBER, DISTANCE bytes before it.  */
+static void hook(struct hooking *hooking, uint64_t address, const uint8_t *move, uint32_t number,
+                 size_t distance)
 {
     byte_array *code = hooking->code;
     const uint64_t site = divert(hooking, address);
 
     if (starts_task(number)) {
-        const uint64_t after = site + MOVE_SIZE + sizeof system_call;
-        put_bytes(code, move, MOVE_SIZE + sizeof system_call);
+        const uint64_t after = site + distance + sizeof system_call;
+        put_bytes(code, move, distance + sizeof system_call);
         put_bytes(code, "\x48\x85\xc0", 3);       /* test %rax, %rax */
         put_relative(hooking, "\x0f\x85", after); /* jnz: the parent goes straight on */
         put_hook_call(hooking, site, number);
@@ -118,6 +119,19 @@ static void hook(struct hooking *hooking, uint64_t address, const uint8_t *move,
         put_bytes(code, move, MOVE_SIZE);
         put_relative(hooking, "\xe9", site + MOVE_SIZE);
     }
+}
+
+/* From one register to another, other than eax.  */
+static bool only_moves_arguments(const uint8_t *at, const uint8_t *end)
+{
+    ZydisDecodedInstruction instruction;
+
+    for (; at < end; at += instruction.length)
+        if (!decode(at, (size_t)(end - at), &instruction) || instruction.opcode != 0x89 ||
+            instruction.mnemonic != ZYDIS_MNEMONIC_MOV || instruction.raw.modrm.mod != 3 ||
+            (instruction.raw.modrm.rm == 0 && !instruction.raw.rex.B))
+            return false;
+    return true;
 }
 
 /* Hooks the system call at offset CALL of a segment's CODE, if it is one of those wanted.  */
@@ -135,7 +149,8 @@ static void examine_system_call(struct hooking *hooking, const uint8_t *code, ui
     for (size_t back = MOVE_SIZE; back <= EXIT_REACH && back <= call; back++) {
         const uint8_t *move = code + call - back;
         const uint64_t address = start + call - back;
-        bool is_adjacent = back == MOVE_SIZE && move[0] == MOVE_TO_EAX;
+        bool is_adjacent =
+            move[0] == MOVE_TO_EAX && only_moves_arguments(move + MOVE_SIZE, code + call);
         uint32_t number;
 
         memcpy(&number, move + 1, sizeof number);
@@ -147,7 +162,7 @@ static void examine_system_call(struct hooking *hooking, const uint8_t *code, ui
 
         uint64_t function = function_with_instruction(hooking->mapping->module, address);
         if (function && (is_adjacent || address - function < EXIT_REACH)) {
-            hook(hooking, address, move, number);
+            hook(hooking, address, move, number, back);
             return;
         }
     }

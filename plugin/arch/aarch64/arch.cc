@@ -1,0 +1,261 @@
+// An increment takes eight instructions here, so every site is one no-op that becomes a branch to
+// them.  They use x16 and x17, which GCC allocates last, and leave the flags alone.
+#include "plugin/arch/arch.h"
+
+#include "plugin/tagprof.h"
+
+#include "debug.h"
+#include "insn-codes.h"
+#include "insn-config.h"
+#include "recog.h"
+
+namespace tagprof
+{
+namespace arch
+{
+namespace
+{
+
+std::string name(unsigned reg, unsigned width = 8)
+{
+    return (width == 8 ? "x" : "w") + std::to_string(reg - R0_REGNUM);
+}
+
+std::string frame_moved(int bytes)
+{
+    if (frame_pointer_needed || !dwarf2out_do_cfi_asm())
+        return "";
+    return "\t.cfi_adjust_cfa_offset " + std::to_string(bytes) + "\n";
+}
+
+std::string load_address(const std::string &symbol, const std::string &reg)
+{
+    return symbol.empty() ? "\tmov " + reg + ",0\n"
+                          : "\tadrp " + reg + "," + symbol + "\n\tadd " + reg + "," + reg +
+                                ",:lo12:" + symbol + "\n";
+}
+
+const char landing_mark[] = "\thint 34\n"; // bti c
+
+std::string jump_to_stub(stub_operation operation)
+{
+    std::string text = "\tmov w2," + std::to_string(operation) + "\n";
+
+    if (operation == STUB_ENTER)
+        text += "\tmov x3,x28\n";
+    else if (operation != STUB_LEAVE)
+        text += load_address(STUB_NAME "_module", "x3");
+    if (operation == STUB_UNLOAD)
+        text += load_address(STUB_NAME, "x0");
+    if (operation == STUB_LOAD || operation == STUB_INTERN)
+        text += "\t.weak __environ\n\tadrp x4,:got:__environ\n\tldr x4,[x4,:got_lo12:__environ]\n";
+    return text + "\tb " STUB_NAME "\n";
+}
+
+// Assembly that puts BASE, with the context at BITS, in register REG.
+std::string apply_context(const std::string &bits, const std::string &base, const std::string &reg)
+{
+    return load_address(bits, "x16").substr(1) + "\tldp x16,x17,[x16]\n\torr x16,x16," + base +
+           "\n\teor " + reg + ",x16,x17";
+}
+
+// The temporary registers that the current function never mentions.
+const std::vector<unsigned> &spare_registers()
+{
+    static std::vector<unsigned> spare;
+    static int known_for = -1;
+
+    if (std::exchange(known_for, cfun->funcdef_no) != cfun->funcdef_no) {
+        HARD_REG_SET used = fixed_reg_set;
+        for (rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn))
+            if (NONDEBUG_INSN_P(insn))
+                find_all_hard_regs(PATTERN(insn), &used);
+        spare.clear();
+        for (unsigned reg = R15_REGNUM; reg >= R9_REGNUM && spare.size() < 4; reg--)
+            if (!TEST_HARD_REG_BIT(used, reg) && call_used_or_fixed_reg_p(reg))
+                spare.push_back(reg);
+    }
+    return spare;
+}
+
+bool is_unspec(const_rtx expression, rtx_code code, std::initializer_list<int> numbers)
+{
+    return GET_CODE(expression) == code &&
+           std::count(numbers.begin(), numbers.end(), XINT(expression, 1));
+}
+
+} // namespace
+
+const unsigned tag_register = R28_REGNUM;
+const unsigned flags_register = CC_REGNUM;
+
+const expense_table expenses = {
+    {1, 1, 4}, {1.5, 3, 12}, {2, 1, 4}, {0.9, 0, 0}, {0.9, 0, 0}, {0.2, 1, 4},
+};
+
+const char *unsupported_target()
+{
+    if (TARGET_ILP32 || BYTES_BIG_ENDIAN)
+        return "supports little-endian 64-bit code only; leave out -mabi=ilp32 and -mbig-endian, "
+               "or the plugin";
+    if (aarch64_track_speculation)
+        return "cannot add branches to the code of -mtrack-speculation; leave out that, or the "
+               "plugin";
+    return nullptr;
+}
+
+bool can_instrument(tree)
+{
+    return true;
+}
+
+// Signing the return address is also a landing mark.
+bool must_lead(const rtx_insn *insn)
+{
+    const_rtx pattern = PATTERN(insn);
+
+#if BUILDING_GCC_MAJOR >= 13
+    if (is_unspec(pattern, UNSPEC_VOLATILE, {UNSPECV_PATCHABLE_AREA}))
+        return true;
+#endif
+    return is_unspec(pattern, UNSPEC_VOLATILE, {UNSPECV_BTI_C, UNSPECV_BTI_J, UNSPECV_BTI_JC}) ||
+           (GET_CODE(pattern) == SET &&
+            is_unspec(SET_SRC(pattern), UNSPEC, {UNSPEC_PACIASP, UNSPEC_PACIBSP}));
+}
+
+bool is_alignment(const rtx_insn *)
+{
+    return false;
+}
+
+bool asm_may_leave(const char *text)
+{
+    for (const char *mnemonic : {"bl", "br", "b ", "b\t", "ret", "udf", "hlt"})
+        if (strstr(text, mnemonic))
+            return true;
+    return false;
+}
+
+// The word after the thread pointer's first is the C library's, which has no use for it.
+bool uses_slab_base()
+{
+    return false;
+}
+
+tag_assembly read_tags()
+{
+    const std::string shift = std::to_string(REGISTER_CHECK_SHIFT);
+    const std::string check = std::to_string(REGISTER_CHECK);
+    const std::string none = std::to_string(REGISTER_CHECK << (REGISTER_CHECK_SHIFT - 48));
+
+    return {"lsr %0,x28," + shift + "\n\tcmp %0," + check + "\n\tmovz %0," + none +
+                ",lsl 48\n\tcsel %0,x28,%0,eq",
+            "=r",
+            {"cc"}};
+}
+
+tag_assembly set_tags(const std::string &bits, bool base_is_in_memory)
+{
+    if (bits.empty())
+        return {base_is_in_memory ? "ldr x28,%0" : "mov x28,%0", base_is_in_memory ? "m" : "r", {}};
+    if (base_is_in_memory)
+        return {"ldr x28,%0\n\t" + apply_context(bits, "x28", "x28"), "m", {"x16", "x17"}};
+    return {apply_context(bits, "%0", "x28"), "r", {"x16", "x17"}};
+}
+
+tag_assembly prepare_tags(const std::string &bits)
+{
+    return {apply_context(bits, "%1", "x16") + "\n\tstr x16,%0", "r", {"x16", "x17"}};
+}
+
+HARD_REG_SET site_clobbers()
+{
+    HARD_REG_SET clobbers = {};
+
+    SET_HARD_REG_BIT(clobbers, R16_REGNUM);
+    SET_HARD_REG_BIT(clobbers, R17_REGNUM);
+    return clobbers;
+}
+
+// A conditional branch reaches only a megabyte.  The linker may rewrite the other calls.
+bool can_retarget(const rtx_insn *insn)
+{
+    if (JUMP_P(insn))
+        return simplejump_p(insn);
+
+    tree callee = callee_of(insn);
+    return callee && !SIBLING_CALL_P(insn) &&
+           !aarch64_is_noplt_call_p(XEXP(XEXP(get_call_rtx_from(insn), 0), 0)) &&
+           !(DECL_WEAK(callee) && DECL_EXTERNAL(callee) && !DECL_COMDAT(callee));
+}
+
+rtx wide_jump(const rtx_insn *jump)
+{
+    return PATTERN(jump);
+}
+
+std::string site(site_kind)
+{
+    return "\tnop\n";
+}
+
+std::string save_for_site()
+{
+    return "\tstp x16,x17,[sp,-16]!\n" + frame_moved(16);
+}
+
+std::string restore_after_site()
+{
+    return "\tldp x16,x17,[sp],16\n" + frame_moved(-16);
+}
+
+uint32_t site_register_number(unsigned reg)
+{
+    return reg - R0_REGNUM;
+}
+
+unsigned loop_slot_count()
+{
+    return spare_registers().size();
+}
+
+unsigned loop_slot_register(unsigned slot)
+{
+    return spare_registers()[slot];
+}
+
+std::string start_loop(unsigned induction, unsigned slot)
+{
+    return "\tmov " + name(loop_slot_register(slot)) + "," + name(induction) + "\n";
+}
+
+std::string measure_loop(const loop_measure &measure)
+{
+    const std::string result = name(measure.result, measure.width);
+    const int64_t amount = std::abs(measure.offset);
+    std::string text = "\tsub " + result + "," + name(measure.value, measure.width) + "," +
+                       name(loop_slot_register(measure.slot), measure.width) + "\n";
+
+    // An immediate has twelve bits, which may be shifted by twelve.
+    for (int64_t part : {amount & 0xfff, amount & ~int64_t(0xfff)})
+        if (part)
+            text += (measure.offset > 0 ? "\tsub " : "\tadd ") + result + "," + result + "," +
+                    std::to_string(part) + "\n";
+    if (measure.negate)
+        text += "\tneg " + result + "," + result + "\n";
+    return text;
+}
+
+std::string load_stub(const std::string &contexts, const std::string &bits)
+{
+    return landing_mark + load_address(contexts, "x0") + load_address(bits, "x1") +
+           jump_to_stub(STUB_LOAD);
+}
+
+std::string call_stub(stub_operation operation)
+{
+    return landing_mark + jump_to_stub(operation);
+}
+
+} // namespace arch
+} // namespace tagprof

@@ -1,0 +1,82 @@
+/* On AArch64 a thread's slab is selected by a word of its control block that glibc leaves unused.
+ */
+#include "runtime/agent/agent.h"
+
+#include <ucontext.h>
+
+/* A trampoline pushes x16, x30, the hooked instruction's address and the system call's number, and
+   calls this.  It saves the registers in DWARF's order, and restores them with whatever changes
+   agent_hook made.  The agent is compiled to use no others.  */
+__asm__(".text\n"
+        ".globl machine_hook\n"
+        ".hidden machine_hook\n"
+        "machine_hook:\n"
+        "    sub sp, sp, 288\n"
+        "    .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,17,18,19,20,21,22,23,24,25,26,27,28,29\n"
+        "    str x\\n, [sp, 8*\\n]\n"
+        "    .endr\n"
+        "    mrs x0, nzcv\n"
+        "    stp x0, x30, [sp, 272]\n"
+        "    ldp x0, x1, [sp, 288]\n"
+        "    str x0, [sp, 8*16]\n"
+        "    str x1, [sp, 8*30]\n"
+        "    ldp x0, x1, [sp, 288+16]\n"
+        "    add x2, sp, 288+32\n"
+        "    stp x2, x0, [sp, 8*31]\n"
+        "    mov x0, sp\n"
+        "    bl agent_hook\n"
+        "    ldp x0, x30, [sp, 272]\n"
+        "    msr nzcv, x0\n"
+        "    .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,17,18,19,20,21,22,23,24,25,26,27,28,29\n"
+        "    ldr x\\n, [sp, 8*\\n]\n"
+        "    .endr\n"
+        "    add sp, sp, 288\n"
+        "    ret\n"
+
+        /* The same, as if from the call that led here.  */
+        ".globl machine_stub_entry\n"
+        ".hidden machine_stub_entry\n"
+        "machine_stub_entry:\n"
+        "    stp x16, x30, [sp, -32]!\n"
+        "    mov w16, w2\n"
+        "    mvn x16, x16\n"
+        "    stp x30, x16, [sp, 16]\n"
+        "    bl machine_hook\n"
+        "    ldp x16, x30, [sp], 32\n"
+        "    ret\n"
+
+        ".globl machine_signal_return\n"
+        ".hidden machine_signal_return\n"
+        "machine_signal_return:\n"
+        "    mov x8, 139\n"
+        "    svc 0\n");
+
+static long *base_word(void)
+{
+    return (long *)((char *)__builtin_thread_pointer() + BASE_IN_THREAD);
+}
+
+bool machine_base_is_free(void)
+{
+    return MACHINE_BASE_IS_FREE(*base_word());
+}
+
+void machine_set_base(long base)
+{
+    *base_word() = base;
+}
+
+bool machine_takes_base(const uint64_t *registers, long number)
+{
+    (void)registers, (void)number;
+    return false;
+}
+
+void machine_signal_registers(const void *context, uint64_t *registers)
+{
+    const mcontext_t *machine = &((const ucontext_t *)context)->uc_mcontext;
+
+    copy_bytes(registers, machine->regs, sizeof machine->regs);
+    registers[MACHINE_SP] = machine->sp;
+    registers[MACHINE_PC] = machine->pc;
+}
