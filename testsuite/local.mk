@@ -11,6 +11,7 @@ BATS_TESTS = \
 	testsuite/builds.bats \
 	testsuite/report.bats \
 	testsuite/released.bats \
+	testsuite/aarch64.bats \
 	testsuite/install.bats \
 	testsuite/examples.bats
 

@@ -1,11 +1,12 @@
 #include "runtime/agent/agent.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 
-/* The kernel reads the signal set before it looks at what to do with it.  */
+/* The kernel reads the word, to compare it, and then moves no waiters.  */
 bool is_readable(uintptr_t address)
 {
-    return SYSTEM(rt_sigprocmask, -1, address, 0, sizeof(uint64_t)) != -EFAULT;
+    return SYSTEM(futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &agent.program, 0) != -EFAULT;
 }
 
 void capture_thread(const uint64_t *registers, struct thread_state *state, uint8_t *stack,

@@ -14,7 +14,8 @@ struct kernel_sigaction {
 };
 
 enum {
-    KERNEL_SA_RESTORER = 0x04000000
+    KERNEL_SA_RESTORER = 0x04000000,
+    TIMER_MARK = 0x7a670000, /* Tells the agent's timers from the program's.  */
 };
 
 static bool installed;
@@ -28,11 +29,10 @@ static struct {
 
 static void take_sample(int signal, siginfo_t *info, void *context)
 {
-    const unsigned index = (unsigned)info->si_value.sival_int;
+    const unsigned index = (unsigned)info->si_value.sival_int - TIMER_MARK;
 
     (void)signal;
-    if (info->si_code != SI_TIMER || index >= SLAB_LIMIT ||
-        timers[index].process != agent.process || timers[index].timer != info->si_timerid)
+    if (info->si_code != SI_TIMER || index >= SLAB_LIMIT || timers[index].process != agent.process)
         return;
 
     struct slab *slab = timers[index].memory;
@@ -81,7 +81,7 @@ void start_timer(uint32_t slab, struct slab *memory, long tid)
 
     /* The kernel's name for a thread's CPU-time clock.  */
     int clock = (int)(~(unsigned)tid << 3 | 6);
-    struct sigevent event = {.sigev_value.sival_int = (int)slab,
+    struct sigevent event = {.sigev_value.sival_int = (int)(TIMER_MARK + slab),
                              .sigev_signo = SIGURG,
                              .sigev_notify = SIGEV_THREAD_ID,
                              ._sigev_un._tid = (pid_t)tid};

@@ -6,7 +6,8 @@ SECTIONS
     .text : { KEEP(*(.text.entry)) *(.text .text.* .rodata .rodata.*) }
     . = ALIGN(64K);
     .bss : { HIDDEN(image_variables = .); *(.bss .bss.* COMMON) HIDDEN(image_end = .); }
-    .unwanted : { *(.data .data.* .got .rela.*) }
+    .got : { *(.got .got.plt) } /* Its header; an entry would need a relocation.  */
+    .unwanted : { *(.data .data.* .rela.*) }
     /DISCARD/ : { *(.eh_frame .note.* .comment .dynamic .dynstr .dynsym .gnu.hash .hash) }
 }
 ASSERT(image_end <= 832K, "the agent must fit below AGENT_ERRAND")

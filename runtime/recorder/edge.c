@@ -30,6 +30,10 @@ static bool is_known(const struct edge *edge, pid_t tid)
     ARRAY_EACH (sleeper, &edge->sleepers)
         if (sleeper->tid == tid)
             return true;
+    /* An emulator has threads of its own.  */
+    if (is_emulated() && session_slab_of_thread(edge->counting->session,
+                                                edge->target->asker.process, tid) == NO_INDEX)
+        return true;
     return (target_is_asking(edge->target) && tid == edge->target->asker.tid) ||
            halt_find(&edge->counting->halt, tid);
 }

@@ -151,12 +151,15 @@ uint64_t target_free_space_near(const struct target *target, const struct mappin
 
 int target_adopt_thread(struct target *target, pid_t tid)
 {
-    target->message->count = (uint64_t)tid;
+    const int error = halt_add(target->halt, target->asker.pid, tid);
 
-    int64_t base = perform(target, COMMAND_GIVE_SLAB);
-    int error = base < 0 ? (int)-base : halt_add(target->halt, target->asker.pid, tid);
     if (error)
         return error;
     halt_await(target->halt, target->asker.pid);
+    target->message->count = (uint64_t)tid;
+
+    const int64_t base = perform(target, COMMAND_GIVE_SLAB);
+    if (base < 0)
+        return (int)-base;
     return arch_set_slab_base(tid, (uint64_t)base) ? 0 : errno;
 }

@@ -1,5 +1,5 @@
 // Built twice: with -DCALLER and without the plugin, and as the tagged code that it calls.  The
-// caller keeps a value in r15 across each way of coming back.
+// caller keeps a value in the tag register across each way of coming back.
 #include <cstdio>
 #include <initializer_list>
 #include <pthread.h>
@@ -10,15 +10,21 @@ void ends_thread();
 
 #ifdef CALLER
 
+#ifdef __x86_64__
+#define TAG_REGISTER "r15"
+#else
+#define TAG_REGISTER "x28"
+#endif
+
 namespace
 {
 
 // The compiler cannot tell that the register is unchanged, so it has to be read again.
 #define KEEP(value) __asm__ volatile("" : "+r"(value))
 
-template <void (*callee)()> void *call_with_r15(void *)
+template <void (*callee)()> void *call_keeping(void *)
 {
-    register long kept __asm__("r15") = 0x1234;
+    register long kept __asm__(TAG_REGISTER) = 0x1234;
 
     KEEP(kept);
     try {
@@ -38,7 +44,7 @@ template <void (*callee)()> void *call_with_r15(void *)
 
 int main()
 {
-    for (auto test : {call_with_r15<returns>, call_with_r15<throws>, call_with_r15<ends_thread>}) {
+    for (auto test : {call_keeping<returns>, call_keeping<throws>, call_keeping<ends_thread>}) {
         pthread_t thread;
         pthread_create(&thread, nullptr, test, nullptr);
         pthread_join(thread, nullptr);

@@ -121,7 +121,7 @@ static void children(void) /* 100 + 2 * 20,000,000 + 3 * 7 */
 
 static void raw_fork(void) /* 1 */
 {
-    if (syscall(SYS_fork) == 0)
+    if (syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) == 0)
         _exit(0);
     wait(NULL);
     step();

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <tagprof.h>
@@ -91,7 +92,7 @@ static void *stay_busy(void *wrong)
     return NULL;
 }
 
-static void many_switches(void)
+static void many_switches(long pairs)
 {
     pthread_t threads[THREADS];
     long wrong[THREADS] = {0};
@@ -100,7 +101,7 @@ static void many_switches(void)
 
     for (int i = 0; i < THREADS; i++)
         pthread_create(&threads[i], NULL, stay_busy, &wrong[i]);
-    for (int i = 0; i < 5000; i++) {
+    for (int i = 0; i < pairs; i++) {
         tagprof_stop();
         tagprof_start();
     }
@@ -126,6 +127,6 @@ int main(int count, char **arguments)
     else if (strcmp(name, "window") == 0)
         window();
     else
-        many_switches();
+        many_switches(count > 2 ? strtol(arguments[2], NULL, 10) : 5000);
     return 0;
 }

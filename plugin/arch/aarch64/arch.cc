@@ -5,6 +5,7 @@
 #include "plugin/tagprof.h"
 
 #include "debug.h"
+#include "function-abi.h"
 #include "insn-codes.h"
 #include "insn-config.h"
 #include "recog.h"
@@ -72,7 +73,7 @@ const std::vector<unsigned> &spare_registers()
                 find_all_hard_regs(PATTERN(insn), &used);
         spare.clear();
         for (unsigned reg = R15_REGNUM; reg >= R9_REGNUM && spare.size() < 4; reg--)
-            if (!TEST_HARD_REG_BIT(used, reg) && call_used_or_fixed_reg_p(reg))
+            if (!TEST_HARD_REG_BIT(used, reg) && crtl->abi->clobbers_full_reg_p(reg))
                 spare.push_back(reg);
     }
     return spare;

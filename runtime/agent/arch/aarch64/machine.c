@@ -80,3 +80,11 @@ void machine_signal_registers(const void *context, uint64_t *registers)
     registers[MACHINE_SP] = machine->sp;
     registers[MACHINE_PC] = machine->pc;
 }
+
+/* GCC calls this to clear a structure, even with no library.  */
+void *memset(void *to, int byte, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        ((char *)to)[i] = (char)byte;
+    return to;
+}

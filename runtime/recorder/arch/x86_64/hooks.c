@@ -121,15 +121,25 @@ static void hook(struct hooking *hooking, uint64_t address, const uint8_t *move,
     }
 }
 
-/* From one register to another, other than eax.  */
+/* Whether it sets a register other than eax, from a constant or a register.  */
+static bool sets_argument(const ZydisDecodedInstruction *instruction)
+{
+    const uint8_t opcode = instruction->opcode;
+
+    if (instruction->opcode_map != ZYDIS_OPCODE_MAP_DEFAULT)
+        return false;
+    if ((opcode & ~7) == MOVE_TO_EAX)
+        return opcode != MOVE_TO_EAX || instruction->raw.rex.B;
+    return (opcode == 0x89 || opcode == 0x31) && instruction->raw.modrm.mod == 3 && /* mov, xor */
+           (instruction->raw.modrm.rm != 0 || instruction->raw.rex.B);
+}
+
 static bool only_moves_arguments(const uint8_t *at, const uint8_t *end)
 {
     ZydisDecodedInstruction instruction;
 
     for (; at < end; at += instruction.length)
-        if (!decode(at, (size_t)(end - at), &instruction) || instruction.opcode != 0x89 ||
-            instruction.mnemonic != ZYDIS_MNEMONIC_MOV || instruction.raw.modrm.mod != 3 ||
-            (instruction.raw.modrm.rm == 0 && !instruction.raw.rex.B))
+        if (!decode(at, (size_t)(end - at), &instruction) || !sets_argument(&instruction))
             return false;
     return true;
 }

@@ -1,0 +1,86 @@
+#!/usr/bin/env bats
+# The AArch64 back end under qemu-user, from scripts/cross-build. On AArch64 itself, the other tests
+# run natively. The emulator has no ptrace and no perf events.
+# shellcheck disable=SC2016 # Quoted dollars are for jq, awk or another shell.
+
+if [[ -z ${NATIVE_TAGPROF-} ]]; then
+    export NATIVE_TAGPROF=$TAGPROF CROSS=${TAGPROF%/*}/aarch64
+fi
+export TAGPROF=$SOURCE/testsuite/support/emulated-tagprof EMULATOR=qemu-aarch64
+export CC=aarch64-linux-gnu-gcc CXX=aarch64-linux-gnu-g++ OBJDUMP=aarch64-linux-gnu-objdump
+export QEMU_LD_PREFIX=$CROSS/root QEMU_CPU=neoverse-n1
+
+load support/helpers
+# shellcheck source=testsuite/programs/programs.sh
+source "$SOURCE/testsuite/programs/programs.sh"
+
+setup() {
+    needs jq "$EMULATOR" "$CC" "$CXX"
+    needs_file "$CROSS/recorder/tagprof" "scripts/cross-build $CROSS"
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+@test "AArch64: loops of every shape match the emulator's trace" {
+    local flags
+    for flags in -O0 -O2 "-O3 -mbranch-protection=standard" "-Os $LEAN -no-pie -fno-pie"; do
+        # shellcheck disable=SC2086 # Several flags.
+        build loops loops.c $flags
+        matches_callgrind ./loops
+    done
+    QEMU_CPU=cortex-a72 matches_callgrind ./loops
+}
+
+@test "AArch64: counted loops have their sites outside them" {
+    build loops loops.c -O2
+    local function
+    for function in upward downward two_exits nested; do
+        contains "$("$TAGPROF" inspect loops "$function")" "on leaving a counted loop"
+    done
+}
+
+@test "AArch64: csmith's programs, with pragmas, match the emulator's trace" {
+    needs csmith
+    needs_file /usr/include/csmith/csmith.h libcsmith-dev
+    local levels=(-O1 -O2 -O3 -Os) seed compared=0
+    for ((seed = 1; seed <= ${CSMITH_SEEDS:-8}; seed++)); do
+        csmith --seed $seed | awk -v seed=$seed -f "$SOURCE/testsuite/support/add-pragmas.awk" >random.c
+        build random random.c -w -I/usr/include/csmith "${levels[seed % 4]}"
+        timeout 0.2 "$EMULATOR" ./random >/dev/null || continue
+        matches_callgrind ./random
+        compared=$((compared + 1))
+    done
+    ((compared > 0))
+}
+
+@test "AArch64: threads, exceptions, long jumps and libraries have the same exact counts" {
+    local flag case
+    for flag in -pie -static; do
+        build processes processes.c -O2 $flag
+        for case in two_threads=100000000 deep_exit=11 long_jump=12 coroutines=9; do
+            record -- ./processes "${case%=*}" || (($? == 3))
+            equals "$(calls_of step) $(report .counts)" "${case#*=} exact"
+        done
+    done
+    build exceptions exceptions.cc -std=gnu++20 -O2 -pthread
+    record -- ./exceptions
+    equals "$(calls_of step) $(report .counts)" "20008 exact"
+}
+
+@test "AArch64: windows and phases have the same counts" {
+    build windows windows.c -O2
+    record --paused -- ./windows window
+    equals "$(calls_of step) $(report .counts)" "18 exact"
+    run -0 --separate-stderr record --no-samples -- ./windows many_switches 100
+    equals "$output" "0 0 0 0 0"
+}
+
+@test "AArch64: the tag register reaches shared code, and its caller's value survives" {
+    build split known-split.c -O2
+    record -- ./split threads >truth.json
+    "$TAGPROF" report --by work --format json | jq -e '.totals.samples as $all
+        | [.rows[] | select(.key.work).self.samples] | length == 5 and min > 0 and add / $all > 0.97'
+
+    build_plain caller.o callee-saved.cc -O2 -DCALLER -c
+    build program callee-saved.cc -O2 caller.o
+    equals "$("$EMULATOR" ./program)" "1234 1234 1234 "
+}
