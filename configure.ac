@@ -97,7 +97,8 @@ On Debian and Ubuntu: apt-get install$packages])])
 
 dnl Only the tests need these.
 AC_CHECK_LIB([cmocka], [_cmocka_run_group_tests], [have_cmocka=yes],
-  [AC_MSG_WARN([the unit tests will be skipped; they need libcmocka-dev])])
+  [test "$cross_compiling" = yes ||
+   AC_MSG_WARN([the unit tests will be skipped; they need libcmocka-dev])])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 AC_CHECK_PROG([BATS], [bats], [bats])
 AS_IF([test -z "$BATS"], [AC_MSG_WARN([most tests will be skipped; they need bats and jq])])

@@ -19,9 +19,10 @@ typedef int plugin_entry(void *arguments, const char *const *version);
 
 static bool find_plugins(glob_t *found)
 {
+    static const char plugins[] = "gcc-*/tagprof.so";
     Dl_info self;
     char *path = dladdr(&plugin_is_GPL_compatible, &self) ? realpath(self.dli_fname, NULL) : NULL;
-    char *pattern = path ? calloc(2 * strlen(path) + sizeof "gcc-*/tagprof.so", 1) : NULL;
+    char *pattern = path ? calloc(2 * strlen(path) + sizeof plugins, 1) : NULL;
     char *end = pattern;
 
     for (const char *c = path; pattern && c <= strrchr(path, '/'); c++) {
@@ -29,8 +30,10 @@ static bool find_plugins(glob_t *found)
             *end++ = '\\';
         *end++ = *c;
     }
+    if (pattern)
+        memcpy(end, plugins, sizeof plugins);
 
-    bool any = pattern && glob(strcat(pattern, "gcc-*/tagprof.so"), 0, NULL, found) == 0;
+    bool any = pattern && glob(pattern, 0, NULL, found) == 0;
     free(pattern);
     free(path);
     return any;

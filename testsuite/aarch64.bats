@@ -6,7 +6,7 @@
 if [[ -z ${NATIVE_TAGPROF-} ]]; then
     export NATIVE_TAGPROF=$TAGPROF CROSS=${TAGPROF%/*}/aarch64
 fi
-export TAGPROF=$SOURCE/testsuite/support/emulated-tagprof EMULATOR=qemu-aarch64
+export TAGPROF=${SOURCE:?}/testsuite/support/emulated-tagprof EMULATOR=qemu-aarch64
 export CC=aarch64-linux-gnu-gcc CXX=aarch64-linux-gnu-g++ OBJDUMP=aarch64-linux-gnu-objdump
 export QEMU_LD_PREFIX=$CROSS/root QEMU_CPU=neoverse-n1
 

@@ -79,11 +79,11 @@ END
 
 @test "gold's --gc-sections, and -flto linked without the plugin, get a message" {
     build nesting.o nesting.c -O2 -flto -c
-    run -0 $CC -O2 nesting.o -o nesting
+    run -0 sh -c "$CC -O2 nesting.o -o nesting"
     equals "$(grep -c 'give -fplugin when linking too' <<<"$output")" 1
     ./nesting
     build nesting.o nesting.c -O2 -flto -ffat-lto-objects -c
-    run -0 $CC -fno-lto nesting.o -o nesting
+    run -0 sh -c "$CC -fno-lto nesting.o -o nesting"
     equals "$output" ""
     profiles_nesting
     has_linker gold || skip "needs gold"

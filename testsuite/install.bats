@@ -7,6 +7,7 @@ load support/helpers
 # The source folder is gone before any test runs.
 setup_file() {
     export PREFIX=$BATS_FILE_TMPDIR/prefix
+    export PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig
     cd "$BATS_FILE_TMPDIR" || return
     make -s -C "$(dirname "$TAGPROF")" distdir distdir="$PWD/source" >/dev/null
     tar -cf source.tar source
@@ -35,7 +36,6 @@ profiles_hello() {
 
 @test "pkg-config gives the plugin and -ltagprof, which finds the recorder by itself" {
     needs pkg-config
-    export PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig
     # shellcheck disable=SC2046 # Several flags.
     $CC -O2 -fplugin="$(pkg-config --variable=plugin tagprof)" "$SOURCE/examples/hello.c" \
         $(pkg-config --cflags --libs tagprof) -o hello
@@ -45,7 +45,7 @@ profiles_hello() {
 
 @test "the recipes for Make, CMake and Meson work" {
     needs cmake meson ninja pkg-config
-    export PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig PATH=$PREFIX/bin:$PATH CC
+    export PATH=$PREFIX/bin:$PATH CC
     cp -r "$SOURCE"/examples/{recipes,hello.c} .
     chmod -R u+w .
     cd recipes

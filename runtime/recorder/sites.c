@@ -61,11 +61,10 @@ static void choose_functions(struct counting *counting, struct module *module)
     const struct dictionary *dictionary = &module->binary.dictionary;
 
     module->function_states = MEMORY_NEW(enum function_state, dictionary->functions.count);
-    for (size_t i = 0; i < dictionary->functions.count; i++) {
-        const struct dictionary_function *function = &dictionary->functions.items[i];
+    ARRAY_EACH (function, &dictionary->functions) {
         if (!selection_includes(&counting->selection, dictionary, function))
             continue;
-        module->function_states[i] = FUNCTION_CHOSEN;
+        module->function_states[function - dictionary->functions.items] = FUNCTION_CHOSEN;
         ARRAY_EACH (site, &function->sites)
             if (arch_has_detour(site))
                 array_extend(&module->detours, 1);

@@ -29,15 +29,13 @@ FILE *new_recording(void)
 
 void show_recording(FILE *file, unsigned way)
 {
-    char *command = strdup(commands[way % COUNT_OF(commands)]);
+    char *command = memory_format("%s", commands[way % COUNT_OF(commands)]);
     char *path = memory_format("/proc/self/fd/%d", fileno(file));
     char *arguments[16] = {0};
     int count = 0;
 
-    for (char *rest = command; rest; count++) {
-        char *word = strsep(&rest, " ");
+    for (char *rest = command, *word; (word = strsep(&rest, " ")); count++)
         arguments[count] = *word == '%' ? path : word;
-    }
     fflush(file);
     optind = 0;
     (strcmp(command, "report") == 0 ? report_main : inspect_main)(count, arguments);

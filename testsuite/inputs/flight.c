@@ -55,6 +55,7 @@ static void at_guard(int signal)
 {
     (void)signal;
     tagprof_snapshot("before");
+    /* NOLINTNEXTLINE(bugprone-signal-handler): on Linux it is a plain system call.  */
     mprotect((char *)cells + PAGE, PAGE, PROT_READ | PROT_WRITE);
 }
 
