@@ -38,7 +38,7 @@ void show_recording(FILE *file, unsigned way)
         arguments[count] = *word == '%' ? path : word;
     fflush(file);
     optind = 0;
-    (strcmp(command, "report") == 0 ? report_main : inspect_main)(count, arguments);
+    (count && strcmp(arguments[0], "report") == 0 ? report_main : inspect_main)(count, arguments);
     fclose(file);
     free(path);
     free(command);
