@@ -27,7 +27,8 @@ setup() {
         build loops loops.c $flags
         matches_callgrind ./loops
     done
-    QEMU_CPU=cortex-a72 matches_callgrind ./loops
+    # This one has no atomic addition, and the emulator handles every signal.
+    QEMU_CPU=cortex-a72 COUNTS=approximate matches_callgrind ./loops
 }
 
 @test "AArch64: counted loops have their sites outside them" {

@@ -440,5 +440,7 @@ bool dictionary_read(struct dictionary *dictionary, const void *bytes, size_t si
                 damaged_at((uint64_t)(dictionary->functions.items[i].encoded.next -
                                       (const uint8_t *)bytes),
                            failure);
+    if (!whole)
+        dictionary_free(dictionary);
     return whole;
 }

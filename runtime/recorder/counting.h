@@ -23,6 +23,7 @@ struct ending {
 struct slab_history {
     bool is_sealed;
     uint64_t checksum;      /* When it was sealed.  */
+    number_array frozen;    /* If it was read ahead of its harvest.  */
     number_array collected; /* Its counters when it was last harvested.  */
     struct table credits;   /* By function, a number_array: what its next reading gains.  */
 };
@@ -85,6 +86,7 @@ void end_phase(struct counting *counting, struct target *target, const char *nam
 
 /* harvest.c */
 void seal_slab(struct counting *counting, uint32_t slab);
+void freeze_slab(struct counting *counting, uint32_t slab);
 void credit_slab(struct counting *counting, uint32_t slab, const struct debt *debt,
                  uint64_t amount);
 

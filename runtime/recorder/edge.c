@@ -166,10 +166,18 @@ void edge_open_window(struct edge *edge)
     settle(edge, (uint64_t)-1);
 }
 
-bool edge_end(struct edge *edge)
+bool edge_dismiss_sleepers(struct edge *edge)
 {
     ARRAY_EACH (sleeper, &edge->sleepers)
-        edge->is_clean &= sleeper->mark == thread_sleep(sleeper->tid).mark;
+        if (sleeper->mark != thread_sleep(sleeper->tid).mark)
+            return false;
+    edge->sleepers.count = 0;
+    return true;
+}
+
+bool edge_end(struct edge *edge)
+{
+    edge->is_clean &= edge_dismiss_sleepers(edge);
     array_free(&edge->sleepers);
     array_free(&edge->debts);
     return edge->is_clean;

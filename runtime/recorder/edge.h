@@ -34,6 +34,9 @@ struct edge edge_begin(struct counting *counting, const struct target *target,
 void edge_close_window(struct edge *edge);
 void edge_open_window(struct edge *edge);
 
+/* False if one has woken.  Otherwise they are free to, from now on.  */
+bool edge_dismiss_sleepers(struct edge *edge);
+
 /* Returns whether every thread was accounted for.  */
 bool edge_end(struct edge *edge);
 

@@ -41,6 +41,15 @@ void seal_slab(struct counting *counting, uint32_t slab)
     history_of(counting, slab)->checksum = read_slab(counting, slab);
 }
 
+void freeze_slab(struct counting *counting, uint32_t slab)
+{
+    const struct program *program =
+        program_of(counting->processes, counting->session->control->slabs[slab].program);
+
+    session_read_counters(counting->session, slab, program->slots_used,
+                          &history_of(counting, slab)->frozen);
+}
+
 void credit_slab(struct counting *counting, uint32_t slab, const struct debt *debt, uint64_t amount)
 {
     number_array *credit =
@@ -63,6 +72,7 @@ void forget_slab(struct counting *counting, uint32_t slab)
     struct slab_history *history = history_of(counting, slab);
 
     history->is_sealed = false;
+    array_free(&history->frozen);
     array_free(&history->collected);
     clear_credits(history);
 }
@@ -171,8 +181,13 @@ void harvest_slab(struct counting *counting, uint32_t slab)
     struct slab_history *history = history_of(counting, slab);
     number_array *collected = &history->collected;
 
-    if (read_slab(counting, slab) != history->checksum && history->is_sealed)
+    if (history->frozen.count) {
+        array_free(&counting->counters);
+        counting->counters = history->frozen;
+        history->frozen = (number_array){0};
+    } else if (read_slab(counting, slab) != history->checksum && history->is_sealed) {
         ending->was_seen = false;
+    }
     history->is_sealed = false;
     array_extend(collected, counting->counters.count - collected->count);
     for (size_t i = 0; i < collected->count; i++) {

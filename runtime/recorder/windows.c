@@ -11,11 +11,12 @@ static void leave_edge(struct counting *counting, struct target *target, struct 
         halt_release(&counting->halt, target->asker.pid);
 }
 
-static void harvest_process(struct counting *counting, const struct target *target)
+static void visit_slabs(struct counting *counting, const struct target *target,
+                        void (*visit)(struct counting *, uint32_t slab))
 {
     for (uint32_t slab = 0; slab < session_slab_count(counting->session); slab++)
         if (is_slab_of(counting->session, slab, target->asker.process))
-            harvest_slab(counting, slab);
+            visit(counting, slab);
 }
 
 static void set_paused(struct counting *counting, struct process *process, bool is_paused)
@@ -57,18 +58,31 @@ void close_window(struct counting *counting, struct target *target)
     change_state(counting, target, true, false);
 }
 
+/* A sleeper is not held, so its slab is read at once, and again if it woke meanwhile.  */
+static struct edge freeze_process(struct counting *counting, const struct target *target)
+{
+    for (int tries_left = 20;; tries_left--) {
+        struct edge edge = edge_begin(counting, target, STOP_UNNOTICED);
+
+        visit_slabs(counting, target, freeze_slab);
+        if (edge_dismiss_sleepers(&edge) || !tries_left)
+            return edge;
+        edge_end(&edge);
+    }
+}
+
 void collect_window(struct counting *counting, struct target *target)
 {
     if (!counting->with_counters)
         return;
     if (process_is_paused(counting->processes, target->process)) {
-        harvest_process(counting, target);
+        visit_slabs(counting, target, harvest_slab);
         return;
     }
 
-    struct edge edge = edge_begin(counting, target, STOP_UNNOTICED);
+    struct edge edge = freeze_process(counting, target);
     edge_close_window(&edge);
-    harvest_process(counting, target);
+    visit_slabs(counting, target, harvest_slab);
     edge_open_window(&edge);
     leave_edge(counting, target, &edge);
 }
