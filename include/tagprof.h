@@ -3,6 +3,7 @@
 #ifndef TAGPROF_H
 #define TAGPROF_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* A tag whose name is known only at run time.  It lasts as long as the process, and any thread
@@ -31,9 +32,50 @@ extern void tagprof_snapshot(const char *name) TAGPROF_STUB_("snapshot");
 /* Adds to the recording's metadata.  Like a phase's name, each is cut to 2047 bytes.  */
 extern void tagprof_metadata(const char *key, const char *value) TAGPROF_STUB_("metadata");
 
+/* The same, of the calling thread, or of the phase that the process is in.  */
+extern void tagprof_thread_metadata(const char *key, const char *value)
+    TAGPROF_STUB_("thread_metadata");
+extern void tagprof_phase_metadata(const char *key, const char *value)
+    TAGPROF_STUB_("phase_metadata");
+
 /* Returns the tag with this LEVEL and NAME, which are copied.  A pragma with the same two
    marks the same tag.  Safe in threads and signal handlers; errno is unchanged.  */
 extern tagprof_tag tagprof_intern(const char *level, const char *name) TAGPROF_STUB_("intern");
+
+/* The same, with a parameter that reports can group by.  NAME is cut to 900 bytes, and KEY to 64.
+ */
+static __inline__ tagprof_tag tagprof_intern_with(const char *level, const char *name,
+                                                  const char *key, uint64_t value)
+{
+    char text[1000];
+    size_t size = 0;
+    size_t limit;
+    uint64_t place = 1;
+
+    if (!name || !key)
+        return tagprof_intern(level, name);
+    while (*name && size < 900)
+        text[size++] = *name++;
+    text[size++] = '\037';
+    for (limit = size + 64; *key && size < limit;)
+        text[size++] = *key++;
+    text[size++] = '=';
+    while (value / place >= 10)
+        place *= 10;
+    for (; place; place /= 10)
+        text[size++] = "0123456789"[value / place % 10];
+    text[size] = '\0';
+    return tagprof_intern(level, text);
+}
+
+/* Gives the thread's work to TAG until the next call, wherever no other tag of its level has it.
+   Returns the last one.  A thread has one such tag, and starts with none.  */
+extern tagprof_tag tagprof_set(tagprof_tag tag) TAGPROF_STUB_("set");
+
+/* Gives TAG to code that was made at run time, and its callees, until the addresses are mapped
+   again.  */
+extern void tagprof_map_code(const void *start, size_t size, tagprof_tag tag)
+    TAGPROF_STUB_("map_code");
 
 /* The plugin supplies the second argument.  */
 extern void tagprof_enter_(tagprof_tag, void *) TAGPROF_STUB_("enter");
@@ -76,6 +118,29 @@ TAGPROF_EMPTY_ tagprof_tag tagprof_intern(const char *level, const char *name)
     return 0;
 }
 
+TAGPROF_EMPTY_ tagprof_tag tagprof_intern_with(const char *level, const char *name, const char *key,
+                                               uint64_t value)
+{
+    (void)key;
+    (void)value;
+    return tagprof_intern(level, name);
+}
+
+TAGPROF_EMPTY_ tagprof_tag tagprof_set(tagprof_tag tag)
+{
+    (void)tag;
+    return 0;
+}
+
+TAGPROF_EMPTY_ void tagprof_map_code(const void *start, size_t size, tagprof_tag tag)
+{
+    (void)start;
+    (void)size;
+    (void)tag;
+}
+
+#define tagprof_thread_metadata tagprof_metadata
+#define tagprof_phase_metadata tagprof_metadata
 #define tagprof_enter(tag) ((void)(tag))
 #define tagprof_leave(tag) ((void)(tag))
 

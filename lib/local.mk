@@ -28,6 +28,10 @@ lib_libcore_a_SOURCES = \
 	lib/format/recording.c \
 	lib/format/recording.h \
 	lib/format/registry.h \
+	lib/format/rules.c \
+	lib/format/rules.h \
+	lib/format/source.c \
+	lib/format/source.h \
 	lib/format/stub.h
 EXTRA_DIST += lib/format/arch
 
@@ -35,6 +39,8 @@ noinst_LIBRARIES += lib/libprofile.a
 lib_libprofile_a_SOURCES = \
 	lib/profile/key.c \
 	lib/profile/key.h \
+	lib/profile/notes.c \
+	lib/profile/notes.h \
 	lib/profile/profile.c \
 	lib/profile/profile.h \
 	lib/profile/query.c \
@@ -42,6 +48,10 @@ lib_libprofile_a_SOURCES = \
 	lib/profile/recorded-module.c \
 	lib/profile/recorded-module.h \
 	lib/profile/recording.c \
+	lib/profile/rules.c \
+	lib/profile/rules.h \
+	lib/profile/tags.c \
+	lib/profile/tags.h \
 	lib/report/csv.c \
 	lib/report/dictionary.c \
 	lib/report/dictionary.h \
@@ -53,4 +63,10 @@ lib_libprofile_a_SOURCES = \
 	lib/report/rates.c \
 	lib/report/report.c \
 	lib/report/report.h \
+	lib/report/source.c \
+	lib/report/source.h \
+	lib/report/text-head.c \
+	lib/report/text-keys.c \
+	lib/report/text-latency.c \
+	lib/report/text.h \
 	lib/report/text.c

@@ -27,9 +27,15 @@ void find_recursion()
     ipa_free_postorder_info();
 }
 
-bool may_call_each_other(tree caller, tree callee)
+bool may_close_cycle(const gcall *call)
 {
-    auto one = cycles.find(DECL_UID(caller));
+    tree callee = gimple_call_fndecl(call);
+
+    if (!callee)
+        return !gimple_call_internal_p(call) &&
+               types_compatible_p(gimple_call_fntype(call), TREE_TYPE(current_function_decl));
+
+    auto one = cycles.find(DECL_UID(current_function_decl));
     auto other = cycles.find(DECL_UID(callee));
 
     return one != cycles.end() && other != cycles.end() && one->second == other->second;

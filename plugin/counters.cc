@@ -179,6 +179,7 @@ private:
 
 void instrument(function *fun, const counter_options &options)
 {
+    const timer_sites timers = make_timer_sites();
     const machine_graph graph(fun);
     dictionary_function described = {};
 
@@ -189,7 +190,8 @@ void instrument(function *fun, const counter_options &options)
     }
 
     const expense &worth = options.with_lean_sites ? lean_worth : inline_worth;
-    describe_function(graph, counter_placer(fun, graph, worth, described).place(), described);
+    describe_function(graph, counter_placer(fun, graph, worth, described).place(), timers,
+                      described);
     dictionary_function_free(&described);
 }
 

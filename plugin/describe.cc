@@ -2,6 +2,7 @@
 #include "plugin/describe.h"
 
 #include "plugin/arch/arch.h"
+#include "plugin/physical.h"
 #include "plugin/tagprof.h"
 #include "plugin/unit.h"
 
@@ -41,6 +42,20 @@ void locate(location_t location, uint32_t &file, uint32_t &line)
     line = where.line;
 }
 
+dictionary_shift describe_shift(location_t location)
+{
+    static std::map<const char *, uint32_t> files;
+    const physical_shift shift = shift_at(location);
+
+    if (!shift.file)
+        return {};
+
+    uint32_t &file = files[shift.file];
+    if (!file)
+        file = unit_string(file_name(shift.file).c_str());
+    return {file, shift.lines};
+}
+
 const char *linkage_name(tree function)
 {
     if (DECL_ASSEMBLER_NAME_SET_P(function))
@@ -75,6 +90,8 @@ uint32_t function_flags(tree function)
             flags |= FUNCTION_ENDS_THREAD;
         if (calls_any(insn, {"pthread_setcanceltype"}))
             flags |= FUNCTION_CANCELLABLE;
+        if (calls_any(insn, {"tagprof_enter_"}))
+            flags |= FUNCTION_ENTERS_TAGS;
     }
     if (arch::uses_slab_base())
         flags |= FUNCTION_USES_BASE;
@@ -110,17 +127,19 @@ bool is_aligned(rtx_insn *label)
 class describer
 {
 public:
-    describer(const machine_graph &graph, const edit_log &edits, dictionary_function &described)
-        : m_graph(graph), m_edits(edits), m_described(described)
+    describer(const machine_graph &graph, const edit_log &edits, const timer_sites &timers,
+              dictionary_function &described)
+        : m_graph(graph), m_edits(edits), m_timers(timers), m_described(described)
     {
         dictionary_frame own = {};
 
         own.function = source_name(current_function_decl);
         locate(DECL_SOURCE_LOCATION(current_function_decl), own.file, own.line);
+        own.shift = describe_shift(DECL_SOURCE_LOCATION(current_function_decl));
         array_push(&described.frames, own);
         m_frames[NULL_TREE] = 0;
         described.context = m_contexts(NULL_TREE);
-        m_source = {0, 0, RANGE_CODE, 0, described.context, 0, own.file, own.line};
+        m_source = {0, 0, RANGE_CODE, 0, described.context, 0, own.file, own.line, own.shift};
 
         for (uint32_t i = 0; i < graph.segments.size(); i++) {
             m_segments[graph.segments[i].head] = i;
@@ -149,6 +168,7 @@ public:
                 describe_code(insn, segment->second);
         }
         close_part();
+        add_timers(nullptr);
     }
 
 private:
@@ -165,7 +185,13 @@ private:
         tree origin =
             inlined_function_outer_scope_p(block) ? block_ultimate_origin(block) : nullptr;
         if (origin && TREE_CODE(origin) == FUNCTION_DECL) {
-            dictionary_frame inlined = {source_name(origin), 0, 0, frame, 0, 0};
+            dictionary_frame inlined = {source_name(origin),
+                                        0,
+                                        0,
+                                        frame,
+                                        0,
+                                        0,
+                                        describe_shift(BLOCK_SOURCE_LOCATION(block))};
             locate(DECL_SOURCE_LOCATION(origin), inlined.file, inlined.line);
             locate(BLOCK_SOURCE_LOCATION(block), inlined.call_file, inlined.call_line);
             frame = m_described.frames.count;
@@ -190,6 +216,7 @@ private:
         if (located) {
             m_source.frame = frame_of(block);
             locate(location, m_source.file, m_source.line);
+            m_source.shift = describe_shift(location);
         }
         return true;
     }
@@ -205,7 +232,8 @@ private:
         range.edge = edge;
         if (may_join && last && last->kind == kind && last->edge == edge &&
             last->context == range.context && last->frame == range.frame &&
-            last->file == range.file && last->line == range.line)
+            last->file == range.file && last->line == range.line &&
+            last->shift.file == range.shift.file && last->shift.lines == range.shift.lines)
             return;
         range.start = label_after(PREV_INSN(insn));
         if (last)
@@ -264,9 +292,25 @@ private:
 
         auto site = m_edits.retargeted.find(insn);
         bool is_site = site != m_edits.retargeted.end();
-        add_range(insn, handles_tags(insn) ? RANGE_OVERHEAD : RANGE_CODE, segment, !is_site);
+        bool is_timer = m_timers.count(insn);
+        add_range(insn, is_timer || handles_tags(insn) ? RANGE_OVERHEAD : RANGE_CODE, segment,
+                  !is_site && !is_timer);
         if (is_site)
             add_site({0, site->second, SITE_RETARGET, 0});
+        add_timers(insn);
+    }
+
+    // At the start of the last range.
+    void add_timers(const rtx_insn *insn)
+    {
+        auto site = m_timers.find(insn);
+
+        if (site == m_timers.end() || !m_described.ranges.count)
+            return;
+        for (dictionary_timer timer : site->second) {
+            timer.address = array_last(&m_described.ranges)->start;
+            array_push(&m_described.timers, timer);
+        }
     }
 
     // At the start of the last range.
@@ -287,6 +331,7 @@ private:
 
     const machine_graph &m_graph;
     const edit_log &m_edits;
+    const timer_sites &m_timers;
     dictionary_function &m_described;
     std::map<const rtx_insn *, uint32_t> m_segments; // Of each head and instruction.
     std::map<tree, uint32_t> m_frames;
@@ -322,12 +367,12 @@ void describe_stays(const std::vector<stay> &stays, dictionary_function &describ
 
 } // namespace
 
-void describe_function(const machine_graph &graph, const edit_log &edits,
+void describe_function(const machine_graph &graph, const edit_log &edits, const timer_sites &timers,
                        dictionary_function &described)
 {
     described.symbol = unit_string(linkage_name(current_function_decl));
     described.flags |= function_flags(current_function_decl);
-    describer(graph, edits, described).describe();
+    describer(graph, edits, timers, described).describe();
     describe_stays(edits.stays, described);
     if (!described.ranges.count)
         return;

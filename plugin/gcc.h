@@ -4,6 +4,7 @@
 
 // GCC poisons names that these use, so they come first.
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>

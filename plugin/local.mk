@@ -12,11 +12,13 @@ plugin_tagprof_so_LDADD = -ldl
 
 tagprof_so_CPPFLAGS = -I$(srcdir) -isystem $(GCC_PLUGIN_INCLUDE)
 tagprof_so_CXXFLAGS = -std=gnu++14 $(WARNINGS) -fPIC -fvisibility=hidden -fno-rtti -fno-exceptions
-tagprof_so_CCASFLAGS = -DNAME=stub_image -DIMAGE='"stub.image"'
-tagprof_so_LDFLAGS = -shared
-tagprof_so_LDADD = lib/libcore.a $(XXHASH_LIBS)
+tagprof_so_CCASFLAGS = -DIMAGES=stub,keeper
+tagprof_so_LDFLAGS = -shared -Wl,--exclude-libs,ALL
+tagprof_so_LDADD = lib/libcore.a $(XXHASH_LIBS) $(IBERTY_LIBS)
 tagprof_so_SOURCES = \
 	runtime/bare/embed.S \
+	plugin/arms.cc \
+	plugin/boundaries.cc \
 	plugin/calls.cc \
 	plugin/counters.cc \
 	plugin/describe.cc \
@@ -27,31 +29,38 @@ tagprof_so_SOURCES = \
 	plugin/loops.cc \
 	plugin/main.cc \
 	plugin/mark.cc \
+	plugin/physical.cc \
 	plugin/pragmas.cc \
 	plugin/regions.cc \
 	plugin/reserve.cc \
+	plugin/rules.cc \
 	plugin/sites.cc \
 	plugin/statement.cc \
 	plugin/tag-register.cc \
 	plugin/tags.cc \
+	plugin/timers.cc \
 	plugin/unit.cc \
+	plugin/arms.h \
 	plugin/describe.h \
 	plugin/editor.h \
 	plugin/gcc.h \
 	plugin/graph.h \
 	plugin/induction.h \
 	plugin/loops.h \
+	plugin/physical.h \
 	plugin/regions.h \
+	plugin/rules.h \
 	plugin/sites.h \
 	plugin/statement.h \
 	plugin/tagprof.h \
 	plugin/tags.h \
+	plugin/timers.h \
 	plugin/unit.h \
 	plugin/arch/arch.h
 nodist_tagprof_so_SOURCES = plugin/arch/arch.cc
 EXTRA_DIST += $(wildcard $(srcdir)/plugin/arch/*/*)
 
-runtime/bare/tagprof_so-embed.$(OBJEXT): stub.image
+runtime/bare/tagprof_so-embed.$(OBJEXT): stub.image keeper.image
 
 # GCC hands -fplugin=tagprof.so to dlopen.  That finds it in ldconfig's cache, which lists a
 # file by its SONAME if its own name starts with "lib".

@@ -3,10 +3,13 @@
 
 #include "plugin/arch/arch.h"
 #include "plugin/editor.h"
-#include "plugin/regions.h"
+#include "plugin/physical.h"
+#include "plugin/rules.h"
+#include "plugin/timers.h"
 #include "plugin/unit.h"
 
 #include "context.h"
+#include "langhooks.h"
 #include "plugin-version.h"
 
 #include <dlfcn.h>
@@ -21,6 +24,12 @@ namespace
 {
 
 counter_options options;
+
+enum timer_choice {
+    AUTO_TIMERS,
+    ALL_TIMERS,
+    NO_TIMERS
+} timers;
 
 bool same_compiler(const plugin_gcc_version *loader)
 {
@@ -45,21 +54,38 @@ bool same_compiler(const plugin_gcc_version *loader)
     return true;
 }
 
+// The place of ARGUMENT's value among CHOICES.
+size_t choose(const plugin_argument &argument, const std::vector<std::string> &choices)
+{
+    const char *value = argument.value ? argument.value : "";
+    const size_t chosen = std::find(choices.begin(), choices.end(), value) - choices.begin();
+    std::string listed;
+
+    for (const std::string &choice : choices)
+        listed += (listed.empty() ? "" : choice == choices.back() ? " or " : ", ") + choice;
+    if (chosen == choices.size())
+        error("tagprof: %<%s=%> takes %s, not %qs", argument.key, listed.c_str(), value);
+    return chosen;
+}
+
 bool read_argument(const plugin_argument &argument)
 {
-    std::string key = argument.key;
-    std::string value = argument.value ? argument.value : "";
+    const std::string key = argument.key;
 
-    if (key == "counters" && (value == "machine" || value == "none"))
-        options.with_counters = value == "machine";
-    else if (key == "counters")
-        error("tagprof: %<counters=%> takes %<machine%> or %<none%>, not %qs", value.c_str());
-    else if (key != "sites")
-        error("tagprof: unknown argument %qs; there are %<counters%> and %<sites%>", argument.key);
-    else if (value == "inline" || value == "lean")
-        options.with_lean_sites = value == "lean";
-    else
-        error("tagprof: %<sites=%> takes %<inline%> or %<lean%>, not %qs", value.c_str());
+    if (key == "counters")
+        options.with_counters = choose(argument, {"machine", "none"}) == 0;
+    else if (key == "sites")
+        options.with_lean_sites = choose(argument, {"inline", "lean"}) == 1;
+    else if (key == "timers")
+        timers = timer_choice(choose(argument, {"auto", "all", "none"}));
+    else if (key != "tags")
+        error("tagprof: unknown argument %qs; there are %<counters%>, %<sites%>, %<tags%> and "
+              "%<timers%>",
+              argument.key);
+    else if (!argument.value || rules_path())
+        error("tagprof: %<tags=%> takes one file of rules");
+    else if (strcmp(lang_hooks.name, "GNU GIMPLE") != 0) // At link time they have been applied.
+        read_rules(argument.value);
     return !seen_error();
 }
 
@@ -106,8 +132,20 @@ void add_pass(const char *plugin, opt_pass_type type, const char *name, pass_pos
 
 void add_passes(const char *plugin)
 {
-    add_pass<gimple_opt_pass>(plugin, GIMPLE_PASS, "tagprof_mark", PASS_POS_INSERT_BEFORE, "ssa",
-                              [](function *fun) { return mark_statements(fun), 0U; });
+    if (timers != NO_TIMERS)
+        add_pass<gimple_opt_pass>(plugin, GIMPLE_PASS, "*tagprof_anchor", PASS_POS_INSERT_BEFORE,
+                                  "cfg", [](function *fun) {
+                                      return unit_has_pragmas() || rules_path() ? anchor_loops(fun)
+                                                                                : void(),
+                                             0U;
+                                  });
+    add_pass<gimple_opt_pass>(
+        plugin, GIMPLE_PASS, "tagprof_mark", PASS_POS_INSERT_BEFORE, "ssa",
+        [](function *fun) { return mark_statements(fun, timers != NO_TIMERS), 0U; });
+    if (timers != ALL_TIMERS)
+        add_pass<gimple_opt_pass>(plugin, GIMPLE_PASS, "tagprof_omit", PASS_POS_INSERT_BEFORE,
+                                  "retslot",
+                                  [](function *fun) { return omit_costly_timers(fun), 0U; });
     add_pass<gimple_opt_pass>(plugin, GIMPLE_PASS, "tagprof_register", PASS_POS_INSERT_AFTER,
                               "optimized", set_tag_register);
     // Any earlier, and GCC would still add instructions, such as the landing marks of CET.
@@ -115,6 +153,27 @@ void add_passes(const char *plugin)
                            [](function *fun) { return instrument(fun, options), 0U; });
     add_pass<rtl_opt_pass>(plugin, RTL_PASS, "*tagprof_widen", PASS_POS_INSERT_BEFORE, "final",
                            [](function *) { return widen_retargeted_jumps(), 0U; });
+}
+
+void before_optimising(void *, void *)
+{
+    close_regions();
+    survey_origins();
+    leave_link_time_warning();
+}
+
+// Every function has been marked by now, and a link-time compiler has yet to be given the unit.
+void after_marking(void *pass, void *)
+{
+    static bool is_done;
+    const opt_pass *next = static_cast<opt_pass *>(pass);
+
+    if (!next->name || strcmp(next->name, "opt_local_passes") != 0 || std::exchange(is_done, true))
+        return;
+    note_rules();
+    if (flag_generate_lto && !line_directives().empty())
+        add_note(NOTE_LOST_PHYSICAL, {});
+    leave_notes();
 }
 
 void start(void *, void *)
@@ -131,7 +190,8 @@ EXPORTED int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
 {
     using namespace tagprof;
     static plugin_info about = {PACKAGE_VERSION,
-                                "counters=machine|none, sites=inline|lean; see tagprof(7)"};
+                                "counters=machine|none, sites=inline|lean, tags=FILE, "
+                                "timers=auto|all|none; see tagprof(7)"};
     const char *plugin = info->base_name;
 
     if (!same_compiler(version))
@@ -142,9 +202,8 @@ EXPORTED int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
 
     register_callback(plugin, PLUGIN_INFO, nullptr, &about);
     register_callback(plugin, PLUGIN_START_UNIT, start, nullptr);
-    register_callback(
-        plugin, PLUGIN_ALL_IPA_PASSES_START,
-        [](void *, void *) { close_regions(), leave_link_time_warning(); }, nullptr);
+    register_callback(plugin, PLUGIN_ALL_IPA_PASSES_START, before_optimising, nullptr);
+    register_callback(plugin, PLUGIN_PASS_EXECUTION, after_marking, nullptr);
     register_callback(
         plugin, PLUGIN_FINISH_UNIT, [](void *, void *) { finish_unit(); }, nullptr);
     register_callback(

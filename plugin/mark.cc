@@ -2,7 +2,10 @@
 // parser's and before inlining has mixed it with others.
 #include "plugin/tagprof.h"
 
-#include "plugin/regions.h"
+#include "plugin/arch/arch.h"
+#include "plugin/rules.h"
+#include "plugin/timers.h"
+#include "plugin/unit.h"
 
 #include "gimple-walk.h"
 
@@ -58,14 +61,18 @@ bool enters_tags(function *fun)
     return false;
 }
 
-context context_at(const position &where, const entered_tags &entered)
+context innermost_tags(const region_list &open, const entered_tags &entered)
 {
     std::vector<tag> tags;
 
-    for (const region *each : regions_at(where)) {
-        tags.push_back(each->marked);
+    for (auto inner = open.rbegin(); inner != open.rend(); ++inner) {
+        const region &each = **inner;
+        if (std::any_of(tags.begin(), tags.end(),
+                        [&](const tag &known) { return known.level == each.marked.level; }))
+            continue;
+        tags.push_back(each.marked);
         tags.back().yields =
-            !entered.empty() && each->first <= entered.back() && entered.back() <= each->last;
+            !entered.empty() && each.first <= entered.back() && entered.back() <= each.last;
     }
     return context_of(tags);
 }
@@ -91,7 +98,8 @@ class marker
 public:
     explicit marker(function *fun)
         : m_first(position_of(DECL_SOURCE_LOCATION(fun->decl))),
-          m_last(position_of(fun->function_end_locus)), m_own(context_at(m_first, {}))
+          m_last(position_of(fun->function_end_locus)), m_rules(rule_regions(fun)),
+          m_own(innermost_tags(regions_at(m_first), {}))
     {
         if (m_own)
             attach_to_function(fun->decl, m_own);
@@ -100,6 +108,18 @@ public:
     bool marked_anything() const
     {
         return m_own || !m_blocks.empty();
+    }
+
+    // Code with no location, or one outside the function as a default argument has, goes with
+    // the code before it.
+    bool find_regions(location_t location, region_list &open) const
+    {
+        position where = position_of(location);
+
+        if (where.empty() || where < m_first || (!m_last.empty() && m_last < where))
+            return false;
+        open = regions_at(where);
+        return true;
     }
 
     void mark(basic_block block, entered_tags entered)
@@ -127,15 +147,20 @@ public:
     }
 
 private:
-    // Code with no location, or one outside the function as a default argument has, goes with
-    // the code before it.
+    region_list regions_at(const position &where) const
+    {
+        const region_list &inner = pragma_regions().at(where);
+        region_list open = m_rules.at(where);
+
+        open.insert(open.end(), inner.begin(), inner.end());
+        return open;
+    }
+
     context context_or(location_t location, const entered_tags &entered, context previous) const
     {
-        position where = position_of(location);
+        region_list open;
 
-        if (where.empty() || where < m_first || (!m_last.empty() && m_last < where))
-            return previous;
-        return context_at(where, entered);
+        return find_regions(location, open) ? innermost_tags(open, entered) : previous;
     }
 
     tree block_for(tree parent, context tags)
@@ -149,24 +174,31 @@ private:
 
     const position m_first;
     const position m_last;
+    const region_map m_rules;
     const context m_own;
     std::map<std::pair<tree, context>, tree> m_blocks;
 };
 
 } // namespace
 
-void mark_statements(function *fun)
+bool unit_may_have_tags()
 {
+    return unit_has_pragmas() || rules_path() || unit_calls("enter");
+}
+
+void mark_statements(function *fun, bool with_timers)
+{
+    const bool is_entering = enters_tags(fun);
     std::map<basic_block, entered_tags> entered;
     basic_block block;
 
     // A run-time tag ends with the function that entered it, so that must stay one function.
-    if (enters_tags(fun)) {
+    if (is_entering) {
         DECL_UNINLINABLE(fun->decl) = true;
         forbid(fun->decl, "noinline");
         entered = find_entered_tags(fun);
     }
-    if (!unit_has_regions())
+    if (!unit_may_have_tags())
         return;
 
     marker statements(fun);
@@ -175,6 +207,13 @@ void mark_statements(function *fun)
     // Folding two equal functions into one would give one's work to the other's tags.
     if (statements.marked_anything())
         forbid(fun->decl, "no_icf");
+    if (with_timers && arch::can_instrument(fun->decl))
+        add_timers(
+            fun,
+            [&](location_t location, region_list &open) {
+                return statements.find_regions(location, open);
+            },
+            is_entering);
 }
 
 } // namespace tagprof

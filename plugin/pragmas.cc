@@ -1,7 +1,10 @@
 // Parsing `#pragma tagprof`, in C and C++.
 #include "plugin/tagprof.h"
 
+#include "plugin/physical.h"
+#include "plugin/rules.h"
 #include "plugin/statement.h"
+#include "plugin/unit.h"
 
 #include "c-family/c-pragma.h"
 #include "incpath.h"
@@ -16,6 +19,8 @@ void cpp_define(cpp_reader *, const char *) __attribute__((weak));
 cpp_callbacks *cpp_get_callbacks(cpp_reader *) __attribute__((weak));
 const cpp_token *cpp_peek_token(cpp_reader *, int) __attribute__((weak));
 cpp_options *cpp_get_options(cpp_reader *) __attribute__((weak));
+mkdeps *cpp_get_deps(cpp_reader *) __attribute__((weak));
+void deps_add_dep(mkdeps *, const char *) __attribute__((weak));
 bool at_class_scope_p() __attribute__((weak)); // C++ only.
 extern const char *pch_file __attribute__((weak));
 extern cpp_reader *parse_in __attribute__((weak));
@@ -100,13 +105,47 @@ public:
                (m_type == CPP_EOF || complain("the end of the line"));
     }
 
-    bool tag_arguments(tag &marked)
+    // LEVEL, "NAME", and any KEY=VALUE.  With a NEXT, another tag follows.
+    bool tags(tag &marked, tag *next = nullptr)
     {
-        return expect(CPP_OPEN_PAREN, "'('") && level(marked.level) && expect(CPP_COMMA, "','") &&
-               name(marked.name) && finish();
+        if ((marked.level.empty() && !level(marked.level)) || !expect(CPP_COMMA, "','") ||
+            !name(marked.name))
+            return false;
+        for (std::string key; accept(CPP_COMMA);) {
+            if (!level(key))
+                return false;
+            if (next && m_type != CPP_EQ) {
+                next->level = key;
+                return tags(*next);
+            }
+            marked.name += PARAMETER_MARK + key + "=";
+            if (!expect(CPP_EQ, "KEY=VALUE") || !value(marked.name))
+                return false;
+        }
+        return !next || complain("the parent's level and name");
+    }
+
+    bool tag_arguments(tag &marked, tag *next = nullptr)
+    {
+        return expect(CPP_OPEN_PAREN, "'('") && tags(marked, next) && finish();
     }
 
 private:
+    bool value(std::string &text)
+    {
+        if (accept(CPP_MINUS))
+            text += '-';
+        if (m_type == CPP_STRING)
+            return name(text);
+
+        tree number = m_type == CPP_NUMBER ? tree_strip_any_location_wrapper(m_value) : NULL_TREE;
+        if (!number || !tree_fits_uhwi_p(number))
+            return complain("a whole number or a string");
+        text += std::to_string(tree_to_uhwi(number));
+        advance();
+        return true;
+    }
+
     void advance()
     {
         m_type = pragma_lex(&m_value, nullptr);
@@ -185,6 +224,19 @@ void parse_tag(cpp_reader *)
         add_function_tag(parser.location(), marked);
 }
 
+void parse_link(cpp_reader *)
+{
+    pragma_parser parser("link(LEVEL, \"NAME\", PARENT-LEVEL, \"PARENT\")");
+    tag child;
+    tag parent;
+
+    if (!parser.tag_arguments(child, &parent))
+        return;
+    if (child.level == parent.level)
+        error_at(parser.location(), "a tag cannot be linked to another of its own level");
+    add_note(NOTE_LINK, {child.level, child.name, parent.level, parent.name});
+}
+
 void resolve_pending_tags(void *data, void *)
 {
     auto range = pending_tags.equal_range(static_cast<tree>(data));
@@ -234,7 +286,7 @@ void on_unknown_pragma(cpp_reader *reader, location_t location)
     if (space->type == CPP_NAME &&
         id_equal(HT_IDENT_TO_GCC_IDENT(HT_NODE(space->val.node.node)), "tagprof"))
         error_at(location, "unknown pragma; %<#pragma tagprof%> is followed by %<levels%>, "
-                           "%<begin%>, %<end%> or %<tag%>");
+                           "%<begin%>, %<end%>, %<tag%> or %<link%>");
     else if (on_other_pragma)
         on_other_pragma(reader, location);
 }
@@ -258,12 +310,16 @@ void start_preprocessor(void *, void *)
     if (!flag_preprocess_only) {
         on_other_pragma = cpp_get_callbacks(parse_in)->def_pragma;
         cpp_get_callbacks(parse_in)->def_pragma = on_unknown_pragma;
+        follow_line_directives(parse_in);
     }
+    if (rules_path() && cpp_get_options(parse_in)->deps.style != DEPS_NONE)
+        deps_add_dep(cpp_get_deps(parse_in), rules_path());
     define_macro();
     c_register_pragma_with_expansion("tagprof", "levels", parse_levels);
     c_register_pragma_with_expansion("tagprof", "begin", parse_begin);
     c_register_pragma_with_expansion("tagprof", "end", parse_end);
     c_register_pragma_with_expansion("tagprof", "tag", parse_tag);
+    c_register_pragma_with_expansion("tagprof", "link", parse_link);
 }
 
 } // namespace
@@ -276,6 +332,9 @@ void register_pragmas(const char *plugin, const std::string &folder)
     add_path(xstrdup((folder + "include").c_str()), INC_AFTER, true, false);
     register_callback(plugin, PLUGIN_PRAGMAS, start_preprocessor, nullptr);
     register_callback(plugin, PLUGIN_PRE_GENERICIZE, resolve_pending_tags, nullptr);
+    register_callback(
+        plugin, PLUGIN_PRE_GENERICIZE,
+        [](void *function, void *) { find_switches(static_cast<tree>(function)); }, nullptr);
     register_callback(plugin, PLUGIN_FINISH_PARSE_FUNCTION, finish_function, nullptr);
     register_callback(plugin, PLUGIN_FINISH_DECL, finish_declaration, nullptr);
 }

@@ -13,17 +13,12 @@ struct pragma {
     bool is_end;
 };
 
-using region_list = std::vector<const region *>;
-
 std::vector<pragma> brackets; // Each begin and end.
 std::vector<pragma> function_tags;
-std::vector<region> regions;
+region_map regions;
 
 // Function definitions with their ends, and other declarations at file scope, with none.
 std::map<position, position> declarations;
-
-// From each position on, up to the next.
-std::map<position, region_list> in_force = {{{}, {}}};
 
 unsigned identity_of(tree function)
 {
@@ -55,7 +50,7 @@ void close_bracket(std::vector<const pragma *> &open, const pragma &end)
                  level);
         inform(begin.location, "the region begins here");
     }
-    regions.push_back({begin.marked, begin.where, end.where});
+    regions.add({begin.marked, begin.where, end.where});
     open.erase(std::next(found).base());
 }
 
@@ -84,7 +79,7 @@ void attach_function_tags()
             error_at(tag.location, "%<#pragma tagprof tag%> must be followed by a function "
                                    "definition or a statement");
         else
-            regions.push_back({tag.marked, tag.where, next->second});
+            regions.add({tag.marked, tag.where, next->second});
     }
 }
 
@@ -95,24 +90,14 @@ position just_after(position last)
     return last;
 }
 
-region_list innermost_of_each_level(const region_list &open)
-{
-    region_list innermost;
+} // namespace
 
-    for (auto inner = open.rbegin(); inner != open.rend(); ++inner)
-        if (std::none_of(innermost.begin(), innermost.end(), [&](const region *known) {
-                return known->marked.level == (*inner)->marked.level;
-            }))
-            innermost.push_back(*inner);
-    return innermost;
-}
-
-void sweep_regions()
+void region_map::close()
 {
     std::multimap<position, const region *> boundaries;
     region_list open;
 
-    for (const region &each : regions) {
+    for (const region &each : m_regions) {
         boundaries.emplace(each.first, &each);
         boundaries.emplace(just_after(std::max(each.first, each.last)), &each);
     }
@@ -122,11 +107,9 @@ void sweep_regions()
             open.push_back(boundary.second);
         else
             open.erase(found);
-        in_force[boundary.first] = innermost_of_each_level(open);
+        m_in_force[boundary.first] = open;
     }
 }
-
-} // namespace
 
 position position_of(location_t location)
 {
@@ -157,7 +140,7 @@ void add_end(location_t pragma, tree function, const std::string &level)
 
 void add_statement_tag(location_t pragma, const position &last, const tag &marked)
 {
-    regions.push_back({marked, position_of(pragma), last});
+    regions.add({marked, position_of(pragma), last});
 }
 
 void add_function_tag(location_t pragma, const tag &marked)
@@ -189,17 +172,17 @@ void close_regions()
     closed = true;
     pair_brackets();
     attach_function_tags();
-    sweep_regions();
+    regions.close();
 }
 
-bool unit_has_regions()
+bool unit_has_pragmas()
 {
-    return !regions.empty();
+    return !regions.empty() || !brackets.empty();
 }
 
-const region_list &regions_at(const position &where)
+const region_map &pragma_regions()
 {
-    return std::prev(in_force.upper_bound(where))->second;
+    return regions;
 }
 
 } // namespace tagprof

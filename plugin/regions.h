@@ -12,6 +12,40 @@ namespace tagprof
 using position = std::vector<location_t>;
 position position_of(location_t location);
 
+struct region {
+    tag marked;
+    position first;
+    position last;
+};
+
+using region_list = std::vector<const region *>; // Outermost first.
+
+class region_map
+{
+public:
+    void add(const region &added)
+    {
+        m_regions.push_back(added);
+    }
+
+    bool empty() const
+    {
+        return m_regions.empty();
+    }
+
+    // Between the last addition and the first query.
+    void close();
+
+    const region_list &at(const position &where) const
+    {
+        return std::prev(m_in_force.upper_bound(where))->second;
+    }
+
+private:
+    std::vector<region> m_regions;
+    std::map<position, region_list> m_in_force = {{{}, {}}}; // From each position to the next.
+};
+
 // These collect pragmas and function definitions.  The C++ parser delivers them out of order,
 // since it reads the bodies in a class last.  FUNCTION is null at file scope.
 void add_begin(location_t pragma, tree function, const tag &marked);
@@ -24,16 +58,8 @@ void add_declaration(tree declaration);
 // Pairs up what was collected and reports mistakes.  Only the first call does anything.
 void close_regions();
 
-bool unit_has_regions();
-
-struct region {
-    tag marked;
-    position first;
-    position last;
-};
-
-// The innermost region of each level at WHERE.
-const std::vector<const region *> &regions_at(const position &where);
+bool unit_has_pragmas();
+const region_map &pragma_regions();
 
 } // namespace tagprof
 

@@ -47,12 +47,6 @@ tree extend_over_tree(tree *node, int *walk_subtrees, void *data)
     return NULL_TREE;
 }
 
-bool is_filler(tree statement)
-{
-    return TREE_CODE(statement) == DEBUG_BEGIN_STMT || TREE_CODE(statement) == PREDICT_EXPR ||
-           TREE_CODE(statement) == LABEL_EXPR || IS_EMPTY_STMT(statement);
-}
-
 // The first real thing that STATEMENT does.
 tree unwrapped(tree statement)
 {
@@ -129,6 +123,20 @@ bool continues(const std::vector<tree> &trees, size_t i, const position &last)
 
 } // namespace
 
+bool is_filler(tree statement)
+{
+    return TREE_CODE(statement) == DEBUG_BEGIN_STMT || TREE_CODE(statement) == PREDICT_EXPR ||
+           TREE_CODE(statement) == LABEL_EXPR || IS_EMPTY_STMT(statement);
+}
+
+position end_of(tree statement)
+{
+    position last;
+
+    walk_tree_without_duplicates(&statement, extend_over_tree, &last);
+    return last;
+}
+
 statement_marker mark_next_statement()
 {
     add_stmt(build_empty_stmt(UNKNOWN_LOCATION));
@@ -144,7 +152,9 @@ statement_marker mark_next_statement()
 
 statement_marker mark_if_mistakable_for_body()
 {
-    if (BUILDING_GCC_MAJOR >= 12 || !is_c())
+    const unsigned depth_of_body = 2;
+
+    if (BUILDING_GCC_MAJOR >= 12 || !is_c() || stmt_list_stack->length() <= depth_of_body)
         return nullptr;
     for (statement_marker node = STATEMENT_LIST_HEAD(cur_stmt_list); node; node = node->next)
         if (!is_filler(node->stmt))

@@ -81,16 +81,10 @@ bool becomes_code(const gimple *statement)
 }
 
 // A tail call has to become a call for its tags to be known.  But one that is part of a cycle
-// would then use up the stack: in mutual recursion, or in a threaded interpreter, which passes
-// control through pointers between functions of one type.
+// would then use up the stack.
 bool must_stay_tail_call(const gcall *call)
 {
-    tree callee = gimple_call_fndecl(call);
-
-    if (gimple_call_must_tail_p(call) || !gimple_call_tail_p(call))
-        return gimple_call_must_tail_p(call);
-    return callee ? may_call_each_other(current_function_decl, callee)
-                  : types_compatible_p(gimple_call_fntype(call), TREE_TYPE(current_function_decl));
+    return gimple_call_must_tail_p(call) || (gimple_call_tail_p(call) && may_close_cycle(call));
 }
 
 bool names_tag_register(const char *name)

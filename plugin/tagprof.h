@@ -11,7 +11,8 @@ namespace tagprof
 void register_pragmas(const char *plugin, const std::string &folder);
 
 // mark.cc: before SSA, ties each statement to its tags.
-void mark_statements(function *fun);
+bool unit_may_have_tags();
+void mark_statements(function *fun, bool with_timers);
 
 // reserve.cc: keeps the tag register from the allocator, and tagged code from being merged.
 void reserve_tag_register(const char *plugin);
@@ -36,7 +37,10 @@ const char *asm_text(const rtx_insn *insn); // Null if it is not inline assembly
 tree callee_of(const rtx_insn *call);       // Null unless the call is direct.
 bool calls_any(const rtx_insn *insn, std::initializer_list<const char *> names);
 void find_recursion(); // Once, while the call graph is whole.
-bool may_call_each_other(tree caller, tree callee);
+
+// Whether CALL may lead back to the current function: in mutual recursion, or in a threaded
+// interpreter, which passes control through pointers between functions of one type.
+bool may_close_cycle(const gcall *call);
 
 // COUNT as executions for each call of the current function, by GCC's estimate.
 inline double estimated_frequency(profile_count count)

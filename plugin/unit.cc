@@ -8,7 +8,7 @@
 #include "version.h"
 
 // The stub's machine code; see runtime/stub.
-extern "C" const unsigned char stub_image[], stub_image_end[];
+extern "C" const unsigned char stub_image[], stub_image_end[], keeper_image[], keeper_image_end[];
 
 #define PRESENT_LABEL ".Ltagprof_present"
 #define UNIT_LABEL ".Ltagprof_unit"
@@ -23,6 +23,7 @@ namespace
 struct table strings;
 std::vector<context> register_contexts;
 bool has_functions;
+std::vector<std::pair<note_kind, std::vector<std::string>>> notes;
 
 std::string ascii_directives(const void *data, size_t size)
 {
@@ -85,19 +86,23 @@ private:
         self(sink).put("\t.4byte " UNIT_LABEL "\n");
     }
 
+    // Labels that are numbers may be used again, as when units are joined at link time.
+    static std::string part_label(unsigned depth, bool is_end)
+    {
+        return std::to_string(7460 + 2 * depth + is_end);
+    }
+
     static void open_part(dictionary_sink *sink)
     {
-        static unsigned parts;
-        std::string start = ".Ltagprof" + std::to_string(parts++);
+        const unsigned depth = self(sink).m_depth++;
 
-        self(sink).put("\t.uleb128 " + start + "e-" + start + "\n" + start + ":\n");
-        self(sink).m_open.push_back(start);
+        self(sink).put("\t.uleb128 " + part_label(depth, true) + "f-" + part_label(depth, false) +
+                       "f\n" + part_label(depth, false) + ":\n");
     }
 
     static void close_part(dictionary_sink *sink)
     {
-        self(sink).put(self(sink).m_open.back() + "e:\n");
-        self(sink).m_open.pop_back();
+        self(sink).put(part_label(--self(sink).m_depth, true) + ":\n");
     }
 
     void put(const std::string &directive)
@@ -107,8 +112,21 @@ private:
     }
 
     std::string m_text;
-    std::vector<std::string> m_open;
+    unsigned m_depth = 0;
 };
+
+// Frees UNIT.
+std::string unit_directives(dictionary_unit &unit, const table &pool, const std::string &label)
+{
+    assembly_sink sink;
+
+    for (uint32_t i = 0; i < table_count(&pool); i++)
+        array_push(&unit.strings, static_cast<const char *>(table_key(&pool, i)));
+    dictionary_write_unit(&sink, &unit);
+    dictionary_unit_free(&unit);
+    return "\t.pushsection " DICTIONARY_UNIT_SECTION ",\"\",%progbits\n" + label + sink.finish() +
+           "\t.popsection\n";
+}
 
 std::string unit_record()
 {
@@ -127,21 +145,20 @@ std::string unit_record()
             array_push(written, {unit_string(each.level.c_str()), unit_string(each.name.c_str()),
                                  each.yields});
     }
-    for (uint32_t i = 0; i < table_count(&strings); i++)
-        array_push(&unit.strings, static_cast<const char *>(table_key(&strings, i)));
+    return unit_directives(unit, strings, UNIT_LABEL ":\n");
+}
 
-    assembly_sink sink;
-    dictionary_write_unit(&sink, &unit);
-    dictionary_unit_free(&unit);
-    return "\t.pushsection " DICTIONARY_UNIT_SECTION ",\"\",%progbits\n" UNIT_LABEL ":\n" +
-           sink.finish() + "\t.popsection\n";
+void leave_assembly(const std::string &text)
+{
+    symtab->finalize_toplevel_asm(build_string(text.size() + 1, text.c_str()));
 }
 
 // Has FUNCTION called before any of the program's constructors, or after all its destructors.
 // ARRAY is "init_array" or "fini_array".
-std::string outermost_call(const std::string &array, const std::string &function, bool is_shared)
+std::string outermost_call(const std::string &array, const std::string &function, bool is_shared,
+                           int rank = 0)
 {
-    return "\t.pushsection ." + array + ".00000," +
+    return "\t.pushsection ." + array + ".0000" + std::to_string(rank) + "," +
            (is_shared ? "\"awG\",%" + array + "," + function + ",comdat" : "\"aw\",%" + array) +
            "\n\t.balign 8\n\t.8byte " + function + "\n\t.popsection\n";
 }
@@ -157,25 +174,50 @@ std::string shared_symbol(const std::string &name, bool is_code, const std::stri
            name + ",.-" + name + "\n\t.popsection\n";
 }
 
-// The stub, and the functions of tagprof.h, which pass their arguments on to it.
+std::string stub_entry(const char *name, stub_operation operation)
+{
+    return shared_symbol(STUB_NAME "_" + std::string(name), true, arch::call_stub(operation));
+}
+
 std::string stub()
 {
+    return shared_symbol(STUB_NAME "_module", false,
+                         "\t.zero " + std::to_string(sizeof(stub_module)) + "\n") +
+           shared_symbol(STUB_NAME, true,
+                         ascii_directives(stub_image, stub_image_end - stub_image)) +
+           shared_symbol(STUB_NAME "_load", true, arch::load_stub("", "")) +
+           stub_entry("unload", STUB_UNLOAD) +
+           outermost_call("init_array", STUB_NAME "_load", true) +
+           outermost_call("fini_array", STUB_NAME "_unload", true);
+}
+
+// Those functions of tagprof.h that the unit uses.  They pass their arguments on to the stub.
+std::string header_functions()
+{
     static const std::pair<const char *, stub_operation> entries[] = {
-        {"intern", STUB_INTERN},     {"enter", STUB_ENTER},       {"leave", STUB_LEAVE},
-        {"unload", STUB_UNLOAD},     {"start", STUB_START},       {"stop", STUB_STOP},
-        {"snapshot", STUB_SNAPSHOT}, {"metadata", STUB_METADATA},
+        {"intern", STUB_INTERN},
+        {"enter", STUB_ENTER},
+        {"leave", STUB_LEAVE},
+        {"start", STUB_START},
+        {"stop", STUB_STOP},
+        {"snapshot", STUB_SNAPSHOT},
+        {"metadata", STUB_METADATA},
+        {"thread_metadata", STUB_THREAD_METADATA},
+        {"phase_metadata", STUB_PHASE_METADATA},
+        {"set", STUB_SET},
+        {"map_code", STUB_MAP_CODE},
     };
-    std::string text =
-        shared_symbol(STUB_NAME "_module", false,
-                      "\t.zero " + std::to_string(sizeof(stub_module)) + "\n") +
-        shared_symbol(STUB_NAME, true, ascii_directives(stub_image, stub_image_end - stub_image)) +
-        shared_symbol(STUB_NAME "_load", true, arch::load_stub("", ""));
+    std::string text;
 
     for (const auto &entry : entries)
-        text += shared_symbol(STUB_NAME "_" + std::string(entry.first), true,
-                              arch::call_stub(entry.second));
-    return text + outermost_call("init_array", STUB_NAME "_load", true) +
-           outermost_call("fini_array", STUB_NAME "_unload", true);
+        if (unit_calls(entry.first))
+            text += stub_entry(entry.first, entry.second);
+    if (unit_calls("set") || unit_calls("map_code"))
+        text += shared_symbol(arch::stub_for(STUB_KEEP), true,
+                              ascii_directives(keeper_image, keeper_image_end - keeper_image)) +
+                stub_entry("keep", STUB_KEEP) +
+                outermost_call("init_array", STUB_NAME "_keep", true, 1);
+    return text;
 }
 
 // The contexts that this unit puts in the register, and a constructor that has them interned.
@@ -201,18 +243,43 @@ std::string context_table()
            outermost_call("init_array", STUB_NAME "_contexts", false);
 }
 
-bool uses_tagprof_h()
-{
-    cgraph_node *node;
+} // namespace
 
-    FOR_EACH_FUNCTION (node)
-        if (DECL_ASSEMBLER_NAME_SET_P(node->decl) &&
-            strstr(IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME_RAW(node->decl)), STUB_NAME "_"))
-            return true;
-    return false;
+bool unit_calls(const char *name)
+{
+    tree symbol = maybe_get_identifier(("*" STUB_NAME "_" + std::string(name)).c_str());
+
+    return symbol && symtab_node::get_for_asmname(symbol);
 }
 
-} // namespace
+std::string file_name(const char *path)
+{
+    return remap_debug_filename(path);
+}
+
+void add_note(note_kind kind, const std::vector<std::string> &texts)
+{
+    notes.emplace_back(kind, texts);
+}
+
+void leave_notes()
+{
+    dictionary_unit unit = {};
+    table pool = {};
+
+    if (notes.empty())
+        return;
+    table_intern_string(&pool, "");
+    array_extend(&unit.contexts, 1);
+    for (const auto &note : notes) {
+        dictionary_note *written = array_extend(&unit.notes, 1);
+        written->kind = note.first;
+        for (size_t i = 0; i < note.second.size(); i++)
+            written->strings[i] = table_intern_string(&pool, note.second[i].c_str());
+    }
+    leave_assembly(unit_directives(unit, pool, ""));
+    table_free(&pool);
+}
 
 uint32_t unit_string(const char *text)
 {
@@ -257,7 +324,7 @@ void leave_link_time_warning()
         ".endif";
 
     if (flag_generate_lto && !in_lto_p)
-        symtab->finalize_toplevel_asm(build_string(sizeof text, text));
+        leave_assembly(text);
 }
 
 void start_unit()
@@ -270,10 +337,11 @@ void finish_unit()
 {
     if (!has_functions || seen_error())
         return;
-    fputs(unit_record().c_str(), asm_out_file);
-    fputs(stub().c_str(), asm_out_file);
+
+    const std::string functions = header_functions();
+    fputs((unit_record() + stub() + functions).c_str(), asm_out_file);
     // The constructor also lets its calls reach a recorder that attaches later.
-    if (!register_contexts.empty() || uses_tagprof_h())
+    if (!register_contexts.empty() || !functions.empty())
         fputs(context_table().c_str(), asm_out_file);
 }
 

@@ -10,6 +10,16 @@ namespace tagprof
 // The number of TEXT in the unit's dictionary.  Null is the empty string.
 uint32_t unit_string(const char *text);
 
+// PATH as the output is to have it, after -ffile-prefix-map.
+std::string file_name(const char *path);
+
+// Whether the unit refers to this function of tagprof.h, which is named without its prefix.
+bool unit_calls(const char *name);
+
+// Notes are written before any link-time compiler takes over, in a record of their own.
+void add_note(note_kind kind, const std::vector<std::string> &texts);
+void leave_notes();
+
 // The address, as assembly, of the context_bits that the stub fills in for TAGS.
 std::string context_bits_symbol(context tags);
 

@@ -18,17 +18,24 @@ AGENT_FILES = \
 	runtime/agent/agent.c \
 	runtime/agent/agent.h \
 	runtime/agent/channel.h \
+	runtime/agent/journal.c \
 	runtime/agent/message.c \
 	runtime/agent/patch.c \
 	runtime/agent/slabs.c \
 	runtime/agent/snapshot.c \
 	runtime/agent/timer.c \
+	runtime/agent/timing.c \
+	runtime/agent/timing.h \
 	runtime/agent/undo.c
 
 stub.image: $(STUB_FILES) $(BARE_FILES) $(ARCH_FILES)
 	$(AM_V_GEN)$(STUB_CC) $(call image_flags,$(PLUGIN_ARCH)) \
 	    $(addprefix $(srcdir)/,$(filter %.c,$(STUB_FILES))) -o $@.elf \
 	    && $(STUB_OBJCOPY) -O binary -j .text $@.elf $@
+
+keeper.image: runtime/stub/keeper.c runtime/stub/stub.h $(BARE_FILES) $(ARCH_FILES)
+	$(AM_V_GEN)$(STUB_CC) $(call image_flags,$(PLUGIN_ARCH)) $(srcdir)/runtime/stub/keeper.c \
+	    -o $@.elf && $(STUB_OBJCOPY) -O binary -j .text $@.elf $@
 
 agent.image: $(AGENT_FILES) $(BARE_FILES) $(ARCH_FILES)
 	$(AM_V_GEN)$(CC) $(call image_flags,$(ARCH)) $(srcdir)/runtime/agent/arch/$(ARCH)/machine.c \
@@ -47,11 +54,12 @@ libtagprof-start.o: runtime/start/start.c runtime/agent/channel.h $(STUB_FILES) 
 	    $(srcdir)/runtime/start/start.c $(srcdir)/runtime/stub/anchor.c -o $@ \
 	    && $(OBJCOPY) --localize-hidden $@
 
-EXTRA_DIST += $(BARE_FILES) $(STUB_FILES) $(AGENT_FILES) $(ARCH_FILES) runtime/start/start.c
-CLEANFILES += stub.image stub.image.elf agent.image agent.image.elf $(startexec_DATA)
+EXTRA_DIST += $(BARE_FILES) $(STUB_FILES) $(AGENT_FILES) $(ARCH_FILES) runtime/start/start.c \
+	runtime/stub/keeper.c
+CLEANFILES += $(foreach image,stub keeper agent,$(image).image $(image).image.elf) $(startexec_DATA)
 
 noinst_LIBRARIES += runtime/librecorder.a
-runtime_librecorder_a_CCASFLAGS = -DNAME=agent_image -DIMAGE='"agent.image"'
+runtime_librecorder_a_CCASFLAGS = -DIMAGES=agent
 runtime_librecorder_a_SOURCES = \
 	runtime/bare/embed.S \
 	runtime/recorder/attach.c \
@@ -68,9 +76,15 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/events.h \
 	runtime/recorder/flight.c \
 	runtime/recorder/flight.h \
+	runtime/recorder/generated.c \
+	runtime/recorder/generated.h \
 	runtime/recorder/halt.c \
 	runtime/recorder/halt.h \
 	runtime/recorder/harvest.c \
+	runtime/recorder/journal.c \
+	runtime/recorder/journal.h \
+	runtime/recorder/latency.c \
+	runtime/recorder/latency.h \
 	runtime/recorder/launch.c \
 	runtime/recorder/launch.h \
 	runtime/recorder/metadata.c \
@@ -100,9 +114,12 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/session.c \
 	runtime/recorder/session.h \
 	runtime/recorder/sites.c \
+	runtime/recorder/sources.c \
+	runtime/recorder/sources.h \
 	runtime/recorder/symbols.c \
 	runtime/recorder/target.c \
 	runtime/recorder/target.h \
+	runtime/recorder/timers.c \
 	runtime/recorder/unwind.c \
 	runtime/recorder/unwind.h \
 	runtime/recorder/windows.c \

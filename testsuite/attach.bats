@@ -5,7 +5,7 @@
 load support/helpers
 
 setup_file() {
-    build "$BATS_FILE_TMPDIR/server" server.c -O2
+    build "$BATS_FILE_TMPDIR/server" server.c -O2 -fno-unroll-loops
 }
 
 # start_server [COMMAND]...: sets SERVER to its pid.

@@ -8,7 +8,7 @@ EVENTS=$BATS_FILE_TMPDIR/events
 
 setup_file() {
     build "$EVENTS" events.c -O2
-    build_plain "$BATS_FILE_TMPDIR/hybrid-pmu.so" hybrid-pmu.c -shared -fPIC
+    CC=cc build_plain "$BATS_FILE_TMPDIR/hybrid-pmu.so" hybrid-pmu.c -shared -fPIC
 }
 
 needs_event() {

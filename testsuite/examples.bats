@@ -9,7 +9,7 @@ load support/helpers
     "${compiler[@]}" -fplugin="$PLUGIN" "$engine"/*.c -rdynamic -o query-engine
     record -- ./query-engine --rows 200000 --repeat 20 --verify "$engine/sales.plan" \
         -- "${compiler[@]}" -fplugin="$PLUGIN"
-    equals "$(report '"\(.counts) \(.levels)"')" 'exact ["query","pipeline","operator"]'
+    equals "$(report '"\(.counts) \(.levels)"')" 'exact ["query","pipeline","operator","task"]'
     # The hash table is shared code, which only the tag register can give to its callers.
     equals "$(report '[.rows[] | select(.self.samples > 0).key] | length >= 3 and all(.query and .operator)' \
         --by query,operator --where symbol=hash_find)" true

@@ -11,7 +11,7 @@ setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     make -s -C "$(dirname "$TAGPROF")" distdir distdir="$PWD/source" >/dev/null
     tar -cf source.tar source
-    (cd source && ./configure --quiet --prefix="$PREFIX" --with-gcc="$CC" CFLAGS=-O0 CXXFLAGS=-O0 &&
+    (cd source && ./configure --quiet --prefix="$PREFIX" --with-gcc="$CC" CC=cc CXX=c++ CFLAGS=-O0 CXXFLAGS=-O0 &&
         make -s -j2 install >/dev/null)
     rm -r source
 }
@@ -68,7 +68,7 @@ profiles_hello() {
         $other -fplugin="$plugin" -c "$SOURCE/examples/hello.c"
 
     tar -xf "$BATS_FILE_TMPDIR/source.tar"
-    (cd source && ./configure --quiet --prefix="$PWD/../both" --with-gcc=$other CFLAGS=-O0 CXXFLAGS=-O0 &&
+    (cd source && ./configure --quiet --prefix="$PWD/../both" --with-gcc=$other CC=cc CXX=c++ CFLAGS=-O0 CXXFLAGS=-O0 &&
         make -s -j2 install >/dev/null)
     $other -O2 -fplugin="$plugin" "$SOURCE/examples/hello.c" -o hello
     profiles_hello both/bin ./hello

@@ -35,7 +35,7 @@ load support/helpers
     local flags function
     for flags in -O1 -O2 "-O2 $LEAN" "-O2 -fno-omit-frame-pointer -static"; do
         # shellcheck disable=SC2086 # Several flags.
-        build flight flight.c $flags
+        build flight flight.c $flags -fno-unroll-loops
         record -- ./flight guarded
         equals "$(report .counts)" exact
         for function in wide rising falling nested calling store; do
@@ -50,7 +50,7 @@ load support/helpers
 }
 
 @test "a thread that is in a counted loop when its process ends has all its rounds counted" {
-    build flight flight.c -O2
+    build flight flight.c -O2 -fno-unroll-loops
     contains "$("$TAGPROF" inspect flight endless)" "on leaving a counted loop"
     record -- ./flight cut_off progress
     # It may have begun one more round than it has stored.

@@ -97,6 +97,13 @@ char *find_plugin(struct failure *failure)
     return plugin;
 }
 
+char *pair_argument(const struct syntax *syntax, const char *option, const char *form)
+{
+    if (!strchr(optarg, '='))
+        usage_error(syntax->command, "%s takes %s, not '%s'", option, form, optarg);
+    return optarg;
+}
+
 bool wants_colour(FILE *out)
 {
     const char *term = getenv("TERM");

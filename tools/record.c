@@ -26,6 +26,9 @@ static const struct syntax syntax = {
                             {"paused", no_argument, NULL, 'P'},
                             {"only", required_argument, NULL, 'O'},
                             {"except", required_argument, NULL, 'X'},
+                            {"latency", required_argument, NULL, 'L'},
+                            {"embed-source", required_argument, NULL, 'E'},
+                            {"source-map", required_argument, NULL, 'M'},
                             {"help", no_argument, NULL, 'h'},
                             {0}},
     "Usage: tagprof record [OPTION]... -- COMMAND [ARGUMENT]...\n"
@@ -45,6 +48,9 @@ static const struct syntax syntax = {
     "      --paused         wait for the program to call tagprof_start\n"
     "      --only PATTERN   count only the functions with this name, file or tag\n"
     "      --except PATTERN count all but those; both may be repeated\n"
+    "      --latency LEVEL  time each entry to this level's tags, waiting included\n"
+    "      --embed-source GLOB  keep these source files in the recording; may be repeated\n"
+    "      --source-map OLD=NEW look for those that were in OLD in NEW\n"
     "  -h, --help           print this\n"
     "\n"
     "The exit status is COMMAND's, or 128 + N after signal N, or 125 if recording failed.\n",
@@ -56,6 +62,16 @@ static void add_event(struct record_options *options, const char *name)
         if (strcmp(*event, name) == 0)
             usage_error(syntax.command, "event '%s' is given twice", name);
     array_push(&options->events, name);
+}
+
+static void set_timed_level(struct record_options *options, const char *level)
+{
+    const size_t longest = 255;
+
+    if (options->timed_level || !*level || strlen(level) > longest)
+        usage_error(syntax.command, "--latency takes the name of one level, of at most %zu bytes",
+                    longest);
+    options->timed_level = level;
 }
 
 static struct record_options parse(int count, char **arguments)
@@ -74,6 +90,12 @@ static struct record_options parse(int count, char **arguments)
             options.frequency = (unsigned)positive_argument(&syntax, "-F", HIGHEST_FREQUENCY);
         if (option == 'O' || option == 'X')
             array_push(option == 'O' ? &options.only : &options.except, optarg);
+        if (option == 'L')
+            set_timed_level(&options, optarg);
+        if (option == 'E')
+            array_push(&options.embedded, optarg);
+        if (option == 'M')
+            array_push(&options.source_maps, pair_argument(&syntax, "--source-map", "OLD=NEW"));
         if (option == 'p')
             options.pid = (pid_t)positive_argument(&syntax, "-p", INT32_MAX);
         if (option == 'D')
@@ -134,6 +156,8 @@ int record_main(int count, char **arguments)
     int status = recorded || result.status > 0 ? result.status : EXIT_RECORDER;
     record_result_free(&result);
     array_free(&options.events);
+    array_free(&options.embedded);
+    array_free(&options.source_maps);
     array_free(&options.only);
     array_free(&options.except);
     return status;

@@ -1,6 +1,7 @@
 #include "tools/tools.h"
 
 #include "lib/format/recording.h"
+#include "lib/profile/rules.h"
 #include "lib/report/report.h"
 
 #include <errno.h>
@@ -14,6 +15,8 @@ static const struct syntax syntax = {
                             {"where", required_argument, NULL, 'w'},
                             {"format", required_argument, NULL, 'f'},
                             {"limit", required_argument, NULL, 'l'},
+                            {"tags", required_argument, NULL, 't'},
+                            {"source-map", required_argument, NULL, 'm'},
                             {"output", required_argument, NULL, 'o'},
                             {"help", no_argument, NULL, 'h'},
                             {0}},
@@ -24,11 +27,13 @@ static const struct syntax syntax = {
     "      --where KEY=VALUE   only what has this value, or with KEY= none; may be repeated\n"
     "      --format FORMAT     text (default), json or csv\n"
     "      --limit N           at most N rows in each table of text\n"
+    "      --tags FILE         also tag by the function and file rules in FILE\n"
+    "      --source-map OLD=NEW  look for the sources that were in OLD in NEW\n"
     "  -o, --output FILE       write FILE instead of standard output\n"
     "  -h, --help              print this\n"
     "\n"
-    "A KEY is a level's name (level:NAME where it clashes), symbol, function, line, block,\n"
-    "path, module, thread, process, rank, host, cpu or phase.\n",
+    "A KEY is a level's name (level:NAME where it clashes), a parameter's, symbol, function,\n"
+    "line, physical-line, block, path, module, thread, process, rank, host, cpu or phase.\n",
 };
 
 struct request {
@@ -36,6 +41,8 @@ struct request {
     ARRAY(char *) conditions;
     const struct report_format *format;
     const char *output;
+    const char *rules;
+    string_array source_maps;
     size_t limit;
 };
 
@@ -46,10 +53,14 @@ static struct request parse(int count, char **arguments)
     struct failure failure;
 
     for (int option; (option = next_option(count, arguments, &syntax)) != -1;) {
-        if (option == 'w' && optarg && !strchr(optarg, '='))
-            usage_error(syntax.command, "--where takes KEY=VALUE, not '%s'", optarg);
         if (option == 'w')
-            array_push(&request.conditions, optarg);
+            array_push(&request.conditions, pair_argument(&syntax, "--where", "KEY=VALUE"));
+        if (option == 'm')
+            array_push(&request.source_maps, pair_argument(&syntax, "--source-map", "OLD=NEW"));
+        if (option == 't' && request.rules)
+            usage_error(syntax.command, "--tags takes one file of rules");
+        if (option == 't')
+            request.rules = optarg;
         for (char *rest = option == 'b' ? optarg : NULL; rest;)
             array_push(&request.keys, strsep(&rest, ","));
         if (option == 'f')
@@ -132,10 +143,18 @@ int report_main(int count, char **arguments)
 {
     struct request request = parse(count, arguments);
     struct profile profile = {0};
-    struct report report = {.profile = &profile, .limit = request.limit};
+    struct source_shelf sources = {&profile, .maps = request.source_maps};
+    struct report report = {.profile = &profile, .sources = &sources, .limit = request.limit};
+    struct rules rules = {0};
     struct failure failure;
-    int status =
-        load_inputs(&profile, count - optind, arguments + optind) ? EXIT_SUCCESS : EXIT_FAILURE;
+    int status = EXIT_FAILURE;
+
+    if (request.rules && !rules_read(&rules, request.rules, &failure))
+        complain("%s", failure.message);
+    else if (load_inputs(&profile, count - optind, arguments + optind))
+        status = EXIT_SUCCESS;
+    if (request.rules)
+        profile_apply_rules(&profile, &rules);
 
     if (profile.input_count && !resolve_keys(&request, &report, &failure)) {
         complain("%s", failure.message);
@@ -143,6 +162,8 @@ int report_main(int count, char **arguments)
     } else if (profile.input_count && !write_report(&request, &report)) {
         status = EXIT_FAILURE;
     }
+    rules_free(&rules);
+    source_shelf_free(&sources);
     array_free(&report.keys);
     array_free(&report.conditions);
     array_free(&request.keys);

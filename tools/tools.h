@@ -50,6 +50,9 @@ unsigned long positive_argument(const struct syntax *syntax, const char *option,
 /* The option's argument, a positive number of seconds, in nanoseconds.  */
 uint64_t seconds_argument(const struct syntax *syntax, const char *option);
 
+/* The option's argument, which must have an '=' as in FORM.  */
+char *pair_argument(const struct syntax *syntax, const char *option, const char *form);
+
 /* Whether OUT is a terminal whose user has not declined colour.  */
 bool wants_colour(FILE *out);
 

@@ -7,8 +7,10 @@
    first: a group, a sort, or the building side of a join.
 
    After optimisation a pipeline is one tangle of instructions, in which a profiler that knows only
-   symbols sees nothing. So each query, pipeline and operator wraps its code in a tagged region.
-   The regions nest as the code does, and the innermost one of each level wins.
+   symbols sees nothing. So each query and pipeline wraps its code in a tagged region. An operator
+   is lowered to tasks, such as a join's build and probe. Only those are marked in the code, and
+   links say which operators they came from. The regions nest as the code does, and the innermost
+   one of each level wins.
 
    An operator's variables end in its line number, which keeps them apart. */
 
@@ -23,7 +25,7 @@ static const char prelude[] =
     "#include <stdint.h>\n"
     "\n"
     "#pragma GCC diagnostic ignored \"-Wunused-variable\"\n"
-    "#pragma tagprof levels(query, pipeline, operator)\n"
+    "#pragma tagprof levels(query, pipeline, operator, task)\n"
     "\n"
     "struct rows *rows_new(size_t width);\n"
     "void rows_free(struct rows *rows);\n"
@@ -48,6 +50,12 @@ static const char *key_name(const struct node *node)
     return node->input->columns.names[node->key];
 }
 
+static void begin_task(struct writer *out, const struct node *node, const char *name)
+{
+    write_link(out, name, node->line, node->text, node->line);
+    write_task(out, name, node->line);
+}
+
 /* Declares a variable for each of COLUMNS, from the array ROW<line> at OFFSET onwards. */
 static void load_columns(struct writer *out, int line, const struct columns *columns,
                          const char *row, size_t offset)
@@ -64,12 +72,24 @@ static void store_columns(struct writer *out, int line, const struct columns *co
         write_code(out, line, "slot%d[%zu] = %s;", line, offset + i, columns->names[i]);
 }
 
-static void consume_in_filter(struct writer *out, const struct node *filter)
+/* Filters that follow each other are fused into one task, with one branch. */
+static void consume_in_filters(struct writer *out, const struct node *first)
 {
-    write_code(out, filter->line, "if (%s %s %" PRId64 ") {", key_name(filter),
-               comparison_names[filter->comparison], filter->constant);
-    consume(out, filter);
-    write_code(out, filter->line, "}");
+    const struct node *last = first;
+
+    begin_task(out, first, "test");
+    write_code(out, first->line, "int passes%d = 1;", first->line);
+    for (const struct node *filter = first; filter && filter->kind == FILTER;
+         filter = filter->parent) {
+        if (filter != first)
+            write_link(out, "test", first->line, filter->text, filter->line);
+        write_code(out, filter->line, "passes%d &= %s %s %" PRId64 ";", first->line,
+                   key_name(filter), comparison_names[filter->comparison], filter->constant);
+        last = filter;
+    }
+    write_code(out, first->line, "if (passes%d) {", first->line);
+    consume(out, last);
+    write_code(out, first->line, "}");
 }
 
 static void consume_in_build(struct writer *out, const struct node *join)
@@ -77,6 +97,7 @@ static void consume_in_build(struct writer *out, const struct node *join)
     const struct columns *columns = &join->build->columns;
     int line = join->line;
 
+    begin_task(out, join, "build");
     write_code(out, line, "int64_t *slot%d = hash_insert(hash%d, %s);", line, line,
                columns->names[join->build_key]);
     store_columns(out, line, columns, 1);
@@ -86,6 +107,7 @@ static void consume_in_probe(struct writer *out, const struct node *join)
 {
     int line = join->line;
 
+    begin_task(out, join, "probe");
     write_code(out, line, "const int64_t *match%d = hash_find(hash%d, %s);", line, line,
                key_name(join));
     write_code(out, line, "for (; match%d; match%d = hash_next(hash%d, match%d)) {", line, line,
@@ -100,6 +122,7 @@ static void consume_in_group(struct writer *out, const struct node *group)
     const char *key = key_name(group);
     int line = group->line;
 
+    begin_task(out, group, "aggregate");
     write_code(out, line, "int64_t *slot%d = hash_find(hash%d, %s);", line, line, key);
     write_code(out, line, "if (!slot%d) slot%d = hash_insert(hash%d, %s);", line, line, line, key);
     write_code(out, line, "slot%d[1] += %s;", line, group->input->columns.names[group->summed]);
@@ -108,25 +131,28 @@ static void consume_in_group(struct writer *out, const struct node *group)
 
 static void consume_in_sort(struct writer *out, const struct node *sort)
 {
+    begin_task(out, sort, "collect");
     write_code(out, sort->line, "int64_t *slot%d = rows_append(rows%d);", sort->line, sort->line);
     store_columns(out, sort->line, &sort->columns, 0);
 }
 
 static void consume_in_result(struct writer *out, const struct node *root)
 {
+    write_link(out, "emit", root->line, "result", root->line);
+    write_task(out, "emit", root->line);
     write_code(out, root->line, "int64_t *slot%d = rows_append(result);", root->line);
     store_columns(out, root->line, &root->columns, 0);
 }
 
+/* Each of those opens its own task. */
 static void consume(struct writer *out, const struct node *from)
 {
     const struct node *node = from->parent;
 
-    write_begin(out, "operator", node ? node->text : "result");
     if (!node)
         consume_in_result(out, from);
     else if (node->kind == FILTER)
-        consume_in_filter(out, node);
+        consume_in_filters(out, node);
     else if (node->kind == JOIN && from == node->build)
         consume_in_build(out, node);
     else if (node->kind == JOIN)
@@ -135,7 +161,7 @@ static void consume(struct writer *out, const struct node *from)
         consume_in_group(out, node);
     else
         consume_in_sort(out, node);
-    write_end(out, "operator");
+    write_end(out, "task");
 }
 
 /* Returns the operator that ends the pipeline through NODE, or null if the result does. */
@@ -157,8 +183,12 @@ static void write_pipeline(struct writer *out, const struct node *source)
 
     snprintf(name, sizeof name, "%s -> %s", source->text, sink ? sink->text : "result");
     write_begin(out, "pipeline", name);
-    if (source->kind == SORT)
+    if (source->kind == SORT) {
+        begin_task(out, source, "sort");
         write_code(out, line, "rows_sort(rows%d, compare%d);", line, line);
+        write_end(out, "task");
+    }
+    begin_task(out, source, "read");
     write_code(out, line, "const int64_t *row%d = rows_begin(rows%d), *end%d = rows_end(rows%d);",
                line, line, line, line);
     write_code(out, line,
@@ -167,6 +197,7 @@ static void write_pipeline(struct writer *out, const struct node *source)
     load_columns(out, line, &source->columns, "row", 0);
     consume(out, source);
     write_code(out, line, "}");
+    write_end(out, "task");
     write_end(out, "pipeline");
 }
 
@@ -174,7 +205,7 @@ static void produce(struct writer *out, const struct node *node)
 {
     int line = node->line;
 
-    write_begin(out, "operator", node->text);
+    begin_task(out, node, "prepare");
     switch (node->kind) {
     case SCAN:
         write_code(out, line, "const struct rows *rows%d = tables[%d];", line, node->table);
@@ -204,7 +235,7 @@ static void produce(struct writer *out, const struct node *node)
         write_code(out, line, "rows_free(rows%d);", line);
         break;
     }
-    write_end(out, "operator");
+    write_end(out, "task");
 }
 
 static void write_comparison(struct writer *out, int line, size_t column, bool descending)

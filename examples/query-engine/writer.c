@@ -7,16 +7,22 @@ enum {
     INDENT = 4
 };
 
-void write_origin(struct writer *out, const char *path)
+static void write_origin_name(struct writer *out)
 {
-    fputs("#line 1 \"", out->file);
-    for (const unsigned char *each = (const unsigned char *)path; *each; each++) {
+    for (const unsigned char *each = (const unsigned char *)out->origin; *each; each++) {
         /* A question mark could start a trigraph. */
         if (*each < ' ' || strchr("\"\\?", *each))
             fprintf(out->file, "\\%03o", *each);
         else
             fputc(*each, out->file);
     }
+}
+
+void write_origin(struct writer *out, const char *path)
+{
+    out->origin = path;
+    fputs("#line 1 \"", out->file);
+    write_origin_name(out);
     fputs("\"\n", out->file);
 }
 
@@ -43,4 +49,17 @@ void write_begin(struct writer *out, const char *level, const char *name)
 void write_end(struct writer *out, const char *level)
 {
     fprintf(out->file, "#pragma tagprof end(%s)\n", level);
+}
+
+void write_task(struct writer *out, const char *name, int id)
+{
+    fprintf(out->file, "#pragma tagprof begin(task, \"%s\", id=%d)\n", name, id);
+}
+
+void write_link(struct writer *out, const char *task, int id, const char *operator_name, int line)
+{
+    fprintf(out->file, "#pragma tagprof link(task, \"%s\", id=%d, operator, \"%s\", at=\"", task,
+            id, operator_name);
+    write_origin_name(out);
+    fprintf(out->file, ":%d\")\n", line);
 }

@@ -7,6 +7,7 @@
 
 struct writer {
     FILE *file;
+    const char *origin;
     int depth;
 };
 
@@ -20,5 +21,12 @@ __attribute__((format(printf, 3, 4))) void write_code(struct writer *out, int li
 /* Open and close a tagged region. NAME must need no escapes in a C string. */
 void write_begin(struct writer *out, const char *level, const char *name);
 void write_end(struct writer *out, const char *level);
+
+/* A task is a piece of an operator's work, and is known by its NAME and ID. This opens its region.
+ */
+void write_task(struct writer *out, const char *name, int id);
+
+/* Says that a task was made from the operator at the plan's line LINE. */
+void write_link(struct writer *out, const char *task, int id, const char *operator_name, int line);
 
 #endif

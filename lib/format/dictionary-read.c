@@ -69,6 +69,14 @@ static bool read_unit(struct record *record, struct dictionary_unit *unit)
     in = &record->tables[DICTIONARY_LEVELS];
     while (in->left)
         array_push(&unit->levels, get_index(in, strings));
+
+    in = &record->tables[DICTIONARY_NOTES];
+    while (in->left) {
+        struct dictionary_note *note = array_extend(&unit->notes, 1);
+        note->kind = get_index(in, NO_INDEX);
+        for (size_t i = 0; i < NOTE_STRINGS; i++)
+            note->strings[i] = get_index(in, strings);
+    }
     return is_whole(record) && unit->contexts.count;
 }
 
@@ -241,7 +249,30 @@ static void read_frames(struct cursor *in, const struct dictionary_unit *unit,
     } while (in->left);
 }
 
-/* Reads the next run of the line table into SOURCE, and returns its size.  */
+static void read_timers(struct cursor *in, const struct dictionary_unit *unit,
+                        struct dictionary_function *function)
+{
+    struct dictionary_timer timer = {0};
+
+    while (in->left) {
+        const uint32_t head = get_index(in, 2ULL * TIMER_KIND_COUNT);
+
+        timer.kind = head >> 1;
+        if (head & 1)
+            timer.address = get_fixed(in, 8);
+        timer.context = get_index(in, unit->contexts.count);
+        array_push(&function->timers, timer);
+    }
+}
+
+/* A table of runs that cover the same bytes as the ranges.  */
+struct run_table {
+    /* Reads the next run into SOURCE, and returns its size.  */
+    uint64_t (*read)(struct cursor *in, const struct dictionary_unit *unit,
+                     const struct dictionary_function *function, struct dictionary_range *source);
+    void (*apply)(struct dictionary_range *range, const struct dictionary_range *source);
+};
+
 static uint64_t read_line(struct cursor *in, const struct dictionary_unit *unit,
                           const struct dictionary_function *function,
                           struct dictionary_range *source)
@@ -257,10 +288,37 @@ static uint64_t read_line(struct cursor *in, const struct dictionary_unit *unit,
     return get_number(in);
 }
 
-/* The line table covers the same bytes as the ranges.  Cuts the ranges where their line
-   changes, and drops the empty ones.  */
-static void read_lines(struct cursor *in, const struct dictionary_unit *unit,
-                       struct dictionary_function *function)
+static void apply_line(struct dictionary_range *range, const struct dictionary_range *source)
+{
+    range->frame = source->frame;
+    range->file = source->file;
+    range->line = source->line;
+}
+
+static struct dictionary_shift get_shift(struct cursor *in, const struct dictionary_unit *unit)
+{
+    const uint32_t file = get_index(in, unit->strings.count);
+
+    return (struct dictionary_shift){file, (int32_t)get_signed(in)};
+}
+
+static uint64_t read_shift(struct cursor *in, const struct dictionary_unit *unit,
+                           const struct dictionary_function *function,
+                           struct dictionary_range *source)
+{
+    (void)function;
+    source->shift = get_shift(in, unit);
+    return get_number(in);
+}
+
+static void apply_shift(struct dictionary_range *range, const struct dictionary_range *source)
+{
+    range->shift = source->shift;
+}
+
+/* Cuts the ranges where a run ends, and drops the empty ones.  */
+static void read_runs(struct cursor *in, const struct dictionary_unit *unit,
+                      struct dictionary_function *function, struct run_table table)
 {
     struct dictionary_function whole = {.ranges = function->ranges};
     struct dictionary_range source = {0};
@@ -268,19 +326,29 @@ static void read_lines(struct cursor *in, const struct dictionary_unit *unit,
 
     function->ranges = (__typeof__(function->ranges)){0};
     ARRAY_EACH (range, &whole.ranges) {
-        for (uint64_t start = range->start; start < range->end && !in->damaged;) {
+        for (struct dictionary_range part = *range; part.start < range->end && !in->damaged;) {
             if (left == 0) {
-                left = read_line(in, unit, function, &source);
+                left = table.read(in, unit, function, &source);
                 continue;
             }
-            uint64_t size = left < range->end - start ? left : range->end - start;
-            array_push(&function->ranges, {start, start + size, range->kind, range->edge,
-                                           range->context, source.frame, source.file, source.line});
-            start += size;
-            left -= size;
+            part.end = left < range->end - part.start ? part.start + left : range->end;
+            table.apply(&part, &source);
+            array_push(&function->ranges, part);
+            left -= part.end - part.start;
+            part.start = part.end;
         }
     }
     array_free(&whole.ranges);
+}
+
+static void read_physical(struct cursor *in, const struct dictionary_unit *unit,
+                          struct dictionary_function *function)
+{
+    if (!in->left)
+        return;
+    ARRAY_EACH (frame, &function->frames)
+        frame->shift = get_shift(in, unit);
+    read_runs(in, unit, function, (struct run_table){read_shift, apply_shift});
 }
 
 static bool split_tables(struct cursor body, struct record *record)
@@ -307,7 +375,10 @@ bool dictionary_expand(const struct dictionary *dictionary, size_t index)
         read_ranges(&record.tables[DICTIONARY_RANGES], unit, function);
         read_stays(&record.tables[DICTIONARY_STAYS], function);
         read_frames(&record.tables[DICTIONARY_FRAMES], unit, function);
-        read_lines(&record.tables[DICTIONARY_LINES], unit, function);
+        read_runs(&record.tables[DICTIONARY_LINES], unit, function,
+                  (struct run_table){read_line, apply_line});
+        read_physical(&record.tables[DICTIONARY_PHYSICAL], unit, function);
+        read_timers(&record.tables[DICTIONARY_TIMERS], unit, function);
         function->encoded.left = 0;
         function->encoded.damaged = !is_whole(&record) || !function->ranges.count ||
                                     function->steps.count != function->counter_count;
@@ -403,8 +474,9 @@ static bool read_records(struct dictionary *dictionary, struct cursor in,
             break;
         }
         whole = split_record(&in, kind, &record);
-        dictionary->source_size +=
-            record.tables[DICTIONARY_LINES].left + record.tables[DICTIONARY_FRAMES].left;
+        dictionary->source_size += record.tables[DICTIONARY_LINES].left +
+                                   record.tables[DICTIONARY_FRAMES].left +
+                                   record.tables[DICTIONARY_PHYSICAL].left;
         if (whole && record.kind == kind)
             whole = kind == DICTIONARY_UNIT
                         ? read_unit(&record, array_extend(&dictionary->units, 1))

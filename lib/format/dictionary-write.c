@@ -15,6 +15,19 @@ static void open_table(struct dictionary_sink *sink, enum dictionary_table table
     sink->open(sink);
 }
 
+static void write_notes(struct dictionary_sink *sink, const struct dictionary_unit *unit)
+{
+    if (!unit->notes.count)
+        return;
+    open_table(sink, DICTIONARY_NOTES);
+    ARRAY_EACH (note, &unit->notes) {
+        put_number(&sink->pending, note->kind);
+        for (size_t i = 0; i < NOTE_STRINGS; i++)
+            put_number(&sink->pending, note->strings[i]);
+    }
+    sink->close(sink);
+}
+
 void dictionary_write_unit(struct dictionary_sink *sink, const struct dictionary_unit *unit)
 {
     byte_array *out = &sink->pending;
@@ -47,6 +60,7 @@ void dictionary_write_unit(struct dictionary_sink *sink, const struct dictionary
         put_number(out, *level);
     sink->close(sink);
 
+    write_notes(sink, unit);
     sink->close(sink);
 }
 
@@ -103,6 +117,11 @@ static bool same_place(const struct dictionary_range *a, const struct dictionary
 static bool same_line(const struct dictionary_range *a, const struct dictionary_range *b)
 {
     return a->frame == b->frame && a->file == b->file && a->line == b->line;
+}
+
+static bool same_shift(const struct dictionary_range *a, const struct dictionary_range *b)
+{
+    return a->shift.file == b->shift.file && a->shift.lines == b->shift.lines;
 }
 
 /* The last of the adjacent ranges from FIRST on that are the SAME as it, short of any at STOP.  */
@@ -238,6 +257,56 @@ static void write_lines(struct dictionary_sink *sink, const struct dictionary_fu
     sink->close(sink);
 }
 
+static bool has_shifts(const struct dictionary_function *function)
+{
+    ARRAY_EACH (frame, &function->frames)
+        if (frame->shift.file)
+            return true;
+    ARRAY_EACH (range, &function->ranges)
+        if (range->shift.file)
+            return true;
+    return false;
+}
+
+static void put_shift(byte_array *out, struct dictionary_shift shift)
+{
+    put_number(out, shift.file);
+    put_signed(out, shift.lines);
+}
+
+static void write_physical(struct dictionary_sink *sink, const struct dictionary_function *function)
+{
+    const struct dictionary_range *ranges = function->ranges.items;
+
+    if (!has_shifts(function))
+        return;
+    open_table(sink, DICTIONARY_PHYSICAL);
+    ARRAY_EACH (frame, &function->frames)
+        put_shift(&sink->pending, frame->shift);
+    for (size_t first = 0, last; first < function->ranges.count; first = last + 1) {
+        last = end_of_run(function, first, same_shift, 0);
+        put_shift(&sink->pending, ranges[first].shift);
+        sink->distance(sink, ranges[first].start, ranges[last].end);
+    }
+    sink->close(sink);
+}
+
+static void write_timers(struct dictionary_sink *sink, const struct dictionary_function *function)
+{
+    if (!function->timers.count)
+        return;
+    open_table(sink, DICTIONARY_TIMERS);
+    ARRAY_EACH (timer, &function->timers) {
+        const bool moves = timer == function->timers.items || timer[-1].address != timer->address;
+
+        put_number(&sink->pending, timer->kind << 1 | moves);
+        if (moves)
+            sink->address(sink, timer->address);
+        put_number(&sink->pending, timer->context);
+    }
+    sink->close(sink);
+}
+
 void dictionary_write_function(struct dictionary_sink *sink,
                                const struct dictionary_function *function)
 {
@@ -259,6 +328,8 @@ void dictionary_write_function(struct dictionary_sink *sink,
     write_stays(sink, function);
     write_frames(sink, function);
     write_lines(sink, function);
+    write_physical(sink, function);
+    write_timers(sink, function);
     sink->close(sink);
     array_free(&site_ranges);
 }

@@ -64,6 +64,7 @@ void dictionary_unit_free(struct dictionary_unit *unit)
     array_free(&unit->contexts);
     array_free(&unit->strings);
     array_free(&unit->levels);
+    array_free(&unit->notes);
 }
 
 void dictionary_function_free(struct dictionary_function *function)
@@ -73,6 +74,7 @@ void dictionary_function_free(struct dictionary_function *function)
     array_free(&function->steps);
     array_free(&function->sites);
     array_free(&function->stays);
+    array_free(&function->timers);
     array_free(&function->frames);
     array_free(&function->ranges);
 }

@@ -29,6 +29,7 @@ enum dictionary_table {
     DICTIONARY_ORIGIN,
     DICTIONARY_LEVELS,
     DICTIONARY_CONTEXTS,
+    DICTIONARY_NOTES,
     /* In a function.  */
     DICTIONARY_HEAD = 16,
     DICTIONARY_GRAPH,
@@ -38,6 +39,8 @@ enum dictionary_table {
     DICTIONARY_FRAMES,
     DICTIONARY_LINES,
     DICTIONARY_STAYS,
+    DICTIONARY_PHYSICAL,
+    DICTIONARY_TIMERS,
 };
 
 struct dictionary_tag {
@@ -50,6 +53,23 @@ struct dictionary_tag {
 /* The tags of some code, at most one for each level.  */
 typedef ARRAY(struct dictionary_tag) dictionary_context;
 
+/* What the compiler knew of a unit as a whole.  Readers skip the kinds that they do not know.  */
+enum note_kind {
+    NOTE_IDLE_RULE,     /* A rule's title.  It matched nothing in this unit.  */
+    NOTE_MATCHED_RULE,  /* The same, of one that did.  */
+    NOTE_LINK,          /* A tag's level and name, and those of its parent.  */
+    NOTE_LOST_PHYSICAL, /* It has #line directives, and its physical lines are unknown.  */
+};
+
+enum {
+    NOTE_STRINGS = 4
+};
+
+struct dictionary_note {
+    uint32_t kind;
+    uint32_t strings[NOTE_STRINGS]; /* The unused ones are empty.  */
+};
+
 struct dictionary_unit {
     uint64_t offset;      /* Of its record in the dictionary.  */
     string_array strings; /* String 0 is empty.  */
@@ -57,6 +77,7 @@ struct dictionary_unit {
     uint32_t compiler;                  /* Its version and options.  */
     index_array levels;                 /* As declared, outermost first.  */
     ARRAY(dictionary_context) contexts; /* Context 0 has no tags.  */
+    ARRAY(struct dictionary_note) notes;
 };
 
 /* A segment is a stretch of code whose instructions all run equally often: a basic block, cut
@@ -127,6 +148,28 @@ struct dictionary_stay {
     int64_t offset;
 };
 
+enum timer_kind {
+    TIMER_ENTER, /* The one tag of the context.  */
+    TIMER_LEAVE,
+    TIMER_RESUME,  /* After an exception or a long jump, the function goes on in the context.  */
+    TIMER_RETURN,  /* The function is about to, which ends its run-time tags.  */
+    TIMER_OMITTED, /* The function has entries to the context's tag with no sites.  */
+    TIMER_KIND_COUNT,
+};
+
+/* What happens at a no-op like SITE_JUMP's, for `record --latency`.  Several may share one.  */
+struct dictionary_timer {
+    uint64_t address;
+    enum timer_kind kind;
+    uint32_t context;
+};
+
+/* Where a line is in the file that the compiler read, if #line put it somewhere else.  */
+struct dictionary_shift {
+    uint32_t file; /* 0 if it did not.  */
+    int32_t lines; /* To add.  */
+};
+
 /* Frame 0 is the function itself, and the others are inlined calls.  A parent precedes its
    children.  */
 struct dictionary_frame {
@@ -136,6 +179,7 @@ struct dictionary_frame {
     uint32_t parent;
     uint32_t call_file;
     uint32_t call_line;
+    struct dictionary_shift shift; /* Of the call; for frame 0, of the definition.  */
 };
 
 enum range_kind {
@@ -154,6 +198,7 @@ struct dictionary_range {
     uint32_t frame;
     uint32_t file;
     uint32_t line;
+    struct dictionary_shift shift;
 };
 
 enum function_flags {
@@ -163,6 +208,7 @@ enum function_flags {
     FUNCTION_USES_BASE = 8, /* It uses the register that selects a thread's slab.  */
     FUNCTION_ENDS_THREAD = 16, /* It may call pthread_exit.  */
     FUNCTION_CANCELLABLE = 32, /* It may make its thread cancellable at any instruction.  */
+    FUNCTION_ENTERS_TAGS = 64, /* It calls tagprof_enter.  */
 };
 
 struct dictionary_function {
@@ -180,6 +226,7 @@ struct dictionary_function {
     byte_array link_kinds; /* For each edge after the segments.  */
     ARRAY(int64_t) steps;  /* For each counter: what it gains each time its edge runs.  */
     ARRAY(struct dictionary_stay) stays;
+    ARRAY(struct dictionary_timer) timers;
     ARRAY(struct dictionary_frame) frames;
     ARRAY(struct dictionary_range) ranges; /* From the entry on; the cold part comes last.  */
 };

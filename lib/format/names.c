@@ -66,3 +66,11 @@ bool name_matches(const char *pattern, const char *symbol)
     free(bare);
     return matches;
 }
+
+bool file_matches(const char *pattern, const char *path)
+{
+    for (const char *end = path; end; end = strchr(end, '/') ? strchr(end, '/') + 1 : NULL)
+        if (fnmatch(pattern, end, 0) == 0)
+            return true;
+    return false;
+}

@@ -10,4 +10,7 @@ char *readable_name(const char *symbol);
 /* Whether a shell PATTERN matches SYMBOL, mangled or not, with or without its parameters.  */
 bool name_matches(const char *pattern, const char *symbol);
 
+/* Whether it matches the whole PATH, or its end from any folder on.  */
+bool file_matches(const char *pattern, const char *path);
+
 #endif

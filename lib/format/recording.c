@@ -68,6 +68,12 @@ static const struct field layouts[RECORD_KIND_COUNT][FIELD_LIMIT] = {
     [RECORD_SUMMARY] = {FIELD(summary.status), FIELD(summary.wall), FIELD(summary.user),
                         FIELD(summary.system), FIELD(summary.blocked), FIELD(summary.lost_samples),
                         FIELD(summary.throttled)},
+    [RECORD_LATENCY] = {FIELD(latency.thread), FIELD(latency.tag), FIELD(latency.entries),
+                        FIELD(latency.wall), FIELD(latency.cpu), FIELD(latency.total_wall),
+                        FIELD(latency.durations)},
+    [RECORD_SOURCE] = {FIELD(source.path), FIELD(source.text)},
+    [RECORD_SCOPED_METADATA] = {FIELD(scoped.scope), FIELD(scoped.thread), FIELD(scoped.key),
+                                FIELD(scoped.value)},
 };
 
 static void write_field(byte_array *out, enum field_type type, const void *value)

@@ -33,6 +33,9 @@ enum record_kind {
     RECORD_NOTICE,
     RECORD_SUMMARY,
     RECORD_PHASE,
+    RECORD_LATENCY,
+    RECORD_SOURCE,
+    RECORD_SCOPED_METADATA,
     RECORD_KIND_COUNT,
 };
 
@@ -49,6 +52,24 @@ struct record_numbers {
 struct metadata_record {
     const char *key;
     const char *value;
+};
+
+enum metadata_scope {
+    SCOPE_THREAD,
+    SCOPE_PHASE, /* The one that the thread's process is in.  */
+    SCOPE_COUNT
+};
+
+struct scoped_metadata_record {
+    uint64_t scope;
+    uint64_t thread;
+    const char *key;
+    const char *value;
+};
+
+struct source_record {
+    const char *path; /* As the compiler saw it, or else absolute.  */
+    struct record_bytes text;
 };
 
 struct event_record {
@@ -131,6 +152,17 @@ struct instructions_record {
     struct record_numbers counts;
 };
 
+/* A thread's entries to a tag since the last such record.  Times are in nanoseconds.  */
+struct latency_record {
+    uint64_t thread;
+    uint64_t tag;
+    uint64_t entries;
+    uint64_t wall; /* While the tag was the innermost of its level.  */
+    uint64_t cpu;
+    uint64_t total_wall;
+    struct record_numbers durations; /* Pairs: about how long an entry took, and how many did.  */
+};
+
 /* What is at an address that no dictionary covers.  Unknown parts are empty.  */
 struct symbol_record {
     uint64_t module;
@@ -183,6 +215,9 @@ struct record {
         struct notice_record notice;
         struct summary_record summary;
         struct phase_record phase;
+        struct latency_record latency;
+        struct source_record source;
+        struct scoped_metadata_record scoped;
     };
 };
 

@@ -24,6 +24,9 @@ enum {
     REGISTRY_SIZE = 8 << 20,
 };
 
+/* In a tag's name, this comes before each of its parameters, which are KEY=VALUE.  */
+#define PARAMETER_MARK '\037'
+
 static inline uint64_t field_mask(unsigned level)
 {
     return (uint64_t)(FIELD_VALUES - 1) << (level * FIELD_BITS);

@@ -14,11 +14,17 @@
 
    STUB_LOAD    (contexts, struct context_bits *table, _, struct stub_module *, char ***environ)
    STUB_INTERN  (level, name, _, struct stub_module *, char ***environ)
-   STUB_ENTER   (tag, struct stub_frame *, _, the tag register)
-   STUB_LEAVE   (tag, struct stub_frame *)
+   STUB_ENTER   (tag, struct stub_frame *, _, struct stub_module *, the tag register)
+   STUB_LEAVE   (tag, struct stub_frame *, _, struct stub_module *)
 
    Any later operation goes to the agent, if there is one, with the arguments of the function in
    tagprof.h and the stub_module third.  More of those can be added.
+
+   The keeper is a second piece of code with the same kind of entry, in the modules that use it:
+
+   STUB_KEEP     (_, _, _, struct stub_module *), at load, before the program can forbid system
+   calls STUB_SET      (tag, _, _, struct stub_module *) STUB_MAP_CODE (start, size, _, struct
+   stub_module *, tag)
 
    CONTEXTS is null, or has the strings "LEVEL\0NAME\0" of each context's tags, an empty string
    after each context, and one more at the end.  */
@@ -32,6 +38,11 @@ enum stub_operation {
     STUB_STOP,
     STUB_SNAPSHOT,
     STUB_METADATA,
+    STUB_THREAD_METADATA,
+    STUB_PHASE_METADATA,
+    STUB_KEEP,
+    STUB_SET,
+    STUB_MAP_CODE,
 };
 
 /* A context is applied as (register | mask) ^ flip, so zeros leave the register alone.  */
@@ -68,10 +79,48 @@ enum {
 #endif
 };
 
+/* A run-time tag in fewer bits, which are zero for none.  */
+static inline uint32_t short_tag(uint64_t tag)
+{
+    const uint64_t level = (tag >> TAG_LEVEL_SHIFT) - 1;
+
+    return level < REGISTER_LEVELS ? (uint32_t)level << FIELD_BITS | field_of(tag, (unsigned)level)
+                                   : 0;
+}
+
+struct kept_code {
+    uint64_t start;
+    uint64_t size;
+    uint32_t tag;    /* A short one.  */
+    uint32_t number; /* Of this call of tagprof_map_code, from 1.  It is written last.  */
+};
+
+enum {
+    KEPT_THREADS = 1 << 22, /* The most that Linux can number.  */
+    KEPT_CODES = 1 << 18,
+};
+
+/* What a recorder that attaches later needs to know.  It is sparse, and private to its process.  */
+struct kept_tags {
+    int64_t id_offset; /* From the thread pointer to where libc keeps the thread's id, or 0.  */
+    uint64_t code_count;
+    struct kept_code codes[KEPT_CODES]; /* The latest, as a ring.  */
+    uint16_t threads[KEPT_THREADS];     /* By id: the short tag from tagprof_set.  */
+};
+
+/* The agent sets the functions, and a recorder clears them when it leaves.  */
 struct anchor {
-    /* Set by the agent.  Each module also calls it once with STUB_LOAD and an address in its code.
-     */
+    /* Each module also calls it once with STUB_LOAD and an address in its code.  */
     uint64_t (*agent)(const void *first, const void *second, enum stub_operation operation);
+
+    /* For STUB_ENTER, STUB_LEAVE and STUB_SET, with the caller's STACK pointer and its stub_frame's
+     * DEPTH.  */
+    void (*timer)(enum stub_operation operation, uint64_t tag, uintptr_t stack, uint64_t depth);
+
+    /* For STUB_SET, where START is the thread's id, and STUB_MAP_CODE.  */
+    void (*journal)(enum stub_operation operation, uint64_t tag, uint64_t start, uint64_t size);
+
+    struct kept_tags *kept; /* Made on first use.  */
 };
 
 struct stub_module {

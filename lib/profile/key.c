@@ -1,14 +1,24 @@
 #include "lib/profile/key.h"
 
 #include "lib/format/codec.h"
+#include "lib/profile/tags.h"
 
 #include <string.h>
 
 static const char *const names[KEY_KIND_COUNT] = {
-    [KEY_MODULE] = "module", [KEY_SYMBOL] = "symbol",   [KEY_FUNCTION] = "function",
-    [KEY_LINE] = "line",     [KEY_BLOCK] = "block",     [KEY_PATH] = "path",
-    [KEY_THREAD] = "thread", [KEY_PROCESS] = "process", [KEY_RANK] = "rank",
-    [KEY_HOST] = "host",     [KEY_CPU] = "cpu",         [KEY_PHASE] = "phase",
+    [KEY_MODULE] = "module",
+    [KEY_SYMBOL] = "symbol",
+    [KEY_FUNCTION] = "function",
+    [KEY_LINE] = "line",
+    [KEY_PHYSICAL_LINE] = "physical-line",
+    [KEY_BLOCK] = "block",
+    [KEY_PATH] = "path",
+    [KEY_THREAD] = "thread",
+    [KEY_PROCESS] = "process",
+    [KEY_RANK] = "rank",
+    [KEY_HOST] = "host",
+    [KEY_CPU] = "cpu",
+    [KEY_PHASE] = "phase",
 };
 
 static const char level_prefix[] = "level:";
@@ -53,12 +63,30 @@ static bool unknown_key(const struct profile *profile, const char *name, struct 
         append_name(&known, ", ", kind_named(text) == KEY_LEVEL ? "" : level_prefix);
         append_name(&known, "", text);
     }
+    for (uint32_t i = 0; i < table_count(&profile->parameters); i++)
+        append_name(&known, ", ",
+                    profile_text(profile, *(const uint32_t *)table_key(&profile->parameters, i)));
     for (enum key_kind kind = KEY_MODULE; kind < KEY_KIND_COUNT; kind++)
         append_name(&known, ", ", names[kind]);
     failure_set(failure, "'%s' is neither a key nor a level of this profile; there are: %.*s", name,
                 (int)known.count, (const char *)known.items);
     array_free(&known);
     return false;
+}
+
+/* A parameter may be named by its KEY alone, if only one owner has it.  */
+static uint32_t parameter_with_key(const struct profile *profile, uint32_t key)
+{
+    uint32_t found = NO_INDEX;
+
+    for (uint32_t i = 0; i < table_count(&profile->parameters); i++) {
+        if (((const struct parameter *)table_value(&profile->parameters, i))->key != key)
+            continue;
+        if (found != NO_INDEX)
+            return NO_INDEX;
+        found = *(const uint32_t *)table_key(&profile->parameters, i);
+    }
+    return found;
 }
 
 bool key_parse(struct profile *profile, const char *name, struct key *key, struct failure *failure)
@@ -68,14 +96,16 @@ bool key_parse(struct profile *profile, const char *name, struct key *key, struc
 
     if (kind_named(name) != KEY_LEVEL) {
         *key = key_of_kind(kind_named(name));
+        if (key->kind == KEY_PHYSICAL_LINE && profile->lacks_physical_lines)
+            profile_add_notice(
+                profile, "-flto loses physical lines, so code built with it has those of #line");
         return true;
     }
-    *key = (struct key){table_pool(&profile->strings, name), KEY_LEVEL,
-                        table_find_string(&profile->strings, level)};
-    ARRAY_EACH (known, &profile->levels)
-        if (*known == key->level)
-            return true;
-    return unknown_key(profile, name, failure);
+    *key = (struct key){table_pool(&profile->strings, name), KEY_LEVEL, NO_INDEX};
+    key->level = table_find_string(&profile->strings, level);
+    if (!profile_has_level(profile, key->level) && !profile_parameter(profile, key->level))
+        key->level = parameter_with_key(profile, key->level);
+    return key->level != NO_INDEX || unknown_key(profile, name, failure);
 }
 
 static uint32_t take_string(struct profile *profile, char *text)
@@ -121,6 +151,10 @@ static uint32_t spell(struct profile *profile, enum key_kind kind, uint32_t inde
     if (kind == KEY_LINE && code->file != NO_INDEX)
         return take_string(profile,
                            memory_format("%s:%u", profile_text(profile, code->file), code->line));
+    if (kind == KEY_PHYSICAL_LINE && code->file != NO_INDEX)
+        return take_string(profile,
+                           memory_format("%s:%u", profile_text(profile, code->physical_file),
+                                         code->physical_line));
     if (kind == KEY_BLOCK && code->block != NO_INDEX && code->symbol != NO_INDEX)
         return take_string(
             profile, memory_format("%s#%u", profile_text(profile, code->symbol), code->block));

@@ -5,12 +5,13 @@
 #include "lib/profile/profile.h"
 
 enum key_kind {
-    KEY_LEVEL,
+    KEY_LEVEL, /* Or a parameter.  */
     /* From the code.  */
     KEY_MODULE,
     KEY_SYMBOL,
     KEY_FUNCTION,
     KEY_LINE,
+    KEY_PHYSICAL_LINE,
     KEY_BLOCK,
     KEY_PATH,
     /* From where and when it ran.  */
@@ -34,6 +35,11 @@ typedef ARRAY(struct key) key_array;
 static inline bool key_is_code(enum key_kind kind)
 {
     return kind >= KEY_MODULE && kind <= KEY_PATH;
+}
+
+static inline bool key_is_line(enum key_kind kind)
+{
+    return kind == KEY_LINE || kind == KEY_PHYSICAL_LINE;
 }
 
 struct key key_of_kind(enum key_kind kind);

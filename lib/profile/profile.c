@@ -1,7 +1,10 @@
 #include "lib/profile/profile.h"
 
 #include "lib/format/names.h"
+#include "lib/profile/tags.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 uint32_t profile_string(struct profile *profile, const char *text)
@@ -19,6 +22,8 @@ uint32_t profile_demangled(struct profile *profile, const char *name)
     char *plain = readable_name(name);
     uint32_t string = profile_string(profile, plain);
 
+    if (strcmp(plain, name) != 0)
+        *TABLE_GET(&profile->linkage_names, string, uint32_t) = profile_string(profile, name);
     free(plain);
     return string;
 }
@@ -45,14 +50,19 @@ static void insert_at(index_array *levels, size_t position, uint32_t level)
     levels->items[position] = level;
 }
 
-static bool has_level(const struct profile *profile, uint32_t level)
+bool profile_has_level(const struct profile *profile, uint32_t level)
 {
     return position_in(&profile->levels, level) < profile->levels.count;
 }
 
+bool profile_is_timed(const struct profile *profile, uint32_t level)
+{
+    return position_in(&profile->timed_levels, level) < profile->timed_levels.count;
+}
+
 void profile_add_level(struct profile *profile, uint32_t level)
 {
-    if (level == NO_INDEX || has_level(profile, level))
+    if (level == NO_INDEX || profile_has_level(profile, level))
         return;
     if (profile->levels.count < MOST_LEVELS)
         array_push(&profile->levels, level);
@@ -69,39 +79,11 @@ void profile_declare_levels(struct profile *profile, const index_array *levels)
         profile_add_level(profile, *level);
     for (size_t i = levels->count; i--;) {
         size_t found = position_in(order, levels->items[i]);
-        if (found == order->count && has_level(profile, levels->items[i]))
+        if (found == order->count && profile_has_level(profile, levels->items[i]))
             insert_at(order, before, levels->items[i]);
         else if (found < before)
             before = found;
     }
-}
-
-static int by_level(const void *left, const void *right)
-{
-    return COMPARE(((const struct profile_tag *)left)->level,
-                   ((const struct profile_tag *)right)->level);
-}
-
-uint32_t profile_tag_set(struct profile *profile, struct profile_tag *tags, size_t count)
-{
-    if (count == 0)
-        return NO_INDEX;
-    for (size_t i = 0; i < count; i++)
-        profile_add_level(profile, tags[i].level);
-    qsort(tags, count, sizeof *tags, by_level);
-    return table_intern(&profile->tag_sets, tags, count * sizeof *tags);
-}
-
-uint32_t profile_tag_at(const struct profile *profile, uint32_t tags, uint32_t level)
-{
-    if (tags == NO_INDEX)
-        return NO_INDEX;
-
-    const struct profile_tag *tag = table_key(&profile->tag_sets, tags);
-    for (size_t left = table_key_size(&profile->tag_sets, tags) / sizeof *tag; left--; tag++)
-        if (tag->level == level)
-            return tag->name;
-    return NO_INDEX;
 }
 
 static uint64_t coverage(const struct profile *profile, uint32_t level)
@@ -179,9 +161,16 @@ void profile_add_metadata(struct profile *profile, const char *key, const char *
         array_push(&profile->metadata, added);
 }
 
-void profile_add_notice(struct profile *profile, const char *text)
+void profile_add_notice(struct profile *profile, const char *format, ...)
 {
-    text = table_pool(&profile->strings, text);
+    char line[2048];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+
+    const char *text = table_pool(&profile->strings, line);
     if (is_new_remark(profile, (struct profile_metadata){NULL, text}))
         array_push(&profile->notices, text);
 }
@@ -196,7 +185,17 @@ const char *profile_metadata_value(const struct profile *profile, const char *ke
 
 void profile_free(struct profile *profile)
 {
+    ARRAY_EACH (timing, &profile->timings)
+        array_free(&timing->durations);
+    for (uint32_t i = 0; i < table_count(&profile->sources); i++)
+        array_free(&((struct embedded_source *)table_value(&profile->sources, i))->text);
     table_free(&profile->strings);
+    table_free(&profile->parameters);
+    table_free(&profile->linkage_names);
+    table_free(&profile->sources);
+    array_free(&profile->timings);
+    array_free(&profile->timed_levels);
+    array_free(&profile->scoped_metadata);
     table_free(&profile->codes);
     table_free(&profile->tag_sets);
     table_free(&profile->inlined);

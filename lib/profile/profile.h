@@ -17,6 +17,9 @@ struct code {
     uint32_t function;
     uint32_t file;
     uint32_t line;
+    uint32_t physical_file; /* Whatever #line says.  */
+    uint32_t physical_line;
+    uint32_t home; /* The file that defines the function.  */
     uint32_t block;
     uint32_t copy;  /* Tells apart compiled functions that have the same names.  */
     uint32_t frame; /* And within one, the inlined copies of a source function.  */
@@ -30,9 +33,16 @@ struct profile_thread {
     uint32_t rank;
 };
 
+/* A parameter and its value take this form too.  */
 struct profile_tag {
     uint32_t level;
     uint32_t name;
+};
+
+/* Reports know it as OWNER.KEY.  Its owner is a level, or a scope of metadata.  */
+struct parameter {
+    uint32_t owner;
+    uint32_t key;
 };
 
 enum metric {
@@ -51,6 +61,22 @@ struct fact {
     uint32_t phase;
     uint32_t metric;
     uint64_t value;
+};
+
+/* About how long an entry took, in nanoseconds, and how many did.  */
+struct duration {
+    uint64_t length;
+    uint64_t count;
+};
+
+/* Entries to a tag, as `record --latency` timed them.  */
+struct timed_entries {
+    struct fact place; /* With no code and no value.  */
+    uint64_t count;
+    uint64_t wall; /* While the tag was the innermost of its level.  */
+    uint64_t cpu;
+    uint64_t total_wall;
+    ARRAY(struct duration) durations;
 };
 
 /* How far the counted metrics can be trusted.  Samples are always estimates.  */
@@ -73,6 +99,17 @@ struct profile_metadata {
     const char *value;
 };
 
+struct scoped_metadata {
+    const char *scope; /* "thread" or "phase".  */
+    const char *owner; /* The thread's number, or the phase's name; null if it has none.  */
+    struct profile_metadata entry;
+};
+
+struct embedded_source {
+    byte_array text;
+    bool is_ambiguous; /* Several files had its name.  */
+};
+
 /* In nanoseconds.  */
 struct run_times {
     uint64_t wall;
@@ -93,20 +130,27 @@ struct profile {
     ARRAY(struct profile_thread) threads;
     ARRAY(struct profile_event) events;
     ARRAY(struct fact) facts;
+    ARRAY(struct timed_entries) timings;
 
     index_array levels;          /* All of them.  */
     index_array declared_levels; /* Those that the program put in order, outermost first.  */
-    struct table inlined;        /* The source functions whose calls are not all counted.  */
+    index_array timed_levels;
+    struct table parameters;    /* By name.  */
+    struct table linkage_names; /* Of the functions whose names were demangled.  */
+    struct table sources;       /* By path.  */
+    struct table inlined;       /* The source functions whose calls are not all counted.  */
     uint32_t copies;
 
     uint32_t input_count;
     enum exactness counts;
     bool lacks_stacks;
+    bool lacks_physical_lines;
     bool has_instrumented_code;
     struct run_times times;
     uint64_t lost_samples;
     uint64_t throttled;
     ARRAY(struct profile_metadata) metadata;
+    ARRAY(struct scoped_metadata) scoped_metadata;
     string_array notices;
     struct table remarks; /* Those two again, to find repeats; a notice has no key.  */
 };
@@ -125,11 +169,8 @@ static inline const struct code *profile_code_at(const struct profile *profile, 
     return table_key(&profile->codes, code);
 }
 
-/* Sorts TAGS, and makes their levels known.  */
-uint32_t profile_tag_set(struct profile *profile, struct profile_tag *tags, size_t count);
-
-/* The name of the tag that the set has at LEVEL.  */
-uint32_t profile_tag_at(const struct profile *profile, uint32_t tags, uint32_t level);
+bool profile_has_level(const struct profile *profile, uint32_t level);
+bool profile_is_timed(const struct profile *profile, uint32_t level);
 
 /* Levels beyond MOST_LEVELS are left out, with a notice.  */
 void profile_add_level(struct profile *profile, uint32_t level);
@@ -144,7 +185,8 @@ double profile_sample_time(const struct profile *profile);
 
 /* These ignore what the profile has already.  */
 void profile_add_metadata(struct profile *profile, const char *key, const char *value);
-void profile_add_notice(struct profile *profile, const char *text);
+void profile_add_notice(struct profile *profile, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /* The first value of KEY, or null.  */
 const char *profile_metadata_value(const struct profile *profile, const char *key);

@@ -1,6 +1,10 @@
 #include "lib/profile/query.h"
 
+#include "lib/profile/tags.h"
+
 #include <string.h>
+
+const char *const detail_names[DETAIL_COUNT] = {"id", "at"};
 
 struct summing {
     struct profile *profile;
@@ -10,6 +14,9 @@ struct summing {
     bool uses[KEY_KIND_COUNT];  /* As a key.  */
     bool tests[KEY_KIND_COUNT]; /* In a condition.  */
     index_array values;
+    index_array details;     /* The parameter for each detail of each key.  */
+    struct table shared;     /* For each set and metric, the sum that has been divided so far.  */
+    size_t serial;           /* Tells facts apart.  */
     struct table executions; /* Of struct block_in_row.  */
 };
 
@@ -56,6 +63,21 @@ static bool is_selected(struct summing *summing, const struct fact *fact)
     return true;
 }
 
+static void note_details(struct summing *summing, struct row *row, const struct fact *fact,
+                         bool is_first)
+{
+    for (size_t i = 0; i < summing->details.count; i++) {
+        const char **held = &row->details[i / DETAIL_COUNT][i % DETAIL_COUNT];
+        if (summing->details.items[i] == NO_INDEX)
+            continue;
+
+        const char *value =
+            profile_text(summing->profile,
+                         profile_tag_at(summing->profile, fact->tags, summing->details.items[i]));
+        *held = is_first || *held == value ? value : NULL;
+    }
+}
+
 static struct row *row_of(struct summing *summing, const struct fact *fact)
 {
     struct profile *profile = summing->profile;
@@ -68,15 +90,18 @@ static struct row *row_of(struct summing *summing, const struct fact *fact)
 
     struct row *row =
         table_get(&answer->storage, values->items, values->count * sizeof(uint32_t), sizeof *row);
-    if (!row->self) {
+    const bool is_new = !row->self;
+    if (is_new) {
         struct arena *arena = &answer->storage.arena;
         row->self = arena_new(arena, sum_count(profile) * sizeof(uint64_t));
         row->total = arena_new(arena, sum_count(profile) * sizeof(uint64_t));
         row->values = arena_new(arena, values->count * sizeof(const char *));
+        row->details = arena_new(arena, values->count * sizeof *row->details);
         for (; row->value_count < values->count; row->value_count++)
             row->values[row->value_count] = profile_text(profile, values->items[row->value_count]);
         array_push(&answer->rows, row);
     }
+    note_details(summing, row, fact, is_new);
     return row;
 }
 
@@ -91,9 +116,9 @@ static bool involves(const struct summing *summing, enum key_kind first, enum ke
 /* The finest key of the code decides what a row counts.  Instructions stand for nothing.  */
 static enum metric counted_metric(const struct summing *summing)
 {
-    if (summing->uses[KEY_LINE] || summing->uses[KEY_BLOCK])
+    if (summing->uses[KEY_LINE] || summing->uses[KEY_PHYSICAL_LINE] || summing->uses[KEY_BLOCK])
         return METRIC_EXECUTIONS;
-    if (summing->tests[KEY_LINE] || summing->tests[KEY_BLOCK])
+    if (involves(summing, KEY_LINE, KEY_BLOCK))
         return METRIC_INSTRUCTIONS;
     return summing->uses[KEY_FUNCTION] ? METRIC_FUNCTION_CALLS
            : summing->uses[KEY_SYMBOL] ? METRIC_SYMBOL_CALLS
@@ -113,7 +138,10 @@ static void add_count(struct summing *summing, const struct fact *fact)
                table_find(&summing->profile->inlined, &code->function, sizeof code->function) ==
                    NO_INDEX) {
         row->has_count = true;
-        row->count += fact->value;
+        /* Each parent had all the calls, and a row that has several had them once.  */
+        if (row->last_fact != summing->serial)
+            row->count += fact->value;
+        row->last_fact = summing->serial;
     }
 }
 
@@ -139,8 +167,9 @@ static void count_executions(struct summing *summing)
     table_free(&busiest);
 }
 
-static void add_sum(struct summing *summing, const struct fact *fact, size_t serial)
+static void add_sum(struct summing *summing, const struct fact *fact)
 {
+    const size_t serial = ++summing->serial;
     const size_t sum = fact->metric == METRIC_INSTRUCTIONS
                            ? SUM_INSTRUCTIONS
                            : SUM_FIRST_EVENT + fact->metric - METRIC_FIRST_EVENT;
@@ -165,17 +194,135 @@ static void add_sum(struct summing *summing, const struct fact *fact, size_t ser
     }
 }
 
-static void add_fact(struct summing *summing, const struct fact *fact, size_t serial)
+static bool is_cost(const struct fact *fact)
 {
+    return fact->metric == METRIC_INSTRUCTIONS || fact->metric >= METRIC_FIRST_EVENT;
+}
+
+static void add_fact(struct summing *summing, const struct fact *fact);
+
+/* The shares take the remainders in turn.  */
+static void divide_fact(struct summing *summing, const struct fact *fact, tag_array shares)
+{
+    struct profile *profile = summing->profile;
+    const uint32_t own = profile_without_shares(profile, fact->tags);
+    const uint32_t kind[] = {fact->tags, fact->metric};
+    uint64_t *sum = TABLE_GET(&summing->shared, kind, uint64_t);
+    struct fact part = *fact;
+
+    for (size_t i = 0; i < shares.count; i++) {
+        part.tags = profile_join_tags(profile, shares.items[i].name, own);
+        if (is_cost(fact))
+            part.value = (*sum + fact->value + i) / shares.count - (*sum + i) / shares.count;
+        add_fact(summing, &part);
+    }
+    *sum += fact->value;
+    ARRAY_EACH (key, &summing->answer->keys)
+        summing->answer->has_shares |=
+            key->kind == KEY_LEVEL && profile_tag_at(profile, own, key->level) !=
+                                          profile_tag_at(profile, part.tags, key->level);
+}
+
+static void add_fact(struct summing *summing, const struct fact *fact)
+{
+    const tag_array shares = profile_shares(summing->profile, fact->tags);
+
     if (fact->metric < METRIC_FIRST_EVENT && !summing->answer->has_instructions)
         return;
     /* What never ran has no thread to be listed under.  */
     if (fact->value == 0 && fact->thread == NO_INDEX && involves(summing, KEY_THREAD, KEY_PHASE))
         return;
-    if (fact->metric == METRIC_INSTRUCTIONS || fact->metric >= METRIC_FIRST_EVENT)
-        add_sum(summing, fact, serial);
+    if (shares.count && involves(summing, KEY_LEVEL, KEY_LEVEL))
+        divide_fact(summing, fact, shares);
+    else if (is_cost(fact))
+        add_sum(summing, fact);
     else if (fact->metric == counted_metric(summing) && is_selected(summing, fact))
         add_count(summing, fact);
+}
+
+/* The level that KEY is, or is a parameter of; or NO_INDEX.  */
+static uint32_t level_of(const struct profile *profile, const struct key *key)
+{
+    const struct parameter *parameter = profile_parameter(profile, key->level);
+    const uint32_t level = parameter ? parameter->owner : key->level;
+
+    return key->kind == KEY_LEVEL && profile_has_level(profile, level) ? level : NO_INDEX;
+}
+
+/* Entries are timed at one level, and know nothing of the others, nor of code.  */
+static uint32_t timed_level(const struct summing *summing)
+{
+    const struct profile *profile = summing->profile;
+    uint32_t level = NO_INDEX;
+    bool is_alone =
+        !involves(summing, KEY_MODULE, KEY_PATH) && !involves(summing, KEY_CPU, KEY_CPU);
+
+    ARRAY_EACH (key, &summing->answer->keys) {
+        if (level_of(profile, key) == NO_INDEX)
+            continue;
+        is_alone &= level == NO_INDEX || level == level_of(profile, key);
+        level = level_of(profile, key);
+    }
+    ARRAY_EACH (condition, summing->conditions)
+        is_alone &= level_of(profile, &condition->key) == NO_INDEX ||
+                    level_of(profile, &condition->key) == level;
+    return is_alone && profile_is_timed(profile, level) ? level : NO_INDEX;
+}
+
+static void add_times(struct row_timing *sum, const struct timed_entries *entries)
+{
+    sum->wall += entries->wall;
+    sum->cpu += entries->cpu;
+    sum->total_wall += entries->total_wall;
+}
+
+static void add_timing(struct summing *summing, const struct timed_entries *entries)
+{
+    struct row *row = row_of(summing, &entries->place);
+
+    if (!row->timing)
+        row->timing = arena_new(&summing->answer->storage.arena, sizeof *row->timing);
+    row->has_count = true;
+    row->count += entries->count;
+    add_times(row->timing, entries);
+    add_times(&summing->answer->timing, entries);
+    ARRAY_EACH (duration, &entries->durations)
+        array_push(&row->timing->durations, *duration);
+}
+
+/* By nearest rank.  */
+static void find_percentiles(struct row_timing *timing)
+{
+    uint64_t all = 0;
+    uint64_t shorter = 0;
+
+    array_sort(&timing->durations, array_compare_keys);
+    ARRAY_EACH (duration, &timing->durations)
+        all += duration->count;
+    ARRAY_EACH (duration, &timing->durations) {
+        if (shorter < all - all / 2)
+            timing->median = duration->length;
+        if (shorter < all - all / 100)
+            timing->percentile_99 = duration->length;
+        timing->longest = duration->length;
+        shorter += duration->count;
+    }
+    array_free(&timing->durations);
+}
+
+static void add_timings(struct summing *summing)
+{
+    const uint32_t level = timed_level(summing);
+
+    summing->answer->has_timings = level != NO_INDEX;
+    ARRAY_EACH (entries, &summing->profile->timings)
+        if (level != NO_INDEX &&
+            profile_tag_at(summing->profile, entries->place.tags, level) != NO_INDEX &&
+            is_selected(summing, &entries->place))
+            add_timing(summing, entries);
+    ARRAY_EACH (row, &summing->answer->rows)
+        if ((*row)->timing)
+            find_percentiles((*row)->timing);
 }
 
 static int costliest_first(const void *left, const void *right)
@@ -193,6 +340,21 @@ static int costliest_first(const void *left, const void *right)
     return order;
 }
 
+static int slowest_first(const void *left, const void *right)
+{
+    const struct row_timing *a = (*(struct row *const *)left)->timing;
+    const struct row_timing *b = (*(struct row *const *)right)->timing;
+    const int order = COMPARE(b ? b->wall : 0, a ? a->wall : 0);
+
+    return order ? order : costliest_first(left, right);
+}
+
+void answer_sort_by_samples(struct answer *answer)
+{
+    if (answer->has_timings)
+        array_sort(&answer->rows, costliest_first);
+}
+
 void query(struct profile *profile, const key_array *keys, const condition_array *conditions,
            struct answer *answer)
 {
@@ -202,6 +364,9 @@ void query(struct profile *profile, const key_array *keys, const condition_array
     ARRAY_EACH (key, keys) {
         array_push(&answer->keys, *key);
         summing.uses[key->kind] = true;
+        for (enum detail detail = 0; detail < DETAIL_COUNT; detail++)
+            array_push(&summing.details,
+                       profile_parameter_of(profile, key->level, detail_names[detail]));
     }
     ARRAY_EACH (condition, conditions)
         summing.tests[condition->key.kind] = true;
@@ -215,13 +380,18 @@ void query(struct profile *profile, const key_array *keys, const condition_array
         answer->has_instructions && !involves(&summing, KEY_LEVEL, KEY_PATH);
     answer->has_total_samples = !by_code || !profile->lacks_stacks;
 
-    for (size_t i = 0; i < profile->facts.count; i++)
-        add_fact(&summing, &profile->facts.items[i], i + 1);
+    ARRAY_EACH (fact, &profile->facts) {
+        summing.serial++;
+        add_fact(&summing, fact);
+    }
+    add_timings(&summing);
     count_executions(&summing);
-    array_sort(&answer->rows, costliest_first);
+    array_sort(&answer->rows, slowest_first);
 
     key_cache_free(&summing.cache);
     array_free(&summing.values);
+    array_free(&summing.details);
+    table_free(&summing.shared);
     table_free(&summing.executions);
 }
 

@@ -18,9 +18,31 @@ enum {
     SUM_FIRST_EVENT
 };
 
+/* The parameters that are shown with a tag.  */
+enum detail {
+    DETAIL_ID,
+    DETAIL_AT,
+    DETAIL_COUNT
+};
+
+extern const char *const detail_names[DETAIL_COUNT];
+
+/* In nanoseconds.  */
+struct row_timing {
+    uint64_t wall;
+    uint64_t cpu;
+    uint64_t total_wall;
+    uint64_t median;
+    uint64_t percentile_99;
+    uint64_t longest;
+    ARRAY(struct duration) durations; /* While they are summed.  */
+};
+
 struct row {
     const char **values; /* One for each key; null for none.  */
     size_t value_count;
+    const char *(*details)[DETAIL_COUNT]; /* For each key; null unless the whole row agrees.  */
+    struct row_timing *timing;            /* Null if it was not timed.  */
     bool has_count;
     uint64_t count;
     uint64_t *self;
@@ -30,8 +52,11 @@ struct row {
 
 struct answer {
     key_array keys;
-    ARRAY(struct row *) rows; /* The costliest first.  */
+    ARRAY(struct row *) rows; /* The costliest first: by wall time, and then by samples.  */
     uint64_t *sums;           /* Over all rows.  */
+    struct row_timing timing; /* The same, without percentiles.  */
+    bool has_timings;
+    bool has_shares; /* Some cost was divided among parents at one of its levels.  */
     bool has_instructions;
     bool has_total_instructions;
     bool has_total_samples;
@@ -40,6 +65,7 @@ struct answer {
 
 void query(struct profile *profile, const key_array *keys, const condition_array *conditions,
            struct answer *answer);
+void answer_sort_by_samples(struct answer *answer);
 void answer_free(struct answer *answer);
 
 #endif

@@ -1,9 +1,18 @@
 #include "lib/profile/recorded-module.h"
 
+#include "lib/profile/tags.h"
+
 #include <string.h>
 
-static const struct code unknown_code = {NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX,
-                                         0,        NO_INDEX, NO_INDEX, 0};
+static const struct code unknown_code = {.caller = NO_INDEX,
+                                         .module = NO_INDEX,
+                                         .symbol = NO_INDEX,
+                                         .function = NO_INDEX,
+                                         .file = NO_INDEX,
+                                         .physical_file = NO_INDEX,
+                                         .home = NO_INDEX,
+                                         .block = NO_INDEX,
+                                         .copy = NO_INDEX};
 
 static uint32_t demangled(struct recorded_module *module, struct profile *profile, const char *name)
 {
@@ -39,7 +48,8 @@ static void add_unit(struct profile *profile, const struct dictionary_unit *unit
     ARRAY_EACH (context, &unit->contexts)
         ARRAY_EACH (tag, context)
             profile_add_level(profile, profile_string(profile, unit->strings.items[tag->level]));
-    profile_add_metadata(profile, "compiler", unit->strings.items[unit->compiler]);
+    if (unit->compiler)
+        profile_add_metadata(profile, "compiler", unit->strings.items[unit->compiler]);
 }
 
 bool recorded_module_init(struct recorded_module *module, struct profile *profile,
@@ -93,8 +103,8 @@ void recorded_module_add_symbol(struct recorded_module *module, struct profile *
     *code = unknown_code;
     code->symbol = demangled_up_to(profile, record->symbol, ".cold");
     code->function = demangled_up_to(profile, record->symbol, ".");
-    code->file = profile_string(profile, record->file);
-    code->line = (uint32_t)record->line;
+    code->file = code->physical_file = code->home = profile_string(profile, record->file);
+    code->line = code->physical_line = (uint32_t)record->line;
 }
 
 /* Padding and the code on a link go with the block before them.  */
@@ -128,6 +138,11 @@ static uint32_t code_of(struct recorded_module *module, struct profile *profile,
         code.function = demangled(module, profile, strings[frames[code.frame].function]);
         code.file = profile_string(profile, strings[callee ? callee->call_file : range->file]);
         code.line = callee ? callee->call_line : range->line;
+        code.home = profile_string(profile, strings[frames[code.frame].file]);
+
+        const struct dictionary_shift shift = callee ? callee->shift : range->shift;
+        code.physical_file = shift.file ? profile_string(profile, strings[shift.file]) : code.file;
+        code.physical_line = code.line + (uint32_t)shift.lines;
         code.caller = profile_code(profile, code);
     }
     array_free(&chain);
@@ -231,7 +246,8 @@ static void add_facts(struct recorded_module *module, struct profile *profile,
 {
     const struct table *parts = &recorded(module, function)->parts;
     const struct dictionary_range entry = {.file = function->frames.items[0].file,
-                                           .line = function->frames.items[0].line};
+                                           .line = function->frames.items[0].line,
+                                           .shift = function->frames.items[0].shift};
     struct fact fact = {code_of(module, profile, function, &entry, NO_INDEX),
                         place.thread,
                         NO_INDEX,

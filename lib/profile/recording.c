@@ -2,6 +2,8 @@
    variety of a run and not its length.  */
 #include "lib/profile/recorded-module.h"
 
+#include "lib/profile/notes.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -27,6 +29,13 @@ struct loaded_event {
     double remainder;
 };
 
+/* Metadata of a thread, or of a phase by its number.  */
+struct scoped_entry {
+    enum metadata_scope scope;
+    uint32_t owner;
+    struct profile_metadata entry;
+};
+
 /* The arrays are indexed by the recording's numbers less one.  */
 struct loader {
     struct profile *profile;
@@ -40,6 +49,7 @@ struct loader {
     struct table samples;
     index_array phases;       /* Their names, which come after what they hold.  */
     struct table open_phases; /* The number of each process's, by pid.  */
+    ARRAY(struct scoped_entry) scoped;
     uint32_t host;
     uint32_t rank;
     bool has_records;
@@ -250,9 +260,67 @@ static bool load_symbol(struct loader *loader, const struct record *record)
     return module || malformed(loader);
 }
 
+static bool load_latency(struct loader *loader, const struct record *record)
+{
+    struct profile *profile = loader->profile;
+    const struct latency_record *latency = &record->latency;
+    const uint32_t thread = translated(&loader->threads, latency->thread);
+
+    if (latency->tag - 1 >= loader->tags.count || thread == NO_INDEX)
+        return malformed(loader);
+
+    const struct profile_tag *tag = &loader->tags.items[latency->tag - 1];
+    struct timed_entries timing = {{NO_INDEX, thread, NO_INDEX, profile_tag_set(profile, tag, 1),
+                                    phase_of(loader, thread), 0, 0},
+                                   latency->entries,
+                                   latency->wall,
+                                   latency->cpu,
+                                   latency->total_wall,
+                                   {0}};
+    for (size_t i = 0; i + 1 < latency->durations.count; i += 2)
+        array_push(&timing.durations,
+                   {latency->durations.items[i], latency->durations.items[i + 1]});
+    array_push(&profile->timings, timing);
+    if (profile_has_level(profile, tag->level) && !profile_is_timed(profile, tag->level))
+        array_push(&profile->timed_levels, tag->level);
+    return true;
+}
+
+static bool load_source(struct loader *loader, const struct record *record)
+{
+    struct table *sources = &loader->profile->sources;
+    const struct record_bytes *text = &record->source.text;
+    const uint32_t known = table_count(sources);
+    struct embedded_source *source =
+        table_get(sources, record->source.path, strlen(record->source.path) + 1, sizeof *source);
+
+    if (table_count(sources) > known)
+        put_bytes(&source->text, text->items, text->count);
+    else if (source->text.count != text->count ||
+             (text->count && memcmp(source->text.items, text->items, text->count) != 0))
+        source->is_ambiguous = true;
+    return true;
+}
+
+static bool load_scoped_metadata(struct loader *loader, const struct record *record)
+{
+    const struct scoped_metadata_record *scoped = &record->scoped;
+    const uint32_t thread = translated(&loader->threads, scoped->thread);
+    struct table *strings = &loader->profile->strings;
+
+    if (thread == NO_INDEX)
+        return malformed(loader);
+    if (scoped->scope < SCOPE_COUNT)
+        array_push(&loader->scoped,
+                   {scoped->scope,
+                    scoped->scope == SCOPE_THREAD ? thread : phase_of(loader, thread),
+                    {table_pool(strings, scoped->key), table_pool(strings, scoped->value)}});
+    return true;
+}
+
 static bool load_notice(struct loader *loader, const struct record *record)
 {
-    profile_add_notice(loader->profile, record->notice.text);
+    profile_add_notice(loader->profile, "%s", record->notice.text);
     loader->is_exact &= !(record->notice.flags & NOTICE_INEXACT);
     return true;
 }
@@ -277,14 +345,25 @@ static bool load_summary(struct loader *loader, const struct record *record)
 static bool load_record(void *state, const struct record *record, struct failure *failure)
 {
     static record_handler *const handlers[RECORD_KIND_COUNT] = {
-        [RECORD_METADATA] = load_metadata,       [RECORD_EVENT] = load_event,
-        [RECORD_MODULE] = load_module,           [RECORD_THREAD] = load_thread,
-        [RECORD_THREAD_NAME] = load_thread_name, [RECORD_TAG] = load_tag,
-        [RECORD_TAG_SET] = load_tag_set,         [RECORD_FRAME] = load_frame,
-        [RECORD_SAMPLE] = load_sample,           [RECORD_COUNTING] = load_counting,
-        [RECORD_COUNTERS] = load_counters,       [RECORD_INSTRUCTIONS] = load_instructions,
-        [RECORD_SYMBOL] = load_symbol,           [RECORD_NOTICE] = load_notice,
-        [RECORD_SUMMARY] = load_summary,         [RECORD_PHASE] = load_phase,
+        [RECORD_METADATA] = load_metadata,
+        [RECORD_EVENT] = load_event,
+        [RECORD_MODULE] = load_module,
+        [RECORD_THREAD] = load_thread,
+        [RECORD_THREAD_NAME] = load_thread_name,
+        [RECORD_TAG] = load_tag,
+        [RECORD_TAG_SET] = load_tag_set,
+        [RECORD_FRAME] = load_frame,
+        [RECORD_SAMPLE] = load_sample,
+        [RECORD_COUNTING] = load_counting,
+        [RECORD_COUNTERS] = load_counters,
+        [RECORD_INSTRUCTIONS] = load_instructions,
+        [RECORD_SYMBOL] = load_symbol,
+        [RECORD_NOTICE] = load_notice,
+        [RECORD_SUMMARY] = load_summary,
+        [RECORD_PHASE] = load_phase,
+        [RECORD_LATENCY] = load_latency,
+        [RECORD_SOURCE] = load_source,
+        [RECORD_SCOPED_METADATA] = load_scoped_metadata,
     };
     struct loader *loader = state;
 
@@ -316,6 +395,54 @@ static void add_samples(struct loader *loader)
                     key->phase, METRIC_FIRST_EVENT + event->number, samples});
     }
     array_free(&codes);
+}
+
+/* Lists ENTRY, and makes it a parameter in its owner's set among SETS, which are stored plus one.
+ */
+static void add_scoped_metadata(struct loader *loader, const struct scoped_entry *entry,
+                                struct table *sets)
+{
+    struct profile *profile = loader->profile;
+    const char *scope = entry->scope == SCOPE_THREAD ? "thread" : "phase";
+    char *tid = entry->scope == SCOPE_THREAD
+                    ? memory_format("%u", profile->threads.items[entry->owner].tid)
+                    : NULL;
+    const uint32_t owner =
+        tid ? profile_string(profile, tid) : translated(&loader->phases, entry->owner);
+    const uint32_t added = profile_parameter_set(profile, profile_string(profile, scope),
+                                                 entry->entry.key, entry->entry.value);
+    uint32_t *set = TABLE_GET(&sets[entry->scope], entry->owner, uint32_t);
+
+    array_push(&profile->scoped_metadata, {scope, profile_text(profile, owner), entry->entry});
+    *set = profile_join_tags(profile, added, *set - 1) + 1;
+    free(tid);
+}
+
+static void settle(struct loader *loader, struct fact *fact, struct table *sets)
+{
+    for (enum metadata_scope scope = 0; scope < SCOPE_COUNT && loader->scoped.count; scope++) {
+        const uint32_t owner = scope == SCOPE_THREAD ? fact->thread : fact->phase;
+        fact->tags = profile_join_tags(loader->profile, fact->tags,
+                                       *TABLE_GET(&sets[scope], owner, uint32_t) - 1);
+    }
+    fact->phase = translated(&loader->phases, fact->phase);
+}
+
+/* Phases are named at their ends, so facts get those names, and their scopes' metadata, only now.
+ */
+static void settle_all(struct loader *loader, size_t first_fact, size_t first_timing)
+{
+    struct profile *profile = loader->profile;
+    struct table sets[SCOPE_COUNT] = {0};
+
+    ARRAY_EACH (entry, &loader->scoped)
+        add_scoped_metadata(loader, entry, sets);
+    for (size_t i = first_fact; i < profile->facts.count; i++)
+        settle(loader, &profile->facts.items[i], sets);
+    for (size_t i = first_timing; i < profile->timings.count; i++)
+        settle(loader, &profile->timings.items[i].place, sets);
+    for (enum metadata_scope scope = 0; scope < SCOPE_COUNT; scope++)
+        table_free(&sets[scope]);
 }
 
 static void judge_counts(struct loader *loader, bool is_whole)
@@ -352,18 +479,24 @@ bool profile_load_recording(struct profile *profile, const char *path, struct fa
         return FAIL(failure, "%s: %s", path, strerror(errno));
 
     const size_t first_fact = profile->facts.count;
+    const size_t first_timing = profile->timings.count;
+    struct notes notes = {0};
     bool is_whole = recording_read(file, load_record, &loader, failure);
     fclose(file);
     add_samples(&loader);
-    for (size_t i = first_fact; i < profile->facts.count; i++)
-        profile->facts.items[i].phase = translated(&loader.phases, profile->facts.items[i].phase);
+    settle_all(&loader, first_fact, first_timing);
     if (loader.has_records)
         judge_counts(&loader, is_whole);
     ARRAY_EACH (module, &loader.modules) {
         recorded_module_add_zeros(module, profile);
+        ARRAY_EACH (unit, &module->dictionary.units)
+            notes_add(&notes, profile, unit);
         recorded_module_free(module);
     }
+    notes_apply(&notes, profile, first_fact);
 
+    notes_free(&notes);
+    array_free(&loader.scoped);
     array_free(&loader.events);
     array_free(&loader.modules);
     array_free(&loader.tags);

@@ -29,6 +29,16 @@ static void write_number(FILE *out, bool is_known, uint64_t number)
     putc(',', out);
 }
 
+static void write_timing(FILE *out, const struct row_timing *timing)
+{
+    const struct row_timing *known = timing ? timing : &(struct row_timing){0};
+    const uint64_t times[] = {known->wall, known->cpu, known->median, known->percentile_99,
+                              known->longest};
+
+    for (size_t i = 0; i < COUNT_OF(times); i++)
+        write_number(out, timing, times[i]);
+}
+
 void report_as_csv(const struct report *report)
 {
     const struct profile *profile = report->profile;
@@ -41,7 +51,7 @@ void report_as_csv(const struct report *report)
     fputs("count,samples,instructions,total_samples,", out);
     ARRAY_EACH (event, &profile->events)
         write_text(out, "event:", event->name);
-    fputs("counts\n", out);
+    fputs(answer.has_timings ? "wall_ns,cpu_ns,p50_ns,p99_ns,max_ns,counts\n" : "counts\n", out);
 
     ARRAY_EACH (each, &answer.rows) {
         const struct row *row = *each;
@@ -53,6 +63,8 @@ void report_as_csv(const struct report *report)
         write_number(out, answer.has_total_samples, row->total[SUM_FIRST_EVENT]);
         for (size_t i = 0; i < profile->events.count; i++)
             write_number(out, true, row->self[SUM_FIRST_EVENT + i]);
+        if (answer.has_timings)
+            write_timing(out, row->timing);
         fprintf(out, "%s\n", exactness_name(profile->counts));
     }
     answer_free(&answer);

@@ -257,7 +257,8 @@ static void show_summary(const struct inspection *inspection, FILE *out)
                inspection->path, dictionary->functions.count, blocks, counters, sites, code,
                inspection->size, dictionary->source_size);
     ARRAY_EACH (unit, &dictionary->units)
-        show_unit(unit, out);
+        if (unit->compiler)
+            show_unit(unit, out);
 }
 
 size_t show_dictionary(const struct inspection *inspection, FILE *out)

@@ -69,6 +69,40 @@ static json_t *metadata(const struct profile *profile)
     return object;
 }
 
+static json_t *scoped_metadata(const struct profile *profile)
+{
+    json_t *entries = json_array();
+
+    ARRAY_EACH (scoped, &profile->scoped_metadata)
+        json_array_append_new(entries,
+                              json_pack("{so so so}", scoped->scope, text_value(scoped->owner),
+                                        "key", text_value(scoped->entry.key), "value",
+                                        text_value(scoped->entry.value)));
+    return entries;
+}
+
+static json_t *advice(const struct profile *profile)
+{
+    advice_array sentences = report_advice(profile);
+    json_t *list = json_array();
+
+    ARRAY_EACH (sentence, &sentences) {
+        json_array_append_new(list, text_value(*sentence));
+        free(*sentence);
+    }
+    array_free(&sentences);
+    return list;
+}
+
+static json_t *with_times(json_t *self, const struct row_timing *timing)
+{
+    if (timing) {
+        set_member(self, "wall_ns", number(timing->wall));
+        set_member(self, "cpu_ns", number(timing->cpu));
+    }
+    return self;
+}
+
 static json_t *head(const struct profile *profile, const struct answer *answer)
 {
     json_t *events = json_array();
@@ -90,6 +124,7 @@ static json_t *head(const struct profile *profile, const struct answer *answer)
                                exactness_name(profile->counts), "events", events);
     set_member(object, "levels", levels);
     set_member(object, "metadata", metadata(profile));
+    set_member(object, "scoped_metadata", scoped_metadata(profile));
     set_member(object, "time",
                json_pack("{so so so so}", "wall_ns", number(profile->times.wall), "user_ns",
                          number(profile->times.user), "system_ns", number(profile->times.system),
@@ -99,21 +134,55 @@ static json_t *head(const struct profile *profile, const struct answer *answer)
     set_member(object, "lost_samples", number(profile->lost_samples));
     set_member(object, "throttled", number(profile->throttled));
     set_member(object, "notices", notices);
-    set_member(object, "totals", metrics(profile, answer->sums, true, answer->has_instructions));
+    set_member(object, "advice", advice(profile));
+    set_member(object, "totals",
+               with_times(metrics(profile, answer->sums, true, answer->has_instructions),
+                          answer->has_timings ? &answer->timing : NULL));
     return object;
 }
 
-static json_t *row_object(const struct profile *profile, const struct answer *answer,
+static void add_details(json_t *object, const struct answer *answer, const struct row *row,
+                        enum detail detail)
+{
+    json_t *values = json_object();
+
+    for (size_t i = 0; i < answer->keys.count; i++)
+        if (row->details[i][detail])
+            set_member(values, answer->keys.items[i].name, text_value(row->details[i][detail]));
+    if (json_object_size(values))
+        set_member(object, detail_names[detail], values);
+    else
+        json_decref(values);
+}
+
+static json_t *row_object(const struct report *report, const struct answer *answer,
                           const struct row *row)
 {
+    const struct profile *profile = report->profile;
+    const struct row_timing *timing = row->timing;
     json_t *key = json_object();
+    json_t *total =
+        metrics(profile, row->total, answer->has_total_samples, answer->has_total_instructions);
+    json_t *object = json_pack(
+        "{so so so so}", "key", key, "count", row->has_count ? number(row->count) : json_null(),
+        "self", with_times(metrics(profile, row->self, true, answer->has_instructions), timing),
+        "total", total);
+    char *source = report->sources ? source_of_row(report->sources, answer, row) : NULL;
 
     for (size_t i = 0; i < answer->keys.count; i++)
         set_member(key, answer->keys.items[i].name, text_value(row->values[i]));
-    return json_pack(
-        "{so so so so}", "key", key, "count", row->has_count ? number(row->count) : json_null(),
-        "self", metrics(profile, row->self, true, answer->has_instructions), "total",
-        metrics(profile, row->total, answer->has_total_samples, answer->has_total_instructions));
+    for (enum detail detail = 0; detail < DETAIL_COUNT; detail++)
+        add_details(object, answer, row, detail);
+    if (timing) {
+        set_member(total, "wall_ns", number(timing->total_wall));
+        set_member(object, "latency",
+                   json_pack("{so so so}", "p50_ns", number(timing->median), "p99_ns",
+                             number(timing->percentile_99), "max_ns", number(timing->longest)));
+    }
+    if (source)
+        set_member(object, "source", text_value(source));
+    free(source);
+    return object;
 }
 
 static void write_value(FILE *out, const char *before, json_t *value, size_t flags)
@@ -133,7 +202,7 @@ void report_as_json(const struct report *report)
     fputs(",\n \"rows\": [", report->out);
     ARRAY_EACH (row, &answer.rows)
         write_value(report->out, row == answer.rows.items ? "\n  " : ",\n  ",
-                    row_object(report->profile, &answer, *row), 0);
+                    row_object(report, &answer, *row), 0);
     fputs("]}\n", report->out);
     answer_free(&answer);
 }

@@ -2,7 +2,7 @@
 #ifndef TAGPROF_REPORT_REPORT_H
 #define TAGPROF_REPORT_REPORT_H
 
-#include "lib/profile/query.h"
+#include "lib/report/source.h"
 
 #include <stdio.h>
 
@@ -10,6 +10,7 @@ struct report {
     struct profile *profile;
     key_array keys; /* Empty for the format's own choice.  */
     condition_array conditions;
+    struct source_shelf *sources; /* Null if their text is not wanted.  */
     FILE *out;
     size_t limit; /* Rows in a table for people; 0 for the usual number.  */
     bool with_colour;
@@ -27,6 +28,10 @@ const struct report_format *report_format_named(const char *name, struct failure
 void report_query(const struct report *report, struct answer *answer);
 
 const char *exactness_name(enum exactness counts);
+
+/* Sentences, each to be freed, on the time that samples do not show.  */
+typedef ARRAY(char *) advice_array;
+advice_array report_advice(const struct profile *profile);
 
 void report_as_text(const struct report *report);
 void report_as_json(const struct report *report);

@@ -1,6 +1,5 @@
-/* The report for people: what ran, how far to trust the numbers, and where the time went.  */
-#include "lib/report/grid.h"
-#include "lib/report/report.h"
+/* The report for people: where the time went.  */
+#include "lib/report/text.h"
 
 #include <string.h>
 
@@ -12,8 +11,6 @@ enum {
 /* The tree leaves out branches with a smaller share.  */
 static const double least_share = 0.005;
 
-#define SAY(report, ...) print_line((report)->out, (report)->with_colour, __VA_ARGS__)
-
 /* The numbers of one table.  */
 struct columns {
     const struct report *report;
@@ -23,59 +20,6 @@ struct columns {
     bool shows_total;
     double sample_time; /* What a sample of the first event stands for, or 0.  */
 };
-
-static void describe_samples(const struct report *report)
-{
-    const struct profile *profile = report->profile;
-
-    if (profile->events.count == 0)
-        SAY(report, STYLE_PLAIN, "Samples  none");
-    ARRAY_EACH (event, &profile->events) {
-        bool is_first = event == profile->events.items;
-        bool is_time = strcmp(event->unit, "ns") == 0;
-        SAY(report, STYLE_PLAIN, "%s %s, every %s%s", is_first ? "Samples " : "        ",
-            event->name,
-            (is_time ? figure_of_time((double)event->period) : figure_of_count(event->period)).text,
-            event->with_kernel ? "" : " in user mode");
-        if (is_first)
-            SAY(report, STYLE_PLAIN, "         %s taken, %s unattributed, %s lost%s",
-                figure_of_count(profile_samples(profile)).text,
-                figure_of_count(event->unattributed).text,
-                figure_of_count(profile->lost_samples).text,
-                profile->throttled ? "; the kernel throttled sampling, so lower -F" : "");
-    }
-}
-
-static void describe_run(const struct report *report)
-{
-    const struct profile *profile = report->profile;
-    const struct run_times *times = &profile->times;
-    const char *command = profile_metadata_value(profile, "command");
-    const char *date = profile_metadata_value(profile, "date");
-    const char *host = profile_metadata_value(profile, "host");
-
-    if (command)
-        SAY(report, STYLE_HEADING, "Command  %s", command);
-    if (profile->input_count > 1)
-        SAY(report, STYLE_PLAIN, "Runs     %u, summed", profile->input_count);
-    else if (date && host)
-        SAY(report, STYLE_PLAIN, "Run      %s on %s", date, host);
-    SAY(report, STYLE_PLAIN, "Time     %s wall, %s user, %s system, %s blocked",
-        figure_of_time((double)times->wall).text, figure_of_time((double)times->user).text,
-        figure_of_time((double)times->system).text, figure_of_time((double)times->blocked).text);
-    describe_samples(report);
-    SAY(report, profile->counts == COUNTS_APPROXIMATE ? STYLE_WARM : STYLE_PLAIN, "Counts   %s%s",
-        exactness_name(profile->counts), profile->counts == COUNTS_APPROXIMATE ? ", marked ~" : "");
-    ARRAY_EACH (condition, &report->conditions)
-        SAY(report, STYLE_PLAIN, "Where    %s=%s", condition->key.name,
-            condition->value ? condition->value : "");
-    ARRAY_EACH (notice, &profile->notices)
-        SAY(report, STYLE_WARM, "Note     %s", *notice);
-    if (!profile->has_instrumented_code)
-        SAY(report, STYLE_WARM,
-            "Note     no code was built with the plugin; for counts and tags, compile and link "
-            "with -fplugin=tagprof.so");
-}
 
 static bool uses_key(const struct answer *answer, enum key_kind kind)
 {
@@ -101,7 +45,9 @@ static struct columns start_columns(const struct report *report, const struct an
     const struct profile *profile = report->profile;
     struct columns columns = {report, answer, .sample_time = profile_sample_time(profile)};
 
-    if (answer->has_instructions && (uses_key(answer, KEY_LINE) || uses_key(answer, KEY_BLOCK)))
+    if (answer->has_instructions &&
+        (uses_key(answer, KEY_LINE) || uses_key(answer, KEY_PHYSICAL_LINE) ||
+         uses_key(answer, KEY_BLOCK)))
         columns.count_name = "run";
     else if (answer->has_instructions &&
              (uses_key(answer, KEY_SYMBOL) || uses_key(answer, KEY_FUNCTION)))
@@ -169,40 +115,16 @@ static bool has_cost(const struct profile *profile, const struct row *row)
     return false;
 }
 
-/* Threads and processes are known by number, and people know them by name.  */
-static const char *task_name(const struct profile *profile, const char *number)
+static void explain_tags(const struct report *report, const struct answer *answer)
 {
-    uint32_t tid = (uint32_t)strtoul(number, NULL, 10);
-
-    ARRAY_EACH (thread, &profile->threads)
-        if (thread->tid == tid)
-            return profile_text(profile, thread->name);
-    return NULL;
-}
-
-static void add_value(struct columns *columns, const struct key *key, const char *value, int indent)
-{
-    bool is_task = value && (key->kind == KEY_THREAD || key->kind == KEY_PROCESS);
-    const char *name = is_task ? task_name(columns->report->profile, value) : NULL;
-
-    if (value)
-        grid_add_text(
-            &columns->grid, STYLE_PLAIN,
-            memory_format("%*s%s%s%s", indent, "", value, name ? " " : "", name ? name : ""));
-    else
-        grid_add_text(&columns->grid, STYLE_FAINT,
-                      memory_format("%*s(no %s)", indent, "", key->name));
-}
-
-static void finish_columns(struct columns *columns, size_t left_out)
-{
-    const struct report *report = columns->report;
-
-    putc('\n', report->out);
-    grid_print(&columns->grid, report->out, report->with_colour);
-    if (left_out)
-        SAY(report, STYLE_FAINT, "  ... and %s more; --limit shows them",
-            figure_of_count(left_out).text);
+    if (answer->has_shares)
+        SAY(report, STYLE_FAINT,
+            "  Code that is linked to several parents is divided equally among them.");
+    if (report->profile->counts == COUNTS_NONE)
+        return;
+    SAY(report, STYLE_FAINT,
+        "  A tag's samples include its callees'. Its instructions are those written or inlined");
+    SAY(report, STYLE_FAINT, "  in its region: instructions in shared code belong to no tag.");
 }
 
 static void print_table(const struct report *report, const key_array *keys, size_t usual_limit)
@@ -213,19 +135,21 @@ static void print_table(const struct report *report, const key_array *keys, size
 
     query(report->profile, keys, &report->conditions, &answer);
 
+    if (answer.has_timings)
+        print_latency(report, &answer, limit);
+    answer_sort_by_samples(&answer);
+
     struct columns columns = start_columns(report, &answer);
-    ARRAY_EACH (key, keys)
-        grid_add_text(&columns.grid, STYLE_HEADING, memory_format("%s", key->name));
-    grid_end_row(&columns.grid);
+    add_key_headings(&columns.grid, &answer);
     ARRAY_EACH (row, &answer.rows) {
         if (!has_cost(report->profile, *row) || rows++ >= limit)
             continue;
         add_numbers(&columns, *row);
-        for (size_t i = 0; i < keys->count; i++)
-            add_value(&columns, &keys->items[i], (*row)->values[i], 0);
-        grid_end_row(&columns.grid);
+        add_values(&columns.grid, report, &answer, *row);
     }
-    finish_columns(&columns, report->keys.count && rows > limit ? rows - limit : 0);
+    finish_table(&columns.grid, report, report->keys.count && rows > limit ? rows - limit : 0);
+    if (uses_key(&answer, KEY_LEVEL))
+        explain_tags(report, &answer);
     answer_free(&answer);
 }
 
@@ -276,9 +200,8 @@ static void add_branches(struct level_tree *tree, size_t depth, const struct row
         }
         if (is_shown) {
             add_numbers(&tree->columns, row);
-            add_value(&tree->columns, &tree->answers[depth].keys.items[depth], row->values[depth],
-                      indent);
-            grid_end_row(&tree->columns.grid);
+            add_value(&tree->columns.grid, report, &tree->answers[depth], row, depth, indent);
+            add_source(&tree->columns.grid, report, &tree->answers[depth], row);
         }
         add_branches(tree, depth + 1, row, indent + 2 * is_shown);
     }
@@ -300,13 +223,15 @@ static void print_levels(const struct report *report)
         heading = longer;
         array_push(&keys, {name, KEY_LEVEL, levels.items[i]});
         query(report->profile, &keys, &report->conditions, &tree.answers[i]);
+        answer_sort_by_samples(&tree.answers[i]);
     }
 
     tree.columns = start_columns(report, tree.answers);
     grid_add_text(&tree.columns.grid, STYLE_HEADING, heading);
     grid_end_row(&tree.columns.grid);
     add_branches(&tree, 0, NULL, 0);
-    finish_columns(&tree.columns, tree.left_out);
+    finish_table(&tree.columns.grid, report, tree.left_out);
+    explain_tags(report, &tree.answers[levels.count - 1]);
 
     for (size_t i = 0; i < levels.count; i++)
         answer_free(&tree.answers[i]);
@@ -315,34 +240,38 @@ static void print_levels(const struct report *report)
     array_free(&levels);
 }
 
-static void explain_tags(const struct report *report)
+static void print_timed_level(const struct report *report, uint32_t level)
 {
-    if (report->profile->counts == COUNTS_NONE)
-        return;
-    SAY(report, STYLE_FAINT,
-        "  A tag's samples include its callees'. Its instructions are those written or inlined");
-    SAY(report, STYLE_FAINT, "  in its region: instructions in shared code belong to no tag.");
+    struct key key = {profile_text(report->profile, level), KEY_LEVEL, level};
+    struct answer answer;
+
+    query(report->profile, &(key_array){&key, 1, 1}, &report->conditions, &answer);
+    if (answer.has_timings)
+        print_latency(report, &answer, report->limit ? report->limit : ROWS_IN_OVERVIEW);
+    answer_free(&answer);
+}
+
+static void print_overview(const struct report *report)
+{
+    struct key symbol = key_of_kind(KEY_SYMBOL);
+    struct key line[] = {key_of_kind(KEY_LINE), key_of_kind(KEY_FUNCTION)};
+
+    ARRAY_EACH (level, &report->profile->timed_levels)
+        print_timed_level(report, *level);
+    if (report->profile->levels.count)
+        print_levels(report);
+    print_table(report, &(key_array){&symbol, 1, 1}, ROWS_IN_OVERVIEW);
+    print_table(report, &(key_array){line, 2, 2}, ROWS_IN_OVERVIEW);
 }
 
 void report_as_text(const struct report *report)
 {
-    struct key symbol = key_of_kind(KEY_SYMBOL);
-    struct key line[] = {key_of_kind(KEY_LINE), key_of_kind(KEY_FUNCTION)};
-    bool by_level = false;
-
     describe_run(report);
-    if (report->keys.count) {
+    if (report->keys.count)
         print_table(report, &report->keys, ROWS_IN_TABLE);
-        ARRAY_EACH (key, &report->keys)
-            by_level |= key->kind == KEY_LEVEL;
-        if (by_level)
-            explain_tags(report);
-        return;
-    }
-    if (report->profile->levels.count) {
-        print_levels(report);
-        explain_tags(report);
-    }
-    print_table(report, &(key_array){&symbol, 1, 1}, ROWS_IN_OVERVIEW);
-    print_table(report, &(key_array){line, 2, 2}, ROWS_IN_OVERVIEW);
+    else
+        print_overview(report);
+    if (report->sources && report->sources->changed)
+        SAY(report, STYLE_FAINT, "  %s has changed since the recording, so its text is not shown.",
+            report->sources->changed);
 }

@@ -99,6 +99,11 @@ struct loop_measure {
 };
 std::string measure_loop(const loop_measure &measure);
 
+inline std::string stub_for(stub_operation operation)
+{
+    return operation >= STUB_KEEP && operation <= STUB_MAP_CODE ? STUB_NAME "_keeper" : STUB_NAME;
+}
+
 // The bodies of functions that pass their arguments on to the stub.  Empty symbols are null.
 std::string load_stub(const std::string &contexts, const std::string &bits);
 std::string call_stub(stub_operation operation);

@@ -77,8 +77,22 @@ static void start(struct anchor *anchor, int session)
         install_timer_handler();
         take_slab();
     }
-    if (anchor)
+    agent.anchor = anchor;
+    agent.tick_scale = agent.control->tick_scale;
+    if (anchor) {
         anchor->agent = machine_stub_entry;
+        anchor->journal = write_journal;
+    }
+}
+
+/* Closes the ways into the agent that do not ask whether the recorder listens.  */
+static long restore(void)
+{
+    if (agent.anchor)
+        agent.anchor->journal = NULL;
+    switch_timing(false);
+    stop_timers();
+    return restore_code();
 }
 
 static long release(void)
@@ -105,8 +119,7 @@ static long operate(enum agent_operation operation, uintptr_t argument)
     case OPERATION_OBEY:
         return obey(slab_memory((uint32_t)argument));
     case OPERATION_RESTORE:
-        stop_timers();
-        return restore_code();
+        return restore();
     case OPERATION_OWNS_BASE:
         return is_own_base((long)argument);
     default:
@@ -174,6 +187,7 @@ static bool makes_task(long number)
 /* With the program's own value in the register, a site would write into the program's data.  */
 static void yield_base(const uint64_t *registers)
 {
+    switch_timing(false);
     ask_recorder(REQUEST_TAKING_BASE, registers);
     if (!agent.pid || !recorder_listens())
         restore_code();
@@ -185,6 +199,8 @@ void agent_hook(uint64_t *registers, long number)
         born(registers, clone_flags(registers, number));
     else if (machine_takes_base(registers, number))
         yield_base(registers);
+    else if (number == SYS_exit)
+        end_timing();
     else if (SYSTEM(getpid) != agent.pid)
         return; /* A vfork child.  */
     else if (number < 0)

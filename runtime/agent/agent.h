@@ -17,6 +17,8 @@ struct agent {
     struct control *control;
     uintptr_t fallback; /* The slab that a thread uses when its base is 0.  */
     long pid;           /* 0 once the process is beyond the recorder's reach.  */
+    struct anchor *anchor;
+    uint64_t tick_scale;
     uint32_t program;
     uint32_t process;
 };
@@ -74,6 +76,14 @@ void install_timer_handler(void);
 void start_timer(uint32_t slab, struct slab *memory, long tid);
 void stop_timers(void);
 
+/* timing.c: the first is called from a site, with a timing_word, and the last as a thread ends.  */
+void time_site(uint32_t word, uintptr_t stack);
+void switch_timing(bool on);
+void end_timing(void);
+
+/* journal.c */
+void write_journal(enum stub_operation operation, uint64_t tag, uint64_t start, uint64_t size);
+
 /* snapshot.c */
 bool is_readable(uintptr_t address);
 
@@ -82,7 +92,7 @@ void capture_thread(const uint64_t *registers, struct thread_state *state, uint8
                     size_t limit);
 
 /* From arch/.  */
-extern const char machine_hook[];
+extern const char machine_hook[], machine_timer_hook[];
 uint64_t machine_stub_entry(const void *first, const void *second, enum stub_operation operation);
 void machine_signal_return(void);
 bool machine_base_is_free(void);

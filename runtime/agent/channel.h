@@ -10,6 +10,7 @@
 
 #include "lib/format/stub.h"
 #include "machine.h" /* From arch/.  */
+#include "runtime/agent/timing.h"
 
 #include <stdint.h>
 
@@ -56,12 +57,42 @@ struct slab_entry {
     uint32_t process;
 };
 
+/* A call of tagprof_set, by thread START, or of tagprof_map_code.  The recorder reads these in step
+   with the samples.  */
+struct journal_entry {
+    uint64_t ticks;
+    uint64_t start;
+    uint32_t size;
+    int32_t pid;
+    uint32_t tag;    /* A short one.  */
+    uint32_t number; /* Its position plus one.  It is written last.  */
+};
+
+enum {
+    JOURNAL_SIZE = 1 << 16,
+    CODE_JOURNAL = 6, /* The rings before it share the threads.  */
+    JOURNAL_RINGS
+};
+
+struct journal_ring {
+    _Alignas(64) uint64_t written;
+    _Alignas(64) struct journal_entry entries[JOURNAL_SIZE];
+};
+
+static inline uint32_t journal_of_thread(uint64_t tid)
+{
+    return (uint32_t)tid % CODE_JOURNAL;
+}
+
 struct control {
     /* A robust mutex, which the recorder holds for as long as it listens.  */
     _Alignas(64) uint32_t listener[16];
     char path[64]; /* Of this file, under an emulator.  */
     uint64_t pid_namespace;
     uint64_t timer_period; /* In nanoseconds, or 0 if the agent is not to take samples.  */
+    char timed_level[256];
+    uint64_t tick_scale; /* See time_of_ticks; 0 if no level is timed.  */
+    uint32_t untimed;    /* The steps of threads with no slab, or that interrupted another step.  */
     uint32_t wants_slabs;
     uint32_t doorbell;
     uint32_t programs;
@@ -70,6 +101,7 @@ struct control {
     uint32_t slabless;   /* Those of them that had to share their parent's slab.  */
     uint32_t slabs_used; /* No entry past these has ever been claimed.  */
     struct slab_entry slabs[SLAB_LIMIT];
+    struct journal_ring journal[JOURNAL_RINGS];
 };
 
 /* A thread's registers, in DWARF's order, and the top of its stack.  */
@@ -88,11 +120,19 @@ struct timer_sample {
 
 enum {
     TIMER_RING = 120,
-    SLAB_COUNTERS = (15 << 20) / 8
+    SLAB_COUNTERS = (15 << 20) / 8,
+    TIMED_SLAB_COUNTERS = (7 << 20) / 8,
 };
 
 struct slab {
-    uint64_t counters[SLAB_COUNTERS];
+    union {
+        uint64_t counters[SLAB_COUNTERS];
+        struct {
+            uint64_t fewer_counters[TIMED_SLAB_COUNTERS];
+            struct timing timing;
+        };
+    };
+    uintptr_t self; /* Its address in its process, if a level is timed.  */
     uint32_t written;
     uint32_t read;
     uint32_t lost;
@@ -126,6 +166,7 @@ enum command {
     COMMAND_MAP_CODE,  /* Map SIZE bytes of CODE at ADDRESS, which is free.  */
     COMMAND_PATCH,     /* Apply COUNT patches to the SIZE bytes at ADDRESS, from PATH at OFFSET.  */
     COMMAND_GIVE_SLAB, /* Make a slab for thread COUNT, and tell the base that selects it.  */
+    COMMAND_TIME,      /* Time run-time tags, or if COUNT is 0 do not.  */
 };
 
 struct patch {
@@ -146,6 +187,7 @@ struct message {
     int64_t result;
     uint64_t agent;    /* Its address.  */
     uint64_t hook;     /* The address of the agent's system-call hook.  */
+    uint64_t timer;    /* And of the one for timers' sites.  */
     uint64_t counters; /* Where a site finds counter 0, or 0 if the agent cannot count.  */
     uint64_t address;
     uint64_t size;
@@ -165,5 +207,7 @@ struct message {
 
 _Static_assert(sizeof(struct slab) <= SLAB_SIZE && sizeof(struct message) <= SLAB_SIZE,
                "each must fit in a slab");
+_Static_assert(CONTROL_OFFSET + sizeof(struct control) <= SLAB_SIZE,
+               "it must end before the first");
 
 #endif

@@ -32,6 +32,9 @@ long obey(const struct message *message)
         return patch_code(message);
     case COMMAND_GIVE_SLAB:
         return give_slab((long)message->count);
+    case COMMAND_TIME:
+        switch_timing(message->count);
+        return 0;
     default:
         return -EINVAL;
     }
@@ -56,6 +59,7 @@ long open_message(void)
     struct message *message = memory;
     message->agent = (uintptr_t)agent_enter;
     message->hook = (uintptr_t)machine_hook;
+    message->timer = (uintptr_t)machine_timer_hook;
     message->counters = agent.fallback ? agent.fallback + offsetof(struct slab, counters) : 0;
     return slab;
 }
@@ -71,9 +75,9 @@ static void converse(uint32_t request, const uint64_t *registers)
     struct message *message = slab_memory(slab);
     message->request = request;
     message->address = registers[MACHINE_FIRST_ARGUMENT];
-    if (request == STUB_SNAPSHOT || request == STUB_METADATA)
+    if (request >= STUB_SNAPSHOT && request <= STUB_PHASE_METADATA)
         copy_text(message->texts[0], sizeof message->texts[0], registers[MACHINE_FIRST_ARGUMENT]);
-    if (request == STUB_METADATA)
+    if (request >= STUB_METADATA && request <= STUB_PHASE_METADATA)
         copy_text(message->texts[1], sizeof message->texts[1], registers[MACHINE_SECOND_ARGUMENT]);
     capture_thread(registers, &message->state, message->stack, sizeof message->stack);
 

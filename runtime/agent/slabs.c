@@ -138,6 +138,8 @@ long give_slab(long tid)
         set_slab_state(slab, SLAB_FREE);
         return -ENOMEM;
     }
+    if (agent.control->tick_scale)
+        ((struct slab *)memory)->self = (uintptr_t)memory;
     set_slab_state(slab, SLAB_THREAD);
     start_timer(slab, memory, tid);
     return base;

@@ -1,12 +1,11 @@
-/* Makes the flat image IMAGE available to C as the bytes from NAME to NAME_end.  */
-#define JOIN_(a, b) a##b
-#define JOIN(a, b) JOIN_(a, b)
-
+/* Makes each NAME.image in IMAGES available to C, as the bytes from NAME_image to NAME_image_end.  */
 	.section .rodata
-	.globl	NAME, JOIN(NAME, _end)
-	.hidden	NAME, JOIN(NAME, _end)
-NAME:
-	.incbin	IMAGE
-JOIN(NAME, _end):
+	.irp	name, IMAGES
+	.globl	\name\()_image, \name\()_image_end
+	.hidden	\name\()_image, \name\()_image_end
+\name\()_image:
+	.incbin	"\name\().image"
+\name\()_image_end:
+	.endr
 
 	.section .note.GNU-stack, "", %progbits

@@ -148,6 +148,8 @@ bool attach_agent(struct counting *counting, const struct remote *remote, int de
                             message, NULL,           remote->halt,
                             remote};
     target.process = process_of_slab(counting, &target.asker);
+    journal_recall(&counting->sampler->attributor->journal, remote->pid, remote_thread(remote),
+                   remote_survey(remote).anchor);
     greet_all_modules(counting, &target);
     switch_process(counting, &target, is_paused);
     session_set_slab_state(session, target.slab, SLAB_RETIRED);

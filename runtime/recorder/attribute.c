@@ -31,6 +31,28 @@ static struct tag_record field_tag(const struct registry *registry, unsigned lev
         field == FIELD_OTHER ? "(other)" : registry_text(registry, registry->names[level][field])};
 }
 
+struct tag_record registry_tag(const struct registry *registry, uint32_t tag)
+{
+    const struct tag_record found =
+        registry && tag >> FIELD_BITS < REGISTER_LEVELS && is_set(tag % FIELD_VALUES)
+            ? field_tag(registry, tag >> FIELD_BITS, tag % FIELD_VALUES)
+            : (struct tag_record){0};
+
+    return found.level && found.name ? found : (struct tag_record){0};
+}
+
+static const struct registry *registry_of(const struct process *process)
+{
+    return process->program ? process->program->registry : NULL;
+}
+
+/* The tag that tagprof_map_code gave to FRAME's code, if any.  */
+static struct tag_record mapped_tag(const struct process *process, const struct stack_frame *frame)
+{
+    return registry_tag(registry_of(process),
+                        regions_find(&process->generated, frame->pc - !frame->interrupted));
+}
+
 static bool holds_tags(const struct registry *registry, uint64_t value)
 {
     if (value >> REGISTER_CHECK_SHIFT != REGISTER_CHECK)
@@ -80,50 +102,104 @@ static void add_dictionary_tags(struct attributor *attributor, const struct regi
             !tag->yields || !registry || !holds_tags(registry, frame->tags));
 }
 
-/* Collects the stack's tags.  Returns whether it showed enough to be sure of them.  */
-static bool find_tags(struct attributor *attributor, const struct registry *registry)
+/* Collects the tags of THREAD and its stack.  Returns whether that showed enough to be sure of
+ * them.  */
+static bool find_tags(struct attributor *attributor, const struct process *process,
+                      const struct thread *thread)
 {
+    const struct registry *registry = registry_of(process);
     const struct call_stack *stack = &attributor->stack;
     bool is_sure = stack->is_complete;
+    bool hides_tags = false;
     uint64_t before = 0;
 
     attributor->tags.count = 0;
+    if (registry_tag(registry, thread->tag).name)
+        set_tag(attributor, registry_tag(registry, thread->tag), true);
     for (size_t i = stack->frames.count; i--;) {
         const struct stack_frame *frame = &stack->frames.items[i];
+        const struct tag_record mapped = mapped_tag(process, frame);
+
         if (registry && holds_tags(registry, frame->tags)) {
             add_changed_fields(attributor, registry, before, frame->tags);
             before = frame->tags;
             is_sure = true;
+        } else if (frame->range && frame->tags == UINT64_MAX) {
+            /* So a PMU's sample in the kernel has it.  */
+            hides_tags |= (frame->function->flags & FUNCTION_ENTERS_TAGS) != 0;
         }
-        if (frame->range) {
+        if (frame->range)
             add_dictionary_tags(attributor, registry, frame);
-            is_sure = true;
-        }
+        if (mapped.name)
+            set_tag(attributor, mapped, true);
+        is_sure |= frame->range || mapped.name || process_is_in_agent(process, frame->pc);
     }
-    return is_sure;
+    return is_sure && !hides_tags;
 }
 
-static uint32_t write_frames(struct attributor *attributor)
+/* A frame for code that has a NAME but no file.  NUMBER tells the names in its MODULE apart.  */
+static struct frame_record named_frame(struct attributor *attributor, const char *module_name,
+                                       uint64_t number, const char *name)
+{
+    struct output *output = attributor->processes->output;
+    struct module *module =
+        module_find(&attributor->processes->modules, 0, &(struct mapped_file){.path = module_name});
+    const struct frame_record frame = {0, module_number(module, output), number};
+    const uint32_t known = table_count(&module->unnamed);
+
+    if (table_intern(&module->unnamed, &number, sizeof number) == known) {
+        char *bare = memory_format("%.*s", (int)(strchrnul(name, PARAMETER_MARK) - name), name);
+        output_write(output, (struct record){RECORD_SYMBOL,
+                                             .symbol = {frame.module, number, bare, NULL, 0}});
+        free(bare);
+    }
+    return frame;
+}
+
+static struct frame_record describe_frame(struct attributor *attributor,
+                                          const struct process *process,
+                                          const struct stack_frame *frame)
+{
+    struct output *output = attributor->processes->output;
+    const struct tag_record mapped = mapped_tag(process, frame);
+    struct module *module = frame->module;
+
+    if (process_is_in_agent(process, frame->pc))
+        return named_frame(attributor, "[tagprof]", 0, "[tagprof]");
+    if (mapped.name && !frame->range)
+        return named_frame(attributor, "[generated]", output_tag(output, mapped.level, mapped.name),
+                           mapped.name);
+    if (!module || !module->binary.segments.count)
+        module = generated_module(&attributor->processes->modules, process->pid,
+                                  module ? module->path : "[anonymous]");
+    if (!frame->range)
+        table_intern(&module->unnamed, &frame->address, sizeof frame->address);
+    return (struct frame_record){0, module_number(module, output), frame->address};
+}
+
+static uint32_t write_frames(struct attributor *attributor, const struct process *process,
+                             bool is_in_kernel)
 {
     struct output *output = attributor->processes->output;
     uint32_t written = 0;
 
     for (size_t i = attributor->with_stacks ? attributor->stack.frames.count : 1; i--;) {
-        const struct stack_frame *frame = &attributor->stack.frames.items[i];
-        struct frame_record record = {written, 0, frame->address};
-        if (frame->module) {
-            record.module = module_number(frame->module, output);
-            if (!frame->range)
-                table_intern(&frame->module->unnamed, &frame->address, sizeof frame->address);
-        }
+        struct frame_record record =
+            describe_frame(attributor, process, &attributor->stack.frames.items[i]);
+        record.caller = written;
         written = output_frame(output, record);
     }
-    return written;
+    if (!is_in_kernel)
+        return written;
+
+    struct frame_record kernel = named_frame(attributor, "[kernel]", 0, "[kernel]");
+    kernel.caller = written;
+    return output_frame(output, kernel);
 }
 
 static bool has_tags(const struct process *process)
 {
-    const struct registry *registry = process->program ? process->program->registry : NULL;
+    const struct registry *registry = registry_of(process);
 
     if (registry && registry->levels[0])
         return true;
@@ -144,7 +220,10 @@ void attribute_sample(struct attributor *attributor, const struct sample *sample
     unwind(process, &sample->stack, is_tagged || attributor->with_stacks ? DEEPEST_STACK : 1,
            &attributor->stack);
 
-    bool is_sure = find_tags(attributor, process->program ? process->program->registry : NULL);
+    const struct thread *thread = thread_of(attributor->processes, sample->pid, sample->tid);
+    const bool knows_thread = journal_knows(&attributor->journal, sample->tid, thread);
+    const bool is_sure =
+        find_tags(attributor, process, knows_thread ? thread : &(struct thread){0}) && knows_thread;
     attributor->tag_numbers.count = 0;
     ARRAY_EACH (tag, &attributor->tags)
         array_push(&attributor->tag_numbers, output_tag(output, tag->level, tag->name));
@@ -156,7 +235,7 @@ void attribute_sample(struct attributor *attributor, const struct sample *sample
         .flags = is_tagged && !is_sure ? SAMPLE_UNATTRIBUTED : 0,
         .elapsed = (int64_t)(sample->time - attributor->last_time),
     };
-    record.frame = write_frames(attributor);
+    record.frame = write_frames(attributor, process, sample->is_in_kernel);
     record.tag_set = output_tag_set(output, &attributor->tag_numbers);
     output_write(output, (struct record){RECORD_SAMPLE, .sample = record});
     attributor->last_time = sample->time;
@@ -164,6 +243,7 @@ void attribute_sample(struct attributor *attributor, const struct sample *sample
 
 void attributor_free(struct attributor *attributor)
 {
+    journal_free(&attributor->journal);
     call_stack_free(&attributor->stack);
     array_free(&attributor->tags);
     array_free(&attributor->tag_numbers);

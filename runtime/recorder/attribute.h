@@ -2,6 +2,7 @@
 #ifndef TAGPROF_RECORDER_ATTRIBUTE_H
 #define TAGPROF_RECORDER_ATTRIBUTE_H
 
+#include "runtime/recorder/journal.h"
 #include "runtime/recorder/unwind.h"
 
 struct sample {
@@ -10,11 +11,13 @@ struct sample {
     pid_t tid;
     uint32_t cpu;
     uint64_t time;
-    struct stack_copy stack;
+    struct stack_copy stack; /* In user mode.  */
+    bool is_in_kernel;
 };
 
 struct attributor {
     struct processes *processes;
+    struct journal journal;
     bool with_stacks;
     uint64_t last_time;
     struct call_stack stack;
@@ -25,6 +28,9 @@ struct attributor {
 /* Writes SAMPLE to the recording.  Its stack goes no further.  */
 void attribute_sample(struct attributor *attributor, const struct sample *sample);
 void attributor_free(struct attributor *attributor);
+
+/* The level and name of a short TAG; null if REGISTRY has none.  */
+struct tag_record registry_tag(const struct registry *registry, uint32_t tag);
 
 /* Says so if a program had more levels or tags than the register holds.  */
 void check_registry(const struct registry *registry, struct output *output);

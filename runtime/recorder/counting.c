@@ -32,37 +32,74 @@ struct process *process_of_slab(struct counting *counting, const struct slab_ent
     return process;
 }
 
-static void drain_timer_samples(struct counting *counting, uint32_t index)
+/* The oldest that slab INDEX has, or null.  */
+static const struct timer_sample *next_timer_sample(struct counting *counting, uint32_t index)
 {
-    const struct slab_entry *entry = &counting->session->control->slabs[index];
     struct slab *slab = session_slab(counting->session, index);
 
     if (!slab)
-        return;
-    for (uint32_t n = 0;
-         n < TIMER_RING && slab->read != __atomic_load_n(&slab->written, __ATOMIC_ACQUIRE); n++) {
-        const struct timer_sample *taken = &slab->samples[slab->read % TIMER_RING];
-        struct sample sample = {1,          entry->pid,  entry->tid,
-                                taken->cpu, taken->time, {taken->state, taken->stack, false, 0}};
-
-        if (sample.stack.state.stack_size > sizeof taken->stack)
-            sample.stack.state.stack_size = 0;
-        if (!process_mapping(process_of_slab(counting, entry), taken->state.registers[MACHINE_PC]))
-            process_refresh(counting->processes, entry->pid, entry->tid);
-        for (uint32_t period = 0; period < taken->periods && period < TIMER_RING; period++)
-            attribute_sample(counting->sampler->attributor, &sample);
-        __atomic_store_n(&slab->read, slab->read + 1, __ATOMIC_RELEASE);
-    }
+        return NULL;
     counting->sampler->lost += __atomic_exchange_n(&slab->lost, 0, __ATOMIC_RELAXED);
+    return slab->read == __atomic_load_n(&slab->written, __ATOMIC_ACQUIRE)
+               ? NULL
+               : &slab->samples[slab->read % TIMER_RING];
+}
+
+static void take_timer_sample(struct counting *counting, uint32_t index)
+{
+    const struct slab_entry *entry = &counting->session->control->slabs[index];
+    struct slab *slab = session_slab(counting->session, index);
+    const struct timer_sample *taken = &slab->samples[slab->read % TIMER_RING];
+    struct sample sample = {1,          entry->pid,  entry->tid,
+                            taken->cpu, taken->time, {taken->state, taken->stack, false, 0},
+                            false};
+
+    if (sample.stack.state.stack_size > sizeof taken->stack)
+        sample.stack.state.stack_size = 0;
+    if (!process_mapping(process_of_slab(counting, entry), taken->state.registers[MACHINE_PC]))
+        process_refresh(counting->processes, entry->pid, entry->tid);
+    journal_advance(&counting->sampler->attributor->journal, sample.time);
+    for (uint32_t period = 0; period < taken->periods && period < TIMER_RING; period++)
+        attribute_sample(counting->sampler->attributor, &sample);
+    __atomic_store_n(&slab->read, slab->read + 1, __ATOMIC_RELEASE);
+}
+
+/* In order of time, up to NOW.  */
+static void drain_timer_samples(struct counting *counting, uint64_t now)
+{
+    index_array waiting = {0};
+
+    for (uint32_t slab = 0; slab < session_slab_count(counting->session); slab++)
+        if (session_slab_state(counting->session, slab) == SLAB_THREAD &&
+            next_timer_sample(counting, slab))
+            array_push(&waiting, slab);
+    for (size_t most = waiting.count * TIMER_RING; most; most--) {
+        uint32_t first = NO_INDEX;
+        uint64_t earliest = now;
+
+        ARRAY_EACH (slab, &waiting) {
+            const struct timer_sample *sample = next_timer_sample(counting, *slab);
+            if (sample && sample->time <= earliest) {
+                first = *slab;
+                earliest = sample->time;
+            }
+        }
+        if (first == NO_INDEX)
+            break;
+        take_timer_sample(counting, first);
+    }
+    array_free(&waiting);
 }
 
 void catch_up(struct counting *counting)
 {
+    struct journal *journal = &counting->sampler->attributor->journal;
+
+    journal_synchronise(journal);
     sampler_drain(counting->sampler);
-    for (uint32_t slab = 0;
-         slab < session_slab_count(counting->session) && samples_by_timer(counting); slab++)
-        if (session_slab_state(counting->session, slab) == SLAB_THREAD)
-            drain_timer_samples(counting, slab);
+    if (counting->session->control && samples_by_timer(counting))
+        drain_timer_samples(counting, journal->latest.time);
+    journal_advance(journal, journal->latest.time);
 }
 
 static void greet_module(struct counting *counting, struct target *target,
@@ -72,7 +109,8 @@ static void greet_module(struct counting *counting, struct target *target,
         prepare_program(counting, target);
     if (mapping && module_is_instrumented(mapping->module)) {
         process_announce(target->process, mapping->module);
-        if (counting->with_counters)
+        sources_embed(&counting->sources, mapping->module, target->asker.pid);
+        if (has_sites(counting))
             module_loaded(counting, target, mapping);
         array_push(&counting->greeted, mapping->module);
     } else {
@@ -126,6 +164,17 @@ static const char *text_argument(struct message *message, int index)
     return message->texts[index];
 }
 
+static void write_scoped_metadata(struct counting *counting, struct target *target,
+                                  enum metadata_scope scope)
+{
+    const struct scoped_metadata_record record = {
+        scope, thread_number(counting->processes, target->asker.pid, target->asker.tid),
+        text_argument(target->message, 0), text_argument(target->message, 1)};
+
+    output_write(counting->processes->output,
+                 (struct record){RECORD_SCOPED_METADATA, .scoped = record});
+}
+
 static void serve(struct counting *counting, struct target *target)
 {
     struct message *message = target->message;
@@ -150,6 +199,12 @@ static void serve(struct counting *counting, struct target *target)
                      (struct record){RECORD_METADATA, .metadata = {text_argument(message, 0),
                                                                    text_argument(message, 1)}});
         break;
+    case STUB_THREAD_METADATA:
+    case STUB_PHASE_METADATA:
+        write_scoped_metadata(counting, target,
+                              message->request == STUB_THREAD_METADATA ? SCOPE_THREAD
+                                                                       : SCOPE_PHASE);
+        break;
     case REQUEST_TAKING_BASE:
         yield_slab_base(counting, target);
         break;
@@ -162,6 +217,7 @@ static void serve(struct counting *counting, struct target *target)
     case REQUEST_EXECUTING:
         if (counting->with_counters)
             witness_ending(counting, target);
+        visit_slabs(counting, target, close_timing);
         break;
     default: /* From a module built by a later release.  */
         break;
@@ -201,6 +257,7 @@ static void collect(struct counting *counting, uint32_t slab)
     if (state == SLAB_THREAD && thread_is_gone(entry->pid, entry->tid)) {
         catch_up(counting);
         harvest_slab(counting, slab);
+        close_timing(counting, slab);
         forget_slab(counting, slab);
         session_recycle(counting->session, slab);
     } else if (state == SLAB_RETIRED) {
@@ -212,6 +269,7 @@ void counting_attend(struct counting *counting)
 {
     eventfd_t rings;
 
+    sources_watch(&counting->sources);
     catch_up(counting);
     if (!counting->session->control)
         return;
@@ -232,6 +290,8 @@ void counting_finish(struct counting *counting)
     struct output *output = counting->processes->output;
 
     catch_up(counting);
+    sources_finish(&counting->sources);
+    latency_finish(counting);
     if (!control || !counting->with_counters)
         return;
     for (uint32_t slab = 0; slab < session_slab_count(counting->session); slab++)
@@ -259,6 +319,8 @@ void counting_free(struct counting *counting)
     if (counting->held.message)
         target_finish(&counting->held);
     halt_release(&counting->halt, 0);
+    sources_free(&counting->sources);
+    latency_free(&counting->latency);
     table_free(&counting->endings);
     for (uint32_t i = 0; i < table_count(&counting->histories); i++)
         forget_slab(counting, *(const uint32_t *)table_key(&counting->histories, i));

@@ -4,8 +4,10 @@
 #define TAGPROF_RECORDER_COUNTING_H
 
 #include "runtime/recorder/flight.h"
+#include "runtime/recorder/latency.h"
 #include "runtime/recorder/sampler.h"
 #include "runtime/recorder/selection.h"
+#include "runtime/recorder/sources.h"
 #include "runtime/recorder/target.h"
 
 /* The frequencies follow from the counters only if the work in flight is known; see flight.h.  So
@@ -36,6 +38,8 @@ struct counting {
     struct table endings;   /* By the agent's number for a process.  */
     struct table histories; /* By slab.  */
     struct selection selection;
+    struct latency latency;
+    struct sources sources;
     pid_t held_at_exit; /* A process that must not end before its recording is whole.  */
     struct target held; /* Once it is waiting for that.  */
     struct halt halt;
@@ -43,6 +47,11 @@ struct counting {
     number_array counters;
     ARRAY(struct module *) greeted;
 };
+
+static inline bool has_sites(const struct counting *counting)
+{
+    return counting->with_counters || counting->latency.level;
+}
 
 /* counting.c: answers the agents, and collects the slabs of threads that have ended.  */
 void counting_attend(struct counting *counting);
@@ -74,7 +83,15 @@ void yield_slab_base(struct counting *counting, struct target *target);
 void switch_module(struct counting *counting, struct target *target, struct loaded_module *loaded,
                    bool on);
 
+/* timers.c: the first returns whether MODULE has any for the level that is timed.  The second adds
+   their PATCHES, and returns 0 or an errno.  */
+bool choose_timers(struct counting *counting, struct module *module);
+int switch_timers(struct target *target, struct loaded_module *loaded, bool on,
+                  patch_array *patches);
+
 /* windows.c */
+void visit_slabs(struct counting *counting, const struct target *target,
+                 void (*visit)(struct counting *, uint32_t slab));
 void switch_process(struct counting *counting, struct target *target, bool is_paused);
 
 /* The same as pausing, for a process whose code is about to be restored.  */
@@ -86,7 +103,13 @@ void end_phase(struct counting *counting, struct target *target, const char *nam
 
 /* harvest.c */
 void seal_slab(struct counting *counting, uint32_t slab);
+
+/* A frozen slab is harvested as it was then.  Skipping discards what it has gained since, and
+   freezes it again.  */
 void freeze_slab(struct counting *counting, uint32_t slab);
+void skip_slab(struct counting *counting, uint32_t slab);
+void thaw_slab(struct counting *counting, uint32_t slab);
+
 void credit_slab(struct counting *counting, uint32_t slab, const struct debt *debt,
                  uint64_t amount);
 

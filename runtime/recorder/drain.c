@@ -14,10 +14,11 @@ static pid_t get_pid(struct cursor *in)
     return (pid_t)get_fixed(in, 4);
 }
 
-static void handle_sample(struct sampler *sampler, struct cursor *in)
+static void handle_sample(struct sampler *sampler, struct cursor *in, bool is_in_kernel)
 {
     uint64_t id = get_fixed(in, 8);
-    struct sample sample = {.event = *TABLE_GET(&sampler->events, id, uint32_t)};
+    struct sample sample = {.event = *TABLE_GET(&sampler->events, id, uint32_t),
+                            .is_in_kernel = is_in_kernel};
     uint64_t registers[64];
 
     sample.pid = get_pid(in);
@@ -85,7 +86,8 @@ static void handle_record(struct sampler *sampler, const struct perf_event_heade
 
     switch (header->type) {
     case PERF_RECORD_SAMPLE:
-        handle_sample(sampler, &in);
+        handle_sample(sampler, &in,
+                      (header->misc & PERF_EVENT_MISC_CPUMODE_MASK) == PERF_EVENT_MISC_KERNEL);
         break;
     case PERF_RECORD_MMAP2:
         handle_mapping(processes, &in);
@@ -138,6 +140,7 @@ void sampler_drain(struct sampler *sampler)
         }
         if (!first)
             return;
+        journal_advance(&sampler->attributor->journal, earliest);
         handle_record(sampler, ring_peek(first));
         ring_drop(first);
     }

@@ -51,14 +51,16 @@ static void fix_period(struct event *event, unsigned frequency)
     const uint64_t wanted =
         attributes->freq && attributes->sample_freq ? attributes->sample_freq : frequency;
 
-    if (attributes->freq || !attributes->sample_period)
+    if (attributes->freq || !attributes->sample_period) {
         attributes->sample_period = rate > wanted ? rate / wanted : 1;
+        event->is_dithered = rate == CLOCK_RATE;
+    }
     attributes->freq = false;
     event->unit = rate == CLOCK_RATE ? "ns" : "events";
 }
 
 /* Returns libpfm4's error code.  */
-static int encode(const char *name, struct perf_event_attr *attributes)
+static int encode(const char *name, int modes, struct perf_event_attr *attributes)
 {
     pfm_perf_encode_arg_t request = {.attr = attributes, .size = sizeof request};
     int error = pfm_initialize();
@@ -66,7 +68,7 @@ static int encode(const char *name, struct perf_event_attr *attributes)
     *attributes = (struct perf_event_attr){.size = sizeof *attributes};
     return error != PFM_SUCCESS
                ? error
-               : pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_PERF_EVENT_EXT, &request);
+               : pfm_get_os_event_encoding(name, modes, PFM_OS_PERF_EVENT_EXT, &request);
 }
 
 bool event_encode(const char *name, unsigned frequency, struct event *event,
@@ -78,7 +80,7 @@ bool event_encode(const char *name, unsigned frequency, struct event *event,
     if (strchr(name, ','))
         return FAIL(failure, "event '%s': give each event its own -e", name);
 
-    int error = encode(name, &event->attributes);
+    int error = encode(name, PFM_PLM3, &event->attributes);
     if (error != PFM_SUCCESS)
         return FAIL(failure,
                     "event '%s': %s; use a name that libpfm4 knows, such as cycles, instructions, "
@@ -86,6 +88,34 @@ bool event_encode(const char *name, unsigned frequency, struct event *event,
                     name, pfm_strerror(error));
     fix_period(event, frequency);
     return true;
+}
+
+static void try_kernel(struct event *event)
+{
+    event->attributes.exclude_kernel = false;
+    event->attributes.exclude_kernel = !event_is_available(event);
+}
+
+void event_include_kernel(struct event *event)
+{
+    struct perf_event_attr both;
+
+    if ((strcmp(event->unit, "ns") == 0 || strcmp(event->name, "cycles") == 0) &&
+        event->attributes.exclude_kernel &&
+        encode(event->name, PFM_PLM0 | PFM_PLM3, &both) == PFM_SUCCESS && !both.exclude_kernel)
+        try_kernel(event);
+}
+
+size_t event_periods(const struct event *event, uint64_t periods[2])
+{
+    const double golden_ratio = 1.6180339887498949;
+
+    periods[0] = event->attributes.sample_period;
+    if (!event->is_dithered)
+        return 1;
+    periods[0] = (uint64_t)((double)event->attributes.sample_period * golden_ratio);
+    periods[1] = periods[0] + event->attributes.sample_period;
+    return 2;
 }
 
 /* Not through libpfm4, which knows no event at all where /proc/sys hides perf_event_paranoid.  */
@@ -99,6 +129,7 @@ static struct event generic_event(const char *name, uint32_t type, uint64_t conf
                                                .exclude_guest = true}};
 
     fix_period(&event, frequency);
+    try_kernel(&event);
     return event;
 }
 
@@ -146,7 +177,8 @@ static bool encode_for_pmu(const struct event *event, pfm_pmu_t number,
         return false;
 
     char *name = memory_format("%s::%s", pmu.name, event->name);
-    bool is_known = encode(name, attributes) == PFM_SUCCESS;
+    bool is_known = encode(name, event->attributes.exclude_kernel ? PFM_PLM3 : PFM_PLM0 | PFM_PLM3,
+                           attributes) == PFM_SUCCESS;
     free(name);
     attributes->freq = false;
     attributes->sample_period = event->attributes.sample_period;

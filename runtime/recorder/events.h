@@ -11,6 +11,7 @@ struct event {
     const char *name;
     const char *unit;
     struct perf_event_attr attributes; /* With its period.  */
+    bool is_dithered;                  /* Its period is a mean; see event_periods.  */
 };
 
 typedef ARRAY(struct event) event_array;
@@ -19,6 +20,15 @@ typedef ARRAY(struct event) event_array;
    fixed, so that samples are in proportion to events.  */
 bool event_encode(const char *name, unsigned frequency, struct event *event,
                   struct failure *failure);
+
+/* Has an event that measures time sample the kernel too, if that is permitted and its name is
+ * silent.  */
+void event_include_kernel(struct event *event);
+
+/* A clock with a fixed period would lock on to work that has the same.  So it is opened as two
+   events, whose periods are to it, and to each other, in the most irrational of ratios, and whose
+   rates add up to its own.  Returns how many PERIODS it filled in.  */
+size_t event_periods(const struct event *event, uint64_t periods[2]);
 
 /* Cycles where they can be sampled, and otherwise cpu-clock.  */
 struct event event_default(unsigned frequency);

@@ -38,7 +38,7 @@ static bool is_counted(const struct process *process, const struct stack_frame *
 {
     const struct module *module = frame->module;
 
-    if (!frame->range || !(frame->function->flags & FUNCTION_COUNTED))
+    if (!frame->range || !module->function_states || !(frame->function->flags & FUNCTION_COUNTED))
         return false;
     ARRAY_EACH (loaded, &process->loaded)
         if (loaded->mapping.module == module)
@@ -146,7 +146,7 @@ static bool may_hide_flight(const struct process *process, const struct call_sta
     if (stack->is_complete)
         return false;
     if (!last->module || !module_is_instrumented(last->module))
-        return process->program && last->pc - process->program->agent < AGENT_SIZE;
+        return process_is_in_agent(process, last->pc);
     return last->range ? !is_at_rest(last) : last->interrupted;
 }
 

@@ -167,7 +167,7 @@ void thread_run_to_system_call(struct halted_thread *thread)
     await(thread, PTRACE_SYSCALL, UINT64_MAX);
 }
 
-static size_t read_memory(pid_t tid, uint64_t address, void *to, size_t size)
+size_t thread_read_memory(pid_t tid, uint64_t address, void *to, size_t size)
 {
     ssize_t got = process_vm_readv(tid, &(struct iovec){to, size}, 1,
                                    &(struct iovec){(void *)address, size}, 1, 0);
@@ -186,11 +186,11 @@ bool thread_read(const struct halted_thread *thread, struct stack_copy *copy, by
 
     uint8_t *memory = array_extend(bytes, MACHINE_RED_ZONE + EXIT_STACK_COPY);
     copy->bytes = memory + MACHINE_RED_ZONE;
-    if (read_memory(thread->tid, top - MACHINE_RED_ZONE, memory, MACHINE_RED_ZONE) ==
+    if (thread_read_memory(thread->tid, top - MACHINE_RED_ZONE, memory, MACHINE_RED_ZONE) ==
         MACHINE_RED_ZONE)
         copy->below = MACHINE_RED_ZONE;
     copy->state.stack_size =
-        read_memory(thread->tid, top, memory + MACHINE_RED_ZONE, EXIT_STACK_COPY);
+        thread_read_memory(thread->tid, top, memory + MACHINE_RED_ZONE, EXIT_STACK_COPY);
     return copy->state.stack_size > 0;
 }
 
@@ -218,9 +218,9 @@ uint64_t thread_leave_restartable_sequence(pid_t tid, uint64_t pc)
 
     ptrace(get_configuration, tid, sizeof registered, &registered);
     if (registered.area)
-        read_memory(tid, registered.area + offsetof(struct rseq, rseq_cs), &current,
-                    sizeof current);
+        thread_read_memory(tid, registered.area + offsetof(struct rseq, rseq_cs), &current,
+                           sizeof current);
     if (current)
-        read_memory(tid, current, &sequence, sizeof sequence);
+        thread_read_memory(tid, current, &sequence, sizeof sequence);
     return pc - sequence.start_ip < sequence.post_commit_offset ? sequence.abort_ip : pc;
 }

@@ -60,6 +60,9 @@ bool thread_read(const struct halted_thread *thread, struct stack_copy *copy, by
 /* Writes whole words, even to code.  */
 bool thread_write(pid_t tid, uint64_t address, const void *bytes, size_t size);
 
+/* Returns how much could be read.  */
+size_t thread_read_memory(pid_t tid, uint64_t address, void *to, size_t size);
+
 /* Where the kernel would resume a thread that it has stopped at PC; see rseq(2).  */
 uint64_t thread_leave_restartable_sequence(pid_t tid, uint64_t pc);
 

@@ -50,6 +50,26 @@ void freeze_slab(struct counting *counting, uint32_t slab)
                           &history_of(counting, slab)->frozen);
 }
 
+void skip_slab(struct counting *counting, uint32_t slab)
+{
+    struct slab_history *history = history_of(counting, slab);
+    number_array *collected = &history->collected;
+    number_array before = history->frozen;
+
+    history->frozen = (number_array){0};
+    freeze_slab(counting, slab);
+    array_extend(collected, history->frozen.count - collected->count);
+    for (size_t i = 0; i < collected->count; i++)
+        collected->items[i] +=
+            history->frozen.items[i] - (i < before.count ? before.items[i] : collected->items[i]);
+    array_free(&before);
+}
+
+void thaw_slab(struct counting *counting, uint32_t slab)
+{
+    array_free(&history_of(counting, slab)->frozen);
+}
+
 void credit_slab(struct counting *counting, uint32_t slab, const struct debt *debt, uint64_t amount)
 {
     number_array *credit =

@@ -121,6 +121,9 @@ void module_cache_free(struct module_cache *cache)
         array_free(&module->functions);
         array_free(&module->first_counters);
         array_free(&module->detours);
+        array_free(&module->timers);
+        if (module->perf_map)
+            fclose(module->perf_map);
         table_free(&module->unnamed);
         free(module->function_states);
         free(module->path);

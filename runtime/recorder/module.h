@@ -21,6 +21,11 @@ struct detour {
     bool is_call;
 };
 
+struct timer_step {
+    uint64_t site;
+    uint32_t word; /* See timing_word.  */
+};
+
 struct module {
     char *path;
     int descriptor; /* -1 for code that is in no file we can open.  */
@@ -40,12 +45,20 @@ struct module {
         FUNCTION_CHOSEN,
         FUNCTION_DESCRIBED
     } * function_states;
-    bool is_known_as_counted; /* To the recording.  */
+    bool is_known_as_counted;        /* To the recording.  */
+    ARRAY(struct timer_step) timers; /* Those of the level that is timed, site by site.  */
+    bool has_chosen_timers;
+
+    /* For generated code.  */
+    pid_t pid;
+    uid_t owner;
+    FILE *perf_map;
 };
 
 struct module_cache {
     struct output *output;
     struct table modules;
+    time_t not_before; /* When the processes started at the earliest, or 0.  */
 };
 
 /* The module of a mapping in process PID.  */

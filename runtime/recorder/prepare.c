@@ -71,4 +71,6 @@ void prepare_program(struct counting *counting, struct target *target)
         previous = mapping->module;
     }
     adopt_older_threads(target);
+    switch_run_time_timing(counting, target,
+                           !process_is_paused(counting->processes, target->process));
 }

@@ -30,12 +30,19 @@ static void write_name(struct processes *processes, const struct thread *thread)
             (struct record){RECORD_THREAD_NAME, .thread_name = {thread->number, thread->name}});
 }
 
-uint32_t thread_number(struct processes *processes, pid_t pid, pid_t tid)
+struct thread *thread_of(struct processes *processes, pid_t pid, pid_t tid)
 {
     struct thread *thread = TABLE_GET(&processes->threads, tid, struct thread);
 
     if (thread->pid != pid)
         *thread = (struct thread){.pid = pid};
+    return thread;
+}
+
+uint32_t thread_number(struct processes *processes, pid_t pid, pid_t tid)
+{
+    struct thread *thread = thread_of(processes, pid, tid);
+
     if (!thread->number) {
         thread->number =
             output_write(processes->output,
@@ -50,6 +57,15 @@ const struct mapping *process_mapping(const struct process *process, uint64_t ad
     const struct mapping *mapping = array_floor(&process->mappings, address);
 
     return mapping && address < mapping->end ? mapping : NULL;
+}
+
+bool process_is_in_agent(const struct process *process, uint64_t address)
+{
+    ARRAY_EACH (loaded, &process->loaded)
+        if (address - loaded->timer_annex < loaded->timer_annex_size)
+            return true;
+    return process->program && process->program->agent &&
+           address - process->program->agent < AGENT_SIZE;
 }
 
 /* The kernel does not report unmapping, so a mapping lasts until another covers it.  */
@@ -171,6 +187,8 @@ void process_executed(struct processes *processes, pid_t pid)
     table_free(&process->announced);
     array_free(&process->mappings);
     array_free(&process->loaded);
+    array_free(&process->generated);
+    TABLE_GET(&processes->threads, pid, struct thread)->tag = 0;
     unwinder_forget(process);
     process_join(processes, process, NULL);
 }
@@ -183,6 +201,8 @@ void process_forked(struct processes *processes, struct process *child,
         array_push(&child->mappings, *mapping);
     ARRAY_EACH (loaded, &parent->loaded)
         array_push(&child->loaded, *loaded);
+    ARRAY_EACH (region, &parent->generated)
+        array_push(&child->generated, *region);
     for (uint32_t i = 0; i < table_count(&parent->announced); i++)
         if (*(bool *)table_value(&parent->announced, i))
             process_announce(child, *(struct module *const *)table_key(&parent->announced, i));
@@ -217,8 +237,10 @@ void thread_named(struct processes *processes, pid_t pid, pid_t tid, const char 
 
 static void end_lifetime(struct processes *processes, struct thread *thread, uint64_t time)
 {
-    if (thread->born && time > thread->born)
+    if (thread->born && time > thread->born) {
         processes->thread_time += time - thread->born;
+        thread->ended = time;
+    }
     thread->born = 0;
 }
 
@@ -233,8 +255,13 @@ void thread_ended(struct processes *processes, pid_t pid, pid_t tid, uint64_t ti
 
 void processes_write_symbols(struct processes *processes)
 {
-    for (uint32_t i = 0; i < table_count(&processes->modules.modules); i++)
-        module_write_symbols(module_at(&processes->modules, i), processes->output);
+    for (uint32_t i = 0; i < table_count(&processes->modules.modules); i++) {
+        struct module *module = module_at(&processes->modules, i);
+        if (module->pid)
+            generated_write_symbols(&processes->modules, module);
+        else
+            module_write_symbols(module, processes->output);
+    }
 }
 
 void processes_forget_numbers(struct processes *processes)

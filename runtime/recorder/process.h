@@ -3,7 +3,7 @@
 #define TAGPROF_RECORDER_PROCESS_H
 
 #include "lib/format/registry.h"
-#include "runtime/recorder/module.h"
+#include "runtime/recorder/generated.h"
 
 struct mapping {
     uint64_t start;
@@ -19,6 +19,8 @@ struct loaded_module {
     uint64_t silent_inode; /* If it did not announce its coming, and so may go unannounced.  */
     uint64_t counters;     /* Where its sites find its first counter.  */
     uint64_t annex;        /* The code added beside it for the sites that are not inline, or 0.  */
+    uint64_t timer_annex;  /* The same, for its timers.  */
+    size_t timer_annex_size;
 };
 
 struct counted_module {
@@ -44,6 +46,7 @@ struct process {
     uint32_t threads;
     ARRAY(struct mapping) mappings; /* Of code, by address.  */
     ARRAY(struct loaded_module) loaded;
+    region_array generated; /* From tagprof_map_code, with short tags.  */
     enum {
         PROCESS_AS_STARTED,
         PROCESS_RECORDED,
@@ -58,7 +61,10 @@ struct thread {
     pid_t pid;
     uint32_t number; /* In the recording, once it is used there.  */
     uint64_t born;   /* 0 if it is not known to be alive.  */
+    uint64_t ended;
     char name[16];
+    uint32_t tag;          /* A short one, from tagprof_set.  */
+    uint64_t tag_position; /* In its ring of the journal, plus one.  */
 };
 
 struct processes {
@@ -75,9 +81,13 @@ struct processes {
 
 struct process *process_of(struct processes *processes, pid_t pid);
 struct program *program_of(struct processes *processes, uint32_t number);
+struct thread *thread_of(struct processes *processes, pid_t pid, pid_t tid);
 uint32_t thread_number(struct processes *processes, pid_t pid, pid_t tid);
 
 const struct mapping *process_mapping(const struct process *process, uint64_t address);
+
+/* Whether ADDRESS is in the agent, or in the code that leads to it from timers.  */
+bool process_is_in_agent(const struct process *process, uint64_t address);
 
 static inline bool process_is_paused(const struct processes *processes,
                                      const struct process *process)

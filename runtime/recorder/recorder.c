@@ -20,6 +20,7 @@ static bool choose_events(struct recorder *recorder, struct failure *failure)
         struct event *event = array_extend(&recorder->events, 1);
         if (!event_encode(*name, options->frequency, event, failure))
             return false;
+        event_include_kernel(event);
         if (!event_is_available(event))
             return FAIL(failure, "event '%s': %s", *name, event_refusal(errno));
     }
@@ -36,7 +37,7 @@ static void sample_by_timer(struct recorder *recorder, const char *reason)
     struct timespec tick = {0};
 
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-    *event = (struct event){"cpu-timer", "ns", {.exclude_kernel = false}};
+    *event = (struct event){"cpu-timer", "ns", {.exclude_kernel = false}, false};
     event->attributes.sample_period =
         period > (uint64_t)tick.tv_nsec ? period : (uint64_t)tick.tv_nsec;
     if (recorder->session.control)
@@ -69,7 +70,10 @@ void recorder_listen(struct recorder *recorder)
 {
     struct control *control = recorder->session.control;
 
-    control->wants_slabs = recorder->options->with_counters || control->timer_period;
+    control->wants_slabs = has_sites(&recorder->counting) || control->timer_period;
+    latency_start(&recorder->counting.latency, control);
+    recorder->attributor.journal.rings = control->journal;
+    journal_synchronise(&recorder->attributor.journal);
     session_listen(&recorder->session);
 }
 
@@ -113,13 +117,17 @@ bool record_run(const struct record_options *options, struct record_result *resu
         .processes = {.output = &recorder.output,
                       .modules.output = &recorder.output,
                       .start_paused = options->is_paused},
-        .attributor = {.processes = &recorder.processes, .with_stacks = options->with_stacks},
+        .attributor = {.processes = &recorder.processes,
+                       .journal.processes = &recorder.processes,
+                       .with_stacks = options->with_stacks},
         .sampler.attributor = &recorder.attributor,
         .counting = {.session = &recorder.session,
                      .processes = &recorder.processes,
                      .sampler = &recorder.sampler,
                      .with_counters = options->with_counters,
-                     .selection = {.only = &options->only, .except = &options->except}},
+                     .selection = {.only = &options->only, .except = &options->except},
+                     .latency.level = options->timed_level,
+                     .sources = {&options->embedded, &options->source_maps, &recorder.output}},
     };
 
     *result = (struct record_result){.status = -1};

@@ -17,6 +17,9 @@ struct record_options {
     string_array events; /* Empty for the best clock that the machine has.  */
     string_array only;   /* Patterns; see selection.h.  */
     string_array except;
+    string_array embedded; /* Patterns of source files.  */
+    string_array source_maps;
+    const char *timed_level;
     unsigned frequency;
     bool is_paused;
     bool with_stacks;

@@ -97,7 +97,7 @@ static bool attach(struct recorder *recorder, struct failure *failure)
         obstacle = refusal.message;
 
     if (obstacle &&
-        (!may_read || (obstacle == refusal.message && recorder->options->with_counters))) {
+        (!may_read || (obstacle == refusal.message && has_sites(&recorder->counting)))) {
         attached = FAIL(failure, "%s", obstacle);
     } else if (is_instrumented && !obstacle) {
         recorder->processes.start_paused = true;

@@ -3,6 +3,8 @@
 
 #include "runtime/recorder/metadata.h"
 
+#include <time.h>
+
 static uint64_t nanoseconds(struct timeval time)
 {
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
@@ -16,6 +18,8 @@ static bool follow_command(struct recorder *recorder, struct failure *failure)
         recorder_listen(recorder);
 
     const uint64_t start = monotonic_time();
+    recorder->processes.modules.not_before =
+        time(NULL) - 1; /* Files are stamped by a slower clock.  */
     bool started = launch_release(launch, recorder->options->command[0], failure);
     if (started) {
         recorder->attributor.last_time = start;

@@ -107,7 +107,13 @@ static bool follow_thread(struct sampler *sampler, const event_array *events, pi
     if (error && error != ESRCH)
         return FAIL(failure, "%s", event_refusal(error));
     for (uint32_t i = 0; i < events->count && !error; i++) {
-        error = open_sources(sampler, &events->items[i], i + 1, tid, start);
+        struct event part = events->items[i];
+        uint64_t periods[2];
+
+        for (size_t left = event_periods(&part, periods); left && !error; left--) {
+            part.attributes.sample_period = periods[left - 1];
+            error = open_sources(sampler, &part, i + 1, tid, start);
+        }
         if (error && error != ESRCH)
             return FAIL(failure, "event '%s': %s", events->items[i].name, event_refusal(error));
     }

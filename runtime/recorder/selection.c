@@ -1,18 +1,10 @@
 #include "runtime/recorder/selection.h"
 
 #include "lib/format/names.h"
+#include "lib/format/registry.h"
 
 #include <fnmatch.h>
 #include <string.h>
-
-/* The whole path, or its end from any folder on.  */
-static bool file_matches(const char *pattern, const char *path)
-{
-    for (const char *end = path; end; end = strchr(end, '/') ? strchr(end, '/') + 1 : NULL)
-        if (fnmatch(pattern, end, 0) == 0)
-            return true;
-    return false;
-}
 
 static bool context_matches(const char *pattern, const struct dictionary_unit *unit,
                             uint32_t context)
@@ -20,10 +12,12 @@ static bool context_matches(const char *pattern, const struct dictionary_unit *u
     bool matches = false;
 
     ARRAY_EACH (tag, &unit->contexts.items[context]) {
-        const char *name = unit->strings.items[tag->name];
+        const char *whole = unit->strings.items[tag->name];
+        char *name = memory_format("%.*s", (int)(strchrnul(whole, PARAMETER_MARK) - whole), whole);
         char *qualified = memory_format("%s=%s", unit->strings.items[tag->level], name);
         matches |= fnmatch(pattern, name, 0) == 0 || fnmatch(pattern, qualified, 0) == 0;
         free(qualified);
+        free(name);
     }
     return matches;
 }

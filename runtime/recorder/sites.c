@@ -18,14 +18,15 @@ static uint64_t number_counters(struct module *module)
 }
 
 /* A module that is loaded again gets the slots that it had.  Null if there is no room.  */
-static const struct counted_module *assign_slots(struct program *program, struct module *module)
+static const struct counted_module *assign_slots(struct program *program, struct module *module,
+                                                 uint64_t limit)
 {
     uint64_t needed = number_counters(module);
 
     ARRAY_EACH (counted, &program->counted)
         if (counted->module == module)
             return counted;
-    if (program->slots_used + needed > SLAB_COUNTERS)
+    if (program->slots_used + needed > limit)
         return NULL;
     array_push(&program->counted, {program->slots_used, module});
     program->slots_used += needed;
@@ -83,6 +84,8 @@ static bool make_code(const struct loaded_module *loaded, bool on, struct module
     const struct dictionary *dictionary = &module->binary.dictionary;
 
     code->patches.count = code->annex.count = 0;
+    if (!module->function_states)
+        return true;
     array_reserve(&code->patches, 2 * *array_last(&module->first_counters));
     for (size_t i = 0; i < dictionary->functions.count; i++) {
         if (module->function_states[i] == FUNCTION_LEFT_OUT)
@@ -151,6 +154,8 @@ void switch_module(struct counting *counting, struct target *target, struct load
     else
         error = make_code(loaded, on, &code) ? 0 : ENOEXEC;
     if (!error)
+        error = switch_timers(target, loaded, on, &code.patches);
+    if (!error)
         error = target_patch(target, &loaded->mapping, &code.patches, !on);
     if (error)
         give_up(counting, loaded->mapping.module,
@@ -190,7 +195,9 @@ void module_loaded(struct counting *counting, struct target *target, const struc
     ARRAY_EACH (function, &module->binary.dictionary.functions)
         if (function->flags & FUNCTION_USES_BASE)
             yield_slab_base(counting, target);
-    if (number_counters(module) == 0)
+
+    const bool has_counters = counting->with_counters && number_counters(module);
+    if (!choose_timers(counting, module) && !has_counters)
         return;
     if (!target->message->counters || target->process->program->uses_slab_base) {
         give_up(counting, module,
@@ -199,12 +206,15 @@ void module_loaded(struct counting *counting, struct target *target, const struc
         return;
     }
 
-    const struct counted_module *counted = assign_slots(target->process->program, module);
-    if (!counted) {
+    const struct counted_module *counted =
+        has_counters ? assign_slots(target->process->program, module,
+                                    counting->latency.level ? TIMED_SLAB_COUNTERS : SLAB_COUNTERS)
+                     : NULL;
+    if (has_counters && !counted) {
         give_up(counting, module, "its process has more counters than a slab holds");
         return;
     }
-    if (!module->function_states)
+    if (has_counters && !module->function_states)
         choose_functions(counting, module);
 
     struct loaded_module *loaded = note_loaded(target->process, mapping);
@@ -212,7 +222,8 @@ void module_loaded(struct counting *counting, struct target *target, const struc
     loaded->silent_inode = target->remote || target->message->request == REQUEST_JOINING
                                ? inode_of_module(target, mapping)
                                : 0;
-    loaded->counters = target->message->counters + counted->first_slot * sizeof(uint64_t);
+    if (counted)
+        loaded->counters = target->message->counters + counted->first_slot * sizeof(uint64_t);
     if (!process_is_paused(counting->processes, target->process))
         switch_module(counting, target, loaded, true);
 }

@@ -118,6 +118,12 @@ int target_map_code(struct target *target, uint64_t address, const byte_array *c
     return error;
 }
 
+int target_time_run_time_tags(struct target *target, bool on)
+{
+    target->message->count = on;
+    return (int)-perform(target, COMMAND_TIME);
+}
+
 struct gap_search {
     uint64_t near;
     uint64_t size;

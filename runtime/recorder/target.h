@@ -33,6 +33,7 @@ int target_patch(struct target *target, const struct mapping *mapping, const pat
                  bool undoes);
 int target_map_code(struct target *target, uint64_t address, const byte_array *code);
 int target_adopt_thread(struct target *target, pid_t tid);
+int target_time_run_time_tags(struct target *target, bool on);
 
 /* SIZE free bytes that jumps from MAPPING can reach, or 0.  */
 uint64_t target_free_space_near(const struct target *target, const struct mapping *mapping,

@@ -11,8 +11,8 @@ static void leave_edge(struct counting *counting, struct target *target, struct 
         halt_release(&counting->halt, target->asker.pid);
 }
 
-static void visit_slabs(struct counting *counting, const struct target *target,
-                        void (*visit)(struct counting *, uint32_t slab))
+void visit_slabs(struct counting *counting, const struct target *target,
+                 void (*visit)(struct counting *, uint32_t slab))
 {
     for (uint32_t slab = 0; slab < session_slab_count(counting->session); slab++)
         if (is_slab_of(counting->session, slab, target->asker.process))
@@ -27,21 +27,55 @@ static void set_paused(struct counting *counting, struct process *process, bool 
     process->state = is_paused ? PROCESS_PAUSED : PROCESS_RECORDED;
 }
 
+/* A sleeper is not held, so the slabs are READ at once, and again if one woke meanwhile.  */
+static struct edge read_at_edge(struct counting *counting, const struct target *target,
+                                void (*read)(struct counting *, uint32_t slab))
+{
+    for (int tries_left = 20;; tries_left--) {
+        struct edge edge = edge_begin(counting, target, STOP_UNNOTICED);
+
+        visit_slabs(counting, target, read);
+        if (edge_dismiss_sleepers(&edge) || !tries_left)
+            return edge;
+        edge_end(&edge);
+    }
+}
+
+static void switch_sites(struct counting *counting, struct target *target, bool on)
+{
+    ARRAY_EACH (loaded, &target->process->loaded)
+        if (loaded->is_present)
+            switch_module(counting, target, loaded, on);
+    switch_run_time_timing(counting, target, on);
+}
+
+/* What is counted between the edge and the patching lies outside the window, and is skipped.  */
 static void change_state(struct counting *counting, struct target *target, bool is_paused,
                          bool patches)
 {
+    struct edge edge;
+
     if (process_is_paused(counting->processes, target->process) == is_paused)
         return;
-    if (!counting->with_counters) {
+    if (!has_sites(counting)) {
         set_paused(counting, target->process, is_paused);
         return;
     }
 
-    struct edge edge = edge_begin(counting, target, STOP_UNNOTICED);
-    ARRAY_EACH (loaded, &target->process->loaded)
-        if (loaded->is_present && patches)
-            switch_module(counting, target, loaded, !is_paused);
-    (is_paused ? edge_close_window : edge_open_window)(&edge);
+    if (is_paused) {
+        edge = read_at_edge(counting, target, freeze_slab);
+        edge_close_window(&edge);
+        if (patches)
+            switch_sites(counting, target, false);
+        visit_slabs(counting, target, skip_slab);
+        visit_slabs(counting, target, close_timing);
+    } else {
+        visit_slabs(counting, target, freeze_slab);
+        switch_sites(counting, target, true);
+        edge = read_at_edge(counting, target, skip_slab);
+        edge_open_window(&edge);
+    }
+    visit_slabs(counting, target, thaw_slab);
     set_paused(counting, target->process, is_paused);
     leave_edge(counting, target, &edge);
     /* Nothing that becomes of a paused process can spoil its counts.  */
@@ -58,21 +92,9 @@ void close_window(struct counting *counting, struct target *target)
     change_state(counting, target, true, false);
 }
 
-/* A sleeper is not held, so its slab is read at once, and again if it woke meanwhile.  */
-static struct edge freeze_process(struct counting *counting, const struct target *target)
-{
-    for (int tries_left = 20;; tries_left--) {
-        struct edge edge = edge_begin(counting, target, STOP_UNNOTICED);
-
-        visit_slabs(counting, target, freeze_slab);
-        if (edge_dismiss_sleepers(&edge) || !tries_left)
-            return edge;
-        edge_end(&edge);
-    }
-}
-
 void collect_window(struct counting *counting, struct target *target)
 {
+    visit_slabs(counting, target, collect_timing);
     if (!counting->with_counters)
         return;
     if (process_is_paused(counting->processes, target->process)) {
@@ -80,7 +102,7 @@ void collect_window(struct counting *counting, struct target *target)
         return;
     }
 
-    struct edge edge = freeze_process(counting, target);
+    struct edge edge = read_at_edge(counting, target, freeze_slab);
     edge_close_window(&edge);
     visit_slabs(counting, target, harvest_slab);
     edge_open_window(&edge);

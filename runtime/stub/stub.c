@@ -74,24 +74,26 @@ static void leave(uint64_t tag, struct stub_frame *frame)
         frame->depth < STUB_FRAME_DEPTH ? frame->saved[frame->depth] : frame->base & ~mask_of(tag);
 }
 
-IMAGE_ENTRY uint64_t stub(void *first, void *second, enum stub_operation operation, void *third,
-                          char ***environment)
+IMAGE_ENTRY uint64_t stub(void *first, void *second, enum stub_operation operation,
+                          struct stub_module *module, void *fourth)
 {
     if (operation == STUB_LOAD)
-        return load(first, second, third, environment);
+        return load(first, second, module, fourth);
     if (operation == STUB_INTERN)
-        return intern(first, second, third, environment);
+        return intern(first, second, module, fourth);
 
     /* By a tail call, so that the recorder can unwind from the program's own frame.  */
     if (operation > STUB_LEAVE) {
-        const struct anchor *anchor = ((struct stub_module *)third)->anchor;
+        const struct anchor *anchor = module->anchor;
         return anchor && anchor->agent ? anchor->agent(first, second, operation) : 0;
     }
 
     /* There is no frame in a function that could not have the tag register.  */
     if (second && operation == STUB_ENTER)
-        enter((uintptr_t)first, second, (uintptr_t)third);
+        enter((uintptr_t)first, second, (uintptr_t)fourth);
     else if (second)
         leave((uintptr_t)first, second);
+    tell_timer(module->anchor, operation, (uintptr_t)first, __builtin_dwarf_cfa(),
+               second ? ((struct stub_frame *)second)->depth : 0);
     return 0;
 }

@@ -70,16 +70,21 @@ static struct dictionary_function random_function(void)
     uint32_t counted = 0;
 
     add_random_graph(&function);
-    array_push(&function.frames, {1, 2, 10, NO_INDEX, 0, 0});
-    array_push(&function.frames, {2, 1, 20, 0, 2, 11});
+    array_push(&function.frames, {1, 2, 10, NO_INDEX, 0, 0, {0, 0}});
+    array_push(&function.frames, {2, 1, 20, 0, 2, 11, {random_below(3), 0}});
     for (uint32_t i = 0, count = 1 + random_below(60); i < count || counted < function.steps.count;
          i++) {
         address += random_below(10) ? 0 : 0x1000;
-        struct dictionary_range range = {
-            address,         address + 1 + random_below(200),
-            random_below(4), random_below((uint32_t)function.graph.edges.count),
-            random_below(2), random_below(2),
-            random_below(3), 2 * random_below(5000) + i % 2};
+        struct dictionary_range range = {address,
+                                         address + 1 + random_below(200),
+                                         random_below(4),
+                                         random_below((uint32_t)function.graph.edges.count),
+                                         random_below(2),
+                                         random_below(2),
+                                         random_below(3),
+                                         2 * random_below(5000) + i % 2,
+                                         {random_below(2), 0}};
+        range.shift.lines = range.shift.file ? (int32_t)random_below(3) - 1 : 0;
         enum site_kind kind = random_below(2);
         if (range.kind == RANGE_OVERHEAD)
             array_push(&function.sites, {address, counted++ % (uint32_t)function.steps.count, kind,
@@ -89,6 +94,9 @@ static struct dictionary_function random_function(void)
                        {address, range.end, random_below(2) % (uint32_t)function.steps.count,
                         random_below(STAY_FORM_COUNT), random_below(16), random_below(2),
                         (int64_t)random_below(99) - 50});
+        while (random_below(3) == 0)
+            array_push(&function.timers,
+                       {address, random_below(TIMER_KIND_COUNT), random_below(2)});
         array_push(&function.ranges, range);
         address = range.end;
     }
@@ -134,6 +142,7 @@ TEST(random_functions_round_trip)
         assert_same_array(read->frames, written.frames);
         assert_same_array(read->ranges, written.ranges);
         assert_same_array(read->stays, written.stays);
+        assert_same_array(read->timers, written.timers);
         assert_int_equal(read->sites.count, written.sites.count);
         for (size_t i = 0; i < read->sites.count; i++)
             assert_memory_equal(&read->sites.items[i], &written.sites.items[i],

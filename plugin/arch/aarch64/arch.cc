@@ -40,17 +40,17 @@ const char landing_mark[] = "\thint 34\n"; // bti c
 
 std::string jump_to_stub(stub_operation operation)
 {
-    std::string text = "\tmov w2," + std::to_string(operation) + "\n";
+    std::string text = operation == STUB_ENTER      ? "\tmov x4,x28\n"
+                       : operation == STUB_MAP_CODE ? "\tmov x4,x2\n"
+                                                    : "";
 
-    if (operation == STUB_ENTER)
-        text += "\tmov x3,x28\n";
-    else if (operation != STUB_LEAVE)
-        text += load_address(STUB_NAME "_module", "x3");
+    text +=
+        "\tmov w2," + std::to_string(operation) + "\n" + load_address(STUB_NAME "_module", "x3");
     if (operation == STUB_UNLOAD)
         text += load_address(STUB_NAME, "x0");
     if (operation == STUB_LOAD || operation == STUB_INTERN)
         text += "\t.weak __environ\n\tadrp x4,:got:__environ\n\tldr x4,[x4,:got_lo12:__environ]\n";
-    return text + "\tb " STUB_NAME "\n";
+    return text + "\tb " + stub_for(operation) + "\n";
 }
 
 // Assembly that puts BASE, with the context at BITS, in register REG.

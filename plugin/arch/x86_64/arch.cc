@@ -68,17 +68,17 @@ std::string load_address(const std::string &symbol, unsigned reg)
 
 std::string jump_to_stub(stub_operation operation)
 {
-    std::string text = "\tmov $" + std::to_string(operation) + ",%edx\n";
+    std::string text = operation == STUB_ENTER      ? "\tmov %r15,%r8\n"
+                       : operation == STUB_MAP_CODE ? "\tmov %rdx,%r8\n"
+                                                    : "";
 
-    if (operation == STUB_ENTER)
-        text += "\tmov %r15,%rcx\n";
-    else if (operation != STUB_LEAVE)
-        text += load_address(STUB_NAME "_module", CX_REG);
+    text += "\tmov $" + std::to_string(operation) + ",%edx\n" +
+            load_address(STUB_NAME "_module", CX_REG);
     if (operation == STUB_UNLOAD)
         text += load_address(STUB_NAME, DI_REG);
     if (operation == STUB_LOAD || operation == STUB_INTERN)
         text += "\t.weak __environ\n\tmov __environ@GOTPCREL(%rip),%r8\n";
-    return text + "\tjmp " STUB_NAME "\n";
+    return text + "\tjmp " + stub_for(operation) + "\n";
 }
 
 // Extended asm that puts BASE, with the context at BITS if there is one, in register REG.

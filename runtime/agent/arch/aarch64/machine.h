@@ -2,6 +2,8 @@
 #ifndef TAGPROF_AGENT_AARCH64_MACHINE_H
 #define TAGPROF_AGENT_AARCH64_MACHINE_H
 
+#include <stdint.h>
+
 /* DWARF's order: x0 to x30, sp, pc.  */
 enum {
     MACHINE_FIRST_ARGUMENT = 0,
@@ -32,5 +34,21 @@ enum {
 
 /* libunwind calls the trampoline a signal frame, rather than the frame that was interrupted.  */
 #define MACHINE_MARKS_TRAMPOLINE 1
+
+/* A clock that runs at a steady rate, and that programs can read.  */
+static inline uint64_t machine_ticks(void)
+{
+    uint64_t ticks;
+
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+}
+
+/* The word of the calling thread's slab that is at ADDRESS in the fallback.  */
+static inline uint64_t machine_read_own(uintptr_t address)
+{
+    return *(const uint64_t *)(address +
+                               *(uintptr_t *)((char *)__builtin_thread_pointer() + BASE_IN_THREAD));
+}
 
 #endif

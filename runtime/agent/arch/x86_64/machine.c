@@ -48,6 +48,22 @@ __asm__(
     "    lea 136(%rsp), %rsp\n"
     "    ret\n"
 
+    /* A timer's detour steps over the red zone, pushes a word, and calls this.  */
+    ".globl machine_timer_hook\n"
+    ".hidden machine_timer_hook\n"
+    "machine_timer_hook:\n"
+    "    endbr64\n"
+    "    .irp name, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11\n"
+    "    push %\\name\n"
+    "    .endr\n"
+    "    mov 10*8(%rsp), %edi\n"
+    "    lea 11*8+128(%rsp), %rsi\n"
+    "    call time_site\n"
+    "    .irp name, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax\n"
+    "    pop %\\name\n"
+    "    .endr\n"
+    "    ret\n"
+
     ".globl machine_signal_return\n"
     ".hidden machine_signal_return\n"
     "machine_signal_return:\n"

@@ -2,6 +2,8 @@
 #ifndef TAGPROF_AGENT_X86_64_MACHINE_H
 #define TAGPROF_AGENT_X86_64_MACHINE_H
 
+#include <stdint.h>
+
 /* DWARF's order: rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15, rip.  */
 enum {
     MACHINE_SECOND_ARGUMENT = 4,
@@ -35,5 +37,24 @@ enum {
 enum {
     DETOUR_SIZE = 16
 };
+
+/* A clock that runs at a steady rate, and that programs can read.  */
+static inline uint64_t machine_ticks(void)
+{
+    uint32_t low;
+    uint32_t high;
+
+    __asm__ volatile("rdtsc" : "=a"(low), "=d"(high));
+    return (uint64_t)high << 32 | low;
+}
+
+/* The word of the calling thread's slab that is at ADDRESS in the fallback.  */
+static inline uint64_t machine_read_own(uintptr_t address)
+{
+    uint64_t word;
+
+    __asm__ volatile("mov %%gs:(%1), %0" : "=r"(word) : "r"(address));
+    return word;
+}
 
 #endif

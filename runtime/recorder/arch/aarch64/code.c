@@ -77,6 +77,35 @@ bool arch_make_site(struct binary *binary, const struct dictionary_site *site, u
     return is_in_reach(site->address, detour) && is_in_reach(last, target);
 }
 
+static void put(byte_array *annex, uint32_t instruction)
+{
+    put_fixed(annex, instruction, INSTRUCTION_SIZE);
+}
+
+bool arch_make_timer(struct binary *binary, const struct timer_step *steps, size_t count,
+                     uint64_t start, byte_array *annex, struct site_patch *patch)
+{
+    const uint64_t literal_reach = 1 << 20;
+    const uint8_t *bytes = binary_bytes(binary, steps->site, INSTRUCTION_SIZE);
+
+    patch->off = patch_of(steps->site, NO_OP);
+    patch->on = patch_of(steps->site, branch(BRANCH, steps->site, start + annex->count));
+    put(annex, 0xa9be7bf0); /* stp x16, x30, [sp, -32]! */
+    put(annex, 0xf9000bf1); /* str x17, [sp, 16] */
+    for (size_t i = 0; i < count; i++) {
+        put(annex, move_part(IP1, steps[i].word, 0));
+        put(annex, move_part(IP1, steps[i].word, 1));
+        /* ldr x16, from the annex's first word */
+        put(annex, 0x58000010 | ((uint32_t)-annex->count / INSTRUCTION_SIZE & 0x7ffff) << 5);
+        put(annex, 0xd63f0200); /* blr x16 */
+    }
+    put(annex, 0xf9400bf1); /* ldr x17, [sp, 16] */
+    put(annex, 0xa8c27bf0); /* ldp x16, x30, [sp], 32 */
+    put(annex, branch(BRANCH, start + annex->count, steps->site + INSTRUCTION_SIZE));
+    return bytes && instruction_at(bytes) == NO_OP && annex->count < literal_reach &&
+           is_in_reach(steps->site, start) && is_in_reach(steps->site, start + annex->count);
+}
+
 bool arch_read_loop_slot(const struct stack_copy *copy, const uint64_t *registers, uint32_t slot,
                          uint64_t *value)
 {

@@ -105,7 +105,8 @@ static bool put_trampoline(struct hooking *hooking, uint32_t number)
 {
     if (number == SYS_clone || number == SYS_clone3) {
         put_clone(hooking, number);
-    } else if (number == SYS_exit_group || number == SYS_execve || number == SYS_execveat) {
+    } else if (number == SYS_exit || number == SYS_exit_group || number == SYS_execve ||
+               number == SYS_execveat) {
         put_hook_call(hooking, number);
         put(hooking, SYSTEM_CALL);
         put_return(hooking);

@@ -88,6 +88,30 @@ bool arch_make_site(struct binary *binary, const struct dictionary_site *site, u
     return true;
 }
 
+bool arch_make_timer(struct binary *binary, const struct timer_step *steps, size_t count,
+                     uint64_t start, byte_array *annex, struct site_patch *patch)
+{
+    const uint64_t after = steps->site + JUMP_SIZE;
+
+    *patch = (struct site_patch){.off.address = steps->site};
+    if (!read_no_op(binary, SITE_JUMP, &patch->off))
+        return false;
+    patch->on = patch->off;
+    patch->on.content.bytes[0] = JUMP;
+    set_target(patch->on.content.bytes + JUMP_SIZE, after, start + annex->count);
+
+    for (size_t i = 0; i < count; i++) {
+        put_bytes(annex, "\x48\x8d\x64\x24\x80\x68", 6); /* lea -128(%rsp), %rsp; push $word */
+        put_fixed(annex, steps[i].word, 4);
+        put_bytes(annex, "\xff\x15", 2); /* call *hook(%rip) */
+        put_fixed(annex, -(annex->count + 4), 4);
+        put_bytes(annex, "\x48\x8d\xa4\x24\x88\x00\x00\x00", 8); /* lea 136(%rsp), %rsp */
+    }
+    array_push(annex, JUMP);
+    put_fixed(annex, after - (start + annex->count + 4), 4);
+    return true;
+}
+
 bool arch_increment_is_interruptible(void)
 {
     return false;

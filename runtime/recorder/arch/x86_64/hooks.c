@@ -40,8 +40,8 @@ static bool starts_task(uint32_t number)
 
 static bool needs_warning(uint32_t number)
 {
-    return number == SYS_exit_group || number == SYS_execve || number == SYS_execveat ||
-           number == SYS_arch_prctl;
+    return number == SYS_exit || number == SYS_exit_group || number == SYS_execve ||
+           number == SYS_execveat || number == SYS_arch_prctl;
 }
 
 struct hooking {
@@ -144,6 +144,12 @@ static bool only_moves_arguments(const uint8_t *at, const uint8_t *end)
     return true;
 }
 
+/* Whether the instruction before CALL copies to eax the register that MOVE loads.  */
+static bool passes_to_eax(const uint8_t *move, const uint8_t *call)
+{
+    return call[-2] == 0x89 && call[-1] == (0xc0 | (move[0] & 7) << 3);
+}
+
 /* Hooks the system call at offset CALL of a segment's CODE, if it is one of those wanted.  */
 static void examine_system_call(struct hooking *hooking, const uint8_t *code, uint64_t start,
                                 size_t call)
@@ -164,14 +170,18 @@ static void examine_system_call(struct hooking *hooking, const uint8_t *code, ui
         uint32_t number;
 
         memcpy(&number, move + 1, sizeof number);
-        if (is_adjacent ? !starts_task(number) && !needs_warning(number)
-                        : (move[0] & ~7) != MOVE_TO_EAX || number != SYS_exit_group)
+
+        const bool ends_thread = number == SYS_exit && passes_to_eax(move, code + call);
+        if (is_adjacent
+                ? !starts_task(number) && !needs_warning(number)
+                : (move[0] & ~7) != MOVE_TO_EAX || (number != SYS_exit_group && !ends_thread))
             continue;
         if (hooking->patches->count && array_last(hooking->patches)->address >= address)
             return;
 
         uint64_t function = function_with_instruction(hooking->mapping->module, address);
-        if (function && (is_adjacent || address - function < EXIT_REACH)) {
+        /* _exit ends its thread too, should ending the process fail.  */
+        if (function && (is_adjacent || ends_thread != (address - function < EXIT_REACH))) {
             hook(hooking, address, move, number, back);
             return;
         }

@@ -1,0 +1,148 @@
+#include "lib/format/rules.h"
+
+#include "lib/format/codec.h"
+#include "lib/format/names.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#define BLANKS " \t\r\n\v\f"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static const struct {
+    const char *keyword;
+    const char *usage;
+    size_t words;
+} syntaxes[RULE_KIND_COUNT] = {
+    [RULE_FUNCTION] = {"function", "function PATTERN LEVEL NAME", 4},
+    [RULE_FILE] = {"file", "file PATTERN LEVEL NAME", 4},
+    [RULE_SWITCH] = {"switch", "switch FUNCTION:VARIABLE LEVEL", 3},
+    [RULE_LINE] = {"line", "line PATTERN LEVEL", 3},
+};
+
+/* Moves *TEXT past one word, which is null if its closing quote is missing.  */
+static const char *take_word(struct rules *rules, const char **text)
+{
+    const bool is_quoted = **text == '"';
+    const char *at = *text + is_quoted;
+    byte_array word = {0};
+
+    for (; *at && !strchr(is_quoted ? "\"" : BLANKS, *at); at++) {
+        at += is_quoted && at[0] == '\\' && at[1] == '"';
+        array_push(&word, (uint8_t)*at);
+    }
+    put_string(&word, "");
+    *text = at + (is_quoted && *at);
+
+    const char *kept = is_quoted && !*at ? NULL : table_pool(&rules->strings, (char *)word.items);
+    array_free(&word);
+    return kept;
+}
+
+static bool split_words(struct rules *rules, const char *text, string_array *words,
+                        struct failure *failure)
+{
+    for (text += strspn(text, BLANKS); *text && *text != '#'; text += strspn(text, BLANKS)) {
+        const char *word = take_word(rules, &text);
+        if (!word || !*word)
+            return FAIL(failure, word ? "a word is empty" : "a closing quote is missing");
+        array_push(words, word);
+    }
+    return true;
+}
+
+static const char *keep(struct rules *rules, char *text)
+{
+    const char *kept = table_pool(&rules->strings, text);
+
+    free(text);
+    return kept;
+}
+
+/* A C++ function's name has colons of its own.  */
+static bool split_switch(struct rules *rules, struct rule *rule)
+{
+    const char *colon = strrchr(rule->pattern, ':');
+
+    if (!colon || colon == rule->pattern || colon[-1] == ':' || !colon[1])
+        return false;
+    rule->variable = colon + 1;
+    rule->pattern = keep(rules, memory_format("%.*s", (int)(colon - rule->pattern), rule->pattern));
+    return true;
+}
+
+static bool add_rule(struct rules *rules, const char *const *words, size_t count, const char *path,
+                     size_t line, struct failure *failure)
+{
+    struct rule rule = {0};
+
+    while (rule.kind < RULE_KIND_COUNT && strcmp(words[0], syntaxes[rule.kind].keyword) != 0)
+        rule.kind++;
+    if (rule.kind == RULE_KIND_COUNT)
+        return FAIL(failure, "'%s' is no kind of rule; there are: function, file, switch, line",
+                    words[0]);
+
+    const size_t wanted = syntaxes[rule.kind].words;
+    rule.pattern = count == wanted ? words[1] : NULL;
+    if (!rule.pattern || (rule.kind == RULE_SWITCH && !split_switch(rules, &rule)))
+        return FAIL(failure, "expected '%s'%s", syntaxes[rule.kind].usage,
+                    count > wanted ? "; put a name that has spaces in double quotes" : "");
+    rule.level = words[2];
+    if (strpbrk(rule.level, ",="))
+        return FAIL(failure, "the level '%s' has a ',' or '=', so no report could name it",
+                    rule.level);
+    rule.name = wanted > 3 ? words[3] : NULL;
+    /* Without its folder, which the parts of one build may spell in different ways.  */
+    rule.title =
+        keep(rules, memory_format("'%s %s' (%s:%zu)", words[0], words[1],
+                                  strrchr(path, '/') ? strrchr(path, '/') + 1 : path, line));
+    array_push(&rules->list, rule);
+    return true;
+}
+
+bool rules_read(struct rules *rules, const char *path, struct failure *failure)
+{
+    FILE *file = fopen(path, "re");
+    string_array words = {0};
+    char *text = NULL;
+    size_t room = 0;
+    size_t line = 0;
+    bool is_valid = true;
+
+    if (!file)
+        return FAIL(failure, "%s: %s", path, strerror(errno));
+    for (ssize_t size; is_valid && (size = getline(&text, &room, file)) > 0; words.count = 0) {
+        const size_t mark = strlen(BYTE_ORDER_MARK);
+        const bool is_marked = ++line == 1 && strncmp(text, BYTE_ORDER_MARK, mark) == 0;
+
+        is_valid = (strlen(text) == (size_t)size ||
+                    FAIL(failure, "this is not text in UTF-8; save it as such")) &&
+                   split_words(rules, text + (is_marked ? mark : 0), &words, failure) &&
+                   (!words.count || add_rule(rules, words.items, words.count, path, line, failure));
+    }
+    if (!is_valid)
+        failure_set(failure, "%s:%zu: %s", path, line, failure->message);
+    else if (ferror(file))
+        is_valid = FAIL(failure, "%s: %s", path, strerror(errno));
+    fclose(file);
+    free(text);
+    array_free(&words);
+    return is_valid;
+}
+
+void rules_free(struct rules *rules)
+{
+    array_free(&rules->list);
+    table_free(&rules->strings);
+}
+
+bool rule_covers(const struct rule *rule, const char *symbol, const char *file,
+                 const char *physical_file)
+{
+    if (rule->kind == RULE_FUNCTION)
+        return symbol && name_matches(rule->pattern, symbol);
+    return rule->kind == RULE_FILE &&
+           ((file && file_matches(rule->pattern, file)) ||
+            (physical_file && file_matches(rule->pattern, physical_file)));
+}

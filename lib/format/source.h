@@ -1,0 +1,22 @@
+/* Reading the source files that dictionaries name.  */
+#ifndef TAGPROF_FORMAT_SOURCE_H
+#define TAGPROF_FORMAT_SOURCE_H
+
+#include "lib/base/array.h"
+
+#include <stdbool.h>
+#include <sys/stat.h>
+
+enum {
+    LARGEST_SOURCE = 7 << 20
+};
+
+/* Where to look for PATH, to be freed.  The first of MAPS, which are "OLD=NEW", whose OLD is PATH
+   or one of its folders replaces that; an empty OLD takes any relative path.  Otherwise a relative
+   path is taken from DIRECTORY, if that is not null.  */
+char *source_place(const char *path, const string_array *maps, const char *directory);
+
+/* Replaces TEXT, and fills STATUS.  False unless PLACE is a regular file within the limit.  */
+bool source_read(const char *place, byte_array *text, struct stat *status);
+
+#endif

@@ -1,0 +1,41 @@
+/* A profile's sets of tags.  NO_INDEX is the empty one.
+
+   Code with several parents at one level has a set with "shares": other sets, each with one of
+   those parents, which take equal parts of its cost.  */
+#ifndef TAGPROF_PROFILE_TAGS_H
+#define TAGPROF_PROFILE_TAGS_H
+
+#include "lib/profile/profile.h"
+
+/* The level of a set's members whose names are its shares.  They come last.  */
+#define SHARE_LEVEL NO_INDEX
+
+typedef ARRAY(struct profile_tag) tag_array;
+
+/* Makes the levels of TAGS known, and parameters of what their names carry.  */
+uint32_t profile_tag_set(struct profile *profile, const struct profile_tag *tags, size_t count);
+
+/* A set of one parameter.  */
+uint32_t profile_parameter_set(struct profile *profile, uint32_t owner, const char *key,
+                               const char *value);
+
+/* The set TAGS, with those of OTHERS that are at other levels.  */
+uint32_t profile_join_tags(struct profile *profile, uint32_t tags, uint32_t others);
+
+uint32_t profile_with_shares(struct profile *profile, uint32_t tags, const index_array *shares);
+uint32_t profile_without_shares(struct profile *profile, uint32_t tags);
+
+/* These belong to the profile.  */
+tag_array profile_members(const struct profile *profile, uint32_t tags);
+tag_array profile_shares(const struct profile *profile, uint32_t tags);
+
+/* The name that the set has at LEVEL, or the value that it has for that parameter.  */
+uint32_t profile_tag_at(const struct profile *profile, uint32_t tags, uint32_t level);
+
+/* Null if NAME is no parameter's.  */
+const struct parameter *profile_parameter(const struct profile *profile, uint32_t name);
+
+/* The name of OWNER's parameter KEY, or NO_INDEX.  */
+uint32_t profile_parameter_of(const struct profile *profile, uint32_t owner, const char *key);
+
+#endif

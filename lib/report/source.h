@@ -1,0 +1,19 @@
+/* The text of source lines, for reports.  */
+#ifndef TAGPROF_REPORT_SOURCE_H
+#define TAGPROF_REPORT_SOURCE_H
+
+#include "lib/profile/query.h"
+
+struct source_shelf {
+    const struct profile *profile;
+    string_array maps;   /* See source_place.  */
+    struct table files;  /* Those that the profile's code names; no other is read.  */
+    const char *changed; /* One that was passed over, since it is newer than the recording.  */
+};
+
+/* The text of ROW's line, or else of the line that its last key's tag is at or is named after;
+   without its indentation, and to be freed.  Null if there is none to be found.  */
+char *source_of_row(struct source_shelf *shelf, const struct answer *answer, const struct row *row);
+void source_shelf_free(struct source_shelf *shelf);
+
+#endif
