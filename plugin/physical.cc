@@ -35,11 +35,14 @@ bool is_predefinitions(const line_map_ordinary *map)
     return LINEMAP_FILE(map)[0] == '<' && strcmp(LINEMAP_FILE(map), "<stdin>") != 0;
 }
 
-// The map before MAP had reached the line after the directive.
+// The map before MAP had reached the line after the directive.  MAP starts at that line's first
+// location after `# 1`, and at its second after `#line 1`, if it has a second.
 stretch follow_directive(cpp_reader *reader, const line_map_ordinary *map, const stretch &before)
 {
+    const line_map_ordinary *last = map - 1;
+    const bool has_columns = last->m_column_and_range_bits > last->m_range_bits;
     const int next_line =
-        int(SOURCE_LINE(map - 1, MAP_START_LOCATION(map) - 1)) + before.shift.lines;
+        int(SOURCE_LINE(last, MAP_START_LOCATION(map) - !has_columns)) + before.shift.lines;
     const char *path = cpp_get_path(cpp_get_file(cpp_get_buffer(reader)));
     const physical_shift shift = {*path ? path : "<stdin>", next_line - int(LINEMAP_LINE(map))};
 

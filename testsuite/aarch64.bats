@@ -88,3 +88,13 @@ setup() {
     build program callee-saved.cc -O2 caller.o
     equals "$("$EMULATOR" ./program)" "1234 1234 1234 "
 }
+
+@test "AArch64: entries to tags are timed" {
+    local flags
+    for flags in -O0 "-O2 -mbranch-protection=standard"; do
+        # shellcheck disable=SC2086 # Several flags.
+        build entries entries.c -pthread $flags
+        record --no-counters --no-samples --latency r -- ./entries
+        has_entries_as_named
+    done
+}

@@ -2,6 +2,10 @@ BATS_TESTS = \
 	testsuite/programs.bats \
 	testsuite/counts.bats \
 	testsuite/tags.bats \
+	testsuite/rules.bats \
+	testsuite/generated.bats \
+	testsuite/latency.bats \
+	testsuite/servers.bats \
 	testsuite/record.bats \
 	testsuite/events.bats \
 	testsuite/switching.bats \

@@ -9,6 +9,7 @@ build plain         gcc   plain
 build tagprof       gcc   plain -fplugin=@plugin
 build tagprof-lean  gcc   plain -fplugin=@plugin -fplugin-arg-tagprof-sites=lean
 build tags-only     gcc   plain -fplugin=@plugin -fplugin-arg-tagprof-counters=none
+build untimed-tags  gcc   plain -fplugin=@plugin -fplugin-arg-tagprof-counters=none -fplugin-arg-tagprof-timers=none
 build gcov-single   gcc   plain -fprofile-arcs -fprofile-update=single
 build gcov-atomic   gcc   plain -fprofile-arcs -fprofile-update=atomic
 build clang         clang clang
@@ -29,6 +30,7 @@ variant tagprof-sampled tagprof       plain       full  '*' @tagprof record -o @
 variant lean-off        tagprof-lean  plain       full  '*'
 variant lean-on         tagprof-lean  plain       full  '*' @tagprof record --no-samples -o @output --
 variant tags-only       tags-only     plain       full  query-engine
+variant untimed-tags    untimed-tags  plain       full  query-engine
 variant gcov-single     gcov-single   plain       full  '*'
 variant gcov-atomic     gcov-atomic   plain-short short '*'
 variant clang-profile   clang-profile clang       full  '*'

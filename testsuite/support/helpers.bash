@@ -97,11 +97,11 @@ calls_of() {
     report '.rows[0].count' --by symbol --where "symbol=$1" "${@:2}"
 }
 
-# faults_by KEYS: prints "VALUE/VALUE=FAULTS" for the faults that faults.h made, sorted.
+# faults_by KEYS [OPTION]...: prints "VALUE/VALUE=FAULTS" for the faults that faults.h made, sorted.
 faults_by() {
     report '[.rows[] | select(.self.samples > 0)
             | "\(.key | map(. // "-") | join("/"))=\(.self.samples)"] | sort | join(" ")' \
-        --by "$1" --where function=touch_page
+        --by "$1" --where function=touch_page "${@:2}"
 }
 
 # equals ACTUAL EXPECTED
@@ -150,4 +150,10 @@ csmith_matches_callgrind() {
     build_plain plain random.c -w -I/usr/include/csmith -O1 || return
     timeout 1 ./plain >expected || return 77
     matches_callgrind ./random && cmp expected random.compare/recorded.out
+}
+
+# After entries.c was recorded with --latency r.
+has_entries_as_named() {
+    equals "$(report '[.rows[] | select(.key.r)] | [length, (.[] | "\(.key.r): \(.count)"
+        | select(test(" (\\d+): \\1$") | not))] | join(", ")' --by r) $(report '.notices | join(" ")')" "14 "
 }
