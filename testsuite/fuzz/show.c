@@ -17,6 +17,8 @@ static const char *const commands[] = {
     "report --format json --by function,line,module % %",
     "report --format csv --by phase,host,rank,symbol %",
     "report --format csv --by operator --where function=main %",
+    "report --by task,operator,task.id,physical-line %",
+    "report --format json --by request,thread %",
     "inspect %",
     "inspect --ranges %",
     "inspect % m*",
