@@ -162,7 +162,7 @@ tag_array profile_shares(const struct profile *profile, uint32_t tags)
     const tag_array members = profile_members(profile, tags);
     size_t first = members.count;
 
-    while (first && members.items[first - 1].level == SHARE_LEVEL)
+    while (members.items && first && members.items[first - 1].level == SHARE_LEVEL)
         first--;
     return first < members.count ? (tag_array){members.items + first, members.count - first, 0}
                                  : (tag_array){0};

@@ -115,7 +115,7 @@ void generated_write_symbols(struct module_cache *cache, struct module *module)
             "perf-%d.map gives some addresses several names, and has no times, so the last "
             "gets all their samples; tagprof_map_code tells them apart",
             (int)module->pid);
-    for (uint32_t i = 0; i < table_count(&module->unnamed); i++) {
+    for (uint32_t i = 0; table_count(&names) && i < table_count(&module->unnamed); i++) {
         const uint64_t address = *(const uint64_t *)table_key(&module->unnamed, i);
         const uint32_t name = regions_find(&regions, address);
         if (name)

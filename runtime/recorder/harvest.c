@@ -59,9 +59,10 @@ void skip_slab(struct counting *counting, uint32_t slab)
     history->frozen = (number_array){0};
     freeze_slab(counting, slab);
     array_extend(collected, history->frozen.count - collected->count);
-    for (size_t i = 0; i < collected->count; i++)
-        collected->items[i] +=
-            history->frozen.items[i] - (i < before.count ? before.items[i] : collected->items[i]);
+    ARRAY_EACH (now, &history->frozen) {
+        const size_t i = (size_t)(now - history->frozen.items);
+        collected->items[i] += *now - (i < before.count ? before.items[i] : collected->items[i]);
+    }
     array_free(&before);
 }
 
