@@ -1,11 +1,12 @@
 # One Makefile for the whole tree; each folder's part is in its local.mk.
 
 WARNINGS = -Wall -Wextra $(WERROR)
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/runtime/agent/arch/$(ARCH)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I. -I$(srcdir)/runtime/agent/arch/$(ARCH)
 AM_CFLAGS = -std=gnu17 $(WARNINGS)
 
 noinst_LIBRARIES =
 EXTRA_DIST = LICENSE README.md tagprof.pc.in .clang-format .clang-tidy \
+	.npmrc biome.json package.json package-lock.json tsconfig.json \
 	debian/changelog debian/control debian/copyright debian/rules debian/source debian/triggers \
 	scripts/check scripts/cross-build scripts/demo scripts/lint scripts/setup.sh
 CLEANFILES = tagprof.pc

@@ -86,7 +86,14 @@ TAGPROF_LIBRARY([UNWIND], [libunwind], [libunwind.h], [unw_init_remote], [-lunwi
   [libunwind-dev])
 AS_IF([test "$ARCH" = x86_64],
   [TAGPROF_LIBRARY([ZYDIS], [Zydis 4], [Zydis/Zydis.h], [ZydisDecoderDecodeInstruction], [-lZydis],
-    [libzydis-dev])])
+    [libzydis-dev])],
+  [TAGPROF_LIBRARY([CAPSTONE], [Capstone], [capstone/capstone.h], [cs_open], [-lcapstone],
+    [libcapstone-dev])])
+TAGPROF_LIBRARY([ZLIB], [zlib], [zlib.h], [gzdopen], [-lz], [zlib1g-dev])
+TAGPROF_LIBRARY([PROTOBUF], [protobuf-c], [protobuf-c/protobuf-c.h], [protobuf_c_version],
+  [-lprotobuf-c], [libprotobuf-c-dev])
+AC_CHECK_PROG([PROTOC_C], [protoc-c], [protoc-c])
+AS_IF([test -z "$PROTOC_C"], [TAGPROF_MISSING([protoc-c], [protobuf-c-compiler])])
 TAGPROF_LIBRARY([JANSSON], [Jansson], [jansson.h], [json_dumpf], [-ljansson], [libjansson-dev])
 TAGPROF_LIBRARY([IBERTY], [libiberty], [libiberty/demangle.h], [cplus_demangle_v3], [-liberty],
   [libiberty-dev])
@@ -112,6 +119,7 @@ AC_CONFIG_LINKS([include/tagprof.h:include/tagprof.h])
 
 dnl Every back end has these files.
 AC_CONFIG_LINKS([plugin/arch/arch.cc:plugin/arch/$PLUGIN_ARCH/arch.cc])
+AC_CONFIG_LINKS([lib/format/arch/instruction.c:lib/format/arch/$ARCH/instruction.c])
 m4_foreach_w([part], [code errand hooks registers],
   [AC_CONFIG_LINKS([runtime/recorder/arch/]part[.c:runtime/recorder/arch/$ARCH/]part[.c])])
 AC_CONFIG_FILES([Makefile])

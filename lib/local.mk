@@ -23,6 +23,7 @@ lib_libcore_a_SOURCES = \
 	lib/format/dictionary-write.c \
 	lib/format/dictionary.c \
 	lib/format/dictionary.h \
+	lib/format/instruction.h \
 	lib/format/names.c \
 	lib/format/names.h \
 	lib/format/recording.c \
@@ -33,12 +34,15 @@ lib_libcore_a_SOURCES = \
 	lib/format/source.c \
 	lib/format/source.h \
 	lib/format/stub.h
-EXTRA_DIST += lib/format/arch
+nodist_lib_libcore_a_SOURCES = lib/format/arch/instruction.c
+EXTRA_DIST += $(wildcard $(srcdir)/lib/format/arch/*/*)
 
 noinst_LIBRARIES += lib/libprofile.a
 lib_libprofile_a_SOURCES = \
 	lib/profile/key.c \
 	lib/profile/key.h \
+	lib/profile/listing.c \
+	lib/profile/listing.h \
 	lib/profile/notes.c \
 	lib/profile/notes.h \
 	lib/profile/profile.c \
@@ -50,16 +54,33 @@ lib_libprofile_a_SOURCES = \
 	lib/profile/recording.c \
 	lib/profile/rules.c \
 	lib/profile/rules.h \
+	lib/profile/select.c \
+	lib/profile/select.h \
 	lib/profile/tags.c \
 	lib/profile/tags.h \
+	lib/report/annotate.c \
+	lib/report/annotate.h \
+	lib/report/callgrind.c \
 	lib/report/csv.c \
 	lib/report/dictionary.c \
 	lib/report/dictionary.h \
+	lib/report/diff.c \
+	lib/report/diff.h \
 	lib/report/escape.c \
 	lib/report/escape.h \
+	lib/report/folded.c \
 	lib/report/grid.c \
 	lib/report/grid.h \
+	lib/report/html-code.c \
+	lib/report/html-costs.c \
+	lib/report/html-dimensions.c \
+	lib/report/html-page.S \
+	lib/report/html.c \
+	lib/report/html.h \
 	lib/report/json.c \
+	lib/report/json.h \
+	lib/report/lcov.c \
+	lib/report/pprof.c \
 	lib/report/rates.c \
 	lib/report/report.c \
 	lib/report/report.h \
@@ -69,4 +90,17 @@ lib_libprofile_a_SOURCES = \
 	lib/report/text-keys.c \
 	lib/report/text-latency.c \
 	lib/report/text.h \
+	lib/report/timeline.c \
+	lib/report/trace.c \
 	lib/report/text.c
+nodist_lib_libprofile_a_SOURCES = lib/report/pprof.pb-c.c
+lib_libprofile_a_CCASFLAGS = -Wa,-I$(srcdir)/lib/report/page
+EXTRA_DIST += lib/report/pprof.proto $(PAGE_FILES)
+CLEANFILES += lib/report/pprof.pb-c.c lib/report/pprof.pb-c.h
+
+PAGE_FILES = $(wildcard $(srcdir)/lib/report/page/*)
+lib/report/libprofile_a-html-page.$(OBJEXT): $(PAGE_FILES)
+
+lib/report/pprof.$(OBJEXT): lib/report/pprof.pb-c.c
+lib/report/pprof.pb-c.c: lib/report/pprof.proto
+	$(AM_V_GEN)$(PROTOC_C) -I$(srcdir) --c_out=. lib/report/pprof.proto

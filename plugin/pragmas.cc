@@ -105,29 +105,41 @@ public:
                (m_type == CPP_EOF || complain("the end of the line"));
     }
 
-    // LEVEL, "NAME", and any KEY=VALUE.  With a NEXT, another tag follows.
-    bool tags(tag &marked, tag *next = nullptr)
+    // "NAME", and any KEY=VALUE.  This takes the comma before anything else that follows, and a
+    // WORD.
+    bool name_and_parameters(std::string &whole, std::string *word = nullptr)
     {
-        if ((marked.level.empty() && !level(marked.level)) || !expect(CPP_COMMA, "','") ||
-            !name(marked.name))
+        if (!name(whole))
             return false;
         for (std::string key; accept(CPP_COMMA);) {
+            if (word && m_type == CPP_STRING)
+                break;
             if (!level(key))
                 return false;
-            if (next && m_type != CPP_EQ) {
-                next->level = key;
-                return tags(*next);
-            }
-            marked.name += PARAMETER_MARK + key + "=";
-            if (!expect(CPP_EQ, "KEY=VALUE") || !value(marked.name))
+            if (word && m_type != CPP_EQ)
+                return *word = key, true;
+            whole += PARAMETER_MARK + key + "=";
+            if (!expect(CPP_EQ, "KEY=VALUE") || !value(whole))
                 return false;
         }
-        return !next || complain("the parent's level and name");
+        return true;
     }
 
-    bool tag_arguments(tag &marked, tag *next = nullptr)
+    bool first_tag(tag &marked, std::string *word = nullptr)
     {
-        return expect(CPP_OPEN_PAREN, "'('") && tags(marked, next) && finish();
+        return expect(CPP_OPEN_PAREN, "'('") && level(marked.level) && expect(CPP_COMMA, "','") &&
+               name_and_parameters(marked.name, word);
+    }
+
+    bool tag_arguments(tag &marked)
+    {
+        return first_tag(marked) && finish();
+    }
+
+    bool complain(const char *what) const
+    {
+        error_at(m_pragma, "expected %s in %<#pragma tagprof %s%>", what, m_usage);
+        return false;
     }
 
 private:
@@ -149,12 +161,6 @@ private:
     void advance()
     {
         m_type = pragma_lex(&m_value, nullptr);
-    }
-
-    bool complain(const char *what) const
-    {
-        error_at(m_pragma, "expected %s in %<#pragma tagprof %s%>", what, m_usage);
-        return false;
     }
 
     const location_t m_pragma = input_location;
@@ -230,11 +236,26 @@ void parse_link(cpp_reader *)
     tag child;
     tag parent;
 
-    if (!parser.tag_arguments(child, &parent))
+    if (!parser.first_tag(child, &parent.level) ||
+        (parent.level.empty() && !parser.complain("the parent's level and name")) ||
+        !parser.expect(CPP_COMMA, "','") || !parser.name_and_parameters(parent.name) ||
+        !parser.finish())
         return;
     if (child.level == parent.level)
         error_at(parser.location(), "a tag cannot be linked to another of its own level");
     add_note(NOTE_LINK, {child.level, child.name, parent.level, parent.name});
+}
+
+void parse_flow(cpp_reader *)
+{
+    pragma_parser parser("flow(LEVEL, \"FROM\", \"TO\")");
+    std::string word;
+    std::string to;
+    tag from;
+
+    if (parser.first_tag(from, &word) && (word.empty() || parser.complain("a string")) &&
+        parser.name_and_parameters(to) && parser.finish())
+        add_note(NOTE_FLOW, {from.level, from.name, to});
 }
 
 void resolve_pending_tags(void *data, void *)
@@ -286,7 +307,7 @@ void on_unknown_pragma(cpp_reader *reader, location_t location)
     if (space->type == CPP_NAME &&
         id_equal(HT_IDENT_TO_GCC_IDENT(HT_NODE(space->val.node.node)), "tagprof"))
         error_at(location, "unknown pragma; %<#pragma tagprof%> is followed by %<levels%>, "
-                           "%<begin%>, %<end%>, %<tag%> or %<link%>");
+                           "%<begin%>, %<end%>, %<tag%>, %<link%> or %<flow%>");
     else if (on_other_pragma)
         on_other_pragma(reader, location);
 }
@@ -320,6 +341,7 @@ void start_preprocessor(void *, void *)
     c_register_pragma_with_expansion("tagprof", "end", parse_end);
     c_register_pragma_with_expansion("tagprof", "tag", parse_tag);
     c_register_pragma_with_expansion("tagprof", "link", parse_link);
+    c_register_pragma_with_expansion("tagprof", "flow", parse_flow);
 }
 
 } // namespace

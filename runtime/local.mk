@@ -62,6 +62,8 @@ noinst_LIBRARIES += runtime/librecorder.a
 runtime_librecorder_a_CCASFLAGS = -DIMAGES=agent
 runtime_librecorder_a_SOURCES = \
 	runtime/bare/embed.S \
+	runtime/recorder/access.c \
+	runtime/recorder/access.h \
 	runtime/recorder/attach.c \
 	runtime/recorder/attach.h \
 	runtime/recorder/attribute.c \

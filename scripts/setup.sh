@@ -24,8 +24,9 @@ install_packages() {
 
 install_build_packages() {
     install_packages gcc g++ make autoconf automake libgmp-dev libdw-dev libiberty-dev \
-        libjansson-dev libpfm4-dev libunwind-dev libxxhash-dev libzstd-dev "$@"
-    [[ $(uname -m) != x86_64 ]] || install_packages libzydis-dev
+        libjansson-dev libpfm4-dev libunwind-dev libxxhash-dev libzstd-dev zlib1g-dev \
+        libprotobuf-c-dev protobuf-c-compiler \
+        "$([[ $(uname -m) == x86_64 ]] && echo libzydis-dev || echo libcapstone-dev)" "$@"
     install_packages "gcc-$(gcc -dumpversion | cut -d. -f1)-plugin-dev"
 }
 

@@ -14,6 +14,9 @@ BATS_TESTS = \
 	testsuite/hazards.bats \
 	testsuite/builds.bats \
 	testsuite/report.bats \
+	testsuite/views.bats \
+	testsuite/exports.bats \
+	testsuite/page.bats \
 	testsuite/released.bats \
 	testsuite/aarch64.bats \
 	testsuite/install.bats \
@@ -55,7 +58,7 @@ check-long: all
 clean-local:
 	rm -rf bench fuzz long
 
-EXTRA_DIST += $(BATS_TESTS) testsuite/inputs testsuite/long testsuite/programs testsuite/released testsuite/support \
-	testsuite/unit/unit.h
+EXTRA_DIST += $(BATS_TESTS) testsuite/inputs testsuite/long testsuite/page testsuite/programs \
+	testsuite/released testsuite/support testsuite/unit/unit.h
 
 include testsuite/fuzz/local.mk

@@ -1,8 +1,11 @@
 LIBRARY_LIBS = lib/libprofile.a runtime/librecorder.a lib/libcore.a $(DW_LIBS) $(IBERTY_LIBS) \
-	$(JANSSON_LIBS) $(PFM_LIBS) $(UNWIND_LIBS) $(XXHASH_LIBS) $(ZSTD_LIBS) $(ZYDIS_LIBS)
+	$(JANSSON_LIBS) $(PFM_LIBS) $(UNWIND_LIBS) $(XXHASH_LIBS) $(ZSTD_LIBS) $(ZYDIS_LIBS) \
+	$(CAPSTONE_LIBS) $(PROTOBUF_LIBS) $(ZLIB_LIBS) -lm
 
 bin_PROGRAMS = tagprof
 tagprof_SOURCES = \
+	tools/annotate.c \
+	tools/diff.c \
 	tools/doctor.c \
 	tools/inspect.c \
 	tools/main.c \
@@ -10,7 +13,9 @@ tagprof_SOURCES = \
 	tools/record.c \
 	tools/report.c \
 	tools/top.c \
-	tools/tools.h
+	tools/tools.h \
+	tools/viewing.c \
+	tools/viewing.h
 tagprof_CPPFLAGS = $(AM_CPPFLAGS) \
 	-DPLUGIN_FROM_BINDIR="\"$$(realpath -ms --relative-to='$(bindir)' '$(pkglibdir)')\""
 tagprof_LDADD = $(LIBRARY_LIBS)

@@ -11,8 +11,9 @@ static const struct command {
     const char *name;
     int (*run)(int count, char **arguments);
 } commands[] = {
-    {"record", record_main},   {"report", report_main}, {"top", top_main},
-    {"inspect", inspect_main}, {"doctor", doctor_main},
+    {"record", record_main}, {"report", report_main}, {"annotate", annotate_main},
+    {"diff", diff_main},     {"top", top_main},       {"inspect", inspect_main},
+    {"doctor", doctor_main},
 };
 
 static const struct syntax syntax = {
@@ -32,6 +33,8 @@ static const struct syntax syntax = {
     "Commands, each with its own --help:\n"
     "  record    record where the time goes in a command, or in a running process\n"
     "  report    show a recording by tag, function, line or other keys\n"
+    "  annotate  show a function's or a tag's source, or its assembly, with their numbers\n"
+    "  diff      compare two recordings, and fail if instructions grew\n"
     "  top       watch a running process: its time and its calls per second\n"
     "  inspect   show a binary's dictionary, spanning trees and counters\n"
     "  doctor    check what works on this machine, and say how to cure what does not\n"

@@ -26,6 +26,7 @@ static const struct syntax syntax = {
                             {"paused", no_argument, NULL, 'P'},
                             {"only", required_argument, NULL, 'O'},
                             {"except", required_argument, NULL, 'X'},
+                            {"memory", no_argument, NULL, 'm'},
                             {"latency", required_argument, NULL, 'L'},
                             {"embed-source", required_argument, NULL, 'E'},
                             {"source-map", required_argument, NULL, 'M'},
@@ -48,6 +49,7 @@ static const struct syntax syntax = {
     "      --paused         wait for the program to call tagprof_start\n"
     "      --only PATTERN   count only the functions with this name, file or tag\n"
     "      --except PATTERN count all but those; both may be repeated\n"
+    "      --memory         keep the data address of each sample that has one\n"
     "      --latency LEVEL  time each entry to this level's tags, waiting included\n"
     "      --embed-source GLOB  keep these source files in the recording; may be repeated\n"
     "      --source-map OLD=NEW look for those that were in OLD in NEW\n"
@@ -102,6 +104,7 @@ static struct record_options parse(int count, char **arguments)
             options.duration = seconds_argument(&syntax, "--duration");
         options.is_for_caller |= option == 'c';
         options.is_paused |= option == 'P';
+        options.with_addresses |= option == 'm';
         options.with_stacks |= option == 'g';
         options.with_counters &= option != 'C';
         options.with_samples &= option != 'S';
@@ -114,8 +117,10 @@ static struct record_options parse(int count, char **arguments)
         usage_error(syntax.command, "--duration goes with -p; a command is recorded to its end");
     if (!*options.output)
         usage_error(syntax.command, "-o needs a file name");
-    if (!options.with_samples && (options.events.count || options.with_stacks))
-        usage_error(syntax.command, "-e and -g are about samples, and --no-samples takes none");
+    if (!options.with_samples &&
+        (options.events.count || options.with_stacks || options.with_addresses))
+        usage_error(syntax.command,
+                    "-e, -g and --memory are about samples, and --no-samples takes none");
     if (!options.with_counters && (options.only.count || options.except.count))
         usage_error(syntax.command,
                     "--only and --except choose counters, and --no-counters has none");

@@ -1,49 +1,34 @@
-#include "tools/tools.h"
+#include "tools/viewing.h"
 
-#include "lib/format/recording.h"
-#include "lib/profile/rules.h"
-#include "lib/report/report.h"
-
-#include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 static const struct syntax syntax = {
     "report",
     ":o:h",
     (const struct option[]){{"by", required_argument, NULL, 'b'},
-                            {"where", required_argument, NULL, 'w'},
                             {"format", required_argument, NULL, 'f'},
-                            {"limit", required_argument, NULL, 'l'},
-                            {"tags", required_argument, NULL, 't'},
-                            {"source-map", required_argument, NULL, 'm'},
-                            {"output", required_argument, NULL, 'o'},
-                            {"help", no_argument, NULL, 'h'},
+                            {"callers", required_argument, NULL, 'c'},
+                            {"callees", required_argument, NULL, 'e'},
+                            VIEWING_OPTIONS,
                             {0}},
     "Usage: tagprof report [OPTION]... [RECORDING]...\n"
     "Show where the time went (default: in " DEFAULT_RECORDING "). Several recordings are summed.\n"
     "\n"
-    "      --by KEY[,KEY]...   one row for each combination of these keys\n"
-    "      --where KEY=VALUE   only what has this value, or with KEY= none; may be repeated\n"
-    "      --format FORMAT     text (default), json or csv\n"
-    "      --limit N           at most N rows in each table of text\n"
-    "      --tags FILE         also tag by the function and file rules in FILE\n"
-    "      --source-map OLD=NEW  look for the sources that were in OLD in NEW\n"
-    "  -o, --output FILE       write FILE instead of standard output\n"
-    "  -h, --help              print this\n"
-    "\n"
+    "      --by KEY[,KEY]...     one row for each combination of these keys\n"
+    "      --callers FUNCTION    one row for each function that calls it\n"
+    "      --callees FUNCTION    one row for each function that it calls\n"
+    "      --format FORMAT       text (default), html, timeline, json or csv; or for other\n"
+    "                            tools, folded, pprof, callgrind, lcov or trace\n" VIEWING_HELP "\n"
     "A KEY is a level's name (level:NAME where it clashes), a parameter's, symbol, function,\n"
-    "line, physical-line, block, path, module, thread, process, rank, host, cpu or phase.\n",
+    "line, physical-line, block, caller, path, module, thread, process, rank, host, cpu or "
+    "phase.\n",
 };
 
 struct request {
-    ARRAY(char *) keys;
-    ARRAY(char *) conditions;
+    struct view_options options;
     const struct report_format *format;
-    const char *output;
-    const char *rules;
-    string_array source_maps;
-    size_t limit;
+    const char *relative; /* The function whose callers or callees are wanted.  */
+    bool wants_callers;
 };
 
 static struct request parse(int count, char **arguments)
@@ -53,121 +38,71 @@ static struct request parse(int count, char **arguments)
     struct failure failure;
 
     for (int option; (option = next_option(count, arguments, &syntax)) != -1;) {
-        if (option == 'w')
-            array_push(&request.conditions, pair_argument(&syntax, "--where", "KEY=VALUE"));
-        if (option == 'm')
-            array_push(&request.source_maps, pair_argument(&syntax, "--source-map", "OLD=NEW"));
-        if (option == 't' && request.rules)
-            usage_error(syntax.command, "--tags takes one file of rules");
-        if (option == 't')
-            request.rules = optarg;
-        for (char *rest = option == 'b' ? optarg : NULL; rest;)
-            array_push(&request.keys, strsep(&rest, ","));
+        take_view_option(&request.options, &syntax, option);
         if (option == 'f')
             format = optarg;
-        if (option == 'l')
-            request.limit = positive_argument(&syntax, "--limit", UINT32_MAX);
-        if (option == 'o')
-            request.output = optarg;
+        if ((option == 'c' || option == 'e') && request.relative)
+            usage_error(syntax.command, "give one --callers or --callees");
+        if (option == 'c' || option == 'e') {
+            request.relative = optarg;
+            request.wants_callers = option == 'c';
+            array_push(&request.options.keys, option == 'c' ? "caller" : "function");
+        }
     }
     request.format = report_format_named(format, &failure);
     if (!request.format)
         usage_error(syntax.command, "%s", failure.message);
+
+    const enum format_traits traits = request.format->traits;
+    if (request.options.keys.count && !(traits & FORMAT_TAKES_KEYS))
+        usage_error(syntax.command,
+                    "the format %s has no rows to choose keys for; --where does apply", format);
+    if ((traits & FORMAT_IS_BINARY) && !request.options.output && isatty(STDOUT_FILENO))
+        usage_error(syntax.command, "the format %s is not text; name a file with -o", format);
+    request.options.loading.keeps_moments = traits & FORMAT_NEEDS_MOMENTS;
+    request.options.loading.keeps_code = traits & FORMAT_NEEDS_CODE;
     return request;
 }
 
-/* Loads what can be loaded, and returns whether that was everything.  */
-static bool load_inputs(struct profile *profile, int count, char **paths)
+static bool select_relatives(struct report *report, const struct request *request)
 {
-    struct failure failure;
-    bool whole = true;
-
-    if (count == 0 && access(DEFAULT_RECORDING, F_OK) != 0) {
-        complain("there is no " DEFAULT_RECORDING
-                 " here; run 'tagprof record -- COMMAND' first, or "
-                 "name a recording");
-        return false;
-    }
-    for (int i = 0; i == 0 || i < count; i++) {
-        if (!profile_load_recording(profile, count ? paths[i] : DEFAULT_RECORDING, &failure)) {
-            complain("%s", failure.message);
-            whole = false;
-        }
-    }
-    if (!whole && profile->counts == COUNTS_EXACT) {
-        profile->counts = COUNTS_APPROXIMATE;
-        profile_add_notice(profile, "an input could not be read, and is missing from the sums");
-    }
-    return whole;
+    if (report->profile->lacks_stacks)
+        profile_add_notice(report->profile,
+                           "without call stacks, only inlined calls are known; record with -g");
+    if (conditions_add_matches(&report->conditions, report->profile,
+                               request->wants_callers ? KEY_FUNCTION : KEY_CALLER,
+                               request->relative))
+        return true;
+    complain("no function is called '%s'; --by function lists them", request->relative);
+    return false;
 }
 
-/* Levels are keys too, so names can be checked only against the profile.  */
-static bool resolve_keys(const struct request *request, struct report *report,
-                         struct failure *failure)
+/* Returns the exit status.  */
+static int write_report(struct view *view, const struct request *request)
 {
-    ARRAY_EACH (name, &request->keys)
-        if (!key_parse(report->profile, *name, array_extend(&report->keys, 1), failure))
-            return false;
-    ARRAY_EACH (text, &request->conditions) {
-        struct condition *condition = array_extend(&report->conditions, 1);
-        char *value = *text;
-        if (!key_parse(report->profile, strsep(&value, "="), &condition->key, failure))
-            return false;
-        condition->value = value && *value ? value : NULL;
-    }
-    return true;
-}
+    const struct report_format *format = request->format;
 
-static bool write_report(const struct request *request, struct report *report)
-{
-    if (request->output && recording_is_at(request->output)) {
-        complain("%s is a recording, and -o would overwrite it", request->output);
-        return false;
-    }
-    report->out = request->output ? fopen(request->output, "we") : stdout;
-    if (!report->out) {
-        complain("cannot create %s: %s", request->output, strerror(errno));
-        return false;
-    }
-    report->with_colour = wants_colour(report->out);
-    request->format->write(report);
-
-    bool written =
-        finish_output(report->out, request->output ? request->output : "standard output");
-    if (request->output)
-        fclose(report->out);
-    return written;
+    if (!view_resolve_keys(view, &request->options) ||
+        (request->relative && !select_relatives(&view->report, request)))
+        return EXIT_USAGE;
+    if (format->find_lack && format->find_lack(&view->profile))
+        complain("note: %s", format->find_lack(&view->profile));
+    else if (format->find_lack && view->profile.counts == COUNTS_APPROXIMATE)
+        complain("note: the counts are approximate; 'tagprof report' says why");
+    if (!view_open_output(view, &request->options))
+        return EXIT_FAILURE;
+    format->write(&view->report);
+    return view_close_output(view, &request->options) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int report_main(int count, char **arguments)
 {
     struct request request = parse(count, arguments);
-    struct profile profile = {0};
-    struct source_shelf sources = {&profile, .maps = request.source_maps};
-    struct report report = {.profile = &profile, .sources = &sources, .limit = request.limit};
-    struct rules rules = {0};
-    struct failure failure;
-    int status = EXIT_FAILURE;
+    struct view view;
+    const bool whole = view_load(&view, &request.options, count - optind, arguments + optind);
+    const int status = view.profile.input_count ? write_report(&view, &request) : EXIT_FAILURE;
 
-    if (request.rules && !rules_read(&rules, request.rules, &failure))
-        complain("%s", failure.message);
-    else if (load_inputs(&profile, count - optind, arguments + optind))
-        status = EXIT_SUCCESS;
-    if (request.rules)
-        profile_apply_rules(&profile, &rules);
-
-    if (profile.input_count && !resolve_keys(&request, &report, &failure)) {
-        complain("%s", failure.message);
-        status = EXIT_USAGE;
-    } else if (profile.input_count && !write_report(&request, &report)) {
-        status = EXIT_FAILURE;
-    }
-    rules_free(&rules);
-    source_shelf_free(&sources);
-    array_free(&report.keys);
-    array_free(&report.conditions);
-    array_free(&request.keys);
-    array_free(&request.conditions);
-    profile_free(&profile);
-    return status;
+    view_free(&view);
+    view_options_free(&request.options);
+    return status == EXIT_SUCCESS && !whole ? EXIT_FAILURE : status;
 }

@@ -19,6 +19,8 @@ enum {
 
 int record_main(int count, char **arguments);
 int report_main(int count, char **arguments);
+int annotate_main(int count, char **arguments);
+int diff_main(int count, char **arguments);
 int top_main(int count, char **arguments);
 int inspect_main(int count, char **arguments);
 int doctor_main(int count, char **arguments);

@@ -205,6 +205,8 @@ static void produce(struct writer *out, const struct node *node)
 {
     int line = node->line;
 
+    write_flow(out, node->text, line, node->parent ? node->parent->text : "result",
+               node->parent ? node->parent->line : line);
     begin_task(out, node, "prepare");
     switch (node->kind) {
     case SCAN:

@@ -56,10 +56,24 @@ void write_task(struct writer *out, const char *name, int id)
     fprintf(out->file, "#pragma tagprof begin(task, \"%s\", id=%d)\n", name, id);
 }
 
+static void write_operator(struct writer *out, const char *name, int line)
+{
+    fprintf(out->file, ", \"%s\", at=\"", name);
+    write_origin_name(out);
+    fprintf(out->file, ":%d\"", line);
+}
+
 void write_link(struct writer *out, const char *task, int id, const char *operator_name, int line)
 {
-    fprintf(out->file, "#pragma tagprof link(task, \"%s\", id=%d, operator, \"%s\", at=\"", task,
-            id, operator_name);
-    write_origin_name(out);
-    fprintf(out->file, ":%d\")\n", line);
+    fprintf(out->file, "#pragma tagprof link(task, \"%s\", id=%d, operator", task, id);
+    write_operator(out, operator_name, line);
+    fputs(")\n", out->file);
+}
+
+void write_flow(struct writer *out, const char *from_name, int from, const char *to_name, int to)
+{
+    fputs("#pragma tagprof flow(operator", out->file);
+    write_operator(out, from_name, from);
+    write_operator(out, to_name, to);
+    fputs(")\n", out->file);
 }

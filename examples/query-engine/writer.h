@@ -29,4 +29,7 @@ void write_task(struct writer *out, const char *name, int id);
 /* Says that a task was made from the operator at the plan's line LINE. */
 void write_link(struct writer *out, const char *task, int id, const char *operator_name, int line);
 
+/* Says that the operator at the line FROM passes its rows to the one at TO. */
+void write_flow(struct writer *out, const char *from_name, int from, const char *to_name, int to);
+
 #endif

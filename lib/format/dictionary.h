@@ -59,6 +59,7 @@ enum note_kind {
     NOTE_MATCHED_RULE,  /* The same, of one that did.  */
     NOTE_LINK,          /* A tag's level and name, and those of its parent.  */
     NOTE_LOST_PHYSICAL, /* It has #line directives, and its physical lines are unknown.  */
+    NOTE_FLOW,          /* A level, a tag that data flow from, and one that they flow to.  */
 };
 
 enum {

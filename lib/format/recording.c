@@ -16,11 +16,12 @@ enum {
     /* Only a dictionary makes a chunk larger than this, and none packs so well.  */
     SMALL_CHUNK = 8 << 20,
     PACKING_LIMIT = 256,
-    FIELD_LIMIT = 8,
+    FIELD_LIMIT = 12,
 };
 
 enum field_type {
     END,
+    MAY_END, /* The fields after it are zeros in a record that does.  */
     NUMBER,
     SIGNED,
     STRING,
@@ -53,11 +54,18 @@ static const struct field layouts[RECORD_KIND_COUNT][FIELD_LIMIT] = {
     [RECORD_TAG] = {FIELD(tag.level), FIELD(tag.name)},
     [RECORD_TAG_SET] = {FIELD(tag_set.tags)},
     [RECORD_FRAME] = {FIELD(frame.caller), FIELD(frame.module), FIELD(frame.address)},
-    [RECORD_SAMPLE] = {FIELD(sample.event), FIELD(sample.thread), FIELD(sample.cpu),
-                       FIELD(sample.frame), FIELD(sample.tag_set), FIELD(sample.flags),
-                       FIELD(sample.elapsed)},
+    [RECORD_SAMPLE] = {FIELD(sample.event),
+                       FIELD(sample.thread),
+                       FIELD(sample.cpu),
+                       FIELD(sample.frame),
+                       FIELD(sample.tag_set),
+                       FIELD(sample.flags),
+                       FIELD(sample.elapsed),
+                       {MAY_END, 0},
+                       FIELD(sample.access),
+                       FIELD(sample.address)},
     [RECORD_COUNTING] = {FIELD(counting.module), FIELD(counting.left_out)},
-    [RECORD_PHASE] = {FIELD(phase.pid), FIELD(phase.name)},
+    [RECORD_PHASE] = {FIELD(phase.pid), FIELD(phase.name), {MAY_END, 0}, FIELD(phase.time)},
     [RECORD_COUNTERS] = {FIELD(counters.thread), FIELD(counters.module), FIELD(counters.function),
                          FIELD(counters.values)},
     [RECORD_INSTRUCTIONS] = {FIELD(instructions.module), FIELD(instructions.function),
@@ -71,6 +79,7 @@ static const struct field layouts[RECORD_KIND_COUNT][FIELD_LIMIT] = {
     [RECORD_LATENCY] = {FIELD(latency.thread), FIELD(latency.tag), FIELD(latency.entries),
                         FIELD(latency.wall), FIELD(latency.cpu), FIELD(latency.total_wall),
                         FIELD(latency.durations)},
+    [RECORD_CODE] = {FIELD(code.module), FIELD(code.address), FIELD(code.bytes)},
     [RECORD_SOURCE] = {FIELD(source.path), FIELD(source.text)},
     [RECORD_SCOPED_METADATA] = {FIELD(scoped.scope), FIELD(scoped.thread), FIELD(scoped.key),
                                 FIELD(scoped.value)},
@@ -101,6 +110,7 @@ static void write_field(byte_array *out, enum field_type type, const void *value
         for (size_t i = 0; i < numbers->count; i++)
             put_number(out, numbers->items[i]);
         break;
+    case MAY_END:
     case END:
         break;
     }
@@ -130,6 +140,7 @@ static void read_field(struct cursor *in, enum field_type type, void *value, num
             array_push(list, get_number(in));
         *(struct record_numbers *)value = (struct record_numbers){list->items, list->count};
         break;
+    case MAY_END:
     case END:
         break;
     }
@@ -270,7 +281,10 @@ static bool visit_chunk(struct reader *reader, record_visitor *visit, void *stat
         struct cursor fields = get_bytes(&in, get_number(&in));
         struct record record = {.kind = kind < RECORD_KIND_COUNT ? kind : 0};
 
-        for (const struct field *field = layouts[record.kind]; field->type != END; field++)
+        memset((char *)&record + offsetof(struct record, sample), 0,
+               sizeof record - offsetof(struct record, sample));
+        for (const struct field *field = layouts[record.kind];
+             field->type != END && (field->type != MAY_END || fields.left); field++)
             read_field(&fields, field->type, (char *)&record + field->offset, &reader->list);
         if (in.damaged || fields.damaged)
             return damaged(reader, "has a malformed record");

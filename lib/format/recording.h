@@ -36,6 +36,7 @@ enum record_kind {
     RECORD_LATENCY,
     RECORD_SOURCE,
     RECORD_SCOPED_METADATA,
+    RECORD_CODE,
     RECORD_KIND_COUNT,
 };
 
@@ -116,6 +117,16 @@ enum sample_flags {
     SAMPLE_UNATTRIBUTED = 1, /* Its stack could not be followed to instrumented code.  */
 };
 
+/* What `record --memory` found of a sample's data address.  */
+enum access_kind {
+    ACCESS_UNSOUGHT,
+    ACCESS_NONE,     /* No instruction beside it uses the heap, as far as can be told.  */
+    ACCESS_CHASED,   /* The load before it has written over its own address.  */
+    ACCESS_DECODED,  /* From an instruction and the registers.  */
+    ACCESS_REPORTED, /* By the PMU or the kernel.  */
+    ACCESS_KIND_COUNT,
+};
+
 struct sample_record {
     uint64_t event;
     uint64_t thread;
@@ -124,12 +135,15 @@ struct sample_record {
     uint64_t tag_set;
     uint64_t flags;
     int64_t elapsed; /* Nanoseconds since the sample before, or since the start.  */
+    uint64_t access;
+    uint64_t address;
 };
 
 /* Ends a phase of process PID: its samples and counters since the last such record.  */
 struct phase_record {
     uint64_t pid;
     const char *name;
+    uint64_t time; /* Since the start, or 0.  */
 };
 
 /* MODULE is counted: a function without counter records did not run, unless it is left out.  */
@@ -170,6 +184,13 @@ struct symbol_record {
     const char *symbol;
     const char *file;
     uint64_t line;
+};
+
+/* The machine code of a function, or of its cold part, that ran or was sampled.  */
+struct code_record {
+    uint64_t module;
+    uint64_t address;
+    struct record_bytes bytes;
 };
 
 enum notice_flags {
@@ -217,6 +238,7 @@ struct record {
         struct phase_record phase;
         struct latency_record latency;
         struct source_record source;
+        struct code_record code;
         struct scoped_metadata_record scoped;
     };
 };

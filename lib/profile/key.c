@@ -12,6 +12,7 @@ static const char *const names[KEY_KIND_COUNT] = {
     [KEY_LINE] = "line",
     [KEY_PHYSICAL_LINE] = "physical-line",
     [KEY_BLOCK] = "block",
+    [KEY_CALLER] = "caller",
     [KEY_PATH] = "path",
     [KEY_THREAD] = "thread",
     [KEY_PROCESS] = "process",
@@ -155,6 +156,8 @@ static uint32_t spell(struct profile *profile, enum key_kind kind, uint32_t inde
         return take_string(profile,
                            memory_format("%s:%u", profile_text(profile, code->physical_file),
                                          code->physical_line));
+    if (kind == KEY_CALLER && code->caller != NO_INDEX)
+        return profile_code_at(profile, code->caller)->function;
     if (kind == KEY_BLOCK && code->block != NO_INDEX && code->symbol != NO_INDEX)
         return take_string(
             profile, memory_format("%s#%u", profile_text(profile, code->symbol), code->block));

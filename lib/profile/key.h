@@ -13,6 +13,7 @@ enum key_kind {
     KEY_LINE,
     KEY_PHYSICAL_LINE,
     KEY_BLOCK,
+    KEY_CALLER,
     KEY_PATH,
     /* From where and when it ran.  */
     KEY_THREAD,

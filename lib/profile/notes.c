@@ -30,6 +30,17 @@ static void add_link(struct notes *notes, struct profile *profile, const uint32_
     array_push(links, link);
 }
 
+static void add_flow(struct profile *profile, const uint32_t *strings)
+{
+    const struct data_flow flow = {
+        strings[0], profile_tag_set(profile, &(struct profile_tag){strings[0], strings[1]}, 1),
+        profile_tag_set(profile, &(struct profile_tag){strings[0], strings[2]}, 1)};
+
+    if (profile_tag_at(profile, flow.from, flow.level) != NO_INDEX &&
+        profile_tag_at(profile, flow.to, flow.level) != NO_INDEX)
+        table_intern(&profile->flows, &flow, sizeof flow);
+}
+
 void notes_add(struct notes *notes, struct profile *profile, const struct dictionary_unit *unit)
 {
     ARRAY_EACH (note, &unit->notes) {
@@ -39,21 +50,13 @@ void notes_add(struct notes *notes, struct profile *profile, const struct dictio
             strings[i] = profile_string(profile, unit->strings.items[note->strings[i]]);
         if (note->kind == NOTE_LINK)
             add_link(notes, profile, strings);
+        if (note->kind == NOTE_FLOW)
+            add_flow(profile, strings);
         if ((note->kind == NOTE_IDLE_RULE || note->kind == NOTE_MATCHED_RULE) &&
             strings[0] != NO_INDEX)
             *TABLE_GET(&notes->rules, strings[0], bool) |= note->kind == NOTE_MATCHED_RULE;
         profile->lacks_physical_lines |= note->kind == NOTE_LOST_PHYSICAL;
     }
-}
-
-static bool includes(const struct profile *profile, uint32_t tags, uint32_t part)
-{
-    const tag_array members = profile_members(profile, part);
-
-    ARRAY_EACH (member, &members)
-        if (profile_tag_at(profile, tags, member->level) != member->name)
-            return false;
-    return true;
 }
 
 /* Adds to PARENTS those of TAGS at the first level where it has some and no tag.  */
@@ -70,7 +73,7 @@ static void find_parents(const struct notes *notes, const struct profile *profil
         ARRAY_EACH (link, (const link_array *)table_value(&notes->links, found)) {
             if ((level == NO_INDEX || level == link->parent_level) &&
                 profile_tag_at(profile, tags, link->parent_level) == NO_INDEX &&
-                includes(profile, tags, link->child)) {
+                profile_includes_tags(profile, tags, link->child)) {
                 level = link->parent_level;
                 table_intern(parents, &link->parent, sizeof link->parent);
             }

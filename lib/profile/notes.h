@@ -1,4 +1,4 @@
-/* What the dictionaries of one recording say of its program as a whole: links, and rules.  */
+/* What the dictionaries of one recording say of its program as a whole: links, flows and rules.  */
 #ifndef TAGPROF_PROFILE_NOTES_H
 #define TAGPROF_PROFILE_NOTES_H
 

@@ -1,6 +1,7 @@
 #include "lib/profile/profile.h"
 
 #include "lib/format/names.h"
+#include "lib/profile/recorded-module.h"
 #include "lib/profile/tags.h"
 
 #include <stdarg.h>
@@ -26,6 +27,15 @@ uint32_t profile_demangled(struct profile *profile, const char *name)
         *TABLE_GET(&profile->linkage_names, string, uint32_t) = profile_string(profile, name);
     free(plain);
     return string;
+}
+
+const char *profile_linkage_name(const struct profile *profile, uint32_t name)
+{
+    const uint32_t found = table_find(&profile->linkage_names, &name, sizeof name);
+
+    return profile_text(
+        profile,
+        found == NO_INDEX ? name : *(const uint32_t *)table_value(&profile->linkage_names, found));
 }
 
 uint32_t profile_code(struct profile *profile, struct code code)
@@ -189,6 +199,14 @@ void profile_free(struct profile *profile)
         array_free(&timing->durations);
     for (uint32_t i = 0; i < table_count(&profile->sources); i++)
         array_free(&((struct embedded_source *)table_value(&profile->sources, i))->text);
+    ARRAY_EACH (module, &profile->modules) {
+        recorded_module_free(*module);
+        free(*module);
+    }
+    array_free(&profile->modules);
+    array_free(&profile->moments);
+    array_free(&profile->phase_ends);
+    table_free(&profile->flows);
     table_free(&profile->strings);
     table_free(&profile->parameters);
     table_free(&profile->linkage_names);

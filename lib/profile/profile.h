@@ -11,6 +11,7 @@
 
 /* A place in the code.  An inlined call is a level of the call path like any other.  */
 struct code {
+    uint64_t address; /* In its module, if it was sampled there and the loading keeps code.  */
     uint32_t caller;
     uint32_t module;
     uint32_t symbol;
@@ -61,6 +62,36 @@ struct fact {
     uint32_t phase;
     uint32_t metric;
     uint64_t value;
+};
+
+/* One sample of the first event.  */
+struct sample_moment {
+    uint64_t time; /* In nanoseconds; each input starts where the one before ended.  */
+    uint64_t address;
+    uint32_t fact;
+    uint32_t access; /* An access_kind.  */
+};
+
+struct phase_end {
+    uint64_t time;
+    uint32_t name;
+};
+
+/* Data flow from a tag to another of its level.  Each is a set, with any parameters.  */
+struct data_flow {
+    uint32_t level;
+    uint32_t from;
+    uint32_t to;
+};
+
+/* What loading is to keep beyond the facts, and to leave out.  */
+struct loading {
+    bool keeps_moments;
+    bool keeps_code;
+    uint64_t
+        from; /* If UNTIL is not 0, only the samples between these times are kept, and no counts. */
+    uint64_t until;
+    void (*show_progress)(const char *path, double part); /* The last call has 1.  */
 };
 
 /* About how long an entry took, in nanoseconds, and how many did.  */
@@ -124,6 +155,7 @@ enum {
 };
 
 struct profile {
+    struct loading loading;
     struct table strings;
     struct table codes;    /* Of struct code.  */
     struct table tag_sets; /* Of lists of struct profile_tag, ordered by level.  */
@@ -131,6 +163,10 @@ struct profile {
     ARRAY(struct profile_event) events;
     ARRAY(struct fact) facts;
     ARRAY(struct timed_entries) timings;
+    ARRAY(struct sample_moment) moments;
+    ARRAY(struct phase_end) phase_ends;
+    struct table flows; /* Of struct data_flow.  */
+    ARRAY(struct recorded_module *) modules;
 
     index_array levels;          /* All of them.  */
     index_array declared_levels; /* Those that the program put in order, outermost first.  */
@@ -182,6 +218,9 @@ index_array profile_ordered_levels(const struct profile *profile);
 /* The samples of the first event, and the nanoseconds that each stands for, or 0.  */
 uint64_t profile_samples(const struct profile *profile);
 double profile_sample_time(const struct profile *profile);
+
+/* What the linker calls the symbol or function NAME.  */
+const char *profile_linkage_name(const struct profile *profile, uint32_t name);
 
 /* These ignore what the profile has already.  */
 void profile_add_metadata(struct profile *profile, const char *key, const char *value);

@@ -10,12 +10,12 @@ struct summing {
     struct profile *profile;
     const condition_array *conditions;
     struct answer *answer;
-    struct key_cache cache;
+    struct selector selector;
     bool uses[KEY_KIND_COUNT];  /* As a key.  */
     bool tests[KEY_KIND_COUNT]; /* In a condition.  */
     index_array values;
     index_array details;     /* The parameter for each detail of each key.  */
-    struct table shared;     /* For each set and metric, the sum that has been divided so far.  */
+    uint32_t divided;        /* The tags of the fact whose parts are being added.  */
     size_t serial;           /* Tells facts apart.  */
     struct table executions; /* Of struct block_in_row.  */
 };
@@ -38,29 +38,6 @@ struct copy_in_row {
 static size_t sum_count(const struct profile *profile)
 {
     return SUM_FIRST_EVENT + profile->events.count + 1;
-}
-
-static bool meets(struct summing *summing, const struct condition *condition,
-                  const struct fact *fact)
-{
-    const char *value = profile_text(
-        summing->profile, key_value(summing->profile, &summing->cache, &condition->key, fact));
-
-    return value && condition->value ? strcmp(value, condition->value) == 0
-                                     : value == condition->value;
-}
-
-static bool is_selected(struct summing *summing, const struct fact *fact)
-{
-    ARRAY_EACH (condition, summing->conditions) {
-        bool met = false;
-        ARRAY_EACH (other, summing->conditions)
-            met = met || (other->key.kind == condition->key.kind &&
-                          other->key.level == condition->key.level && meets(summing, other, fact));
-        if (!met)
-            return false;
-    }
-    return true;
 }
 
 static void note_details(struct summing *summing, struct row *row, const struct fact *fact,
@@ -86,7 +63,7 @@ static struct row *row_of(struct summing *summing, const struct fact *fact)
 
     values->count = 0;
     ARRAY_EACH (key, &answer->keys)
-        array_push(values, key_value(profile, &summing->cache, key, fact));
+        array_push(values, key_value(profile, &summing->selector.cache, key, fact));
 
     struct row *row =
         table_get(&answer->storage, values->items, values->count * sizeof(uint32_t), sizeof *row);
@@ -179,7 +156,7 @@ static void add_sum(struct summing *summing, const struct fact *fact)
     for (struct fact outer = *fact; outer.code != NO_INDEX;
          outer.code = follows_callers ? profile_code_at(summing->profile, outer.code)->caller
                                       : NO_INDEX) {
-        if (!is_selected(summing, &outer))
+        if (!selector_accepts(&summing->selector, &outer))
             continue;
 
         struct row *row = row_of(summing, &outer);
@@ -194,50 +171,36 @@ static void add_sum(struct summing *summing, const struct fact *fact)
     }
 }
 
-static bool is_cost(const struct fact *fact)
+static void add_part(void *state, const struct fact *fact)
 {
-    return fact->metric == METRIC_INSTRUCTIONS || fact->metric >= METRIC_FIRST_EVENT;
-}
+    struct summing *summing = state;
 
-static void add_fact(struct summing *summing, const struct fact *fact);
-
-/* The shares take the remainders in turn.  */
-static void divide_fact(struct summing *summing, const struct fact *fact, tag_array shares)
-{
-    struct profile *profile = summing->profile;
-    const uint32_t own = profile_without_shares(profile, fact->tags);
-    const uint32_t kind[] = {fact->tags, fact->metric};
-    uint64_t *sum = TABLE_GET(&summing->shared, kind, uint64_t);
-    struct fact part = *fact;
-
-    for (size_t i = 0; i < shares.count; i++) {
-        part.tags = profile_join_tags(profile, shares.items[i].name, own);
-        if (is_cost(fact))
-            part.value = (*sum + fact->value + i) / shares.count - (*sum + i) / shares.count;
-        add_fact(summing, &part);
-    }
-    *sum += fact->value;
+    if (fact_is_cost(fact))
+        add_sum(summing, fact);
+    else if (fact->metric == counted_metric(summing) && selector_accepts(&summing->selector, fact))
+        add_count(summing, fact);
+    if (fact->tags == summing->divided || !selector_accepts(&summing->selector, fact))
+        return;
     ARRAY_EACH (key, &summing->answer->keys)
         summing->answer->has_shares |=
-            key->kind == KEY_LEVEL && profile_tag_at(profile, own, key->level) !=
-                                          profile_tag_at(profile, part.tags, key->level);
+            key->kind == KEY_LEVEL &&
+            profile_tag_at(summing->profile, summing->divided, key->level) !=
+                profile_tag_at(summing->profile, fact->tags, key->level);
 }
 
 static void add_fact(struct summing *summing, const struct fact *fact)
 {
-    const tag_array shares = profile_shares(summing->profile, fact->tags);
-
     if (fact->metric < METRIC_FIRST_EVENT && !summing->answer->has_instructions)
         return;
     /* What never ran has no thread to be listed under.  */
     if (fact->value == 0 && fact->thread == NO_INDEX && involves(summing, KEY_THREAD, KEY_PHASE))
         return;
-    if (shares.count && involves(summing, KEY_LEVEL, KEY_LEVEL))
-        divide_fact(summing, fact, shares);
-    else if (is_cost(fact))
-        add_sum(summing, fact);
-    else if (fact->metric == counted_metric(summing) && is_selected(summing, fact))
-        add_count(summing, fact);
+    summing->serial++;
+    summing->divided = fact->tags;
+    if (involves(summing, KEY_LEVEL, KEY_LEVEL))
+        selector_divide(&summing->selector, fact, add_part, summing);
+    else
+        add_part(summing, fact);
 }
 
 /* The level that KEY is, or is a parameter of; or NO_INDEX.  */
@@ -318,7 +281,7 @@ static void add_timings(struct summing *summing)
     ARRAY_EACH (entries, &summing->profile->timings)
         if (level != NO_INDEX &&
             profile_tag_at(summing->profile, entries->place.tags, level) != NO_INDEX &&
-            is_selected(summing, &entries->place))
+            selector_accepts(&summing->selector, &entries->place))
             add_timing(summing, entries);
     ARRAY_EACH (row, &summing->answer->rows)
         if ((*row)->timing)
@@ -358,7 +321,10 @@ void answer_sort_by_samples(struct answer *answer)
 void query(struct profile *profile, const key_array *keys, const condition_array *conditions,
            struct answer *answer)
 {
-    struct summing summing = {.profile = profile, .conditions = conditions, .answer = answer};
+    struct summing summing = {.profile = profile,
+                              .conditions = conditions,
+                              .answer = answer,
+                              .selector = {profile, conditions}};
 
     *answer = (struct answer){.sums = MEMORY_NEW(uint64_t, sum_count(profile))};
     ARRAY_EACH (key, keys) {
@@ -374,24 +340,21 @@ void query(struct profile *profile, const key_array *keys, const condition_array
     /* Counters know neither the callers of the code that they count nor its CPU.  */
     bool by_code = involves(&summing, KEY_MODULE, KEY_PATH);
     answer->has_instructions = profile->counts != COUNTS_NONE &&
-                               !involves(&summing, KEY_PATH, KEY_PATH) &&
+                               !involves(&summing, KEY_CALLER, KEY_PATH) &&
                                !involves(&summing, KEY_CPU, KEY_CPU);
     answer->has_total_instructions =
         answer->has_instructions && !involves(&summing, KEY_LEVEL, KEY_PATH);
     answer->has_total_samples = !by_code || !profile->lacks_stacks;
 
-    ARRAY_EACH (fact, &profile->facts) {
-        summing.serial++;
+    ARRAY_EACH (fact, &profile->facts)
         add_fact(&summing, fact);
-    }
     add_timings(&summing);
     count_executions(&summing);
     array_sort(&answer->rows, slowest_first);
 
-    key_cache_free(&summing.cache);
+    selector_free(&summing.selector);
     array_free(&summing.values);
     array_free(&summing.details);
-    table_free(&summing.shared);
     table_free(&summing.executions);
 }
 

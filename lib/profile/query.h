@@ -2,15 +2,7 @@
 #ifndef TAGPROF_PROFILE_QUERY_H
 #define TAGPROF_PROFILE_QUERY_H
 
-#include "lib/profile/key.h"
-
-/* A null VALUE selects what has none.  A fact must meet one condition for each key that has any. */
-struct condition {
-    struct key key;
-    const char *value;
-};
-
-typedef ARRAY(struct condition) condition_array;
+#include "lib/profile/select.h"
 
 /* Indexes a row's sums.  */
 enum {

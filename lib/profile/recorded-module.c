@@ -76,8 +76,15 @@ bool recorded_module_init(struct recorded_module *module, struct profile *profil
 
 void recorded_module_free(struct recorded_module *module)
 {
-    for (size_t i = 0; i < module->dictionary.functions.count; i++)
+    for (size_t i = 0; i < module->dictionary.functions.count; i++) {
         table_free(&module->functions[i].parts);
+        ARRAY_EACH (run, &module->functions[i].runs)
+            free(run->frequencies);
+        array_free(&module->functions[i].runs);
+    }
+    ARRAY_EACH (piece, &module->pieces)
+        array_free(&piece->bytes);
+    array_free(&module->pieces);
     free(module->functions);
     dictionary_free(&module->dictionary);
     array_free(&module->section);
@@ -149,15 +156,15 @@ static uint32_t code_of(struct recorded_module *module, struct profile *profile,
     return code.caller;
 }
 
-uint32_t recorded_module_code(struct recorded_module *module, struct profile *profile,
-                              uint64_t address, uint32_t caller)
+static struct code code_at(struct recorded_module *module, struct profile *profile,
+                           uint64_t address, uint32_t caller)
 {
     const struct dictionary_function *function;
     const struct dictionary_range *range =
         module ? dictionary_find(&module->dictionary, address, &function) : NULL;
 
     if (range)
-        return code_of(module, profile, function, range, caller);
+        return *profile_code_at(profile, code_of(module, profile, function, range, caller));
 
     uint32_t named = module ? table_find(&module->symbols, &address, sizeof address) : NO_INDEX;
     struct code code = named == NO_INDEX
@@ -165,11 +172,20 @@ uint32_t recorded_module_code(struct recorded_module *module, struct profile *pr
                            : *(const struct code *)table_value(&module->symbols, named);
     code.caller = caller;
     code.module = module ? module->name : NO_INDEX;
+    return code;
+}
+
+uint32_t recorded_module_code(struct recorded_module *module, struct profile *profile,
+                              uint64_t address, uint32_t caller)
+{
+    struct code code = code_at(module, profile, address, caller);
+
+    code.address = profile->loading.keeps_code ? address : 0;
     return profile_code(profile, code);
 }
 
-static uint32_t tags_of(const struct recorded_module *module, struct profile *profile,
-                        const struct dictionary_function *function, uint32_t context)
+uint32_t recorded_module_tags(const struct recorded_module *module, struct profile *profile,
+                              const struct dictionary_function *function, uint32_t context)
 {
     const struct dictionary_unit *unit = dictionary_unit_of(&module->dictionary, function);
     ARRAY(struct profile_tag) tags = {0};
@@ -199,9 +215,9 @@ static void find_parts(struct recorded_module *module, struct profile *profile,
         const struct dictionary_range *range = &function->ranges.items[i];
         if (range->kind != RANGE_CODE && range->kind != RANGE_PADDING)
             continue;
-        struct function_part part = {code_of(module, profile, function, range, NO_INDEX),
-                                     tags_of(module, profile, function, range->context),
-                                     range->edge};
+        struct function_part part = {
+            code_of(module, profile, function, range, NO_INDEX),
+            recorded_module_tags(module, profile, function, range->context), range->edge};
         *TABLE_GET(&known->parts, part, uint64_t) += instructions ? instructions[i] : 0;
     }
     known->has_parts = true;
@@ -251,7 +267,7 @@ static void add_facts(struct recorded_module *module, struct profile *profile,
     struct fact fact = {code_of(module, profile, function, &entry, NO_INDEX),
                         place.thread,
                         NO_INDEX,
-                        tags_of(module, profile, function, function->context),
+                        recorded_module_tags(module, profile, function, function->context),
                         place.phase,
                         METRIC_SYMBOL_CALLS,
                         frequencies ? (uint64_t)frequencies[0] : 0};
@@ -295,7 +311,10 @@ bool recorded_module_add_counters(struct recorded_module *module, struct profile
             frequencies[i] = 0;
     }
     add_facts(module, profile, function, place, frequencies);
-    free(frequencies);
+    if (profile->loading.keeps_code)
+        array_push(&recorded(module, function)->runs, {place, frequencies});
+    else
+        free(frequencies);
     return true;
 }
 

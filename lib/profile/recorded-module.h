@@ -13,8 +13,20 @@ struct function_part {
     uint32_t edge;
 };
 
+/* How often each edge ran, in the thread and phase of PLACE.  */
+struct function_run {
+    struct fact place;
+    int64_t *frequencies;
+};
+
+struct code_piece {
+    uint64_t address;
+    byte_array bytes;
+};
+
 struct recorded_function {
-    struct table parts; /* With the number of instructions in each.  */
+    ARRAY(struct function_run) runs; /* If the loading keeps code.  */
+    struct table parts;              /* With the number of instructions in each.  */
     bool has_parts;
     bool is_left_out;
 };
@@ -25,8 +37,9 @@ struct recorded_module {
     byte_array section;
     struct dictionary dictionary;
     struct recorded_function *functions;
-    struct table symbols;   /* A struct code for addresses outside the dictionary.  */
-    struct table demangled; /* By the linker's name.  */
+    struct table symbols;            /* A struct code for addresses outside the dictionary.  */
+    struct table demangled;          /* By the linker's name.  */
+    ARRAY(struct code_piece) pieces; /* If the loading keeps code; by address, once it is done.  */
     bool is_counted;
 };
 
@@ -43,6 +56,10 @@ void recorded_module_start_counting(struct recorded_module *module,
 /* The code at ADDRESS, as called from CALLER.  */
 uint32_t recorded_module_code(struct recorded_module *module, struct profile *profile,
                               uint64_t address, uint32_t caller);
+
+/* The tags that FUNCTION has in a CONTEXT.  */
+uint32_t recorded_module_tags(const struct recorded_module *module, struct profile *profile,
+                              const struct dictionary_function *function, uint32_t context);
 
 /* These are false if the record does not fit the dictionary.  *IS_CONSISTENT becomes false if the
    counters describe no possible run.  PLACE gives the thread and phase of the new facts.  */

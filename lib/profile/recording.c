@@ -6,11 +6,16 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* Each is well above what the recorder writes.  */
 enum {
     MOST_EVENTS = 256,
     DEEPEST_STACK = 1024
+};
+
+enum {
+    PROGRESS_INTERVAL = 1 << 17 /* In records.  */
 };
 
 struct sample_key {
@@ -39,6 +44,11 @@ struct scoped_entry {
 /* The arrays are indexed by the recording's numbers less one.  */
 struct loader {
     struct profile *profile;
+    const char *path;
+    FILE *file;
+    uint64_t start; /* In the profile's time.  */
+    uint64_t time;  /* Of the last sample.  */
+    uint64_t records;
     ARRAY(struct loaded_event) events;
     ARRAY(struct recorded_module) modules;
     ARRAY(struct profile_tag) tags;
@@ -52,7 +62,6 @@ struct loader {
     ARRAY(struct scoped_entry) scoped;
     uint32_t host;
     uint32_t rank;
-    bool has_records;
     bool is_exact;
     bool is_consistent;
     struct failure *failure;
@@ -99,6 +108,9 @@ static bool load_phase(struct loader *loader, const struct record *record)
     if (*open)
         loader->phases.items[*open - 1] = profile_string(loader->profile, record->phase.name);
     *open = 0;
+    array_push(&loader->profile->phase_ends,
+               {record->phase.time ? loader->start + record->phase.time : loader->time,
+                profile_string(loader->profile, record->phase.name)});
     return true;
 }
 
@@ -209,6 +221,11 @@ static bool load_sample(struct loader *loader, const struct record *record)
         sample->thread > loader->threads.count || sample->tag_set > loader->tag_sets.count)
         return malformed(loader);
 
+    const struct loading *loading = &loader->profile->loading;
+    loader->time += (uint64_t)sample->elapsed;
+    if (loading->until && (loader->time < loading->from || loader->time >= loading->until))
+        return true;
+
     struct sample_key key = {(uint32_t)sample->event - 1,
                              translated(&loader->threads, sample->thread),
                              (uint32_t)sample->cpu - 1,
@@ -217,6 +234,11 @@ static bool load_sample(struct loader *loader, const struct record *record)
                              0};
     key.phase = phase_of(loader, key.thread);
     ++*TABLE_GET(&loader->samples, key, uint64_t);
+    /* Until the samples are facts, a moment has its key's number.  */
+    if (loading->keeps_moments && loader->events.items[key.event].number == 0)
+        array_push(&loader->profile->moments,
+                   {loader->time, sample->address, table_find(&loader->samples, &key, sizeof key),
+                    sample->access < ACCESS_KIND_COUNT ? (uint32_t)sample->access : ACCESS_NONE});
     if (sample->flags & SAMPLE_UNATTRIBUTED)
         loader->profile->events.items[loader->events.items[key.event].number].unattributed++;
     return true;
@@ -286,6 +308,18 @@ static bool load_latency(struct loader *loader, const struct record *record)
     return true;
 }
 
+static bool load_code(struct loader *loader, const struct record *record)
+{
+    struct recorded_module *module = module_numbered(loader, record->code.module);
+
+    if (module) {
+        array_push(&module->pieces, {record->code.address, {0}});
+        put_bytes(&array_last(&module->pieces)->bytes, record->code.bytes.items,
+                  record->code.bytes.count);
+    }
+    return module || malformed(loader);
+}
+
 static bool load_source(struct loader *loader, const struct record *record)
 {
     struct table *sources = &loader->profile->sources;
@@ -342,6 +376,24 @@ static bool load_summary(struct loader *loader, const struct record *record)
     return true;
 }
 
+static void show_progress(const struct loader *loader)
+{
+    struct stat status;
+
+    if (loader->profile->loading.show_progress && fstat(fileno(loader->file), &status) == 0 &&
+        status.st_size > 0)
+        loader->profile->loading.show_progress(loader->path, (double)ftell(loader->file) /
+                                                                 ((double)status.st_size + 1));
+}
+
+/* Counts and timed entries have no times of their own.  */
+static bool is_left_out(const struct loader *loader, enum record_kind kind)
+{
+    return (loader->profile->loading.until &&
+            (kind == RECORD_COUNTING || kind == RECORD_COUNTERS || kind == RECORD_LATENCY)) ||
+           (!loader->profile->loading.keeps_code && kind == RECORD_CODE);
+}
+
 static bool load_record(void *state, const struct record *record, struct failure *failure)
 {
     static record_handler *const handlers[RECORD_KIND_COUNT] = {
@@ -363,20 +415,24 @@ static bool load_record(void *state, const struct record *record, struct failure
         [RECORD_PHASE] = load_phase,
         [RECORD_LATENCY] = load_latency,
         [RECORD_SOURCE] = load_source,
+        [RECORD_CODE] = load_code,
         [RECORD_SCOPED_METADATA] = load_scoped_metadata,
     };
     struct loader *loader = state;
 
     loader->failure = failure;
-    loader->has_records = true;
-    return handlers[record->kind](loader, record);
+    if (++loader->records % PROGRESS_INTERVAL == 0)
+        show_progress(loader);
+    return is_left_out(loader, record->kind) || handlers[record->kind](loader, record);
 }
 
 /* Symbols come last in a recording, so frames become codes only now.  */
-static void add_samples(struct loader *loader)
+static void add_samples(struct loader *loader, size_t first_moment)
 {
     index_array codes = {0};
 
+    for (size_t i = first_moment; i < loader->profile->moments.count; i++)
+        loader->profile->moments.items[i].fact += (uint32_t)loader->profile->facts.count;
     ARRAY_EACH (frame, &loader->frames)
         array_push(&codes,
                    recorded_module_code(module_numbered(loader, frame->module), loader->profile,
@@ -445,6 +501,20 @@ static void settle_all(struct loader *loader, size_t first_fact, size_t first_ti
         table_free(&sets[scope]);
 }
 
+static void keep_or_free(struct loader *loader, struct recorded_module *module)
+{
+    if (!loader->profile->loading.keeps_code) {
+        recorded_module_free(module);
+        return;
+    }
+    for (size_t i = 0; i < module->dictionary.functions.count; i++)
+        ARRAY_EACH (run, &module->functions[i].runs)
+            run->place.phase = translated(&loader->phases, run->place.phase);
+    array_sort(&module->pieces, array_compare_keys);
+    array_push(&loader->profile->modules,
+               memcpy(MEMORY_NEW(struct recorded_module, 1), module, sizeof *module));
+}
+
 static void judge_counts(struct loader *loader, bool is_whole)
 {
     struct profile *profile = loader->profile;
@@ -457,6 +527,9 @@ static void judge_counts(struct loader *loader, bool is_whole)
     if (loader->is_exact && !loader->is_consistent)
         profile_add_notice(profile, "the counters do not add up: control left some function by a "
                                     "way that its flow graph does not have");
+    if (profile->loading.until)
+        profile_add_notice(
+            profile, "only samples have times, so --time leaves out counts and timed entries");
     if (!is_whole)
         profile_add_notice(profile, "a recording is damaged, and only its first part is shown");
 
@@ -471,27 +544,37 @@ static void judge_counts(struct loader *loader, bool is_whole)
 
 bool profile_load_recording(struct profile *profile, const char *path, struct failure *failure)
 {
-    struct loader loader = {profile, .host = NO_INDEX, .rank = NO_INDEX, .is_exact = true,
-                            .is_consistent = true};
     FILE *file = fopen(path, "rbe");
+    struct loader loader = {profile,
+                            path,
+                            file,
+                            profile->times.wall,
+                            profile->times.wall,
+                            .host = NO_INDEX,
+                            .rank = NO_INDEX,
+                            .is_exact = true,
+                            .is_consistent = true};
 
     if (!file)
         return FAIL(failure, "%s: %s", path, strerror(errno));
 
     const size_t first_fact = profile->facts.count;
     const size_t first_timing = profile->timings.count;
+    const size_t first_moment = profile->moments.count;
     struct notes notes = {0};
     bool is_whole = recording_read(file, load_record, &loader, failure);
     fclose(file);
-    add_samples(&loader);
+    if (profile->loading.show_progress)
+        profile->loading.show_progress(path, 1);
+    add_samples(&loader, first_moment);
     settle_all(&loader, first_fact, first_timing);
-    if (loader.has_records)
+    if (loader.records)
         judge_counts(&loader, is_whole);
     ARRAY_EACH (module, &loader.modules) {
         recorded_module_add_zeros(module, profile);
         ARRAY_EACH (unit, &module->dictionary.units)
             notes_add(&notes, profile, unit);
-        recorded_module_free(module);
+        keep_or_free(&loader, module);
     }
     notes_apply(&notes, profile, first_fact);
 

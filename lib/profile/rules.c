@@ -9,15 +9,6 @@ struct applying {
     struct table functions; /* The tags of each.  */
 };
 
-static const char *linkage_name(const struct profile *profile, uint32_t function)
-{
-    const uint32_t found = table_find(&profile->linkage_names, &function, sizeof function);
-
-    return profile_text(profile, found == NO_INDEX ? function
-                                                   : *(const uint32_t *)table_value(
-                                                         &profile->linkage_names, found));
-}
-
 static uint32_t own_tags(struct applying *applying, const struct code *code)
 {
     struct profile *profile = applying->profile;
@@ -29,7 +20,7 @@ static uint32_t own_tags(struct applying *applying, const struct code *code)
         return *tags;
     *tags = NO_INDEX;
     ARRAY_EACH (rule, &applying->rules->list) {
-        if (!rule_covers(rule, linkage_name(profile, code->function),
+        if (!rule_covers(rule, profile_linkage_name(profile, code->function),
                          profile_text(profile, code->home),
                          profile_text(profile, code->physical_file)))
             continue;

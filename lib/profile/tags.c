@@ -178,6 +178,16 @@ uint32_t profile_tag_at(const struct profile *profile, uint32_t tags, uint32_t l
     return NO_INDEX;
 }
 
+bool profile_includes_tags(const struct profile *profile, uint32_t tags, uint32_t part)
+{
+    const tag_array members = profile_members(profile, part);
+
+    ARRAY_EACH (member, &members)
+        if (profile_tag_at(profile, tags, member->level) != member->name)
+            return false;
+    return true;
+}
+
 const struct parameter *profile_parameter(const struct profile *profile, uint32_t name)
 {
     const uint32_t found = table_find(&profile->parameters, &name, sizeof name);

@@ -25,6 +25,8 @@ uint32_t profile_join_tags(struct profile *profile, uint32_t tags, uint32_t othe
 uint32_t profile_with_shares(struct profile *profile, uint32_t tags, const index_array *shares);
 uint32_t profile_without_shares(struct profile *profile, uint32_t tags);
 
+bool profile_includes_tags(const struct profile *profile, uint32_t tags, uint32_t part);
+
 /* These belong to the profile.  */
 tag_array profile_members(const struct profile *profile, uint32_t tags);
 tag_array profile_shares(const struct profile *profile, uint32_t tags);

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <wchar.h>
 
-static char *escape(const char *text, bool hides_controls)
+static char *escape(const char *text, bool hides_controls, const char *specials)
 {
     static locale_t unicode;
     byte_array out = {0};
@@ -21,7 +21,8 @@ static char *escape(const char *text, bool hides_controls)
         size = mbrtowc(&c, text, left, &(mbstate_t){0});
 
         bool is_control = c < 0x20 || (c >= 0x7f && c < 0xa0);
-        if (size <= left && c <= 0x10ffff && !(hides_controls && is_control)) {
+        if (size <= left && c <= 0x10ffff && !(hides_controls && is_control) &&
+            !strchr(specials, *text)) {
             put_bytes(&out, text, size);
         } else {
             char spelled[5];
@@ -37,10 +38,15 @@ static char *escape(const char *text, bool hides_controls)
 
 char *escape_to_unicode(const char *text)
 {
-    return escape(text, false);
+    return escape(text, false, "");
 }
 
 char *escape_for_terminal(const char *text)
 {
-    return escape(text, true);
+    return escape(text, true, "");
+}
+
+char *escape_for_line(const char *text, const char *specials)
+{
+    return escape(text, true, specials);
 }

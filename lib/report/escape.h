@@ -8,4 +8,7 @@ char *escape_to_unicode(const char *text);
 /* The same, and control characters too, so that TEXT cannot act on a terminal.  */
 char *escape_for_terminal(const char *text);
 
+/* The same, and the SPECIALS of a format that has no quoting of its own.  */
+char *escape_for_line(const char *text, const char *specials);
+
 #endif

@@ -1,14 +1,14 @@
-#include "lib/format/codec.h"
-#include "lib/report/escape.h"
-#include "lib/report/report.h"
+#include "lib/report/json.h"
 
-#include <jansson.h>
+#include "lib/format/codec.h"
+#include "lib/profile/tags.h"
+#include "lib/report/escape.h"
 
 enum {
     JSON_REPORT_VERSION = 1
 };
 
-static json_t *text_value(const char *text)
+json_t *json_text(const char *text)
 {
     char *valid = text ? escape_to_unicode(text) : NULL;
     json_t *value = valid ? json_string(valid) : json_null();
@@ -25,23 +25,18 @@ static void set_member(json_t *object, const char *name, json_t *value)
     free(valid);
 }
 
-static json_t *number(uint64_t value)
-{
-    return json_integer((json_int_t)value);
-}
-
 static json_t *metrics(const struct profile *profile, const uint64_t *sums, bool with_samples,
                        bool with_instructions)
 {
     json_t *object = json_object();
 
     if (with_samples)
-        set_member(object, "samples", number(sums[SUM_FIRST_EVENT]));
+        set_member(object, "samples", json_count(sums[SUM_FIRST_EVENT]));
     if (with_instructions)
-        set_member(object, "instructions", number(sums[SUM_INSTRUCTIONS]));
+        set_member(object, "instructions", json_count(sums[SUM_INSTRUCTIONS]));
     for (size_t i = 0; with_samples && i < profile->events.count; i++) {
         char *name = memory_format("event:%s", profile->events.items[i].name);
-        set_member(object, name, number(sums[SUM_FIRST_EVENT + i]));
+        set_member(object, name, json_count(sums[SUM_FIRST_EVENT + i]));
         free(name);
     }
     return object;
@@ -62,7 +57,7 @@ static json_t *metadata(const struct profile *profile)
     for (uint32_t i = 0; i < table_count(&keys); i++) {
         byte_array *lines = table_value(&keys, i);
         set_member(object, *(const char *const *)table_key(&keys, i),
-                   text_value((const char *)lines->items));
+                   json_text((const char *)lines->items));
         array_free(lines);
     }
     table_free(&keys);
@@ -75,9 +70,9 @@ static json_t *scoped_metadata(const struct profile *profile)
 
     ARRAY_EACH (scoped, &profile->scoped_metadata)
         json_array_append_new(entries,
-                              json_pack("{so so so}", scoped->scope, text_value(scoped->owner),
-                                        "key", text_value(scoped->entry.key), "value",
-                                        text_value(scoped->entry.value)));
+                              json_pack("{so so so}", scoped->scope, json_text(scoped->owner),
+                                        "key", json_text(scoped->entry.key), "value",
+                                        json_text(scoped->entry.value)));
     return entries;
 }
 
@@ -87,23 +82,52 @@ static json_t *advice(const struct profile *profile)
     json_t *list = json_array();
 
     ARRAY_EACH (sentence, &sentences) {
-        json_array_append_new(list, text_value(*sentence));
+        json_array_append_new(list, json_text(*sentence));
         free(*sentence);
     }
     array_free(&sentences);
     return list;
 }
 
+json_t *json_tag(const struct profile *profile, uint32_t level, uint32_t tags)
+{
+    const tag_array members = profile_members(profile, tags);
+    json_t *parameters = json_object();
+
+    ARRAY_EACH (member, &members)
+        if (profile_parameter(profile, member->level))
+            set_member(parameters,
+                       profile_text(profile, profile_parameter(profile, member->level)->key),
+                       json_text(profile_text(profile, member->name)));
+    return json_pack("{so so}", "name",
+                     json_text(profile_text(profile, profile_tag_at(profile, tags, level))),
+                     "parameters", parameters);
+}
+
+static json_t *flows(const struct profile *profile)
+{
+    json_t *list = json_array();
+
+    for (uint32_t i = 0; i < table_count(&profile->flows); i++) {
+        const struct data_flow *flow = table_key(&profile->flows, i);
+        json_array_append_new(list, json_pack("{so so so}", "level",
+                                              json_text(profile_text(profile, flow->level)), "from",
+                                              json_tag(profile, flow->level, flow->from), "to",
+                                              json_tag(profile, flow->level, flow->to)));
+    }
+    return list;
+}
+
 static json_t *with_times(json_t *self, const struct row_timing *timing)
 {
     if (timing) {
-        set_member(self, "wall_ns", number(timing->wall));
-        set_member(self, "cpu_ns", number(timing->cpu));
+        set_member(self, "wall_ns", json_count(timing->wall));
+        set_member(self, "cpu_ns", json_count(timing->cpu));
     }
     return self;
 }
 
-static json_t *head(const struct profile *profile, const struct answer *answer)
+json_t *json_report_head(const struct profile *profile, const struct answer *answer)
 {
     json_t *events = json_array();
     json_t *levels = json_array();
@@ -112,27 +136,29 @@ static json_t *head(const struct profile *profile, const struct answer *answer)
 
     ARRAY_EACH (event, &profile->events)
         json_array_append_new(events,
-                              json_pack("{so so so}", "name", text_value(event->name), "period",
-                                        number(event->period), "unit", text_value(event->unit)));
+                              json_pack("{so so so}", "name", json_text(event->name), "period",
+                                        json_count(event->period), "unit", json_text(event->unit)));
     ARRAY_EACH (level, &order)
-        json_array_append_new(levels, text_value(profile_text(profile, *level)));
+        json_array_append_new(levels, json_text(profile_text(profile, *level)));
     ARRAY_EACH (notice, &profile->notices)
-        json_array_append_new(notices, text_value(*notice));
+        json_array_append_new(notices, json_text(*notice));
     array_free(&order);
 
     json_t *object = json_pack("{si ss so}", "version", JSON_REPORT_VERSION, "counts",
                                exactness_name(profile->counts), "events", events);
     set_member(object, "levels", levels);
+    set_member(object, "flows", flows(profile));
     set_member(object, "metadata", metadata(profile));
     set_member(object, "scoped_metadata", scoped_metadata(profile));
     set_member(object, "time",
-               json_pack("{so so so so}", "wall_ns", number(profile->times.wall), "user_ns",
-                         number(profile->times.user), "system_ns", number(profile->times.system),
-                         "blocked_ns", number(profile->times.blocked)));
+               json_pack("{so so so so}", "wall_ns", json_count(profile->times.wall), "user_ns",
+                         json_count(profile->times.user), "system_ns",
+                         json_count(profile->times.system), "blocked_ns",
+                         json_count(profile->times.blocked)));
     set_member(object, "unattributed_samples",
-               number(profile->events.count ? profile->events.items[0].unattributed : 0));
-    set_member(object, "lost_samples", number(profile->lost_samples));
-    set_member(object, "throttled", number(profile->throttled));
+               json_count(profile->events.count ? profile->events.items[0].unattributed : 0));
+    set_member(object, "lost_samples", json_count(profile->lost_samples));
+    set_member(object, "throttled", json_count(profile->throttled));
     set_member(object, "notices", notices);
     set_member(object, "advice", advice(profile));
     set_member(object, "totals",
@@ -148,15 +174,15 @@ static void add_details(json_t *object, const struct answer *answer, const struc
 
     for (size_t i = 0; i < answer->keys.count; i++)
         if (row->details[i][detail])
-            set_member(values, answer->keys.items[i].name, text_value(row->details[i][detail]));
+            set_member(values, answer->keys.items[i].name, json_text(row->details[i][detail]));
     if (json_object_size(values))
         set_member(object, detail_names[detail], values);
     else
         json_decref(values);
 }
 
-static json_t *row_object(const struct report *report, const struct answer *answer,
-                          const struct row *row)
+json_t *json_report_row(const struct report *report, const struct answer *answer,
+                        const struct row *row)
 {
     const struct profile *profile = report->profile;
     const struct row_timing *timing = row->timing;
@@ -164,28 +190,29 @@ static json_t *row_object(const struct report *report, const struct answer *answ
     json_t *total =
         metrics(profile, row->total, answer->has_total_samples, answer->has_total_instructions);
     json_t *object = json_pack(
-        "{so so so so}", "key", key, "count", row->has_count ? number(row->count) : json_null(),
+        "{so so so so}", "key", key, "count", row->has_count ? json_count(row->count) : json_null(),
         "self", with_times(metrics(profile, row->self, true, answer->has_instructions), timing),
         "total", total);
     char *source = report->sources ? source_of_row(report->sources, answer, row) : NULL;
 
     for (size_t i = 0; i < answer->keys.count; i++)
-        set_member(key, answer->keys.items[i].name, text_value(row->values[i]));
+        set_member(key, answer->keys.items[i].name, json_text(row->values[i]));
     for (enum detail detail = 0; detail < DETAIL_COUNT; detail++)
         add_details(object, answer, row, detail);
     if (timing) {
-        set_member(total, "wall_ns", number(timing->total_wall));
+        set_member(total, "wall_ns", json_count(timing->total_wall));
         set_member(object, "latency",
-                   json_pack("{so so so}", "p50_ns", number(timing->median), "p99_ns",
-                             number(timing->percentile_99), "max_ns", number(timing->longest)));
+                   json_pack("{so so so}", "p50_ns", json_count(timing->median), "p99_ns",
+                             json_count(timing->percentile_99), "max_ns",
+                             json_count(timing->longest)));
     }
     if (source)
-        set_member(object, "source", text_value(source));
+        set_member(object, "source", json_text(source));
     free(source);
     return object;
 }
 
-static void write_value(FILE *out, const char *before, json_t *value, size_t flags)
+void json_write(FILE *out, const char *before, json_t *value, size_t flags)
 {
     fputs(before, out);
     json_dumpf(value, out, flags);
@@ -198,11 +225,11 @@ void report_as_json(const struct report *report)
     struct answer answer;
 
     report_query(report, &answer);
-    write_value(report->out, "{", head(report->profile, &answer), JSON_EMBED);
+    json_write(report->out, "{", json_report_head(report->profile, &answer), JSON_EMBED);
     fputs(",\n \"rows\": [", report->out);
     ARRAY_EACH (row, &answer.rows)
-        write_value(report->out, row == answer.rows.items ? "\n  " : ",\n  ",
-                    row_object(report, &answer, *row), 0);
+        json_write(report->out, row == answer.rows.items ? "\n  " : ",\n  ",
+                   json_report_row(report, &answer, *row), 0);
     fputs("]}\n", report->out);
     answer_free(&answer);
 }

@@ -1,11 +1,40 @@
 #include "lib/report/report.h"
 
+#include "lib/profile/tags.h"
+
 #include <string.h>
 
+static const char *lacks_costs(const struct profile *profile)
+{
+    return profile_samples(profile) || profile->counts != COUNTS_NONE
+               ? NULL
+               : "the recording has neither samples nor counts";
+}
+
+static const char *lacks_samples(const struct profile *profile)
+{
+    return profile_samples(profile) ? NULL
+                                    : "the recording has no samples, and only those have times";
+}
+
+static const char *lacks_counts(const struct profile *profile)
+{
+    return profile->counts == COUNTS_NONE ? "the recording has no counts; build with the plugin, "
+                                            "and record with the counters on"
+                                          : NULL;
+}
+
 static const struct report_format formats[] = {
-    {"text", report_as_text},
-    {"json", report_as_json},
-    {"csv", report_as_csv},
+    {"text", report_as_text, FORMAT_TAKES_KEYS, NULL},
+    {"json", report_as_json, FORMAT_TAKES_KEYS, NULL},
+    {"csv", report_as_csv, FORMAT_TAKES_KEYS, NULL},
+    {"html", report_as_html, FORMAT_NEEDS_MOMENTS | FORMAT_NEEDS_CODE, NULL},
+    {"timeline", report_as_timeline, FORMAT_NEEDS_MOMENTS | FORMAT_TAKES_KEYS, NULL},
+    {"folded", report_as_folded, 0, lacks_costs},
+    {"pprof", report_as_pprof, FORMAT_IS_BINARY, lacks_costs},
+    {"callgrind", report_as_callgrind, 0, lacks_costs},
+    {"lcov", report_as_lcov, 0, lacks_counts},
+    {"trace", report_as_trace, FORMAT_NEEDS_MOMENTS, lacks_samples},
 };
 
 const struct report_format *report_format_named(const char *name, struct failure *failure)
@@ -25,6 +54,60 @@ void report_query(const struct report *report, struct answer *answer)
 
     query(report->profile, report->keys.count ? &report->keys : &(key_array){&symbol, 1, 1},
           &report->conditions, answer);
+}
+
+enum metric report_main_metric(const struct profile *profile)
+{
+    return profile_samples(profile) ? METRIC_FIRST_EVENT : METRIC_INSTRUCTIONS;
+}
+
+const char *report_function_name(const struct profile *profile, const struct code *code)
+{
+    const uint32_t name = code->function != NO_INDEX ? code->function : code->module;
+
+    return name == NO_INDEX ? "[unknown]" : profile_text(profile, name);
+}
+
+void report_frames(struct profile *profile, const index_array *levels, const struct fact *fact,
+                   string_array *frames)
+{
+    size_t depth = 0;
+
+    ARRAY_EACH (level, levels) {
+        const char *name = profile_text(profile, profile_tag_at(profile, fact->tags, *level));
+        char *frame = name ? memory_format("%s=%s", profile_text(profile, *level), name) : NULL;
+        if (frame)
+            array_push(frames, table_pool(&profile->strings, frame));
+        free(frame);
+    }
+    for (uint32_t code = fact->code; code != NO_INDEX;
+         code = profile_code_at(profile, code)->caller)
+        depth++;
+
+    const char **next = array_extend(frames, depth) + depth;
+    for (uint32_t code = fact->code; code != NO_INDEX;
+         code = profile_code_at(profile, code)->caller)
+        *--next = report_function_name(profile, profile_code_at(profile, code));
+}
+
+struct time_span time_span_of(const struct profile *profile)
+{
+    uint64_t end = profile->times.wall;
+
+    ARRAY_EACH (moment, &profile->moments)
+        end = moment->time > end ? moment->time : end;
+    if (profile->loading.until && profile->loading.until < end)
+        end = profile->loading.until;
+    if (end < profile->loading.from)
+        end = profile->loading.from;
+    return (struct time_span){profile->loading.from, (double)(end - profile->loading.from) + 1};
+}
+
+size_t time_span_part(struct time_span span, uint64_t time, size_t parts)
+{
+    const double part = (double)(time - span.start) / span.length * (double)parts;
+
+    return part < (double)parts ? (size_t)part : parts;
 }
 
 advice_array report_advice(const struct profile *profile)

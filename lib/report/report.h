@@ -19,6 +19,14 @@ struct report {
 struct report_format {
     const char *name;
     void (*write)(const struct report *report);
+    enum format_traits {
+        FORMAT_NEEDS_MOMENTS = 1,
+        FORMAT_NEEDS_CODE = 2,
+        FORMAT_IS_BINARY = 4,
+        FORMAT_TAKES_KEYS = 8,
+    } traits;
+    /* For a format that has no room to say so itself: what PROFILE lacks for it, or null.  */
+    const char *(*find_lack)(const struct profile *profile);
 };
 
 /* Null if there is none of that NAME.  */
@@ -29,6 +37,27 @@ void report_query(const struct report *report, struct answer *answer);
 
 const char *exactness_name(enum exactness counts);
 
+/* What stands for cost in a format with one number: samples, or failing those, instructions.  */
+enum metric report_main_metric(const struct profile *profile);
+
+/* CODE's function; or else its module, or "[unknown]".  */
+const char *report_function_name(const struct profile *profile, const struct code *code);
+
+/* Appends the names of FACT's frames, outermost first: LEVEL=NAME for its tags at LEVELS, and then
+   its functions.  They last as long as the profile.  */
+void report_frames(struct profile *profile, const index_array *levels, const struct fact *fact,
+                   string_array *frames);
+
+/* The part of the run that was loaded, in nanoseconds.  */
+struct time_span {
+    uint64_t start;
+    double length;
+};
+
+struct time_span time_span_of(const struct profile *profile);
+/* Which of so many equal PARTS of SPAN has TIME; or PARTS if none has.  */
+size_t time_span_part(struct time_span span, uint64_t time, size_t parts);
+
 /* Sentences, each to be freed, on the time that samples do not show.  */
 typedef ARRAY(char *) advice_array;
 advice_array report_advice(const struct profile *profile);
@@ -36,6 +65,13 @@ advice_array report_advice(const struct profile *profile);
 void report_as_text(const struct report *report);
 void report_as_json(const struct report *report);
 void report_as_csv(const struct report *report);
+void report_as_html(const struct report *report);
+void report_as_timeline(const struct report *report);
+void report_as_folded(const struct report *report);
+void report_as_pprof(const struct report *report);
+void report_as_callgrind(const struct report *report);
+void report_as_lcov(const struct report *report);
+void report_as_trace(const struct report *report);
 
 /* A screen of `tagprof top`, with about as many LINES if that is not 0.  */
 void report_rates(const struct report *report, size_t lines);

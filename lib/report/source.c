@@ -6,6 +6,10 @@
 #include <string.h>
 #include <time.h>
 
+enum {
+    TAB_WIDTH = 8
+};
+
 struct shelved_file {
     bool was_sought;
     byte_array text;
@@ -88,29 +92,46 @@ static const struct shelved_file *file_named(struct source_shelf *shelf, const c
     return file;
 }
 
-/* POSITION may be FILE:LINE.  */
-static char *line_at(struct source_shelf *shelf, const char *position)
+char *source_line(struct source_shelf *shelf, const char *name, size_t line)
+{
+    const struct shelved_file *file = file_named(shelf, name);
+    byte_array text = {0};
+
+    if (!file || line == 0 || line >= file->starts.count)
+        return NULL;
+    for (size_t i = file->starts.items[line - 1]; i < file->starts.items[line]; i++) {
+        const uint8_t byte = file->text.items[i];
+        do
+            array_push(&text, byte && byte != '\t' ? byte : ' ');
+        while (byte == '\t' && text.count % TAB_WIDTH);
+    }
+    while (text.count && isspace(*array_last(&text)))
+        text.count--;
+    array_push(&text, 0);
+    return (char *)text.items;
+}
+
+char *split_position(const char *position, size_t *line)
 {
     const char *colon = position ? strrchr(position, ':') : NULL;
+    char *rest;
 
     if (!colon || !isdigit((unsigned char)colon[1]))
         return NULL;
+    *line = strtoul(colon + 1, &rest, 10);
+    return *rest ? NULL : memory_format("%.*s", (int)(colon - position), position);
+}
 
-    char *rest;
-    const size_t line = strtoul(colon + 1, &rest, 10);
-    char *name = memory_format("%.*s", (int)(colon - position), position);
-    const struct shelved_file *file = *rest ? NULL : file_named(shelf, name);
+static char *line_at(struct source_shelf *shelf, const char *position)
+{
+    size_t line;
+    char *name = split_position(position, &line);
+    char *whole = name ? source_line(shelf, name, line) : NULL;
+    char *text = whole ? memory_format("%s", whole + strspn(whole, " ")) : NULL;
+
     free(name);
-    if (!file || line == 0 || line >= file->starts.count)
-        return NULL;
-
-    const uint8_t *start = file->text.items + file->starts.items[line - 1];
-    const uint8_t *end = file->text.items + file->starts.items[line];
-    while (start < end && isspace(*start))
-        start++;
-    while (start < end && isspace(end[-1]))
-        end--;
-    return memory_format("%.*s", (int)(end - start), (const char *)start);
+    free(whole);
+    return text;
 }
 
 char *source_of_row(struct source_shelf *shelf, const struct answer *answer, const struct row *row)
@@ -139,5 +160,4 @@ void source_shelf_free(struct source_shelf *shelf)
         array_free(&file->starts);
     }
     table_free(&shelf->files);
-    array_free(&shelf->maps);
 }

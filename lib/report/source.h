@@ -11,6 +11,12 @@ struct source_shelf {
     const char *changed; /* One that was passed over, since it is newer than the recording.  */
 };
 
+/* The text of a line, with spaces for tabs and to be freed; or null.  */
+char *source_line(struct source_shelf *shelf, const char *name, size_t line);
+
+/* If POSITION is FILE:LINE, its file, to be freed; or else null.  */
+char *split_position(const char *position, size_t *line);
+
 /* The text of ROW's line, or else of the line that its last key's tag is at or is named after;
    without its indentation, and to be freed.  Null if there is none to be found.  */
 char *source_of_row(struct source_shelf *shelf, const struct answer *answer, const struct row *row);

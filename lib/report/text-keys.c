@@ -59,8 +59,8 @@ void add_source(struct grid *grid, const struct report *report, const struct ans
     size_t size = 0;
 
     for (const char *c = text; c && *c; c++)
-        if (!strchr(" \t", *c) || !strchr(" \t", c[1]))
-            text[size++] = *c == '\t' ? ' ' : *c;
+        if (*c != ' ' || c[1] != ' ')
+            text[size++] = *c;
 
     const bool is_cut = size > LONGEST_SOURCE;
     while (size > LONGEST_SOURCE || (is_cut && size && (text[size] & 0xc0) == 0x80))

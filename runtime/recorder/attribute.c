@@ -4,6 +4,8 @@
    end of the stack copy are known, and then the tags that the dictionary has for its address.  */
 #include "runtime/recorder/attribute.h"
 
+#include "runtime/recorder/access.h"
+
 #include <string.h>
 
 enum {
@@ -172,7 +174,9 @@ static struct frame_record describe_frame(struct attributor *attributor,
     if (!module || !module->binary.segments.count)
         module = generated_module(&attributor->processes->modules, process->pid,
                                   module ? module->path : "[anonymous]");
-    if (!frame->range)
+    if (frame->range)
+        table_intern(&module->shown, &frame->function->entry, sizeof frame->function->entry);
+    else
         table_intern(&module->unnamed, &frame->address, sizeof frame->address);
     return (struct frame_record){0, module_number(module, output), frame->address};
 }
@@ -235,6 +239,15 @@ void attribute_sample(struct attributor *attributor, const struct sample *sample
         .flags = is_tagged && !is_sure ? SAMPLE_UNATTRIBUTED : 0,
         .elapsed = (int64_t)(sample->time - attributor->last_time),
     };
+    if (attributor->with_addresses && !sample->is_in_kernel) {
+        record.address = sample->address;
+        record.access = sample->address
+                            ? ACCESS_REPORTED
+                            : find_access(attributor->stack.frames.items,
+                                          sample->stack.state.registers, &record.address);
+    } else if (attributor->with_addresses) {
+        record.access = ACCESS_NONE;
+    }
     record.frame = write_frames(attributor, process, sample->is_in_kernel);
     record.tag_set = output_tag_set(output, &attributor->tag_numbers);
     output_write(output, (struct record){RECORD_SAMPLE, .sample = record});

@@ -13,12 +13,15 @@ struct sample {
     uint64_t time;
     struct stack_copy stack; /* In user mode.  */
     bool is_in_kernel;
+    uint64_t address; /* Of data, if the event gives one.  */
 };
 
 struct attributor {
     struct processes *processes;
     struct journal journal;
     bool with_stacks;
+    bool with_addresses;
+    uint64_t start_time;
     uint64_t last_time;
     struct call_stack stack;
     ARRAY(struct tag_record) tags;

@@ -50,9 +50,10 @@ static void take_timer_sample(struct counting *counting, uint32_t index)
     const struct slab_entry *entry = &counting->session->control->slabs[index];
     struct slab *slab = session_slab(counting->session, index);
     const struct timer_sample *taken = &slab->samples[slab->read % TIMER_RING];
-    struct sample sample = {1,          entry->pid,  entry->tid,
-                            taken->cpu, taken->time, {taken->state, taken->stack, false, 0},
-                            false};
+    struct sample sample = {1,           entry->pid,
+                            entry->tid,  taken->cpu,
+                            taken->time, {taken->state, taken->stack, false, 0},
+                            false,       0};
 
     if (sample.stack.state.stack_size > sizeof taken->stack)
         sample.stack.state.stack_size = 0;

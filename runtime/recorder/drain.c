@@ -24,6 +24,7 @@ static void handle_sample(struct sampler *sampler, struct cursor *in, bool is_in
     sample.pid = get_pid(in);
     sample.tid = get_pid(in);
     sample.time = get_fixed(in, 8);
+    sample.address = get_fixed(in, 8);
     sample.cpu = (uint32_t)get_fixed(in, 8);
     if (get_fixed(in, 8) == PERF_SAMPLE_REGS_ABI_NONE) /* It has no user state left.  */
         return;

@@ -106,6 +106,15 @@ void event_include_kernel(struct event *event)
         try_kernel(event);
 }
 
+void event_ask_for_addresses(struct event *event)
+{
+    if (event->attributes.type == PERF_TYPE_SOFTWARE || event->attributes.precise_ip)
+        return;
+    for (event->attributes.precise_ip = 3;
+         event->attributes.precise_ip && !event_is_available(event);)
+        event->attributes.precise_ip--;
+}
+
 size_t event_periods(const struct event *event, uint64_t periods[2])
 {
     const double golden_ratio = 1.6180339887498949;
@@ -148,7 +157,8 @@ static int open_encoding(struct perf_event_attr attributes, pid_t tid, int cpu,
 {
     attributes.size = sizeof attributes;
     attributes.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-                             PERF_SAMPLE_CPU | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+                             PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU | PERF_SAMPLE_REGS_USER |
+                             PERF_SAMPLE_STACK_USER;
     attributes.sample_regs_user = arch_sampled_registers;
     attributes.sample_stack_user = STACK_COPY;
     attributes.sample_id_all = true;

@@ -25,6 +25,9 @@ bool event_encode(const char *name, unsigned frequency, struct event *event,
  * silent.  */
 void event_include_kernel(struct event *event);
 
+/* A PMU gives data addresses only for precise events, so this makes EVENT one if it can.  */
+void event_ask_for_addresses(struct event *event);
+
 /* A clock with a fixed period would lock on to work that has the same.  So it is opened as two
    events, whose periods are to it, and to each other, in the most irrational of ratios, and whose
    rates add up to its own.  Returns how many PERIODS it filled in.  */

@@ -182,6 +182,7 @@ static void harvest_module(struct counting *counting, const struct slab_entry *o
         if (module->function_states[i] != FUNCTION_DESCRIBED)
             write_instructions(output, module, function);
         module->function_states[i] = FUNCTION_DESCRIBED;
+        table_intern(&module->shown, &function->entry, sizeof function->entry);
 
         struct counters_record record = {
             owner->tid ? thread_number(counting->processes, owner->pid, owner->tid) : 0,

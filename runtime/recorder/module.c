@@ -125,6 +125,8 @@ void module_cache_free(struct module_cache *cache)
         if (module->perf_map)
             fclose(module->perf_map);
         table_free(&module->unnamed);
+        table_free(&module->shown);
+        table_free(&module->accesses);
         free(module->function_states);
         free(module->path);
     }

@@ -35,7 +35,9 @@ struct module {
 
     unwind_table functions;
     bool has_read_functions;
-    struct table unnamed; /* The sampled addresses that its dictionary does not cover.  */
+    struct table unnamed;  /* The sampled addresses that its dictionary does not cover.  */
+    struct table shown;    /* The entries of the functions in it that ran or were sampled.  */
+    struct table accesses; /* By address; see access.h.  */
 
     /* Each function's first counter, and then their number in all.  Empty until it is counted.  */
     number_array first_counters;
@@ -83,7 +85,8 @@ uint64_t module_bias(const struct module *module, const struct mapped_file *mapp
 /* The functions that have unwind information, by address.  */
 const unwind_table *module_functions(struct module *module);
 
-/* symbols.c: writes what the symbol and line tables know of the unnamed addresses.  */
+/* symbols.c: writes what the symbol and line tables know of the unnamed addresses, and the code of
+   those functions and of the shown ones.  */
 void module_write_symbols(struct module *module, struct output *output);
 
 #endif

@@ -271,6 +271,7 @@ void processes_forget_numbers(struct processes *processes)
     for (uint32_t i = 0; i < table_count(&processes->modules.modules); i++) {
         module_at(&processes->modules, i)->number = 0;
         table_free(&module_at(&processes->modules, i)->unnamed);
+        table_free(&module_at(&processes->modules, i)->shown);
     }
 }
 

@@ -26,6 +26,8 @@ static bool choose_events(struct recorder *recorder, struct failure *failure)
     }
     if (!recorder->events.count)
         array_push(&recorder->events, event_default(options->frequency));
+    if (options->with_addresses)
+        event_ask_for_addresses(recorder->events.items);
     return true;
 }
 
@@ -119,7 +121,8 @@ bool record_run(const struct record_options *options, struct record_result *resu
                       .start_paused = options->is_paused},
         .attributor = {.processes = &recorder.processes,
                        .journal.processes = &recorder.processes,
-                       .with_stacks = options->with_stacks},
+                       .with_stacks = options->with_stacks,
+                       .with_addresses = options->with_addresses},
         .sampler.attributor = &recorder.attributor,
         .counting = {.session = &recorder.session,
                      .processes = &recorder.processes,

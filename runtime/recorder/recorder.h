@@ -23,6 +23,7 @@ struct record_options {
     unsigned frequency;
     bool is_paused;
     bool with_stacks;
+    bool with_addresses;
     bool with_counters;
     bool with_samples;
 

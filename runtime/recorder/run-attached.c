@@ -40,7 +40,7 @@ static bool start_sampling(struct recorder *recorder, struct failure *failure)
     const pid_t pid = recorder->options->pid;
     index_array threads = proc_list(pid, "task");
 
-    recorder->attributor.last_time = monotonic_time();
+    recorder->attributor.start_time = recorder->attributor.last_time = monotonic_time();
     ARRAY_EACH (tid, &threads) {
         char *name = proc_status((pid_t)*tid, "Name");
         thread_born(&recorder->processes, pid, (pid_t)*tid, pid, pid,

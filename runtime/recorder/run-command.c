@@ -22,7 +22,7 @@ static bool follow_command(struct recorder *recorder, struct failure *failure)
         time(NULL) - 1; /* Files are stamped by a slower clock.  */
     bool started = launch_release(launch, recorder->options->command[0], failure);
     if (started) {
-        recorder->attributor.last_time = start;
+        recorder->attributor.start_time = recorder->attributor.last_time = start;
         thread_born(&recorder->processes, launch->pid, launch->pid, launch->pid, launch->pid,
                     start);
         while (!launch_has_ended(launch))

@@ -1,4 +1,5 @@
-/* Names for sampled code that was built without the plugin.  */
+/* Names for sampled code that was built without the plugin, and machine code for reports to show.
+ */
 #include "runtime/recorder/module.h"
 
 #include <elfutils/libdwfl.h>
@@ -10,6 +11,7 @@ struct symbol {
     uint64_t size;
     const char *name;
     int rank;
+    bool is_written; /* Its code.  */
 };
 
 typedef ARRAY(struct symbol) symbol_array;
@@ -45,21 +47,41 @@ static symbol_array read_symbols(const struct module *module, Dwfl_Module *debug
         if (name && symbol.st_shndx != SHN_UNDEF &&
             (GELF_ST_TYPE(symbol.st_info) == STT_FUNC ||
              GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC))
-            array_push(&symbols, {start, symbol.st_size, name, rank_of(name, &symbol)});
+            array_push(&symbols, {start, symbol.st_size, name, rank_of(name, &symbol), false});
     }
     for (size_t i = 0; i < COUNT_OF(linkage_tables); i++) {
         GElf_Shdr header;
         if (binary_section(&module->binary, linkage_tables[i], &header))
-            array_push(&symbols, {header.sh_addr, header.sh_size, "[plt]", 0});
+            array_push(&symbols, {header.sh_addr, header.sh_size, "[plt]", 0, false});
     }
     array_sort(&symbols, best_name_last);
     return symbols;
 }
 
+static void write_code(struct module *module, struct output *output, uint64_t start, uint64_t size)
+{
+    const uint64_t largest = 4 << 20;
+    const uint8_t *bytes = size <= largest ? binary_bytes(&module->binary, start, size) : NULL;
+
+    if (bytes)
+        output_write(output,
+                     (struct record){RECORD_CODE, .code = {module->number, start, {bytes, size}}});
+}
+
+static void write_shown_code(struct module *module, struct output *output)
+{
+    const struct dictionary *dictionary = &module->binary.dictionary;
+
+    ARRAY_EACH (place, &dictionary->places)
+        if (table_find(&module->shown, &dictionary->functions.items[place->function].entry,
+                       sizeof(uint64_t)) != NO_INDEX)
+            write_code(module, output, place->start, place->end - place->start);
+}
+
 static void write_symbol(struct module *module, struct output *output, Dwfl_Module *debug,
                          const symbol_array *symbols, uint64_t address)
 {
-    const struct symbol *symbol = array_floor(symbols, address);
+    struct symbol *symbol = array_floor(symbols, address);
     Dwfl_Line *row = dwfl_module_getsrc(debug, address);
     int line = 0;
     const char *file = row ? dwfl_lineinfo(row, NULL, &line, NULL, NULL, NULL) : NULL;
@@ -67,6 +89,10 @@ static void write_symbol(struct module *module, struct output *output, Dwfl_Modu
 
     if (symbol && address - symbol->start < symbol->size)
         name = memory_format("%.*s", (int)strcspn(symbol->name, "@"), symbol->name);
+    if (name && !symbol->is_written) {
+        write_code(module, output, symbol->start, symbol->size);
+        symbol->is_written = true;
+    }
     if (name || file)
         output_write(output,
                      (struct record){RECORD_SYMBOL, .symbol = {module->number, address, name, file,
@@ -78,6 +104,7 @@ void module_write_symbols(struct module *module, struct output *output)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo};
 
+    write_shown_code(module, output);
     if (!module->binary.segments.count || table_count(&module->unnamed) == 0)
         return;
 

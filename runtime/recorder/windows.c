@@ -111,7 +111,9 @@ void collect_window(struct counting *counting, struct target *target)
 
 void end_phase(struct counting *counting, struct target *target, const char *name)
 {
+    const uint64_t time = monotonic_time() - counting->sampler->attributor->start_time;
+
     collect_window(counting, target);
     output_write(counting->processes->output,
-                 (struct record){RECORD_PHASE, .phase = {(uint64_t)target->asker.pid, name}});
+                 (struct record){RECORD_PHASE, .phase = {(uint64_t)target->asker.pid, name, time}});
 }

@@ -19,10 +19,29 @@ static const char *const commands[] = {
     "report --format csv --by operator --where function=main %",
     "report --by task,operator,task.id,physical-line %",
     "report --format json --by request,thread %",
+    "report --format html % %",
+    "report --format timeline --time ..1 %",
+    "report --format folded %",
+    "report --format pprof %",
+    "report --format callgrind %",
+    "report --format lcov %",
+    "report --format trace %",
+    "report --callers m* %",
+    "annotate * %",
+    "annotate --asm * %",
+    "diff --fail-above 1 % %",
     "inspect %",
     "inspect --ranges %",
     "inspect % m*",
 };
+
+static const struct {
+    const char *name;
+    int (*run)(int count, char **arguments);
+} tools[] = {{"annotate", annotate_main},
+             {"diff", diff_main},
+             {"inspect", inspect_main},
+             {"report", report_main}};
 
 FILE *new_recording(void)
 {
@@ -40,7 +59,9 @@ void show_recording(FILE *file, unsigned way)
         arguments[count] = *word == '%' ? path : word;
     fflush(file);
     optind = 0;
-    (count && strcmp(arguments[0], "report") == 0 ? report_main : inspect_main)(count, arguments);
+    for (size_t i = 0; i < COUNT_OF(tools); i++)
+        if (strcmp(command, tools[i].name) == 0)
+            tools[i].run(count, arguments);
     fclose(file);
     free(path);
     free(command);

@@ -1,0 +1,341 @@
+#include "lib/profile/listing.h"
+
+#include "lib/format/instruction.h"
+
+#include <string.h>
+
+struct ranking {
+    const struct profile *profile;
+    struct table functions;
+};
+
+static void add_heat(void *state, const struct fact *fact)
+{
+    struct ranking *ranking = state;
+    const struct code *code = profile_code_at(ranking->profile, fact->code);
+    const struct compiled_function function = compiled_function_of(code);
+
+    if (code->symbol == NO_INDEX)
+        return;
+
+    struct hot_function *hot = TABLE_GET(&ranking->functions, function, struct hot_function);
+    hot->function = function;
+    hot->address = code->address ? code->address : hot->address;
+    hot->samples += fact->metric == METRIC_FIRST_EVENT ? fact->value : 0;
+    hot->instructions += fact->metric == METRIC_INSTRUCTIONS ? fact->value : 0;
+}
+
+static int hottest_first(const void *left, const void *right)
+{
+    const struct hot_function *a = left;
+    const struct hot_function *b = right;
+
+    if (a->samples != b->samples)
+        return COMPARE(b->samples, a->samples);
+    return a->instructions != b->instructions ? COMPARE(b->instructions, a->instructions)
+                                              : COMPARE(a->function.symbol, b->function.symbol);
+}
+
+hot_function_array find_hot_functions(struct selector *selector)
+{
+    struct ranking ranking = {.profile = selector->profile};
+    hot_function_array functions = {0};
+
+    select_costs(selector, add_heat, &ranking);
+    for (uint32_t i = 0; i < table_count(&ranking.functions); i++)
+        array_push(&functions, *(const struct hot_function *)table_value(&ranking.functions, i));
+    array_sort(&functions, hottest_first);
+    table_free(&ranking.functions);
+    return functions;
+}
+
+struct lister {
+    struct listing *listing;
+    struct profile *profile;
+    struct recorded_module *module;
+    const struct dictionary_function *function; /* Null outside instrumented code.  */
+    int64_t *frequencies;
+};
+
+static bool is_native(const struct profile *profile)
+{
+    const char *machine = profile_metadata_value(profile, "architecture");
+
+    return !machine || strcmp(machine, instruction_machine) == 0;
+}
+
+const char *listing_absence(const struct profile *profile)
+{
+    return is_native(profile)
+               ? "its machine code is not in the recording"
+               : "its machine code can be read only by a tagprof for that architecture";
+}
+
+static void add_instruction(struct lister *lister, uint64_t address,
+                            const struct instruction *decoded)
+{
+    struct profile *profile = lister->profile;
+    const struct dictionary_function *function;
+    const struct dictionary_range *range =
+        dictionary_find(&lister->module->dictionary, decoded->target, &function);
+    char *text =
+        range && function != lister->function && function->entry == decoded->target
+            ? memory_format(
+                  "%s <%s>", decoded->text,
+                  profile_text(profile,
+                               profile_demangled(profile, dictionary_unit_of(
+                                                              &lister->module->dictionary, function)
+                                                              ->strings.items[function->symbol])))
+            : memory_format("%s", decoded->text);
+    struct listed_instruction listed = {
+        address,
+        table_pool(&profile->strings, text),
+        recorded_module_code(lister->module, profile, address, NO_INDEX),
+        NO_INDEX,
+        NO_INDEX,
+        false,
+        decoded->is_branch && decoded->falls_through,
+        UNKNOWN_COUNT,
+        -1};
+
+    free(text);
+    range = dictionary_find(&lister->module->dictionary, address, &function);
+    if (range && range->kind == RANGE_GAP)
+        return;
+    if (range && function == lister->function) {
+        listed.tags = recorded_module_tags(lister->module, profile, function, range->context);
+        listed.block = profile_code_at(profile, listed.code)->block;
+        listed.is_added = range->kind == RANGE_OVERHEAD;
+        listed.count = listed.is_added ? UNKNOWN_COUNT : lister->frequencies[range->edge];
+    }
+    array_push(&lister->listing->instructions, listed);
+}
+
+static void add_piece(struct lister *lister, uint64_t address)
+{
+    const struct code_piece *piece = array_floor(&lister->module->pieces, address);
+    struct instruction decoded;
+
+    if (!piece || address - piece->address >= piece->bytes.count || !is_native(lister->profile))
+        return;
+    for (size_t at = 0; at < piece->bytes.count; at += decoded.size) {
+        if (!instruction_decode(piece->bytes.items + at, piece->bytes.count - at,
+                                piece->address + at, &decoded))
+            decoded = (struct instruction){.size = 1, .text = "(unknown)"};
+        add_instruction(lister, piece->address + at, &decoded);
+    }
+}
+
+/* Those on a cycle of edges that cannot be counted.  */
+static void hide_unknown_edges(const struct dictionary_function *function, int64_t *frequencies)
+{
+    bool *scratch = MEMORY_NEW(bool, 2 * function->steps.count);
+    struct flow_solver solver;
+    bool has_cycle = false;
+
+    ARRAY_EACH (edge, &function->graph.edges)
+        has_cycle |= edge->role == FLOW_UNCOUNTED;
+    if (flow_solver_init(&solver, &function->graph) && has_cycle)
+        for (uint32_t i = function->segment_count; i < function->graph.edges.count; i++)
+            if (!flow_expression(&solver, i, scratch, scratch + function->steps.count))
+                frequencies[i] = UNKNOWN_COUNT;
+    flow_solver_free(&solver);
+    free(scratch);
+}
+
+static int64_t *sum_runs(const struct lister *lister, const condition_array *conditions)
+{
+    const struct dictionary_function *function = lister->function;
+    const struct recorded_function *recorded =
+        &lister->module->functions[function - lister->module->dictionary.functions.items];
+    const bool is_counted = lister->module->is_counted && (function->flags & FUNCTION_COUNTED) &&
+                            !recorded->is_left_out;
+    int64_t *sums = MEMORY_NEW(int64_t, function->graph.edges.count);
+    condition_array places = {0};
+    struct selector selector = {.profile = lister->profile, .conditions = &places};
+
+    ARRAY_EACH (condition, conditions)
+        if (condition->key.kind >= KEY_THREAD && condition->key.kind != KEY_CPU)
+            array_push(&places, *condition);
+    ARRAY_EACH (run, &recorded->runs)
+        if (selector_accepts(&selector, &run->place))
+            for (size_t i = 0; i < function->graph.edges.count; i++)
+                sums[i] = (int64_t)((uint64_t)sums[i] + (uint64_t)run->frequencies[i]);
+    for (size_t i = 0; !is_counted && i < function->graph.edges.count; i++)
+        sums[i] = UNKNOWN_COUNT;
+    if (is_counted)
+        hide_unknown_edges(function, sums);
+    selector_free(&selector);
+    array_free(&places);
+    return sums;
+}
+
+/* The back links of a counted loop lead through a block with no code, which is left out.  */
+static void add_graph(struct lister *lister)
+{
+    const struct dictionary_function *function = lister->function;
+    struct listing *listing = lister->listing;
+    uint32_t *onward = MEMORY_NEW(uint32_t, function->segment_count);
+    uint32_t counters = 0;
+
+    ARRAY_EACH (edge, &function->graph.edges) {
+        const size_t i = (size_t)(edge - function->graph.edges.items);
+        const uint32_t counter = edge->role == FLOW_COUNTED ? counters++ : NO_INDEX;
+
+        if (i < function->segment_count)
+            array_push(&listing->blocks, {lister->frequencies[i], counter, false, -1, 0});
+        else if (edge->from != OUTSIDE_NODE && edge->to != OUTSIDE_NODE)
+            array_push(&listing->edges,
+                       {segment_of_node(edge->from), segment_of_node(edge->to),
+                        lister->frequencies[i], counter,
+                        function->link_kinds.items[i - function->segment_count] == LINK_BRANCH,
+                        false});
+    }
+    ARRAY_EACH (range, &function->ranges)
+        if (range->edge < function->segment_count)
+            listing->blocks.items[range->edge].is_present = true;
+    ARRAY_EACH (edge, &listing->edges)
+        onward[edge->from] = edge->to;
+
+    size_t kept = 0;
+    ARRAY_EACH (edge, &listing->edges) {
+        struct listed_edge joined = *edge;
+        for (uint32_t steps = 0;
+             !listing->blocks.items[joined.to].is_present && steps < function->segment_count;
+             steps++) {
+            joined.counter = joined.counter == NO_INDEX ? listing->blocks.items[joined.to].counter
+                                                        : joined.counter;
+            joined.to = onward[joined.to];
+        }
+        if (listing->blocks.items[edge->from].is_present || edge->from == 0)
+            listing->edges.items[kept++] = joined;
+    }
+    listing->edges.count = kept;
+    free(onward);
+}
+
+static int by_source(const void *left, const void *right)
+{
+    const struct listed_edge *a = left;
+    const struct listed_edge *b = right;
+
+    return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(b->count, a->count);
+}
+
+/* By a search in depth, from the entry and then from any block that it did not reach.  */
+static void find_back_edges(struct listing *listing)
+{
+    struct visit {
+        uint32_t next; /* Its next edge.  */
+        enum {
+            UNSEEN,
+            OPEN,
+            DONE
+        } state;
+    } *visits = MEMORY_NEW(struct visit, listing->blocks.count);
+    index_array path = {0};
+
+    array_sort(&listing->edges, by_source);
+    for (size_t i = listing->edges.count; i--;)
+        visits[listing->edges.items[i].from].next = (uint32_t)i;
+    for (uint32_t root = 0; root < listing->blocks.count; root++) {
+        if (visits[root].state == UNSEEN)
+            array_push(&path, root);
+        while (path.count) {
+            struct visit *top = &visits[*array_last(&path)];
+            struct listed_edge *edge =
+                top->next < listing->edges.count &&
+                        listing->edges.items[top->next].from == *array_last(&path)
+                    ? &listing->edges.items[top->next++]
+                    : NULL;
+
+            top->state = edge ? OPEN : DONE;
+            if (!edge)
+                path.count--;
+            else if (visits[edge->to].state == UNSEEN)
+                array_push(&path, edge->to);
+            else
+                edge->leads_back = visits[edge->to].state == OPEN;
+        }
+    }
+    array_free(&path);
+    free(visits);
+}
+
+static void find_rates(struct listing *listing)
+{
+    struct tally {
+        uint32_t branches;
+        uint32_t falls;
+        bool is_unknown;
+        double taken;
+        double returns;
+    } *tallies = MEMORY_NEW(struct tally, listing->blocks.count);
+
+    ARRAY_EACH (edge, &listing->edges) {
+        tallies[edge->from].branches += edge->is_branch;
+        tallies[edge->from].falls += !edge->is_branch;
+        tallies[edge->from].taken += edge->is_branch ? (double)edge->count : 0;
+        tallies[edge->to].returns += edge->leads_back ? (double)edge->count : 0;
+        tallies[edge->to].is_unknown |= edge->leads_back && edge->count < 0;
+    }
+    ARRAY_EACH (block, &listing->blocks) {
+        const struct tally *tally = &tallies[block - listing->blocks.items];
+        const double count = (double)block->count;
+
+        if (count > 0 && tally->branches == 1 && tally->falls == 1 && tally->taken >= 0)
+            block->taken = tally->taken / count;
+        if (tally->returns > 0 && count > tally->returns && !tally->is_unknown)
+            block->trips = count / (count - tally->returns);
+    }
+
+    /* A block may have an earlier one in inline assembly, or a first of two for one comparison.  */
+    for (size_t i = listing->instructions.count; i--;) {
+        struct listed_instruction *listed = &listing->instructions.items[i];
+        if (listed->is_conditional && !listed->is_added && listed->block != NO_INDEX &&
+            tallies[listed->block].branches) {
+            listed->taken = listing->blocks.items[listed->block].taken;
+            tallies[listed->block].branches = 0;
+        }
+    }
+    free(tallies);
+}
+
+static void list_instrumented(struct lister *lister, const condition_array *conditions)
+{
+    const struct dictionary_range *ranges = lister->function->ranges.items;
+
+    lister->frequencies = sum_runs(lister, conditions);
+    ARRAY_EACH (range, &lister->function->ranges)
+        if (range == ranges || range[-1].end != range->start)
+            add_piece(lister, range->start);
+    add_graph(lister);
+    find_back_edges(lister->listing);
+    find_rates(lister->listing);
+    free(lister->frequencies);
+}
+
+void listing_make(struct listing *listing, struct profile *profile,
+                  const condition_array *conditions, const struct hot_function *hot)
+{
+    *listing = (struct listing){.symbol = hot->function.symbol, .module = hot->function.module};
+    ARRAY_EACH (module, &profile->modules) {
+        struct lister lister = {listing, profile, *module, NULL, NULL};
+        const uint32_t index = hot->function.copy - (*module)->first_copy;
+
+        if (hot->function.copy != NO_INDEX && index < (*module)->dictionary.functions.count) {
+            lister.function = &(*module)->dictionary.functions.items[index];
+            list_instrumented(&lister, conditions);
+        } else if (hot->function.copy == NO_INDEX && (*module)->name == hot->function.module &&
+                   !listing->instructions.count) {
+            add_piece(&lister, hot->address);
+        }
+    }
+}
+
+void listing_free(struct listing *listing)
+{
+    array_free(&listing->instructions);
+    array_free(&listing->blocks);
+    array_free(&listing->edges);
+}

@@ -1,0 +1,80 @@
+/* A function's machine code and flow graph, with their counts.  The loading must keep code.  */
+#ifndef TAGPROF_PROFILE_LISTING_H
+#define TAGPROF_PROFILE_LISTING_H
+
+#include "lib/profile/recorded-module.h"
+#include "lib/profile/select.h"
+
+#define UNKNOWN_COUNT (-1)
+
+struct listed_instruction {
+    uint64_t address;
+    const char *text; /* Lasts as long as the profile.  */
+    uint32_t code;
+    uint32_t tags;
+    uint32_t block;      /* NO_INDEX outside instrumented code.  */
+    bool is_added;       /* By tagprof.  */
+    bool is_conditional; /* A branch that may not be taken.  */
+    int64_t count;
+    double taken; /* How often it was, as a part of COUNT; or below 0.  */
+};
+
+struct listed_block {
+    int64_t count;
+    uint32_t counter; /* Or NO_INDEX.  */
+    bool is_present;  /* Otherwise it only stands for a counted loop.  */
+    double taken;     /* The chance of its conditional branch, or below 0.  */
+    double trips;     /* If it heads a loop that ran, the rounds for each entry; or 0.  */
+};
+
+/* Between two blocks.  */
+struct listed_edge {
+    uint32_t from;
+    uint32_t to;
+    int64_t count;
+    uint32_t counter; /* NO_INDEX if it is in the spanning tree.  */
+    bool is_branch;
+    bool leads_back;
+};
+
+struct listing {
+    uint32_t symbol;
+    uint32_t module;
+    ARRAY(struct listed_instruction) instructions; /* None if the code is missing.  */
+    ARRAY(struct listed_block) blocks;
+    ARRAY(struct listed_edge) edges;
+};
+
+/* Tells compiled functions apart.  It has no padding.  */
+struct compiled_function {
+    uint32_t module;
+    uint32_t symbol;
+    uint32_t copy;
+};
+
+static inline struct compiled_function compiled_function_of(const struct code *code)
+{
+    return (struct compiled_function){code->module, code->symbol, code->copy};
+}
+
+struct hot_function {
+    struct compiled_function function;
+    uint64_t address; /* Of a sample in it, or 0.  */
+    uint64_t samples;
+    uint64_t instructions;
+};
+
+typedef ARRAY(struct hot_function) hot_function_array;
+
+/* Those that have accepted costs, the costliest first.  */
+hot_function_array find_hot_functions(struct selector *selector);
+
+/* Its counts are those of the threads and phases that CONDITIONS select.  */
+void listing_make(struct listing *listing, struct profile *profile,
+                  const condition_array *conditions, const struct hot_function *hot);
+void listing_free(struct listing *listing);
+
+/* Why a listing has no instructions.  */
+const char *listing_absence(const struct profile *profile);
+
+#endif

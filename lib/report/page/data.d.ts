@@ -1,0 +1,77 @@
+// The data that html.c puts into the page. Times are in nanoseconds, and a count of -1 is unknown.
+
+interface Data {
+  head: Head;
+  where: [key: string, value: string | null][];
+  hasInstructions: boolean;
+  isInstrumented: boolean;
+  /** What a sample stands for; 0 if its event is not time. */
+  sampleTime: number;
+  start: number;
+  length: number;
+  phaseEnds: { time: number; name: string | null }[];
+  /** The levels, then function, line, block, thread and phase, and then the plans. */
+  dimensions: Dimension[];
+  /** For each: a value of each dimension, a listing, an address, samples and instructions. */
+  cells: number[];
+  /** For each equal part of the time, pairs of a cell and its samples. */
+  slices: number[][];
+  /** For one sample in every accessInterval: its cell, slice, access_kind and address. */
+  accesses: number[];
+  accessInterval: number;
+  /** The first stands for code without a symbol. */
+  listings: (Listing | null)[];
+  sources: [file: string, lines: [number: number, text: string][]][];
+}
+
+/** Part of the JSON report. */
+interface Head {
+  counts: "exact" | "approximate" | "none";
+  events: { name: string }[];
+  metadata: Record<string, string | undefined>;
+  time: { wall_ns: number; user_ns: number; system_ns: number };
+  lost_samples: number;
+  notices: string[];
+  advice: string[];
+}
+
+interface Dimension {
+  name: string;
+  kind: "level" | "function" | "line" | "block" | "thread" | "phase" | "plan";
+  /** The first stands for none. */
+  values: Value[];
+  edges: [from: number, to: number][];
+}
+
+interface Value {
+  name: string | null;
+  note?: string;
+  parameters?: Record<string, string>;
+  process?: number;
+  /** These two are of the whole recording. */
+  count?: number;
+  wall?: number;
+}
+
+interface Listing {
+  symbol: string;
+  module: string | null;
+  absence: string | null;
+  instructions: Instruction[];
+  blocks: [count: number, counter: number, trips: number][];
+  edges: Edge[];
+}
+
+type Edge = [from: number, to: number, count: number, counter: number, leadsBack: boolean];
+
+type Instruction = [
+  address: number,
+  text: string,
+  block: number,
+  inlinedCopy: number,
+  count: number,
+  taken: number,
+  isAdded: boolean,
+  /** Of the dimensions up to the block. */
+  values: number[],
+];

@@ -1,0 +1,152 @@
+// What page.bats and exports.bats do in a browser. The numbers are those of inputs/views.c.
+import assert from "node:assert/strict";
+
+const texts = async (page, selector) =>
+  (await page.locator(selector).allTextContents()).map((text) => text.replace(/\s+/g, " ").trim());
+const press = (page, place, name) =>
+  page.locator(`${place} button`, { hasText: name }).first().click();
+const chooseRow = (page, name) =>
+  page.locator("#table tbody tr", { hasText: name }).first().click();
+const samples = async (page) => Number.parseInt(await page.textContent("#total"), 10);
+
+async function rows(page) {
+  const counts = await texts(page, "#table tbody td:nth-child(2)");
+  const names = await texts(page, "#table td.text");
+  return names.map((name, i) => `${name}=${counts[i]}`).filter((row) => !row.endsWith("=0"));
+}
+
+async function assertHas(page, selector, pattern) {
+  assert.match(await page.locator(selector).first().innerText(), pattern);
+}
+
+export async function selecting(page) {
+  await press(page, "#table", "function");
+  await chooseRow(page, "touch_page");
+  assert.equal(await samples(page), 100);
+  await press(page, "#table", "operator");
+  assert.deepEqual((await rows(page)).sort(), ["Join=45", "Scan=10", "Sort=45"]);
+  assert.deepEqual(await texts(page, "#dataflow g text"), [
+    "Scan",
+    "10.0%",
+    "Join",
+    "45.0%",
+    "Sort",
+    "45.0%",
+  ]);
+  assert.equal(await page.locator("#dataflow .edge").count(), 2);
+
+  await page.locator("#dataflow g", { hasText: "Join" }).click();
+  assert.deepEqual(await texts(page, "#icicle .boxes:nth-child(2) button"), ["Q166.7%", "Q233.3%"]);
+  await press(page, "#icicle", "Q2");
+  assert.deepEqual(await texts(page, "#icicle .boxes:nth-child(2) button"), ["Q2100.0%"]);
+  assert.deepEqual(await texts(page, "#timeline .legend button"), ["Join"]);
+  await page.keyboard.press("Escape");
+  await assertHas(page, "#selection", /Everything/);
+}
+
+export async function timeline(page) {
+  const { x, y, width } = await page.locator(".overlay").boundingBox();
+  assert.equal(await page.locator(".mark").count(), 1);
+  await page.mouse.move(x + width / 2, y + 5);
+  await page.mouse.down();
+  await page.mouse.move(x + width + 9, y + 5);
+  await page.mouse.up();
+  assert.deepEqual(await rows(page), ["Q2=60"]);
+  assert.doesNotMatch(await page.textContent("#total"), /instructions/);
+
+  await page.keyboard.press("Escape");
+  await page.getByRole("spinbutton", { name: "to" }).fill("0.9");
+  await page.keyboard.press("Enter");
+  assert.deepEqual(await rows(page), ["Q1=40"]);
+  await press(page, "#selection", " to ");
+  await press(page, "#timeline", "thread");
+  assert.deepEqual(await rows(page), ["Q2=60"]);
+  await page.keyboard.press("Escape");
+  await press(page, "#timeline", "load");
+  assert.deepEqual(await rows(page), ["Q1=40"]);
+}
+
+export async function keyboard(page) {
+  await press(page, "#table", "operator");
+  await press(page, "#table th", "name");
+  assert.deepEqual(await rows(page), ["Join=45", "Scan=10", "Sort=45"]);
+  await page.keyboard.press("Enter");
+  assert.deepEqual(await rows(page), ["Sort=45", "Scan=10", "Join=45"]);
+  await page.getByRole("searchbox").fill("sc");
+  assert.deepEqual(await rows(page), ["Scan=10"]);
+
+  await page.reload();
+  for (const key of ["Tab", "Tab", "Tab", "Tab", "ArrowRight", "ArrowDown", "Enter"])
+    await page.keyboard.press(key);
+  assert.deepEqual(await texts(page, ".chip"), ["query: Q1 ×", "operator: Join ×"]);
+  assert.equal(await samples(page), 30);
+  await assertHas(page, ":focus", /Join/);
+  await assertHas(page, "#code .pane:nth-child(1) .hottest", /100.0%\s+100\s.*\*page = 1;/s);
+  await assertHas(page, "#code .pane:nth-child(2) .hottest", /100.0%\s+100\s.*(mov|strb)/s);
+}
+
+export async function code(page) {
+  await assertHas(page, "#head", /no samples/);
+  await press(page, "#table", "function");
+  await assertHas(page, "#table tbody tr:has-text('quarters')", /\s10\s+quarters/);
+  await chooseRow(page, "quarters");
+  await assertHas(page, "#code tr:has-text('sink = i')", /\s250\s/);
+  await assertHas(page, "#code .pane:nth-child(2)", /taken 75.0%.*a loop of 101 rounds/s);
+
+  const titles = (selector) => texts(page, `#code ${selector} title`);
+  const hot = (await titles(".edge.hot")).map((title) => title.match(/: ([\d,]+),/)[1]);
+  assert.deepEqual(hot.sort(), ["1,000", "1,000", "10", "750"]);
+  // A loop and a branch are two cycles, and the way out and back in is the third.
+  assert.ok([2, 3].includes((await titles(".counted")).length));
+  await page.locator("#code g", { hasText: "250" }).click();
+  await assertHas(page, "#code .pane:nth-child(2) [aria-current=true]", /\s250\s/);
+}
+
+export async function names(page) {
+  await press(page, "#table", "function");
+  await chooseRow(page, "touch_page");
+  await press(page, "#table", "name");
+  assert.deepEqual(await rows(page), ["two lines=5", "=1+1=4", '"x",y=3', "a;b=2", "</script>=1"]);
+  assert.ok((await texts(page, "#dataflow text")).includes("</script>"));
+  await page.keyboard.press("Escape");
+  await press(page, "#table", "function");
+  await chooseRow(page, /\dmain$/);
+  await assertHas(page, "#code", /<img src=x onerror=/);
+  assert.equal(await page.locator("img").count(), 0);
+
+  const red = () =>
+    page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]));
+  assert.ok((await red()) > 200);
+  await page.emulateMedia({ colorScheme: "dark" });
+  assert.ok((await red()) < 50);
+  await page.click("#theme");
+  assert.ok((await red()) > 200);
+}
+
+export async function empty(page) {
+  await assertHas(page, "#head", /no samples.*no counts.*no code was built with the plugin/s);
+}
+
+export async function sampled(page) {
+  await assertHas(page, "#head", /no counts/);
+  await assertHas(page, "#code", /faults.h is missing/);
+  await assertHas(page, "#memory", /record --memory/);
+  assert.deepEqual(await rows(page), ["Q2=60", "Q1=40"]);
+}
+
+export async function memory(page) {
+  const plot = (name) => `#memory figure:has(figcaption:text-is("${name}"))`;
+  await assertHas(page, plot("hash"), /6\d(\.\d)? MiB.*addresses for [\d.]+% of/s);
+  await assertHas(page, plot("chase"), /follow a pointer/);
+  assert.equal(await page.locator(`${plot("scan")} .chased`).count(), 0);
+  await page.click(plot("scan"));
+  assert.equal(await page.locator("#memory figure").count(), 1);
+}
+
+export async function speedscope(page, file) {
+  await page.goto(import.meta.resolve("speedscope/dist/release/index.html"));
+  await page.setInputFiles("input[type=file]", file);
+  await page.getByText("Sandwich").click();
+  for (const name of ["name=</script>", "name=a;b", 'name="x",y', "name==1+1", "touch_page"])
+    await page.getByText(name).waitFor();
+}

@@ -1,0 +1,58 @@
+#include "tools/viewing.h"
+
+#include "lib/format/recording.h"
+#include "lib/report/annotate.h"
+
+#include <unistd.h>
+
+static const struct syntax syntax = {
+    "annotate",
+    ":o:h",
+    (const struct option[]){{"asm", no_argument, NULL, 'a'},
+                            {"physical", no_argument, NULL, 'p'},
+                            VIEWING_OPTIONS,
+                            {0}},
+    "Usage: tagprof annotate [OPTION]... [FUNCTION | [LEVEL=]TAG] [RECORDING]...\n"
+    "Show source lines with their samples and counts (default: the costliest function's).\n"
+    "A FUNCTION may be a shell pattern. A tag has its callees' lines too.\n"
+    "\n"
+    "      --asm                 the machine code instead, with branches and loops\n"
+    "      --physical            the lines that were compiled, whatever #line says\n" VIEWING_HELP,
+};
+
+int annotate_main(int count, char **arguments)
+{
+    struct view_options options = {0};
+    struct failure failure;
+    struct view view;
+    int status = EXIT_FAILURE;
+
+    for (int option; (option = next_option(count, arguments, &syntax)) != -1;) {
+        take_view_option(&options, &syntax, option);
+        options.loading.keeps_code |= option == 'a';
+        if (option == 'p')
+            array_push(&options.keys, "physical-line");
+    }
+    /* The recording may also come first.  */
+    if (count - optind == 2 && recording_is_at(arguments[optind]) &&
+        !recording_is_at(arguments[optind + 1])) {
+        char *recording = arguments[optind];
+        arguments[optind] = arguments[optind + 1];
+        arguments[optind + 1] = recording;
+    }
+
+    const char *subject =
+        optind < count && !recording_is_at(arguments[optind]) ? arguments[optind++] : NULL;
+    const bool whole = view_load(&view, &options, count - optind, arguments + optind);
+    if (view.profile.input_count && !view_resolve_keys(&view, &options)) {
+        status = EXIT_USAGE;
+    } else if (view.profile.input_count && !annotate_select(&view.report, subject, &failure)) {
+        complain("%s", failure.message);
+    } else if (view.profile.input_count && view_open_output(&view, &options)) {
+        (options.loading.keeps_code ? annotate_assembly : annotate_source)(&view.report);
+        status = view_close_output(&view, &options) && whole ? EXIT_SUCCESS : EXIT_FAILURE;
+    }
+    view_free(&view);
+    view_options_free(&options);
+    return status;
+}

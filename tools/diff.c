@@ -1,0 +1,152 @@
+#include "tools/viewing.h"
+
+#include "lib/report/diff.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* As diff(1) has them.  */
+enum {
+    EXIT_EXCEEDED = 1,
+    EXIT_TROUBLE = 2
+};
+
+static const struct syntax syntax = {
+    "diff",
+    ":o:h",
+    (const struct option[]){{"by", required_argument, NULL, 'b'},
+                            {"format", required_argument, NULL, 'f'},
+                            {"fail-above", required_argument, NULL, 'F'},
+                            VIEWING_OPTIONS,
+                            {0}},
+    "Usage: tagprof diff [OPTION]... BEFORE AFTER\n"
+    "Show what changed between two recordings: exactly in instructions, and beyond noise in time.\n"
+    "\n"
+    "      --by KEY[,KEY]...     match rows by these (default: by each level, and by function)\n"
+    "      --fail-above PERCENT  exit with 1 if the instructions in all grew by more, such as 2%\n"
+    "      --format FORMAT       text (default) or json\n" VIEWING_HELP "\n"
+    "The status is 2 if there was trouble, such as --fail-above without exact counts.\n",
+};
+
+struct request {
+    struct view_options options;
+    bool wants_json;
+    double most_growth; /* In percent; below 0 for any.  */
+};
+
+static double percent_argument(void)
+{
+    char *rest;
+    const double percent = strtod(optarg, &rest);
+
+    if (rest == optarg || !(percent >= 0) || (*rest && strcmp(rest, "%") != 0))
+        usage_error(syntax.command, "--fail-above takes a percentage, such as 2%%, not '%s'",
+                    optarg);
+    return percent;
+}
+
+static struct request parse(int count, char **arguments)
+{
+    struct request request = {.most_growth = -1};
+
+    for (int option; (option = next_option(count, arguments, &syntax)) != -1;) {
+        take_view_option(&request.options, &syntax, option);
+        if (option == 'F')
+            request.most_growth = percent_argument();
+        if (option == 'f' && strcmp(optarg, "json") != 0 && strcmp(optarg, "text") != 0)
+            usage_error(syntax.command, "unknown format '%s'; there are: text, json", optarg);
+        if (option == 'f')
+            request.wants_json = strcmp(optarg, "json") == 0;
+    }
+    if (count - optind != 2)
+        usage_error(syntax.command, "name two recordings: the one before, and the one after");
+    return request;
+}
+
+/* A level that one of them lacks has no tags there.  */
+static void share_levels(const struct profile *from, struct profile *to)
+{
+    ARRAY_EACH (level, &from->levels)
+        profile_add_level(to, profile_string(to, profile_text(from, *level)));
+}
+
+static void use_key(struct view *view, struct key key)
+{
+    if (key.kind == KEY_LEVEL)
+        key.level = profile_string(&view->profile, key.name);
+    view->report.keys.count = 0;
+    array_push(&view->report.keys, key);
+}
+
+static void write_comparison(struct view *before, struct view *after, const struct request *request)
+{
+    const struct comparison comparison = {&before->report, &after->report};
+    key_array keys = request->wants_json || request->options.keys.count
+                         ? (key_array){0}
+                         : key_levels(&after->profile);
+
+    if (!request->wants_json)
+        diff_describe(&comparison);
+    array_push(&keys, key_of_kind(KEY_FUNCTION));
+    ARRAY_EACH (key, &keys) {
+        if (!request->options.keys.count) {
+            use_key(before, *key);
+            use_key(after, *key);
+        }
+        (request->wants_json ? diff_as_json : diff_as_text)(&comparison);
+    }
+    array_free(&keys);
+}
+
+/* Returns the exit status.  */
+static int judge(const struct view *before, const struct view *after, double most_growth)
+{
+    const double old = (double)diff_instructions(&before->report);
+    const double new = (double)diff_instructions(&after->report);
+
+    if (before->profile.counts != COUNTS_EXACT || after->profile.counts != COUNTS_EXACT) {
+        complain("--fail-above needs exact counts, and those %s are %s",
+                 before->profile.counts != COUNTS_EXACT ? "before" : "after",
+                 exactness_name(
+                     (before->profile.counts != COUNTS_EXACT ? before : after)->profile.counts));
+        return EXIT_TROUBLE;
+    }
+    if (old == 0 && new == 0) {
+        complain(
+            "--fail-above has nothing to judge: no instructions were counted in what is selected");
+        return EXIT_TROUBLE;
+    }
+    if (100 * (new - old) <= most_growth * old)
+        return EXIT_SUCCESS;
+    complain("the instructions grew from %.0f to %.0f, which is more than %g%%", old, new,
+             most_growth);
+    return EXIT_EXCEEDED;
+}
+
+static int compare(struct view *before, struct view *after, const struct request *request)
+{
+    share_levels(&before->profile, &after->profile);
+    share_levels(&after->profile, &before->profile);
+    if (!view_resolve_keys(before, &request->options) ||
+        !view_resolve_keys(after, &request->options) || !view_open_output(after, &request->options))
+        return EXIT_TROUBLE;
+    write_comparison(before, after, request);
+    if (!view_close_output(after, &request->options))
+        return EXIT_TROUBLE;
+    return request->most_growth < 0 ? EXIT_SUCCESS : judge(before, after, request->most_growth);
+}
+
+int diff_main(int count, char **arguments)
+{
+    struct request request = parse(count, arguments);
+    struct view before;
+    struct view after;
+    const bool has_before = view_load(&before, &request.options, 1, arguments + optind);
+    const bool has_after = view_load(&after, &request.options, 1, arguments + optind + 1);
+    const int status = has_before && has_after ? compare(&before, &after, &request) : EXIT_TROUBLE;
+
+    view_free(&before);
+    view_free(&after);
+    view_options_free(&request.options);
+    return status;
+}

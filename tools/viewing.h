@@ -1,0 +1,58 @@
+/* What the commands that show recordings share: their options, inputs and output.  */
+#ifndef TAGPROF_TOOLS_VIEWING_H
+#define TAGPROF_TOOLS_VIEWING_H
+
+#include "lib/format/rules.h"
+#include "lib/report/report.h"
+#include "tools/tools.h"
+
+/* clang-format off */
+#define VIEWING_OPTIONS \
+    {"where", required_argument, NULL, 'w'}, \
+    {"time", required_argument, NULL, 'T'}, \
+    {"tags", required_argument, NULL, 't'}, \
+    {"source-map", required_argument, NULL, 'm'}, \
+    {"limit", required_argument, NULL, 'l'}, \
+    {"output", required_argument, NULL, 'o'}, \
+    {"help", no_argument, NULL, 'h'}
+
+#define VIEWING_HELP \
+    "      --where KEY=VALUE     only what has this value, or with KEY= none; may be repeated\n" \
+    "      --time FROM..TO       only the samples between these seconds; either may be left out\n" \
+    "      --tags FILE           also tag by the function and file rules in FILE\n" \
+    "      --source-map OLD=NEW  look for the sources that were in OLD in NEW\n" \
+    "      --limit N             at most N rows, or parts, in each table of text\n" \
+    "  -o, --output FILE         write FILE instead of standard output\n" \
+    "  -h, --help                print this\n"
+/* clang-format on */
+
+struct view_options {
+    string_array keys;
+    string_array conditions;
+    string_array source_maps;
+    const char *rules;
+    const char *output;
+    size_t limit;
+    struct loading loading;
+};
+
+/* Deals with one of those options, or with --by as 'b'.  */
+void take_view_option(struct view_options *options, const struct syntax *syntax, int option);
+void view_options_free(struct view_options *options);
+
+/* It must stay where it is.  */
+struct view {
+    struct profile profile;
+    struct source_shelf sources;
+    struct report report;
+};
+
+/* These complain themselves.  The first loads what it can of PATHS, or with none of the usual
+   recording, and returns whether that was everything.  */
+bool view_load(struct view *view, const struct view_options *options, int count, char **paths);
+bool view_resolve_keys(struct view *view, const struct view_options *options);
+bool view_open_output(struct view *view, const struct view_options *options);
+bool view_close_output(struct view *view, const struct view_options *options);
+void view_free(struct view *view);
+
+#endif
