@@ -24,7 +24,7 @@ export const chance = (part) =>
   part > 0 && part < 0.001 ? "<0.1%" : part > 0.999 && part < 1 ? ">99.9%" : share(part, 1);
 
 /** @param {number} mean */
-export const rounds = (mean) => mean.toLocaleString("en", { maximumFractionDigits: 1 });
+export const rounds = (mean) => mean.toLocaleString("en", { maximumFractionDigits: 2 });
 
 /** @type {(value: number, step: number, units: string[]) => string} */
 function scaled(value, step, units) {

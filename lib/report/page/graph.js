@@ -6,7 +6,7 @@ import { svg } from "page/dom.js";
 /** @typedef {{x: number, rank: number, width: number, above: Spot[], below: Spot[]}} Spot */
 
 const MARGIN = 30;
-const GAP = { across: 14, down: 26 };
+const GAP = { across: 14, down: 22 };
 const SWEEPS = 8;
 
 /**
@@ -137,7 +137,11 @@ export function drawGraph(nodes, edges, box) {
       );
   return svg(
     "svg",
-    { class: "graph", width, height, viewBox: `${left} -4 ${width} ${height}` },
+    {
+      class: "graph",
+      style: `width:clamp(${0.7 * width}px, 100%, ${width}px)`,
+      viewBox: `${left} -4 ${width} ${height}`,
+    },
     svg("marker", arrow, svg("path", { d: "M0 0L7 4L0 8z" })),
     edges.map(({ attributes, title }, i) =>
       svg(

@@ -52,7 +52,7 @@ function findColumns(rows, whole) {
     [hasSamples, { title: "samples", of: (row) => row.samples, show: number }],
     [
       hasSamples && data.sampleTime > 0,
-      { title: "time", of: (row) => row.samples * data.sampleTime, show: time },
+      { title: "time", of: (row) => row.samples * data.sampleTime || undefined, show: time },
     ],
     [isWhole(), { title: "wall time", of: (row) => row.wall, show: time }],
     [hasInstructions(), { title: "instructions", of: (row) => row.instructions, show: count }],

@@ -187,7 +187,8 @@ export function drawTimeline() {
   const series = ranked(state.grouping)
     .slice(0, MOST_SERIES)
     .map(([value]) => value);
-  const allThreads = dimensions[THREAD].values.length > 2 ? ranked(THREAD) : [];
+  const sampled = ranked(THREAD);
+  const allThreads = sampled.length > 1 ? sampled : [];
   const threads = allThreads
     .slice(0, MOST_THREADS)
     .filter(([, { samples }]) => samples >= allThreads[0][1].samples / 100);
