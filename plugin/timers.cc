@@ -199,8 +199,9 @@ timer_sites make_timer_sites()
 
         if (found.kind == TIMER_KIND_COUNT) {
             distance += NONDEBUG_INSN_P(insn);
-            if (!site || LABEL_P(insn) || CALL_P(insn) || JUMP_P(insn) || NOTE_INSN_BASIC_BLOCK_P(insn) ||
-                distance > farthest_move || (NONJUMP_INSN_P(insn) && !is_instant(insn)))
+            if (!site || LABEL_P(insn) || CALL_P(insn) || JUMP_P(insn) ||
+                NOTE_INSN_BASIC_BLOCK_P(insn) || distance > farthest_move ||
+                (NONJUMP_INSN_P(insn) && !is_instant(insn)))
                 site = nullptr;
             continue;
         }

@@ -172,7 +172,8 @@ static void print_file(const struct report *report, const struct answer *answer,
     finish_table(&grid, report, 0);
     if (!has_text)
         SAY(report, STYLE_WARM,
-            "  %s is missing, or has changed; --source-map finds a moved file, and --asm needs "
+            "  %s is missing, or has changed; --source-map finds a moved file, and --physical "
+            "ignores #line, and --asm needs "
             "none.",
             file);
 }

@@ -30,13 +30,28 @@ static json_t *instruction_row(struct page *page, const struct listed_instructio
                      (json_int_t)listed->count, listed->taken, listed->is_added, values);
 }
 
+/* The value of each wanted position is where it is physically.  */
 static void want_source(struct table *wanted, const struct code *code)
 {
-    for (int64_t line = (int64_t)code->line - CONTEXT_LINES;
-         code->file != NO_INDEX && line <= (int64_t)code->line + CONTEXT_LINES; line++)
-        if (line > 0)
-            table_intern(wanted, &(struct source_position){code->file, (uint32_t)line},
-                         sizeof(struct source_position));
+    for (int offset = -CONTEXT_LINES; code->file != NO_INDEX && offset <= CONTEXT_LINES; offset++) {
+        const struct source_position position = {code->file, code->line + (uint32_t)offset};
+
+        if ((int64_t)code->line + offset > 0)
+            *TABLE_GET(wanted, position, struct source_position) = (struct source_position){
+                code->physical_file, code->physical_line + (uint32_t)offset};
+    }
+}
+
+/* An amalgamation names files that are not there, and has their text itself.  */
+static char *text_at(const struct report *report, const struct source_position *named,
+                     const struct source_position *physical)
+{
+    const char *file = profile_text(report->profile, named->file);
+    char *first = source_line(report->sources, file, 1);
+    const struct source_position *used = first || physical->file == NO_INDEX ? named : physical;
+
+    free(first);
+    return source_line(report->sources, profile_text(report->profile, used->file), used->line);
 }
 
 static json_t *listing_object(struct page *page, const struct listing *listing,
@@ -74,7 +89,7 @@ static json_t *source_lines(const struct report *report, const struct table *wan
         const struct source_position *position = table_key(wanted, i);
         const char *file = profile_text(report->profile, position->file);
         json_t **lines = TABLE_GET(&lines_of_file, position->file, json_t *);
-        char *text = source_line(report->sources, file, position->line);
+        char *text = text_at(report, position, table_value(wanted, i));
 
         if (!*lines) {
             *lines = json_array();

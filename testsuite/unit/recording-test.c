@@ -8,8 +8,15 @@ struct file_image {
 
 static struct sample_record nth_sample(uint64_t n)
 {
-    return (struct sample_record){1,      n,     n % 7,           n * 0x9e3779b97f4a7c15,
-                                  n >> 3, n & 1, 500 - (int64_t)n};
+    return (struct sample_record){1,
+                                  n,
+                                  n % 7,
+                                  n * 0x9e3779b97f4a7c15,
+                                  n >> 3,
+                                  n & 1,
+                                  500 - (int64_t)n,
+                                  n % ACCESS_KIND_COUNT,
+                                  n << 20};
 }
 
 static struct file_image write_samples(uint64_t count)
