@@ -111,7 +111,8 @@ dictionary_stay describe_stay(const held_value *holder, const affine_value &roun
         return {0, 0, 0, STAY_UNKNOWN, 0, slot, 0};
 
     stay_form form = round.width == 8 ? STAY_WIDE : is_negated(round) ? STAY_FALLING : STAY_NARROW;
-    return {0, 0, 0, form, DWARF_FRAME_REGNUM(holder->first), slot, holder->second.offset};
+    const uint32_t number = DWARF_FRAME_REGNUM(holder->first);
+    return {0, 0, 0, form, number, slot, holder->second.offset};
 }
 
 class loop_finder

@@ -8,7 +8,7 @@ namespace tagprof
 {
 
 // Reports what is wrong with the file.
-void read_rules(const char *path);
+void read_rules(const char *file);
 
 // Null if there is none.
 const char *rules_path();

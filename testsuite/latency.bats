@@ -64,7 +64,7 @@ WAITS=$BATS_FILE_TMPDIR/waits
 
 @test "a running process is timed, and runs on as it was" {
     "$WAITS" serve 3>&- &
-    STRAYS=($!)
+    STRAYS+=($!)
     sleep 0.2
     run record --latency r -p $! --duration 0.3
     [[ $output != *"cannot attach"* ]] || skip "ptrace is denied"

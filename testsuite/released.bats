@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Files of each released format still open whole. Each folder of released/ has inputs/nesting.c
 # as that version compiled it with -O2, and its recording with `-g -e page-faults:period=1`.
+# views.data is of inputs/views.c at -O1, with `--no-samples --latency operator --embed-source views.c`.
 
 load support/helpers
 
@@ -24,5 +25,16 @@ has_the_tags_and_counts_of_nesting() {
         install "$program" nesting
         record_faults -- ./nesting
         has_the_tags_and_counts_of_nesting
+    done
+}
+
+@test "released recordings keep their flows, timed entries, sources and machine code" {
+    local recording
+    for recording in "$SOURCE"/testsuite/released/*/views.data; do
+        cp -f "$recording" tagprof.data
+        equals "$(report '.flows | length') $(calls_of quarters)" "2 10"
+        equals "$(report '.rows[0].count' --by operator --where operator=Join)" 2
+        contains "$("$TAGPROF" annotate quarters | tr -s ' ')" " 250 22 sink = i;"
+        ! is_machine x86_64 || contains "$("$TAGPROF" annotate --asm quarters)" "taken 75.0%"
     done
 }

@@ -102,7 +102,7 @@ static void add_instruction(struct lister *lister, uint64_t address,
     range = dictionary_find(&lister->module->dictionary, address, &function);
     if (range && range->kind == RANGE_GAP)
         return;
-    if (range && function == lister->function) {
+    if (range && lister->function && function == lister->function) {
         listed.tags = recorded_module_tags(lister->module, profile, function, range->context);
         listed.block = profile_code_at(profile, listed.code)->block;
         listed.is_added = range->kind == RANGE_OVERHEAD;

@@ -97,7 +97,7 @@ char *source_line(struct source_shelf *shelf, const char *name, size_t line)
     const struct shelved_file *file = file_named(shelf, name);
     byte_array text = {0};
 
-    if (!file || line == 0 || line >= file->starts.count)
+    if (!file || !file->text.items || line == 0 || line >= file->starts.count)
         return NULL;
     for (size_t i = file->starts.items[line - 1]; i < file->starts.items[line]; i++) {
         const uint8_t byte = file->text.items[i];

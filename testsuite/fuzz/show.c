@@ -60,7 +60,7 @@ void show_recording(FILE *file, unsigned way)
     fflush(file);
     optind = 0;
     for (size_t i = 0; i < COUNT_OF(tools); i++)
-        if (strcmp(command, tools[i].name) == 0)
+        if (count && strcmp(arguments[0], tools[i].name) == 0)
             tools[i].run(count, arguments);
     fclose(file);
     free(path);
