@@ -38,6 +38,10 @@
 // What differs between the releases of GCC.
 #include "bversion.h"
 
+#if BUILDING_GCC_MAJOR >= 16
+#define cpp_get_path _cpp_get_file_path
+#endif
+
 inline location_t macro_expansion_point(const line_map_macro *map)
 {
 #if BUILDING_GCC_MAJOR >= 14

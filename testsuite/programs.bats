@@ -65,6 +65,11 @@ matches_at_each_level() {
     ((2 * compared > ${CSMITH_SEEDS:-16}))
 }
 
+# vector_types DUMP: each function's vector variables, whose order follows their SSA numbers.
+vector_types() {
+    awk '/^;; Function/ { name = $0; print } /^  vector/ { sub(/[0-9_.]*;$/, ""); print name, $0 }' "$1" | sort
+}
+
 @test "without pragmas, GCC inlines and vectorises as it does without the plugin" {
     needs_file /usr/include/stb/stb_image.h libstb-dev
     needs_file /usr/include/nlohmann/json.hpp nlohmann-json3-dev
@@ -77,8 +82,7 @@ matches_at_each_level() {
         grep -q 'vectorized' decisions
         grep -q 'Inlin' decisions
         cmp <(grep optimized: plain-decisions) <(grep optimized: decisions)
-        cmp <(grep -E '^;; Function|^  vector' plain-gimple | sed 's/[0-9_.]*;$//') \
-            <(grep -E '^;; Function|^  vector' gimple | sed 's/[0-9_.]*;$//')
+        cmp <(vector_types plain-gimple) <(vector_types gimple)
         rm decisions gimple
     done
 }

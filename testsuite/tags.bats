@@ -200,7 +200,7 @@ END
     for level in -O0 -O2; do
         build declarations declarations.cc -std=gnu++20 "$level"
         record_faults -- ./declarations
-        equals "$(faults_by t)" "-=3000 aggregate=2 array=4 awaiting=64 binding=8 member=32 static=16"
+        equals "$(faults_by t)" "-=210 aggregate=2 array=4 awaiting=64 binding=8 member=32 static=16"
     done
     printf 'constexpr int f() {\n#pragma tagprof tag(t, "A")\nreturn 1; }\n' >constant.cc
     build constant.o constant.cc -std=c++11 -c

@@ -52,7 +52,7 @@ task coroutine()
         co_await std::suspend_never{};
         made(32);
     }
-    made(1000);
+    made(70);
 }
 
 } // namespace
@@ -68,7 +68,7 @@ int main()
 
         void untagged()
         {
-            made(1000);
+            made(70);
         }
     } object;
 
@@ -81,7 +81,7 @@ int main()
     auto [left, right] = pair{made(8), 0};
 #pragma tagprof tag(t, "static")
     static int once = made(16);
-    made(1000);
+    made(70);
 
     object.tagged();
     object.untagged();

@@ -238,10 +238,11 @@ std::string measure_loop(const loop_measure &measure)
                        name(loop_slot_register(measure.slot), measure.width) + "\n";
 
     // An immediate has twelve bits, which may be shifted by twelve.
+    const std::string adjust =
+        (measure.offset > 0 ? "\tsub " : "\tadd ") + result + "," + result + ",";
     for (int64_t part : {amount & 0xfff, amount & ~int64_t(0xfff)})
         if (part)
-            text += (measure.offset > 0 ? "\tsub " : "\tadd ") + result + "," + result + "," +
-                    std::to_string(part) + "\n";
+            text.append(adjust).append(std::to_string(part)).append("\n");
     if (measure.negate)
         text += "\tneg " + result + "," + result + "\n";
     return text;
