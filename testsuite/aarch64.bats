@@ -98,3 +98,11 @@ setup() {
         has_entries_as_named
     done
 }
+
+@test "AArch64: annotate has the instructions, with trip counts and branch probabilities" {
+    build views views.c -O0 -pthread
+    record --no-samples -- ./views
+    run -0 "$EMULATOR" "$CROSS/recorder/tagprof" annotate --asm quarters
+    contains "$output" "a loop of 101.0 rounds"
+    [[ $output =~ b\.ne\ [^$'\n']*"taken 75.0%" ]]
+}

@@ -213,6 +213,19 @@ static bool has_tags(const struct process *process)
     return false;
 }
 
+static enum access_kind access_of(const struct attributor *attributor, const struct sample *sample,
+                                  uint64_t *address)
+{
+    if (sample->is_in_kernel)
+        return ACCESS_NONE;
+    *address = sample->address;
+    if (sample->address)
+        return ACCESS_REPORTED;
+    return attributor->is_precise ? ACCESS_NONE
+                                  : find_access(attributor->stack.frames.items,
+                                                sample->stack.state.registers, address);
+}
+
 void attribute_sample(struct attributor *attributor, const struct sample *sample)
 {
     struct output *output = attributor->processes->output;
@@ -239,15 +252,8 @@ void attribute_sample(struct attributor *attributor, const struct sample *sample
         .flags = is_tagged && !is_sure ? SAMPLE_UNATTRIBUTED : 0,
         .elapsed = (int64_t)(sample->time - attributor->last_time),
     };
-    if (attributor->with_addresses && !sample->is_in_kernel) {
-        record.address = sample->address;
-        record.access = sample->address
-                            ? ACCESS_REPORTED
-                            : find_access(attributor->stack.frames.items,
-                                          sample->stack.state.registers, &record.address);
-    } else if (attributor->with_addresses) {
-        record.access = ACCESS_NONE;
-    }
+    if (attributor->with_addresses)
+        record.access = access_of(attributor, sample, &record.address);
     record.frame = write_frames(attributor, process, sample->is_in_kernel);
     record.tag_set = output_tag_set(output, &attributor->tag_numbers);
     output_write(output, (struct record){RECORD_SAMPLE, .sample = record});

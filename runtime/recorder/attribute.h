@@ -21,6 +21,7 @@ struct attributor {
     struct journal journal;
     bool with_stacks;
     bool with_addresses;
+    bool is_precise; /* Then the registers are from after the sampled instruction.  */
     uint64_t start_time;
     uint64_t last_time;
     struct call_stack stack;

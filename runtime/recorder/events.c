@@ -108,7 +108,8 @@ void event_include_kernel(struct event *event)
 
 void event_ask_for_addresses(struct event *event)
 {
-    if (event->attributes.type == PERF_TYPE_SOFTWARE || event->attributes.precise_ip)
+    if (event->attributes.type == PERF_TYPE_SOFTWARE ||
+        event->attributes.type == PERF_TYPE_HARDWARE || event->attributes.precise_ip)
         return;
     for (event->attributes.precise_ip = 3;
          event->attributes.precise_ip && !event_is_available(event);)

@@ -25,7 +25,8 @@ bool event_encode(const char *name, unsigned frequency, struct event *event,
  * silent.  */
 void event_include_kernel(struct event *event);
 
-/* A PMU gives data addresses only for precise events, so this makes EVENT one if it can.  */
+/* A PMU gives data addresses only for precise events, so this makes EVENT one if it can.  Generic
+   events such as cycles have none even then, and stay as they are.  */
 void event_ask_for_addresses(struct event *event);
 
 /* A clock with a fixed period would lock on to work that has the same.  So it is opened as two

@@ -28,6 +28,7 @@ static bool choose_events(struct recorder *recorder, struct failure *failure)
         array_push(&recorder->events, event_default(options->frequency));
     if (options->with_addresses)
         event_ask_for_addresses(recorder->events.items);
+    recorder->attributor.is_precise = recorder->events.items[0].attributes.precise_ip;
     return true;
 }
 
