@@ -50,7 +50,7 @@ refuses() {
         build classes classes.cc $flags
         record_faults -- ./classes
         equals "$(faults_by query,operator)" "-/-=62 -/constructor=1 -/lambda=64 \
--/loop in template=800 -/member=4 -/object=16 -/template=8 failing/thrower=32"
+-/loop in template=80 -/member=4 -/object=16 -/template=8 failing/thrower=32"
     done
 }
 

@@ -35,7 +35,7 @@ template <int count> void repeat()
     faults(count);
 #pragma tagprof tag(operator, "loop in template")
     for (int each : {count, count})
-        faults(each * 100);
+        faults(each * 10);
     faults(count);
 }
 
