@@ -3,6 +3,7 @@
 #define FAULTS_H
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 /* By this name in C++ too.  */
 static inline void touch_page(volatile char *page) __asm__("touch_page");
@@ -18,6 +19,9 @@ static inline __attribute__((always_inline)) void inlined_faults(int count)
         char *page = (char *)mmap(0, 4096, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         touch_page(page);
         munmap(page, 4096);
+        /* A ring holds under 500 samples, so a recorder on a busy machine needs its turn.  */
+        if (i % 32 == 31)
+            usleep(1000);
     }
 }
 
