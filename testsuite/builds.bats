@@ -94,13 +94,13 @@ END
 @test "names and lines are found in stripped programs, debug files and split DWARF" {
     works_with -s
     works_with -g -gsplit-dwarf -ffile-prefix-map="$INPUTS=/elsewhere"
-    equals "$(report '.rows[0].key.line' --by line --where function=touch_page)" /elsewhere/faults.h:12
+    equals "$(report '.rows[0].key.line' --by line --where function=touch_page)" /elsewhere/faults.h:13
 
     build_plain plain nesting.c -O2 -g
     objcopy --only-keep-debug plain plain.debug
     objcopy --strip-all --add-gnu-debuglink=plain.debug plain
     record_faults -- ./plain
-    equals "$(report '.rows[0].key | "\(.symbol) \(.line)"' --by symbol,line)" "faults $INPUTS/faults.h:12"
+    equals "$(report '.rows[0].key | "\(.symbol) \(.line)"' --by symbol,line)" "faults $INPUTS/faults.h:13"
 }
 
 @test "a program that is partly built with the plugin has samples for all of it" {

@@ -58,6 +58,16 @@ load support/helpers
         --by block --where symbol=endless)" "exact true"
 }
 
+@test "a thread in a short loop that counts by a detour has all its rounds counted" {
+    build flight flight.c -O0 "$LEAN"
+    record -- ./flight cut_off progress
+    equals "$(report "\"\(.counts) \([.rows[].count] | max - $(od -An -tu8 progress) | IN(0, 1))\"" \
+        --by block --where symbol=endless)" "exact true"
+    build processes processes.c -O2 "$LEAN"
+    record -- ./processes spinning_thread
+    equals "$(calls_of step) $(report .counts)" "5 exact"
+}
+
 @test "where threads cannot be stopped, their work in flight makes the counts approximate" {
     build_plain deny deny.c
     ./deny ptrace true || skip "seccomp filters are not available"

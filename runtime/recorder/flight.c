@@ -154,11 +154,14 @@ bool flight_measure(struct process *process, pid_t tid, const struct stack_copy 
                     debt_array *debts)
 {
     struct call_stack stack = {.wants_states = true};
+    struct stack_copy finished = *copy;
     const size_t before = debts->count;
 
-    unwind(process, copy, EXIT_STACK_COPY / sizeof(uint64_t), &stack);
+    /* Some processors never interrupt a short loop anywhere but after its increment.  */
+    finish_detour(process, &finished);
+    unwind(process, &finished, EXIT_STACK_COPY / sizeof(uint64_t), &stack);
 
-    struct flight flight = {tid, copy, NULL, stack.states.items, debts};
+    struct flight flight = {tid, &finished, NULL, stack.states.items, debts};
     bool is_known = !may_hide_flight(process, &stack);
     ARRAY_EACH (frame, &stack.frames) {
         flight.frame = frame;

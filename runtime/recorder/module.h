@@ -19,6 +19,8 @@ typedef ARRAY(struct unwind_entry) unwind_table;
 struct detour {
     uint64_t site;
     bool is_call;
+    uint8_t way_out; /* These two are as in struct site_patch.  */
+    uint64_t target;
 };
 
 struct timer_step {

@@ -99,7 +99,7 @@ static bool make_code(const struct loaded_module *loaded, bool on, struct module
             array_push(&code->patches, on ? patch.on : patch.off);
             if (arch_has_detour(site)) {
                 module->detours.items[code->annex.count / DETOUR_SIZE] =
-                    (struct detour){patch.on.address, patch.is_call};
+                    (struct detour){patch.on.address, patch.is_call, patch.way_out, patch.target};
                 put_bytes(&code->annex, patch.detour, DETOUR_SIZE);
             }
         }

@@ -146,16 +146,31 @@ void unwinder_forget(struct process *process)
 }
 
 /* The detour at ADDRESS, with its site's address in the process; or one with no site.  */
+/* Its addresses are those in PROCESS, and its target is 0 unless ADDRESS is at its way out.  */
 static struct detour detour_at(const struct process *process, uint64_t address)
 {
     ARRAY_EACH (loaded, &process->loaded) {
         const struct module *module = loaded->mapping.module;
-        uint64_t index = (address - loaded->annex) / DETOUR_SIZE;
-        if (loaded->annex && index < module->detours.count)
-            return (struct detour){loaded->mapping.bias + module->detours.items[index].site,
-                                   module->detours.items[index].is_call};
+        const uint64_t offset = address - loaded->annex;
+
+        if (!loaded->annex || offset / DETOUR_SIZE >= module->detours.count)
+            continue;
+
+        struct detour detour = module->detours.items[offset / DETOUR_SIZE];
+        detour.site += loaded->mapping.bias;
+        detour.target =
+            offset % DETOUR_SIZE == detour.way_out ? detour.target + loaded->mapping.bias : 0;
+        return detour;
     }
     return (struct detour){0};
+}
+
+void finish_detour(const struct process *process, struct stack_copy *copy)
+{
+    const uint64_t target = detour_at(process, copy->state.registers[MACHINE_PC]).target;
+
+    if (target)
+        copy->state.registers[MACHINE_PC] = target;
 }
 
 static void add_frame(const struct process *process, struct call_stack *stack, uint64_t address,

@@ -34,6 +34,9 @@ struct call_stack {
 void unwind(struct process *process, const struct stack_copy *sampled, size_t depth,
             struct call_stack *stack);
 
+/* Makes a thread that has only the jump out of a detour left look as it will after that.  */
+void finish_detour(const struct process *process, struct stack_copy *copy);
+
 void call_stack_free(struct call_stack *stack);
 
 /* Drops what the unwinder remembers of PROCESS's code.  */

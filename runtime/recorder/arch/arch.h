@@ -54,6 +54,8 @@ struct site_patch {
     struct code_patch off;
     uint8_t detour[DETOUR_SIZE];
     bool is_call;
+    uint64_t target; /* Where the detour leads, */
+    uint8_t way_out; /* by the jump that is this far into it.  */
 };
 
 /* Makes the code for SITE, given where its COUNTER is and, as an address in the file, where its

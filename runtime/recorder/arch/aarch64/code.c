@@ -70,6 +70,8 @@ bool arch_make_site(struct binary *binary, const struct dictionary_site *site, u
     const uint64_t last = detour + count * INSTRUCTION_SIZE;
     code[count] = branch(BRANCH, last, target);
     patch->is_call = opcode == CALL;
+    patch->target = target;
+    patch->way_out = (uint8_t)(last - detour);
     patch->off = patch_of(site->address, off);
     patch->on =
         patch_of(site->address, branch(patch->is_call ? CALL : BRANCH, site->address, detour));

@@ -83,6 +83,8 @@ bool arch_make_site(struct binary *binary, const struct dictionary_site *site, u
         on->bytes[0] = JUMP;
     set_target(on->bytes + on->size, patch->on.address + on->size, detour);
     encode_update(site, (uint32_t)counter, patch->detour);
+    patch->target = target;
+    patch->way_out = UPDATE_SIZE;
     patch->detour[UPDATE_SIZE] = JUMP;
     set_target(patch->detour + UPDATE_SIZE + JUMP_SIZE, detour + UPDATE_SIZE + JUMP_SIZE, target);
     return true;
