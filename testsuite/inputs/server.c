@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 static atomic_long wrong;
+static atomic_int started; /* Of the threads that do not make progress.  */
 static volatile unsigned long progress;
 
 static __attribute__((noipa)) double step(double state)
@@ -32,6 +33,7 @@ static void *busy(void *unused)
 {
     const double expected = steps(1000);
 
+    started++;
     TAGPROF_PRAGMA(begin(stage, "busy"))
     for (;;)
         wrong += steps(1000) != expected;
@@ -58,15 +60,18 @@ static void *loop_for_ever(void *unused)
 /* The kernel restarts no such call, and a recorder that is killed at that instant cannot.  */
 static void *wait_for_events(void *unused)
 {
+    const int events = epoll_create1(0);
     struct epoll_event event;
 
-    for (int events = epoll_create1(0);;)
+    started++;
+    for (;;)
         wrong += epoll_wait(events, &event, 1, 20) != 0 && !(errno == EINTR && getenv("KILLS"));
     return unused;
 }
 
 static void *nap(void *unused)
 {
+    started++;
     for (;;)
         wrong += usleep(20000) != 0;
     return unused;
@@ -118,7 +123,7 @@ int main(void)
     setlinebuf(stdout);
     for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++)
         pthread_create(&(pthread_t){0}, NULL, jobs[i], NULL);
-    while (!progress)
+    while (!progress || started < 3)
         usleep(1000);
     while (fgets(line, sizeof line, stdin))
         obey(line);
