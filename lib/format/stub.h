@@ -113,8 +113,7 @@ struct anchor {
     /* Each module also calls it once with STUB_LOAD and an address in its code.  */
     uint64_t (*agent)(const void *first, const void *second, enum stub_operation operation);
 
-    /* For STUB_ENTER, STUB_LEAVE and STUB_SET, with the caller's STACK pointer and its stub_frame's
-     * DEPTH.  */
+    /* For STUB_ENTER and STUB_LEAVE, with the caller's STACK pointer and its stub_frame's DEPTH. */
     void (*timer)(enum stub_operation operation, uint64_t tag, uintptr_t stack, uint64_t depth);
 
     /* For STUB_SET, where START is the thread's id, and STUB_MAP_CODE.  */

@@ -78,6 +78,8 @@ void stop_timers(void);
 
 /* timing.c: the first is called from a site, with a timing_word, and the last as a thread ends.  */
 void time_site(uint32_t word, uintptr_t stack);
+/* For tagprof_set, which shares one reading of the clock with the journal.  */
+void time_set(uint64_t tag, uint64_t ticks);
 void switch_timing(bool on);
 void end_timing(void);
 

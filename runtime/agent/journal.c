@@ -8,6 +8,8 @@ void write_journal(enum stub_operation operation, uint64_t tag, uint64_t start, 
     struct journal_ring *ring =
         &agent.control->journal[operation == STUB_SET ? journal_of_thread(start) : CODE_JOURNAL];
 
+    if (operation == STUB_SET)
+        time_set(tag, ticks);
     if (!agent.pid)
         return;
 

@@ -31,11 +31,11 @@ static void check_cpu(struct timing *timing, struct timed_tag *tag, uint64_t now
     timing->checked_cpu = cpu;
 }
 
-/* Gives the time since the last charge to the tag in CELL.  */
-HOT void charge(struct timing *timing, uint32_t cell)
+/* Gives the time from the last charge until TICKS to the tag in CELL.  */
+HOT void charge(struct timing *timing, uint32_t cell, uint64_t ticks)
 {
     struct timed_tag *tag = &timing->cells[cell].tag;
-    const uint64_t now = time_of_ticks(machine_ticks(), agent.tick_scale);
+    const uint64_t now = time_of_ticks(ticks, agent.tick_scale);
 
     if (now <= timing->last) /* The thread has moved to a processor whose clock is behind.  */
         return;
@@ -92,7 +92,7 @@ HOT void pop(struct timing *timing)
     const struct timed_entry *entry = &timing->open[timing->depth];
 
     if (entry->start) {
-        charge(timing, entry->cell);
+        charge(timing, entry->cell, machine_ticks());
         finish(timing, entry);
     }
     timing->depth--;
@@ -103,7 +103,7 @@ static void abandon_to(struct timing *timing, uint32_t depth)
     for (timing->excess = 0; timing->depth > depth; timing->depth--) {
         const struct timed_entry *entry = &timing->open[timing->depth];
         if (entry->start) {
-            charge(timing, 0);
+            charge(timing, 0, machine_ticks());
             timing->cells[entry->cell].tag.open--;
             timing->abandoned++;
         }
@@ -132,7 +132,7 @@ HOT void enter(struct timing *timing, uint32_t id, uint32_t word, uintptr_t stac
     struct timed_entry *entry = &timing->open[depth + 1];
     *entry = (struct timed_entry){0, stack, word, (uint16_t)id, outer->cell};
     if (is_new) {
-        charge(timing, outer->cell);
+        charge(timing, outer->cell, machine_ticks());
         begin(timing, entry);
     }
     timing->depth++;
@@ -167,11 +167,11 @@ static void unwind_to(struct timing *timing, uintptr_t stack, enum timing_step s
     }
 }
 
-static void set(struct timing *timing, uint32_t id)
+static void set(struct timing *timing, uint32_t id, uint64_t ticks)
 {
     struct timed_entry *base = timing->open;
 
-    charge(timing, timing->open[timing->depth].cell);
+    charge(timing, timing->open[timing->depth].cell, ticks);
     finish(timing, base);
     base->id = (uint16_t)id;
     begin(timing, base);
@@ -253,16 +253,33 @@ HOT uint32_t id_of(uint64_t tag)
 static void time_call(enum stub_operation operation, uint64_t tag, uintptr_t stack, uint64_t depth)
 {
     const uint32_t id = id_of(tag);
-    struct timing *timing = id || operation == STUB_SET ? acquire() : NULL;
+    struct timing *timing = id ? acquire() : NULL;
 
     if (!timing)
         return;
     if (operation == STUB_ENTER)
         enter(timing, id, 0, stack, depth == 1);
-    else if (operation == STUB_LEAVE)
+    else
         leave(timing, id, stack);
-    else if (id || timing->open[0].id)
-        set(timing, id);
+    release(timing);
+}
+
+HOT struct timing *acquire_if_on(void)
+{
+    return agent.anchor && __atomic_load_n(&agent.anchor->timer, __ATOMIC_RELAXED) ? acquire()
+                                                                                   : NULL;
+}
+
+void time_set(uint64_t tag, uint64_t ticks)
+{
+    struct timing *timing = acquire_if_on();
+
+    if (!timing)
+        return;
+
+    const uint32_t id = id_of(tag);
+    if (id || timing->open[0].id)
+        set(timing, id, ticks);
     release(timing);
 }
 
@@ -275,13 +292,13 @@ void switch_timing(bool on)
 
 void end_timing(void)
 {
-    struct timing *timing = agent.anchor && agent.anchor->timer ? acquire() : NULL;
+    struct timing *timing = acquire_if_on();
 
     if (!timing)
         return;
     while (timing->depth)
         pop(timing);
     if (timing->open[0].id)
-        set(timing, 0);
+        set(timing, 0, machine_ticks());
     release(timing);
 }

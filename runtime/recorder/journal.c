@@ -71,36 +71,75 @@ enum entry_state {
     ENTRY_TOO_LATE
 };
 
-/* Applies the entry at POSITION, unless it came after TICKS.  */
-static enum entry_state take(struct journal *journal, uint32_t ring, uint64_t position,
-                             uint64_t ticks)
+static struct journal_entry copy_entry(const struct journal_ring *shared, uint64_t position)
 {
-    const struct journal_ring *shared = &journal->rings[ring];
     const struct journal_entry *place = &shared->entries[position % JOURNAL_SIZE];
     const uint32_t number = __atomic_load_n(&place->number, __ATOMIC_ACQUIRE);
-    const struct journal_entry entry = *place;
+    struct journal_entry entry = *place;
 
+    entry.number = number;
+    return entry;
+}
+
+/* Tells which of the copies so far may have been written over.  Each reading takes the cache
+   line from the writers, so one serves many copies.  */
+static uint64_t written_by_now(const struct journal_ring *shared)
+{
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
-    if (__atomic_load_n(&shared->written, __ATOMIC_RELAXED) - position > JOURNAL_SIZE)
+    return __atomic_load_n(&shared->written, __ATOMIC_RELAXED);
+}
+
+/* Applies ENTRY, copied from POSITION before so many were WRITTEN, unless it came after TICKS.  */
+static enum entry_state take(struct journal *journal, uint32_t ring, uint64_t position,
+                             const struct journal_entry *entry, uint64_t written, uint64_t ticks)
+{
+    if (written - position > JOURNAL_SIZE)
         lose_up_to(journal, ring, position + 1);
-    else if (number != (uint32_t)position + 1)
+    else if (entry->number != (uint32_t)position + 1)
         return ENTRY_UNFINISHED;
-    else if (entry.ticks > ticks)
+    else if (entry->ticks > ticks)
         return ENTRY_TOO_LATE;
     else
-        apply(journal, ring, position, &entry);
+        apply(journal, ring, position, entry);
     return ENTRY_DONE;
+}
+
+/* Takes some of the entries before END.  Returns whether more may be due.  */
+static bool take_batch(struct journal *journal, uint32_t ring, uint64_t end, uint64_t ticks)
+{
+    const struct journal_ring *shared = &journal->rings[ring];
+    struct journal_reader *reader = &journal->readers[ring];
+    struct journal_entry batch[256];
+    size_t count = 0;
+
+    for (; count < COUNT_OF(batch) && reader->next + count < end &&
+           (!count || batch[count - 1].ticks <= ticks);
+         count++)
+        batch[count] = copy_entry(shared, reader->next + count);
+
+    const uint64_t written = count ? written_by_now(shared) : end;
+    for (size_t i = 0; i < count; i++, reader->next++) {
+        const enum entry_state state = take(journal, ring, reader->next, &batch[i], written, ticks);
+        if (state == ENTRY_TOO_LATE)
+            return false;
+        if (state == ENTRY_UNFINISHED)
+            array_push(&reader->unfinished, reader->next);
+    }
+    return reader->next < end;
 }
 
 static void advance_ring(struct journal *journal, uint32_t ring, uint64_t ticks)
 {
     struct journal_reader *reader = &journal->readers[ring];
-    const uint64_t written = __atomic_load_n(&journal->rings[ring].written, __ATOMIC_ACQUIRE);
+    const struct journal_ring *shared = &journal->rings[ring];
+    const uint64_t written = __atomic_load_n(&shared->written, __ATOMIC_ACQUIRE);
     size_t kept = 0;
 
-    ARRAY_EACH (position, &reader->unfinished)
-        if (take(journal, ring, *position, ticks) != ENTRY_DONE)
+    ARRAY_EACH (position, &reader->unfinished) {
+        const struct journal_entry entry = copy_entry(shared, *position);
+        if (take(journal, ring, *position, &entry, written_by_now(shared), ticks) != ENTRY_DONE)
             reader->unfinished.items[kept++] = *position;
+    }
     reader->unfinished.count = kept;
 
     /* Far enough from the writers to get ahead of them.  */
@@ -108,13 +147,8 @@ static void advance_ring(struct journal *journal, uint32_t ring, uint64_t ticks)
         reader->next = written - JOURNAL_SIZE / 2;
         lose_up_to(journal, ring, reader->next);
     }
-    for (; reader->next < written; reader->next++) {
-        const enum entry_state state = take(journal, ring, reader->next, ticks);
-        if (state == ENTRY_TOO_LATE)
-            return;
-        if (state == ENTRY_UNFINISHED)
-            array_push(&reader->unfinished, reader->next);
-    }
+    while (take_batch(journal, ring, written, ticks))
+        continue;
 }
 
 void journal_advance(struct journal *journal, uint64_t time)

@@ -91,6 +91,5 @@ IMAGE_ENTRY uint64_t keeper(uint64_t first, uint64_t second, enum stub_operation
         map_code(module->anchor, kept, first, second, fourth);
         return 0;
     }
-    tell_timer(module->anchor, operation, first, __builtin_dwarf_cfa(), 0);
     return set(module->anchor, kept, first);
 }

@@ -74,6 +74,16 @@ static void leave(uint64_t tag, struct stub_frame *frame)
         frame->depth < STUB_FRAME_DEPTH ? frame->saved[frame->depth] : frame->base & ~mask_of(tag);
 }
 
+static void tell_timer(const struct anchor *anchor, enum stub_operation operation, uint64_t tag,
+                       const void *stack, uint64_t depth)
+{
+    const __typeof__(anchor->timer) timer =
+        anchor ? __atomic_load_n(&anchor->timer, __ATOMIC_RELAXED) : NULL;
+
+    if (timer)
+        timer(operation, tag, (uintptr_t)stack, depth);
+}
+
 IMAGE_ENTRY uint64_t stub(void *first, void *second, enum stub_operation operation,
                           struct stub_module *module, void *fourth)
 {

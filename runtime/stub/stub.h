@@ -14,14 +14,4 @@ void load_agent(struct anchor *anchor, const char *session);
 /* Returns the run-time form of a tag, or 0 if the register has no field for LEVEL.  */
 uint64_t registry_intern(struct registry *registry, const char *level, const char *name);
 
-static inline void tell_timer(const struct anchor *anchor, enum stub_operation operation,
-                              uint64_t tag, const void *stack, uint64_t depth)
-{
-    const __typeof__(anchor->timer) timer =
-        anchor ? __atomic_load_n(&anchor->timer, __ATOMIC_RELAXED) : NULL;
-
-    if (timer)
-        timer(operation, tag, (uintptr_t)stack, depth);
-}
-
 #endif
