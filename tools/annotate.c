@@ -20,12 +20,28 @@ static const struct syntax syntax = {
     "      --physical            the lines that were compiled, whatever #line says\n" VIEWING_HELP,
 };
 
+/* Returns the exit status.  */
+static int write_annotation(struct view *view, const struct view_options *options,
+                            const char *subject)
+{
+    struct failure failure;
+
+    if (!view_resolve_keys(view, options))
+        return EXIT_USAGE;
+    if (!annotate_select(&view->report, subject, &failure)) {
+        complain("%s", failure.message);
+        return EXIT_FAILURE;
+    }
+    if (!view_open_output(view, options))
+        return EXIT_FAILURE;
+    (options->loading.keeps_code ? annotate_assembly : annotate_source)(&view->report);
+    return view_close_output(view, options) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
 int annotate_main(int count, char **arguments)
 {
     struct view_options options = {0};
-    struct failure failure;
     struct view view;
-    int status = EXIT_FAILURE;
 
     for (int option; (option = next_option(count, arguments, &syntax)) != -1;) {
         take_view_option(&options, &syntax, option);
@@ -44,15 +60,10 @@ int annotate_main(int count, char **arguments)
     const char *subject =
         optind < count && !recording_is_at(arguments[optind]) ? arguments[optind++] : NULL;
     const bool whole = view_load(&view, &options, count - optind, arguments + optind);
-    if (view.profile.input_count && !view_resolve_keys(&view, &options)) {
-        status = EXIT_USAGE;
-    } else if (view.profile.input_count && !annotate_select(&view.report, subject, &failure)) {
-        complain("%s", failure.message);
-    } else if (view.profile.input_count && view_open_output(&view, &options)) {
-        (options.loading.keeps_code ? annotate_assembly : annotate_source)(&view.report);
-        status = view_close_output(&view, &options) && whole ? EXIT_SUCCESS : EXIT_FAILURE;
-    }
+    const int status =
+        view.profile.input_count ? write_annotation(&view, &options, subject) : EXIT_FAILURE;
+
     view_free(&view);
     view_options_free(&options);
-    return status;
+    return status == EXIT_SUCCESS && !whole ? EXIT_FAILURE : status;
 }

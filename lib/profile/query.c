@@ -147,9 +147,7 @@ static void count_executions(struct summing *summing)
 static void add_sum(struct summing *summing, const struct fact *fact)
 {
     const size_t serial = ++summing->serial;
-    const size_t sum = fact->metric == METRIC_INSTRUCTIONS
-                           ? SUM_INSTRUCTIONS
-                           : SUM_FIRST_EVENT + fact->metric - METRIC_FIRST_EVENT;
+    const size_t sum = sum_of_metric(fact->metric);
     const bool follows_callers = sum != SUM_INSTRUCTIONS && summing->answer->has_total_samples &&
                                  involves(summing, KEY_MODULE, KEY_PATH);
 

@@ -10,6 +10,13 @@ enum {
     SUM_FIRST_EVENT
 };
 
+/* For a metric that is a cost.  */
+static inline size_t sum_of_metric(uint32_t metric)
+{
+    return metric == METRIC_INSTRUCTIONS ? SUM_INSTRUCTIONS
+                                         : SUM_FIRST_EVENT + metric - METRIC_FIRST_EVENT;
+}
+
 /* The parameters that are shown with a tag.  */
 enum detail {
     DETAIL_ID,

@@ -36,9 +36,7 @@ static void add_cost(void *state, const struct fact *fact)
     const struct place place = {code->module, outermost->home, code->symbol, code->file,
                                 code->line};
     uint64_t *sums = table_get(&writer->places, &place, sizeof place, writer->sums * sizeof *sums);
-    sums[fact->metric == METRIC_INSTRUCTIONS
-             ? SUM_INSTRUCTIONS
-             : SUM_FIRST_EVENT + fact->metric - METRIC_FIRST_EVENT] += fact->value;
+    sums[sum_of_metric(fact->metric)] += fact->value;
 }
 
 static void write_line(FILE *out, const char *before, const char *text)

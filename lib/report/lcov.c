@@ -17,11 +17,12 @@ typedef ARRAY(struct entry) entry_array;
 static void add_entry(struct table *files, const char *position, const char *function,
                       uint64_t count)
 {
-    const char *colon = strrchr(position, ':');
-    char *file = memory_format("%.*s", (int)(colon - position), position);
+    size_t line = 0;
+    char *file = split_position(position, &line);
 
-    array_push((entry_array *)table_get(files, file, strlen(file) + 1, sizeof(entry_array)),
-               {strtoull(colon + 1, NULL, 10), function, count});
+    if (file)
+        array_push((entry_array *)table_get(files, file, strlen(file) + 1, sizeof(entry_array)),
+                   {line, function, count});
     free(file);
 }
 

@@ -11,6 +11,7 @@ import {
   data,
   dimensions,
   FUNCTION,
+  inSamples,
   LINE,
   LISTING,
   nameOf,
@@ -307,10 +308,7 @@ export function drawCode() {
 
   const cells = selectedCells(LINE, BLOCK).filter((cell) => valueIn(cell, LISTING) === number);
   const blocks = heatOf(number, cells, BLOCK);
-  const addresses = heatOf(number, cells, ADDRESS, (group) => ({
-    ...sum(group),
-    cost: sum(group).samples,
-  }));
+  const addresses = heatOf(number, cells, ADDRESS, (group) => inSamples(sum(group)));
   const shown =
     wish.unfolded === number ? listing.instructions : hotInstructions(listing, blocks, addresses);
   const unfold = () => {

@@ -102,7 +102,7 @@ export function redraw(element, children) {
   const focused = /** @type {HTMLElement | null} */ (document.activeElement);
   const hadFocus = element.contains(focused);
 
-  element.replaceChildren(...children.filter((child) => !!child).map((child) => child || ""));
+  element.replaceChildren(...children.flatMap((child) => child || []));
   element.hidden = !element.firstChild;
   if (!hadFocus) return;
   const keyed = /** @type {HTMLElement[]} */ ([...element.querySelectorAll("[data-key]")]);

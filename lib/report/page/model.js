@@ -104,6 +104,12 @@ export function sum(cells, samplesOf = samplesInRange) {
 export const sumAllTime = (cells) => sum(cells, allSamples);
 
 /**
+ * For views that go by samples, whatever the metric.
+ * @param {Sum} total
+ */
+export const inSamples = (total) => ({ ...total, cost: total.samples });
+
+/**
  * The sums for a column's values, the costliest first.
  * @type {(cells: number[], column: number, add?: (cells: number[]) => Sum) => Map<number, Sum>}
  */

@@ -7,6 +7,7 @@ import {
   data,
   dimensions,
   hasSamples,
+  inSamples,
   nameOf,
   PHASE,
   selectedCells,
@@ -26,7 +27,7 @@ const MOST_THREADS = 16;
 const MOST_PHASES = 100;
 
 /** @param {number[]} cells */
-const bySamples = (cells) => ({ ...sumAllTime(cells), cost: sumAllTime(cells).samples });
+const bySamples = (cells) => inSamples(sumAllTime(cells));
 
 /**
  * The samples of each series in each column. The last series has all other values.
