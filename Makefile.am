@@ -5,6 +5,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I. -I$(srcdir)/runtime/agent/arch/$(ARC
 AM_CFLAGS = -std=gnu17 $(WARNINGS)
 
 noinst_LIBRARIES =
+check_PROGRAMS =
 EXTRA_DIST = LICENSE README.md tagprof.pc.in .clang-format .clang-tidy \
 	.npmrc biome.json package.json package-lock.json tsconfig.json \
 	debian/changelog debian/control debian/copyright debian/rules debian/source debian/triggers \
@@ -28,3 +29,9 @@ include doc/local.mk
 include examples/local.mk
 include testsuite/local.mk
 include testsuite/bench/local.mk
+
+# Each of these adds its own commands, documents, tests and benchmarks.
+include lib/import/local.mk
+include lib/db/local.mk
+include lib/model/local.mk
+include runtime/split/local.mk

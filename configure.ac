@@ -95,6 +95,10 @@ TAGPROF_LIBRARY([PROTOBUF], [protobuf-c], [protobuf-c/protobuf-c.h], [protobuf_c
 AC_CHECK_PROG([PROTOC_C], [protoc-c], [protoc-c])
 AS_IF([test -z "$PROTOC_C"], [TAGPROF_MISSING([protoc-c], [protobuf-c-compiler])])
 TAGPROF_LIBRARY([JANSSON], [Jansson], [jansson.h], [json_dumpf], [-ljansson], [libjansson-dev])
+TAGPROF_LIBRARY([EXPAT], [Expat], [expat.h], [XML_ParserCreate], [-lexpat], [libexpat1-dev])
+TAGPROF_LIBRARY([SQLITE], [SQLite], [sqlite3.h], [sqlite3_open_v2], [-lsqlite3], [libsqlite3-dev])
+TAGPROF_LIBRARY([PQ], [libpq], [postgresql/libpq-fe.h], [PQconnectdb], [-lpq], [libpq-dev])
+TAGPROF_LIBRARY([HWLOC], [hwloc], [hwloc.h], [hwloc_topology_load], [-lhwloc], [libhwloc-dev])
 TAGPROF_LIBRARY([IBERTY], [libiberty], [libiberty/demangle.h], [cplus_demangle_v3], [-liberty],
   [libiberty-dev])
 

@@ -47,6 +47,7 @@ tagprof_so_SOURCES = \
 	plugin/graph.h \
 	plugin/induction.h \
 	plugin/loops.h \
+	plugin/pass.h \
 	plugin/physical.h \
 	plugin/regions.h \
 	plugin/rules.h \

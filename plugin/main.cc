@@ -3,12 +3,13 @@
 
 #include "plugin/arch/arch.h"
 #include "plugin/editor.h"
+#include "plugin/pass.h"
 #include "plugin/physical.h"
 #include "plugin/rules.h"
+#include "plugin/split/split.h"
 #include "plugin/timers.h"
 #include "plugin/unit.h"
 
-#include "context.h"
 #include "langhooks.h"
 #include "plugin-version.h"
 
@@ -102,34 +103,6 @@ std::string own_folder()
     return folder;
 }
 
-template <typename Base> class simple_pass : public Base
-{
-public:
-    using body = unsigned int (*)(function *);
-
-    simple_pass(const pass_data &data, body run) : Base(data, g), m_run(run)
-    {
-    }
-
-    unsigned int execute(function *fun) override
-    {
-        return seen_error() ? 0 : m_run(fun);
-    }
-
-private:
-    body m_run;
-};
-
-template <typename Base>
-void add_pass(const char *plugin, opt_pass_type type, const char *name, pass_positioning_ops where,
-              const char *neighbour, unsigned int (*run)(function *))
-{
-    const pass_data data = {type, name, OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0};
-    register_pass_info info = {new simple_pass<Base>(data, run), neighbour, 1, where};
-
-    register_callback(plugin, PLUGIN_PASS_MANAGER_SETUP, nullptr, &info);
-}
-
 void add_passes(const char *plugin)
 {
     if (timers != NO_TIMERS)
@@ -211,5 +184,6 @@ EXPORTED int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
     register_pragmas(plugin, own_folder());
     reserve_tag_register(plugin);
     add_passes(plugin);
+    register_split(plugin);
     return 0;
 }

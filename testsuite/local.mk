@@ -23,7 +23,7 @@ BATS_TESTS = \
 	testsuite/examples.bats
 
 if HAVE_CMOCKA
-check_PROGRAMS = \
+check_PROGRAMS += \
 	testsuite/unit/dictionary-test \
 	testsuite/unit/flow-test \
 	testsuite/unit/limits-test \

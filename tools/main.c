@@ -11,9 +11,10 @@ static const struct command {
     const char *name;
     int (*run)(int count, char **arguments);
 } commands[] = {
-    {"record", record_main}, {"report", report_main}, {"annotate", annotate_main},
-    {"diff", diff_main},     {"top", top_main},       {"inspect", inspect_main},
-    {"doctor", doctor_main},
+    {"record", record_main}, {"report", report_main},   {"annotate", annotate_main},
+    {"diff", diff_main},     {"top", top_main},         {"inspect", inspect_main},
+    {"doctor", doctor_main}, {"db", db_main},           {"calibrate", calibrate_main},
+    {"model", model_main},   {"explain", explain_main},
 };
 
 static const struct syntax syntax = {
@@ -31,13 +32,17 @@ static const struct syntax syntax = {
     "  tagprof report\n"
     "\n"
     "Commands, each with its own --help:\n"
-    "  record    record where the time goes in a command, or in a running process\n"
-    "  report    show a recording by tag, function, line or other keys\n"
-    "  annotate  show a function's or a tag's source, or its assembly, with their numbers\n"
-    "  diff      compare two recordings, and fail if instructions grew\n"
-    "  top       watch a running process: its time and its calls per second\n"
-    "  inspect   show a binary's dictionary, spanning trees and counters\n"
-    "  doctor    check what works on this machine, and say how to cure what does not\n"
+    "  record     record where the time goes in a command, or in a running process\n"
+    "  report     show a profile by tag, function, line or other keys\n"
+    "  annotate   show a function's or a tag's source, or its assembly, with their numbers\n"
+    "  diff       compare two profiles, and fail if instructions grew\n"
+    "  top        watch a running process: its time and its calls per second\n"
+    "  explain    say why the hottest code is slow, and what to try\n"
+    "  calibrate  measure this machine's caches and branch predictor\n"
+    "  model      predict the misses and the time of an access pattern or a branch\n"
+    "  db         keep profiles in a database, and follow them across runs\n"
+    "  inspect    show a binary's dictionary, spanning trees and counters\n"
+    "  doctor     check what works on this machine, and say how to cure what does not\n"
     "\n"
     "Options:\n"
     "  --print-plugin   print the GCC plugin's absolute path\n"

@@ -24,6 +24,10 @@ int diff_main(int count, char **arguments);
 int top_main(int count, char **arguments);
 int inspect_main(int count, char **arguments);
 int doctor_main(int count, char **arguments);
+int db_main(int count, char **arguments);
+int calibrate_main(int count, char **arguments);
+int model_main(int count, char **arguments);
+int explain_main(int count, char **arguments);
 
 /* The plugin's absolute path, to be freed; or null.  */
 char *find_plugin(struct failure *failure);

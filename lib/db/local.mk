@@ -1,0 +1,2 @@
+# The profile database.
+tagprof_SOURCES += tools/db.c

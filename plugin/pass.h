@@ -1,0 +1,42 @@
+// Making a pass of a plain function.
+#ifndef TAGPROF_PLUGIN_PASS_H
+#define TAGPROF_PLUGIN_PASS_H
+
+#include "plugin/gcc.h"
+
+#include "context.h"
+
+namespace tagprof
+{
+
+template <typename Base> class simple_pass : public Base
+{
+public:
+    using body = unsigned int (*)(function *);
+
+    simple_pass(const pass_data &data, body run) : Base(data, g), m_run(run)
+    {
+    }
+
+    unsigned int execute(function *fun) override
+    {
+        return seen_error() ? 0 : m_run(fun);
+    }
+
+private:
+    body m_run;
+};
+
+template <typename Base>
+void add_pass(const char *plugin, opt_pass_type type, const char *name, pass_positioning_ops where,
+              const char *neighbour, unsigned int (*run)(function *))
+{
+    const pass_data data = {type, name, OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0};
+    register_pass_info info = {new simple_pass<Base>(data, run), neighbour, 1, where};
+
+    register_callback(plugin, PLUGIN_PASS_MANAGER_SETUP, nullptr, &info);
+}
+
+} // namespace tagprof
+
+#endif

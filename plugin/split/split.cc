@@ -1,0 +1,5 @@
+#include "plugin/split/split.h"
+
+void tagprof::register_split(const char *)
+{
+}

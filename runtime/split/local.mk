@@ -1,0 +1,2 @@
+# Split annotations.
+tagprof_so_SOURCES += plugin/split/split.cc plugin/split/split.h

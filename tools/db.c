@@ -1,0 +1,8 @@
+/* `tagprof db`.  */
+#include "tools/tools.h"
+
+int db_main(int count, char **arguments)
+{
+    (void)count;
+    usage_error("", "'%s' is not written yet", arguments[0]);
+}
