@@ -38,15 +38,21 @@ nodist_lib_libcore_a_SOURCES = lib/format/arch/instruction.c
 EXTRA_DIST += $(wildcard $(srcdir)/lib/format/arch/*/*)
 
 noinst_LIBRARIES += lib/libprofile.a
+lib_libprofile_a_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden
 lib_libprofile_a_SOURCES = \
+	lib/profile/formula.c \
+	lib/profile/formula.h \
 	lib/profile/key.c \
 	lib/profile/key.h \
 	lib/profile/listing.c \
 	lib/profile/listing.h \
+	lib/profile/measured.c \
+	lib/profile/measured.h \
 	lib/profile/notes.c \
 	lib/profile/notes.h \
 	lib/profile/profile.c \
 	lib/profile/profile.h \
+	lib/profile/query-measured.c \
 	lib/profile/query.c \
 	lib/profile/query.h \
 	lib/profile/recorded-module.c \
@@ -56,6 +62,7 @@ lib_libprofile_a_SOURCES = \
 	lib/profile/rules.h \
 	lib/profile/select.c \
 	lib/profile/select.h \
+	lib/profile/summing.h \
 	lib/profile/tags.c \
 	lib/profile/tags.h \
 	lib/report/annotate.c \
@@ -101,6 +108,6 @@ CLEANFILES += lib/report/pprof.pb-c.c lib/report/pprof.pb-c.h
 PAGE_FILES = $(wildcard $(srcdir)/lib/report/page/*)
 lib/report/libprofile_a-html-page.$(OBJEXT): $(PAGE_FILES)
 
-lib/report/pprof.$(OBJEXT): lib/report/pprof.pb-c.c
+lib/report/libprofile_a-pprof.$(OBJEXT): lib/report/pprof.pb-c.c
 lib/report/pprof.pb-c.c: lib/report/pprof.proto
 	$(AM_V_GEN)$(PROTOC_C) -I$(srcdir) --c_out=. lib/report/pprof.proto

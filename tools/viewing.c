@@ -1,6 +1,7 @@
 #include "tools/viewing.h"
 
 #include "lib/format/recording.h"
+#include "lib/import/load.h"
 #include "lib/profile/rules.h"
 
 #include <errno.h>
@@ -89,7 +90,7 @@ static bool load_inputs(struct profile *profile, int count, char **paths)
         return false;
     }
     for (int i = 0; i == 0 || i < count; i++) {
-        if (!profile_load_recording(profile, count ? paths[i] : DEFAULT_RECORDING, &failure)) {
+        if (!profile_load(profile, count ? paths[i] : DEFAULT_RECORDING, &failure)) {
             complain("%s", failure.message);
             whole = false;
         }

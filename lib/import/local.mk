@@ -1,1 +1,4 @@
 # Other profilers' files.
+lib_libprofile_a_SOURCES += \
+	lib/import/load.c \
+	lib/import/load.h

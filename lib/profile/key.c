@@ -6,20 +6,11 @@
 #include <string.h>
 
 static const char *const names[KEY_KIND_COUNT] = {
-    [KEY_MODULE] = "module",
-    [KEY_SYMBOL] = "symbol",
-    [KEY_FUNCTION] = "function",
-    [KEY_LINE] = "line",
-    [KEY_PHYSICAL_LINE] = "physical-line",
-    [KEY_BLOCK] = "block",
-    [KEY_CALLER] = "caller",
-    [KEY_PATH] = "path",
-    [KEY_THREAD] = "thread",
-    [KEY_PROCESS] = "process",
-    [KEY_RANK] = "rank",
-    [KEY_HOST] = "host",
-    [KEY_CPU] = "cpu",
-    [KEY_PHASE] = "phase",
+    [KEY_MODULE] = "module",     [KEY_GROUP] = "group",     [KEY_SYMBOL] = "symbol",
+    [KEY_FUNCTION] = "function", [KEY_LINE] = "line",       [KEY_PHYSICAL_LINE] = "physical-line",
+    [KEY_BLOCK] = "block",       [KEY_CALLER] = "caller",   [KEY_PATH] = "path",
+    [KEY_THREAD] = "thread",     [KEY_PROCESS] = "process", [KEY_RANK] = "rank",
+    [KEY_HOST] = "host",         [KEY_CPU] = "cpu",         [KEY_PHASE] = "phase",
 };
 
 static const char level_prefix[] = "level:";
@@ -43,7 +34,7 @@ key_array key_levels(const struct profile *profile)
 static enum key_kind kind_named(const char *name)
 {
     for (enum key_kind kind = KEY_MODULE; kind < KEY_KIND_COUNT; kind++)
-        if (strcmp(name, names[kind]) == 0)
+        if (kind != KEY_GROUP && strcmp(name, names[kind]) == 0)
             return kind;
     return KEY_LEVEL;
 }
@@ -68,7 +59,8 @@ static bool unknown_key(const struct profile *profile, const char *name, struct 
         append_name(&known, ", ",
                     profile_text(profile, *(const uint32_t *)table_key(&profile->parameters, i)));
     for (enum key_kind kind = KEY_MODULE; kind < KEY_KIND_COUNT; kind++)
-        append_name(&known, ", ", names[kind]);
+        if (kind != KEY_GROUP || profile->import_count)
+            append_name(&known, ", ", names[kind]);
     failure_set(failure, "'%s' is neither a key nor a level of this profile; there are: %.*s", name,
                 (int)known.count, (const char *)known.items);
     array_free(&known);
@@ -106,7 +98,9 @@ bool key_parse(struct profile *profile, const char *name, struct key *key, struc
     key->level = table_find_string(&profile->strings, level);
     if (!profile_has_level(profile, key->level) && !profile_parameter(profile, key->level))
         key->level = parameter_with_key(profile, key->level);
-    return key->level != NO_INDEX || unknown_key(profile, name, failure);
+    if (key->level == NO_INDEX && profile->import_count && strcmp(name, names[KEY_GROUP]) == 0)
+        key->kind = KEY_GROUP;
+    return key->kind == KEY_GROUP || key->level != NO_INDEX || unknown_key(profile, name, failure);
 }
 
 static uint32_t take_string(struct profile *profile, char *text)
@@ -144,8 +138,12 @@ static uint32_t spell(struct profile *profile, enum key_kind kind, uint32_t inde
         const struct profile_thread *thread = &profile->threads.items[index];
         if (kind == KEY_RANK || kind == KEY_HOST)
             return kind == KEY_RANK ? thread->rank : thread->host;
-        return take_string(profile,
-                           memory_format("%u", kind == KEY_THREAD ? thread->tid : thread->pid));
+        if (kind == KEY_THREAD)
+            return profile_thread_label(profile, index);
+        return take_string(
+            profile, thread->is_numbered
+                         ? memory_format("%s.%u", profile_text(profile, thread->rank), thread->pid)
+                         : memory_format("%u", thread->pid));
     }
 
     const struct code *code = profile_code_at(profile, index);
@@ -156,6 +154,8 @@ static uint32_t spell(struct profile *profile, enum key_kind kind, uint32_t inde
         return take_string(profile,
                            memory_format("%s:%u", profile_text(profile, code->physical_file),
                                          code->physical_line));
+    if (kind == KEY_GROUP && profile_find_timer(profile, code->function))
+        return profile_find_timer(profile, code->function)->groups;
     if (kind == KEY_CALLER && code->caller != NO_INDEX)
         return profile_code_at(profile, code->caller)->function;
     if (kind == KEY_BLOCK && code->block != NO_INDEX && code->symbol != NO_INDEX)

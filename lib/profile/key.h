@@ -8,6 +8,7 @@ enum key_kind {
     KEY_LEVEL, /* Or a parameter.  */
     /* From the code.  */
     KEY_MODULE,
+    KEY_GROUP, /* Of timers.  A level or parameter of that name hides it.  */
     KEY_SYMBOL,
     KEY_FUNCTION,
     KEY_LINE,

@@ -43,6 +43,58 @@ uint32_t profile_code(struct profile *profile, struct code code)
     return table_intern(&profile->codes, &code, sizeof code);
 }
 
+struct code code_of_function(uint32_t name, uint32_t caller)
+{
+    return (struct code){.caller = caller,
+                         .module = NO_INDEX,
+                         .symbol = name,
+                         .function = name,
+                         .file = NO_INDEX,
+                         .physical_file = NO_INDEX,
+                         .home = NO_INDEX,
+                         .block = NO_INDEX};
+}
+
+uint32_t profile_numbered_thread(struct profile *profile, uint32_t rank, uint32_t process,
+                                 uint32_t thread)
+{
+    const uint32_t place[] = {rank, process, thread};
+    uint32_t *number = TABLE_GET(&profile->numbered_threads, place, uint32_t);
+    char text[sizeof "4294967295"];
+
+    if (!*number) {
+        snprintf(text, sizeof text, "%u", rank);
+        array_push(&profile->threads,
+                   {process, thread, NO_INDEX, NO_INDEX, profile_string(profile, text), true});
+        *number = (uint32_t)profile->threads.count;
+    }
+    return *number - 1;
+}
+
+uint32_t profile_event(struct profile *profile, struct profile_event event)
+{
+    event.name = table_pool(&profile->strings, event.name);
+    event.unit = table_pool(&profile->strings, event.unit);
+    ARRAY_EACH (known, &profile->events)
+        if (known->name == event.name)
+            return (uint32_t)(known - profile->events.items);
+    array_push(&profile->events, event);
+    return (uint32_t)profile->events.count - 1;
+}
+
+uint32_t profile_thread_label(struct profile *profile, uint32_t thread)
+{
+    const struct profile_thread *task = &profile->threads.items[thread];
+    const char *rank = profile_text(profile, task->rank);
+    char *text = task->is_numbered
+                     ? memory_format("%s.%u.%u", rank ? rank : "0", task->pid, task->tid)
+                     : memory_format("%u", task->tid);
+    const uint32_t label = profile_string(profile, text);
+
+    free(text);
+    return label;
+}
+
 static size_t position_in(const index_array *levels, uint32_t level)
 {
     size_t position = 0;
@@ -204,6 +256,9 @@ void profile_free(struct profile *profile)
         free(*module);
     }
     array_free(&profile->modules);
+    measured_free(&profile->measured);
+    array_free(&profile->inputs);
+    table_free(&profile->numbered_threads);
     array_free(&profile->moments);
     array_free(&profile->phase_ends);
     table_free(&profile->flows);

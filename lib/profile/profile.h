@@ -2,12 +2,15 @@
 
    It is a list of facts.  A fact is a value of one metric for some code (with its callers), in a
    thread, under a set of tags, in a phase of the run.  Any of these may be NO_INDEX, for unknown
-   or none.  Text is held as numbers in the profile's string table.  */
+   or none.  Text is held as numbers in the profile's string table.  What other profilers
+   measure stands beside the facts; see measured.h.  */
 #ifndef TAGPROF_PROFILE_PROFILE_H
 #define TAGPROF_PROFILE_PROFILE_H
 
 #include "lib/base/failure.h"
-#include "lib/base/table.h"
+#include "lib/profile/measured.h"
+
+#include <stdio.h>
 
 /* A place in the code.  An inlined call is a level of the call path like any other.  */
 struct code {
@@ -32,6 +35,9 @@ struct profile_thread {
     uint32_t name;
     uint32_t host;
     uint32_t rank;
+    /* PID and TID are not the system's: they count the processes of the rank, and their threads,
+       from 0.  Reports know the thread as RANK.PID.TID, as TAU does.  */
+    bool is_numbered;
 };
 
 /* A parameter and its value take this form too.  */
@@ -131,10 +137,17 @@ struct profile_metadata {
 };
 
 struct scoped_metadata {
-    const char *scope; /* "thread" or "phase".  */
-    const char *owner; /* The thread's number, or the phase's name; null if it has none.  */
+    const char *scope; /* "thread", "phase" or "timer".  */
+    const char *owner; /* As reports know it; null if it has no name.  */
     struct profile_metadata entry;
 };
+
+struct profile_input {
+    const char *path;
+    const char *format; /* RECORDING_FORMAT, or the name of another profiler's.  */
+};
+
+#define RECORDING_FORMAT "tagprof"
 
 struct embedded_source {
     byte_array text;
@@ -167,6 +180,7 @@ struct profile {
     ARRAY(struct phase_end) phase_ends;
     struct table flows; /* Of struct data_flow.  */
     ARRAY(struct recorded_module *) modules;
+    struct measured measured;
 
     index_array levels;          /* All of them.  */
     index_array declared_levels; /* Those that the program put in order, outermost first.  */
@@ -177,8 +191,11 @@ struct profile {
     struct table inlined;       /* The source functions whose calls are not all counted.  */
     uint32_t copies;
 
+    ARRAY(struct profile_input) inputs; /* The files that were read.  */
+    struct table numbered_threads;      /* The index of each, by rank, pid and tid.  */
     uint32_t input_count;
-    enum exactness counts;
+    uint32_t import_count; /* Those of them that other profilers wrote.  */
+    enum exactness counts; /* Of the facts.  */
     bool lacks_stacks;
     bool lacks_physical_lines;
     bool has_instrumented_code;
@@ -199,6 +216,19 @@ const char *profile_text(const struct profile *profile, uint32_t string);
 uint32_t profile_demangled(struct profile *profile, const char *name);
 
 uint32_t profile_code(struct profile *profile, struct code code);
+
+/* The code that is just the function NAME, a string's number, as called from CALLER.  */
+struct code code_of_function(uint32_t name, uint32_t caller);
+
+/* The thread RANK.PROCESS.THREAD of another profiler, which is added if it is new.  */
+uint32_t profile_numbered_thread(struct profile *profile, uint32_t rank, uint32_t process,
+                                 uint32_t thread);
+
+/* The number of the event of that name, which is added if it is new.  */
+uint32_t profile_event(struct profile *profile, struct profile_event event);
+
+/* The value of the key "thread" for THREAD, as a string of the profile.  */
+uint32_t profile_thread_label(struct profile *profile, uint32_t thread);
 
 static inline const struct code *profile_code_at(const struct profile *profile, uint32_t code)
 {
@@ -233,6 +263,8 @@ const char *profile_metadata_value(const struct profile *profile, const char *ke
 /* Adds the recording at PATH.  If it is damaged this fails, yet adds what came before the damage.
  */
 bool profile_load_recording(struct profile *profile, const char *path, struct failure *failure);
+bool profile_load_recording_from(struct profile *profile, FILE *file, const char *path,
+                                 struct failure *failure);
 
 void profile_free(struct profile *profile);
 

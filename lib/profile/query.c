@@ -1,24 +1,10 @@
-#include "lib/profile/query.h"
+#include "lib/profile/summing.h"
 
 #include "lib/profile/tags.h"
 
 #include <string.h>
 
 const char *const detail_names[DETAIL_COUNT] = {"id", "at"};
-
-struct summing {
-    struct profile *profile;
-    const condition_array *conditions;
-    struct answer *answer;
-    struct selector selector;
-    bool uses[KEY_KIND_COUNT];  /* As a key.  */
-    bool tests[KEY_KIND_COUNT]; /* In a condition.  */
-    index_array values;
-    index_array details;     /* The parameter for each detail of each key.  */
-    uint32_t divided;        /* The tags of the fact whose parts are being added.  */
-    size_t serial;           /* Tells facts apart.  */
-    struct table executions; /* Of struct block_in_row.  */
-};
 
 /* A sum of executions over threads.  */
 struct block_in_row {
@@ -55,7 +41,7 @@ static void note_details(struct summing *summing, struct row *row, const struct 
     }
 }
 
-static struct row *row_of(struct summing *summing, const struct fact *fact)
+struct row *row_of(struct summing *summing, const struct fact *fact)
 {
     struct profile *profile = summing->profile;
     struct answer *answer = summing->answer;
@@ -72,6 +58,7 @@ static struct row *row_of(struct summing *summing, const struct fact *fact)
         struct arena *arena = &answer->storage.arena;
         row->self = arena_new(arena, sum_count(profile) * sizeof(uint64_t));
         row->total = arena_new(arena, sum_count(profile) * sizeof(uint64_t));
+        row->amounts = new_amounts(summing);
         row->values = arena_new(arena, values->count * sizeof(const char *));
         row->details = arena_new(arena, values->count * sizeof *row->details);
         for (; row->value_count < values->count; row->value_count++)
@@ -82,7 +69,7 @@ static struct row *row_of(struct summing *summing, const struct fact *fact)
     return row;
 }
 
-static bool involves(const struct summing *summing, enum key_kind first, enum key_kind last)
+bool involves(const struct summing *summing, enum key_kind first, enum key_kind last)
 {
     for (enum key_kind kind = first; kind <= last; kind++)
         if (summing->uses[kind] || summing->tests[kind])
@@ -290,12 +277,16 @@ static int costliest_first(const void *left, const void *right)
 {
     const struct row *a = *(struct row *const *)left;
     const struct row *b = *(struct row *const *)right;
-    int order = COMPARE(b->self[SUM_FIRST_EVENT], a->self[SUM_FIRST_EVENT]);
+    int order = COMPARE(b->cost, a->cost);
 
+    if (!order)
+        order = COMPARE(b->self[SUM_FIRST_EVENT], a->self[SUM_FIRST_EVENT]);
     if (!order)
         order = COMPARE(b->self[SUM_INSTRUCTIONS], a->self[SUM_INSTRUCTIONS]);
     if (!order)
         order = COMPARE(b->total[SUM_FIRST_EVENT], a->total[SUM_FIRST_EVENT]);
+    if (!order)
+        order = COMPARE(b->total_cost, a->total_cost);
     for (size_t i = 0; !order && i < a->value_count; i++)
         order = strcmp(a->values[i] ? a->values[i] : "", b->values[i] ? b->values[i] : "");
     return order;
@@ -348,6 +339,7 @@ void query(struct profile *profile, const key_array *keys, const condition_array
         add_fact(&summing, fact);
     add_timings(&summing);
     count_executions(&summing);
+    add_measurements(&summing);
     array_sort(&answer->rows, slowest_first);
 
     selector_free(&summing.selector);

@@ -40,12 +40,15 @@ struct row_timing {
 struct row {
     const char **values; /* One for each key; null for none.  */
     size_t value_count;
+    double cost; /* These two rank it: the main metric's amounts, or 0.  */
+    double total_cost;
     const char *(*details)[DETAIL_COUNT]; /* For each key; null unless the whole row agrees.  */
     struct row_timing *timing;            /* Null if it was not timed.  */
     bool has_count;
     uint64_t count;
     uint64_t *self;
-    uint64_t *total; /* With the callees.  */
+    uint64_t *total;        /* With the callees.  */
+    struct amount *amounts; /* For each of the profile's metrics.  */
     size_t last_fact;
 };
 
@@ -53,6 +56,7 @@ struct answer {
     key_array keys;
     ARRAY(struct row *) rows; /* The costliest first: by wall time, and then by samples.  */
     uint64_t *sums;           /* Over all rows.  */
+    struct amount *amounts;   /* The same.  */
     struct row_timing timing; /* The same, without percentiles.  */
     bool has_timings;
     bool has_shares; /* Some cost was divided among parents at one of its levels.  */

@@ -130,18 +130,15 @@ static bool load_event(struct loader *loader, const struct record *record)
 {
     struct profile *profile = loader->profile;
     const struct event_record *event = &record->event;
-    const char *name = table_pool(&profile->strings, event->name);
-    uint32_t number = 0;
 
     if (event->period == 0)
         return malformed(loader);
     if (loader->events.count == MOST_EVENTS)
         return FAIL(loader->failure, "the recording has more than %d events", MOST_EVENTS);
-    while (number < profile->events.count && profile->events.items[number].name != name)
-        number++;
-    if (number == profile->events.count)
-        array_push(&profile->events, {name, table_pool(&profile->strings, event->unit),
-                                      event->period, event->with_kernel, 0});
+
+    const uint32_t number =
+        profile_event(profile, (struct profile_event){event->name, event->unit, event->period,
+                                                      event->with_kernel, 0});
     if (profile->events.items[number].period != event->period)
         profile_add_notice(profile, "the inputs were sampled at different rates, and are scaled to "
                                     "the first one's");
@@ -162,7 +159,7 @@ static bool load_thread(struct loader *loader, const struct record *record)
     array_push(&loader->threads, (uint32_t)loader->profile->threads.count);
     array_push(&loader->profile->threads,
                {(uint32_t)record->thread.pid, (uint32_t)record->thread.tid, NO_INDEX, loader->host,
-                loader->rank});
+                loader->rank, false});
     return true;
 }
 
@@ -533,7 +530,8 @@ static void judge_counts(struct loader *loader, bool is_whole)
     if (!is_whole)
         profile_add_notice(profile, "a recording is damaged, and only its first part is shown");
 
-    if (profile->input_count++ == 0 || profile->counts == counts) {
+    array_push(&profile->inputs, {table_pool(&profile->strings, loader->path), RECORDING_FORMAT});
+    if (profile->input_count++ == profile->import_count || profile->counts == counts) {
         profile->counts = counts;
         return;
     }
@@ -542,9 +540,9 @@ static void judge_counts(struct loader *loader, bool is_whole)
     profile->counts = COUNTS_APPROXIMATE;
 }
 
-bool profile_load_recording(struct profile *profile, const char *path, struct failure *failure)
+bool profile_load_recording_from(struct profile *profile, FILE *file, const char *path,
+                                 struct failure *failure)
 {
-    FILE *file = fopen(path, "rbe");
     struct loader loader = {profile,
                             path,
                             file,
@@ -555,15 +553,11 @@ bool profile_load_recording(struct profile *profile, const char *path, struct fa
                             .is_exact = true,
                             .is_consistent = true};
 
-    if (!file)
-        return FAIL(failure, "%s: %s", path, strerror(errno));
-
     const size_t first_fact = profile->facts.count;
     const size_t first_timing = profile->timings.count;
     const size_t first_moment = profile->moments.count;
     struct notes notes = {0};
     bool is_whole = recording_read(file, load_record, &loader, failure);
-    fclose(file);
     if (profile->loading.show_progress)
         profile->loading.show_progress(path, 1);
     add_samples(&loader, first_moment);
@@ -591,4 +585,16 @@ bool profile_load_recording(struct profile *profile, const char *path, struct fa
     table_free(&loader.open_phases);
     table_free(&loader.samples);
     return is_whole || FAIL(failure, "%s: %s", path, failure->message);
+}
+
+bool profile_load_recording(struct profile *profile, const char *path, struct failure *failure)
+{
+    FILE *file = fopen(path, "rbe");
+
+    if (!file)
+        return FAIL(failure, "%s: %s", path, strerror(errno));
+
+    const bool is_whole = profile_load_recording_from(profile, file, path, failure);
+    fclose(file);
+    return is_whole;
 }

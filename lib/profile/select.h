@@ -30,6 +30,12 @@ static inline bool fact_is_cost(const struct fact *fact)
     return fact->metric == METRIC_INSTRUCTIONS || fact->metric >= METRIC_FIRST_EVENT;
 }
 
+/* A fact of no value, for what keys and conditions make of PLACE.  */
+static inline struct fact fact_at(struct measured_place place)
+{
+    return (struct fact){place.code, place.thread, NO_INDEX, place.tags, place.phase, 0, 0};
+}
+
 bool selector_accepts(struct selector *selector, const struct fact *fact);
 
 typedef void fact_visitor(void *state, const struct fact *fact);
