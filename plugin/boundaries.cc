@@ -52,15 +52,36 @@ region_list shared(region_list one, const region_list &other)
     return one;
 }
 
-gimple_seq transition(const region_list &from, const region_list &to)
+// A timer that is yet to be made.
+struct boundary {
+    timer_kind kind;
+    tag marked = {};
+    location_t location = UNKNOWN_LOCATION;
+};
+
+using boundary_list = std::vector<boundary>;
+
+boundary_list transition(const region_list &from, const region_list &to)
 {
     const size_t kept = shared(from, to).size();
-    gimple_seq timers = nullptr;
+    boundary_list crossed;
 
     for (size_t i = from.size(); i > kept; i--)
-        gimple_seq_add_stmt(&timers, build_timer(TIMER_LEAVE, from[i - 1]->marked));
+        crossed.push_back({TIMER_LEAVE, from[i - 1]->marked});
     for (size_t i = kept; i < to.size(); i++)
-        gimple_seq_add_stmt(&timers, build_timer(TIMER_ENTER, to[i]->marked));
+        crossed.push_back({TIMER_ENTER, to[i]->marked});
+    return crossed;
+}
+
+gimple_seq build_timers(const boundary_list &crossed)
+{
+    gimple_seq timers = nullptr;
+
+    for (const boundary &each : crossed) {
+        gasm *timer = build_timer(each.kind, each.marked);
+        gimple_set_location(timer, each.location);
+        gimple_seq_add_stmt(&timers, timer);
+    }
     return timers;
 }
 
@@ -70,10 +91,6 @@ public:
     timer_placer(function *fun, const region_finder &find, bool enters_tags)
         : m_fun(fun), m_find(find), m_enters_tags(enters_tags),
           m_blocks(last_basic_block_for_fn(fun))
-    {
-    }
-
-    void place()
     {
         basic_block block;
 
@@ -86,14 +103,33 @@ public:
         FOR_ALL_BB_FN(block, m_fun)
         for (edge out : block->succs)
             place_on(out);
+    }
+
+    std::vector<tag_entry> entries() const
+    {
+        std::vector<tag_entry> found;
+
+        for (const auto &each : m_before)
+            for (const boundary &crossed : each.second)
+                if (crossed.kind == TIMER_ENTER)
+                    found.push_back({each.first, nullptr, crossed.marked});
+        for (const auto &each : m_on_edges)
+            for (const boundary &crossed : each.second)
+                if (crossed.kind == TIMER_ENTER)
+                    found.push_back({nullptr, each.first, crossed.marked});
+        return found;
+    }
+
+    void place()
+    {
         if (m_has_forced_tail_call)
             omit_all();
         for (const auto &each : m_before) {
             gimple_stmt_iterator at = gsi_for_stmt(each.first);
-            gsi_insert_seq_before(&at, each.second, GSI_SAME_STMT);
+            gsi_insert_seq_before(&at, build_timers(each.second), GSI_SAME_STMT);
         }
         for (const auto &each : m_on_edges)
-            gsi_insert_seq_on_edge(each.first, each.second);
+            gsi_insert_seq_on_edge(each.first, build_timers(each.second));
         gsi_commit_edge_inserts();
     }
 
@@ -160,23 +196,22 @@ private:
         }
     }
 
-    void add_before(gimple *statement, gimple_seq timers)
+    void add_before(gimple *statement, const boundary_list &timers)
     {
-        if (timers)
+        if (!timers.empty())
             m_before.emplace_back(statement, timers);
     }
 
     void add_resumption(gimple_stmt_iterator call)
     {
-        gasm *resumption = build_timer(TIMER_RESUME);
+        const boundary_list resumption = {{TIMER_RESUME, {}, gimple_location(gsi_stmt(call))}};
         edge onward = find_fallthru_edge(gsi_bb(call)->succs);
 
-        gimple_set_location(resumption, gimple_location(gsi_stmt(call)));
         gsi_next(&call);
         if (!gsi_end_p(call))
-            add_before(gsi_stmt(call), gimple_seq_alloc_with_stmt(resumption));
+            add_before(gsi_stmt(call), resumption);
         else if (onward && !(onward->flags & EDGE_COMPLEX))
-            m_on_edges.emplace_back(onward, gimple_seq_alloc_with_stmt(resumption));
+            m_on_edges.emplace_back(onward, resumption);
     }
 
     void place_in(basic_block block)
@@ -200,7 +235,7 @@ private:
                 add_resumption(at);
                 is_unwinding = false;
             } else if (is_a<greturn *>(statement) && m_enters_tags) {
-                add_before(statement, gimple_seq_alloc_with_stmt(build_timer(TIMER_RETURN)));
+                add_before(statement, {{TIMER_RETURN}});
             }
         }
     }
@@ -211,7 +246,9 @@ private:
 
         if (!from.is_reached || (jump->flags & EDGE_COMPLEX) || jump->dest->index == EXIT_BLOCK)
             return;
-        if (gimple_seq timers = transition(from.last, m_blocks[jump->dest->index].first))
+
+        const boundary_list timers = transition(from.last, m_blocks[jump->dest->index].first);
+        if (!timers.empty())
             m_on_edges.emplace_back(jump, timers);
     }
 
@@ -231,7 +268,7 @@ private:
         m_on_edges.clear();
         for (const tag &each : tags)
             m_on_edges.emplace_back(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(m_fun)),
-                                    gimple_seq_alloc_with_stmt(build_timer(TIMER_OMITTED, each)));
+                                    boundary_list{{TIMER_OMITTED, each}});
     }
 
     function *m_fun;
@@ -239,8 +276,8 @@ private:
     const bool m_enters_tags;
     bool m_has_forced_tail_call = false;
     std::vector<block_state> m_blocks;
-    std::vector<std::pair<gimple *, gimple_seq>> m_before;
-    std::vector<std::pair<edge, gimple_seq>> m_on_edges;
+    std::vector<std::pair<gimple *, boundary_list>> m_before;
+    std::vector<std::pair<edge, boundary_list>> m_on_edges;
 };
 
 } // namespace
@@ -269,9 +306,18 @@ void anchor_loops(function *fun)
 
 void add_timers(function *fun, const region_finder &find, bool enters_tags)
 {
+    timer_placer(fun, find, enters_tags).place();
+}
+
+std::vector<tag_entry> find_entries(function *fun, const region_finder &find)
+{
+    return timer_placer(fun, find, false).entries();
+}
+
+void remove_anchors(function *fun)
+{
     basic_block block;
 
-    timer_placer(fun, find, enters_tags).place();
     FOR_EACH_BB_FN (block, fun) {
         for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at);) {
             if (gimple_nop_p(gsi_stmt(at)))

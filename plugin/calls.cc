@@ -10,7 +10,39 @@ namespace tagprof
 namespace
 {
 
-std::map<unsigned, int> cycles; // Each function's strongly connected component, by DECL_UID.
+std::map<unsigned, int> cycles;    // Each function's strongly connected component, by DECL_UID.
+std::set<unsigned> open_functions; // Those that may lead to code that the unit does not have.
+
+bool is_unknown(tree function)
+{
+    const cgraph_node *node = cgraph_node::get(function);
+
+    return !(node && node->definition) && !fndecl_built_in_p(function) &&
+           !DECL_IN_SYSTEM_HEADER(function) && !(flags_from_decl_or_type(function) & ECF_NORETURN);
+}
+
+void find_open_functions()
+{
+    std::vector<cgraph_node *> work;
+    std::set<cgraph_node *> seen;
+    ipa_ref *alias;
+    cgraph_node *node;
+
+    FOR_EACH_FUNCTION (node)
+        if (node->indirect_calls || is_unknown(node->decl))
+            work.push_back(node);
+    while (!work.empty()) {
+        node = work.back();
+        work.pop_back();
+        if (!seen.insert(node).second)
+            continue;
+        open_functions.insert(DECL_UID(node->decl));
+        for (cgraph_edge *call = node->callers; call; call = call->next_caller)
+            work.push_back(call->caller);
+        for (unsigned i = 0; node->iterate_direct_aliases(i, alias); i++)
+            work.push_back(dyn_cast<cgraph_node *>(alias->referring));
+    }
+}
 
 } // namespace
 
@@ -25,6 +57,15 @@ void find_recursion()
             cycles[DECL_UID(node->decl)] =
                 static_cast<ipa_dfs_info *>(node->ultimate_alias_target()->aux)->scc_no;
     ipa_free_postorder_info();
+    find_open_functions();
+}
+
+bool may_lead_back(const gcall *call)
+{
+    tree callee = gimple_call_fndecl(call);
+
+    return callee ? open_functions.count(DECL_UID(callee)) || may_close_cycle(call)
+                  : !gimple_call_internal_p(call);
 }
 
 bool may_close_cycle(const gcall *call)
@@ -98,6 +139,12 @@ const char *asm_text(const rtx_insn *insn)
     if (GET_CODE(pattern) == PARALLEL)
         pattern = XVECEXP(pattern, 0, 0);
     return GET_CODE(pattern) == ASM_INPUT ? XSTR(pattern, 0) : nullptr;
+}
+
+const char *asm_text(const gimple *statement)
+{
+    return is_a<const gasm *>(statement) ? gimple_asm_string(as_a<const gasm *>(statement))
+                                         : nullptr;
 }
 
 tree callee_of(const rtx_insn *call)

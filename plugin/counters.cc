@@ -4,6 +4,7 @@
 #include "plugin/describe.h"
 #include "plugin/loops.h"
 #include "plugin/sites.h"
+#include "plugin/source/tally.h"
 
 namespace tagprof
 {
@@ -31,7 +32,7 @@ public:
             m_loops = find_counted_loops(graph, m_live);
     }
 
-    edit_log place()
+    edit_log place(const tally_places &tallies)
     {
         build_flow_graph();
         flow_choose_tree(&m_described.graph, m_costs.data());
@@ -59,6 +60,7 @@ public:
             if (counters[m_described.segment_count + i] != NO_INDEX)
                 m_sites.count_link(m_editor, i, counters[m_described.segment_count + i]);
 
+        describe_tallies(tallies, m_graph, m_editor, m_described);
         if (dump_file)
             dump(counters);
         return m_editor.commit();
@@ -179,19 +181,24 @@ private:
 
 void instrument(function *fun, const counter_options &options)
 {
+    const tally_places tallies = settle_tallies();
+    const probe_sites probes = settle_probes();
     const timer_sites timers = make_timer_sites();
     const machine_graph graph(fun);
     dictionary_function described = {};
 
-    if (options.with_counters && arch::can_instrument(fun->decl)) {
-        described.flags = FUNCTION_COUNTED;
+    if (options.with_tallies || !tallies.empty())
+        described.flags |= FUNCTION_TALLIED;
+    if ((options.with_counters || !tallies.empty() || !probes.empty()) &&
+        arch::can_instrument(fun->decl)) {
+        described.flags |= FUNCTION_COUNTED;
         if (graph.always_returns())
             note_always_returns(fun->decl);
     }
 
     const expense &worth = options.with_lean_sites ? lean_worth : inline_worth;
-    describe_function(graph, counter_placer(fun, graph, worth, described).place(), timers,
-                      described);
+    describe_function(graph, counter_placer(fun, graph, worth, described).place(tallies), timers,
+                      probes, described);
     dictionary_function_free(&described);
 }
 

@@ -2,6 +2,8 @@
 #include "plugin/describe.h"
 
 #include "plugin/arch/arch.h"
+#include "plugin/feedback/finder.h"
+#include "plugin/names.h"
 #include "plugin/physical.h"
 #include "plugin/tagprof.h"
 #include "plugin/unit.h"
@@ -56,29 +58,12 @@ dictionary_shift describe_shift(location_t location)
     return {file, shift.lines};
 }
 
-const char *linkage_name(tree function)
-{
-    if (DECL_ASSEMBLER_NAME_SET_P(function))
-        return targetm.strip_name_encoding(IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME_RAW(function)));
-    return DECL_NAME(function) ? IDENTIFIER_POINTER(DECL_NAME(function)) : "";
-}
-
-// Without the suffix that marks a clone, or a static function renamed at link time.
-uint32_t source_name(tree function)
-{
-    const char *name = linkage_name(DECL_ORIGIN(function));
-
-    return unit_string(std::string(name, strcspn(name, ".")).c_str());
-}
-
 uint32_t function_flags(tree function)
 {
-    const char *name = linkage_name(function);
     tree origin = DECL_ORIGIN(function);
     uint32_t flags = 0;
 
-    if (strstr(name, ".part.") || strstr(name, "._omp_fn.") || strstr(name, "._loopfn.") ||
-        strstr(name, ".actor") || strstr(name, ".destroy"))
+    if (is_split_off(function))
         flags |= FUNCTION_SPLIT;
     // Other units may have inlined their own copy of an inline function.
     if (DECL_POSSIBLY_INLINED(function) || DECL_POSSIBLY_INLINED(origin) ||
@@ -128,16 +113,18 @@ class describer
 {
 public:
     describer(const machine_graph &graph, const edit_log &edits, const timer_sites &timers,
-              dictionary_function &described)
-        : m_graph(graph), m_edits(edits), m_timers(timers), m_described(described)
+              const probe_sites &probes, dictionary_function &described)
+        : m_graph(graph), m_edits(edits), m_timers(timers), m_probes(probes),
+          m_described(described), m_points(graph)
     {
         dictionary_frame own = {};
 
-        own.function = source_name(current_function_decl);
+        own.function = unit_string(source_name(current_function_decl).c_str());
         locate(DECL_SOURCE_LOCATION(current_function_decl), own.file, own.line);
         own.shift = describe_shift(DECL_SOURCE_LOCATION(current_function_decl));
         array_push(&described.frames, own);
         m_frames[NULL_TREE] = 0;
+        m_points.add_frame(current_function_decl);
         described.context = m_contexts(NULL_TREE);
         m_source = {0, 0, RANGE_CODE, 0, described.context, 0, own.file, own.line, own.shift};
 
@@ -166,9 +153,12 @@ public:
                 describe_head(insn, segment->second);
             else if (has_bytes(insn))
                 describe_code(insn, segment->second);
+            else if (m_probes.count(insn))
+                describe_probe(insn, segment->second);
         }
         close_part();
         add_timers(nullptr);
+        m_points.describe(m_described);
     }
 
 private:
@@ -182,16 +172,13 @@ private:
             return known->second;
 
         uint32_t frame = frame_of(BLOCK_SUPERCONTEXT(block));
-        tree origin =
-            inlined_function_outer_scope_p(block) ? block_ultimate_origin(block) : nullptr;
-        if (origin && TREE_CODE(origin) == FUNCTION_DECL) {
-            dictionary_frame inlined = {source_name(origin),
-                                        0,
-                                        0,
-                                        frame,
-                                        0,
-                                        0,
-                                        describe_shift(BLOCK_SOURCE_LOCATION(block))};
+        if (tree origin = function_inlined_as(block)) {
+            dictionary_frame inlined = {};
+            inlined.function = unit_string(source_name(origin).c_str());
+            inlined.parent = frame;
+            inlined.shift = describe_shift(BLOCK_SOURCE_LOCATION(block));
+            inlined.call_point = m_points.at(frame, BLOCK_SOURCE_LOCATION(block)).stretch;
+            m_points.add_frame(origin);
             locate(DECL_SOURCE_LOCATION(origin), inlined.file, inlined.line);
             locate(BLOCK_SOURCE_LOCATION(block), inlined.call_file, inlined.call_line);
             frame = m_described.frames.count;
@@ -288,16 +275,35 @@ private:
 
     void describe_code(rtx_insn *insn, uint32_t segment)
     {
-        follow_source(insn);
+        if (follow_source(insn) && !prologue_epilogue_contains(insn))
+            m_points.add(insn, m_source.frame, segment);
 
         auto site = m_edits.retargeted.find(insn);
         bool is_site = site != m_edits.retargeted.end();
-        bool is_timer = m_timers.count(insn);
+        bool is_timer = m_timers.count(insn) || m_probes.count(insn);
         add_range(insn, is_timer || handles_tags(insn) ? RANGE_OVERHEAD : RANGE_CODE, segment,
                   !is_site && !is_timer);
         if (is_site)
             add_site({0, site->second, SITE_RETARGET, 0});
         add_timers(insn);
+        if (m_probes.count(insn))
+            describe_probe(insn, segment);
+    }
+
+    // One that has bytes starts the last range.
+    void describe_probe(const rtx_insn *insn, uint32_t segment)
+    {
+        const location_t location = INSN_LOCATION(insn);
+        dictionary_value value = m_probes.at(insn);
+
+        value.frame = frame_of(LOCATION_BLOCK(location));
+        locate(location, value.file, value.line);
+        value.point = m_points.at(value.frame, location).stretch;
+        value.statement = m_points.at(value.frame, location).statement;
+        value.context = m_contexts(LOCATION_BLOCK(location));
+        value.segment = segment;
+        value.address = value.is_fixed ? 0 : array_last(&m_described.ranges)->start;
+        array_push(&m_described.values, value);
     }
 
     // At the start of the last range.
@@ -332,7 +338,9 @@ private:
     const machine_graph &m_graph;
     const edit_log &m_edits;
     const timer_sites &m_timers;
+    const probe_sites &m_probes;
     dictionary_function &m_described;
+    point_finder m_points;
     std::map<const rtx_insn *, uint32_t> m_segments; // Of each head and instruction.
     std::map<tree, uint32_t> m_frames;
     block_contexts m_contexts;
@@ -368,11 +376,11 @@ void describe_stays(const std::vector<stay> &stays, dictionary_function &describ
 } // namespace
 
 void describe_function(const machine_graph &graph, const edit_log &edits, const timer_sites &timers,
-                       dictionary_function &described)
+                       const probe_sites &probes, dictionary_function &described)
 {
     described.symbol = unit_string(linkage_name(current_function_decl));
     described.flags |= function_flags(current_function_decl);
-    describer(graph, edits, timers, described).describe();
+    describer(graph, edits, timers, probes, described).describe();
     describe_stays(edits.stays, described);
     if (!described.ranges.count)
         return;

@@ -2,6 +2,7 @@
 #define TAGPROF_PLUGIN_DESCRIBE_H
 
 #include "plugin/editor.h"
+#include "plugin/probes.h"
 #include "plugin/timers.h"
 
 namespace tagprof
@@ -10,7 +11,7 @@ namespace tagprof
 // Completes DESCRIBED, which has its graph and counters, with what each of the current
 // function's instructions belongs to, and adds it to the dictionary.
 void describe_function(const machine_graph &graph, const edit_log &edits, const timer_sites &timers,
-                       dictionary_function &described);
+                       const probe_sites &probes, dictionary_function &described);
 
 } // namespace tagprof
 

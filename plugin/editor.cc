@@ -138,6 +138,8 @@ edit_log editor::commit()
             gcc_unreachable();
         }
     }
+    for (const auto &entry : m_after)
+        emit({entry.second.added}, entry.second.segment, entry.first);
     return std::move(m_log);
 }
 

@@ -51,6 +51,12 @@ public:
     void add_to_segment(uint32_t segment, rtx_insn *after, const snippet &code);
     void add_to_link(uint32_t link, link_place place, const snippet &code);
 
+    // CODE follows INSN directly.
+    void add_after(rtx_insn *insn, uint32_t segment, const snippet &code)
+    {
+        m_after.push_back({insn, {segment, code}});
+    }
+
     // INSN is a call or jump of the program's own.
     void make_site_of(rtx_insn *insn, uint32_t counter);
 
@@ -72,6 +78,7 @@ private:
     const machine_graph &m_graph;
     std::map<uint32_t, std::pair<rtx_insn *, snippets>> m_in_segments;
     std::map<std::pair<uint32_t, link_place>, snippets> m_on_links;
+    std::vector<std::pair<rtx_insn *, addition>> m_after;
     edit_log m_log;
 };
 

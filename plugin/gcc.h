@@ -53,7 +53,7 @@ inline location_t macro_expansion_point(const line_map_macro *map)
 
 extern "C" {
 #include "lib/base/table.h"
-#include "lib/format/dictionary.h"
+#include "lib/format/source-graph.h"
 #include "lib/format/stub.h"
 }
 

@@ -23,18 +23,29 @@ tagprof_so_SOURCES = \
 	plugin/counters.cc \
 	plugin/describe.cc \
 	plugin/editor.cc \
+	plugin/feedback/finder.cc \
+	plugin/feedback/points.cc \
 	plugin/graph.cc \
 	plugin/induction.cc \
 	plugin/liveness.cc \
 	plugin/loops.cc \
 	plugin/main.cc \
 	plugin/mark.cc \
+	plugin/marker.cc \
+	plugin/names.cc \
 	plugin/physical.cc \
 	plugin/pragmas.cc \
+	plugin/probes.cc \
 	plugin/regions.cc \
 	plugin/reserve.cc \
 	plugin/rules.cc \
 	plugin/sites.cc \
+	plugin/source/graph.cc \
+	plugin/source/loops.cc \
+	plugin/source/tail.cc \
+	plugin/source/tally.cc \
+	plugin/source/tidy.cc \
+	plugin/source/written.cc \
 	plugin/statement.cc \
 	plugin/tag-register.cc \
 	plugin/tags.cc \
@@ -43,15 +54,21 @@ tagprof_so_SOURCES = \
 	plugin/arms.h \
 	plugin/describe.h \
 	plugin/editor.h \
+	plugin/feedback/finder.h \
+	plugin/feedback/points.h \
 	plugin/gcc.h \
 	plugin/graph.h \
 	plugin/induction.h \
 	plugin/loops.h \
+	plugin/marker.h \
+	plugin/names.h \
 	plugin/pass.h \
 	plugin/physical.h \
+	plugin/probes.h \
 	plugin/regions.h \
 	plugin/rules.h \
 	plugin/sites.h \
+	plugin/source/tally.h \
 	plugin/statement.h \
 	plugin/tagprof.h \
 	plugin/tags.h \

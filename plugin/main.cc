@@ -3,9 +3,12 @@
 
 #include "plugin/arch/arch.h"
 #include "plugin/editor.h"
+#include "plugin/feedback/points.h"
 #include "plugin/pass.h"
 #include "plugin/physical.h"
+#include "plugin/probes.h"
 #include "plugin/rules.h"
+#include "plugin/source/tally.h"
 #include "plugin/split/split.h"
 #include "plugin/timers.h"
 #include "plugin/unit.h"
@@ -31,6 +34,11 @@ enum timer_choice {
     ALL_TIMERS,
     NO_TIMERS
 } timers;
+
+bool is_linking()
+{
+    return strcmp(lang_hooks.name, "GNU GIMPLE") == 0;
+}
 
 bool same_compiler(const plugin_gcc_version *loader)
 {
@@ -69,23 +77,31 @@ size_t choose(const plugin_argument &argument, const std::vector<std::string> &c
     return chosen;
 }
 
+void choose_counters(size_t choice)
+{
+    options.with_counters = choice < 2;
+    options.with_tallies = choice == 1;
+}
+
 bool read_argument(const plugin_argument &argument)
 {
     const std::string key = argument.key;
 
     if (key == "counters")
-        options.with_counters = choose(argument, {"machine", "none"}) == 0;
+        choose_counters(choose(argument, {"machine", "source", "none"}));
+    else if (key == "values")
+        options.with_values = !argument.value || choose(argument, {"yes", "no"}) == 0;
     else if (key == "sites")
         options.with_lean_sites = choose(argument, {"inline", "lean"}) == 1;
     else if (key == "timers")
         timers = timer_choice(choose(argument, {"auto", "all", "none"}));
     else if (key != "tags")
-        error("tagprof: unknown argument %qs; there are %<counters%>, %<sites%>, %<tags%> and "
-              "%<timers%>",
+        error("tagprof: unknown argument %qs; there are %<counters%>, %<sites%>, %<tags%>, "
+              "%<timers%>, %<values%> and %<use%>",
               argument.key);
     else if (!argument.value || rules_path())
         error("tagprof: %<tags=%> takes one file of rules");
-    else if (strcmp(lang_hooks.name, "GNU GIMPLE") != 0) // At link time they have been applied.
+    else if (!is_linking()) // At link time they have been applied.
         read_rules(argument.value);
     return !seen_error();
 }
@@ -103,9 +119,52 @@ std::string own_folder()
     return folder;
 }
 
+void add_gimple_pass(const char *plugin, const char *name, pass_positioning_ops where,
+                     const char *neighbour, unsigned int (*run)(function *))
+{
+    add_pass<gimple_opt_pass>(plugin, GIMPLE_PASS, name, where, neighbour, run);
+}
+
+unsigned int tidy_tallies(function *fun)
+{
+    if (has_tallies(fun)) {
+        lift_tallies(fun);
+        merge_tallies(fun, false);
+    }
+    return 0;
+}
+
+// A link-time compiler may meet tallies whatever its own options are.
+void add_tally_passes(const char *plugin)
+{
+    if (!options.with_tallies && !is_linking())
+        return;
+    add_gimple_pass(plugin, "*tagprof_tidy", PASS_POS_INSERT_BEFORE, "phiopt", tidy_tallies);
+    add_gimple_pass(plugin, "*tagprof_tail", PASS_POS_INSERT_BEFORE, "retslot", [](function *fun) {
+        return has_tallies(fun) ? clear_tail_calls(fun, false) : void(), 0U;
+    });
+    add_gimple_pass(plugin, "*tagprof_tidy", PASS_POS_INSERT_AFTER, "retslot", tidy_tallies);
+    add_gimple_pass(plugin, "*tagprof_tidy", PASS_POS_INSERT_BEFORE, "copyprop", tidy_tallies);
+    add_gimple_pass(plugin, "*tagprof_tidy", PASS_POS_INSERT_BEFORE, "fix_loops", tidy_tallies);
+    add_gimple_pass(plugin, "*tagprof_sum", PASS_POS_INSERT_AFTER, "loopinit",
+                    sum_tallies_in_loops);
+    add_gimple_pass(plugin, "tagprof_loops", PASS_POS_INSERT_AFTER, "vect",
+                    [](function *fun) { return list_loops(fun), 0U; });
+    add_gimple_pass(plugin, "*tagprof_merge", PASS_POS_INSERT_BEFORE, "slp",
+                    [](function *fun) { return merge_tallies(fun, false), 0U; });
+    add_gimple_pass(plugin, "*tagprof_merge", PASS_POS_INSERT_BEFORE, "optimized",
+                    [](function *fun) { return merge_tallies(fun, true), 0U; });
+}
+
 void add_passes(const char *plugin)
 {
-    if (timers != NO_TIMERS)
+    if (options.with_counters)
+        add_gimple_pass(plugin, "*tagprof_points", PASS_POS_INSERT_BEFORE, "cfg",
+                        [](function *fun) { return number_points(fun), 0U; });
+    if (options.with_tallies)
+        keep_graphs_as_written(plugin);
+    add_tally_passes(plugin);
+    if (timers != NO_TIMERS || options.with_tallies)
         add_pass<gimple_opt_pass>(plugin, GIMPLE_PASS, "*tagprof_anchor", PASS_POS_INSERT_BEFORE,
                                   "cfg", [](function *fun) {
                                       return unit_has_pragmas() || rules_path() ? anchor_loops(fun)
@@ -113,8 +172,15 @@ void add_passes(const char *plugin)
                                              0U;
                                   });
     add_pass<gimple_opt_pass>(
-        plugin, GIMPLE_PASS, "tagprof_mark", PASS_POS_INSERT_BEFORE, "ssa",
-        [](function *fun) { return mark_statements(fun, timers != NO_TIMERS), 0U; });
+        plugin, GIMPLE_PASS, "tagprof_mark", PASS_POS_INSERT_BEFORE, "ssa", [](function *fun) {
+            return mark_statements(fun, timers != NO_TIMERS, options.with_tallies), 0U;
+        });
+    if (options.with_values) {
+        add_gimple_pass(plugin, "*tagprof_switches", PASS_POS_INSERT_BEFORE, "ssa",
+                        [](function *fun) { return probe_switches(fun), 0U; });
+        add_gimple_pass(plugin, "*tagprof_operands", PASS_POS_INSERT_BEFORE, "optimized",
+                        [](function *fun) { return probe_operands(fun), 0U; });
+    }
     if (timers != ALL_TIMERS)
         add_pass<gimple_opt_pass>(plugin, GIMPLE_PASS, "tagprof_omit", PASS_POS_INSERT_BEFORE,
                                   "retslot",
@@ -132,6 +198,8 @@ void before_optimising(void *, void *)
 {
     close_regions();
     survey_origins();
+    if (options.with_tallies && !in_lto_p)
+        keep_all_calls();
     leave_link_time_warning();
 }
 

@@ -4,7 +4,7 @@
 
 #include "plugin/arch/arch.h"
 #include "plugin/rules.h"
-#include "plugin/timers.h"
+#include "plugin/source/tally.h"
 #include "plugin/unit.h"
 
 #include "gimple-walk.h"
@@ -122,6 +122,11 @@ public:
         return true;
     }
 
+    context tags_at(location_t location) const
+    {
+        return context_or(location, {}, m_own);
+    }
+
     void mark(basic_block block, entered_tags entered)
     {
         context tags = m_own;
@@ -186,7 +191,7 @@ bool unit_may_have_tags()
     return unit_has_pragmas() || rules_path() || unit_calls("enter");
 }
 
-void mark_statements(function *fun, bool with_timers)
+void mark_statements(function *fun, bool with_timers, bool with_tallies)
 {
     const bool is_entering = enters_tags(fun);
     std::map<basic_block, entered_tags> entered;
@@ -198,22 +203,30 @@ void mark_statements(function *fun, bool with_timers)
         forbid(fun->decl, "noinline");
         entered = find_entered_tags(fun);
     }
-    if (!unit_may_have_tags())
+    with_tallies &= should_tally(fun->decl);
+    if (!unit_may_have_tags()) {
+        if (with_tallies)
+            add_tallies(
+                fun, [] { return std::vector<tag_entry>(); }, [](location_t) { return context(); });
         return;
+    }
 
     marker statements(fun);
+    const region_finder find = [&](location_t location, region_list &open) {
+        return statements.find_regions(location, open);
+    };
     FOR_EACH_BB_FN (block, fun)
         statements.mark(block, entered[block]);
     // Folding two equal functions into one would give one's work to the other's tags.
     if (statements.marked_anything())
         forbid(fun->decl, "no_icf");
+    if (with_tallies)
+        add_tallies(
+            fun, [&] { return find_entries(fun, find); },
+            [&](location_t location) { return statements.tags_at(location); });
     if (with_timers && arch::can_instrument(fun->decl))
-        add_timers(
-            fun,
-            [&](location_t location, region_list &open) {
-                return statements.find_regions(location, open);
-            },
-            is_entering);
+        add_timers(fun, find, is_entering);
+    remove_anchors(fun);
 }
 
 } // namespace tagprof

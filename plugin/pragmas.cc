@@ -53,11 +53,7 @@ class pragma_parser
 public:
     explicit pragma_parser(const char *usage) : m_usage(usage)
     {
-        if (pch_file)
-            warning_at(m_pragma, 0, "%<#pragma tagprof%> is not kept in a precompiled header");
-        if (statement_marker marker =
-                enclosing_function() ? mark_if_mistakable_for_body() : nullptr)
-            doubtful_pragmas.emplace_back(m_pragma, marker);
+        start_pragma();
         advance();
     }
 
@@ -307,7 +303,8 @@ void on_unknown_pragma(cpp_reader *reader, location_t location)
     if (space->type == CPP_NAME &&
         id_equal(HT_IDENT_TO_GCC_IDENT(HT_NODE(space->val.node.node)), "tagprof"))
         error_at(location, "unknown pragma; %<#pragma tagprof%> is followed by %<levels%>, "
-                           "%<begin%>, %<end%>, %<tag%>, %<link%> or %<flow%>");
+                           "%<begin%>, %<end%>, %<tag%>, %<link%>, %<flow%>, %<splittable%> or "
+                           "%<pipeline%>");
     else if (on_other_pragma)
         on_other_pragma(reader, location);
 }
@@ -346,11 +343,20 @@ void start_preprocessor(void *, void *)
 
 } // namespace
 
+tree start_pragma()
+{
+    if (pch_file)
+        warning_at(input_location, 0, "%<#pragma tagprof%> is not kept in a precompiled header");
+    if (statement_marker marker = enclosing_function() ? mark_if_mistakable_for_body() : nullptr)
+        doubtful_pragmas.emplace_back(input_location, marker);
+    return enclosing_function();
+}
+
 void register_pragmas(const char *plugin, const std::string &folder)
 {
     if (!c_register_pragma_with_expansion)
         return;
-    // That folder holds tagprof.h alone, so no other #include changes its meaning.
+    // That folder holds our headers alone, so no other #include changes its meaning.
     add_path(xstrdup((folder + "include").c_str()), INC_AFTER, true, false);
     register_callback(plugin, PLUGIN_PRAGMAS, start_preprocessor, nullptr);
     register_callback(plugin, PLUGIN_PRE_GENERICIZE, resolve_pending_tags, nullptr);

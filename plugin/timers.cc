@@ -1,6 +1,7 @@
 #include "plugin/timers.h"
 
 #include "plugin/arch/arch.h"
+#include "plugin/source/tally.h"
 #include "plugin/tagprof.h"
 
 namespace tagprof
@@ -45,8 +46,7 @@ struct timer {
         marked.name = take_hexadecimal(text);
     }
 
-    explicit timer(gimple *statement)
-        : timer(is_a<gasm *>(statement) ? gimple_asm_string(as_a<gasm *>(statement)) : nullptr)
+    explicit timer(const gimple *statement) : timer(asm_text(statement))
     {
     }
 
@@ -72,7 +72,8 @@ bool may_be_vectorised(const class loop *around)
             exits += loop_exit_edge_p(around, out);
         for (gimple_stmt_iterator at = gsi_start_bb(blocks[i]); !gsi_end_p(at); gsi_next(&at)) {
             gimple *statement = gsi_stmt(at);
-            if (timer(statement).is_boundary() || gimple_clobber_p(statement))
+            if (timer(statement).is_boundary() || is_tally(statement) ||
+                gimple_clobber_p(statement))
                 continue;
             only_computes &=
                 !is_a<gasm *>(statement) && !gimple_has_volatile_ops(statement) &&
@@ -108,7 +109,7 @@ void add_timers_after(gimple_stmt_iterator at, std::set<tag> &costly)
             return costly.insert(passed.begin(), passed.end());
         if (found.is_boundary())
             passed.insert(found.marked);
-        else if (!gimple_clobber_p(statement) &&
+        else if (!gimple_clobber_p(statement) && !is_tally(statement) &&
                  (gimple_has_side_effects(statement) || gimple_vuse(statement)))
             return;
         gsi_next(&at);
@@ -150,16 +151,8 @@ bool is_instant(const rtx_insn *insn)
 
 gasm *build_timer(timer_kind kind, const tag &marked)
 {
-    const std::string text =
-        prefix + std::to_string(kind) + hexadecimal(marked.level) + hexadecimal(marked.name) + "*/";
-    vec<tree, va_gc> *clobbers = nullptr;
-
-    vec_safe_push(clobbers, build_tree_list(NULL_TREE, build_string(sizeof "cc", "cc")));
-
-    gasm *assembly = gimple_build_asm_vec(text.c_str(), nullptr, nullptr, clobbers, nullptr);
-    gimple_asm_set_volatile(assembly, true);
-    gimple_asm_set_inline(assembly, true);
-    return assembly;
+    return build_marker(prefix + std::to_string(kind) + hexadecimal(marked.level) +
+                        hexadecimal(marked.name) + "*/");
 }
 
 void omit_costly_timers(function *fun)
@@ -185,8 +178,6 @@ timer_sites make_timer_sites()
 {
     // A timer that moves up by so many instructions is off by less than its clock can tell.
     const int farthest_move = 8;
-    static const std::string no_op =
-        arch::site(SITE_JUMP).substr(1, arch::site(SITE_JUMP).size() - 2) + TAG_ASM_MARKER;
     block_contexts contexts;
     timer_sites sites;
     rtx_insn *site = nullptr;
@@ -215,8 +206,7 @@ timer_sites make_timer_sites()
         } else {
             site = insn;
             distance = 0;
-            PATTERN(insn) = copy_insn(PATTERN(insn));
-            ASM_OPERANDS_TEMPLATE(extract_asm_operands(PATTERN(insn))) = no_op.c_str();
+            turn_into_no_op(insn);
         }
         sites[found.kind == TIMER_OMITTED ? nullptr : site].push_back({0, found.kind, tags});
     }

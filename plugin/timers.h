@@ -5,6 +5,7 @@
 #ifndef TAGPROF_PLUGIN_TIMERS_H
 #define TAGPROF_PLUGIN_TIMERS_H
 
+#include "plugin/marker.h"
 #include "plugin/regions.h"
 
 namespace tagprof
@@ -19,6 +20,16 @@ using region_finder = std::function<bool(location_t, region_list &)>;
 
 // boundaries.cc: before SSA.
 void add_timers(function *fun, const region_finder &find, bool enters_tags);
+
+// Control enters a tag before a statement, or on an edge.
+struct tag_entry {
+    gimple *before;
+    edge on;
+    tag entered;
+};
+
+std::vector<tag_entry> find_entries(function *fun, const region_finder &find);
+void remove_anchors(function *fun);
 
 // timers.cc
 gasm *build_timer(timer_kind kind, const tag &marked = {});

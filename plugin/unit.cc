@@ -1,6 +1,7 @@
 #include "plugin/unit.h"
 
 #include "plugin/arch/arch.h"
+#include "plugin/feedback/points.h"
 
 #include "file-prefix-map.h"
 #include "opts.h"
@@ -21,6 +22,9 @@ namespace
 {
 
 struct table strings;
+struct table early_strings;
+byte_array source_graphs;
+bool has_left_notes;
 std::vector<context> register_contexts;
 bool has_functions;
 std::vector<std::pair<note_kind, std::vector<std::string>>> notes;
@@ -115,22 +119,43 @@ private:
     unsigned m_depth = 0;
 };
 
-// Frees UNIT.
-std::string unit_directives(dictionary_unit &unit, const table &pool, const std::string &label)
+// Frees UNIT and CHECKSUMS.
+std::string unit_directives(dictionary_unit &unit, const table &pool, byte_array &checksums,
+                            const std::string &label)
 {
     assembly_sink sink;
 
     for (uint32_t i = 0; i < table_count(&pool); i++)
         array_push(&unit.strings, static_cast<const char *>(table_key(&pool, i)));
+    unit.checksums = {checksums.items, checksums.count, false};
     dictionary_write_unit(&sink, &unit);
+    array_free(&checksums);
     dictionary_unit_free(&unit);
     return "\t.pushsection " DICTIONARY_UNIT_SECTION ",\"\",%progbits\n" + label + sink.finish() +
            "\t.popsection\n";
 }
 
+uint32_t intern(table &pool, const char *text)
+{
+    if (table_count(&pool) == 0)
+        table_intern_string(&pool, "");
+    return text ? table_intern_string(&pool, text) : 0;
+}
+
+void add_contexts(dictionary_unit &unit, uint32_t (*number)(const char *))
+{
+    for (context tags = 0; tags < context_count(); tags++) {
+        dictionary_context *written = array_extend(&unit.contexts, 1);
+        for (const tag &each : tags_of(tags))
+            array_push(written,
+                       {number(each.level.c_str()), number(each.name.c_str()), each.yields});
+    }
+}
+
 std::string unit_record()
 {
     dictionary_unit unit = {};
+    byte_array checksums = {};
     // GCC leaves out of this the options that name files, so builds stay reproducible.
     char *options = gen_command_line_string(save_decoded_options, save_decoded_options_count);
 
@@ -139,13 +164,12 @@ std::string unit_record()
     free(options);
     for (const std::string &level : declared_levels())
         array_push(&unit.levels, unit_string(level.c_str()));
-    for (context tags = 0; tags < context_count(); tags++) {
-        dictionary_context *written = array_extend(&unit.contexts, 1);
-        for (const tag &each : tags_of(tags))
-            array_push(written, {unit_string(each.level.c_str()), unit_string(each.name.c_str()),
-                                 each.yields});
-    }
-    return unit_directives(unit, strings, UNIT_LABEL ":\n");
+    add_contexts(unit, unit_string);
+    if (!flag_generate_lto)
+        write_checksums(
+            checksums, [](const char *name) { return table_find_string(&strings, name); },
+            unit_string);
+    return unit_directives(unit, strings, checksums, UNIT_LABEL ":\n");
 }
 
 void leave_assembly(const std::string &text)
@@ -262,30 +286,51 @@ void add_note(note_kind kind, const std::vector<std::string> &texts)
     notes.emplace_back(kind, texts);
 }
 
+bool may_add_notes()
+{
+    return !has_left_notes;
+}
+
+void add_source_graph(const source_graph &graph)
+{
+    source_graph_write(&source_graphs, &graph);
+}
+
 void leave_notes()
 {
     dictionary_unit unit = {};
-    table pool = {};
+    byte_array checksums = {};
 
-    if (notes.empty())
+    has_left_notes = true;
+    if (flag_generate_lto)
+        write_checksums(checksums, early_string, early_string);
+    if (notes.empty() && !source_graphs.count && !checksums.count)
         return;
-    table_intern_string(&pool, "");
-    array_extend(&unit.contexts, 1);
+    early_string("");
+    if (source_graphs.count)
+        add_contexts(unit, early_string);
+    else
+        array_extend(&unit.contexts, 1);
     for (const auto &note : notes) {
         dictionary_note *written = array_extend(&unit.notes, 1);
         written->kind = note.first;
         for (size_t i = 0; i < note.second.size(); i++)
-            written->strings[i] = table_intern_string(&pool, note.second[i].c_str());
+            written->strings[i] = early_string(note.second[i].c_str());
     }
-    leave_assembly(unit_directives(unit, pool, ""));
-    table_free(&pool);
+    unit.source_graphs = {source_graphs.items, source_graphs.count, false};
+    leave_assembly(unit_directives(unit, early_strings, checksums, ""));
+    array_free(&source_graphs);
+    table_free(&early_strings);
+}
+
+uint32_t early_string(const char *text)
+{
+    return intern(early_strings, text);
 }
 
 uint32_t unit_string(const char *text)
 {
-    if (table_count(&strings) == 0)
-        table_intern_string(&strings, "");
-    return text ? table_intern_string(&strings, text) : 0;
+    return intern(strings, text);
 }
 
 std::string context_bits_symbol(context tags)

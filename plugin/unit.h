@@ -18,6 +18,9 @@ bool unit_calls(const char *name);
 
 // Notes are written before any link-time compiler takes over, in a record of their own.
 void add_note(note_kind kind, const std::vector<std::string> &texts);
+void add_source_graph(const source_graph &graph);
+uint32_t early_string(const char *text); // For a source graph.
+bool may_add_notes();
 void leave_notes();
 
 // The address, as assembly, of the context_bits that the stub fills in for TAGS.

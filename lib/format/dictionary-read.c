@@ -1,5 +1,5 @@
 /* Every index is checked here, so users of a dictionary need not check them again.  */
-#include "lib/format/dictionary.h"
+#include "lib/format/dictionary-source.h"
 
 #include "lib/base/table.h"
 
@@ -77,6 +77,8 @@ static bool read_unit(struct record *record, struct dictionary_unit *unit)
         for (size_t i = 0; i < NOTE_STRINGS; i++)
             note->strings[i] = get_index(in, strings);
     }
+    unit->source_graphs = record->tables[DICTIONARY_SOURCE_GRAPHS];
+    unit->checksums = record->tables[DICTIONARY_CHECKSUMS];
     return is_whole(record) && unit->contexts.count;
 }
 
@@ -379,9 +381,14 @@ bool dictionary_expand(const struct dictionary *dictionary, size_t index)
                   (struct run_table){read_line, apply_line});
         read_physical(&record.tables[DICTIONARY_PHYSICAL], unit, function);
         read_timers(&record.tables[DICTIONARY_TIMERS], unit, function);
+        dictionary_read_points(&record.tables[DICTIONARY_POINTS], function);
+
+        const uint32_t counters =
+            dictionary_read_tallies(&record.tables[DICTIONARY_TALLIES], function);
         function->encoded.left = 0;
         function->encoded.damaged = !is_whole(&record) || !function->ranges.count ||
-                                    function->steps.count != function->counter_count;
+                                    counters != function->counter_count ||
+                                    !dictionary_values_fit(function);
     }
     return !function->encoded.damaged;
 }
@@ -409,6 +416,7 @@ static bool skim_function(struct skimming *skimming, struct record *record,
     function->encoded = record->body;
     skim_ranges(&record->tables[DICTIONARY_RANGES], dictionary, &skimming->starts);
     read_sites(&record->tables[DICTIONARY_SITES], &skimming->starts, function);
+    dictionary_read_values(&record->tables[DICTIONARY_VALUES], unit, function);
     return is_whole(record);
 }
 
@@ -474,9 +482,9 @@ static bool read_records(struct dictionary *dictionary, struct cursor in,
             break;
         }
         whole = split_record(&in, kind, &record);
-        dictionary->source_size += record.tables[DICTIONARY_LINES].left +
-                                   record.tables[DICTIONARY_FRAMES].left +
-                                   record.tables[DICTIONARY_PHYSICAL].left;
+        dictionary->source_size +=
+            record.tables[DICTIONARY_LINES].left + record.tables[DICTIONARY_FRAMES].left +
+            record.tables[DICTIONARY_PHYSICAL].left + record.tables[DICTIONARY_POINTS].left;
         if (whole && record.kind == kind)
             whole = kind == DICTIONARY_UNIT
                         ? read_unit(&record, array_extend(&dictionary->units, 1))

@@ -1,4 +1,4 @@
-#include "lib/format/dictionary.h"
+#include "lib/format/dictionary-source.h"
 
 typedef bool range_test(const struct dictionary_range *, const struct dictionary_range *);
 
@@ -25,6 +25,16 @@ static void write_notes(struct dictionary_sink *sink, const struct dictionary_un
         for (size_t i = 0; i < NOTE_STRINGS; i++)
             put_number(&sink->pending, note->strings[i]);
     }
+    sink->close(sink);
+}
+
+static void write_encoded(struct dictionary_sink *sink, enum dictionary_table table,
+                          struct cursor bytes)
+{
+    if (!bytes.left)
+        return;
+    open_table(sink, table);
+    put_bytes(&sink->pending, bytes.next, bytes.left);
     sink->close(sink);
 }
 
@@ -61,6 +71,8 @@ void dictionary_write_unit(struct dictionary_sink *sink, const struct dictionary
     sink->close(sink);
 
     write_notes(sink, unit);
+    write_encoded(sink, DICTIONARY_SOURCE_GRAPHS, unit->source_graphs);
+    write_encoded(sink, DICTIONARY_CHECKSUMS, unit->checksums);
     sink->close(sink);
 }
 
@@ -307,6 +319,28 @@ static void write_timers(struct dictionary_sink *sink, const struct dictionary_f
     sink->close(sink);
 }
 
+static void write_source_tables(struct dictionary_sink *sink,
+                                const struct dictionary_function *function)
+{
+    const struct {
+        enum dictionary_table table;
+        size_t count;
+        void (*write)(struct dictionary_sink *, const struct dictionary_function *);
+    } tables[] = {
+        {DICTIONARY_TALLIES, function->tallies.count, dictionary_write_tallies},
+        {DICTIONARY_POINTS, function->points.count, dictionary_write_points},
+        {DICTIONARY_VALUES, function->values.count, dictionary_write_values},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        if (!tables[i].count)
+            continue;
+        open_table(sink, tables[i].table);
+        tables[i].write(sink, function);
+        sink->close(sink);
+    }
+}
+
 void dictionary_write_function(struct dictionary_sink *sink,
                                const struct dictionary_function *function)
 {
@@ -330,6 +364,7 @@ void dictionary_write_function(struct dictionary_sink *sink,
     write_lines(sink, function);
     write_physical(sink, function);
     write_timers(sink, function);
+    write_source_tables(sink, function);
     sink->close(sink);
     array_free(&site_ranges);
 }

@@ -33,7 +33,7 @@ int64_t *dictionary_frequencies(const struct dictionary_function *function, cons
     struct flow_solver solver;
     int64_t *frequencies = NULL;
 
-    if (count != function->steps.count && count != dictionary_reading_size(function))
+    if (count != function->counter_count && count != dictionary_reading_size(function))
         return NULL;
     ARRAY_EACH (edge, &function->graph.edges)
         array_push(&graph.edges, *edge);
@@ -42,9 +42,9 @@ int64_t *dictionary_frequencies(const struct dictionary_function *function, cons
         array_push(&counts, *step < 0 ? -value / -(uint64_t)*step : value / (uint64_t)*step);
     }
     /* An unfinished pass is one that leaves the function by an edge of its own.  */
-    for (uint32_t segment = 0; counts.count < count; segment++) {
+    for (uint32_t segment = 0; function->counter_count + segment < count; segment++) {
         array_push(&graph.edges, {segment_end_node(segment), OUTSIDE_NODE, FLOW_COUNTED});
-        array_push(&counts, values[counts.count]);
+        array_push(&counts, values[function->counter_count + segment]);
     }
 
     if (flow_solver_init(&solver, &graph)) {
@@ -75,6 +75,9 @@ void dictionary_function_free(struct dictionary_function *function)
     array_free(&function->sites);
     array_free(&function->stays);
     array_free(&function->timers);
+    array_free(&function->tallies);
+    array_free(&function->points);
+    array_free(&function->values);
     array_free(&function->frames);
     array_free(&function->ranges);
 }

@@ -30,6 +30,8 @@ enum dictionary_table {
     DICTIONARY_LEVELS,
     DICTIONARY_CONTEXTS,
     DICTIONARY_NOTES,
+    DICTIONARY_SOURCE_GRAPHS,
+    DICTIONARY_CHECKSUMS,
     /* In a function.  */
     DICTIONARY_HEAD = 16,
     DICTIONARY_GRAPH,
@@ -41,6 +43,9 @@ enum dictionary_table {
     DICTIONARY_STAYS,
     DICTIONARY_PHYSICAL,
     DICTIONARY_TIMERS,
+    DICTIONARY_TALLIES,
+    DICTIONARY_POINTS,
+    DICTIONARY_VALUES,
 };
 
 struct dictionary_tag {
@@ -60,6 +65,7 @@ enum note_kind {
     NOTE_LINK,          /* A tag's level and name, and those of its parent.  */
     NOTE_LOST_PHYSICAL, /* It has #line directives, and its physical lines are unknown.  */
     NOTE_FLOW,          /* A level, a tag that data flow from, and one that they flow to.  */
+    NOTE_PATTERN,       /* A file, a statement's first and last lines, and its access pattern.  */
 };
 
 enum {
@@ -71,6 +77,13 @@ struct dictionary_note {
     uint32_t strings[NOTE_STRINGS]; /* The unused ones are empty.  */
 };
 
+/* Of a source function's statements, before they were optimised.  */
+struct dictionary_checksum {
+    uint32_t function; /* As in its frames.  */
+    uint32_t file;
+    uint32_t sum;
+};
+
 struct dictionary_unit {
     uint64_t offset;      /* Of its record in the dictionary.  */
     string_array strings; /* String 0 is empty.  */
@@ -79,6 +92,8 @@ struct dictionary_unit {
     index_array levels;                 /* As declared, outermost first.  */
     ARRAY(dictionary_context) contexts; /* Context 0 has no tags.  */
     ARRAY(struct dictionary_note) notes;
+    struct cursor source_graphs; /* See source-graph.h.  */
+    struct cursor checksums;     /* For dictionary_get_checksum.  */
 };
 
 /* A segment is a stretch of code whose instructions all run equally often: a basic block, cut
@@ -165,6 +180,52 @@ struct dictionary_timer {
     uint32_t context;
 };
 
+/* What a counter of a source graph gains from one place in the code: FACTOR times the frequency
+   of a segment, or if the amount IS_MEASURED, times one of the function's own counters.  Those
+   follow the counters of its graph.  */
+struct dictionary_tally {
+    uint64_t graph; /* Its id.  */
+    uint32_t counter;
+    int64_t factor;
+    bool is_measured;
+    uint32_t index;
+};
+
+/* A stretch of a frame's source function, numbered before optimisation; see
+   plugin/feedback/points.h. It ran about as often as all the segments that it is listed with.  */
+struct dictionary_point {
+    uint32_t frame;
+    uint32_t point;
+    bool is_firm; /* They hold its call or its branch, which optimisers do not move.  */
+    uint32_t segment;
+};
+
+enum value_kind {
+    VALUE_TARGET,
+    VALUE_SWITCH,
+    VALUE_DIVISOR,
+    VALUE_SIZE,
+    VALUE_KIND_COUNT,
+};
+
+/* A statement whose operand is profiled.  Either a no-op like SITE_JUMP's has the value in REG, or
+   the value IS_FIXED, and is met as often as SEGMENT runs.  */
+struct dictionary_value {
+    enum value_kind kind;
+    bool is_signed;
+    bool is_fixed;
+    uint32_t frame;
+    uint32_t file;
+    uint32_t line;
+    uint32_t point;
+    uint32_t statement; /* Tells apart those of a source function.  */
+    uint32_t context;
+    uint32_t segment;
+    uint64_t value;
+    uint64_t address;
+    uint32_t reg;
+};
+
 /* Where a line is in the file that the compiler read, if #line put it somewhere else.  */
 struct dictionary_shift {
     uint32_t file; /* 0 if it did not.  */
@@ -181,6 +242,7 @@ struct dictionary_frame {
     uint32_t call_file;
     uint32_t call_line;
     struct dictionary_shift shift; /* Of the call; for frame 0, of the definition.  */
+    uint32_t call_point;           /* In the parent, or 0.  */
 };
 
 enum range_kind {
@@ -210,6 +272,7 @@ enum function_flags {
     FUNCTION_ENDS_THREAD = 16, /* It may call pthread_exit.  */
     FUNCTION_CANCELLABLE = 32, /* It may make its thread cancellable at any instruction.  */
     FUNCTION_ENTERS_TAGS = 64, /* It calls tagprof_enter.  */
+    FUNCTION_TALLIED = 128,    /* Its lines and calls are counted on source graphs.  */
 };
 
 struct dictionary_function {
@@ -220,14 +283,17 @@ struct dictionary_function {
     uint64_t entry;
     uint32_t counter_count;
     ARRAY(struct dictionary_site) sites;
+    ARRAY(struct dictionary_value) values;
     struct cursor encoded; /* Its tables, until the rest has been read from them.  */
 
     uint32_t segment_count;
     struct flow_graph graph;
     byte_array link_kinds; /* For each edge after the segments.  */
-    ARRAY(int64_t) steps;  /* For each counter: what it gains each time its edge runs.  */
+    ARRAY(int64_t) steps;  /* For each counter of the graph: its gain when its edge runs.  */
     ARRAY(struct dictionary_stay) stays;
     ARRAY(struct dictionary_timer) timers;
+    ARRAY(struct dictionary_tally) tallies;
+    ARRAY(struct dictionary_point) points;
     ARRAY(struct dictionary_frame) frames;
     ARRAY(struct dictionary_range) ranges; /* From the entry on; the cold part comes last.  */
 };
@@ -243,7 +309,7 @@ struct dictionary {
     ARRAY(struct dictionary_unit) units;
     ARRAY(struct dictionary_function) functions;
     ARRAY(struct dictionary_place) places; /* By address.  */
-    size_t source_size;                    /* The bytes of its line and inline tables.  */
+    size_t source_size; /* The bytes of its tables of lines, frames and points.  */
 };
 
 /* Reads a linked file's dictionary.  The strings point into BYTES.  Free DICTIONARY either way.  */
@@ -273,13 +339,17 @@ const struct dictionary_unit *dictionary_unit_of(const struct dictionary *dictio
    that were unfinished at the end, less those that were at the start.  */
 static inline size_t dictionary_reading_size(const struct dictionary_function *function)
 {
-    return function->steps.count + function->segment_count;
+    return function->counter_count + function->segment_count;
 }
 
 /* The frequency of each edge, to be freed, given a reading of COUNT VALUES.  Null if they are no
    reading, or the function's tree is no tree.  */
 int64_t *dictionary_frequencies(const struct dictionary_function *function, const uint64_t *values,
                                 size_t count);
+
+void dictionary_put_checksum(byte_array *out, struct dictionary_checksum checksum);
+struct dictionary_checksum dictionary_get_checksum(struct cursor *in,
+                                                   const struct dictionary_unit *unit);
 
 /* The compiler does not know addresses.  It describes code by labels, which stand in the
    address fields above, and the writer leaves arithmetic on them to a sink.  */

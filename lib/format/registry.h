@@ -27,6 +27,11 @@ enum {
 /* In a tag's name, this comes before each of its parameters, which are KEY=VALUE.  */
 #define PARAMETER_MARK '\037'
 
+/* Metadata with this key is a flow that was found at run time.  Its value has a level, a tag that
+   data flow from, and one that they flow to.  */
+#define FLOW_KEY "\037flow"
+#define FLOW_SEPARATOR "\036"
+
 static inline uint64_t field_mask(unsigned level)
 {
     return (uint64_t)(FIELD_VALUES - 1) << (level * FIELD_BITS);

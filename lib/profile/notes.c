@@ -30,7 +30,7 @@ static void add_link(struct notes *notes, struct profile *profile, const uint32_
     array_push(links, link);
 }
 
-static void add_flow(struct profile *profile, const uint32_t *strings)
+void notes_add_flow(struct profile *profile, const uint32_t *strings)
 {
     const struct data_flow flow = {
         strings[0], profile_tag_set(profile, &(struct profile_tag){strings[0], strings[1]}, 1),
@@ -51,7 +51,7 @@ void notes_add(struct notes *notes, struct profile *profile, const struct dictio
         if (note->kind == NOTE_LINK)
             add_link(notes, profile, strings);
         if (note->kind == NOTE_FLOW)
-            add_flow(profile, strings);
+            notes_add_flow(profile, strings);
         if ((note->kind == NOTE_IDLE_RULE || note->kind == NOTE_MATCHED_RULE) &&
             strings[0] != NO_INDEX)
             *TABLE_GET(&notes->rules, strings[0], bool) |= note->kind == NOTE_MATCHED_RULE;

@@ -14,6 +14,9 @@ struct notes {
 
 void notes_add(struct notes *notes, struct profile *profile, const struct dictionary_unit *unit);
 
+/* STRINGS are a level, a tag that data flow from, and one that they flow to.  */
+void notes_add_flow(struct profile *profile, const uint32_t *strings);
+
 /* Gives the facts from FIRST on their tags' ancestors, and reports the rules that matched nothing.
  */
 void notes_apply(struct notes *notes, struct profile *profile, size_t first);

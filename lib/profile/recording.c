@@ -2,6 +2,7 @@
    variety of a run and not its length.  */
 #include "lib/profile/recorded-module.h"
 
+#include "lib/format/registry.h"
 #include "lib/profile/notes.h"
 
 #include <errno.h>
@@ -114,6 +115,20 @@ static bool load_phase(struct loader *loader, const struct record *record)
     return true;
 }
 
+static void load_flow(struct profile *profile, const char *text)
+{
+    char *copy = memory_format("%s", text);
+    char *rest = copy;
+    uint32_t strings[3];
+    size_t count = 0;
+
+    while (rest && count < COUNT_OF(strings))
+        strings[count++] = profile_string(profile, strsep(&rest, FLOW_SEPARATOR));
+    if (count == COUNT_OF(strings) && strings[0] != NO_INDEX)
+        notes_add_flow(profile, strings);
+    free(copy);
+}
+
 static bool load_metadata(struct loader *loader, const struct record *record)
 {
     const struct metadata_record *entry = &record->metadata;
@@ -122,7 +137,10 @@ static bool load_metadata(struct loader *loader, const struct record *record)
         loader->host = profile_string(loader->profile, entry->value);
     if (strcmp(entry->key, "rank") == 0)
         loader->rank = profile_string(loader->profile, entry->value);
-    profile_add_metadata(loader->profile, entry->key, entry->value);
+    if (strcmp(entry->key, FLOW_KEY) == 0)
+        load_flow(loader->profile, entry->value);
+    else
+        profile_add_metadata(loader->profile, entry->key, entry->value);
     return true;
 }
 

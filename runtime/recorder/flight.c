@@ -56,7 +56,7 @@ static bool is_in_stay(const struct dictionary_stay *stay, uint64_t address)
 static bool has_counted_loop(const struct dictionary_function *function)
 {
     ARRAY_EACH (site, &function->sites)
-        if (site->kind == SITE_ADD_REGISTER)
+        if (site->kind == SITE_ADD_REGISTER && site->counter < function->steps.count)
             return true;
     return false;
 }
@@ -91,7 +91,7 @@ static void finish_segment(const struct flight *flight)
     const uint32_t segment = flight->frame->range->edge;
     uint32_t counter = 0;
 
-    owe(flight, function->steps.count + segment, 1);
+    owe(flight, function->counter_count + segment, 1);
     if (function->graph.edges.items[segment].role != FLOW_COUNTED)
         return;
     for (uint32_t edge = 0; edge < segment; edge++)

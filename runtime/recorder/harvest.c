@@ -109,7 +109,7 @@ static struct record_numbers take_reading(const struct slab_history *history,
         return (struct record_numbers){counters, function->counter_count};
 
     number_array *credit = table_value(&history->credits, found);
-    for (size_t i = 0; i < function->steps.count; i++)
+    for (size_t i = 0; i < function->counter_count; i++)
         credit->items[i] += counters[i];
     return (struct record_numbers){credit->items, credit->count};
 }

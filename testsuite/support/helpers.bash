@@ -13,6 +13,7 @@ TAG_REGISTER=$([[ $(uname -m) == x86_64 ]] && echo r15 || echo x28)
 
 setup() {
     needs jq
+    export XDG_DATA_HOME=$BATS_TEST_TMPDIR/data
     cd "$BATS_TEST_TMPDIR" || return
 }
 

@@ -1,0 +1,137 @@
+#include "plugin/source/tally.h"
+
+#include "plugin/arch/arch.h"
+#include "plugin/tagprof.h"
+
+#include "builtins.h"
+#include "tree-eh.h"
+
+namespace tagprof
+{
+namespace
+{
+
+// Each term follows this as three hexadecimal numbers.
+const char prefix[] = "/* tagprof tally";
+
+bool is_tally(const char *text)
+{
+    return text && strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+} // namespace
+
+tally::tally(const char *text)
+{
+    if (!is_tally(text))
+        return;
+    for (char *rest = const_cast<char *>(text) + strlen(prefix); *rest == ' ';) {
+        const uint64_t graph = strtoull(rest, &rest, 16);
+        const uint32_t counter = strtoul(rest, &rest, 16);
+        factors[{graph, counter}] = int64_t(strtoull(rest, &rest, 16));
+    }
+}
+
+tally::tally(const gimple *statement) : tally(asm_text(statement))
+{
+    if (*this && gimple_asm_ninputs(as_a<const gasm *>(statement)))
+        amount = TREE_VALUE(gimple_asm_input_op(as_a<const gasm *>(statement), 0));
+}
+
+void tally::add(const tally &other, int64_t times)
+{
+    for (const auto &term : other.factors) {
+        int64_t &factor = factors[term.first];
+        factor = int64_t(uint64_t(factor) + uint64_t(term.second) * uint64_t(times));
+        if (!factor)
+            factors.erase(term.first);
+    }
+}
+
+gasm *tally::build() const
+{
+    std::string text = prefix;
+    char term[64];
+
+    for (const auto &each : factors) {
+        snprintf(term, sizeof term, " %" PRIx64 " %x %" PRIx64, each.first.first, each.first.second,
+                 uint64_t(each.second));
+        text += term;
+    }
+    return build_marker(text + "*/", amount);
+}
+
+bool is_tally(const gimple *statement)
+{
+    return is_tally(asm_text(statement));
+}
+
+bool has_tallies(function *fun)
+{
+    basic_block block;
+
+    FOR_EACH_BB_FN (block, fun)
+        for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at))
+            if (is_tally(gsi_stmt(at)))
+                return true;
+    return false;
+}
+
+bool may_leave(const gimple *statement)
+{
+    if (const char *text = asm_text(statement))
+        return arch::asm_may_leave(text);
+    if (!is_gimple_call(statement) || gimple_call_internal_p(statement))
+        return cfun->can_throw_non_call_exceptions &&
+               stmt_could_throw_p(cfun, const_cast<gimple *>(statement));
+
+    tree callee = gimple_call_fndecl(statement);
+    return !callee || (gimple_call_flags(statement) & (ECF_NORETURN | ECF_RETURNS_TWICE)) ||
+           !(is_declared_to_return(callee) || is_inexpensive_builtin(callee));
+}
+
+tally_places settle_tallies()
+{
+    tally_places places;
+
+    for (rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn)) {
+        if (NONJUMP_INSN_P(insn) && is_tally(asm_text(insn))) {
+            places[insn] = tally(asm_text(insn));
+            reduce_to_use(insn);
+        }
+    }
+    return places;
+}
+
+void describe_tallies(const tally_places &places, const machine_graph &graph, editor &edits,
+                      dictionary_function &described)
+{
+    std::map<std::tuple<uint64_t, uint32_t, bool, uint32_t>, int64_t> factors;
+    uint32_t counters = described.steps.count;
+
+    for (uint32_t i = 0; i < graph.segments.size() && !places.empty(); i++) {
+        for (rtx_insn *insn : graph.segments[i].code) {
+            const auto place = places.find(insn);
+            if (place == places.end())
+                continue;
+
+            rtx amount = XEXP(PATTERN(insn), 0);
+            for (const auto &term : place->second.factors)
+                factors[std::make_tuple(term.first.first, term.first.second, REG_P(amount),
+                                        REG_P(amount) ? counters : i)] += term.second;
+            if (REG_P(amount))
+                edits.add_after(insn, i,
+                                {arch::site(SITE_ADD_REGISTER),
+                                 INVALID_REGNUM,
+                                 true,
+                                 {0, counters++, SITE_ADD_REGISTER,
+                                  arch::site_register_number(REGNO(amount))}});
+        }
+    }
+    for (const auto &each : factors)
+        array_push(&described.tallies,
+                   {std::get<0>(each.first), std::get<1>(each.first), each.second,
+                    std::get<2>(each.first), std::get<3>(each.first)});
+}
+
+} // namespace tagprof
