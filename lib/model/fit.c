@@ -1,0 +1,240 @@
+/* Fitting the characteristic equations to the points.  Errors count relative to each point, since
+   the times span two orders of magnitude.  */
+#include "lib/model/calibration.h"
+
+#include "lib/base/array.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    MOST_TERMS = CACHE_COUNT + 1,
+    DESCENTS = 2000,
+    MOST_FITTED_STATES = 16,
+};
+
+static int ascending(const void *left, const void *right)
+{
+    return COMPARE(*(const double *)left, *(const double *)right);
+}
+
+double quantile_of(double *values, size_t count, double part)
+{
+    const double place = part * (double)(count - 1);
+
+    qsort(values, count, sizeof *values, ascending);
+    return values[(size_t)place] +
+           (place - floor(place)) * (values[(size_t)ceil(place)] - values[(size_t)place]);
+}
+
+static double median_between(const double *values, size_t start, size_t end)
+{
+    double copy[MOST_POINTS];
+
+    memcpy(copy, values + start, (end - start) * sizeof *copy);
+    return quantile_of(copy, end - start, 0.5);
+}
+
+/* How far the values from START to END are from being level.  */
+static double unevenness(const double *values, size_t start, size_t end)
+{
+    const double level = median_between(values, start, end);
+    double sum = 0;
+
+    for (size_t i = start; i < end; i++)
+        sum += fabs(values[i] - level);
+    return sum;
+}
+
+/* Cuts the VALUES from START on into plateaus with so many STEPS between them, and returns their
+   unevenness.  Each of CUTS is where a plateau starts.  */
+static double find_steps(const double *values, size_t start, size_t count, size_t steps,
+                         size_t *cuts)
+{
+    double least = INFINITY;
+
+    if (steps == 0)
+        return unevenness(values, start, count);
+    for (size_t cut = start + 1; cut + steps <= count; cut++) {
+        size_t later[CACHE_COUNT];
+        const double sum =
+            unevenness(values, start, cut) + find_steps(values, cut, count, steps - 1, later);
+
+        if (sum < least) {
+            least = sum;
+            cuts[0] = cut;
+            memcpy(cuts + 1, later, (steps - 1) * sizeof *cuts);
+        }
+    }
+    return least;
+}
+
+/* A real cache has no sharp edge.  Its capacity is taken to be the largest size at which most
+   accesses still hit: the last point below halfway from one plateau, at START, to the next.  */
+static double edge_of(const struct curve *curve, size_t start, size_t cut, size_t end)
+{
+    const double halfway =
+        (median_between(curve->ns, start, cut) + median_between(curve->ns, cut, end)) / 2;
+    size_t last = cut - 1;
+
+    while (last > start && curve->ns[last] > halfway)
+        last--;
+    while (last + 2 < end && curve->ns[last + 1] < halfway)
+        last++;
+    return curve->x[last];
+}
+
+void fit_capacities(tagprof_machine *machine, const struct curve *latency, size_t caches)
+{
+    const struct curve *pages = &machine->curves[CURVE_DEPENDENT_PAGES];
+    double values[MOST_POINTS] = {0};
+    size_t cuts[CACHE_COUNT + 2] = {0, 1, 2, 3};
+
+    for (size_t i = 0; i < latency->count; i++)
+        values[i] = log(latency->ns[i]);
+    find_steps(values, 0, latency->count, caches, cuts + 1);
+    cuts[caches + 1] = latency->count;
+    for (size_t i = 0; i < caches; i++)
+        machine->levels[i].capacity = edge_of(latency, cuts[i], cuts[i + 1], cuts[i + 2]);
+
+    /* Of a TLB's two levels, the second has the step that matters.  */
+    find_steps(pages->ns, 0, pages->count, 1, cuts + 1);
+    machine->levels[TAGPROF_TLB].capacity = edge_of(pages, 0, cuts[1], pages->count);
+}
+
+/* For each point, the sum of its TERMS times the FACTORS should be what is WANTED.  */
+struct system {
+    size_t count;
+    double terms[MOST_POINTS][MOST_TERMS];
+    double wanted[MOST_POINTS];
+    double factors[MOST_TERMS];
+};
+
+static void add_equation(struct system *system, const double *terms, double wanted, double scale)
+{
+    for (size_t term = 0; term < MOST_TERMS; term++)
+        system->terms[system->count][term] = terms[term] / scale;
+    system->wanted[system->count++] = wanted / scale;
+}
+
+/* Least squares with no factor below zero, by descent along one at a time.  Returns their sum.  */
+static double solve(struct system *system)
+{
+    double *residues = system->wanted;
+    double squares = 0;
+
+    for (size_t step = 0; step < DESCENTS * MOST_TERMS; step++) {
+        const size_t term = step % MOST_TERMS;
+        double along = 0;
+        double length = 0;
+
+        for (size_t i = 0; i < system->count; i++) {
+            along += system->terms[i][term] * residues[i];
+            length += system->terms[i][term] * system->terms[i][term];
+        }
+
+        const double change = length > 0 ? fmax(along / length, -system->factors[term]) : 0;
+        system->factors[term] += change;
+        for (size_t i = 0; i < system->count; i++)
+            residues[i] -= change * system->terms[i][term];
+    }
+    for (size_t i = 0; i < system->count; i++)
+        squares += residues[i] * residues[i];
+    return squares;
+}
+
+static double fit_page_cost(const tagprof_machine *machine, enum curve_kind kind)
+{
+    const struct curve *curve = &machine->curves[kind];
+    struct system system = {0};
+
+    for (size_t i = 0; i < curve->count; i++)
+        add_equation(&system,
+                     (double[MOST_TERMS]){probe_miss_rate(kind == CURVE_RANDOM_PAGES,
+                                                          machine->levels[TAGPROF_TLB].capacity,
+                                                          curve->x[i])},
+                     curve->ns[i], 1);
+    solve(&system);
+    return system.factors[0];
+}
+
+/* The caches' costs must still be zero, so that the equation gives the TLB's part alone.  */
+static void fit_size_curve(tagprof_machine *machine, enum access_cost cost)
+{
+    const struct curve *curve = &machine->curves[cost];
+    const size_t caches = machine_last_cache(machine) + 1;
+    struct system system = {0};
+
+    for (size_t i = 0; i < curve->count; i++) {
+        double terms[MOST_TERMS] = {1};
+
+        for (size_t level = 0; level < caches; level++)
+            terms[level + 1] =
+                probe_miss_rate(cost_is_random(cost), machine->levels[level].capacity, curve->x[i]);
+        add_equation(&system, terms,
+                     curve->ns[i] - machine_equation(machine, (enum curve_kind)cost, curve->x[i]),
+                     curve->ns[i]);
+    }
+    solve(&system);
+    machine->hits[cost] = system.factors[0];
+    for (size_t level = 0; level < caches; level++)
+        machine->levels[level].costs[cost] = system.factors[level + 1];
+}
+
+static void fit_branch(tagprof_machine *machine)
+{
+    const struct curve *curve = &machine->curves[CURVE_BRANCH];
+    double least = INFINITY;
+
+    for (unsigned states = 2; states <= MOST_FITTED_STATES; states += 2) {
+        struct system system = {0};
+
+        for (size_t i = 0; i < curve->count; i++) {
+            const double p = curve->x[i];
+            add_equation(&system,
+                         (double[MOST_TERMS]){1 - p, p, tagprof_branch_miss_rate(p, states)},
+                         curve->ns[i], curve->ns[i]);
+        }
+
+        const double squares = solve(&system);
+        if (squares < least) {
+            least = squares;
+            machine->states = states;
+            machine->branch_rounds[0] = system.factors[0];
+            machine->branch_rounds[1] = system.factors[1];
+            machine->penalty = system.factors[2];
+        }
+    }
+}
+
+void fit_costs(tagprof_machine *machine)
+{
+    const struct curve *strides = &machine->curves[CURVE_STRIDE];
+    const struct curve *cursors = &machine->curves[CURVE_CURSORS];
+    struct machine_level *tlb = &machine->levels[TAGPROF_TLB];
+    size_t cut = 1;
+
+    tlb->costs[COST_DEPENDENT] = fit_page_cost(machine, CURVE_DEPENDENT_PAGES);
+    tlb->costs[COST_RANDOM] = fit_page_cost(machine, CURVE_RANDOM_PAGES);
+    tlb->costs[COST_RANDOM_WRITE] = tlb->costs[COST_RANDOM];
+    tlb->costs[COST_SEQUENTIAL] = tlb->costs[COST_SEQUENTIAL_WRITE] =
+        fmax(0, curve_at(strides, tlb->line) - curve_at(strides, tlb->line / 8));
+    for (enum access_cost cost = 0; cost < COST_COUNT; cost++)
+        fit_size_curve(machine, cost);
+    find_steps(cursors->ns, 0, cursors->count, 1, &cut);
+    machine->streams = cursors->x[cut - 1];
+    machine->unfollowed = median_between(cursors->ns, cut, cursors->count);
+    machine->bandwidth = machine->levels->line / curve_at(strides, machine->levels->line);
+    fit_branch(machine);
+}
+
+double fit_error(const tagprof_machine *machine, enum curve_kind kind)
+{
+    const struct curve *curve = &machine->curves[kind];
+    double errors[MOST_POINTS];
+
+    for (size_t i = 0; i < curve->count; i++)
+        errors[i] = fabs(machine_equation(machine, kind, curve->x[i]) - curve->ns[i]) /
+                    fmax(curve->ns[i], machine->hits[COST_SEQUENTIAL]);
+    return curve->count ? quantile_of(errors, curve->count, 0.5) : 0;
+}

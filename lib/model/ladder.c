@@ -1,0 +1,94 @@
+/* The numerical model: costs for a level at each measured size, such that the probes' own patterns
+   take the times that were measured.  Any other pattern is then priced by its misses at each.  */
+#include "lib/model/machine.h"
+
+#include <math.h>
+
+/* Data so many times the size of the last cache are taken to miss it.  Accesses to more keep
+   getting slower, but that is because the page tables no longer stay cached, and so is charged to
+   the TLB.  */
+#define BEYOND_CACHES 6
+
+/* Sets the costs of the rungs from FIRST on, so that a probe takes the times of CURVE.  */
+static void climb(struct ladder *ladder, size_t first, enum access_cost cost, bool is_random,
+                  const struct curve *curve)
+{
+    const double *sizes = curve->x;
+    const double *times = curve->ns;
+    double below = times[0];
+
+    for (size_t i = 0; i + 1 < curve->count; i++) {
+        /* The time of an access whose line was last used between these two sizes ago.  */
+        const double between = is_random ? (times[i + 1] * sizes[i + 1] - times[i] * sizes[i]) /
+                                               (sizes[i + 1] - sizes[i])
+                                         : times[i + 1];
+
+        ladder->capacities[first + i] = sizes[i];
+        ladder->costs[first + i][cost] = between - below;
+        below = between;
+    }
+    ladder->count = first + curve->count - 1;
+}
+
+/* What the first so many RUNGS of a ladder add to a probe of a SIZE.  */
+static double time_on(const struct ladder *ladder, size_t rungs, enum access_cost cost,
+                      bool is_random, double size)
+{
+    double ns = 0;
+
+    for (size_t i = 0; i < rungs; i++)
+        ns += ladder->costs[i][cost] * probe_miss_rate(is_random, ladder->capacities[i], size);
+    return ns;
+}
+
+static void add_pages(tagprof_machine *machine, enum access_cost cost)
+{
+    const struct curve *measured =
+        &machine->curves[cost == COST_DEPENDENT ? CURVE_DEPENDENT_PAGES : CURVE_RANDOM_PAGES];
+    struct curve pages = machine->curves[CURVE_DEPENDENT_PAGES];
+
+    for (size_t i = 0; i < pages.count; i++) {
+        pages.ns[i] = curve_at(measured, pages.x[i]);
+        pages.x[i] = machine_reach(machine, pages.x[i]);
+    }
+    climb(&machine->page_ladder, 0, cost, cost != COST_DEPENDENT, &pages);
+}
+
+static void add_cost(tagprof_machine *machine, enum access_cost cost)
+{
+    const double beyond = BEYOND_CACHES * machine->levels[machine_last_cache(machine)].capacity;
+    const struct curve *sizes = &machine->curves[COST_DEPENDENT];
+    const size_t page_rungs = machine->curves[CURVE_DEPENDENT_PAGES].count - 1;
+    const bool uses_tlb = cost == COST_DEPENDENT || cost_is_random(cost);
+    struct ladder *caches = &machine->cache_ladder;
+    struct curve near = *sizes;
+    struct curve far = {.count = 1};
+
+    if (uses_tlb)
+        add_pages(machine, cost);
+    for (size_t i = 0; i < sizes->count; i++)
+        near.ns[i] = curve_at(&machine->curves[cost], near.x[i]) -
+                     time_on(&machine->page_ladder, page_rungs, cost, true, near.x[i]);
+    while (near.count > 2 && near.x[near.count - 2] >= beyond)
+        near.count--;
+    climb(caches, 0, cost, cost_is_random(cost), &near);
+
+    far.x[0] = near.x[near.count - 1];
+    for (size_t i = near.count; i < sizes->count; i++) {
+        far.x[far.count] = near.x[i];
+        far.ns[far.count++] = near.ns[i] - near.ns[0] -
+                              time_on(caches, caches->count, cost, cost_is_random(cost), near.x[i]);
+    }
+    if (uses_tlb)
+        climb(&machine->page_ladder, page_rungs, cost, true, &far);
+}
+
+void machine_build_ladders(tagprof_machine *machine)
+{
+    for (size_t i = 0; i < CURVE_COUNT; i++)
+        if (machine->curves[i].count < 2)
+            return;
+    for (enum access_cost cost = 0; cost < COST_COUNT; cost++)
+        add_cost(machine, cost);
+    machine->has_ladders = true;
+}
