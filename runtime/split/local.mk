@@ -1,2 +1,67 @@
 # Split annotations.
-tagprof_so_SOURCES += plugin/split/split.cc plugin/split/split.h
+tagprof_so_SOURCES += \
+	plugin/split/accessors.cc \
+	plugin/split/accessors.h \
+	plugin/split/annotation.h \
+	plugin/split/barriers.cc \
+	plugin/split/capture.cc \
+	plugin/split/fit.cc \
+	plugin/split/functions.cc \
+	plugin/split/functions.h \
+	plugin/split/generics.cc \
+	plugin/split/parse.cc \
+	plugin/split/passes.h \
+	plugin/split/site.cc \
+	plugin/split/site.h \
+	plugin/split/split.cc \
+	plugin/split/split.h
+
+SPLIT_HEADER_FILES = \
+	include/tagprof-split.h \
+	include/tagprof-split-cblas.h \
+	include/tagprof-split-volk.h
+include_HEADERS += $(SPLIT_HEADER_FILES)
+pluginheader_HEADERS += $(SPLIT_HEADER_FILES)
+
+SPLIT_FILES = \
+	runtime/split/cache.c \
+	runtime/split/cache.h \
+	runtime/split/call.c \
+	runtime/split/call.h \
+	runtime/split/capture.c \
+	runtime/split/check.c \
+	runtime/split/check.h \
+	runtime/split/execute.c \
+	runtime/split/execute.h \
+	runtime/split/pool.c \
+	runtime/split/pool.h \
+	runtime/split/profile.c \
+	runtime/split/profile.h \
+	runtime/split/reduce.c \
+	runtime/split/reduce.h \
+	runtime/split/settings.c \
+	runtime/split/settings.h \
+	runtime/split/site.h \
+	runtime/split/stage.c \
+	runtime/split/stage.h
+
+# An archive needs no search path at run time, under any prefix.  It has one object, so that only
+# the entries are global.  The tag register is left to the program; see profile.h.
+splitexecdir = $(libdir)
+splitexec_DATA = libtagprof-split.a
+split_flags = -fPIC -fvisibility=hidden -fexceptions -fno-lto \
+	-ffixed-$(if $(filter x86_64,$(ARCH)),r15,x28)
+
+libtagprof-split.a: $(SPLIT_FILES) include/tagprof-split.h lib/format/registry.h
+	$(AM_V_GEN)$(COMPILE) $(split_flags) -nostdlib -r \
+	    $(addprefix $(srcdir)/,$(filter %.c,$(SPLIT_FILES))) -o tagprof-split.o \
+	    && $(OBJCOPY) --wildcard -G '*tagprof_split_*' -G 'DW.ref.*' tagprof-split.o \
+	    && rm -f $@ && $(AR) $(ARFLAGS) $@ tagprof-split.o && $(RANLIB) $@
+
+pkgconfig_DATA += tagprof-split.pc
+tagprof-split.pc: runtime/split/tagprof-split.pc.in Makefile
+	$(AM_V_GEN)sed -e 's|@includedir[@]|$(includedir)|' -e 's|@libdir[@]|$(libdir)|' \
+	    -e 's|@VERSION[@]|$(VERSION)|' $< >$@
+
+EXTRA_DIST += $(SPLIT_FILES) runtime/split/tagprof-split.pc.in
+CLEANFILES += libtagprof-split.a tagprof-split.o tagprof-split.pc

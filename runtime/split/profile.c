@@ -1,0 +1,154 @@
+#include "runtime/split/profile.h"
+
+#include "lib/format/registry.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <time.h>
+
+enum {
+    KNOWN_FLOWS = 4096
+};
+
+static const char stage_level[] = "stage";
+static const char call_level[] = "call";
+
+struct stage_name name_of_stage(const struct stage *stage)
+{
+    struct stage_name name = {stage->calls[0]->site, stage->calls[0]->site};
+
+    /* By lines, so that a loop's stage has one name wherever in the loop it starts.  */
+    for (size_t i = 1; i < stage->call_count; i++) {
+        const struct split_site *site = stage->calls[i]->site;
+        name.first = site->line < name.first->line ? site : name.first;
+        name.last = site->line > name.last->line ? site : name.last;
+    }
+    return name;
+}
+
+char *spell_stage(struct stage_name name, char *text)
+{
+    const int length =
+        snprintf(text, NAME_SIZE, "%.500s:%zu", name.first->caller, name.first->line);
+
+    if (name.last->line != name.first->line)
+        snprintf(text + length, NAME_SIZE - length, "-%zu", name.last->line);
+    return text;
+}
+
+static char *spell_call(const struct split_site *site, char *text)
+{
+    snprintf(text, NAME_SIZE, "%.250s%cat=%.300s:%zu", site->callee, PARAMETER_MARK, site->file,
+             site->line);
+    return text;
+}
+
+uint64_t profile_stage_tag(const struct stage *stage)
+{
+    char text[NAME_SIZE];
+
+    return stage->calls[0]->site->intern(stage_level, spell_stage(name_of_stage(stage), text));
+}
+
+uint64_t profile_call_tag(struct split_site *site)
+{
+    uint64_t tag = __atomic_load_n(&site->tag, __ATOMIC_RELAXED);
+    char text[NAME_SIZE];
+
+    if (!tag) {
+        tag = site->intern(call_level, spell_call(site, text));
+        __atomic_store_n(&site->tag, tag, __ATOMIC_RELAXED);
+    }
+    return tag;
+}
+
+uint64_t profile_task_tag(const struct stage *stage, const char *task)
+{
+    return stage->calls[0]->site->intern(call_level, task);
+}
+
+/* A recorder is told of each flow once a second, which is cheap, and serves one that attaches.  */
+static bool is_news(struct stage_name from, struct stage_name to)
+{
+    static atomic_uint_least64_t known[KNOWN_FLOWS];
+    const struct split_site *sites[] = {from.first, from.last, to.first, to.last};
+    uint64_t hash = 0;
+    struct timespec time;
+
+    for (size_t i = 0; i < sizeof sites / sizeof *sites; i++) {
+        hash = (hash ^ (uintptr_t)sites[i]) * 0x9e3779b97f4a7c15;
+        hash ^= hash >> 32;
+    }
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+
+    const uint64_t entry = hash + time.tv_sec;
+    return atomic_exchange_explicit(&known[hash % KNOWN_FLOWS], entry, memory_order_relaxed) !=
+           entry;
+}
+
+static void declare(const struct split_site *site, const char *level, const char *from,
+                    const char *to)
+{
+    char text[3 * NAME_SIZE];
+
+    snprintf(text, sizeof text, "%s" FLOW_SEPARATOR "%s" FLOW_SEPARATOR "%s", level, from, to);
+    site->metadata(FLOW_KEY, text);
+}
+
+static void declare_flow(const struct past_write *write, const struct split_site *reader,
+                         struct stage_name stage)
+{
+    char from[NAME_SIZE];
+    char to[NAME_SIZE];
+
+    if (write->site != reader &&
+        is_news((struct stage_name){write->site, NULL}, (struct stage_name){reader, NULL}))
+        declare(reader, call_level, spell_call(write->site, from), spell_call(reader, to));
+    if ((write->stage.first != stage.first || write->stage.last != stage.last) &&
+        is_news(write->stage, stage))
+        declare(reader, stage_level, spell_stage(write->stage, from), spell_stage(stage, to));
+}
+
+static const struct past_write *last_write(const struct flow_history *history, struct shape memory)
+{
+    for (size_t age = 1; age <= MIN(history->count, REMEMBERED_WRITES); age++) {
+        const struct past_write *write =
+            &history->writes[(history->count - age) % REMEMBERED_WRITES];
+        if (shapes_overlap(&write->memory, &memory))
+            return write;
+    }
+    return NULL;
+}
+
+static struct shape place_of(const struct operand *operand)
+{
+    return shape_of_bytes((uintptr_t)operand->place, operand->place ? operand->declared->size : 0);
+}
+
+/* A `mut` argument may be only written.  Then it has a flow from the writer before, which is still
+   an order that the calls must keep.  */
+void profile_flows(struct flow_history *history, const struct stage *stage)
+{
+    const struct stage_name name = name_of_stage(stage);
+
+    for (size_t i = 0; i < stage->call_count; i++) {
+        struct call *call = stage->calls[i];
+
+        EACH_ARGUMENT(argument, call)
+        {
+            const struct past_write *write = last_write(history, argument->memory);
+            if (!write && operand_has(argument, SPLIT_IN_PLACE))
+                write = last_write(history, place_of(argument));
+            if (write)
+                declare_flow(write, call->site, name);
+        }
+        EACH_OPERAND(operand, call)
+        {
+            const bool is_in_place = operand->source || operand == call_result(call);
+            if (operand == call_result(call) ? operand->place != NULL
+                                             : operand_has(operand, SPLIT_MUT))
+                history->writes[history->count++ % REMEMBERED_WRITES] = (struct past_write){
+                    is_in_place ? place_of(operand) : operand->memory, call->site, name};
+        }
+    }
+}
