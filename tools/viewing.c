@@ -1,5 +1,6 @@
 #include "tools/viewing.h"
 
+#include "lib/db/input.h"
 #include "lib/format/recording.h"
 #include "lib/import/load.h"
 #include "lib/profile/rules.h"
@@ -53,6 +54,8 @@ void take_view_option(struct view_options *options, const struct syntax *syntax,
         usage_error(syntax->command, "--tags takes one file of rules");
     if (option == 't')
         options->rules = optarg;
+    if (option == 'D')
+        setenv("TAGPROF_DB", optarg, 1);
     if (option == 'l')
         options->limit = positive_argument(syntax, "--limit", UINT32_MAX);
     if (option == 'o')
@@ -90,7 +93,9 @@ static bool load_inputs(struct profile *profile, int count, char **paths)
         return false;
     }
     for (int i = 0; i == 0 || i < count; i++) {
-        if (!profile_load(profile, count ? paths[i] : DEFAULT_RECORDING, &failure)) {
+        const char *input = count ? paths[i] : DEFAULT_RECORDING;
+
+        if (!(db_names_trial(input) ? db_load_profile : profile_load)(profile, input, &failure)) {
             complain("%s", failure.message);
             whole = false;
         }

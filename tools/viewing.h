@@ -12,6 +12,7 @@
     {"time", required_argument, NULL, 'T'}, \
     {"tags", required_argument, NULL, 't'}, \
     {"source-map", required_argument, NULL, 'm'}, \
+    {"db", required_argument, NULL, 'D'}, \
     {"limit", required_argument, NULL, 'l'}, \
     {"output", required_argument, NULL, 'o'}, \
     {"help", no_argument, NULL, 'h'}
@@ -21,6 +22,7 @@
     "      --time FROM..TO       only the samples between these seconds; either may be left out\n" \
     "      --tags FILE           also tag by the function and file rules in FILE\n" \
     "      --source-map OLD=NEW  look for the sources that were in OLD in NEW\n" \
+    "      --db LOCATION         the database that inputs such as db:7 are in\n" \
     "      --limit N             at most N rows, or parts, in each table of text\n" \
     "  -o, --output FILE         write FILE instead of standard output\n" \
     "  -h, --help                print this\n"

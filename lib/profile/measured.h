@@ -16,9 +16,10 @@ struct profile;
 /* Many formats give the same time twice, by function and by path.  The whole run is the sum of
    the exclusive amounts of the stacks and the flat measurements.  */
 enum extent {
-    EXTENT_STACK, /* The code has all its callers.  Inclusive amounts are found by summing.  */
-    EXTENT_FLAT,  /* The code has no caller, and stands for all its calls.  */
-    EXTENT_PATH,  /* A part of a flat one, told apart by its nearest callers.  */
+    EXTENT_STACK,   /* The code has all its callers.  Inclusive amounts are found by summing.  */
+    EXTENT_FLAT,    /* The code has no caller, and stands for all its calls.  */
+    EXTENT_PATH,    /* A part of a flat one, told apart by its nearest callers.  */
+    EXTENT_OVERLAP, /* Like a flat one, but of time that others have too.  */
 };
 
 #define UNKNOWN_CALLS UINT64_MAX

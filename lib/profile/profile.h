@@ -266,6 +266,12 @@ bool profile_load_recording(struct profile *profile, const char *path, struct fa
 bool profile_load_recording_from(struct profile *profile, FILE *file, const char *path,
                                  struct failure *failure);
 
+/* What each recording adds, whether it comes from a file or from the database.  The first is called
+   before the recording is counted among the inputs.  */
+void profile_merge_counts(struct profile *profile, enum exactness counts);
+struct embedded_source *profile_add_source(struct profile *profile, const char *path,
+                                           const void *text, size_t size);
+
 void profile_free(struct profile *profile);
 
 #endif

@@ -22,13 +22,18 @@ struct portion {
 
 typedef ARRAY(struct portion) portion_array;
 
+/* Files leave out the zeros of stacks.  */
 static void gather(const struct measured *measured, size_t measurement, portion_array *portions)
 {
+    const bool is_stack = measured->measurements.items[measurement].place.extent == EXTENT_STACK;
+
     portions->count = 0;
     for (size_t i = 0; i < measured->metrics.count; i++) {
         const struct amount amount = metric_amount(&measured->metrics.items[i], measurement);
         if (!amount_is_absent(amount))
             array_push(portions, {&measured->metrics.items[i], i, amount});
+        else if (is_stack && measured->metrics.items[i].combination == COMBINE_SUM)
+            array_push(portions, {&measured->metrics.items[i], i, {0, NAN}});
     }
 }
 
@@ -42,13 +47,13 @@ static void add_to(struct amount *amounts, const struct portion *portion, double
 
 static bool is_by_timer(const struct summing *summing)
 {
-    return involves(summing, KEY_SYMBOL, KEY_PHYSICAL_LINE) ||
-           involves(summing, KEY_PATH, KEY_PATH);
+    return involves(summing, KEY_SYMBOL, KEY_BLOCK) || involves(summing, KEY_PATH, KEY_PATH);
 }
 
 static void add_calls(struct summing *summing, struct row *row, uint64_t calls)
 {
-    if (calls != UNKNOWN_CALLS && is_by_timer(summing) && !involves(summing, KEY_LINE, KEY_BLOCK)) {
+    if (calls != UNKNOWN_CALLS && is_by_timer(summing) &&
+        !involves(summing, KEY_LINE, KEY_PHYSICAL_LINE)) {
         row->has_count = true;
         row->count += calls;
     }
@@ -166,8 +171,11 @@ void add_measurements(struct summing *summing)
         const struct fact fact = fact_at(measurement->place);
         const uint32_t extent = measurement->place.extent;
 
-        if (extent != EXTENT_STACK && ((extent == EXTENT_PATH && !is_by_caller) ||
-                                       !selector_accepts(&summing->selector, &fact)))
+        if ((extent == EXTENT_PATH && !is_by_caller) ||
+            (extent == EXTENT_OVERLAP && !is_by_timer(summing) &&
+             !involves(summing, KEY_GROUP, KEY_GROUP) && !involves(summing, KEY_LEVEL, KEY_LEVEL)))
+            continue;
+        if (extent != EXTENT_STACK && !selector_accepts(&summing->selector, &fact))
             continue;
         gather(measured, i, &portions);
         if (extent == EXTENT_STACK) {

@@ -335,19 +335,24 @@ static bool load_code(struct loader *loader, const struct record *record)
     return module || malformed(loader);
 }
 
+struct embedded_source *profile_add_source(struct profile *profile, const char *path,
+                                           const void *text, size_t size)
+{
+    const uint32_t known = table_count(&profile->sources);
+    struct embedded_source *source =
+        table_get(&profile->sources, path, strlen(path) + 1, sizeof *source);
+
+    if (table_count(&profile->sources) > known)
+        put_bytes(&source->text, text, size);
+    else if (source->text.count != size || (size && memcmp(source->text.items, text, size) != 0))
+        source->is_ambiguous = true;
+    return source;
+}
+
 static bool load_source(struct loader *loader, const struct record *record)
 {
-    struct table *sources = &loader->profile->sources;
-    const struct record_bytes *text = &record->source.text;
-    const uint32_t known = table_count(sources);
-    struct embedded_source *source =
-        table_get(sources, record->source.path, strlen(record->source.path) + 1, sizeof *source);
-
-    if (table_count(sources) > known)
-        put_bytes(&source->text, text->items, text->count);
-    else if (source->text.count != text->count ||
-             (text->count && memcmp(source->text.items, text->items, text->count) != 0))
-        source->is_ambiguous = true;
+    profile_add_source(loader->profile, record->source.path, record->source.text.items,
+                       record->source.text.count);
     return true;
 }
 
@@ -530,6 +535,17 @@ static void keep_or_free(struct loader *loader, struct recorded_module *module)
                memcpy(MEMORY_NEW(struct recorded_module, 1), module, sizeof *module));
 }
 
+void profile_merge_counts(struct profile *profile, enum exactness counts)
+{
+    if (profile->input_count == profile->import_count || profile->counts == counts) {
+        profile->counts = counts;
+        return;
+    }
+    if (profile->counts == COUNTS_NONE || counts == COUNTS_NONE)
+        profile_add_notice(profile, "only some of the inputs have counts");
+    profile->counts = COUNTS_APPROXIMATE;
+}
+
 static void judge_counts(struct loader *loader, bool is_whole)
 {
     struct profile *profile = loader->profile;
@@ -549,13 +565,8 @@ static void judge_counts(struct loader *loader, bool is_whole)
         profile_add_notice(profile, "a recording is damaged, and only its first part is shown");
 
     array_push(&profile->inputs, {table_pool(&profile->strings, loader->path), RECORDING_FORMAT});
-    if (profile->input_count++ == profile->import_count || profile->counts == counts) {
-        profile->counts = counts;
-        return;
-    }
-    if (profile->counts == COUNTS_NONE || counts == COUNTS_NONE)
-        profile_add_notice(profile, "only some of the inputs have counts");
-    profile->counts = COUNTS_APPROXIMATE;
+    profile_merge_counts(profile, counts);
+    profile->input_count++;
 }
 
 bool profile_load_recording_from(struct profile *profile, FILE *file, const char *path,
