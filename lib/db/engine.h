@@ -29,6 +29,7 @@ typedef ARRAY(struct datum) datum_array;
 struct connection {
     const struct engine *engine;
     struct failure *failure; /* Where a function that returns false describes the cause.  */
+    bool is_stand_in;        /* Empty, and in memory, for a file that does not exist.  */
 };
 
 enum step {

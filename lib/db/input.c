@@ -1,14 +1,93 @@
 #include "lib/db/input.h"
 
+#include "lib/db/metadata.h"
+#include "lib/db/recordings.h"
+#include "lib/db/restore.h"
+
+#include <errno.h>
 #include <string.h>
+
+static const char prefix[] = "db:";
 
 bool db_names_trial(const char *input)
 {
-    return strncmp(input, "db:", strlen("db:")) == 0;
+    return strncmp(input, prefix, strlen(prefix)) == 0;
+}
+
+int64_t db_trial_named(struct tagprof_db *db, const char *input)
+{
+    const char *digits = input + strlen(prefix);
+    const size_t length = strspn(digits, "0123456789");
+
+    if (!length || length > 18 || digits[length])
+        db_fail(db, "a trial is db:ID, such as db:12; a file whose name starts so is ./db:NAME");
+    return strtoll(digits, NULL, 10);
+}
+
+/* The trial's metadata may have been changed, so that of its RECORDINGS is left out.  */
+static void replay(struct tagprof_db *db, const char *input, const recording_array *recordings,
+                   struct profile *profile)
+{
+    const size_t metadata_count = profile->metadata.count;
+    const size_t scoped_count = profile->scoped_metadata.count;
+    struct failure failure;
+
+    ARRAY_EACH (bytes, recordings) {
+        FILE *file = fmemopen(bytes->items, bytes->count, "r");
+        if (!file) {
+            db_fail(db, "%s: %s", input, strerror(errno));
+            continue;
+        }
+        if (!profile_load_recording_from(profile, file, input, &failure))
+            db_fail(db, "%s", failure.message);
+        fclose(file);
+    }
+    profile->metadata.count = metadata_count;
+    profile->scoped_metadata.count = scoped_count;
+}
+
+static bool was_recorded(struct tagprof_db *db, int64_t trial)
+{
+    return DB_SELECT(db, "SELECT 1 FROM run WHERE trial = $1 AND input_count > import_count",
+                     db_integer(trial));
+}
+
+static void load(struct tagprof_db *db, const char *input, struct profile *profile)
+{
+    const struct loading *loading = &profile->loading;
+    const bool wants_recordings = loading->keeps_moments || loading->keeps_code || loading->until;
+    const int64_t trial = db_trial_named(db, input);
+    recording_array recordings = {0};
+    struct metadata metadata = {0};
+
+    db_require_trial(db, trial);
+    metadata_read(db, trial, &metadata);
+    metadata_give_to_profile(&metadata, profile);
+    if (wants_recordings)
+        recordings_read(db, trial, &recordings);
+    if (recordings.count) {
+        replay(db, input, &recordings, profile);
+        db_restore_formulas(db, trial, profile);
+    } else {
+        db_restore(db, trial, profile);
+    }
+    if (wants_recordings && !recordings.count && was_recorded(db, trial))
+        profile_add_notice(profile,
+                           "%s was stored without its recordings, so it has no times of samples "
+                           "and no machine code",
+                           input);
+    recordings_free(&recordings);
+    metadata_free(&metadata);
 }
 
 bool db_load_profile(struct profile *profile, const char *input, struct failure *failure)
 {
-    (void)profile;
-    return FAIL(failure, "%s: the database cannot be read yet", input);
+    tagprof_db *db = tagprof_db_open(NULL, 0);
+
+    db_enter(db, ACCESS_READ);
+    load(db, input, profile);
+
+    const bool is_loaded = db_leave(db) || FAIL(failure, "%s", tagprof_db_error(db));
+    tagprof_db_close(db);
+    return is_loaded;
 }

@@ -79,7 +79,7 @@ static struct connection *open_postgresql(const char *location, bool creates, ch
     struct postgresql *self = MEMORY_NEW(struct postgresql, 1);
 
     (void)creates;
-    self->base = (struct connection){&postgresql_engine, failure};
+    self->base = (struct connection){&postgresql_engine, failure, false};
     if (libpq_load(&self->pq, failure))
         self->server = libpq_connect(&self->pq, location, name, failure);
     if (self->server)

@@ -86,7 +86,7 @@ static struct connection *open_sqlite(const char *location, bool creates, char *
 
     free(path);
     *name = memory_format("%s%s", location, is_absent ? " (no such file)" : "");
-    sqlite->base = (struct connection){&sqlite_engine, failure};
+    sqlite->base = (struct connection){&sqlite_engine, failure, is_absent};
     if (succeeded(sqlite, status) &&
         succeeded(sqlite, sqlite3_busy_handler(sqlite->handle, wait_for_lock, NULL)) &&
         run_script(&sqlite->base, "PRAGMA trusted_schema = OFF; PRAGMA cache_size = -16384"))

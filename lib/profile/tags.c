@@ -13,8 +13,7 @@ static int by_level(const void *left, const void *right)
     return a->level != b->level ? COMPARE(a->level, b->level) : COMPARE(a->name, b->name);
 }
 
-/* Frees MEMBERS.  */
-static uint32_t set_of(struct profile *profile, tag_array *members)
+uint32_t profile_set_of(struct profile *profile, tag_array *members)
 {
     uint32_t set = NO_INDEX;
 
@@ -97,7 +96,7 @@ uint32_t profile_tag_set(struct profile *profile, const struct profile_tag *tags
 
     for (size_t i = 0; i < count; i++)
         add_tag(profile, &members, tags[i]);
-    return set_of(profile, &members);
+    return profile_set_of(profile, &members);
 }
 
 uint32_t profile_parameter_set(struct profile *profile, uint32_t owner, const char *key,
@@ -107,7 +106,7 @@ uint32_t profile_parameter_set(struct profile *profile, uint32_t owner, const ch
 
     add_parameter(profile, &members, (struct parameter){owner, profile_string(profile, key)},
                   profile_string(profile, value));
-    return set_of(profile, &members);
+    return profile_set_of(profile, &members);
 }
 
 static tag_array copy_of(tag_array members)
@@ -129,7 +128,7 @@ uint32_t profile_join_tags(struct profile *profile, uint32_t tags, uint32_t othe
     ARRAY_EACH (member, &added)
         if (profile_tag_at(profile, tags, member->level) == NO_INDEX)
             array_push(&members, *member);
-    return set_of(profile, &members);
+    return profile_set_of(profile, &members);
 }
 
 uint32_t profile_with_shares(struct profile *profile, uint32_t tags, const index_array *shares)
@@ -138,7 +137,7 @@ uint32_t profile_with_shares(struct profile *profile, uint32_t tags, const index
 
     ARRAY_EACH (share, shares)
         array_push(&members, {SHARE_LEVEL, *share});
-    return set_of(profile, &members);
+    return profile_set_of(profile, &members);
 }
 
 uint32_t profile_without_shares(struct profile *profile, uint32_t tags)
@@ -146,7 +145,7 @@ uint32_t profile_without_shares(struct profile *profile, uint32_t tags)
     tag_array members = copy_of(profile_members(profile, tags));
 
     members.count -= profile_shares(profile, tags).count;
-    return set_of(profile, &members);
+    return profile_set_of(profile, &members);
 }
 
 tag_array profile_members(const struct profile *profile, uint32_t tags)

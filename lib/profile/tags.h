@@ -15,6 +15,9 @@ typedef ARRAY(struct profile_tag) tag_array;
 /* Makes the levels of TAGS known, and parameters of what their names carry.  */
 uint32_t profile_tag_set(struct profile *profile, const struct profile_tag *tags, size_t count);
 
+/* The set of just these MEMBERS, which it frees.  */
+uint32_t profile_set_of(struct profile *profile, tag_array *members);
+
 /* A set of one parameter.  */
 uint32_t profile_parameter_set(struct profile *profile, uint32_t owner, const char *key,
                                const char *value);

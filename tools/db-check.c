@@ -1,0 +1,157 @@
+/* `tagprof db check`.  */
+#include "tools/db.h"
+
+#include "lib/report/json.h"
+
+/* As `tagprof diff` has them.  */
+enum {
+    EXIT_WORSE = 1,
+    EXIT_TROUBLE = 2
+};
+
+enum {
+    USUAL_LAST = 50,
+    ENOUGH_TRIALS = 3
+};
+
+static const struct syntax syntax = {
+    "db check",
+    ":h",
+    (const struct option[]){{"by", required_argument, NULL, 'b'},
+                            {"metric", required_argument, NULL, 'm'},
+                            {"tolerance", required_argument, NULL, 't'},
+                            {"confidence", required_argument, NULL, 'c'},
+                            {"least-share", required_argument, NULL, 's'},
+                            FILTER_OPTIONS,
+                            FORMAT_OPTION,
+                            DB_OPTIONS,
+                            {0}},
+    "Usage: tagprof db check [OPTION]... ID\n"
+    "Compare a trial with the last 50 others, and fail if it is worse by more than their noise.\n"
+    "\n" FILTER_HELP
+    "      --by KEY              what is judged beside the whole (default: levels and function)\n"
+    "      --metric NAME         judge this (default: the main metric, and instructions)\n"
+    "      --tolerance PERCENT   the growth that is allowed whatever the noise (default: 5%)\n"
+    "      --confidence PERCENT  that noise alone raises no alarm (default: 99%)\n"
+    "      --least-share PERCENT  judge only what has this much of the whole (default: "
+    "1%)\n" FORMAT_HELP DB_HELP "\n"
+    "The status is 0 if nothing is worse, 1 if something is, and 2 if there was trouble.\n",
+};
+
+static double fraction_argument(const char *option)
+{
+    char *rest;
+    const double percent = strtod(optarg, &rest);
+
+    if (rest == optarg || !(percent >= 0) || (*rest && strcmp(rest, "%") != 0))
+        usage_error(syntax.command, "%s takes a percentage, such as 2%%, not '%s'", option, optarg);
+    return percent / 100;
+}
+
+static const char *change_name(const struct tagprof_db_verdict *verdict)
+{
+    return verdict->change > 0 ? "worse" : verdict->change < 0 ? "better" : "same";
+}
+
+static void print_json(int64_t trial, struct tagprof_db_verdict **verdicts, size_t worse)
+{
+    size_t count = 0;
+
+    printf("{\"id\": %" PRId64 ", \"passed\": %s,\n \"rows\": ", trial, worse ? "false" : "true");
+    for (; verdicts[count]; count++) {
+        const struct tagprof_db_verdict *verdict = verdicts[count];
+        print_json_item(
+            count,
+            json_pack("{so so so so so so so so so ss}", "key",
+                      json_text(verdict->key ? plain_name(verdict->key) : NULL), "name",
+                      json_text(verdict->name), "metric", json_text(verdict->metric->name), "unit",
+                      json_text(verdict->metric->unit), "value", json_amount(verdict->value),
+                      "mean", json_amount(verdict->mean), "deviation",
+                      json_amount(verdict->deviation), "allowance", json_amount(verdict->allowance),
+                      "trials", json_count(verdict->trials), "verdict", change_name(verdict)));
+    }
+    print_json_item(count, NULL);
+    puts("}");
+}
+
+static void add_verdict(struct grid *grid, const struct tagprof_db_verdict *verdict)
+{
+    const enum style style = verdict->change > 0 ? STYLE_HOT : STYLE_PLAIN;
+    const char *unit = verdict->metric->unit;
+
+    grid_add_text(grid, style, memory_format("%s", change_name(verdict)));
+    add_change(grid, style, verdict->value, verdict->mean);
+    grid_add_number(grid, STYLE_PLAIN, spell_amount(verdict->value, unit));
+    grid_add_number(grid, STYLE_PLAIN, spell_amount(verdict->mean, unit));
+    grid_add_number(grid, STYLE_PLAIN, spell_amount(verdict->deviation, unit));
+    grid_add_number(grid, STYLE_PLAIN, spell_amount(verdict->mean + verdict->allowance, unit));
+    grid_add_text(grid, STYLE_PLAIN,
+                  memory_format("%s%s", plain_name(verdict->metric->name),
+                                verdict->metric->is_approximate ? " (approximate)" : ""));
+    grid_add_text(grid, STYLE_PLAIN,
+                  verdict->key ? memory_format("%s %s", plain_name(verdict->key),
+                                               verdict->name ? verdict->name : "(none)")
+                               : memory_format("the whole run"));
+    grid_end_row(grid);
+}
+
+static void print_text(int64_t trial, struct tagprof_db_verdict **verdicts, size_t worse)
+{
+    static const char *const headings[] = {"change", "value", "usual", "deviation", "limit"};
+    struct grid grid = {0};
+    size_t others = 0;
+    size_t count = 0;
+
+    add_heading(&grid, "verdict", false);
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        add_heading(&grid, headings[i], true);
+    add_heading(&grid, "metric", false);
+    add_heading(&grid, "of", false);
+    grid_end_row(&grid);
+    for (; verdicts[count]; count++) {
+        others = verdicts[count]->trials > others ? verdicts[count]->trials : others;
+        if (verdicts[count]->change || !verdicts[count]->key)
+            add_verdict(&grid, verdicts[count]);
+    }
+    grid_print(&grid, stdout, wants_colour(stdout));
+    printf("Trial %" PRId64 " %s: %zu of %zu values %s worse than in %zu other trial%s.\n", trial,
+           worse ? "fails" : "passes", worse, count, worse == 1 ? "is" : "are", others,
+           others == 1 ? "" : "s");
+    if (others < ENOUGH_TRIALS)
+        printf("Fewer than %d trials say little about noise.\n", ENOUGH_TRIALS);
+}
+
+int db_check_main(struct db_command *command, int count, char **arguments)
+{
+    struct tagprof_db_criteria criteria = TAGPROF_DB_USUAL_CRITERIA;
+    size_t worse = 0;
+
+    command->syntax = &syntax;
+    command->filter.last = USUAL_LAST;
+    for (int option; (option = db_next_option(command, count, arguments)) != -1;) {
+        criteria.key = option == 'b' ? optarg : criteria.key;
+        criteria.metric = option == 'm' ? optarg : criteria.metric;
+        if (option == 't')
+            criteria.tolerance = fraction_argument("--tolerance");
+        if (option == 'c')
+            criteria.confidence = fraction_argument("--confidence");
+        if (option == 's')
+            criteria.least_share = fraction_argument("--least-share");
+    }
+    if (count - optind != 1)
+        usage_error(syntax.command, "name one trial by its id, and any view with --view");
+
+    const int64_t trial = db_trial_argument(command, arguments[optind]);
+    if (!db_open(command, 0))
+        return EXIT_TROUBLE;
+
+    struct tagprof_db_verdict **verdicts =
+        tagprof_db_check(command->db, trial, &command->filter, &criteria);
+    if (!db_succeeded(command, verdicts))
+        return EXIT_TROUBLE;
+    for (struct tagprof_db_verdict **verdict = verdicts; *verdict; verdict++)
+        worse += (*verdict)->change > 0;
+    (command->format == DB_JSON ? print_json : print_text)(trial, verdicts, worse);
+    tagprof_db_free(verdicts);
+    return worse ? EXIT_WORSE : EXIT_SUCCESS;
+}

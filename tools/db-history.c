@@ -1,0 +1,329 @@
+/* `tagprof db history`.  */
+#include "tools/db.h"
+
+#include "lib/report/json.h"
+
+static const struct syntax syntax = {
+    "db history",
+    ":h",
+    (const struct option[]){{"function", required_argument, NULL, 'F'},
+                            {"tag", required_argument, NULL, 't'},
+                            {"metric", required_argument, NULL, 'm'},
+                            {"inclusive", no_argument, NULL, 'i'},
+                            {"statistic", required_argument, NULL, 's'},
+                            {"against", required_argument, NULL, 'x'},
+                            {"show", required_argument, NULL, 'S'},
+                            {"plot", no_argument, NULL, 'p'},
+                            FILTER_OPTIONS,
+                            FORMAT_OPTION,
+                            DB_OPTIONS,
+                            {0}},
+    "Usage: tagprof db history [OPTION]... [NAME | KEY=NAME]\n"
+    "Show a function or a tag, or else the whole run, across trials.\n"
+    "KEY is a level, as in operator=HashJoin, or a key of reports such as function or path.\n"
+    "\n"
+    "      --function NAME, --tag LEVEL=NAME  the same as function=NAME and LEVEL=NAME\n"
+    "      --metric NAME         such as instructions or calls (default: the main one)\n"
+    "      --inclusive           with the callees\n"
+    "      --statistic NAME      what is compared and plotted: the total (default), mean,\n"
+    "                            deviation, minimum or maximum over threads\n"
+    "      --against KEY         order by this metadata; numbers make it a scaling study\n"
+    "      --show KEY[,KEY]...   show this metadata too, such as commit,host\n"
+    "      --plot                draw bars instead of the table\n" FILTER_HELP
+    "      --format FORMAT       text (default), json, or svg for a plot\n" DB_HELP "\n" TESTS_HELP,
+};
+
+struct history {
+    struct tagprof_db_subject subject;
+    bool is_inclusive;
+    bool wants_plot;
+    enum statistic statistic;
+    const char *against;
+    string_array shown_keys; /* Ended by a null one.  */
+
+    struct tagprof_db_point **points;
+    struct tagprof_db_trial **trials; /* With the values of the shown keys.  */
+    size_t trial_count;
+    const struct tagprof_db_point *first; /* That has the subject.  */
+};
+
+static void take_statistic(struct history *history)
+{
+    const size_t length = strlen(optarg);
+
+    for (history->statistic = 0; history->statistic < STATISTIC_COUNT; history->statistic++)
+        if (length >= strlen("min") &&
+            strncmp(optarg, statistic_names[history->statistic], length) == 0)
+            return;
+    usage_error(syntax.command,
+                "--statistic takes total, mean, deviation, minimum or maximum, not '%s'", optarg);
+}
+
+/* "operator==(A, B)" and "f <n>=<3>" are names.  */
+static void take_subject(struct history *history, const char *key, char *text)
+{
+    char *equals = text + strcspn(text, "= <>!(+*/%&|^");
+
+    if (history->subject.name)
+        usage_error(syntax.command, "name one function or tag");
+    history->subject.key = key;
+    history->subject.name = text;
+    if (key || *equals != '=' || equals == text || !equals[1] || strchr("=(", equals[1]))
+        return;
+    *equals = '\0';
+    history->subject.key = text;
+    history->subject.name = equals + 1;
+}
+
+static void parse(struct db_command *command, struct history *history, int count, char **arguments)
+{
+    for (int option; (option = db_next_option(command, count, arguments)) != -1;) {
+        if (option == 'F' || option == 't')
+            take_subject(history, option == 'F' ? "function" : NULL, optarg);
+        if (option == 's')
+            take_statistic(history);
+        for (char *rest = option == 'S' ? optarg : NULL; rest;)
+            array_push(&history->shown_keys, strsep(&rest, ","));
+        history->subject.metric = option == 'm' ? optarg : history->subject.metric;
+        history->against = option == 'x' ? optarg : history->against;
+        history->is_inclusive |= option == 'i';
+        history->wants_plot |= option == 'p';
+    }
+    for (; optind < count; optind++)
+        take_subject(history, NULL, arguments[optind]);
+    if (!history->shown_keys.count && !history->against)
+        array_push(&history->shown_keys, "date");
+    array_push(&history->shown_keys, NULL);
+}
+
+static const char *unit_of(const struct history *history)
+{
+    return history->first->summary->metric->unit;
+}
+
+/* In the unit of the first point.  */
+static double value_of(const struct history *history, const struct tagprof_db_point *point)
+{
+    if (!point->summary)
+        return NAN;
+
+    const char *unit = point->summary->metric->unit;
+    const double value = statistic_of(point->summary, history->is_inclusive, history->statistic);
+    if (strcmp(unit, unit_of(history)) == 0)
+        return value;
+    return unit_nanoseconds(unit) && unit_nanoseconds(unit_of(history))
+               ? value * unit_nanoseconds(unit) / unit_nanoseconds(unit_of(history))
+               : NAN;
+}
+
+static bool is_scaling_study(const struct history *history)
+{
+    for (struct tagprof_db_point **point = history->points; *point; point++)
+        if ((*point)->value && isnan((*point)->number))
+            return false;
+    return history->first->value;
+}
+
+struct scaling {
+    double speedup;
+    double efficiency;
+};
+
+/* A total is work, which stays the same if all is well; any other statistic is that of one thread,
+   which should shrink as they grow.  */
+static struct scaling scaling_of(const struct history *history,
+                                 const struct tagprof_db_point *point)
+{
+    const double ratio = value_of(history, history->first) / value_of(history, point);
+
+    return history->statistic == STATISTIC_TOTAL
+               ? (struct scaling){NAN, ratio}
+               : (struct scaling){ratio, ratio * history->first->number / point->number};
+}
+
+static int compare_id(const void *id, const void *trial)
+{
+    return COMPARE(*(const int64_t *)id, (*(struct tagprof_db_trial *const *)trial)->id);
+}
+
+static const char *shown_value(const struct history *history, const struct tagprof_db_point *point,
+                               size_t key)
+{
+    struct tagprof_db_trial **trial =
+        bsearch(&point->trial, history->trials, history->trial_count, sizeof *trial, compare_id);
+
+    return trial ? (*trial)->values[key] : NULL;
+}
+
+static char *title_of(const struct history *history)
+{
+    const struct tagprof_db_summary *summary = history->first->summary;
+
+    return memory_format("%s %s of %s%s%s", history->is_inclusive ? "Inclusive" : "Exclusive",
+                         plain_name(summary->metric->name),
+                         summary->key ? plain_name(summary->key) : "the whole run",
+                         summary->key ? " " : "", summary->name ? summary->name : "");
+}
+
+static void add_ratio(struct grid *grid, double ratio, bool as_percent)
+{
+    grid_add_number(grid, STYLE_PLAIN,
+                    !isfinite(ratio) ? memory_format("-")
+                    : as_percent     ? memory_format("%.0f%%", 100 * ratio)
+                                     : memory_format("%.2f", ratio));
+}
+
+static void print_table(const struct history *history)
+{
+    const bool is_study = is_scaling_study(history);
+    const bool has_speedup = is_study && history->statistic != STATISTIC_TOTAL;
+    char *title = title_of(history);
+    struct grid grid = {0};
+    double before = NAN;
+
+    print_line(stdout, wants_colour(stdout), STYLE_HEADING, "%s", title);
+    add_heading(&grid, "id", true);
+    if (history->against)
+        add_heading(&grid, history->against, false);
+    for (const char **key = history->shown_keys.items; *key; key++)
+        add_heading(&grid, *key, false);
+    add_statistics_headings(&grid);
+    if (has_speedup)
+        add_heading(&grid, "speedup", true);
+    add_heading(&grid, is_study ? "efficiency" : "change", true);
+    add_heading(&grid, "name", false);
+    grid_end_row(&grid);
+    for (struct tagprof_db_point **point = history->points; *point; point++) {
+        grid_add_number(&grid, STYLE_PLAIN, memory_format("%" PRId64, (*point)->trial));
+        if (history->against)
+            add_text(&grid, (*point)->value);
+        for (size_t key = 0; history->shown_keys.items[key]; key++)
+            add_text(&grid, shown_value(history, *point, key));
+        add_statistics(&grid, (*point)->summary, history->is_inclusive);
+        if (has_speedup)
+            add_ratio(&grid, scaling_of(history, *point).speedup, false);
+        if (is_study)
+            add_ratio(&grid, scaling_of(history, *point).efficiency, true);
+        else
+            add_change(&grid, STYLE_PLAIN, value_of(history, *point), before);
+        add_text(&grid, (*point)->trial_name);
+        grid_end_row(&grid);
+        before = (*point)->summary ? value_of(history, *point) : before;
+    }
+    grid_print(&grid, stdout, wants_colour(stdout));
+    free(title);
+}
+
+static void print_json(const struct history *history)
+{
+    const bool is_study = is_scaling_study(history);
+    size_t count = 0;
+
+    for (; history->points[count]; count++) {
+        const struct tagprof_db_point *point = history->points[count];
+        const struct scaling scaling =
+            is_study ? scaling_of(history, point) : (struct scaling){NAN, NAN};
+        json_t *metadata = json_object();
+
+        if (history->against)
+            json_object_set_new(metadata, history->against, json_text(point->value));
+        for (size_t key = 0; history->shown_keys.items[key]; key++)
+            json_object_set_new(metadata, history->shown_keys.items[key],
+                                json_text(shown_value(history, point, key)));
+        print_json_item(
+            count, json_pack("{sI so so so so so so so}", "id", (json_int_t)point->trial, "name",
+                             json_text(point->trial_name), "metadata", metadata, "value",
+                             json_amount(value_of(history, point)), "unit",
+                             json_text(unit_of(history)), "speedup", json_amount(scaling.speedup),
+                             "efficiency", json_amount(scaling.efficiency), "summary",
+                             point->summary ? json_summary(point->summary) : json_null()));
+    }
+    print_json_item(count, NULL);
+    putchar('\n');
+}
+
+static void print_plot(const struct history *history, void (*draw)(const struct plot *plot))
+{
+    const bool is_study = is_scaling_study(history);
+    char *subject = title_of(history);
+    char *title =
+        memory_format("%s, %s over threads", subject, statistic_names[history->statistic]);
+    struct plot plot = {title, history->against ? history->against : "trial",
+                        .unit = unit_of(history)};
+
+    for (struct tagprof_db_point **each = history->points; *each; each++) {
+        const struct tagprof_db_point *point = *each;
+        if (!history->against || point->value)
+            array_push(&plot.points,
+                       {history->against
+                            ? memory_format("%s", point->value)
+                            : memory_format("%" PRId64 " %s", point->trial, point->trial_name),
+                        is_study ? point->number : NAN, value_of(history, point)});
+    }
+    draw(&plot);
+    ARRAY_EACH (point, &plot.points)
+        free((void *)point->label);
+    array_free(&plot.points);
+    free(title);
+    free(subject);
+}
+
+/* Complains if there is nothing to show.  */
+static bool find_first(struct history *history)
+{
+    const struct tagprof_db_subject *subject = &history->subject;
+    struct tagprof_db_point **point = history->points;
+
+    while (*point && !(*point)->summary)
+        point++;
+    history->first = *point;
+    if (!history->points[0])
+        complain("there are no such trials");
+    else if (!*point)
+        complain("no trial has %s%s%s%s%s%s; 'tagprof db show ID' lists what one has",
+                 subject->metric ? subject->metric : "a value", subject->name ? " for " : "",
+                 subject->key    ? subject->key
+                 : subject->name ? "a function or tag"
+                                 : "",
+                 subject->name ? " '" : "", subject->name ? subject->name : "",
+                 subject->name ? "'" : "");
+    else if (history->against && !(*point)->value)
+        complain("no such trial has the metadata '%s'", history->against);
+    else if (history->is_inclusive && isnan((*point)->summary->inclusive.total))
+        complain("note: trial %" PRId64 " has no inclusive value; a recording needs -g for that",
+                 (*point)->trial);
+    return *point && (!history->against || (*point)->value);
+}
+
+static bool fetch(const struct db_command *command, struct history *history)
+{
+    history->points =
+        tagprof_db_history(command->db, &command->filter, &history->subject, history->against);
+    history->trials = history->points ? tagprof_db_trials(command->db, &command->filter,
+                                                          history->shown_keys.items)
+                                      : NULL;
+    while (history->trials && history->trials[history->trial_count])
+        history->trial_count++;
+    return db_succeeded(command, history->trials) && find_first(history);
+}
+
+int db_history_main(struct db_command *command, int count, char **arguments)
+{
+    struct history history = {0};
+
+    command->syntax = &syntax;
+    command->takes_svg = true;
+    parse(command, &history, count, arguments);
+
+    const bool is_fetched = db_open(command, 0) && fetch(command, &history);
+    if (is_fetched && command->format == DB_JSON)
+        print_json(&history);
+    else if (is_fetched && (command->format == DB_SVG || history.wants_plot))
+        print_plot(&history, command->format == DB_SVG ? plot_as_svg : plot_as_text);
+    else if (is_fetched)
+        print_table(&history);
+    tagprof_db_free(history.points);
+    tagprof_db_free(history.trials);
+    array_free(&history.shown_keys);
+    return is_fetched ? EXIT_SUCCESS : EXIT_FAILURE;
+}
