@@ -57,6 +57,7 @@ struct boundary {
     timer_kind kind;
     tag marked = {};
     location_t location = UNKNOWN_LOCATION;
+    region_list open = {}; // After an entry.
 };
 
 using boundary_list = std::vector<boundary>;
@@ -69,7 +70,8 @@ boundary_list transition(const region_list &from, const region_list &to)
     for (size_t i = from.size(); i > kept; i--)
         crossed.push_back({TIMER_LEAVE, from[i - 1]->marked});
     for (size_t i = kept; i < to.size(); i++)
-        crossed.push_back({TIMER_ENTER, to[i]->marked});
+        crossed.push_back(
+            {TIMER_ENTER, to[i]->marked, UNKNOWN_LOCATION, {to.begin(), to.begin() + i + 1}});
     return crossed;
 }
 
@@ -112,11 +114,11 @@ public:
         for (const auto &each : m_before)
             for (const boundary &crossed : each.second)
                 if (crossed.kind == TIMER_ENTER)
-                    found.push_back({each.first, nullptr, crossed.marked});
+                    found.push_back({each.first, nullptr, crossed.open});
         for (const auto &each : m_on_edges)
             for (const boundary &crossed : each.second)
                 if (crossed.kind == TIMER_ENTER)
-                    found.push_back({nullptr, each.first, crossed.marked});
+                    found.push_back({nullptr, each.first, crossed.open});
         return found;
     }
 

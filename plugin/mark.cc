@@ -186,6 +186,11 @@ private:
 
 } // namespace
 
+context innermost_tags(const region_list &open)
+{
+    return innermost_tags(open, {});
+}
+
 bool unit_may_have_tags()
 {
     return unit_has_pragmas() || rules_path() || unit_calls("enter");

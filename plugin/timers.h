@@ -25,9 +25,10 @@ void add_timers(function *fun, const region_finder &find, bool enters_tags);
 struct tag_entry {
     gimple *before;
     edge on;
-    tag entered;
+    region_list open; // The last is the one that is entered.
 };
 
+context innermost_tags(const region_list &open);
 std::vector<tag_entry> find_entries(function *fun, const region_finder &find);
 void remove_anchors(function *fun);
 

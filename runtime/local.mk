@@ -26,6 +26,8 @@ AGENT_FILES = \
 	runtime/agent/timer.c \
 	runtime/agent/timing.c \
 	runtime/agent/timing.h \
+	runtime/agent/values.c \
+	runtime/agent/values.h \
 	runtime/agent/undo.c
 
 stub.image: $(STUB_FILES) $(BARE_FILES) $(ARCH_FILES)
@@ -122,6 +124,8 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/target.c \
 	runtime/recorder/target.h \
 	runtime/recorder/timers.c \
+	runtime/recorder/calls.c \
+	runtime/recorder/values.c \
 	runtime/recorder/unwind.c \
 	runtime/recorder/unwind.h \
 	runtime/recorder/windows.c \

@@ -37,6 +37,7 @@ enum record_kind {
     RECORD_SOURCE,
     RECORD_SCOPED_METADATA,
     RECORD_CODE,
+    RECORD_VALUES,
     RECORD_KIND_COUNT,
 };
 
@@ -177,6 +178,19 @@ struct latency_record {
     struct record_numbers durations; /* Pairs: about how long an entry took, and how many did.  */
 };
 
+/* What a probe met in a thread since the last such record.  No value occurred more than ERROR times
+   beyond its count, which is 0 if it is not listed.  */
+struct values_record {
+    uint64_t thread;
+    uint64_t module;
+    uint64_t function;
+    uint64_t index; /* Among the function's values.  */
+    uint64_t executions;
+    uint64_t error;
+    struct record_numbers
+        counts; /* Triples: a module if the value is an address in one, the value, its count.  */
+};
+
 /* What is at an address that no dictionary covers.  Unknown parts are empty.  */
 struct symbol_record {
     uint64_t module;
@@ -239,6 +253,7 @@ struct record {
         struct latency_record latency;
         struct source_record source;
         struct code_record code;
+        struct values_record values;
         struct scoped_metadata_record scoped;
     };
 };

@@ -80,14 +80,17 @@ static void put_event(byte_array *out, struct source_place *last, const struct s
 {
     put_place(out, last, event->place);
     put_number(out, event->edge);
+    put_number(out, event->level);
 }
 
 static struct source_event get_event(struct cursor *in, const struct dictionary_unit *unit,
                                      const struct source_graph *graph, struct source_place *last)
 {
-    const struct source_place place = get_place(in, unit, last);
+    struct source_event event = {.place = get_place(in, unit, last)};
 
-    return (struct source_event){place, get_index(in, graph->graph.edges.count)};
+    event.edge = get_index(in, graph->graph.edges.count);
+    event.level = get_index(in, unit->strings.count);
+    return event;
 }
 
 void source_graph_write(byte_array *out, const struct source_graph *graph)
@@ -96,7 +99,6 @@ void source_graph_write(byte_array *out, const struct source_graph *graph)
 
     put_fixed(out, graph->id, sizeof graph->id);
     put_number(out, graph->function);
-    put_number(out, graph->symbol);
     put_number(out, graph->is_split);
     put_place(out, &last, graph->definition);
     put_edges(out, graph);
@@ -122,7 +124,6 @@ void source_graph_read(struct cursor *in, const struct dictionary_unit *unit,
 
     *graph = (struct source_graph){.id = get_fixed(in, sizeof graph->id)};
     graph->function = get_index(in, unit->strings.count);
-    graph->symbol = get_index(in, unit->strings.count);
     graph->is_split = get_number(in) & 1;
     graph->definition = get_place(in, unit, &last);
     get_edges(in, graph);

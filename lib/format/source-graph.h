@@ -25,19 +25,19 @@ struct source_line {
 struct source_event {
     struct source_place place;
     uint32_t edge;
+    uint32_t level; /* Of an entry: the place has the tag there.  */
 };
 
 struct source_graph {
     uint64_t id;       /* Units that compile the same function give it the same.  */
     uint32_t function; /* As in a frame.  */
-    uint32_t symbol;
-    bool is_split; /* As with FUNCTION_SPLIT.  */
+    bool is_split;     /* As with FUNCTION_SPLIT.  */
     struct source_place definition;
     uint32_t segment_count;
     struct flow_graph graph;
     ARRAY(struct source_line) lines;
     ARRAY(struct source_event) branches; /* The ways out of each choice, which stand together.  */
-    ARRAY(struct source_event) entries;  /* Into the one tag of the place's context.  */
+    ARRAY(struct source_event) entries;  /* Into tags.  */
 };
 
 void source_graph_write(byte_array *out, const struct source_graph *graph);

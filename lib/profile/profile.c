@@ -259,6 +259,9 @@ void profile_free(struct profile *profile)
     measured_free(&profile->measured);
     array_free(&profile->inputs);
     table_free(&profile->numbered_threads);
+    ARRAY_EACH (values, &profile->values)
+        array_free(&values->counts);
+    array_free(&profile->values);
     array_free(&profile->moments);
     array_free(&profile->phase_ends);
     table_free(&profile->flows);

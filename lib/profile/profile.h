@@ -57,6 +57,11 @@ enum metric {
     METRIC_EXECUTIONS,   /* Of the code's block.  */
     METRIC_SYMBOL_CALLS, /* These two stand at a function's entry.  */
     METRIC_FUNCTION_CALLS,
+    /* With counters=source, executions and function calls are those of the source: their code has
+       no symbol and no block.  The executions of the machine code are then these.  */
+    METRIC_COMPILED_EXECUTIONS,
+    METRIC_ENTRIES,  /* Into the tag at the level that the code's function names.  */
+    METRIC_BRANCHES, /* The code's block tells the choice, and its frame the way that was taken.  */
     METRIC_FIRST_EVENT, /* Samples of each event, from here on.  */
 };
 
@@ -114,6 +119,20 @@ struct timed_entries {
     uint64_t cpu;
     uint64_t total_wall;
     ARRAY(struct duration) durations;
+};
+
+struct value_count {
+    uint32_t value; /* As text: a number, or the name of a function.  */
+    uint64_t count;
+};
+
+/* What a statement's operand was in some of its executions.  No value occurred more than ERROR
+   times beyond its count, which is 0 if it is not listed.  */
+struct value_profile {
+    struct fact place; /* Its value is the executions; its code's block tells the statement.  */
+    uint32_t kind;     /* A value_kind.  */
+    uint64_t error;
+    ARRAY(struct value_count) counts;
 };
 
 /* How far the counted metrics can be trusted.  Samples are always estimates.  */
@@ -176,6 +195,7 @@ struct profile {
     ARRAY(struct profile_event) events;
     ARRAY(struct fact) facts;
     ARRAY(struct timed_entries) timings;
+    ARRAY(struct value_profile) values;
     ARRAY(struct sample_moment) moments;
     ARRAY(struct phase_end) phase_ends;
     struct table flows; /* Of struct data_flow.  */

@@ -89,12 +89,24 @@ static enum metric counted_metric(const struct summing *summing)
                                        : METRIC_INSTRUCTIONS;
 }
 
+/* Symbols and blocks are of the machine code, so counts of the source say nothing of them.  */
+static bool is_counted(const struct summing *summing, const struct fact *fact)
+{
+    const bool is_of_machine =
+        involves(summing, KEY_SYMBOL, KEY_SYMBOL) || involves(summing, KEY_BLOCK, KEY_BLOCK);
+
+    if (fact->metric == METRIC_COMPILED_EXECUTIONS)
+        return is_of_machine && counted_metric(summing) == METRIC_EXECUTIONS;
+    return fact->metric == counted_metric(summing) &&
+           !(is_of_machine && profile_code_at(summing->profile, fact->code)->symbol == NO_INDEX);
+}
+
 static void add_count(struct summing *summing, const struct fact *fact)
 {
     const struct code *code = profile_code_at(summing->profile, fact->code);
     struct row *row = row_of(summing, fact);
 
-    if (fact->metric == METRIC_EXECUTIONS) {
+    if (fact->metric == METRIC_EXECUTIONS || fact->metric == METRIC_COMPILED_EXECUTIONS) {
         struct block_in_row block = {row, fact->code, fact->tags};
         if (code->file != NO_INDEX || summing->uses[KEY_BLOCK])
             *TABLE_GET(&summing->executions, block, uint64_t) += fact->value;
@@ -162,7 +174,7 @@ static void add_part(void *state, const struct fact *fact)
 
     if (fact_is_cost(fact))
         add_sum(summing, fact);
-    else if (fact->metric == counted_metric(summing) && selector_accepts(&summing->selector, fact))
+    else if (is_counted(summing, fact) && selector_accepts(&summing->selector, fact))
         add_count(summing, fact);
     if (fact->tags == summing->divided || !selector_accepts(&summing->selector, fact))
         return;
@@ -188,8 +200,7 @@ static void add_fact(struct summing *summing, const struct fact *fact)
         add_part(summing, fact);
 }
 
-/* The level that KEY is, or is a parameter of; or NO_INDEX.  */
-static uint32_t level_of(const struct profile *profile, const struct key *key)
+uint32_t level_of(const struct profile *profile, const struct key *key)
 {
     const struct parameter *parameter = profile_parameter(profile, key->level);
     const uint32_t level = parameter ? parameter->owner : key->level;
@@ -338,6 +349,7 @@ void query(struct profile *profile, const key_array *keys, const condition_array
     ARRAY_EACH (fact, &profile->facts)
         add_fact(&summing, fact);
     add_timings(&summing);
+    add_entries(&summing);
     count_executions(&summing);
     add_measurements(&summing);
     array_sort(&answer->rows, slowest_first);

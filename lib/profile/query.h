@@ -59,7 +59,8 @@ struct answer {
     struct amount *amounts;   /* The same.  */
     struct row_timing timing; /* The same, without percentiles.  */
     bool has_timings;
-    bool has_shares; /* Some cost was divided among parents at one of its levels.  */
+    bool has_entries; /* Its counts are entries to tags, from counters=source.  */
+    bool has_shares;  /* Some cost was divided among parents at one of its levels.  */
     bool has_instructions;
     bool has_total_instructions;
     bool has_total_samples;

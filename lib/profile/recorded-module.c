@@ -1,6 +1,8 @@
 #include "lib/profile/recorded-module.h"
 
+#include "lib/profile/source-counts.h"
 #include "lib/profile/tags.h"
+#include "lib/profile/recorded-values.h"
 
 #include <string.h>
 
@@ -14,7 +16,8 @@ static const struct code unknown_code = {.caller = NO_INDEX,
                                          .block = NO_INDEX,
                                          .copy = NO_INDEX};
 
-static uint32_t demangled(struct recorded_module *module, struct profile *profile, const char *name)
+uint32_t recorded_module_name(struct recorded_module *module, struct profile *profile,
+                              const char *name)
 {
     uint32_t known = table_count(&module->demangled);
     uint32_t *string = TABLE_GET(&module->demangled, name, uint32_t);
@@ -30,7 +33,7 @@ static void note_inlined(struct recorded_module *module, struct profile *profile
     ARRAY_EACH (frame, &function->frames) {
         if (frame == function->frames.items && !(function->flags & FUNCTION_INLINED))
             continue;
-        uint32_t name = demangled(
+        uint32_t name = recorded_module_name(
             module, profile,
             dictionary_unit_of(&module->dictionary, function)->strings.items[frame->function]);
         table_intern(&profile->inlined, &name, sizeof name);
@@ -70,7 +73,8 @@ bool recorded_module_init(struct recorded_module *module, struct profile *profil
     ARRAY_EACH (unit, &module->dictionary.units)
         add_unit(profile, unit);
     ARRAY_EACH (function, &module->dictionary.functions)
-        note_inlined(module, profile, function);
+        if (!(function->flags & FUNCTION_TALLIED))
+            note_inlined(module, profile, function);
     return true;
 }
 
@@ -81,6 +85,7 @@ void recorded_module_free(struct recorded_module *module)
         ARRAY_EACH (run, &module->functions[i].runs)
             free(run->frequencies);
         array_free(&module->functions[i].runs);
+        array_free(&module->functions[i].targets);
     }
     ARRAY_EACH (piece, &module->pieces)
         array_free(&piece->bytes);
@@ -131,7 +136,7 @@ static uint32_t code_of(struct recorded_module *module, struct profile *profile,
     struct code code = {
         .caller = caller,
         .module = module->name,
-        .symbol = demangled(module, profile, strings[function->symbol]),
+        .symbol = recorded_module_name(module, profile, strings[function->symbol]),
         .block = block_of(function, range->edge),
         .copy = module->first_copy + (uint32_t)(function - module->dictionary.functions.items),
     };
@@ -142,7 +147,7 @@ static uint32_t code_of(struct recorded_module *module, struct profile *profile,
     for (size_t i = chain.count; i--;) {
         const struct dictionary_frame *callee = i ? &frames[chain.items[i - 1]] : NULL;
         code.frame = chain.items[i];
-        code.function = demangled(module, profile, strings[frames[code.frame].function]);
+        code.function = recorded_module_name(module, profile, strings[frames[code.frame].function]);
         code.file = profile_string(profile, strings[callee ? callee->call_file : range->file]);
         code.line = callee ? callee->call_line : range->line;
         code.home = profile_string(profile, strings[frames[code.frame].file]);
@@ -187,7 +192,12 @@ uint32_t recorded_module_code(struct recorded_module *module, struct profile *pr
 uint32_t recorded_module_tags(const struct recorded_module *module, struct profile *profile,
                               const struct dictionary_function *function, uint32_t context)
 {
-    const struct dictionary_unit *unit = dictionary_unit_of(&module->dictionary, function);
+    return recorded_unit_tags(profile, dictionary_unit_of(&module->dictionary, function), context);
+}
+
+uint32_t recorded_unit_tags(struct profile *profile, const struct dictionary_unit *unit,
+                            uint32_t context)
+{
     ARRAY(struct profile_tag) tags = {0};
 
     ARRAY_EACH (tag, &unit->contexts.items[context])
@@ -197,12 +207,6 @@ uint32_t recorded_module_tags(const struct recorded_module *module, struct profi
     uint32_t set = profile_tag_set(profile, tags.items, tags.count);
     array_free(&tags);
     return set;
-}
-
-static struct recorded_function *recorded(const struct recorded_module *module,
-                                          const struct dictionary_function *function)
-{
-    return &module->functions[function - module->dictionary.functions.items];
 }
 
 /* INSTRUCTIONS has the number in each range, or is null.  */
@@ -223,8 +227,8 @@ static void find_parts(struct recorded_module *module, struct profile *profile,
     known->has_parts = true;
 }
 
-static const struct dictionary_function *function_at(const struct recorded_module *module,
-                                                     uint64_t entry)
+const struct dictionary_function *recorded_module_function(const struct recorded_module *module,
+                                                           uint64_t entry)
 {
     const struct dictionary_function *function;
 
@@ -238,7 +242,8 @@ void recorded_module_start_counting(struct recorded_module *module,
 {
     module->is_counted = true;
     for (size_t i = 0; i < record->left_out.count; i++) {
-        const struct dictionary_function *function = function_at(module, record->left_out.items[i]);
+        const struct dictionary_function *function =
+            recorded_module_function(module, record->left_out.items[i]);
         if (function)
             recorded(module, function)->is_left_out = true;
     }
@@ -247,7 +252,7 @@ void recorded_module_start_counting(struct recorded_module *module,
 bool recorded_module_add_instructions(struct recorded_module *module, struct profile *profile,
                                       const struct instructions_record *record)
 {
-    const struct dictionary_function *function = function_at(module, record->function);
+    const struct dictionary_function *function = recorded_module_function(module, record->function);
 
     if (!function || function->ranges.count != record->counts.count)
         return false;
@@ -274,14 +279,15 @@ static void add_facts(struct recorded_module *module, struct profile *profile,
 
     array_push(&profile->facts, fact);
     fact.metric = METRIC_FUNCTION_CALLS;
-    if (!(function->flags & FUNCTION_SPLIT))
+    if (!(function->flags & (FUNCTION_SPLIT | FUNCTION_TALLIED)))
         array_push(&profile->facts, fact);
 
     for (uint32_t i = 0; i < table_count(parts); i++) {
         const struct function_part *part = table_key(parts, i);
         fact.code = part->code;
         fact.tags = part->tags;
-        fact.metric = METRIC_EXECUTIONS;
+        fact.metric =
+            function->flags & FUNCTION_TALLIED ? METRIC_COMPILED_EXECUTIONS : METRIC_EXECUTIONS;
         fact.value = frequencies ? (uint64_t)frequencies[part->edge] : 0;
         if (part->edge < function->segment_count && (fact.value || !frequencies))
             array_push(&profile->facts, fact);
@@ -296,7 +302,7 @@ bool recorded_module_add_counters(struct recorded_module *module, struct profile
                                   const struct counters_record *record, struct fact place,
                                   bool *is_consistent)
 {
-    const struct dictionary_function *function = function_at(module, record->function);
+    const struct dictionary_function *function = recorded_module_function(module, record->function);
     int64_t *frequencies =
         function && recorded(module, function)->has_parts
             ? dictionary_frequencies(function, record->values.items, record->values.count)
@@ -311,6 +317,8 @@ bool recorded_module_add_counters(struct recorded_module *module, struct profile
             frequencies[i] = 0;
     }
     add_facts(module, profile, function, place, frequencies);
+    source_counts_add(module, function, record, frequencies, place);
+    recorded_values_add_fixed(module, profile, function, frequencies, place);
     if (profile->loading.keeps_code)
         array_push(&recorded(module, function)->runs, {place, frequencies});
     else

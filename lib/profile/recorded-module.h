@@ -24,9 +24,18 @@ struct code_piece {
     byte_array bytes;
 };
 
+/* A function that one of another's VALUES called, COUNT times in so many EXECUTIONS.  */
+struct recorded_target {
+    uint32_t value;
+    const char *symbol; /* Null, with no count, in the one that has the executions.  */
+    uint64_t count;
+    uint64_t executions;
+};
+
 struct recorded_function {
-    ARRAY(struct function_run) runs; /* If the loading keeps code.  */
-    struct table parts;              /* With the number of instructions in each.  */
+    ARRAY(struct recorded_target) targets; /* If the loading keeps code.  */
+    ARRAY(struct function_run) runs;       /* If the loading keeps code.  */
+    struct table parts;                    /* With the number of instructions in each.  */
     bool has_parts;
     bool is_left_out;
 };
@@ -40,8 +49,15 @@ struct recorded_module {
     struct table symbols;            /* A struct code for addresses outside the dictionary.  */
     struct table demangled;          /* By the linker's name.  */
     ARRAY(struct code_piece) pieces; /* If the loading keeps code; by address, once it is done.  */
+    struct table tallies;            /* Until source_counts_finish.  */
     bool is_counted;
 };
+
+static inline struct recorded_function *recorded(const struct recorded_module *module,
+                                                 const struct dictionary_function *function)
+{
+    return &module->functions[function - module->dictionary.functions.items];
+}
 
 bool recorded_module_init(struct recorded_module *module, struct profile *profile,
                           const struct module_record *record, struct failure *failure);
@@ -53,6 +69,14 @@ void recorded_module_add_symbol(struct recorded_module *module, struct profile *
 void recorded_module_start_counting(struct recorded_module *module,
                                     const struct counting_record *record);
 
+/* The function that starts at ENTRY, or null.  */
+const struct dictionary_function *recorded_module_function(const struct recorded_module *module,
+                                                           uint64_t entry);
+
+/* As profile_demangled, but faster.  */
+uint32_t recorded_module_name(struct recorded_module *module, struct profile *profile,
+                              const char *name);
+
 /* The code at ADDRESS, as called from CALLER.  */
 uint32_t recorded_module_code(struct recorded_module *module, struct profile *profile,
                               uint64_t address, uint32_t caller);
@@ -60,6 +84,9 @@ uint32_t recorded_module_code(struct recorded_module *module, struct profile *pr
 /* The tags that FUNCTION has in a CONTEXT.  */
 uint32_t recorded_module_tags(const struct recorded_module *module, struct profile *profile,
                               const struct dictionary_function *function, uint32_t context);
+
+uint32_t recorded_unit_tags(struct profile *profile, const struct dictionary_unit *unit,
+                            uint32_t context);
 
 /* These are false if the record does not fit the dictionary.  *IS_CONSISTENT becomes false if the
    counters describe no possible run.  PLACE gives the thread and phase of the new facts.  */

@@ -4,6 +4,8 @@
 
 #include "lib/format/registry.h"
 #include "lib/profile/notes.h"
+#include "lib/profile/recorded-values.h"
+#include "lib/profile/source-counts.h"
 
 #include <errno.h>
 #include <string.h>
@@ -61,10 +63,12 @@ struct loader {
     index_array phases;       /* Their names, which come after what they hold.  */
     struct table open_phases; /* The number of each process's, by pid.  */
     ARRAY(struct scoped_entry) scoped;
+    unnamed_target_array targets;
     uint32_t host;
     uint32_t rank;
     bool is_exact;
     bool is_consistent;
+    bool has_flight; /* A window began or ended in the middle of a block.  */
     struct failure *failure;
 };
 
@@ -273,9 +277,22 @@ static bool load_counters(struct loader *loader, const struct record *record)
     struct recorded_module *module = module_numbered(loader, record->counters.module);
     uint32_t thread = translated(&loader->threads, record->counters.thread);
     struct fact place = {.thread = thread, .phase = phase_of(loader, thread)};
+    const struct dictionary_function *function =
+        module ? recorded_module_function(module, record->counters.function) : NULL;
 
-    return (module && recorded_module_add_counters(module, loader->profile, &record->counters,
-                                                   place, &loader->is_consistent)) ||
+    loader->has_flight |= function && record->counters.values.count > function->counter_count;
+    return (function && recorded_module_add_counters(module, loader->profile, &record->counters,
+                                                     place, &loader->is_consistent)) ||
+           malformed(loader);
+}
+
+static bool load_values(struct loader *loader, const struct record *record)
+{
+    const uint32_t thread = translated(&loader->threads, record->values.thread);
+    const struct fact place = {.thread = thread, .phase = phase_of(loader, thread)};
+
+    return recorded_values_add(loader->modules.items, loader->modules.count, loader->profile,
+                               &record->values, place, &loader->targets) ||
            malformed(loader);
 }
 
@@ -409,8 +426,8 @@ static void show_progress(const struct loader *loader)
 /* Counts and timed entries have no times of their own.  */
 static bool is_left_out(const struct loader *loader, enum record_kind kind)
 {
-    return (loader->profile->loading.until &&
-            (kind == RECORD_COUNTING || kind == RECORD_COUNTERS || kind == RECORD_LATENCY)) ||
+    return (loader->profile->loading.until && (kind == RECORD_COUNTING || kind == RECORD_COUNTERS ||
+                                               kind == RECORD_LATENCY || kind == RECORD_VALUES)) ||
            (!loader->profile->loading.keeps_code && kind == RECORD_CODE);
 }
 
@@ -436,6 +453,7 @@ static bool load_record(void *state, const struct record *record, struct failure
         [RECORD_LATENCY] = load_latency,
         [RECORD_SOURCE] = load_source,
         [RECORD_CODE] = load_code,
+        [RECORD_VALUES] = load_values,
         [RECORD_SCOPED_METADATA] = load_scoped_metadata,
     };
     struct loader *loader = state;
@@ -506,7 +524,8 @@ static void settle(struct loader *loader, struct fact *fact, struct table *sets)
 
 /* Phases are named at their ends, so facts get those names, and their scopes' metadata, only now.
  */
-static void settle_all(struct loader *loader, size_t first_fact, size_t first_timing)
+static void settle_all(struct loader *loader, size_t first_fact, size_t first_timing,
+                       size_t first_values)
 {
     struct profile *profile = loader->profile;
     struct table sets[SCOPE_COUNT] = {0};
@@ -517,6 +536,8 @@ static void settle_all(struct loader *loader, size_t first_fact, size_t first_ti
         settle(loader, &profile->facts.items[i], sets);
     for (size_t i = first_timing; i < profile->timings.count; i++)
         settle(loader, &profile->timings.items[i].place, sets);
+    for (size_t i = first_values; i < profile->values.count; i++)
+        settle(loader, &profile->values.items[i].place, sets);
     for (enum metadata_scope scope = 0; scope < SCOPE_COUNT; scope++)
         table_free(&sets[scope]);
 }
@@ -544,6 +565,29 @@ void profile_merge_counts(struct profile *profile, enum exactness counts)
     if (profile->counts == COUNTS_NONE || counts == COUNTS_NONE)
         profile_add_notice(profile, "only some of the inputs have counts");
     profile->counts = COUNTS_APPROXIMATE;
+}
+
+static bool add_source_counts(struct loader *loader)
+{
+    const size_t before = loader->profile->facts.count;
+    struct table uncounted = {0};
+    bool is_whole = true;
+
+    ARRAY_EACH (module, &loader->modules)
+        source_counts_find_uncounted(module, loader->profile, &uncounted);
+    ARRAY_EACH (module, &loader->modules)
+        is_whole &=
+            source_counts_finish(module, loader->profile, &uncounted, &loader->is_consistent);
+    table_free(&uncounted);
+
+    /* Optimised code does not say where in the source a thread stands.  */
+    if (loader->has_flight && loader->profile->facts.count > before) {
+        profile_add_notice(loader->profile,
+                           "a thread was running when counting began or ended, so the counts of "
+                           "the source are off by its work in flight");
+        loader->is_exact = false;
+    }
+    return is_whole;
 }
 
 static void judge_counts(struct loader *loader, bool is_whole)
@@ -584,13 +628,18 @@ bool profile_load_recording_from(struct profile *profile, FILE *file, const char
 
     const size_t first_fact = profile->facts.count;
     const size_t first_timing = profile->timings.count;
+    const size_t first_values = profile->values.count;
     const size_t first_moment = profile->moments.count;
     struct notes notes = {0};
     bool is_whole = recording_read(file, load_record, &loader, failure);
     if (profile->loading.show_progress)
         profile->loading.show_progress(path, 1);
     add_samples(&loader, first_moment);
-    settle_all(&loader, first_fact, first_timing);
+    recorded_values_name_targets(loader.modules.items, profile, &loader.targets);
+    if (!add_source_counts(&loader) && is_whole)
+        is_whole =
+            FAIL(failure, "a source graph in its dictionary is damaged; build the program again");
+    settle_all(&loader, first_fact, first_timing, first_values);
     if (loader.records)
         judge_counts(&loader, is_whole);
     ARRAY_EACH (module, &loader.modules) {
@@ -603,6 +652,7 @@ bool profile_load_recording_from(struct profile *profile, FILE *file, const char
 
     notes_free(&notes);
     array_free(&loader.scoped);
+    array_free(&loader.targets);
     array_free(&loader.events);
     array_free(&loader.modules);
     array_free(&loader.tags);

@@ -26,4 +26,10 @@ bool involves(const struct summing *summing, enum key_kind first, enum key_kind 
 struct amount *new_amounts(struct summing *summing);
 void add_measurements(struct summing *summing);
 
+/* The level that KEY is, or is a parameter of; or NO_INDEX.  */
+uint32_t level_of(const struct profile *profile, const struct key *key);
+
+/* entries.c: counts the entries to the tags of the last level among the keys.  */
+void add_entries(struct summing *summing);
+
 #endif

@@ -1,4 +1,4 @@
-#include "lib/report/json.h"
+#include "lib/report/values.h"
 
 #include "lib/format/codec.h"
 #include "lib/profile/tags.h"
@@ -226,6 +226,8 @@ void report_as_json(const struct report *report)
 
     report_query(report, &answer);
     json_write(report->out, "{", json_report_head(report->profile, &answer), JSON_EMBED);
+    if (report->profile->values.count)
+        json_write(report->out, ",\n \"values\": ", json_values(report), 0);
     fputs(",\n \"rows\": [", report->out);
     ARRAY_EACH (row, &answer.rows)
         json_write(report->out, row == answer.rows.items ? "\n  " : ",\n  ",

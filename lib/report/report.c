@@ -35,6 +35,7 @@ static const struct report_format formats[] = {
     {"callgrind", report_as_callgrind, 0, lacks_costs},
     {"lcov", report_as_lcov, 0, lacks_counts},
     {"trace", report_as_trace, FORMAT_NEEDS_MOMENTS, lacks_samples},
+    {"feedback", report_as_feedback, FORMAT_NEEDS_CODE, feedback_lack},
 };
 
 const struct report_format *report_format_named(const char *name, struct failure *failure)

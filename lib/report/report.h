@@ -71,6 +71,8 @@ void report_as_folded(const struct report *report);
 void report_as_pprof(const struct report *report);
 void report_as_callgrind(const struct report *report);
 void report_as_lcov(const struct report *report);
+void report_as_feedback(const struct report *report);
+const char *feedback_lack(const struct profile *profile);
 void report_as_trace(const struct report *report);
 
 /* A screen of `tagprof top`, with about as many LINES if that is not 0.  */

@@ -1,6 +1,8 @@
 /* The report for people: where the time went.  */
 #include "lib/report/text.h"
 
+#include "lib/report/values.h"
+
 #include <string.h>
 
 enum {
@@ -40,7 +42,8 @@ static size_t cost_of(const struct answer *answer)
     return answer->sums[SUM_FIRST_EVENT] ? SUM_FIRST_EVENT : SUM_INSTRUCTIONS;
 }
 
-static struct columns start_columns(const struct report *report, const struct answer *answer)
+static struct columns start_columns(const struct report *report, const struct answer *answer,
+                                    bool has_entries)
 {
     const struct profile *profile = report->profile;
     struct columns columns = {report, answer, .sample_time = profile_sample_time(profile)};
@@ -52,6 +55,8 @@ static struct columns start_columns(const struct report *report, const struct an
     else if (answer->has_instructions &&
              (uses_key(answer, KEY_SYMBOL) || uses_key(answer, KEY_FUNCTION)))
         columns.count_name = "call";
+    else if (has_entries)
+        columns.count_name = "entry";
     ARRAY_EACH (key, &answer->keys)
         columns.shows_total |=
             key_is_code(key->kind) && profile->events.count && !profile->lacks_stacks;
@@ -66,7 +71,9 @@ static struct columns start_columns(const struct report *report, const struct an
     if (columns.sample_time)
         add_heading(&columns, "time");
     if (columns.count_name)
-        grid_add_number(&columns.grid, STYLE_HEADING, memory_format("%ss", columns.count_name));
+        grid_add_number(&columns.grid, STYLE_HEADING,
+                        has_entries ? memory_format("entries")
+                                    : memory_format("%ss", columns.count_name));
     if (answer->has_instructions)
         add_heading(&columns, "instructions");
     if (columns.count_name && columns.sample_time)
@@ -139,10 +146,10 @@ static void print_table(const struct report *report, const key_array *keys, size
         print_latency(report, &answer, limit);
     answer_sort_by_samples(&answer);
 
-    struct columns columns = start_columns(report, &answer);
+    struct columns columns = start_columns(report, &answer, answer.has_entries);
     add_key_headings(&columns.grid, &answer);
     ARRAY_EACH (row, &answer.rows) {
-        if (!has_cost(report->profile, *row) || rows++ >= limit)
+        if (!(has_cost(report->profile, *row) || (*row)->count) || rows++ >= limit)
             continue;
         add_numbers(&columns, *row);
         add_values(&columns.grid, report, &answer, *row);
@@ -215,6 +222,7 @@ static void print_levels(const struct report *report)
                               .depth = levels.count};
     key_array keys = {0};
     char *heading = NULL;
+    bool has_entries = false;
 
     for (size_t i = 0; i < levels.count; i++) {
         const char *name = profile_text(report->profile, levels.items[i]);
@@ -224,9 +232,10 @@ static void print_levels(const struct report *report)
         array_push(&keys, {name, KEY_LEVEL, levels.items[i]});
         query(report->profile, &keys, &report->conditions, &tree.answers[i]);
         answer_sort_by_samples(&tree.answers[i]);
+        has_entries |= tree.answers[i].has_entries;
     }
 
-    tree.columns = start_columns(report, tree.answers);
+    tree.columns = start_columns(report, tree.answers, has_entries);
     grid_add_text(&tree.columns.grid, STYLE_HEADING, heading);
     grid_end_row(&tree.columns.grid);
     add_branches(&tree, 0, NULL, 0);
@@ -262,6 +271,7 @@ static void print_overview(const struct report *report)
         print_levels(report);
     print_table(report, &(key_array){&symbol, 1, 1}, ROWS_IN_OVERVIEW);
     print_table(report, &(key_array){line, 2, 2}, ROWS_IN_OVERVIEW);
+    print_values(report, report->limit ? report->limit : ROWS_IN_OVERVIEW);
 }
 
 void report_as_text(const struct report *report)

@@ -132,7 +132,7 @@ public:
         basic_block block;
 
         m_graph.function = name(source_name(fun->decl));
-        m_graph.symbol = name(linkage_name(fun->decl));
+        note(linkage_name(fun->decl));
         m_graph.is_split = is_split_off(fun->decl) || is_deleting_destructor(fun->decl);
         m_graph.definition = place_of(DECL_SOURCE_LOCATION(fun->decl));
 
@@ -161,9 +161,9 @@ public:
 
         if (found == m_edges.end())
             return;
-        place.context = context_of({entry.entered});
-        note(entry.entered.level + entry.entered.name + std::to_string(found->second));
-        array_push(&m_graph.entries, {place, found->second});
+        place.context = innermost_tags(entry.open);
+        note(entry.open.back()->marked.name + std::to_string(found->second));
+        array_push(&m_graph.entries, {place, found->second, name(entry.open.back()->marked.level)});
     }
 
     void finish()
@@ -381,7 +381,7 @@ private:
             add_edge(segment_end_node(segment), OUTSIDE_NODE, {}, FLOW_UNCOUNTABLE);
         for (const auto &way : ways)
             if (ways.size() > 1 && m_last_lines[segment].line)
-                array_push(&m_graph.branches, {m_last_lines[segment], way.second});
+                array_push(&m_graph.branches, {m_last_lines[segment], way.second, 0});
     }
 
     function *const m_fun;

@@ -76,6 +76,9 @@ void install_timer_handler(void);
 void start_timer(uint32_t slab, struct slab *memory, long tid);
 void stop_timers(void);
 
+/* values.c: called from a probe, whose table is at that address in the fallback slab.  */
+void count_value(uint32_t table, uint64_t value) MACHINE_KEEPS_REGISTERS;
+
 /* timing.c: the first is called from a site, with a timing_word, and the last as a thread ends.  */
 void time_site(uint32_t word, uintptr_t stack);
 /* For tagprof_set, which shares one reading of the clock with the journal.  */
@@ -94,7 +97,7 @@ void capture_thread(const uint64_t *registers, struct thread_state *state, uint8
                     size_t limit);
 
 /* From arch/.  */
-extern const char machine_hook[], machine_timer_hook[];
+extern const char machine_hook[], machine_timer_hook[], machine_probe_hook[];
 uint64_t machine_stub_entry(const void *first, const void *second, enum stub_operation operation);
 void machine_signal_return(void);
 bool machine_base_is_free(void);

@@ -187,7 +187,8 @@ struct message {
     int64_t result;
     uint64_t agent;    /* Its address.  */
     uint64_t hook;     /* The address of the agent's system-call hook.  */
-    uint64_t timer;    /* And of the one for timers' sites.  */
+    uint64_t timer;    /* And of those for timers' sites, */
+    uint64_t probe;    /* and for probes.  */
     uint64_t counters; /* Where a site finds counter 0, or 0 if the agent cannot count.  */
     uint64_t address;
     uint64_t size;

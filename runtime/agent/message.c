@@ -60,6 +60,7 @@ long open_message(void)
     message->agent = (uintptr_t)agent_enter;
     message->hook = (uintptr_t)machine_hook;
     message->timer = (uintptr_t)machine_timer_hook;
+    message->probe = (uintptr_t)machine_probe_hook;
     message->counters = agent.fallback ? agent.fallback + offsetof(struct slab, counters) : 0;
     return slab;
 }

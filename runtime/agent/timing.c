@@ -190,8 +190,8 @@ static void start_afresh(struct timing *timing)
 /* The calling thread's, until it is released.  Null if a signal has interrupted its use.  */
 HOT struct timing *acquire(void)
 {
-    struct slab *slab =
-        (struct slab *)machine_read_own(agent.fallback + offsetof(struct slab, self));
+    struct slab *slab = (struct slab *)*(volatile MACHINE_OWN uintptr_t *)machine_own(
+        agent.fallback + offsetof(struct slab, self));
     struct timing *timing = slab ? &slab->timing : NULL;
 
     if (!timing || timing->is_busy) {

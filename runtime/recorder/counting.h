@@ -83,11 +83,17 @@ void yield_slab_base(struct counting *counting, struct target *target);
 void switch_module(struct counting *counting, struct target *target, struct loaded_module *loaded,
                    bool on);
 
-/* timers.c: the first returns whether MODULE has any for the level that is timed.  The second adds
-   their PATCHES, and returns 0 or an errno.  */
+/* timers.c: returns whether MODULE has any for the level that is timed.  */
 bool choose_timers(struct counting *counting, struct module *module);
-int switch_timers(struct target *target, struct loaded_module *loaded, bool on,
-                  patch_array *patches);
+
+/* calls.c: adds the PATCHES of timers and probes, and returns 0 or an errno.  */
+int switch_calls(struct target *target, struct loaded_module *loaded, bool on,
+                 patch_array *patches);
+
+/* values.c: the second is given a probe's TABLE, and its GAINS since the last harvest.  */
+void choose_probes(struct module *module);
+void harvest_probe(struct counting *counting, const struct slab_entry *owner, struct module *module,
+                   const struct probe *probe, const uint64_t *table, const uint64_t *gains);
 
 /* windows.c */
 void visit_slabs(struct counting *counting, const struct target *target,

@@ -1,6 +1,7 @@
 /* From a slab to the recording.  */
 #include "runtime/recorder/counting.h"
 
+#include "runtime/agent/values.h"
 #include "runtime/recorder/arch/arch.h"
 
 #include <string.h>
@@ -193,6 +194,12 @@ static void harvest_module(struct counting *counting, const struct slab_entry *o
         ending->made_long_jump |=
             (function->flags & FUNCTION_ENDS_THREAD) || made_long_jump(function, reading);
         ending->was_cancellable |= (function->flags & FUNCTION_CANCELLABLE) != 0;
+    }
+    for (size_t i = 0; counted->has_tables && i < module->probes.count; i++) {
+        const size_t slot =
+            counted->first_slot + *array_last(&module->first_counters) + i * VALUE_TABLE_WORDS;
+        harvest_probe(counting, owner, module, &module->probes.items[i],
+                      history->collected.items + slot, counting->counters.items + slot);
     }
 }
 

@@ -122,6 +122,7 @@ void module_cache_free(struct module_cache *cache)
         array_free(&module->first_counters);
         array_free(&module->detours);
         array_free(&module->timers);
+        array_free(&module->probes);
         if (module->perf_map)
             fclose(module->perf_map);
         table_free(&module->unnamed);

@@ -28,6 +28,11 @@ struct timer_step {
     uint32_t word; /* See timing_word.  */
 };
 
+struct probe {
+    const struct dictionary_function *function;
+    uint32_t index; /* Among its values.  */
+};
+
 struct module {
     char *path;
     int descriptor; /* -1 for code that is in no file we can open.  */
@@ -52,6 +57,7 @@ struct module {
     bool is_known_as_counted;        /* To the recording.  */
     ARRAY(struct timer_step) timers; /* Those of the level that is timed, site by site.  */
     bool has_chosen_timers;
+    ARRAY(struct probe) probes; /* Those that are not fixed, in the functions that are counted.  */
 
     /* For generated code.  */
     pid_t pid;

@@ -62,7 +62,7 @@ const struct mapping *process_mapping(const struct process *process, uint64_t ad
 bool process_is_in_agent(const struct process *process, uint64_t address)
 {
     ARRAY_EACH (loaded, &process->loaded)
-        if (address - loaded->timer_annex < loaded->timer_annex_size)
+        if (address - loaded->call_annex < loaded->call_annex_size)
             return true;
     return process->program && process->program->agent &&
            address - process->program->agent < AGENT_SIZE;

@@ -18,14 +18,16 @@ struct loaded_module {
     bool is_present;
     uint64_t silent_inode; /* If it did not announce its coming, and so may go unannounced.  */
     uint64_t counters;     /* Where its sites find its first counter.  */
+    uint64_t tables;       /* And its probes their first table, or 0.  */
     uint64_t annex;        /* The code added beside it for the sites that are not inline, or 0.  */
-    uint64_t timer_annex;  /* The same, for its timers.  */
-    size_t timer_annex_size;
+    uint64_t call_annex;   /* The same, for its timers and probes.  */
+    size_t call_annex_size;
 };
 
 struct counted_module {
     uint64_t first_slot;
     struct module *module;
+    bool has_tables; /* After its counters, one for each probe.  */
 };
 
 /* What one exec started, if an agent runs in it; see runtime/agent/channel.h.  */

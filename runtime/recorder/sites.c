@@ -1,6 +1,7 @@
 /* Switching a module's sites on and off.  */
 #include "runtime/recorder/counting.h"
 
+#include "runtime/agent/values.h"
 #include "runtime/recorder/arch/arch.h"
 
 #include <errno.h>
@@ -21,15 +22,18 @@ static uint64_t number_counters(struct module *module)
 static const struct counted_module *assign_slots(struct program *program, struct module *module,
                                                  uint64_t limit)
 {
-    uint64_t needed = number_counters(module);
+    const uint64_t needed = number_counters(module);
+    const uint64_t tables = module->probes.count * VALUE_TABLE_WORDS;
 
     ARRAY_EACH (counted, &program->counted)
         if (counted->module == module)
             return counted;
     if (program->slots_used + needed > limit)
         return NULL;
-    array_push(&program->counted, {program->slots_used, module});
-    program->slots_used += needed;
+
+    const bool has_tables = program->slots_used + needed + tables <= limit;
+    array_push(&program->counted, {program->slots_used, module, has_tables});
+    program->slots_used += needed + (has_tables ? tables : 0);
     return array_last(&program->counted);
 }
 
@@ -70,6 +74,7 @@ static void choose_functions(struct counting *counting, struct module *module)
             if (arch_has_detour(site))
                 array_extend(&module->detours, 1);
     }
+    choose_probes(module);
 }
 
 struct module_code {
@@ -154,7 +159,7 @@ void switch_module(struct counting *counting, struct target *target, struct load
     else
         error = make_code(loaded, on, &code) ? 0 : ENOEXEC;
     if (!error)
-        error = switch_timers(target, loaded, on, &code.patches);
+        error = switch_calls(target, loaded, on, &code.patches);
     if (!error)
         error = target_patch(target, &loaded->mapping, &code.patches, !on);
     if (error)
@@ -206,6 +211,9 @@ void module_loaded(struct counting *counting, struct target *target, const struc
         return;
     }
 
+    if (has_counters && !module->function_states)
+        choose_functions(counting, module);
+
     const struct counted_module *counted =
         has_counters ? assign_slots(target->process->program, module,
                                     counting->latency.level ? TIMED_SLAB_COUNTERS : SLAB_COUNTERS)
@@ -214,8 +222,12 @@ void module_loaded(struct counting *counting, struct target *target, const struc
         give_up(counting, module, "its process has more counters than a slab holds");
         return;
     }
-    if (has_counters && !module->function_states)
-        choose_functions(counting, module);
+    if (counted && !counted->has_tables)
+        output_notice(
+            counting->processes->output, NOTICE_INEXACT,
+            "%s has more probes than a slab has room for, so most of its values are missing; "
+            "choose some functions with --only",
+            module->path);
 
     struct loaded_module *loaded = note_loaded(target->process, mapping);
     loaded->is_present = true;
@@ -224,6 +236,8 @@ void module_loaded(struct counting *counting, struct target *target, const struc
                                : 0;
     if (counted)
         loaded->counters = target->message->counters + counted->first_slot * sizeof(uint64_t);
+    if (counted && counted->has_tables)
+        loaded->tables = loaded->counters + number_counters(module) * sizeof(uint64_t);
     if (!process_is_paused(counting->processes, target->process))
         switch_module(counting, target, loaded, true);
 }

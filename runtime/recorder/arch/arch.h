@@ -63,12 +63,15 @@ struct site_patch {
 bool arch_make_site(struct binary *binary, const struct dictionary_site *site, uint64_t counter,
                     uint64_t detour, struct site_patch *patch);
 
-/* The same for a timer's site, whose COUNT STEPS it adds to an ANNEX that starts with the address
-   of the agent's hook, and would be at START.  Each takes at most this much.  */
+/* The same for a timer's site, whose COUNT STEPS it adds to an ANNEX that starts with the addresses
+   of the agent's hooks for timers and for probes, and would be at START.  A step or a probe takes
+   at most this much.  */
 enum {
-    TIMER_STEP_SIZE = 40
+    CALL_SIZE = 96
 };
 bool arch_make_timer(struct binary *binary, const struct timer_step *steps, size_t count,
+                     uint64_t start, byte_array *annex, struct site_patch *patch);
+bool arch_make_probe(struct binary *binary, const struct dictionary_value *probe, uint32_t table,
                      uint64_t start, byte_array *annex, struct site_patch *patch);
 
 /* Whether a signal can come between an increment's load and its store.  */

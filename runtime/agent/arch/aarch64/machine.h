@@ -44,11 +44,14 @@ static inline uint64_t machine_ticks(void)
     return ticks;
 }
 
-/* The word of the calling thread's slab that is at ADDRESS in the fallback.  */
-static inline uint64_t machine_read_own(uintptr_t address)
+/* What the calling thread's slab has at ADDRESS in the fallback.  */
+#define MACHINE_OWN
+static inline void *machine_own(uintptr_t address)
 {
-    return *(const uint64_t *)(address +
-                               *(uintptr_t *)((char *)__builtin_thread_pointer() + BASE_IN_THREAD));
+    return (void *)(address + *(uintptr_t *)((char *)__builtin_thread_pointer() + BASE_IN_THREAD));
 }
+
+/* The hook of a probe saves them all.  */
+#define MACHINE_KEEPS_REGISTERS
 
 #endif

@@ -64,6 +64,13 @@ __asm__(
     "    .endr\n"
     "    ret\n"
 
+    /* A probe's detour saves the registers of the arguments.  */
+    ".globl machine_probe_hook\n"
+    ".hidden machine_probe_hook\n"
+    "machine_probe_hook:\n"
+    "    endbr64\n"
+    "    jmp count_value\n"
+
     ".globl machine_signal_return\n"
     ".hidden machine_signal_return\n"
     "machine_signal_return:\n"

@@ -48,13 +48,14 @@ static inline uint64_t machine_ticks(void)
     return (uint64_t)high << 32 | low;
 }
 
-/* The word of the calling thread's slab that is at ADDRESS in the fallback.  */
-static inline uint64_t machine_read_own(uintptr_t address)
+/* What the calling thread's slab has at ADDRESS in the fallback.  */
+#define MACHINE_OWN __seg_gs
+static inline MACHINE_OWN void *machine_own(uintptr_t address)
 {
-    uint64_t word;
-
-    __asm__ volatile("mov %%gs:(%1), %0" : "=r"(word) : "r"(address));
-    return word;
+    return (MACHINE_OWN void *)address;
 }
+
+/* For a function whose hook saves only its arguments' registers.  */
+#define MACHINE_KEEPS_REGISTERS __attribute__((no_caller_saved_registers))
 
 #endif

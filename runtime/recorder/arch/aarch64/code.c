@@ -84,28 +84,54 @@ static void put(byte_array *annex, uint32_t instruction)
     put_fixed(annex, instruction, INSTRUCTION_SIZE);
 }
 
+static void begin_calls(uint64_t site, uint64_t start, byte_array *annex, struct site_patch *patch)
+{
+    patch->off = patch_of(site, NO_OP);
+    patch->on = patch_of(site, branch(BRANCH, site, start + annex->count));
+    put(annex, 0xa9be7bf0); /* stp x16, x30, [sp, -32]! */
+    put(annex, 0xf9000bf1); /* str x17, [sp, 16] */
+}
+
+static void call_hook(byte_array *annex, size_t index, uint32_t word)
+{
+    put(annex, move_part(IP1, word, 0));
+    put(annex, move_part(IP1, word, 1));
+    /* ldr x16, from the annex's start */
+    put(annex,
+        0x58000010 |
+            ((uint32_t)(index * sizeof(uint64_t) - annex->count) / INSTRUCTION_SIZE & 0x7ffff)
+                << 5);
+    put(annex, 0xd63f0200); /* blr x16 */
+}
+
+static bool end_calls(struct binary *binary, uint64_t site, uint64_t start, byte_array *annex)
+{
+    const uint64_t literal_reach = 1 << 20;
+    const uint8_t *bytes = binary_bytes(binary, site, INSTRUCTION_SIZE);
+
+    put(annex, 0xf9400bf1); /* ldr x17, [sp, 16] */
+    put(annex, 0xa8c27bf0); /* ldp x16, x30, [sp], 32 */
+    put(annex, branch(BRANCH, start + annex->count, site + INSTRUCTION_SIZE));
+    return bytes && instruction_at(bytes) == NO_OP && annex->count < literal_reach &&
+           is_in_reach(site, start) && is_in_reach(site, start + annex->count);
+}
+
 bool arch_make_timer(struct binary *binary, const struct timer_step *steps, size_t count,
                      uint64_t start, byte_array *annex, struct site_patch *patch)
 {
-    const uint64_t literal_reach = 1 << 20;
-    const uint8_t *bytes = binary_bytes(binary, steps->site, INSTRUCTION_SIZE);
+    begin_calls(steps->site, start, annex, patch);
+    for (size_t i = 0; i < count; i++)
+        call_hook(annex, 0, steps[i].word);
+    return end_calls(binary, steps->site, start, annex);
+}
 
-    patch->off = patch_of(steps->site, NO_OP);
-    patch->on = patch_of(steps->site, branch(BRANCH, steps->site, start + annex->count));
-    put(annex, 0xa9be7bf0); /* stp x16, x30, [sp, -32]! */
-    put(annex, 0xf9000bf1); /* str x17, [sp, 16] */
-    for (size_t i = 0; i < count; i++) {
-        put(annex, move_part(IP1, steps[i].word, 0));
-        put(annex, move_part(IP1, steps[i].word, 1));
-        /* ldr x16, from the annex's first word */
-        put(annex, 0x58000010 | ((uint32_t)-annex->count / INSTRUCTION_SIZE & 0x7ffff) << 5);
-        put(annex, 0xd63f0200); /* blr x16 */
-    }
-    put(annex, 0xf9400bf1); /* ldr x17, [sp, 16] */
-    put(annex, 0xa8c27bf0); /* ldp x16, x30, [sp], 32 */
-    put(annex, branch(BRANCH, start + annex->count, steps->site + INSTRUCTION_SIZE));
-    return bytes && instruction_at(bytes) == NO_OP && annex->count < literal_reach &&
-           is_in_reach(steps->site, start) && is_in_reach(steps->site, start + annex->count);
+bool arch_make_probe(struct binary *binary, const struct dictionary_value *probe, uint32_t table,
+                     uint64_t start, byte_array *annex, struct site_patch *patch)
+{
+    begin_calls(probe->address, start, annex, patch);
+    put(annex, 0xf9000fe0 | probe->reg); /* str xREG, [sp, 24] */
+    call_hook(annex, 1, table);
+    return end_calls(binary, probe->address, start, annex);
 }
 
 bool arch_read_loop_slot(const struct stack_copy *copy, const uint64_t *registers, uint32_t slot,

@@ -90,27 +90,62 @@ bool arch_make_site(struct binary *binary, const struct dictionary_site *site, u
     return true;
 }
 
-bool arch_make_timer(struct binary *binary, const struct timer_step *steps, size_t count,
-                     uint64_t start, byte_array *annex, struct site_patch *patch)
+/* Makes the no-op at SITE a jump to the end of the ANNEX that is at START.  */
+static bool divert(struct binary *binary, uint64_t site, uint64_t start, const byte_array *annex,
+                   struct site_patch *patch)
 {
-    const uint64_t after = steps->site + JUMP_SIZE;
-
-    *patch = (struct site_patch){.off.address = steps->site};
+    *patch = (struct site_patch){.off.address = site};
     if (!read_no_op(binary, SITE_JUMP, &patch->off))
         return false;
     patch->on = patch->off;
     patch->on.content.bytes[0] = JUMP;
-    set_target(patch->on.content.bytes + JUMP_SIZE, after, start + annex->count);
+    set_target(patch->on.content.bytes + JUMP_SIZE, site + JUMP_SIZE, start + annex->count);
+    return true;
+}
 
+static void call_hook(byte_array *annex, size_t index)
+{
+    put_bytes(annex, "\xff\x15", 2); /* call *hook(%rip) */
+    put_fixed(annex, index * sizeof(uint64_t) - (annex->count + 4), 4);
+}
+
+static void jump_back(byte_array *annex, uint64_t start, uint64_t site)
+{
+    array_push(annex, JUMP);
+    put_fixed(annex, site + JUMP_SIZE - (start + annex->count + 4), 4);
+}
+
+bool arch_make_timer(struct binary *binary, const struct timer_step *steps, size_t count,
+                     uint64_t start, byte_array *annex, struct site_patch *patch)
+{
+    if (!divert(binary, steps->site, start, annex, patch))
+        return false;
     for (size_t i = 0; i < count; i++) {
         put_bytes(annex, "\x48\x8d\x64\x24\x80\x68", 6); /* lea -128(%rsp), %rsp; push $word */
         put_fixed(annex, steps[i].word, 4);
-        put_bytes(annex, "\xff\x15", 2); /* call *hook(%rip) */
-        put_fixed(annex, -(annex->count + 4), 4);
+        call_hook(annex, 0);
         put_bytes(annex, "\x48\x8d\xa4\x24\x88\x00\x00\x00", 8); /* lea 136(%rsp), %rsp */
     }
-    array_push(annex, JUMP);
-    put_fixed(annex, after - (start + annex->count + 4), 4);
+    jump_back(annex, start, steps->site);
+    return true;
+}
+
+bool arch_make_probe(struct binary *binary, const struct dictionary_value *probe, uint32_t table,
+                     uint64_t start, byte_array *annex, struct site_patch *patch)
+{
+    if (probe->reg > 15 || !divert(binary, probe->address, start, annex, patch))
+        return false;
+    put_bytes(annex, "\x48\x8d\x64\x24\x80\x57\x56", 7); /* lea -128(%rsp), %rsp; push %rdi, %rsi */
+    /* mov %reg, %rsi; mov $table, %edi */
+    put_bytes(
+        annex,
+        (const uint8_t[]){0x48 | probe->reg >> 3 << 2, 0x89, 0xc6 | (probe->reg & 7) << 3, 0xbf},
+        4);
+    put_fixed(annex, table, 4);
+    call_hook(annex, 1);
+    put_bytes(annex, "\x5e\x5f\x48\x8d\xa4\x24\x80\x00\x00\x00",
+              10); /* pop both; lea 128(%rsp), %rsp */
+    jump_back(annex, start, probe->address);
     return true;
 }
 

@@ -1,0 +1,59 @@
+/* Feedback: the counts that `use=FILE` gives the compiler.  doc/formats.md gives the encoding, and
+   plugin/feedback/points.h says what a point is.  */
+#ifndef TAGPROF_FORMAT_FEEDBACK_H
+#define TAGPROF_FORMAT_FEEDBACK_H
+
+#include "lib/base/failure.h"
+#include "lib/base/table.h"
+
+#include <stdio.h>
+
+enum {
+    FEEDBACK_VERSION = 1,
+    ENTRY_POINT = 0 /* Its count is the calls of a function that was not inlined.  */
+};
+
+struct feedback_function {
+    const char *name; /* As in a frame.  */
+    const char *file; /* Without its folder, which may differ between builds.  */
+    index_array checksums;
+    index_array contexts;
+};
+
+struct feedback_count {
+    uint32_t point;
+    bool is_firm;
+    uint64_t count;
+};
+
+/* A function that the indirect call at POINT reached COUNT times in so many EXECUTIONS.  */
+struct feedback_target {
+    uint32_t point;
+    const char *symbol;
+    uint64_t count;
+    uint64_t executions;
+};
+
+/* A function as it was inlined along one chain of calls.  A caller precedes its callees.  */
+struct feedback_context {
+    uint32_t function;
+    uint32_t caller; /* NO_INDEX if it was not inlined.  */
+    uint32_t call_point;
+    ARRAY(struct feedback_count) counts;
+    ARRAY(struct feedback_target) targets;
+};
+
+struct feedback {
+    bool is_as_written; /* The program was built with counters=source.  */
+    ARRAY(struct feedback_function) functions;
+    ARRAY(struct feedback_context) contexts;
+    struct table strings;
+};
+
+void feedback_write(const struct feedback *feedback, FILE *out);
+
+/* The failure does not name the file.  Free FEEDBACK either way.  */
+bool feedback_read(struct feedback *feedback, FILE *in, struct failure *failure);
+void feedback_free(struct feedback *feedback);
+
+#endif
