@@ -1,6 +1,7 @@
 /* The entries that the plugin's code calls; see site.h.  A graph holds one stage: when a call does
    not fit, those before it have nothing more to gain by waiting.  */
 #include "runtime/split/check.h"
+#include "runtime/split/merge.h"
 #include "runtime/split/profile.h"
 #include "runtime/split/settings.h"
 
@@ -36,17 +37,17 @@ static void trace_stage(const struct execution *execution)
         trace_call(stage->calls[0]->site, "is not split", call_obstacle(stage->calls[0]));
     say("stage %s: calls=%zu elements=%zu batches=%zu threads=%zu",
         spell_stage(name_of_stage(stage), name), stage->call_count, stage->calls[0]->elements,
-        execution->batches, MIN(execution->threads, execution->batches));
+        execution->cut.batches, execution->cut.threads);
 }
 
 static void execute(void *data)
 {
     struct execution *execution = data;
 
-    if (execution->batches > 1 && settings()->is_checking)
+    if (execution->cut.batches > 1 && settings()->is_checking)
         check_stage(execution);
-    else if (execution->batches > 1 && execute_in_pieces(execution))
-        execute_release(execution);
+    else if (execution->cut.batches > 1 && execute_in_pieces(execution))
+        merge_release(execution);
     else
         for (size_t i = 0; i < execution->call_count; i++)
             execute_whole(execution, execution->stage->calls[i]);
@@ -56,11 +57,8 @@ static void execute(void *data)
 static void run_stage(struct graph *graph, int *error)
 {
     struct stage *stage = &graph->stage;
-    const size_t threads = settings_threads();
-    struct execution execution = {.stage = stage,
-                                  .call_count = stage->call_count,
-                                  .batches = stage_batches(stage, threads),
-                                  .threads = threads};
+    struct execution execution = {
+        .stage = stage, .call_count = stage->call_count, .cut = cut_stage(stage)};
 
     if (settings()->is_tracing)
         trace_stage(&execution);

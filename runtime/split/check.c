@@ -2,7 +2,7 @@
    the trial of them all fails, the shortest that fails shows the call to blame.  */
 #include "runtime/split/check.h"
 
-#include "runtime/split/reduce.h"
+#include "runtime/split/merge.h"
 #include "runtime/split/settings.h"
 
 #include <stdio.h>
@@ -198,13 +198,14 @@ static void keep_piecewise(struct trial *trial)
     for (size_t i = 0; i < stage->access_count; i++) {
         const struct operand *operand = stage->accesses[i].operand;
         if (operand->kind == SPLIT_REDUCE && operand->pieces)
-            trial->magnitudes[i] = reduce_magnitude(operand, execution->batches);
+            trial->magnitudes[i] = reduce_magnitude(operand, execution->cut.batches);
     }
     for (size_t i = 0; i < execution->call_count; i++) {
         const struct operand *result = call_result(stage->calls[i]);
         memcpy(trial->results[i], result->value, result->declared->size);
         if (result->kind == SPLIT_REDUCE)
-            trial->magnitudes[STAGE_ACCESSES + i] = reduce_magnitude(result, execution->batches);
+            trial->magnitudes[STAGE_ACCESSES + i] =
+                reduce_magnitude(result, execution->cut.batches);
     }
 }
 
@@ -220,7 +221,7 @@ static bool try_calls(struct trial *trial, size_t call_count)
     if (!execute_in_pieces(execution))
         return false;
     keep_piecewise(trial);
-    execute_release(execution);
+    merge_release(execution);
     transfer_all(stage, &trial->before, RESTORE);
     for (size_t i = 0; i < call_count; i++)
         run_whole(trial, stage->calls[i]);
@@ -290,7 +291,7 @@ void check_stage(struct execution *execution)
     char *memory = NULL;
     bool has_run = false;
 
-    execution->threads = 1;
+    execution->cut.threads = 1;
     execution->is_shuffled = true;
     if (trial) {
         trial->execution = execution;

@@ -1,31 +1,53 @@
+/* A piece may take a library less than 100 ns, so all that can be is worked out beforehand.  Each
+   thread has its own copy of every call's frame, and a batch only patches those.  */
 #include "runtime/split/execute.h"
 
+#include "runtime/split/merge.h"
 #include "runtime/split/pool.h"
+#include "runtime/split/prefetch.h"
 #include "runtime/split/profile.h"
-#include "runtime/split/reduce.h"
 #include "runtime/split/settings.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-/* Room for SIZE bytes on the stack, aligned for any argument.  */
-#define ALIGNED_BYTES(name, size) \
-    char name[(size) + 1] __attribute__((aligned(SPLIT_FRAME_ALIGNMENT)))
+/* Sets a word of a thread's frames to BASE + start * PER_START + count * PER_COUNT.  */
+struct patch {
+    size_t offset;
+    uintptr_t base;
+    size_t per_start;
+    size_t per_count;
+};
+
+struct step {
+    struct call *call;
+    void (*invoke)(void *frame);
+    uint64_t tags;
+    size_t frame_offset;
+    bool has_other_pieces; /* Than arrays and sizes.  */
+};
 
 struct run {
     struct execution *execution;
-    const struct split_site *site; /* Any, for its access to tags.  */
-    uint64_t split_tag;
-    uint64_t merge_tag;
+    struct step *steps;
+    struct patch *patches;
+    size_t patch_count;
+    char *frames; /* For each thread: the pieces of users' types, and then the frames.  */
+    size_t frames_size;
+    uint64_t split_tags;
+    uint64_t merge_tags;
+    atomic_size_t next_thread;
     _Alignas(CACHE_LINE) atomic_size_t next_batch;
 };
 
-struct batch {
-    const struct run *run;
-    size_t number;
+/* One thread's part in a run.  */
+struct worker {
+    struct run *run;
+    char *frames;
+    size_t batch;
     size_t start;
     size_t end;
-    char *pieces; /* Of users' types.  */
+    struct prefetcher prefetcher;
 };
 
 static void stop_unwinding(struct call *const *call)
@@ -37,58 +59,45 @@ static void stop_unwinding(struct call *const *call)
     abort();
 }
 
-static void invoke(struct execution *execution, struct call *call, void *frame)
+static void invoke(const struct step *step, void *frame)
 {
-    struct call *running __attribute__((cleanup(stop_unwinding))) = call;
-    const uint64_t tag = profile_call_tag(call->site);
+    struct call *running __attribute__((cleanup(stop_unwinding))) = step->call;
+    const uint64_t tags = profile_tags();
 
-    errno = 0;
-    running->site->with_tag(tag, running->site->invoke, frame);
-    if (errno)
-        atomic_store_explicit(&execution->error, errno, memory_order_relaxed);
-    running = NULL;
+    profile_set_tags(step->tags);
+    step->invoke(frame);
+    profile_set_tags(tags);
+    running = NULL; /* NOLINT(clang-analyzer-deadcode.DeadStores): the cleanup reads it.  */
 }
 
-static void deliver(const struct operand *result)
+static void keep_errno(struct execution *execution)
 {
-    if (result->place)
-        memcpy(result->place, result->value, result->declared->size);
+    if (errno)
+        atomic_store_explicit(&execution->error, errno, memory_order_relaxed);
+}
+
+static struct step step_for(struct call *call)
+{
+    return (struct step){
+        .call = call, .invoke = call->site->invoke, .tags = profile_call_tags(call->site)};
 }
 
 void execute_whole(struct execution *execution, struct call *call)
 {
     const struct operand *result = call_result(call);
-    ALIGNED_BYTES(frame, call->site->frame_size);
+    const struct step step = step_for(call);
+    _Alignas(SPLIT_FRAME_ALIGNMENT) char frame[call->site->frame_size];
 
     memcpy(frame, call->frame, call->site->frame_size);
     EACH_ARGUMENT(argument, call)
     if (argument->source)
         memcpy(frame + argument->declared->offset, argument->source->value,
                argument->declared->size);
-    invoke(execution, call, frame);
+    errno = 0;
+    invoke(&step, frame);
+    keep_errno(execution);
     memcpy(result->value, frame + result->declared->offset, result->declared->size);
     deliver(result);
-}
-
-/* Batches are as nearly equal as the grain allows.  A short last one might take another path
-   through the library, with other rounding.  */
-static size_t batch_start(const struct execution *execution, size_t number)
-{
-    const size_t elements = execution->stage->calls[0]->elements;
-
-    if (number == execution->batches)
-        return elements;
-    return (size_t)((unsigned __int128)(elements / GRAIN) * number / execution->batches) * GRAIN;
-}
-
-static size_t piece_stride(const struct operand *operand)
-{
-    return operand->kind == SPLIT_REDUCE ? reduce_stride(operand) : operand->declared->size;
-}
-
-static char *piece_of(const struct operand *operand, size_t batch)
-{
-    return operand->pieces + batch * piece_stride(operand);
 }
 
 /* The first batch goes on from what is there, so that a function may add to its output or set it.
@@ -104,235 +113,215 @@ static char *start_partial(const struct operand *argument, size_t batch)
     return partial;
 }
 
-static void split_argument(const struct operand *argument, const struct batch *batch, char *piece)
+static void pass_other_pieces(const struct worker *worker, struct call *call, char *frame)
 {
-    const size_t size = argument->declared->size;
-    uintptr_t word;
-
-    if (argument->source) {
-        memcpy(piece, piece_of(argument->source, batch->number), size);
-        return;
-    }
-    switch (argument->kind) {
-    case SPLIT_USER:
-        memcpy(piece, batch->pieces + argument->piece_offset, size);
-        return;
-    case SPLIT_SIZE:
-        word = batch->end - batch->start;
-        break;
-    case SPLIT_ARRAY:
-        word = argument->memory.start + batch->start * argument->memory.step;
-        break;
-    case SPLIT_REDUCE:
-        word = (uintptr_t)start_partial(argument, batch->number);
-        break;
-    default:
-        return;
-    }
-    memcpy(piece, &word, size);
-}
-
-static void run_call(struct call *call, const struct batch *batch)
-{
-    const struct operand *result = call_result(call);
-    ALIGNED_BYTES(frame, call->site->frame_size);
-
-    memcpy(frame, call->frame, call->site->frame_size);
     EACH_ARGUMENT(argument, call)
-    split_argument(argument, batch, frame + argument->declared->offset);
-    invoke(batch->run->execution, call, frame);
-    if (result->pieces)
-        memcpy(piece_of(result, batch->number), frame + result->declared->offset,
+    {
+        char *piece = frame + argument->declared->offset;
+
+        if (argument->source) {
+            memcpy(piece, piece_of(argument->source, worker->batch), argument->declared->size);
+        } else if (argument->kind == SPLIT_USER) {
+            memcpy(piece, worker->frames + argument->piece_offset, argument->declared->size);
+        } else if (argument->kind == SPLIT_REDUCE) {
+            const char *partial = start_partial(argument, worker->batch);
+            memcpy(piece, (const void *)&partial, sizeof partial);
+        }
+    }
+}
+
+static void run_step(const struct worker *worker, const struct step *step)
+{
+    char *frame = worker->frames + step->frame_offset;
+
+    if (step->has_other_pieces)
+        pass_other_pieces(worker, step->call, frame);
+    invoke(step, frame);
+    if (step->has_other_pieces && call_result(step->call)->pieces) {
+        const struct operand *result = call_result(step->call);
+        memcpy(piece_of(result, worker->batch), frame + result->declared->offset,
                result->declared->size);
+    }
 }
 
-static bool is_users_piece(const struct access *access)
+static void split_users_types(const struct worker *worker, const struct stage *stage)
 {
-    return access->reach == REACH_PIECE && access->operand->type;
-}
-
-static void finish_pieces(void *data)
-{
-    const struct batch *batch = data;
-    const struct stage *stage = batch->run->execution->stage;
-
     for (size_t i = 0; i < stage->access_count; i++) {
         const struct operand *operand = stage->accesses[i].operand;
-        if (is_users_piece(&stage->accesses[i]) && operand->type->finish)
-            operand->type->finish(operand->value, operand->parameters, batch->start, batch->end,
-                                  batch->pieces + operand->piece_offset,
+        if (stage->accesses[i].reach == REACH_PIECE && operand->type)
+            operand->type->split(operand->value, operand->parameters, worker->start, worker->end,
+                                 worker->frames + operand->piece_offset);
+    }
+}
+
+static void finish_users_types(const struct worker *worker, const struct stage *stage)
+{
+    profile_set_tags(worker->run->merge_tags);
+    for (size_t i = 0; i < stage->access_count; i++) {
+        const struct operand *operand = stage->accesses[i].operand;
+        if (stage->accesses[i].reach == REACH_PIECE && operand->type && operand->type->finish)
+            operand->type->finish(operand->value, operand->parameters, worker->start, worker->end,
+                                  worker->frames + operand->piece_offset,
                                   stage->accesses[i].is_written);
     }
+    profile_set_tags(worker->run->split_tags);
 }
 
-static void run_batch(const struct run *run, size_t number)
+static void run_batch(struct worker *worker)
 {
-    const struct execution *execution = run->execution;
-    const struct stage *stage = execution->stage;
-    ALIGNED_BYTES(pieces, stage->pieces_size);
-    struct batch batch = {run, number, batch_start(execution, number),
-                          batch_start(execution, number + 1), pieces};
+    const struct run *run = worker->run;
+    const struct stage *stage = run->execution->stage;
 
-    for (size_t i = 0; stage->pieces_size && i < stage->access_count; i++) {
-        const struct operand *operand = stage->accesses[i].operand;
-        if (is_users_piece(&stage->accesses[i]))
-            operand->type->split(operand->value, operand->parameters, batch.start, batch.end,
-                                 pieces + operand->piece_offset);
+    for (const struct patch *patch = run->patches; patch < run->patches + run->patch_count;
+         patch++) {
+        const uintptr_t word = patch->base + worker->start * patch->per_start +
+                               (worker->end - worker->start) * patch->per_count;
+        memcpy(worker->frames + patch->offset, &word, sizeof word);
     }
-    for (size_t i = 0; i < execution->call_count; i++)
-        run_call(stage->calls[i], &batch);
     if (stage->pieces_size)
-        run->site->with_tag(run->merge_tag, finish_pieces, &batch);
+        split_users_types(worker, stage);
+    for (size_t i = 0; i < run->execution->call_count; i++) {
+        run_step(worker, &run->steps[i]);
+        prefetch_step(&worker->prefetcher);
+    }
+    if (stage->pieces_size)
+        finish_users_types(worker, stage);
 }
 
-/* Taking one batch at a time is what balances uneven work.  */
-static bool run_next_batch(struct run *run)
+static void run_batches(struct worker *worker, size_t first, size_t limit)
 {
-    const size_t batches = run->execution->batches;
-    const size_t turn = atomic_fetch_add_explicit(&run->next_batch, 1, memory_order_relaxed);
-    const size_t shuffled = turn < batches / 2 ? 2 * turn + 1 : 2 * (turn - batches / 2);
+    const struct execution *execution = worker->run->execution;
+    size_t end = batch_start(execution, first + 1);
 
-    if (turn < batches)
-        run_batch(run, run->execution->is_shuffled ? shuffled : turn);
-    return turn < batches;
+    worker->end = batch_start(execution, first);
+    for (worker->batch = first; worker->batch < limit; worker->batch++) {
+        worker->start = worker->end;
+        worker->end = end;
+        end = batch_start(execution, MIN(worker->batch + 2, limit));
+        prefetch_aim(&worker->prefetcher, worker->end, end, execution->call_count);
+        run_batch(worker);
+    }
 }
 
-static void run_batches(void *run)
+/* Taking little at a time is what balances uneven work.  Returns whether there was any.  */
+static bool take_turn(struct worker *worker, size_t most)
 {
-    while (run_next_batch(run))
-        continue;
+    const struct execution *execution = worker->run->execution;
+    const size_t batches = execution->cut.batches;
+    const size_t first =
+        atomic_fetch_add_explicit(&worker->run->next_batch, most, memory_order_relaxed);
+    const size_t shuffled = first < batches / 2 ? 2 * first + 1 : 2 * (first - batches / 2);
+
+    if (first < batches && execution->is_shuffled)
+        run_batches(worker, shuffled, shuffled + 1);
+    else if (first < batches)
+        run_batches(worker, first, MIN(first + most, batches));
+    return first < batches;
+}
+
+static void start_worker(struct worker *worker, struct run *run, size_t thread)
+{
+    *worker = (struct worker){.run = run, .frames = run->frames + thread * run->frames_size};
+    for (size_t i = 0; i < run->execution->call_count; i++)
+        memcpy(worker->frames + run->steps[i].frame_offset, run->steps[i].call->frame,
+               run->steps[i].call->site->frame_size);
+    if (run->execution->cut.prefetches)
+        prefetch_prepare(&worker->prefetcher, run->execution->stage);
+    errno = 0;
 }
 
 static void take_part(void *data)
 {
     struct run *run = data;
+    const struct execution *execution = run->execution;
+    struct worker worker;
 
-    run->site->with_tag(run->split_tag, run_batches, run);
+    start_worker(&worker, run,
+                 atomic_fetch_add_explicit(&run->next_thread, 1, memory_order_relaxed));
+    while (take_turn(&worker, execution->is_shuffled ? 1 : execution->cut.batches_per_turn))
+        continue;
+    keep_errno(run->execution);
 }
 
-/* A function may return an array that it was given, where others return one from malloc.  */
-static bool returned_its_piece(struct call *call)
+/* Libraries set themselves up in their first call, and VOLK for one does so without a lock.  */
+static void make_first_calls(struct run *run)
 {
-    const uintptr_t first = pointer_at(call_result(call)->pieces);
+    const size_t count = run->execution->call_count;
+    bool have_run = true;
+    struct worker worker;
 
+    for (size_t i = 0; i < count; i++)
+        have_run &= __atomic_load_n(&run->steps[i].call->site->has_run, __ATOMIC_ACQUIRE) != 0;
+    if (have_run)
+        return;
+    start_worker(&worker, run, 0);
+    take_turn(&worker, 1);
+    keep_errno(run->execution);
+    for (size_t i = 0; i < count; i++)
+        __atomic_store_n(&run->steps[i].call->site->has_run, true, __ATOMIC_RELEASE);
+}
+
+static void add_step(struct run *run, struct step *step, struct call *call)
+{
+    *step = step_for(call);
+    step->frame_offset = run->frames_size;
+    step->has_other_pieces = call_result(call)->kind != SPLIT_VOID;
+    run->frames_size += roundup(call->site->frame_size, SPLIT_FRAME_ALIGNMENT);
     EACH_ARGUMENT(argument, call)
     {
-        const struct operand *source = argument->source;
-        if (argument->kind != SPLIT_ARRAY ||
-            first != (source ? pointer_at(source->pieces) : argument->memory.start))
-            continue;
-        memcpy(call_result(call)->value, source ? source->value : argument->value, sizeof first);
-        return true;
+        const size_t offset = step->frame_offset + argument->declared->offset;
+
+        if (argument->source || argument->kind == SPLIT_USER || argument->kind == SPLIT_REDUCE)
+            step->has_other_pieces = true;
+        else if (argument->kind == SPLIT_SIZE)
+            run->patches[run->patch_count++] = (struct patch){offset, 0, 0, 1};
+        else if (argument->kind == SPLIT_ARRAY)
+            run->patches[run->patch_count++] =
+                (struct patch){offset, argument->memory.start, argument->memory.step, 0};
     }
-    return false;
 }
 
-/* If malloc failed for any piece, it has for the whole.  */
-static void join_arrays(const struct execution *execution, const struct operand *result)
+static bool prepare(struct run *run)
 {
-    char *whole = malloc(result->elements * result->element_size);
-
-    for (size_t i = 0; i < execution->batches; i++) {
-        const size_t start = batch_start(execution, i);
-        void *piece = (void *)pointer_at(piece_of(result, i));
-
-        if (whole && piece) {
-            memcpy(whole + start * result->element_size, piece,
-                   (batch_start(execution, i + 1) - start) * result->element_size);
-        } else {
-            free(whole);
-            whole = NULL;
-        }
-        free(piece);
-    }
-    memcpy(result->value, (const void *)&whole, sizeof whole);
-}
-
-static void merge_call(const struct execution *execution, struct call *call)
-{
-    const struct operand *result = call_result(call);
-
-    EACH_OPERAND(operand, call)
-    {
-        if (operand->kind != SPLIT_REDUCE)
-            continue;
-        reduce_merge(operand, execution->batches);
-        if (operand != result)
-            memcpy((void *)operand->memory.start, operand->pieces, operand->memory.width);
-    }
-    if (result->kind == SPLIT_USER)
-        result->type->merge(result->value, result->parameters, result->pieces, execution->batches);
-    else if (result->kind == SPLIT_ARRAY && !returned_its_piece(call))
-        join_arrays(execution, result);
-    else if (result->kind == SPLIT_REDUCE || result->kind == SPLIT_VALUE)
-        memcpy(result->value, result->pieces, result->declared->size);
-    deliver(result);
-}
-
-static void merge(void *data)
-{
-    const struct execution *execution = data;
+    const struct execution *execution = run->execution;
+    size_t operand_count = 0;
 
     for (size_t i = 0; i < execution->call_count; i++)
-        merge_call(execution, execution->stage->calls[i]);
-}
-
-static bool make_room(const struct execution *execution)
-{
-    for (size_t i = 0; i < execution->call_count; i++) {
-        struct call *call = execution->stage->calls[i];
-
-        EACH_OPERAND(operand, call)
-        {
-            const size_t size = execution->batches * piece_stride(operand);
-            if (operand == call_result(call) ? operand->kind == SPLIT_VOID
-                                             : operand->kind != SPLIT_REDUCE)
-                continue;
-            operand->pieces = aligned_alloc(CACHE_LINE, roundup(size + 1, CACHE_LINE));
-            if (!operand->pieces)
-                return false;
-        }
-    }
-    return true;
-}
-
-void execute_release(const struct execution *execution)
-{
+        operand_count += execution->stage->calls[i]->site->operand_count;
+    run->steps = malloc((execution->call_count + 1) * sizeof *run->steps);
+    run->patches = malloc((operand_count + 1) * sizeof *run->patches);
+    if (!run->steps || !run->patches)
+        return false;
+    run->frames_size = roundup(execution->stage->pieces_size, SPLIT_FRAME_ALIGNMENT);
     for (size_t i = 0; i < execution->call_count; i++)
-        EACH_OPERAND(operand, execution->stage->calls[i])
-        {
-            free(operand->pieces);
-            operand->pieces = NULL;
-        }
-}
-
-static bool has_first_calls(const struct execution *execution)
-{
-    for (size_t i = 0; i < execution->call_count; i++)
-        if (!__atomic_load_n(&execution->stage->calls[i]->site->has_run, __ATOMIC_ACQUIRE))
-            return true;
-    return false;
+        add_step(run, &run->steps[i], execution->stage->calls[i]);
+    /* Neighbouring lines are fetched together, so threads keep further apart than one.  */
+    run->frames_size += 4 * CACHE_LINE;
+    run->frames = aligned_alloc(SPLIT_FRAME_ALIGNMENT, execution->cut.threads * run->frames_size);
+    return run->frames && merge_prepare(execution);
 }
 
 bool execute_in_pieces(struct execution *execution)
 {
-    const struct stage *stage = execution->stage;
+    const uint64_t tags = profile_tags();
     struct run run = {.execution = execution,
-                      .site = stage->calls[0]->site,
-                      .split_tag = profile_task_tag(stage, "(split)"),
-                      .merge_tag = profile_task_tag(stage, "(merge)")};
+                      .split_tags = profile_task_tags(execution->stage, "(split)"),
+                      .merge_tags = profile_task_tags(execution->stage, "(merge)")};
 
-    if (!make_room(execution)) {
-        execute_release(execution);
-        return false;
+    profile_set_tags(run.split_tags);
+
+    const bool is_ready = prepare(&run);
+    if (is_ready) {
+        make_first_calls(&run);
+        pool_run(take_part, &run, execution->cut.threads - 1);
+        profile_set_tags(run.merge_tags);
+        merge_results(execution);
+    } else {
+        merge_release(execution);
     }
-    /* Libraries set themselves up in their first call, and VOLK for one does so without a lock.  */
-    if (has_first_calls(execution)) {
-        run_next_batch(&run);
-        for (size_t i = 0; i < execution->call_count; i++)
-            __atomic_store_n(&stage->calls[i]->site->has_run, true, __ATOMIC_RELEASE);
-    }
-    pool_run(take_part, &run, MIN(execution->threads, execution->batches) - 1);
-    run.site->with_tag(run.merge_tag, merge, execution);
-    return true;
+    free(run.steps);
+    free(run.patches);
+    free(run.frames);
+    profile_set_tags(tags);
+    return is_ready;
 }

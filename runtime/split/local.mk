@@ -31,10 +31,15 @@ SPLIT_FILES = \
 	runtime/split/capture.c \
 	runtime/split/check.c \
 	runtime/split/check.h \
+	runtime/split/cut.c \
+	runtime/split/cut.h \
 	runtime/split/execute.c \
 	runtime/split/execute.h \
+	runtime/split/merge.c \
+	runtime/split/merge.h \
 	runtime/split/pool.c \
 	runtime/split/pool.h \
+	runtime/split/prefetch.h \
 	runtime/split/profile.c \
 	runtime/split/profile.h \
 	runtime/split/reduce.c \
@@ -52,7 +57,7 @@ splitexec_DATA = libtagprof-split.a
 split_flags = -fPIC -fvisibility=hidden -fexceptions -fno-lto \
 	-ffixed-$(if $(filter x86_64,$(ARCH)),r15,x28)
 
-libtagprof-split.a: $(SPLIT_FILES) include/tagprof-split.h lib/format/registry.h
+libtagprof-split.a: $(SPLIT_FILES) include/tagprof-split.h lib/format/registry.h lib/format/stub.h
 	$(AM_V_GEN)$(COMPILE) $(split_flags) -nostdlib -r \
 	    $(addprefix $(srcdir)/,$(filter %.c,$(SPLIT_FILES))) -o tagprof-split.o \
 	    && $(OBJCOPY) --wildcard -G '*tagprof_split_*' -G 'DW.ref.*' tagprof-split.o \

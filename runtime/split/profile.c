@@ -1,6 +1,6 @@
 #include "runtime/split/profile.h"
 
-#include "lib/format/registry.h"
+#include "lib/format/stub.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -50,7 +50,15 @@ uint64_t profile_stage_tag(const struct stage *stage)
     return stage->calls[0]->site->intern(stage_level, spell_stage(name_of_stage(stage), text));
 }
 
-uint64_t profile_call_tag(struct split_site *site)
+static uint64_t register_with(uint64_t tag)
+{
+    const uint64_t level = (tag >> TAG_LEVEL_SHIFT) - 1;
+    const uint64_t mask = level < REGISTER_LEVELS ? field_mask(level) : 0;
+
+    return (profile_tags() & ~mask) | (tag & mask);
+}
+
+uint64_t profile_call_tags(struct split_site *site)
 {
     uint64_t tag = __atomic_load_n(&site->tag, __ATOMIC_RELAXED);
     char text[NAME_SIZE];
@@ -59,12 +67,12 @@ uint64_t profile_call_tag(struct split_site *site)
         tag = site->intern(call_level, spell_call(site, text));
         __atomic_store_n(&site->tag, tag, __ATOMIC_RELAXED);
     }
-    return tag;
+    return register_with(tag);
 }
 
-uint64_t profile_task_tag(const struct stage *stage, const char *task)
+uint64_t profile_task_tags(const struct stage *stage, const char *task)
 {
-    return stage->calls[0]->site->intern(call_level, task);
+    return register_with(stage->calls[0]->site->intern(call_level, task));
 }
 
 /* A recorder is told of each flow once a second, which is cheap, and serves one that attaches.  */

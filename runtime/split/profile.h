@@ -43,10 +43,11 @@ struct stage_name name_of_stage(const struct stage *stage);
 char *spell_stage(struct stage_name name, char *text);
 
 uint64_t profile_stage_tag(const struct stage *stage);
-uint64_t profile_call_tag(struct split_site *site);
 
-/* The tag of the library's own work, such as "(merge)", beside those of the calls.  */
-uint64_t profile_task_tag(const struct stage *stage, const char *task);
+/* What the register is to hold during a call, or during the library's own work, such as "(merge)".
+   Setting it costs a piece far less than tagprof_enter would.  */
+uint64_t profile_call_tags(struct split_site *site);
+uint64_t profile_task_tags(const struct stage *stage, const char *task);
 
 /* The latest writes of a pipeline, as a ring.  With a zero count it is empty.  */
 struct flow_history {

@@ -9,10 +9,12 @@ static inline size_t reduce_size(const struct operand *operand)
     return operand->parameters[0] * operand->declared->unit;
 }
 
-/* Each piece has cache lines of its own, and is aligned for any vector instruction.  */
+/* A vector is aligned for any instruction that the function may use on it.  */
 static inline size_t reduce_stride(const struct operand *operand)
 {
-    return reduce_size(operand) + -reduce_size(operand) % CACHE_LINE;
+    const size_t size = reduce_size(operand);
+
+    return operand->parameters[0] == 1 ? size : size + -size % CACHE_LINE;
 }
 
 /* Fills PARTIAL with the number that leaves others as they are.  */

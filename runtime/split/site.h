@@ -83,7 +83,7 @@ struct split_operand {
     uintptr_t kind;
     uintptr_t flags;
     uintptr_t group;  /* The first operand with the same generic, or the same type as spelled.  */
-    uintptr_t offset; /* In the frame.  */
+    uintptr_t offset; /* In the frame, where each has a whole number of words.  */
     uintptr_t size;
     uintptr_t unit; /* The size of what it points to, or of each number in a reduction.  */
     uintptr_t operation;

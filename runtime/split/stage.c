@@ -1,27 +1,10 @@
 #include "runtime/split/stage.h"
 
-#include "runtime/split/settings.h"
-
 #include <errno.h>
 #include <stdalign.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-enum {
-    /* Less than any L2 cache, so that small calls never wait to learn its size.  */
-    ALWAYS_SMALL = 32 << 10,
-
-    /* The prefetchers need this much of each row, when a matrix is split by columns.  */
-    SHORTEST_RUN = 4 << 10,
-
-    /* A batch has this many times the bytes of the partial results that it adds to the merge.  */
-    BYTES_PER_PARTIAL = 32,
-};
-
-#define EACH_ACCESS(access_, stage)                                         \
-    for (const struct access *access_ = (stage) ? (stage)->accesses : NULL; \
-         access_ && access_ < (stage)->accesses + (stage)->access_count; access_++)
 
 struct access_list {
     size_t count;
@@ -196,81 +179,6 @@ void stage_clear(struct stage *stage)
     while (stage->call_count)
         free(stage->calls[--stage->call_count]);
     stage->access_count = stage->pieces_size = 0;
-}
-
-/* The other half is for what passes through unasked, and for the cache's limited ways.  */
-static size_t batch_bytes(void)
-{
-    return settings_cache_size() / 2;
-}
-
-/* The batch that was asked for, or 0.  A check cuts up even what fits in the cache.  */
-static size_t fixed_batch(size_t elements)
-{
-    const size_t checked_batches = 16;
-
-    if (settings_batch() || !settings()->is_checking)
-        return settings_batch();
-    return MAX(elements / checked_batches, GRAIN);
-}
-
-bool call_is_small(struct call *call)
-{
-    size_t bytes = 0;
-
-    if (fixed_batch(call->elements))
-        return call->elements < 2 * GRAIN;
-    EACH_OPERAND(operand, call)
-    bytes += operand->elements * operand->element_size;
-    return bytes <= ALWAYS_SMALL || bytes <= batch_bytes();
-}
-
-static size_t partial_bytes(struct call *call)
-{
-    size_t bytes = call_result(call)->declared->size;
-
-    EACH_ARGUMENT(argument, call)
-    bytes += argument->kind == SPLIT_REDUCE ? argument->memory.width : 0;
-    return bytes;
-}
-
-static size_t choose_batch(const struct stage *stage)
-{
-    size_t element_size = 0;
-    size_t partials = 0;
-    size_t least = GRAIN;
-    size_t most = SIZE_MAX;
-
-    EACH_ACCESS(access, stage)
-    {
-        if (access->reach != REACH_PIECE)
-            continue;
-        element_size += access->operand->element_size;
-        if (access->memory.layers > 1)
-            least = MAX(least, SHORTEST_RUN / access->memory.step);
-    }
-    for (size_t i = 0; i < stage->call_count; i++) {
-        struct call *call = stage->calls[i];
-        element_size += call_result(call)->element_size;
-        partials += partial_bytes(call);
-        most = call->most_elements ? MIN(most, call->most_elements) : most;
-    }
-    element_size = MAX(element_size, 1);
-    least = MAX(least, partials * BYTES_PER_PARTIAL / element_size);
-    return MAX(least, MIN(most, batch_bytes() / element_size));
-}
-
-size_t stage_batches(const struct stage *stage, size_t threads)
-{
-    const size_t elements = stage->calls[0]->elements;
-    const size_t fixed = fixed_batch(elements);
-
-    if (stage->is_whole ||
-        (!fixed && threads == 1 && stage->call_count == 1 && !partial_bytes(stage->calls[0])))
-        return 1;
-
-    const size_t grains = MAX((fixed ? fixed : choose_batch(stage)) / GRAIN, 1);
-    return MAX(howmany(elements / GRAIN, grains), 1);
 }
 
 static bool overlaps(const struct access *access, uintptr_t start, size_t size)

@@ -9,9 +9,6 @@
 #include <sys/param.h>
 
 enum {
-    /* Pieces start at multiples of this, so that a library's SIMD tails fall where they did.  */
-    GRAIN = 64,
-
     STAGE_CALLS = 1024,
 
     /* With more arrays than this in the cache, pieces would be too small to pay for their calls. */
@@ -44,11 +41,12 @@ struct stage {
     struct call *calls[STAGE_CALLS];
 };
 
+#define EACH_ACCESS(access_, stage)                                         \
+    for (const struct access *access_ = (stage) ? (stage)->accesses : NULL; \
+         access_ && access_ < (stage)->accesses + (stage)->access_count; access_++)
+
 /* Why CALL cannot be split, even alone; or null.  */
 const char *call_obstacle(struct call *call);
-
-/* Whether CALL's memory is so little that there is nothing to gain.  */
-bool call_is_small(struct call *call);
 
 /* Why CALL cannot join STAGE, which has calls; or null.  */
 const char *stage_refusal(const struct stage *stage, struct call *call);
@@ -56,10 +54,6 @@ const char *stage_refusal(const struct stage *stage, struct call *call);
 /* STAGE owns CALL from now on.  */
 void stage_add(struct stage *stage, struct call *call);
 void stage_clear(struct stage *stage);
-
-/* The number of batches.  If there is anything to merge, the number of threads has no part in it.
- */
-size_t stage_batches(const struct stage *stage, size_t threads);
 
 /* Whether the calls may write these bytes, may read or write them, or return a result there.  */
 bool stage_writes(const struct stage *stage, uintptr_t start, size_t size);

@@ -1,0 +1,120 @@
+/* A thread takes half its L2 cache's worth of elements at a turn, and that is also the usual batch.
+   Plain arrays that outgrow the cache do better in far smaller batches, with the next one on its
+   way; doc/pipelines.md has the measurement.  */
+#include "runtime/split/cut.h"
+
+#include "runtime/split/settings.h"
+
+enum {
+    /* Less than any L2 cache, so that small calls never wait to learn its size.  */
+    ALWAYS_SMALL = 32 << 10,
+
+    STREAMED_BATCHES_IN_CACHE = 48,
+    LEAST_STREAMED_BATCH = 16 << 10,
+
+    /* Of one array, for a call to be worth making; and of each row, in a piece of some columns.  */
+    SHORTEST_PIECE = 1 << 10,
+    SHORTEST_ROW = 4 << 10,
+
+    /* A batch has this many times the bytes of the partial results that it adds to the merge.  */
+    BYTES_PER_PARTIAL = 32,
+
+    LEAST_TURNS = 8, /* For each thread.  */
+    CHECKED_BATCHES = 16,
+};
+
+struct load {
+    size_t element_size; /* In bytes, of all the stage's arrays.  */
+    size_t arrays;
+    size_t partial_size;
+    size_t least; /* Elements in a batch.  */
+    size_t most;
+    bool has_only_arrays;
+};
+
+static size_t turn_size(void)
+{
+    return settings_cache_size() / 2;
+}
+
+/* The batch that was asked for, or 0.  A check cuts up even what fits in the cache.  */
+static size_t fixed_batch(size_t elements)
+{
+    if (settings_batch() || !settings()->is_checking)
+        return settings_batch();
+    return MAX(elements / CHECKED_BATCHES, GRAIN);
+}
+
+bool call_is_small(struct call *call)
+{
+    size_t bytes = 0;
+
+    if (fixed_batch(call->elements))
+        return call->elements < 2 * GRAIN;
+    EACH_OPERAND(operand, call)
+    bytes += operand->elements * operand->element_size;
+    return bytes <= ALWAYS_SMALL || bytes <= turn_size();
+}
+
+static void add_call(struct load *load, struct call *call)
+{
+    const struct operand *result = call_result(call);
+
+    load->element_size += result->element_size;
+    load->partial_size += result->declared->size;
+    load->has_only_arrays &= !operand_is_split(result);
+    if (call->most_elements)
+        load->most = MIN(load->most, call->most_elements);
+    EACH_ARGUMENT(argument, call)
+    load->partial_size += argument->kind == SPLIT_REDUCE ? argument->memory.width : 0;
+}
+
+static struct load weigh(const struct stage *stage)
+{
+    struct load load = {.least = GRAIN, .most = SIZE_MAX, .has_only_arrays = true};
+
+    EACH_ACCESS(access, stage)
+    {
+        if (access->reach != REACH_PIECE)
+            continue;
+        load.element_size += access->operand->element_size;
+        load.arrays++;
+        load.has_only_arrays &= !access->operand->type && access->memory.layers == 1;
+        if (access->memory.layers > 1)
+            load.least = MAX(load.least, SHORTEST_ROW / access->memory.step);
+    }
+    for (size_t i = 0; i < stage->call_count; i++)
+        add_call(&load, stage->calls[i]);
+    load.element_size = MAX(load.element_size, 1);
+    load.least = MAX(load.least, load.partial_size * BYTES_PER_PARTIAL / load.element_size);
+    return load;
+}
+
+static size_t choose_batch(const struct load *load, bool is_streamed)
+{
+    const size_t streamed_size = MAX(settings_cache_size() / STREAMED_BATCHES_IN_CACHE,
+                                     MAX(LEAST_STREAMED_BATCH, load->arrays * SHORTEST_PIECE));
+
+    return MAX(load->least,
+               MIN(load->most, (is_streamed ? streamed_size : turn_size()) / load->element_size));
+}
+
+struct cut cut_stage(const struct stage *stage)
+{
+    const size_t elements = stage->calls[0]->elements;
+    const size_t threads = settings_threads();
+    const size_t fixed = fixed_batch(elements);
+    const struct load load = weigh(stage);
+
+    if (stage->is_whole || (!fixed && threads == 1 && stage->call_count == 1 && !load.partial_size))
+        return (struct cut){1, 1, 1, false};
+
+    const bool is_streamed = load.has_only_arrays && stage->call_count > 1 &&
+                             elements * load.element_size > 2 * settings_cache_size();
+    const size_t batch = MAX((fixed ? fixed : choose_batch(&load, is_streamed)) / GRAIN, 1) * GRAIN;
+    const size_t batches = MAX(howmany(elements / GRAIN * GRAIN, batch), 1);
+    const size_t fitting = turn_size() / load.element_size / batch;
+    const size_t per_turn = MAX(MIN(fitting, batches / (LEAST_TURNS * threads)), 1);
+
+    return (struct cut){batches, per_turn, MIN(threads, batches), is_streamed && fitting > 2};
+}
