@@ -6,6 +6,10 @@
 #include "plugin/statement.h"
 #include "plugin/unit.h"
 
+extern "C" {
+#include "lib/model/pattern.h"
+}
+
 #include "c-family/c-pragma.h"
 #include "incpath.h"
 
@@ -165,11 +169,12 @@ private:
     tree m_value = NULL_TREE;
 };
 
-// A `tag` in a function that is still being parsed.
+// A `tag` or a `pattern` in a function that is still being parsed.
 struct pending_tag {
     location_t pragma;
     statement_marker marker;
     tag marked;
+    std::string pattern; // Empty for a tag.
 };
 
 std::multimap<tree, pending_tag> pending_tags;
@@ -221,7 +226,7 @@ void parse_tag(cpp_reader *)
         return;
     if (tree function = enclosing_function())
         pending_tags.emplace(function,
-                             pending_tag{parser.location(), mark_next_statement(), marked});
+                             pending_tag{parser.location(), mark_next_statement(), marked, ""});
     else
         add_function_tag(parser.location(), marked);
 }
@@ -254,6 +259,41 @@ void parse_flow(cpp_reader *)
         add_note(NOTE_FLOW, {from.level, from.name, to});
 }
 
+void parse_pattern(cpp_reader *)
+{
+    pragma_parser parser("pattern(\"PATTERN\")");
+    pattern_variable trips = {TRIPS_VARIABLE, 1 << 20, false, false};
+    tagprof_model_error error;
+    std::string text;
+
+    if (!parser.expect(CPP_OPEN_PAREN, "'('") || !parser.name(text) || !parser.finish())
+        return;
+
+    tagprof_pattern *pattern = pattern_parse(text.c_str(), &trips, &error);
+    if (!pattern)
+        error_at(parser.location(), "in %<#pragma tagprof pattern%>, at character %d: %s",
+                 static_cast<int>(error.offset) + 1, error.message);
+    else if (tree function = enclosing_function())
+        pending_tags.emplace(function,
+                             pending_tag{parser.location(), mark_next_statement(), {}, text});
+    else
+        error_at(parser.location(), "%<#pragma tagprof pattern%> must be followed by a statement");
+    tagprof_pattern_free(pattern);
+}
+
+// A pattern changes no code, so it need not travel with it: lines are enough to find its loops.
+void add_pattern(const pending_tag &pending, const position &last)
+{
+    const expanded_location start = expand_location(pending.pragma);
+
+    if (last.empty())
+        error_at(pending.pragma, "%<#pragma tagprof pattern%> must be followed by a statement");
+    else if (start.file)
+        add_note(NOTE_PATTERN,
+                 {file_name(start.file), std::to_string(start.line),
+                  std::to_string(expand_location(last.front()).line), pending.pattern});
+}
+
 void resolve_pending_tags(void *data, void *)
 {
     auto range = pending_tags.equal_range(static_cast<tree>(data));
@@ -262,7 +302,9 @@ void resolve_pending_tags(void *data, void *)
     for (auto entry = range.first; entry != range.second && !seen_error(); ++entry) {
         const pending_tag &pending = entry->second;
         position last = end_of_marked_statement(pending.marker);
-        if (last.empty())
+        if (!pending.pattern.empty())
+            add_pattern(pending, last);
+        else if (last.empty())
             error_at(pending.pragma, "%<#pragma tagprof tag%> must be followed by a function "
                                      "definition or a statement");
         else
@@ -302,9 +344,10 @@ void on_unknown_pragma(cpp_reader *reader, location_t location)
 
     if (space->type == CPP_NAME &&
         id_equal(HT_IDENT_TO_GCC_IDENT(HT_NODE(space->val.node.node)), "tagprof"))
-        error_at(location, "unknown pragma; %<#pragma tagprof%> is followed by %<levels%>, "
-                           "%<begin%>, %<end%>, %<tag%>, %<link%>, %<flow%>, %<splittable%> or "
-                           "%<pipeline%>");
+        error_at(location,
+                 "unknown pragma; %<#pragma tagprof%> is followed by %<levels%>, "
+                 "%<begin%>, %<end%>, %<tag%>, %<link%>, %<flow%>, %<pattern%>, %<splittable%> or "
+                 "%<pipeline%>");
     else if (on_other_pragma)
         on_other_pragma(reader, location);
 }
@@ -339,6 +382,7 @@ void start_preprocessor(void *, void *)
     c_register_pragma_with_expansion("tagprof", "tag", parse_tag);
     c_register_pragma_with_expansion("tagprof", "link", parse_link);
     c_register_pragma_with_expansion("tagprof", "flow", parse_flow);
+    c_register_pragma_with_expansion("tagprof", "pattern", parse_pattern);
 }
 
 } // namespace

@@ -21,6 +21,18 @@ lib_libprofile_a_SOURCES += $(MODEL_FILES) \
 	lib/model/calibration.h \
 	lib/model/choice.c \
 	lib/model/choice.h \
+	lib/model/explain/advice.c \
+	lib/model/explain/chains.c \
+	lib/model/explain/explain.c \
+	lib/model/explain/explain.h \
+	lib/model/explain/json.c \
+	lib/model/explain/memory.c \
+	lib/model/explain/routine.c \
+	lib/model/explain/routine.h \
+	lib/model/explain/split.c \
+	lib/model/explain/stated.c \
+	lib/model/explain/text.c \
+	lib/model/explain/trace.c \
 	lib/model/fit.c \
 	lib/model/machine-text.c \
 	lib/model/machine-text.h \
@@ -51,3 +63,8 @@ tagprof-model.pc: lib/model/tagprof-model.pc.in Makefile
 	    -e 's|@VERSION[@]|$(VERSION)|' $< >$@
 CLEANFILES += libtagprof-model.so tagprof-model.pc
 EXTRA_DIST += lib/model/tagprof-model.pc.in
+
+BENCH_PARTS += models
+EXTRA_PROGRAMS += testsuite/bench/plot-errors
+testsuite_bench_plot_errors_LDADD = $(LIBRARY_LIBS)
+EXTRA_DIST += testsuite/bench/kernels.c testsuite/bench/models testsuite/bench/models.awk

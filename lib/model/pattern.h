@@ -52,6 +52,9 @@ struct pattern_variable {
     bool is_used;
 };
 
+/* That of `#pragma tagprof pattern`: the rounds that its loop makes each time.  */
+#define TRIPS_VARIABLE "trips"
+
 /* VARIABLE may be null.  */
 tagprof_pattern *pattern_parse(const char *text, struct pattern_variable *variable,
                                struct tagprof_model_error *error);

@@ -71,7 +71,7 @@ const char *listing_absence(const struct profile *profile)
                : "its machine code can be read only by a tagprof for that architecture";
 }
 
-static void add_instruction(struct lister *lister, uint64_t address,
+static void add_instruction(struct lister *lister, uint64_t address, const uint8_t *bytes,
                             const struct instruction *decoded)
 {
     struct profile *profile = lister->profile;
@@ -96,7 +96,11 @@ static void add_instruction(struct lister *lister, uint64_t address,
         false,
         decoded->is_branch && decoded->falls_through,
         UNKNOWN_COUNT,
-        -1};
+        -1,
+        bytes,
+        decoded->size,
+        decoded->target,
+        decoded->falls_through || decoded->is_call};
 
     free(text);
     range = dictionary_find(&lister->module->dictionary, address, &function);
@@ -122,7 +126,7 @@ static void add_piece(struct lister *lister, uint64_t address)
         if (!instruction_decode(piece->bytes.items + at, piece->bytes.count - at,
                                 piece->address + at, &decoded))
             decoded = (struct instruction){.size = 1, .text = "(unknown)"};
-        add_instruction(lister, piece->address + at, &decoded);
+        add_instruction(lister, piece->address + at, piece->bytes.items + at, &decoded);
     }
 }
 
@@ -331,6 +335,44 @@ void listing_make(struct listing *listing, struct profile *profile,
             add_piece(&lister, hot->address);
         }
     }
+}
+
+/* The instruction that JUMP leads to, if that is in the listing.  */
+static struct listed_instruction *target_of(const struct listing *listing,
+                                            const struct listed_instruction *jump)
+{
+    struct listed_instruction *target = array_floor(&listing->instructions, jump->target);
+    const bool is_call = jump->falls_through && !jump->is_conditional;
+
+    return target && target->address == jump->target && !is_call ? target : NULL;
+}
+
+void listing_guess_blocks(struct listing *listing)
+{
+    const struct listed_instruction *end =
+        listing->instructions.items + listing->instructions.count;
+    bool is_open = false;
+
+    ARRAY_EACH (listed, &listing->instructions)
+        if (target_of(listing, listed))
+            target_of(listing, listed)->block = 0;
+    ARRAY_EACH (listed, &listing->instructions) {
+        if (!is_open || listed->block == 0)
+            array_push(&listing->blocks, {UNKNOWN_COUNT, NO_INDEX, true, -1, 0});
+        listed->block = (uint32_t)listing->blocks.count - 1;
+        is_open = listed->falls_through && !listed->is_conditional;
+    }
+    ARRAY_EACH (listed, &listing->instructions) {
+        const struct listed_instruction *target = target_of(listing, listed);
+
+        if (target)
+            array_push(&listing->edges,
+                       {listed->block, target->block, UNKNOWN_COUNT, NO_INDEX, true, false});
+        if (listed->falls_through && listed + 1 < end && listed[1].block != listed->block)
+            array_push(&listing->edges,
+                       {listed->block, listed[1].block, UNKNOWN_COUNT, NO_INDEX, false, false});
+    }
+    find_back_edges(listing);
 }
 
 void listing_free(struct listing *listing)

@@ -16,7 +16,11 @@ struct listed_instruction {
     bool is_added;       /* By tagprof.  */
     bool is_conditional; /* A branch that may not be taken.  */
     int64_t count;
-    double taken; /* How often it was, as a part of COUNT; or below 0.  */
+    double taken;         /* How often it was, as a part of COUNT; or below 0.  */
+    const uint8_t *bytes; /* These too last as long as the profile.  */
+    size_t size;
+    uint64_t target;    /* Of a jump or a call, or 0.  */
+    bool falls_through; /* At once, or after a call.  */
 };
 
 struct listed_block {
@@ -73,6 +77,9 @@ hot_function_array find_hot_functions(struct selector *selector);
 void listing_make(struct listing *listing, struct profile *profile,
                   const condition_array *conditions, const struct hot_function *hot);
 void listing_free(struct listing *listing);
+
+/* Gives code that was not instrumented the blocks and edges that its jumps show, without counts. */
+void listing_guess_blocks(struct listing *listing);
 
 /* Why a listing has no instructions.  */
 const char *listing_absence(const struct profile *profile);

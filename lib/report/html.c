@@ -1,6 +1,9 @@
 /* The HTML report: the files in page/, and the profile's data, as one file.  */
 #include "lib/report/html.h"
 
+#include "lib/model/choice.h"
+#include "lib/model/explain/explain.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -58,6 +61,30 @@ static void write_head(const struct page *page)
     answer_free(&answer);
 }
 
+/* A machine file that cannot be read must not cost the whole report.  */
+static void write_explanation(const struct page *page)
+{
+    const struct report *report = page->report;
+    struct failure failure = {""};
+    struct explanation explanation;
+
+    if (explanation_lack(report->profile)) {
+        page_write(page, ",\n\"explanation\":", json_null());
+        return;
+    }
+
+    tagprof_machine *chosen = machine_choose(NULL, &failure);
+    tagprof_machine *machine = chosen ? chosen : tagprof_machine_typical();
+    if (machine) {
+        explain(&explanation, report, machine);
+        if (!chosen)
+            explanation.hints.items[0] = failure.message;
+        page_write(page, ",\n\"explanation\":", explanation_json(&explanation, report));
+        explanation_free(&explanation);
+    }
+    tagprof_machine_free(machine);
+}
+
 static void write_data(const struct report *report)
 {
     struct page page = {report, .selector = {report->profile, &report->conditions}};
@@ -71,6 +98,7 @@ static void write_data(const struct report *report)
     page_write_costs(&page);
     page_write_code(&page);
     page_write_dimensions(&page);
+    write_explanation(&page);
     putc('}', report->out);
 
     ARRAY_EACH (dimension, &page.dimensions)

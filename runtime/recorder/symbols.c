@@ -78,8 +78,31 @@ static void write_shown_code(struct module *module, struct output *output)
             write_code(module, output, place->start, place->end - place->start);
 }
 
+/* A stripped library's unwinding tables still tell where each function starts.  */
+static symbol_array read_functions(struct module *module)
+{
+    symbol_array functions = {0};
+
+    ARRAY_EACH (function, module_functions(module)) {
+        if (functions.count)
+            array_last(&functions)->size =
+                (uint64_t)function->start - array_last(&functions)->start;
+        array_push(&functions, {.start = (uint64_t)function->start});
+    }
+    return functions;
+}
+
+static void write_code_once(struct module *module, struct output *output, struct symbol *symbol)
+{
+    if (symbol && !symbol->is_written) {
+        write_code(module, output, symbol->start, symbol->size);
+        symbol->is_written = true;
+    }
+}
+
 static void write_symbol(struct module *module, struct output *output, Dwfl_Module *debug,
-                         const symbol_array *symbols, uint64_t address)
+                         const symbol_array *symbols, const symbol_array *functions,
+                         uint64_t address)
 {
     struct symbol *symbol = array_floor(symbols, address);
     Dwfl_Line *row = dwfl_module_getsrc(debug, address);
@@ -89,10 +112,7 @@ static void write_symbol(struct module *module, struct output *output, Dwfl_Modu
 
     if (symbol && address - symbol->start < symbol->size)
         name = memory_format("%.*s", (int)strcspn(symbol->name, "@"), symbol->name);
-    if (name && !symbol->is_written) {
-        write_code(module, output, symbol->start, symbol->size);
-        symbol->is_written = true;
-    }
+    write_code_once(module, output, name ? symbol : array_floor(functions, address));
     if (name || file)
         output_write(output,
                      (struct record){RECORD_SYMBOL, .symbol = {module->number, address, name, file,
@@ -116,10 +136,12 @@ void module_write_symbols(struct module *module, struct output *output)
         dwfl_report_elf(session, module->path, module->path, dup(module->descriptor), 0, true);
     if (debug && dwfl_report_end(session, NULL, NULL) == 0) {
         symbol_array symbols = read_symbols(module, debug);
+        symbol_array functions = read_functions(module);
         for (uint32_t i = 0; i < table_count(&module->unnamed); i++)
-            write_symbol(module, output, debug, &symbols,
+            write_symbol(module, output, debug, &symbols, &functions,
                          *(const uint64_t *)table_key(&module->unnamed, i));
         array_free(&symbols);
+        array_free(&functions);
     }
     dwfl_end(session);
 }

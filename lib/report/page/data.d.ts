@@ -22,6 +22,33 @@ interface Data {
   /** The first stands for code without a symbol. */
   listings: (Listing | null)[];
   sources: [file: string, lines: [number: number, text: string][]][];
+  /** Absent for a profile without time or code. */
+  explanation?: Explanation | null;
+}
+
+/** As `tagprof explain --format json` has it. */
+interface Explanation {
+  total: Breakdown;
+  tags: (Breakdown & { level: string; name: string; advice: string })[];
+  loops: (Breakdown & {
+    title: string;
+    function: string;
+    stated_pattern: string | null;
+    accesses: { text: string }[];
+    branches: { text: string }[];
+    advice: string;
+  })[];
+  chains: { calls: string[]; measured_ns: number; advice: string }[];
+  hints: string[];
+}
+
+interface Breakdown {
+  measured_ns: number;
+  bottleneck: string;
+  estimated_ns: Record<string, number>;
+  estimated_misses: Record<string, number> | null;
+  estimated_mispredictions: number;
+  measured_events: { name: string; count: number }[];
 }
 
 /** Part of the JSON report. */

@@ -2,6 +2,7 @@
 import { drawCode, revealHottest } from "page/code.js";
 import { drawDataflow } from "page/dataflow.js";
 import { redraw } from "page/dom.js";
+import { drawExplanation } from "page/explain.js";
 import { drawHead, drawSelection } from "page/head.js";
 import { drawIcicle } from "page/icicle.js";
 import { drawMemory } from "page/memory.js";
@@ -16,6 +17,7 @@ const views = {
   timeline: drawTimeline,
   table: drawTable,
   dataflow: drawDataflow,
+  explanation: drawExplanation,
   memory: drawMemory,
   code: drawCode,
 };

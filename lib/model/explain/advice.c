@@ -1,0 +1,300 @@
+/* The sentences of an explanation.  */
+#include "lib/model/explain/routine.h"
+
+#include "lib/model/choice.h"
+#include "lib/model/plot.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    FEW_SAMPLES = 100,
+};
+
+static const char *last_part(const char *path)
+{
+    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+}
+
+static const char *module_of(const struct profile *profile, const struct code *code)
+{
+    return code->module == NO_INDEX ? "[unknown]" : last_part(profile_text(profile, code->module));
+}
+
+char *describe_place(const struct profile *profile, uint32_t number)
+{
+    const struct code *code = profile_code_at(profile, number);
+
+    if (code->file != NO_INDEX && code->line)
+        return memory_format("%s:%u", last_part(profile_text(profile, code->file)), code->line);
+    return code->address ? memory_format("%s+0x%" PRIx64, module_of(profile, code), code->address)
+                         : memory_format("%s", module_of(profile, code));
+}
+
+char *describe_stretch(const struct profile *profile, const struct stretch *stretch)
+{
+    const struct code *code = profile_code_at(profile, stretch->code);
+    const char *function = profile_text(profile, stretch->is_loop ? code->function : code->symbol);
+    char *place = stretch->has_code ? describe_place(profile, stretch->code)
+                                    : memory_format("%s", module_of(profile, code));
+    char *text = !function ? memory_format("%s%s", stretch->is_loop ? "loop at " : "", place)
+                 : stretch->is_loop
+                     ? memory_format("%s, loop at %s", function, place)
+                     : memory_format("%s%s", function, stretch->has_code ? ", outside loops" : "");
+
+    free(place);
+    return text;
+}
+
+/* Puts the place of CODE before TEXT, which it frees.  */
+static char *at_place(const struct profile *profile, uint32_t code, char *text)
+{
+    char *place = describe_place(profile, code);
+    char *whole = memory_format("%s: %s", place, text);
+
+    free(place);
+    free(text);
+    return whole;
+}
+
+char *describe_use(const struct profile *profile, const struct data_use *use)
+{
+    static const char *const manners[WALK_COUNT] = {
+        "in one place",         "in order",
+        "by strides",           "at random",
+        "through many cursors", "along a chain of pointers"};
+    char stride[64] = "";
+    char footprint[64] = ", over data of unknown size";
+
+    if (use->stride > 0)
+        snprintf(stride, sizeof stride, " %s %s", use->walk == WALK_STRIDED ? "of" : "by",
+                 figure_of_size(use->stride).text);
+    if (use->footprint > 0)
+        snprintf(footprint, sizeof footprint,
+                 use->is_sampled ? ", over about %s" : ", over %s a pass",
+                 figure_of_size(use->footprint).text);
+    return at_place(profile, use->code,
+                    memory_format("%s %s %s%s%s", use->writes ? "writes" : "reads",
+                                  figure_of_size(use->width).text, manners[use->walk], stride,
+                                  footprint));
+}
+
+char *describe_branch(const struct profile *profile, const struct branch_use *branch)
+{
+    return at_place(profile, branch->code,
+                    memory_format(branch->has_many_ways
+                                      ? "a jump goes its likeliest way in %.1f%% of %s runs, %s"
+                                      : "a branch is taken in %.1f%% of %s runs, %s",
+                                  100 * branch->taken, figure_of_amount(branch->runs).text,
+                                  branch->is_regular
+                                      ? "but is regular: it took too little time to be mispredicted"
+                                      : "and seems random"));
+}
+
+static char *advise_on_branches(const struct profile *profile, const struct stretch *stretch)
+{
+    const struct branch_use *worst = stretch->branches.items;
+
+    char *place = describe_place(profile, worst->code);
+    char *advice = memory_format(
+        worst->has_many_ways ? "The jump at %s goes many ways at random: group the work by case, "
+                               "or look the result up in a table."
+        : worst->leaves_loop ? "The loop ends at %s after an unpredictable number of rounds: make "
+                               "its lengths alike, or pad them to a fixed one."
+                             : "The branch at %s is unpredictable: make it branch-free, with "
+                               "arithmetic or a conditional move, or sort the data first.",
+        place);
+    free(place);
+    return advice;
+}
+
+static char *advise_on_use(const struct data_use *use, const char *place,
+                           const tagprof_machine *machine)
+{
+    const struct figure cache =
+        figure_of_size(fmax(machine->levels[TAGPROF_L2].capacity, machine->levels->capacity));
+
+    switch (use->walk) {
+    case WALK_CHASE:
+        return memory_format("Each load at %s waits for the one before: keep the nodes together in "
+                             "an array, or follow several chains at once.",
+                             place);
+    case WALK_CURSORS:
+        return memory_format("The writes at %s go to too many places at once: use at most %.0f "
+                             "parts in a pass, or collect a cache line for each before writing it.",
+                             place, machine->streams);
+    case WALK_RANDOM:
+        return memory_format("The random accesses at %s miss the cache: shrink or partition their "
+                             "data to fit in %s, or prefetch a few rounds ahead.",
+                             place, cache.text);
+    case WALK_STRIDED:
+        return memory_format("The accesses at %s skip through memory and use little of each cache "
+                             "line: store what they use side by side, or swap the loops.",
+                             place);
+    default:
+        return memory_format("The sweep at %s is limited by memory bandwidth: use smaller items, "
+                             "or do several passes' work on each piece of %s while it is cached.",
+                             place, cache.text);
+    }
+}
+
+static char *advise_on_memory(const struct explanation *explanation, const struct stretch *stretch)
+{
+    const struct data_use *worst = stretch->uses.items;
+
+    if (!stretch->uses.count)
+        return memory_format("It waits for memory: make its data smaller, or work "
+                             "on one piece of them at a time.");
+    /* A store is slow for a while after it has left the core, and holds up whatever store comes
+     * next.  */
+
+    ARRAY_EACH (use, &stretch->uses)
+        worst = use->writes && worst->writes && use->walk > worst->walk ? use : worst;
+
+    char *place = describe_place(explanation->profile, worst->code);
+    char *advice = advise_on_use(worst, place, explanation->machine);
+    free(place);
+    return advice;
+}
+
+static char *advise_on_instructions(const struct stretch *stretch, const tagprof_machine *machine)
+{
+    const double length =
+        stretch->is_counted ? stretch->instructions / stretch->rounds : stretch->round_length;
+
+    if (stretch->divisions > 0.04 * stretch->instructions)
+        return memory_format("Divisions or square roots take most of it: multiply by a reciprocal, "
+                             "or move them out of the loop.");
+    if (stretch->recurrence > 2 &&
+        stretch->recurrence * machine->cycle > 1.25 * length * machine->instruction)
+        return memory_format("Each round waits about %.0f cycles for a result of the one before: "
+                             "keep several independent sums or states, so that rounds overlap.",
+                             stretch->recurrence);
+    return memory_format(stretch->is_loop
+                             ? "It is busy computing, with %.0f instructions a round: do fewer "
+                               "rounds or less in each, or have the loop vectorised."
+                             : "It is busy computing, with %.0f instructions a call: call it less "
+                               "often, or have it inlined.",
+                         length);
+}
+
+static char *advise_on(const struct explanation *explanation, const struct stretch *stretch,
+                       enum cause cause)
+{
+    if (cause == CAUSE_MISPREDICTIONS && stretch->branches.count)
+        return advise_on_branches(explanation->profile, stretch);
+    if (cause == CAUSE_MEMORY)
+        return advise_on_memory(explanation, stretch);
+    if (cause == CAUSE_INSTRUCTIONS)
+        return advise_on_instructions(stretch, explanation->machine);
+    if (!stretch->has_code &&
+        strcmp(report_function_name(explanation->profile,
+                                    profile_code_at(explanation->profile, stretch->code)),
+               "[kernel]") == 0)
+        return memory_format("This is the kernel's work, mostly system calls and first touches of "
+                             "memory: make fewer calls, and reuse buffers.");
+    if (!stretch->has_code)
+        return memory_format(
+            "Its machine code is not in the recording: 'tagprof record -g' shows what calls it.");
+    if (!stretch->is_counted)
+        return memory_format("It has no counts to explain it by: call it less, or build it with "
+                             "-fplugin=tagprof.so and record with counters.");
+    return memory_format(
+        "It waits for data longer than their size explains: look for data that other code evicts "
+        "or other threads write, or state its pattern with '#pragma tagprof pattern'.");
+}
+
+static char *advise_on_tag(const struct explanation *explanation, const struct explained_tag *tag)
+{
+    char *where = describe_stretch(explanation->profile, tag->worst);
+    char *what = advise_on(explanation, tag->worst, breakdown_bottleneck(&tag->breakdown));
+    char *advice = memory_format(
+        "In %s%s: %c%s", where,
+        tag->is_averaged ? " (whose estimates are the average over all that run it)" : "",
+        what[0] | 0x20, what + 1);
+
+    free(where);
+    free(what);
+    return advice;
+}
+
+static char *advise_on_chain(const struct profile *profile, const struct call_chain *chain)
+{
+    const char *caller =
+        chain->caller == NO_INDEX
+            ? NULL
+            : report_function_name(profile, profile_code_at(profile, chain->caller));
+
+    return memory_format("These %zu library calls%s%s follow each other, and each streams whole "
+                         "arrays through memory: put them "
+                         "between '#pragma tagprof pipeline begin' and 'end', to run them on one "
+                         "cached piece at a time.",
+                         chain->calls.count, caller ? " from " : "", caller ? caller : "");
+}
+
+static bool has_addresses(const struct profile *profile)
+{
+    ARRAY_EACH (moment, &profile->moments)
+        if (moment->access != ACCESS_UNSOUGHT)
+            return true;
+    return false;
+}
+
+static void add_hints(struct explanation *explanation)
+{
+    const struct profile *profile = explanation->profile;
+    const tagprof_machine *machine = explanation->machine;
+    const char *cpu = profile_metadata_value(profile, "cpu");
+    const double enough = 0.1 * explanation->whole.ns;
+    double unsized = 0;
+    double uncounted = 0;
+
+    ARRAY_EACH (each, &explanation->stretches) {
+        const struct stretch *stretch = *each;
+
+        unsized += stretch->breakdown.lacks_misses ? stretch->breakdown.causes[CAUSE_MEMORY] : 0;
+        uncounted += stretch->is_counted || !stretch->has_code ? 0 : stretch->breakdown.ns;
+    }
+
+    const struct {
+        bool applies;
+        const char *text;
+    } hints[] = {
+        {machine_doubt(machine) != NULL, machine_doubt(machine)},
+        {cpu && *machine->cpu && strcmp(cpu, machine->cpu) != 0,
+         "the machine file is of another processor than the recording; calibrate where it was "
+         "made, and use --machine"},
+        {unsized > enough && !has_addresses(profile),
+         "the sizes of the data are unknown, so memory has only the time measured at its accesses; "
+         "'tagprof record --memory' finds them"},
+        {unsized > enough && has_addresses(profile),
+         "some accesses gave too few addresses to size their data, as a chase of pointers does; "
+         "'#pragma tagprof pattern' states them"},
+        {uncounted > enough && profile->counts == COUNTS_NONE,
+         "without counts, instructions and mispredictions cannot be estimated; build with "
+         "-fplugin=tagprof.so, and record with counters"},
+        {uncounted > enough && profile->lacks_stacks,
+         "much of the time is in code without counts; 'tagprof record -g' shows its callers, and "
+         "how long each call takes"},
+        {profile->counts == COUNTS_APPROXIMATE,
+         "the counts are approximate; 'tagprof report' says why"},
+        {explanation->whole.events[0] < FEW_SAMPLES,
+         "there are few samples; record a longer run, or with a higher -F"},
+    };
+    for (size_t i = 0; i < COUNT_OF(hints); i++)
+        if (hints[i].applies)
+            array_push(&explanation->hints, hints[i].text);
+}
+
+void advise(struct explanation *explanation)
+{
+    ARRAY_EACH (stretch, &explanation->stretches)
+        (*stretch)->advice =
+            advise_on(explanation, *stretch, breakdown_bottleneck(&(*stretch)->breakdown));
+    ARRAY_EACH (tag, &explanation->tags)
+        tag->advice = tag->worst ? advise_on_tag(explanation, tag) : NULL;
+    ARRAY_EACH (chain, &explanation->chains)
+        chain->advice = advise_on_chain(explanation->profile, chain);
+    add_hints(explanation);
+}

@@ -1,0 +1,289 @@
+/* Chains of library calls that each stream whole arrays through memory.
+
+   A library has no counts, so what shows that its arrays are large is how long a call takes.  With
+   stacks, that is its time over the runs of the instruction that calls it.  Without them, it shows
+   in how long the samples stay in one function.  */
+#include "lib/model/explain/routine.h"
+
+#include "lib/profile/tags.h"
+
+#include <math.h>
+
+enum {
+    FEWEST_TURNS = 3, /* Into a function, for their lengths to tell anything.  */
+    FEWEST_SAMPLES = 10,
+};
+
+static bool is_library(const struct routine *routine)
+{
+    return routine->hot.function.copy == NO_INDEX;
+}
+
+/* The instrumented code that a library was called from, or NO_INDEX.  */
+static uint32_t call_site_of(const struct profile *profile, uint32_t code)
+{
+    while (code != NO_INDEX && profile_code_at(profile, code)->copy == NO_INDEX)
+        code = profile_code_at(profile, code)->caller;
+    return code;
+}
+
+static double runs_at(const struct report *report, uint32_t site)
+{
+    const struct code code = *profile_code_at(report->profile, site);
+    struct listing listing;
+
+    listing_make(&listing, report->profile, &report->conditions,
+                 &(struct hot_function){.function = compiled_function_of(&code)});
+
+    const double runs =
+        code.block < listing.blocks.count ? (double)listing.blocks.items[code.block].count : 0;
+    listing_free(&listing);
+    return runs;
+}
+
+/* Of the calls from the site that has the most of its time; or 0.  */
+static double length_by_stacks(const struct routine *routine, const struct report *report)
+{
+    struct table sites = {0};
+    uint32_t busiest = NO_INDEX;
+    double most = 0;
+
+    ARRAY_EACH (fact, &routine->facts) {
+        const uint32_t site = call_site_of(report->profile, fact->code);
+        double *samples = TABLE_GET(&sites, site, double);
+
+        *samples += fact->metric == METRIC_FIRST_EVENT ? (double)fact->value : 0;
+        busiest = *samples > most ? site : busiest;
+        most = fmax(most, *samples);
+    }
+    table_free(&sites);
+
+    const double runs = busiest == NO_INDEX ? 0 : runs_at(report, busiest);
+    return runs > 0 ? most * profile_sample_time(report->profile) / runs : 0;
+}
+
+/* For each of the profile's moments, the one before it in its thread; or NO_INDEX.  */
+static index_array link_moments(const struct profile *profile)
+{
+    struct table last = {0};
+    index_array before = {0};
+
+    ARRAY_EACH (moment, &profile->moments) {
+        uint32_t *latest = TABLE_GET(&last, profile->facts.items[moment->fact].thread, uint32_t);
+
+        array_push(&before, *latest - 1);
+        *latest = (uint32_t)before.count;
+    }
+    table_free(&last);
+    return before;
+}
+
+/* Calls shorter than the period come up at random, so a function follows itself about as often as
+   it follows any other of those that it takes turns with.  Staying well beyond that shows long
+   calls; but one that never takes turns may just be called in a loop.  */
+static double length_by_turns(const struct routine *routine, double stays, double turns,
+                              double samples, double period)
+{
+    const double own = (double)routine->hot.samples;
+    const double chance = own / fmax(samples, own + turns);
+
+    if (turns < FEWEST_TURNS || own < FEWEST_SAMPLES ||
+        stays / own - chance < 3 * sqrt(chance * (1 - chance) / own))
+        return 0;
+    return period * own / turns;
+}
+
+void find_call_lengths(routine_array *routines, const index_array *numbers,
+                       const struct report *report)
+{
+    index_array before = link_moments(report->profile);
+    struct tally {
+        double stays;
+        double turns;
+    } *tallies = MEMORY_NEW(struct tally, routines->count);
+    double samples = 0;
+
+    for (size_t i = 0; i < numbers->count; i++) {
+        const uint32_t now = numbers->items[i];
+
+        if (now != NO_INDEX && before.items[i] != NO_INDEX)
+            ++*(numbers->items[before.items[i]] == now ? &tallies[now].stays : &tallies[now].turns);
+    }
+    ARRAY_EACH (routine, routines)
+        samples += is_library(routine) ? (double)routine->hot.samples : 0;
+    ARRAY_EACH (routine, routines) {
+        const struct tally *tally = &tallies[routine - routines->items];
+
+        if (!is_library(routine) || routine->hot.samples < FEWEST_SAMPLES)
+            continue;
+        routine->call_length = length_by_stacks(routine, report);
+        if (routine->call_length == 0)
+            routine->call_length = length_by_turns(routine, tally->stays, tally->turns, samples,
+                                                   profile_sample_time(report->profile));
+    }
+    array_free(&before);
+    free(tallies);
+}
+
+/* The part of a routine's time that it waits for arrays that it streams.  */
+static double streaming_share(const struct routine *routine)
+{
+    double waiting = 0;
+    double all = 0;
+
+    for (size_t i = 0; i < routine->stretches.count; i++) {
+        const struct stretch *stretch = routine->stretches.items[i];
+        const struct fact *fact = &routine->facts.items[i];
+        bool streams = stretch->uses.count && fact->metric == METRIC_FIRST_EVENT;
+
+        ARRAY_EACH (use, &stretch->uses)
+            streams &= use->walk == WALK_SEQUENTIAL;
+        waiting += streams ? (double)fact->value * stretch->breakdown.causes[CAUSE_MEMORY] /
+                                 stretch->breakdown.ns
+                           : 0;
+        all += fact->metric == METRIC_FIRST_EVENT ? (double)fact->value : 0;
+    }
+    return all > 0 ? waiting / all : 0;
+}
+
+/* The name that the caller knows, if the stack has it; otherwise whatever the library has.  */
+static const char *call_name(struct profile *profile, const struct routine *routine, uint32_t leaf)
+{
+    const uint32_t site = call_site_of(profile, leaf);
+    const char *name = profile_text(profile, profile_code_at(profile, leaf)->function);
+
+    for (uint32_t code = leaf; site != NO_INDEX && code != site;
+         code = profile_code_at(profile, code)->caller)
+        if (profile_code_at(profile, code)->function != NO_INDEX)
+            name = profile_text(profile, profile_code_at(profile, code)->function);
+
+    char *place =
+        describe_place(profile, site == NO_INDEX ? routine->stretches.items[0]->code : site);
+    char *whole = site == NO_INDEX
+                      ? memory_format("%s", name ? name : place)
+                      : memory_format("%s at %s", name ? name : "an unnamed function", place);
+    name = table_pool(&profile->strings, whole);
+    free(place);
+    free(whole);
+    return name;
+}
+
+/* A routine, as called from one site, or without stacks from any.  */
+struct call {
+    uint32_t site;
+    const char *name;
+    double ns;
+    double memory;
+    uint32_t earlier; /* A call of its chain, or itself if it is the first.  */
+};
+
+struct finder {
+    struct profile *profile;
+    const routine_array *routines;
+    double *shares;
+    uint32_t stage; /* The level that pipelines give their samples.  */
+    struct table calls;
+    struct table turns; /* For each pair of calls, how often the second followed the first.  */
+};
+
+static struct call *call_numbered(const struct finder *finder, uint32_t number)
+{
+    return table_value(&finder->calls, number);
+}
+
+/* Adds a MOMENT in a ROUTINE to its call, and returns the number of that; or NO_INDEX.  */
+static uint32_t add_moment(struct finder *finder, size_t moment, uint32_t routine)
+{
+    struct profile *profile = finder->profile;
+    const struct fact *fact = &profile->facts.items[profile->moments.items[moment].fact];
+
+    if (routine == NO_INDEX || finder->shares[routine] < 0.5 ||
+        profile_tag_at(profile, fact->tags, finder->stage) != NO_INDEX)
+        return NO_INDEX;
+
+    const uint32_t key[] = {routine, call_site_of(profile, fact->code)};
+    struct call *call = TABLE_GET(&finder->calls, key, struct call);
+    const uint32_t number = table_find(&finder->calls, key, sizeof key);
+    if (!call->name)
+        *call =
+            (struct call){key[1], call_name(profile, &finder->routines->items[routine], fact->code),
+                          0, 0, number};
+    call->ns += profile_sample_time(profile);
+    call->memory += profile_sample_time(profile) * finder->shares[routine];
+    return number;
+}
+
+static uint32_t first_of(const struct finder *finder, uint32_t number)
+{
+    while (call_numbered(finder, number)->earlier != number)
+        number = call_numbered(finder, number)->earlier;
+    return number;
+}
+
+static uint32_t caller_of(const struct finder *finder, uint32_t number)
+{
+    const uint32_t site = call_numbered(finder, number)->site;
+
+    return site == NO_INDEX ? NO_INDEX : profile_code_at(finder->profile, site)->function;
+}
+
+/* A tail call hides its caller, so calls that keep following each other need not have the same.  */
+static void add_turn(struct finder *finder, uint32_t from, uint32_t to)
+{
+    const uint32_t pair[] = {from, to};
+    const uint32_t firsts[] = {first_of(finder, from), first_of(finder, to)};
+    const bool is_later = firsts[1] > firsts[0];
+
+    if (++*TABLE_GET(&finder->turns, pair, unsigned) >= FEWEST_TURNS ||
+        caller_of(finder, from) == caller_of(finder, to))
+        call_numbered(finder, firsts[is_later])->earlier = firsts[!is_later];
+}
+
+static void add_chain(struct explanation *explanation, const struct finder *finder, uint32_t first)
+{
+    struct call_chain chain = {.caller = NO_INDEX};
+
+    for (uint32_t i = first; i < table_count(&finder->calls); i++) {
+        const struct call *call = call_numbered(finder, i);
+
+        if (first_of(finder, i) != first)
+            continue;
+        chain.caller = chain.caller == NO_INDEX ? call->site : chain.caller;
+        chain.ns += call->ns;
+        chain.memory += call->memory;
+        array_push(&chain.calls, call->name);
+    }
+    if (chain.calls.count > 1 && chain.ns >= 0.05 * explanation->whole.ns)
+        array_push(&explanation->chains, chain);
+    else
+        array_free(&chain.calls);
+}
+
+void find_chains(struct explanation *explanation, const routine_array *routines,
+                 const index_array *numbers)
+{
+    struct profile *profile = explanation->profile;
+    struct finder finder = {profile, routines, MEMORY_NEW(double, routines->count),
+                            .stage = profile_string(profile, "stage")};
+    index_array before = link_moments(profile);
+    uint32_t *calls = MEMORY_NEW(uint32_t, numbers->count);
+
+    ARRAY_EACH (routine, routines)
+        finder.shares[routine - routines->items] =
+            is_library(routine) ? streaming_share(routine) : 0;
+    for (size_t i = 0; i < numbers->count; i++) {
+        const uint32_t earlier = before.items[i] == NO_INDEX ? NO_INDEX : calls[before.items[i]];
+
+        calls[i] = add_moment(&finder, i, numbers->items[i]);
+        if (calls[i] != NO_INDEX && earlier != NO_INDEX && calls[i] != earlier)
+            add_turn(&finder, earlier, calls[i]);
+    }
+    for (uint32_t i = 0; i < table_count(&finder.calls); i++)
+        if (first_of(&finder, i) == i)
+            add_chain(explanation, &finder, i);
+    table_free(&finder.calls);
+    table_free(&finder.turns);
+    array_free(&before);
+    free(finder.shares);
+    free(calls);
+}

@@ -1,0 +1,413 @@
+#include "lib/model/explain/routine.h"
+
+#include "lib/profile/tags.h"
+
+#include <math.h>
+
+enum {
+    USUAL_LIMIT = 8,
+    MOST_INSTRUCTIONS = 400000, /* No further function is decoded after so many.  */
+};
+
+/* Of the whole, below which nothing is shown unless more is asked for.  */
+#define SLIGHT 0.01
+
+const char *const cause_names[] = {"instructions", "mispredictions", "memory", "unexplained"};
+const char *const walk_names[] = {"fixed", "sequential", "strided", "random", "cursors", "chase"};
+
+struct explainer {
+    struct explanation *explanation;
+    const struct report *report;
+    struct selector selector;
+    routine_array routines;
+    struct table numbers;       /* Of the routines.  */
+    index_array moment_numbers; /* The routine of each moment.  */
+    size_t instructions;
+};
+
+enum cause breakdown_bottleneck(const struct breakdown *breakdown)
+{
+    enum cause largest = 0;
+
+    for (enum cause cause = 1; cause < CAUSE_UNEXPLAINED; cause++)
+        largest = breakdown->causes[cause] > breakdown->causes[largest] ? cause : largest;
+    return 3 * breakdown->causes[largest] > breakdown->causes[CAUSE_UNEXPLAINED]
+               ? largest
+               : CAUSE_UNEXPLAINED;
+}
+
+const char *explanation_lack(const struct profile *profile)
+{
+    if (profile->import_count)
+        return "another profiler's file has no machine code to explain; use 'tagprof record'";
+    if (!profile_samples(profile))
+        return "the recording has no samples, and so no time to explain; record a longer run, "
+               "without --no-samples";
+    return profile_sample_time(profile) > 0 ? NULL
+                                            : "the recording's first event is not time; record "
+                                              "with '-e cpu-clock' or '-e cycles' first";
+}
+
+/* Where a function without a symbol starts, or 0.  */
+static uint64_t piece_of(const struct profile *profile, const struct code *code)
+{
+    ARRAY_EACH (module, &profile->modules) {
+        const struct code_piece *piece = array_floor(&(*module)->pieces, code->address);
+
+        if ((*module)->name == code->module && piece &&
+            code->address - piece->address < piece->bytes.count)
+            return piece->address;
+    }
+    return 0;
+}
+
+static uint32_t routine_of(struct explainer *explainer, const struct fact *fact)
+{
+    const struct profile *profile = explainer->report->profile;
+    const struct code *code = profile_code_at(profile, fact->code);
+    const uint64_t piece = code->copy == NO_INDEX ? piece_of(profile, code) : 0;
+    const uint64_t key[] = {code->module, code->symbol, code->copy, piece};
+    const uint32_t number = table_intern(&explainer->numbers, key, sizeof key);
+
+    if (number == explainer->routines.count)
+        array_push(&explainer->routines, {.hot = {compiled_function_of(code), .address = piece}});
+    return number;
+}
+
+static void add_fact(void *state, const struct fact *fact)
+{
+    struct explainer *explainer = state;
+
+    if (fact->metric < METRIC_FIRST_EVENT)
+        return;
+
+    const uint32_t number = routine_of(explainer, fact);
+    struct routine *routine = &explainer->routines.items[number];
+    array_push(&routine->facts, *fact);
+    routine->hot.samples += fact->metric == METRIC_FIRST_EVENT ? fact->value : 0;
+}
+
+static void add_moments(struct explainer *explainer)
+{
+    const struct profile *profile = explainer->report->profile;
+
+    ARRAY_EACH (moment, &profile->moments) {
+        struct fact fact;
+        const uint32_t number = select_moment(&explainer->selector, moment, &fact)
+                                    ? routine_of(explainer, &fact)
+                                    : NO_INDEX;
+
+        array_push(&explainer->moment_numbers, number);
+        if (number != NO_INDEX && moment->access >= ACCESS_DECODED)
+            array_push(
+                &explainer->routines.items[number].addresses,
+                {profile_code_at(profile, fact.code)->address, moment->address, moment->access});
+    }
+}
+
+static double *new_events(struct explanation *explanation)
+{
+    return arena_new(&explanation->arena, explanation->profile->events.count * sizeof(double));
+}
+
+static void add_samples(struct breakdown *breakdown, const struct profile *profile,
+                        const struct fact *fact)
+{
+    breakdown->events[fact->metric - METRIC_FIRST_EVENT] += (double)fact->value;
+    breakdown->ns +=
+        fact->metric == METRIC_FIRST_EVENT ? (double)fact->value * profile_sample_time(profile) : 0;
+}
+
+/* A loop stands where its jump back does, which is the line of its `for` or `while`.  */
+static uint32_t code_of_loop(const struct routine *routine, uint32_t loop, uint32_t otherwise)
+{
+    const struct listed_edge *latch = NULL;
+    const uint32_t header = routine->loops.items[loop].header;
+
+    ARRAY_EACH (edge, &routine->listing.edges)
+        if (loop && routine->blocks[edge->from].loop == loop &&
+            routine->blocks[edge->from].steps.count && !routine_loop_has(routine, loop, edge->to) &&
+            (!latch || edge->count > latch->count))
+            latch = edge;
+
+    const index_array *steps = &routine->blocks[latch ? latch->from : header].steps;
+    return !steps->count
+               ? otherwise
+               : routine->listing.instructions.items[latch ? *array_last(steps) : steps->items[0]]
+                     .code;
+}
+
+static struct stretch *new_stretch(struct explanation *explanation, const struct routine *routine,
+                                   uint32_t loop, uint32_t code)
+{
+    struct stretch *stretch = arena_new(&explanation->arena, sizeof *stretch);
+
+    *stretch = (struct stretch){code, loop != 0, table_count(&routine->places) > 0,
+                                .breakdown.events = new_events(explanation),
+                                .call_length = routine->call_length};
+    if (stretch->has_code) {
+        stretch->code = code_of_loop(routine, loop, code);
+        stretch->rounds =
+            fmax(0, (double)routine->listing.blocks.items[routine->loops.items[loop].header].count);
+        stretch->entries = routine_entries(routine, loop);
+        stretch->is_counted = stretch->rounds > 0;
+    }
+    stretch->breakdown.lacks_misses = !stretch->is_counted;
+    array_push(&explanation->stretches, stretch);
+    return stretch;
+}
+
+/* The time of a sample in tagprof's own instructions is that of the next that is not.  */
+static void place_fact(struct explanation *explanation, struct routine *routine,
+                       const struct fact *fact)
+{
+    const uint64_t address = profile_code_at(explanation->profile, fact->code)->address;
+    const uint32_t number = routine_loop_at(routine, address);
+    struct loop *loop = &routine->loops.items[number];
+    const uint32_t step = routine_step_at(routine, address);
+
+    loop->stretch =
+        loop->stretch ? loop->stretch : new_stretch(explanation, routine, number, fact->code);
+    array_push(&routine->stretches, loop->stretch);
+    add_samples(&loop->stretch->breakdown, explanation->profile, fact);
+    if (step == NO_INDEX || fact->metric != METRIC_FIRST_EVENT)
+        return;
+
+    const double ns = (double)fact->value * profile_sample_time(explanation->profile);
+    struct block *block = &routine->blocks[routine->listing.instructions.items[step].block];
+    block->ns += ns;
+    ARRAY_EACH (own, &block->steps)
+        if (*own >= step || own == array_last(&block->steps)) {
+            routine->steps[*own].ns += ns;
+            break;
+        }
+}
+
+static void explain_routine(struct explainer *explainer, struct routine *routine)
+{
+    struct explanation *explanation = explainer->explanation;
+
+    if (explainer->instructions > MOST_INSTRUCTIONS)
+        routine->hot = (struct hot_function){.function = {NO_INDEX, NO_INDEX, NO_INDEX}};
+    routine_open(routine, explanation->profile, &explainer->report->conditions);
+    explainer->instructions += routine->listing.instructions.count;
+    ARRAY_EACH (fact, &routine->facts)
+        place_fact(explanation, routine, fact);
+    for (uint32_t i = 0; i < routine->loops.count; i++)
+        if (routine->loops.items[i].stretch && routine->loops.items[i].stretch->has_code) {
+            trace_loop(routine, i, explanation->machine->levels->line);
+            find_footprints(routine, i);
+        }
+    apply_stated_patterns(routine, explanation);
+    for (uint32_t i = 0; i < routine->loops.count; i++)
+        if (routine->loops.items[i].stretch)
+            split_time(routine, i, explanation->machine);
+    routine_close(routine);
+}
+
+static int hottest_routine_first(const void *left, const void *right)
+{
+    const struct routine *a = *(const struct routine *const *)left;
+    const struct routine *b = *(const struct routine *const *)right;
+
+    return a->hot.samples != b->hot.samples ? COMPARE(b->hot.samples, a->hot.samples)
+                                            : COMPARE(a, b);
+}
+
+static void explain_routines(struct explainer *explainer)
+{
+    ARRAY(struct routine *) order = {0};
+
+    ARRAY_EACH (routine, &explainer->routines)
+        array_push(&order, routine);
+    array_sort(&order, hottest_routine_first);
+    ARRAY_EACH (routine, &order)
+        explain_routine(explainer, *routine);
+    array_free(&order);
+}
+
+/* Adds FACT, and the part of its STRETCH's estimates that it stands for.  */
+static void add_share(struct breakdown *sum, const struct profile *profile, const struct fact *fact,
+                      const struct stretch *stretch)
+{
+    const struct breakdown *whole = &stretch->breakdown;
+    const double part =
+        fact->metric == METRIC_FIRST_EVENT ? (double)fact->value / whole->events[0] : 0;
+
+    add_samples(sum, profile, fact);
+    for (size_t i = 0; i < CAUSE_COUNT; i++)
+        sum->causes[i] += part * whole->causes[i];
+    for (size_t i = 0; i < TAGPROF_LEVEL_COUNT && !whole->lacks_misses; i++)
+        sum->misses[i] += part * whole->misses[i];
+    sum->mispredictions += part * whole->mispredictions;
+    sum->unsized += whole->lacks_misses ? part * whole->ns : 0;
+    sum->lacks_misses = sum->unsized > 0.1 * sum->ns;
+}
+
+/* The time that a stretch had under a tag.  */
+struct tag_part {
+    uint64_t tag;
+    const struct stretch *stretch;
+};
+
+static void choose_worst(struct explanation *explanation, const struct table *parts)
+{
+    double *most = MEMORY_NEW(double, explanation->tags.count);
+
+    for (uint32_t i = 0; i < table_count(parts); i++) {
+        const struct tag_part *part = table_key(parts, i);
+        const struct breakdown *whole = &part->stretch->breakdown;
+        struct explained_tag *tag = &explanation->tags.items[part->tag];
+        const double share = *(const double *)table_value(parts, i) / whole->events[0];
+        const double ns = share * whole->causes[breakdown_bottleneck(&tag->breakdown)];
+
+        if (!tag->worst || ns > most[part->tag]) {
+            most[part->tag] = ns;
+            tag->worst = part->stretch;
+            tag->is_averaged = share < 0.9;
+        }
+    }
+    free(most);
+}
+
+static void sum_tags(struct explainer *explainer)
+{
+    struct explanation *explanation = explainer->explanation;
+    struct table numbers = {0};
+    struct table parts = {0};
+
+    ARRAY_EACH (routine, &explainer->routines)
+        ARRAY_EACH (fact, &routine->facts) {
+            const struct stretch *stretch = routine->stretches.items[fact - routine->facts.items];
+            const tag_array members = profile_members(explanation->profile, fact->tags);
+
+            add_share(&explanation->whole, explanation->profile, fact, stretch);
+            ARRAY_EACH (member, &members) {
+                if (!profile_has_level(explanation->profile, member->level))
+                    continue;
+
+                const struct tag_part part = {table_intern(&numbers, member, sizeof *member),
+                                              stretch};
+                if (part.tag == explanation->tags.count)
+                    array_push(&explanation->tags,
+                               {*member, .breakdown.events = new_events(explanation)});
+                add_share(&explanation->tags.items[part.tag].breakdown, explanation->profile, fact,
+                          stretch);
+                if (fact->metric == METRIC_FIRST_EVENT)
+                    *TABLE_GET(&parts, part, double) += (double)fact->value;
+            }
+        }
+    choose_worst(explanation, &parts);
+    table_free(&numbers);
+    table_free(&parts);
+}
+
+static int hottest_stretch_first(const void *left, const void *right)
+{
+    const struct stretch *a = *(const struct stretch *const *)left;
+    const struct stretch *b = *(const struct stretch *const *)right;
+
+    return a->breakdown.ns != b->breakdown.ns ? COMPARE(b->breakdown.ns, a->breakdown.ns)
+                                              : COMPARE(a->code, b->code);
+}
+
+static int by_level_and_heat(const void *left, const void *right)
+{
+    const struct explained_tag *a = left;
+    const struct explained_tag *b = right;
+
+    if (a->depth != b->depth)
+        return COMPARE(a->depth, b->depth);
+    return a->breakdown.ns != b->breakdown.ns ? COMPARE(b->breakdown.ns, a->breakdown.ns)
+                                              : COMPARE(a->tag.name, b->tag.name);
+}
+
+static void put_in_order(struct explanation *explanation)
+{
+    index_array levels = profile_ordered_levels(explanation->profile);
+
+    ARRAY_EACH (tag, &explanation->tags)
+        while (tag->depth < levels.count && levels.items[tag->depth] != tag->tag.level)
+            tag->depth++;
+    ARRAY_EACH (stretch, &explanation->stretches)
+        rank_details(*stretch);
+    array_sort(&explanation->tags, by_level_and_heat);
+    array_sort(&explanation->stretches, hottest_stretch_first);
+    array_free(&levels);
+}
+
+void explain(struct explanation *explanation, const struct report *report,
+             const tagprof_machine *machine)
+{
+    struct explainer explainer = {explanation, report,
+                                  .selector = {report->profile, &report->conditions}};
+
+    *explanation = (struct explanation){report->profile, .machine = machine};
+    explanation->whole.events = new_events(explanation);
+    select_costs(&explainer.selector, add_fact, &explainer);
+    add_moments(&explainer);
+    find_call_lengths(&explainer.routines, &explainer.moment_numbers, report);
+    explain_routines(&explainer);
+    sum_tags(&explainer);
+    find_chains(explanation, &explainer.routines, &explainer.moment_numbers);
+    put_in_order(explanation);
+    advise(explanation);
+
+    ARRAY_EACH (routine, &explainer.routines) {
+        array_free(&routine->facts);
+        array_free(&routine->addresses);
+        array_free(&routine->stretches);
+    }
+    array_free(&explainer.routines);
+    array_free(&explainer.moment_numbers);
+    table_free(&explainer.numbers);
+    selector_free(&explainer.selector);
+}
+
+void explanation_free(struct explanation *explanation)
+{
+    ARRAY_EACH (stretch, &explanation->stretches) {
+        array_free(&(*stretch)->uses);
+        array_free(&(*stretch)->branches);
+        free((*stretch)->advice);
+    }
+    ARRAY_EACH (tag, &explanation->tags)
+        free(tag->advice);
+    ARRAY_EACH (chain, &explanation->chains) {
+        array_free(&chain->calls);
+        free(chain->advice);
+    }
+    array_free(&explanation->stretches);
+    array_free(&explanation->tags);
+    array_free(&explanation->chains);
+    array_free(&explanation->hints);
+    arena_free(&explanation->arena);
+}
+
+static bool is_shown(const struct explanation *explanation, const struct report *report,
+                     size_t rank, double ns)
+{
+    return ns > 0 && (report->limit ? rank < report->limit
+                                    : rank < USUAL_LIMIT &&
+                                          (rank == 0 || ns >= SLIGHT * explanation->whole.ns));
+}
+
+size_t shown_stretches(const struct explanation *explanation, const struct report *report)
+{
+    size_t count = 0;
+
+    while (count < explanation->stretches.count &&
+           is_shown(explanation, report, count, explanation->stretches.items[count]->breakdown.ns))
+        count++;
+    return count;
+}
+
+bool is_shown_tag(const struct explanation *explanation, const struct report *report,
+                  const struct explained_tag *tag)
+{
+    const struct explained_tag *first = tag;
+
+    while (first > explanation->tags.items && first[-1].depth == tag->depth)
+        first--;
+    return is_shown(explanation, report, (size_t)(tag - first), tag->breakdown.ns);
+}

@@ -1,0 +1,141 @@
+/* Why a recording's hottest code took the time that it did.  doc/models.md has the method.  Times
+   are in nanoseconds.  The loading must keep code and moments.  */
+#ifndef TAGPROF_MODEL_EXPLAIN_H
+#define TAGPROF_MODEL_EXPLAIN_H
+
+#include "lib/model/machine.h"
+#include "lib/report/json.h"
+
+enum cause {
+    CAUSE_INSTRUCTIONS,
+    CAUSE_MISPREDICTIONS,
+    CAUSE_MEMORY,
+    CAUSE_UNEXPLAINED,
+    CAUSE_COUNT
+};
+
+extern const char *const cause_names[CAUSE_COUNT];
+
+struct breakdown {
+    double ns; /* Measured.  All else but the events is estimated.  */
+    double causes[CAUSE_COUNT];
+    double mispredictions;
+    double misses[TAGPROF_LEVEL_COUNT];
+    bool lacks_misses; /* The size of some of its data is unknown.  */
+    double unsized;    /* In a sum, the time of the stretches for which that is so.  */
+    double *events;    /* The samples of each.  */
+};
+
+/* The largest cause, unless that explains little.  */
+enum cause breakdown_bottleneck(const struct breakdown *breakdown);
+
+/* In order of how much each says: the accesses to one array take the last that any of them has.  */
+enum walk {
+    WALK_NONE, /* It stays in one place.  */
+    WALK_SEQUENTIAL,
+    WALK_STRIDED, /* By a line or more, or by a distance that only the run knew.  */
+    WALK_RANDOM,
+    WALK_CURSORS,
+    WALK_CHASE,
+    WALK_COUNT
+};
+
+extern const char *const walk_names[WALK_COUNT];
+
+/* The accesses of a loop to one array, or to the fields of one record.  */
+struct data_use {
+    uint32_t code;
+    enum walk walk;
+    bool writes;
+    double width;     /* The bytes that it uses at each step.  */
+    double stride;    /* 0 if it has none, or if that is unknown.  */
+    double steps;     /* 0 without counts.  */
+    double footprint; /* In bytes; 0 if it is unknown.  */
+    bool is_sampled;  /* Otherwise the footprint is only that of one pass.  */
+    double stalled;   /* The time measured just after its instructions.  */
+    uint32_t feeder;  /* The use that loads its cursors.  */
+    number_array addresses;
+};
+
+struct branch_use {
+    uint32_t code;
+    double runs;
+    double taken; /* For one with many ways, the share of the likeliest.  */
+    bool has_many_ways;
+    bool leaves_loop;
+    bool is_regular; /* It took far less time than it would if it were random.  */
+    double mispredictions;
+    double ns;
+};
+
+/* A loop without its inner loops, or what a function does outside its loops.  */
+struct stretch {
+    uint32_t code; /* Where it is.  */
+    bool is_loop;
+    bool has_code;
+    bool is_counted;
+    struct breakdown breakdown;
+    double rounds;
+    double entries;
+    double instructions;
+    double divisions;
+    double round_length; /* In instructions.  */
+    double recurrence;   /* The cycles that each round must wait for the one before.  */
+    double call_length;  /* Of its function, as far as that is known; or 0.  */
+    ARRAY(struct data_use) uses;
+    ARRAY(struct branch_use) branches;
+    const char *stated; /* Its pattern, if a pragma gives one.  */
+    double stated_ns;
+    char *advice;
+};
+
+struct explained_tag {
+    struct profile_tag tag;
+    struct breakdown breakdown;
+    size_t depth;                /* Of its level.  */
+    const struct stretch *worst; /* That has the most of its bottleneck.  */
+    bool is_averaged;            /* That stretch also ran for others of its level.  */
+    char *advice;
+};
+
+/* Library calls that each stream whole arrays through memory, one after another.  */
+struct call_chain {
+    uint32_t caller; /* The code of one of the calls, or NO_INDEX without stacks.  */
+    string_array calls;
+    double ns;
+    double memory;
+    char *advice;
+};
+
+struct explanation {
+    struct profile *profile;
+    const tagprof_machine *machine;
+    struct breakdown whole;
+    ARRAY(struct stretch *) stretches; /* The hottest first, as are the tags of each level.  */
+    ARRAY(struct explained_tag) tags;
+    ARRAY(struct call_chain) chains;
+    string_array hints; /* What would make it sharper.  */
+    struct arena arena;
+};
+
+/* Why the profile cannot be explained, or null.  */
+const char *explanation_lack(const struct profile *profile);
+
+void explain(struct explanation *explanation, const struct report *report,
+             const tagprof_machine *machine);
+void explanation_free(struct explanation *explanation);
+
+/* These show at most the report's limit of stretches, and of each level's tags.  */
+void explanation_print(const struct explanation *explanation, const struct report *report);
+json_t *explanation_json(const struct explanation *explanation, const struct report *report);
+
+/* What the writers share.  The texts are to be freed.  */
+size_t shown_stretches(const struct explanation *explanation, const struct report *report);
+bool is_shown_tag(const struct explanation *explanation, const struct report *report,
+                  const struct explained_tag *tag);
+char *describe_place(const struct profile *profile, uint32_t code);
+char *describe_stretch(const struct profile *profile, const struct stretch *stretch);
+char *describe_use(const struct profile *profile, const struct data_use *use);
+char *describe_branch(const struct profile *profile, const struct branch_use *branch);
+
+#endif

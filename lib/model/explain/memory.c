@@ -1,0 +1,162 @@
+/* The size of a loop's data, and what the model makes of them.  */
+#include "lib/model/explain/routine.h"
+
+#include <math.h>
+
+enum {
+    FEWEST_ADDRESSES = 8,
+    FARTHEST_AHEAD = 8, /* As in the recorder, which looks so far for an access.  */
+    WIDE_GAP = 16,      /* Times the usual one.  */
+    SMALLEST_HOLE = 4096,
+};
+
+#define BEYOND_ANY_CACHE 1e9
+
+/* The use that the recorder took a sample's address from: see runtime/recorder/access.h.  */
+static uint32_t use_at(const struct routine *routine, const struct sampled_address *sampled,
+                       uint32_t step)
+{
+    const struct listed_instruction *listed = routine->listing.instructions.items;
+    const size_t count = routine->listing.instructions.count;
+    const uint32_t block = listed[step].block;
+
+    if (sampled->access == ACCESS_DECODED && step && listed[step - 1].block == block &&
+        routine->steps[step - 1].use != NO_INDEX)
+        return routine->steps[step - 1].use;
+    for (size_t i = step; i < step + FARTHEST_AHEAD && i < count && listed[i].block == block; i++)
+        if (routine->steps[i].effect.place.is_present)
+            return routine->steps[i].use;
+    return NO_INDEX;
+}
+
+/* The bytes among which sorted ADDRESSES are spread, without the holes between allocations.  */
+static double spread_of(const number_array *addresses)
+{
+    number_array gaps = {0};
+    double sum = 0;
+    size_t kept = 0;
+
+    for (size_t i = 1; i < addresses->count; i++)
+        array_push(&gaps, addresses->items[i] - addresses->items[i - 1]);
+    array_sort(&gaps, array_compare_keys);
+
+    const uint64_t usual = gaps.count ? gaps.items[gaps.count * 3 / 4] : 0;
+    for (; kept < gaps.count &&
+           (gaps.items[kept] / WIDE_GAP <= usual || gaps.items[kept] <= SMALLEST_HOLE);
+         kept++)
+        sum += (double)gaps.items[kept];
+    array_free(&gaps);
+    return kept ? sum * (double)(addresses->count + 1) / (double)kept : 0;
+}
+
+/* The largest number that divides all their distances.  */
+static double common_step(const number_array *addresses)
+{
+    uint64_t step = 0;
+
+    ARRAY_EACH (address, addresses)
+        for (uint64_t other = *address - addresses->items[0]; other;) {
+            const uint64_t rest = step % other;
+            step = other;
+            other = rest;
+        }
+    return (double)step;
+}
+
+static void size_up(struct data_use *use, double entries)
+{
+    const double trips = entries > 0 ? use->steps / entries : 0;
+
+    use->footprint = trips * use->stride;
+    use->is_sampled = use->addresses.count >= FEWEST_ADDRESSES;
+    if (!use->is_sampled)
+        return;
+    array_sort(&use->addresses, array_compare_keys);
+
+    const double spread = spread_of(&use->addresses) + use->width;
+    if (use->walk == WALK_STRIDED && use->stride == 0) {
+        const double step = common_step(&use->addresses);
+
+        /* Passes that start in different places, as down the columns of a matrix, share no step. */
+        use->stride = trips > 0 && step <= use->width && spread / trips > 2 * step
+                          ? round(spread / trips)
+                          : step;
+        use->footprint = trips * use->stride;
+        use->walk = use->stride <= 2 * use->width ? WALK_SEQUENTIAL : use->walk;
+    }
+    /* One pass is known exactly, and the samples show only whether there is more.  */
+    use->footprint =
+        spread > 1.25 * use->footprint || use->footprint > 2 * spread ? spread : use->footprint;
+}
+
+void find_footprints(struct routine *routine, uint32_t loop)
+{
+    struct stretch *stretch = routine->loops.items[loop].stretch;
+
+    ARRAY_EACH (sampled, &routine->addresses) {
+        const uint32_t step = routine_step_at(routine, sampled->place);
+        const uint32_t use = step != NO_INDEX && routine_loop_at(routine, sampled->place) == loop
+                                 ? use_at(routine, sampled, step)
+                                 : NO_INDEX;
+
+        if (use < stretch->uses.count)
+            array_push(&stretch->uses.items[use].addresses, sampled->address);
+    }
+    ARRAY_EACH (use, &stretch->uses) {
+        size_up(use, loop ? stretch->entries : 0);
+        array_free(&use->addresses);
+    }
+}
+
+/* As a basic pattern with so many STEPS, over data of a SIZE.  */
+static struct tagprof_basic basic_of(const struct stretch *stretch, const struct data_use *use,
+                                     double steps, double size, const tagprof_machine *machine)
+{
+    const double line = machine->levels->line;
+    const double stride =
+        use->stride > 0 ? fmax(1, use->stride) : machine->levels[TAGPROF_TLB].line;
+    const struct data_use *feeder =
+        use->feeder < stretch->uses.count ? &stretch->uses.items[use->feeder] : NULL;
+    struct tagprof_basic basic = {TAGPROF_RR_ACC, .w = line, .r = steps, .writes = use->writes,
+                                  .is_dependent = use->walk == WALK_CHASE};
+
+    if (use->walk <= WALK_STRIDED) {
+        basic.kind = TAGPROF_RS_TRAV;
+        basic.w = stride;
+    } else if (use->walk == WALK_CURSORS && feeder && feeder->is_sampled && use->is_sampled) {
+        return (struct tagprof_basic){TAGPROF_NEST, .n = steps, .w = fmax(1, use->width),
+                                      .m = fmax(1, feeder->footprint / fmax(1, feeder->width)),
+                                      .writes = use->writes};
+    }
+    basic.u = fmin(fmax(1, use->width), basic.w);
+    basic.n = fmax(1, ceil(size / basic.w));
+    basic.r /= basic.kind == TAGPROF_RS_TRAV ? basic.n : 1;
+    return basic;
+}
+
+double memory_time(struct stretch *stretch, const tagprof_machine *machine, double instructions)
+{
+    const struct tagprof_basic work = {TAGPROF_WORK,
+                                       .n = instructions / fmax(machine->instruction, 1e-3)};
+    tagprof_pattern *pattern = tagprof_pattern_new(&work, NULL);
+    struct breakdown *breakdown = &stretch->breakdown;
+    struct tagprof_cost cost;
+
+    ARRAY_EACH (use, &stretch->uses) {
+        const double size =
+            use->is_sampled ? use->footprint : fmax(use->footprint, BEYOND_ANY_CACHE);
+        const struct tagprof_basic basic = basic_of(
+            stretch, use, stretch->is_counted ? use->steps : stretch->rounds, size, machine);
+
+        pattern = tagprof_pattern_with(pattern, tagprof_pattern_new(&basic, NULL));
+        breakdown->lacks_misses |=
+            !use->is_sampled &&
+            use->footprint < 2 * machine->levels[machine_last_cache(machine)].capacity;
+    }
+    breakdown->lacks_misses |=
+        !tagprof_predict(machine, pattern, TAGPROF_NUMERICAL, &cost) || !stretch->is_counted;
+    for (size_t i = 0; i < TAGPROF_LEVEL_COUNT; i++)
+        breakdown->misses[i] = cost.misses[i];
+    tagprof_pattern_free(pattern);
+    return fmax(0, cost.ns - instructions);
+}

@@ -1,0 +1,93 @@
+/* One compiled function, while it is being explained.  */
+#ifndef TAGPROF_MODEL_ROUTINE_H
+#define TAGPROF_MODEL_ROUTINE_H
+
+#include "lib/format/instruction.h"
+#include "lib/model/explain/explain.h"
+#include "lib/profile/listing.h"
+
+/* What is known of each instruction of the listing.  */
+struct step {
+    struct effect effect;
+    double ns;    /* Of the samples at it, which mostly stand for the instruction before.  */
+    uint32_t use; /* In its block's stretch, or NO_INDEX.  */
+};
+
+struct block {
+    index_array steps; /* Without tagprof's own.  */
+    uint32_t first_edge;
+    uint32_t edge_count;
+    uint32_t loop; /* The innermost.  */
+    double ns;
+};
+
+/* Loop 0 is the whole function.  */
+struct loop {
+    uint32_t header;
+    uint32_t parent;
+    index_array blocks;      /* Its own.  */
+    struct stretch *stretch; /* Null if it has no samples.  */
+};
+
+struct sampled_address {
+    uint64_t place; /* Of the instruction.  */
+    uint64_t address;
+    enum access_kind access;
+};
+
+struct routine {
+    struct hot_function hot;
+    ARRAY(struct fact) facts;
+    ARRAY(struct sampled_address) addresses;
+    double call_length;
+    /* These last only while it is being explained.  */
+    struct listing listing;
+    struct step *steps;
+    struct block *blocks;
+    ARRAY(struct loop) loops;
+    struct table places; /* The step at each address.  */
+    /* These stay: the stretch of each fact.  */
+    ARRAY(struct stretch *) stretches;
+};
+
+typedef ARRAY(struct routine) routine_array;
+
+/* Lists and decodes its code, and finds its loops.  */
+void routine_open(struct routine *routine, struct profile *profile,
+                  const condition_array *conditions);
+void routine_close(struct routine *routine);
+
+/* The step at an ADDRESS, or NO_INDEX; and the loop of that, which is 0 for none.  */
+uint32_t routine_step_at(const struct routine *routine, uint64_t address);
+uint32_t routine_loop_at(const struct routine *routine, uint64_t address);
+bool routine_loop_has(const struct routine *routine, uint32_t loop, uint32_t block);
+
+/* How often a loop was entered; 0 without counts.  */
+double routine_entries(const struct routine *routine, uint32_t loop);
+
+/* These fill in a loop's stretch, and must be called in this order.  The first follows its code, to
+   find how it walks through data; the second adds the sampled addresses to that; the third finds
+   the pragmas of all its loops.  */
+void trace_loop(struct routine *routine, uint32_t loop, double line);
+void find_footprints(struct routine *routine, uint32_t loop);
+void apply_stated_patterns(struct routine *routine, const struct explanation *explanation);
+void split_time(struct routine *routine, uint32_t loop, const tagprof_machine *machine);
+
+/* Puts its uses and branches in order, the costliest first, after which steps no longer find them.
+ */
+void rank_details(struct stretch *stretch);
+
+/* What the model gives for a stretch's data, beside instructions that take so long; data of unknown
+   size are taken to be in no cache.  Also fills in the misses.  */
+double memory_time(struct stretch *stretch, const tagprof_machine *machine, double instructions);
+
+void advise(struct explanation *explanation);
+
+/* NUMBERS has the routine of each of the profile's moments, or NO_INDEX.  The first of these comes
+   before the routines are explained, and the second after.  */
+void find_call_lengths(routine_array *routines, const index_array *numbers,
+                       const struct report *report);
+void find_chains(struct explanation *explanation, const routine_array *routines,
+                 const index_array *numbers);
+
+#endif

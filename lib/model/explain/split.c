@@ -1,0 +1,302 @@
+/* Dividing a stretch's measured time among its causes.
+
+   The models say what each cause could cost, and the samples what it did cost at most.  A sample
+   lands just after the instruction that the core was waiting for: after a load that missed, and at
+   the start of the way that a mispredicted branch should have gone.  */
+#include "lib/model/explain/routine.h"
+
+#include <math.h>
+
+enum {
+    REFILL_STEPS = 4,   /* Of a block, in which the wait for a misprediction shows.  */
+    DIVIDER_CYCLES = 5, /* Between two divisions that do not depend on each other.  */
+    NOTIONAL_ROUNDS = 1 << 30,
+};
+
+/* Of a random branch's cost, at least this part is measured where it leads.  */
+#define LEAST_SEEN 0.3
+
+struct splitter {
+    struct routine *routine;
+    uint32_t loop;
+    const tagprof_machine *machine;
+    struct stretch *stretch;
+    double stalled;   /* The time just after any access to moving data.  */
+    double hitting;   /* What those would take at most, if all hit.  */
+    double refilling; /* That at the start of the ways that random branches go.  */
+};
+
+static const struct listed_edge *edges_of(const struct routine *routine, const struct block *block)
+{
+    return &routine->listing.edges.items[block->first_edge];
+}
+
+/* The time at the start of the blocks that follow BLOCK, as far as they were reached from there. */
+static double time_after(const struct routine *routine, const struct block *block,
+                         double (*time_in)(const struct routine *, const struct block *))
+{
+    double ns = 0;
+
+    for (uint32_t i = 0; i < block->edge_count; i++) {
+        const struct listed_edge *edge = &edges_of(routine, block)[i];
+
+        if (edge->count != 0)
+            ns += time_in(routine, &routine->blocks[edge->to]);
+    }
+    return ns;
+}
+
+static double first_time(const struct routine *routine, const struct block *block)
+{
+    return block->steps.count ? routine->steps[block->steps.items[0]].ns : 0;
+}
+
+/* A store that finds no room waits itself.  A comparison is fused with the branch after it.  */
+static double stall_at(const struct routine *routine, const struct block *block, size_t index)
+{
+    const uint32_t *steps = block->steps.items;
+    const struct effect *effect = &routine->steps[steps[index]].effect;
+    const bool follows_use = index && routine->steps[steps[index - 1]].use != NO_INDEX;
+    const bool is_fused =
+        index + 2 == block->steps.count && effect->written == 1ULL << FLAGS_REGISTER;
+    double ns = (effect->written >> MEMORY_REGISTER & 1) && !follows_use
+                    ? routine->steps[steps[index]].ns
+                    : 0;
+
+    if (index + 1 < block->steps.count)
+        ns += routine->steps[steps[index + 1]].ns;
+    return ns + (index + 1 == block->steps.count || is_fused
+                     ? time_after(routine, block, first_time)
+                     : 0);
+}
+
+static void count_block(struct splitter *splitter, uint32_t number)
+{
+    const struct routine *routine = splitter->routine;
+    const struct block *block = &routine->blocks[number];
+    const double runs = fmax(0, (double)routine->listing.blocks.items[number].count);
+    struct stretch *stretch = splitter->stretch;
+
+    stretch->instructions += runs * (double)block->steps.count;
+    for (size_t i = 0; i < block->steps.count; i++) {
+        const struct step *step = &routine->steps[block->steps.items[i]];
+
+        stretch->divisions += step->effect.divides ? runs : 0;
+        if (step->use != NO_INDEX) {
+            const double ns = stall_at(routine, block, i);
+
+            stretch->uses.items[step->use].stalled += ns;
+            splitter->stalled += ns;
+            splitter->hitting += runs * splitter->machine->hits[COST_DEPENDENT];
+        }
+    }
+}
+
+/* It ends at a load that may itself be the cause.  */
+static double refill_time(const struct routine *routine, const struct block *block)
+{
+    const struct stretch *stretch = routine->loops.items[block->loop].stretch;
+    double ns = 0;
+
+    for (size_t i = 0; i < block->steps.count && i < REFILL_STEPS; i++) {
+        const struct step *step = &routine->steps[block->steps.items[i]];
+        const struct data_use *use =
+            stretch && step->use < stretch->uses.count ? &stretch->uses.items[step->use] : NULL;
+
+        ns += step->ns;
+        if (use && (step->effect.read >> MEMORY_REGISTER & 1) &&
+            (use->walk != WALK_SEQUENTIAL || use->stride > 2 * sizeof(double)) &&
+            !(use->is_sampled && use->footprint < 1 << 20))
+            break;
+    }
+    return ns;
+}
+
+static bool describe_ways(const struct splitter *splitter, uint32_t number,
+                          struct branch_use *branch)
+{
+    const struct routine *routine = splitter->routine;
+    const struct block *block = &routine->blocks[number];
+    double likeliest = 0;
+
+    if (block->edge_count < 2 || !block->steps.count)
+        return false;
+    *branch =
+        (struct branch_use){routine->listing.instructions.items[*array_last(&block->steps)].code,
+                            .taken = routine->listing.blocks.items[number].taken};
+    for (uint32_t i = 0; i < block->edge_count; i++) {
+        const struct listed_edge *edge = &edges_of(routine, block)[i];
+
+        if (edge->count < 0)
+            return false;
+        branch->runs += (double)edge->count;
+        branch->leaves_loop |= edge->count && !routine_loop_has(routine, splitter->loop, edge->to);
+        likeliest = fmax(likeliest, (double)edge->count);
+    }
+    branch->has_many_ways = branch->taken < 0;
+    branch->taken = branch->has_many_ways && branch->runs > 0 ? likeliest / branch->runs
+                                                              : fmin(1, branch->taken);
+    return likeliest < branch->runs;
+}
+
+/* What is wrong with a prediction is mostly that the branch went its rarer way.  Returns the time
+   at the start of that way, beyond what its instructions take, for each time that the branch went
+   there.  */
+static double wait_on_rare_way(const struct splitter *splitter, const struct block *block)
+{
+    const struct routine *routine = splitter->routine;
+    const struct listed_edge *rare =
+        &edges_of(routine, block)[1]; /* They are in order of their counts.  */
+    const struct block *way = &routine->blocks[rare->to];
+    const double runs = (double)routine->listing.blocks.items[rare->to].count;
+
+    return (refill_time(routine, way) - runs * splitter->machine->cycle) /
+           fmax(1, (double)rare->count);
+}
+
+/* ROOM is the time that the instructions leave.  */
+static void weigh_branch(struct splitter *splitter, uint32_t number, double room)
+{
+    const struct routine *routine = splitter->routine;
+    const tagprof_machine *machine = splitter->machine;
+    struct branch_use branch;
+
+    if (!describe_ways(splitter, number, &branch))
+        return;
+
+    const double seen = time_after(routine, &routine->blocks[number], refill_time);
+    const double if_random =
+        machine->penalty * branch.runs *
+        (branch.has_many_ways ? 1 - branch.taken
+                              : tagprof_branch_miss_rate(branch.taken, machine->states));
+    /* The wait for a loop's last round shows outside the loop.  */
+    const double most = fmin(seen / LEAST_SEEN, room + (branch.leaves_loop ? seen : 0));
+
+    if (if_random < 0.01 * splitter->stretch->breakdown.ns)
+        return;
+    branch.is_regular =
+        most < LEAST_SEEN * if_random ||
+        wait_on_rare_way(splitter, &routine->blocks[number]) < LEAST_SEEN / 2 * machine->penalty;
+    branch.ns = branch.is_regular ? 0 : fmin(if_random, most);
+    splitter->refilling += branch.is_regular ? 0 : seen;
+    array_push(&splitter->stretch->branches, branch);
+}
+
+static double instruction_time(const struct stretch *stretch, const tagprof_machine *machine)
+{
+    return fmax(stretch->instructions * machine->instruction,
+                machine->cycle * fmax(stretch->rounds * stretch->recurrence,
+                                      stretch->divisions * DIVIDER_CYCLES));
+}
+
+static void split_counted(struct splitter *splitter)
+{
+    struct stretch *stretch = splitter->stretch;
+    struct breakdown *breakdown = &stretch->breakdown;
+    const double instructions = fmin(breakdown->ns, instruction_time(stretch, splitter->machine));
+    const double room = breakdown->ns - instructions;
+    double branches = 0;
+
+    ARRAY_EACH (block, &splitter->routine->loops.items[splitter->loop].blocks)
+        weigh_branch(splitter, *block, room);
+    ARRAY_EACH (branch, &stretch->branches)
+        branches += branch->ns;
+
+    double memory = stretch->stated ? fmax(0, stretch->stated_ns - instructions)
+                                    : fmin(memory_time(stretch, splitter->machine, instructions),
+                                           splitter->stalled);
+    /* What is only a bound yields to what is an estimate.  */
+    memory = fmin(memory, breakdown->lacks_misses ? fmax(0, room - branches) : room);
+
+    const double scale = branches + memory > room ? room / (branches + memory) : 1;
+    ARRAY_EACH (branch, &stretch->branches) {
+        branch->ns *= scale;
+        branch->mispredictions = branch->ns > 0 ? branch->ns / splitter->machine->penalty : 0;
+        breakdown->mispredictions += branch->mispredictions;
+    }
+    breakdown->causes[CAUSE_MISPREDICTIONS] = branches * scale;
+    breakdown->causes[CAUSE_MEMORY] = memory * scale;
+
+    /* Time at other instructions is theirs, however fast they should have been.  So is the time of
+       hits, where there are few misses.  */
+    const double hits = 2 * memory < instructions ? fmin(splitter->stalled, splitter->hitting) : 0;
+    const double elsewhere = breakdown->ns - splitter->stalled - splitter->refilling + hits;
+    breakdown->causes[CAUSE_INSTRUCTIONS] =
+        fmin(fmax(instructions, elsewhere), breakdown->ns - (branches + memory) * scale);
+}
+
+/* Whether a loop that only streams is known to do so beyond the core's own caches.  A call that
+   took long would, at the speed of its instructions, have gone through more data than those hold.
+ */
+static bool streams_far(const struct stretch *stretch, const tagprof_machine *machine, double round)
+{
+    const double capacity = fmax(machine->levels[TAGPROF_L2].capacity, machine->levels->capacity);
+    double footprint = 0;
+    double strides = 0;
+
+    ARRAY_EACH (use, &stretch->uses) {
+        if (use->walk != WALK_SEQUENTIAL)
+            return false;
+        footprint += use->footprint;
+        strides += use->stride;
+    }
+    return (footprint > 0 ? footprint : stretch->call_length / round * strides) > 2 * capacity;
+}
+
+/* Without counts, nothing is known of branches, and of instructions only what one round takes.  */
+static void split_uncounted(struct splitter *splitter)
+{
+    struct stretch *stretch = splitter->stretch;
+    struct breakdown *breakdown = &stretch->breakdown;
+    const tagprof_machine *machine = splitter->machine;
+    const double round =
+        fmax(stretch->round_length * machine->instruction, stretch->recurrence * machine->cycle);
+    double irregular = 0;
+
+    ARRAY_EACH (use, &stretch->uses)
+        irregular += use->walk > WALK_SEQUENTIAL && stretch->is_loop ? use->stalled : 0;
+    breakdown->causes[CAUSE_MEMORY] = fmin(irregular, breakdown->ns);
+    if (!stretch->is_loop || round <= 0 || !streams_far(stretch, machine, round))
+        return;
+    stretch->rounds = NOTIONAL_ROUNDS;
+
+    const double memory = memory_time(stretch, machine, round * NOTIONAL_ROUNDS) / NOTIONAL_ROUNDS;
+    breakdown->causes[CAUSE_INSTRUCTIONS] = breakdown->ns * round / (round + memory);
+    breakdown->causes[CAUSE_MEMORY] =
+        fmin(breakdown->ns * memory / (round + memory), 2 * splitter->stalled);
+    stretch->rounds = 0;
+}
+
+static int most_stalled_first(const void *left, const void *right)
+{
+    return COMPARE(((const struct data_use *)right)->stalled,
+                   ((const struct data_use *)left)->stalled);
+}
+
+static int costliest_first(const void *left, const void *right)
+{
+    return COMPARE(((const struct branch_use *)right)->ns, ((const struct branch_use *)left)->ns);
+}
+
+void rank_details(struct stretch *stretch)
+{
+    array_sort(&stretch->uses, most_stalled_first);
+    array_sort(&stretch->branches, costliest_first);
+    /* Outside a loop, all that comes from a function's arguments looks random.  */
+    if (!stretch->is_loop && stretch->breakdown.causes[CAUSE_MEMORY] < 0.1 * stretch->breakdown.ns)
+        stretch->uses.count = 0;
+}
+
+void split_time(struct routine *routine, uint32_t loop, const tagprof_machine *machine)
+{
+    struct splitter splitter = {routine, loop, machine,
+                                .stretch = routine->loops.items[loop].stretch};
+    double *causes = splitter.stretch->breakdown.causes;
+
+    ARRAY_EACH (block, &routine->loops.items[loop].blocks)
+        count_block(&splitter, *block);
+    (splitter.stretch->is_counted ? split_counted : split_uncounted)(&splitter);
+    causes[CAUSE_UNEXPLAINED] =
+        fmax(0, splitter.stretch->breakdown.ns - causes[CAUSE_INSTRUCTIONS] -
+                    causes[CAUSE_MISPREDICTIONS] - causes[CAUSE_MEMORY]);
+}

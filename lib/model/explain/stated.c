@@ -1,0 +1,134 @@
+/* The patterns that `#pragma tagprof pattern` states.  Each is of one run of its statement.  */
+#include "lib/model/explain/routine.h"
+
+#include <math.h>
+#include <string.h>
+
+struct statement {
+    const char *file;
+    unsigned long first_line;
+    unsigned long last_line;
+    const char *pattern;
+};
+
+/* Or was inlined there.  */
+static bool is_within(const struct profile *profile, uint32_t code,
+                      const struct statement *statement)
+{
+    for (; code != NO_INDEX; code = profile_code_at(profile, code)->caller) {
+        const struct code *place = profile_code_at(profile, code);
+
+        if (place->line >= statement->first_line && place->line <= statement->last_line &&
+            place->file != NO_INDEX &&
+            strcmp(profile_text(profile, place->file), statement->file) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Whether most of a LOOP's own instructions are the statement's.  */
+static bool has_loop(const struct routine *routine, const struct profile *profile,
+                     const struct loop *loop, const struct statement *statement)
+{
+    double balance = 0;
+
+    ARRAY_EACH (block, &loop->blocks)
+        ARRAY_EACH (step, &routine->blocks[*block].steps) {
+            const struct listed_instruction *listed = &routine->listing.instructions.items[*step];
+            balance += fmax(0, (double)listed->count) *
+                       (is_within(profile, listed->code, statement) ? 1 : -1);
+        }
+    return balance > 0;
+}
+
+/* Each run after the first finds what the one before left in the caches.  */
+static bool predict_runs(const tagprof_machine *machine, const char *text, double trips,
+                         double runs, struct tagprof_cost *cost)
+{
+    struct pattern_variable variable = {TRIPS_VARIABLE, trips, false, false};
+    tagprof_pattern *copies[] = {pattern_parse(text, &variable, NULL),
+                                 pattern_parse(text, &variable, NULL)};
+    struct tagprof_cost twice;
+
+    for (size_t copy = 0; copy < COUNT_OF(copies); copy++)
+        for (size_t i = 0; copies[copy] && i < copies[copy]->count; i++) {
+            struct pattern_leaf *leaf = &copies[copy]->leaves[i];
+
+            leaf->basic.region = leaf->basic.region ? leaf->basic.region : ~(unsigned)i;
+            leaf->is_parsed = false;
+        }
+    tagprof_predict(machine, copies[0], TAGPROF_NUMERICAL, cost);
+
+    tagprof_pattern *both = tagprof_pattern_then(copies[0], copies[1]);
+    const bool is_predicted = tagprof_predict(machine, both, TAGPROF_NUMERICAL, &twice);
+    cost->ns += (runs - 1) * (twice.ns - cost->ns);
+    for (size_t i = 0; i < TAGPROF_LEVEL_COUNT; i++)
+        cost->misses[i] += (runs - 1) * fmax(0, twice.misses[i] - cost->misses[i]);
+    tagprof_pattern_free(both);
+    return is_predicted;
+}
+
+static void share_out(struct stretch *stretch, const char *pattern, const struct tagprof_cost *cost,
+                      double share)
+{
+    stretch->stated = pattern;
+    stretch->stated_ns = cost->ns * share;
+    for (size_t i = 0; i < TAGPROF_LEVEL_COUNT; i++)
+        stretch->breakdown.misses[i] = cost->misses[i] * share;
+}
+
+/* The statement ran as often as its outermost loop was entered.  */
+static void apply(struct routine *routine, const struct explanation *explanation,
+                  const struct statement *statement)
+{
+    bool *has = MEMORY_NEW(bool, routine->loops.count);
+    struct tagprof_cost cost;
+    double rounds = 0;
+    double runs = 0;
+    double ns = 0;
+
+    for (uint32_t i = 0; i < routine->loops.count; i++) {
+        const struct loop *loop = &routine->loops.items[i];
+
+        has[i] = has_loop(routine, explanation->profile, loop, statement);
+        ns += has[i] && loop->stretch ? loop->stretch->breakdown.ns : 0;
+    }
+    /* A function that is little more than the statement is no loop of it.  */
+    const bool has_loops = memchr(has + 1, true, routine->loops.count - 1);
+    for (uint32_t i = 0; i < routine->loops.count; i++) {
+        const struct loop *loop = &routine->loops.items[i];
+
+        if (has[i] && (i ? !loop->parent || !has[loop->parent] : !has_loops)) {
+            runs = fmax(runs, routine_entries(routine, i));
+            rounds = fmax(rounds, (double)routine->listing.blocks.items[loop->header].count);
+        }
+    }
+    if (ns > 0 && runs > 0 &&
+        predict_runs(explanation->machine, statement->pattern, rounds / runs, runs, &cost))
+        for (uint32_t i = 0; i < routine->loops.count; i++) {
+            struct stretch *stretch = routine->loops.items[i].stretch;
+
+            if (has[i] && stretch)
+                share_out(stretch, statement->pattern, &cost, stretch->breakdown.ns / ns);
+        }
+    free(has);
+}
+
+void apply_stated_patterns(struct routine *routine, const struct explanation *explanation)
+{
+    ARRAY_EACH (module, &explanation->profile->modules) {
+        if ((*module)->name != routine->hot.function.module)
+            continue;
+        ARRAY_EACH (unit, &(*module)->dictionary.units)
+            ARRAY_EACH (note, &unit->notes) {
+                const char *const *strings = unit->strings.items;
+
+                if (note->kind == NOTE_PATTERN)
+                    apply(routine, explanation,
+                          &(struct statement){strings[note->strings[0]],
+                                              strtoul(strings[note->strings[1]], NULL, 10),
+                                              strtoul(strings[note->strings[2]], NULL, 10),
+                                              strings[note->strings[3]]});
+            }
+    }
+}

@@ -1,0 +1,156 @@
+/* Loops whose bottleneck is plain from their design.  Usage: bottlenecks NAME [PERCENT]
+   Each runs for a fixed part of a second, so that it gets its samples on any machine.  */
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "tagprof.h"
+
+#define LOOP __attribute__((noipa)) static
+
+enum {
+    VALUES = 1 << 16, /* Too many for a predictor to learn, and few enough to stay cached.  */
+    WORDS = 1 << 24,  /* 128 MiB.  */
+    NODES = WORDS / 8,
+    PARTS = 2048,
+};
+
+static uint32_t values[VALUES];
+uint32_t chosen[VALUES];
+static uint64_t *words;
+static volatile uint64_t sink;
+
+LOOP size_t choose(uint32_t limit)
+{
+    size_t found = 0;
+
+    for (size_t i = 0; i < VALUES; i++)
+        if (values[i] < limit)
+            chosen[found++] = values[i];
+    return found;
+}
+
+LOOP uint64_t gather(const uint64_t *table, uint64_t seed)
+{
+    uint64_t sum = 0;
+
+    for (size_t i = 0; i < VALUES; i++)
+        sum += table[(values[i] ^ seed) % WORDS];
+    return sum;
+}
+
+LOOP uint64_t stride(const uint64_t *table)
+{
+    uint64_t sum = 0;
+
+    for (size_t i = 0; i < WORDS; i += 32)
+        sum += table[i];
+    return sum;
+}
+
+LOOP uint64_t column(const uint64_t *table, size_t width)
+{
+    uint64_t sum = 0;
+
+    for (size_t i = 0; i < WORDS; i += width)
+        sum += table[i];
+    return sum;
+}
+
+LOOP uint64_t chase(const uint64_t *table, uint64_t at)
+{
+#ifdef PATTERN
+    TAGPROF_PRAGMA(pattern(PATTERN))
+#endif
+    for (size_t i = 0; i < VALUES; i++)
+        at = table[at];
+    return at;
+}
+
+LOOP void scatter(uint64_t **cursors)
+{
+    for (size_t i = 0; i < VALUES; i++)
+        *cursors[values[i] % PARTS]++ = i;
+}
+
+LOOP double divide(double number)
+{
+    for (size_t i = 0; i < VALUES; i++)
+        number = 1 + values[i] / number;
+    return number;
+}
+
+LOOP uint64_t hash(uint64_t state)
+{
+    for (size_t i = 0; i < VALUES; i++)
+        state = (state ^ values[i]) * 0x100000001b3;
+    return state;
+}
+
+LOOP uint64_t short_loops(size_t length)
+{
+    uint64_t sum = 0;
+
+    for (size_t i = 0; i + length <= VALUES; i += length)
+        for (size_t j = 0; j < length; j++)
+            sum += values[i + j];
+    return sum;
+}
+
+static void run_scatter(size_t round)
+{
+    static uint64_t *cursors[PARTS];
+
+    for (size_t part = 0; round % 64 == 0 && part < PARTS; part++)
+        cursors[part] = words + part * (WORDS / PARTS - 1);
+    scatter(cursors);
+}
+
+static void run(const char *name, size_t round, uint32_t limit)
+{
+    if (strcmp(name, "choose") == 0 || strcmp(name, "sorted") == 0) {
+        TAGPROF_PRAGMA(tag(operator, "Select"))
+        sink = choose(limit);
+    } else if (strcmp(name, "gather") == 0) {
+        TAGPROF_PRAGMA(tag(operator, "Gather <b>"))
+        sink = gather(words, (uint64_t)random());
+    } else if (strcmp(name, "stride") == 0) {
+        sink = stride(words);
+    } else if (strcmp(name, "column") == 0) {
+        sink = column(words, 40);
+    } else if (strcmp(name, "chase") == 0) {
+        sink = chase(words, sink);
+    } else if (strcmp(name, "scatter") == 0) {
+        run_scatter(round);
+    } else if (strcmp(name, "divide") == 0) {
+        sink = (uint64_t)divide(3);
+    } else if (strcmp(name, "hash") == 0) {
+        sink = hash(sink);
+    } else {
+        sink = short_loops(4);
+    }
+}
+
+int main(int count, char **arguments)
+{
+    const char *name = arguments[1];
+    const uint32_t limit =
+        RAND_MAX / 100 * (count > 2 ? (uint32_t)strtoul(arguments[2], NULL, 10) : 50);
+
+    for (size_t i = 0; i < VALUES; i++)
+        values[i] =
+            (uint32_t)(strcmp(name, "sorted") == 0 ? RAND_MAX / VALUES * i : (size_t)random());
+    words = malloc(WORDS * sizeof *words);
+    if (!words)
+        return 1;
+    /* A generator of full period links every line into one cycle.  */
+    for (size_t node = 0; strstr("gather stride column chase scatter", name) && node < NODES;
+         node++)
+        words[8 * node] = 8 * ((node * 1664525 + 1013904223) % NODES);
+
+    const clock_t end = clock() + CLOCKS_PER_SEC * 4 / 10;
+    for (size_t round = 0; round % 8 || clock() < end; round++)
+        run(name, round, limit);
+    return 0;
+}
