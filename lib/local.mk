@@ -40,6 +40,8 @@ EXTRA_DIST += $(wildcard $(srcdir)/lib/format/arch/*/*)
 noinst_LIBRARIES += lib/libprofile.a
 lib_libprofile_a_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden
 lib_libprofile_a_SOURCES = \
+	lib/profile/balance.c \
+	lib/profile/balance.h \
 	lib/profile/formula.c \
 	lib/profile/formula.h \
 	lib/profile/key.c \
@@ -52,6 +54,8 @@ lib_libprofile_a_SOURCES = \
 	lib/profile/notes.h \
 	lib/profile/profile.c \
 	lib/profile/profile.h \
+	lib/profile/project.c \
+	lib/profile/project.h \
 	lib/profile/query-measured.c \
 	lib/profile/query.c \
 	lib/profile/query.h \
@@ -84,6 +88,7 @@ lib_libprofile_a_SOURCES = \
 	lib/report/html-page.S \
 	lib/report/html.c \
 	lib/report/html.h \
+	lib/report/json-measured.c \
 	lib/report/json.c \
 	lib/report/json.h \
 	lib/report/lcov.c \
@@ -93,9 +98,11 @@ lib_libprofile_a_SOURCES = \
 	lib/report/report.h \
 	lib/report/source.c \
 	lib/report/source.h \
+	lib/report/tau.c \
 	lib/report/text-head.c \
 	lib/report/text-keys.c \
 	lib/report/text-latency.c \
+	lib/report/text-measured.c \
 	lib/report/text.h \
 	lib/report/timeline.c \
 	lib/report/trace.c \

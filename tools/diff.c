@@ -21,6 +21,8 @@ static const struct syntax syntax = {
                             {0}},
     "Usage: tagprof diff [OPTION]... BEFORE AFTER\n"
     "Show what changed between two recordings: exactly in instructions, and beyond noise in time.\n"
+    "Either may be another profiler's file, a folder or db:ID; then their main metric is "
+    "compared.\n"
     "\n"
     "      --by KEY[,KEY]...     match rows by these (default: by each level, and by function)\n"
     "      --fail-above PERCENT  exit with 1 if the instructions in all grew by more, such as 2%\n"
@@ -98,12 +100,33 @@ static void write_comparison(struct view *before, struct view *after, const stru
     array_free(&keys);
 }
 
-/* Returns the exit status.  */
+/* Other profilers' files have no instructions of tagprof's.  Returns the exit status.  */
+static int judge_metric(const struct view *before, const struct view *after, double most_growth)
+{
+    double old;
+    double new;
+
+    if (!diff_metric_sums(&(struct comparison){&before->report, &after->report}, &old, &new) ||
+        (old == 0 && new == 0)) {
+        complain("--fail-above has nothing to judge: that takes exact counts, or sums of a like "
+                 "metric, in both");
+        return EXIT_TROUBLE;
+    }
+    if (100 * (new - old) <= most_growth * old)
+        return EXIT_SUCCESS;
+    complain("%s grew by %.3g%%, which is more than %g%%",
+             profile_main_metric(&after->profile)->name, old ? 100 * (new - old) / old : INFINITY,
+             most_growth);
+    return EXIT_EXCEEDED;
+}
+
 static int judge(const struct view *before, const struct view *after, double most_growth)
 {
     const double old = (double)diff_instructions(&before->report);
     const double new = (double)diff_instructions(&after->report);
 
+    if (profile_is_imported(&before->profile) || profile_is_imported(&after->profile))
+        return judge_metric(before, after, most_growth);
     if (before->profile.counts != COUNTS_EXACT || after->profile.counts != COUNTS_EXACT) {
         complain("--fail-above needs exact counts, and those %s are %s",
                  before->profile.counts != COUNTS_EXACT ? "before" : "after",

@@ -1,5 +1,7 @@
 #include "tools/viewing.h"
 
+#include "lib/profile/project.h"
+
 #include <unistd.h>
 
 static const struct syntax syntax = {
@@ -11,17 +13,20 @@ static const struct syntax syntax = {
                             {"callees", required_argument, NULL, 'e'},
                             VIEWING_OPTIONS,
                             {0}},
-    "Usage: tagprof report [OPTION]... [RECORDING]...\n"
-    "Show where the time went (default: in " DEFAULT_RECORDING "). Several recordings are summed.\n"
+    "Usage: tagprof report [OPTION]... [INPUT]...\n"
+    "Show where the time went (default: in " DEFAULT_RECORDING
+    "). An INPUT is a recording, another\n"
+    "profiler's file, a folder of either, or db:ID. Several are summed.\n"
     "\n"
     "      --by KEY[,KEY]...     one row for each combination of these keys\n"
     "      --callers FUNCTION    one row for each function that calls it\n"
     "      --callees FUNCTION    one row for each function that it calls\n"
     "      --format FORMAT       text (default), html, timeline, json or csv; or for other\n"
-    "                            tools, folded, pprof, callgrind, lcov or trace\n" VIEWING_HELP "\n"
+    "                            tools, folded, pprof, callgrind, lcov, trace or tau\n" VIEWING_HELP
+    "\n"
     "A KEY is a level's name (level:NAME where it clashes), a parameter's, symbol, function,\n"
     "line, physical-line, block, caller, path, module, thread, process, rank, host, cpu or "
-    "phase.\n",
+    "phase;\nfor other profilers' timers also group.\n",
 };
 
 struct request {
@@ -59,6 +64,8 @@ static struct request parse(int count, char **arguments)
                     "the format %s has no rows to choose keys for; --where does apply", format);
     if ((traits & FORMAT_IS_BINARY) && !request.options.output && isatty(STDOUT_FILENO))
         usage_error(syntax.command, "the format %s is not text; name a file with -o", format);
+    if ((traits & FORMAT_IS_FOLDER) && !request.options.output)
+        usage_error(syntax.command, "the format %s is a folder of files; name one with -o", format);
     request.options.loading.keeps_moments = traits & FORMAT_NEEDS_MOMENTS;
     request.options.loading.keeps_code = traits & FORMAT_NEEDS_CODE;
     return request;
@@ -77,14 +84,41 @@ static bool select_relatives(struct report *report, const struct request *reques
     return false;
 }
 
+/* For a format that has no room to say so itself.  */
+static void tell_notices(const struct profile *profile, size_t first)
+{
+    for (size_t i = first; i < profile->notices.count; i++)
+        complain("note: %s", profile->notices.items[i]);
+}
+
+static int write_folder(struct view *view, const char *folder)
+{
+    const size_t notices = view->profile.notices.count;
+    struct failure failure;
+
+    if (!report_as_tau(&view->report, folder, &failure)) {
+        complain("%s", failure.message);
+        return EXIT_FAILURE;
+    }
+    tell_notices(&view->profile, notices);
+    return EXIT_SUCCESS;
+}
+
 /* Returns the exit status.  */
 static int write_report(struct view *view, const struct request *request)
 {
     const struct report_format *format = request->format;
+    const size_t notices = view->profile.notices.count;
 
     if (!view_resolve_keys(view, &request->options) ||
         (request->relative && !select_relatives(&view->report, request)))
         return EXIT_USAGE;
+    if (format->traits & FORMAT_IS_FOLDER)
+        return write_folder(view, request->options.output);
+    if (format->traits & FORMAT_NEEDS_FACTS)
+        profile_project_measurements(&view->profile);
+    if (format->find_lack)
+        tell_notices(&view->profile, notices);
     if (format->find_lack && format->find_lack(&view->profile))
         complain("note: %s", format->find_lack(&view->profile));
     else if (format->find_lack && view->profile.counts == COUNTS_APPROXIMATE)

@@ -3,10 +3,12 @@
 #include "lib/db/input.h"
 #include "lib/format/recording.h"
 #include "lib/import/load.h"
+#include "lib/profile/formula.h"
 #include "lib/profile/rules.h"
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -54,6 +56,10 @@ void take_view_option(struct view_options *options, const struct syntax *syntax,
         usage_error(syntax->command, "--tags takes one file of rules");
     if (option == 't')
         options->rules = optarg;
+    if (option == 'M')
+        options->metric = optarg;
+    if (option == 'd')
+        array_push(&options->formulas, pair_argument(syntax, "--derive", "NAME=FORMULA"));
     if (option == 'D')
         setenv("TAGPROF_DB", optarg, 1);
     if (option == 'l')
@@ -67,6 +73,7 @@ void view_options_free(struct view_options *options)
     array_free(&options->keys);
     array_free(&options->conditions);
     array_free(&options->source_maps);
+    array_free(&options->formulas);
 }
 
 /* Only once the work has lasted long enough to wonder about.  */
@@ -100,6 +107,7 @@ static bool load_inputs(struct profile *profile, int count, char **paths)
             whole = false;
         }
     }
+    profile->measured.is_partial = !whole;
     if (!whole && profile->counts == COUNTS_EXACT) {
         profile->counts = COUNTS_APPROXIMATE;
         profile_add_notice(profile, "an input could not be read, and is missing from the sums");
@@ -129,6 +137,17 @@ bool view_load(struct view *view, const struct view_options *options, int count,
     return whole;
 }
 
+static bool choose_metric(struct profile *profile, const char *name, struct failure *failure)
+{
+    profile->measured.main_metric = profile_find_metric(profile, name);
+    failure_set(failure, "'%s' is no metric of this profile; %s", name,
+                profile->measured.metrics.count ? "there are:" : "it has only samples and counts");
+    ARRAY_EACH (metric, &profile->measured.metrics)
+        failure_set(failure, "%s%s %s", failure->message,
+                    metric > profile->measured.metrics.items ? "," : "", metric->name);
+    return profile->measured.main_metric != NO_INDEX;
+}
+
 /* Levels are keys too, so names can be checked only against the profile.  */
 bool view_resolve_keys(struct view *view, const struct view_options *options)
 {
@@ -137,6 +156,10 @@ bool view_resolve_keys(struct view *view, const struct view_options *options)
     bool is_known = true;
 
     report->keys.count = report->conditions.count = 0;
+    ARRAY_EACH (formula, &options->formulas)
+        is_known = is_known && profile_derive_metric(report->profile, *formula, &failure);
+    is_known =
+        is_known && (!options->metric || choose_metric(report->profile, options->metric, &failure));
     ARRAY_EACH (name, &options->keys)
         is_known =
             is_known && key_parse(report->profile, *name, array_extend(&report->keys, 1), &failure);
@@ -154,11 +177,26 @@ bool view_resolve_keys(struct view *view, const struct view_options *options)
     return is_known;
 }
 
+static bool is_same_file(const char *left, const char *right)
+{
+    struct stat a;
+    struct stat b;
+
+    return stat(left, &a) == 0 && stat(right, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 bool view_open_output(struct view *view, const struct view_options *options)
 {
     if (options->output && recording_is_at(options->output)) {
         complain("%s is a recording, and -o would overwrite it", options->output);
         return false;
+    }
+    ARRAY_EACH (input, &view->profile.inputs) {
+        if (options->output && is_same_file(options->output, input->path)) {
+            complain("%s is an input, and -o would overwrite it", options->output);
+            return false;
+        }
     }
     view->report.out = options->output ? fopen(options->output, "we") : stdout;
     if (!view->report.out)

@@ -12,6 +12,8 @@
     {"time", required_argument, NULL, 'T'}, \
     {"tags", required_argument, NULL, 't'}, \
     {"source-map", required_argument, NULL, 'm'}, \
+    {"metric", required_argument, NULL, 'M'}, \
+    {"derive", required_argument, NULL, 'd'}, \
     {"db", required_argument, NULL, 'D'}, \
     {"limit", required_argument, NULL, 'l'}, \
     {"output", required_argument, NULL, 'o'}, \
@@ -22,6 +24,8 @@
     "      --time FROM..TO       only the samples between these seconds; either may be left out\n" \
     "      --tags FILE           also tag by the function and file rules in FILE\n" \
     "      --source-map OLD=NEW  look for the sources that were in OLD in NEW\n" \
+    "      --metric NAME         rank rows by this metric of another profiler's\n" \
+    "      --derive NAME=FORMULA add a metric, such as 'ipc=PAPI_TOT_INS/PAPI_TOT_CYC'\n" \
     "      --db LOCATION         the database that inputs such as db:7 are in\n" \
     "      --limit N             at most N rows, or parts, in each table of text\n" \
     "  -o, --output FILE         write FILE instead of standard output\n" \
@@ -32,6 +36,8 @@ struct view_options {
     string_array keys;
     string_array conditions;
     string_array source_maps;
+    string_array formulas;
+    const char *metric;
     const char *rules;
     const char *output;
     size_t limit;

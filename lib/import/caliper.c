@@ -96,8 +96,7 @@ static void add_globals(struct import *import, const char *key, json_t *value)
     const char *name;
     json_t *member;
 
-    json_object_foreach(value, name, member)
-    {
+    json_object_foreach (value, name, member) {
         char *path = memory_format("%s%s%s", key, *key ? "." : "", name);
         add_globals(import, path, member);
         free(path);

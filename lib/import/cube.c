@@ -46,8 +46,7 @@ static void define_calls(struct cube *cube, const struct table *regions,
 {
     struct import *import = cube->import;
 
-    XML_EACH(call, element, "cnode")
-    {
+    XML_EACH (call, element, "cnode") {
         const uint32_t id = xml_index(import, call, "id");
         const struct element *region = find_defined(regions, xml_index(import, call, "calleeId"));
         if (!region) {
@@ -59,9 +58,9 @@ static void define_calls(struct cube *cube, const struct table *regions,
         const uint32_t node =
             tree_add_node(&cube->tree, id, parent, code_of_region(import, caller, region, id));
         uint32_t *tags = &cube->tree.nodes.items[node].tags;
-        XML_EACH(parameter, call, "parameter")
-        *tags = import_parameter(import, *tags, xml_attribute(parameter, "parkey"),
-                                 xml_attribute(parameter, "parvalue"));
+        XML_EACH (parameter, call, "parameter")
+            *tags = import_parameter(import, *tags, xml_attribute(parameter, "parkey"),
+                                     xml_attribute(parameter, "parvalue"));
         define_calls(cube, regions, call, node);
     }
 }
@@ -88,8 +87,7 @@ static void define_threads(struct cube *cube, const struct element *system)
         const uint32_t rank = rank_of(import, group);
         const uint32_t process = (*TABLE_GET(&groups, rank, uint32_t))++;
         const char *host = xml_text(group->parent, "name");
-        XML_EACH(location, group, xml_is(group, "process") ? "thread" : "location")
-        {
+        XML_EACH (location, group, xml_is(group, "process") ? "thread" : "location") {
             const uint32_t thread =
                 profile_numbered_thread(profile, rank, process, rank_of(import, location));
 
@@ -111,12 +109,14 @@ void cube_define(struct cube *cube, struct import *import, struct element *root)
     struct table regions = {0};
 
     *cube = (struct cube){.import = import};
-    XML_EACH(attribute, root, "attr")
-    import_metadata(import, xml_attribute(attribute, "key"), xml_attribute(attribute, "value"));
+    XML_EACH (attribute, root, "attr")
+        import_metadata(import, xml_attribute(attribute, "key"), xml_attribute(attribute, "value"));
     define_all(import, &cube->metrics, xml_child(root, "metrics"), "metric");
     define_all(import, &regions, xml_child(root, "program"), "region");
     define_calls(cube, &regions, xml_child(root, "program"), NO_INDEX);
     define_threads(cube, xml_child(root, "system"));
+    ARRAY_EACH (thread, &cube->threads)
+        tree_add_thread(import, &cube->tree, 0, *thread);
     table_free(&regions);
 }
 

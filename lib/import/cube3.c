@@ -28,8 +28,7 @@ static void read_root(struct import *import, struct element *root)
     cube_define(&cube, import, root);
     if (xml_child(xml_child(root, "system"), "systemtreenode"))
         import_fail(import, "this is only the anchor of a Cube 4 profile; give the .cubex file");
-    XML_EACH(matrix, xml_child(root, "severity"), "matrix")
-    {
+    XML_EACH (matrix, xml_child(root, "severity"), "matrix") {
         const uint32_t id = xml_index(import, matrix, "metricId");
         const struct element *defined = *TABLE_GET(&cube.metrics, id, const struct element *);
 
@@ -39,8 +38,8 @@ static void read_root(struct import *import, struct element *root)
             continue;
 
         const struct cube_metric metric = cube_metric_of(&cube, defined);
-        XML_EACH(row, matrix, "row")
-        read_row(&cube, metric, row);
+        XML_EACH (row, matrix, "row")
+            read_row(&cube, metric, row);
     }
     cube_free(&cube);
 }

@@ -83,13 +83,15 @@ static struct frame frame_at(struct cpu_profile *cpu, uint64_t address, bool is_
     const uint64_t key[] = {address, is_return};
     struct frame *frame = TABLE_GET(&cpu->frames, key, struct frame);
 
-    if (!frame->function)
-        *frame = mapped_frame(&cpu->files, address - is_return);
-    if (!frame->function) {
-        char *name = memory_format("0x%llx", (unsigned long long)address);
-        frame->function = table_pool(&cpu->import->profile->strings, name);
-        free(name);
-    }
+    if (frame->function)
+        return *frame;
+    *frame = mapped_frame(&cpu->files, address - is_return);
+
+    char *name = frame->function
+                     ? memory_format("%.*s", (int)strcspn(frame->function, "@"), frame->function)
+                     : memory_format("0x%llx", (unsigned long long)address);
+    frame->function = table_pool(&cpu->import->profile->strings, name);
+    free(name);
     return *frame;
 }
 

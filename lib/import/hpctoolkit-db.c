@@ -234,6 +234,7 @@ static void read_profile(struct database *database, uint64_t profile)
                                     node, read_double(&database->in)});
         }
     }
+    tree_add_thread(database->import, &database->tree, 0, thread);
     array_sort(&found, array_compare_keys);
     ARRAY_EACH (value, &found) {
         tree_put(&database->tree, value->node, value->value);

@@ -32,8 +32,7 @@ static bool recognises(const struct contents *head)
 static void define_names(struct experiment *experiment, const struct element *table,
                          const char *item, char kind)
 {
-    XML_EACH(element, table, item)
-    {
+    XML_EACH (element, table, item) {
         const uint32_t key[] = {(uint32_t)kind, xml_index(experiment->import, element, "i")};
         *TABLE_GET(&experiment->names, key, const char *) = xml_attribute(element, "n");
     }
@@ -121,9 +120,9 @@ static void read_column(struct experiment *experiment, struct column column)
     struct import *import = experiment->import;
 
     for (uint32_t node = 1; node < experiment->elements.count; node++)
-        XML_EACH(value, experiment->elements.items[node], "M")
-    if (xml_index(import, value, "n") == column.id)
-        tree_put(&experiment->tree, node, xml_number(import, value, "v"));
+        XML_EACH (value, experiment->elements.items[node], "M")
+            if (xml_index(import, value, "n") == column.id)
+                tree_put(&experiment->tree, node, xml_number(import, value, "v"));
     tree_flush(import, &experiment->tree, column.thread, column.metric, precision_of_text);
 }
 
@@ -133,8 +132,7 @@ static void read_own_values(struct experiment *experiment, const struct element 
     ARRAY(struct column) columns = {0};
     bool has_threads = false;
 
-    XML_EACH(element, table, "Metric")
-    {
+    XML_EACH (element, table, "Metric") {
         array_push(&columns, column_of(import, element, "i"));
         has_threads |= array_last(&columns)->thread != NO_INDEX;
     }
@@ -183,8 +181,8 @@ static void read_metric_file(struct experiment *experiment, const struct element
     const uint64_t width = read_integer(&in, 4);
     const size_t start = in.next;
     const size_t count = read_checked_count(&in, rows, 8 * width);
-    XML_EACH(element, table, "MetricDB")
-    {
+    tree_add_thread(import, &experiment->tree, 1, thread);
+    XML_EACH (element, table, "MetricDB") {
         const struct column column = column_of(import, element, "db-id");
 
         for (uint32_t row = 0; row < count && column.metric != NO_INDEX && column.id < width;

@@ -43,8 +43,8 @@ static double region_time(const struct ipm_task *task, const struct element *reg
         return time_of(task->import, region, kind);
 
     double rest = time_of(task->import, xml_child(task->element, "perf"), kind);
-    XML_EACH(other, region->parent, "region")
-    rest -= is_remainder(other) ? 0 : time_of(task->import, other, kind);
+    XML_EACH (other, region->parent, "region")
+        rest -= is_remainder(other) ? 0 : time_of(task->import, other, kind);
     return rest;
 }
 
@@ -79,8 +79,7 @@ static void read_regions(const struct ipm_task *task, const struct element *pare
 {
     struct import *import = task->import;
 
-    XML_EACH(region, xml_child(parent, "regions"), "region")
-    {
+    XML_EACH (region, xml_child(parent, "regions"), "region") {
         const uint32_t code = import_function(import, caller, xml_attribute(region, "label"));
         const struct measured_place place = {code, task->thread, NO_INDEX, NO_INDEX, EXTENT_STACK};
         const uint64_t exits = xml_attribute(region, "nexits")
@@ -91,10 +90,9 @@ static void read_regions(const struct ipm_task *task, const struct element *pare
                           exits ? exits : UNKNOWN_CALLS, UNKNOWN_CALLS);
         for (size_t kind = WALL_TIME; kind < MPI_TIME; kind++)
             add_time(task, code, kind, region_time(task, region, kind));
-        XML_EACH(call, region, "func")
-        read_call(task, code, call);
-        XML_EACH(counter, xml_child(region, "hpm"), "counter")
-        {
+        XML_EACH (call, region, "func")
+            read_call(task, code, call);
+        XML_EACH (counter, xml_child(region, "hpm"), "counter") {
             import->line = counter->line;
             import_inclusive(import, place,
                              import_metric(import, xml_attribute(counter, "name"), NULL),
@@ -131,8 +129,7 @@ static void read_metadata(const struct ipm_task *task)
 
 static void read_job(struct import *import, struct element *root)
 {
-    XML_EACH(element, root, "task")
-    {
+    XML_EACH (element, root, "task") {
         const struct ipm_task task = {
             import,
             profile_numbered_thread(import->profile, xml_index(import, element, "mpi_rank"), 0, 0),

@@ -202,12 +202,13 @@ static bool is_function(uint64_t type)
 /* The callers of a call or of a sample are named too, but nothing leaves them.  */
 static bool is_interval(const struct trace *trace, uint64_t type)
 {
+    const uint64_t whole_application = 40000001;
     const uint64_t family = type / 10000000;
     const char *label = name_of(trace, type, NO_NUMBER);
 
     return is_mpi(type) || is_function(type) ||
-           (name_of(trace, type, 0) && family != 3 && family != 7 && family != 8 &&
-            !(label && strstr(label, " line")));
+           (name_of(trace, type, 0) && type != whole_application && family != 3 && family != 7 &&
+            family != 8 && !(label && strstr(label, " line")));
 }
 
 static uint32_t code_of_event(struct trace *trace, struct name_key event)

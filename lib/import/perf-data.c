@@ -6,6 +6,7 @@
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -65,7 +66,11 @@ static void read_data(struct import *import)
 {
     int streams[STREAMS];
     bool is_ready = true;
+    struct stat status;
 
+    /* perf takes the date from the file, and is given a copy.  */
+    if (stat(import->path, &status) == 0)
+        import_date(import, (double)status.st_mtime);
     for (int stream = 0; stream < STREAMS; stream++)
         is_ready &= (streams[stream] = memfd_create("perf", MFD_CLOEXEC)) >= 0;
     if (is_ready && write_all(streams[STREAM_DATA], &import->contents.bytes))

@@ -161,7 +161,10 @@ static void add_places(struct script *script)
 {
     struct import *import = script->import;
     struct profile *profile = import->profile;
+    bool is_weighed = false;
 
+    for (uint32_t i = 0; i < table_count(&script->events); i++)
+        is_weighed |= ((const struct tally *)table_value(&script->events, i))->varies;
     for (size_t i = script->first_moment; i < profile->moments.count; i++)
         profile->moments.items[i].fact += (uint32_t)profile->facts.count;
     for (uint32_t i = 0; i < table_count(&script->places); i++) {
@@ -176,7 +179,7 @@ static void add_places(struct script *script)
         import_samples(import, (struct profile_event){name, unit, period, true, 0},
                        (struct fact){place->code, place->thread, place->cpu, NO_INDEX, NO_INDEX, 0,
                                      tally->samples});
-        if (all->varies && (place->event == 0 || profile->measured.metrics.count))
+        if (is_weighed)
             import_exclusive(import, import_place(import, place->code, place->thread, EXTENT_STACK),
                              import_metric(import, name, *unit == 'n' ? unit : NULL),
                              tally->periods);

@@ -138,8 +138,8 @@ static void read_root(struct import *import, struct element *root)
     if (strncasecmp(root->name, "multi", strlen("multi")) != 0)
         read_report(&perfsuite, root);
     else
-        XML_EACH(report, root, root->name + strlen("multi"))
-    read_report(&perfsuite, report);
+        XML_EACH (report, root, root->name + strlen("multi"))
+            read_report(&perfsuite, report);
     table_free(&perfsuite.processes);
 }
 

@@ -176,7 +176,7 @@ uint32_t tau_metric(struct import *import, const char *name, const char *unit)
     const bool is_derived = is_ratio || strpbrk(name, "*+") || strstr(name, " - ");
     const bool is_time = !is_ratio && (strcasestr(name, "TIME") || strstr(name, "CLOCK"));
 
-    if (!unit || !usual_unit(unit))
+    if (!unit || !*unit || strcmp(unit, "unknown") == 0)
         unit = is_time ? "us" : is_ratio ? "ratio" : "count";
 
     const uint32_t number = import_metric(import, name, unit);
@@ -211,6 +211,6 @@ void tau_metadata(struct import *import, uint32_t thread, const char *key, const
 
 void tau_metadata_element(struct import *import, uint32_t thread, const struct element *metadata)
 {
-    XML_EACH(attribute, metadata, "attribute")
-    tau_metadata(import, thread, xml_text(attribute, "name"), xml_text(attribute, "value"));
+    XML_EACH (attribute, metadata, "attribute")
+        tau_metadata(import, thread, xml_text(attribute, "name"), xml_text(attribute, "value"));
 }

@@ -72,13 +72,12 @@ static void read_thread(struct snapshots *all, const struct element *element)
     thread->number = 1 + profile_numbered_thread(import->profile, rank_in(import, element, "node"),
                                                  rank_in(import, element, "context"),
                                                  rank_in(import, element, "thread"));
-    XML_EACH(metadata, element, "metadata")
-    {
+    XML_EACH (metadata, element, "metadata") {
         tau_metadata_element(import, thread->number - 1, metadata);
-        XML_EACH(attribute, metadata, "attribute")
-        if (xml_text(attribute, "name") &&
-            strcmp(xml_text(attribute, "name"), "Starting Timestamp") == 0)
-            is_number(xml_text(attribute, "value"), &thread->start);
+        XML_EACH (attribute, metadata, "attribute")
+            if (xml_text(attribute, "name") &&
+                strcmp(xml_text(attribute, "name"), "Starting Timestamp") == 0)
+                is_number(xml_text(attribute, "value"), &thread->start);
     }
 }
 
@@ -89,8 +88,7 @@ static void read_definitions(struct snapshots *all, const struct element *defini
     const uint32_t owner = owner_of(all, definitions, "thread");
 
     for (uint32_t kind = 0; kind < COUNT_OF(kinds); kind++) {
-        XML_EACH(element, definitions, kinds[kind])
-        {
+        XML_EACH (element, definitions, kinds[kind]) {
             const struct defined_id id = {owner, kind, xml_index(import, element, "id")};
             const char *name = xml_text(element, "name") ? xml_text(element, "name") : "";
             union definition *definition = TABLE_GET(&all->definitions, id, union definition);
@@ -240,8 +238,8 @@ static void read_snapshot(struct snapshots *all, const struct element *snapshot)
     const struct measured_place where = {
         .thread = thread->number - 1,
         .phase = thread->snapshots > 1 ? end_phase(all, thread, snapshot) : NO_INDEX};
-    XML_EACH(data, snapshot, "interval_data")
-    read_timers(all, owner, data, where);
+    XML_EACH (data, snapshot, "interval_data")
+        read_timers(all, owner, data, where);
     if (xml_child(snapshot, "atomic_data"))
         thread->last_counters = xml_child(snapshot, "atomic_data");
 }
@@ -274,9 +272,9 @@ static void read_snapshots(struct import *import)
         xml_parse(import, &arena, import->contents.text, import->contents.length, true);
 
     for (size_t i = 0; i < COUNT_OF(passes) && !import->has_failed; i++)
-        XML_EACH(root, top, "profile_xml")
-    XML_EACH(element, root, passes[i].name)
-    passes[i].read(&all, element);
+        XML_EACH (root, top, "profile_xml")
+            XML_EACH (element, root, passes[i].name)
+                passes[i].read(&all, element);
     for (uint32_t i = 0; i < table_count(&all.threads); i++) {
         const struct snapshot_thread *thread = table_value(&all.threads, i);
         if (thread->last_counters)

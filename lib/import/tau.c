@@ -13,6 +13,7 @@ struct tau_file {
     uint32_t metric;
     bool has_squares;
     bool repeats_calls; /* Another metric's file gave them, and the counters.  */
+    struct table counters;
 };
 
 static bool recognises(const struct contents *head)
@@ -58,8 +59,7 @@ static void read_legend(struct tau_file *file, const char *legend, const char *m
         profile_add_notice(import->profile, "some metadata is left out: %s",
                            import->failure->message);
     import->has_failed = false;
-    XML_EACH(attribute, metadata, "attribute")
-    {
+    XML_EACH (attribute, metadata, "attribute") {
         const char *name = xml_text(attribute, "name");
         const char *value = xml_text(attribute, "value");
 
@@ -112,15 +112,7 @@ static bool has_earlier_metric(const struct tau_file *file, uint32_t measurement
     return false;
 }
 
-/* tagprof writes -1 for a count and NaN for an amount that it does not know.  */
-static uint64_t take_calls(struct import *import, char **text)
-{
-    if (!after(*text, " -1 "))
-        return take_count(import, text);
-    *text += strlen(" -1");
-    return UNKNOWN_CALLS;
-}
-
+/* tagprof writes NaN for an amount that it does not know.  */
 static double take_amount(struct import *import, char **text)
 {
     double number;
@@ -142,8 +134,8 @@ static void read_timer(struct tau_file *file, char *line)
     if (!rest)
         return;
 
-    const uint64_t calls = take_calls(import, &rest);
-    const uint64_t subroutines = take_calls(import, &rest);
+    const uint64_t calls = take_count(import, &rest);
+    const uint64_t subroutines = take_count(import, &rest);
     const double exclusive = take_amount(import, &rest);
     const double inclusive = take_amount(import, &rest);
     if (file->has_squares)
@@ -161,7 +153,7 @@ static void read_timer(struct tau_file *file, char *line)
     const uint32_t measurement = profile_measurement(import->profile, place);
     if (has_earlier_metric(file, measurement))
         file->repeats_calls = true;
-    else
+    else if (calls || !inclusive) /* Converters write 0 for calls that they do not know.  */
         profile_add_calls(import->profile, measurement, calls, subroutines);
     profile_add_amount(import->profile, measurement, file->metric,
                        (struct amount){exclusive, inclusive});
@@ -177,6 +169,13 @@ static void read_counter(struct tau_file *file, char *line)
         return;
 
     struct counter counter = tau_counter(import, name);
+    const uint32_t known = table_count(&file->counters);
+
+    /* TAU's markers of a counter in a context, and its markers in that context, read the same.  */
+    if (counter.code != NO_INDEX && table_intern_string(&file->counters, name) < known)
+        counter = (struct counter){.name = profile_string(import->profile, trimmed(name)),
+                                   .code = NO_INDEX,
+                                   .phase = NO_INDEX};
     counter.thread = file->thread;
     counter.count = take_count(import, &rest);
     counter.maximum = take_amount(import, &rest);
@@ -228,6 +227,7 @@ static void read_tau(struct import *import)
         else if (*line != '#')
             import_fail(import, "there are more rows than the file announced");
     }
+    table_free(&file.counters);
 }
 
 const struct importer tau_importer = {"tau", recognises, read_tau, IMPORTER_OF_TEXT};

@@ -25,6 +25,13 @@ uint32_t tree_measurement(struct import *import, const struct call_tree *tree, u
                                                                         NO_INDEX, EXTENT_STACK});
 }
 
+void tree_add_thread(struct import *import, const struct call_tree *tree, uint32_t root,
+                     uint32_t thread)
+{
+    if (root < tree->nodes.count && !import->has_failed)
+        tree_measurement(import, tree, root, thread);
+}
+
 static struct tree_node *touch(struct call_tree *tree, uint32_t node)
 {
     if (!tree->nodes.items[node].is_touched)

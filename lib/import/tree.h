@@ -30,6 +30,10 @@ uint32_t tree_find_node(const struct call_tree *tree, uint32_t id);
 uint32_t tree_measurement(struct import *import, const struct call_tree *tree, uint32_t node,
                           uint32_t thread);
 
+/* Has reports list THREAD, even if it has no amounts.  ROOT may be beyond the nodes.  */
+void tree_add_thread(struct import *import, const struct call_tree *tree, uint32_t root,
+                     uint32_t thread);
+
 /* Notes the inclusive amounts of one metric and thread, and then adds them all.  A difference
    within the relative PRECISION of the file's numbers is taken for 0.  */
 void tree_put(struct call_tree *tree, uint32_t node, double inclusive);

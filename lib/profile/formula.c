@@ -178,6 +178,8 @@ static bool add_derived(struct profile *profile, const char *name, const char *f
         return FAIL(failure, "there are too many metrics to add '%s'", name);
 
     struct profile_metric *metric = &profile->measured.metrics.items[number];
+    if (number == 0)
+        profile->measured.main_metric = NO_INDEX;
     metric->combination = COMBINE_NEVER;
     metric->is_derived = true;
     metric->formula = table_pool(&profile->strings, formula);

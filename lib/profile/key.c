@@ -111,7 +111,7 @@ static uint32_t take_string(struct profile *profile, char *text)
     return string;
 }
 
-static uint32_t spell_path(struct profile *profile, uint32_t innermost)
+uint32_t key_path(struct profile *profile, uint32_t innermost)
 {
     index_array chain = {0};
     byte_array text = {0};
@@ -131,7 +131,7 @@ static uint32_t spell_path(struct profile *profile, uint32_t innermost)
 static uint32_t spell(struct profile *profile, enum key_kind kind, uint32_t index)
 {
     if (kind == KEY_PATH)
-        return spell_path(profile, index);
+        return key_path(profile, index);
     if (kind == KEY_CPU)
         return take_string(profile, memory_format("%u", index));
     if (!key_is_code(kind)) {

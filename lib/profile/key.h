@@ -50,6 +50,9 @@ struct key key_of_kind(enum key_kind kind);
 key_array key_levels(const struct profile *profile);
 bool key_parse(struct profile *profile, const char *name, struct key *key, struct failure *failure);
 
+/* The call path that ends in the code INNERMOST, as a string of the profile.  */
+uint32_t key_path(struct profile *profile, uint32_t innermost);
+
 /* Remembers the values that are costly to spell.  A zeroed one is empty.  */
 struct key_cache {
     index_array values[KEY_KIND_COUNT];

@@ -60,6 +60,22 @@ uint32_t profile_metric(struct profile *profile, const char *name, const char *u
     return number;
 }
 
+const struct profile_metric *profile_main_metric(const struct profile *profile)
+{
+    const struct measured *measured = &profile->measured;
+
+    return measured->main_metric < measured->metrics.count
+               ? &measured->metrics.items[measured->main_metric]
+               : NULL;
+}
+
+struct flat_place flat_place_of(const struct profile *profile, struct measured_place place)
+{
+    return (struct flat_place){
+        place.code == NO_INDEX ? NO_INDEX : profile_code_at(profile, place.code)->function,
+        place.thread, place.phase};
+}
+
 uint32_t profile_measurement(struct profile *profile, struct measured_place place)
 {
     struct measured *measured = &profile->measured;

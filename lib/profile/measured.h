@@ -87,19 +87,23 @@ struct counter {
     double sum_of_squares; /* Or NAN.  */
 };
 
+typedef ARRAY(struct counter) counter_array;
+
 enum {
     MOST_METRICS = 1024
 };
 
 struct measured {
     ARRAY(struct profile_metric) metrics;
-    uint32_t main_metric; /* The one that rows are ranked by.  */
+    uint32_t main_metric; /* The one that rows are ranked by, or NO_INDEX.  */
     ARRAY(struct measurement) measurements;
-    ARRAY(struct counter) counters;
+    counter_array counters;
     struct table timers; /* Of struct timer, by the function's name as a string's number.  */
     /* These number the keys as the arrays do.  */
     struct table places;
     struct table counter_places;
+    bool is_partial;   /* An input was damaged or missing.  */
+    bool is_projected; /* The profile's events and facts are these metrics again; see project.h.  */
 };
 
 static inline bool amount_is_absent(struct amount amount)
@@ -122,6 +126,18 @@ double unit_nanoseconds(const char *unit);
    unit gets its unit in its name.  Beyond MOST_METRICS it is NO_INDEX, with a notice.  */
 uint32_t profile_metric(struct profile *profile, const char *name, const char *unit);
 uint32_t profile_find_metric(const struct profile *profile, const char *name);
+
+/* Null if there is none.  */
+const struct profile_metric *profile_main_metric(const struct profile *profile);
+
+/* The flat measurements that a path is part of, whatever their lines.  */
+struct flat_place {
+    uint32_t function;
+    uint32_t thread;
+    uint32_t phase;
+};
+
+struct flat_place flat_place_of(const struct profile *profile, struct measured_place place);
 
 /* The number of the measurement at PLACE, which is added if it is new.  */
 uint32_t profile_measurement(struct profile *profile, struct measured_place place);

@@ -207,6 +207,18 @@ double profile_sample_time(const struct profile *profile)
     return samples ? (double)time / (double)samples : 0;
 }
 
+enum exactness profile_exactness(const struct profile *profile)
+{
+    if (profile->counts != COUNTS_NONE)
+        return profile->counts;
+    ARRAY_EACH (measurement, &profile->measured.measurements)
+        if (measurement->calls != UNKNOWN_CALLS)
+            return profile->measured.is_partial || !profile_is_imported(profile)
+                       ? COUNTS_APPROXIMATE
+                       : COUNTS_EXACT;
+    return COUNTS_NONE;
+}
+
 static bool is_new_remark(struct profile *profile, struct profile_metadata remark)
 {
     const uint32_t known = table_count(&profile->remarks);

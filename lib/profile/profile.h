@@ -77,7 +77,7 @@ struct fact {
 
 /* One sample of the first event.  */
 struct sample_moment {
-    uint64_t time; /* In nanoseconds; each input starts where the one before ended.  */
+    uint64_t time; /* In nanoseconds; each run starts where the one before ended.  */
     uint64_t address;
     uint32_t fact;
     uint32_t access; /* An access_kind.  */
@@ -214,8 +214,9 @@ struct profile {
     ARRAY(struct profile_input) inputs; /* The files that were read.  */
     struct table numbered_threads;      /* The index of each, by rank, pid and tid.  */
     uint32_t input_count;
-    uint32_t import_count; /* Those of them that other profilers wrote.  */
-    enum exactness counts; /* Of the facts.  */
+    uint32_t import_count;      /* Those of them that other profilers wrote.  */
+    enum exactness counts;      /* Of the facts.  */
+    bool has_concurrent_inputs; /* The ranks of one run.  */
     bool lacks_stacks;
     bool lacks_physical_lines;
     bool has_instrumented_code;
@@ -268,6 +269,14 @@ index_array profile_ordered_levels(const struct profile *profile);
 /* The samples of the first event, and the nanoseconds that each stands for, or 0.  */
 uint64_t profile_samples(const struct profile *profile);
 double profile_sample_time(const struct profile *profile);
+
+/* How far all counts can be trusted, the calls that other profilers counted too.  */
+enum exactness profile_exactness(const struct profile *profile);
+
+static inline bool profile_is_imported(const struct profile *profile)
+{
+    return profile->import_count && profile->import_count == profile->input_count;
+}
 
 /* What the linker calls the symbol or function NAME.  */
 const char *profile_linkage_name(const struct profile *profile, uint32_t name);

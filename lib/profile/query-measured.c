@@ -50,12 +50,17 @@ static bool is_by_timer(const struct summing *summing)
     return involves(summing, KEY_SYMBOL, KEY_BLOCK) || involves(summing, KEY_PATH, KEY_PATH);
 }
 
-static void add_calls(struct summing *summing, struct row *row, uint64_t calls)
+static void add_calls(struct summing *summing, struct row *row,
+                      const struct measurement *measurement)
 {
+    const uint64_t calls = measurement->calls;
+
     if (calls != UNKNOWN_CALLS && is_by_timer(summing) &&
         !involves(summing, KEY_LINE, KEY_PHYSICAL_LINE)) {
         row->has_count = true;
         row->count += calls;
+        row->subroutines +=
+            measurement->subroutines == UNKNOWN_CALLS ? 0 : measurement->subroutines;
     }
 }
 
@@ -94,7 +99,7 @@ static void add_stack(struct summing *summing, const struct measurement *measure
                            portion->amount.exclusive);
             row->last_fact = serial;
             if (is_own) {
-                add_calls(summing, row, measurement->calls);
+                add_calls(summing, row, measurement);
                 add_to_whole(summing, portions);
             }
         }
@@ -117,21 +122,8 @@ static void add_stated(struct summing *summing, const struct measurement *measur
                keeps_inclusive ? portion->amount.inclusive
                : is_by_code    ? NAN
                                : portion->amount.exclusive);
-    add_calls(summing, row, measurement->calls);
-}
-
-/* The flat measurement that a path is part of, whatever its line.  */
-struct flat_place {
-    uint32_t function;
-    uint32_t thread;
-    uint32_t phase;
-};
-
-static struct flat_place flat_place_of(const struct profile *profile, struct measured_place place)
-{
-    return (struct flat_place){
-        place.code == NO_INDEX ? NO_INDEX : profile_code_at(profile, place.code)->function,
-        place.thread, place.phase};
+    add_calls(summing, row, measurement);
+    row->overlaps |= measurement->place.extent == EXTENT_OVERLAP;
 }
 
 static double known_or(double value, double otherwise)
@@ -147,6 +139,8 @@ static void finish_row(const struct summing *summing, struct row *row)
         row->amounts[i] = (struct amount){known_or(row->amounts[i].exclusive, NAN),
                                           known_or(row->amounts[i].inclusive, NAN)};
     formulas_apply(summing->profile, summing->answer, row);
+    if (!profile_main_metric(summing->profile))
+        return;
     row->total_cost = known_or(row->amounts[measured->main_metric].inclusive, 0);
     row->cost = known_or(row->amounts[measured->main_metric].exclusive, 0);
 }

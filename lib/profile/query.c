@@ -364,6 +364,7 @@ void answer_free(struct answer *answer)
 {
     array_free(&answer->keys);
     array_free(&answer->rows);
+    array_free(&answer->spread_names);
     table_free(&answer->storage);
     free(answer->sums);
 }

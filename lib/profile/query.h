@@ -45,10 +45,13 @@ struct row {
     const char *(*details)[DETAIL_COUNT]; /* For each key; null unless the whole row agrees.  */
     struct row_timing *timing;            /* Null if it was not timed.  */
     bool has_count;
+    bool overlaps; /* Other rows have its time too.  */
     uint64_t count;
+    uint64_t subroutines; /* The calls that it made, as far as they are known.  */
     uint64_t *self;
     uint64_t *total;        /* With the callees.  */
     struct amount *amounts; /* For each of the profile's metrics.  */
+    struct spread *spreads; /* Null, or one for each of the answer's names.  */
     size_t last_fact;
 };
 
@@ -58,6 +61,10 @@ struct answer {
     uint64_t *sums;           /* Over all rows.  */
     struct amount *amounts;   /* The same.  */
     struct row_timing timing; /* The same, without percentiles.  */
+    /* These three are answer_add_spreads'.  */
+    size_t rank_count;
+    string_array spread_names;
+    struct spread *spreads;
     bool has_timings;
     bool has_entries; /* Its counts are entries to tags, from counters=source.  */
     bool has_shares;  /* Some cost was divided among parents at one of its levels.  */

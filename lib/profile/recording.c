@@ -133,6 +133,21 @@ static void load_flow(struct profile *profile, const char *text)
     free(copy);
 }
 
+/* A further rank of the same run starts when the others do.  */
+static void take_rank(struct loader *loader, const char *text)
+{
+    struct profile *profile = loader->profile;
+    bool is_new = profile->threads.count > 0;
+
+    loader->rank = profile_string(profile, text);
+    ARRAY_EACH (thread, &profile->threads)
+        is_new &= thread->rank != loader->rank && thread->rank != NO_INDEX;
+    if (is_new) {
+        loader->start = loader->time = 0;
+        profile->has_concurrent_inputs = true;
+    }
+}
+
 static bool load_metadata(struct loader *loader, const struct record *record)
 {
     const struct metadata_record *entry = &record->metadata;
@@ -140,7 +155,7 @@ static bool load_metadata(struct loader *loader, const struct record *record)
     if (strcmp(entry->key, "host") == 0)
         loader->host = profile_string(loader->profile, entry->value);
     if (strcmp(entry->key, "rank") == 0)
-        loader->rank = profile_string(loader->profile, entry->value);
+        take_rank(loader, entry->value);
     if (strcmp(entry->key, FLOW_KEY) == 0)
         load_flow(loader->profile, entry->value);
     else
@@ -401,7 +416,8 @@ static bool load_summary(struct loader *loader, const struct record *record)
     struct profile *profile = loader->profile;
     char *status = memory_format("%u", (unsigned)record->summary.status);
 
-    profile->times.wall += record->summary.wall;
+    if (loader->start + record->summary.wall > profile->times.wall)
+        profile->times.wall = loader->start + record->summary.wall;
     profile->times.user += record->summary.user;
     profile->times.system += record->summary.system;
     profile->times.blocked += record->summary.blocked;

@@ -87,9 +87,11 @@ static void write_head(const struct writer *writer)
     fprintf(writer->out, "positions: line\nevents:%s",
             first_sum(profile) == SUM_INSTRUCTIONS ? " Ir" : "");
     ARRAY_EACH (event, &profile->events) {
-        fputs(" Samples_", writer->out);
+        fputs(profile->measured.is_projected ? " " : " Samples_", writer->out);
         for (const char *c = event->name; *c; c++)
             putc(isalnum((unsigned char)*c) ? *c : '_', writer->out);
+        if (profile->measured.is_projected && strcmp(event->unit, "ns") == 0)
+            fputs("_(ns)", writer->out);
     }
     putc('\n', writer->out);
 }

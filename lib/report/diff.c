@@ -23,7 +23,7 @@ struct pair {
     const struct row *rows[SIDES]; /* One may be null.  */
     uint64_t instructions[SIDES];
     uint64_t samples[SIDES];
-    double cost[SIDES]; /* Samples, in the unit of their event.  */
+    double cost[SIDES]; /* Samples in the unit of their event, or the main metric.  */
     double noise;
 };
 
@@ -32,11 +32,13 @@ struct pairing {
     struct answer answers[SIDES];
     double weights[SIDES];
     bool has_instructions;
-    bool has_samples; /* Of like events.  */
+    bool has_samples; /* Of like events, or like metrics.  */
     bool is_time;
+    const struct profile_metric *metrics[SIDES]; /* They stand in for samples, unless null.  */
     struct table by_name;
     ARRAY(struct pair *) pairs; /* Those that differ most come first.  */
     struct pair total;
+    struct row wholes[SIDES]; /* Its rows.  */
 };
 
 static double growth(const struct pair *pair)
@@ -46,18 +48,42 @@ static double growth(const struct pair *pair)
 
 static bool is_beyond_noise(const struct pair *pair)
 {
-    return fabs(pair->cost[AFTER] - pair->cost[BEFORE]) > pair->noise;
+    const double rounding = 1e-12;
+
+    return fabs(pair->cost[AFTER] - pair->cost[BEFORE]) >
+           pair->noise + rounding * fabs(pair->cost[AFTER]);
 }
 
-/* Samples are taken to be Poisson's.  */
-static void fill_side(const struct pairing *pairing, struct pair *pair, enum side side,
-                      const uint64_t *sums)
+/* Some files have only inclusive amounts.  */
+static double amount_of(const struct profile *profile, const struct row *row, uint32_t metric)
 {
-    pair->instructions[side] = pairing->has_instructions ? sums[SUM_INSTRUCTIONS] : 0;
-    pair->samples[side] = pairing->has_samples ? sums[SUM_FIRST_EVENT] : 0;
-    pair->cost[side] = (double)pair->samples[side] * pairing->weights[side];
-    pair->noise = NOISE_DEVIATIONS * sqrt(pair->cost[BEFORE] * pairing->weights[BEFORE] +
-                                          pair->cost[AFTER] * pairing->weights[AFTER]);
+    const struct amount amount =
+        row && metric < profile->measured.metrics.count ? row->amounts[metric] : NO_AMOUNT;
+
+    return amount_is_absent(amount) && row && !row->values ? NAN
+           : amount_is_absent(amount)                      ? 0
+           : isnan(amount.exclusive)                       ? amount.inclusive
+                                                           : amount.exclusive;
+}
+
+/* Samples are taken to be Poisson's.  Nothing tells a metric's noise.  */
+static void fill_side(const struct pairing *pairing, struct pair *pair, enum side side,
+                      const struct row *row)
+{
+    const struct profile *profile = pairing->reports[side]->profile;
+    const bool has_samples = pairing->has_samples && !pairing->metrics[side];
+    const double weight = pairing->weights[side];
+
+    pair->rows[side] = row;
+    pair->instructions[side] = pairing->has_instructions ? row->self[SUM_INSTRUCTIONS] : 0;
+    pair->samples[side] = has_samples ? row->self[SUM_FIRST_EVENT] : 0;
+    pair->cost[side] =
+        weight * (pairing->metrics[side] ? amount_of(profile, row, profile->measured.main_metric)
+                                         : (double)pair->samples[side]);
+    pair->noise =
+        NOISE_DEVIATIONS *
+        sqrt((double)pair->samples[BEFORE] * pairing->weights[BEFORE] * pairing->weights[BEFORE] +
+             (double)pair->samples[AFTER] * pairing->weights[AFTER] * pairing->weights[AFTER]);
 }
 
 static void add_row(struct pairing *pairing, enum side side, const struct row *row)
@@ -70,8 +96,7 @@ static void add_row(struct pairing *pairing, enum side side, const struct row *r
     struct pair *pair = table_get(&pairing->by_name, name.items, name.count, sizeof *pair);
     if (!pair->rows[BEFORE])
         array_push(&pairing->pairs, pair);
-    pair->rows[side] = row;
-    fill_side(pairing, pair, side, row->self);
+    fill_side(pairing, pair, side, row);
     array_free(&name);
 }
 
@@ -87,20 +112,34 @@ static int most_changed_first(const void *left, const void *right)
     return order ? order : COMPARE(b->cost[AFTER], a->cost[AFTER]);
 }
 
-static void weigh_samples(struct pairing *pairing)
+/* Times can be compared whatever measured them, and other costs if they have one name.  */
+static void weigh_costs(struct pairing *pairing)
 {
-    const struct profile *before = pairing->reports[BEFORE]->profile;
-    const struct profile *after = pairing->reports[AFTER]->profile;
+    const char *names[SIDES];
+    double times[SIDES];
 
-    pairing->is_time = profile_sample_time(before) && profile_sample_time(after);
-    pairing->has_samples = pairing->is_time ||
-                           (before->events.count && after->events.count &&
-                            strcmp(before->events.items[0].name, after->events.items[0].name) == 0);
-    for (enum side side = BEFORE; side < SIDES && pairing->has_samples; side++) {
+    for (enum side side = BEFORE; side < SIDES; side++) {
         const struct profile *profile = pairing->reports[side]->profile;
-        pairing->weights[side] = pairing->is_time ? profile_sample_time(profile)
-                                                  : (double)profile->events.items[0].period;
+        const struct profile_metric *metric = profile_main_metric(profile);
+
+        /* Samples have a noise, so they are preferred to a metric that just weighs them.  */
+        if (metric && profile->events.count &&
+            strcmp(metric->name, profile->events.items->name) == 0)
+            metric = NULL;
+        pairing->metrics[side] = metric;
+        names[side] = metric                  ? metric->name
+                      : profile->events.count ? profile->events.items->name
+                                              : NULL;
+        times[side] = metric ? unit_nanoseconds(metric->unit) : profile_sample_time(profile);
+        pairing->weights[side] = metric || !names[side] ? 1 : (double)profile->events.items->period;
     }
+    pairing->is_time = times[BEFORE] && times[AFTER];
+    pairing->has_samples = pairing->is_time || (names[BEFORE] && names[AFTER] &&
+                                                strcmp(names[BEFORE], names[AFTER]) == 0);
+    for (enum side side = BEFORE; side < SIDES; side++)
+        pairing->weights[side] = pairing->is_time       ? times[side]
+                                 : pairing->has_samples ? pairing->weights[side]
+                                                        : 0;
 }
 
 static void pairing_make(struct pairing *pairing, const struct comparison *comparison)
@@ -110,11 +149,13 @@ static void pairing_make(struct pairing *pairing, const struct comparison *compa
         report_query(pairing->reports[side], &pairing->answers[side]);
     pairing->has_instructions =
         pairing->answers[BEFORE].has_instructions && pairing->answers[AFTER].has_instructions;
-    weigh_samples(pairing);
+    weigh_costs(pairing);
     for (enum side side = BEFORE; side < SIDES; side++) {
         ARRAY_EACH (row, &pairing->answers[side].rows)
             add_row(pairing, side, *row);
-        fill_side(pairing, &pairing->total, side, pairing->answers[side].sums);
+        pairing->wholes[side] = (struct row){.self = pairing->answers[side].sums,
+                                             .amounts = pairing->answers[side].amounts};
+        fill_side(pairing, &pairing->total, side, &pairing->wholes[side]);
     }
     array_sort(&pairing->pairs, most_changed_first);
 }
@@ -129,8 +170,8 @@ static void pairing_free(struct pairing *pairing)
 
 static enum exactness joint_exactness(const struct comparison *comparison)
 {
-    const enum exactness before = comparison->before->profile->counts;
-    const enum exactness after = comparison->after->profile->counts;
+    const enum exactness before = profile_exactness(comparison->before->profile);
+    const enum exactness after = profile_exactness(comparison->after->profile);
 
     return before == COUNTS_NONE || after == COUNTS_NONE ? COUNTS_NONE
            : before == after                             ? before
@@ -148,6 +189,18 @@ uint64_t diff_instructions(const struct report *report)
     return instructions;
 }
 
+bool diff_metric_sums(const struct comparison *comparison, double *before, double *after)
+{
+    struct pairing pairing;
+
+    pairing_make(&pairing, comparison);
+    *before = pairing.total.cost[BEFORE];
+    *after = pairing.total.cost[AFTER];
+    pairing_free(&pairing);
+    return pairing.has_samples && pairing.metrics[BEFORE] && pairing.metrics[AFTER] &&
+           !isnan(*before + *after);
+}
+
 void diff_describe(const struct comparison *comparison)
 {
     const struct report *reports[] = {comparison->before, comparison->after};
@@ -159,17 +212,30 @@ void diff_describe(const struct comparison *comparison)
         const char *date = profile_metadata_value(profile, "date");
 
         SAY(out, STYLE_HEADING, "%-8s %s", side == BEFORE ? "Before" : "After",
-            command ? command : "");
-        SAY(out, STYLE_PLAIN, "         %s; %s wall, %s samples; counts %s",
-            date ? date : "no date", figure_of_time((double)profile->times.wall).text,
-            figure_of_count(profile_samples(profile)).text, exactness_name(profile->counts));
+            command                                          ? command
+            : profile->import_count && profile->inputs.count ? profile->inputs.items->path
+                                                             : "");
+        if (profile_is_imported(profile))
+            SAY(out, STYLE_PLAIN, "         %s; %s in the format %s", date ? date : "no date",
+                profile_main_metric(profile) ? profile_main_metric(profile)->name : "samples",
+                profile_metadata_value(profile, "format"));
+        else
+            SAY(out, STYLE_PLAIN, "         %s; %s wall, %s samples; counts %s",
+                date ? date : "no date", figure_of_time((double)profile->times.wall).text,
+                figure_of_count(profile_samples(profile)).text, exactness_name(profile->counts));
         ARRAY_EACH (notice, &profile->notices)
             SAY(out, STYLE_WARM, "Note     %s", *notice);
     }
-    SAY(out, STYLE_FAINT,
-        "         A change in time within %d deviations of the sampling is noise. The machine adds "
-        "its own.",
-        NOISE_DEVIATIONS);
+    if (!reports[BEFORE]->profile->events.count && !reports[AFTER]->profile->events.count &&
+        out->profile->import_count)
+        SAY(out, STYLE_FAINT,
+            "         These files do not tell their noise, so every change is shown.");
+    else
+        SAY(out, STYLE_FAINT,
+            "         A change in time within %d deviations of the sampling is noise. The machine "
+            "adds "
+            "its own.",
+            NOISE_DEVIATIONS);
 }
 
 static void add_instructions(struct grid *grid, const struct pair *pair, const char *doubt)
@@ -197,8 +263,7 @@ static void add_instructions(struct grid *grid, const struct pair *pair, const c
 
 static struct figure figure_of_cost(const struct pairing *pairing, double cost)
 {
-    return pairing->is_time ? figure_of_time(cost)
-                            : figure_of_count(cost < 0x1p63 ? (uint64_t)cost : 0);
+    return figure_in_unit(cost, pairing->is_time ? "ns" : "");
 }
 
 static void add_numbers(struct grid *grid, const struct pairing *pairing, const struct pair *pair,
@@ -218,7 +283,10 @@ static void add_numbers(struct grid *grid, const struct pairing *pairing, const 
                         memory_format("%c%s", change > 0 ? '+' : '-',
                                       figure_of_cost(pairing, fabs(change)).text));
     else
-        grid_add_number(grid, STYLE_FAINT, memory_format("noise"));
+        grid_add_number(grid, STYLE_FAINT,
+                        memory_format(isnan(change)                             ? "-"
+                                      : pair->noise || !pairing->metrics[AFTER] ? "noise"
+                                                                                : "same"));
 }
 
 void diff_as_text(const struct comparison *comparison)
@@ -232,9 +300,14 @@ void diff_as_text(const struct comparison *comparison)
 
     pairing_make(&pairing, comparison);
 
-    const char *const headings[] = {
-        "instructions", "change", "", pairing.is_time ? "time before" : "events before",
-        "after",        "change"};
+    const char *const headings[] = {"instructions",
+                                    "change",
+                                    "",
+                                    pairing.is_time          ? "time before"
+                                    : pairing.metrics[AFTER] ? "before"
+                                                             : "events before",
+                                    "after",
+                                    "change"};
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         if (i < 3 ? pairing.has_instructions : pairing.has_samples)
             grid_add_number(&grid, STYLE_HEADING, memory_format("%s", headings[i]));
@@ -258,6 +331,36 @@ void diff_as_text(const struct comparison *comparison)
     pairing_free(&pairing);
 }
 
+static json_t *change_object(double before, double after)
+{
+    return json_pack("{so so so}", "before", json_amount(before), "after", json_amount(after),
+                     "change", json_amount(after - before));
+}
+
+/* Each metric that both have, in the unit that it has after.  */
+static json_t *metrics_object(const struct pairing *pairing, const struct pair *pair)
+{
+    const struct profile *before = pairing->reports[BEFORE]->profile;
+    const struct profile *after = pairing->reports[AFTER]->profile;
+    json_t *object = json_object();
+
+    for (uint32_t i = 0; i < after->measured.metrics.count; i++) {
+        const struct profile_metric *metric = &after->measured.metrics.items[i];
+        const uint32_t old = profile_find_metric(before, metric->name);
+        const char *unit = old == NO_INDEX ? "" : before->measured.metrics.items[old].unit;
+        const double scale = strcmp(unit, metric->unit) == 0 ? 1
+                             : unit_nanoseconds(metric->unit)
+                                 ? unit_nanoseconds(unit) / unit_nanoseconds(metric->unit)
+                                 : 0;
+
+        if (old != NO_INDEX && scale)
+            json_set_member(object, metric->name,
+                            change_object(scale * amount_of(before, pair->rows[BEFORE], old),
+                                          amount_of(after, pair->rows[AFTER], i)));
+    }
+    return object;
+}
+
 static json_t *pair_object(const struct pairing *pairing, const struct pair *pair)
 {
     json_t *object = json_object();
@@ -268,7 +371,11 @@ static json_t *pair_object(const struct pairing *pairing, const struct pair *pai
             json_pack("{so so so}", "before", json_count(pair->instructions[BEFORE]), "after",
                       json_count(pair->instructions[AFTER]), "change",
                       json_count(pair->instructions[AFTER] - pair->instructions[BEFORE])));
-    if (pairing->has_samples)
+    if (pairing->reports[AFTER]->profile->measured.metrics.count)
+        json_set_member(object, "metrics", metrics_object(pairing, pair));
+    if (pairing->is_time && (pairing->metrics[BEFORE] || pairing->metrics[AFTER]))
+        json_set_member(object, "time_ns", change_object(pair->cost[BEFORE], pair->cost[AFTER]));
+    if (pairing->has_samples && !pairing->metrics[BEFORE] && !pairing->metrics[AFTER])
         json_object_set_new(object, "samples",
                             json_pack("{so so sb}", "before", json_count(pair->samples[BEFORE]),
                                       "after", json_count(pair->samples[AFTER]), "beyond_noise",

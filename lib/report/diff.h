@@ -14,6 +14,9 @@ void diff_describe(const struct comparison *comparison);
 void diff_as_text(const struct comparison *comparison);
 void diff_as_json(const struct comparison *comparison);
 
+/* The sums of the main metric, in one unit.  False unless both have like ones.  */
+bool diff_metric_sums(const struct comparison *comparison, double *before, double *after);
+
 /* The instructions that REPORT selects.  */
 uint64_t diff_instructions(const struct report *report);
 

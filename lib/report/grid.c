@@ -1,5 +1,6 @@
 #include "lib/report/grid.h"
 
+#include "lib/profile/measured.h"
 #include "lib/report/escape.h"
 
 #include <inttypes.h>
@@ -26,15 +27,16 @@ void grid_add_text(struct grid *grid, enum style style, char *text)
     add_cell(grid, style, text, false);
 }
 
-void grid_add_share(struct grid *grid, uint64_t part, uint64_t whole)
+void grid_add_share(struct grid *grid, double part, double whole)
 {
-    double share = whole ? 100.0 * (double)part / (double)whole : 0;
+    const bool is_known = whole > 0 && !isnan(part);
+    const double share = is_known ? 100.0 * part / whole : 0;
 
     grid_add_number(grid,
                     share >= 20  ? STYLE_HOT
                     : share >= 5 ? STYLE_WARM
                                  : STYLE_PLAIN,
-                    whole ? memory_format("%.1f%%", share) : memory_format("-"));
+                    is_known ? memory_format("%.1f%%", share) : memory_format("-"));
 }
 
 void grid_end_row(struct grid *grid)
@@ -130,5 +132,22 @@ struct figure figure_of_time(double nanoseconds)
     if (amount > 0)
         snprintf(figure.text, sizeof figure.text, "%.*f %s", amount < 9.995 ? 2 : amount < 99.95,
                  amount, units[unit]);
+    return figure;
+}
+
+struct figure figure_in_unit(double amount, const char *unit)
+{
+    const double nanoseconds = unit_nanoseconds(unit);
+    const double size = fabs(amount);
+    struct figure figure = {"-"};
+
+    if (nanoseconds ? size * nanoseconds < 1e20
+                    : size < 0x1p63 && (size >= 1000 || size == floor(size)))
+        snprintf(figure.text, sizeof figure.text, "%s%.30s", amount < 0 ? "-" : "",
+                 (nanoseconds ? figure_of_time(size * nanoseconds)
+                              : figure_of_count((uint64_t)round(size)))
+                     .text);
+    else if (!isnan(amount))
+        snprintf(figure.text, sizeof figure.text, "%.4g", amount);
     return figure;
 }

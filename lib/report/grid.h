@@ -32,7 +32,7 @@ void grid_add_number(struct grid *grid, enum style style, char *text);
 void grid_add_text(struct grid *grid, enum style style, char *text);
 
 /* As a percentage, coloured by its size.  */
-void grid_add_share(struct grid *grid, uint64_t part, uint64_t whole);
+void grid_add_share(struct grid *grid, double part, double whole);
 void grid_end_row(struct grid *grid);
 
 /* Also frees the grid.  */
@@ -48,5 +48,6 @@ struct figure {
 
 struct figure figure_of_count(uint64_t count); /* Every digit, in threes.  */
 struct figure figure_of_time(double nanoseconds);
+struct figure figure_in_unit(double amount, const char *unit); /* "-" for NAN.  */
 
 #endif

@@ -52,8 +52,13 @@ static struct cell *cell_of(struct summer *summer, const struct fact *fact)
     return *known;
 }
 
-static void add_instructions(void *state, const struct fact *fact)
+/* Samples that have times are added as moments.  */
+static void add_cost(void *state, const struct fact *fact)
 {
+    const struct profile *profile = ((struct summer *)state)->page->report->profile;
+
+    if (fact->metric == METRIC_FIRST_EVENT && profile->import_count && !profile->moments.count)
+        cell_of(state, fact)->samples += fact->value;
     if (fact->metric == METRIC_INSTRUCTIONS)
         cell_of(state, fact)->instructions += fact->value;
 }
@@ -124,7 +129,7 @@ void page_write_costs(struct page *page)
 
     ARRAY_EACH (moment, &profile->moments)
         add_moment(&summer, moment);
-    select_costs(&page->selector, add_instructions, &summer);
+    select_costs(&page->selector, add_cost, &summer);
 
     page_write(page, ",\"start\":", json_count(summer.span.start));
     page_write(page, ",\"length\":", json_real(summer.span.length));

@@ -123,18 +123,18 @@ static void describe_rows(const struct report *report, struct dimension *dimensi
     answer_free(&answer);
 }
 
-static void describe_threads(const struct profile *profile, const struct dimension *dimension,
+static void describe_threads(struct profile *profile, const struct dimension *dimension,
                              json_t *values)
 {
     ARRAY_EACH (thread, &profile->threads) {
-        char *number = memory_format("%u", thread->tid);
-        json_t *value = value_named(profile, dimension, values, number);
+        const uint32_t label =
+            profile_thread_label(profile, (uint32_t)(thread - profile->threads.items));
+        json_t *value = value_named(profile, dimension, values, profile_text(profile, label));
 
         if (value && thread->name != NO_INDEX)
             json_object_set_new(value, "note", json_text(profile_text(profile, thread->name)));
         if (value)
             json_object_set_new(value, "process", json_count(thread->pid));
-        free(number);
     }
 }
 

@@ -57,6 +57,11 @@ static void write_head(const struct page *page)
     page_write(page, ",\"where\":", conditions);
     page_write(page, ",\"hasInstructions\":", json_boolean(answer.has_instructions));
     page_write(page, ",\"isInstrumented\":", json_boolean(report->profile->has_instrumented_code));
+    page_write(page, ",\"isImported\":", json_boolean(profile_is_imported(report->profile)));
+    page_write(page, ",\"measure\":",
+               json_text(report->profile->measured.is_projected && report->profile->events.count
+                             ? report->profile->events.items->name
+                             : NULL));
     page_write(page, ",\"sampleTime\":", json_real(profile_sample_time(report->profile)));
     answer_free(&answer);
 }

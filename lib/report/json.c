@@ -4,6 +4,8 @@
 #include "lib/profile/tags.h"
 #include "lib/report/escape.h"
 
+#include <float.h>
+
 enum {
     JSON_REPORT_VERSION = 1
 };
@@ -17,7 +19,7 @@ json_t *json_text(const char *text)
     return value;
 }
 
-static void set_member(json_t *object, const char *name, json_t *value)
+void json_set_member(json_t *object, const char *name, json_t *value)
 {
     char *valid = escape_to_unicode(name);
 
@@ -30,13 +32,13 @@ static json_t *metrics(const struct profile *profile, const uint64_t *sums, bool
 {
     json_t *object = json_object();
 
-    if (with_samples)
-        set_member(object, "samples", json_count(sums[SUM_FIRST_EVENT]));
+    if (with_samples && (profile->events.count || !profile_is_imported(profile)))
+        json_set_member(object, "samples", json_count(sums[SUM_FIRST_EVENT]));
     if (with_instructions)
-        set_member(object, "instructions", json_count(sums[SUM_INSTRUCTIONS]));
+        json_set_member(object, "instructions", json_count(sums[SUM_INSTRUCTIONS]));
     for (size_t i = 0; with_samples && i < profile->events.count; i++) {
         char *name = memory_format("event:%s", profile->events.items[i].name);
-        set_member(object, name, json_count(sums[SUM_FIRST_EVENT + i]));
+        json_set_member(object, name, json_count(sums[SUM_FIRST_EVENT + i]));
         free(name);
     }
     return object;
@@ -56,8 +58,8 @@ static json_t *metadata(const struct profile *profile)
     }
     for (uint32_t i = 0; i < table_count(&keys); i++) {
         byte_array *lines = table_value(&keys, i);
-        set_member(object, *(const char *const *)table_key(&keys, i),
-                   json_text((const char *)lines->items));
+        json_set_member(object, *(const char *const *)table_key(&keys, i),
+                        json_text((const char *)lines->items));
         array_free(lines);
     }
     table_free(&keys);
@@ -96,9 +98,9 @@ json_t *json_tag(const struct profile *profile, uint32_t level, uint32_t tags)
 
     ARRAY_EACH (member, &members)
         if (profile_parameter(profile, member->level))
-            set_member(parameters,
-                       profile_text(profile, profile_parameter(profile, member->level)->key),
-                       json_text(profile_text(profile, member->name)));
+            json_set_member(parameters,
+                            profile_text(profile, profile_parameter(profile, member->level)->key),
+                            json_text(profile_text(profile, member->name)));
     return json_pack("{so so}", "name",
                      json_text(profile_text(profile, profile_tag_at(profile, tags, level))),
                      "parameters", parameters);
@@ -121,8 +123,8 @@ static json_t *flows(const struct profile *profile)
 static json_t *with_times(json_t *self, const struct row_timing *timing)
 {
     if (timing) {
-        set_member(self, "wall_ns", json_count(timing->wall));
-        set_member(self, "cpu_ns", json_count(timing->cpu));
+        json_set_member(self, "wall_ns", json_count(timing->wall));
+        json_set_member(self, "cpu_ns", json_count(timing->cpu));
     }
     return self;
 }
@@ -145,25 +147,32 @@ json_t *json_report_head(const struct profile *profile, const struct answer *ans
     array_free(&order);
 
     json_t *object = json_pack("{si ss so}", "version", JSON_REPORT_VERSION, "counts",
-                               exactness_name(profile->counts), "events", events);
-    set_member(object, "levels", levels);
-    set_member(object, "flows", flows(profile));
-    set_member(object, "metadata", metadata(profile));
-    set_member(object, "scoped_metadata", scoped_metadata(profile));
-    set_member(object, "time",
-               json_pack("{so so so so}", "wall_ns", json_count(profile->times.wall), "user_ns",
-                         json_count(profile->times.user), "system_ns",
-                         json_count(profile->times.system), "blocked_ns",
-                         json_count(profile->times.blocked)));
-    set_member(object, "unattributed_samples",
-               json_count(profile->events.count ? profile->events.items[0].unattributed : 0));
-    set_member(object, "lost_samples", json_count(profile->lost_samples));
-    set_member(object, "throttled", json_count(profile->throttled));
-    set_member(object, "notices", notices);
-    set_member(object, "advice", advice(profile));
-    set_member(object, "totals",
-               with_times(metrics(profile, answer->sums, true, answer->has_instructions),
-                          answer->has_timings ? &answer->timing : NULL));
+                               exactness_name(profile_exactness(profile)), "events", events);
+    json_set_member(object, "levels", levels);
+    json_set_member(object, "flows", flows(profile));
+    json_set_member(object, "metadata", metadata(profile));
+    json_set_member(object, "scoped_metadata", scoped_metadata(profile));
+    json_set_member(object, "time",
+                    json_pack("{so so so so}", "wall_ns", json_count(profile->times.wall),
+                              "user_ns", json_count(profile->times.user), "system_ns",
+                              json_count(profile->times.system), "blocked_ns",
+                              json_count(profile->times.blocked)));
+    json_set_member(object, "unattributed_samples",
+                    json_count(profile->events.count ? profile->events.items[0].unattributed : 0));
+    json_set_member(object, "lost_samples", json_count(profile->lost_samples));
+    json_set_member(object, "throttled", json_count(profile->throttled));
+    json_set_member(object, "notices", notices);
+    json_set_member(object, "advice", advice(profile));
+    json_set_member(object, "totals",
+                    with_times(metrics(profile, answer->sums, true, answer->has_instructions),
+                               answer->has_timings ? &answer->timing : NULL));
+    json_add_amounts(json_object_get(object, "totals"), profile, answer->amounts, false);
+    if (profile->measured.metrics.count)
+        json_set_member(object, "metrics", json_metrics(profile));
+    if (answer->spreads) {
+        json_set_member(object, "rank_count", json_count(answer->rank_count));
+        json_set_member(object, "ranks", json_spreads(answer, answer->spreads));
+    }
     return object;
 }
 
@@ -174,9 +183,9 @@ static void add_details(json_t *object, const struct answer *answer, const struc
 
     for (size_t i = 0; i < answer->keys.count; i++)
         if (row->details[i][detail])
-            set_member(values, answer->keys.items[i].name, json_text(row->details[i][detail]));
+            json_set_member(values, answer->keys.items[i].name, json_text(row->details[i][detail]));
     if (json_object_size(values))
-        set_member(object, detail_names[detail], values);
+        json_set_member(object, detail_names[detail], values);
     else
         json_decref(values);
 }
@@ -196,18 +205,22 @@ json_t *json_report_row(const struct report *report, const struct answer *answer
     char *source = report->sources ? source_of_row(report->sources, answer, row) : NULL;
 
     for (size_t i = 0; i < answer->keys.count; i++)
-        set_member(key, answer->keys.items[i].name, json_text(row->values[i]));
+        json_set_member(key, answer->keys.items[i].name, json_text(row->values[i]));
     for (enum detail detail = 0; detail < DETAIL_COUNT; detail++)
         add_details(object, answer, row, detail);
     if (timing) {
-        set_member(total, "wall_ns", json_count(timing->total_wall));
-        set_member(object, "latency",
-                   json_pack("{so so so}", "p50_ns", json_count(timing->median), "p99_ns",
-                             json_count(timing->percentile_99), "max_ns",
-                             json_count(timing->longest)));
+        json_set_member(total, "wall_ns", json_count(timing->total_wall));
+        json_set_member(object, "latency",
+                        json_pack("{so so so}", "p50_ns", json_count(timing->median), "p99_ns",
+                                  json_count(timing->percentile_99), "max_ns",
+                                  json_count(timing->longest)));
     }
+    json_add_amounts(json_object_get(object, "self"), profile, row->amounts, false);
+    json_add_amounts(total, profile, row->amounts, true);
+    if (row->spreads)
+        json_set_member(object, "ranks", json_spreads(answer, row->spreads));
     if (source)
-        set_member(object, "source", json_text(source));
+        json_set_member(object, "source", json_text(source));
     free(source);
     return object;
 }
@@ -215,7 +228,7 @@ json_t *json_report_row(const struct report *report, const struct answer *answer
 void json_write(FILE *out, const char *before, json_t *value, size_t flags)
 {
     fputs(before, out);
-    json_dumpf(value, out, flags);
+    json_dumpf(value, out, flags | JSON_REAL_PRECISION(DBL_DIG));
     json_decref(value);
 }
 
@@ -228,6 +241,8 @@ void report_as_json(const struct report *report)
     json_write(report->out, "{", json_report_head(report->profile, &answer), JSON_EMBED);
     if (report->profile->values.count)
         json_write(report->out, ",\n \"values\": ", json_values(report), 0);
+    if (report->profile->import_count)
+        json_write_counters(report);
     fputs(",\n \"rows\": [", report->out);
     ARRAY_EACH (row, &answer.rows)
         json_write(report->out, row == answer.rows.items ? "\n  " : ",\n  ",

@@ -154,7 +154,11 @@ static void describe_values(struct builder *builder, Pprof__Profile *message)
     const bool has_samples = report_main_metric(profile) == METRIC_FIRST_EVENT;
 
     ARRAY_EACH (event, &profile->events)
-        add_type(builder, event == profile->events.items ? "samples" : event->name, "count");
+        if (profile->measured.is_projected)
+            add_type(builder, event->name,
+                     strcmp(event->unit, "ns") == 0 ? "nanoseconds" : event->unit);
+        else
+            add_type(builder, event == profile->events.items ? "samples" : event->name, "count");
     if (builder->sample_time)
         add_type(builder, "cpu", "nanoseconds");
     if (profile->counts != COUNTS_NONE || !builder->types.count)
@@ -163,8 +167,9 @@ static void describe_values(struct builder *builder, Pprof__Profile *message)
                                                        : "counted_instructions",
                  "count");
     message->default_sample_type =
-        !has_samples ? array_last(&builder->types)->type
-                     : string_of(builder, builder->sample_time ? "cpu" : "samples");
+        profile->measured.is_projected ? builder->types.items->type
+        : !has_samples                 ? array_last(&builder->types)->type
+                       : string_of(builder, builder->sample_time ? "cpu" : "samples");
     message->sample_types = NEW_IN(builder, Pprof__ValueType *, builder->types.count);
     ARRAY_EACH (type, &builder->types)
         message->sample_types[message->n_sample_types++] = type;
@@ -209,7 +214,9 @@ void report_as_pprof(const struct report *report)
 {
     struct builder builder = {report->profile,
                               {.profile = report->profile, .conditions = &report->conditions},
-                              .sample_time = profile_sample_time(report->profile)};
+                              .sample_time = report->profile->measured.is_projected
+                                                 ? 0
+                                                 : profile_sample_time(report->profile)};
     Pprof__Profile message = PPROF__PROFILE__INIT;
 
     string_of(&builder, "");

@@ -1,5 +1,6 @@
 #include "lib/report/report.h"
 
+#include "lib/profile/balance.h"
 #include "lib/profile/tags.h"
 
 #include <string.h>
@@ -13,12 +14,16 @@ static const char *lacks_costs(const struct profile *profile)
 
 static const char *lacks_samples(const struct profile *profile)
 {
+    if (profile_is_imported(profile) && !profile->moments.count)
+        return "the profile has sums, and no samples with times";
     return profile_samples(profile) ? NULL
                                     : "the recording has no samples, and only those have times";
 }
 
 static const char *lacks_counts(const struct profile *profile)
 {
+    if (profile_is_imported(profile))
+        return "other profilers' files do not say how often each line ran";
     return profile->counts == COUNTS_NONE ? "the recording has no counts; build with the plugin, "
                                             "and record with the counters on"
                                           : NULL;
@@ -28,14 +33,15 @@ static const struct report_format formats[] = {
     {"text", report_as_text, FORMAT_TAKES_KEYS, NULL},
     {"json", report_as_json, FORMAT_TAKES_KEYS, NULL},
     {"csv", report_as_csv, FORMAT_TAKES_KEYS, NULL},
-    {"html", report_as_html, FORMAT_NEEDS_MOMENTS | FORMAT_NEEDS_CODE, NULL},
+    {"html", report_as_html, FORMAT_NEEDS_MOMENTS | FORMAT_NEEDS_CODE | FORMAT_NEEDS_FACTS, NULL},
     {"timeline", report_as_timeline, FORMAT_NEEDS_MOMENTS | FORMAT_TAKES_KEYS, NULL},
-    {"folded", report_as_folded, 0, lacks_costs},
-    {"pprof", report_as_pprof, FORMAT_IS_BINARY, lacks_costs},
-    {"callgrind", report_as_callgrind, 0, lacks_costs},
+    {"folded", report_as_folded, FORMAT_NEEDS_FACTS, lacks_costs},
+    {"pprof", report_as_pprof, FORMAT_IS_BINARY | FORMAT_NEEDS_FACTS, lacks_costs},
+    {"callgrind", report_as_callgrind, FORMAT_NEEDS_FACTS, lacks_costs},
     {"lcov", report_as_lcov, 0, lacks_counts},
     {"trace", report_as_trace, FORMAT_NEEDS_MOMENTS, lacks_samples},
     {"feedback", report_as_feedback, FORMAT_NEEDS_CODE, feedback_lack},
+    {"tau", NULL, FORMAT_IS_FOLDER, NULL},
 };
 
 const struct report_format *report_format_named(const char *name, struct failure *failure)
@@ -55,6 +61,39 @@ void report_query(const struct report *report, struct answer *answer)
 
     query(report->profile, report->keys.count ? &report->keys : &(key_array){&symbol, 1, 1},
           &report->conditions, answer);
+    answer_add_spreads(report->profile, &report->conditions, answer);
+}
+
+counter_array report_counters(const struct report *report, bool by_thread)
+{
+    struct selector selector = {.profile = report->profile, .conditions = &report->conditions};
+    counter_array counters = {0};
+    struct table numbers = {0};
+
+    ARRAY_EACH (counter, &report->profile->measured.counters) {
+        const uint32_t key[] = {counter->name, counter->code, by_thread ? counter->thread : 0};
+        const struct fact fact = {
+            counter->code, counter->thread, NO_INDEX, NO_INDEX, counter->phase, 0, 0};
+        if (!selector_accepts(&selector, &fact))
+            continue;
+
+        const uint32_t number = table_intern(&numbers, key, sizeof key);
+        if (number == counters.count)
+            array_push(&counters, *counter);
+        else
+            counter_merge(&counters.items[number], counter);
+    }
+    table_free(&numbers);
+    selector_free(&selector);
+    return counters;
+}
+
+char *counter_full_name(struct profile *profile, const struct counter *counter)
+{
+    const char *name = profile_text(profile, counter->name);
+    const char *path = profile_text(profile, key_path(profile, counter->code));
+
+    return memory_format("%s%s%s", name ? name : "", path ? " : " : "", path ? path : "");
 }
 
 enum metric report_main_metric(const struct profile *profile)

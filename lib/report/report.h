@@ -24,6 +24,8 @@ struct report_format {
         FORMAT_NEEDS_CODE = 2,
         FORMAT_IS_BINARY = 4,
         FORMAT_TAKES_KEYS = 8,
+        FORMAT_NEEDS_FACTS = 16, /* It cannot show measurements as they are.  */
+        FORMAT_IS_FOLDER = 32,   /* And has a function of its own to write it.  */
     } traits;
     /* For a format that has no room to say so itself: what PROFILE lacks for it, or null.  */
     const char *(*find_lack)(const struct profile *profile);
@@ -34,6 +36,12 @@ const struct report_format *report_format_named(const char *name, struct failure
 
 /* The rows by the report's keys, or if it has none by symbol.  */
 void report_query(const struct report *report, struct answer *answer);
+
+/* The counters that the report's conditions select: each thread's, or merged.  To be freed.  */
+counter_array report_counters(const struct report *report, bool by_thread);
+
+/* "NAME : PATH", as TAU has it.  To be freed.  */
+char *counter_full_name(struct profile *profile, const struct counter *counter);
 
 const char *exactness_name(enum exactness counts);
 
@@ -74,6 +82,7 @@ void report_as_lcov(const struct report *report);
 void report_as_feedback(const struct report *report);
 const char *feedback_lack(const struct profile *profile);
 void report_as_trace(const struct report *report);
+bool report_as_tau(const struct report *report, const char *folder, struct failure *failure);
 
 /* A screen of `tagprof top`, with about as many LINES if that is not 0.  */
 void report_rates(const struct report *report, size_t lines);

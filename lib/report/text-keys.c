@@ -11,8 +11,10 @@ static const char *task_name(const struct profile *profile, const char *number)
 {
     uint32_t tid = (uint32_t)strtoul(number, NULL, 10);
 
+    if (strchr(number, '.'))
+        return NULL;
     ARRAY_EACH (thread, &profile->threads)
-        if (thread->tid == tid)
+        if (thread->tid == tid && !thread->is_numbered)
             return profile_text(profile, thread->name);
     return NULL;
 }

@@ -2,6 +2,7 @@
 #include "lib/report/text.h"
 
 #include "lib/report/values.h"
+#include "lib/profile/balance.h"
 
 #include <string.h>
 
@@ -21,6 +22,10 @@ struct columns {
     const char *count_name; /* Null if rows have no counts.  */
     bool shows_total;
     double sample_time; /* What a sample of the first event stands for, or 0.  */
+    index_array metrics;
+    bool shows_total_amount;
+    bool shows_spread;
+    bool is_approximate;
 };
 
 static bool uses_key(const struct answer *answer, enum key_kind kind)
@@ -42,11 +47,25 @@ static size_t cost_of(const struct answer *answer)
     return answer->sums[SUM_FIRST_EVENT] ? SUM_FIRST_EVENT : SUM_INSTRUCTIONS;
 }
 
+static bool has_counts(const struct answer *answer)
+{
+    ARRAY_EACH (row, &answer->rows)
+        if ((*row)->has_count)
+            return true;
+    return false;
+}
+
 static struct columns start_columns(const struct report *report, const struct answer *answer,
                                     bool has_entries)
 {
     const struct profile *profile = report->profile;
-    struct columns columns = {report, answer, .sample_time = profile_sample_time(profile)};
+    struct columns columns = {report,
+                              answer,
+                              .sample_time = profile_sample_time(profile),
+                              .metrics = choose_metrics(profile, answer),
+                              .shows_spread = has_row_spreads(answer),
+                              .is_approximate = profile_exactness(profile) == COUNTS_APPROXIMATE};
+    const bool has_metric = profile_main_metric(profile);
 
     if (answer->has_instructions &&
         (uses_key(answer, KEY_LINE) || uses_key(answer, KEY_PHYSICAL_LINE) ||
@@ -57,17 +76,26 @@ static struct columns start_columns(const struct report *report, const struct an
         columns.count_name = "call";
     else if (has_entries)
         columns.count_name = "entry";
+    else if (has_metric && has_counts(answer))
+        columns.count_name = "call";
     ARRAY_EACH (key, &answer->keys)
-        columns.shows_total |=
-            key_is_code(key->kind) && profile->events.count && !profile->lacks_stacks;
+        columns.shows_total_amount |= key_is_code(key->kind) && !profile->lacks_stacks;
+    columns.shows_total = columns.shows_total_amount && profile->events.count && !has_metric;
 
     add_heading(&columns, cost_of(answer) == SUM_FIRST_EVENT || !answer->has_instructions
                               ? "share"
                               : "of instructions");
     if (columns.shows_total)
         add_heading(&columns, "with callees");
+    add_metric_headings(&columns.grid, profile, &columns.metrics, columns.shows_total_amount);
     ARRAY_EACH (event, &profile->events)
-        add_heading(&columns, profile->events.count > 1 ? event->name : "samples");
+        grid_add_number(&columns.grid, STYLE_HEADING,
+                        profile->events.count == 1
+                            ? memory_format("samples")
+                            : memory_format(profile_find_metric(profile, event->name) == NO_INDEX
+                                                ? "%s"
+                                                : "samples of %s",
+                                            event->name));
     if (columns.sample_time)
         add_heading(&columns, "time");
     if (columns.count_name)
@@ -78,13 +106,15 @@ static struct columns start_columns(const struct report *report, const struct an
         add_heading(&columns, "instructions");
     if (columns.count_name && columns.sample_time)
         grid_add_number(&columns.grid, STYLE_HEADING, memory_format("time/%s", columns.count_name));
+    if (columns.shows_spread)
+        add_spread_headings(&columns.grid);
     return columns;
 }
 
 static void add_figure(struct columns *columns, bool is_known, bool is_counted,
                        struct figure figure)
 {
-    bool is_approximate = is_counted && columns->report->profile->counts == COUNTS_APPROXIMATE;
+    bool is_approximate = is_counted && columns->is_approximate;
 
     grid_add_number(&columns->grid, is_known ? STYLE_PLAIN : STYLE_FAINT,
                     is_known ? memory_format("%s%s", is_approximate ? "~" : "", figure.text)
@@ -96,10 +126,18 @@ static void add_numbers(struct columns *columns, const struct row *row)
     const struct profile *profile = columns->report->profile;
     const size_t cost = cost_of(columns->answer);
     const double time = (double)row->self[SUM_FIRST_EVENT] * columns->sample_time;
+    const struct profile_metric *metric = profile_main_metric(profile);
+    const uint32_t number = profile->measured.main_metric;
 
-    grid_add_share(&columns->grid, row->self[cost], columns->answer->sums[cost]);
+    if (metric)
+        grid_add_share(&columns->grid,
+                       metric->combination == COMBINE_SUM ? row->amounts[number].exclusive : NAN,
+                       columns->answer->amounts[number].exclusive);
+    else
+        grid_add_share(&columns->grid, row->self[cost], columns->answer->sums[cost]);
     if (columns->shows_total)
         grid_add_share(&columns->grid, row->total[cost], columns->answer->sums[cost]);
+    add_metric_cells(&columns->grid, profile, &columns->metrics, columns->shows_total_amount, row);
     for (size_t i = 0; i < profile->events.count; i++)
         add_figure(columns, true, false, figure_of_count(row->self[SUM_FIRST_EVENT + i]));
     if (columns->sample_time)
@@ -112,6 +150,8 @@ static void add_numbers(struct columns *columns, const struct row *row)
     if (columns->count_name && columns->sample_time)
         add_figure(columns, row->count && time, false,
                    figure_of_time(row->count ? time / (double)row->count : 0));
+    if (columns->shows_spread)
+        add_spread_cells(&columns->grid, row->spreads);
 }
 
 static bool has_cost(const struct profile *profile, const struct row *row)
@@ -119,7 +159,7 @@ static bool has_cost(const struct profile *profile, const struct row *row)
     for (size_t i = 0; i < SUM_FIRST_EVENT + profile->events.count; i++)
         if (row->self[i] || row->total[i])
             return true;
-    return false;
+    return row->cost || row->total_cost || (profile->import_count && row->count);
 }
 
 static void explain_tags(const struct report *report, const struct answer *answer)
@@ -134,6 +174,14 @@ static void explain_tags(const struct report *report, const struct answer *answe
     SAY(report, STYLE_FAINT, "  in its region: instructions in shared code belong to no tag.");
 }
 
+static bool has_overlaps(const struct answer *answer)
+{
+    ARRAY_EACH (row, &answer->rows)
+        if ((*row)->overlaps)
+            return true;
+    return false;
+}
+
 static void print_table(const struct report *report, const key_array *keys, size_t usual_limit)
 {
     const size_t limit = report->limit ? report->limit : usual_limit;
@@ -141,6 +189,7 @@ static void print_table(const struct report *report, const key_array *keys, size
     size_t rows = 0;
 
     query(report->profile, keys, &report->conditions, &answer);
+    answer_add_spreads(report->profile, &report->conditions, &answer);
 
     if (answer.has_timings)
         print_latency(report, &answer, limit);
@@ -154,9 +203,19 @@ static void print_table(const struct report *report, const key_array *keys, size
         add_numbers(&columns, *row);
         add_values(&columns.grid, report, &answer, *row);
     }
-    finish_table(&columns.grid, report, report->keys.count && rows > limit ? rows - limit : 0);
+    finish_table(&columns.grid, report,
+                 (report->keys.count || profile_is_imported(report->profile)) && rows > limit
+                     ? rows - limit
+                     : 0);
     if (uses_key(&answer, KEY_LEVEL))
         explain_tags(report, &answer);
+    if (columns.shows_spread)
+        explain_spreads(report, &answer);
+    if (has_overlaps(&answer))
+        SAY(report, STYLE_FAINT,
+            "  Some timers measure again what others do, so the shares add up to more than the "
+            "whole.");
+    array_free(&columns.metrics);
     answer_free(&answer);
 }
 
@@ -231,6 +290,7 @@ static void print_levels(const struct report *report)
         heading = longer;
         array_push(&keys, {name, KEY_LEVEL, levels.items[i]});
         query(report->profile, &keys, &report->conditions, &tree.answers[i]);
+        answer_add_spreads(report->profile, &report->conditions, &tree.answers[i]);
         answer_sort_by_samples(&tree.answers[i]);
         has_entries |= tree.answers[i].has_entries;
     }
@@ -245,6 +305,7 @@ static void print_levels(const struct report *report)
     for (size_t i = 0; i < levels.count; i++)
         answer_free(&tree.answers[i]);
     free(tree.answers);
+    array_free(&tree.columns.metrics);
     array_free(&keys);
     array_free(&levels);
 }
@@ -272,6 +333,13 @@ static void print_overview(const struct report *report)
     print_table(report, &(key_array){&symbol, 1, 1}, ROWS_IN_OVERVIEW);
     print_table(report, &(key_array){line, 2, 2}, ROWS_IN_OVERVIEW);
     print_values(report, report->limit ? report->limit : ROWS_IN_OVERVIEW);
+    if (profile_is_imported(report->profile)) {
+        print_table(report, &(key_array){&line[1], 1, 1}, 2 * ROWS_IN_OVERVIEW);
+    } else {
+        print_table(report, &(key_array){&symbol, 1, 1}, ROWS_IN_OVERVIEW);
+        print_table(report, &(key_array){line, 2, 2}, ROWS_IN_OVERVIEW);
+    }
+    print_counters(report, report->limit ? report->limit : ROWS_IN_OVERVIEW);
 }
 
 void report_as_text(const struct report *report)

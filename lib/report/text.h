@@ -25,6 +25,20 @@ void add_source(struct grid *grid, const struct report *report, const struct ans
 /* Prints GRID, and says how many rows were LEFT_OUT.  */
 void finish_table(struct grid *grid, const struct report *report, size_t left_out);
 
+/* text-measured.c.  The first gives the metrics that a table has room for, to be freed.  */
+index_array choose_metrics(const struct profile *profile, const struct answer *answer);
+void add_metric_headings(struct grid *grid, const struct profile *profile, const index_array *shown,
+                         bool with_total);
+void add_metric_cells(struct grid *grid, const struct profile *profile, const index_array *shown,
+                      bool with_total, const struct row *row);
+bool has_row_spreads(const struct answer *answer);
+void add_spread_headings(struct grid *grid);
+void add_spread_cells(struct grid *grid, const struct spread *spread);
+void explain_spreads(const struct report *report, const struct answer *answer);
+void describe_ranks(const struct report *report);
+void describe_metrics(const struct report *report);
+void print_counters(const struct report *report, size_t limit);
+
 /* text-latency.c */
 void print_latency(const struct report *report, const struct answer *answer, size_t limit);
 

@@ -5,6 +5,9 @@ interface Data {
   where: [key: string, value: string | null][];
   hasInstructions: boolean;
   isInstrumented: boolean;
+  isImported: boolean;
+  /** The metric of another profiler that stands in for samples. */
+  measure: string | null;
   /** What a sample stands for; 0 if its event is not time. */
   sampleTime: number;
   start: number;

@@ -41,6 +41,8 @@ export const size = (bytes) => scaled(bytes, 1024, ["B", "KiB", "MiB", "GiB", "T
 
 /** @param {import("page/model.js").Sum} total */
 export function costs(total) {
+  if (data.measure) return `${(data.sampleTime ? time : number)(total.samples)} of ${data.measure}`;
+
   const spent = data.sampleTime ? ` (${time(total.samples * data.sampleTime)})` : "";
   return [
     hasSamples && `${number(total.samples)} samples${spent}`,

@@ -26,9 +26,10 @@ function notes() {
     ...data.where.map(([key, value]) => `this page has only ${key}=${value ?? ""}`),
     head.lost_samples > 0 && `${number(head.lost_samples)} samples were lost`,
     !hasSamples && "there are no samples, so no times",
-    head.counts === "none" && "there are no counts",
+    head.counts === "none" && !data.isImported && "there are no counts",
     head.counts === "approximate" && "the counts are approximate, and marked ~",
     !data.isInstrumented &&
+      !data.isImported &&
       "no code was built with the plugin; for counts and tags, compile and link with -fplugin=tagprof.so",
   ].filter((note) => note);
 }
@@ -46,9 +47,9 @@ export function drawHead() {
   const facts = [
     metadata.date,
     metadata.host,
-    `${time(times.wall_ns)} wall`,
-    `${time(times.user_ns + times.system_ns)} CPU`,
-    events.length > 0 && `samples of ${events[0].name}`,
+    !data.isImported && `${time(times.wall_ns)} wall`,
+    !data.isImported && `${time(times.user_ns + times.system_ns)} CPU`,
+    data.measure ?? (events.length > 0 && `samples of ${events[0].name}`),
     counts !== "none" && `${counts} counts`,
   ];
 
@@ -77,7 +78,7 @@ function metricButton(metric) {
   return html(
     "button",
     { "data-key": metric, "aria-pressed": state.metric === metric, disabled, click },
-    metric,
+    metric === "samples" ? (data.measure ?? metric) : metric,
   );
 }
 

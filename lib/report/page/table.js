@@ -49,7 +49,10 @@ function findColumns(rows, whole) {
   /** @type {[boolean, Column][]} */
   const columns = [
     [true, { title: "share", of: (row) => row.cost, show: (cost) => share(cost, whole) }],
-    [hasSamples, { title: "samples", of: (row) => row.samples, show: number }],
+    [
+      hasSamples && !(data.measure && data.sampleTime),
+      { title: data.measure ?? "samples", of: (row) => row.samples, show: number },
+    ],
     [
       hasSamples && data.sampleTime > 0,
       { title: "time", of: (row) => row.samples * data.sampleTime || undefined, show: time },

@@ -6,7 +6,6 @@ import {
   colourOf,
   data,
   dimensions,
-  hasSamples,
   inSamples,
   nameOf,
   PHASE,
@@ -179,7 +178,7 @@ const valueButton = (dimension, value, ...content) =>
   );
 
 export function drawTimeline() {
-  if (!hasSamples) return [];
+  if (!data.slices.some((slice) => slice.length)) return [];
 
   const cells = selectedCells();
   /** @param {number} column */
