@@ -62,4 +62,4 @@ lib_libprofile_a_SOURCES += \
 
 LIBRARY_LIBS += $(EXPAT_LIBS)
 lib/import/libprofile_a-pprof.$(OBJEXT): lib/report/pprof.pb-c.c
-BATS_TESTS += testsuite/import-real.bats
+BATS_TESTS += testsuite/import.bats testsuite/import-real.bats testsuite/ranks.bats

@@ -333,8 +333,8 @@ void diff_as_text(const struct comparison *comparison)
 
 static json_t *change_object(double before, double after)
 {
-    return json_pack("{so so so}", "before", json_amount(before), "after", json_amount(after),
-                     "change", json_amount(after - before));
+    return json_pack("{so so so}", "before", json_figure(before), "after", json_figure(after),
+                     "change", json_figure(after - before));
 }
 
 /* Each metric that both have, in the unit that it has after.  */

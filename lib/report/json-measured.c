@@ -2,7 +2,7 @@
 #include "lib/profile/balance.h"
 #include "lib/report/json.h"
 
-json_t *json_amount(double amount)
+json_t *json_figure(double amount)
 {
     if (!isfinite(amount))
         return json_null();
@@ -20,7 +20,7 @@ void json_add_amounts(json_t *object, const struct profile *profile, const struc
         const json_t *known = json_object_get(object, name);
 
         if (!known || !isnan(amount))
-            json_set_member(object, name, json_amount(amount + json_number_value(known)));
+            json_set_member(object, name, json_figure(amount + json_number_value(known)));
     }
 }
 
@@ -43,11 +43,11 @@ json_t *json_spreads(const struct answer *answer, const struct spread *spreads)
     for (size_t i = 0; i < answer->spread_names.count; i++)
         if (spreads[i].ranks)
             json_set_member(object, answer->spread_names.items[i],
-                            json_pack("{so so so so so}", "min", json_amount(spreads[i].least),
-                                      "mean", json_amount(spreads[i].mean), "max",
-                                      json_amount(spreads[i].most), "max_rank",
+                            json_pack("{so so so so so}", "min", json_figure(spreads[i].least),
+                                      "mean", json_figure(spreads[i].mean), "max",
+                                      json_figure(spreads[i].most), "max_rank",
                                       json_text(spreads[i].busiest), "imbalance",
-                                      json_amount(spread_imbalance(&spreads[i]))));
+                                      json_figure(spread_imbalance(&spreads[i]))));
     return object;
 }
 
@@ -65,11 +65,11 @@ void json_write_counters(const struct report *report)
         json_write(report->out, counter == counters.items ? "\n  " : ",\n  ",
                    json_pack("{so so so so so so so so}", "name", json_text(name), "thread",
                              json_text(profile_text(profile, thread)), "count",
-                             json_count(counter->count), "min", json_amount(counter->minimum),
-                             "max", json_amount(counter->maximum), "mean",
-                             json_amount(counter->mean), "sum_of_squares",
-                             json_amount(counter->sum_of_squares), "deviation",
-                             json_amount(counter_deviation(counter))),
+                             json_count(counter->count), "min", json_figure(counter->minimum),
+                             "max", json_figure(counter->maximum), "mean",
+                             json_figure(counter->mean), "sum_of_squares",
+                             json_figure(counter->sum_of_squares), "deviation",
+                             json_figure(counter_deviation(counter))),
                    0);
         free(name);
     }

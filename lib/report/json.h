@@ -18,7 +18,7 @@ static inline json_t *json_count(uint64_t count)
 void json_set_member(json_t *object, const char *name, json_t *value);
 
 /* json-measured.c.  An amount that is not known is null.  */
-json_t *json_amount(double amount);
+json_t *json_figure(double amount);
 void json_add_amounts(json_t *object, const struct profile *profile, const struct amount *amounts,
                       bool is_total);
 json_t *json_metrics(const struct profile *profile);
