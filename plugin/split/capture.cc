@@ -100,7 +100,7 @@ bool can_take_result(tree reference)
             (TREE_CODE(part) != ARRAY_REF &&
              (TREE_CODE(part) != COMPONENT_REF || DECL_BIT_FIELD_TYPE(TREE_OPERAND(part, 1)))))
             return false;
-    return !is_gimple_reg(reference) && is_plain_local(get_base_address(reference));
+    return is_plain_local(get_base_address(reference));
 }
 
 // The variable or string that POINTER is known to point into, or null.
@@ -244,26 +244,29 @@ private:
         return home;
     }
 
-    // Whether RESULT is a temporary that only serves to be stored by NEXT.
-    bool is_only_stored(tree result, gimple *next) const
+    // Whether RESULT is a temporary that only serves to be copied by NEXT.
+    bool is_only_copied(tree result, gimple *next) const
     {
-        return TREE_CODE(result) == SSA_NAME && next && gimple_assign_single_p(next) &&
-               gimple_assign_rhs1(next) == result && can_take_result(gimple_assign_lhs(next)) &&
+        return is_gimple_reg(result) && (!DECL_P(result) || DECL_IGNORED_P(result)) && next &&
+               gimple_assign_single_p(next) && gimple_assign_rhs1(next) == result &&
                count_mentions(result) == 2;
     }
 
     void place_result(captured_call &each)
     {
         tree result = gimple_call_lhs(each.call);
-        gimple *next = successor_of(each.call);
+        gimple *copy = each.call;
 
-        if (is_only_stored(result, next)) {
-            each.last = next;
-            result = gimple_assign_lhs(next);
-        } else if (TREE_CODE(result) == SSA_NAME) {
-            result = replace_with_variable(result);
+        while (is_only_copied(gimple_get_lhs(copy), successor_of(copy))) {
+            copy = successor_of(copy);
+            if (can_take_result(gimple_get_lhs(copy))) {
+                each.last = copy;
+                result = gimple_get_lhs(copy);
+            }
         }
-        if (m_is_eager || !(is_plain_local(result) || can_take_result(result))) {
+        if (TREE_CODE(result) == SSA_NAME)
+            result = replace_with_variable(result);
+        if (m_is_eager || !can_take_result(result)) {
             each.last = each.call;
             result = copy_through_temporary(each.call);
         }

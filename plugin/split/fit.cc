@@ -6,8 +6,11 @@
 
 #include "intl.h"
 
-// NOLINTNEXTLINE(readability-redundant-declaration): lto1 has no front end.
+// lto1 has no front end, and the second is for C++.
+// NOLINTBEGIN(readability-redundant-declaration)
 tree lookup_name(tree) __attribute__((weak));
+tree complete_type(tree) __attribute__((weak));
+// NOLINTEND(readability-redundant-declaration)
 
 namespace tagprof
 {
@@ -121,6 +124,11 @@ private:
             each.c_type = keep(TYPE_MAIN_VARIANT(types[i]));
             each.flags = (m_spelled.operands[i].is_mut ? SPLIT_MUT : 0) |
                          (POINTER_TYPE_P(each.c_type) ? SPLIT_IS_POINTER : 0);
+            // A template such as std::complex<short> may not have been instantiated yet.
+            if (complete_type && POINTER_TYPE_P(each.c_type) && m_spelled.operands[i].type != "_")
+                complete_type(TREE_TYPE(each.c_type));
+            else if (complete_type)
+                complete_type(each.c_type);
             each.unit = POINTER_TYPE_P(each.c_type) ? size_of(TREE_TYPE(each.c_type)) : 0;
             if (TREE_ADDRESSABLE(each.c_type))
                 return refuse(each, "is passed by value, and is not trivially copyable");

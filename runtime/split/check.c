@@ -155,7 +155,6 @@ static bool access_agrees(const struct trial *trial, size_t number)
     return transfer(&access->memory, piecewise, COMPARE);
 }
 
-/* If none is declared to write it, the last call.  */
 static struct call *last_writer(const struct execution *execution, const struct access *access)
 {
     for (size_t i = execution->call_count; i--;) {
@@ -163,30 +162,31 @@ static struct call *last_writer(const struct execution *execution, const struct 
         if (argument && operand_has(argument, SPLIT_MUT))
             return execution->stage->calls[i];
     }
-    return execution->stage->calls[execution->call_count - 1];
+    return NULL;
 }
 
+/* A call's output also goes wrong if it reads on into what a later call writes, so the earliest
+   whose output differs is to blame.  */
 static void compare(struct trial *trial)
 {
-    const struct execution *execution = trial->execution;
-    const struct stage *stage = execution->stage;
+    const struct stage *stage = trial->execution->stage;
+    const size_t call_count = trial->execution->call_count;
+    bool differs[STAGE_ACCESSES];
 
-    /* An earlier call's output goes wrong if that call reads on into what the last one writes.  */
-    for (size_t i = 0; i < stage->access_count; i++) {
-        const struct access *access = &stage->accesses[i];
-        if (access_agrees(trial, i))
-            continue;
+    for (size_t i = 0; i < stage->access_count; i++)
+        differs[i] = !access_agrees(trial, i);
+    for (size_t number = 0; number < call_count; number++) {
+        struct call *call = stage->calls[number];
 
-        struct call *writer = last_writer(execution, access);
-        const struct operand *argument = argument_at(writer, access);
-        if (argument)
-            blame(trial, writer, "in pieces it gives another", argument->declared->name);
-        else
-            blame(trial, writer, "in pieces it changes memory that it was not given", NULL);
+        for (size_t i = 0; i < stage->access_count; i++)
+            if (differs[i] && last_writer(trial->execution, &stage->accesses[i]) == call)
+                blame(trial, call, "in pieces it gives another",
+                      argument_at(call, &stage->accesses[i])->declared->name);
+        if (!result_agrees(trial, number))
+            blame(trial, call, "in pieces it gives another result", NULL);
     }
-    for (size_t i = 0; i < execution->call_count; i++)
-        if (!result_agrees(trial, i))
-            blame(trial, stage->calls[i], "in pieces it gives another result", NULL);
+    if (memchr(differs, true, stage->access_count))
+        blame(trial, stage->calls[call_count - 1], "in pieces it changes other memory", NULL);
 }
 
 static void keep_piecewise(struct trial *trial)

@@ -70,3 +70,7 @@ tagprof-split.pc: runtime/split/tagprof-split.pc.in Makefile
 
 EXTRA_DIST += $(SPLIT_FILES) runtime/split/tagprof-split.pc.in
 CLEANFILES += libtagprof-split.a tagprof-split.o tagprof-split.pc
+
+BATS_TESTS += testsuite/split.bats
+BENCH_PARTS += split
+EXTRA_DIST += testsuite/split testsuite/bench/split testsuite/bench/split.c
