@@ -4,6 +4,9 @@
 
 // GCC poisons names that these use, so they come first.
 #include <algorithm>
+#include <array>
+#include <cmath>
+#include <deque>
 #include <functional>
 #include <map>
 #include <set>
@@ -53,6 +56,8 @@ inline location_t macro_expansion_point(const line_map_macro *map)
 
 extern "C" {
 #include "lib/base/table.h"
+#include "lib/flow/fit.h"
+#include "lib/format/feedback.h"
 #include "lib/format/source-graph.h"
 #include "lib/format/stub.h"
 }

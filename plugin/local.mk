@@ -23,8 +23,12 @@ tagprof_so_SOURCES = \
 	plugin/counters.cc \
 	plugin/describe.cc \
 	plugin/editor.cc \
+	plugin/feedback/annotate.cc \
 	plugin/feedback/finder.cc \
 	plugin/feedback/points.cc \
+	plugin/feedback/promote.cc \
+	plugin/feedback/recorded.cc \
+	plugin/feedback/use.cc \
 	plugin/graph.cc \
 	plugin/induction.cc \
 	plugin/liveness.cc \
@@ -56,6 +60,8 @@ tagprof_so_SOURCES = \
 	plugin/editor.h \
 	plugin/feedback/finder.h \
 	plugin/feedback/points.h \
+	plugin/feedback/recorded.h \
+	plugin/feedback/use.h \
 	plugin/gcc.h \
 	plugin/graph.h \
 	plugin/induction.h \

@@ -3,7 +3,7 @@
 
 #include "plugin/arch/arch.h"
 #include "plugin/editor.h"
-#include "plugin/feedback/points.h"
+#include "plugin/feedback/use.h"
 #include "plugin/pass.h"
 #include "plugin/physical.h"
 #include "plugin/probes.h"
@@ -83,6 +83,14 @@ void choose_counters(size_t choice)
     options.with_tallies = choice == 1;
 }
 
+void use_file(const char *path)
+{
+    if (!path || !*path || loaded_feedback())
+        error("tagprof: %<use=%> takes one file of feedback");
+    else if (!is_linking()) // The counts are in the objects.
+        read_feedback(path);
+}
+
 bool read_argument(const plugin_argument &argument)
 {
     const std::string key = argument.key;
@@ -91,6 +99,8 @@ bool read_argument(const plugin_argument &argument)
         choose_counters(choose(argument, {"machine", "source", "none"}));
     else if (key == "values")
         options.with_values = !argument.value || choose(argument, {"yes", "no"}) == 0;
+    else if (key == "use")
+        use_file(argument.value);
     else if (key == "sites")
         options.with_lean_sites = choose(argument, {"inline", "lean"}) == 1;
     else if (key == "timers")
@@ -158,10 +168,13 @@ void add_tally_passes(const char *plugin)
 
 void add_passes(const char *plugin)
 {
-    if (options.with_counters)
+    if (options.with_counters || loaded_feedback())
         add_gimple_pass(plugin, "*tagprof_points", PASS_POS_INSERT_BEFORE, "cfg",
                         [](function *fun) { return number_points(fun), 0U; });
-    if (options.with_tallies)
+    if (loaded_feedback())
+        use_feedback(plugin);
+    if ((options.with_tallies && !is_linking()) ||
+        (loaded_feedback() && loaded_feedback()->is_as_written))
         keep_graphs_as_written(plugin);
     add_tally_passes(plugin);
     if (timers != NO_TIMERS || options.with_tallies)
@@ -231,8 +244,8 @@ EXPORTED int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
 {
     using namespace tagprof;
     static plugin_info about = {PACKAGE_VERSION,
-                                "counters=machine|none, sites=inline|lean, tags=FILE, "
-                                "timers=auto|all|none; see tagprof(7)"};
+                                "counters=machine|source|none, sites=inline|lean, tags=FILE, "
+                                "timers=auto|all|none, values, use=FILE; see tagprof(7)"};
     const char *plugin = info->base_name;
 
     if (!same_compiler(version))
@@ -240,6 +253,10 @@ EXPORTED int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
     for (int i = 0; i < info->argc; i++)
         if (!read_argument(info->argv[i]))
             return 1;
+    if (options.with_values && !options.with_counters) {
+        error("tagprof: %<values%> needs counters; leave out %<counters=none%>");
+        return 1;
+    }
 
     register_callback(plugin, PLUGIN_INFO, nullptr, &about);
     register_callback(plugin, PLUGIN_START_UNIT, start, nullptr);

@@ -1,5 +1,7 @@
 # Counts in source terms, values and feedback.
 lib_libcore_a_SOURCES += \
+	lib/flow/fit.c \
+	lib/flow/fit.h \
 	lib/format/dictionary-source.c \
 	lib/format/dictionary-source.h \
 	lib/format/feedback.c \

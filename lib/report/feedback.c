@@ -174,8 +174,8 @@ const char *feedback_lack(const struct profile *profile)
         ARRAY_EACH (unit, &(*module)->dictionary.units)
             if ((*module)->is_counted && unit->checksums.left)
                 return NULL;
-    return "the points of its source, which only a recording has, with counts, of a program built "
-           "with this release's plugin";
+    return "the feedback is empty: it takes a recording with counts, of a program that this plugin "
+           "or a later one compiled";
 }
 
 void report_as_feedback(const struct report *report)

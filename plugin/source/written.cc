@@ -1,56 +1,165 @@
+// With -O, GCC simplifies a function's flow graph before there is one: its front ends join
+// conditions and evaluate calls, and the first passes copy cleanups and drop jumps.  None of that
+// is done while `optimize` is zero, so it is zero for just those moments.
 #include "plugin/source/tally.h"
 
 #include "plugin/pass.h"
+
+#include "gimple-walk.h"
+#include "langhooks.h"
+#include "tree-iterator.h"
+
+// Not every compiler has these.
+void clear_fold_cache() __attribute__((weak));
+extern cpp_reader *parse_in __attribute__((weak));
+cpp_callbacks *cpp_get_callbacks(cpp_reader *) __attribute__((weak));
 
 namespace tagprof
 {
 namespace
 {
 
-// A value that replaces an option's for a while.  Functions may nest.
-class stand_in
+bool is_literal;
+int usual_level;
+int usual_no_inline;
+
+void be_literal(bool wanted)
 {
-public:
-    void begin(int &option, int value)
-    {
-        m_saved.push_back(std::exchange(option, value));
+    if (std::exchange(is_literal, wanted) == wanted)
+        return;
+    if (wanted) {
+        usual_level = std::exchange(optimize, 0);
+        usual_no_inline = std::exchange(flag_no_inline, true);
+    } else {
+        optimize = usual_level;
+        flag_no_inline = usual_no_inline;
     }
+}
 
-    void end(int &option)
-    {
-        if (m_saved.empty())
-            return;
-        option = m_saved.back();
-        m_saved.pop_back();
+// Without -O this is answered at once, with no.  A program may rely on a later yes.
+bool is_constant_test(const_tree callee)
+{
+    return callee && TREE_CODE(callee) == FUNCTION_DECL &&
+           fndecl_built_in_p(callee, BUILT_IN_CONSTANT_P);
+}
+
+// C folds each expression as it is parsed, and with -O takes a const variable for a constant where
+// the language does not.  So the moment is short: from an && or || to the end of its line.
+tree tester_of_constants;
+decltype(targetm.invalid_binary_op) usual_binary_check;
+decltype(targetm.calls.invalid_arg_for_unprototyped_fn) usual_argument_check;
+decltype(cpp_callbacks::line_change) usual_line_change;
+
+void follow_c_parser(void *, void *)
+{
+    usual_binary_check =
+        std::exchange(targetm.invalid_binary_op, [](int code, const_tree one, const_tree other) {
+            if ((code == TRUTH_ANDIF_EXPR || code == TRUTH_ORIF_EXPR) && current_function_decl &&
+                current_function_decl != tester_of_constants)
+                be_literal(true);
+            return usual_binary_check(code, one, other);
+        });
+    usual_argument_check =
+        std::exchange(targetm.calls.invalid_arg_for_unprototyped_fn,
+                      [](const_tree types, const_tree callee, const_tree argument) {
+                          if (is_constant_test(callee)) {
+                              tester_of_constants = current_function_decl;
+                              be_literal(false);
+                          }
+                          return usual_argument_check(types, callee, argument);
+                      });
+    usual_line_change =
+        std::exchange(cpp_get_callbacks(parse_in)->line_change,
+                      [](cpp_reader *reader, const cpp_token *token, int is_in_arguments) {
+                          be_literal(false);
+                          if (usual_line_change)
+                              usual_line_change(reader, token, is_in_arguments);
+                      });
+}
+
+// The gimplifier would make `if (done) break;` one statement, with one line.
+decltype(lang_hooks.gimplify_expr) usual_gimplifier;
+
+void keep_apart(tree &arm, location_t condition)
+{
+    tree jump = arm ? expr_single(arm) : NULL_TREE;
+
+    if (!jump || TREE_CODE(jump) != GOTO_EXPR || !EXPR_HAS_LOCATION(jump) ||
+        EXPR_LOCATION(jump) == condition)
+        return;
+    arm = build3(BIND_EXPR, void_type_node, NULL_TREE, arm, NULL_TREE);
+    TREE_SIDE_EFFECTS(arm) = true;
+}
+
+int gimplify_as_written(tree *node, gimple_seq *before, gimple_seq *after)
+{
+    const bool is_if =
+        TREE_CODE(*node) == COND_EXPR && VOID_TYPE_P(TREE_TYPE(*node)) && EXPR_HAS_LOCATION(*node);
+
+    if (is_if && optimize && TREE_CODE(COND_EXPR_COND(*node)) != TRUTH_ANDIF_EXPR &&
+        TREE_CODE(COND_EXPR_COND(*node)) != TRUTH_ORIF_EXPR) {
+        keep_apart(COND_EXPR_THEN(*node), EXPR_LOCATION(*node));
+        keep_apart(COND_EXPR_ELSE(*node), EXPR_LOCATION(*node));
     }
+    return usual_gimplifier(node, before, after);
+}
 
-private:
-    std::vector<int> m_saved;
-};
+// C++ folds a whole body, between this event and the end of the function.
+void before_genericising(void *function, void *)
+{
+    auto find_test = [](tree *node, int *, void *) {
+        return is_constant_test(*node) ? *node : NULL_TREE;
+    };
 
-stand_in short_circuits;
-stand_in level;
+    // Its parser has folded parts already, to warn of them.
+    if (clear_fold_cache)
+        clear_fold_cache();
+    be_literal(lang_GNU_CXX() &&
+               !walk_tree_without_duplicates(&DECL_SAVED_TREE(static_cast<tree>(function)),
+                                             find_test, nullptr));
+}
+
+bool tests_constants(function *fun)
+{
+    walk_stmt_info info = {};
+    auto find_test = [](gimple_stmt_iterator *at, bool *is_done, walk_stmt_info *) {
+        tree callee = is_gimple_call(gsi_stmt(*at)) ? gimple_call_fndecl(gsi_stmt(*at)) : NULL_TREE;
+        *is_done = is_constant_test(callee);
+        return *is_done ? callee : NULL_TREE;
+    };
+
+    walk_gimple_seq(gimple_body(fun->decl), find_test, nullptr, &info);
+    return info.callback_result;
+}
+
+const char *const literal_passes[] = {"lower", "eh", "cfg", "fixup_cfg"};
+
+// A pass of its own before these would have GCC check what they are yet to put right.
+void before_pass(void *next, void *)
+{
+    const char *name = static_cast<opt_pass *>(next)->name;
+
+    for (const char *literal : literal_passes)
+        if (name && strcmp(name, literal) == 0 && !gimple_in_ssa_p(cfun))
+            be_literal(literal != literal_passes[0] || !tests_constants(cfun));
+}
 
 } // namespace
 
 void keep_graphs_as_written(const char *plugin)
 {
-    // The front ends would turn a && b into a & b.
-    register_callback(
-        plugin, PLUGIN_START_PARSE_FUNCTION,
-        [](void *, void *) { short_circuits.begin(param_logical_op_non_short_circuit, 0); },
-        nullptr);
-    register_callback(
-        plugin, PLUGIN_FINISH_PARSE_FUNCTION,
-        [](void *, void *) { short_circuits.end(param_logical_op_non_short_circuit); }, nullptr);
+    if (lang_GNU_C())
+        register_callback(plugin, PLUGIN_START_UNIT, follow_c_parser, nullptr);
+    usual_gimplifier = std::exchange(lang_hooks.gimplify_expr, gimplify_as_written);
+    register_callback(plugin, PLUGIN_PRE_GENERICIZE, before_genericising, nullptr);
+    for (plugin_event event : {PLUGIN_START_PARSE_FUNCTION, PLUGIN_FINISH_PARSE_FUNCTION})
+        register_callback(
+            plugin, event, [](void *, void *) { be_literal(false); }, nullptr);
 
-    // These two passes would copy cleanups, and drop the blocks that hold only a jump.
-    for (const char *pass : {"eh", "cfg"}) {
-        add_pass<gimple_opt_pass>(plugin, GIMPLE_PASS, "*tagprof_literal", PASS_POS_INSERT_BEFORE,
-                                  pass, [](function *) { return level.begin(optimize, 0), 0U; });
+    register_callback(plugin, PLUGIN_PASS_EXECUTION, before_pass, nullptr);
+    for (const char *pass : literal_passes)
         add_pass<gimple_opt_pass>(plugin, GIMPLE_PASS, "*tagprof_optimise", PASS_POS_INSERT_AFTER,
-                                  pass, [](function *) { return level.end(optimize), 0U; });
-    }
+                                  pass, [](function *) { return be_literal(false), 0U; });
 }
 
 void keep_all_calls()
