@@ -7,6 +7,7 @@
    Transactions: each call is one.  It happens wholly or not at all, and waits for other writers.
 
    Threads: a handle, with its drafts, is for one thread at a time.  Handles are independent.
+   Storing a trial uses a second thread, which ends before the call does.
 
    Lists: a query returns an array of pointers that ends with a null one.  tagprof_db_free frees it
    with all that it points to; it may outlive the handle.  Later releases may add members at the

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The database. Under its other name, db-postgresql.bats, this file runs on PostgreSQL.
 # shellcheck disable=SC2016 # Quoted dollars are for jq, SQL or another shell.
+# shellcheck disable=SC2030,SC2031 # Each test has a database of its own.
 
 load support/helpers
 load support/postgresql
@@ -135,7 +136,59 @@ END
     equals "$(ids --where 'input = small' --where 'role = leader' --where 'round = next')" 1
 }
 
-@test "other profilers' files report as they do unstored" {
+@test "source counts, branches and value profiles come back" {
+    cat >divide.c <<'END'
+volatile int sink = 1000;
+int main(int count, char **words)
+{
+    for (int i = 0; i < 100; i++)
+        if (i % 4)
+            sink = sink / (count + i % 3);
+}
+END
+    build divide divide.c -O2 -fplugin-arg-tagprof-counters=source -fplugin-arg-tagprof-values
+    record --no-samples -- ./divide
+    same_by_every_key tagprof.data
+    equals "$(report '[.values[].values[].count] | add' db:1)" 75
+    same_reports tagprof.data 1 --format lcov
+    same_reports tagprof.data 1 --format feedback
+}
+
+@test "a folder of ranks is one trial, with their imbalance" {
+    local rank
+    echo 'void step(void) {} int main(int count, char **words) { while (count--) step(); }' >ranks.c
+    build ranks ranks.c -O0
+    mkdir run
+    PMI_RANK=0 record -o run/run.%r.data -- ./ranks
+    for rank in 1 2; do PMI_RANK=$rank record -o run/run.%r.data -- ./ranks a b c; done
+    same_by_every_key run
+    same_reports run 1 --format trace
+    db load run/run.0.data && db load run/run.[12].data
+    equals "$(report . --by rank db:2 db:3)" "$(report . --by rank run)"
+    equals "$(json '.[0].summary.exclusive | [.total, .minimum, .maximum]' history step --metric calls)" "[9,1,4]"
+    equals "$(ids --where 'ranks = 3' --where 'nodes = 1' --where 'name = run')" 1
+}
+
+@test "samples of another profiler keep their times" {
+    printf 'prog 7 %s: 1000 cycles:\n\t401000 %s+0x1 (/bin/prog)\n\n' 1.0 early 1.5 early 3.0 late >perf.txt
+    same_by_every_key perf.txt
+    same_reports perf.txt 1 --format trace
+    equals "$(report '[.rows[] | .key.symbol, .self.samples] | join(" ")' --time 0.2..1 db:1)" "early 1"
+}
+
+@test "a file of each format reports as it does unstored" {
+    local input id
+    "$SOURCE/testsuite/support/make-profiles" made
+    for input in made/*; do
+        "$TAGPROF" report -o expected "$input" || continue # Some only go with another.
+        id=$(db load "$input")
+        same_reports "$input" "$id"
+        same_reports "$input" "$id" --format json --by path,line,thread,phase
+    done
+    ((id >= 20))
+}
+
+@test "other profilers' real files report as they do unstored" {
     needs_file "$SOURCE/../shared/profiles" "the shared profiles"
     local input id key
     while read -r input; do
@@ -153,7 +206,8 @@ END
     equals "$(report . --by line,operator db:1 "$RELEASED/views.data" db:2 db:3 db:1)" \
         "$(report . --by line,operator "$RELEASED"/{nesting,views,views}.data run "$RELEASED/nesting.data")"
     equals "$("$TAGPROF" diff db:1 db:2)" "$("$TAGPROF" diff "$RELEASED"/{nesting,views}.data)"
-    equals "$(TAGPROF_DB=absent.db report .counts --db "$TAGPROF_DB" db:1)" exact
+    local location=$TAGPROF_DB
+    equals "$(TAGPROF_DB=absent.db report .counts --db "$location" db:1)" exact
     fails_with "there is no trial 9" "$TAGPROF" report db:9
     fails_with "a trial is db:ID" "$TAGPROF" report db:one
 }

@@ -65,9 +65,9 @@ static void print_json(int64_t trial, struct tagprof_db_verdict **verdicts, size
             json_pack("{so so so so so so so so so ss}", "key",
                       json_text(verdict->key ? plain_name(verdict->key) : NULL), "name",
                       json_text(verdict->name), "metric", json_text(verdict->metric->name), "unit",
-                      json_text(verdict->metric->unit), "value", json_amount(verdict->value),
-                      "mean", json_amount(verdict->mean), "deviation",
-                      json_amount(verdict->deviation), "allowance", json_amount(verdict->allowance),
+                      json_text(verdict->metric->unit), "value", json_figure(verdict->value),
+                      "mean", json_figure(verdict->mean), "deviation",
+                      json_figure(verdict->deviation), "allowance", json_figure(verdict->allowance),
                       "trials", json_count(verdict->trials), "verdict", change_name(verdict)));
     }
     print_json_item(count, NULL);

@@ -78,7 +78,7 @@ static void take_subject(struct history *history, const char *key, char *text)
 static void parse(struct db_command *command, struct history *history, int count, char **arguments)
 {
     for (int option; (option = db_next_option(command, count, arguments)) != -1;) {
-        if (option == 'F' || option == 't')
+        if (strchr("Ft", option))
             take_subject(history, option == 'F' ? "function" : NULL, optarg);
         if (option == 's')
             take_statistic(history);
@@ -102,18 +102,24 @@ static const char *unit_of(const struct history *history)
 }
 
 /* In the unit of the first point.  */
-static double value_of(const struct history *history, const struct tagprof_db_point *point)
+static double converted(const struct history *history, const struct tagprof_db_point *point,
+                        enum statistic statistic)
 {
     if (!point->summary)
         return NAN;
 
     const char *unit = point->summary->metric->unit;
-    const double value = statistic_of(point->summary, history->is_inclusive, history->statistic);
+    const double value = statistic_of(point->summary, history->is_inclusive, statistic);
     if (strcmp(unit, unit_of(history)) == 0)
         return value;
     return unit_nanoseconds(unit) && unit_nanoseconds(unit_of(history))
                ? value * unit_nanoseconds(unit) / unit_nanoseconds(unit_of(history))
                : NAN;
+}
+
+static double value_of(const struct history *history, const struct tagprof_db_point *point)
+{
+    return converted(history, point, history->statistic);
 }
 
 static bool is_scaling_study(const struct history *history)
@@ -129,16 +135,16 @@ struct scaling {
     double efficiency;
 };
 
-/* A total is work, which stays the same if all is well; any other statistic is that of one thread,
-   which should shrink as they grow.  */
+/* A total over threads says nothing of how long a run took, so the slowest thread stands in.  */
 static struct scaling scaling_of(const struct history *history,
                                  const struct tagprof_db_point *point)
 {
-    const double ratio = value_of(history, history->first) / value_of(history, point);
+    const enum statistic statistic =
+        history->statistic == STATISTIC_TOTAL ? STATISTIC_MAXIMUM : history->statistic;
+    const double speedup =
+        converted(history, history->first, statistic) / converted(history, point, statistic);
 
-    return history->statistic == STATISTIC_TOTAL
-               ? (struct scaling){NAN, ratio}
-               : (struct scaling){ratio, ratio * history->first->number / point->number};
+    return (struct scaling){speedup, speedup * history->first->number / point->number};
 }
 
 static int compare_id(const void *id, const void *trial)
@@ -176,7 +182,6 @@ static void add_ratio(struct grid *grid, double ratio, bool as_percent)
 static void print_table(const struct history *history)
 {
     const bool is_study = is_scaling_study(history);
-    const bool has_speedup = is_study && history->statistic != STATISTIC_TOTAL;
     char *title = title_of(history);
     struct grid grid = {0};
     double before = NAN;
@@ -188,9 +193,11 @@ static void print_table(const struct history *history)
     for (const char **key = history->shown_keys.items; *key; key++)
         add_heading(&grid, *key, false);
     add_statistics_headings(&grid);
-    if (has_speedup)
+    add_heading(&grid, "change", true);
+    if (is_study) {
         add_heading(&grid, "speedup", true);
-    add_heading(&grid, is_study ? "efficiency" : "change", true);
+        add_heading(&grid, "efficiency", true);
+    }
     add_heading(&grid, "name", false);
     grid_end_row(&grid);
     for (struct tagprof_db_point **point = history->points; *point; point++) {
@@ -200,12 +207,11 @@ static void print_table(const struct history *history)
         for (size_t key = 0; history->shown_keys.items[key]; key++)
             add_text(&grid, shown_value(history, *point, key));
         add_statistics(&grid, (*point)->summary, history->is_inclusive);
-        if (has_speedup)
+        add_change(&grid, STYLE_PLAIN, value_of(history, *point), before);
+        if (is_study) {
             add_ratio(&grid, scaling_of(history, *point).speedup, false);
-        if (is_study)
             add_ratio(&grid, scaling_of(history, *point).efficiency, true);
-        else
-            add_change(&grid, STYLE_PLAIN, value_of(history, *point), before);
+        }
         add_text(&grid, (*point)->trial_name);
         grid_end_row(&grid);
         before = (*point)->summary ? value_of(history, *point) : before;
@@ -233,9 +239,9 @@ static void print_json(const struct history *history)
         print_json_item(
             count, json_pack("{sI so so so so so so so}", "id", (json_int_t)point->trial, "name",
                              json_text(point->trial_name), "metadata", metadata, "value",
-                             json_amount(value_of(history, point)), "unit",
-                             json_text(unit_of(history)), "speedup", json_amount(scaling.speedup),
-                             "efficiency", json_amount(scaling.efficiency), "summary",
+                             json_figure(value_of(history, point)), "unit",
+                             json_text(unit_of(history)), "speedup", json_figure(scaling.speedup),
+                             "efficiency", json_figure(scaling.efficiency), "summary",
                              point->summary ? json_summary(point->summary) : json_null()));
     }
     print_json_item(count, NULL);
@@ -299,9 +305,9 @@ static bool fetch(const struct db_command *command, struct history *history)
 {
     history->points =
         tagprof_db_history(command->db, &command->filter, &history->subject, history->against);
-    history->trials = history->points ? tagprof_db_trials(command->db, &command->filter,
-                                                          history->shown_keys.items)
-                                      : NULL;
+    if (!history->points)
+        return db_succeeded(command, false);
+    history->trials = tagprof_db_trials(command->db, &command->filter, history->shown_keys.items);
     while (history->trials && history->trials[history->trial_count])
         history->trial_count++;
     return db_succeeded(command, history->trials) && find_first(history);

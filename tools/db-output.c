@@ -30,16 +30,7 @@ const char *plain_name(const char *name)
 
 char *spell_amount(double amount, const char *unit)
 {
-    const char *sign = amount < 0 ? "-" : "";
-    const double size = fabs(amount);
-
-    if (isnan(amount))
-        return memory_format("-");
-    if (unit_nanoseconds(unit))
-        return memory_format("%s%s", sign, figure_of_time(size * unit_nanoseconds(unit)).text);
-    if (size >= 1000 && size < 0x1p63)
-        return memory_format("%s%s", sign, figure_of_count((uint64_t)llround(size)).text);
-    return memory_format("%.4g", amount);
+    return memory_format("%s", figure_in_unit(amount, unit).text);
 }
 
 void add_text(struct grid *grid, const char *text)
@@ -88,18 +79,10 @@ void add_change(struct grid *grid, enum style style, double value, double usual)
                                      : memory_format("%+.1f%%", percent));
 }
 
-json_t *json_amount(double amount)
-{
-    if (!isfinite(amount))
-        return json_null();
-    return amount == floor(amount) && fabs(amount) < 0x1p53 ? json_integer((json_int_t)amount)
-                                                            : json_real(amount);
-}
-
 json_t *json_metric(const struct tagprof_db_metric *metric)
 {
     return json_pack("{so so so sb so sb sb}", "name", json_text(metric->name), "unit",
-                     json_text(metric->unit), "period", json_amount(metric->period), "derived",
+                     json_text(metric->unit), "period", json_figure(metric->period), "derived",
                      metric->is_derived, "formula", json_text(metric->formula), "main",
                      metric->is_main, "approximate", metric->is_approximate);
 }
@@ -110,9 +93,9 @@ static json_t *json_spread(const struct tagprof_db_spread *spread)
 
     for (enum statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
         json_object_set_new(object, statistic_names[statistic],
-                            json_amount(member_of(spread, statistic)));
-    json_object_set_new(object, "mean_of_all", json_amount(spread->mean_of_all));
-    json_object_set_new(object, "deviation_of_all", json_amount(spread->deviation_of_all));
+                            json_figure(member_of(spread, statistic)));
+    json_object_set_new(object, "mean_of_all", json_figure(spread->mean_of_all));
+    json_object_set_new(object, "deviation_of_all", json_figure(spread->deviation_of_all));
     return object;
 }
 
@@ -126,7 +109,7 @@ json_t *json_summary(const struct tagprof_db_summary *summary)
                      json_text(summary->key ? plain_name(summary->key) : NULL), "name",
                      json_text(summary->name), "metric", json_text(summary->metric->name), "unit",
                      json_text(summary->metric->unit), "period",
-                     json_amount(summary->metric->period), "approximate",
+                     json_figure(summary->metric->period), "approximate",
                      summary->metric->is_approximate, "threads", (json_int_t)summary->threads,
                      "exclusive", exclusive, "inclusive", json_spread(&summary->inclusive));
 }

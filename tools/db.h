@@ -114,8 +114,6 @@ void add_statistics_headings(struct grid *grid);
 void add_statistics(struct grid *grid, const struct tagprof_db_summary *summary, bool is_inclusive);
 void add_change(struct grid *grid, enum style style, double value, double usual);
 
-/* Null for NAN.  */
-json_t *json_amount(double amount);
 json_t *json_metric(const struct tagprof_db_metric *metric);
 json_t *json_summary(const struct tagprof_db_summary *summary);
 

@@ -26,7 +26,7 @@ static void find_in_table(struct tagprof_db *db, const number_array *ids,
         row, db,
         "SELECT s.*, (SELECT max(id) + 1 FROM thread WHERE trial = s.trial), m.* FROM summary s "
         "JOIN metric m ON m.trial = s.trial AND m.id = s.metric "
-        "WHERE substr(s.name, 1, 200) = substr($1, 1, 200) AND s.name = $1",
+        "WHERE substr(s.name, 1, 200) = substr($1, 1, 200) AND s.name || '' = $1",
         db_text(subject->name ? subject->name : "")) {
         const uint32_t position = trial_position(ids, row[0].integer);
         const char *key = datum_text(row[2]);

@@ -27,8 +27,10 @@ lib_libprofile_a_SOURCES += \
 	lib/db/quantity.h \
 	lib/db/recordings.c \
 	lib/db/recordings.h \
+	lib/db/restore-values.c \
 	lib/db/restore.c \
 	lib/db/restore.h \
+	lib/db/restorer.h \
 	lib/db/save.c \
 	lib/db/save.h \
 	lib/db/schema-text.S \
@@ -70,7 +72,7 @@ libtagprof_db_so_0_SOURCES =
 DB_API_OBJECTS = $(filter lib/db/%,$(lib_libprofile_a_OBJECTS))
 libtagprof_db_so_0_LDADD = $(DB_API_OBJECTS) $(LIBRARY_LIBS)
 libtagprof_db_so_0_DEPENDENCIES = lib/libprofile.a lib/libcore.a runtime/librecorder.a lib/db/exports.map
-libtagprof_db_so_0_LDFLAGS = -shared -Wl,-soname,libtagprof-db.so.0 -Wl,-z,defs -Wl,--as-needed \
+libtagprof_db_so_0_LDFLAGS = -shared -pthread -Wl,-soname,libtagprof-db.so.0 -Wl,-z,defs -Wl,--as-needed \
 	-Wl,--version-script=$(srcdir)/lib/db/exports.map
 
 libtagprof-db.so:
@@ -83,7 +85,8 @@ tagprof-db.pc: lib/db/tagprof-db.pc.in Makefile
 
 CLEANFILES += libtagprof-db.so tagprof-db.pc
 EXTRA_DIST += lib/db/exports.map lib/db/tagprof-db.pc.in
-dist_doc_DATA += lib/db/schema.sql
+dist_doc_DATA += doc/database.md lib/db/schema.sql
+dist_man_MANS += doc/tagprof-db.1
 
 BATS_TESTS += testsuite/db.bats testsuite/db-postgresql.bats
 if HAVE_CMOCKA

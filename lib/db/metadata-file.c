@@ -41,7 +41,7 @@ static bool add_owned(struct metadata *metadata, struct entry entry, json_t *own
 {
     json_t *members;
 
-    if (entry.parent != NO_INDEX || *entry.name != '@' || !json_is_object(owners))
+    if (entry.parent != NO_INDEX || !entry.name || *entry.name != '@' || !json_is_object(owners))
         return false;
     json_object_foreach (owners, entry.owner.name, members)
         if (!json_is_object(members))

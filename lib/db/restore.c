@@ -1,81 +1,10 @@
-#include "lib/db/restore.h"
+#include "lib/db/restorer.h"
 
 #include "lib/db/metrics.h"
 #include "lib/db/save.h"
-#include "lib/format/recording.h"
 #include "lib/profile/tags.h"
 
 #include <string.h>
-
-/* The tables whose ids are translated to the profile's numbers.  */
-enum map {
-    MAP_LEVEL,
-    MAP_FILE,
-    MAP_TIMER,
-    MAP_PHASE,
-    MAP_THREAD,
-    MAP_PATH,
-    MAP_CONTEXT,
-    MAP_TALLIED,  /* Metrics, as a fact numbers them.  */
-    MAP_MEASURED, /* And as a measurement does.  */
-    MAP_CALL_DATA,
-    MAP_LATENCY,
-    MAP_COUNT
-};
-
-/* Samples are scaled if an earlier input had their event with another period.  */
-struct scaling {
-    double factor;
-    double remainder;
-};
-
-struct restorer {
-    struct tagprof_db *db;
-    struct profile *profile;
-    int64_t trial;
-    uint64_t start; /* In the profile's time.  */
-    uint32_t first_copy;
-    index_array maps[MAP_COUNT];
-    ARRAY(struct scaling) scalings; /* By metric.  */
-};
-
-#define EACH_OF(row, restorer, sql) \
-    DB_EACH (row, (restorer)->db, sql, db_integer((restorer)->trial))
-
-static uint32_t damaged(const struct restorer *restorer)
-{
-    db_fail_in(restorer->db, "trial %" PRId64 " is damaged: a row refers to one that is missing",
-               restorer->trial);
-    return NO_INDEX;
-}
-
-static void define(struct restorer *restorer, enum map map, struct datum id, uint32_t number)
-{
-    if (datum_index(id) != restorer->maps[map].count)
-        damaged(restorer);
-    array_push(&restorer->maps[map], number);
-}
-
-static uint32_t mapped(const struct restorer *restorer, enum map map, struct datum id)
-{
-    const index_array *numbers = &restorer->maps[map];
-
-    if (id.is_null)
-        return NO_INDEX;
-    return (uint64_t)id.integer < numbers->count ? numbers->items[id.integer] : damaged(restorer);
-}
-
-static uint32_t string_in(const struct restorer *restorer, struct datum text)
-{
-    return profile_string(restorer->profile, datum_text_or_null(text));
-}
-
-static uint32_t name_in(const struct restorer *restorer, struct datum text)
-{
-    const uint32_t string = string_in(restorer, text);
-
-    return string == NO_INDEX ? damaged(restorer) : string;
-}
 
 static void restore_levels(struct restorer *restorer)
 {
@@ -120,7 +49,8 @@ static void restore_run(struct restorer *restorer)
             db_choice(restorer->db, row[1], db_exactness_names, COUNT_OF(db_exactness_names));
         if (row[8].integer > row[9].integer)
             profile_merge_counts(profile, profile->loading.until ? COUNTS_NONE : counts);
-        profile->times.wall += row[2].integer;
+        if (restorer->start + row[2].integer > profile->times.wall)
+            profile->times.wall = restorer->start + row[2].integer;
         profile->times.user += row[3].integer;
         profile->times.system += row[4].integer;
         profile->times.blocked += row[5].integer;
@@ -132,6 +62,7 @@ static void restore_run(struct restorer *restorer)
         profile->lacks_stacks |= row[11].integer != 0;
         profile->lacks_physical_lines |= row[12].integer != 0;
         profile->has_instrumented_code |= row[13].integer != 0;
+        profile->has_concurrent_inputs |= row[14].integer != 0;
     }
 }
 
@@ -183,7 +114,7 @@ static void restore_metrics(struct restorer *restorer)
         array_push(&restorer->scalings, {1, 0.5});
         array_push(&restorer->maps[MAP_TALLIED], metric->kind == KIND_EVENT
                                                      ? restore_event(restorer, metric)
-                                                 : metric_as_count(metric));
+                                                     : metric_as_count(metric));
         array_push(&restorer->maps[MAP_MEASURED],
                    metric->kind == KIND_MEASURED
                        ? restore_measured(restorer->profile, metric, is_first)
@@ -252,6 +183,28 @@ static void restore_timers(struct restorer *restorer)
     }
 }
 
+/* Further ranks of the same run start when the others do.  */
+static void find_start(struct restorer *restorer)
+{
+    struct profile *profile = restorer->profile;
+    struct table ranks = {0};
+
+    ARRAY_EACH (thread, &profile->threads)
+        table_intern(&ranks, &thread->rank, sizeof thread->rank);
+
+    bool are_new = table_count(&ranks) &&
+                   table_find(&ranks, &(uint32_t){NO_INDEX}, sizeof(uint32_t)) == NO_INDEX;
+    bool has_any = false;
+    EACH_OF (row, restorer, "SELECT rank FROM place WHERE trial = $1 AND is_numbered = 0") {
+        const uint32_t rank = string_in(restorer, *row);
+        are_new &= rank != NO_INDEX && table_find(&ranks, &rank, sizeof rank) == NO_INDEX;
+        has_any = true;
+    }
+    profile->has_concurrent_inputs |= are_new && has_any;
+    restorer->start = are_new && has_any ? 0 : profile->times.wall;
+    table_free(&ranks);
+}
+
 static void restore_threads(struct restorer *restorer)
 {
     struct profile *profile = restorer->profile;
@@ -277,18 +230,19 @@ static void restore_threads(struct restorer *restorer)
 static void restore_call_paths(struct restorer *restorer)
 {
     EACH_OF (row, restorer, "SELECT * FROM call_path WHERE trial = $1 ORDER BY id") {
-        const struct code code = {.caller = mapped(restorer, MAP_PATH, row[2]),
-                                  .function = mapped(restorer, MAP_TIMER, row[3]),
-                                  .symbol = mapped(restorer, MAP_TIMER, row[4]),
-                                  .module = mapped(restorer, MAP_FILE, row[5]),
-                                  .file = mapped(restorer, MAP_FILE, row[6]),
-                                  .line = (uint32_t)row[7].integer,
-                                  .physical_file = mapped(restorer, MAP_FILE, row[8]),
-                                  .physical_line = (uint32_t)row[9].integer,
-                                  .home = mapped(restorer, MAP_FILE, row[10]),
-                                  .block = datum_index(row[11]),
-                                  .copy = row[12].is_null ? NO_INDEX : datum_index(row[12]) + restorer->first_copy,
-                                  .frame = (uint32_t)row[13].integer};
+        const struct code code = {
+            .caller = mapped(restorer, MAP_PATH, row[2]),
+            .function = mapped(restorer, MAP_TIMER, row[3]),
+            .symbol = mapped(restorer, MAP_TIMER, row[4]),
+            .module = mapped(restorer, MAP_FILE, row[5]),
+            .file = mapped(restorer, MAP_FILE, row[6]),
+            .line = (uint32_t)row[7].integer,
+            .physical_file = mapped(restorer, MAP_FILE, row[8]),
+            .physical_line = (uint32_t)row[9].integer,
+            .home = mapped(restorer, MAP_FILE, row[10]),
+            .block = datum_index(row[11]),
+            .copy = row[12].is_null ? NO_INDEX : datum_index(row[12]) + restorer->first_copy,
+            .frame = (uint32_t)row[13].integer};
         define(restorer, MAP_PATH, row[1], profile_code(restorer->profile, code));
     }
 }
@@ -331,160 +285,21 @@ static void restore_phases(struct restorer *restorer)
                    {restorer->start + row[0].integer, mapped(restorer, MAP_PHASE, row[1])});
 }
 
-/* ROW starts with the columns of tally.  */
-static void add_fact(struct restorer *restorer, const struct datum *row, uint64_t value)
-{
-    const uint32_t metric = mapped(restorer, MAP_TALLIED, row[2]);
-
-    if (metric == NO_INDEX || (metric < METRIC_FIRST_EVENT && row[3].is_null)) {
-        damaged(restorer);
-        return;
-    }
-
-    struct scaling *scaling = &restorer->scalings.items[row[2].integer];
-    if (scaling->factor != 1) {
-        scaling->remainder += (double)value * scaling->factor;
-        value = scaling->remainder < 0x1p63 ? (uint64_t)scaling->remainder : 0;
-        scaling->remainder -= (double)value;
-    }
-    array_push(&restorer->profile->facts,
-               {mapped(restorer, MAP_PATH, row[3]), mapped(restorer, MAP_THREAD, row[4]),
-                datum_index(row[5]), mapped(restorer, MAP_CONTEXT, row[6]),
-                mapped(restorer, MAP_PHASE, row[7]), metric, value});
-}
-
-/* ROW has a sample's time, address and access.  */
-static void add_moment(struct restorer *restorer, const struct datum *row, size_t fact)
-{
-    struct profile *profile = restorer->profile;
-
-    if (fact >= profile->facts.count || (uint64_t)row[2].integer >= ACCESS_KIND_COUNT)
-        damaged(restorer);
-    else if (profile->loading.keeps_moments &&
-             profile->facts.items[fact].metric == METRIC_FIRST_EVENT)
-        array_push(&profile->moments, {restorer->start + row[0].integer, row[1].integer,
-                                       (uint32_t)fact, (uint32_t)row[2].integer});
-}
-
-static void restore_facts(struct restorer *restorer)
-{
-    const size_t first = restorer->profile->facts.count;
-
-    EACH_OF (row, restorer, "SELECT * FROM tally WHERE trial = $1 ORDER BY id")
-        add_fact(restorer, row, row[8].integer);
-    if (!restorer->profile->loading.keeps_moments)
-        return;
-    EACH_OF (row, restorer,
-             "SELECT sample_time, address, access, tally FROM sample WHERE trial = $1 ORDER BY id")
-        add_moment(restorer, row, first + datum_index(row[3]));
-}
-
-static void restore_facts_between(struct restorer *restorer, uint64_t from, uint64_t until)
-{
-    bool has_samples = false;
-
-    EACH_OF (row, restorer,
-             "SELECT t.*, sample_time, address, access FROM sample s JOIN tally t "
-             "ON t.trial = s.trial AND t.id = s.tally WHERE s.trial = $1 ORDER BY s.id") {
-        const uint64_t time = restorer->start + row[9].integer;
-
-        has_samples = true;
-        if (time < from || time >= until)
-            continue;
-        add_fact(restorer, row, 1);
-        add_moment(restorer, row + 9, restorer->profile->facts.count - 1);
-    }
-    if (!has_samples)
-        db_fail(restorer->db, "db:%" PRId64 " has no times of samples, which --time needs",
-                restorer->trial);
-}
-
-static void restore_latencies(struct restorer *restorer)
-{
-    struct profile *profile = restorer->profile;
-
-    EACH_OF (row, restorer, "SELECT * FROM latency WHERE trial = $1 ORDER BY id") {
-        define(restorer, MAP_LATENCY, row[1], (uint32_t)profile->timings.count);
-        array_push(&profile->timings, {.place = {.code = NO_INDEX,
-                                                 .thread = mapped(restorer, MAP_THREAD, row[2]),
-                                                 .cpu = NO_INDEX,
-                                                 .tags = mapped(restorer, MAP_CONTEXT, row[3]),
-                                                 .phase = mapped(restorer, MAP_PHASE, row[4])},
-                                       .count = row[5].integer,
-                                       .wall = row[6].integer,
-                                       .cpu = row[7].integer,
-                                       .total_wall = row[8].integer});
-    }
-    EACH_OF (row, restorer, "SELECT * FROM latency_bucket WHERE trial = $1 ORDER BY latency, id") {
-        const uint32_t timing = mapped(restorer, MAP_LATENCY, row[1]);
-        if (timing != NO_INDEX)
-            array_push(&profile->timings.items[timing].durations, {row[3].integer, row[4].integer});
-    }
-}
-
-static uint64_t calls_in(struct datum calls)
-{
-    return calls.is_null ? UNKNOWN_CALLS : (uint64_t)calls.integer;
-}
-
-static void restore_measurements(struct restorer *restorer)
-{
-    struct profile *profile = restorer->profile;
-
-    EACH_OF (row, restorer, "SELECT * FROM call_data WHERE trial = $1 ORDER BY id") {
-        const uint32_t measurement = profile_measurement(
-            profile, (struct measured_place){
-                         mapped(restorer, MAP_PATH, row[2]), mapped(restorer, MAP_THREAD, row[3]),
-                         mapped(restorer, MAP_CONTEXT, row[4]), mapped(restorer, MAP_PHASE, row[5]),
-                         datum_index(row[6])});
-        define(restorer, MAP_CALL_DATA, row[1], measurement);
-        profile_add_calls(profile, measurement, calls_in(row[7]), calls_in(row[8]));
-    }
-    EACH_OF (row, restorer, "SELECT * FROM timer_value WHERE trial = $1") {
-        const uint32_t measurement = mapped(restorer, MAP_CALL_DATA, row[2]);
-        if (measurement != NO_INDEX)
-            profile_add_amount(profile, measurement, mapped(restorer, MAP_MEASURED, row[1]),
-                               (struct amount){datum_real(row[3]), datum_real(row[4])});
-    }
-}
-
-static void restore_counters(struct restorer *restorer)
-{
-    EACH_OF (row, restorer,
-             "SELECT name, call_path, thread, phase, sample_count, minimum, maximum, mean, "
-             "sum_of_squares FROM counter_value v JOIN counter c "
-             "ON c.trial = v.trial AND c.id = v.counter WHERE v.trial = $1 ORDER BY v.id")
-        profile_add_counter(restorer->profile,
-                            (struct counter){string_in(restorer, row[0]),
-                                             mapped(restorer, MAP_PATH, row[1]),
-                                             mapped(restorer, MAP_THREAD, row[2]),
-                                             mapped(restorer, MAP_PHASE, row[3]), row[4].integer,
-                                             datum_real(row[5]), datum_real(row[6]),
-                                             datum_real(row[7]), datum_real(row[8])});
-}
-
 void db_restore(struct tagprof_db *db, int64_t trial, struct profile *profile)
 {
-    struct restorer restorer = {db, profile, trial, profile->times.wall,
-                                .first_copy = profile->copies};
+    struct restorer restorer = {db, profile, trial, .first_copy = profile->copies};
 
     db_require_trial(db, trial);
     restore_levels(&restorer);
     restore_metrics(&restorer);
     restore_files(&restorer);
     restore_timers(&restorer);
+    find_start(&restorer);
     restore_threads(&restorer);
     restore_call_paths(&restorer);
     restore_contexts(&restorer);
     restore_phases(&restorer);
-    if (profile->loading.until) {
-        restore_facts_between(&restorer, profile->loading.from, profile->loading.until);
-    } else {
-        restore_facts(&restorer);
-        restore_latencies(&restorer);
-        restore_measurements(&restorer);
-        restore_counters(&restorer);
-    }
+    restore_values(&restorer);
     restore_run(&restorer);
 
     for (enum map map = 0; map < MAP_COUNT; map++)

@@ -50,7 +50,8 @@ static void save_run(struct saver *saver)
          db_integer(profile->lost_samples), db_integer(profile->throttled),
          db_integer(profile->input_count), db_integer(profile->import_count),
          db_integer(profile->copies), db_integer(profile->lacks_stacks),
-         db_integer(profile->lacks_physical_lines), db_integer(profile->has_instrumented_code));
+         db_integer(profile->lacks_physical_lines), db_integer(profile->has_instrumented_code),
+         db_integer(profile->has_concurrent_inputs));
     for (uint32_t i = 0; i < profile->inputs.count; i++)
         SAVE(saver, "input", db_index(i), db_text(profile->inputs.items[i].path),
              db_text(profile->inputs.items[i].format));
@@ -206,6 +207,22 @@ static void save_latencies(struct saver *saver)
                  db_integer(duration->count));
 }
 
+static void save_value_sites(struct saver *saver)
+{
+    const struct profile *profile = saver->profile;
+
+    ARRAY_EACH (site, &profile->values)
+        SAVE(saver, "value_site", db_integer(site - profile->values.items),
+             db_index(site->place.code), db_index(site->place.thread), db_index(site->place.tags),
+             id_in(&saver->phases, site->place.phase), db_integer(site->kind),
+             db_integer(site->place.value), db_integer(site->error));
+    ARRAY_EACH (site, &profile->values)
+        ARRAY_EACH (count, &site->counts)
+            SAVE(saver, "value_count", db_integer(site - profile->values.items),
+                 db_integer(count - site->counts.items), text_of(saver, count->value),
+                 db_integer(count->count));
+}
+
 static struct datum calls_or_null(uint64_t calls)
 {
     return calls == UNKNOWN_CALLS ? db_index(NO_INDEX) : db_integer(calls);
@@ -245,8 +262,6 @@ static void save_counters(struct saver *saver)
              id_in(&saver->phases, counter->phase), db_integer(counter->count),
              db_real(counter->minimum), db_real(counter->maximum), db_real(counter->mean),
              db_real(counter_deviation(counter)), db_real(counter->sum_of_squares));
-    for (uint32_t i = 0; i < table_count(&saver->counters); i++)
-        SAVE(saver, "counter", db_index(i), text_of(saver, string_at(&saver->counters, i)));
 }
 
 /* Gives ids to the timers, phases and files that no value refers to.  */
@@ -326,6 +341,8 @@ static void save_names(struct saver *saver)
         save_groups(saver, i);
     for (uint32_t i = 0; i < table_count(&saver->files); i++)
         save_file(saver, i);
+    for (uint32_t i = 0; i < table_count(&saver->counters); i++)
+        SAVE(saver, "counter", db_index(i), text_of(saver, string_at(&saver->counters, i)));
     for (uint32_t i = 0; i < table_count(&saver->phases); i++)
         SAVE(saver, "phase", db_index(i), text_of(saver, string_at(&saver->phases, i)));
 }
@@ -342,12 +359,15 @@ struct extent_of_run db_save(struct tagprof_db *db, int64_t trial, struct profil
     save_call_paths(&saver);
     save_levels(&saver);
     save_contexts(&saver);
+    save_value_sites(&saver);
+
+    struct summarising *job = summaries_start(profile, &metrics);
     save_facts(&saver);
     save_latencies(&saver);
     save_measurements(&saver, &metrics);
     save_counters(&saver);
+    summaries_finish(job, db, trial);
     save_names(&saver);
-    summaries_write(db, trial, profile, &metrics);
 
     array_free(&metrics);
     list_free(&texts);

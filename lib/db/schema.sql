@@ -31,6 +31,7 @@ CREATE TABLE run (
     lacks_stacks smallint NOT NULL,
     lacks_physical_lines smallint NOT NULL,
     has_instrumented_code smallint NOT NULL,
+    has_concurrent_inputs smallint NOT NULL, -- They are the ranks of one run.
     PRIMARY KEY (trial)
 ) /*sqlite WITHOUT ROWID */;
 
@@ -333,9 +334,9 @@ CREATE TABLE call_data (
     phase integer,
     extent smallint NOT NULL,
     calls bigint,
-    subroutines bigint,
-    PRIMARY KEY (trial, id)
+    subroutines bigint
     /*sqlite
+    , PRIMARY KEY (trial, id)
     , FOREIGN KEY (trial, call_path) REFERENCES call_path
     , FOREIGN KEY (trial, thread) REFERENCES thread
     , FOREIGN KEY (trial, context) REFERENCES context
@@ -348,13 +349,20 @@ CREATE TABLE timer_value (
     metric integer NOT NULL,
     call_data integer NOT NULL,
     exclusive_value double precision,
-    inclusive_value double precision, -- At extent 0 it is not read, but found by summing.
-    PRIMARY KEY (trial, metric, call_data)
+    inclusive_value double precision -- At extent 0 it is not read, but found by summing.
     /*sqlite
+    , PRIMARY KEY (trial, metric, call_data)
     , FOREIGN KEY (trial, metric) REFERENCES metric
     , FOREIGN KEY (trial, call_data) REFERENCES call_data
     */
 ) /*sqlite WITHOUT ROWID */;
+
+-- These two have most of the rows, and are read a trial at a time. In PostgreSQL their primary keys
+-- would double the time of a load, and a trial's rows lie together anyway.
+/*postgresql
+CREATE INDEX call_data_by_trial ON call_data USING brin (trial) WITH (autosummarize = on);
+CREATE INDEX timer_value_by_trial ON timer_value USING brin (trial) WITH (autosummarize = on);
+*/
 
 CREATE TABLE counter (
     trial integer NOT NULL REFERENCES trial ON DELETE CASCADE,
@@ -424,7 +432,7 @@ CREATE TABLE value_site (
     thread integer,
     context integer,
     phase integer,
-    kind integer NOT NULL, -- As the dictionary numbers them.
+    kind integer NOT NULL, -- 0 a call's target, 1 a switch's operand, 2 a divisor, 3 a size.
     executions bigint NOT NULL,
     error bigint NOT NULL,
     PRIMARY KEY (trial, id)
@@ -474,7 +482,8 @@ CREATE TABLE summary (
     */
 ) /*sqlite WITHOUT ROWID */;
 
--- PostgreSQL cannot index long text.
+-- PostgreSQL cannot index long text. Queries test all of it too, as name || '' = $1: of a bare
+-- column SQLite would make a constant, and then not use the index.
 CREATE INDEX summary_by_name ON summary (substr(name, 1, 200));
 
 -- METADATA AND VIEWS

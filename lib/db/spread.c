@@ -74,11 +74,13 @@ static void fill_part(struct profile *part, const struct profile *whole,
         array_push(&part->timings, whole->timings.items[*index]);
     ARRAY_EACH (index, &held->measurements)
         array_push(&part->measured.measurements, whole->measured.measurements.items[*index]);
-    for (size_t i = 0; i < whole->measured.metrics.count; i++) {
-        struct profile_metric *metric = &part->measured.metrics.items[i];
+    ARRAY_EACH (metric, &part->measured.metrics) {
+        const size_t number = (size_t)(metric - part->measured.metrics.items);
+
         metric->amounts.count = 0;
         ARRAY_EACH (index, &held->measurements)
-            array_push(&metric->amounts, metric_amount(&whole->measured.metrics.items[i], *index));
+            array_push(&metric->amounts,
+                       metric_amount(&whole->measured.metrics.items[number], *index));
     }
 }
 

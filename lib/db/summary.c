@@ -3,6 +3,8 @@
 #include "lib/db/restore.h"
 #include "lib/db/spread.h"
 
+#include <pthread.h>
+#include <signal.h>
 #include <string.h>
 
 /* A path's name grows with its depth, so many of them are summed only when they are asked for.  */
@@ -14,39 +16,85 @@ enum {
     db_real((spread).total), db_real((spread).mean), db_real((spread).deviation), \
         db_real((spread).minimum), db_real((spread).maximum)
 
-static void write_by(struct tagprof_db *db, int64_t trial, struct profile *profile,
-                     const struct key *key, const metric_array *metrics)
+struct summary_table {
+    const struct key *key; /* Null for the whole.  */
+    summary_array rows;
+};
+
+struct summarising {
+    struct profile *profile;
+    struct profile copy; /* It shares the values, and has the tables that grow.  */
+    const metric_array *metrics;
+    key_array keys;
+    ARRAY(struct summary_table) tables;
+    locale_t locale;
+    pthread_t thread;
+    bool has_thread;
+};
+
+static void *work(void *state)
 {
-    summary_array summaries =
-        db->has_failed ? (summary_array){0} : summarise(profile, key, metrics);
+    struct summarising *job = state;
+
+    uselocale(job->locale);
+    array_push(&job->tables, {NULL, summarise(&job->copy, NULL, job->metrics)});
+    ARRAY_EACH (key, &job->keys)
+        array_push(&job->tables, {key, summarise(&job->copy, key, job->metrics)});
+    return NULL;
+}
+
+struct summarising *summaries_start(struct profile *profile, const metric_array *metrics)
+{
+    struct summarising *job = MEMORY_NEW(struct summarising, 1);
+    sigset_t all;
+    sigset_t kept;
+
+    *job = (struct summarising){profile, *profile, metrics, key_levels(profile),
+                                .locale = uselocale((locale_t)0)};
+    array_push(&job->keys, key_of_kind(KEY_FUNCTION));
+    if (profile->facts.count)
+        array_push(&job->keys, key_of_kind(KEY_SYMBOL));
+    if (table_count(&profile->codes) <= MOST_STORED_PATHS)
+        array_push(&job->keys, key_of_kind(KEY_PATH));
+
+    /* The program's signals are not for this thread.  */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &kept);
+    job->has_thread = pthread_create(&job->thread, NULL, work, job) == 0;
+    pthread_sigmask(SIG_SETMASK, &kept, NULL);
+    return job;
+}
+
+static void write_table(struct tagprof_db *db, int64_t trial, const struct summary_table *table)
+{
+    const struct key *key = table->key;
     char *name = memory_format("%s%s", key && key->kind == KEY_LEVEL ? LEVEL_PREFIX : "",
                                key ? key->name : "");
 
-    ARRAY_EACH (summary, &summaries)
-        DB_COPY(db, "summary", db_integer(trial), db_integer(summary - summaries.items),
+    ARRAY_EACH (summary, &table->rows)
+        DB_COPY(db, "summary", db_integer(trial), db_integer(summary - table->rows.items),
                 db_text(name), db_text(summary->name ? summary->name : ""),
                 db_index(((const struct stored_metric *)summary->metric)->id),
                 db_integer(summary->threads),
                 summary->is_whole ? db_integer(summary->whole) : db_index(NO_INDEX),
                 SPREAD_DATA(summary->exclusive), SPREAD_DATA(summary->inclusive));
     free(name);
-    array_free(&summaries);
 }
 
-void summaries_write(struct tagprof_db *db, int64_t trial, struct profile *profile,
-                     const metric_array *metrics)
+void summaries_finish(struct summarising *job, struct tagprof_db *db, int64_t trial)
 {
-    key_array keys = key_levels(profile);
-
-    array_push(&keys, key_of_kind(KEY_FUNCTION));
-    if (profile->facts.count)
-        array_push(&keys, key_of_kind(KEY_SYMBOL));
-    if (table_count(&profile->codes) <= MOST_STORED_PATHS)
-        array_push(&keys, key_of_kind(KEY_PATH));
-    write_by(db, trial, profile, NULL, metrics);
-    ARRAY_EACH (key, &keys)
-        write_by(db, trial, profile, key, metrics);
-    array_free(&keys);
+    if (job->has_thread)
+        pthread_join(job->thread, NULL);
+    else
+        work(job);
+    *job->profile = job->copy;
+    ARRAY_EACH (table, &job->tables) {
+        write_table(db, trial, table);
+        array_free(&table->rows);
+    }
+    array_free(&job->tables);
+    array_free(&job->keys);
+    free(job);
 }
 
 static void count_all_threads(struct tagprof_db_spread *spread, int64_t having, int64_t all)

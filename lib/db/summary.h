@@ -10,8 +10,10 @@ enum {
     SUMMARY_COLUMNS = 17
 };
 
-void summaries_write(struct tagprof_db *db, int64_t trial, struct profile *profile,
-                     const metric_array *metrics);
+/* A thread works out a new trial's summaries while its values are being written.  Between these two
+   calls, PROFILE's values may be read, but not its strings or its sets of tags.  */
+struct summarising *summaries_start(struct profile *profile, const metric_array *metrics);
+void summaries_finish(struct summarising *job, struct tagprof_db *db, int64_t trial);
 
 /* From the columns of the table, for a trial with so many THREADS.  Its text belongs to LIST.  */
 struct tagprof_db_summary summary_in(const struct datum *row, const struct stored_metric *metric,

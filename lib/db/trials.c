@@ -24,7 +24,7 @@ static const struct datum *select_values(struct tagprof_db *db, const char *key)
         db,
         "SELECT trial, value, CASE WHEN scope IS NULL THEN id ELSE id + 4294967296 END "
         "FROM metadata WHERE substr(key, 1, 200) = substr($1, 1, 200) "
-        "AND key = $1 AND value IS NOT NULL",
+        "AND key || '' = $1 AND value IS NOT NULL",
         db_text(key));
 }
 
