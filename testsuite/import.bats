@@ -175,6 +175,14 @@ counters() {
     done
 }
 
+@test "a title above the data is passed over" {
+    local file
+    for file in tau/MULTI__TIME/profile.0.0.0 gprof.txt report.mpiP callgrind.out perf.txt stacks.folded timers.csv; do
+        { echo "Results of the night run" && cat "$MADE/$file"; } >titled
+        equals "$file $(report '.rows | tojson' titled)" "$file $(report '.rows | tojson' "$MADE/$file")"
+    done
+}
+
 # damaged FILE MESSAGE COMMAND...: the command makes a damaged copy.
 damaged() {
     "${@:3}" "$MADE/$1" >copy

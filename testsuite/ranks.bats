@@ -34,3 +34,8 @@ load support/helpers
     equals "$(report '.rows[] | .ranks.time | "\(.min) \(.mean) \(.max) \(.max_rank) \(.imbalance)"' timers)" $'1 2 4 2 1\n0 1 3 0 2'
     equals "$(report '"\(.rank_count) \(.ranks.time.mean)"' --where rank=0 --where rank=1 timers)" "2 2.5"
 }
+
+@test "ranks that would write one file are warned" {
+    contains "$(PMI_RANK=0 PMI_SIZE=4 record -- true 2>&1)" "if all 4 ranks write tagprof.data, only one is kept"
+    equals "$(PMI_RANK=0 PMI_SIZE=4 record -o %r.data -- true 2>&1 | grep -c ranks)" 0
+}

@@ -137,12 +137,33 @@ static void leave_caller(void)
     closefrom(STDERR_FILENO + 1);
 }
 
+/* Said once, by the first rank.  */
+static void warn_of_shared_output(const char *output)
+{
+    static const char *const launchers[][2] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+                                               {"PMI_RANK", "PMI_SIZE"}};
+
+    for (size_t i = 0; i < COUNT_OF(launchers) && !strchr(output, '%'); i++) {
+        const char *rank = getenv(launchers[i][0]);
+        const char *size = getenv(launchers[i][1]);
+
+        if (rank && size && strcmp(rank, "0") == 0 && strcmp(size, "1") != 0) {
+            complain("note: if all %s ranks write %s, only one is kept; give each its own, as with "
+                     "-o run.%%r.data",
+                     size, output);
+            return;
+        }
+    }
+}
+
 int record_main(int count, char **arguments)
 {
     struct record_options options = parse(count, arguments);
     struct record_result result;
     struct failure failure;
 
+    if (!options.is_for_caller)
+        warn_of_shared_output(options.output);
     if (options.is_for_caller)
         leave_caller();
     else if (options.pid && !options.duration && isatty(STDERR_FILENO))

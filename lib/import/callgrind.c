@@ -25,6 +25,7 @@ struct callgrind {
     uint64_t calls;             /* That the next costs are of, or UNKNOWN_CALLS.  */
     uint32_t callee_line;
     bool owes_totals;
+    bool has_calls; /* Without any, inclusive costs are not known.  */
 };
 
 static bool recognises(const struct contents *head)
@@ -128,7 +129,9 @@ static void read_costs(struct callgrind *callgrind, char *line)
         const double cost = *word && strcmp(word, ".") != 0 ? number_in(import, word) : 0;
 
         profile_add_amount(import->profile, own, *metric,
-                           (struct amount){call == NO_INDEX ? cost : 0, is_recursive ? 0 : cost});
+                           (struct amount){call == NO_INDEX ? cost : 0, !callgrind->has_calls ? NAN
+                                                                        : is_recursive        ? 0
+                                                                                       : cost});
         if (call != NO_INDEX)
             profile_add_amount(import->profile, call, *metric, (struct amount){NAN, cost});
     }
@@ -189,7 +192,8 @@ static void read_header(struct callgrind *callgrind, const char *key, char *valu
 static void read_callgrind(struct import *import)
 {
     struct callgrind callgrind = {import, .thread = NO_INDEX, .positions = 1,
-                                  .calls = UNKNOWN_CALLS};
+                                  .calls = UNKNOWN_CALLS,
+                                  .has_calls = find_line(import->rest, "calls=")};
 
     for (char *line; (line = take_filled_line(import));) {
         line = trimmed(line);

@@ -45,6 +45,11 @@ static bool recognises(const struct contents *head)
     return weighed && (weighed == lines || (deep && 2 * weighed >= lines));
 }
 
+static bool is_title(const char *line)
+{
+    return !strchr(line, ';') && !is_number(last_blank(line, strlen(line)), &(double){0});
+}
+
 static struct weighed_stack read_stack(struct import *import, char *line)
 {
     char *weight = last_blank(line, strlen(line));
@@ -68,7 +73,7 @@ static void read_folded(struct import *import)
     bool are_samples = true;
 
     for (char *line; (line = take_filled_line(import));) {
-        if (*line == '#')
+        if (*line == '#' || (!stacks.count && is_title(line)))
             continue;
 
         const struct weighed_stack stack = read_stack(import, line);

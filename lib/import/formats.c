@@ -84,23 +84,6 @@ static size_t size_of(const struct profile *profile)
            profile->measured.counters.count;
 }
 
-static void reject_unknown(struct import *import)
-{
-    const uint8_t *bytes = import->contents.bytes.items;
-
-    if (!import->contents.bytes.count)
-        import_fail(import, "the file is empty");
-    else if (contents_start_with(&import->contents, "gmon", 4))
-        import_fail(import, "this is gprof's raw data; run 'gprof PROGRAM %s', and give its output",
-                    import->path);
-    else if (import->contents.bytes.count > 3 && !bytes[0] != !bytes[1] && !bytes[0] == !bytes[2] &&
-             !bytes[1] == !bytes[3])
-        import_fail(import, "this looks like UTF-16 without a byte-order mark; save it as UTF-8");
-    else
-        import_fail(import, "not a tagprof recording, nor a profile in any of the formats that "
-                            "tagprof-import(7) lists");
-}
-
 static void import_foreign(struct import *import, const struct importer *importer)
 {
     struct profile *profile = import->profile;
@@ -137,7 +120,7 @@ bool import_file(struct import *import, const char *path)
 
     const struct importer *importer = importer_numbered(importer_for(&import->contents));
     if (!importer)
-        reject_unknown(import);
+        import_reject(import);
     else if (importer != &recording_importer)
         import_foreign(import, importer);
     else if (import->contents.is_plain)

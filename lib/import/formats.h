@@ -24,6 +24,9 @@ void import_contents(struct import *import, const struct importer *importer);
 /* Reads the file at PATH, whatever its format.  */
 bool import_file(struct import *import, const char *path);
 
+/* Fails, with what can be said of contents that no importer recognises.  */
+void import_reject(struct import *import);
+
 /* The path of the file NAME in the folder that holds PATH.  To be freed.  */
 char *path_beside(const char *path, const char *name);
 

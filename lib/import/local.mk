@@ -57,9 +57,12 @@ lib_libprofile_a_SOURCES += \
 	lib/import/tau.c \
 	lib/import/tree.c \
 	lib/import/tree.h \
+	lib/import/unknown.c \
 	lib/import/xml.c \
 	lib/import/xml.h
 
 LIBRARY_LIBS += $(EXPAT_LIBS)
 lib/import/libprofile_a-pprof.$(OBJEXT): lib/report/pprof.pb-c.c
 BATS_TESTS += testsuite/import.bats testsuite/import-real.bats testsuite/ranks.bats
+dist_man_MANS += doc/tagprof-import.7
+dist_doc_DATA += doc/import.md

@@ -34,19 +34,31 @@ struct script {
     bool has_stacks;
 };
 
+/* Without a time, it takes a stack to tell.  */
+static bool is_sample(const char *line)
+{
+    char *copy = memory_format("%.*s", (int)strcspn(line, "\r\n"), line);
+    struct perf_sample sample;
+    const bool is_one = perf_parse_sample(copy, &sample) && !strchr(sample.command, ';') &&
+                        ((sample.time && (sample.tid || *sample.event || *sample.command)) ||
+                         strstr(line, "\n\t") || (*sample.event && ends_with(sample.rest, ")")));
+
+    free(copy);
+    return is_one;
+}
+
+/* A title or perf's warnings may come first.  */
 static bool recognises(const struct contents *head)
 {
-    const char *line = find_line(head->text, "");
-    struct perf_sample sample;
+    size_t patience = 4;
 
-    while (line && *line == '#')
-        line = find_line(line + strcspn(line, "\r\n"), "");
-
-    char *copy = memory_format("%.*s", line ? (int)strcspn(line, "\r\n") : 0, line ? line : "");
-    const bool is_sample = perf_parse_sample(copy, &sample) &&
-                           (sample.time || (!strchr(sample.command, ';') && strchr(line, '\t')));
-    free(copy);
-    return is_sample;
+    for (const char *line = head->text; patience && (line = find_line(line, ""));
+         line += strcspn(line, "\r\n")) {
+        if (*line != '#' && is_sample(line))
+            return true;
+        patience -= *line != '#';
+    }
+    return false;
 }
 
 static void read_comment(struct import *import, char *line)
@@ -147,6 +159,8 @@ static void read_line(struct script *script, char *line)
         read_comment(script->import, line);
     } else if (perf_parse_sample(line, &sample)) {
         start_sample(script, &sample);
+    } else if (!script->sample.event) {
+        return;
     } else if (*line != ' ' && *line != '\t') {
         import_fail(script->import, "this is neither a sample nor a frame of its stack");
     } else if (perf_parse_frame(line, &frame)) {

@@ -19,7 +19,8 @@ static bool is_among(const char *word, const char *words)
 enum role role_of_heading(const char *heading)
 {
     static const char *const spellings[ROLE_METRIC] = {
-        [ROLE_NAME] = "|name|timer|timername|function|functionname|region|routine|section|label|"
+        [ROLE_NAME] = "|name|timer|timername|function|functionname|region|routine|kernel|procedure|"
+                      "method|operation|section|label|"
                       "symbol|path|callpath|",
         [ROLE_RANK] = "|rank|mpirank|node|task|",
         [ROLE_PROCESS] = "|process|context|",
@@ -52,15 +53,31 @@ static enum side side_of_word(const char *word)
                                                                  : SIDE_UNSTATED;
 }
 
+/* East Asian keyboards type wide ones.  To be freed.  */
+static char *with_plain_brackets(const char *text)
+{
+    char *plain = MEMORY_NEW(char, strlen(text) + 1);
+
+    for (char *out = plain; *text; out++) {
+        const char *opened = after(text, "\uff08");
+        const char *closed = after(text, "\uff09");
+
+        *out = opened ? '(' : closed ? ')' : *text;
+        text = opened ? opened : closed ? closed : text + 1;
+    }
+    return plain;
+}
+
 uint32_t metric_of_heading(struct import *import, const char *heading, enum side *side)
 {
-    char *copy = memory_format("%s", heading);
+    char *plain = with_plain_brackets(heading);
+    char *copy = memory_format("%s", plain);
     byte_array name = {0};
     const char *unit = NULL;
 
     *side = SIDE_UNSTATED;
     for (char *rest = copy, *word; (word = strsep(&rest, gaps));) {
-        const char before = word > copy ? heading[word - copy - 1] : ' ';
+        const char before = word > copy ? plain[word - copy - 1] : ' ';
 
         if (side_of_word(word) != SIDE_UNSTATED && *side == SIDE_UNSTATED) {
             *side = side_of_word(word);
@@ -83,5 +100,6 @@ uint32_t metric_of_heading(struct import *import, const char *heading, enum side
                                                                      : NULL);
     array_free(&name);
     free(copy);
+    free(plain);
     return metric;
 }

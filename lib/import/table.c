@@ -249,6 +249,10 @@ static void read_row(struct timer_table *table, const struct cell_row *row)
     struct import *import = table->import;
 
     import->line = row->line;
+    if (row->count == 1 && !looks_like_number(cell_at(&table->cells, row, 0))) {
+        profile_add_notice(import->profile, "the table's lines without numbers are left out");
+        return;
+    }
     if (row->count > table->heading->count)
         import_fail(import, "the row has more cells than the heading; put quotes around a cell "
                             "that holds the separator");

@@ -137,11 +137,11 @@ static void load_flow(struct profile *profile, const char *text)
 static void take_rank(struct loader *loader, const char *text)
 {
     struct profile *profile = loader->profile;
-    bool is_new = profile->threads.count > 0;
+    bool is_new = profile_metadata_value(profile, "rank");
 
     loader->rank = profile_string(profile, text);
-    ARRAY_EACH (thread, &profile->threads)
-        is_new &= thread->rank != loader->rank && thread->rank != NO_INDEX;
+    ARRAY_EACH (entry, &profile->metadata)
+        is_new &= strcmp(entry->key, "rank") != 0 || strcmp(entry->value, text) != 0;
     if (is_new) {
         loader->start = loader->time = 0;
         profile->has_concurrent_inputs = true;

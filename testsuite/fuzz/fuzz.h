@@ -8,6 +8,9 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+/* Runs the words of TEXT as a command of tagprof, with PATH for each %.  */
+void run_command(const char *text, const char *path);
+
 /* An empty file, open for writing, to hand to show_recording.  */
 FILE *new_recording(void);
 

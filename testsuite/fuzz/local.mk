@@ -5,13 +5,14 @@ FUZZED_FILES = $(filter %.c %.S,$(lib_libcore_a_SOURCES) $(lib_libprofile_a_SOUR
 .PHONY: fuzz
 fuzz: all
 	$(TOOL_ENVIRONMENT) \
-	    FUZZ_LIBS='$(abs_builddir)/lib/report/pprof.pb-c.o $(filter-out %.a,$(LIBRARY_LIBS))' \
+	    FUZZ_LIBS='$(abs_builddir)/lib/report/libprofile_a-pprof.pb-c.o $(filter-out %.a,$(LIBRARY_LIBS))' \
 	    $(srcdir)/testsuite/fuzz/run $(FUZZED_FILES)
 
 EXTRA_DIST += \
 	testsuite/fuzz/chunks.c \
 	testsuite/fuzz/dictionary.c \
 	testsuite/fuzz/fuzz.h \
+	testsuite/fuzz/imports.c \
 	testsuite/fuzz/records.c \
 	testsuite/fuzz/run \
 	testsuite/fuzz/show.c

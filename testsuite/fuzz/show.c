@@ -48,21 +48,27 @@ FILE *new_recording(void)
     return fdopen(memfd_create("recording", 0), "wb");
 }
 
-void show_recording(FILE *file, unsigned way)
+void run_command(const char *text, const char *path)
 {
-    char *command = memory_format("%s", commands[way % COUNT_OF(commands)]);
-    char *path = memory_format("/proc/self/fd/%d", fileno(file));
+    char *command = memory_format("%s", text);
     char *arguments[16] = {0};
     int count = 0;
 
     for (char *rest = command, *word; (word = strsep(&rest, " ")); count++)
-        arguments[count] = *word == '%' ? path : word;
-    fflush(file);
+        arguments[count] = *word == '%' ? (char *)path : word;
     optind = 0;
     for (size_t i = 0; i < COUNT_OF(tools); i++)
         if (count && strcmp(arguments[0], tools[i].name) == 0)
             tools[i].run(count, arguments);
+    free(command);
+}
+
+void show_recording(FILE *file, unsigned way)
+{
+    char *path = memory_format("/proc/self/fd/%d", fileno(file));
+
+    fflush(file);
+    run_command(commands[way % COUNT_OF(commands)], path);
     fclose(file);
     free(path);
-    free(command);
 }

@@ -1,0 +1,69 @@
+/* What to say of a file that no importer knows.  */
+#include "lib/import/formats.h"
+
+#include <string.h>
+
+static const char *advice_by_magic(const struct contents *contents)
+{
+    static const char *const relatives[][2] = {
+        {"gmon", "this is gprof's raw data; run 'gprof PROGRAM gmon.out', and give its output"},
+        {"HPCTOOLKIT", "this is a part of an HPCToolkit database; give its folder"},
+        {"HPCPROF-", "this is a part of an HPCToolkit database; give its folder"},
+        {"HPCRUN-", "this is hpcrun's raw data; run hpcprof on it, and give the database's folder"},
+        {"CUBEX.", "this is a part of a Cube 4 profile; give the .cubex file"},
+        {"PK\3\4", "this is a zip archive or a workbook; unpack it, or save the sheet as CSV"},
+        {"BZh", "it is packed by bzip2; unpack it, or use gzip"},
+        {"\3757zXZ", "it is packed by xz; unpack it, or use gzip"},
+        {"\x28\xb5\x2f\xfd", "it is packed by zstd; unpack it, or use gzip"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(relatives); i++)
+        if (contents_start_with(contents, relatives[i][0], strlen(relatives[i][0])))
+            return relatives[i][1];
+    return NULL;
+}
+
+static bool has_alternate_zeros(const byte_array *bytes)
+{
+    const uint8_t *start = bytes->items;
+
+    return bytes->count > 3 && !start[0] != !start[1] && !start[0] == !start[2] &&
+           !start[1] == !start[3];
+}
+
+/* Whether it has whole lines of text, and then a zero.  */
+static bool has_stray_zero(const struct contents *contents)
+{
+    const char *c = contents->text;
+
+    while ((unsigned char)*c >= ' ' || (*c && strchr("\t\r\n", *c)))
+        c++;
+    return !*c && c < contents->text + contents->length && strchr(contents->text, '\n');
+}
+
+void import_reject(struct import *import)
+{
+    const struct contents *contents = &import->contents;
+    const size_t first_line = strcspn(contents->text, "\r\n");
+    const bool may_be_table =
+        contents->text[first_line] && strcspn(contents->text, ",;\t") < first_line;
+
+    if (!contents->bytes.count) {
+        import_fail(import, "the file is empty");
+    } else if (advice_by_magic(contents)) {
+        import_fail(import, "%s", advice_by_magic(contents));
+    } else if (has_alternate_zeros(&contents->bytes)) {
+        import_fail(import, "this looks like UTF-16 without a byte-order mark; save it as UTF-8");
+    } else if (has_stray_zero(contents)) {
+        import->rest = contents->text;
+        while (take_line(import))
+            continue;
+    } else {
+        import_fail(
+            import,
+            "not a tagprof recording, nor a profile in a format that tagprof-import(7) lists%s",
+            may_be_table ? "; a table of timers needs a heading with a column 'name', and rows of "
+                           "numbers right below"
+                         : "");
+    }
+}
