@@ -18,10 +18,11 @@ struct layout layout_of(const struct tagprof_basic *basic, struct cache_shape ca
     const bool has_gaps = basic->w - basic->u >= line;
     const double lines = has_gaps ? basic->n * per_item : ceil(basic->n * basic->w / line);
     const double period = fmin(alignment_of(basic->w) / line, cache.sets);
-    const double fetched = per_item + (cache.is_prefetched && basic_is_in_order(basic));
+    const double fetched =
+        fmin(basic->w / line, per_item + (cache.is_prefetched && basic_is_in_order(basic)));
 
     return (struct layout){basic, lines, per_item, fmax(lines, basic->n * per_item),
-                           has_gaps ? fmax(period, fetched) / per_item : 1};
+                           has_gaps ? fmax(1, fmax(period, fetched) / per_item) : 1};
 }
 
 /* The part of its lines that a part of a random sweep touches.  */
@@ -54,6 +55,9 @@ static double nest_footprint(const struct layout *layout, double window)
 {
     const double open = fmin(layout->basic->m, layout->lines) * moved_cursors(layout, window);
 
+    /* Cursors that take turns all finish their lines in the same round.  */
+    if (layout->basic->order != TAGPROF_AT_RANDOM)
+        return fmax(open, window * layout->lines);
     return fmin(layout->lines,
                 open * (1 - layout->lines / layout->touches) + window * layout->lines);
 }

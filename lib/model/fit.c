@@ -69,12 +69,13 @@ static double find_steps(const double *values, size_t start, size_t count, size_
     return least;
 }
 
-/* A real cache has no sharp edge.  Its capacity is taken to be the largest size at which most
-   accesses still hit: the last point below halfway from one plateau, at START, to the next.  */
+/* A real cache has no sharp edge: data of just its size, on pages that lie anywhere, overfill about
+   half of its sets.  So its capacity is the last point that is little more than halfway up from one
+   plateau, at START, to the next.  */
 static double edge_of(const struct curve *curve, size_t start, size_t cut, size_t end)
 {
     const double halfway =
-        (median_between(curve->ns, start, cut) + median_between(curve->ns, cut, end)) / 2;
+        0.4 * median_between(curve->ns, start, cut) + 0.6 * median_between(curve->ns, cut, end);
     size_t last = cut - 1;
 
     while (last > start && curve->ns[last] > halfway)

@@ -31,6 +31,7 @@ lib_libprofile_a_SOURCES += $(MODEL_FILES) \
 	lib/model/explain/routine.h \
 	lib/model/explain/split.c \
 	lib/model/explain/stated.c \
+	lib/model/explain/sums.c \
 	lib/model/explain/text.c \
 	lib/model/explain/trace.c \
 	lib/model/fit.c \
@@ -68,3 +69,11 @@ BENCH_PARTS += models
 EXTRA_PROGRAMS += testsuite/bench/plot-errors
 testsuite_bench_plot_errors_LDADD = $(LIBRARY_LIBS)
 EXTRA_DIST += testsuite/bench/kernels.c testsuite/bench/models testsuite/bench/models.awk
+
+BATS_TESTS += testsuite/explain.bats testsuite/model.bats
+if HAVE_CMOCKA
+check_PROGRAMS += testsuite/unit/model-test
+endif
+
+dist_man_MANS += doc/tagprof-calibrate.1 doc/tagprof-explain.1 doc/tagprof-model.1 doc/tagprof-model.3
+dist_doc_DATA += doc/models.md doc/calibration.svg doc/kernels.svg

@@ -159,7 +159,7 @@ static int64_t *sum_runs(const struct lister *lister, const condition_array *con
     struct selector selector = {.profile = lister->profile, .conditions = &places};
 
     ARRAY_EACH (condition, conditions)
-        if (condition->key.kind >= KEY_THREAD && condition->key.kind != KEY_CPU)
+        if (narrows_counts(condition))
             array_push(&places, *condition);
     ARRAY_EACH (run, &recorded->runs)
         if (selector_accepts(&selector, &run->place))

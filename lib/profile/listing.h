@@ -73,6 +73,11 @@ typedef ARRAY(struct hot_function) hot_function_array;
 /* Those that have accepted costs, the costliest first.  */
 hot_function_array find_hot_functions(struct selector *selector);
 
+static inline bool narrows_counts(const struct condition *condition)
+{
+    return condition->key.kind >= KEY_THREAD && condition->key.kind != KEY_CPU;
+}
+
 /* Its counts are those of the threads and phases that CONDITIONS select.  */
 void listing_make(struct listing *listing, struct profile *profile,
                   const condition_array *conditions, const struct hot_function *hot);

@@ -54,10 +54,10 @@ function title() {
     for (level = 1; level <= 3; level++)
         printf " %6s", is_simulated ? judge("misses", predicted[level + 2], simulated[level]) : ""
     for (i = 1; $4 != "-" && i <= 2; i++) {
-        split($10, verdicts, " ")
-        right += is_right(verdicts[i], $4)
+        verdict = split($10, verdicts, " ") < i ? "" : verdicts[i]
+        right += is_right(verdict, $4)
         asked++
-        printf "%s%s%s", i == 1 ? "  " : "; ", verdicts[i], is_right(verdicts[i], $4) ? "" : " (WRONG)"
+        printf "%s%s%s", i == 1 ? "  " : "; ", verdict, is_right(verdict, $4) ? "" : " (WRONG)"
     }
     print ""
     if (is_predicted && !($1 == "scan" && $2 < 100000))

@@ -21,13 +21,13 @@ uint32_t chosen[VALUES];
 static uint64_t *words;
 static volatile uint64_t sink;
 
-LOOP size_t choose(uint32_t limit)
+LOOP size_t choose(const uint32_t *from, uint32_t limit)
 {
     size_t found = 0;
 
     for (size_t i = 0; i < VALUES; i++)
-        if (values[i] < limit)
-            chosen[found++] = values[i];
+        if (from[i] < limit)
+            chosen[found++] = from[i];
     return found;
 }
 
@@ -98,6 +98,29 @@ LOOP uint64_t short_loops(size_t length)
     return sum;
 }
 
+LOOP uint64_t uneven_loops(void)
+{
+    uint64_t sum = 0;
+
+    for (size_t i = 0; i < VALUES; i++)
+        for (uint32_t bits = values[i] | 256; bits & 1; bits >>= 1)
+            sum ^= bits;
+    return sum;
+}
+
+/* One function, on random data for one tag and on sorted data for another.  */
+static void run_both(uint32_t limit)
+{
+    static uint32_t sorted[VALUES];
+
+    for (size_t i = 0; !sorted[VALUES - 1] && i < VALUES; i++)
+        sorted[i] = (uint32_t)(RAND_MAX / VALUES * i);
+    TAGPROF_PRAGMA(tag(data, "random"))
+    sink = choose(values, limit);
+    TAGPROF_PRAGMA(tag(data, "sorted"))
+    sink = choose(sorted, limit);
+}
+
 static void run_scatter(size_t round)
 {
     static uint64_t *cursors[PARTS];
@@ -111,7 +134,11 @@ static void run(const char *name, size_t round, uint32_t limit)
 {
     if (strcmp(name, "choose") == 0 || strcmp(name, "sorted") == 0) {
         TAGPROF_PRAGMA(tag(operator, "Select"))
-        sink = choose(limit);
+        sink = choose(values, limit);
+    } else if (strcmp(name, "both") == 0) {
+        run_both(limit);
+    } else if (strcmp(name, "uneven") == 0) {
+        sink = uneven_loops();
     } else if (strcmp(name, "gather") == 0) {
         TAGPROF_PRAGMA(tag(operator, "Gather <b>"))
         sink = gather(words, (uint64_t)random());

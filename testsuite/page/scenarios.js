@@ -150,3 +150,9 @@ export async function speedscope(page, file) {
   for (const name of ["name=</script>", "name=a;b", 'name="x",y', "name==1+1", "touch_page"])
     await page.getByText(name).waitFor();
 }
+
+export async function explanation(page) {
+  await assertHas(page, "#explanation .finding", /^operator Gather <b>\n[^]*Estimated: .*% memory/);
+  await assertHas(page, "#explanation .advice", /the random accesses at bottlenecks.c:\d+ miss/);
+  await assertHas(page, "#explanation .note", /tagprof calibrate/);
+}

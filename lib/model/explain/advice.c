@@ -211,7 +211,7 @@ static char *advise_on_tag(const struct explanation *explanation, const struct e
     char *what = advise_on(explanation, tag->worst, breakdown_bottleneck(&tag->breakdown));
     char *advice = memory_format(
         "In %s%s: %c%s", where,
-        tag->is_averaged ? " (whose estimates are the average over all that run it)" : "",
+        tag->is_averaged ? " (which other code runs too, so that this tag's split is rough)" : "",
         what[0] | 0x20, what + 1);
 
     free(where);
@@ -253,8 +253,8 @@ static void add_hints(struct explanation *explanation)
     ARRAY_EACH (each, &explanation->stretches) {
         const struct stretch *stretch = *each;
 
-        unsized += stretch->breakdown.lacks_misses ? stretch->breakdown.causes[CAUSE_MEMORY] : 0;
-        uncounted += stretch->is_counted || !stretch->has_code ? 0 : stretch->breakdown.ns;
+        unsized += stretch->shown.lacks_misses ? stretch->shown.causes[CAUSE_MEMORY] : 0;
+        uncounted += stretch->is_counted || !stretch->has_code ? 0 : stretch->shown.ns;
     }
 
     const struct {
@@ -277,6 +277,9 @@ static void add_hints(struct explanation *explanation)
         {uncounted > enough && profile->lacks_stacks,
          "much of the time is in code without counts; 'tagprof record -g' shows its callers, and "
          "how long each call takes"},
+        {explanation->whole.causes[CAUSE_COUNTERS] > 2 * enough,
+         "in loops as short as these, tagprof's own counters take much of the time, and can hide a "
+         "branch's cost"},
         {profile->counts == COUNTS_APPROXIMATE,
          "the counts are approximate; 'tagprof report' says why"},
         {explanation->whole.events[0] < FEW_SAMPLES,
@@ -291,7 +294,7 @@ void advise(struct explanation *explanation)
 {
     ARRAY_EACH (stretch, &explanation->stretches)
         (*stretch)->advice =
-            advise_on(explanation, *stretch, breakdown_bottleneck(&(*stretch)->breakdown));
+            advise_on(explanation, *stretch, breakdown_bottleneck(&(*stretch)->shown));
     ARRAY_EACH (tag, &explanation->tags)
         tag->advice = tag->worst ? advise_on_tag(explanation, tag) : NULL;
     ARRAY_EACH (chain, &explanation->chains)

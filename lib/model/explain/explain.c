@@ -1,18 +1,14 @@
 #include "lib/model/explain/routine.h"
 
-#include "lib/profile/tags.h"
-
 #include <math.h>
 
 enum {
-    USUAL_LIMIT = 8,
+
     MOST_INSTRUCTIONS = 400000, /* No further function is decoded after so many.  */
 };
 
-/* Of the whole, below which nothing is shown unless more is asked for.  */
-#define SLIGHT 0.01
-
-const char *const cause_names[] = {"instructions", "mispredictions", "memory", "unexplained"};
+const char *const cause_names[] = {"instructions", "mispredictions", "memory", "unexplained",
+                                   "counters"};
 const char *const walk_names[] = {"fixed", "sequential", "strided", "random", "cursors", "chase"};
 
 struct explainer {
@@ -87,6 +83,21 @@ static void add_fact(void *state, const struct fact *fact)
     routine->hot.samples += fact->metric == METRIC_FIRST_EVENT ? fact->value : 0;
 }
 
+/* Counts can be narrowed only by thread and phase, and must be weighed against all the time that
+   they are of.  The other conditions choose what is shown.  */
+static void add_facts(struct explainer *explainer)
+{
+    condition_array places = {0};
+    struct selector selector = {explainer->report->profile, .conditions = &places};
+
+    ARRAY_EACH (condition, &explainer->report->conditions)
+        if (narrows_counts(condition))
+            array_push(&places, *condition);
+    select_costs(&selector, add_fact, explainer);
+    selector_free(&selector);
+    array_free(&places);
+}
+
 static void add_moments(struct explainer *explainer)
 {
     const struct profile *profile = explainer->report->profile;
@@ -103,19 +114,6 @@ static void add_moments(struct explainer *explainer)
                 &explainer->routines.items[number].addresses,
                 {profile_code_at(profile, fact.code)->address, moment->address, moment->access});
     }
-}
-
-static double *new_events(struct explanation *explanation)
-{
-    return arena_new(&explanation->arena, explanation->profile->events.count * sizeof(double));
-}
-
-static void add_samples(struct breakdown *breakdown, const struct profile *profile,
-                        const struct fact *fact)
-{
-    breakdown->events[fact->metric - METRIC_FIRST_EVENT] += (double)fact->value;
-    breakdown->ns +=
-        fact->metric == METRIC_FIRST_EVENT ? (double)fact->value * profile_sample_time(profile) : 0;
 }
 
 /* A loop stands where its jump back does, which is the line of its `for` or `while`.  */
@@ -157,7 +155,18 @@ static struct stretch *new_stretch(struct explanation *explanation, const struct
     return stretch;
 }
 
-/* The time of a sample in tagprof's own instructions is that of the next that is not.  */
+/* A sample in tagprof's instructions counts for the next of the program's own.  */
+static uint32_t own_step(const struct routine *routine, uint32_t step)
+{
+    const index_array *steps =
+        &routine->blocks[routine->listing.instructions.items[step].block].steps;
+
+    ARRAY_EACH (own, steps)
+        if (*own >= step || own == array_last(steps))
+            return *own;
+    return step;
+}
+
 static void place_fact(struct explanation *explanation, struct routine *routine,
                        const struct fact *fact)
 {
@@ -174,13 +183,25 @@ static void place_fact(struct explanation *explanation, struct routine *routine,
         return;
 
     const double ns = (double)fact->value * profile_sample_time(explanation->profile);
-    struct block *block = &routine->blocks[routine->listing.instructions.items[step].block];
-    block->ns += ns;
-    ARRAY_EACH (own, &block->steps)
-        if (*own >= step || own == array_last(&block->steps)) {
-            routine->steps[*own].ns += ns;
-            break;
-        }
+    const struct listed_instruction *listed = &routine->listing.instructions.items[step];
+    routine->blocks[listed->block].ns += ns;
+    routine->steps[own_step(routine, step)].ns += ns;
+    loop->stretch->counting += step && listed[-1].is_added ? ns : 0;
+}
+
+static void note_refills(struct routine *routine, const struct profile *profile)
+{
+    ARRAY_EACH (fact, &routine->facts) {
+        const uint32_t step =
+            routine_step_at(routine, profile_code_at(profile, fact->code)->address);
+        const bool shows_refills =
+            step != NO_INDEX && routine->steps[own_step(routine, step)].shows_refills;
+        struct stretch *stretch = routine->stretches.items[fact - routine->facts.items];
+
+        array_push(&routine->shows_refills, shows_refills);
+        if (shows_refills && fact->metric == METRIC_FIRST_EVENT)
+            stretch->refills += (double)fact->value / stretch->breakdown.events[0];
+    }
 }
 
 static void explain_routine(struct explainer *explainer, struct routine *routine)
@@ -199,9 +220,10 @@ static void explain_routine(struct explainer *explainer, struct routine *routine
             find_footprints(routine, i);
         }
     apply_stated_patterns(routine, explanation);
-    for (uint32_t i = 0; i < routine->loops.count; i++)
+    for (uint32_t i = (uint32_t)routine->loops.count; i--;)
         if (routine->loops.items[i].stretch)
             split_time(routine, i, explanation->machine);
+    note_refills(routine, explanation->profile);
     routine_close(routine);
 }
 
@@ -226,116 +248,6 @@ static void explain_routines(struct explainer *explainer)
     array_free(&order);
 }
 
-/* Adds FACT, and the part of its STRETCH's estimates that it stands for.  */
-static void add_share(struct breakdown *sum, const struct profile *profile, const struct fact *fact,
-                      const struct stretch *stretch)
-{
-    const struct breakdown *whole = &stretch->breakdown;
-    const double part =
-        fact->metric == METRIC_FIRST_EVENT ? (double)fact->value / whole->events[0] : 0;
-
-    add_samples(sum, profile, fact);
-    for (size_t i = 0; i < CAUSE_COUNT; i++)
-        sum->causes[i] += part * whole->causes[i];
-    for (size_t i = 0; i < TAGPROF_LEVEL_COUNT && !whole->lacks_misses; i++)
-        sum->misses[i] += part * whole->misses[i];
-    sum->mispredictions += part * whole->mispredictions;
-    sum->unsized += whole->lacks_misses ? part * whole->ns : 0;
-    sum->lacks_misses = sum->unsized > 0.1 * sum->ns;
-}
-
-/* The time that a stretch had under a tag.  */
-struct tag_part {
-    uint64_t tag;
-    const struct stretch *stretch;
-};
-
-static void choose_worst(struct explanation *explanation, const struct table *parts)
-{
-    double *most = MEMORY_NEW(double, explanation->tags.count);
-
-    for (uint32_t i = 0; i < table_count(parts); i++) {
-        const struct tag_part *part = table_key(parts, i);
-        const struct breakdown *whole = &part->stretch->breakdown;
-        struct explained_tag *tag = &explanation->tags.items[part->tag];
-        const double share = *(const double *)table_value(parts, i) / whole->events[0];
-        const double ns = share * whole->causes[breakdown_bottleneck(&tag->breakdown)];
-
-        if (!tag->worst || ns > most[part->tag]) {
-            most[part->tag] = ns;
-            tag->worst = part->stretch;
-            tag->is_averaged = share < 0.9;
-        }
-    }
-    free(most);
-}
-
-static void sum_tags(struct explainer *explainer)
-{
-    struct explanation *explanation = explainer->explanation;
-    struct table numbers = {0};
-    struct table parts = {0};
-
-    ARRAY_EACH (routine, &explainer->routines)
-        ARRAY_EACH (fact, &routine->facts) {
-            const struct stretch *stretch = routine->stretches.items[fact - routine->facts.items];
-            const tag_array members = profile_members(explanation->profile, fact->tags);
-
-            add_share(&explanation->whole, explanation->profile, fact, stretch);
-            ARRAY_EACH (member, &members) {
-                if (!profile_has_level(explanation->profile, member->level))
-                    continue;
-
-                const struct tag_part part = {table_intern(&numbers, member, sizeof *member),
-                                              stretch};
-                if (part.tag == explanation->tags.count)
-                    array_push(&explanation->tags,
-                               {*member, .breakdown.events = new_events(explanation)});
-                add_share(&explanation->tags.items[part.tag].breakdown, explanation->profile, fact,
-                          stretch);
-                if (fact->metric == METRIC_FIRST_EVENT)
-                    *TABLE_GET(&parts, part, double) += (double)fact->value;
-            }
-        }
-    choose_worst(explanation, &parts);
-    table_free(&numbers);
-    table_free(&parts);
-}
-
-static int hottest_stretch_first(const void *left, const void *right)
-{
-    const struct stretch *a = *(const struct stretch *const *)left;
-    const struct stretch *b = *(const struct stretch *const *)right;
-
-    return a->breakdown.ns != b->breakdown.ns ? COMPARE(b->breakdown.ns, a->breakdown.ns)
-                                              : COMPARE(a->code, b->code);
-}
-
-static int by_level_and_heat(const void *left, const void *right)
-{
-    const struct explained_tag *a = left;
-    const struct explained_tag *b = right;
-
-    if (a->depth != b->depth)
-        return COMPARE(a->depth, b->depth);
-    return a->breakdown.ns != b->breakdown.ns ? COMPARE(b->breakdown.ns, a->breakdown.ns)
-                                              : COMPARE(a->tag.name, b->tag.name);
-}
-
-static void put_in_order(struct explanation *explanation)
-{
-    index_array levels = profile_ordered_levels(explanation->profile);
-
-    ARRAY_EACH (tag, &explanation->tags)
-        while (tag->depth < levels.count && levels.items[tag->depth] != tag->tag.level)
-            tag->depth++;
-    ARRAY_EACH (stretch, &explanation->stretches)
-        rank_details(*stretch);
-    array_sort(&explanation->tags, by_level_and_heat);
-    array_sort(&explanation->stretches, hottest_stretch_first);
-    array_free(&levels);
-}
-
 void explain(struct explanation *explanation, const struct report *report,
              const tagprof_machine *machine)
 {
@@ -344,19 +256,20 @@ void explain(struct explanation *explanation, const struct report *report,
 
     *explanation = (struct explanation){report->profile, .machine = machine};
     explanation->whole.events = new_events(explanation);
-    select_costs(&explainer.selector, add_fact, &explainer);
+    add_facts(&explainer);
     add_moments(&explainer);
     find_call_lengths(&explainer.routines, &explainer.moment_numbers, report);
     explain_routines(&explainer);
-    sum_tags(&explainer);
+
+    sum_up(explanation, &explainer.routines, report);
     find_chains(explanation, &explainer.routines, &explainer.moment_numbers);
-    put_in_order(explanation);
     advise(explanation);
 
     ARRAY_EACH (routine, &explainer.routines) {
         array_free(&routine->facts);
         array_free(&routine->addresses);
         array_free(&routine->stretches);
+        array_free(&routine->shows_refills);
     }
     array_free(&explainer.routines);
     array_free(&explainer.moment_numbers);
@@ -382,32 +295,4 @@ void explanation_free(struct explanation *explanation)
     array_free(&explanation->chains);
     array_free(&explanation->hints);
     arena_free(&explanation->arena);
-}
-
-static bool is_shown(const struct explanation *explanation, const struct report *report,
-                     size_t rank, double ns)
-{
-    return ns > 0 && (report->limit ? rank < report->limit
-                                    : rank < USUAL_LIMIT &&
-                                          (rank == 0 || ns >= SLIGHT * explanation->whole.ns));
-}
-
-size_t shown_stretches(const struct explanation *explanation, const struct report *report)
-{
-    size_t count = 0;
-
-    while (count < explanation->stretches.count &&
-           is_shown(explanation, report, count, explanation->stretches.items[count]->breakdown.ns))
-        count++;
-    return count;
-}
-
-bool is_shown_tag(const struct explanation *explanation, const struct report *report,
-                  const struct explained_tag *tag)
-{
-    const struct explained_tag *first = tag;
-
-    while (first > explanation->tags.items && first[-1].depth == tag->depth)
-        first--;
-    return is_shown(explanation, report, (size_t)(tag - first), tag->breakdown.ns);
 }

@@ -11,6 +11,7 @@ enum cause {
     CAUSE_MISPREDICTIONS,
     CAUSE_MEMORY,
     CAUSE_UNEXPLAINED,
+    CAUSE_COUNTERS, /* tagprof's own, which are nobody's bottleneck.  */
     CAUSE_COUNT
 };
 
@@ -74,7 +75,13 @@ struct stretch {
     bool is_loop;
     bool has_code;
     bool is_counted;
-    struct breakdown breakdown;
+    struct breakdown breakdown; /* Of all its samples that its counts are of.  */
+    struct breakdown shown;     /* Of those that are selected.  */
+    double stalled;             /* The time just after its accesses to moving data.  */
+    double counting;            /* That just after tagprof's own instructions.  */
+    /* The parts of its samples and of its instructions that are at steps that show refills.  */
+    double refills;
+    double usual_refills;
     double rounds;
     double entries;
     double instructions;
@@ -93,6 +100,7 @@ struct explained_tag {
     struct profile_tag tag;
     struct breakdown breakdown;
     size_t depth;                /* Of its level.  */
+    size_t rank;                 /* Within that.  */
     const struct stretch *worst; /* That has the most of its bottleneck.  */
     bool is_averaged;            /* That stretch also ran for others of its level.  */
     char *advice;

@@ -103,7 +103,7 @@ static json_t *stretch_object(const struct profile *profile, const struct stretc
                                     json_if(stretch->is_counted, stretch->instructions),
                                     "stated_pattern", json_text(stretch->stated), "accesses", uses,
                                     "branches", branches, "advice", json_text(stretch->advice)),
-                          &stretch->breakdown);
+                          &stretch->shown);
 }
 
 static json_t *tag_object(const struct profile *profile, const struct explained_tag *tag)

@@ -18,6 +18,7 @@ static void decode(struct routine *routine)
         if (listed->block >= listing->blocks.count)
             continue;
         *TABLE_GET(&routine->places, listed->address, uint32_t) = index;
+        routine->blocks[listed->block].has_counter |= listed->is_added;
         if (!listed->is_added) {
             instruction_effect(listed->bytes, listed->size, listed->address,
                                &routine->steps[index].effect);

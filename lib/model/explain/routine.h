@@ -9,8 +9,9 @@
 /* What is known of each instruction of the listing.  */
 struct step {
     struct effect effect;
-    double ns;    /* Of the samples at it, which mostly stand for the instruction before.  */
-    uint32_t use; /* In its block's stretch, or NO_INDEX.  */
+    double ns;          /* Of the samples at it, which mostly stand for the instruction before.  */
+    uint32_t use;       /* In its block's stretch, or NO_INDEX.  */
+    bool shows_refills; /* Only a branch that is random some of the time leads to it.  */
 };
 
 struct block {
@@ -19,6 +20,7 @@ struct block {
     uint32_t edge_count;
     uint32_t loop; /* The innermost.  */
     double ns;
+    bool has_counter; /* Or other instructions of tagprof's.  */
 };
 
 /* Loop 0 is the whole function.  */
@@ -46,8 +48,9 @@ struct routine {
     struct block *blocks;
     ARRAY(struct loop) loops;
     struct table places; /* The step at each address.  */
-    /* These stay: the stretch of each fact.  */
+    /* These stay: for each fact, its stretch and what its step says.  */
     ARRAY(struct stretch *) stretches;
+    byte_array shows_refills;
 };
 
 typedef ARRAY(struct routine) routine_array;
@@ -67,7 +70,7 @@ double routine_entries(const struct routine *routine, uint32_t loop);
 
 /* These fill in a loop's stretch, and must be called in this order.  The first follows its code, to
    find how it walks through data; the second adds the sampled addresses to that; the third finds
-   the pragmas of all its loops.  */
+   the pragmas of all its loops.  The last must have inner loops before outer ones.  */
 void trace_loop(struct routine *routine, uint32_t loop, double line);
 void find_footprints(struct routine *routine, uint32_t loop);
 void apply_stated_patterns(struct routine *routine, const struct explanation *explanation);
@@ -80,6 +83,13 @@ void rank_details(struct stretch *stretch);
 /* What the model gives for a stretch's data, beside instructions that take so long; data of unknown
    size are taken to be in no cache.  Also fills in the misses.  */
 double memory_time(struct stretch *stretch, const tagprof_machine *machine, double instructions);
+
+/* Sums up the facts that the report's conditions select: in all, by tag, and for each stretch.  */
+void sum_up(struct explanation *explanation, const routine_array *routines,
+            const struct report *report);
+void add_samples(struct breakdown *breakdown, const struct profile *profile,
+                 const struct fact *fact);
+double *new_events(struct explanation *explanation);
 
 void advise(struct explanation *explanation);
 

@@ -10,6 +10,7 @@
 enum {
     REFILL_STEPS = 4,   /* Of a block, in which the wait for a misprediction shows.  */
     DIVIDER_CYCLES = 5, /* Between two divisions that do not depend on each other.  */
+    COUNTER_CYCLES = 6, /* Between two increments of one counter.  */
     NOTIONAL_ROUNDS = 1 << 30,
 };
 
@@ -21,9 +22,9 @@ struct splitter {
     uint32_t loop;
     const tagprof_machine *machine;
     struct stretch *stretch;
-    double stalled;   /* The time just after any access to moving data.  */
-    double hitting;   /* What those would take at most, if all hit.  */
-    double refilling; /* That at the start of the ways that random branches go.  */
+
+    double counting; /* What its counters can take at most.  */
+    double hitting;  /* What its accesses to moving data would take at most, if all hit.  */
 };
 
 static const struct listed_edge *edges_of(const struct routine *routine, const struct block *block)
@@ -77,6 +78,7 @@ static void count_block(struct splitter *splitter, uint32_t number)
     const double runs = fmax(0, (double)routine->listing.blocks.items[number].count);
     struct stretch *stretch = splitter->stretch;
 
+    splitter->counting += block->has_counter ? runs * COUNTER_CYCLES * splitter->machine->cycle : 0;
     stretch->instructions += runs * (double)block->steps.count;
     for (size_t i = 0; i < block->steps.count; i++) {
         const struct step *step = &routine->steps[block->steps.items[i]];
@@ -86,7 +88,7 @@ static void count_block(struct splitter *splitter, uint32_t number)
             const double ns = stall_at(routine, block, i);
 
             stretch->uses.items[step->use].stalled += ns;
-            splitter->stalled += ns;
+            stretch->stalled += ns;
             splitter->hitting += runs * splitter->machine->hits[COST_DEPENDENT];
         }
     }
@@ -142,16 +144,72 @@ static bool describe_ways(const struct splitter *splitter, uint32_t number,
 /* What is wrong with a prediction is mostly that the branch went its rarer way.  Returns the time
    at the start of that way, beyond what its instructions take, for each time that the branch went
    there.  */
-static double wait_on_rare_way(const struct splitter *splitter, const struct block *block)
+static double wait_on_rare_way(const struct splitter *splitter, const struct block *block,
+                               double if_random)
 {
     const struct routine *routine = splitter->routine;
+    const struct stretch *stretch = splitter->stretch;
     const struct listed_edge *rare =
         &edges_of(routine, block)[1]; /* They are in order of their counts.  */
     const struct block *way = &routine->blocks[rare->to];
+    const double pace =
+        (stretch->breakdown.ns - stretch->stalled - if_random) / stretch->instructions;
+    const double usual =
+        fmax(splitter->machine->cycle, pace * fmin(REFILL_STEPS, (double)way->steps.count));
     const double runs = (double)routine->listing.blocks.items[rare->to].count;
 
-    return (refill_time(routine, way) - runs * splitter->machine->cycle) /
-           fmax(1, (double)rare->count);
+    const uint32_t first = way->steps.count ? way->steps.items[0] : 0;
+    const bool follows_counter = first && routine->listing.instructions.items[first - 1].is_added;
+    /* A loop that runs at the pace of its counters waits for them where its ways join.  */
+    const bool waits_for_counter = follows_counter && runs > (double)rare->count &&
+                                   stretch->breakdown.ns < 1.4 * splitter->counting;
+    const double plain =
+        fmax(runs * usual, waits_for_counter ? fmin(splitter->counting, stretch->counting) : 0);
+
+    return (refill_time(routine, way) - plain) / fmax(1, (double)rare->count);
+}
+
+/* The wait after a loop's last round shows outside the loop, and so goes to the stretch there.  */
+static void pass_on(const struct splitter *splitter, const struct block *block,
+                    struct branch_use *branch)
+{
+    const struct routine *routine = splitter->routine;
+
+    for (uint32_t i = 0; i < block->edge_count && branch->ns > 0; i++) {
+        const struct listed_edge *edge = &edges_of(routine, block)[i];
+        const struct block *way = &routine->blocks[edge->to];
+        struct stretch *outer = routine->loops.items[way->loop].stretch;
+        struct branch_use part = *branch;
+
+        if (way->loop >= splitter->loop || !outer)
+            continue;
+        part.ns =
+            fmin(branch->ns, refill_time(routine, way) * (double)edge->count /
+                                 fmax(1, (double)routine->listing.blocks.items[edge->to].count));
+        branch->ns -= part.ns;
+        array_push(&outer->branches, part);
+    }
+}
+
+/* Marks the steps that only this branch leads to, and returns how often they ran.  */
+static double mark_own_ways(const struct splitter *splitter, const struct block *block)
+{
+    const struct routine *routine = splitter->routine;
+    double runs = 0;
+
+    for (uint32_t i = 0; i < block->edge_count; i++) {
+        const struct listed_edge *edge = &edges_of(routine, block)[i];
+        const struct block *way = &routine->blocks[edge->to];
+
+        if (way->loop != splitter->loop ||
+            routine->listing.blocks.items[edge->to].count != edge->count)
+            continue;
+        for (size_t step = 0; step < way->steps.count && step < REFILL_STEPS; step++) {
+            routine->steps[way->steps.items[step]].shows_refills = true;
+            runs += (double)edge->count;
+        }
+    }
+    return runs;
 }
 
 /* ROOM is the time that the instructions leave.  */
@@ -174,11 +232,14 @@ static void weigh_branch(struct splitter *splitter, uint32_t number, double room
 
     if (if_random < 0.01 * splitter->stretch->breakdown.ns)
         return;
-    branch.is_regular =
-        most < LEAST_SEEN * if_random ||
-        wait_on_rare_way(splitter, &routine->blocks[number]) < LEAST_SEEN / 2 * machine->penalty;
+    branch.is_regular = most < LEAST_SEEN * if_random ||
+                        wait_on_rare_way(splitter, &routine->blocks[number], if_random) <
+                            LEAST_SEEN / 2 * machine->penalty;
     branch.ns = branch.is_regular ? 0 : fmin(if_random, most);
-    splitter->refilling += branch.is_regular ? 0 : seen;
+    if (!branch.is_regular && room < 0.75 * if_random)
+        splitter->stretch->usual_refills +=
+            mark_own_ways(splitter, &routine->blocks[number]) / splitter->stretch->instructions;
+    pass_on(splitter, &routine->blocks[number], &branch);
     array_push(&splitter->stretch->branches, branch);
 }
 
@@ -204,7 +265,7 @@ static void split_counted(struct splitter *splitter)
 
     double memory = stretch->stated ? fmax(0, stretch->stated_ns - instructions)
                                     : fmin(memory_time(stretch, splitter->machine, instructions),
-                                           splitter->stalled);
+                                           stretch->stalled);
     /* What is only a bound yields to what is an estimate.  */
     memory = fmin(memory, breakdown->lacks_misses ? fmax(0, room - branches) : room);
 
@@ -219,10 +280,14 @@ static void split_counted(struct splitter *splitter)
 
     /* Time at other instructions is theirs, however fast they should have been.  So is the time of
        hits, where there are few misses.  */
-    const double hits = 2 * memory < instructions ? fmin(splitter->stalled, splitter->hitting) : 0;
-    const double elsewhere = breakdown->ns - splitter->stalled - splitter->refilling + hits;
+    const double hits = 2 * memory < instructions ? fmin(stretch->stalled, splitter->hitting) : 0;
+    const double elsewhere = breakdown->ns - stretch->stalled - branches * scale + hits;
+    const double left = breakdown->ns - (branches + memory) * scale;
+    const double counters =
+        fmax(0, fmin(left - instructions, fmin(splitter->counting, stretch->counting)));
+    breakdown->causes[CAUSE_COUNTERS] = counters;
     breakdown->causes[CAUSE_INSTRUCTIONS] =
-        fmin(fmax(instructions, elsewhere), breakdown->ns - (branches + memory) * scale);
+        fmin(fmax(instructions, elsewhere - counters), left - counters);
 }
 
 /* Whether a loop that only streams is known to do so beyond the core's own caches.  A call that
@@ -263,7 +328,7 @@ static void split_uncounted(struct splitter *splitter)
     const double memory = memory_time(stretch, machine, round * NOTIONAL_ROUNDS) / NOTIONAL_ROUNDS;
     breakdown->causes[CAUSE_INSTRUCTIONS] = breakdown->ns * round / (round + memory);
     breakdown->causes[CAUSE_MEMORY] =
-        fmin(breakdown->ns * memory / (round + memory), 2 * splitter->stalled);
+        fmin(breakdown->ns * memory / (round + memory), 2 * stretch->stalled);
     stretch->rounds = 0;
 }
 
@@ -298,5 +363,5 @@ void split_time(struct routine *routine, uint32_t loop, const tagprof_machine *m
     (splitter.stretch->is_counted ? split_counted : split_uncounted)(&splitter);
     causes[CAUSE_UNEXPLAINED] =
         fmax(0, splitter.stretch->breakdown.ns - causes[CAUSE_INSTRUCTIONS] -
-                    causes[CAUSE_MISPREDICTIONS] - causes[CAUSE_MEMORY]);
+                    causes[CAUSE_MISPREDICTIONS] - causes[CAUSE_MEMORY] - causes[CAUSE_COUNTERS]);
 }

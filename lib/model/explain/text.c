@@ -80,7 +80,7 @@ static void print_breakdown(const struct printer *printer, const char *title,
                100 * breakdown->ns / printer->explanation->whole.ns,
                cause_names[breakdown_bottleneck(breakdown)]);
     for (size_t i = 0; i < CAUSE_COUNT; i++)
-        if (i != CAUSE_UNEXPLAINED || breakdown->causes[i] >= 0.005 * breakdown->ns)
+        if (i < CAUSE_UNEXPLAINED || breakdown->causes[i] >= 0.005 * breakdown->ns)
             failure_set(&line, "%s, %.0f%% %s", line.message,
                         100 * breakdown->causes[i] / breakdown->ns, cause_names[i]);
     print_wrapped(printer, STYLE_PLAIN, "  estimated  ", line.message + 2);
@@ -92,7 +92,7 @@ static void print_stretch(const struct printer *printer, const struct stretch *s
     const struct profile *profile = printer->explanation->profile;
     char *title = describe_stretch(profile, stretch);
 
-    print_breakdown(printer, title, &stretch->breakdown);
+    print_breakdown(printer, title, &stretch->shown);
     free(title);
     if (stretch->is_counted)
         print_detail(printer, "  counted    ",

@@ -9,6 +9,7 @@ const COLOURS = {
   mispredictions: "oklch(var(--ink) 70)",
   memory: "oklch(var(--ink) 15)",
   unexplained: "var(--no-ink)",
+  counters: "oklch(var(--ink) 160)",
 };
 const MOST_DETAILS = 4;
 

@@ -1,0 +1,140 @@
+#!/usr/bin/env bats
+# `tagprof explain`, on loops whose bottleneck is plain from their design. Samples are of CPU time,
+# and each verdict holds by a factor of several, so other work on the machine does not change it.
+
+load support/helpers
+load support/views
+
+# run_loop NAME [OPTION]...
+run_loop() {
+    needs_perf
+    [[ -e loops ]] || build loops bottlenecks.c -O2 -fno-tree-vectorize -fno-if-conversion
+    record "${@:2}" -- ./loops "$1"
+}
+
+explained() {
+    "$TAGPROF" explain --format json "${@:2}" | jq -r "$1"
+}
+
+# loop_in FUNCTION FILTER [OPTION]...
+loop_in() {
+    explained "first(.loops[] | select(.function == \"$1\")) | $2" "${@:3}"
+}
+
+VERDICT='[.bottleneck, (.accesses | map(.pattern) | sort[])] | join(" ")'
+
+@test "a random branch is blamed, and the same branch on sorted data is not" {
+    run_loop choose
+    equals "$(loop_in choose '"\(.bottleneck) \(.branches[0] | "\(.regular) \(.taken * 10 | round)")"')" "mispredictions false 5"
+    equals "$(explained '.tags[] | "\(.level) \(.name) \(.bottleneck)"')" "operator Select mispredictions"
+    contains "$("$TAGPROF" explain)" "is unpredictable: make it branch-free"
+    run_loop sorted
+    equals "$(loop_in choose '"\(.estimated_ns.mispredictions) \(.branches[0].regular)"')" "0 true"
+}
+
+@test "a short loop of a fixed length is not blamed" {
+    run_loop short
+    equals "$(explained '[.loops[] | select(.function == "short_loops").estimated_ns.mispredictions] | add')" 0
+}
+
+@test "estimates add up to the time measured, whatever is selected" {
+    run_loop both
+    equals "$(explained '[.total, .tags[], .loops[] | (.estimated_ns | add) - .measured_ns | fabs < 5] | all')" true
+    equals "$(explained '.total.samples' --where data=random)" "$(report .totals.samples --where data=random)"
+    equals "$(loop_in choose .bottleneck --where data=random)" mispredictions
+}
+
+@test "the code alone shows how a loop walks through memory" {
+    run_loop gather
+    equals "$(loop_in gather "$VERDICT")" "memory random sequential"
+    contains "$(explained '.hints[]')" "tagprof record --memory"
+    run_loop chase
+    equals "$(loop_in chase "$VERDICT")" "memory chase"
+    run_loop scatter
+    equals "$(loop_in scatter '.accesses | map(.pattern) | sort | join(" ")')" "cursors random sequential"
+    run_loop stride
+    equals "$(loop_in stride '"\(.bottleneck) \(.accesses[0] | "\(.pattern) \(.stride) \(.footprint)")"')" "memory strided 256 $((1 << 27))"
+}
+
+@test "code that is not optimised keeps its variables on the stack, and is followed there" {
+    build loops bottlenecks.c -O0
+    run_loop stride
+    equals "$(loop_in stride '.accesses | map("\(.pattern) \(.stride)") | join(" ")')" "strided 256"
+    run_loop chase
+    equals "$(loop_in chase "$VERDICT")" "memory chase"
+}
+
+@test "sampled addresses give footprints, and strides that the code does not have" {
+    run_loop gather --memory
+    equals "$(loop_in gather '.accesses[] | select(.pattern == "random").footprint / 1048576 | . > 100 and . < 150')" true
+    run_loop column --memory
+    equals "$(loop_in column '.accesses[0].stride')" 320
+}
+
+@test "slow instructions are not taken for memory" {
+    run_loop divide
+    equals "$(loop_in divide '"\(.bottleneck) \(.advice[:9])"')" "instructions Divisions"
+    run_loop hash
+    equals "$(loop_in hash .bottleneck)" instructions
+}
+
+@test "a stated pattern gives the misses that the samples cannot" {
+    build loops bottlenecks.c -O2 -DPATTERN='"rr_acc(n=1e12,w=64,u=8,r=trips,dependent=1)"'
+    run_loop chase
+    # In so large a region, every step misses.
+    equals "$(loop_in chase '"\(.bottleneck) \(.stated_pattern[:6]) \(.estimated_misses.L2 / .rounds * 100 | round)"')" "memory rr_acc 100"
+    equals "$(explained '[.loops[] | select(.stated_pattern)] | length')" 1
+}
+
+@test "a pattern changes no code, and a bad one is a compile error" {
+    build with.o bottlenecks.c -c -O2 -DPATTERN='"chase(n=1e6)"'
+    build without.o bottlenecks.c -c -O2
+    equals "$(objdump -d with.o | tail -n +3)" "$(objdump -d without.o | tail -n +3)"
+    fails_with "at character 7: chase has no parameter 'm'" build bad.o bottlenecks.c -c -DPATTERN='"chase(m=1)"'
+    printf '#pragma tagprof pattern("s_trav(n=1)")\nint x;\n' >outside.cc
+    fails_with "outside.cc:1:" build outside.o outside.cc -c
+    printf 'void f() {\n#pragma tagprof pattern("s_trav(n=1)")\n}\n' >last.c
+    fails_with "must be followed by a statement" build last.o last.c -c
+}
+
+@test "a chain of library calls is pointed out, if its arrays are large" {
+    needs_perf
+    build_plain libarray.so array-library.c -O3 -shared -fPIC
+    build calls array-calls.c -O2 -fno-optimize-sibling-calls ./libarray.so
+    record -- ./calls 8000000
+    equals "$(explained '.chains[].calls | sort | join(" ")')" "add multiply"
+    contains "$("$TAGPROF" explain)" "pragma tagprof pipeline"
+    record -g -- ./calls 8000000
+    equals "$(explained '.chains[].caller')" compute
+    record -g -- ./calls 512
+    equals "$(explained '.chains | length')" 0
+}
+
+@test "measured events stand beside the estimates" {
+    run_loop stride -e cpu-clock -e page-faults:period=1
+    equals "$(explained '.total.measured_events[0] | "\(.name) \(.count)"')" \
+        "page-faults:period=1 $(report '.totals["event:page-faults:period=1"]')"
+    contains "$("$TAGPROF" explain)" "  measured   "
+}
+
+@test "a PMU's mispredictions agree with the estimate" {
+    record -e cycles -o /dev/null -- true 2>/dev/null || skip "needs a PMU"
+    run_loop choose -e cycles -e branch-misses
+    equals "$(loop_in choose '.estimated_mispredictions / .measured_events[0].count | . > 0.4 and . < 2.5')" true
+}
+
+@test "a recording that cannot be explained says why" {
+    run_loop hash --no-samples
+    fails_with "has no samples" "$TAGPROF" explain
+    run_loop hash -e page-faults:period=1
+    fails_with "first event is not time" "$TAGPROF" explain
+    run_loop chase --no-counters
+    equals "$(loop_in chase '"\(.bottleneck) \(.rounds)"')" "memory null"
+    contains "$(explained '.hints[]')" "record with counters"
+}
+
+@test "the page has the explanation" {
+    run_loop gather
+    write_as html
+    browse explanation report.html
+}
