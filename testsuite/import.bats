@@ -100,9 +100,16 @@ counters() {
 
 @test "gperftools and pprof" {
     equals "$(rows samples module,path "$MADE/gperftools.prof")" "/no/such/app/0x10:4/4/- /no/such/app/0x14 => 0x20:6/6/- /no/such/app/0x14:0/6/-"
+    equals "$(rows alloc_space function "$MADE/app.heap")" "0x10:4/10/- 0x20:6/6/-"
     equals "$(rows samples function "$MADE/pprof.txt")" "main:4/10/- work:6/6/-"
     equals "$(rows cpu function "$MADE/pprof.pb")" "main:4/10/- work:6/6/-"
     equals "$(rows cpu query "$MADE/pprof.pb")" "-:4/4/- Q1:6/6/-"
+}
+
+# An object as large as the interval is sampled with a chance of 1 - 1/e.
+@test "a sampled heap profile is scaled up" {
+    printf '%s\n' 'heap profile: 1: 1000 [1: 1000] @ heap_v2/1000' '1: 1000 [1: 1000] @ 0x10' >sampled
+    equals "$(report .totals.inuse_space sampled)" 1581
 }
 
 @test "callgrind" {

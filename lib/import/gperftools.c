@@ -26,8 +26,7 @@ struct cpu_profile {
     struct import *import;
     struct layout layout;
     ARRAY(struct stack) stacks;
-    mapped_array files;
-    struct table frames; /* By address.  */
+    struct mappings files;
 };
 
 static struct layout layout_of(const struct contents *contents)
@@ -76,23 +75,9 @@ static void read_stacks(struct cpu_profile *cpu, struct reader *in)
     }
 }
 
-/* A return address may already belong to the next function.  Without a name, it is shown as it is.
- */
 static struct frame frame_at(struct cpu_profile *cpu, uint64_t address, bool is_return)
 {
-    const uint64_t key[] = {address, is_return};
-    struct frame *frame = TABLE_GET(&cpu->frames, key, struct frame);
-
-    if (frame->function)
-        return *frame;
-    *frame = mapped_frame(&cpu->files, address - is_return);
-
-    char *name = frame->function
-                     ? memory_format("%.*s", (int)strcspn(frame->function, "@"), frame->function)
-                     : memory_format("0x%llx", (unsigned long long)address);
-    frame->function = table_pool(&cpu->import->profile->strings, name);
-    free(name);
-    return *frame;
+    return mapped_frame(cpu->import, &cpu->files, address, is_return);
 }
 
 /* Some versions leave the signal's own frames just after the innermost.  A caller that nearly all
@@ -159,7 +144,6 @@ static void read_cpu_profile(struct import *import)
     add_stacks(&cpu, microseconds);
     array_free(&cpu.stacks);
     mapped_free(&cpu.files);
-    table_free(&cpu.frames);
 }
 
 const struct importer gperftools_importer = {"gperftools", recognises, read_cpu_profile,

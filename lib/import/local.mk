@@ -20,6 +20,7 @@ lib_libprofile_a_SOURCES += \
 	lib/import/folded.c \
 	lib/import/formats.c \
 	lib/import/formats.h \
+	lib/import/gperftools-heap.c \
 	lib/import/gperftools-text.c \
 	lib/import/gperftools.c \
 	lib/import/gprof.c \

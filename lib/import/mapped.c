@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-mapped_array mapped_parse(char *text)
+struct mappings mapped_parse(char *text)
 {
-    mapped_array files = {0};
+    struct mappings mappings = {0};
 
     for (char *line; (line = strsep(&text, "\n"));) {
         struct mapped_file file = {.start = strtoull(line, &line, 16)};
@@ -18,10 +18,10 @@ mapped_array mapped_parse(char *text)
         take_word(&line);
         file.inode = strtoull(take_word(&line), NULL, 10);
         file.path = trimmed(line);
-        array_push(&files, file);
+        array_push(&mappings.files, file);
     }
-    array_sort(&files, array_compare_keys);
-    return files;
+    array_sort(&mappings.files, array_compare_keys);
+    return mappings;
 }
 
 /* The profile has no build ids, so only the inode tells that a file is the one that ran.  */
@@ -51,9 +51,9 @@ static uint64_t address_at(Dwfl_Module *module, uint64_t offset)
     return 0;
 }
 
-struct frame mapped_frame(mapped_array *files, uint64_t address)
+static struct frame look_up(struct mappings *mappings, uint64_t address)
 {
-    struct mapped_file *file = array_floor(files, address);
+    struct mapped_file *file = array_floor(&mappings->files, address);
 
     if (!file || address >= file->end)
         return (struct frame){0};
@@ -74,9 +74,29 @@ struct frame mapped_frame(mapped_array *files, uint64_t address)
     return frame;
 }
 
-void mapped_free(mapped_array *files)
+/* A return address may already belong to the next function.  */
+struct frame mapped_frame(struct import *import, struct mappings *mappings, uint64_t address,
+                          bool is_return)
 {
-    ARRAY_EACH (file, files)
+    const uint64_t key[] = {address, is_return};
+    struct frame *frame = TABLE_GET(&mappings->frames, key, struct frame);
+
+    if (frame->function)
+        return *frame;
+    *frame = look_up(mappings, address - is_return);
+
+    char *name = frame->function
+                     ? memory_format("%.*s", (int)strcspn(frame->function, "@"), frame->function)
+                     : memory_format("0x%llx", (unsigned long long)address);
+    frame->function = table_pool(&import->profile->strings, name);
+    free(name);
+    return *frame;
+}
+
+void mapped_free(struct mappings *mappings)
+{
+    ARRAY_EACH (file, &mappings->files)
         dwfl_end(file->session);
-    array_free(files);
+    array_free(&mappings->files);
+    table_free(&mappings->frames);
 }

@@ -17,13 +17,17 @@ struct mapped_file {
     Dwfl_Module *module; /* Null unless the very file is still there.  */
 };
 
-typedef ARRAY(struct mapped_file) mapped_array;
+struct mappings {
+    ARRAY(struct mapped_file) files;
+    struct table frames; /* Those that were asked for.  */
+};
 
 /* TEXT is changed, and must outlast the result.  */
-mapped_array mapped_parse(char *text);
+struct mappings mapped_parse(char *text);
 
-/* What is known of ADDRESS.  Its names last as long as FILES.  */
-struct frame mapped_frame(mapped_array *files, uint64_t address);
-void mapped_free(mapped_array *files);
+/* What is known of ADDRESS.  Without a function's name, it is its own.  */
+struct frame mapped_frame(struct import *import, struct mappings *mappings, uint64_t address,
+                          bool is_return);
+void mapped_free(struct mappings *mappings);
 
 #endif

@@ -81,7 +81,8 @@ static double value_in(struct ompp *ompp, const char *column, char *text)
     for (const char *c = text; *c; c++)
         if (*c != '.' || is_time(column))
             text[length++] = *c;
-    text[length] = 0;
+    if (length)
+        text[length] = 0;
     return number_in(ompp->import, text);
 }
 

@@ -4,6 +4,7 @@
 #include "lib/import/formats.h"
 #include "lib/import/perf-line.h"
 
+#include <ctype.h>
 #include <string.h>
 
 struct sample_place {
@@ -39,9 +40,10 @@ static bool is_sample(const char *line)
 {
     char *copy = memory_format("%.*s", (int)strcspn(line, "\r\n"), line);
     struct perf_sample sample;
+    const char *next = line + strcspn(line, "\n");
     const bool is_one = perf_parse_sample(copy, &sample) && !strchr(sample.command, ';') &&
-                        ((sample.time && (sample.tid || *sample.event || *sample.command)) ||
-                         strstr(line, "\n\t") || (*sample.event && ends_with(sample.rest, ")")));
+                        (sample.time || (isalpha((unsigned char)*sample.event) &&
+                                         (after(next, "\n\t") || ends_with(sample.rest, ")"))));
 
     free(copy);
     return is_one;

@@ -184,7 +184,7 @@ uint64_t count_in(struct import *import, const char *text)
 {
     char *rest = (char *)text;
 
-    return number_in(import, text) ? take_count(import, &rest) : 0;
+    return number_in(import, text) && text ? take_count(import, &rest) : 0;
 }
 
 uint32_t index_in(struct import *import, const char *text)

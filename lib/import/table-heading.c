@@ -18,10 +18,10 @@ static bool is_among(const char *word, const char *words)
 
 enum role role_of_heading(const char *heading)
 {
+    static const char names[] = "|name|timer|timername|function|functionname|region|routine|kernel|"
+ "procedure|method|operation|section|label|symbol|path|callpath|";
     static const char *const spellings[ROLE_METRIC] = {
-        [ROLE_NAME] = "|name|timer|timername|function|functionname|region|routine|kernel|procedure|"
-                      "method|operation|section|label|"
-                      "symbol|path|callpath|",
+        [ROLE_NAME] = names,
         [ROLE_RANK] = "|rank|mpirank|node|task|",
         [ROLE_PROCESS] = "|process|context|",
         [ROLE_THREAD] = "|thread|threadid|tid|",

@@ -207,9 +207,9 @@ struct element *xml_following(const struct element *element, const struct elemen
 {
     if (element && element->children)
         return element->children;
-    while (element != root && !element->next)
+    while (element && element != root && !element->next)
         element = element->parent;
-    return element == root ? NULL : element->next;
+    return !element || element == root ? NULL : element->next;
 }
 
 static const char *required_attribute(struct import *import, const struct element *element,
