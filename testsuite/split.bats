@@ -113,11 +113,11 @@ sanitized() {
 @test "pieces cover the input, start at multiples of 64, and fit the calibrated cache" {
     local capacity
     build_split workers "$HERE/workers.c" -O2
-    for capacity in 262144 2097152; do
+    for capacity in 131072 4194304; do
         echo '{"caches": [{"name": "L1", "capacity": 32768}, {"name": "L2", "capacity": '$capacity'}]}' >machine.json
         TAGPROF_MACHINE=machine.json ./workers pieces | sort -n >list
-        equals "$(awk -v half=$((capacity / 2 / 8)) '
-            $1 != end || $1 % 64 || $2 > half + 64 || $2 < half * 0.8 { print } { end += $2 } END { print end }' list)" 1000003
+        equals "$(awk -v whole=$((capacity / 8)) '
+            $1 != end || $1 % 64 || $2 > whole / 2 + 64 || $2 < whole / 10 { print } { end += $2 } END { print end }' list)" 1000003
     done
     TAGPROF_SPLIT_TRACE=1 ./workers pieces 2>trace >/dev/null
     contains "$(cat trace)" "by hwloc"
@@ -255,6 +255,8 @@ refuses() {
     refuses "'a' must be an integer" "$s(n: _, a: SizeSplit(n))" "$f"
     refuses "parameters must be integers" "$s(n: _, a: ArraySplit(a))" "$f"
     refuses "needs the form 'StridedSplit(COUNT, STRIDE" "$s(n: _, a: StridedSplit(n))" "$f"
+    refuses "its count along that axis" "$s(n: _, a: ArraySplit(n))" "$f"
+    refuses "its count along that axis" "$s(n: SizeSplit(n), a: MatrixSplit(n, n, 0))" "$f"
     refuses "needs the axis 0" "$s(n: _, a: MatrixSplit(n, n, 2))" "$f"
     refuses "'a' cannot be written" "$s(n: SizeSplit(n), mut a: ArraySplit(n))" "$f"
     refuses "'n' cannot be written" "$s(mut n: SizeSplit(n), a: ArraySplit(n))" "$f"

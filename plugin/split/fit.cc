@@ -69,11 +69,14 @@ public:
             if (!fit_type(m_spelled.operands[i], m_operands[i]) || !check_mut(m_operands[i]) ||
                 !join_group(i))
                 return false;
-        for (size_t i = 0; i < m_operands.size(); i++)
-            note_needs(i);
         m_condition = m_spelled.condition;
         if (!bind(m_condition))
             return false;
+        for (size_t i = 0; i < m_operands.size(); i++) {
+            if (m_operands[i].kind == SPLIT_ARRAY && !check_sizes(m_operands[i]))
+                return false;
+            note_needs(i);
+        }
         note_needs(m_condition);
         return true;
     }
@@ -398,6 +401,35 @@ private:
                                         : each.kind == SPLIT_USER || may_lead_on(each.c_type))
             return true;
         return refuse(each, "cannot be written, and so cannot be " + quoted("mut"));
+    }
+
+    bool is_argument_of_kind(const expression &value, split_kind kind) const
+    {
+        return value.code == PARM_DECL && m_operands[value.number].kind == kind;
+    }
+
+    // The function must be told of a piece's size along the axis, and of the whole's across it.
+    bool check_sizes(const operand &array)
+    {
+        const auto can_split = [&](int64_t axis) {
+            return !is_argument_of_kind(array.parameters[axis ? SPLIT_COLUMNS : SPLIT_ROWS],
+                                        SPLIT_VALUE) &&
+                   !is_argument_of_kind(array.parameters[axis ? SPLIT_ROWS : SPLIT_COLUMNS],
+                                        SPLIT_SIZE);
+        };
+        const expression &axis = array.parameters[SPLIT_AXIS];
+
+        if (axis.code == INTEGER_CST ? !can_split(axis.number) : !can_split(0) && !can_split(1))
+            return refuse(array,
+                          "is split, so its count along that axis, and no other, must be a " +
+                              quoted("SizeSplit"));
+        if (axis.code != INTEGER_CST && can_split(0) != can_split(1))
+            m_condition = {
+                TRUTH_AND_EXPR,
+                0,
+                {},
+                {m_condition, {EQ_EXPR, 0, {}, {axis, expression::constant(can_split(1))}}}};
+        return true;
     }
 
     bool join_group(size_t number)

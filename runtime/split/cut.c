@@ -1,4 +1,4 @@
-/* A thread takes half its L2 cache's worth of elements at a turn, and that is also the usual batch.
+/* A thread takes half its L2 cache's worth of elements at a turn, and no batch is larger.
    Plain arrays that outgrow the cache do better in far smaller batches, with the next one on its
    way; doc/pipelines.md has the measurement.  */
 #include "runtime/split/cut.h"
@@ -19,7 +19,10 @@ enum {
     /* A batch has this many times the bytes of the partial results that it adds to the merge.  */
     BYTES_PER_PARTIAL = 32,
 
-    LEAST_TURNS = 8, /* For each thread.  */
+    /* So that uneven work can be shared out.  The second is for each thread.  */
+    WANTED_BATCHES = 32,
+    LEAST_TURNS = 16,
+
     CHECKED_BATCHES = 16,
 };
 
@@ -90,13 +93,19 @@ static struct load weigh(const struct stage *stage)
     return load;
 }
 
-static size_t choose_batch(const struct load *load, bool is_streamed)
+static size_t batch_size(const struct load *load, size_t elements, bool is_streamed)
 {
-    const size_t streamed_size = MAX(settings_cache_size() / STREAMED_BATCHES_IN_CACHE,
-                                     MAX(LEAST_STREAMED_BATCH, load->arrays * SHORTEST_PIECE));
+    if (is_streamed)
+        return MAX(settings_cache_size() / STREAMED_BATCHES_IN_CACHE,
+                   MAX(LEAST_STREAMED_BATCH, load->arrays * SHORTEST_PIECE));
+    return MAX(turn_size() / 4, MIN(turn_size(), elements * load->element_size / WANTED_BATCHES));
+}
 
-    return MAX(load->least,
-               MIN(load->most, (is_streamed ? streamed_size : turn_size()) / load->element_size));
+static size_t choose_batch(const struct load *load, size_t elements, bool is_streamed)
+{
+    const size_t fitting = batch_size(load, elements, is_streamed) / load->element_size;
+
+    return MAX(load->least, MIN(load->most, fitting));
 }
 
 struct cut cut_stage(const struct stage *stage)
@@ -105,13 +114,15 @@ struct cut cut_stage(const struct stage *stage)
     const size_t threads = settings_threads();
     const size_t fixed = fixed_batch(elements);
     const struct load load = weigh(stage);
+    const bool outgrows_cache = elements * load.element_size > 3 * turn_size();
+    const bool gains_from_cache = outgrows_cache && stage->call_count > 1;
+    const bool is_streamed = gains_from_cache && load.has_only_arrays;
 
-    if (stage->is_whole || (!fixed && threads == 1 && stage->call_count == 1 && !load.partial_size))
+    if (stage->is_whole || !(gains_from_cache || threads > 1 || load.partial_size || fixed))
         return (struct cut){1, 1, 1, false};
 
-    const bool is_streamed = load.has_only_arrays && stage->call_count > 1 &&
-                             elements * load.element_size > 2 * settings_cache_size();
-    const size_t batch = MAX((fixed ? fixed : choose_batch(&load, is_streamed)) / GRAIN, 1) * GRAIN;
+    const size_t batch =
+        MAX((fixed ? fixed : choose_batch(&load, elements, is_streamed)) / GRAIN, 1) * GRAIN;
     const size_t batches = MAX(howmany(elements / GRAIN * GRAIN, batch), 1);
     const size_t fitting = turn_size() / load.element_size / batch;
     const size_t per_turn = MAX(MIN(fitting, batches / (LEAST_TURNS * threads)), 1);

@@ -55,14 +55,16 @@ static int64_t now(void)
     return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
-/* Lets go of the mutex until WORD changes, or for a short time.  */
-static void spin_on(const atomic_size_t *word)
+/* Lets go of the mutex until WORD changes, or for a short time.  Only an idle worker can afford to
+   yield, which on a busy machine gives away a whole time slice.  */
+static void spin_on(const atomic_size_t *word, bool yields)
 {
     const size_t old = *word;
 
     pthread_mutex_unlock(&pool.mutex);
     for (const int64_t start = now(); *word == old && now() - start < SPIN_NANOSECONDS;)
-        sched_yield();
+        if (yields)
+            sched_yield();
     pthread_mutex_lock(&pool.mutex);
 }
 
@@ -109,7 +111,7 @@ static void *serve(void *season)
         if (job)
             help(job);
         else if (!has_spun)
-            spin_on(&pool.postings);
+            spin_on(&pool.postings, true);
         else
             pthread_cond_wait(&pool.posted, &pool.mutex);
         has_spun = !job && !has_spun;
@@ -226,7 +228,7 @@ static void withdraw(struct job *job)
     pthread_mutex_lock(&pool.mutex);
     job->vacancies = 0;
     if (job->helpers)
-        spin_on(&job->helpers);
+        spin_on(&job->helpers, false);
     while (job->helpers)
         pthread_cond_wait(&pool.finished, &pool.mutex);
     while (*link != job)

@@ -81,6 +81,27 @@ static void pipelined_call(const struct variant *variant, int n)
 #pragma tagprof pipeline end
 }
 
+/* Two have the least.  */
+#define PAIR(n)                                            \
+    do {                                                   \
+        cblas_saxpy(n, 0.5F, arrays[0], 1, arrays[2], 1);  \
+        cblas_saxpy(n, -0.5F, arrays[1], 1, arrays[2], 1); \
+    } while (0)
+
+static void plain_pair(const struct variant *variant, int n)
+{
+    (void)variant;
+    PAIR(n);
+}
+
+static void pipelined_pair(const struct variant *variant, int n)
+{
+    tagprof_split_set_threads(variant->threads);
+#pragma tagprof pipeline begin
+    PAIR(n);
+#pragma tagprof pipeline end
+}
+
 static double now(void)
 {
     struct timespec time;
@@ -167,7 +188,7 @@ static void compare_sizes(const char *title, int calls, __typeof__(plain) *alone
     printf("\n%s: the pipeline's time over the plain one's, and what it adds to a call\n", title);
     printf("%9s %10s %9s %9s %10s %9s\n", "elements", "plain us", "1 thread", "added us",
            "2 threads", "added us");
-    for (int n = 1; n <= LARGEST; n *= n < 4096 ? 16 : n < 1 << 20 ? 2 : 4) {
+    for (int n = 1; n <= LARGEST; n *= n < 1 << 12 ? 64 : n < 1 << 15 ? 8 : n < 1 << 20 ? 2 : 4) {
         double seconds[3];
 
         measure(variants, 3, n, n < 1 << 22 ? MOST_ROUNDS : 11, seconds);
@@ -190,6 +211,7 @@ int main(void)
     }
     compare_with_blocking();
     compare_sizes("Twelve calls", CALLS, plain, pipeline);
+    compare_sizes("Two calls", 2, plain_pair, pipelined_pair);
     compare_sizes("One call", 1, plain_call, pipelined_call);
     return 0;
 }

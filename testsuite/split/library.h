@@ -47,10 +47,10 @@ double *negated(long n, const double *a);
 
 /* Multiplies each row by one of BY, or with axis 1 each column.  */
 #pragma tagprof splittable(rows: SizeSplit(rows), columns: _, \
-        mut m: MatrixSplit(rows, columns, 0, stride), stride: _, by: ArraySplit(rows), axis: _) \
-    if (axis == 0)
+        mut m: MatrixSplit(rows, columns, axis, stride), stride: _, by: ArraySplit(rows), axis: _)
 #pragma tagprof splittable(rows: _, columns: SizeSplit(columns), \
-        mut m: MatrixSplit(rows, columns, 1, stride), stride: _, by: ArraySplit(columns), axis: _)
+        mut m: MatrixSplit(rows, columns, 1, stride), stride: _, by: ArraySplit(columns), axis: _) \
+    if (axis != 0)
 void weigh(long rows, long columns, double *m, long stride, const double *by, int axis);
 
 /* Multiplies by gain.  */
