@@ -118,6 +118,12 @@ counters() {
     equals "$(rows Dr function --where caller=main "$MADE/callgrind.out")" "work:-/1/3"
 }
 
+@test "callgrind: functions on a cycle have no inclusive cost, but those around it do" {
+    printf '%s\n' 'events: Ir' fn=main '1 1' cfn=a 'calls=1 1' '1 9' fn=a '1 2' cfn=b 'calls=2 1' '1 12' \
+        fn=b '1 3' cfn=a 'calls=1 1' '1 4' cfn=leaf 'calls=2 1' '1 4' fn=leaf '1 4' >cyclic
+    equals "$(rows Ir function cyclic)" "a:2/-/2 b:3/-/2 leaf:4/4/2 main:1/10/-"
+}
+
 @test "Caliper, as JSON and as its own stream" {
     equals "$(rows sum#time.duration path "$MADE/caliper.json")" "main => work:6/6/- main:4/10/-"
     equals "$(report '.metadata["build.type"]' "$MADE/caliper.json")" release
@@ -133,6 +139,7 @@ counters() {
 
 @test "folded stacks, whole or not" {
     equals "$(rows samples function "$MADE/stacks.folded")" "main:4/10/- work:6/6/-"
+    equals "$(printf 'main;timer;tick 1\nmain 2\n' | rows samples function /dev/stdin)" "main:2/3/- tick:1/1/- timer:0/1/-"
     equals "$(printf 'a;b c 0.5\na 0.25\n' | rows weight function /dev/stdin)" "a:0.25/0.75/- b c:0.5/0.5/-"
 }
 

@@ -1,5 +1,6 @@
 /* Callgrind's format, which Cachegrind, Xdebug and others write too.  It has each line's own
    costs, and for each call site the calls and their inclusive cost.  */
+#include "lib/import/cycles.h"
 #include "lib/import/formats.h"
 
 #include <ctype.h>
@@ -24,6 +25,8 @@ struct callgrind {
     const char *callee[SPACES]; /* For the next call alone.  */
     uint64_t calls;             /* That the next costs are of, or UNKNOWN_CALLS.  */
     uint32_t callee_line;
+    struct call_graph graph;
+    index_array callers; /* The flat measurements that have calls.  */
     bool owes_totals;
     bool has_calls; /* Without any, inclusive costs are not known.  */
 };
@@ -101,8 +104,12 @@ static uint32_t add_call(struct callgrind *callgrind, uint32_t caller, bool *is_
     profile_add_calls(import->profile, import_place(import, flat, callgrind->thread, EXTENT_FLAT),
                       callgrind->calls, UNKNOWN_CALLS);
     profile_add_calls(import->profile, call, callgrind->calls, UNKNOWN_CALLS);
-    *is_recursive = profile_code_at(import->profile, flat)->function ==
-                    profile_code_at(import->profile, caller)->function;
+
+    const uint32_t from = profile_code_at(import->profile, caller)->function;
+    const uint32_t to = profile_code_at(import->profile, flat)->function;
+    graph_add_call(&callgrind->graph, from, to);
+    array_push(&callgrind->callers, import_place(import, caller, callgrind->thread, EXTENT_FLAT));
+    *is_recursive = from == to;
     callgrind->callee[SPACE_OBJECT] = callgrind->callee[SPACE_FILE] = NULL;
     callgrind->calls = UNKNOWN_CALLS;
     return call;
@@ -189,6 +196,21 @@ static void read_header(struct callgrind *callgrind, const char *key, char *valu
     }
 }
 
+/* The cost of a call that comes back to its caller includes the caller's own again.  */
+static void forget_cyclic_totals(struct callgrind *callgrind)
+{
+    struct profile *profile = callgrind->import->profile;
+
+    graph_find_cycles(&callgrind->graph);
+    ARRAY_EACH (caller, &callgrind->callers) {
+        const struct measured_place place = profile->measured.measurements.items[*caller].place;
+        if (!graph_is_on_cycle(&callgrind->graph, profile_code_at(profile, place.code)->function))
+            continue;
+        ARRAY_EACH (metric, &callgrind->metrics)
+            profile_add_amount(profile, *caller, *metric, (struct amount){0, NAN});
+    }
+}
+
 static void read_callgrind(struct import *import)
 {
     struct callgrind callgrind = {import, .thread = NO_INDEX, .positions = 1,
@@ -212,6 +234,9 @@ static void read_callgrind(struct import *import)
     if (callgrind.owes_totals || callgrind.calls != UNKNOWN_CALLS)
         import_fail(import, "the file is cut short: it lacks %s",
                     callgrind.owes_totals ? "its totals" : "the cost of the last call");
+    forget_cyclic_totals(&callgrind);
+    graph_free(&callgrind.graph);
+    array_free(&callgrind.callers);
     table_free(&callgrind.names);
     array_free(&callgrind.metrics);
 }

@@ -12,6 +12,7 @@ enum {
     /* Real profiles pack to a fifth or a thirtieth, and a bomb to a thousandth.  */
     FREELY_UNPACKED = 32 << 20,
     GREATEST_RATIO = 100,
+    PRESUMED_IN_PIPE = 4 << 20,
 };
 
 static const uint64_t most_unpacked = UINT64_C(4) << 30;
@@ -44,10 +45,12 @@ static bool read_piece(struct contents *contents, struct failure *failure)
         return FAIL(failure, "its gzip data is %s, at byte %zu of what it holds",
                     error == Z_BUF_ERROR ? "cut short" : "damaged", bytes->count);
 
-    /* A pipe has no offset, and a device may have no end.  */
-    const z_off_t packed = gzoffset(contents->file);
-    return contents->is_plain ||
-           is_within_bounds(bytes->count, packed < 0 ? most_unpacked : (uint64_t)packed, failure);
+    /* A pipe does not tell how much it gave, and a device may have no end.  */
+    const z_off_t offset = gzoffset(contents->file);
+    const uint64_t packed = offset >= 0                ? (uint64_t)offset
+                            : gzdirect(contents->file) ? most_unpacked
+                                                       : PRESUMED_IN_PIPE;
+    return contents->is_plain || is_within_bounds(bytes->count, packed, failure);
 }
 
 bool contents_open(struct contents *contents, const char *path, struct failure *failure)

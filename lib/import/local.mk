@@ -16,6 +16,8 @@ lib_libprofile_a_SOURCES += \
 	lib/import/cube.h \
 	lib/import/cube3.c \
 	lib/import/cube4.c \
+	lib/import/cycles.c \
+	lib/import/cycles.h \
 	lib/import/dynaprof.c \
 	lib/import/folded.c \
 	lib/import/formats.c \

@@ -40,14 +40,21 @@ static const struct cell_row *find_heading(const struct cells *cells)
         const struct cell_row *row = &cells->rows.items[i];
         bool has_name = false;
         bool has_number = false;
+        bool is_above_digit = false;
         bool is_above_number = false;
 
         for (size_t column = 0; column < row->count; column++) {
             has_name |= role_of_heading(cell_at(cells, row, column)) == ROLE_NAME;
             has_number |= looks_like_number(cell_at(cells, row, column));
-            is_above_number |= strpbrk(cell_at(cells, row + 1, column), "0123456789") != NULL;
+            is_above_number |= looks_like_number(cell_at(cells, row + 1, column));
+            is_above_digit |= strpbrk(cell_at(cells, row + 1, column), "0123456789") != NULL;
         }
-        if (has_name && !has_number && is_above_number && row->count > 1)
+
+        /* A folded stack may have a frame called "timer", and ends with its weight.  */
+        const bool is_weighed =
+            is_number(strrchr(cell_at(cells, row, row->count - 1), ' '), &(double){0});
+        if (has_name && !has_number && (is_weighed ? is_above_number : is_above_digit) &&
+            row->count > 1)
             return row;
     }
     return NULL;
