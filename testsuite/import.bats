@@ -254,6 +254,7 @@ damaged() {
 
 @test "text and CSV show the metrics, and the CSV reads back" {
     contains "$("$TAGPROF" report "$MADE/packed.ppk")" "40.0%  4.00 us       10.0 us      1  main"
+    equals "$("$TAGPROF" report "$MADE/packed.ppk" | grep -c share)" 1
     "$TAGPROF" report --format csv --by function -o table "$MADE/packed.ppk"
     equals "$(rows Time function table)" "main:4/10/1 work:6/6/3"
     fails_with "table is an input, and -o would overwrite it" "$TAGPROF" report -o table table
@@ -287,6 +288,7 @@ damaged() {
 @test "a recording's calls and instructions survive a TAU export, and its samples gzip" {
     build recursion recursion-of-20.c -O0
     record -- ./recursion
+    equals "$("$TAGPROF" report | grep -c ' symbol$')" 1
     "$TAGPROF" report --format tau -o exported
     equals "$(report '.totals.INSTRUCTIONS' exported) $(calls_of fibonacci exported)" "$(report .totals.instructions) 21891"
     equals "$(gzip <tagprof.data | report .totals /dev/stdin)" "$(report .totals)"

@@ -28,6 +28,11 @@ static int write_annotation(struct view *view, const struct view_options *option
 
     if (!view_resolve_keys(view, options))
         return EXIT_USAGE;
+    if (profile_is_imported(&view->profile) && !view->profile.events.count) {
+        complain("this profile has no samples to annotate with; 'tagprof report --by line' shows "
+                 "its lines");
+        return EXIT_FAILURE;
+    }
     if (!annotate_select(&view->report, subject, &failure)) {
         complain("%s", failure.message);
         return EXIT_FAILURE;

@@ -330,15 +330,13 @@ static void print_overview(const struct report *report)
         print_timed_level(report, *level);
     if (report->profile->levels.count)
         print_levels(report);
-    print_table(report, &(key_array){&symbol, 1, 1}, ROWS_IN_OVERVIEW);
-    print_table(report, &(key_array){line, 2, 2}, ROWS_IN_OVERVIEW);
-    print_values(report, report->limit ? report->limit : ROWS_IN_OVERVIEW);
     if (profile_is_imported(report->profile)) {
         print_table(report, &(key_array){&line[1], 1, 1}, 2 * ROWS_IN_OVERVIEW);
     } else {
         print_table(report, &(key_array){&symbol, 1, 1}, ROWS_IN_OVERVIEW);
         print_table(report, &(key_array){line, 2, 2}, ROWS_IN_OVERVIEW);
     }
+    print_values(report, report->limit ? report->limit : ROWS_IN_OVERVIEW);
     print_counters(report, report->limit ? report->limit : ROWS_IN_OVERVIEW);
 }
 
