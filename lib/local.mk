@@ -75,6 +75,9 @@ lib_libprofile_a_SOURCES = \
 	lib/report/csv.c \
 	lib/report/dictionary.c \
 	lib/report/dictionary.h \
+	lib/report/diff-json.c \
+	lib/report/diff-pairs.c \
+	lib/report/diff-pairs.h \
 	lib/report/diff.c \
 	lib/report/diff.h \
 	lib/report/escape.c \

@@ -4,7 +4,30 @@ load support/helpers
 
 @test "mpirun records each rank, and reports merge them and show the imbalance" {
     needs mpicc.mpich mpirun.mpich
-    MPICH_CC=$CC mpicc.mpich -O1 -fplugin="$PLUGIN" "$INPUTS/ranks.c" -o ranks
+    cat >ranks.c <<'END'
+/* Rank R calls step 1000 (R + 1) times.  */
+#include <mpi.h>
+
+static volatile long sum;
+
+static __attribute__((noinline)) void step(void)
+{
+    sum++;
+}
+
+int main(int count, char **arguments)
+{
+    int rank;
+
+    MPI_Init(&count, &arguments);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    for (int i = 0; i < 1000 * (rank + 1); i++)
+        step();
+    MPI_Barrier(MPI_COMM_WORLD);
+    return MPI_Finalize();
+}
+END
+    MPICH_CC=$CC mpicc.mpich -O1 -fplugin="$PLUGIN" ranks.c -o ranks
     mkdir run
     mpirun.mpich -launcher fork -n 3 "$TAGPROF" record -o run/rank.%r.data -- ./ranks
     equals "$(echo run/*)" "run/rank.0.data run/rank.1.data run/rank.2.data"

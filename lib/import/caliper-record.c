@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-static const char stack_attribute[] = "source.function#callpath.address";
+/* For a record without a path of regions, from the best.  */
+static const char *const path_attributes[] = {"source.function#callpath.address", "function", "region", "annotation"};
 
 enum {
     MOST_PARAMETERS = 64
@@ -61,9 +62,10 @@ static uint32_t code_of(struct import *import, const caliper_record *record)
             code = import_function(import, code, entry->text);
     if (code != NO_INDEX)
         return code;
-    ARRAY_EACH (entry, record)
-        if (is_called(entry, stack_attribute) && entry->text)
-            code = import_function(import, code, entry->text);
+    for (size_t i = 0; i < COUNT_OF(path_attributes) && code == NO_INDEX; i++)
+        ARRAY_EACH (entry, record)
+            if (is_called(entry, path_attributes[i]) && entry->text)
+                code = import_function(import, code, entry->text);
     return code == NO_INDEX ? code : with_position(import, record, code);
 }
 

@@ -19,7 +19,7 @@ static bool is_among(const char *word, const char *words)
 enum role role_of_heading(const char *heading)
 {
     static const char names[] = "|name|timer|timername|function|functionname|region|routine|kernel|"
- "procedure|method|operation|section|label|symbol|path|callpath|";
+                                "procedure|method|operation|section|label|symbol|path|callpath|";
     static const char *const spellings[ROLE_METRIC] = {
         [ROLE_NAME] = names,
         [ROLE_RANK] = "|rank|mpirank|node|task|",

@@ -1,182 +1,11 @@
 #include "lib/report/diff.h"
 
-#include "lib/format/codec.h"
-#include "lib/report/json.h"
+#include "lib/report/diff-pairs.h"
 #include "lib/report/text.h"
 
-#include <math.h>
-#include <string.h>
-
 enum {
-    JSON_DIFF_VERSION = 1,
-    USUAL_ROWS = 20,
-    NOISE_DEVIATIONS = 3,
+    USUAL_ROWS = 20
 };
-
-enum side {
-    BEFORE,
-    AFTER,
-    SIDES
-};
-
-struct pair {
-    const struct row *rows[SIDES]; /* One may be null.  */
-    uint64_t instructions[SIDES];
-    uint64_t samples[SIDES];
-    double cost[SIDES]; /* Samples in the unit of their event, or the main metric.  */
-    double noise;
-};
-
-struct pairing {
-    const struct report *reports[SIDES];
-    struct answer answers[SIDES];
-    double weights[SIDES];
-    bool has_instructions;
-    bool has_samples; /* Of like events, or like metrics.  */
-    bool is_time;
-    const struct profile_metric *metrics[SIDES]; /* They stand in for samples, unless null.  */
-    struct table by_name;
-    ARRAY(struct pair *) pairs; /* Those that differ most come first.  */
-    struct pair total;
-    struct row wholes[SIDES]; /* Its rows.  */
-};
-
-static double growth(const struct pair *pair)
-{
-    return (double)pair->instructions[AFTER] - (double)pair->instructions[BEFORE];
-}
-
-static bool is_beyond_noise(const struct pair *pair)
-{
-    const double rounding = 1e-12;
-
-    return fabs(pair->cost[AFTER] - pair->cost[BEFORE]) >
-           pair->noise + rounding * fabs(pair->cost[AFTER]);
-}
-
-/* Some files have only inclusive amounts.  */
-static double amount_of(const struct profile *profile, const struct row *row, uint32_t metric)
-{
-    const struct amount amount =
-        row && metric < profile->measured.metrics.count ? row->amounts[metric] : NO_AMOUNT;
-
-    return amount_is_absent(amount) && row && !row->values ? NAN
-           : amount_is_absent(amount)                      ? 0
-           : isnan(amount.exclusive)                       ? amount.inclusive
-                                                           : amount.exclusive;
-}
-
-/* Samples are taken to be Poisson's.  Nothing tells a metric's noise.  */
-static void fill_side(const struct pairing *pairing, struct pair *pair, enum side side,
-                      const struct row *row)
-{
-    const struct profile *profile = pairing->reports[side]->profile;
-    const bool has_samples = pairing->has_samples && !pairing->metrics[side];
-    const double weight = pairing->weights[side];
-
-    pair->rows[side] = row;
-    pair->instructions[side] = pairing->has_instructions ? row->self[SUM_INSTRUCTIONS] : 0;
-    pair->samples[side] = has_samples ? row->self[SUM_FIRST_EVENT] : 0;
-    pair->cost[side] =
-        weight * (pairing->metrics[side] ? amount_of(profile, row, profile->measured.main_metric)
-                                         : (double)pair->samples[side]);
-    pair->noise =
-        NOISE_DEVIATIONS *
-        sqrt((double)pair->samples[BEFORE] * pairing->weights[BEFORE] * pairing->weights[BEFORE] +
-             (double)pair->samples[AFTER] * pairing->weights[AFTER] * pairing->weights[AFTER]);
-}
-
-static void add_row(struct pairing *pairing, enum side side, const struct row *row)
-{
-    byte_array name = {0};
-
-    for (size_t i = 0; i < row->value_count; i++)
-        put_string(&name, row->values[i] ? row->values[i] : "");
-
-    struct pair *pair = table_get(&pairing->by_name, name.items, name.count, sizeof *pair);
-    if (!pair->rows[BEFORE])
-        array_push(&pairing->pairs, pair);
-    fill_side(pairing, pair, side, row);
-    array_free(&name);
-}
-
-static int most_changed_first(const void *left, const void *right)
-{
-    const struct pair *a = *(struct pair *const *)left;
-    const struct pair *b = *(struct pair *const *)right;
-    int order = COMPARE(is_beyond_noise(b) * fabs(b->cost[AFTER] - b->cost[BEFORE]),
-                        is_beyond_noise(a) * fabs(a->cost[AFTER] - a->cost[BEFORE]));
-
-    if (!order)
-        order = COMPARE(fabs(growth(b)), fabs(growth(a)));
-    return order ? order : COMPARE(b->cost[AFTER], a->cost[AFTER]);
-}
-
-/* Times can be compared whatever measured them, and other costs if they have one name.  */
-static void weigh_costs(struct pairing *pairing)
-{
-    const char *names[SIDES];
-    double times[SIDES];
-
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        const struct profile *profile = pairing->reports[side]->profile;
-        const struct profile_metric *metric = profile_main_metric(profile);
-
-        /* Samples have a noise, so they are preferred to a metric that just weighs them.  */
-        if (metric && profile->events.count &&
-            strcmp(metric->name, profile->events.items->name) == 0)
-            metric = NULL;
-        pairing->metrics[side] = metric;
-        names[side] = metric                  ? metric->name
-                      : profile->events.count ? profile->events.items->name
-                                              : NULL;
-        times[side] = metric ? unit_nanoseconds(metric->unit) : profile_sample_time(profile);
-        pairing->weights[side] = metric || !names[side] ? 1 : (double)profile->events.items->period;
-    }
-    pairing->is_time = times[BEFORE] && times[AFTER];
-    pairing->has_samples = pairing->is_time || (names[BEFORE] && names[AFTER] &&
-                                                strcmp(names[BEFORE], names[AFTER]) == 0);
-    for (enum side side = BEFORE; side < SIDES; side++)
-        pairing->weights[side] = pairing->is_time       ? times[side]
-                                 : pairing->has_samples ? pairing->weights[side]
-                                                        : 0;
-}
-
-static void pairing_make(struct pairing *pairing, const struct comparison *comparison)
-{
-    *pairing = (struct pairing){.reports = {comparison->before, comparison->after}};
-    for (enum side side = BEFORE; side < SIDES; side++)
-        report_query(pairing->reports[side], &pairing->answers[side]);
-    pairing->has_instructions =
-        pairing->answers[BEFORE].has_instructions && pairing->answers[AFTER].has_instructions;
-    weigh_costs(pairing);
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        ARRAY_EACH (row, &pairing->answers[side].rows)
-            add_row(pairing, side, *row);
-        pairing->wholes[side] = (struct row){.self = pairing->answers[side].sums,
-                                             .amounts = pairing->answers[side].amounts};
-        fill_side(pairing, &pairing->total, side, &pairing->wholes[side]);
-    }
-    array_sort(&pairing->pairs, most_changed_first);
-}
-
-static void pairing_free(struct pairing *pairing)
-{
-    for (enum side side = BEFORE; side < SIDES; side++)
-        answer_free(&pairing->answers[side]);
-    table_free(&pairing->by_name);
-    array_free(&pairing->pairs);
-}
-
-static enum exactness joint_exactness(const struct comparison *comparison)
-{
-    const enum exactness before = profile_exactness(comparison->before->profile);
-    const enum exactness after = profile_exactness(comparison->after->profile);
-
-    return before == COUNTS_NONE || after == COUNTS_NONE ? COUNTS_NONE
-           : before == after                             ? before
-                                                         : COUNTS_APPROXIMATE;
-}
 
 uint64_t diff_instructions(const struct report *report)
 {
@@ -258,7 +87,7 @@ static void add_instructions(struct grid *grid, const struct pair *pair, const c
                     after == before ? memory_format("%s", "")
                     : !before       ? memory_format("new")
                     : !after        ? memory_format("gone")
-                             : memory_format("%+.2f%%", 100 * growth(pair) / (double)before));
+                             : memory_format("%+.2f%%", 100 * pair_growth(pair) / (double)before));
 }
 
 static struct figure figure_of_cost(const struct pairing *pairing, double cost)
@@ -278,7 +107,7 @@ static void add_numbers(struct grid *grid, const struct pairing *pairing, const 
     for (enum side side = BEFORE; side < SIDES; side++)
         grid_add_number(grid, STYLE_PLAIN,
                         memory_format("%s", figure_of_cost(pairing, pair->cost[side]).text));
-    if (is_beyond_noise(pair))
+    if (pair_is_beyond_noise(pair))
         grid_add_number(grid, change > 0 ? STYLE_HOT : STYLE_PLAIN,
                         memory_format("%c%s", change > 0 ? '+' : '-',
                                       figure_of_cost(pairing, fabs(change)).text));
@@ -319,7 +148,7 @@ void diff_as_text(const struct comparison *comparison)
         const struct pair *pair = *each;
         const enum side side = pair->rows[AFTER] ? AFTER : BEFORE;
 
-        if ((!growth(pair) && !is_beyond_noise(pair)) || rows++ >= limit)
+        if ((!pair_growth(pair) && !pair_is_beyond_noise(pair)) || rows++ >= limit)
             continue;
         add_numbers(&grid, &pairing, pair, is_exact);
         add_values(&grid, pairing.reports[side], &pairing.answers[side], pair->rows[side]);
@@ -328,83 +157,5 @@ void diff_as_text(const struct comparison *comparison)
     if (!pairing.has_instructions && !pairing.has_samples)
         SAY(report, STYLE_WARM,
             "  There is nothing to compare: that takes counts in both, or samples of like events.");
-    pairing_free(&pairing);
-}
-
-static json_t *change_object(double before, double after)
-{
-    return json_pack("{so so so}", "before", json_figure(before), "after", json_figure(after),
-                     "change", json_figure(after - before));
-}
-
-/* Each metric that both have, in the unit that it has after.  */
-static json_t *metrics_object(const struct pairing *pairing, const struct pair *pair)
-{
-    const struct profile *before = pairing->reports[BEFORE]->profile;
-    const struct profile *after = pairing->reports[AFTER]->profile;
-    json_t *object = json_object();
-
-    for (uint32_t i = 0; i < after->measured.metrics.count; i++) {
-        const struct profile_metric *metric = &after->measured.metrics.items[i];
-        const uint32_t old = profile_find_metric(before, metric->name);
-        const char *unit = old == NO_INDEX ? "" : before->measured.metrics.items[old].unit;
-        const double scale = strcmp(unit, metric->unit) == 0 ? 1
-                             : unit_nanoseconds(metric->unit)
-                                 ? unit_nanoseconds(unit) / unit_nanoseconds(metric->unit)
-                                 : 0;
-
-        if (old != NO_INDEX && scale)
-            json_set_member(object, metric->name,
-                            change_object(scale * amount_of(before, pair->rows[BEFORE], old),
-                                          amount_of(after, pair->rows[AFTER], i)));
-    }
-    return object;
-}
-
-static json_t *pair_object(const struct pairing *pairing, const struct pair *pair)
-{
-    json_t *object = json_object();
-
-    if (pairing->has_instructions)
-        json_object_set_new(
-            object, "instructions",
-            json_pack("{so so so}", "before", json_count(pair->instructions[BEFORE]), "after",
-                      json_count(pair->instructions[AFTER]), "change",
-                      json_count(pair->instructions[AFTER] - pair->instructions[BEFORE])));
-    if (pairing->reports[AFTER]->profile->measured.metrics.count)
-        json_set_member(object, "metrics", metrics_object(pairing, pair));
-    if (pairing->is_time && (pairing->metrics[BEFORE] || pairing->metrics[AFTER]))
-        json_set_member(object, "time_ns", change_object(pair->cost[BEFORE], pair->cost[AFTER]));
-    if (pairing->has_samples && !pairing->metrics[BEFORE] && !pairing->metrics[AFTER])
-        json_object_set_new(object, "samples",
-                            json_pack("{so so sb}", "before", json_count(pair->samples[BEFORE]),
-                                      "after", json_count(pair->samples[AFTER]), "beyond_noise",
-                                      is_beyond_noise(pair)));
-    return object;
-}
-
-void diff_as_json(const struct comparison *comparison)
-{
-    FILE *out = comparison->after->out;
-    struct pairing pairing;
-
-    pairing_make(&pairing, comparison);
-    json_write(out, "{",
-               json_pack("{si ss so}", "version", JSON_DIFF_VERSION, "counts",
-                         exactness_name(joint_exactness(comparison)), "totals",
-                         pair_object(&pairing, &pairing.total)),
-               JSON_EMBED);
-    fputs(",\n \"rows\": [", out);
-    ARRAY_EACH (each, &pairing.pairs) {
-        const enum side side = (*each)->rows[AFTER] ? AFTER : BEFORE;
-        json_t *row =
-            json_report_row(pairing.reports[side], &pairing.answers[side], (*each)->rows[side]);
-        json_t *object = json_pack("{sO}", "key", json_object_get(row, "key"));
-
-        json_object_update_new(object, pair_object(&pairing, *each));
-        json_write(out, each == pairing.pairs.items ? "\n  " : ",\n  ", object, 0);
-        json_decref(row);
-    }
-    fputs("]}\n", out);
     pairing_free(&pairing);
 }

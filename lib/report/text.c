@@ -71,13 +71,12 @@ static struct columns start_columns(const struct report *report, const struct an
         (uses_key(answer, KEY_LINE) || uses_key(answer, KEY_PHYSICAL_LINE) ||
          uses_key(answer, KEY_BLOCK)))
         columns.count_name = "run";
-    else if (answer->has_instructions &&
-             (uses_key(answer, KEY_SYMBOL) || uses_key(answer, KEY_FUNCTION)))
+    else if ((answer->has_instructions &&
+              (uses_key(answer, KEY_SYMBOL) || uses_key(answer, KEY_FUNCTION))) ||
+             (has_metric && !has_entries && has_counts(answer)))
         columns.count_name = "call";
     else if (has_entries)
         columns.count_name = "entry";
-    else if (has_metric && has_counts(answer))
-        columns.count_name = "call";
     ARRAY_EACH (key, &answer->keys)
         columns.shows_total_amount |= key_is_code(key->kind) && !profile->lacks_stacks;
     columns.shows_total = columns.shows_total_amount && profile->events.count && !has_metric;
