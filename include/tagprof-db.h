@@ -300,7 +300,8 @@ struct tagprof_db_summary {
 
 /* For each value of KEY, the costliest first, and each metric or only METRIC.  KEY is any of a
    report's, or null for the whole trial.  Functions and levels were summed when it was loaded.
-   An event may also be named without "event:", and the first as "samples".  */
+   An event may also be named without "event:"; and the first as "samples", which is then its unit.
+ */
 struct tagprof_db_summary **tagprof_db_summaries(tagprof_db *db, int64_t trial, const char *key,
                                                  const char *metric);
 

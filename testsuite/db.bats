@@ -136,6 +136,13 @@ END
     equals "$(ids --where 'input = small' --where 'role = leader' --where 'round = next')" 1
 }
 
+@test "code with several parents is shared among them as before" {
+    build lowered lowered.c -O2
+    record_faults -- ./lowered
+    same_by_every_key tagprof.data
+    (($(sql 'SELECT count(share) FROM context_member') > 0))
+}
+
 @test "source counts, branches and value profiles come back" {
     cat >divide.c <<'END'
 volatile int sink = 1000;
@@ -281,6 +288,7 @@ END
     equals "$(ids --any --where 'ranks = 8' --where 'name = third') $(ids --last 1)" "1 3 4"
     fails_with "is not KEY TEST VALUE" db list --where ranks
     fails_with "takes a date" db list --where 'date before lunch'
+    fails_with "no such day as 2023-02-29" db list --where 'date between 2023-01-01..2023-02-29'
     fails_with "takes LOW..HIGH" db list --where 'ranks between 8'
 }
 
@@ -405,12 +413,23 @@ END
     run -2 db check 15 --view calm
 }
 
-@test "check allows for sampling, and not for more instructions" {
+@test "check allows for the chance in few samples" {
+    local samples
+    for samples in 100 100 100 100 100 125; do
+        echo "main;join $samples" >run.folded
+        db load run.folded
+    done
+    db check 6 --last 4
+    run -1 db check 6
+    equals "$(json '.[5] | [.value, .unit]' history join --metric samples)" '[125,"samples"]'
+}
+
+@test "check finds more instructions, whatever the time does" {
     local rounds
     echo 'int main(int count, char **words) { for (volatile int i = __builtin_strlen(words[1]) * 1000; i--;); }' >loop.c
     build loop loop.c -O1
     for rounds in x x x xx; do
-        record -- ./loop $rounds && db load
+        record --no-samples -- ./loop $rounds && db load
     done
     db check 3 --where 'id < 4'
     run -1 db check 4 --format json
@@ -528,6 +547,7 @@ END
     unset TAGPROF_DB
     equals "$(json . list)" "[]"
     fails_with "(no such file): there is no trial 1" db --db mistyped.db show 1
+    fails_with "nothing to change" db --db mistyped.db delete 1
     [[ ! -e $HOME && ! -e mistyped.db ]]
     trial 1
     XDG_DATA_HOME=$PWD/data trial 1

@@ -218,7 +218,11 @@ static void print_whole(const struct showing *showing)
         while (*summary && strcmp((*summary)->metric->name, metric->name) != 0)
             summary++;
         add_statistics(&grid, *summary, false);
-        grid_add_text(&grid, STYLE_PLAIN, memory_format("%s%s%s%s", plain_name(metric->name), metric->formula ? " = " : "", metric->formula ? metric->formula : "", *summary ? "" : " (by function)"));
+        grid_add_text(&grid, STYLE_PLAIN,
+                      memory_format("%s%s%s%s", plain_name(metric->name),
+                                    metric->formula ? " = " : "",
+                                    metric->formula ? metric->formula : "",
+                                    *summary ? "" : " (by function)"));
         grid_end_row(&grid);
     }
     grid_print(&grid, stdout, wants_colour(stdout));

@@ -111,6 +111,20 @@ static void compare_metric(struct checker *checker, const struct tagprof_db_metr
     tagprof_db_free(levels);
 }
 
+/* A number of samples may vary by its square root, however alike the other trials happen to be.
+   Enough of them show how much it does, unless it is small.  */
+static double sampling_deviation(const struct tagprof_db_verdict *verdict)
+{
+    const size_t enough_trials = 5;
+    const double few_samples = 25;
+    const double period = verdict->metric->period;
+    const double samples = fmax(verdict->mean, verdict->value) / period;
+
+    if (!verdict->metric->is_sampled)
+        return 0;
+    return period * sqrt(verdict->trials < enough_trials ? samples : fmin(samples, few_samples));
+}
+
 static void judge(struct checker *checker)
 {
     /* With one degree of freedom, t is so large that nothing would ever be found.  */
@@ -123,18 +137,15 @@ static void judge(struct checker *checker)
 
     ARRAY_EACH (item, &checker->verdicts.items) {
         struct tagprof_db_verdict *verdict = (struct tagprof_db_verdict *)*item;
-        const struct tagprof_db_metric *metric = verdict->metric;
         const double widening = sqrt(1 + 1 / (double)verdict->trials);
-        /* A number of samples varies by its square root, however alike the others happen to be.  */
-        const double sampling =
-            metric->is_sampled ? sqrt(metric->period * fmax(verdict->mean, verdict->value)) : 0;
 
         if (degrees != verdict->trials - 1) {
             degrees = verdict->trials - 1;
             t = student_quantile(chance, degrees < fewest_degrees ? fewest_degrees : degrees);
         }
-        verdict->allowance = fmax(widening * fmax(t * verdict->deviation, normal * sampling),
-                                  checker->criteria.tolerance * fabs(verdict->mean));
+        verdict->allowance =
+            fmax(widening * fmax(t * verdict->deviation, normal * sampling_deviation(verdict)),
+                 checker->criteria.tolerance * fabs(verdict->mean));
         if (fabs(verdict->value - verdict->mean) > verdict->allowance)
             verdict->change = COMPARE(verdict->value, verdict->mean);
     }
@@ -142,8 +153,9 @@ static void judge(struct checker *checker)
 
 static bool is_judged(const struct checker *checker, const struct stored_metric *metric)
 {
-    return checker->criteria.metric ? metric_is_named(metric, checker->criteria.metric)
-                                    : metric->shown.is_main || metric_as_count(metric) == METRIC_INSTRUCTIONS;
+    return checker->criteria.metric
+               ? metric_is_named(metric, checker->criteria.metric)
+               : metric->shown.is_main || metric_as_count(metric) == METRIC_INSTRUCTIONS;
 }
 
 static void check(struct checker *checker)

@@ -1,6 +1,7 @@
 #include "lib/db/condition.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <time.h>
 
@@ -134,6 +135,13 @@ static bool takes_ages(const struct condition_test *test, const char *text)
            strcmp(text, "today") == 0 || strcmp(text, "yesterday") == 0;
 }
 
+/* Such as 2024-13-01, which as text would quietly give the wrong trials.  */
+static bool is_mistaken_date(const struct operand *operand)
+{
+    return operand->text && isnan(operand->date.start) &&
+           fnmatch("[12][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]", operand->text, 0) == 0;
+}
+
 bool condition_compile(struct tagprof_db *db, const struct tagprof_db_condition *source,
                        struct trial_condition *condition)
 {
@@ -154,6 +162,10 @@ bool condition_compile(struct tagprof_db *db, const struct tagprof_db_condition 
         condition->upper = operand_of(db, source->upper, takes_ages(test, source->upper));
     else if (test->matches == is_between)
         db_fail(db, "'between' takes LOW..HIGH, not '%s'", source->value);
+    if ((test->standings || test->matches == is_between) &&
+        (is_mistaken_date(&condition->value) || is_mistaken_date(&condition->upper)))
+        db_fail(db, "there is no such day as %s",
+                is_mistaken_date(&condition->value) ? source->value : source->upper);
     return !db->has_failed;
 }
 

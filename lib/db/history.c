@@ -136,10 +136,14 @@ struct tagprof_db_point **tagprof_db_history(tagprof_db *db, const struct tagpro
         find_trial_by_trial(db, &ids, subject, &findings, &list);
 
     const struct finding *chosen = choose(&findings, subject->metric);
-    ARRAY_EACH (finding, &findings)
+    ARRAY_EACH (finding, &findings) {
+        struct tagprof_db_point *point =
+            (struct tagprof_db_point *)list.items.items[finding->position];
+
         if (chosen && is_like(finding, chosen))
-            ((struct tagprof_db_point *)list.items.items[finding->position])->summary =
-                finding->summary;
+            point->summary = finding->summary;
+        metric_show_as_named(finding->summary->metric, subject->metric);
+    }
     array_sort(&list.items, by_value);
     array_free(&findings);
     array_free(&ids);

@@ -9,8 +9,9 @@ static const char *const combination_names[] = {[COMBINE_SUM] = "sum",
                                                 [COMBINE_NEVER] = "never"};
 
 /* In the order of enum metric.  A stored count is known by its name, so that order may change.  */
-static const char *const count_names[] = {"instructions", "executions", "symbol calls", "function calls",
-    "compiled executions", "entries", "branches"};
+static const char *const count_names[] = {"instructions",   "executions",          "symbol calls",
+                                          "function calls", "compiled executions", "entries",
+                                          "branches"};
 _Static_assert(COUNT_OF(count_names) >= METRIC_FIRST_EVENT, "each count needs a name");
 
 uint32_t metric_as_count(const struct stored_metric *metric)
@@ -102,7 +103,8 @@ void metrics_write(struct tagprof_db *db, int64_t trial, const metric_array *met
                 db_integer(metric->period), db_integer(metric->shown.is_main),
                 db_integer(metric->shown.is_approximate), db_integer(metric->shown.is_derived),
                 db_text(metric->shown.formula), db_text(combination_names[metric->combination]),
-                db_integer(metric->with_kernel), db_integer(metric->unattributed), db_index(metric->number));
+                db_integer(metric->with_kernel), db_integer(metric->unattributed),
+                db_index(metric->number));
 }
 
 struct stored_metric metric_in(struct tagprof_db *db, const struct datum *row, struct list *list)
@@ -119,7 +121,9 @@ struct stored_metric metric_in(struct tagprof_db *db, const struct datum *row, s
                   .is_main = row[6].integer,
                   .is_approximate = row[7].integer},
         .id = datum_index(row[1]),
-        .kind = kind, .number = datum_index(row[13]), .combination = db_choice(db, row[10], combination_names, COUNT_OF(combination_names)),
+        .kind = kind,
+        .number = datum_index(row[13]),
+        .combination = db_choice(db, row[10], combination_names, COUNT_OF(combination_names)),
         .period = row[5].integer,
         .with_kernel = row[11].integer,
         .unattributed = row[12].integer};
@@ -153,6 +157,14 @@ bool metric_is_named(const struct stored_metric *metric, const char *name)
     return metric->kind == KIND_EVENT && strchr(own, ':') &&
            (strcmp(strchr(own, ':') + 1, name) == 0 ||
             (metric->number == 0 && strcmp(name, "samples") == 0));
+}
+
+void metric_show_as_named(const struct tagprof_db_metric *metric, const char *name)
+{
+    if (metric->is_sampled && name && strcmp(name, "samples") == 0) {
+        ((struct tagprof_db_metric *)metric)->period = 1;
+        ((struct tagprof_db_metric *)metric)->unit = "samples";
+    }
 }
 
 static bool set_whole(struct tagprof_db_value *value, uint64_t whole, double inclusive)

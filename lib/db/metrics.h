@@ -46,6 +46,9 @@ uint32_t metric_as_count(const struct stored_metric *metric);
 
 bool metric_is_named(const struct stored_metric *metric, const char *name);
 
+/* If the metric was asked for as "samples", gives it that unit.  It must belong to a list.  */
+void metric_show_as_named(const struct tagprof_db_metric *metric, const char *name);
+
 /* Sets all of VALUE but its keys, and returns whether ROW has one for METRIC.  */
 bool metric_value(const struct stored_metric *metric, const struct answer *answer,
                   const struct row *row, struct tagprof_db_value *value);

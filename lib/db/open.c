@@ -146,8 +146,7 @@ tagprof_db *tagprof_db_open(const char *location, unsigned flags)
         db_fail(db, "HOME is not set; name a database with --db or TAGPROF_DB");
     if (db->connection && !prepare_schema(db))
         disconnect(db);
-    if (db->connection && db->connection->is_stand_in)
-        db_run_script(db, "PRAGMA query_only = ON");
+    db->refuses_writes = db->connection && db->connection->is_stand_in;
     free(usual);
     return db;
 }

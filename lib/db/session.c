@@ -68,6 +68,8 @@ void db_enter(struct tagprof_db *db, enum access access)
         return;
     db->callers_locale = uselocale(db->own_locale);
     db->has_failed = !db->connection;
+    if (db->refuses_writes && access >= ACCESS_WRITE)
+        db_fail_in(db, "there is nothing to change");
     if (db->has_failed || access == ACCESS_MEMORY)
         return;
 

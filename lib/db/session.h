@@ -18,6 +18,7 @@ struct tagprof_db {
     char *name;
     struct failure failure;
     bool has_failed;
+    bool refuses_writes;
     unsigned depth; /* Of db_enter.  */
     bool is_in_transaction;
     bool is_selecting;

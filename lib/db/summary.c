@@ -276,5 +276,7 @@ struct tagprof_db_summary **tagprof_db_summaries(tagprof_db *db, int64_t trial, 
     if (!find_stored(db, trial, key, metric, &list) && key &&
         !work_out(db, trial, key, metric, &list, &failure))
         db_fail(db, "%s", failure.message);
+    ARRAY_EACH (item, &list.items)
+        metric_show_as_named(((const struct tagprof_db_summary *)*item)->metric, metric);
     return list_finish(&list, db);
 }
