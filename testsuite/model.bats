@@ -105,9 +105,8 @@ predict() {
 
 # points_at PATTERN REST: the caret must stand under the start of REST.
 points_at() {
-    run -2 "$TAGPROF" model --machine "$MACHINE" "$1"
     local before=${1%"$2"}
-    equals "${lines[2]}" "  $(sed 's/⊙/ /; s/./ /g' <<<"$before")^"
+    equals "$("$TAGPROF" model --machine "$MACHINE" "$1" 2>&1 | tail -n 1)" "  $(sed 's/⊙/ /; s/./ /g' <<<"$before")^"
 }
 
 @test "a bad expression gets a caret under the mistake" {

@@ -71,7 +71,7 @@ static bool map_workspace(struct workspace *space, double size, int advice, stru
 
     const size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
     munmap(memory, skipped);
-    space->memory = memory + skipped;
+    space->data = space->memory = memory + skipped;
     munmap(space->memory + space->size, HUGE_PAGE - skipped);
     madvise(space->memory, space->size, advice);
     memset(space->memory, 1, space->size);
@@ -159,6 +159,11 @@ static double measure(struct calibrator *calibrator, size_t series, double x)
     struct workspace *space = &calibrator->usual;
     const size_t page = (size_t)calibrator->result->machine.levels[TAGPROF_TLB].reported_line;
     const struct chain lines = {(size_t)x / space->line, .spacing = space->line};
+
+    /* Some stretches of memory are slower than others, since their pages lie scattered.  */
+    const size_t spare = series < COST_COUNT ? space->size - (size_t)x : 0;
+    space->data = space->memory + spare / MOST_ROUNDS / HUGE_PAGE * HUGE_PAGE *
+                                      (calibrator->result->rounds * 5 % MOST_ROUNDS);
 
     switch (series) {
     case COST_SEQUENTIAL:

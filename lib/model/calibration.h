@@ -32,7 +32,7 @@ void fit_capacities(tagprof_machine *machine, const struct curve *latency, size_
 void fit_costs(tagprof_machine *machine);
 
 /* The median distance of a curve's points from its equation, as a part of them.  */
-double fit_error(const tagprof_machine *machine, enum curve_kind curve);
+double fit_error(const tagprof_machine *machine, enum curve_kind kind);
 
 /* Sorts VALUES, and returns the one that has a PART of them below it.  */
 double quantile_of(double *values, size_t count, double part);

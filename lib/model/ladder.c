@@ -4,10 +4,15 @@
 
 #include <math.h>
 
-/* Data so many times the size of the last cache are taken to miss it.  Accesses to more keep
-   getting slower, but that is because the page tables no longer stay cached, and so is charged to
-   the TLB.  */
-#define BEYOND_CACHES 6
+/* Data of this size are taken to miss every cache.  Accesses to more keep getting slower, but that
+   is because the page tables no longer stay cached, and so is charged to the TLB.  */
+static double beyond_caches(const tagprof_machine *machine)
+{
+    const struct curve *pages = &machine->curves[CURVE_DEPENDENT_PAGES];
+
+    return fmax(2 * machine->levels[machine_last_cache(machine)].capacity,
+                pages->x[pages->count - 1]);
+}
 
 /* Sets the costs of the rungs from FIRST on, so that a probe takes the times of CURVE.  */
 static void climb(struct ladder *ladder, size_t first, enum access_cost cost, bool is_random,
@@ -56,7 +61,7 @@ static void add_pages(tagprof_machine *machine, enum access_cost cost)
 
 static void add_cost(tagprof_machine *machine, enum access_cost cost)
 {
-    const double beyond = BEYOND_CACHES * machine->levels[machine_last_cache(machine)].capacity;
+    const double beyond = beyond_caches(machine);
     const struct curve *sizes = &machine->curves[COST_DEPENDENT];
     const size_t page_rungs = machine->curves[CURVE_DEPENDENT_PAGES].count - 1;
     const bool uses_tlb = cost == COST_DEPENDENT || cost_is_random(cost);

@@ -170,8 +170,8 @@ static bool read_curve(struct reader *reader, const json_t *points, tagprof_mach
         double fit;
 
         if (i == MOST_POINTS || json_unpack(json_array_get(points, i), "[FFF]", &x, &ns, &fit) ||
-            x < least || (i && x <= curve->x[i - 1]) || x > LARGEST_FIGURE || ns < 0 ||
-            ns > LARGEST_FIGURE) {
+            x < least || (i && x <= curve->x[i - 1]) ||
+            x > (kind == CURVE_BRANCH ? 1 : LARGEST_FIGURE) || ns < 0 || ns > LARGEST_FIGURE) {
             reader->culprit = "points";
             break;
         }

@@ -3,8 +3,8 @@
    Each miss costs what the calibration found for its kind.  The times of patterns that run together
    do not simply add up, though.  The core computes while independent loads are on their way, and
    the prefetcher runs ahead even of a core that is waiting; yet neither hides the other wholly when
-   they take about as long.  So times that can overlap are joined as the root of the sum of their
-   squares, and those that compete for the way to memory are added.  */
+   they take about as long.  So such times are joined as the root of the sum of their squares, and
+   those that compete for the way to memory are added.  */
 #include "lib/model/machine.h"
 #include "lib/model/misses.h"
 
@@ -18,7 +18,7 @@ struct times {
     double waiting;   /* Overlaps with no instructions: dependent loads and mispredictions.  */
     double streaming; /* What the misses of a sweep add, were it to read just one word of a line. */
     double striding;  /* What its own stride adds to that, or takes from it.  */
-    double cursors;   /* For the lines that nest begins.  */
+    double cursors;   /* For the lines that nest begins, during which other misses are served.  */
     double scattered; /* What independent random misses add.  */
     double distant;   /* Of that, for those that leave the core's own caches.  */
     double cached;    /* The part of its lines that a sweep finds in some cache.  */
@@ -173,6 +173,22 @@ static void add_ladders(struct predictor *predictor)
                 predictor->misses[i] * predictor->times[i].cached * tlb->costs[COST_RANDOM];
 }
 
+/* How far the points for a random branch lie above the counter's curve, at a probability P.  */
+static double branch_residue(const tagprof_machine *machine, double p)
+{
+    const struct curve *curve = &machine->curves[CURVE_BRANCH];
+    size_t above = 1;
+
+    while (above + 1 < curve->count && curve->x[above] < p)
+        above++;
+
+    const double *x = &curve->x[above - 1];
+    const double *ns = &curve->ns[above - 1];
+    const double part = (p - x[0]) / (x[1] - x[0]);
+    return (ns[0] - machine_equation(machine, CURVE_BRANCH, x[0])) * (1 - part) +
+           (ns[1] - machine_equation(machine, CURVE_BRANCH, x[1])) * part;
+}
+
 static void add_core(struct predictor *predictor, size_t stream, struct tagprof_cost *cost)
 {
     const tagprof_machine *machine = predictor->machine;
@@ -187,14 +203,20 @@ static void add_core(struct predictor *predictor, size_t stream, struct tagprof_
     } else if (basic->kind == TAGPROF_BRANCH) {
         /* A core follows one taken branch in a cycle, and the loop has one of its own.  */
         times->hits = steps * (1 + basic->p) * machine->cycle;
-        times->waiting = steps * tagprof_branch_cost(machine, basic->p);
+        times->waiting =
+            steps * (tagprof_branch_cost(machine, basic->p) +
+                     (predictor->is_numerical ? branch_residue(machine, basic->p) +
+                                                    branch_residue(machine, 1 - basic->p)
+                                              : 0) /
+                         2);
         cost->mispredictions += steps * tagprof_branch_miss_rate(basic->p, machine->states);
     } else {
         *(basic->is_dependent ? &times->waiting : &times->hits) += steps * hit;
     }
 }
 
-/* What must be joined with HITS to take as long as they did in the calibration, with MISSES added.
+/* What must be joined with HITS to take as long as they did in the calibration, with MISSES
+ * added.
  */
 static double without_overlap(double hits, double misses)
 {
@@ -210,7 +232,10 @@ static double phase_time(const struct predictor *predictor, size_t phase)
     for (size_t i = 0; i < predictor->schedule.count; i++) {
         const struct times *times = &predictor->times[i];
         const double part = schedule_part(&predictor->schedule, i, phase);
-        const double sweep = without_overlap(times->hits, times->streaming + times->striding);
+        /* The narrowest sweep that was measured read words.  */
+        const double words = fmin(1, predictor->schedule.streams[i].leaf->basic.w / sizeof(double));
+        const double sweep =
+            without_overlap(words * times->hits, times->streaming + times->striding);
 
         sum.hits = fmax(sum.hits, part * times->hits);
         sum.work += part * times->work;
@@ -228,7 +253,7 @@ static double phase_time(const struct predictor *predictor, size_t phase)
     const double rivalry = sum.scattered > 0 ? fmin(1, fmax(0, sum.distant / sum.scattered)) : 0;
     const double memory =
         sqrt(sweeps * sweeps + scattered * scattered + 2 * rivalry * sweeps * scattered);
-    return hypot(hypot(fmax(sum.hits, sum.work) + sum.waiting, sum.cursors), memory);
+    return hypot(fmax(sum.hits, sum.work) + sum.waiting, fmax(sum.cursors, memory));
 }
 
 /* What a machine lacks holds nothing, so all that reaches it misses.  */

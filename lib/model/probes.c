@@ -76,7 +76,7 @@ static void **place_of(const struct workspace *space, struct chain chain, size_t
     const size_t line =
         chain.is_staggered ? scale_to(block * GOLDEN, chain.spacing / space->line) : 0;
 
-    return (void **)(space->memory + block * chain.spacing + line * space->line + chain.hop);
+    return (void **)(space->data + block * chain.spacing + line * space->line + chain.hop);
 }
 
 static void link_chain(struct workspace *space, struct chain chain)
@@ -141,7 +141,7 @@ double probe_picks(struct workspace *space, struct chain chain, bool writes)
         offsets[i] = (uint32_t)(scale_to(next_random(&random_state), count - margin + 1) * spacing);
     for (size_t picks = warming; picks; picks = is_running(&watch) ? PICKS : 0)
         for (size_t done = 0; done < picks; done += BATCH)
-            pick_batch(space->memory + scale_to(next_random(&random_state), margin) * spacing,
+            pick_batch(space->data + scale_to(next_random(&random_state), margin) * spacing,
                        offsets, writes);
     return watch.best / PICKS;
 }
@@ -165,11 +165,11 @@ double probe_laps(struct workspace *space, size_t size, bool writes)
     struct stopwatch watch = {0};
 
     for (int lap = size <= space->cached ? 0 : 1; lap < 2; lap++)
-        sweep(space->memory, size, space->line, writes);
+        sweep(space->data, size, space->line, writes);
     for (size_t start = 0; is_running(&watch); start = (start + part) % size)
         for (size_t lap = 0; lap < laps; lap++)
-            sweep(space->memory + start, part, space->line, writes);
-    return watch.best / (double)(laps * part / space->line);
+            sweep(space->data + start, part, space->line, writes);
+    return watch.best / (double)(laps * part) * (double)space->line;
 }
 
 static char *fresh_memory(struct workspace *space, size_t size)

@@ -13,6 +13,7 @@ enum {
 struct workspace {
     char *memory;
     size_t size;
+    char *data; /* Where the probes of a given size start.  */
     size_t line;
     size_t cached; /* No cache holds more than this.  */
     size_t unread; /* Sweeps through memory go on from here, so that they find nothing cached.  */

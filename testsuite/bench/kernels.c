@@ -15,6 +15,7 @@
 
 enum {
     STEPS = 3000000,
+    VALUES = 12000000, /* Of the selection, which the model takes to be in no cache.  */
     NODE_WORDS = 8,
     RANGE = 1000000,
     FLUSHED = 96 << 20,
@@ -253,24 +254,24 @@ KERNEL size_t kernel_select(const uint32_t *values, size_t count, uint32_t limit
 
 static void prepare_select(void)
 {
-    job.input = random_numbers(job.steps = STEPS, RANGE);
-    job.output = touched(STEPS * sizeof(uint32_t));
+    job.input = random_numbers(job.steps = VALUES, RANGE);
+    job.output = touched(VALUES * sizeof(uint32_t));
     DESCRIBE("s_trav(n=%d,w=4) & branch(n=%d,p=1-%zu/100) & s_trav(n=%zu,w=4,write=1) & "
              "work(n=%d*(6+2*%zu/100))",
-             STEPS, STEPS, job.other, STEPS / 100 * job.other, STEPS, job.other);
+             VALUES, VALUES, job.other, VALUES / 100 * job.other, VALUES, job.other);
 }
 
 static void prepare_sorted(void)
 {
     prepare_select();
-    for (size_t i = 0; i < STEPS; i++)
-        ((uint32_t *)job.input)[i] = (uint32_t)(i * RANGE / STEPS);
+    for (size_t i = 0; i < VALUES; i++)
+        ((uint32_t *)job.input)[i] = (uint32_t)(i * RANGE / VALUES);
     DESCRIBE("-");
 }
 
 static void run_select(void)
 {
-    sink = kernel_select(job.input, STEPS, (uint32_t)(RANGE / 100 * job.other), job.output);
+    sink = kernel_select(job.input, VALUES, (uint32_t)(RANGE / 100 * job.other), job.output);
 }
 
 #define KIND(name) #name, prepare_##name, run_##name

@@ -17,7 +17,7 @@ function judge(list, predicted, actual,    error, i) {
     for (i = ++counts[list]; i > 1 && errors[list, i - 1] > magnitude(error); i--)
         errors[list, i] = errors[list, i - 1]
     errors[list, i] = magnitude(error)
-    return sprintf("%+.0f%%", error)
+    return magnitude(error) < 0.5 ? "0%" : sprintf("%+.0f%%", error)
 }
 
 function median(list) {

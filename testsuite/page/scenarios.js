@@ -152,7 +152,7 @@ export async function speedscope(page, file) {
 }
 
 export async function explanation(page) {
-  await assertHas(page, "#explanation .finding", /^operator Gather <b>\n[^]*Estimated: .*% memory/);
+  await assertHas(page, "#explanation .finding", /^operator Gather <b>\n.*Estimated: .*% memory/s);
   await assertHas(page, "#explanation .advice", /the random accesses at bottlenecks.c:\d+ miss/);
   await assertHas(page, "#explanation .note", /tagprof calibrate/);
 }

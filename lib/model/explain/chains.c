@@ -103,7 +103,7 @@ void find_call_lengths(routine_array *routines, const index_array *numbers,
     } *tallies = MEMORY_NEW(struct tally, routines->count);
     double samples = 0;
 
-    for (size_t i = 0; i < numbers->count; i++) {
+    for (size_t i = 0; i < before.count; i++) {
         const uint32_t now = numbers->items[i];
 
         if (now != NO_INDEX && before.items[i] != NO_INDEX)
@@ -271,7 +271,7 @@ void find_chains(struct explanation *explanation, const routine_array *routines,
     ARRAY_EACH (routine, routines)
         finder.shares[routine - routines->items] =
             is_library(routine) ? streaming_share(routine) : 0;
-    for (size_t i = 0; i < numbers->count; i++) {
+    for (size_t i = 0; i < before.count; i++) {
         const uint32_t earlier = before.items[i] == NO_INDEX ? NO_INDEX : calls[before.items[i]];
 
         calls[i] = add_moment(&finder, i, numbers->items[i]);

@@ -141,7 +141,7 @@ json_t *explanation_json(const struct explanation *explanation, const struct rep
 size_t shown_stretches(const struct explanation *explanation, const struct report *report);
 bool is_shown_tag(const struct explanation *explanation, const struct report *report,
                   const struct explained_tag *tag);
-char *describe_place(const struct profile *profile, uint32_t code);
+char *describe_place(const struct profile *profile, uint32_t number);
 char *describe_stretch(const struct profile *profile, const struct stretch *stretch);
 char *describe_use(const struct profile *profile, const struct data_use *use);
 char *describe_branch(const struct profile *profile, const struct branch_use *branch);
