@@ -40,7 +40,7 @@ traced_stages() {
 
 # runs_as_written SOURCE [FLAG]...: gives the plain output, in the stages that its comments name.
 runs_as_written() {
-    build_unsplit plain "$1" "${@:2}"
+    build_unsplit plain "$1"
     build_split piped "$1" -Wall -Wextra -Werror "${@:2}"
     TAGPROF_SPLIT_BATCH=64 TAGPROF_SPLIT_TRACE=1 ./piped >actual 2>trace
     equals "$(cat actual)" "$(./plain)"
@@ -49,7 +49,8 @@ runs_as_written() {
 
 @test "calls wait until plain code could tell, at every level of optimisation" {
     local flags
-    for flags in -O0 -Og -O1 "-O2 -g -fcompare-debug" -O3 -Os "-O2 -flto" "-O2 -fexceptions -fPIC"; do
+    for flags in -O0 -Og -O1 "-O2 -g -fcompare-debug" -O3 -Os "-O2 -flto" "-O2 -fexceptions -fPIC" \
+        "-O2 -fplugin-arg-tagprof-counters=source"; do
         # shellcheck disable=SC2086 # Several flags.
         runs_as_written "$HERE/laziness.c" $flags
     done
@@ -58,7 +59,7 @@ runs_as_written() {
 @test "the same holds in C++, with containers, exceptions and templates" {
     local flags
     cp "$HERE/laziness.c" laziness.cc
-    for flags in -O0 "-O2 -flto"; do
+    for flags in -O0 "-O2 -flto" "-O2 -fplugin-arg-tagprof-counters=source"; do
         # shellcheck disable=SC2086
         runs_as_written laziness.cc $flags && runs_as_written "$HERE/classes.cc" $flags
     done

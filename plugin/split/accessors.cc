@@ -2,6 +2,8 @@
 // back to its parameters.
 #include "plugin/split/accessors.h"
 
+#include "plugin/source/tally.h"
+
 #include "tree-dfa.h"
 
 namespace tagprof
@@ -56,7 +58,8 @@ bool touches_nothing(const gcall *call)
 
     return ((flags & ECF_CONST) && (flags & ECF_NOTHROW) &&
             !is_named(callee, "__errno_location")) ||
-           is_mathematical(call) || is_named(callee, "__glibcxx_assert_fail");
+           is_mathematical(call) || is_named(callee, "__glibcxx_assert_fail") ||
+           is_named(callee, "__replacement_assert");
 }
 
 class summariser
@@ -169,13 +172,10 @@ private:
                 m_summary.result = m_returns++ ? origin() : origin_of(value);
             break;
         case GIMPLE_COND:
-        case GIMPLE_DEBUG:
-        case GIMPLE_LABEL:
-        case GIMPLE_PREDICT:
         case GIMPLE_RESX: // Nothing here throws, so it is never reached.
             break;
         default:
-            m_summary.is_known = false;
+            m_summary.is_known &= does_nothing(statement);
         }
     }
 
@@ -229,6 +229,12 @@ bool find_accesses(const gcall *call, std::vector<argument_access> &accesses)
             return false;
     accesses = callee.accesses;
     return callee.is_known;
+}
+
+bool does_nothing(const gimple *statement)
+{
+    return is_gimple_debug(statement) || gimple_nop_p(statement) || is_tally(statement) ||
+           gimple_code(statement) == GIMPLE_LABEL || gimple_code(statement) == GIMPLE_PREDICT;
 }
 
 void visit_references(gimple *statement, const std::function<void(tree, bool)> &visit)

@@ -19,6 +19,9 @@ struct argument_access {
 // False if the callee may touch anything else, throw, or have any other effect.
 bool find_accesses(const gcall *call, std::vector<argument_access> &accesses);
 
+// To the program, at least: the tallies of counters=source must not cost it its pipelines.
+bool does_nothing(const gimple *statement);
+
 // Calls VISIT with each reference to memory among the operands of an assignment or a call, and with
 // whether it is stored to.
 void visit_references(gimple *statement, const std::function<void(tree, bool)> &visit);

@@ -76,6 +76,9 @@ struct annotation {
 tree prototype_of(tree declaration);
 bool fit_annotation(const spelled_annotation &spelled, tree declaration, annotation &fitted);
 
+// In bytes, or 0 if that is not known.
+size_t size_of(tree type);
+
 // What the front end has under this name, or null.
 tree find_declaration(const std::string &name);
 

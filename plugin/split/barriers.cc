@@ -180,12 +180,6 @@ private:
             GSI_SAME_STMT);
     }
 
-    static bool does_nothing(const gimple *statement)
-    {
-        return is_gimple_debug(statement) || gimple_nop_p(statement) ||
-               gimple_code(statement) == GIMPLE_LABEL || gimple_code(statement) == GIMPLE_PREDICT;
-    }
-
     // What is pending after the statement.
     pending_calls pass(gimple_stmt_iterator &at, pending_calls pending) const
     {
@@ -215,7 +209,9 @@ private:
 
         if (!(out->flags & EDGE_TRUE_VALUE))
             return false;
-        gsi_prev_nondebug(&at);
+        do
+            gsi_prev(&at);
+        while (!gsi_end_p(at) && does_nothing(gsi_stmt(at)));
         return !gsi_end_p(at) && is_capture(gsi_stmt(at));
     }
 

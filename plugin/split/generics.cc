@@ -33,7 +33,7 @@ const operand *only_size(const annotation &fitted)
     const operand *size = nullptr;
 
     for (auto each = fitted.operands.begin(); each + 1 != fitted.operands.end(); ++each) {
-        if (!INTEGRAL_TYPE_P(each->c_type))
+        if (!INTEGRAL_TYPE_P(each->c_type) || TREE_CODE(each->c_type) == BOOLEAN_TYPE)
             continue;
         if (size || each->kind != SPLIT_SIZE)
             return nullptr;

@@ -16,11 +16,6 @@ namespace tagprof
 namespace
 {
 
-size_t size_of(tree type)
-{
-    return VOID_TYPE_P(type) ? 0 : int_size_in_bytes(type);
-}
-
 // The offset's type says that this may alias anything, as it does: the library copies bytes.
 tree at_offset(tree base, size_t offset, tree type)
 {

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 enum {
@@ -60,7 +61,8 @@ static size_t from_calibration(void)
 static size_t from_hwloc(void)
 {
     _Static_assert(HWLOC_API_VERSION >> 16 == 2, "the library's name is that of hwloc 2");
-    void *library = dlopen("libhwloc.so.15", RTLD_LAZY);
+    /* A static program has no loader, and would get a second C library with it.  */
+    void *library = getauxval(AT_BASE) ? dlopen("libhwloc.so.15", RTLD_LAZY) : NULL;
     hwloc_topology_t topology;
     size_t size = 0;
 

@@ -71,8 +71,7 @@ static const struct operand *infer(struct call *call, const struct operand *firs
 {
     const struct operand *model = NULL;
 
-    EACH_ARGUMENT(member, call)
-    {
+    EACH_ARGUMENT (member, call) {
         if (member->declared->group != first->declared->group)
             continue;
         if (member->source && operand_has(member, SPLIT_GENERIC | SPLIT_OF_ITSELF))
@@ -85,8 +84,7 @@ static const struct operand *infer(struct call *call, const struct operand *firs
 
 static bool resolve_types(struct call *call, const struct stage *stage)
 {
-    EACH_OPERAND(operand, call)
-    {
+    EACH_OPERAND (operand, call) {
         const struct operand *first = &call->operands[operand->declared->group];
         const struct operand *model = operand == first ? infer(call, first, stage) : first;
 
@@ -220,8 +218,7 @@ static const char *measure(struct call *call)
 
     call->is_uneven = false;
     call->most_elements = 0;
-    EACH_ARGUMENT(argument, call)
-    {
+    EACH_ARGUMENT (argument, call) {
         const char *refusal = argument->source    ? measure_pending(argument)
                               : argument->lineage ? needs_result
                                                   : measure_argument(argument);

@@ -66,10 +66,12 @@ struct call {
     struct operand operands[];
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): each declares a pointer by that name.  */
 #define EACH_ARGUMENT(argument, call) \
     for (struct operand *argument = (call)->operands; argument < call_result(call); argument++)
 #define EACH_OPERAND(operand_, call) \
     for (struct operand *operand_ = (call)->operands; operand_ <= call_result(call); operand_++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline struct operand *call_result(struct call *call)
 {

@@ -76,10 +76,10 @@ static const struct operand *argument_at(struct call *call, const struct access 
 {
     const struct operand *found = NULL;
 
-    EACH_ARGUMENT(argument, call)
-    if (shapes_overlap(&argument->memory, &access->memory) &&
-        (!found || operand_has(argument, SPLIT_MUT)))
-        found = argument;
+    EACH_ARGUMENT (argument, call)
+        if (shapes_overlap(&argument->memory, &access->memory) &&
+            (!found || operand_has(argument, SPLIT_MUT)))
+            found = argument;
     return found;
 }
 
@@ -155,14 +155,15 @@ static bool access_agrees(const struct trial *trial, size_t number)
     return transfer(&access->memory, piecewise, COMPARE);
 }
 
-static struct call *last_writer(const struct execution *execution, const struct access *access)
+/* Its number, or SIZE_MAX.  */
+static size_t last_writer(const struct execution *execution, const struct access *access)
 {
     for (size_t i = execution->call_count; i--;) {
         const struct operand *argument = argument_at(execution->stage->calls[i], access);
         if (argument && operand_has(argument, SPLIT_MUT))
-            return execution->stage->calls[i];
+            return i;
     }
-    return NULL;
+    return SIZE_MAX;
 }
 
 /* A call's output also goes wrong if it reads on into what a later call writes, so the earliest
@@ -179,7 +180,7 @@ static void compare(struct trial *trial)
         struct call *call = stage->calls[number];
 
         for (size_t i = 0; i < stage->access_count; i++)
-            if (differs[i] && last_writer(trial->execution, &stage->accesses[i]) == call)
+            if (differs[i] && last_writer(trial->execution, &stage->accesses[i]) == number)
                 blame(trial, call, "in pieces it gives another",
                       argument_at(call, &stage->accesses[i])->declared->name);
         if (!result_agrees(trial, number))
@@ -202,6 +203,7 @@ static void keep_piecewise(struct trial *trial)
     }
     for (size_t i = 0; i < execution->call_count; i++) {
         const struct operand *result = call_result(stage->calls[i]);
+        /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): every call has one.  */
         memcpy(trial->results[i], result->value, result->declared->size);
         if (result->kind == SPLIT_REDUCE)
             trial->magnitudes[STAGE_ACCESSES + i] =
@@ -260,14 +262,14 @@ static bool run_trials(struct trial *trial)
     return has_run;
 }
 
-static char *take(char *memory, size_t *used, size_t size)
+static char *take(uintptr_t memory, size_t *used, size_t size)
 {
     *used += roundup(size, CACHE_LINE);
-    return memory ? memory + *used - roundup(size, CACHE_LINE) : NULL;
+    return (char *)(memory + *used - roundup(size, CACHE_LINE));
 }
 
-/* Shares out MEMORY, which may be null, and returns how much is needed.  */
-static size_t lay_out(struct trial *trial, char *memory)
+/* Shares out MEMORY, which may be 0, and returns how much is needed.  */
+static size_t lay_out(struct trial *trial, uintptr_t memory)
 {
     const struct stage *stage = trial->execution->stage;
     size_t used = 0;
@@ -295,10 +297,10 @@ void check_stage(struct execution *execution)
     execution->is_shuffled = true;
     if (trial) {
         trial->execution = execution;
-        memory = malloc(lay_out(trial, NULL) + 1);
+        memory = malloc(lay_out(trial, 0) + 1);
     }
     if (memory) {
-        lay_out(trial, memory);
+        lay_out(trial, (uintptr_t)memory);
         transfer_all(stage, &trial->before, SAVE);
         has_run = run_trials(trial);
     } else {

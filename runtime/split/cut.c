@@ -54,8 +54,8 @@ bool call_is_small(struct call *call)
 
     if (fixed_batch(call->elements))
         return call->elements < 2 * GRAIN;
-    EACH_OPERAND(operand, call)
-    bytes += operand->elements * operand->element_size;
+    EACH_OPERAND (operand, call)
+        bytes += operand->elements * operand->element_size;
     return bytes <= ALWAYS_SMALL || bytes <= turn_size();
 }
 
@@ -68,16 +68,15 @@ static void add_call(struct load *load, struct call *call)
     load->has_only_arrays &= !operand_is_split(result);
     if (call->most_elements)
         load->most = MIN(load->most, call->most_elements);
-    EACH_ARGUMENT(argument, call)
-    load->partial_size += argument->kind == SPLIT_REDUCE ? argument->memory.width : 0;
+    EACH_ARGUMENT (argument, call)
+        load->partial_size += argument->kind == SPLIT_REDUCE ? argument->memory.width : 0;
 }
 
 static struct load weigh(const struct stage *stage)
 {
     struct load load = {.least = GRAIN, .most = SIZE_MAX, .has_only_arrays = true};
 
-    EACH_ACCESS(access, stage)
-    {
+    EACH_ACCESS (access, stage) {
         if (access->reach != REACH_PIECE)
             continue;
         load.element_size += access->operand->element_size;

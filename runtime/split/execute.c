@@ -37,7 +37,7 @@ struct run {
     uint64_t split_tags;
     uint64_t merge_tags;
     atomic_size_t next_thread;
-    _Alignas(CACHE_LINE) atomic_size_t next_batch;
+    atomic_size_t next_batch;
 };
 
 /* One thread's part in a run.  */
@@ -59,6 +59,7 @@ static void stop_unwinding(struct call *const *call)
     abort();
 }
 
+/* NOLINTBEGIN(clang-analyzer-deadcode.DeadStores): the cleanup reads RUNNING.  */
 static void invoke(const struct step *step, void *frame)
 {
     struct call *running __attribute__((cleanup(stop_unwinding))) = step->call;
@@ -67,8 +68,9 @@ static void invoke(const struct step *step, void *frame)
     profile_set_tags(step->tags);
     step->invoke(frame);
     profile_set_tags(tags);
-    running = NULL; /* NOLINT(clang-analyzer-deadcode.DeadStores): the cleanup reads it.  */
+    running = NULL;
 }
+/* NOLINTEND(clang-analyzer-deadcode.DeadStores) */
 
 static void keep_errno(struct execution *execution)
 {
@@ -89,10 +91,10 @@ void execute_whole(struct execution *execution, struct call *call)
     _Alignas(SPLIT_FRAME_ALIGNMENT) char frame[call->site->frame_size];
 
     memcpy(frame, call->frame, call->site->frame_size);
-    EACH_ARGUMENT(argument, call)
-    if (argument->source)
-        memcpy(frame + argument->declared->offset, argument->source->value,
-               argument->declared->size);
+    EACH_ARGUMENT (argument, call)
+        if (argument->source)
+            memcpy(frame + argument->declared->offset, argument->source->value,
+                   argument->declared->size);
     errno = 0;
     invoke(&step, frame);
     keep_errno(execution);
@@ -115,8 +117,7 @@ static char *start_partial(const struct operand *argument, size_t batch)
 
 static void pass_other_pieces(const struct worker *worker, struct call *call, char *frame)
 {
-    EACH_ARGUMENT(argument, call)
-    {
+    EACH_ARGUMENT (argument, call) {
         char *piece = frame + argument->declared->offset;
 
         if (argument->source) {
@@ -267,8 +268,7 @@ static void add_step(struct run *run, struct step *step, struct call *call)
     step->frame_offset = run->frames_size;
     step->has_other_pieces = call_result(call)->kind != SPLIT_VOID;
     run->frames_size += roundup(call->site->frame_size, SPLIT_FRAME_ALIGNMENT);
-    EACH_ARGUMENT(argument, call)
-    {
+    EACH_ARGUMENT (argument, call) {
         const size_t offset = step->frame_offset + argument->declared->offset;
 
         if (argument->source || argument->kind == SPLIT_USER || argument->kind == SPLIT_REDUCE)

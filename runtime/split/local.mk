@@ -6,6 +6,7 @@ tagprof_so_SOURCES += \
 	plugin/split/barriers.cc \
 	plugin/split/capture.cc \
 	plugin/split/fit.cc \
+	plugin/split/fitter.h \
 	plugin/split/functions.cc \
 	plugin/split/functions.h \
 	plugin/split/generics.cc \
@@ -14,7 +15,8 @@ tagprof_so_SOURCES += \
 	plugin/split/site.cc \
 	plugin/split/site.h \
 	plugin/split/split.cc \
-	plugin/split/split.h
+	plugin/split/split.h \
+	plugin/split/types.cc
 
 SPLIT_HEADER_FILES = \
 	include/tagprof-split.h \
@@ -68,9 +70,12 @@ tagprof-split.pc: runtime/split/tagprof-split.pc.in Makefile
 	$(AM_V_GEN)sed -e 's|@includedir[@]|$(includedir)|' -e 's|@libdir[@]|$(libdir)|' \
 	    -e 's|@VERSION[@]|$(VERSION)|' $< >$@
 
-EXTRA_DIST += $(SPLIT_FILES) runtime/split/tagprof-split.pc.in
+EXTRA_DIST += $(SPLIT_FILES) runtime/split/tagprof-split.pc.in runtime/split/.clang-format
 CLEANFILES += libtagprof-split.a tagprof-split.o tagprof-split.pc
 
 BATS_TESTS += testsuite/split.bats
 BENCH_PARTS += split
 EXTRA_DIST += testsuite/split testsuite/bench/split testsuite/bench/split.c
+
+dist_doc_DATA += doc/pipelines.md
+dist_man_MANS += doc/tagprof-split.7

@@ -13,8 +13,7 @@ static bool returned_its_piece(struct call *call)
 {
     const uintptr_t first = pointer_at(call_result(call)->pieces);
 
-    EACH_ARGUMENT(argument, call)
-    {
+    EACH_ARGUMENT (argument, call) {
         const struct operand *source = argument->source;
         if (argument->kind != SPLIT_ARRAY ||
             first != (source ? pointer_at(source->pieces) : argument->memory.start))
@@ -50,8 +49,7 @@ static void merge_call(const struct execution *execution, struct call *call)
 {
     const struct operand *result = call_result(call);
 
-    EACH_OPERAND(operand, call)
-    {
+    EACH_OPERAND (operand, call) {
         if (operand->kind != SPLIT_REDUCE)
             continue;
         reduce_merge(operand, execution->cut.batches);
@@ -79,8 +77,7 @@ bool merge_prepare(const struct execution *execution)
     for (size_t i = 0; i < execution->call_count; i++) {
         struct call *call = execution->stage->calls[i];
 
-        EACH_OPERAND(operand, call)
-        {
+        EACH_OPERAND (operand, call) {
             const size_t size = execution->cut.batches * piece_stride(operand);
             if (operand == call_result(call) ? operand->kind == SPLIT_VOID
                                              : operand->kind != SPLIT_REDUCE)
@@ -96,8 +93,7 @@ bool merge_prepare(const struct execution *execution)
 void merge_release(const struct execution *execution)
 {
     for (size_t i = 0; i < execution->call_count; i++)
-        EACH_OPERAND(operand, execution->stage->calls[i])
-        {
+        EACH_OPERAND (operand, execution->stage->calls[i]) {
             free(operand->pieces);
             operand->pieces = NULL;
         }

@@ -22,8 +22,7 @@ struct prefetcher {
 
 static inline void prefetch_prepare(struct prefetcher *prefetcher, const struct stage *stage)
 {
-    EACH_ACCESS(access, stage)
-    {
+    EACH_ACCESS (access, stage) {
         const struct shape *shape = &access->memory;
         if (access->reach == REACH_PIECE && shape->step &&
             shape->step < shape->width + CACHE_LINE) {

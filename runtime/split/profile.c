@@ -142,16 +142,14 @@ void profile_flows(struct flow_history *history, const struct stage *stage)
     for (size_t i = 0; i < stage->call_count; i++) {
         struct call *call = stage->calls[i];
 
-        EACH_ARGUMENT(argument, call)
-        {
+        EACH_ARGUMENT (argument, call) {
             const struct past_write *write = last_write(history, argument->memory);
             if (!write && operand_has(argument, SPLIT_IN_PLACE))
                 write = last_write(history, place_of(argument));
             if (write)
                 declare_flow(write, call->site, name);
         }
-        EACH_OPERAND(operand, call)
-        {
+        EACH_OPERAND (operand, call) {
             const bool is_in_place = operand->source || operand == call_result(call);
             if (operand == call_result(call) ? operand->place != NULL
                                              : operand_has(operand, SPLIT_MUT))

@@ -21,8 +21,7 @@ static void list_accesses(struct call *call, struct access_list *list)
     const struct operand *result = call_result(call);
     struct access *next = list->items;
 
-    EACH_ARGUMENT(argument, call)
-    {
+    EACH_ARGUMENT (argument, call) {
         const bool is_written = operand_has(argument, SPLIT_MUT);
         const bool is_pointer = operand_has(argument, SPLIT_IS_POINTER);
 
@@ -117,9 +116,9 @@ const char *call_obstacle(struct call *call)
 
 static struct access *find_access(const struct stage *stage, const struct access *wanted)
 {
-    EACH_ACCESS(access, stage)
-    if (are_same(access, wanted))
-        return (struct access *)access;
+    EACH_ACCESS (access, stage)
+        if (are_same(access, wanted))
+            return (struct access *)access;
     return NULL;
 }
 
@@ -140,11 +139,11 @@ const char *stage_refusal(const struct stage *stage, struct call *call)
     list_accesses(call, &own);
     for (const struct access *added = own.items; added < own.items + own.count; added++) {
         total += !find_access(stage, added);
-        EACH_ACCESS(access, stage)
-        if (depends_on(added, access, false) || depends_on(access, added, false))
-            return has_unknown_extent(added) || has_unknown_extent(access)
-                       ? "a pointer marked `_` may reach what is written; give it Whole(COUNT)"
-                       : "it shares written memory with an earlier call, in other pieces";
+        EACH_ACCESS (access, stage)
+            if (depends_on(added, access, false) || depends_on(access, added, false))
+                return has_unknown_extent(added) || has_unknown_extent(access)
+                           ? "a pointer marked `_` may reach what is written; give it Whole(COUNT)"
+                           : "it shares written memory with an earlier call, in other pieces";
     }
     if (total > STAGE_ACCESSES || stage->call_count == STAGE_CALLS)
         return "the stage is full";
@@ -190,26 +189,26 @@ static bool overlaps(const struct access *access, uintptr_t start, size_t size)
 
 bool stage_writes(const struct stage *stage, uintptr_t start, size_t size)
 {
-    EACH_ACCESS(access, stage)
-    if (access->is_written && overlaps(access, start, size))
-        return true;
+    EACH_ACCESS (access, stage)
+        if (access->is_written && overlaps(access, start, size))
+            return true;
     return false;
 }
 
 bool stage_touches(const struct stage *stage, uintptr_t start, size_t size)
 {
-    EACH_ACCESS(access, stage)
-    if (has_unknown_extent(access) || access->operand->type || overlaps(access, start, size))
-        return true;
+    EACH_ACCESS (access, stage)
+        if (has_unknown_extent(access) || access->operand->type || overlaps(access, start, size))
+            return true;
     return false;
 }
 
 bool stage_returns_into(const struct stage *stage, uintptr_t start, size_t size)
 {
-    EACH_ACCESS(access, stage)
-    if (access->is_written && access->reach != REACH_HEADER && access->reach != REACH_PIECE &&
-        overlaps(access, start, size))
-        return true;
+    EACH_ACCESS (access, stage)
+        if (access->is_written && access->reach != REACH_HEADER && access->reach != REACH_PIECE &&
+            overlaps(access, start, size))
+            return true;
     return false;
 }
 
@@ -230,9 +229,9 @@ const struct operand *stage_result_at(const struct stage *stage, const void *pla
 
 const struct operand *stage_find_split(const struct stage *stage, const struct operand *like)
 {
-    EACH_ACCESS(access, stage)
-    if (access->reach == REACH_PIECE && have_same_value(access->operand, like) &&
-        access->operand->declared->unit == like->declared->unit)
-        return access->operand;
+    EACH_ACCESS (access, stage)
+        if (access->reach == REACH_PIECE && have_same_value(access->operand, like) &&
+            access->operand->declared->unit == like->declared->unit)
+            return access->operand;
     return NULL;
 }

@@ -41,9 +41,11 @@ struct stage {
     struct call *calls[STAGE_CALLS];
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares a pointer by that name.  */
 #define EACH_ACCESS(access_, stage)                                         \
     for (const struct access *access_ = (stage) ? (stage)->accesses : NULL; \
          access_ && access_ < (stage)->accesses + (stage)->access_count; access_++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Why CALL cannot be split, even alone; or null.  */
 const char *call_obstacle(struct call *call);

@@ -121,7 +121,8 @@ static void result_is_used(void)
     scale(n, t, 1 / peak, t);
     if (largest(n, t) > 0.5)
         peak = sum(n, y);
-    peak = -1;
+    if (n == N)
+        peak = -1;
 #pragma tagprof pipeline end
     printf("%a\n", peak);
 }
@@ -226,7 +227,6 @@ static int leave(int way)
         if (way == 2)
             goto out;
         way = 0;
-        continue;
 #pragma tagprof pipeline end
     }
 out:

@@ -69,86 +69,13 @@ static struct step random_step(long usual_length)
     return step;
 }
 
-/* One text makes both functions.  */
-#define RUN_STEPS                                                         \
-    for (int i = 0; i < count; i++) {                                     \
-        const struct step *step = &steps[i];                              \
-        const long n = step->n;                                           \
-        const double *a = state->memory + step->a;                        \
-        double *b = state->memory + step->b;                              \
-        double *out = state->memory + step->out;                          \
-        switch (step->kind) {                                             \
-        case 0:                                                           \
-            thirds(out, a, n);                                            \
-            break;                                                        \
-        case 1:                                                           \
-            accumulate(n, a, step->stride, out, step->out_stride);        \
-            break;                                                        \
-        case 2:                                                           \
-            add_ends(n, a, step->m, out);                                 \
-            break;                                                        \
-        case 3:                                                           \
-            subtract_ends(n, a, step->m, out);                            \
-            break;                                                        \
-        case 4:                                                           \
-            copy_padded(n, a, step->m, out);                              \
-            break;                                                        \
-        case 5:                                                           \
-            sums[i] = sum(n, a);                                          \
-            break;                                                        \
-        case 6:                                                           \
-            peak = largest(n, a);                                         \
-            break;                                                        \
-        case 7:                                                           \
-            scale(n, a, fabs(peak) < 2 ? peak : 0.5, out);                \
-            break;                                                        \
-        case 8:                                                           \
-            count_negative(n, a, &state->negatives);                      \
-            break;                                                        \
-        case 9:                                                           \
-            free(spare);                                                  \
-            spare = negated(n, a);                                        \
-            add(n, spare, b, out);                                        \
-            break;                                                        \
-        case 10:                                                          \
-            weigh(n, step->stride, out, 3, a, 0);                         \
-            break;                                                        \
-        case 11:                                                          \
-            weigh(step->stride, n, out, LONGEST, a, 1);                   \
-            break;                                                        \
-        case 12:                                                          \
-            seen += a[step->m];                                           \
-            break;                                                        \
-        case 13:                                                          \
-            b[step->m] = i;                                               \
-            break;                                                        \
-        case 14:                                                          \
-            gain = step->stride - 1.5;                                    \
-            amplify(n, out);                                              \
-            break;                                                        \
-        case 15:                                                          \
-        case 16:                                                          \
-            scale(n, a, -0.75, out);                                      \
-            break;                                                        \
-        default:                                                          \
-            add(n, a, b, out);                                            \
-        }                                                                 \
-    }
+#define RUN run_plain
+#define PIPELINE 0
+#include "steps.h"
 
-#define DEFINE_RUN(name, begin, end)                                          \
-    static void name(const struct step *steps, int count, struct state *state) \
-    {                                                                         \
-        double sums[MOST_STEPS] = {0};                                        \
-        double *spare = NULL;                                                 \
-        double peak = 1;                                                      \
-        double seen = 0;                                                      \
-        begin RUN_STEPS end memcpy(state->sums, sums, sizeof sums);           \
-        state->seen = seen + peak;                                            \
-        free(spare);                                                          \
-    }
-
-DEFINE_RUN(run_plain, , )
-DEFINE_RUN(run_pipeline, _Pragma("tagprof pipeline begin"), _Pragma("tagprof pipeline end"))
+#define RUN run_pipeline
+#define PIPELINE 1
+#include "steps.h" /* NOLINT(readability-duplicate-include) */
 
 static int have_same_bytes(const void *one, const void *other, size_t size)
 {
