@@ -153,7 +153,7 @@ static void read_timer(struct tau_file *file, char *line)
     const uint32_t measurement = profile_measurement(import->profile, place);
     if (has_earlier_metric(file, measurement))
         file->repeats_calls = true;
-    else if (calls || !inclusive) /* Converters write 0 for calls that they do not know.  */
+    else if (calls) /* Converters write 0 for calls that they do not know.  */
         profile_add_calls(import->profile, measurement, calls, subroutines);
     profile_add_amount(import->profile, measurement, file->metric,
                        (struct amount){exclusive, inclusive});
