@@ -214,6 +214,8 @@ static bool parse_value(struct parser *parser, const struct key *key, struct cal
     }
     if (value == 0 && strchr("wu", key->letter))
         return MISTAKE(parser, start, "%s must be at least one byte", key->name);
+    if (value == 0 && key->letter == 'r' && basic->kind == TAGPROF_CHASE)
+        return MISTAKE(parser, start, "a chase must make some part of a lap");
     if (strchr(numbers, key->letter))
         *members[strchr(numbers, key->letter) - numbers] = value;
     else if (value != 0 && value != 1)

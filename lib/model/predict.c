@@ -253,7 +253,10 @@ static double phase_time(const struct predictor *predictor, size_t phase)
     const double rivalry = sum.scattered > 0 ? fmin(1, fmax(0, sum.distant / sum.scattered)) : 0;
     const double memory =
         sqrt(sweeps * sweeps + scattered * scattered + 2 * rivalry * sweeps * scattered);
-    return hypot(fmax(sum.hits, sum.work) + sum.waiting, fmax(sum.cursors, memory));
+    /* Further instructions between distant accesses leave room for fewer of those at once.  */
+    const double crowding = rivalry * fmin(scattered, fmax(0, sum.work - sum.hits));
+
+    return hypot(fmax(sum.hits, sum.work) + sum.waiting, fmax(sum.cursors, memory + crowding));
 }
 
 /* What a machine lacks holds nothing, so all that reaches it misses.  */

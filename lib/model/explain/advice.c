@@ -10,6 +10,7 @@
 
 enum {
     FEW_SAMPLES = 100,
+    LONGEST_NAME = 48,
 };
 
 static const char *last_part(const char *path)
@@ -32,10 +33,34 @@ char *describe_place(const struct profile *profile, uint32_t number)
                          : memory_format("%s", module_of(profile, code));
 }
 
+/* A C++ function's NAME without its types, which would bury a sentence.  To be freed.  */
+static char *shorten(const char *name)
+{
+    const char *symbol = strstr(name, "operator");
+    char *shorter = memory_new(strlen(name) + 1, 1);
+    size_t length = 0;
+    int depth = 0;
+
+    for (const char *c = name; *c; c++) {
+        const bool is_symbol =
+            symbol && c >= symbol &&
+            c <= symbol + strlen("operator") + (strspn(symbol + strlen("operator"), "<>()=-") > 1);
+
+        depth += !is_symbol && strchr("<(", *c);
+        if (depth == 0)
+            shorter[length++] = *c;
+        depth -= !is_symbol && depth && strchr(">)", *c);
+    }
+    return shorter;
+}
+
 char *describe_stretch(const struct profile *profile, const struct stretch *stretch)
 {
     const struct code *code = profile_code_at(profile, stretch->code);
-    const char *function = profile_text(profile, stretch->is_loop ? code->function : code->symbol);
+    const char *name = profile_text(profile, stretch->is_loop ? code->function : code->symbol);
+    char *function = !name                         ? NULL
+                     : strlen(name) > LONGEST_NAME ? shorten(name)
+                                                   : memory_format("%s", name);
     char *place = stretch->has_code ? describe_place(profile, stretch->code)
                                     : memory_format("%s", module_of(profile, code));
     char *text = !function ? memory_format("%s%s", stretch->is_loop ? "loop at " : "", place)
@@ -43,6 +68,7 @@ char *describe_stretch(const struct profile *profile, const struct stretch *stre
                      ? memory_format("%s, loop at %s", function, place)
                      : memory_format("%s%s", function, stretch->has_code ? ", outside loops" : "");
 
+    free(function);
     free(place);
     return text;
 }

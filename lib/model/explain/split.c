@@ -8,14 +8,18 @@
 #include <math.h>
 
 enum {
-    REFILL_STEPS = 4,   /* Of a block, in which the wait for a misprediction shows.  */
-    DIVIDER_CYCLES = 5, /* Between two divisions that do not depend on each other.  */
-    COUNTER_CYCLES = 6, /* Between two increments of one counter.  */
+    REFILL_STEPS = 4,        /* Of a block, in which the wait for a misprediction shows.  */
+    DIVIDER_CYCLES = 5,      /* Between two divisions that do not depend on each other.  */
+    LONGEST_TIGHT_LOOP = 24, /* In instructions.  */
+    COUNTER_CYCLES = 6,      /* Between two increments of one counter.  */
     NOTIONAL_ROUNDS = 1 << 30,
 };
 
 /* Of a random branch's cost, at least this part is measured where it leads.  */
 #define LEAST_SEEN 0.3
+
+/* Of a stretch's time, below which a branch is not worth a mention.  */
+#define SLIGHT 0.01
 
 struct splitter {
     struct routine *routine;
@@ -187,7 +191,8 @@ static void pass_on(const struct splitter *splitter, const struct block *block,
             fmin(branch->ns, refill_time(routine, way) * (double)edge->count /
                                  fmax(1, (double)routine->listing.blocks.items[edge->to].count));
         branch->ns -= part.ns;
-        array_push(&outer->branches, part);
+        if (part.ns >= SLIGHT * outer->breakdown.ns)
+            array_push(&outer->branches, part);
     }
 }
 
@@ -230,11 +235,14 @@ static void weigh_branch(struct splitter *splitter, uint32_t number, double room
     /* The wait for a loop's last round shows outside the loop.  */
     const double most = fmin(seen / LEAST_SEEN, room + (branch.leaves_loop ? seen : 0));
 
-    if (if_random < 0.01 * splitter->stretch->breakdown.ns)
+    if (if_random < SLIGHT * splitter->stretch->breakdown.ns)
         return;
     branch.is_regular = most < LEAST_SEEN * if_random ||
                         wait_on_rare_way(splitter, &routine->blocks[number], if_random) <
                             LEAST_SEEN / 2 * machine->penalty;
+    /* So small a cost could have gone unseen.  */
+    if (branch.is_regular && if_random < 10 * SLIGHT * splitter->stretch->breakdown.ns)
+        return;
     branch.ns = branch.is_regular ? 0 : fmin(if_random, most);
     if (!branch.is_regular && room < 0.75 * if_random)
         splitter->stretch->usual_refills +=
@@ -250,6 +258,28 @@ static double instruction_time(const struct stretch *stretch, const tagprof_mach
                                       stretch->divisions * DIVIDER_CYCLES));
 }
 
+/* ROOM is the time that the INSTRUCTIONS leave, of which BRANCHES may take some.  */
+static double weigh_memory(const struct splitter *splitter, double instructions, double room,
+                           double branches)
+{
+    struct stretch *stretch = splitter->stretch;
+
+    if (stretch->stated)
+        return fmin(room, fmax(0, stretch->stated_ns - instructions));
+
+    const double modelled = memory_time(stretch, splitter->machine, instructions);
+    const double measured = fmax(0, fmin(stretch->stalled, room - branches));
+    /* Only in a tight loop do hits overlap, so that waiting at all shows misses.  */
+    const bool is_tight = stretch->is_loop && stretch->round_length <= LONGEST_TIGHT_LOOP;
+
+    if (stretch->breakdown.lacks_misses)
+        return fmin(fmin(modelled, measured),
+                    fmax(0, stretch->stalled - (is_tight ? 0 : splitter->hitting)));
+    /* Once the model finds misses to wait for, the samples know better how long they took.  */
+    return fmax(fmin(modelled, fmin(stretch->stalled, room)),
+                4 * modelled > measured ? measured : 0);
+}
+
 static void split_counted(struct splitter *splitter)
 {
     struct stretch *stretch = splitter->stretch;
@@ -263,12 +293,7 @@ static void split_counted(struct splitter *splitter)
     ARRAY_EACH (branch, &stretch->branches)
         branches += branch->ns;
 
-    double memory = stretch->stated ? fmax(0, stretch->stated_ns - instructions)
-                                    : fmin(memory_time(stretch, splitter->machine, instructions),
-                                           stretch->stalled);
-    /* What is only a bound yields to what is an estimate.  */
-    memory = fmin(memory, breakdown->lacks_misses ? fmax(0, room - branches) : room);
-
+    const double memory = weigh_memory(splitter, instructions, room, branches);
     const double scale = branches + memory > room ? room / (branches + memory) : 1;
     ARRAY_EACH (branch, &stretch->branches) {
         branch->ns *= scale;
