@@ -78,12 +78,12 @@ static void take_subject(struct history *history, const char *key, char *text)
 static void parse(struct db_command *command, struct history *history, int count, char **arguments)
 {
     for (int option; (option = db_next_option(command, count, arguments)) != -1;) {
-        if (strchr("Ft", option))
+        if (option == 'F' || option == 't')
             take_subject(history, option == 'F' ? "function" : NULL, optarg);
         if (option == 's')
             take_statistic(history);
-        for (char *rest = option == 'S' ? optarg : NULL; rest;)
-            array_push(&history->shown_keys, strsep(&rest, ","));
+        if (option == 'S')
+            db_take_keys(&history->shown_keys);
         history->subject.metric = option == 'm' ? optarg : history->subject.metric;
         history->against = option == 'x' ? optarg : history->against;
         history->is_inclusive |= option == 'i';

@@ -82,8 +82,8 @@ int db_list_main(struct db_command *command, int count, char **arguments)
 
     command->syntax = &list_syntax;
     for (int option; (option = db_next_option(command, count, arguments)) != -1;)
-        for (char *rest = option == 's' ? optarg : NULL; rest;)
-            array_push(&keys, strsep(&rest, ","));
+        if (option == 's')
+            db_take_keys(&keys);
     if (optind < count)
         usage_error(list_syntax.command,
                     "'%s' is no option; a condition goes in quotes after --where",

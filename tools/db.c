@@ -101,6 +101,12 @@ bool db_open(struct db_command *command, unsigned flags)
     return true;
 }
 
+void db_take_keys(string_array *keys)
+{
+    for (char *rest = optarg; rest;)
+        array_push(keys, strsep(&rest, ","));
+}
+
 int64_t db_trial_argument(const struct db_command *command, const char *argument)
 {
     const char *digits = argument + (strncmp(argument, "db:", 3) == 0 ? 3 : 0);

@@ -71,6 +71,9 @@ int db_next_option(struct db_command *command, int count, char **arguments);
 bool db_open(struct db_command *command, unsigned flags);
 bool db_succeeded(const struct db_command *command, bool result);
 
+/* Appends the keys in the option's argument.  */
+void db_take_keys(string_array *keys);
+
 /* ARGUMENT is ID or db:ID.  */
 int64_t db_trial_argument(const struct db_command *command, const char *argument);
 
