@@ -45,6 +45,15 @@
 #define cpp_get_path _cpp_get_file_path
 #endif
 
+#if BUILDING_GCC_MAJOR >= 12
+#include "gcov-io.h"
+#else // That header needs one that is not installed.
+struct gcov_summary {
+    unsigned runs;
+    gcov_type sum_max;
+};
+#endif
+
 inline location_t macro_expansion_point(const line_map_macro *map)
 {
 #if BUILDING_GCC_MAJOR >= 14

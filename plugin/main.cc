@@ -3,6 +3,7 @@
 
 #include "plugin/arch/arch.h"
 #include "plugin/editor.h"
+#include "plugin/feedback/finder.h"
 #include "plugin/feedback/use.h"
 #include "plugin/pass.h"
 #include "plugin/physical.h"
@@ -28,6 +29,7 @@ namespace
 {
 
 counter_options options;
+bool wants_dumps;
 
 enum timer_choice {
     AUTO_TIMERS,
@@ -101,13 +103,15 @@ bool read_argument(const plugin_argument &argument)
         options.with_values = !argument.value || choose(argument, {"yes", "no"}) == 0;
     else if (key == "use")
         use_file(argument.value);
+    else if (key == "dump")
+        wants_dumps = !argument.value || choose(argument, {"yes", "no"}) == 0;
     else if (key == "sites")
         options.with_lean_sites = choose(argument, {"inline", "lean"}) == 1;
     else if (key == "timers")
         timers = timer_choice(choose(argument, {"auto", "all", "none"}));
     else if (key != "tags")
         error("tagprof: unknown argument %qs; there are %<counters%>, %<sites%>, %<tags%>, "
-              "%<timers%>, %<values%> and %<use%>",
+              "%<timers%>, %<values%>, %<use%> and %<dump%>",
               argument.key);
     else if (!argument.value || rules_path())
         error("tagprof: %<tags=%> takes one file of rules");
@@ -158,6 +162,8 @@ void add_tally_passes(const char *plugin)
     add_gimple_pass(plugin, "*tagprof_tidy", PASS_POS_INSERT_BEFORE, "fix_loops", tidy_tallies);
     add_gimple_pass(plugin, "*tagprof_sum", PASS_POS_INSERT_AFTER, "loopinit",
                     sum_tallies_in_loops);
+    add_gimple_pass(plugin, "*tagprof_note", PASS_POS_INSERT_BEFORE, "ifcvt",
+                    [](function *fun) { return forget_removed_loops(fun), 0U; });
     add_gimple_pass(plugin, "tagprof_loops", PASS_POS_INSERT_AFTER, "vect",
                     [](function *fun) { return list_loops(fun), 0U; });
     add_gimple_pass(plugin, "*tagprof_merge", PASS_POS_INSERT_BEFORE, "slp",
@@ -171,6 +177,8 @@ void add_passes(const char *plugin)
     if (options.with_counters || loaded_feedback())
         add_gimple_pass(plugin, "*tagprof_points", PASS_POS_INSERT_BEFORE, "cfg",
                         [](function *fun) { return number_points(fun), 0U; });
+    add_gimple_pass(plugin, "*tagprof_vectors", PASS_POS_INSERT_AFTER, "vect",
+                    [](function *fun) { return note_vectorised_loops(fun), 0U; });
     if (loaded_feedback())
         use_feedback(plugin);
     if ((options.with_tallies && !is_linking()) ||
@@ -245,7 +253,7 @@ EXPORTED int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
     using namespace tagprof;
     static plugin_info about = {PACKAGE_VERSION,
                                 "counters=machine|source|none, sites=inline|lean, tags=FILE, "
-                                "timers=auto|all|none, values, use=FILE; see tagprof(7)"};
+                                "timers=auto|all|none, values, use=FILE, dump; see tagprof(7)"};
     const char *plugin = info->base_name;
 
     if (!same_compiler(version))
@@ -270,5 +278,8 @@ EXPORTED int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
     reserve_tag_register(plugin);
     add_passes(plugin);
     register_split(plugin);
+    // Before GCC 14, -fdump- does not know the names of a plugin's passes.
+    for (const std::string &option : wants_dumps ? dump_options() : std::set<std::string>())
+        g->get_dumps()->dump_switch_p(option.c_str());
     return 0;
 }

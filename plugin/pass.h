@@ -9,6 +9,13 @@
 namespace tagprof
 {
 
+// The options after -fdump- that would dump the passes that have been added.
+inline std::set<std::string> &dump_options()
+{
+    static std::set<std::string> options;
+    return options;
+}
+
 template <typename Base> class simple_pass : public Base
 {
 public:
@@ -35,6 +42,11 @@ void add_pass(const char *plugin, opt_pass_type type, const char *name, pass_pos
     register_pass_info info = {new simple_pass<Base>(data, run), neighbour, 1, where};
 
     register_callback(plugin, PLUGIN_PASS_MANAGER_SETUP, nullptr, &info);
+    if (*name != '*')
+        dump_options().insert((type == GIMPLE_PASS ? "tree-"
+                               : type == RTL_PASS  ? "rtl-"
+                                                   : "ipa-") +
+                              std::string(name));
 }
 
 } // namespace tagprof

@@ -24,10 +24,13 @@ bool is_c()
     return keep_in_c;
 }
 
-// The parser is at the function's closing brace, where it puts the code that it makes up.
+// The parser is at the function's closing brace, where it puts the code that it makes up.  That of
+// C knows only the start of the brace's line as its place.
 void extend(position &last, location_t location)
 {
-    const position brace = position_of(input_location);
+    const position brace =
+        std::max(position_of(input_location),
+                 position_of(cfun ? cfun->function_end_locus : UNKNOWN_LOCATION));
 
     for (const position &where : {position_of(location), position_of(get_finish(location))})
         if (where < brace)

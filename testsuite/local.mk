@@ -1,6 +1,9 @@
 BATS_TESTS = \
 	testsuite/programs.bats \
 	testsuite/counts.bats \
+	testsuite/source.bats \
+	testsuite/values.bats \
+	testsuite/feedback.bats \
 	testsuite/tags.bats \
 	testsuite/rules.bats \
 	testsuite/generated.bats \
@@ -25,6 +28,7 @@ BATS_TESTS = \
 if HAVE_CMOCKA
 check_PROGRAMS += \
 	testsuite/unit/dictionary-test \
+	testsuite/unit/fit-test \
 	testsuite/unit/flow-test \
 	testsuite/unit/limits-test \
 	testsuite/unit/recording-test \

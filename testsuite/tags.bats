@@ -280,3 +280,10 @@ END
     record_faults -- ./nesting
     equals "$(report .counts) $(faults_by query)" "none -=128 Q1=15 Q2=112"
 }
+
+@test "a tagged statement may share its line with the function's closing brace" {
+    printf '%s\n' 'int puts(const char *);' 'int main(void) {' '#pragma tagprof tag(step, "last")' 'puts("");}' >brace.c
+    build brace brace.c "$IN_SOURCE"
+    record --no-samples -- ./brace
+    equals "$(report '.rows[] | select(.key.step) | "\(.key.step)=\(.count)"' --by step)" last=1
+}

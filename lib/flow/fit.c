@@ -7,6 +7,7 @@
 
 enum {
     ROUNDS = 60,
+    HARDENING_ROUNDS = 15,
     MOST_STEPS_PER_EDGE = 200
 };
 
@@ -17,8 +18,8 @@ static const struct {
 } costs[] = {[CLUE_SHARE] = {0.01, 0.01}, [CLUE_LOOSE] = {1, 3}, [CLUE_FIRM] = {4, 12}};
 
 static const double least_flow = 1e-3;
-static const double freedom = 10;    /* How readily a flow leaves its last value.  */
-static const double softness = 0.01; /* Within this part of a count, errors are squared.  */
+static const double freedom = 100; /* How readily a flow leaves its last value.  */
+static const double fastest_fall = 10;
 
 struct wire {
     uint32_t node;
@@ -41,6 +42,7 @@ struct network {
                            them.  */
     index_array edge_wires; /* NO_INDEX for an edge from a node to itself.  */
     double *conductances;
+    double softness; /* Within this part of a count, errors are squared.  */
 };
 
 static uint32_t connect(struct network *network, uint32_t one, uint32_t other)
@@ -138,11 +140,14 @@ struct pull {
     double conductance;
 };
 
-static struct pull pull_of(struct flow_clue clue, double flow, double outflow)
+static struct pull pull_of(struct flow_clue clue, double flow, double outflow, double softness)
 {
     const double wanted = clue.kind == CLUE_SHARE ? clue.value * outflow : clue.value;
     const double cost = flow > wanted ? costs[clue.kind].above : costs[clue.kind].below;
-    const double to_clue = cost / (fabs(flow - wanted) + softness * (fmax(flow, wanted) + 1));
+    /* The only way on from a node has nothing to choose.  */
+    const double to_clue = clue.kind == CLUE_SHARE && clue.value >= 1
+                               ? 0
+                               : cost / (fabs(flow - wanted) + softness * (fmax(flow, wanted) + 1));
     const double to_stay = 1 / (freedom * flow);
 
     return (struct pull){(wanted * to_clue + flow * to_stay) / (to_clue + to_stay),
@@ -161,7 +166,7 @@ static void improve(struct network *network, const struct flow_graph *graph,
     for (size_t i = 0; i < graph->edges.count; i++)
         nodes[edges[i].from].outflow += flows[i];
     for (size_t i = 0; i < graph->edges.count; i++) {
-        pulls[i] = pull_of(clues[i], flows[i], nodes[edges[i].from].outflow);
+        pulls[i] = pull_of(clues[i], flows[i], nodes[edges[i].from].outflow, network->softness);
         nodes[edges[i].from].surplus -= pulls[i].flow;
         nodes[edges[i].to].surplus += pulls[i].flow;
         if (network->edge_wires.items[i] != NO_INDEX)
@@ -170,8 +175,8 @@ static void improve(struct network *network, const struct flow_graph *graph,
     solve(network);
     for (size_t i = 0; i < graph->edges.count; i++) {
         const double drop = nodes[edges[i].from].potential - nodes[edges[i].to].potential;
-        flows[i] =
-            fmax(pulls[i].flow + pulls[i].conductance * drop, fmax(flows[i] / freedom, least_flow));
+        flows[i] = fmax(pulls[i].flow + pulls[i].conductance * drop,
+                        fmax(flows[i] / fastest_fall, least_flow));
     }
 }
 
@@ -184,8 +189,11 @@ bool flow_fit(const struct flow_graph *graph, const struct flow_clue *clues, dou
     network.conductances = MEMORY_NEW(double, table_count(&network.wires) + 1);
     for (size_t i = 0; is_solvable && i < graph->edges.count; i++)
         flows[i] = fmax(flows[i], 1);
-    for (int round = 0; is_solvable && round < ROUNDS; round++)
+    for (int round = 0; is_solvable && round < ROUNDS; round++) {
+        /* Soft errors let the flows travel, and hard ones make them exact.  */
+        network.softness = round < ROUNDS - HARDENING_ROUNDS ? 0.01 : network.softness / 2;
         improve(&network, graph, clues, flows, pulls);
+    }
 
     for (uint32_t i = 0; i < graph->node_count; i++)
         array_free(&network.nodes[i].wires);

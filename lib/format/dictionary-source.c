@@ -66,10 +66,13 @@ void dictionary_write_points(struct dictionary_sink *sink,
         const bool moves = point->frame != last.frame;
         const uint64_t advance = point->point - (moves ? 0 : last.point);
 
-        put_number(&sink->pending, advance << 2 | point->is_firm << 1 | moves);
+        put_number(&sink->pending,
+                   advance << 3 | (point->times != 1) << 2 | point->is_firm << 1 | moves);
         if (moves)
             put_number(&sink->pending, point->frame - last.frame);
         put_signed(&sink->pending, (int64_t)point->segment - last.segment);
+        if (point->times != 1)
+            put_number(&sink->pending, point->times);
         last = *point;
     }
 }
@@ -83,11 +86,12 @@ void dictionary_read_points(struct cursor *in, struct dictionary_function *funct
     while (in->left) {
         const uint64_t head = get_number(in);
 
-        point.point = (head & 1 ? 0 : point.point) + (uint32_t)(head >> 2);
+        point.point = (head & 1 ? 0 : point.point) + (uint32_t)(head >> 3);
         point.is_firm = head & 2;
         if (head & 1)
             point.frame += get_index(in, function->frames.count - point.frame);
         point.segment += (uint32_t)get_signed(in);
+        point.times = head & 4 ? get_index(in, NO_INDEX) : 1;
         if (point.segment >= function->segment_count)
             cursor_reject(in);
         array_push(&function->points, point);

@@ -192,12 +192,14 @@ struct dictionary_tally {
 };
 
 /* A stretch of a frame's source function, numbered before optimisation; see
-   plugin/feedback/points.h. It ran about as often as all the segments that it is listed with.  */
+   plugin/feedback/points.h. It ran about as often as all the segments that it is listed with, each
+   taken so many TIMES.  */
 struct dictionary_point {
     uint32_t frame;
     uint32_t point;
     bool is_firm; /* They hold its call or its branch, which optimisers do not move.  */
     uint32_t segment;
+    uint32_t times;
 };
 
 enum value_kind {

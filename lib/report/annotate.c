@@ -3,6 +3,7 @@
 #include "lib/profile/listing.h"
 #include "lib/profile/tags.h"
 #include "lib/report/text.h"
+#include "lib/report/values.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -60,6 +61,14 @@ static bool select_tag(struct report *report, const char *subject)
     return false;
 }
 
+static bool has_source_counts(const struct profile *profile)
+{
+    ARRAY_EACH (fact, &profile->facts)
+        if (fact->metric == METRIC_COMPILED_EXECUTIONS)
+            return true;
+    return false;
+}
+
 bool annotate_select(struct report *report, const char *subject, struct failure *failure)
 {
     struct profile *profile = report->profile;
@@ -70,9 +79,10 @@ bool annotate_select(struct report *report, const char *subject, struct failure 
     /* A function that is inlined somewhere is more than its symbol.  */
     const uint32_t name = table_find_string(&profile->strings, subject);
     const bool is_inlined = table_find(&profile->inlined, &name, sizeof name) != NO_INDEX;
-    if ((!is_inlined &&
+    if ((!is_inlined && !has_source_counts(profile) &&
          conditions_add_matches(&report->conditions, profile, KEY_SYMBOL, subject)) ||
-        conditions_add_matches(&report->conditions, profile, KEY_FUNCTION, subject))
+        conditions_add_matches(&report->conditions, profile, KEY_FUNCTION, subject) ||
+        conditions_add_matches(&report->conditions, profile, KEY_SYMBOL, subject))
         return true;
 
     return select_tag(report, subject) || FAIL(failure,
@@ -206,6 +216,7 @@ void annotate_source(const struct report *report)
             print_file(report, &answer, table_key(&files, i), table_value(&files, i));
         array_free((line_array *)table_value(&files, i));
     }
+    print_values(report, SIZE_MAX);
     if (table_count(&files) > limit)
         SAY(report, STYLE_FAINT, "  ... and %zu more files; --limit shows them",
             table_count(&files) - limit);

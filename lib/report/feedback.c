@@ -123,7 +123,7 @@ static void add_function(struct gathering *gathering, const struct recorded_modu
     ARRAY_EACH (point, &function->points)
         if (point->frame < contexts.count)
             add_count(gathering, contexts.items[point->frame], point->point, point->is_firm,
-                      frequencies[point->segment]);
+                      frequencies[point->segment] * point->times);
     if (known->runs.count)
         add_targets(gathering, function, known, &contexts);
     gathering->feedback.is_as_written |= (function->flags & FUNCTION_TALLIED) != 0;

@@ -8,6 +8,9 @@
 namespace tagprof
 {
 
+// After the loop vectoriser.
+void note_vectorised_loops(function *fun);
+
 class point_finder
 {
 public:
@@ -30,14 +33,27 @@ public:
     void describe(dictionary_function &described) const;
 
 private:
+    // What a segment has of a statement.
+    struct share {
+        uint32_t lanes = 1;
+        uint32_t stored = 0; // Elements.
+
+        uint32_t times() const
+        {
+            return stored ? stored : lanes;
+        }
+    };
+
     // The copies of a stretch's call or branch, and of each of its other statements.
     struct copies {
         std::vector<uint32_t> firm;
-        std::map<uint32_t, std::set<uint32_t>> loose;
+        std::map<uint32_t, std::map<uint32_t, share>> loose; // By statement and segment.
+        bool is_vectorised = false;
     };
 
     bool continues_test(const rtx_insn *jump, uint32_t segment) const;
-    std::vector<uint32_t> busiest(const copies &found) const;
+    uint32_t lanes_in(uint32_t segment) const;
+    const std::map<uint32_t, share> &busiest(const copies &found) const;
 
     const machine_graph &m_graph;
     std::vector<function_points> m_frames;

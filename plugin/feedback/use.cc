@@ -2,7 +2,6 @@
 
 #include "plugin/pass.h"
 
-#include "gcov-io.h"
 #include "opts.h"
 #include "predict.h"
 #include "profile.h"

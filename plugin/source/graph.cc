@@ -64,8 +64,10 @@ void separate_jumps(function *fun)
         const auto last = std::find_if(code.rbegin(), code.rend(), [](gimple *each) {
             return is_located(gimple_location(each));
         });
+        const bool has_choice =
+            !single_succ_p(block) || (!code.empty() && stmt_can_terminate_bb_p(code.back()));
         for (edge out : block->succs)
-            if (last != code.rend() && !single_succ_p(block) && !(out->flags & EDGE_COMPLEX) &&
+            if (last != code.rend() && has_choice && !(out->flags & EDGE_COMPLEX) &&
                 is_located(out->goto_locus) &&
                 is_on_other_line(out->goto_locus, gimple_location(*last)))
                 jumps.push_back(out);
@@ -91,11 +93,26 @@ bool is_unreachable(basic_block block)
     return first && gimple_call_builtin_p(first, BUILT_IN_UNREACHABLE);
 }
 
+// Whether an exception gets here depends on what the function was inlined into, unless a handler
+// takes it.  So only those are counted.
+bool chooses_handler(basic_block block)
+{
+    const gimple *last = gsi_stmt(gsi_last_nondebug_bb(block));
+
+    return last && is_a<const geh_dispatch *>(last);
+}
+
+bool is_unhandled(const_edge jump)
+{
+    return (jump->flags & EDGE_FALLTHRU) && jump->src->index != ENTRY_BLOCK &&
+           chooses_handler(jump->src);
+}
+
 bool takes_no_code(const_edge jump)
 {
     const gimple *last = gsi_stmt(gsi_last_nondebug_bb(jump->src));
 
-    return (jump->flags & EDGE_COMPLEX) ||
+    return (jump->flags & EDGE_COMPLEX) || is_unhandled(jump) ||
            (last && is_a<const gasm *>(last) && !single_succ_p(jump->src));
 }
 
@@ -110,7 +127,9 @@ std::set<basic_block> find_idle_blocks(function *fun)
                is_a<const gresx *>(statement) ||
                gimple_call_internal_p(statement, IFN_ABNORMAL_DISPATCHER);
     };
-    auto is_unusual = [&](edge in) { return (in->flags & EDGE_COMPLEX) || idle.count(in->src); };
+    auto is_unusual = [&](edge in) {
+        return (in->flags & EDGE_COMPLEX) || is_unhandled(in) || idle.count(in->src);
+    };
 
     FOR_EACH_BB_FN (block, fun) {
         const statement_list code = statements_of(block);
@@ -288,7 +307,8 @@ private:
         std::vector<location_t> locations;
 
         add_segment(block, nullptr,
-                    must_lead(first_after_labels(block)) || is_unreachable(block)
+                    must_lead(first_after_labels(block)) || is_unreachable(block) ||
+                            chooses_handler(block)
                         ? FLOW_UNCOUNTABLE
                         : double(IN_EMPTY_BLOCK));
         if (first == 1)
@@ -304,7 +324,8 @@ private:
             }
 
             const bool ends_block = stmt_can_terminate_bb_p(statement);
-            m_may_leave.back() = ends_block || may_leave(statement);
+            m_may_leave.back() =
+                !is_a<geh_dispatch *>(statement) && (ends_block || may_leave(statement));
             if (m_costs.back() != FLOW_UNCOUNTABLE &&
                 (is_gimple_call(statement) ||
                  (is_gimple_assign(statement) && !gimple_clobber_p(statement))))
@@ -321,7 +342,9 @@ private:
         }
 
         const location_t jump =
-            single_succ_p(block) ? single_succ_edge(block)->goto_locus : UNKNOWN_LOCATION;
+            single_succ_p(block) && (code.empty() || !stmt_can_terminate_bb_p(code.back()))
+                ? single_succ_edge(block)->goto_locus
+                : UNKNOWN_LOCATION;
         if (is_located(jump) && !m_seen.count(jump))
             locations.push_back(jump);
         add_lines(first, locations, block->next_bb == EXIT_BLOCK_PTR_FOR_FN(m_fun));
@@ -371,7 +394,7 @@ private:
             if (goes_on)
                 break;
             if (takes_no_code(out) || !m_first.count(out->dest))
-                leaves = true;
+                leaves |= !is_unhandled(out);
             else
                 ways[m_first[out->dest]] = m_edges[out] =
                     add_edge(segment_end_node(segment), segment_start_node(m_first[out->dest]),
@@ -380,7 +403,8 @@ private:
         if (leaves)
             add_edge(segment_end_node(segment), OUTSIDE_NODE, {}, FLOW_UNCOUNTABLE);
         for (const auto &way : ways)
-            if (ways.size() > 1 && m_last_lines[segment].line)
+            if ((chooses_handler(block) ? EDGE_COUNT(block->succs) : ways.size()) > 1 &&
+                m_last_lines[segment].line)
                 array_push(&m_graph.branches, {m_last_lines[segment], way.second, 0});
     }
 

@@ -77,7 +77,8 @@ public:
 
         if (!m_only_computes)
             return "it has calls or assembly";
-        if (!m_exit || (m_exit->flags & EDGE_COMPLEX))
+        if (!m_exit || (m_exit->flags & EDGE_COMPLEX) ||
+            !dominated_by_p(CDI_DOMINATORS, m_loop->latch, m_exit->src))
             return "it has several exits";
         if (!number_of_iterations_exit_assumptions(m_loop, m_exit, &rounds, nullptr))
             return "its rounds cannot be computed";
@@ -130,10 +131,38 @@ private:
     tree type_for(tree amount) const
     {
         const HOST_WIDE_INT most = max_stmt_executions_int(m_loop);
-        const bool is_unit = !amount || TREE_CODE(TREE_TYPE(amount)) == BOOLEAN_TYPE;
+        const bool is_unit = !amount || is_flag(amount);
 
         return is_unit && most >= 0 && most <= HOST_WIDE_INT(UINT32_MAX) ? uint32_type_node
                                                                          : uint64_type_node;
+    }
+
+    // A vectoriser cannot take a flag that was made by narrowing, as (x & 1) != 0 is.
+    static tree widen(gimple_seq &code, tree type, tree amount)
+    {
+        const gimple *source =
+            TREE_CODE(amount) == SSA_NAME && is_flag(amount) ? SSA_NAME_DEF_STMT(amount) : nullptr;
+        const tree_code operation =
+            source && is_gimple_assign(source) ? gimple_assign_rhs_code(source) : ERROR_MARK;
+
+        if (operation == BIT_AND_EXPR) {
+            tree one = widen(code, type, gimple_assign_rhs1(source));
+            return gimple_build(&code, BIT_AND_EXPR, type, one,
+                                widen(code, type, gimple_assign_rhs2(source)));
+        }
+        if (operation == BIT_NOT_EXPR)
+            return gimple_build(&code, BIT_XOR_EXPR, type,
+                                widen(code, type, gimple_assign_rhs1(source)), build_one_cst(type));
+        if (CONVERT_EXPR_CODE_P(operation))
+            return gimple_build(&code, BIT_AND_EXPR, type,
+                                gimple_convert(&code, type, gimple_assign_rhs1(source)),
+                                build_one_cst(type));
+        return gimple_convert(&code, type, amount);
+    }
+
+    static void insert(gimple_stmt_iterator at, gimple *statement)
+    {
+        gsi_insert_before(&at, statement, GSI_SAME_STMT);
     }
 
     void add_sum(gimple_stmt_iterator at, tally counted)
@@ -141,11 +170,19 @@ private:
         tree type = type_for(counted.amount);
         tree sum = create_tmp_reg(type, "tally");
         gimple_seq code = nullptr;
-        tree gain =
-            counted.amount ? gimple_convert(&code, type, counted.amount) : build_one_cst(type);
+        tree gain = counted.amount ? widen(code, type, counted.amount) : build_one_cst(type);
 
-        gimple_seq_add_stmt_without_update(&code, gimple_build_assign(sum, PLUS_EXPR, sum, gain));
         gsi_insert_seq_before(&at, code, GSI_SAME_STMT);
+        // The addition must be made in every round, so a branch only chooses what is added.
+        if (!dominated_by_p(CDI_DOMINATORS, m_exit->src, gsi_bb(at)) &&
+            !dominated_by_p(CDI_DOMINATORS, gsi_bb(at), m_exit->src)) {
+            tree chosen = create_tmp_reg(type, "gain");
+            insert(gsi_after_labels(m_loop->header),
+                   gimple_build_assign(chosen, build_zero_cst(type)));
+            insert(at, gimple_build_assign(chosen, std::exchange(gain, chosen)));
+            at = gsi_last_bb(m_exit->src);
+        }
+        insert(at, gimple_build_assign(sum, PLUS_EXPR, sum, gain));
         gsi_insert_on_edge(loop_preheader_edge(m_loop),
                            gimple_build_assign(sum, build_zero_cst(type)));
         counted.amount = sum;
@@ -176,8 +213,7 @@ bool sum_within(class loop *around)
 
     for (class loop *inner = around->inner; inner; inner = inner->next)
         has_changed |= sum_within(inner);
-    // A nest is taken as a whole only by the optimisers of -O3.
-    if (!loop_outer(around) || (around->inner && (around->inner->next || !flag_loop_interchange)) ||
+    if (!loop_outer(around) || (around->inner && around->inner->next) ||
         !(flag_tree_loop_vectorize || around->force_vectorize ||
           flag_tree_loop_distribute_patterns))
         return has_changed;
@@ -220,16 +256,24 @@ unsigned int sum_tallies_in_loops(function *fun)
     return 0;
 }
 
+void forget_removed_loops(function *fun)
+{
+    for (auto each = fates.begin(); each != fates.end();)
+        each = get_loop(fun, each->first) ? std::next(each) : fates.erase(each);
+}
+
+// A loop that was prepared for the vectoriser in vain has given way to its copy.
 void list_loops(function *fun)
 {
     for (const auto &each : std::exchange(fates, {})) {
         const class loop *around = get_loop(fun, each.first);
         const expanded_location where = expand_location(each.second.location);
 
-        if (dump_file && around && around->header)
-            fprintf(dump_file, ";; %s:%d: loop %s; %s%s\n", where.file ? where.file : "",
-                    where.line, is_vectorised(around) ? "vectorised" : "not vectorised",
-                    each.second.keeps_tallies ? "its counters stay, since " : "", each.second.text);
+        if (dump_file)
+            fprintf(
+                dump_file, ";; %s:%d: loop %s; %s%s\n", where.file ? where.file : "", where.line,
+                around && around->header && is_vectorised(around) ? "vectorised" : "not vectorised",
+                each.second.keeps_tallies ? "its counters stay, since " : "", each.second.text);
     }
 }
 

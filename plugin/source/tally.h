@@ -36,6 +36,12 @@ struct tally {
     gasm *build() const;
 };
 
+// An amount that is 0 or 1.
+inline bool is_flag(tree amount)
+{
+    return TREE_CODE(TREE_TYPE(amount)) == BOOLEAN_TYPE;
+}
+
 bool is_tally(const gimple *statement);
 bool has_tallies(function *fun);
 
@@ -62,6 +68,7 @@ void clear_tail_calls(function *fun, bool only_forced);
 
 // loops.cc: before the vectoriser, and after it.
 unsigned int sum_tallies_in_loops(function *fun);
+void forget_removed_loops(function *fun);
 void list_loops(function *fun);
 
 // tally.cc: when the code is final.  The tallies lose their text, and remain as places.

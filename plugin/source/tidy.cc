@@ -66,11 +66,6 @@ private:
     std::vector<gimple *> m_tallies;
 };
 
-bool is_flag(tree amount)
-{
-    return TREE_CODE(TREE_TYPE(amount)) == BOOLEAN_TYPE;
-}
-
 // One of the two ways from a condition to where they meet, if it is short enough for GCC to
 // compute it unconditionally.
 class arm

@@ -44,11 +44,22 @@ bool is_constant_test(const_tree callee)
 }
 
 // C folds each expression as it is parsed, and with -O takes a const variable for a constant where
-// the language does not.  So the moment is short: from an && or || to the end of its line.
+// the language does not.  So the moment is short: from an && or || to the next line that
+// surely starts another statement.
 tree tester_of_constants;
 decltype(targetm.invalid_binary_op) usual_binary_check;
 decltype(targetm.calls.invalid_arg_for_unprototyped_fn) usual_argument_check;
 decltype(cpp_callbacks::line_change) usual_line_change;
+
+bool starts_statement(const cpp_token *token)
+{
+    if (token->type != CPP_NAME)
+        return token->type == CPP_OPEN_BRACE || token->type == CPP_CLOSE_BRACE ||
+               token->type == CPP_HASH || token->type == CPP_PRAGMA;
+
+    tree name = HT_IDENT_TO_GCC_IDENT(HT_NODE(token->val.node.node));
+    return TREE_LANG_FLAG_0(name) && C_RID_CODE(name) != RID_SIZEOF; // It is a keyword.
+}
 
 void follow_c_parser(void *, void *)
 {
@@ -71,7 +82,8 @@ void follow_c_parser(void *, void *)
     usual_line_change =
         std::exchange(cpp_get_callbacks(parse_in)->line_change,
                       [](cpp_reader *reader, const cpp_token *token, int is_in_arguments) {
-                          be_literal(false);
+                          if (starts_statement(token))
+                              be_literal(false);
                           if (usual_line_change)
                               usual_line_change(reader, token, is_in_arguments);
                       });
@@ -148,6 +160,11 @@ void before_pass(void *next, void *)
 
 void keep_graphs_as_written(const char *plugin)
 {
+#if BUILDING_GCC_MAJOR >= 12
+    // The parser would drop calls of std::move and its like from initialisers.
+    if (!std::exchange(global_options_set.x_flag_fold_simple_inlines, true))
+        flag_fold_simple_inlines = false;
+#endif
     if (lang_GNU_C())
         register_callback(plugin, PLUGIN_START_UNIT, follow_c_parser, nullptr);
     usual_gimplifier = std::exchange(lang_hooks.gimplify_expr, gimplify_as_written);
@@ -171,6 +188,17 @@ void keep_all_calls()
         if (should_tally(node->decl)) {
             node->set_const_flag(false, false);
             node->set_pure_flag(false, false);
+        }
+    }
+    // C also puts it in the type of each call.
+    FOR_EACH_FUNCTION_WITH_GIMPLE_BODY(node)
+    {
+        for (cgraph_edge *call = node->callees; call; call = call->next_callee) {
+            tree type = call->call_stmt ? gimple_call_fntype(call->call_stmt) : NULL_TREE;
+            if (type && TYPE_READONLY(type) && !TREE_READONLY(call->callee->decl))
+                gimple_call_set_fntype(
+                    call->call_stmt,
+                    build_qualified_type(type, TYPE_QUALS(type) & ~TYPE_QUAL_CONST));
         }
     }
 }

@@ -174,6 +174,33 @@ void process_join(struct processes *processes, struct process *process, struct p
     }
 }
 
+/* Its slabs may be harvested later, with the addresses of functions in them.  */
+static void leave_mappings(struct process *process, pid_t pid)
+{
+    ARRAY_EACH (loaded, &process->loaded) {
+        if (process->program && loaded->tables && loaded->mapping.module->probes.count) {
+            mapping_array *last = TABLE_GET(&process->program->last_mappings, pid, mapping_array);
+            const mapping_array older = *last;
+
+            *last = process->mappings;
+            process->mappings = older;
+            return;
+        }
+    }
+}
+
+const struct mapping *program_mapping(struct processes *processes, struct program *program,
+                                      pid_t pid, uint64_t address)
+{
+    const struct process *process = process_of(processes, pid);
+    const mapping_array *mappings = process->program == program
+                                        ? &process->mappings
+                                        : TABLE_GET(&program->last_mappings, pid, mapping_array);
+    const struct mapping *mapping = array_floor(mappings, address);
+
+    return mapping && address < mapping->end ? mapping : NULL;
+}
+
 void process_executed(struct processes *processes, pid_t pid)
 {
     struct process *process = process_of(processes, pid);
@@ -185,6 +212,7 @@ void process_executed(struct processes *processes, pid_t pid)
                           module->path, processes->why_uncounted);
     }
     table_free(&process->announced);
+    leave_mappings(process, pid);
     array_free(&process->mappings);
     array_free(&process->loaded);
     array_free(&process->generated);
@@ -284,10 +312,18 @@ void processes_finish(struct processes *processes, uint64_t time)
     processes_write_symbols(processes);
 }
 
+static void free_program(struct program *program)
+{
+    for (uint32_t i = 0; i < table_count(&program->last_mappings); i++)
+        array_free((mapping_array *)table_value(&program->last_mappings, i));
+    table_free(&program->last_mappings);
+    array_free(&program->counted);
+}
+
 void processes_free(struct processes *processes)
 {
     for (uint32_t i = 0; i < table_count(&processes->programs); i++)
-        array_free(&((struct program *)table_value(&processes->programs, i))->counted);
+        free_program(table_value(&processes->programs, i));
     table_free(&processes->programs);
     table_free(&processes->by_pid);
     table_free(&processes->threads);

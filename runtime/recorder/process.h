@@ -31,6 +31,8 @@ struct counted_module {
 };
 
 /* What one exec started, if an agent runs in it; see runtime/agent/channel.h.  */
+typedef ARRAY(struct mapping) mapping_array;
+
 struct program {
     uint32_t number;
     bool is_prepared;
@@ -41,12 +43,14 @@ struct program {
     uint32_t users;
     ARRAY(struct counted_module) counted;
     uint64_t slots_used;
+    struct table
+        last_mappings; /* By pid, the mapping_array of each process with probes that has left it. */
 };
 
 struct process {
     pid_t pid;
     uint32_t threads;
-    ARRAY(struct mapping) mappings; /* Of code, by address.  */
+    mapping_array mappings; /* Of code, by address.  */
     ARRAY(struct loaded_module) loaded;
     region_array generated; /* From tagprof_map_code, with short tags.  */
     enum {
@@ -87,6 +91,10 @@ struct thread *thread_of(struct processes *processes, pid_t pid, pid_t tid);
 uint32_t thread_number(struct processes *processes, pid_t pid, pid_t tid);
 
 const struct mapping *process_mapping(const struct process *process, uint64_t address);
+
+/* The same, as it was while process PID ran PROGRAM.  */
+const struct mapping *program_mapping(struct processes *processes, struct program *program,
+                                      pid_t pid, uint64_t address);
 
 /* Whether ADDRESS is in the agent, or in the code that leads to it from timers.  */
 bool process_is_in_agent(const struct process *process, uint64_t address);

@@ -16,9 +16,11 @@ void choose_probes(struct module *module)
 }
 
 /* Makes VALUE an address in a module's file, and returns that module's number; or 0.  */
-static uint64_t locate_target(struct counting *counting, pid_t pid, uint64_t *value)
+static uint64_t locate_target(struct counting *counting, const struct slab_entry *owner,
+                              uint64_t *value)
 {
-    const struct mapping *mapping = process_mapping(process_of(counting->processes, pid), *value);
+    const struct mapping *mapping = program_mapping(
+        counting->processes, program_of(counting->processes, owner->program), owner->pid, *value);
     const struct dictionary_function *function;
 
     if (!mapping || !mapping->module || !mapping->module->binary.segments.count)
@@ -68,7 +70,7 @@ void harvest_probe(struct counting *counting, const struct slab_entry *owner, st
             if (!sure)
                 continue;
             array_push(&counts, probe->function->values.items[probe->index].kind == VALUE_TARGET
-                                    ? locate_target(counting, owner->pid, &value)
+                                    ? locate_target(counting, owner, &value)
                                     : 0);
             array_push(&counts, value);
             array_push(&counts, sure);

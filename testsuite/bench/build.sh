@@ -36,6 +36,23 @@ compile_timed() {
     { time workload_compile "$1" "$2/objects" 2>&3; } 3>&2 2>>"$2/times"
 }
 
+# train PROGRAM BUILD: makes what @training stands for. gcov's files are named for the objects, so
+# those must be where the build's own will be.
+train() {
+    local folder=$1/$2 cc cxx flags arguments
+    use_build "$2" "${build_training[$2]}"
+    rm -rf "$SCRATCH/training"
+    workload_compile "$1" "$folder/objects" &&
+        workload_link "$1" "$folder/trainee" "$folder/objects" padding-0.o || return
+    workload_arguments "$1" $(($(workload_amount "$1") / 10)) padding-0.o
+    if [[ ${flags[*]} != *-fplugin=* ]]; then
+        "$folder/trainee" "${arguments[@]}" &>/dev/null
+        return
+    fi
+    "$TAGPROF" record --no-samples -o "$SCRATCH/output" -- "$folder/trainee" "${arguments[@]}" &>/dev/null &&
+        "$TAGPROF" report --format feedback -o "$SCRATCH/training" "$SCRATCH/output"
+}
+
 # section_size FILE SECTION: prints 0 if there is no such section.
 section_size() {
     size -A "$1" | awk -v name="$2" '$1 == name { size += $2 } END { print size + 0 }'
@@ -56,6 +73,8 @@ build_program() {
         progress "compiling $program: $build"
         rm -rf "$folder"
         mkdir -p "$folder/objects"
+        [[ -z ${build_training[$build]-} ]] || train "$program" "$build" ||
+            fail "cannot train $program for $build"
         for ((turn = 0; turn < COMPILES; turn++)); do
             compile_timed "$program" "$folder" || fail "cannot compile $program as $build"
         done

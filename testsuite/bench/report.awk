@@ -115,10 +115,25 @@ function print_fixed_costs(    i, j, key, line) {
     }
 }
 
+# Each speed-up is the geometric mean, less one.
+function print_feedback_share(    i, ours, theirs, count) {
+    for (i = 1; i <= program_count; i++) {
+        if (time_ratio(programs[i], "feedback") && time_ratio(programs[i], "profile-use")) {
+            ours -= log(time_ratio(programs[i], "feedback"))
+            theirs -= log(time_ratio(programs[i], "profile-use"))
+            count++
+        }
+    }
+    if (count && theirs > 0)
+        printf "\nfeedback has %.0f%% of the speed-up of profile-use\n",
+               100 * (exp(ours / count) - 1) / (exp(theirs / count) - 1)
+}
+
 END {
     print "Ratios are to the same compiler's plain build."
     print_ratios("time", "Time of the workload, +- the standard error over layouts",
                  variants, variant_count, variant_baseline)
+    print_feedback_share()
     print_fixed_costs()
     print_ratios("instructions", "Instructions executed in the workload",
                  variants, variant_count, variant_baseline)

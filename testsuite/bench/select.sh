@@ -3,7 +3,7 @@
 # Reads the tables in variants.sh, and chooses the rows that were asked for and can run here.
 
 declare -a all_builds all_variants builds variants skipped
-declare -A build_compiler build_baseline build_flags
+declare -A build_compiler build_baseline build_flags build_training
 declare -A variant_build variant_baseline variant_length variant_programs variant_command
 
 build() {
@@ -11,6 +11,10 @@ build() {
     build_compiler[$1]=$2
     build_baseline[$1]=$3
     build_flags[$1]=${*:4}
+}
+
+training() {
+    build_training[$1]=${*:2}
 }
 
 variant() {
@@ -34,15 +38,16 @@ contains() {
     return 1
 }
 
-# use_build BUILD: sets cc, cxx and the array flags.
+# use_build BUILD [FLAGS]: sets cc, cxx and the array flags.
 use_build() {
     if [[ ${build_compiler[$1]} == clang ]]; then
         cc=$CLANG cxx=$CLANGXX
     else
         cc=$CC cxx=$CXX
     fi
-    read -ra flags <<<"${build_flags[$1]}"
+    read -ra flags <<<"${2-${build_flags[$1]}}"
     flags=("${flags[@]/@plugin/"$PLUGIN"}")
+    flags=("${flags[@]/@training/"$SCRATCH/training"}")
 }
 
 # use_variant VARIANT: sets the array launcher to what goes before the program's command line.
@@ -65,7 +70,7 @@ try_variant() {
         echo "'$TAGPROF --print-plugin' names no file; set TAGPROF"
         return 1
     fi
-    use_build "$build"
+    use_build "$build" "${build_training[$build]-${build_flags[$build]}}"
     use_variant "$1"
     read -ra compiler <<<"$cc"
     echo 'int main(void) { return 0; }' >"$SCRATCH/empty.c"

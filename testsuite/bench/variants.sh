@@ -10,10 +10,23 @@ build tagprof       gcc   plain -fplugin=@plugin
 build tagprof-lean  gcc   plain -fplugin=@plugin -fplugin-arg-tagprof-sites=lean
 build tags-only     gcc   plain -fplugin=@plugin -fplugin-arg-tagprof-counters=none
 build untimed-tags  gcc   plain -fplugin=@plugin -fplugin-arg-tagprof-counters=none -fplugin-arg-tagprof-timers=none
+build source        gcc   plain -fplugin=@plugin -fplugin-arg-tagprof-counters=source
+build values        gcc   plain -fplugin=@plugin -fplugin-arg-tagprof-values
 build gcov-single   gcc   plain -fprofile-arcs -fprofile-update=single
 build gcov-atomic   gcc   plain -fprofile-arcs -fprofile-update=atomic
 build clang         clang clang
 build clang-profile clang clang -fprofile-generate
+build profile-use   gcc   plain -fprofile-use=@training -fprofile-correction -Wno-missing-profile
+build feedback      gcc   plain -fplugin=@plugin -fplugin-arg-tagprof-use=@training -fplugin-arg-tagprof-counters=none
+build feedback+sites gcc  plain -fplugin=@plugin -fplugin-arg-tagprof-use=@training
+
+# training BUILD [FLAG]...
+#
+# How a program is built for the short run that makes @training: with the plugin, that is the
+# feedback of a recording.
+training profile-use    -fprofile-generate=@training
+training feedback       -fplugin=@plugin
+training feedback+sites -fplugin=@plugin
 
 # variant NAME BUILD BASELINE LENGTH PROGRAMS [COMMAND]...
 #
@@ -31,8 +44,14 @@ variant lean-off        tagprof-lean  plain       full  '*'
 variant lean-on         tagprof-lean  plain       full  '*' @tagprof record --no-samples -o @output --
 variant tags-only       tags-only     plain       full  query-engine
 variant untimed-tags    untimed-tags  plain       full  query-engine
+variant source-off      source        plain       full  '*'
+variant source-on       source        plain       full  '*' @tagprof record --no-samples -o @output --
+variant values-on       values        plain       full  '*' @tagprof record --no-samples -o @output --
 variant gcov-single     gcov-single   plain       full  '*'
 variant gcov-atomic     gcov-atomic   plain-short short '*'
 variant clang-profile   clang-profile clang       full  '*'
+variant profile-use     profile-use   plain       full  '[!q]*'
+variant feedback        feedback      plain       full  '[!q]*'
+variant feedback+sites  feedback+sites plain      full  '[!q]*'
 variant perf            plain         plain       full  '*' perf record --quiet --no-buildid-cache -o @output --
 variant callgrind       plain         plain-short once  '*' valgrind --quiet --tool=callgrind --callgrind-out-file=@output

@@ -9,6 +9,10 @@ PLUGIN=$("$TAGPROF" --print-plugin)
 # shellcheck disable=SC2034 # For the tests.
 LEAN=-fplugin-arg-tagprof-sites=lean
 # shellcheck disable=SC2034
+IN_SOURCE=-fplugin-arg-tagprof-counters=source
+# shellcheck disable=SC2034
+VALUES=-fplugin-arg-tagprof-values
+# shellcheck disable=SC2034
 TAG_REGISTER=$([[ $(uname -m) == x86_64 ]] && echo r15 || echo x28)
 
 setup() {
@@ -157,4 +161,12 @@ csmith_matches_callgrind() {
 has_entries_as_named() {
     equals "$(report '[.rows[] | select(.key.r)] | [length, (.[] | "\(.key.r): \(.count)"
         | select(test(" (\\d+): \\1$") | not))] | join(", ")' --by r) $(report '.notices | join(" ")')" "14 "
+}
+
+# matches_gcov RECORDING GCDA...: with the gcov that belongs to the compiler.
+matches_gcov() {
+    local gcov=${CC/%gcc/gcov}
+    [[ $gcov != "$CC" ]] || gcov=${CC/gcc/gcov}
+    needs "$gcov"
+    GCOV=$gcov "$SOURCE/testsuite/support/compare-with-gcov" "$@"
 }

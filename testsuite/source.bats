@@ -1,0 +1,196 @@
+#!/usr/bin/env bats
+# counters=source. The counts of lines and branches come from gcov at -O0, and the rest from arithmetic.
+# shellcheck disable=SC2016,SC2086,SC2153 # Dollars for jq; several flags in one word; SOURCE is set.
+
+load support/helpers
+# shellcheck source=testsuite/programs/programs.sh
+source "$SOURCE/testsuite/programs/programs.sh"
+
+# matches_gcov_with SOURCE FLAGS...
+matches_gcov_with() {
+    local flags
+    build_plain covered "$1" -O0 --coverage -w
+    ./covered >expected
+    for flags in "${@:2}"; do
+        build program "$1" "$IN_SOURCE" $flags
+        record --no-samples -- ./program | cmp expected
+        equals "$flags $(report .counts)" "$flags exact"
+        matches_gcov tagprof.data ./*.gcda
+    done
+}
+
+entries() {
+    report '[.rows[] | select(.count) | "\(.key | map(. // "-") | join("/"))=\(.count)"] | sort | join(" ")' "$@"
+}
+
+vectorised() {
+    awk -F: '/loop vectorized/ { print $2 }' "$1" | sort -u
+}
+
+@test "C's lines and branches are gcov's at every level" {
+    matches_gcov_with coverage.c -O0 -O1 -Og "-O2 -g" -O3 -Os "-O2 -flto" "-O2 $LEAN $VALUES" "-O2 -save-temps"
+}
+
+@test "so are those of C++, with its exceptions" {
+    matches_gcov_with coverage.cc -O0 "-O2 -g" -O3 "-O2 -flto"
+}
+
+# gcov counts an always_inline function as part of its caller's lines.
+@test "so are those of the benchmark's C programs" {
+    needs_file "$DUKTAPE_DIR/duktape.c" duktape-dev
+    needs_file /usr/include/stb/stb_image.h libstb-dev
+    local name flags=(-Dalways_inline=unused -DSTBI_NO_SIMD)
+    for name in duktape stb-image kernels threads; do
+        program_build $name $name "$CC" "$CXX" -O0 --coverage -fprofile-update=atomic "${flags[@]}"
+        program_build $name program "$CC" "$CXX" "$(program_level $name)" -fplugin="$PLUGIN" "$IN_SOURCE" "${flags[@]}"
+        equals "$(record --no-samples -- ./program 1)" "$(./$name 1)"
+        matches_gcov tagprof.data $name.objects/*.gcda
+    done
+}
+
+@test "so are those of random programs" {
+    needs csmith
+    local seed
+    for ((seed = 1; seed <= ${CSMITH_SEEDS:-6}; seed++)); do
+        rm -f ./*.gcda
+        csmith --seed $seed >random.c
+        build_plain plain random.c -w -I/usr/include/csmith -O1
+        timeout 1 ./plain >/dev/null || continue
+        CPATH=/usr/include/csmith matches_gcov_with random.c "-O$((2 + seed % 2)) -w"
+    done
+}
+
+@test "the machine code is still counted, to the instruction" {
+    build vectors vectors.c -O3 "$IN_SOURCE"
+    matches_callgrind ./vectors
+}
+
+@test "loops stay vectorised, and the dump lists the one that cannot" {
+    needs_machine x86_64
+    matches_gcov_with vectors.c -O2 -O3
+    build_plain plain vectors.c -O3 -fopt-info-vec-optimized=before
+    build program vectors.c -O3 "$IN_SOURCE" -fopt-info-vec-optimized=after -fplugin-arg-tagprof-dump
+    local line=$(($(grep -n 'KEPT int largest' "$INPUTS/vectors.c" | cut -d: -f1) + 3))
+    (($(vectorised before | wc -l) >= 11))
+    equals "$(comm -23 <(vectorised before) <(vectorised after))" $line
+    contains "$(cat ./*.tagprof_loops)" "vectors.c:$line: loop not vectorised; its branches are summed inside it"
+}
+
+@test "tags have their entries, and inlined functions their calls" {
+    local flags
+    for flags in -O0 -O2 "-O3 -flto" "-O2 -fplugin-arg-tagprof-timers=none"; do
+        build operators operators.c -pthread "$IN_SOURCE" $flags
+        record -- ./operators 3000
+        equals "$(entries --by operator)" "Filter=6000 Join=2000 Scan=2 Sort=400"
+        equals "$(entries --by function)" "hash=2000 main=1 run=2 sort=400"
+        equals "$(entries --by query) $(report .counts)" "Q1=2 exact"
+    done
+    equals "$(entries --by phase,operator --where phase=first)" "first/Filter=3000 first/Join=1000 first/Scan=1 first/Sort=200"
+    equals "$(entries --by thread,operator --where operator=Join | sed 's/[0-9]*\///g')" "Join=1000 Join=1000"
+}
+
+@test "entries are not guessed where a caller sets the outer tag" {
+    build operators operators.c -pthread "$IN_SOURCE" -O2
+    record -- ./operators 3000
+    equals "$(entries --by query,operator)" "Q1/Filter=6000 Q1/Join=2000 Q1/Scan=2"
+}
+
+# A recursion into the same tag is one entry to --latency.
+@test "entries agree with --latency" {
+    build entries entries.c -O2 "$IN_SOURCE" -fplugin-arg-tagprof-timers=all
+    record --no-samples --latency r -o timed.data -- ./entries
+    record --no-samples -- ./entries
+    local counted tag
+    counted=$(report '.rows[] | select(.count > 0 and .key.r != "recursive 2") | "\(.key.r)=\(.count)"' --by r)
+    (($(wc -l <<<"$counted") >= 10))
+    while read -r tag; do
+        contains " $(entries --by r timed.data) " " $tag "
+    done <<<"$counted"
+}
+
+@test "the report shows rows in, and time per row" {
+    build operators operators.c -pthread "$IN_SOURCE" -O2
+    record -- ./operators 30000000
+    run -0 "$TAGPROF" report
+    [[ $output =~ entries\ +instructions\ +time/entry ]]
+    [[ $output =~ 60,000,000\ .*\ Filter ]]
+    contains "$("$TAGPROF" annotate hash)" "20,000,000"
+}
+
+@test "lcov gets functions and branches, and what never ran" {
+    build program coverage.c -O2 "$IN_SOURCE"
+    record --no-samples -- ./program
+    "$TAGPROF" report --format lcov -o coverage.info
+    contains "$(<coverage.info)" "FNDA:0,never_called"
+    contains "$(<coverage.info)" "FNDA:200,kind_of"
+    needs genhtml
+    contains "$(genhtml --branch-coverage -o pages coverage.info)" "branches"
+}
+
+@test "functions that are left out have no counts, nor those inlined in them" {
+    build operators operators.c -pthread "$IN_SOURCE" -O2
+    record --except run -- ./operators 3000
+    equals "$(entries --by function) $(entries --by operator)" "main=1 "
+}
+
+@test "tail calls stay jumps" {
+    cat >cycle.c <<'END'
+long odd(long), steps;
+long even(long n) {
+    if (n == 0)
+        return 1;
+    steps++;
+    return odd(n - 1);
+}
+int main(void) { return !even(100000000); }
+END
+    echo 'long even(long); long odd(long n) { return n ? even(n - 1) : 0; }' >odd.c
+    build cycle cycle.c odd.c -O2 "$IN_SOURCE"
+    record --no-samples -- ./cycle
+    equals "$(entries --by function)" "even=50000001 main=1 odd=50000000"
+}
+
+@test "__builtin_constant_p and const variables work as they do with -O" {
+    cat >known.c <<'END'
+extern int missing(void);
+static inline int sized(int n) { return n > 0 && __builtin_constant_p(n) && n < 9 ? n : missing(); }
+int main(int count, char **arguments) {
+    const int one = 1;
+    if (count > 0 && arguments)
+        switch (count) {
+        case one: return sized(3) - 3;
+        }
+    return 1;
+}
+END
+    build known known.c -O2 "$IN_SOURCE"
+    ./known
+    cp known.c known.cc
+    build known known.cc -O2 "$IN_SOURCE"
+    ./known
+}
+
+@test "a thread that is running at the end makes the counts approximate" {
+    cat >spin.c <<'END'
+#include <pthread.h>
+volatile long rounds;
+void *spin(void *unused) { for (;;) rounds++; return unused; }
+int main(void) {
+    pthread_t other;
+    pthread_create(&other, 0, spin, 0);
+    while (rounds < 1000) {}
+}
+END
+    build spin spin.c -O2 -pthread "$IN_SOURCE"
+    record --no-samples -- ./spin
+    equals "$(report .counts)" approximate
+}
+
+@test "units with source and machine counters mix" {
+    echo 'static inline int twice(int n) { return 2 * n; } int other(int n) { return twice(n); }' >other.c
+    echo 'int other(int); int main(void) { return other(1) + other(2) - 6; }' >main.c
+    build other.o other.c -c -O2 "$IN_SOURCE"
+    build mixed main.c other.o -O2
+    record --no-samples -- ./mixed
+    equals "$(entries --by function)" "main=1 other=2 twice=2"
+}
