@@ -56,16 +56,23 @@ static void read_operands(const ZydisDecodedInstruction *instruction,
                       (decoded->written & (1ULL << data->base | 1ULL << data->index));
 }
 
+static bool decode(const uint8_t *code, size_t size, ZydisDecodedInstruction *instruction,
+                   ZydisDecodedOperand *operands)
+{
+    ZydisDecoder decoder;
+
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, size, instruction, operands));
+}
+
 bool instruction_decode(const uint8_t *code, size_t size, uint64_t address,
                         struct instruction *decoded)
 {
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     ZydisDecodedInstruction instruction;
     ZydisFormatter formatter;
-    ZydisDecoder decoder;
 
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, size, &instruction, operands)))
+    if (!decode(code, size, &instruction, operands))
         return false;
 
     const ZydisInstructionCategory category = instruction.meta.category;
@@ -217,11 +224,9 @@ bool instruction_effect(const uint8_t *code, size_t size, uint64_t address, stru
 {
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT] = {0};
     ZydisDecodedInstruction instruction;
-    ZydisDecoder decoder;
 
     *effect = (struct effect){.result = NO_REGISTER};
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, size, &instruction, operands)))
+    if (!decode(code, size, &instruction, operands))
         return false;
 
     const ZydisInstructionCategory category = instruction.meta.category;
