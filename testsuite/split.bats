@@ -346,6 +346,29 @@ END
     build_plain both.o both.cc -c -Wall -Wextra -Werror
 }
 
+@test "OpenBLAS has one thread while it gets pieces, and then its own again" {
+    needs_libraries
+    cat >threads.c <<'END'
+#include <stdio.h>
+#include <tagprof-split-cblas.h>
+static double x[1000];
+#pragma tagprof splittable(n: SizeSplit(n)) -> ReduceSplit(max)
+static int threads(int n) { return openblas_get_num_threads(); }
+int main(void)
+{
+    openblas_set_num_threads(2);
+#pragma tagprof pipeline begin
+    cblas_dscal(1000, 2, x, 1);
+    int during = threads(1000);
+#pragma tagprof pipeline end
+    printf("%d %d %d\n", openblas_get_parallel(), during, openblas_get_num_threads());
+}
+END
+    build_split threads threads.c -O2 -lopenblas
+    [[ $(./threads) == 1* ]] || skip "needs OpenBLAS with pthreads"
+    equals "$(TAGPROF_SPLIT_BATCH=64 ./threads)" "1 1 2"
+}
+
 # example NAME SIZE STAGE PART: its output is the plain build's, and has PART.
 example() {
     build_plain plain "$SOURCE/examples/split/$1.c" -O2 -lvolk -lopenblas -lm

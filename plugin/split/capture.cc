@@ -201,7 +201,7 @@ private:
         for (size_t i = 0; i < fitted.operands.size(); i++) {
             tree declared = fitted.operands[i].c_type;
             tree passed = i < gimple_call_num_args(call) ? TREE_TYPE(gimple_call_arg(call, i))
-                                                         : TREE_TYPE(gimple_call_fntype(call));
+                                                         : gimple_call_return_type(call);
             if (TREE_ADDRESSABLE(declared) || variably_modified_type_p(declared, NULL_TREE) ||
                 TYPE_ALIGN_UNIT(declared) > SPLIT_FRAME_ALIGNMENT ||
                 !(useless_type_conversion_p(declared, passed) ||

@@ -1,6 +1,7 @@
 /* Builds a call's split types from its arguments, and infers its generics from the calls before. */
 #include "runtime/split/call.h"
 
+#include "runtime/split/openblas.h"
 #include "runtime/split/stage.h"
 
 #include <stdalign.h>
@@ -249,6 +250,8 @@ const char *call_describe(struct call *call, const void *frame, const struct sta
     const struct operand *sources[count];
     int64_t parameters[count][SPLIT_PARAMETERS];
 
+    if (openblas_rounds_by_threads(site))
+        return "its rounding depends on OpenBLAS's threads; set OPENBLAS_NUM_THREADS=1";
     memset((void *)sources, 0, sizeof sources);
     memset(parameters, 0, sizeof parameters);
     memcpy(call->frame, frame, site->frame_size);

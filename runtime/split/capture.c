@@ -2,6 +2,7 @@
    not fit, those before it have nothing more to gain by waiting.  */
 #include "runtime/split/check.h"
 #include "runtime/split/merge.h"
+#include "runtime/split/openblas.h"
 #include "runtime/split/profile.h"
 #include "runtime/split/settings.h"
 
@@ -43,6 +44,7 @@ static void trace_stage(const struct execution *execution)
 static void execute(void *data)
 {
     struct execution *execution = data;
+    const bool holds_openblas = execution->cut.batches > 1 && openblas_hold(execution->stage);
 
     if (execution->cut.batches > 1 && settings()->is_checking)
         check_stage(execution);
@@ -51,6 +53,8 @@ static void execute(void *data)
     else
         for (size_t i = 0; i < execution->call_count; i++)
             execute_whole(execution, execution->stage->calls[i]);
+    if (holds_openblas)
+        openblas_release();
 }
 
 /* ERROR is the program's errno, which only the calls may change.  */

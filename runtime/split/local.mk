@@ -39,6 +39,8 @@ SPLIT_FILES = \
 	runtime/split/execute.h \
 	runtime/split/merge.c \
 	runtime/split/merge.h \
+	runtime/split/openblas.c \
+	runtime/split/openblas.h \
 	runtime/split/pool.c \
 	runtime/split/pool.h \
 	runtime/split/prefetch.h \
