@@ -46,6 +46,7 @@ tagprof_so_SOURCES = \
 	plugin/sites.cc \
 	plugin/source/graph.cc \
 	plugin/source/loops.cc \
+	plugin/source/passes.cc \
 	plugin/source/tail.cc \
 	plugin/source/tally.cc \
 	plugin/source/tidy.cc \

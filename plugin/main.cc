@@ -133,45 +133,6 @@ std::string own_folder()
     return folder;
 }
 
-void add_gimple_pass(const char *plugin, const char *name, pass_positioning_ops where,
-                     const char *neighbour, unsigned int (*run)(function *))
-{
-    add_pass<gimple_opt_pass>(plugin, GIMPLE_PASS, name, where, neighbour, run);
-}
-
-unsigned int tidy_tallies(function *fun)
-{
-    if (has_tallies(fun)) {
-        lift_tallies(fun);
-        merge_tallies(fun, false);
-    }
-    return 0;
-}
-
-// A link-time compiler may meet tallies whatever its own options are.
-void add_tally_passes(const char *plugin)
-{
-    if (!options.with_tallies && !is_linking())
-        return;
-    add_gimple_pass(plugin, "*tagprof_tidy", PASS_POS_INSERT_BEFORE, "phiopt", tidy_tallies);
-    add_gimple_pass(plugin, "*tagprof_tail", PASS_POS_INSERT_BEFORE, "retslot", [](function *fun) {
-        return has_tallies(fun) ? clear_tail_calls(fun, false) : void(), 0U;
-    });
-    add_gimple_pass(plugin, "*tagprof_tidy", PASS_POS_INSERT_AFTER, "retslot", tidy_tallies);
-    add_gimple_pass(plugin, "*tagprof_tidy", PASS_POS_INSERT_BEFORE, "copyprop", tidy_tallies);
-    add_gimple_pass(plugin, "*tagprof_tidy", PASS_POS_INSERT_BEFORE, "fix_loops", tidy_tallies);
-    add_gimple_pass(plugin, "*tagprof_sum", PASS_POS_INSERT_AFTER, "loopinit",
-                    sum_tallies_in_loops);
-    add_gimple_pass(plugin, "*tagprof_note", PASS_POS_INSERT_BEFORE, "ifcvt",
-                    [](function *fun) { return forget_removed_loops(fun), 0U; });
-    add_gimple_pass(plugin, "tagprof_loops", PASS_POS_INSERT_AFTER, "vect",
-                    [](function *fun) { return list_loops(fun), 0U; });
-    add_gimple_pass(plugin, "*tagprof_merge", PASS_POS_INSERT_BEFORE, "slp",
-                    [](function *fun) { return merge_tallies(fun, false), 0U; });
-    add_gimple_pass(plugin, "*tagprof_merge", PASS_POS_INSERT_BEFORE, "optimized",
-                    [](function *fun) { return merge_tallies(fun, true), 0U; });
-}
-
 void add_passes(const char *plugin)
 {
     if (options.with_counters || loaded_feedback())
@@ -184,18 +145,19 @@ void add_passes(const char *plugin)
     if ((options.with_tallies && !is_linking()) ||
         (loaded_feedback() && loaded_feedback()->is_as_written))
         keep_graphs_as_written(plugin);
-    add_tally_passes(plugin);
+    if (options.with_tallies)
+        make_room_for_tallies();
+    // A link-time compiler may meet tallies whatever its own options are.
+    if (options.with_tallies || is_linking())
+        add_tally_passes(plugin);
     if (timers != NO_TIMERS || options.with_tallies)
-        add_pass<gimple_opt_pass>(plugin, GIMPLE_PASS, "*tagprof_anchor", PASS_POS_INSERT_BEFORE,
-                                  "cfg", [](function *fun) {
-                                      return unit_has_pragmas() || rules_path() ? anchor_loops(fun)
-                                                                                : void(),
-                                             0U;
-                                  });
-    add_pass<gimple_opt_pass>(
-        plugin, GIMPLE_PASS, "tagprof_mark", PASS_POS_INSERT_BEFORE, "ssa", [](function *fun) {
-            return mark_statements(fun, timers != NO_TIMERS, options.with_tallies), 0U;
-        });
+        add_gimple_pass(
+            plugin, "*tagprof_anchor", PASS_POS_INSERT_BEFORE, "cfg", [](function *fun) {
+                return unit_has_pragmas() || rules_path() ? anchor_loops(fun) : void(), 0U;
+            });
+    add_gimple_pass(plugin, "tagprof_mark", PASS_POS_INSERT_BEFORE, "ssa", [](function *fun) {
+        return mark_statements(fun, timers != NO_TIMERS, options.with_tallies), 0U;
+    });
     if (options.with_values) {
         add_gimple_pass(plugin, "*tagprof_switches", PASS_POS_INSERT_BEFORE, "ssa",
                         [](function *fun) { return probe_switches(fun), 0U; });
@@ -203,11 +165,10 @@ void add_passes(const char *plugin)
                         [](function *fun) { return probe_operands(fun), 0U; });
     }
     if (timers != ALL_TIMERS)
-        add_pass<gimple_opt_pass>(plugin, GIMPLE_PASS, "tagprof_omit", PASS_POS_INSERT_BEFORE,
-                                  "retslot",
-                                  [](function *fun) { return omit_costly_timers(fun), 0U; });
-    add_pass<gimple_opt_pass>(plugin, GIMPLE_PASS, "tagprof_register", PASS_POS_INSERT_AFTER,
-                              "optimized", set_tag_register);
+        add_gimple_pass(plugin, "tagprof_omit", PASS_POS_INSERT_BEFORE, "retslot",
+                        [](function *fun) { return omit_costly_timers(fun), 0U; });
+    add_gimple_pass(plugin, "tagprof_register", PASS_POS_INSERT_AFTER, "optimized",
+                    set_tag_register);
     // Any earlier, and GCC would still add instructions, such as the landing marks of CET.
     add_pass<rtl_opt_pass>(plugin, RTL_PASS, "tagprof_count", PASS_POS_INSERT_BEFORE, "shorten",
                            [](function *fun) { return instrument(fun, options), 0U; });

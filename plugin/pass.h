@@ -49,6 +49,12 @@ void add_pass(const char *plugin, opt_pass_type type, const char *name, pass_pos
                               std::string(name));
 }
 
+inline void add_gimple_pass(const char *plugin, const char *name, pass_positioning_ops where,
+                            const char *neighbour, unsigned int (*run)(function *))
+{
+    add_pass<gimple_opt_pass>(plugin, GIMPLE_PASS, name, where, neighbour, run);
+}
+
 } // namespace tagprof
 
 #endif

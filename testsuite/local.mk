@@ -54,6 +54,8 @@ bench: all $(EXTRA_PROGRAMS)
 
 check-torture: all
 	$(TOOL_ENVIRONMENT) $(srcdir)/testsuite/long/torture long
+	$(TOOL_ENVIRONMENT) COUNTERS=source $(srcdir)/testsuite/long/torture long
+	$(TOOL_ENVIRONMENT) $(srcdir)/testsuite/long/gcov long
 
 check-long: all
 	CSMITH_SEEDS=500 KILLS=2000 $(MAKE) $(AM_MAKEFLAGS) check check-torture

@@ -121,7 +121,7 @@ unsigned int refine(function *)
 {
     body_finder bodies(true);
 
-    if (optimize && !getenv("NOREFINE"))
+    if (optimize)
         refine_counts(bodies);
     if (dump_file)
         bodies.dump(dump_file);
@@ -138,15 +138,14 @@ void use_feedback(const char *plugin)
               "%<-fauto-profile%>, %<-fprofile-generate%> and %<--coverage%>");
         return;
     }
-    add_pass<gimple_opt_pass>(plugin, GIMPLE_PASS, "*tagprof_match", PASS_POS_INSERT_BEFORE, "cfg",
-                              [](function *fun) { return match_function(fun->decl), 0U; });
+    add_gimple_pass(plugin, "*tagprof_match", PASS_POS_INSERT_BEFORE, "cfg",
+                    [](function *fun) { return match_function(fun->decl), 0U; });
     if (!optimize)
         return;
     enable_optimisers();
     add_pass<simple_ipa_opt_pass>(plugin, SIMPLE_IPA_PASS, "tagprof_use", PASS_POS_REPLACE,
                                   "profile", annotate_all);
-    add_pass<gimple_opt_pass>(plugin, GIMPLE_PASS, "tagprof_use", PASS_POS_INSERT_BEFORE, "ehdisp",
-                              refine);
+    add_gimple_pass(plugin, "tagprof_use", PASS_POS_INSERT_BEFORE, "ehdisp", refine);
 }
 
 } // namespace tagprof

@@ -57,6 +57,12 @@ tally take_tallies(gimple_stmt_iterator at)
     return taken;
 }
 
+bool may_be_jump(const gcall *call)
+{
+    return flag_optimize_sibling_calls && may_lead_back(call) &&
+           (gimple_call_lhs(call) || VOID_TYPE_P(TREE_TYPE(DECL_RESULT(current_function_decl))));
+}
+
 void clear_way_out(gcall *call)
 {
     std::vector<basic_block> way = {gimple_bb(call)};
@@ -88,8 +94,7 @@ void clear_tail_calls(function *fun, bool only_forced)
     FOR_EACH_BB_FN (block, fun) {
         for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
             gcall *call = dyn_cast<gcall *>(gsi_stmt(at));
-            if (call && (gimple_call_must_tail_p(call) ||
-                         (!only_forced && flag_optimize_sibling_calls && may_lead_back(call))))
+            if (call && (gimple_call_must_tail_p(call) || (!only_forced && may_be_jump(call))))
                 calls.push_back(call);
         }
     }

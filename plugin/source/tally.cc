@@ -90,6 +90,15 @@ bool may_leave(const gimple *statement)
            !(is_declared_to_return(callee) || is_inexpensive_builtin(callee));
 }
 
+void make_room_for_tallies()
+{
+    for (int gcc_options::*limit :
+         {&gcc_options::x_param_early_inlining_insns, &gcc_options::x_param_max_inline_insns_auto,
+          &gcc_options::x_param_max_inline_insns_single})
+        if (!(global_options_set.*limit))
+            global_options.*limit += global_options.*limit / 3;
+}
+
 tally_places settle_tallies()
 {
     tally_places places;

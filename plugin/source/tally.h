@@ -54,14 +54,22 @@ void keep_graphs_as_written(const char *plugin);
 // written.cc: calls of const and pure functions must all be made, to be counted.
 void keep_all_calls();
 
+// tally.cc: the inliner takes each tally for an instruction, so it is given more room.
+void make_room_for_tallies();
+
 // graph.cc: before SSA.  TAGS_AT gives the tags of code at a location.
 bool should_tally(tree function);
 void add_tallies(function *fun, const std::function<std::vector<tag_entry>()> &find_entries,
                  const std::function<context(location_t)> &tags_at);
 
-// tidy.cc: merges tallies, and takes them out of the branches that GCC could do without.
+// passes.cc: those that keep tallies out of the optimisers' way.
+void add_tally_passes(const char *plugin);
+
+// tidy.cc: merges tallies, and takes them out of the branches that GCC could do without.  Where
+// a branch stays after all, the last puts them back.
 void merge_tallies(function *fun, bool is_final);
 void lift_tallies(function *fun);
+void sink_tallies(function *fun);
 
 // tail.cc: moves the tallies after a call to before it, if the program may need a tail call there.
 void clear_tail_calls(function *fun, bool only_forced);

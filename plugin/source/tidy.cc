@@ -1,6 +1,8 @@
 #include "plugin/source/tally.h"
 
 #include "gimple-fold.h"
+#include "fold-const.h"
+#include "tree-cfg.h"
 #include "tree-eh.h"
 
 namespace tagprof
@@ -180,6 +182,43 @@ bool chooses_value(basic_block join)
     return false;
 }
 
+bool can_do_without_branch(const arm &one, const arm &other)
+{
+    return one.join() == other.join() && one.stores() == other.stores() &&
+           (one.stores() || chooses_value(one.join()));
+}
+
+// The way out of TEST's block that is taken exactly when AMOUNT is 1, or null.
+edge way_of(const gcond *test, tree amount)
+{
+    const gimple *source =
+        amount && TREE_CODE(amount) == SSA_NAME ? SSA_NAME_DEF_STMT(amount) : nullptr;
+    tree left = gimple_cond_lhs(test);
+    tree right = gimple_cond_rhs(test);
+    tree_code code =
+        source && is_gimple_assign(source) ? gimple_assign_rhs_code(source) : ERROR_MARK;
+    edge ways[2];
+
+    if (amount && amount == left && is_flag(amount) && integer_zerop(right))
+        code = NE_EXPR;
+    else if (TREE_CODE_CLASS(code) != tcc_comparison ||
+             !operand_equal_p(gimple_assign_rhs1(source), left) ||
+             !operand_equal_p(gimple_assign_rhs2(source), right))
+        return nullptr;
+    extract_true_false_edges_from_block(gimple_bb(test), &ways[true], &ways[false]);
+    return gimple_cond_code(test) == code                                             ? ways[true]
+           : gimple_cond_code(test) == invert_tree_comparison(code, HONOR_NANS(left)) ? ways[false]
+                                                                                      : nullptr;
+}
+
+// The last statement of BLOCK, if it is a condition whose tallies may move.
+gcond *condition_of(basic_block block)
+{
+    return cfun->can_throw_non_call_exceptions
+               ? nullptr
+               : safe_dyn_cast<gcond *>(gsi_stmt(gsi_last_nondebug_bb(block)));
+}
+
 } // namespace
 
 void merge_tallies(function *fun, bool is_final)
@@ -204,23 +243,42 @@ void lift_tallies(function *fun)
 {
     basic_block block;
 
-    if (fun->can_throw_non_call_exceptions)
-        return;
     FOR_EACH_BB_REVERSE_FN(block, fun)
     {
-        const gimple_stmt_iterator last = gsi_last_nondebug_bb(block);
-        if (gsi_end_p(last) || !is_a<gcond *>(gsi_stmt(last)))
+        if (!condition_of(block))
             continue;
 
         const arm one(EDGE_SUCC(block, 0));
         const arm other(EDGE_SUCC(block, 1));
         tree condition = NULL_TREE;
-        if (one.join() == other.join() && one.stores() == other.stores() &&
-            (one.stores() || chooses_value(one.join()))) {
-            one.lift(last, condition);
-            other.lift(last, condition);
+        if (can_do_without_branch(one, other)) {
+            one.lift(gsi_last_nondebug_bb(block), condition);
+            other.lift(gsi_last_nondebug_bb(block), condition);
         }
     }
+}
+
+void sink_tallies(function *fun)
+{
+    basic_block block;
+
+    FOR_EACH_BB_FN (block, fun) {
+        const gcond *test = condition_of(block);
+        if (!test || can_do_without_branch(arm(EDGE_SUCC(block, 0)), arm(EDGE_SUCC(block, 1))))
+            continue;
+        for (gimple_stmt_iterator at = gsi_last_bb(block);
+             !gsi_end_p(at) && !may_leave(gsi_stmt(at));) {
+            gimple_stmt_iterator here = at;
+            tally found(gsi_stmt(at));
+
+            gsi_prev(&at);
+            if (edge way = way_of(test, std::exchange(found.amount, NULL_TREE))) {
+                gsi_insert_on_edge(way, found.build());
+                gsi_remove(&here, true);
+            }
+        }
+    }
+    gsi_commit_edge_inserts();
 }
 
 } // namespace tagprof

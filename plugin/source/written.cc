@@ -175,8 +175,8 @@ void keep_graphs_as_written(const char *plugin)
 
     register_callback(plugin, PLUGIN_PASS_EXECUTION, before_pass, nullptr);
     for (const char *pass : literal_passes)
-        add_pass<gimple_opt_pass>(plugin, GIMPLE_PASS, "*tagprof_optimise", PASS_POS_INSERT_AFTER,
-                                  pass, [](function *) { return be_literal(false), 0U; });
+        add_gimple_pass(plugin, "*tagprof_optimise", PASS_POS_INSERT_AFTER, pass,
+                        [](function *) { return be_literal(false), 0U; });
 }
 
 void keep_all_calls()

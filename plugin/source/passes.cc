@@ -1,0 +1,54 @@
+#include "plugin/source/tally.h"
+
+#include "plugin/pass.h"
+
+namespace tagprof
+{
+namespace
+{
+
+void tidy(function *fun)
+{
+    lift_tallies(fun);
+    merge_tallies(fun, false);
+}
+
+void clear_all_tail_calls(function *fun)
+{
+    clear_tail_calls(fun, false);
+}
+
+void finish(function *fun)
+{
+    sink_tallies(fun);
+    merge_tallies(fun, true);
+}
+
+template <void (*run)(function *)> unsigned int if_tallied(function *fun)
+{
+    if (has_tallies(fun))
+        run(fun);
+    return 0;
+}
+
+} // namespace
+
+void add_tally_passes(const char *plugin)
+{
+    // Before the first passes of each stage that remove branches or pack statements into vectors.
+    for (const char *next : {"phiopt", "copyprop", "fix_loops", "slp"})
+        add_gimple_pass(plugin, "*tagprof_tidy", PASS_POS_INSERT_BEFORE, next, if_tallied<tidy>);
+    add_gimple_pass(plugin, "*tagprof_tail", PASS_POS_INSERT_BEFORE, "retslot",
+                    if_tallied<clear_all_tail_calls>);
+    add_gimple_pass(plugin, "*tagprof_tidy", PASS_POS_INSERT_AFTER, "retslot", if_tallied<tidy>);
+    add_gimple_pass(plugin, "*tagprof_sum", PASS_POS_INSERT_AFTER, "loopinit",
+                    sum_tallies_in_loops);
+    add_gimple_pass(plugin, "*tagprof_note", PASS_POS_INSERT_BEFORE, "ifcvt",
+                    [](function *fun) { return forget_removed_loops(fun), 0U; });
+    add_gimple_pass(plugin, "tagprof_loops", PASS_POS_INSERT_AFTER, "vect",
+                    [](function *fun) { return list_loops(fun), 0U; });
+    add_gimple_pass(plugin, "*tagprof_finish", PASS_POS_INSERT_BEFORE, "optimized",
+                    if_tallied<finish>);
+}
+
+} // namespace tagprof
