@@ -157,7 +157,7 @@ static double wait_on_rare_way(const struct splitter *splitter, const struct blo
         &edges_of(routine, block)[1]; /* They are in order of their counts.  */
     const struct block *way = &routine->blocks[rare->to];
     const double pace =
-        (stretch->breakdown.ns - stretch->stalled - if_random) / stretch->instructions;
+        (stretch->breakdown.ns - stretch->stalled - if_random) / fmax(1, stretch->instructions);
     const double usual =
         fmax(splitter->machine->cycle, pace * fmin(REFILL_STEPS, (double)way->steps.count));
     const double runs = (double)routine->listing.blocks.items[rare->to].count;
@@ -245,8 +245,8 @@ static void weigh_branch(struct splitter *splitter, uint32_t number, double room
         return;
     branch.ns = branch.is_regular ? 0 : fmin(if_random, most);
     if (!branch.is_regular && room < 0.75 * if_random)
-        splitter->stretch->usual_refills +=
-            mark_own_ways(splitter, &routine->blocks[number]) / splitter->stretch->instructions;
+        splitter->stretch->usual_refills += mark_own_ways(splitter, &routine->blocks[number]) /
+                                            fmax(1, splitter->stretch->instructions);
     pass_on(splitter, &routine->blocks[number], &branch);
     array_push(&splitter->stretch->branches, branch);
 }
