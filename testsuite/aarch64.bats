@@ -106,3 +106,17 @@ setup() {
     contains "$output" "a loop of 101.0 rounds"
     [[ $output =~ b\.ne\ [^$'\n']*"taken 75.0%" ]]
 }
+
+@test "AArch64: counts of the source, and values" {
+    build operators operators.c -O3 -pthread "$IN_SOURCE"
+    record --no-samples -- ./operators 3000
+    equals "$(report '[.rows[] | select(.count) | .count] | sort | join(" ")' --by operator)" "2 400 2000 6000"
+    build vectors vectors.c -O3 "$IN_SOURCE"
+    record --no-samples -- ./vectors
+    # 7i mod 1000 is above 150 for 849 of the first thousand, and for 2 of the rest.
+    equals "$(report '.rows[0].count' --by line --where "line=$INPUTS/vectors.c:$(grep -n 'sum += a' "$INPUTS/vectors.c" | cut -d: -f1)")" 851
+    build values values.c -O2 -pthread "$VALUES"
+    record --no-samples -- ./values
+    equals "$(report '.values[] | select(.kind == "target") | .values | map("\(.value)=\(.count)") | join(" ")')" \
+        "twice=150000 negated=50000"
+}

@@ -88,3 +88,10 @@ accesses_of() {
             $4 >= start && $4 < start + size { inside++; if ($4 % 4096 && inside > 1) exit 1 }
             END { if (!inside) exit 1 }'
 }
+
+@test "the page shows values" {
+    build values values.c -O2 -pthread "$VALUES"
+    record -- ./values
+    write_as html
+    browse values report.html
+}

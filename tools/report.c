@@ -22,8 +22,8 @@ static const struct syntax syntax = {
     "      --callers FUNCTION    one row for each function that calls it\n"
     "      --callees FUNCTION    one row for each function that it calls\n"
     "      --format FORMAT       text (default), html, timeline, json or csv; or for other\n"
-    "                            tools, folded, pprof, callgrind, lcov, trace or tau\n" VIEWING_HELP
-    "\n"
+    "                            tools, folded, pprof, callgrind, lcov, trace or tau;\n"
+    "                            or feedback, for the plugin's use=FILE\n" VIEWING_HELP "\n"
     "A KEY is a level's name (level:NAME where it clashes), a parameter's, symbol, function,\n"
     "line, physical-line, block, caller, path, module, thread, process, rank, host, cpu or "
     "phase;\nfor other profilers' timers also group.\n",

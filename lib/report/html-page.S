@@ -4,7 +4,7 @@
 page_files:
 	.irp name, page.html, page.css, main.js, model.js, dom.js, figures.js, head.js, icicle.js, \
 		table.js, timeline.js, memory.js, code.js, graph.js, flow-graph.js, dataflow.js, \
-		explain.js
+		explain.js, values.js
 	.asciz "\name"
 	.incbin "\name"
 	.byte 0

@@ -3,6 +3,7 @@
 
 #include "lib/model/choice.h"
 #include "lib/model/explain/explain.h"
+#include "lib/report/values.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -104,6 +105,7 @@ static void write_data(const struct report *report)
     page_write_code(&page);
     page_write_dimensions(&page);
     write_explanation(&page);
+    page_write(&page, ",\n\"values\":", json_values(report));
     putc('}', report->out);
 
     ARRAY_EACH (dimension, &page.dimensions)

@@ -156,3 +156,7 @@ export async function explanation(page) {
   await assertHas(page, "#explanation .advice", /the random accesses at bottlenecks.c:\d+ miss/);
   await assertHas(page, "#explanation .note", /tagprof calibrate/);
 }
+
+export async function values(page) {
+  await assertHas(page, "#values", /target at .*values.c:\d+.*75.0% twice \(150,000\)/s);
+}

@@ -27,6 +27,7 @@ interface Data {
   sources: [file: string, lines: [number: number, text: string][]][];
   /** Absent for a profile without time or code. */
   explanation?: Explanation | null;
+  values?: ValueSite[];
 }
 
 /** As `tagprof explain --format json` has it. */
@@ -105,3 +106,13 @@ type Instruction = [
   /** Of the dimensions up to the block. */
   values: number[],
 ];
+
+/** As `tagprof report --format json` has it. */
+interface ValueSite {
+  kind: string;
+  line: string | null;
+  function: string;
+  count: number;
+  error: number;
+  values: { value: string; count: number }[];
+}

@@ -9,6 +9,7 @@ import { drawMemory } from "page/memory.js";
 import { allCells, change } from "page/model.js";
 import { drawTable } from "page/table.js";
 import { drawTimeline } from "page/timeline.js";
+import { drawValues } from "page/values.js";
 
 const views = {
   head: drawHead,
@@ -18,6 +19,7 @@ const views = {
   table: drawTable,
   dataflow: drawDataflow,
   explanation: drawExplanation,
+  values: drawValues,
   memory: drawMemory,
   code: drawCode,
 };
