@@ -203,16 +203,10 @@ private:
         return pending;
     }
 
-    static bool is_declined(edge out)
+    bool is_declined(edge out) const
     {
-        gimple_stmt_iterator at = gsi_last_nondebug_bb(out->src);
-
-        if (!(out->flags & EDGE_TRUE_VALUE))
-            return false;
-        do
-            gsi_prev(&at);
-        while (!gsi_end_p(at) && does_nothing(gsi_stmt(at)));
-        return !gsi_end_p(at) && is_capture(gsi_stmt(at));
+        return (out->flags & EDGE_TRUE_VALUE) &&
+               gimple_cond_lhs(gsi_stmt(gsi_last_nondebug_bb(out->src))) == m_graph;
     }
 
     // A loop of other work should run at full speed, and nothing may come before setjmp in its
@@ -227,8 +221,12 @@ private:
     {
         pending_calls pending = m_at_start[block->index];
 
-        for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at))
+        for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
             pending = pass(at, pending);
+            // Evaluating before the test that ends this block would make the call run twice.
+            if (is_capture(gsi_stmt(at)))
+                break;
+        }
         for (edge out : block->succs) {
             pending_calls &next = m_at_start[out->dest->index];
 
