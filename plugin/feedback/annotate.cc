@@ -28,6 +28,16 @@ double share_of(edge way)
                : 1.0 / EDGE_COUNT(way->src->succs);
 }
 
+// Now, since later passes blur the counts.
+void note_rounds(class loop *around)
+{
+    if (!around->header->count.reliable_p() || !around->header->count.nonzero_p())
+        return;
+    around->any_estimate = false;
+    record_niter_bound(around, gcov_type_to_wide_int(expected_loop_iterations_unbounded(around)),
+                       true, false);
+}
+
 // Block B is edge B of the graph that is fitted, from node 2B to node 2B + 1.
 class profile_fit
 {
@@ -286,10 +296,11 @@ private:
                         : m_clues[block->index].kind == CLUE_LOOSE ? "loose"
                                                                    : "a share of",
                         m_clues[block->index].value);
-            if (block->loop_father && block->loop_father->header == block)
-                block->loop_father->any_estimate = false;
         }
         update_max_bb_count();
+        FOR_EACH_BB_FN (block, cfun)
+            if (block->loop_father && block->loop_father->header == block)
+                note_rounds(block->loop_father);
     }
 
     body_finder &m_bodies;

@@ -5,6 +5,7 @@
 #include "opts.h"
 #include "predict.h"
 #include "profile.h"
+#include "toplev.h"
 
 namespace tagprof
 {
@@ -33,9 +34,14 @@ void enable_optimisers()
     ENABLE(flag_unroll_loops, true);
     ENABLE(flag_unswitch_loops, true);
     ENABLE(flag_version_loops_for_strides, true);
+    // GCC has derived these from the others already.
+    ENABLE(flag_cunroll_grow_size, flag_unroll_loops || flag_peel_loops || optimize >= 3);
+    ENABLE(flag_web, flag_unroll_loops);
+    ENABLE(flag_rename_registers, flag_unroll_loops);
     ENABLE(flag_vect_cost_model, VECT_COST_MODEL_DYNAMIC);
-    if (global_options_set.x_flag_tree_vectorize)
-        return;
+    for (unsigned i = 0; i < save_decoded_options_count; i++)
+        if (save_decoded_options[i].opt_index == OPT_ftree_vectorize)
+            return;
     ENABLE(flag_tree_loop_vectorize, true);
     ENABLE(flag_tree_slp_vectorize, true);
 }
