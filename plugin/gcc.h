@@ -54,6 +54,11 @@ struct gcov_summary {
 };
 #endif
 
+inline location_t as_gcov_compares(location_t location)
+{
+    return BUILDING_GCC_MAJOR >= 16 ? get_pure_location(location) : location;
+}
+
 inline location_t macro_expansion_point(const line_map_macro *map)
 {
 #if BUILDING_GCC_MAJOR >= 14

@@ -320,7 +320,7 @@ private:
                 continue;
             if (is_located(gimple_location(statement))) {
                 locations.push_back(gimple_location(statement));
-                m_seen.insert(gimple_location(statement));
+                m_seen.insert(as_gcov_compares(gimple_location(statement)));
             }
 
             const bool ends_block = stmt_can_terminate_bb_p(statement);
@@ -345,7 +345,7 @@ private:
             single_succ_p(block) && (code.empty() || !stmt_can_terminate_bb_p(code.back()))
                 ? single_succ_edge(block)->goto_locus
                 : UNKNOWN_LOCATION;
-        if (is_located(jump) && !m_seen.count(jump))
+        if (is_located(jump) && !m_seen.count(as_gcov_compares(jump)))
             locations.push_back(jump);
         add_lines(first, locations, block->next_bb == EXIT_BLOCK_PTR_FOR_FN(m_fun));
     }
