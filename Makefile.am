@@ -22,7 +22,6 @@ tagprof.pc: tagprof.pc.in Makefile
 	    -e 's|@libdir[@]|$(libdir)|' -e 's|@VERSION[@]|$(VERSION)|' $< >$@
 
 include lib/local.mk
-include lib/format/local.mk
 include runtime/local.mk
 include plugin/local.mk
 include tools/local.mk

@@ -12,6 +12,8 @@ lib_libcore_a_SOURCES = \
 	lib/base/memory.h \
 	lib/base/table.c \
 	lib/base/table.h \
+	lib/flow/fit.c \
+	lib/flow/fit.h \
 	lib/flow/flow.h \
 	lib/flow/solve.c \
 	lib/flow/tree.c \
@@ -20,9 +22,13 @@ lib_libcore_a_SOURCES = \
 	lib/format/codec.c \
 	lib/format/codec.h \
 	lib/format/dictionary-read.c \
+	lib/format/dictionary-source.c \
+	lib/format/dictionary-source.h \
 	lib/format/dictionary-write.c \
 	lib/format/dictionary.c \
 	lib/format/dictionary.h \
+	lib/format/feedback.c \
+	lib/format/feedback.h \
 	lib/format/instruction.h \
 	lib/format/names.c \
 	lib/format/names.h \
@@ -31,6 +37,8 @@ lib_libcore_a_SOURCES = \
 	lib/format/registry.h \
 	lib/format/rules.c \
 	lib/format/rules.h \
+	lib/format/source-graph.c \
+	lib/format/source-graph.h \
 	lib/format/source.c \
 	lib/format/source.h \
 	lib/format/stub.h
@@ -42,12 +50,16 @@ lib_libprofile_a_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden
 lib_libprofile_a_SOURCES = \
 	lib/profile/balance.c \
 	lib/profile/balance.h \
+	lib/profile/entries.c \
 	lib/profile/formula.c \
 	lib/profile/formula.h \
 	lib/profile/key.c \
 	lib/profile/key.h \
+	lib/profile/line-counts.c \
+	lib/profile/line-counts.h \
 	lib/profile/listing.c \
 	lib/profile/listing.h \
+	lib/profile/loader.h \
 	lib/profile/measured.c \
 	lib/profile/measured.h \
 	lib/profile/notes.c \
@@ -61,14 +73,21 @@ lib_libprofile_a_SOURCES = \
 	lib/profile/query.h \
 	lib/profile/recorded-module.c \
 	lib/profile/recorded-module.h \
+	lib/profile/recorded-values.c \
+	lib/profile/recorded-values.h \
 	lib/profile/recording.c \
+	lib/profile/records.c \
 	lib/profile/rules.c \
 	lib/profile/rules.h \
 	lib/profile/select.c \
 	lib/profile/select.h \
+	lib/profile/source-counts.c \
+	lib/profile/source-counts.h \
 	lib/profile/summing.h \
 	lib/profile/tags.c \
 	lib/profile/tags.h \
+	lib/profile/values.c \
+	lib/profile/values.h \
 	lib/report/annotate.c \
 	lib/report/annotate.h \
 	lib/report/callgrind.c \
@@ -82,6 +101,7 @@ lib_libprofile_a_SOURCES = \
 	lib/report/diff.h \
 	lib/report/escape.c \
 	lib/report/escape.h \
+	lib/report/feedback.c \
 	lib/report/folded.c \
 	lib/report/grid.c \
 	lib/report/grid.h \
@@ -106,10 +126,12 @@ lib_libprofile_a_SOURCES = \
 	lib/report/text-keys.c \
 	lib/report/text-latency.c \
 	lib/report/text-measured.c \
+	lib/report/text.c \
 	lib/report/text.h \
 	lib/report/timeline.c \
 	lib/report/trace.c \
-	lib/report/text.c
+	lib/report/values.c \
+	lib/report/values.h
 nodist_lib_libprofile_a_SOURCES = lib/report/pprof.pb-c.c
 lib_libprofile_a_CCASFLAGS = -Wa,-I$(srcdir)/lib/report/page
 EXTRA_DIST += lib/report/pprof.proto $(PAGE_FILES)

@@ -44,6 +44,7 @@ tagprof_so_SOURCES = \
 	plugin/reserve.cc \
 	plugin/rules.cc \
 	plugin/sites.cc \
+	plugin/source/blocks.cc \
 	plugin/source/graph.cc \
 	plugin/source/loops.cc \
 	plugin/source/passes.cc \
@@ -75,6 +76,7 @@ tagprof_so_SOURCES = \
 	plugin/regions.h \
 	plugin/rules.h \
 	plugin/sites.h \
+	plugin/source/blocks.h \
 	plugin/source/tally.h \
 	plugin/statement.h \
 	plugin/tagprof.h \

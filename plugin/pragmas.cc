@@ -1,6 +1,7 @@
 // Parsing `#pragma tagprof`, in C and C++.
 #include "plugin/tagprof.h"
 
+#include "plugin/feedback/recorded.h"
 #include "plugin/physical.h"
 #include "plugin/rules.h"
 #include "plugin/statement.h"
@@ -373,8 +374,9 @@ void start_preprocessor(void *, void *)
         cpp_get_callbacks(parse_in)->def_pragma = on_unknown_pragma;
         follow_line_directives(parse_in);
     }
-    if (rules_path() && cpp_get_options(parse_in)->deps.style != DEPS_NONE)
-        deps_add_dep(cpp_get_deps(parse_in), rules_path());
+    for (const char *path : {rules_path(), feedback_path()})
+        if (path && cpp_get_options(parse_in)->deps.style != DEPS_NONE)
+            deps_add_dep(cpp_get_deps(parse_in), path);
     define_macro();
     c_register_pragma_with_expansion("tagprof", "levels", parse_levels);
     c_register_pragma_with_expansion("tagprof", "begin", parse_begin);

@@ -1,6 +1,7 @@
 #include "plugin/probes.h"
 
 #include "plugin/arch/arch.h"
+#include "plugin/source/blocks.h"
 #include "plugin/tagprof.h"
 
 #include "gimple-fold.h"
@@ -53,8 +54,7 @@ void probe_switch(gswitch *choice)
         cases[gimple_switch_edge(cfun, choice, i)].push_back(gimple_switch_label(choice, i));
     for (edge way : gimple_bb(choice)->succs) {
         const std::vector<tree> &labels = cases[way];
-        const gimple *first = gsi_stmt(gsi_start_nondebug_after_labels_bb(way->dest));
-        if (first && gimple_call_builtin_p(first, BUILT_IN_UNREACHABLE))
+        if (is_unreachable(way->dest))
             continue;
 
         const bool is_single = labels.size() == 1 && CASE_LOW(labels[0]) && !CASE_HIGH(labels[0]);

@@ -138,6 +138,12 @@ thousands_at() {
     equals "$(thousands_at left)" "10 90"
 }
 
+@test "the file is a dependency" {
+    train
+    build used.o trained.c -c -O2 "$USE" -MD
+    contains "$(<used.d)" feedback
+}
+
 @test "counts reach a link-time compiler" {
     train -flto
     build used trained.c -O2 -flto "$USE" -ffunction-sections -Wl,-Map=map

@@ -194,3 +194,32 @@ END
     record --no-samples -- ./mixed
     equals "$(entries --by function)" "main=1 other=2 twice=2"
 }
+
+@test "a function with options of its own leaves the next one's alone" {
+    cat >levels.cc <<'END'
+extern int missing();
+__attribute__((optimize("O0"))) int slow(int n) { return n > 0 && n < 9; }
+static inline int known(int n) { return __builtin_constant_p(n) ? n : missing(); }
+int main() { return known(1) - slow(3); }
+END
+    build levels levels.cc -O2 "$IN_SOURCE"
+    ./levels
+}
+
+@test "inspect names the sites that add a sum" {
+    build vectors vectors.c -O3 "$IN_SOURCE"
+    contains "$("$TAGPROF" inspect vectors filter)" "+= a register, for counters of the source"
+}
+
+@test "released programs and recordings keep their counts of the source, and their values" {
+    local program recording
+    needs_machine x86_64
+    for program in "$SOURCE"/testsuite/released/*/values.elf; do
+        install "$program" values
+        record --no-samples -- ./values
+        for recording in tagprof.data "${program%.elf}.data"; do
+            equals "$(entries --by function --where function=weigh "$recording")" weigh=200000
+            equals "$(report '.values[] | select(.kind == "target") | .values[0].count' "$recording")" 150000
+        done
+    done
+}

@@ -97,3 +97,28 @@ END
 @test "values without counters are refused" {
     fails_with "'values' needs counters" build values values.c "$VALUES" -fplugin-arg-tagprof-counters=none
 }
+
+@test "a busy program can be attached to and left, again and again" {
+    cat >busy.c <<'END'
+#include <pthread.h>
+#include <stdio.h>
+volatile int seven = 7, sink;
+void *divide(void *unused) { for (;;) sink = 100 / seven; return unused; }
+int main(void) {
+    pthread_t other;
+    pthread_create(&other, 0, divide, 0);
+    fclose(fopen("ready", "w"));
+    divide(0);
+}
+END
+    build busy busy.c -O2 -pthread "$VALUES"
+    ./busy 3>&- &
+    STRAYS=($!)
+    disown
+    eventually test -e ready
+    for _ in 1 2 3 4 5; do
+        record -p "${STRAYS[0]}" --duration 0.1
+        equals "$(report '.values[0] | "\(.values[0].value) \(.values[0].count == .count)"')" "7 true"
+    done
+    kill -0 "${STRAYS[0]}"
+}

@@ -171,6 +171,8 @@ static void show_graph(const struct inspection *inspection, const struct shown_f
                     site->kind == SITE_JUMP       ? ", by a jump out of line"
                     : site->kind == SITE_RETARGET ? ", on the way to its target"
                                                   : "");
+        else if (site->counter >= function->steps.count)
+            fputs("+= a register, for counters of the source\n", out);
         else
             fprintf(out, "+= distance / %" PRId64 ", on leaving a counted loop\n",
                     function->steps.items[site->counter]);

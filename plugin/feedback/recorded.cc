@@ -46,6 +46,11 @@ void read_feedback(const char *path)
         by_name.emplace(loaded.functions.items[i].name, i);
 }
 
+const char *feedback_path()
+{
+    return loaded_path;
+}
+
 const feedback *loaded_feedback()
 {
     return loaded_path ? &loaded : nullptr;

@@ -9,7 +9,10 @@ namespace tagprof
 
 // Reports a file that is missing or damaged as an error.
 void read_feedback(const char *path);
-const feedback *loaded_feedback(); // Null without use=FILE.
+
+// These are null without use=FILE.
+const char *feedback_path();
+const feedback *loaded_feedback();
 
 // Once its points are numbered: finds FUNCTION in the feedback, or warns that it has changed.
 void match_function(tree function);

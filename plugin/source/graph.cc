@@ -5,9 +5,9 @@
 #include "plugin/arch/arch.h"
 #include "plugin/names.h"
 #include "plugin/physical.h"
+#include "plugin/source/blocks.h"
 #include "plugin/unit.h"
 
-#include "cfghooks.h"
 #include "tree-cfg.h"
 
 #include <xxhash.h>
@@ -24,123 +24,6 @@ enum {
     IN_EMPTY_BLOCK,
     ON_EDGE
 };
-
-using statement_list = std::vector<gimple *>;
-
-statement_list statements_of(basic_block block)
-{
-    statement_list found;
-
-    for (gimple_stmt_iterator at = gsi_start_nondebug_bb(block); !gsi_end_p(at);
-         gsi_next_nondebug(&at))
-        if (!gimple_nop_p(gsi_stmt(at)))
-            found.push_back(gsi_stmt(at));
-    return found;
-}
-
-gimple *first_after_labels(basic_block block)
-{
-    return gsi_stmt(gsi_start_nondebug_after_labels_bb(block));
-}
-
-bool is_located(location_t location)
-{
-    return LOCATION_LOCUS(location) >= RESERVED_LOCATION_COUNT;
-}
-
-bool is_on_other_line(location_t one, location_t other)
-{
-    return LOCATION_LINE(one) != LOCATION_LINE(other) || LOCATION_FILE(one) != LOCATION_FILE(other);
-}
-
-// Gives a block to each jump that has a line of its own, as in `if (done)` and then `break;`.
-void separate_jumps(function *fun)
-{
-    std::vector<edge> jumps;
-    basic_block block;
-
-    FOR_EACH_BB_FN (block, fun) {
-        const statement_list code = statements_of(block);
-        const auto last = std::find_if(code.rbegin(), code.rend(), [](gimple *each) {
-            return is_located(gimple_location(each));
-        });
-        const bool has_choice =
-            !single_succ_p(block) || (!code.empty() && stmt_can_terminate_bb_p(code.back()));
-        for (edge out : block->succs)
-            if (last != code.rend() && has_choice && !(out->flags & EDGE_COMPLEX) &&
-                is_located(out->goto_locus) &&
-                is_on_other_line(out->goto_locus, gimple_location(*last)))
-                jumps.push_back(out);
-    }
-    for (edge jump : jumps) {
-        const location_t location = jump->goto_locus;
-        single_succ_edge(split_edge(jump))->goto_locus = location;
-    }
-}
-
-// Nothing can come before these in their blocks.
-bool must_lead(const gimple *statement)
-{
-    return statement && is_gimple_call(statement) &&
-           ((gimple_call_flags(statement) & ECF_RETURNS_TWICE) ||
-            gimple_call_builtin_p(statement, BUILT_IN_SETJMP_RECEIVER));
-}
-
-bool is_unreachable(basic_block block)
-{
-    const gimple *first = first_after_labels(block);
-
-    return first && gimple_call_builtin_p(first, BUILT_IN_UNREACHABLE);
-}
-
-// Whether an exception gets here depends on what the function was inlined into, unless a handler
-// takes it.  So only those are counted.
-bool chooses_handler(basic_block block)
-{
-    const gimple *last = gsi_stmt(gsi_last_nondebug_bb(block));
-
-    return last && is_a<const geh_dispatch *>(last);
-}
-
-bool is_unhandled(const_edge jump)
-{
-    return (jump->flags & EDGE_FALLTHRU) && jump->src->index != ENTRY_BLOCK &&
-           chooses_handler(jump->src);
-}
-
-bool takes_no_code(const_edge jump)
-{
-    const gimple *last = gsi_stmt(gsi_last_nondebug_bb(jump->src));
-
-    return (jump->flags & EDGE_COMPLEX) || is_unhandled(jump) ||
-           (last && is_a<const gasm *>(last) && !single_succ_p(jump->src));
-}
-
-// The blocks that do nothing but pass on an exception or an abnormal jump.  GCC will remove them.
-std::set<basic_block> find_idle_blocks(function *fun)
-{
-    std::set<basic_block> idle;
-    basic_block block;
-
-    auto does_nothing = [](const gimple *statement) {
-        return gimple_clobber_p(statement) || is_a<const glabel *>(statement) ||
-               is_a<const gresx *>(statement) ||
-               gimple_call_internal_p(statement, IFN_ABNORMAL_DISPATCHER);
-    };
-    auto is_unusual = [&](edge in) {
-        return (in->flags & EDGE_COMPLEX) || is_unhandled(in) || idle.count(in->src);
-    };
-
-    FOR_EACH_BB_FN (block, fun) {
-        const statement_list code = statements_of(block);
-        const bool is_label =
-            bb_has_abnormal_pred(block) && !code.empty() && is_a<glabel *>(code[0]);
-        if (!is_label && std::all_of(code.begin(), code.end(), does_nothing) &&
-            std::all_of(begin(block->preds), end(block->preds), is_unusual))
-            idle.insert(block);
-    }
-    return idle;
-}
 
 class graph_builder
 {

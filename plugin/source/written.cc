@@ -22,6 +22,7 @@ namespace
 bool is_literal;
 int usual_level;
 int usual_no_inline;
+tree usual_options;
 
 void be_literal(bool wanted)
 {
@@ -30,7 +31,9 @@ void be_literal(bool wanted)
     if (wanted) {
         usual_level = std::exchange(optimize, 0);
         usual_no_inline = std::exchange(flag_no_inline, true);
-    } else {
+        usual_options = optimization_current_node;
+    } else if (optimization_current_node ==
+               usual_options) { // Or GCC has loaded another function's.
         optimize = usual_level;
         flag_no_inline = usual_no_inline;
     }
