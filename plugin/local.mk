@@ -82,6 +82,7 @@ tagprof_so_SOURCES = \
 	plugin/tagprof.h \
 	plugin/tags.h \
 	plugin/timers.h \
+	plugin/tokens.h \
 	plugin/unit.h \
 	plugin/arch/arch.h
 nodist_tagprof_so_SOURCES = plugin/arch/arch.cc

@@ -5,6 +5,7 @@
 #include "plugin/physical.h"
 #include "plugin/rules.h"
 #include "plugin/statement.h"
+#include "plugin/tokens.h"
 #include "plugin/unit.h"
 
 extern "C" {
@@ -18,7 +19,6 @@ extern "C" {
 // NOLINTBEGIN(readability-redundant-declaration)
 void c_register_pragma_with_expansion(const char *, const char *, pragma_handler_1arg)
     __attribute__((weak));
-cpp_ttype pragma_lex(tree *, location_t *) __attribute__((weak));
 void add_path(char *, incpath_kind, int, bool) __attribute__((weak));
 void cpp_define(cpp_reader *, const char *) __attribute__((weak));
 cpp_callbacks *cpp_get_callbacks(cpp_reader *) __attribute__((weak));
@@ -53,41 +53,18 @@ void check_doubtful_pragmas()
     doubtful_pragmas.clear();
 }
 
-class pragma_parser
+class pragma_parser : public token_reader
 {
 public:
-    explicit pragma_parser(const char *usage) : m_usage(usage)
+    explicit pragma_parser(const char *usage) : token_reader(usage)
     {
         start_pragma();
         advance();
     }
 
-    location_t location() const
-    {
-        return m_pragma;
-    }
-
-    bool accept(cpp_ttype type)
-    {
-        if (m_type != type)
-            return false;
-        advance();
-        return true;
-    }
-
-    bool expect(cpp_ttype type, const char *what)
-    {
-        return accept(type) || complain(what);
-    }
-
-    // A level may be a keyword, as `operator` is in C++.
     bool level(std::string &level)
     {
-        if (m_type != CPP_NAME && m_type != CPP_KEYWORD)
-            return complain("a level's name");
-        level = IDENTIFIER_POINTER(m_value);
-        advance();
-        return true;
+        return word(level, "a level's name");
     }
 
     bool name(std::string &name)
@@ -102,8 +79,7 @@ public:
 
     bool finish()
     {
-        return expect(CPP_CLOSE_PAREN, "')'") &&
-               (m_type == CPP_EOF || complain("the end of the line"));
+        return expect(CPP_CLOSE_PAREN, "')'") && is_at_end();
     }
 
     // "NAME", and any KEY=VALUE.  This takes the comma before anything else that follows, and a
@@ -137,12 +113,6 @@ public:
         return first_tag(marked) && finish();
     }
 
-    bool complain(const char *what) const
-    {
-        error_at(m_pragma, "expected %s in %<#pragma tagprof %s%>", what, m_usage);
-        return false;
-    }
-
 private:
     bool value(std::string &text)
     {
@@ -158,16 +128,6 @@ private:
         advance();
         return true;
     }
-
-    void advance()
-    {
-        m_type = pragma_lex(&m_value, nullptr);
-    }
-
-    const location_t m_pragma = input_location;
-    const char *m_usage;
-    cpp_ttype m_type = CPP_EOF;
-    tree m_value = NULL_TREE;
 };
 
 // A `tag` or a `pattern` in a function that is still being parsed.

@@ -1,10 +1,11 @@
 // The syntax of `#pragma tagprof splittable` and `pipeline`.
 #include "plugin/split/annotation.h"
 
+#include "plugin/tokens.h"
+
 #include "c-family/c-pragma.h"
 
 // NOLINTNEXTLINE(readability-redundant-declaration): lto1 has no front end.
-cpp_ttype pragma_lex(tree *, location_t *) __attribute__((weak));
 
 namespace tagprof
 {
@@ -22,10 +23,10 @@ const struct binary_operator {
     {CPP_MINUS, MINUS_EXPR, 5},    {CPP_MULT, MULT_EXPR, 6},
 };
 
-class parser
+class parser : private token_reader
 {
 public:
-    explicit parser(const char *usage) : m_usage(usage)
+    explicit parser(const char *usage) : token_reader(usage)
     {
         advance();
     }
@@ -44,28 +45,28 @@ public:
         return expect(CPP_CLOSE_PAREN, "',' or ')'") &&
                (!accept(CPP_DEREF) || type(spelled.operands.back())) &&
                (!accept_word("if") || parenthesised(spelled.condition)) &&
-               (!accept_word("for") || names(spelled.targets)) && finish();
+               (!accept_word("for") || names(spelled.targets)) && is_at_end();
     }
 
     bool pipeline(bool &is_begin)
     {
         is_begin = accept_word("begin");
-        return (is_begin || accept_word("end") || complain("'begin' or 'end'")) && finish();
+        return (is_begin || accept_word("end") || complain("'begin' or 'end'")) && is_at_end();
     }
 
 private:
     bool argument(spelled_operand &spelled)
     {
-        if (!name(spelled.name, "a parameter's name"))
+        if (!word(spelled.name, "a parameter's name"))
             return false;
         spelled.is_mut = spelled.name == "mut" && m_type != CPP_COLON;
-        return (!spelled.is_mut || name(spelled.name, "a parameter's name")) &&
+        return (!spelled.is_mut || word(spelled.name, "a parameter's name")) &&
                expect(CPP_COLON, "':'") && type(spelled);
     }
 
     bool type(spelled_operand &spelled)
     {
-        if (!name(spelled.type, "a split type"))
+        if (!word(spelled.type, "a split type"))
             return false;
         spelled.has_parentheses = accept(CPP_OPEN_PAREN);
         if (!spelled.has_parentheses || accept(CPP_CLOSE_PAREN))
@@ -82,7 +83,7 @@ private:
     {
         do {
             list.emplace_back();
-            if (!name(list.back(), "a function's name"))
+            if (!word(list.back(), "a function's name"))
                 return false;
         } while (accept(CPP_COMMA));
         return true;
@@ -135,23 +136,9 @@ private:
         tree number = m_type == CPP_NUMBER ? tree_strip_any_location_wrapper(m_value) : NULL_TREE;
         if (!number || !tree_fits_shwi_p(number)) {
             value.code = IDENTIFIER_NODE;
-            return name(value.name, "a name or a whole number");
+            return word(value.name, "a name or a whole number");
         }
         value = expression::constant(tree_to_shwi(number));
-        advance();
-        return true;
-    }
-
-    bool is_word() const
-    {
-        return m_type == CPP_NAME || m_type == CPP_KEYWORD;
-    }
-
-    bool name(std::string &text, const char *what)
-    {
-        if (!is_word())
-            return complain(what);
-        text = IDENTIFIER_POINTER(m_value);
         advance();
         return true;
     }
@@ -160,41 +147,6 @@ private:
     {
         return is_word() && id_equal(m_value, word) && accept(m_type);
     }
-
-    bool accept(cpp_ttype token)
-    {
-        const bool is_next = m_type == token;
-
-        if (is_next)
-            advance();
-        return is_next;
-    }
-
-    bool expect(cpp_ttype token, const char *what)
-    {
-        return accept(token) || complain(what);
-    }
-
-    bool finish() const
-    {
-        return m_type == CPP_EOF || complain("the end of the line");
-    }
-
-    bool complain(const char *what) const
-    {
-        error_at(m_pragma, "expected %s in %<#pragma tagprof %s%>", what, m_usage);
-        return false;
-    }
-
-    void advance()
-    {
-        m_type = pragma_lex(&m_value, nullptr);
-    }
-
-    const location_t m_pragma = input_location;
-    const char *m_usage;
-    cpp_ttype m_type = CPP_EOF;
-    tree m_value = NULL_TREE;
 };
 
 } // namespace

@@ -70,8 +70,8 @@ static struct dictionary_function random_function(void)
     uint32_t counted = 0;
 
     add_random_graph(&function);
-    array_push(&function.frames, {1, 2, 10, NO_INDEX, 0, 0, {0, 0}});
-    array_push(&function.frames, {2, 1, 20, 0, 2, 11, {random_below(3), 0}});
+    array_push(&function.frames, {1, 2, 10, NO_INDEX, 0, 0, {0, 0}, 0});
+    array_push(&function.frames, {2, 1, 20, 0, 2, 11, {random_below(3), 0}, 0});
     for (uint32_t i = 0, count = 1 + random_below(60); i < count || counted < function.steps.count;
          i++) {
         address += random_below(10) ? 0 : 0x1000;
