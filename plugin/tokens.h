@@ -7,6 +7,7 @@
 #include "c-family/c-pragma.h"
 
 // A link-time compiler has no parser.
+// NOLINTNEXTLINE(readability-redundant-declaration)
 cpp_ttype pragma_lex(tree *, location_t *) __attribute__((weak));
 
 namespace tagprof

@@ -326,6 +326,7 @@ END
         # shellcheck disable=SC2086
         build_split profiled profiled.c -I"$INPUTS" $flags
         TAGPROF_SPLIT_BATCH=64 record_faults -- ./profiled
+        equals "$(report '.levels - ["query"] | join(" ")')" "stage call"
         equals "$(faults_by query,stage,call,call.at)" \
             "Q1/main:14-15/work/profiled.c:14=1000 Q1/main:14-15/work/profiled.c:15=1000 Q1/main:16/work/profiled.c:16=500"
         equals "$(report '[.flows[] | [.from, .to] | map(.parameters.at // .name) | join(">")] | sort | join(" ")')" \

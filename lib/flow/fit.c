@@ -40,7 +40,7 @@ struct network {
     index_array order;  /* Of elimination.  */
     index_array meshes; /* For each pair of wires of each node in that order, the wire that replaces
                            them.  */
-    index_array edge_wires; /* NO_INDEX for an edge from a node to itself.  */
+    uint32_t *edge_wires; /* NO_INDEX for an edge from a node to itself.  */
     double *conductances;
     double softness; /* Within this part of a count, errors are squared.  */
 };
@@ -84,8 +84,8 @@ static void eliminate(struct network *network, uint32_t index)
 static bool plan(struct network *network, const struct flow_graph *graph)
 {
     ARRAY_EACH (edge, &graph->edges)
-        array_push(&network->edge_wires,
-                   edge->from == edge->to ? NO_INDEX : connect(network, edge->from, edge->to));
+        network->edge_wires[edge - graph->edges.items] =
+            edge->from == edge->to ? NO_INDEX : connect(network, edge->from, edge->to);
     for (size_t limit = 2; network->order.count < graph->node_count;) {
         const size_t before = network->order.count;
         for (uint32_t i = 0; i < graph->node_count; i++) {
@@ -169,8 +169,8 @@ static void improve(struct network *network, const struct flow_graph *graph,
         pulls[i] = pull_of(clues[i], flows[i], nodes[edges[i].from].outflow, network->softness);
         nodes[edges[i].from].surplus -= pulls[i].flow;
         nodes[edges[i].to].surplus += pulls[i].flow;
-        if (network->edge_wires.items[i] != NO_INDEX)
-            network->conductances[network->edge_wires.items[i]] += pulls[i].conductance;
+        if (network->edge_wires[i] != NO_INDEX)
+            network->conductances[network->edge_wires[i]] += pulls[i].conductance;
     }
     solve(network);
     for (size_t i = 0; i < graph->edges.count; i++) {
@@ -182,7 +182,8 @@ static void improve(struct network *network, const struct flow_graph *graph,
 
 bool flow_fit(const struct flow_graph *graph, const struct flow_clue *clues, double *flows)
 {
-    struct network network = {.nodes = MEMORY_NEW(struct node, graph->node_count)};
+    struct network network = {.nodes = MEMORY_NEW(struct node, graph->node_count),
+                              .edge_wires = MEMORY_NEW(uint32_t, graph->edges.count)};
     struct pull *pulls = MEMORY_NEW(struct pull, graph->edges.count);
     const bool is_solvable = plan(&network, graph);
 
@@ -201,7 +202,7 @@ bool flow_fit(const struct flow_graph *graph, const struct flow_clue *clues, dou
     table_free(&network.wires);
     array_free(&network.order);
     array_free(&network.meshes);
-    array_free(&network.edge_wires);
+    free(network.edge_wires);
     free(network.conductances);
     free(pulls);
     return is_solvable;

@@ -46,6 +46,7 @@ static index_array number_frames(struct gathering *gathering, const struct dicti
 {
     index_array contexts = {0};
 
+    array_reserve(&contexts, count + 1);
     for (const struct dictionary_frame *frame = frames; frame < frames + count; frame++) {
         const uint32_t caller = contexts.count ? contexts.items[frame->parent] : NO_INDEX;
         /* GCC may cut a piece from a function, and inline it there again.  */

@@ -10,9 +10,11 @@
 #include "tree-iterator.h"
 
 // Not every compiler has these.
+// NOLINTBEGIN(readability-redundant-declaration)
 void clear_fold_cache() __attribute__((weak));
 extern cpp_reader *parse_in __attribute__((weak));
 cpp_callbacks *cpp_get_callbacks(cpp_reader *) __attribute__((weak));
+// NOLINTEND(readability-redundant-declaration)
 
 namespace tagprof
 {

@@ -5,8 +5,6 @@
 
 #include "c-family/c-pragma.h"
 
-// NOLINTNEXTLINE(readability-redundant-declaration): lto1 has no front end.
-
 namespace tagprof
 {
 namespace

@@ -208,6 +208,13 @@ void register_split(const char *plugin)
     register_callback(plugin, PLUGIN_FINISH_PARSE_FUNCTION, finish_function, nullptr);
     register_callback(plugin, PLUGIN_FINISH_UNIT, finish_unit, nullptr);
     register_callback(
+        plugin, PLUGIN_ALL_IPA_PASSES_START,
+        [](void *, void *) {
+            if (!pipelines.empty())
+                declare_levels({"stage", "call"});
+        },
+        nullptr);
+    register_callback(
         plugin, PLUGIN_GGC_MARKING, [](void *, void *) { mark_kept(); }, nullptr);
     add_pass<gimple_opt_pass>(plugin, GIMPLE_PASS, "tagprof_capture", PASS_POS_INSERT_AFTER, "cfg",
                               [](function *fun) { return capture_calls(fun), 0U; });
