@@ -3,7 +3,8 @@
 #include <string.h>
 
 /* For a record without a path of regions, from the best.  */
-static const char *const path_attributes[] = {"source.function#callpath.address", "function", "region", "annotation"};
+static const char *const path_attributes[] = {"source.function#callpath.address", "function",
+                                              "region", "annotation"};
 
 enum {
     MOST_PARAMETERS = 64
