@@ -57,6 +57,16 @@ counters() {
     equals "$(rows Time function flat)" "main:4/-/- work(int [2], char):6/-/3"
 }
 
+@test "gprof: colours are no obstacle, and a stray line does not hide the rest of a table" {
+    sed 's/^\[1\]/\x1b[01;31m&\x1b[m\x1b[K/; s/ 40.00/\x1b[1m&/' "$MADE/gprof.txt" >coloured
+    equals "$(rows Time function coloured)" "main:4/10/- work(int [2], char):6/6/5"
+    local line
+    for line in 7 14 19; do
+        sed "${line}i make: Leaving directory" "$MADE/gprof.txt" >stray
+        fails_with "stray: line $line: this is no part of the table" "$TAGPROF" report stray
+    done
+}
+
 @test "mpiP" {
     equals "$(rows Time path "$MADE/report.mpiP")" "(application) => main => work => MPI_Send (site 1):6/6/3 (application):4/10/-"
     equals "$(rows Time call,host "$MADE/report.mpiP")" "-/node0:4/4/- MPI_Send/node0:6/6/-"
@@ -212,6 +222,8 @@ damaged() {
     damaged report.mpiP "line 20: the file is cut short" head -20
     damaged callgrind.out "line 16: the name (3) is not defined" sed 's/^fn=(2)/fn=(3)/'
     damaged caliper.json "line 3: the JSON is damaged" sed '3s/,/;/'
+    damaged caliper.json "row 2: a cell of 'path' refers to a node that is not" sed 's/5, 1]/5, 7]/'
+    damaged pprof.pb "sample 2: it is damaged or cut short: location 9" sed 's/\x08\x02\x08\x01/\x08\x09\x08\x01/'
     damaged stacks.folded "line 2: the stack is not followed" sed '2s/ 2//'
     damaged timers.csv "line 2: '4.5.' is not a number" sed 's/4\.5/&./'
     damaged four.cubex "byte 1536: the file is cut short" head -c 1540

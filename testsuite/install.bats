@@ -43,6 +43,21 @@ profiles_hello() {
     equals "$(report .counts)" exact
 }
 
+@test "pkg-config gives the database's library, whose trials the installed tool reads" {
+    needs pkg-config
+    # shellcheck disable=SC2046 # Several flags.
+    $CC "$SOURCE/examples/database.c" $(pkg-config --cflags --libs tagprof-db) -o database
+    contains "$(./database runs.db)" "the slowest of 16 ranks solves in 7.75 s"
+    equals "$(TAGPROF_DB=runs.db "$PREFIX/bin/tagprof-report" --format json db:2 | jq .rank_count)" 16
+}
+
+@test "uninstall leaves no file" {
+    make -s -C "$(dirname "$TAGPROF")" install DESTDIR="$PWD/root" >/dev/null
+    contains "$(find root ! -type d)" bin/tagprof-report
+    make -s -C "$(dirname "$TAGPROF")" uninstall DESTDIR="$PWD/root" >/dev/null
+    equals "$(find root ! -type d)" ""
+}
+
 @test "the recipes for Make, CMake and Meson work" {
     needs cmake meson ninja pkg-config
     export PATH=$PREFIX/bin:$PATH CC

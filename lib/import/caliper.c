@@ -76,12 +76,13 @@ static void add_cell(struct split *split, size_t column, const json_t *cell)
 
 static void read_rows(struct split *split, const json_t *rows)
 {
-    for (size_t i = 0; i < json_array_size(rows) && !split->import->has_failed; i++) {
-        const json_t *row = json_array_get(rows, i);
+    split->import->item = "row";
+    while (split->import->line < json_array_size(rows) && !split->import->has_failed) {
+        const json_t *row = json_array_get(rows, split->import->line++);
 
         if (json_array_size(row) != json_array_size(split->columns))
-            import_fail(split->import, "row %zu of the data has %zu cells, for %zu columns", i + 1,
-                        json_array_size(row), json_array_size(split->columns));
+            import_fail(split->import, "it has %zu cells, for %zu columns", json_array_size(row),
+                        json_array_size(split->columns));
         split->record.count = 0;
         for (size_t column = 0; column < json_array_size(row) && !split->import->has_failed;
              column++)

@@ -92,6 +92,7 @@ void import_contents(struct import *import, const struct importer *importer)
 {
     if (read_contents(import, importer->kind != IMPORTER_OF_BYTES))
         importer->read(import);
+    import->item = NULL;
 }
 
 static size_t size_of(const struct profile *profile)

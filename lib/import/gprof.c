@@ -20,6 +20,7 @@ struct gprof {
     uint32_t thread;
     uint32_t metric;
     enum part part;
+    size_t table_end;       /* The first line of the prose after a table, or 0.  */
     bool has_dots;          /* Before names, as on AIX.  */
     uint32_t primary;       /* The code whose callees are being listed.  */
     struct table functions; /* By code.  */
@@ -165,6 +166,27 @@ static void read_callee(struct gprof *gprof, char *line)
     profile_add_amount(import->profile, measurement, gprof->metric, amount);
 }
 
+/* No line of gprof's prose, or of its index, starts with two numbers or is a rule.  */
+static bool belongs_to_table(char *line)
+{
+    double number;
+
+    if (*line == '[' && strchr(line, ']'))
+        line = strchr(line, ']') + 1;
+    return after(line, "-----") || (try_number(&line, &number) && try_number(&line, &number));
+}
+
+static void read_prose(struct gprof *gprof, char *line)
+{
+    if (gprof->part != PART_PROSE)
+        gprof->table_end = gprof->import->line;
+    gprof->part = PART_PROSE;
+    if (gprof->table_end && belongs_to_table(line)) {
+        gprof->import->line = gprof->table_end;
+        import_fail(gprof->import, "this is no part of the table that it interrupts");
+    }
+}
+
 static void read_line(struct gprof *gprof, char *line)
 {
     const bool has_numbers = isdigit((unsigned char)*line);
@@ -178,10 +200,11 @@ static void read_line(struct gprof *gprof, char *line)
         read_primary(gprof, line);
     else if (gprof->part == PART_GRAPH && has_numbers && gprof->primary != NO_INDEX)
         read_callee(gprof, line);
-    else if (after(line, "---"))
+    else if (gprof->part != PART_PROSE && after(line, "---"))
         gprof->primary = NO_INDEX;
-    else if (!has_numbers && !after(line, "time ") && !after(line, "called/total") && *line != '<')
-        gprof->part = PART_PROSE;
+    else if (gprof->part == PART_PROSE || (!has_numbers && !after(line, "time ") &&
+                                           !after(line, "called/total") && *line != '<'))
+        read_prose(gprof, line);
 }
 
 /* The graph leaves out the profiler's own functions, and the flat profile those without time.  */

@@ -25,9 +25,10 @@ struct import {
     const char *path;
     uint32_t rank; /* For a file that does not say: its place in its folder.  */
     struct contents contents;
-    char *rest;    /* The text after the last line that was taken.  */
-    size_t line;   /* Where the importer is, for messages; or 0.  */
-    size_t offset; /* The same in a binary file.  */
+    char *rest;       /* The text after the last line that was taken.  */
+    size_t line;      /* Where the importer is, for messages; or 0.  */
+    size_t offset;    /* The same in a binary file.  */
+    const char *item; /* What LINE counts in a file that a library has parsed; null for lines.  */
     bool has_failed;
 
     /* Of the whole input.  */
@@ -54,8 +55,9 @@ struct importer {
 bool import_fail(struct import *import, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* The next line without its trailing blanks, which may be changed; or null.  The second skips empty
-   ones, and the third fails at the end of the file, saying that it lacks WHAT.  */
+/* The next line without its trailing blanks and a terminal's colours, which may be changed; or
+   null.  The second skips empty ones, and the third fails at the end of the file, saying that it
+   lacks WHAT.  */
 char *take_line(struct import *import);
 char *take_filled_line(struct import *import);
 char *require_line(struct import *import, const char *what);

@@ -144,7 +144,7 @@ static void read_sample(struct pprof *pprof, const Pprof__Sample *sample)
                                    NO_INDEX, EXTENT_STACK};
 
     if (sample->n_values != pprof->metrics.count)
-        import_fail(import, "a sample has %zu values, for %zu types", sample->n_values,
+        import_fail(import, "it has %zu values, for %zu types", sample->n_values,
                     pprof->metrics.count);
     for (size_t i = sample->n_locations; i--;) {
         const Pprof__Location *location = find(&pprof->locations, sample->locations[i]);
@@ -194,8 +194,9 @@ static void read_pprof(struct import *import)
         import_metadata(import, "comment", text_of(&pprof, message->comments[i]));
     index_parts(&pprof);
     read_types(&pprof);
-    for (size_t i = 0; i < message->n_samples && !import->has_failed; i++)
-        read_sample(&pprof, message->samples[i]);
+    import->item = "sample";
+    while (import->line < message->n_samples && !import->has_failed)
+        read_sample(&pprof, message->samples[import->line++]);
     table_free(&pprof.mappings);
     table_free(&pprof.locations);
     table_free(&pprof.functions);

@@ -19,7 +19,8 @@ bool import_fail(struct import *import, const char *format, ...)
     va_end(arguments);
     import->has_failed = true;
     if (import->line)
-        return FAIL(import->failure, "%s: line %zu: %s", import->path, import->line, cause);
+        return FAIL(import->failure, "%s: %s %zu: %s", import->path,
+                    import->item ? import->item : "line", import->line, cause);
     if (import->offset)
         return FAIL(import->failure, "%s: byte %zu: %s", import->path, import->offset, cause);
     return FAIL(import->failure, "%s: %s", import->path, cause);
@@ -28,6 +29,23 @@ bool import_fail(struct import *import, const char *format, ...)
 static bool is_blank(char c)
 {
     return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+/* Returns the new end of LINE.  */
+static char *remove_colours(char *line)
+{
+    char *kept = strchrnul(line, '\033');
+
+    for (const char *at = kept; *at;) {
+        const char *code = after(at, "\033[");
+        const char *last = code ? code + strspn(code, "0123456789;") : "";
+
+        if (*last == 'm' || *last == 'K')
+            at = last + 1;
+        else
+            *kept++ = *at++;
+    }
+    return kept;
 }
 
 char *take_line(struct import *import)
@@ -44,6 +62,8 @@ char *take_line(struct import *import)
         return NULL;
     }
     import->rest = end + (*end != 0) + (end[0] == '\r' && end[1] == '\n');
+    *end = 0;
+    end = remove_colours(line);
     while (end > line && is_blank(end[-1]))
         end--;
     *end = 0;
