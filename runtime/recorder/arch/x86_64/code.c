@@ -2,6 +2,7 @@
 #include "runtime/recorder/arch/arch.h"
 
 #include "lib/format/arch/x86_64/site.h"
+#include "runtime/agent/values.h"
 #include "runtime/recorder/arch/x86_64/instruction.h"
 
 const uint64_t arch_jump_reach = INT32_MAX;
@@ -130,22 +131,50 @@ bool arch_make_timer(struct binary *binary, const struct timer_step *steps, size
     return true;
 }
 
+static void leave_probe(byte_array *annex, uint64_t start, uint64_t site)
+{
+    /* pop %rsi, %rdi; lea 128(%rsp), %rsp */
+    put_bytes(annex, "\x5e\x5f\x48\x8d\xa4\x24\x80\x00\x00\x00", 10);
+    jump_back(annex, start, site);
+}
+
+/* Most values are the first of their set, and need no call.  The value is in rsi, and rdi gets the
+   set's offset.  */
+static void compare_with_first_of_set(byte_array *annex, uint32_t table)
+{
+    put_bytes(annex, "\x69\xfe", 2); /* imul $hash, %esi, %edi */
+    put_fixed(annex, VALUE_HASH, 4);
+    /* shr $rest, %edi; imul $size, %edi, %edi */
+    put_bytes(annex, (const uint8_t[]){0xc1, 0xef, 32 - VALUE_SET_BITS, 0x69, 0xff}, 5);
+    put_fixed(annex, sizeof(struct value_table) / VALUE_SETS, 4);
+    put_bytes(annex, "\x65\x48\x39\xb7", 4); /* cmp %rsi, %gs:value(%rdi) */
+    put_fixed(annex, table + offsetof(struct value_entry, value), 4);
+}
+
 bool arch_make_probe(struct binary *binary, const struct dictionary_value *probe, uint32_t table,
                      uint64_t start, byte_array *annex, struct site_patch *patch)
 {
-    if (probe->reg > 15 || !divert(binary, probe->address, start, annex, patch))
+    if (probe->reg > 15 || table > INT32_MAX - sizeof(struct value_table) ||
+        !divert(binary, probe->address, start, annex, patch))
         return false;
     put_bytes(annex, "\x48\x8d\x64\x24\x80\x57\x56", 7); /* lea -128(%rsp), %rsp; push %rdi, %rsi */
-    /* mov %reg, %rsi; mov $table, %edi */
-    put_bytes(
-        annex,
-        (const uint8_t[]){0x48 | probe->reg >> 3 << 2, 0x89, 0xc6 | (probe->reg & 7) << 3, 0xbf},
-        4);
+    /* mov %reg, %rsi */
+    put_bytes(annex,
+              (const uint8_t[]){0x48 | probe->reg >> 3 << 2, 0x89, 0xc6 | (probe->reg & 7) << 3},
+              3);
+    compare_with_first_of_set(annex, table);
+    put_bytes(annex, "\x75\x00", 2); /* jne elsewhere */
+
+    const size_t branch_end = annex->count;
+    put_bytes(annex, "\x65\x48\xff\x87", 4); /* incq %gs:count(%rdi) */
+    put_fixed(annex, table + offsetof(struct value_entry, count), 4);
+    leave_probe(annex, start, probe->address);
+
+    annex->items[branch_end - 1] = (uint8_t)(annex->count - branch_end);
+    array_push(annex, 0xbf); /* elsewhere: mov $table, %edi */
     put_fixed(annex, table, 4);
     call_hook(annex, 1);
-    put_bytes(annex, "\x5e\x5f\x48\x8d\xa4\x24\x80\x00\x00\x00",
-              10); /* pop both; lea 128(%rsp), %rsp */
-    jump_back(annex, start, probe->address);
+    leave_probe(annex, start, probe->address);
     return true;
 }
 
