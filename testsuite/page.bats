@@ -95,3 +95,9 @@ accesses_of() {
     write_as html
     browse values report.html
 }
+
+@test "the page shows ranks and their imbalance" {
+    printf '%s\n' 'name,rank,self (s)' solve,0,2 solve,1,6 read,0,1 read,1,1 >timers.csv
+    write_as html timers.csv
+    browse ranks report.html
+}

@@ -37,7 +37,8 @@ static void add_plan(struct page *page, struct key level)
 
 void page_add_dimensions(struct page *page)
 {
-    static const enum key_kind kinds[] = {KEY_FUNCTION, KEY_LINE, KEY_BLOCK, KEY_THREAD, KEY_PHASE};
+    static const enum key_kind kinds[] = {KEY_FUNCTION, KEY_LINE, KEY_BLOCK,
+                                          KEY_THREAD,   KEY_RANK, KEY_PHASE};
     key_array levels = key_levels(page->report->profile);
 
     ARRAY_EACH (level, &levels)

@@ -3,6 +3,7 @@
 
 #include "lib/model/choice.h"
 #include "lib/model/explain/explain.h"
+#include "lib/profile/balance.h"
 #include "lib/report/values.h"
 
 #include <ctype.h>
@@ -51,6 +52,7 @@ static void write_head(const struct page *page)
     struct answer answer;
 
     query(report->profile, &(key_array){0}, &report->conditions, &answer);
+    answer_add_spreads(report->profile, &report->conditions, &answer);
     ARRAY_EACH (condition, &report->conditions)
         json_array_append_new(conditions, json_pack("[oo]", json_text(condition->key.name),
                                                     json_text(condition->value)));

@@ -11,6 +11,7 @@ fuzz: all
 EXTRA_DIST += \
 	testsuite/fuzz/chunks.c \
 	testsuite/fuzz/dictionary.c \
+	testsuite/fuzz/feedback.c \
 	testsuite/fuzz/fuzz.h \
 	testsuite/fuzz/imports.c \
 	testsuite/fuzz/records.c \

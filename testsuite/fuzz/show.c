@@ -25,6 +25,7 @@ static const char *const commands[] = {
     "report --format pprof %",
     "report --format callgrind %",
     "report --format lcov %",
+    "report --format feedback %",
     "report --format trace %",
     "report --callers m* %",
     "annotate * %",

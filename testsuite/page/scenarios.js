@@ -160,3 +160,14 @@ export async function explanation(page) {
 export async function values(page) {
   await assertHas(page, "#values", /target at .*values.c:\d+.*75.0% twice \(150,000\)/s);
 }
+
+export async function ranks(page) {
+  await assertHas(page, "header", /2 ranks/);
+  await assertHas(page, "#selection", /40.0% imbalance/);
+  assert.deepEqual(await texts(page, "#table tbody td:nth-last-child(2)"), ["50.0%", "0.0%"]);
+  await press(page, "#table", "rank");
+  assert.deepEqual(await texts(page, "#table td.text"), ["1", "0"]);
+  await page.locator("#table tbody tr").first().click();
+  await assertHas(page, "#selection", /^70.0%/);
+  assert.doesNotMatch(await page.innerText("#selection"), /imbalance/);
+}

@@ -13,7 +13,7 @@ interface Data {
   start: number;
   length: number;
   phaseEnds: { time: number; name: string | null }[];
-  /** The levels, then function, line, block, thread and phase, and then the plans. */
+  /** The levels, then function, line, block, thread, rank and phase, and then the plans. */
   dimensions: Dimension[];
   /** For each: a value of each dimension, a listing, an address, samples and instructions. */
   cells: number[];
@@ -62,13 +62,15 @@ interface Head {
   metadata: Record<string, string | undefined>;
   time: { wall_ns: number; user_ns: number; system_ns: number };
   lost_samples: number;
+  /** Only if there are several. */
+  rank_count?: number;
   notices: string[];
   advice: string[];
 }
 
 interface Dimension {
   name: string;
-  kind: "level" | "function" | "line" | "block" | "thread" | "phase" | "plan";
+  kind: "level" | "function" | "line" | "block" | "thread" | "rank" | "phase" | "plan";
   /** The first stands for none. */
   values: Value[];
   edges: [from: number, to: number][];

@@ -9,6 +9,7 @@ import {
   dimensions,
   hasInstructions,
   hasSamples,
+  imbalanceOf,
   selectedCells,
   shortNameOf,
   state,
@@ -47,6 +48,7 @@ export function drawHead() {
   const facts = [
     metadata.date,
     metadata.host,
+    data.head.rank_count && `${number(data.head.rank_count)} ranks`,
     !data.isImported && `${time(times.wall_ns)} wall`,
     !data.isImported && `${time(times.user_ns + times.system_ns)} CPU`,
     data.measure ?? (events.length > 0 && `samples of ${events[0].name}`),
@@ -84,6 +86,7 @@ function metricButton(metric) {
 
 export function drawSelection() {
   const total = sum(selectedCells());
+  const imbalance = imbalanceOf(total);
   const chips = [...state.selected].map(([dimension, value]) =>
     chip(
       `chip ${dimension}`,
@@ -100,6 +103,7 @@ export function drawSelection() {
   return [
     html("strong", {}, chips.length ? share(total.cost, sumAllTime(allCells).cost) : "Everything"),
     html("span", { id: "total", role: "status" }, costs(total)),
+    imbalance !== undefined && html("span", {}, `${share(imbalance, 1)} imbalance`),
     ...chips,
     html("span", { class: "remark" }, chips.length ? "Esc clears" : "Click anything to select it"),
     html(

@@ -12,6 +12,7 @@ export const FUNCTION = dimensionOf("function");
 export const LINE = dimensionOf("line");
 export const BLOCK = dimensionOf("block");
 export const THREAD = dimensionOf("thread");
+export const RANK = dimensionOf("rank");
 export const PHASE = dimensionOf("phase");
 export const LISTING = dimensions.length;
 export const ADDRESS = LISTING + 1;
@@ -127,6 +128,18 @@ export function sumBy(cells, column, add = sum) {
       .filter(([, total]) => total.samples || total.instructions)
       .sort(([, a], [, b]) => b.cost - a.cost || b.instructions - a.instructions),
   );
+}
+
+/**
+ * How far the busiest rank is above the mean, as a part of it. Undefined unless ranks are summed.
+ * @param {Sum} total
+ */
+export function imbalanceOf({ cells, cost }) {
+  const ranks = data.head.rank_count;
+  if (!ranks || !cost || state.selected.has(RANK) || state.selected.has(THREAD)) return undefined;
+
+  const [busiest] = sumBy(cells, RANK).values();
+  return (busiest.cost * ranks) / cost - 1;
 }
 
 /** @param {number} slice */

@@ -10,19 +10,22 @@ import {
   FUNCTION,
   hasInstructions,
   hasSamples,
+  imbalanceOf,
   nameOf,
   PHASE,
+  RANK,
   selectedCells,
   shortNameOf,
   state,
   sum,
   sumBy,
+  THREAD,
   toggle,
 } from "page/model.js";
 
 const MOST_ROWS = 200;
 
-/** @typedef {Value & import("page/model.js").Sum & {value: number}} Row */
+/** @typedef {Value & import("page/model.js").Sum & {value: number, imbalance?: number}} Row */
 /** @typedef {{title: string, of: (row: Row) => number | undefined, show: (value: number) => string}} Column */
 
 const order = { title: "share", sign: 1 };
@@ -39,7 +42,12 @@ function findRows() {
 
   for (const [value, { wall }] of values.entries())
     if (wall && isWhole() && !sums.has(value)) sums.set(value, sum([]));
-  return [...sums].map(([value, total]) => ({ ...values[value], ...total, value }));
+  return [...sums].map(([value, total]) => ({
+    ...values[value],
+    ...total,
+    value,
+    imbalance: imbalanceOf(total),
+  }));
 }
 
 /** @type {(rows: Row[], whole: number) => Column[]} */
@@ -60,6 +68,10 @@ function findColumns(rows, whole) {
     [isWhole(), { title: "wall time", of: (row) => row.wall, show: time }],
     [hasInstructions(), { title: "instructions", of: (row) => row.instructions, show: count }],
     [isWhole(), { title: counted, of: (row) => row.count, show: count }],
+    [
+      state.grouping !== RANK && state.grouping !== THREAD,
+      { title: "imbalance", of: (row) => row.imbalance, show: (part) => share(part, 1) },
+    ],
   ];
   return columns
     .filter(([isWanted, { of }]) => isWanted && rows.some((row) => of(row) !== undefined))
@@ -161,7 +173,7 @@ export function drawTable() {
   const holder = html("div", { class: "scrolled" });
   const tabs = dimensions.slice(0, PHASE + 1).map(
     ({ name, values }, grouping) =>
-      (values.length > 1 || grouping === state.grouping) &&
+      (values.length > (grouping === RANK ? 2 : 1) || grouping === state.grouping) &&
       html(
         "button",
         {
