@@ -35,6 +35,15 @@ vectorised() {
     matches_gcov_with coverage.cc -O0 "-O2 -g" -O3 "-O2 -flto"
 }
 
+@test "a fault that becomes an exception is counted at its handler" {
+    local flags
+    for flags in -O0 -O2 "-O3 $VALUES"; do
+        build program trapping.cc "$IN_SOURCE" -fnon-call-exceptions -fchecking $flags
+        equals "$(record --no-samples -- ./program) $(report .counts)" "20 10 exact"
+        equals "$(report '[.rows[] | select(.key.line // "" | test("trapping.cc:(7|25)$")) | .count] | sort' --by line | xargs)" "[ 10, 30 ]"
+    done
+}
+
 # gcov counts an always_inline function as part of its caller's lines.
 @test "so are those of the benchmark's C programs" {
     needs_file "$DUKTAPE_DIR/duktape.c" duktape-dev

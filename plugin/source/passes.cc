@@ -2,6 +2,9 @@
 
 #include "plugin/pass.h"
 
+#include "tree-cfg.h"
+#include "tree-eh.h"
+
 namespace tagprof
 {
 namespace
@@ -24,11 +27,28 @@ void finish(function *fun)
     merge_tallies(fun, true);
 }
 
+// With -fnon-call-exceptions the inliner takes each tally for something that may throw.
+bool cut_ways_to_handlers(function *fun)
+{
+    auto_bitmap cut;
+    basic_block block;
+
+    FOR_EACH_BB_FN (block, fun) {
+        gimple *last = gsi_stmt(gsi_last_nondebug_bb(block));
+        if (last && is_tally(last) && remove_stmt_from_eh_lp(last))
+            bitmap_set_bit(cut, block->index);
+    }
+    return gimple_purge_all_dead_eh_edges(cut);
+}
+
 template <void (*run)(function *)> unsigned int if_tallied(function *fun)
 {
-    if (has_tallies(fun))
-        run(fun);
-    return 0;
+    if (!has_tallies(fun))
+        return 0;
+
+    const bool has_changed = cut_ways_to_handlers(fun);
+    run(fun);
+    return has_changed ? TODO_cleanup_cfg : 0;
 }
 
 } // namespace
