@@ -18,6 +18,9 @@ enum {
 /* Of a random branch's cost, at least this part is measured where it leads.  */
 #define LEAST_SEEN 0.3
 
+/* Of the usual way's count, above which the other way is not much rarer.  */
+#define NEARLY_EVEN 0.65
+
 /* Of a stretch's time, below which a branch is not worth a mention.  */
 #define SLIGHT 0.01
 
@@ -145,32 +148,43 @@ static bool describe_ways(const struct splitter *splitter, uint32_t number,
     return likeliest < branch->runs;
 }
 
-/* What is wrong with a prediction is mostly that the branch went its rarer way.  Returns the time
-   at the start of that way, beyond what its instructions take, for each time that the branch went
-   there.  */
-static double wait_on_rare_way(const struct splitter *splitter, const struct block *block,
-                               double if_random)
+/* The time at the start of the way that EDGE leads, beyond what its instructions take.  */
+static double wait_beyond(const struct splitter *splitter, const struct listed_edge *edge,
+                          double if_random)
 {
     const struct routine *routine = splitter->routine;
     const struct stretch *stretch = splitter->stretch;
-    const struct listed_edge *rare =
-        &edges_of(routine, block)[1]; /* They are in order of their counts.  */
-    const struct block *way = &routine->blocks[rare->to];
+    const struct block *way = &routine->blocks[edge->to];
     const double pace =
         (stretch->breakdown.ns - stretch->stalled - if_random) / fmax(1, stretch->instructions);
     const double usual =
         fmax(splitter->machine->cycle, pace * fmin(REFILL_STEPS, (double)way->steps.count));
-    const double runs = (double)routine->listing.blocks.items[rare->to].count;
+    const double runs = (double)routine->listing.blocks.items[edge->to].count;
 
     const uint32_t first = way->steps.count ? way->steps.items[0] : 0;
     const bool follows_counter = first && routine->listing.instructions.items[first - 1].is_added;
     /* A loop that runs at the pace of its counters waits for them where its ways join.  */
-    const bool waits_for_counter = follows_counter && runs > (double)rare->count &&
+    const bool waits_for_counter = follows_counter && runs > (double)edge->count &&
                                    stretch->breakdown.ns < 1.4 * splitter->counting;
     const double plain =
         fmax(runs * usual, waits_for_counter ? fmin(splitter->counting, stretch->counting) : 0);
 
-    return (refill_time(routine, way) - plain) / fmax(1, (double)rare->count);
+    return refill_time(routine, way) - plain;
+}
+
+/* A prediction is mostly wrong when the branch goes its rarer way; but if the ways are nearly even,
+   half of the waiting is on each.  Returns the wait for each time that it went the rarer way.  */
+static double wait_on_rare_way(const struct splitter *splitter, const struct block *block,
+                               double if_random)
+{
+    /* They are in order of their counts.  */
+    const struct listed_edge *usual = edges_of(splitter->routine, block);
+    const struct listed_edge *rare = usual + 1;
+    double ns = wait_beyond(splitter, rare, if_random);
+
+    if ((double)rare->count > NEARLY_EVEN * (double)usual->count)
+        ns += fmax(0, wait_beyond(splitter, usual, if_random));
+    return ns / fmax(1, (double)rare->count);
 }
 
 /* The wait after a loop's last round shows outside the loop, and so goes to the stretch there.  */
