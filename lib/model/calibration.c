@@ -132,7 +132,7 @@ static void choose_points(struct calibrator *calibrator)
         add_points(&curves[CURVE_STRIDE], strides[i], strides[i], 1);
     add_points(&curves[CURVE_RANDOM_PAGES], LEAST_PAGES * page, (double)calibrator->small.size, 2);
     curves[CURVE_DEPENDENT_PAGES] = curves[CURVE_RANDOM_PAGES];
-    add_points(&curves[CURVE_CURSORS], 4, MOST_CURSORS, 2);
+    add_points(&curves[CURVE_CURSORS], 4, fmin(MOST_CURSORS, largest / LEAST_PART), 2);
     for (int i = 0; i <= BRANCH_POINTS; i++)
         curves[CURVE_BRANCH].x[curves[CURVE_BRANCH].count++] = (double)i / BRANCH_POINTS;
     add_points(&calibrator->latency, SMALLEST, (double)calibrator->huge.size, 4);

@@ -193,13 +193,14 @@ double probe_stride(struct workspace *space, size_t stride)
    not all reach a new line at once.  */
 double probe_cursors(struct workspace *space, size_t count)
 {
-    const size_t words = (CURSOR_BYTES / sizeof(uint64_t) / count - 64) | 9;
+    const size_t size = count * LEAST_PART > CURSOR_BYTES ? count * LEAST_PART : CURSOR_BYTES;
+    const size_t words = (size / sizeof(uint64_t) / count - 64) | 9;
     uint64_t *volatile cursors[MOST_CURSORS];
     struct stopwatch watch = {0};
 
     shuffle(&space->order, count);
     while (is_running(&watch)) {
-        uint64_t *memory = (uint64_t *)fresh_memory(space, CURSOR_BYTES);
+        uint64_t *memory = (uint64_t *)fresh_memory(space, size);
 
         for (size_t i = 0; i < count; i++)
             cursors[i] = memory + space->order.items[i] * words;
@@ -243,6 +244,11 @@ double probe_branch(struct workspace *space, double p)
 #define ADD(sum, term) \
     (sum) += (term);   \
     HIDE(sum)
+#define ADD_TO_FOUR(sums, term) \
+    ADD((sums)[0], term);       \
+    ADD((sums)[1], term);       \
+    ADD((sums)[2], term);       \
+    ADD((sums)[3], term)
 #define FOUR_TIMES(statement) \
     statement;                \
     statement;                \
@@ -263,18 +269,17 @@ double probe_cycle(void)
     return watch.best / CORE_STEPS / 16;
 }
 
-/* Four chains of additions, and the loop's own two instructions.  */
+/* More chains of additions than any core has adders, and the loop's own two instructions.  */
 double probe_instruction(void)
 {
     struct stopwatch watch = {0};
     uint64_t term = 1;
-    uint64_t sums[4] = {0};
+    uint64_t sums[8] = {0};
 
     HIDE(term);
     while (is_running(&watch))
         for (size_t step = 0; step < CORE_STEPS; step++) {
-            FOUR_TIMES(ADD(sums[0], term); ADD(sums[1], term); ADD(sums[2], term);
-                       ADD(sums[3], term));
+            FOUR_TIMES(ADD_TO_FOUR(sums, term); ADD_TO_FOUR(sums + 4, term));
         }
-    return watch.best / CORE_STEPS / 18;
+    return watch.best / CORE_STEPS / 34;
 }

@@ -6,7 +6,8 @@
 #include "lib/model/machine.h"
 
 enum {
-    MOST_CURSORS = 256 /* Whose lines any first cache holds.  */
+    MOST_CURSORS = 4096,
+    LEAST_PART = 4096 /* The bytes for each.  */
 };
 
 /* The memory that they work on.  */
