@@ -79,11 +79,20 @@ struct flat_place flat_place_of(const struct profile *profile, struct measured_p
 uint32_t profile_measurement(struct profile *profile, struct measured_place place)
 {
     struct measured *measured = &profile->measured;
-    const uint32_t number = table_intern(&measured->places, &place, sizeof place);
+    const uint32_t key[] = {place.code, place.tags, place.phase, place.extent};
+    const uint32_t slot = place.thread + 1;
 
-    if (number == measured->measurements.count)
+    while (measured->places.count <= slot)
+        array_extend(&measured->places, 1);
+
+    struct table *places = &measured->places.items[slot];
+    const uint32_t known = table_count(places);
+    uint32_t *number = TABLE_GET(places, key, uint32_t);
+    if (table_count(places) > known) {
+        *number = (uint32_t)measured->measurements.count;
         array_push(&measured->measurements, {place, UNKNOWN_CALLS, UNKNOWN_CALLS});
-    return number;
+    }
+    return *number;
 }
 
 void profile_add_amount(struct profile *profile, uint32_t measurement, uint32_t metric,
@@ -171,6 +180,8 @@ void measured_free(struct measured *measured)
     array_free(&measured->measurements);
     array_free(&measured->counters);
     table_free(&measured->timers);
-    table_free(&measured->places);
+    ARRAY_EACH (places, &measured->places)
+        table_free(places);
+    array_free(&measured->places);
     table_free(&measured->counter_places);
 }

@@ -99,10 +99,11 @@ struct measured {
     ARRAY(struct measurement) measurements;
     counter_array counters;
     struct table timers; /* Of struct timer, by the function's name as a string's number.  */
-    /* These number the keys as the arrays do.  */
-    struct table places;
-    struct table counter_places;
-    bool is_partial;   /* An input was damaged or missing.  */
+    /* The measurements' numbers, in a table for no thread and then one for each.  Files come thread
+       by thread, so that the table in use stays cached however many there are.  */
+    ARRAY(struct table) places;
+    struct table counter_places; /* Numbered as the counters are.  */
+    bool is_partial;             /* An input was damaged or missing.  */
     bool is_projected; /* The profile's events and facts are these metrics again; see project.h.  */
 };
 
