@@ -41,7 +41,7 @@ compile_timed() {
 train() {
     local folder=$1/$2 cc cxx flags arguments
     use_build "$2" "${build_training[$2]}"
-    rm -rf "$SCRATCH/training"
+    rm -rf "${SCRATCH:?}"/*
     workload_compile "$1" "$folder/objects" &&
         workload_link "$1" "$folder/trainee" "$folder/objects" padding-0.o || return
     workload_arguments "$1" $(($(workload_amount "$1") / 10)) padding-0.o

@@ -13,7 +13,7 @@ run_program() {
     local program=$1 build=$2 layout=$3 amount=$4 cc cxx flags arguments start
     use_build "$build"
     workload_arguments "$program" "$amount" "padding-$layout.o"
-    rm -f "$SCRATCH"/* "$program/$build"/objects/*.gcda
+    rm -rf "${SCRATCH:?}"/* "$program/$build"/objects/*.gcda
 
     start=${EPOCHREALTIME/[.,]/}
     "${@:5}" "$program/$build/layout-$layout" "${arguments[@]}" \

@@ -73,6 +73,7 @@ try_variant() {
     use_build "$build" "${build_training[$build]-${build_flags[$build]}}"
     use_variant "$1"
     read -ra compiler <<<"$cc"
+    rm -rf "${SCRATCH:?}"/*
     echo 'int main(void) { return 0; }' >"$SCRATCH/empty.c"
     "${compiler[@]}" "${flags[@]}" "$SCRATCH/empty.c" -o "$SCRATCH/empty" 2>&1 &&
         "${launcher[@]}" "$SCRATCH/empty" 2>&1
