@@ -11,6 +11,8 @@ enum {
 
     STREAMED_BATCHES_IN_CACHE = 48,
     LEAST_STREAMED_BATCH = 16 << 10,
+    LEAST_REUSE = 2,
+    L2_CACHES_IN_LAST = 64, /* At most, as far as one core gains from it.  */
 
     /* Of one array, for a call to be worth making; and of each row, in a piece of some columns.  */
     SHORTEST_PIECE = 1 << 10,
@@ -29,6 +31,7 @@ enum {
 struct load {
     size_t element_size; /* In bytes, of all the stage's arrays.  */
     size_t arrays;
+    size_t passes; /* The bytes of an element, summed over every call that takes it.  */
     size_t partial_size;
     size_t least; /* Elements in a batch.  */
     size_t most;
@@ -68,8 +71,10 @@ static void add_call(struct load *load, struct call *call)
     load->has_only_arrays &= !operand_is_split(result);
     if (call->most_elements)
         load->most = MIN(load->most, call->most_elements);
-    EACH_ARGUMENT (argument, call)
+    EACH_ARGUMENT (argument, call) {
         load->partial_size += argument->kind == SPLIT_REDUCE ? argument->memory.width : 0;
+        load->passes += argument->element_size;
+    }
 }
 
 static struct load weigh(const struct stage *stage)
@@ -113,9 +118,14 @@ struct cut cut_stage(const struct stage *stage)
     const size_t threads = settings_threads();
     const size_t fixed = fixed_batch(elements);
     const struct load load = weigh(stage);
-    const bool outgrows_cache = elements * load.element_size > 3 * turn_size();
-    const bool gains_from_cache = outgrows_cache && stage->call_count > 1;
-    const bool is_streamed = gains_from_cache && load.has_only_arrays;
+    /* Few passes over plain arrays keep the last cache busy by themselves.  They gain nothing from
+       prefetching, and from batches only once they outgrow that cache too.  */
+    const bool has_few_passes =
+        load.has_only_arrays && load.passes < LEAST_REUSE * load.element_size;
+    const size_t room =
+        has_few_passes ? L2_CACHES_IN_LAST * settings_cache_size() : 3 * turn_size();
+    const bool gains_from_cache = elements * load.element_size > room && stage->call_count > 1;
+    const bool is_streamed = gains_from_cache && load.has_only_arrays && !has_few_passes;
 
     if (stage->is_whole || !(gains_from_cache || threads > 1 || load.partial_size || fixed))
         return (struct cut){1, 1, 1, false};
