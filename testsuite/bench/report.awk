@@ -139,7 +139,7 @@ END {
                  variants, variant_count, variant_baseline)
     print_ratios("text", "Size of .text", builds, build_count, build_baseline)
     print_ratios("own-text", "The same, less the stub", builds, build_count, build_baseline)
-    print_ratios("dictionary", "Size of the dictionary, line and inline tables aside, over its .text",
+    print_ratios("dictionary", "Size of the dictionary, lines, inlining and points aside, over its .text",
                  builds, build_count, build_baseline)
     print_ratios("compile", "Processor time to compile", builds, build_count, build_baseline)
     for (i = 1; i <= skipped_count; i++)
