@@ -71,6 +71,11 @@ VERDICT='[.bottleneck, (.accesses | map(.pattern) | sort[])] | join(" ")'
     equals "$(loop_in column '.accesses[0].stride')" 320
 }
 
+@test "a constant mask bounds the data of an index" {
+    run_loop ring
+    equals "$(loop_in ring '"\(.bottleneck) \(.accesses[0].footprint)"')" "instructions $((128 * 8))"
+}
+
 @test "slow instructions are not taken for memory" {
     run_loop divide
     equals "$(loop_in divide '"\(.bottleneck) \(.advice[:9])"')" "instructions Divisions"

@@ -88,6 +88,15 @@ LOOP uint64_t hash(uint64_t state)
     return state;
 }
 
+LOOP uint64_t ring(const uint64_t *table, size_t rounds)
+{
+    uint64_t sum = 0;
+
+    for (size_t i = 0; i < rounds; i++)
+        sum += table[i & 127];
+    return sum;
+}
+
 LOOP uint64_t short_loops(size_t length)
 {
     uint64_t sum = 0;
@@ -152,6 +161,8 @@ static void run(const char *name, size_t round, uint32_t limit)
         run_scatter(round);
     } else if (strcmp(name, "divide") == 0) {
         sink = (uint64_t)divide(3);
+    } else if (strcmp(name, "ring") == 0) {
+        sink = ring(words, WORDS);
     } else if (strcmp(name, "hash") == 0) {
         sink = hash(sink);
     } else {

@@ -98,7 +98,9 @@ char *describe_use(const struct profile *profile, const struct data_use *use)
                  figure_of_size(use->stride).text);
     if (use->footprint > 0)
         snprintf(footprint, sizeof footprint,
-                 use->is_sampled ? ", over about %s" : ", over %s a pass",
+                 use->is_sampled                ? ", over about %s"
+                 : use->footprint == use->range ? ", within %s"
+                                                : ", over %s a pass",
                  figure_of_size(use->footprint).text);
     return at_place(profile, use->code,
                     memory_format("%s %s %s%s%s", use->writes ? "writes" : "reads",

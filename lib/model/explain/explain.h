@@ -53,6 +53,7 @@ struct data_use {
     double steps;     /* 0 without counts.  */
     double footprint; /* In bytes; 0 if it is unknown.  */
     bool is_sampled;  /* Otherwise the footprint is only that of one pass.  */
+    double range;     /* The bytes that a masked index can reach, or 0.  */
     double stalled;   /* The time measured just after its instructions.  */
     uint32_t feeder;  /* The use that loads its cursors.  */
     number_array addresses;

@@ -68,6 +68,8 @@ static void size_up(struct data_use *use, double entries)
     const double trips = entries > 0 ? use->steps / entries : 0;
 
     use->footprint = trips * use->stride;
+    if (use->range > 0 && (use->footprint == 0 || use->footprint > use->range))
+        use->footprint = use->range;
     use->is_sampled = use->addresses.count >= FEWEST_ADDRESSES;
     if (!use->is_sampled)
         return;
@@ -143,15 +145,14 @@ double memory_time(struct stretch *stretch, const tagprof_machine *machine, doub
     struct tagprof_cost cost;
 
     ARRAY_EACH (use, &stretch->uses) {
-        const double size =
-            use->is_sampled ? use->footprint : fmax(use->footprint, BEYOND_ANY_CACHE);
+        const bool is_sized = use->is_sampled || use->range > 0;
+        const double size = is_sized ? use->footprint : fmax(use->footprint, BEYOND_ANY_CACHE);
         const struct tagprof_basic basic = basic_of(
             stretch, use, stretch->is_counted ? use->steps : stretch->rounds, size, machine);
 
         pattern = tagprof_pattern_with(pattern, tagprof_pattern_new(&basic, NULL));
         breakdown->lacks_misses |=
-            !use->is_sampled &&
-            use->footprint < 2 * machine->levels[machine_last_cache(machine)].capacity;
+            !is_sized && use->footprint < 2 * machine->levels[machine_last_cache(machine)].capacity;
     }
     breakdown->lacks_misses |=
         !tagprof_predict(machine, pattern, TAGPROF_NUMERICAL, &cost) || !stretch->is_counted;

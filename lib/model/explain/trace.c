@@ -17,6 +17,7 @@ enum {
     MOST_ACCESSES = 256,
     NEARBY = 512, /* Accesses this close, in one round, are to one array or record.  */
     WIDEST_STRIDE = 1 << 20,
+    WIDEST_RANGE = 1 << 20, /* A wider mask says little of the size of the data.  */
     WRAP = 1 << 24,
     FORWARDING = 5, /* The cycles from a store to a load of the same place.  */
 };
@@ -25,6 +26,7 @@ struct value {
     uint64_t bits;
     uint64_t loads; /* A bit for each, shared beyond the first 64.  */
     double ready;
+    double range; /* That a constant mask keeps it in, or 0.  */
 };
 
 /* An instruction with a place in memory.  */
@@ -40,6 +42,8 @@ struct access {
     uint64_t loads;   /* That its address came from.  */
     bool is_advanced; /* It loads what another then stores, moved on a little.  */
     uint64_t loaded;
+    uint64_t base;
+    double range; /* Of a masked index, while the base stays the same; or 0.  */
 };
 
 struct tracer {
@@ -109,14 +113,26 @@ static struct value address_of(const struct tracer *tracer, const struct data_op
     const struct value *index = &tracer->registers[place->index];
 
     return (struct value){base->bits + index->bits * place->scale + (uint64_t)place->displacement,
-                          base->loads | index->loads, fmax(base->ready, index->ready)};
+                          base->loads | index->loads, fmax(base->ready, index->ready), 0};
+}
+
+static void follow_range(const struct tracer *tracer, struct access *access,
+                         const struct data_operand *place)
+{
+    const uint64_t base = tracer->registers[place->base].bits;
+
+    if (access->visits <= 2)
+        access->range = tracer->registers[place->index].range * place->scale;
+    else if (base != access->base || tracer->registers[place->index].range == 0)
+        access->range = 0;
+    access->base = base;
 }
 
 /* A load's own latency is left to the memory model.  */
 static struct value load(struct tracer *tracer, struct access *access, struct value address)
 {
     const uint32_t stored = table_find(&tracer->memory, &address.bits, sizeof address.bits);
-    struct value value = {mix(tracer->seed, address.bits), address.loads, address.ready};
+    struct value value = {mix(tracer->seed, address.bits), address.loads, address.ready, 0};
 
     if (stored != NO_INDEX) {
         value = *(const struct value *)table_value(&tracer->memory, stored);
@@ -157,6 +173,17 @@ static uint64_t compute(const struct tracer *tracer, const struct effect *effect
     }
 }
 
+static double range_of(const struct tracer *tracer, const struct effect *effect)
+{
+    if (effect->terms[1].factor != 0)
+        return 0;
+    if (effect->operation == OPERATION_WRAPPED)
+        return effect->constant > 0 ? (double)effect->constant + 1 : 0;
+    return effect->operation == OPERATION_SUM ? tracer->registers[effect->terms[0].reg].range *
+                                                    fabs((double)effect->terms[0].factor)
+                                              : 0;
+}
+
 static void execute(struct tracer *tracer, uint32_t step, bool is_own)
 {
     const struct effect *effect = &tracer->routine->steps[step].effect;
@@ -165,22 +192,26 @@ static void execute(struct tracer *tracer, uint32_t step, bool is_own)
     struct access *access =
         effect->place.is_present && is_own ? visit(tracer, step, address) : NULL;
     /* What a call or an inner loop leaves is new each time.  */
-    struct value result = {effect->operation == OPERATION_CALL ? tracer->length : step, 0, 0};
+    struct value result = {effect->operation == OPERATION_CALL ? tracer->length : step, 0, 0, 0};
 
+    if (access)
+        follow_range(tracer, access, &effect->place);
     if (effect->read >> MEMORY_REGISTER & 1)
         registers[MEMORY_REGISTER] = load(tracer, access, address);
     for (uint64_t read = effect->read; read; read &= read - 1) {
         const struct value *input = &registers[__builtin_ctzll(read)];
 
         result = (struct value){mix(result.bits, input->bits), result.loads | input->loads,
-                                fmax(result.ready, input->ready)};
+                                fmax(result.ready, input->ready), 0};
     }
     result.ready += effect->latency;
 
     const uint64_t bits = compute(tracer, effect, mix(result.bits, tracer->seed));
+    const double range = range_of(tracer, effect);
     for (uint64_t written = effect->written; written; written &= written - 1)
         registers[__builtin_ctzll(written)] = result;
     registers[effect->result].bits = bits;
+    registers[effect->result].range = range;
     registers[effect->place.base].bits += (uint64_t)effect->advance;
     registers[NO_REGISTER] = (struct value){0};
     if (effect->written >> MEMORY_REGISTER & 1)
@@ -255,7 +286,7 @@ static void run(struct tracer *tracer)
              reg++)
             if (tracer->round == 0 || reg != instruction_stack_pointer)
                 tracer->registers[reg] =
-                    (struct value){mix(mix(tracer->seed, reg), tracer->round), 0, 0};
+                    (struct value){mix(mix(tracer->seed, reg), tracer->round), 0, 0, 0};
         if (tracer->round == ROUNDS / 2)
             tracer->halfway_ready = tracer->last_ready;
         for (size_t left = routine->listing.blocks.count; left && block != NO_INDEX; left--) {
@@ -331,6 +362,7 @@ static void add_access(struct tracer *tracer, const struct access *access, enum 
     use->walk = walk > use->walk ? walk : use->walk;
     if ((double)listed->count >= use->steps || access == leader) {
         use->steps = fmax(0, (double)listed->count);
+        use->range = access->range <= WIDEST_RANGE ? access->range : 0;
         use->stride =
             walk <= WALK_STRIDED && stride_of(access) < WIDEST_STRIDE ? stride_of(access) : 0;
     }
