@@ -169,11 +169,12 @@ static void read_callee(struct gprof *gprof, char *line)
 /* No line of gprof's prose, or of its index, starts with two numbers or is a rule.  */
 static bool belongs_to_table(char *line)
 {
-    double number;
+    double first;
+    double second;
 
     if (*line == '[' && strchr(line, ']'))
         line = strchr(line, ']') + 1;
-    return after(line, "-----") || (try_number(&line, &number) && try_number(&line, &number));
+    return after(line, "-----") || (try_number(&line, &first) && try_number(&line, &second));
 }
 
 static void read_prose(struct gprof *gprof, char *line)

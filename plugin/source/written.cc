@@ -94,6 +94,21 @@ void follow_c_parser(void *, void *)
                       });
 }
 
+// C puts a const variable's initial value in the place of each use, line and all.
+void forget_where_initialised(void *declared, void *)
+{
+    tree variable = static_cast<tree>(declared);
+    auto forget = [](tree *node, int *, void *) {
+        if (CAN_HAVE_LOCATION_P(*node))
+            SET_EXPR_LOCATION(*node, UNKNOWN_LOCATION);
+        return NULL_TREE;
+    };
+
+    if (VAR_P(variable) && TREE_READONLY(variable) && DECL_INITIAL(variable) &&
+        TREE_CONSTANT(DECL_INITIAL(variable)))
+        walk_tree_without_duplicates(&DECL_INITIAL(variable), forget, nullptr);
+}
+
 // The gimplifier would make `if (done) break;` one statement, with one line.
 decltype(lang_hooks.gimplify_expr) usual_gimplifier;
 
@@ -170,8 +185,10 @@ void keep_graphs_as_written(const char *plugin)
     if (!std::exchange(global_options_set.x_flag_fold_simple_inlines, true))
         flag_fold_simple_inlines = false;
 #endif
-    if (lang_GNU_C())
+    if (lang_GNU_C()) {
         register_callback(plugin, PLUGIN_START_UNIT, follow_c_parser, nullptr);
+        register_callback(plugin, PLUGIN_FINISH_DECL, forget_where_initialised, nullptr);
+    }
     usual_gimplifier = std::exchange(lang_hooks.gimplify_expr, gimplify_as_written);
     register_callback(plugin, PLUGIN_PRE_GENERICIZE, before_genericising, nullptr);
     for (plugin_event event : {PLUGIN_START_PARSE_FUNCTION, PLUGIN_FINISH_PARSE_FUNCTION})

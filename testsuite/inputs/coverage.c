@@ -94,6 +94,9 @@ int never_called(void)
     return total;
 }
 
+/* With -O, this line's expression takes the place of each use.  */
+static volatile int *const latest = &total;
+
 int main(void)
 {
     static int tries;
@@ -101,6 +104,7 @@ int main(void)
     for (int letter = 0; letter < 200; letter++)
         total += kind_of(letter);
     loops(40);
+    *latest += 1;
     total += interpret("11212110");
     if (setjmp(retry))
         tries++;
