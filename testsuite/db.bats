@@ -170,6 +170,7 @@ END
     for rank in 1 2; do PMI_RANK=$rank record -o run/run.%r.data -- ./ranks a b c; done
     same_by_every_key run
     same_reports run 1 --format trace
+    equals "$(report .time.wall_ns --time ..100 db:1)" "$(for rank in run/*; do report .time.wall_ns "$rank"; done | sort -n | tail -1)"
     db load run/run.0.data && db load run/run.[12].data
     equals "$(report . --by rank db:2 db:3)" "$(report . --by rank run)"
     equals "$(json '.[0].summary.exclusive | [.total, .minimum, .maximum]' history step --metric calls)" "[9,1,4]"

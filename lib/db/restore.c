@@ -199,6 +199,8 @@ static void find_start(struct restorer *restorer)
         const uint32_t rank = string_in(restorer, *row);
         are_new &= rank != NO_INDEX && table_find(&ranks, &rank, sizeof rank) == NO_INDEX;
         has_any = true;
+        if (rank != NO_INDEX)
+            table_intern(&profile->ranks, &rank, sizeof rank);
     }
     profile->has_concurrent_inputs |= are_new && has_any;
     restorer->start = are_new && has_any ? 0 : profile->times.wall;

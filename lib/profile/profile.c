@@ -275,6 +275,7 @@ void profile_free(struct profile *profile)
         array_free(&values->counts);
     array_free(&profile->values);
     array_free(&profile->moments);
+    table_free(&profile->ranks);
     array_free(&profile->phase_ends);
     table_free(&profile->flows);
     table_free(&profile->strings);

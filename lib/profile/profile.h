@@ -217,6 +217,7 @@ struct profile {
     uint32_t import_count;      /* Those of them that other profilers wrote.  */
     enum exactness counts;      /* Of the facts.  */
     bool has_concurrent_inputs; /* The ranks of one run.  */
+    struct table ranks;         /* Of the recordings so far, as strings' numbers.  */
     bool lacks_stacks;
     bool lacks_physical_lines;
     bool has_instrumented_code;

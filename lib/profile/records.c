@@ -73,12 +73,10 @@ static void load_flow(struct profile *profile, const char *text)
 static void take_rank(struct loader *loader, const char *text)
 {
     struct profile *profile = loader->profile;
-    bool is_new = profile_metadata_value(profile, "rank");
+    const uint32_t known = table_count(&profile->ranks);
 
     loader->rank = profile_string(profile, text);
-    ARRAY_EACH (entry, &profile->metadata)
-        is_new &= strcmp(entry->key, "rank") != 0 || strcmp(entry->value, text) != 0;
-    if (is_new) {
+    if (table_intern(&profile->ranks, &loader->rank, sizeof loader->rank) == known && known) {
         loader->start = loader->time = 0;
         profile->has_concurrent_inputs = true;
     }
