@@ -40,7 +40,7 @@ vectorised() {
     for flags in -O0 -O2 "-O3 $VALUES"; do
         build program trapping.cc "$IN_SOURCE" -fnon-call-exceptions -fchecking $flags
         equals "$(record --no-samples -- ./program) $(report .counts)" "20 10 exact"
-        equals "$(report '[.rows[] | select(.key.line // "" | test("trapping.cc:(7|25)$")) | .count] | sort' --by line | xargs)" "[ 10, 30 ]"
+        equals "$(report '[.rows[] | select(.key.line // "" | test("trapping.cc:(8|27)$")) | .count] | sort' --by line | xargs)" "[ 10, 30 ]"
     done
 }
 

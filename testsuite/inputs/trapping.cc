@@ -1,6 +1,7 @@
 // Built with -fnon-call-exceptions: every third read faults, and the fault becomes an exception.
 #include <csignal>
 #include <cstdio>
+#include <sys/mman.h>
 
 static int read_at(const volatile int *place)
 {
@@ -11,7 +12,8 @@ int main()
 {
     struct sigaction action = {};
     const int one = 1;
-    const int *volatile nowhere = nullptr;
+    const auto *nowhere = static_cast<const int *>(
+        mmap(nullptr, sizeof one, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     int sum = 0;
     int caught = 0;
 
