@@ -23,7 +23,7 @@ predict() {
     contains "$(<figures)" "hwloc"
     contains "$(<figures)" "Dependent reads, by size"
     equals "$(grep -c '<polyline' plots.svg)" 10
-    equals "$(jq -r '[.version, (.caches | map(.capacity) | . == unique), .branch.penalty_ns > 0,
+    equals "$(jq -r '[.version, (.caches | map(.capacity) | . == unique), .branch.penalty_ns > 0 and .overlap.skipping_room >= 1,
         (.points.dependent | .[0][1] < .[-1][1])] | join(" ")' data/tagprof/machine.json)" "1 true true true"
     equals "$("$TAGPROF" model --format json 's_trav(n=8)' | jq -r '"\(.calibrated) \(.method)"')" "true numerical"
 }
@@ -68,6 +68,19 @@ predict() {
     equals "$(predict '.misses.L2' --machine other.json 'rs_trav(n=64K,w=8,r=10)')" 81920
     equals "$(predict '.ns / 2 | round' --machine other.json 'chase(n=1M,w=64,u=8)')" \
         "$(predict '.ns | round' --analytical 'chase(n=1M,w=64,u=8)')"
+}
+
+@test "a file's window decides how many random misses overlap" {
+    local window times
+    times=$(for window in 69 207; do
+        jq --argjson kind "{\"window\": $window, \"further_word_ns\": 0}" '.instruction_ns = 0
+            | .overlap = {read: $kind, write: $kind, distraction_ns: 0, skipping_room: 1}' "$MACHINE" >other.json
+        predict .ns --machine other.json --analytical 'rr_acc(n=1T,w=8,r=1e6) & work(n=69e6)'
+    done)
+    # Two are in flight, and then four.
+    equals "$(jq -s '100 * .[0] / .[1] | round' <<<"$times")" 200
+    jq '.overlap.skipping_room = 0' other.json >wrong.json
+    fails_with '"skipping_room" is missing or out of range' "$TAGPROF" model --machine wrong.json 's_trav(n=8)'
 }
 
 @test "a bad machine file is named, with its fault" {

@@ -33,13 +33,15 @@ static const struct syntax syntax = {
 static void show_progress(const char *task, double part)
 {
     static int fifths = -1;
+    static const char *shown;
     const int percent = part < 0.99 ? (int)(100 * part) : 99;
 
-    if (isatty(STDERR_FILENO))
+    if (isatty(STDERR_FILENO) && task != shown)
         fprintf(stderr, "\rtagprof: calibrating, %d%%: %s\033[K", percent, task);
-    else if (percent / 20 > fifths)
+    else if (!isatty(STDERR_FILENO) && percent / 20 > fifths)
         complain("calibrating, %d%%: %s", percent, task);
     fifths = percent / 20;
+    shown = task;
 }
 
 static void make_folders(char *path)
@@ -119,6 +121,23 @@ static bool show_file(const char *path, const char *svg)
     return is_shown;
 }
 
+static void describe_noise(const struct calibration *result)
+{
+    const struct survey_quality *quality = &result->quality;
+
+    if (result->machine.is_noisy)
+        printf("Other work had the processor for %.0f%% of the time, and %.0f%% of the points were "
+               "unsteady.\n",
+               100 * result->waiting, 100 * quality->unsteady);
+    if (!quality->rounds)
+        puts("The core was hardly ever free of another thread, so these are a shared core's "
+             "figures.");
+    else if (quality->shared > 0.2)
+        printf("Another thread shared the core in %.0f%% of the runs, which were left out; %u "
+               "rounds remain.\nWhile it does, programs can take twice as long as predicted.\n",
+               100 * quality->shared, quality->rounds);
+}
+
 static bool measure(const char *path, const char *svg)
 {
     static struct calibration result;
@@ -134,13 +153,9 @@ static bool measure(const char *path, const char *svg)
 
     const bool is_saved = save(&result.machine, path);
     const bool is_shown = show(&result.machine, result.measured_lines, svg);
-    if (result.machine.is_noisy)
-        printf("Other work had the processor for %.0f%% of the time, and %.0f%% of the points were "
-               "unsteady.\n",
-               100 * result.waiting, 100 * result.unsteady);
+    describe_noise(&result);
     if (is_saved)
-        print_line(stdout, false, STYLE_PLAIN, "Wrote %s, from %u rounds in %.0f s.", path,
-                   result.rounds, result.seconds);
+        print_line(stdout, false, STYLE_PLAIN, "Wrote %s, after %.0f s.", path, result.seconds);
     return is_saved && is_shown;
 }
 

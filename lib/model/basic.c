@@ -19,7 +19,7 @@ struct layout layout_of(const struct tagprof_basic *basic, struct cache_shape ca
     const double lines = has_gaps ? basic->n * per_item : ceil(basic->n * basic->w / line);
     const double period = fmin(alignment_of(basic->w) / line, cache.sets);
     const double fetched =
-        fmin(basic->w / line, per_item + (cache.is_prefetched && basic_is_in_order(basic)));
+        fmin(basic->w / line, per_item + (basic_is_in_order(basic) ? cache.neighbours : 0));
 
     return (struct layout){basic, lines, per_item, fmax(lines, basic->n * per_item),
                            has_gaps ? fmax(1, fmax(period, fetched) / per_item) : 1};

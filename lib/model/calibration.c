@@ -1,6 +1,4 @@
-/* Every point is measured once in each of several rounds, so that a disturbance of a second or two
-   spoils few of its runs.  It gets their lower quartile, and their spread tells how noisy the
-   machine was.
+/* What to measure, and in which memory.
 
    Costs are measured on the pages that programs usually get.  Capacities are measured on huge pages
    where the kernel grants them: there the TLB adds no steps of its own, and a cache that is indexed
@@ -17,46 +15,42 @@
 #include <unistd.h>
 
 enum {
-    MOST_ROUNDS = 13,
-    LEAST_ROUNDS = 3,
-    SECONDS = 21, /* No round is begun that would end later.  */
+    LEAST_ROUNDS = 5,
+    SECONDS = 24, /* After which only lines and pages are left to find.  */
     SMALLEST = 8 << 10,
     HUGE_PAGE = 2 << 20,
     LEAST_PAGES = 16,
     MOST_PAGES = 1 << 14,
     FARTHEST_HOP = 512,
-    BRANCH_POINTS = 10,
+    SKIPPING_LINES = 5,       /* The stride of a sweep that skips some.  */
+    SECOND_CACHE = 192 << 10, /* Too much for a first cache, and not for a second.  */
     /* Curves that the machine does not keep.  */
     SERIES_LATENCY = CURVE_COUNT,
-    SERIES_CORE,
+    SERIES_SKIPPING,
+    SERIES_TRIALS,
     SERIES_COUNT,
 };
 
 #define MEBIBYTE 1048576.0
 #define NOISY_SPREAD 0.15
-#define WIDE_SPREAD 0.35
 #define NOISY_PART 0.2
-
-struct series {
-    struct curve *curve;
-    double runs[MOST_POINTS][MOST_ROUNDS];
-};
 
 struct calibrator {
     struct calibration *result;
+    progress_function *show_progress;
     struct workspace usual;
     struct workspace huge;
     struct workspace small;
     struct curve latency;
-    struct curve core;
-    struct series series[SERIES_COUNT];
+    struct curve skipping;
+    struct curve trials;
 };
 
-static double seconds_of(clockid_t clock)
+static double processor_seconds(void)
 {
     struct timespec now;
 
-    clock_gettime(clock, &now);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
@@ -115,10 +109,18 @@ static void add_points(struct curve *curve, double first, double last, int steps
     }
 }
 
+static void list_points(struct curve *curve, const double *points, size_t count)
+{
+    memcpy(curve->x, points, count * sizeof *points);
+    curve->count = count;
+}
+
 static void choose_points(struct calibrator *calibrator)
 {
-    static const double strides[] = {8,   16,  32,  64,   112,  128,  192,  256,  320,
-                                     448, 512, 704, 1024, 1472, 2048, 3008, 4096, 6080};
+    static const double strides[] = {8,   16,  32,   64,   112,  128,  192,  256,  320,  448, 512,
+                                     640, 704, 1024, 1408, 1472, 2048, 2944, 3008, 4096, 6080};
+    static const double chances[] = {0,   0.01, 0.03, 0.07, 0.1,  0.2,  0.3,  0.4, 0.5,
+                                     0.6, 0.7,  0.8,  0.9,  0.93, 0.97, 0.99, 1};
     tagprof_machine *machine = &calibrator->result->machine;
     struct curve *curves = machine->curves;
     const double page = machine->levels[TAGPROF_TLB].reported_line;
@@ -128,19 +130,15 @@ static void choose_points(struct calibrator *calibrator)
         add_points(&curves[cost], SMALLEST, fmin(largest, 31 * MEBIBYTE), 2);
         add_points(&curves[cost], 32 * MEBIBYTE, largest, 1);
     }
-    for (size_t i = 0; i < COUNT_OF(strides); i++)
-        add_points(&curves[CURVE_STRIDE], strides[i], strides[i], 1);
+    list_points(&curves[CURVE_STRIDE], strides, COUNT_OF(strides));
     add_points(&curves[CURVE_RANDOM_PAGES], LEAST_PAGES * page, (double)calibrator->small.size, 2);
     curves[CURVE_DEPENDENT_PAGES] = curves[CURVE_RANDOM_PAGES];
     add_points(&curves[CURVE_CURSORS], 4, fmin(MOST_CURSORS, largest / LEAST_PART), 2);
-    for (int i = 0; i <= BRANCH_POINTS; i++)
-        curves[CURVE_BRANCH].x[curves[CURVE_BRANCH].count++] = (double)i / BRANCH_POINTS;
+    list_points(&curves[CURVE_BRANCH], chances, COUNT_OF(chances));
     add_points(&calibrator->latency, SMALLEST, (double)calibrator->huge.size, 4);
-    add_points(&calibrator->core, 1, 2, 1);
-    for (size_t i = 0; i < SERIES_COUNT; i++)
-        calibrator->series[i].curve = i < CURVE_COUNT       ? &curves[i]
-                                      : i == SERIES_LATENCY ? &calibrator->latency
-                                                            : &calibrator->core;
+    add_points(&calibrator->skipping, MEBIBYTE, largest / SKIPPING_LINES, 2);
+    for (struct curve *trials = &calibrator->trials; trials->count < TRIAL_COUNT; trials->count++)
+        trials->x[trials->count] = (double)trials->count;
 }
 
 /* One line in each of many pages, less as many lines that are close together.  */
@@ -149,99 +147,109 @@ static double probe_pages(struct workspace *space, size_t count, size_t spacing,
     const struct chain spread = {count, spacing, .is_staggered = true};
     const struct chain packed = {count, .spacing = space->line};
 
-    return fmax(0, is_dependent
-                       ? probe_chain(space, spread) - probe_chain(space, packed)
-                       : probe_picks(space, spread, false) - probe_picks(space, packed, false));
+    return fmax(0, is_dependent ? probe_chain(space, spread) - probe_chain(space, packed)
+                                : probe_picks(space, spread, PICK_READ) -
+                                      probe_picks(space, packed, PICK_READ));
 }
 
-static double measure(struct calibrator *calibrator, size_t series, double x)
+/* Beyond twice what can be cached, only more pages make a difference.  Linking takes long.  */
+static struct chain thinned(const struct workspace *space, struct chain chain)
 {
-    struct workspace *space = &calibrator->usual;
-    const size_t page = (size_t)calibrator->result->machine.levels[TAGPROF_TLB].reported_line;
-    const struct chain lines = {(size_t)x / space->line, .spacing = space->line};
+    while (chain.count * space->line >= 4 * space->cached)
+        chain = (struct chain){chain.count / 2, 2 * chain.spacing, .is_staggered = true};
+    return chain;
+}
 
-    /* Some stretches of memory are slower than others, since their pages lie scattered.  */
-    const size_t spare = series < COST_COUNT ? space->size - (size_t)x : 0;
-    space->data = space->memory + spare / MOST_ROUNDS / HUGE_PAGE * HUGE_PAGE *
-                                      (calibrator->result->rounds * 5 % MOST_ROUNDS);
+static size_t trial_size(const struct workspace *space)
+{
+    return 4 * space->cached < space->size ? 4 * space->cached : space->size;
+}
 
-    switch (series) {
-    case COST_SEQUENTIAL:
-    case COST_SEQUENTIAL_WRITE:
-        return probe_laps(space, (size_t)x, series == COST_SEQUENTIAL_WRITE);
-    case COST_RANDOM:
-    case COST_RANDOM_WRITE:
-        return probe_picks(space, lines, series == COST_RANDOM_WRITE);
-    case COST_DEPENDENT:
-    case SERIES_LATENCY:
-        return probe_chain(series == COST_DEPENDENT ? space : &calibrator->huge, lines);
-    case CURVE_STRIDE:
-        return probe_stride(space, (size_t)x);
-    case CURVE_RANDOM_PAGES:
-    case CURVE_DEPENDENT_PAGES:
-        return probe_pages(&calibrator->small, (size_t)x / page, page,
-                           series == CURVE_DEPENDENT_PAGES);
-    case CURVE_CURSORS:
-        return probe_cursors(space, (size_t)x);
-    case CURVE_BRANCH:
-        return probe_branch(space, x);
+static double measure_trial(struct workspace *space, enum trial trial)
+{
+    const struct chain memory = {trial_size(space) / space->line, .spacing = space->line};
+    const struct chain cached = {SECOND_CACHE / space->line, .spacing = space->line};
+
+    switch (trial) {
+    case TRIAL_CYCLE:
+        return probe_cycle();
+    case TRIAL_INSTRUCTION:
+        return probe_instruction();
+    case TRIAL_UNDISTRACTED:
+        return probe_picks(space, cached, PICK_READ);
+    case TRIAL_DISTRACTED:
+        return probe_picks(space, cached, PICK_BESIDE_SWEEP);
     default:
-        return x == 1 ? probe_cycle() : probe_instruction();
+        return probe_picks(space, memory, (enum pick)trial);
     }
 }
 
-static void run_rounds(struct calibrator *calibrator, progress_function *show_progress,
-                       double start)
+static double measure(void *context, const struct survey_point *point, double part)
 {
     static const char *const tasks[SERIES_COUNT] = {
         "sequential reads", "random reads", "dependent reads", "sequential writes",
         "random writes",    "strides",      "the TLB",         "the TLB",
-        "the prefetcher",   "branches",     "capacities",      "the core"};
-    unsigned *rounds = &calibrator->result->rounds;
+        "the prefetcher",   "branches",     "capacities",      "the prefetcher",
+        "the core"};
+    struct calibrator *calibrator = context;
+    struct workspace *space = &calibrator->usual;
+    const size_t series = point->series;
+    const size_t x = (size_t)point->x;
+    const size_t page = (size_t)calibrator->result->machine.levels[TAGPROF_TLB].reported_line;
+    const struct chain lines = {x / space->line, .spacing = space->line};
 
-    for (double last = 0; *rounds < MOST_ROUNDS; ++*rounds) {
-        const double begun = seconds_of(CLOCK_MONOTONIC) - start;
+    calibrator->show_progress(tasks[series], 0.95 * fmin(1, part));
+    /* Some stretches of memory are slower than others, since their pages lie scattered.  */
+    const size_t spare = series < COST_COUNT ? space->size - x : 0;
+    space->data = space->memory + spare / SURVEY_ROUNDS / HUGE_PAGE * HUGE_PAGE *
+                                      (point->runs.count * 5 % SURVEY_ROUNDS);
 
-        if (*rounds && begun + last > SECONDS)
-            break;
-        for (size_t i = 0; i < SERIES_COUNT; i++) {
-            struct series *series = &calibrator->series[i];
-
-            show_progress(tasks[i], fmax((*rounds + (double)i / SERIES_COUNT) / MOST_ROUNDS,
-                                         (seconds_of(CLOCK_MONOTONIC) - start) / (SECONDS + 2)));
-            for (size_t point = 0; point < series->curve->count; point++)
-                series->runs[point][*rounds] = measure(calibrator, i, series->curve->x[point]);
-        }
-        last = seconds_of(CLOCK_MONOTONIC) - start - begun;
+    switch (series) {
+    case COST_SEQUENTIAL:
+    case COST_SEQUENTIAL_WRITE:
+        return probe_laps(space, lines, series == COST_SEQUENTIAL_WRITE);
+    case SERIES_SKIPPING:
+        return probe_laps(
+            space, (struct chain){lines.count, .spacing = SKIPPING_LINES * space->line}, false);
+    case COST_RANDOM:
+    case COST_RANDOM_WRITE:
+        return probe_picks(space, lines, series == COST_RANDOM ? PICK_READ : PICK_WRITE);
+    case COST_DEPENDENT:
+        return probe_chain(space, thinned(space, lines));
+    case SERIES_LATENCY:
+        return probe_chain(&calibrator->huge, lines);
+    case CURVE_STRIDE:
+        return probe_stride(space, x);
+    case CURVE_RANDOM_PAGES:
+    case CURVE_DEPENDENT_PAGES:
+        return probe_pages(&calibrator->small, x / page, page, series == CURVE_DEPENDENT_PAGES);
+    case CURVE_CURSORS:
+        return probe_cursors(space, x);
+    case CURVE_BRANCH:
+        return probe_branch(space, point->x);
+    default:
+        return measure_trial(space, (enum trial)x);
     }
 }
 
-static void sum_up(struct calibrator *calibrator)
+static struct survey_quality measure_all(struct calibrator *calibrator, double deadline)
 {
-    struct calibration *result = calibrator->result;
-    ARRAY(double) spreads = {0};
+    struct curve *unkept[] = {&calibrator->latency, &calibrator->skipping, &calibrator->trials};
+    struct survey survey = {.measure = measure, .context = calibrator};
 
     for (size_t i = 0; i < SERIES_COUNT; i++) {
-        struct series *series = &calibrator->series[i];
+        struct curve *curve =
+            i < CURVE_COUNT ? &calibrator->result->machine.curves[i] : unkept[i - CURVE_COUNT];
 
-        for (size_t point = 0; point < series->curve->count; point++) {
-            double *runs = series->runs[point];
-            const double spread =
-                quantile_of(runs, result->rounds, 0.75) - quantile_of(runs, result->rounds, 0.25);
+        /* A neighbour that shares a cache can only make it look smaller.  */
+        const double quantile = i == SERIES_LATENCY ? 0.08 : 0.25;
 
-            /* A neighbour that shares a cache can only make it look smaller.  */
-            series->curve->ns[point] =
-                quantile_of(runs, result->rounds, i == SERIES_LATENCY ? 0.08 : 0.25);
-            if (i != CURVE_RANDOM_PAGES && i != CURVE_DEPENDENT_PAGES)
-                array_push(&spreads, spread / quantile_of(runs, result->rounds, 0.5));
-        }
+        for (size_t point = 0; point < curve->count; point++)
+            array_push(&survey.points, {i, curve->x[point], quantile,
+                                        i == CURVE_RANDOM_PAGES || i == CURVE_DEPENDENT_PAGES,
+                                        .ns = &curve->ns[point]});
     }
-    result->machine.cycle = calibrator->core.ns[0];
-    result->machine.instruction = calibrator->core.ns[1];
-    result->machine.noise = quantile_of(spreads.items, spreads.count, 0.5);
-    ARRAY_EACH (spread, &spreads)
-        result->unsteady += (*spread > WIDE_SPREAD) / (double)spreads.count;
-    array_free(&spreads);
+    return survey_run(&survey, deadline);
 }
 
 /* A second load close to one that missed is a hit, while both are in one line.  */
@@ -252,7 +260,7 @@ static double find_line(struct workspace *space, double capacity)
     struct curve times = {0};
 
     add_points(&times, sizeof(void *), FARTHEST_HOP, 1);
-    for (int round = 0; round < MOST_ROUNDS; round++)
+    for (int round = 0; round < SURVEY_ROUNDS; round++)
         for (size_t i = 0; i < times.count; i++) {
             const double ns =
                 probe_chain(space, (struct chain){count, spacing, (size_t)times.x[i], false});
@@ -274,11 +282,11 @@ static double find_page(struct workspace *space, const struct machine_level *tlb
     size_t spacing = 1024;
 
     for (; spacing * count <= space->size; spacing *= 2) {
-        double runs[MOST_ROUNDS];
+        double runs[SURVEY_ROUNDS];
 
-        for (size_t round = 0; round < MOST_ROUNDS; round++)
+        for (size_t round = 0; round < SURVEY_ROUNDS; round++)
             runs[round] = probe_pages(space, count, spacing, true);
-        if (quantile_of(runs, MOST_ROUNDS, 0.25) > 0.6 * tlb->costs[COST_DEPENDENT])
+        if (quantile_of(runs, SURVEY_ROUNDS, 0.25) > 0.6 * tlb->costs[COST_DEPENDENT])
             return (double)spacing;
     }
     return 0;
@@ -303,6 +311,8 @@ static void fit(struct calibrator *calibrator)
     }
     tlb->line = tlb->reported_line;
     fit_costs(machine);
+    fit_trials(machine, calibrator->trials.ns, (double)trial_size(&calibrator->usual));
+    fit_skipping(machine, &calibrator->skipping);
     result->measured_lines[TAGPROF_TLB] = find_page(&calibrator->small, tlb);
     machine_build_ladders(machine);
 }
@@ -319,10 +329,11 @@ static void stay_on_this_processor(void)
 bool calibrate(struct calibration *result, progress_function *show_progress,
                struct failure *failure)
 {
-    const double start = seconds_of(CLOCK_MONOTONIC);
-    const double used = seconds_of(CLOCK_THREAD_CPUTIME_ID);
+    const double start = seconds_now();
+    const double used = processor_seconds();
     struct calibrator *calibrator = MEMORY_NEW(struct calibrator, 1);
 
+    calibrator->show_progress = show_progress;
     *(calibrator->result = result) = (struct calibration){0};
     stay_on_this_processor();
     describe_machine(&result->machine);
@@ -331,16 +342,15 @@ bool calibrate(struct calibration *result, progress_function *show_progress,
     const bool has_memory = map_workspaces(calibrator, failure);
     if (has_memory) {
         choose_points(calibrator);
-        run_rounds(calibrator, show_progress, start);
-        sum_up(calibrator);
+        result->quality = measure_all(calibrator, start + SECONDS);
         show_progress("lines and pages", 0.97);
         fit(calibrator);
-        result->seconds = seconds_of(CLOCK_MONOTONIC) - start;
-        result->waiting =
-            fmax(0, 1 - (seconds_of(CLOCK_THREAD_CPUTIME_ID) - used) / result->seconds);
-        result->machine.is_noisy = result->machine.noise > NOISY_SPREAD ||
-                                   result->unsteady > NOISY_PART || result->waiting > NOISY_PART ||
-                                   result->rounds < LEAST_ROUNDS;
+        result->seconds = seconds_now() - start;
+        result->waiting = fmax(0, 1 - (processor_seconds() - used) / result->seconds);
+        result->machine.noise = result->quality.spread;
+        result->machine.is_noisy =
+            result->quality.spread > NOISY_SPREAD || result->quality.unsteady > NOISY_PART ||
+            result->waiting > NOISY_PART || result->quality.rounds < LEAST_ROUNDS;
     }
     unmap_workspace(&calibrator->usual);
     unmap_workspace(&calibrator->huge);

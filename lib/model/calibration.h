@@ -3,15 +3,24 @@
 #define TAGPROF_MODEL_CALIBRATION_H
 
 #include "lib/base/failure.h"
-#include "lib/model/machine.h"
+#include "lib/model/probes.h"
+#include "lib/model/survey.h"
 
 struct calibration {
     tagprof_machine machine;
     double measured_lines[TAGPROF_LEVEL_COUNT]; /* Twice the line, if lines are fetched in pairs. */
-    double waiting;  /* The part of the time in which something else had the processor.  */
-    double unsteady; /* The part of the points whose runs differed widely.  */
-    unsigned rounds;
+    struct survey_quality quality;
+    double waiting; /* The part of the time in which something else had the processor.  */
     double seconds;
+};
+
+/* Single measurements.  The first are those of each kind of pick, in memory.  */
+enum trial {
+    TRIAL_DISTRACTED = PICK_BESIDE_SWEEP, /* In the second cache, as is the next.  */
+    TRIAL_UNDISTRACTED,
+    TRIAL_CYCLE,
+    TRIAL_INSTRUCTION,
+    TRIAL_COUNT,
 };
 
 typedef void progress_function(const char *task, double part);
@@ -28,8 +37,15 @@ void describe_machine(tagprof_machine *machine);
    disturb, and the TLB in the machine's own curves.  */
 void fit_capacities(tagprof_machine *machine, const struct curve *latency, size_t caches);
 
-/* Fits all else to the curves, given the capacities.  */
+/* Fits the equations to the curves, given the capacities.  */
 void fit_costs(tagprof_machine *machine);
+
+/* Derives the figures of the core from the time of each trial, in NS.  Those in memory
+   were of this SIZE.  */
+void fit_trials(tagprof_machine *machine, const double *ns, double size);
+
+/* From a curve of a sweep that skips lines, by the size of those that it uses.  */
+void fit_skipping(tagprof_machine *machine, const struct curve *skipping);
 
 /* The median distance of a curve's points from its equation, as a part of them.  */
 double fit_error(const tagprof_machine *machine, enum curve_kind kind);

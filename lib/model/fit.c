@@ -11,6 +11,7 @@ enum {
     MOST_TERMS = CACHE_COUNT + 1,
     DESCENTS = 2000,
     MOST_FITTED_STATES = 16,
+    MOST_IN_FLIGHT = 256, /* Misses.  */
 };
 
 static int ascending(const void *left, const void *right)
@@ -227,6 +228,56 @@ void fit_costs(tagprof_machine *machine)
     machine->unfollowed = median_between(cursors->ns, cut, cursors->count);
     machine->bandwidth = machine->levels->line / curve_at(strides, machine->levels->line);
     fit_branch(machine);
+}
+
+/* How many instructions are in flight, if a miss of that LATENCY makes padded picks take NS.  */
+static double window_of(double latency, double ns, double padding)
+{
+    const double stalled = fmax(beyond_overlap(ns, padding), latency / MOST_IN_FLIGHT);
+
+    return PADDED_INSTRUCTIONS * fmax(0, latency / stalled - 1);
+}
+
+void fit_trials(tagprof_machine *machine, const double *ns, double size)
+{
+    const double latency =
+        curve_at(&machine->curves[COST_DEPENDENT], size) - machine->hits[COST_DEPENDENT];
+    const double picks = machine->levels->line / SWEPT_BYTES; /* For each line of the sweep.  */
+
+    machine->cycle = ns[TRIAL_CYCLE];
+    machine->instruction = ns[TRIAL_INSTRUCTION];
+    for (int writes = 0; writes < 2; writes++) {
+        machine->overlap.window[writes] = window_of(latency, ns[PICK_PADDED_READ + writes],
+                                                    PADDED_INSTRUCTIONS * machine->instruction);
+        machine->overlap.further_word[writes] =
+            fmax(0, ns[PICK_WIDE_READ + writes] - ns[PICK_READ + writes]) / (WIDE_WORDS - 1);
+    }
+    machine->overlap.distraction =
+        picks * beyond_overlap(ns[TRIAL_DISTRACTED], ns[TRIAL_UNDISTRACTED]);
+}
+
+/* The size at which a sweep is halfway from its time at SMALL to its time at LARGE.  */
+static double halfway_of(const struct curve *curve, double small, double large)
+{
+    const double halfway = (curve_at(curve, small) + curve_at(curve, large)) / 2;
+    double size = large;
+
+    while (size > small && curve_at(curve, size) > halfway)
+        size /= 1.02;
+    return size;
+}
+
+void fit_skipping(tagprof_machine *machine, const struct curve *skipping)
+{
+    const double capacity = machine->levels[machine_last_cache(machine)].capacity;
+    const double small = capacity / 4;
+    const double large = capacity * 4;
+
+    machine->overlap.skipping_room =
+        skipping->count ? halfway_of(&machine->curves[COST_SEQUENTIAL], small, large) /
+                              halfway_of(skipping, small, large)
+                        : 2;
+    machine->overlap.skipping_room = fmin(2, fmax(1, machine->overlap.skipping_room));
 }
 
 double fit_error(const tagprof_machine *machine, enum curve_kind kind)

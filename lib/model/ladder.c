@@ -4,6 +4,12 @@
 
 #include <math.h>
 
+enum {
+    PARTS = 4
+};
+
+#define STEEP 1.2
+
 /* Data of this size are taken to miss every cache.  Accesses to more keep getting slower, but that
    is because the page tables no longer stay cached, and so is charged to the TLB.  */
 static double beyond_caches(const tagprof_machine *machine)
@@ -59,10 +65,44 @@ static void add_pages(tagprof_machine *machine, enum access_cost cost)
     climb(&machine->page_ladder, 0, cost, cost != COST_DEPENDENT, &pages);
 }
 
-static void add_cost(tagprof_machine *machine, enum access_cost cost)
+/* A sweep that fits the first cache gets the lowest mean of four points in a row.  The smallest sizes
+   take longer only because the probe's own loop ends often.  */
+static void level_hits(struct curve *curve, double capacity)
+{
+    double least = curve->count < 4 ? curve->ns[0] : INFINITY;
+
+    for (const double *ns = curve->ns; ns + 4 <= curve->ns + curve->count; ns++)
+        least = fmin(least, (ns[0] + ns[1] + ns[2] + ns[3]) / 4);
+    for (size_t i = 0; i < curve->count && curve->x[i] < capacity; i++)
+        curve->ns[i] = least;
+}
+
+/* The sizes that were measured, and where the time climbs steeply some between them.  */
+static struct curve sizes_of(const tagprof_machine *machine)
+{
+    const struct curve *points = &machine->curves[COST_DEPENDENT];
+    const struct curve *sweeps = &machine->curves[COST_SEQUENTIAL];
+    struct curve sizes = {1, .x = {points->x[0]}};
+
+    for (size_t i = 1; i < points->count; i++) {
+        const double below = points->x[i - 1];
+        const double above = points->x[i];
+        const bool is_steep = points->ns[i] > STEEP * points->ns[i - 1] ||
+                              curve_at(sweeps, above) > STEEP * curve_at(sweeps, below);
+        const bool is_cut = is_steep && below > machine->levels->capacity &&
+                            above <= beyond_caches(machine) &&
+                            sizes.count + PARTS + points->count - i <= MOST_POINTS;
+
+        for (int part = 1; is_cut && part < PARTS; part++)
+            sizes.x[sizes.count++] = below * pow(above / below, (double)part / PARTS);
+        sizes.x[sizes.count++] = above;
+    }
+    return sizes;
+}
+
+static void add_cost(tagprof_machine *machine, const struct curve *sizes, enum access_cost cost)
 {
     const double beyond = beyond_caches(machine);
-    const struct curve *sizes = &machine->curves[COST_DEPENDENT];
     const size_t page_rungs = machine->curves[CURVE_DEPENDENT_PAGES].count - 1;
     const bool uses_tlb = cost == COST_DEPENDENT || cost_is_random(cost);
     struct ladder *caches = &machine->cache_ladder;
@@ -74,6 +114,9 @@ static void add_cost(tagprof_machine *machine, enum access_cost cost)
     for (size_t i = 0; i < sizes->count; i++)
         near.ns[i] = curve_at(&machine->curves[cost], near.x[i]) -
                      time_on(&machine->page_ladder, page_rungs, cost, true, near.x[i]);
+    if (!uses_tlb)
+        level_hits(&near, machine->levels->capacity);
+    caches->hits[cost] = near.ns[0];
     while (near.count > 2 && near.x[near.count - 2] >= beyond)
         near.count--;
     climb(caches, 0, cost, cost_is_random(cost), &near);
@@ -93,7 +136,9 @@ void machine_build_ladders(tagprof_machine *machine)
     for (size_t i = 0; i < CURVE_COUNT; i++)
         if (machine->curves[i].count < 2)
             return;
+
+    const struct curve sizes = sizes_of(machine);
     for (enum access_cost cost = 0; cost < COST_COUNT; cost++)
-        add_cost(machine, cost);
+        add_cost(machine, &sizes, cost);
     machine->has_ladders = true;
 }

@@ -15,12 +15,16 @@ MODEL_FILES = \
 	lib/model/machine.h \
 	lib/model/misses.c \
 	lib/model/misses.h \
-	lib/model/predict.c
+	lib/model/overlap.c \
+	lib/model/predict.c \
+	lib/model/predictor.h
 lib_libprofile_a_SOURCES += $(MODEL_FILES) \
 	lib/model/calibration.c \
 	lib/model/calibration.h \
 	lib/model/choice.c \
 	lib/model/choice.h \
+	lib/model/company.c \
+	lib/model/company.h \
 	lib/model/explain/advice.c \
 	lib/model/explain/chains.c \
 	lib/model/explain/explain.c \
@@ -41,6 +45,8 @@ lib_libprofile_a_SOURCES += $(MODEL_FILES) \
 	lib/model/plot.h \
 	lib/model/probes.c \
 	lib/model/probes.h \
+	lib/model/survey.c \
+	lib/model/survey.h \
 	lib/model/sweep-output.c \
 	lib/model/sweep.c \
 	lib/model/sweep.h \

@@ -46,6 +46,15 @@ static json_t *costs_object(const double *costs)
     return object;
 }
 
+static json_t *overlap_object(const struct overlap *overlap)
+{
+    return json_pack("{s{sf sf} s{sf sf} sf sf}", "read", "window", overlap->window[false],
+                     "further_word_ns", overlap->further_word[false], "write", "window",
+                     overlap->window[true], "further_word_ns", overlap->further_word[true],
+                     "distraction_ns", overlap->distraction, "skipping_room",
+                     overlap->skipping_room);
+}
+
 static json_t *level_object(const tagprof_machine *machine, enum tagprof_level index)
 {
     const struct machine_level *level = &machine->levels[index];
@@ -81,15 +90,16 @@ bool machine_write(const tagprof_machine *machine, FILE *out)
         json_array_append_new(caches, level_object(machine, level));
 
     json_t *file = json_pack(
-        "{ss si so so so so sf sf sf so sf s{sf si sf sf} sf sb so* so* ss so}", "format",
+        "{ss si so so so so sf sf sf so sf so s{sf si sf sf} sf sb so* so* ss so}", "format",
         FORMAT_NAME, "version", MACHINE_VERSION, "caches", caches, "tlb",
         level_object(machine, TAGPROF_TLB), "hit_ns", costs_object(machine->hits), "page",
         json_figure(machine->page), "cycle_ns", machine->cycle, "instruction_ns",
         machine->instruction, "bandwidth_gb_s", machine->bandwidth, "streams",
-        json_figure(machine->streams), "unfollowed_ns", machine->unfollowed, "branch", "penalty_ns",
-        machine->penalty, "states", (int)machine->states, "never_ns", machine->branch_rounds[0],
-        "always_ns", machine->branch_rounds[1], "noise", machine->noise, "noisy", machine->is_noisy,
-        "cpu", json_string(machine->cpu), "host", json_string(machine->host), "date", machine->date,
+        json_figure(machine->streams), "unfollowed_ns", machine->unfollowed, "overlap",
+        overlap_object(&machine->overlap), "branch", "penalty_ns", machine->penalty, "states",
+        (int)machine->states, "never_ns", machine->branch_rounds[0], "always_ns",
+        machine->branch_rounds[1], "noise", machine->noise, "noisy", machine->is_noisy, "cpu",
+        json_string(machine->cpu), "host", json_string(machine->host), "date", machine->date,
         "points", points_object(machine));
     const bool is_written =
         file && json_dumpf(file, out, JSON_INDENT(1) | JSON_REAL_PRECISION(DIGITS)) == 0 &&
@@ -122,6 +132,25 @@ static void read_costs(struct reader *reader, const json_t *object, double *cost
         costs[i] = read_figure(reader, object, curve_names[i], 0);
 }
 
+/* A file may leave these out, and then gets a typical machine's.  */
+static void read_overlap(struct reader *reader, const json_t *file, tagprof_machine *machine)
+{
+    static const char *const kinds[] = {"read", "write"};
+    const json_t *overlap = json_object_get(file, "overlap");
+
+    machine->overlap = typical_overlap;
+    if (!overlap)
+        return;
+    for (int writes = 0; writes < 2; writes++) {
+        const json_t *kind = json_object_get(overlap, kinds[writes]);
+
+        machine->overlap.window[writes] = read_figure(reader, kind, "window", 0);
+        machine->overlap.further_word[writes] = read_figure(reader, kind, "further_word_ns", 0);
+    }
+    machine->overlap.distraction = read_figure(reader, overlap, "distraction_ns", 0);
+    machine->overlap.skipping_room = read_figure(reader, overlap, "skipping_room", 1);
+}
+
 static void read_level(struct reader *reader, const json_t *object, struct machine_level *level)
 {
     level->line = read_figure(reader, object, "granularity", 1);
@@ -148,6 +177,7 @@ static void read_equations(struct reader *reader, const json_t *file, tagprof_ma
     machine->bandwidth = read_figure(reader, file, "bandwidth_gb_s", 0);
     machine->streams = read_figure(reader, file, "streams", 0);
     machine->unfollowed = read_figure(reader, file, "unfollowed_ns", 0);
+    read_overlap(reader, file, machine);
     machine->penalty = read_figure(reader, branch, "penalty_ns", 0);
     machine->states = (unsigned)fmin(read_figure(reader, branch, "states", 2), MOST_STATES);
     machine->branch_rounds[0] = read_figure(reader, branch, "never_ns", 0);

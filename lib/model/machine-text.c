@@ -84,10 +84,11 @@ void machine_print(const tagprof_machine *machine, const double *measured_lines,
             "memory bandwidth  %.1f GB/s for one core; the prefetcher follows %.0f streams\n"
             "misprediction     %.2f ns (%.0f cycles)\n"
             "predictor states  %u\n"
-            "core              %.2f GHz, %.1f simple instructions a cycle\n",
+            "core              %.2f GHz, %.1f simple instructions a cycle; %.0f go on past a read "
+            "that misses\n",
             tlb->capacity / tlb->line, machine->bandwidth, machine->streams, machine->penalty,
             machine->penalty / machine->cycle, machine->states, 1 / machine->cycle,
-            machine->cycle / machine->instruction);
+            machine->cycle / machine->instruction, machine->overlap.window[false]);
 }
 
 static struct plot plot_of(const tagprof_machine *machine, enum curve_kind kind,

@@ -9,6 +9,8 @@ const char *const curve_names[] = {"sequential",   "random", "dependent",    "se
                                    "random_write", "stride", "random_pages", "dependent_pages",
                                    "cursors",      "branch"};
 
+const struct overlap typical_overlap = {{250, 1200}, {1, 0.5}, 4, 2};
+
 static double reported(int name, double otherwise)
 {
     const long value = sysconf(name);
@@ -39,6 +41,7 @@ tagprof_machine *tagprof_machine_typical(void)
             .branch_rounds = {0.5, 0.7},
             .streams = 32,
             .unfollowed = 45,
+            .overlap = typical_overlap,
             .is_typical = true};
     return machine;
 }

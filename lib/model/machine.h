@@ -4,6 +4,7 @@
 
 #include "lib/model/pattern.h"
 
+#include <math.h>
 #include <stdio.h>
 
 enum {
@@ -11,6 +12,7 @@ enum {
     MOST_POINTS = 96,
     MOST_STATES = 64,
     CACHE_COUNT = TAGPROF_TLB,
+    SWEPT_BYTES = 4, /* For each random miss, in the sweep whose distraction is measured.  */
 };
 
 /* Misses that the prefetcher foresees cost least, and those that cannot overlap cost most.  */
@@ -54,9 +56,20 @@ struct machine_level {
    that it passes through every point.  */
 struct ladder {
     size_t count;
+    double hits[COST_COUNT];
     double capacities[2 * MOST_POINTS];
     double costs[2 * MOST_POINTS][COST_COUNT];
 };
+
+/* How misses get in each other's way.  Pairs are for reads and for writes.  */
+struct overlap {
+    double window[2];       /* The instructions that go on past a miss.  */
+    double further_word[2]; /* What each but the first adds to a random item from memory.  */
+    double distraction; /* A sweep's wait for a line, while random misses occupy the prefetcher.  */
+    double skipping_room; /* In lines, taken in a cache by each that a sweep with gaps uses.  */
+};
+
+extern const struct overlap typical_overlap;
 
 struct tagprof_machine {
     char cpu[128];
@@ -73,7 +86,8 @@ struct tagprof_machine {
     double branch_rounds[2]; /* A round of the branch's loop, never and always taken.  */
     double streams;          /* How many the prefetcher follows.  */
     double unfollowed;       /* What a line costs each of more cursors than that.  */
-    double noise;            /* How far the runs of a typical point differed, as a part of it.  */
+    struct overlap overlap;
+    double noise; /* How far the runs of a typical point differed, as a part of it.  */
     bool is_noisy;
     bool is_typical;
     struct curve curves[CURVE_COUNT];
@@ -105,6 +119,12 @@ double probe_miss_rate(bool is_random, double capacity, double size);
 static inline bool cost_is_random(enum access_cost cost)
 {
     return cost == COST_RANDOM || cost == COST_RANDOM_WRITE;
+}
+
+/* What must be joined with a PART to give a WHOLE, as times that overlap are: see predict.c.  */
+static inline double beyond_overlap(double whole, double part)
+{
+    return whole > part ? sqrt(whole * whole - part * part) : 0;
 }
 
 /* Between the points by the logarithm of X, and level beyond them.  */

@@ -1,36 +1,9 @@
-/* From misses to time.
-
-   Each miss costs what the calibration found for its kind.  The times of patterns that run together
-   do not simply add up, though.  The core computes while independent loads are on their way, and
-   the prefetcher runs ahead even of a core that is waiting; yet neither hides the other wholly when
-   they take about as long.  So such times are joined as the root of the sum of their squares, and
-   those that compete for the way to memory are added.  */
-#include "lib/model/machine.h"
-#include "lib/model/misses.h"
+/* From misses to time.  Each miss costs what the calibration found for its kind, and overlap.c
+   joins the times of the patterns that run together.  */
+#include "lib/model/predictor.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-/* The times of a stream, or of a phase.  */
-struct times {
-    double hits;
-    double work;
-    double waiting;   /* Overlaps with no instructions: dependent loads and mispredictions.  */
-    double streaming; /* What the misses of a sweep add, were it to read just one word of a line. */
-    double striding;  /* What its own stride adds to that, or takes from it.  */
-    double cursors;   /* For the lines that nest begins, during which other misses are served.  */
-    double scattered; /* What independent random misses add.  */
-    double distant;   /* Of that, for those that leave the core's own caches.  */
-    double cached;    /* The part of its lines that a sweep finds in some cache.  */
-};
-
-struct predictor {
-    const tagprof_machine *machine;
-    bool is_numerical;
-    struct schedule schedule;
-    struct times *times;
-    double *misses;
-};
 
 static enum access_cost cost_of(const struct predictor *predictor,
                                 const struct tagprof_basic *basic)
@@ -49,12 +22,14 @@ static struct cache_shape cache_of(const tagprof_machine *machine, double capaci
                                    bool is_for_time)
 {
     return (struct cache_shape){capacity, line, machine->levels[TAGPROF_TLB].line / line,
-                                is_for_time && capacity > machine->levels->capacity};
+                                is_for_time && capacity > machine->levels->capacity
+                                    ? machine->overlap.skipping_room - 1
+                                    : 0};
 }
 
 static struct cache_shape tlb_of(const tagprof_machine *machine, double reach)
 {
-    return (struct cache_shape){reach, machine->page, 1, false};
+    return (struct cache_shape){reach, machine->page, 1, 0};
 }
 
 /* Charges each stream for its misses of a CACHE, which may be the TLB.  */
@@ -74,7 +49,7 @@ static void charge(struct predictor *predictor, struct cache_shape cache, const 
 
         if (misses == 0)
             continue;
-        if (basic->kind == TAGPROF_NEST && !is_tlb) /* See add_prefetching.  */
+        if (basic->kind == TAGPROF_NEST && !is_tlb) /* See add_memory.  */
             misses = fmax(0, misses - stream->layout.lines);
         if (basic_is_in_order(basic)) {
             times->streaming += misses * costs[is_tlb ? COST_SEQUENTIAL : cost];
@@ -89,10 +64,12 @@ static void charge(struct predictor *predictor, struct cache_shape cache, const 
     }
 }
 
-/* Lines tend to be fetched in pairs, of which a stride of an even number wastes half.  */
-static bool skips_pairs(const tagprof_machine *machine, double stride)
+/* Lines tend to be fetched in pairs, of which a stride of an even number wastes half.  A multiple
+   of four also leaves some of the ways to memory idle.  */
+static int evenness_of(const tagprof_machine *machine, double stride)
 {
-    return fmod(stride, 2 * machine->levels->line) == 0;
+    return (fmod(stride, 2 * machine->levels->line) == 0) +
+           (fmod(stride, 4 * machine->levels->line) == 0);
 }
 
 /* What a line from memory adds to the hits of a sweep with this STRIDE.  */
@@ -103,39 +80,78 @@ static double line_time(const tagprof_machine *machine, double stride)
     struct curve alike = {0};
 
     for (size_t i = 0; i < all->count; i++)
-        if (skips_pairs(machine, all->x[i]) == skips_pairs(machine, stride)) {
+        if (evenness_of(machine, all->x[i]) == evenness_of(machine, stride)) {
             alike.x[alike.count] = all->x[i];
-            alike.ns[alike.count++] = (all->ns[i] - machine->curves[COST_SEQUENTIAL].ns[0]) *
+            alike.ns[alike.count++] = (all->ns[i] - machine->cache_ladder.hits[COST_SEQUENTIAL]) *
                                       fmax(1, machine->levels->line / all->x[i]);
         }
     return curve_at(alike.count ? &alike : all, least);
 }
 
-/* How well the prefetcher serves what misses every cache depends on its stride, and on how many
-   cursors there are to follow.  */
-static void add_prefetching(struct predictor *predictor)
+/* What the ladder charges for such a line, whatever the stride.  */
+static double ladder_time(const tagprof_machine *machine)
+{
+    double ns = 0;
+
+    for (size_t rung = 0; rung < machine->cache_ladder.count; rung++)
+        ns += machine->cache_ladder.costs[rung][COST_SEQUENTIAL];
+    return ns;
+}
+
+/* A real last cache has no sharp edge, so the numerical model takes the mean of the misses at the
+   sizes around it, by how much slower a sweep gets at each.  */
+static void count_last_misses(struct predictor *predictor)
 {
     const tagprof_machine *machine = predictor->machine;
     const struct machine_level *last = &machine->levels[machine_last_cache(machine)];
+    const struct ladder *ladder = &machine->cache_ladder;
+    double weights = 0;
 
-    schedule_misses(&predictor->schedule, cache_of(machine, last->capacity, last->line, true),
-                    predictor->misses);
+    for (size_t rung = 0; rung <= ladder->count; rung++) {
+        const bool is_edge = rung == ladder->count;
+        const double capacity = is_edge ? last->capacity : ladder->capacities[rung];
+        const double weight = is_edge ? weights == 0
+                              : predictor->is_numerical && capacity >= last->capacity / 2
+                                  ? ladder->costs[rung][COST_SEQUENTIAL]
+                                  : 0;
+
+        if (weight <= 0)
+            continue;
+        weights += weight;
+        schedule_misses(&predictor->schedule, cache_of(machine, capacity, last->line, true),
+                        predictor->misses);
+        for (size_t i = 0; i < predictor->schedule.count; i++)
+            predictor->times[i].last_misses +=
+                (predictor->misses[i] - predictor->times[i].last_misses) * weight / weights;
+    }
+}
+
+/* What misses every cache costs more or less than in the probes of each size: by its stride, by how
+   many cursors there are to follow, or by how many words wait for each line.  */
+static void add_memory(struct predictor *predictor)
+{
+    const tagprof_machine *machine = predictor->machine;
+    const double line = machine->levels[machine_last_cache(machine)].line;
+
+    count_last_misses(predictor);
     for (size_t i = 0; i < predictor->schedule.count; i++) {
         const struct stream *stream = &predictor->schedule.streams[i];
         const struct tagprof_basic *basic = &stream->leaf->basic;
-        const double misses = predictor->misses[i];
-        const double stride = basic->u > last->line ? sizeof(double) : basic->w;
         struct times *times = &predictor->times[i];
+        const double misses = times->last_misses;
+        const double stride = basic->u > line ? sizeof(double) : basic->w;
 
-        times->cached = misses > 0 ? 1 - misses / (stream->layout.lines * basic->r) : 1;
         if (basic_is_in_order(basic) && predictor->is_numerical)
-            times->striding =
-                misses * (line_time(machine, stride) - line_time(machine, last->line));
+            times->striding = misses * (line_time(machine, stride) - ladder_time(machine));
         if (basic->kind == TAGPROF_NEST)
             times->cursors =
                 fmin(misses, stream->layout.lines) *
                 (predictor->is_numerical ? curve_at(&machine->curves[CURVE_CURSORS], basic->m)
                                          : machine_equation(machine, CURVE_CURSORS, basic->m));
+        if (basic_is_scattered(basic))
+            times->scattered = times->distant = misses *
+                                                machine->overlap.further_word[basic->writes != 0] *
+                                                fmax(0, fmin(basic->u, line) / sizeof(double) - 1);
     }
 }
 
@@ -149,6 +165,13 @@ static void add_equations(struct predictor *predictor)
             charge(predictor, cache_of(machine, level->capacity, level->line, true), level->costs,
                    false);
     charge(predictor, tlb_of(machine, machine_reach(machine, tlb->capacity)), tlb->costs, true);
+}
+
+static double lines_swept(const tagprof_machine *machine, const struct tagprof_basic *basic)
+{
+    const struct machine_level *last = &machine->levels[machine_last_cache(machine)];
+
+    return basic->r * layout_of(basic, cache_of(machine, last->capacity, last->line, true)).lines;
 }
 
 static void add_ladders(struct predictor *predictor)
@@ -167,10 +190,14 @@ static void add_ladders(struct predictor *predictor)
     /* The points for strides include the TLB's part, but they are only of lines in memory.  */
     schedule_misses(&predictor->schedule, tlb_of(machine, machine_reach(machine, tlb->capacity)),
                     predictor->misses);
-    for (size_t i = 0; i < predictor->schedule.count; i++)
-        if (basic_is_in_order(&predictor->schedule.streams[i].leaf->basic))
-            predictor->times[i].striding +=
-                predictor->misses[i] * predictor->times[i].cached * tlb->costs[COST_RANDOM];
+    for (size_t i = 0; i < predictor->schedule.count; i++) {
+        const struct tagprof_basic *basic = &predictor->schedule.streams[i].leaf->basic;
+        struct times *times = &predictor->times[i];
+
+        if (basic_is_in_order(basic) && predictor->misses[i] > 0)
+            times->walking = predictor->misses[i] * tlb->costs[COST_RANDOM] *
+                             (1 - times->last_misses / lines_swept(machine, basic));
+    }
 }
 
 /* How far the points for a random branch lie above the counter's curve, at a probability P.  */
@@ -189,74 +216,41 @@ static double branch_residue(const tagprof_machine *machine, double p)
            (ns[1] - machine_equation(machine, CURVE_BRANCH, x[1])) * part;
 }
 
+/* Of a round of the probe's loop.  Where the points lean to one side, that comes of how its code is
+   laid out, so they count from both.  */
+static double branch_time(const struct predictor *predictor, double p)
+{
+    const tagprof_machine *machine = predictor->machine;
+
+    return machine_equation(machine, CURVE_BRANCH, p) +
+           (predictor->is_numerical ? branch_residue(machine, p) + branch_residue(machine, 1 - p)
+                                    : 0) /
+               2;
+}
+
 static void add_core(struct predictor *predictor, size_t stream, struct tagprof_cost *cost)
 {
     const tagprof_machine *machine = predictor->machine;
     const struct tagprof_basic *basic = &predictor->schedule.streams[stream].leaf->basic;
     const enum access_cost kind = cost_of(predictor, basic);
-    const double hit = predictor->is_numerical ? machine->curves[kind].ns[0] : machine->hits[kind];
+    const double hit =
+        predictor->is_numerical ? machine->cache_ladder.hits[kind] : machine->hits[kind];
     const double steps = basic_steps(basic);
     struct times *times = &predictor->times[stream];
 
     if (basic->kind == TAGPROF_WORK) {
         times->work = steps * machine->instruction;
     } else if (basic->kind == TAGPROF_BRANCH) {
-        /* A core follows one taken branch in a cycle, and the loop has one of its own.  */
-        times->hits = steps * (1 + basic->p) * machine->cycle;
-        times->waiting =
-            steps * (tagprof_branch_cost(machine, basic->p) +
-                     (predictor->is_numerical ? branch_residue(machine, basic->p) +
-                                                    branch_residue(machine, 1 - basic->p)
-                                              : 0) /
-                         2);
+        /* The probe's branch is taken to skip what it guards.  */
+        const double round =
+            branch_time(predictor, 0) * basic->p + branch_time(predictor, 1) * (1 - basic->p);
+
+        times->hits = steps * round;
+        times->waiting = steps * (branch_time(predictor, 1 - basic->p) - round);
         cost->mispredictions += steps * tagprof_branch_miss_rate(basic->p, machine->states);
     } else {
         *(basic->is_dependent ? &times->waiting : &times->hits) += steps * hit;
     }
-}
-
-/* What must be joined with HITS to take as long as they did in the calibration, with MISSES
- * added.
- */
-static double without_overlap(double hits, double misses)
-{
-    return misses > 0 ? sqrt(misses * (misses + 2 * hits)) : 0;
-}
-
-static double phase_time(const struct predictor *predictor, size_t phase)
-{
-    struct times sum = {0};
-    double sweeps = 0;
-    double scattered = 0;
-
-    for (size_t i = 0; i < predictor->schedule.count; i++) {
-        const struct times *times = &predictor->times[i];
-        const double part = schedule_part(&predictor->schedule, i, phase);
-        /* The narrowest sweep that was measured read words.  */
-        const double words = fmin(1, predictor->schedule.streams[i].leaf->basic.w / sizeof(double));
-        const double sweep =
-            without_overlap(words * times->hits, times->streaming + times->striding);
-
-        sum.hits = fmax(sum.hits, part * times->hits);
-        sum.work += part * times->work;
-        sum.waiting += part * fmax(0, times->waiting);
-        sum.streaming += part * fmin(sweep, times->streaming + fmax(0, times->striding));
-        sum.cursors += part * times->cursors;
-        sum.scattered += part * times->scattered;
-        sum.distant += part * times->distant;
-        sweeps = hypot(sweeps, part * sweep);
-        scattered += part * without_overlap(times->hits, times->scattered);
-    }
-    /* Sweeps overlap until together they use all the bandwidth.  */
-    sweeps = fmax(sweeps, sum.streaming);
-
-    const double rivalry = sum.scattered > 0 ? fmin(1, fmax(0, sum.distant / sum.scattered)) : 0;
-    const double memory =
-        sqrt(sweeps * sweeps + scattered * scattered + 2 * rivalry * sweeps * scattered);
-    /* Further instructions between distant accesses leave room for fewer of those at once.  */
-    const double crowding = rivalry * fmin(scattered, fmax(0, sum.work - sum.hits));
-
-    return hypot(fmax(sum.hits, sum.work) + sum.waiting, fmax(sum.cursors, memory + crowding));
 }
 
 /* What a machine lacks holds nothing, so all that reaches it misses.  */
@@ -273,8 +267,11 @@ static void count_misses(struct predictor *predictor, struct tagprof_cost *cost)
                                 ? tlb_of(machine, machine_reach(machine, level->capacity))
                                 : cache_of(machine, level->capacity, level->line, false),
                             predictor->misses);
-        for (size_t i = 0; i < predictor->schedule.count; i++)
+        for (size_t i = 0; i < predictor->schedule.count; i++) {
             cost->misses[index] += predictor->misses[i];
+            predictor->times[i].first_misses += index == TAGPROF_L1 ? predictor->misses[i] : 0;
+        }
+        overlap_add_stalls(predictor, level->costs[COST_DEPENDENT]);
     }
 }
 
@@ -287,21 +284,23 @@ bool tagprof_predict(const tagprof_machine *machine, const tagprof_pattern *patt
 
     struct predictor predictor = {machine, method == TAGPROF_NUMERICAL && machine->has_ladders,
                                   .times = calloc(pattern->count, sizeof *predictor.times),
+                                  .stalls = calloc(2 * pattern->count, sizeof *predictor.stalls),
                                   .misses = calloc(pattern->count, sizeof *predictor.misses)};
-    const bool has_room =
-        schedule_init(&predictor.schedule, pattern) && predictor.times && predictor.misses;
+    const bool has_room = schedule_init(&predictor.schedule, pattern) && predictor.times &&
+                          predictor.stalls && predictor.misses;
 
     if (has_room) {
         count_misses(&predictor, cost);
-        add_prefetching(&predictor);
+        add_memory(&predictor);
         (predictor.is_numerical ? add_ladders : add_equations)(&predictor);
         for (size_t i = 0; i < pattern->count; i++)
             add_core(&predictor, i, cost);
         for (size_t phase = 0; phase < predictor.schedule.phase_count; phase++)
-            cost->ns += phase_time(&predictor, phase);
+            cost->ns += overlap_time(&predictor, phase);
     }
     schedule_free(&predictor.schedule);
     free(predictor.times);
+    free(predictor.stalls);
     free(predictor.misses);
     return has_room;
 }

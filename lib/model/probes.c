@@ -1,15 +1,14 @@
 /* What is timed must not depend on the flags of the build.  */
 #ifndef __clang__
-#pragma GCC optimize("O2", "no-tree-vectorize", "align-loops=32", "align-jumps=32")
+#pragma GCC optimize("O2", "no-tree-vectorize", "align-loops=64")
 #endif
 
 #include "lib/model/probes.h"
 
-#include <math.h>
-#include <time.h>
+#include "lib/model/calibration.h"
 
 enum {
-    RUNS = 3, /* The fastest counts: an interruption spoils only one.  */
+    RUNS = 3, /* The middle one counts: an interruption spoils only one.  */
     CHAIN_STEPS = 1 << 13,
     PICKS = 1 << 16,
     BATCH = 1 << 10,
@@ -25,23 +24,54 @@ enum {
 /* The compiler must compute VALUE, and knows nothing of it afterwards.  */
 #define HIDE(value) __asm__ volatile("" : "+r"(value))
 
+#define ADD(sum, term) \
+    (sum) += (term);   \
+    HIDE(sum)
+#define ADD_TO_FOUR(sums, term) \
+    ADD((sums)[0], term);       \
+    ADD((sums)[1], term);       \
+    ADD((sums)[2], term);       \
+    ADD((sums)[3], term)
+#define FOUR_TIMES(statement) \
+    statement;                \
+    statement;                \
+    statement;                \
+    statement
+
+/* Eight instructions, mixed as a program's are: four additions, two loads, and a comparison with
+   its branch.  Additions alone would leave a core's other units idle, and use up its registers.  */
+static inline __attribute__((always_inline)) void work_on(uint64_t *sums, uint64_t term)
+{
+    static volatile uint64_t zero;
+
+    ADD_TO_FOUR(sums, term);
+    (void)zero;
+    if (zero == term)
+        __builtin_trap();
+}
+
+#define WORK_OF_64(sums, term) FOUR_TIMES(work_on(sums, term); work_on((sums) + 4, term))
+
 struct stopwatch {
     int runs;
     double start;
-    double best;
+    double ns[RUNS];
 };
 
 /* Loop on this to have the body timed.  */
 static bool is_running(struct stopwatch *watch)
 {
-    struct timespec now;
+    const double now = seconds_now();
 
-    clock_gettime(CLOCK_MONOTONIC, &now);
-
-    const double time = (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-    watch->best = watch->runs > 1 ? fmin(watch->best, time - watch->start) : time - watch->start;
-    watch->start = time;
+    if (watch->runs)
+        watch->ns[watch->runs - 1] = 1e9 * (now - watch->start);
+    watch->start = now;
     return watch->runs++ < RUNS;
+}
+
+static double time_of(struct stopwatch *watch)
+{
+    return quantile_of(watch->ns, RUNS, 0.5);
 }
 
 static uint64_t random_state = 1;
@@ -76,7 +106,8 @@ static void **place_of(const struct workspace *space, struct chain chain, size_t
     const size_t line =
         chain.is_staggered ? scale_to(block * GOLDEN, chain.spacing / space->line) : 0;
 
-    return (void **)(space->data + block * chain.spacing + line * space->line + chain.hop);
+    return (void **)(space->data + block * chain.spacing + line * space->line +
+                     (block * GOLDEN >> 63) * chain.hop);
 }
 
 static void link_chain(struct workspace *space, struct chain chain)
@@ -89,7 +120,7 @@ static void link_chain(struct workspace *space, struct chain chain)
         void **next = i + 1 < chain.count ? place_of(space, chain, order[i + 1]) : first;
         void **place = place_of(space, chain, order[i]);
 
-        *place = (char *)place - chain.hop;
+        *place = space->data + ((size_t)((char *)place - space->data) ^ chain.hop);
         *(void **)*place = next;
     }
 }
@@ -110,40 +141,71 @@ double probe_chain(struct workspace *space, struct chain chain)
             at = *at;
         HIDE(at);
     }
-    return watch.best / CHAIN_STEPS;
+    return time_of(&watch) / CHAIN_STEPS;
+}
+
+static char *fresh_memory(struct workspace *space, size_t size)
+{
+    space->unread = (space->unread + size > space->size ? 0 : space->unread) + size;
+    return space->memory + space->unread - size;
+}
+
+static inline __attribute__((always_inline)) void pick_each(char *start, const uint32_t *offsets,
+                                                            enum pick pick, const uint32_t *swept)
+{
+    const bool writes = pick == PICK_WRITE || pick == PICK_WIDE_WRITE || pick == PICK_PADDED_WRITE;
+    const size_t words = pick == PICK_WIDE_READ || pick == PICK_WIDE_WRITE ? WIDE_WORDS : 1;
+    uint64_t sums[8] = {0};
+    uint64_t sum = 0;
+
+    for (const uint32_t *at = offsets; at < offsets + BATCH; at++) {
+        uint64_t *item = (uint64_t *)(start + *at);
+
+#pragma GCC unroll 4
+        for (size_t word = 0; word < words; word++)
+            if (writes) {
+                ((volatile uint64_t *)item)[word] = 1;
+            } else {
+                ADD(sum, item[word]);
+            }
+        if (pick == PICK_PADDED_READ || pick == PICK_PADDED_WRITE) {
+            WORK_OF_64(sums, (uintptr_t)start);
+        }
+        if (pick == PICK_BESIDE_SWEEP) {
+            ADD(sums[0], *swept++);
+        }
+    }
 }
 
 /* Making random numbers would take longer than a hit does, and leave room for fewer loads in
-   flight. So a batch of random OFFSETS is used again and again, each time from another random
-   START.  */
-static __attribute__((noinline)) void pick_batch(char *start, const uint32_t *offsets, bool writes)
+   flight.  So a batch of random OFFSETS is used again and again, each time from another random
+   START.  Each kind of PICK gets a loop of its own.  */
+static __attribute__((noinline)) void pick_batch(struct workspace *space, char *start,
+                                                 const uint32_t *offsets, enum pick pick)
 {
-    uint64_t sum = 0;
-
-    for (const uint32_t *at = offsets; writes && at < offsets + BATCH; at++)
-        *(volatile uint64_t *)(start + *at) = 1;
-    for (const uint32_t *at = offsets; !writes && at < offsets + BATCH; at++)
-        sum += *(uint64_t *)(start + *at);
-    HIDE(sum);
-}
-
-double probe_picks(struct workspace *space, struct chain chain, bool writes)
-{
-    const size_t spacing = chain.spacing + (chain.is_staggered ? space->line : 0);
-    const size_t count = chain.count * chain.spacing / spacing;
-    const size_t margin = count / 16 + 1;
-    const size_t lines = space->cached / space->line;
-    const size_t warming = 3 * count < lines ? 3 * count : lines;
-    struct stopwatch watch = {0};
-    uint32_t offsets[BATCH];
-
-    for (size_t i = 0; i < BATCH; i++)
-        offsets[i] = (uint32_t)(scale_to(next_random(&random_state), count - margin + 1) * spacing);
-    for (size_t picks = warming; picks; picks = is_running(&watch) ? PICKS : 0)
-        for (size_t done = 0; done < picks; done += BATCH)
-            pick_batch(space->data + scale_to(next_random(&random_state), margin) * spacing,
-                       offsets, writes);
-    return watch.best / PICKS;
+    switch (pick) {
+    case PICK_READ:
+        pick_each(start, offsets, PICK_READ, NULL);
+        break;
+    case PICK_WRITE:
+        pick_each(start, offsets, PICK_WRITE, NULL);
+        break;
+    case PICK_WIDE_READ:
+        pick_each(start, offsets, PICK_WIDE_READ, NULL);
+        break;
+    case PICK_WIDE_WRITE:
+        pick_each(start, offsets, PICK_WIDE_WRITE, NULL);
+        break;
+    case PICK_PADDED_READ:
+        pick_each(start, offsets, PICK_PADDED_READ, NULL);
+        break;
+    case PICK_PADDED_WRITE:
+        pick_each(start, offsets, PICK_PADDED_WRITE, NULL);
+        break;
+    case PICK_BESIDE_SWEEP:
+        pick_each(start, offsets, PICK_BESIDE_SWEEP,
+                  (const uint32_t *)fresh_memory(space, (size_t)BATCH * SWEPT_BYTES));
+    }
 }
 
 static __attribute__((noinline)) void sweep(char *start, size_t size, size_t stride, bool writes)
@@ -157,25 +219,43 @@ static __attribute__((noinline)) void sweep(char *start, size_t size, size_t str
     HIDE(sum);
 }
 
-double probe_laps(struct workspace *space, size_t size, bool writes)
+double probe_picks(struct workspace *space, struct chain chain, enum pick pick)
 {
-    const size_t least = LEAST_LAP_STEPS * space->line;
-    const size_t laps = (least + size - 1) / size;
-    const size_t part = size < RUNS * least ? size : least;
+    const size_t spacing = chain.spacing + (chain.is_staggered ? space->line : 0);
+    const size_t count = chain.count * chain.spacing / spacing;
+    const size_t margin = count / 16 + 1;
+    const size_t lines = space->cached / space->line;
+    const size_t warming = count > 2 * lines ? PICKS : 3 * count < lines ? 3 * count : lines;
     struct stopwatch watch = {0};
+    uint32_t offsets[BATCH];
 
-    for (int lap = size <= space->cached ? 0 : 1; lap < 2; lap++)
-        sweep(space->data, size, space->line, writes);
-    for (size_t start = 0; is_running(&watch); start = (start + part) % size)
-        for (size_t lap = 0; lap < laps; lap++)
-            sweep(space->data + start, part, space->line, writes);
-    return watch.best / (double)(laps * part) * (double)space->line;
+    for (size_t i = 0; i < BATCH; i++)
+        offsets[i] = (uint32_t)(scale_to(next_random(&random_state), count - margin + 1) * spacing);
+    /* Picks alone would leave a few lines out, and each of those stalls the core.  */
+    for (int lap = 0; lap < 2 && count <= lines; lap++)
+        sweep(space->data, count * spacing, spacing, pick == PICK_WRITE);
+    for (size_t picks = warming; picks; picks = is_running(&watch) ? PICKS : 0)
+        for (size_t done = 0; done < picks; done += BATCH)
+            pick_batch(space, space->data + scale_to(next_random(&random_state), margin) * spacing,
+                       offsets, pick);
+    return time_of(&watch) / PICKS;
 }
 
-static char *fresh_memory(struct workspace *space, size_t size)
+double probe_laps(struct workspace *space, struct chain chain, bool writes)
 {
-    space->unread = (space->unread + size > space->size ? 0 : space->unread) + size;
-    return space->memory + space->unread - size;
+    const size_t size = chain.count * chain.spacing;
+    const size_t laps = (LEAST_LAP_STEPS + chain.count - 1) / chain.count;
+    const size_t steps =
+        chain.count < (size_t)RUNS * LEAST_LAP_STEPS ? chain.count : LEAST_LAP_STEPS;
+    const size_t part = steps * chain.spacing;
+    struct stopwatch watch = {0};
+
+    for (int lap = chain.count * space->line <= space->cached ? 0 : 1; lap < 2; lap++)
+        sweep(space->data, size, chain.spacing, writes);
+    for (size_t start = 0; is_running(&watch); start = (start + part) % size)
+        for (size_t lap = 0; lap < laps; lap++)
+            sweep(space->data + start, part, chain.spacing, writes);
+    return time_of(&watch) / (double)(laps * steps);
 }
 
 double probe_stride(struct workspace *space, size_t stride)
@@ -186,7 +266,7 @@ double probe_stride(struct workspace *space, size_t stride)
 
     while (is_running(&watch))
         sweep(fresh_memory(space, steps * stride), steps * stride, stride, false);
-    return watch.best / (double)steps;
+    return time_of(&watch) / (double)steps;
 }
 
 /* The cursors take turns to write a word.  Their parts have an odd number of words, so that they do
@@ -208,7 +288,7 @@ double probe_cursors(struct workspace *space, size_t count)
             for (size_t i = 0; i < count; i++)
                 *cursors[i]++ = word;
     }
-    return watch.best / (double)(words * count * sizeof(uint64_t)) * (double)space->line;
+    return time_of(&watch) / (double)(words * count * sizeof(uint64_t)) * (double)space->line;
 }
 
 static __attribute__((noinline)) void count_below(const uint32_t *numbers, uint32_t limit)
@@ -222,38 +302,30 @@ static __attribute__((noinline)) void count_below(const uint32_t *numbers, uint3
         }
 }
 
-double probe_branch(struct workspace *space, double p)
+static double time_branch(struct workspace *space, double p)
 {
     const uint32_t range = 1 << 30;
     uint32_t *numbers = (uint32_t *)space->memory;
-    double best = INFINITY;
+    struct stopwatch watch = {0};
 
-    for (int run = 0; run < RUNS; run++) {
-        struct stopwatch watch = {0};
-
-        for (size_t i = 0; i < BRANCH_STEPS; i++)
-            numbers[i] = (uint32_t)scale_to(next_random(&random_state) * GOLDEN, range);
-        is_running(&watch);
-        count_below(numbers, (uint32_t)(p * range));
-        is_running(&watch);
-        best = fmin(best, watch.best);
-    }
-    return best / BRANCH_STEPS;
+    for (size_t i = 0; i < BRANCH_STEPS; i++)
+        numbers[i] = (uint32_t)scale_to(next_random(&random_state) * GOLDEN, range);
+    is_running(&watch);
+    count_below(numbers, (uint32_t)(p * range));
+    is_running(&watch);
+    return watch.ns[0] / BRANCH_STEPS;
 }
 
-#define ADD(sum, term) \
-    (sum) += (term);   \
-    HIDE(sum)
-#define ADD_TO_FOUR(sums, term) \
-    ADD((sums)[0], term);       \
-    ADD((sums)[1], term);       \
-    ADD((sums)[2], term);       \
-    ADD((sums)[3], term)
-#define FOUR_TIMES(statement) \
-    statement;                \
-    statement;                \
-    statement;                \
-    statement
+double probe_branch(struct workspace *space, double p)
+{
+    struct stopwatch watch;
+
+    /* A core may treat a branch differently until it has seen it go both ways.  */
+    time_branch(space, 0.5);
+    for (int run = 0; run < RUNS; run++)
+        watch.ns[run] = time_branch(space, p);
+    return time_of(&watch);
+}
 
 double probe_cycle(void)
 {
@@ -266,10 +338,9 @@ double probe_cycle(void)
         for (size_t step = 0; step < CORE_STEPS; step++) {
             FOUR_TIMES(FOUR_TIMES(ADD(sum, term)));
         }
-    return watch.best / CORE_STEPS / 16;
+    return time_of(&watch) / CORE_STEPS / 16;
 }
 
-/* More chains of additions than any core has adders, and the loop's own two instructions.  */
 double probe_instruction(void)
 {
     struct stopwatch watch = {0};
@@ -279,7 +350,7 @@ double probe_instruction(void)
     HIDE(term);
     while (is_running(&watch))
         for (size_t step = 0; step < CORE_STEPS; step++) {
-            FOUR_TIMES(ADD_TO_FOUR(sums, term); ADD_TO_FOUR(sums + 4, term));
+            WORK_OF_64(sums, term);
         }
-    return watch.best / CORE_STEPS / 34;
+    return time_of(&watch) / CORE_STEPS / (64 + 2); /* The loop has two of its own.  */
 }

@@ -7,7 +7,20 @@
 
 enum {
     MOST_CURSORS = 4096,
-    LEAST_PART = 4096 /* The bytes for each.  */
+    LEAST_PART = 4096, /* The bytes for each.  */
+    WIDE_WORDS = 4,
+    PADDED_INSTRUCTIONS = 69,
+};
+
+/* What is done at each place that is picked.  Each kind of read has its write after it.  */
+enum pick {
+    PICK_READ,
+    PICK_WRITE,
+    PICK_WIDE_READ, /* Of WIDE_WORDS, one by one.  */
+    PICK_WIDE_WRITE,
+    PICK_PADDED_READ, /* In a loop of PADDED_INSTRUCTIONS.  */
+    PICK_PADDED_WRITE,
+    PICK_BESIDE_SWEEP, /* A read, and one of the next SWEPT_BYTES of memory.  */
 };
 
 /* The memory that they work on.  */
@@ -22,7 +35,7 @@ struct workspace {
 };
 
 /* A cycle of pointers, one in each of COUNT blocks of a SPACING.  With HOP, a second in each block
-   comes that far before the first.  */
+   lies that far before or after the first.  */
 struct chain {
     size_t count;
     size_t spacing;
@@ -33,10 +46,10 @@ struct chain {
 double probe_chain(struct workspace *space, struct chain chain);
 
 /* The same places, picked at random with no dependence.  */
-double probe_picks(struct workspace *space, struct chain chain, bool writes);
+double probe_picks(struct workspace *space, struct chain chain, enum pick pick);
 
-/* Going round and round SIZE bytes, a line at a time.  */
-double probe_laps(struct workspace *space, size_t size, bool writes);
+/* Going round and round them, in order.  */
+double probe_laps(struct workspace *space, struct chain chain, bool writes);
 
 /* Through memory that is in no cache.  */
 double probe_stride(struct workspace *space, size_t stride);

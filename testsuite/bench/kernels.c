@@ -2,13 +2,16 @@
    the calibration.
 
        kernels list             each case's kind, size and bottleneck, its steps, and its pattern
-       kernels time             the lower quartile of each case's nanoseconds kernels run NUMBER
-   RUNS  one case, for a simulator or a profiler  */
+       kernels time             the lower quartile of each case's nanoseconds
+       kernels run NUMBER RUNS  one case, for a simulator or a profiler  */
+#include "lib/model/company.h"
+
+#include <math.h>
+#include <sched.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #define KERNEL __attribute__((noipa, aligned(64))) static
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -19,7 +22,9 @@ enum {
     NODE_WORDS = 8,
     RANGE = 1000000,
     FLUSHED = 96 << 20,
-    PASSES = 6,
+    RUNS = 9,
+    MOST_RUNS = 64,
+    PATIENCE = 420, /* In seconds.  */
 };
 
 struct tuple {
@@ -298,7 +303,7 @@ static const struct {
     {KIND(gather), 180000, 0, "memory"},
     {KIND(chase), 20, 3000000, "-"},
     {KIND(chase), 300, 3000000, "memory"},
-    {KIND(chase), 2600, 1000000, "memory"},
+    {KIND(chase), 2600, 4000000, "memory"},
     {KIND(chase), 40000, 700000, "memory"},
     {KIND(chase), 180000, 500000, "memory"},
     {KIND(partition), 0, 12, "-"},
@@ -349,39 +354,71 @@ static void flush_caches(void)
         (void)junk[i];
 }
 
-static double now(void)
-{
-    struct timespec time;
-
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
-}
-
 static int ascending(const void *left, const void *right)
 {
     return (*(const double *)left > *(const double *)right) -
            (*(const double *)left < *(const double *)right);
 }
 
-/* Each pass runs every case, so that a disturbance of some seconds spoils few runs of each.  A
-   run that is not timed comes first: a last cache may admit data only after many misses.  */
+struct timing {
+    size_t count;
+    double ns[MOST_RUNS];
+    double company[MOST_RUNS];
+};
+
+static struct company company;
+
+/* Returns how many runs had the core to themselves, and puts their times in NS.  */
+static size_t runs_alone(const struct timing *timing, double *ns)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < timing->count; i++)
+        if (company_was_absent(&company, timing->company[i]))
+            ns[count++] = timing->ns[i];
+    return count;
+}
+
+/* A run that is not timed comes first: a last cache may admit data only after many misses.  */
+static void time_case(size_t number, struct timing *timing, double deadline)
+{
+    prepare(number);
+    while (!company_was_absent(&company, company_look(&company)) && seconds_now() < deadline)
+        continue;
+    flush_caches();
+    cases[number].run();
+
+    const double before = company_look(&company);
+    const double start = seconds_now();
+    cases[number].run();
+    timing->ns[timing->count] = 1e9 * (seconds_now() - start);
+    timing->company[timing->count++] = fmax(before, company_look(&company));
+}
+
+/* Each pass runs every case that needs it, so that a disturbance of some seconds spoils few runs of
+   each.  As in the calibration, only runs that had the core to themselves count, if there are any.
+ */
 static void print_times(void)
 {
-    static double times[COUNT_OF(cases)][PASSES];
+    static struct timing timings[COUNT_OF(cases)];
+    const double deadline = seconds_now() + PATIENCE;
+    double ns[MOST_RUNS];
+    cpu_set_t processor;
 
-    for (size_t pass = 0; pass < PASSES; pass++)
-        for (size_t i = 0; i < COUNT_OF(cases); i++) {
-            prepare(i);
-            flush_caches();
-            cases[i].run();
-
-            const double start = now();
-            cases[i].run();
-            times[i][pass] = now() - start;
-        }
+    CPU_ZERO(&processor);
+    CPU_SET(sched_getcpu(), &processor);
+    sched_setaffinity(0, sizeof processor, &processor);
+    for (size_t pass = 0; pass < MOST_RUNS && (pass < RUNS || seconds_now() < deadline); pass++)
+        for (size_t i = 0; i < COUNT_OF(cases); i++)
+            if (runs_alone(&timings[i], ns) < RUNS)
+                time_case(i, &timings[i], deadline);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        qsort(times[i], PASSES, sizeof *times[i], ascending);
-        printf("%.0f\n", times[i][PASSES / 4]);
+        const size_t alone = runs_alone(&timings[i], ns);
+        const size_t count = alone ? alone : timings[i].count;
+        double *times = alone ? ns : timings[i].ns;
+
+        qsort(times, count, sizeof *times, ascending);
+        printf("%.0f %zu\n", times[count / 4], alone);
     }
 }
 

@@ -45,12 +45,14 @@ function title() {
 }
 
 {
+    split($7, measured, " ")
+    shared += measured[2] == 0
     is_predicted = split($8, predicted, " ") > 1
     is_simulated = split($9, simulated, " ") > 1
-    printf "%-28s %12.2f %11s %7s %10s  ", title(), $7 / $5,
+    printf "%-28s %12.2f %11s %7s %10s  ", title(), measured[1] / $5,
         is_predicted ? sprintf("%.2f", predicted[1] / $5) : "",
-        is_predicted ? judge($1 == "select" ? "selection" : "time", predicted[1], $7) : "",
-        is_predicted ? judge($1 == "select" ? "selection's equations" : "equations", predicted[2], $7) : ""
+        is_predicted ? judge($1 == "select" ? "selection" : "time", predicted[1], measured[1]) : "",
+        is_predicted ? judge($1 == "select" ? "selection's equations" : "equations", predicted[2], measured[1]) : ""
     for (level = 1; level <= 3; level++)
         printf " %6s", is_simulated ? judge("misses", predicted[level + 2], simulated[level]) : ""
     for (i = 1; $4 != "-" && i <= 2; i++) {
@@ -61,11 +63,13 @@ function title() {
     }
     print ""
     if (is_predicted && !($1 == "scan" && $2 < 100000))
-        print $1, ($1 ~ /scan|partition|select/ ? $3 : $2 * 1024), $7 / $5, predicted[1] / $5 >"curves"
+        print $1, ($1 ~ /scan|partition|select/ ? $3 : $2 * 1024), measured[1] / $5, predicted[1] / $5 >"curves"
 }
 
 END {
     print ""
+    if (shared)
+        printf "%d cases never had the core to themselves, and their times are of a shared one.\n", shared
     if (counts["misses"])
         target("misses against cachegrind, median", median("misses"), 10)
     else

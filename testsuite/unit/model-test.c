@@ -289,6 +289,110 @@ TEST(the_numerical_model_passes_through_the_points)
     tagprof_machine_free(machine);
 }
 
+/* A core that runs on for a window of instructions past a miss, and then waits for all in it.  */
+static double simulated_stalls(double miss_rate, unsigned instructions, double window)
+{
+    const unsigned accesses = 200000;
+    double stalls = 0;
+    double covered = -1;
+
+    for (unsigned i = 0; i < accesses; i++)
+        if (random_below(1000) < 1000 * miss_rate && (double)i * instructions > covered) {
+            stalls++;
+            covered = (double)i * instructions + window;
+        }
+    return stalls / accesses;
+}
+
+TEST(work_between_random_misses_lessens_their_overlap)
+{
+    tagprof_machine *machine = ideal_machine();
+    const struct machine_level last = machine->levels[TAGPROF_L3];
+
+    /* Only the wait for memory is left to take time.  */
+    memset(machine->hits, 0, sizeof machine->hits);
+    for (size_t i = 0; i < TAGPROF_LEVEL_COUNT; i++)
+        memset(machine->levels[i].costs, 0, sizeof last.costs);
+    machine->levels[TAGPROF_L3].costs[COST_DEPENDENT] = 100;
+    machine->instruction = 0;
+    machine->overlap.window[false] = 240;
+    for (unsigned instructions = 5; instructions <= 80; instructions *= 4)
+        for (unsigned tenths = 1; tenths < 10; tenths += 4) {
+            const double wanted = 100 * simulated_stalls(tenths / 10.0, instructions, 240);
+            char *text = memory_format("rr_acc(n=%.0f,w=8,r=1e11) & work(n=%ue11)",
+                                       last.capacity / (1 - tenths / 10.0) / 8, instructions);
+            tagprof_pattern *pattern = tagprof_pattern_parse(text, NULL);
+            struct tagprof_cost cost;
+
+            assert_true(tagprof_predict(machine, pattern, TAGPROF_ANALYTICAL, &cost));
+            assert_float_equal(cost.ns / 1e11, wanted, wanted / 30);
+            tagprof_pattern_free(pattern);
+            free(text);
+        }
+    tagprof_machine_free(machine);
+}
+
+TEST(trials_give_the_window_and_the_cost_of_words)
+{
+    tagprof_machine *machine = ideal_machine();
+    const double size = 128 << 20;
+    const double latency =
+        curve_at(&machine->curves[COST_DEPENDENT], size) - machine->hits[COST_DEPENDENT];
+    /* A quarter and a tenth of the latency: three more misses are in flight, and nine.  */
+    const double ns[TRIAL_COUNT] = {[PICK_READ] = 5,
+                                    [PICK_WIDE_READ] = 11,
+                                    [PICK_WRITE] = 4,
+                                    [PICK_WIDE_WRITE] = 3.9,
+                                    [PICK_PADDED_READ] = latency / 4,
+                                    [PICK_PADDED_WRITE] = latency / 10,
+                                    [TRIAL_DISTRACTED] = 0.5,
+                                    [TRIAL_UNDISTRACTED] = 0.3};
+
+    fit_trials(machine, ns, size);
+    assert_float_equal(machine->overlap.window[false], 3 * PADDED_INSTRUCTIONS, 0.01);
+    assert_float_equal(machine->overlap.window[true], 9 * PADDED_INSTRUCTIONS, 0.01);
+    assert_float_equal(machine->overlap.further_word[false], 2, 0.001);
+    assert_float_equal(machine->overlap.further_word[true], 0, 0.001);
+    assert_float_equal(machine->overlap.distraction, 16 * 0.4, 0.001);
+    tagprof_machine_free(machine);
+}
+
+static double twice_x(void *runs, const struct survey_point *point, double part)
+{
+    assert_true(part >= 0);
+    ++*(int *)runs;
+    return 2 * point->x;
+}
+
+TEST(a_survey_that_is_out_of_time_still_measures_each_point_once)
+{
+    int runs = 0;
+    double ns[5] = {0};
+    struct survey survey = {.measure = twice_x, .context = &runs};
+
+    for (size_t i = 0; i < COUNT_OF(ns); i++)
+        array_push(&survey.points, {.x = (double)i + 1, .quantile = 0.25, .ns = &ns[i]});
+    assert_in_range(survey_run(&survey, 0).rounds, 0, 1);
+    assert_int_equal(runs, COUNT_OF(ns));
+    for (size_t i = 0; i < COUNT_OF(ns); i++)
+        assert_int_equal(ns[i], 2 * (i + 1));
+}
+
+TEST(a_core_that_is_never_free_gives_no_round)
+{
+    int runs = 0;
+    double ns = 0;
+    /* No look can be as low as this.  */
+    struct survey survey = {.company = {1e-9}, .measure = twice_x, .context = &runs};
+
+    array_push(&survey.points, {.x = 4, .quantile = 0.25, .ns = &ns});
+
+    const struct survey_quality quality = survey_run(&survey, seconds_now() + 0.01);
+    assert_int_equal(quality.rounds, 0);
+    assert_float_equal(quality.shared, 1, 0);
+    assert_int_equal(ns, 8);
+}
+
 /* Any text gives either an error within it, or finite costs.  */
 TEST(damaged_texts_do_no_harm)
 {
@@ -329,6 +433,10 @@ int main(void)
         cmocka_unit_test(the_counter_misses_as_a_simulated_one_does),
         cmocka_unit_test(fitting_finds_the_machine_that_made_the_points),
         cmocka_unit_test(the_numerical_model_passes_through_the_points),
+        cmocka_unit_test(work_between_random_misses_lessens_their_overlap),
+        cmocka_unit_test(trials_give_the_window_and_the_cost_of_words),
+        cmocka_unit_test(a_survey_that_is_out_of_time_still_measures_each_point_once),
+        cmocka_unit_test(a_core_that_is_never_free_gives_no_round),
         cmocka_unit_test(damaged_texts_do_no_harm),
     };
 
