@@ -12,6 +12,7 @@ namespace
 {
 
 const expense loop_entry_code = {0.4, 1, 5};
+const expense loop_round_code = {0.1, 1, 4};
 const expense loop_exit_code = {1.6, 3, 19};
 
 // How much each kind of expense matters, for sites=inline and sites=lean.
@@ -110,7 +111,7 @@ private:
 
     double loop_cost(const counted_loop &loop) const
     {
-        double cost = 0;
+        double cost = loop.is_lent ? m_sites.cost_in(loop.header, loop_round_code) : 0;
 
         for (const loop_entry &entry : loop.entries)
             cost += m_sites.cost_on(entry.link, entry.place, loop_entry_code);
@@ -125,6 +126,9 @@ private:
             m_editor.add_to_link(
                 entry.link, entry.place,
                 {arch::start_loop(loop.induction, loop.slot), arch::loop_slot_register(loop.slot)});
+        if (loop.is_lent)
+            m_editor.add_after(m_graph.segments[loop.header].start, loop.header,
+                               {arch::increment(loop.induction), loop.induction});
     }
 
     void add_loop_exits(const counted_loop &loop, uint32_t counter)

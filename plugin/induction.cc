@@ -43,6 +43,22 @@ HARD_REG_SET registers_set_by(rtx_insn *insn)
     return stored;
 }
 
+bool steps_by_register(const rtx_insn *insn, const HARD_REG_SET &changed)
+{
+    rtx set = single_set(insn);
+
+    if (!set || !REG_P(SET_DEST(set)) || !width_of(SET_DEST(set)))
+        return false;
+
+    rtx sum = SET_SRC(set);
+    auto steps = [&](rtx from, rtx step) {
+        return rtx_equal_p(from, SET_DEST(set)) && REG_P(step) &&
+               !TEST_HARD_REG_BIT(changed, REGNO(step));
+    };
+    return (GET_CODE(sum) == PLUS || GET_CODE(sum) == MINUS) &&
+           (steps(XEXP(sum, 0), XEXP(sum, 1)) || steps(XEXP(sum, 1), XEXP(sum, 0)));
+}
+
 register_values::register_values(const HARD_REG_SET &changed) : m_changed(changed)
 {
     for (unsigned reg = 0; reg < FIRST_PSEUDO_REGISTER; reg++)
@@ -129,6 +145,11 @@ void register_values::execute(rtx_insn *insn)
         m_has_test = tests_bound;
         m_test = test;
     }
+}
+
+void register_values::increment(unsigned reg)
+{
+    m_known.at(reg).offset++;
 }
 
 void register_values::forget(unsigned reg)

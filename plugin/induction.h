@@ -29,6 +29,9 @@ struct bound_test {
 // Those that it steps as part of an address included.
 HARD_REG_SET registers_set_by(rtx_insn *insn);
 
+// Whether INSN adds to a register another one, which is not among those CHANGED.
+bool steps_by_register(const rtx_insn *insn, const HARD_REG_SET &changed);
+
 class register_values
 {
 public:
@@ -36,6 +39,7 @@ public:
     explicit register_values(const HARD_REG_SET &changed);
 
     void execute(rtx_insn *insn);
+    void increment(unsigned reg);
     void forget(unsigned reg);
 
     // Keeps what also holds in OTHER.  Returns whether anything was lost.

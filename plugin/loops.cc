@@ -85,6 +85,14 @@ bool may_use_stack(rtx_insn *insn)
     return CALL_P(insn) || reg_set_p(stack_pointer_rtx, insn) || asm_text(insn);
 }
 
+unsigned first_of(const HARD_REG_SET &registers)
+{
+    for (unsigned reg = 0; reg < FIRST_PSEUDO_REGISTER; reg++)
+        if (TEST_HARD_REG_BIT(registers, reg))
+            return reg;
+    return INVALID_REGNUM;
+}
+
 using held_value = std::pair<const unsigned, affine_value>;
 
 // A register from which the induction variable can be told, or null.  ROUND is that variable's
@@ -140,13 +148,16 @@ public:
             m_exits.insert(each.exits.begin(), each.exits.end());
 
         for (const natural_loop &each : loops) {
-            counted_loop plan = {each.header, each.back_links, 0, 0, 0, {}, {}, {}};
+            counted_loop plan = {each.header, each.back_links, 0, false, 0, 0, {}, {}, {}};
             if (!plan_loop(each, plan))
                 continue;
             for (uint32_t member : each.body)
                 m_slots_used[member] = plan.slot + 1;
             for (const loop_exit &exit : plan.exits)
                 m_scratch.emplace(exit.link, exit.measure.result);
+            if (plan.is_lent)
+                for (uint32_t entry : each.entries)
+                    m_scratch.emplace(entry, plan.induction);
             counted.push_back(plan);
         }
         return counted;
@@ -169,8 +180,14 @@ private:
         }
         if (loop.exits.empty() || plan.slot >= arch::loop_slot_count() || !plan_entries(loop, plan))
             return false;
+        return plan_own_induction(loop, changed, plan) || plan_lent_induction(loop, changed, plan);
+    }
 
-        link_values values = follow_registers(loop, changed);
+    bool plan_own_induction(const natural_loop &loop, const HARD_REG_SET &changed,
+                            counted_loop &plan) const
+    {
+        const register_values start(changed);
+        link_values values = follow_registers(loop, start);
         register_values round = values.at(loop.back_links[0]);
         for (uint32_t back : loop.back_links)
             round.meet(values.at(back));
@@ -178,11 +195,42 @@ private:
             for (const auto &known : round.known()) {
                 if (known.second.base == known.first && known.second.offset != 0 &&
                     known.second.width == width && plan_exits(loop, values, known.second, plan)) {
-                    plan_stays(loop, changed, values, known.second, plan);
+                    plan_stays(loop, start, values, known.second, plan);
                     return true;
                 }
             }
         }
+        return false;
+    }
+
+    // Only an innermost counted loop can be lent a register: measuring another might spoil it.
+    bool plan_lent_induction(const natural_loop &loop, HARD_REG_SET changed,
+                             counted_loop &plan) const
+    {
+        const unsigned lent = first_of(free_registers(loop.header) & ~changed);
+
+        if (plan.slot > 0 || lent == INVALID_REGNUM ||
+            INSN_P(m_graph.segments[loop.header].start) || !has_run_time_step(loop, changed))
+            return false;
+        SET_HARD_REG_BIT(changed, lent);
+
+        register_values start(changed);
+        start.increment(lent);
+
+        const link_values values = follow_registers(loop, start);
+        const affine_value &round = start.known().at(lent);
+        plan.is_lent = plan_exits(loop, values, round, plan);
+        if (plan.is_lent)
+            plan_stays(loop, start, values, round, plan);
+        return plan.is_lent;
+    }
+
+    bool has_run_time_step(const natural_loop &loop, const HARD_REG_SET &changed) const
+    {
+        for (uint32_t member : loop.body)
+            for (const rtx_insn *insn : m_graph.segments[member].code)
+                if (steps_by_register(insn, changed))
+                    return true;
         return false;
     }
 
@@ -202,9 +250,9 @@ private:
     }
 
     // The registers' values on each link from a segment of the loop.
-    link_values follow_registers(const natural_loop &loop, const HARD_REG_SET &changed) const
+    link_values follow_registers(const natural_loop &loop, const register_values &start) const
     {
-        std::map<uint32_t, register_values> at_start = {{loop.header, register_values(changed)}};
+        std::map<uint32_t, register_values> at_start = {{loop.header, start}};
         std::set<uint32_t> work = {loop.header};
         link_values on_links;
 
@@ -285,23 +333,25 @@ private:
         });
     }
 
-    // A register that is free after EXIT, preferably PREFERRED; or INVALID_REGNUM.
-    unsigned scratch_register(uint32_t exit, unsigned preferred) const
+    HARD_REG_SET free_registers(uint32_t segment) const
     {
         HARD_REG_SET free = reg_class_contents[GENERAL_REGS] & ~fixed_reg_set &
-                            ~m_live.at_start(m_graph.links[exit].to) & ~arch::site_clobbers();
+                            ~m_live.at_start(segment) & ~arch::site_clobbers();
 
         for (unsigned slot = 0; slot < arch::loop_slot_count(); slot++)
             if (arch::loop_slot_register(slot) != INVALID_REGNUM)
                 CLEAR_HARD_REG_BIT(free, arch::loop_slot_register(slot));
         if (frame_pointer_needed)
             CLEAR_HARD_REG_BIT(free, HARD_FRAME_POINTER_REGNUM);
-        if (TEST_HARD_REG_BIT(free, preferred))
-            return preferred;
-        for (unsigned reg = 0; reg < FIRST_PSEUDO_REGISTER; reg++)
-            if (TEST_HARD_REG_BIT(free, reg))
-                return reg;
-        return INVALID_REGNUM;
+        return free;
+    }
+
+    // A register that is free after EXIT, preferably PREFERRED; or INVALID_REGNUM.
+    unsigned scratch_register(uint32_t exit, unsigned preferred) const
+    {
+        const HARD_REG_SET free = free_registers(m_graph.links[exit].to);
+
+        return TEST_HARD_REG_BIT(free, preferred) ? preferred : first_of(free);
     }
 
     // ROUND is the induction variable's value after one round.
@@ -341,13 +391,12 @@ private:
         return met;
     }
 
-    void plan_stays(const natural_loop &loop, const HARD_REG_SET &changed,
+    void plan_stays(const natural_loop &loop, const register_values &start,
                     const link_values &values, const affine_value &round, counted_loop &plan) const
     {
         for (uint32_t member : loop.body) {
             const segment &current = m_graph.segments[member];
-            register_values now =
-                member == loop.header ? register_values(changed) : values_at_start(member, values);
+            register_values now = member == loop.header ? start : values_at_start(member, values);
             bool may_join =
                 loop.body.count(member - 1) && !plan.stays.empty() &&
                 !m_graph.segments[member - 1].code.empty() &&
@@ -375,7 +424,7 @@ private:
     const liveness &m_live;
     std::vector<unsigned> m_slots_used;          // By the loops around each segment.
     std::set<uint32_t> m_exits;                  // The links that leave any loop.
-    std::multimap<uint32_t, unsigned> m_scratch; // The registers that measuring spoils on a link.
+    std::multimap<uint32_t, unsigned> m_scratch; // The registers that counting spoils on a link.
 };
 
 } // namespace

@@ -5,6 +5,10 @@
 // a slot, on the stack or in a spare register, and the distance is added to the counter by one site
 // on each way out.  All but that site always runs, so a kill loses only the current stay; and for a
 // thread that it has stopped, the recorder can measure the stay itself.
+//
+// A loop whose step is known only at run time, as down a column of a matrix, is lent a free
+// register that advances by one.  Its own distance would need a division, by a step that may be
+// zero.
 #ifndef TAGPROF_PLUGIN_LOOPS_H
 #define TAGPROF_PLUGIN_LOOPS_H
 
@@ -28,6 +32,7 @@ struct counted_loop {
     uint32_t header;
     std::vector<uint32_t> back_links;
     unsigned induction;
+    bool is_lent; // The header must advance the induction register.
     unsigned slot;
     int64_t step; // What the counter gains each time round.
     std::vector<loop_entry> entries;

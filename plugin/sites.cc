@@ -53,6 +53,11 @@ double site_chooser::cost(const expense &code, double frequency) const
            m_worth.bytes * code.bytes;
 }
 
+double site_chooser::cost_in(uint32_t segment, const expense &code) const
+{
+    return cost(code, m_graph.segments[segment].frequency);
+}
+
 double site_chooser::cost_on(uint32_t link, link_place place, const expense &code) const
 {
     double frequency = m_graph.links[link].frequency;

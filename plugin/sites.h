@@ -25,7 +25,8 @@ public:
     double segment_cost(uint32_t segment) const;
     double link_cost(uint32_t link) const;
 
-    // Of other code, which goes on a link.
+    // Of other code.
+    double cost_in(uint32_t segment, const expense &code) const;
     double cost_on(uint32_t link, link_place place, const expense &code) const;
 
     void count_segment(editor &edits, uint32_t segment, uint32_t counter) const;

@@ -34,7 +34,7 @@ setup() {
 @test "AArch64: counted loops have their sites outside them" {
     build loops loops.c -O2
     local function
-    for function in upward downward two_exits nested; do
+    for function in upward downward two_exits nested strided; do
         contains "$("$TAGPROF" inspect loops "$function")" "on leaving a counted loop"
     done
 }

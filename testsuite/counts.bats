@@ -28,7 +28,7 @@ counts_case() {
 @test "counted loops have their sites outside them" {
     build loops loops.c -O2
     local function
-    for function in upward downward two_exits nested wraps; do
+    for function in upward downward two_exits nested strided wraps; do
         contains "$("$TAGPROF" inspect loops "$function")" "on leaving a counted loop"
     done
 }

@@ -38,7 +38,7 @@ load support/helpers
         build flight flight.c $flags -fno-unroll-loops
         record -- ./flight guarded
         equals "$(report .counts)" exact
-        for function in wide rising falling nested calling store; do
+        for function in wide rising falling nested strided calling store; do
             equals "$function $(report '[.rows[] | select(.key.phase)] | group_by(.key.phase)
                 | map(map(.count) | max) | join(" ")' --by phase,block --where symbol=$function)" \
                 "$function 5903 4097"

@@ -77,6 +77,7 @@ rtx wide_jump(const rtx_insn *jump);
 std::string site(site_kind kind);
 std::string save_for_site();
 std::string restore_after_site();
+std::string increment(unsigned reg); // It leaves the flags as they are.
 uint32_t site_register_number(unsigned reg);
 
 // How many counted loops, nested in each other, the current function has room to keep an

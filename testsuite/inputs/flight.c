@@ -40,6 +40,12 @@ static __attribute__((noipa)) void nested(unsigned long rows, unsigned long colu
             cells[row * columns + column] = 1;
 }
 
+static __attribute__((noipa)) void strided(unsigned long count, unsigned long stride)
+{
+    for (unsigned long i = 0; i < count; i += stride)
+        cells[i / 4] = 1;
+}
+
 static __attribute__((noinline)) void store(unsigned long i)
 {
     cells[i] = 1;
@@ -74,6 +80,7 @@ static void guarded(void)
     guard(), rising(10000);
     guard(), falling(10000);
     guard(), nested(100, 100);
+    guard(), strided(40000, 4);
     guard(), calling(10000);
     guard();
 }

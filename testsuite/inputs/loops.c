@@ -39,6 +39,24 @@ static KEPT void nested(int rows, int columns)
                 sink = column;
 }
 
+static KEPT long strided(const int *values, long count, long stride)
+{
+    long sum = 0;
+
+    for (long i = 0; i < count; i += stride)
+        sum += values[i];
+    return sum;
+}
+
+/* The step may be zero, and the loops around keep their own variables.  */
+static KEPT void sieve(int *marks, long count, long first)
+{
+    for (int pass = 0; pass < 3; pass++)
+        for (long step = first; step < 9; step++)
+            for (long i = step; i < count && ++marks[i] % 16; i += step)
+                sink = i;
+}
+
 /* The variable crosses zero and 2^32 on its way to the bound.  */
 static KEPT void wraps(uint32_t from, uint32_t to)
 {
@@ -112,6 +130,8 @@ int main(int count, char **arguments)
     }
     for (int n = 0; n < 40; n++) {
         nested(n, 64 - n);
+        sieve(cells[3], n, n % 3);
+        sink = strided(cells[1], n, n % 4 + 1);
         downward(n - 9);
         wraps(-n, n % 7);
         circles(n);

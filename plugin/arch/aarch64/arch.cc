@@ -210,6 +210,11 @@ std::string restore_after_site()
     return "\tldp x16,x17,[sp],16\n" + frame_moved(-16);
 }
 
+std::string increment(unsigned reg)
+{
+    return "\tadd " + name(reg) + "," + name(reg) + ",1\n";
+}
+
 uint32_t site_register_number(unsigned reg)
 {
     return reg - R0_REGNUM;

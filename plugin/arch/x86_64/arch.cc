@@ -251,6 +251,11 @@ std::string restore_after_site()
     return att("\tpopfq\n" + frame_moved(-8) + "\tlea 128(%rsp),%rsp\n" + frame_moved(-red_zone));
 }
 
+std::string increment(unsigned reg)
+{
+    return att("\tlea 1(" + name(reg) + ")," + name(reg) + "\n");
+}
+
 uint32_t site_register_number(unsigned reg)
 {
     // GCC's order is ax, dx, cx, bx, si, di, bp, sp.
