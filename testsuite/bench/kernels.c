@@ -306,7 +306,7 @@ static const struct {
     {KIND(chase), 2600, 4000000, "memory"},
     {KIND(chase), 40000, 700000, "memory"},
     {KIND(chase), 180000, 500000, "memory"},
-    {KIND(partition), 0, 12, "-"},
+    {KIND(partition), 0, 14, "-"},
     {KIND(partition), 0, 100, "-"},
     {KIND(partition), 0, 1500, "memory"},
     {KIND(partition), 0, 40000, "memory"},

@@ -272,6 +272,15 @@ static double instruction_time(const struct stretch *stretch, const tagprof_mach
                                       stretch->divisions * DIVIDER_CYCLES));
 }
 
+/* What it would add if others took all of the shared cache, as they may at any time.  */
+static double eviction_time(const struct stretch *stretch, const tagprof_machine *machine)
+{
+    const double *misses = stretch->breakdown.misses;
+
+    return fmax(0, misses[TAGPROF_L2] - misses[TAGPROF_L3]) *
+           machine->levels[TAGPROF_L3].costs[COST_RANDOM];
+}
+
 /* ROOM is the time that the INSTRUCTIONS leave, of which BRANCHES may take some.  */
 static double weigh_memory(const struct splitter *splitter, double instructions, double room,
                            double branches)
@@ -291,7 +300,8 @@ static double weigh_memory(const struct splitter *splitter, double instructions,
                     fmax(0, stretch->stalled - (is_tight ? 0 : splitter->hitting)));
     /* Once the model finds misses to wait for, the samples know better how long they took.  */
     return fmax(fmin(modelled, fmin(stretch->stalled, room)),
-                4 * modelled > measured ? measured : 0);
+                4 * (modelled + eviction_time(stretch, splitter->machine)) > measured ? measured
+                                                                                      : 0);
 }
 
 static void split_counted(struct splitter *splitter)
