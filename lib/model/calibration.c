@@ -34,6 +34,8 @@ enum {
 #define MEBIBYTE 1048576.0
 #define NOISY_SPREAD 0.15
 #define NOISY_PART 0.2
+/* A sibling thread that is this busy also comes and goes between the looks for it.  */
+#define NOISY_SHARING 0.5
 
 struct calibrator {
     struct calibration *result;
@@ -326,6 +328,15 @@ static void stay_on_this_processor(void)
     sched_setaffinity(0, sizeof set, &set);
 }
 
+bool calibration_is_noisy(const struct calibration *calibration)
+{
+    const struct survey_quality *quality = &calibration->quality;
+
+    return quality->spread > NOISY_SPREAD || quality->unsteady > NOISY_PART ||
+           quality->shared > NOISY_SHARING || quality->rounds < LEAST_ROUNDS ||
+           calibration->waiting > NOISY_PART;
+}
+
 bool calibrate(struct calibration *result, progress_function *show_progress,
                struct failure *failure)
 {
@@ -348,9 +359,7 @@ bool calibrate(struct calibration *result, progress_function *show_progress,
         result->seconds = seconds_now() - start;
         result->waiting = fmax(0, 1 - (processor_seconds() - used) / result->seconds);
         result->machine.noise = result->quality.spread;
-        result->machine.is_noisy =
-            result->quality.spread > NOISY_SPREAD || result->quality.unsteady > NOISY_PART ||
-            result->waiting > NOISY_PART || result->quality.rounds < LEAST_ROUNDS;
+        result->machine.is_noisy = calibration_is_noisy(result);
     }
     unmap_workspace(&calibrator->usual);
     unmap_workspace(&calibrator->huge);

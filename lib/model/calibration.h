@@ -29,6 +29,9 @@ typedef void progress_function(const char *task, double part);
 bool calibrate(struct calibration *calibration, progress_function *show_progress,
                struct failure *failure);
 
+/* Whether the circumstances make its figures unfit to trust.  */
+bool calibration_is_noisy(const struct calibration *calibration);
+
 /* Fills in what hwloc reports of the caches of the processor that the thread is now bound to, and
    what the system says of itself.  */
 void describe_machine(tagprof_machine *machine);

@@ -393,6 +393,22 @@ TEST(a_core_that_is_never_free_gives_no_round)
     assert_int_equal(ns, 8);
 }
 
+TEST(any_one_disturbance_makes_a_calibration_noisy)
+{
+    static const struct survey_quality calm = {.rounds = 6, .shared = 0.24, .spread = 0.03};
+    static const struct survey_quality disturbed[] = {
+        {.rounds = 4},
+        {.rounds = 6, .shared = 0.54},
+        {.rounds = 6, .spread = 0.16},
+        {.rounds = 6, .unsteady = 0.25},
+    };
+
+    assert_false(calibration_is_noisy(&(struct calibration){.quality = calm}));
+    assert_true(calibration_is_noisy(&(struct calibration){.quality = calm, .waiting = 0.25}));
+    for (size_t i = 0; i < sizeof disturbed / sizeof *disturbed; i++)
+        assert_true(calibration_is_noisy(&(struct calibration){.quality = disturbed[i]}));
+}
+
 /* Any text gives either an error within it, or finite costs.  */
 TEST(damaged_texts_do_no_harm)
 {
@@ -437,6 +453,7 @@ int main(void)
         cmocka_unit_test(trials_give_the_window_and_the_cost_of_words),
         cmocka_unit_test(a_survey_that_is_out_of_time_still_measures_each_point_once),
         cmocka_unit_test(a_core_that_is_never_free_gives_no_round),
+        cmocka_unit_test(any_one_disturbance_makes_a_calibration_noisy),
         cmocka_unit_test(damaged_texts_do_no_harm),
     };
 
