@@ -77,9 +77,8 @@
         y: StridedSplit(n, incy, 8), incy: _, mut out: ReduceSplit(sum, 2, float)) \
     for cblas_cdotu_sub, cblas_cdotc_sub
 
-#pragma tagprof splittable(n: SizeSplit(n), x: StridedSplit(n, incx, 8), incx: _) \
-    -> ReduceSplit(sum) \
-    for cblas_scasum
+/* cblas_scasum stays a plain call: the Cooper Lake kernel of OpenBLAS 0.3.21 adds the wrong
+   elements in its tail, so pieces would give another sum.  */
 
 #pragma tagprof splittable(n: SizeSplit(n), x: StridedSplit(n, incx, 8), incx: _) \
     -> ReduceSplit(norm) \

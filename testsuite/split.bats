@@ -342,6 +342,11 @@ END
     TAGPROF_SPLIT_BATCH=128 TAGPROF_SPLIT_TRACE=1 ./kernels 2>trace
     equals "$(grep -c 'calls=1 elements=1003 batches=8' trace)" $((2 * $(wc -l <cases.h)))
     equals "$(TAGPROF_SPLIT_CHECK=1 ./kernels 2>&1)" ""
+    # OpenBLAS has other kernels for other processors: try those that this one can run.
+    for family in Nehalem:sse4_2 Sandybridge:avx Haswell:avx2 SkylakeX:avx512vl Cooperlake:avx512_bf16; do
+        grep -qw "${family#*:}" /proc/cpuinfo || continue
+        equals "$family$(OPENBLAS_CORETYPE=${family%:*} TAGPROF_SPLIT_CHECK=1 ./kernels 2>&1)" "$family"
+    done
     printf '#include <tagprof-split-%s.h>\n' volk cblas >both.cc
     build both.o both.cc -c -Wall -Wextra -Werror
     build_plain both.o both.cc -c -Wall -Wextra -Werror
