@@ -10,13 +10,16 @@
 #define LOOP __attribute__((noipa)) static
 
 enum {
-    VALUES = 1 << 16, /* Too many for a predictor to learn, and few enough to stay cached.  */
+    VALUES = 1 << 16, /* Few enough to stay cached.  */
+    BATCHES = 16,     /* Of values for a branch: Zen 4 learns half of a batch that repeats.  */
     WORDS = 1 << 24,  /* 128 MiB.  */
     NODES = WORDS / 8,
     PARTS = 2048,
 };
 
 static uint32_t values[VALUES];
+static uint32_t batches[BATCHES][VALUES];
+static uint32_t sorted[VALUES];
 uint32_t chosen[VALUES];
 static uint64_t *words;
 static volatile uint64_t sink;
@@ -107,25 +110,21 @@ LOOP uint64_t short_loops(size_t length)
     return sum;
 }
 
-LOOP uint64_t uneven_loops(void)
+LOOP uint64_t uneven_loops(const uint32_t *from)
 {
     uint64_t sum = 0;
 
     for (size_t i = 0; i < VALUES; i++)
-        for (uint32_t bits = values[i] | 256; bits & 1; bits >>= 1)
+        for (uint32_t bits = from[i] | 256; bits & 1; bits >>= 1)
             sum ^= bits;
     return sum;
 }
 
 /* One function, on random data for one tag and on sorted data for another.  */
-static void run_both(uint32_t limit)
+static void run_both(const uint32_t *batch, uint32_t limit)
 {
-    static uint32_t sorted[VALUES];
-
-    for (size_t i = 0; !sorted[VALUES - 1] && i < VALUES; i++)
-        sorted[i] = (uint32_t)(RAND_MAX / VALUES * i);
     TAGPROF_PRAGMA(tag(data, "random"))
-    sink = choose(values, limit);
+    sink = choose(batch, limit);
     TAGPROF_PRAGMA(tag(data, "sorted"))
     sink = choose(sorted, limit);
 }
@@ -141,13 +140,15 @@ static void run_scatter(size_t round)
 
 static void run(const char *name, size_t round, uint32_t limit)
 {
+    const uint32_t *batch = strcmp(name, "sorted") == 0 ? sorted : batches[round % BATCHES];
+
     if (strcmp(name, "choose") == 0 || strcmp(name, "sorted") == 0) {
         TAGPROF_PRAGMA(tag(operator, "Select"))
-        sink = choose(values, limit);
+        sink = choose(batch, limit);
     } else if (strcmp(name, "both") == 0) {
-        run_both(limit);
+        run_both(batch, limit);
     } else if (strcmp(name, "uneven") == 0) {
-        sink = uneven_loops();
+        sink = uneven_loops(batch);
     } else if (strcmp(name, "gather") == 0) {
         TAGPROF_PRAGMA(tag(operator, "Gather <b>"))
         sink = gather(words, (uint64_t)random());
@@ -176,9 +177,13 @@ int main(int count, char **arguments)
     const uint32_t limit =
         RAND_MAX / 100 * (count > 2 ? (uint32_t)strtoul(arguments[2], NULL, 10) : 50);
 
-    for (size_t i = 0; i < VALUES; i++)
-        values[i] =
-            (uint32_t)(strcmp(name, "sorted") == 0 ? RAND_MAX / VALUES * i : (size_t)random());
+    for (size_t i = 0; i < VALUES; i++) {
+        values[i] = (uint32_t)random();
+        sorted[i] = (uint32_t)(RAND_MAX / VALUES * i);
+    }
+    for (size_t batch = 0; batch < BATCHES; batch++)
+        for (size_t i = 0; i < VALUES; i++)
+            batches[batch][i] = (uint32_t)random();
     words = malloc(WORDS * sizeof *words);
     if (!words)
         return 1;
