@@ -65,8 +65,8 @@ static void add_pages(tagprof_machine *machine, enum access_cost cost)
     climb(&machine->page_ladder, 0, cost, cost != COST_DEPENDENT, &pages);
 }
 
-/* A sweep that fits the first cache gets the lowest mean of four points in a row.  The smallest sizes
-   take longer only because the probe's own loop ends often.  */
+/* A sweep that fits the first cache gets the lowest mean of four points in a row.  The smallest
+   sizes take longer only because the probe's own loop ends often.  */
 static void level_hits(struct curve *curve, double capacity)
 {
     double least = curve->count < 4 ? curve->ns[0] : INFINITY;
