@@ -110,16 +110,6 @@ LOOP uint64_t short_loops(size_t length)
     return sum;
 }
 
-LOOP uint64_t uneven_loops(const uint32_t *from)
-{
-    uint64_t sum = 0;
-
-    for (size_t i = 0; i < VALUES; i++)
-        for (uint32_t bits = from[i] | 256; bits & 1; bits >>= 1)
-            sum ^= bits;
-    return sum;
-}
-
 /* One function, on random data for one tag and on sorted data for another.  */
 static void run_both(const uint32_t *batch, uint32_t limit)
 {
@@ -147,8 +137,6 @@ static void run(const char *name, size_t round, uint32_t limit)
         sink = choose(batch, limit);
     } else if (strcmp(name, "both") == 0) {
         run_both(batch, limit);
-    } else if (strcmp(name, "uneven") == 0) {
-        sink = uneven_loops(batch);
     } else if (strcmp(name, "gather") == 0) {
         TAGPROF_PRAGMA(tag(operator, "Gather <b>"))
         sink = gather(words, (uint64_t)random());
