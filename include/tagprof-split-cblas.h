@@ -10,10 +10,7 @@
 #ifdef __TAGPROF__
 /* clang-format off */
 
-/* Above 10,000 elements, OpenBLAS would spread these calls over threads of its own.  */
-#define TAGPROF_SERIAL_(n) SizeSplit(n, 8192)
-
-#pragma tagprof splittable(n: TAGPROF_SERIAL_(n), alpha: _, x: StridedSplit(n, incx), incx: _, \
+#pragma tagprof splittable(n: SizeSplit(n), alpha: _, x: StridedSplit(n, incx), incx: _, \
         mut y: StridedSplit(n, incy), incy: _) \
     for cblas_saxpy, cblas_daxpy
 
@@ -36,12 +33,12 @@
         mut y: StridedSplit(n, incy), incy: _, p: Whole(5)) \
     for cblas_srotm, cblas_drotm
 
-#pragma tagprof splittable(n: TAGPROF_SERIAL_(n), x: StridedSplit(n, incx), incx: _, \
+#pragma tagprof splittable(n: SizeSplit(n), x: StridedSplit(n, incx), incx: _, \
         y: StridedSplit(n, incy), incy: _) \
     -> ReduceSplit(sum) \
     for cblas_sdot, cblas_ddot, cblas_dsdot
 
-#pragma tagprof splittable(n: TAGPROF_SERIAL_(n), alpha: _, x: StridedSplit(n, incx), incx: _, \
+#pragma tagprof splittable(n: SizeSplit(n), alpha: _, x: StridedSplit(n, incx), incx: _, \
         y: StridedSplit(n, incy), incy: _) \
     -> ReduceSplit(sum) if (alpha == 0) \
     for cblas_sdsdot
@@ -54,7 +51,7 @@
     -> ReduceSplit(norm) \
     for cblas_snrm2, cblas_dnrm2
 
-#pragma tagprof splittable(n: TAGPROF_SERIAL_(n), alpha: Whole(8), x: StridedSplit(n, incx, 8), \
+#pragma tagprof splittable(n: SizeSplit(n), alpha: Whole(8), x: StridedSplit(n, incx, 8), \
         incx: _, mut y: StridedSplit(n, incy, 8), incy: _) \
     for cblas_caxpy
 
@@ -73,7 +70,7 @@
         mut y: StridedSplit(n, incy, 8), incy: _) \
     for cblas_cswap
 
-#pragma tagprof splittable(n: TAGPROF_SERIAL_(n), x: StridedSplit(n, incx, 8), incx: _, \
+#pragma tagprof splittable(n: SizeSplit(n), x: StridedSplit(n, incx, 8), incx: _, \
         y: StridedSplit(n, incy, 8), incy: _, mut out: ReduceSplit(sum, 2, float)) \
     for cblas_cdotu_sub, cblas_cdotc_sub
 
@@ -84,7 +81,7 @@
     -> ReduceSplit(norm) \
     for cblas_scnrm2
 
-#pragma tagprof splittable(n: TAGPROF_SERIAL_(n), alpha: Whole(16), \
+#pragma tagprof splittable(n: SizeSplit(n), alpha: Whole(16), \
         x: StridedSplit(n, incx, 16), incx: _, mut y: StridedSplit(n, incy, 16), incy: _) \
     for cblas_zaxpy
 
@@ -103,7 +100,7 @@
         mut y: StridedSplit(n, incy, 16), incy: _) \
     for cblas_zswap
 
-#pragma tagprof splittable(n: TAGPROF_SERIAL_(n), x: StridedSplit(n, incx, 16), incx: _, \
+#pragma tagprof splittable(n: SizeSplit(n), x: StridedSplit(n, incx, 16), incx: _, \
         y: StridedSplit(n, incy, 16), incy: _, mut out: ReduceSplit(sum, 2, double)) \
     for cblas_zdotu_sub, cblas_zdotc_sub
 
@@ -237,7 +234,7 @@
         incx: _, beta: Whole(8), mut y: StridedSplit(n, incy, 8), incy: _) \
     for cblas_caxpby
 
-#pragma tagprof splittable(n: TAGPROF_SERIAL_(n), x: StridedSplit(n, incx, 8), incx: _, \
+#pragma tagprof splittable(n: SizeSplit(n), x: StridedSplit(n, incx, 8), incx: _, \
         y: StridedSplit(n, incy, 8), incy: _) \
     -> ReduceSplit(sum, 2, float) \
     for cblas_cdotu, cblas_cdotc
@@ -246,7 +243,7 @@
         incx: _, beta: Whole(16), mut y: StridedSplit(n, incy, 16), incy: _) \
     for cblas_zaxpby
 
-#pragma tagprof splittable(n: TAGPROF_SERIAL_(n), x: StridedSplit(n, incx, 16), incx: _, \
+#pragma tagprof splittable(n: SizeSplit(n), x: StridedSplit(n, incx, 16), incx: _, \
         y: StridedSplit(n, incy, 16), incy: _) \
     -> ReduceSplit(sum, 2, double) \
     for cblas_zdotu, cblas_zdotc

@@ -120,6 +120,7 @@ sanitized() {
         equals "$(awk -v whole=$((capacity / 8)) '
             $1 != end || $1 % 64 || $2 > whole / 2 + 64 || $2 < whole / 10 { print } { end += $2 } END { print end }' list)" 1000003
     done
+    equals "$(./workers short_pieces | awk '$2 > 1000 + 64 || $2 < 800 { print } { sum += $2 } END { print sum }')" 1000003
     TAGPROF_SPLIT_TRACE=1 ./workers pieces 2>trace >/dev/null
     contains "$(cat trace)" "by hwloc"
 }
@@ -137,6 +138,37 @@ sanitized() {
     equals "$(timeout 60 ./workers several)" "all agree"
     equals "$(timeout 60 ./workers forks)" "0 failures"
     timeout 60 ./workers last_thread
+}
+
+# whole_runs PLAIN CUT...: see race.c.
+whole_runs() {
+    echo '{"caches": [{"name": "L1", "capacity": 32768}, {"name": "L2", "capacity": 262144}]}' >machine.json
+    TAGPROF_MACHINE=machine.json TAGPROF_SPLIT_THREADS=2 timeout 60 ./race "$@" | paste -sd ' '
+}
+
+@test "a stage that runs often goes the way that is faster, and a reduction keeps its batches" {
+    build_split race "$HERE/race.c" -O2
+    # A race that a long run loses by far ends with that run.  This one loses 9 runs' time, which
+    # the next 1000 do not make up for 128 times.
+    equals "$(whole_runs 1000 100)" 1
+    # 32 runs and a heat of 3 come first.  The upset has a rematch, which the cut loses in one run.
+    equals "$(whole_runs 100 1000)" $((1000 - 32 - 3 - 1))
+    # A cut that is 2% faster is not worth its risk.
+    (($(whole_runs 102 100) > 800))
+    equals "$(TAGPROF_SPLIT_BATCH=4096 whole_runs 100 1000)" 0
+    contains "$(TAGPROF_SPLIT_TRACE=1 whole_runs 100 1000 2>&1)" "batches=1 threads=1, by timing"
+}
+
+@test "a stage changes its way when the machine does" {
+    local before during after
+    build_split race "$HERE/race.c" -O2
+    read -r before during _ after <<<"$(whole_runs 200 100 200 400 200 100 200 100)"
+    ((before < 20 && during > 950 && after < 20))
+}
+
+@test "each thread starts on the same part of the data in every stage" {
+    build_split workers "$HERE/workers.c" -O2
+    equals "$(timeout 60 ./workers seats)" "0 0 0 0 / 1 1 1 1 / 2 2 2 2 / 3 3 3 3"
 }
 
 @test "errno, the rounding mode and floating-point exceptions are as with plain calls" {

@@ -97,6 +97,17 @@ static inline uintptr_t pointer_at(const void *value)
     return pointer;
 }
 
+static inline uint64_t hash_of_words(const uint64_t *words, size_t count)
+{
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        hash = (hash ^ words[i]) * 0x9e3779b97f4a7c15;
+        hash ^= hash >> 32;
+    }
+    return hash;
+}
+
 struct stage;
 
 /* Null if there is no memory.  It is freed with free.  */

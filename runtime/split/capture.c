@@ -1,9 +1,11 @@
 /* The entries that the plugin's code calls; see site.h.  A graph holds one stage: when a call does
    not fit, those before it have nothing more to gain by waiting.  */
 #include "runtime/split/check.h"
+#include "runtime/split/clock.h"
 #include "runtime/split/merge.h"
 #include "runtime/split/openblas.h"
 #include "runtime/split/profile.h"
+#include "runtime/split/race.h"
 #include "runtime/split/settings.h"
 
 #include <errno.h>
@@ -29,22 +31,21 @@ static void trace_call(const struct split_site *site, const char *fate, const ch
         say("%s:%zu: %s %s: %s", site->file, site->line, site->callee, fate, reason);
 }
 
-static void trace_stage(const struct execution *execution)
+static void trace_stage(const struct execution *execution, bool goes_simply)
 {
     const struct stage *stage = execution->stage;
     char name[NAME_SIZE];
 
     if (stage->is_whole)
         trace_call(stage->calls[0]->site, "is not split", call_obstacle(stage->calls[0]));
-    say("stage %s: calls=%zu elements=%zu batches=%zu threads=%zu",
+    say("stage %s: calls=%zu elements=%zu batches=%zu threads=%zu%s",
         spell_stage(name_of_stage(stage), name), stage->call_count, stage->calls[0]->elements,
-        execution->cut.batches, execution->cut.threads);
+        execution->cut.batches, execution->cut.threads, goes_simply ? ", by timing" : "");
 }
 
 static void execute(void *data)
 {
     struct execution *execution = data;
-    const bool holds_openblas = execution->cut.batches > 1 && openblas_hold(execution->stage);
 
     if (execution->cut.batches > 1 && settings()->is_checking)
         check_stage(execution);
@@ -53,8 +54,18 @@ static void execute(void *data)
     else
         for (size_t i = 0; i < execution->call_count; i++)
             execute_whole(execution, execution->stage->calls[i]);
-    if (holds_openblas)
-        openblas_release();
+}
+
+/* Runs that differ in their sizes by less than half or so share a race.  */
+static struct race *race_for(const struct stage *stage, struct cut cut)
+{
+    const struct stage_name name = name_of_stage(stage);
+    const size_t elements = stage->calls[0]->elements;
+    const unsigned shift = 62 - __builtin_clzll(elements | 2);
+    const uint64_t words[] = {(uintptr_t)name.first, (uintptr_t)name.last, stage->call_count,
+                              elements >> shift << shift, cut.threads};
+
+    return race_claim(hash_of_words(words, sizeof words / sizeof *words), cut.threads);
 }
 
 /* ERROR is the program's errno, which only the calls may change.  */
@@ -63,11 +74,26 @@ static void run_stage(struct graph *graph, int *error)
     struct stage *stage = &graph->stage;
     struct execution execution = {
         .stage = stage, .call_count = stage->call_count, .cut = cut_stage(stage)};
+    struct race *race = cut_has_rival(execution.cut) ? race_for(stage, execution.cut) : NULL;
+    /* Whichever way the stage goes, since OpenBLAS's rounding depends on its threads.  */
+    const bool holds_openblas = execution.cut.batches > 1 && openblas_hold(stage);
+    const bool goes_simply = race && race_goes_simply(race);
 
+    if (goes_simply)
+        execution.cut = cut_simply(execution.cut);
     if (settings()->is_tracing)
-        trace_stage(&execution);
+        trace_stage(&execution, goes_simply);
     profile_flows(&graph->history, stage);
-    stage->calls[0]->site->with_tag(profile_stage_tag(stage), execute, &execution);
+
+    const uint64_t tag = profile_stage_tag(stage);
+    const int64_t start = race ? now() : 0;
+    stage->calls[0]->site->with_tag(tag, execute, &execution);
+    if (race) {
+        race_record(race, now() - start, stage->calls[0]->elements);
+        race_release(race);
+    }
+    if (holds_openblas)
+        openblas_release();
     stage_clear(stage);
     if (execution.error)
         *error = execution.error;

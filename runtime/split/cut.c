@@ -1,6 +1,6 @@
-/* A thread takes half its L2 cache's worth of elements at a turn, and no batch is larger.
-   Plain arrays that outgrow the cache do better in far smaller batches, with the next one on its
-   way; doc/pipelines.md has the measurement.  */
+/* A thread takes half its L2 cache's worth of elements at a turn, and no batch of a chain is
+   larger. Plain arrays that outgrow the cache do better in far smaller batches, with the next one
+   on its way; doc/pipelines.md has the measurement.  */
 #include "runtime/split/cut.h"
 
 #include "runtime/split/settings.h"
@@ -12,7 +12,6 @@ enum {
     STREAMED_BATCHES_IN_CACHE = 48,
     LEAST_STREAMED_BATCH = 16 << 10,
     LEAST_REUSE = 2,
-    L2_CACHES_IN_LAST = 64, /* At most, as far as one core gains from it.  */
 
     /* Of one array, for a call to be worth making; and of each row, in a piece of some columns.  */
     SHORTEST_PIECE = 1 << 10,
@@ -21,8 +20,9 @@ enum {
     /* A batch has this many times the bytes of the partial results that it adds to the merge.  */
     BYTES_PER_PARTIAL = 32,
 
-    /* So that uneven work can be shared out.  The second is for each thread.  */
+    /* So that uneven work can be shared out.  The last is for each thread.  */
     WANTED_BATCHES = 32,
+    WANTED_PARTIALS = 4,
     LEAST_TURNS = 16,
 
     CHECKED_BATCHES = 16,
@@ -36,7 +36,10 @@ struct load {
     size_t least; /* Elements in a batch.  */
     size_t most;
     bool has_only_arrays;
+    bool is_lone; /* One call, which leaves nothing in the cache for another.  */
 };
+
+static const struct cut uncut = {.batches = 1, .batches_per_turn = 1, .threads = 1};
 
 static size_t turn_size(void)
 {
@@ -79,7 +82,10 @@ static void add_call(struct load *load, struct call *call)
 
 static struct load weigh(const struct stage *stage)
 {
-    struct load load = {.least = GRAIN, .most = SIZE_MAX, .has_only_arrays = true};
+    struct load load = {.least = GRAIN,
+                        .most = SIZE_MAX,
+                        .has_only_arrays = true,
+                        .is_lone = stage->call_count == 1};
 
     EACH_ACCESS (access, stage) {
         if (access->reach != REACH_PIECE)
@@ -97,12 +103,24 @@ static struct load weigh(const struct stage *stage)
     return load;
 }
 
+/* Few passes over plain arrays keep memory busy by themselves, and gain only from threads.  */
+static bool has_few_passes(const struct load *load)
+{
+    return load->has_only_arrays && load->passes < LEAST_REUSE * load->element_size;
+}
+
 static size_t batch_size(const struct load *load, size_t elements, bool is_streamed)
 {
+    const size_t bytes = elements * load->element_size;
+
     if (is_streamed)
         return MAX(settings_cache_size() / STREAMED_BATCHES_IN_CACHE,
                    MAX(LEAST_STREAMED_BATCH, load->arrays * SHORTEST_PIECE));
-    return MAX(turn_size() / 4, MIN(turn_size(), elements * load->element_size / WANTED_BATCHES));
+    /* These batches are made even on one thread, where each is only a cost.  */
+    if (load->partial_size && has_few_passes(load))
+        return MAX(turn_size(),
+                   MIN((load->is_lone ? 2 : 1) * turn_size(), bytes / WANTED_PARTIALS));
+    return MAX(turn_size() / 4, MIN(turn_size(), bytes / WANTED_BATCHES));
 }
 
 static size_t choose_batch(const struct load *load, size_t elements, bool is_streamed)
@@ -118,17 +136,12 @@ struct cut cut_stage(const struct stage *stage)
     const size_t threads = settings_threads();
     const size_t fixed = fixed_batch(elements);
     const struct load load = weigh(stage);
-    /* Few passes over plain arrays keep the last cache busy by themselves.  They gain nothing from
-       prefetching, and from batches only once they outgrow that cache too.  */
-    const bool has_few_passes =
-        load.has_only_arrays && load.passes < LEAST_REUSE * load.element_size;
-    const size_t room =
-        has_few_passes ? L2_CACHES_IN_LAST * settings_cache_size() : 3 * turn_size();
-    const bool gains_from_cache = elements * load.element_size > room && stage->call_count > 1;
-    const bool is_streamed = gains_from_cache && load.has_only_arrays && !has_few_passes;
+    const bool gains_from_cache =
+        elements * load.element_size > 3 * turn_size() && !load.is_lone && !has_few_passes(&load);
+    const bool is_streamed = gains_from_cache && load.has_only_arrays;
 
     if (stage->is_whole || !(gains_from_cache || threads > 1 || load.partial_size || fixed))
-        return (struct cut){1, 1, 1, false};
+        return uncut;
 
     const size_t batch =
         MAX((fixed ? fixed : choose_batch(&load, elements, is_streamed)) / GRAIN, 1) * GRAIN;
@@ -136,5 +149,18 @@ struct cut cut_stage(const struct stage *stage)
     const size_t fitting = turn_size() / load.element_size / batch;
     const size_t per_turn = MAX(MIN(fitting, batches / (LEAST_TURNS * threads)), 1);
 
-    return (struct cut){batches, per_turn, MIN(threads, batches), is_streamed && fitting > 2};
+    return (struct cut){batches, per_turn, MIN(threads, batches), is_streamed && fitting > 2,
+                        load.partial_size || fixed};
+}
+
+struct cut cut_simply(struct cut cut)
+{
+    cut.threads = 1;
+    return cut.is_needed ? cut : uncut;
+}
+
+bool cut_has_rival(struct cut cut)
+{
+    return (cut.is_needed ? cut.threads : cut.batches) > 1 && !settings_batch() &&
+           !settings()->is_checking;
 }

@@ -14,9 +14,16 @@ struct cut {
     size_t batches_per_turn;
     size_t threads;
     bool prefetches;
+    bool is_needed; /* The batches were asked for, or results depend on them.  */
 };
 
 struct cut cut_stage(const struct stage *stage);
+
+/* The nearest to plain calls that gives the same results as CUT.  */
+struct cut cut_simply(struct cut cut);
+
+/* Whether that differs from CUT, and may stand in for it.  */
+bool cut_has_rival(struct cut cut);
 
 /* Whether CALL has so little memory that there is nothing to gain.  */
 bool call_is_small(struct call *call);

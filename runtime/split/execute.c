@@ -7,6 +7,7 @@
 #include "runtime/split/prefetch.h"
 #include "runtime/split/profile.h"
 #include "runtime/split/settings.h"
+#include "runtime/split/turns.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -24,7 +25,11 @@ struct step {
     void (*invoke)(void *frame);
     uint64_t tags;
     size_t frame_offset;
-    bool has_other_pieces; /* Than arrays and sizes.  */
+    bool has_other_pieces; /* Than arrays and sizes, among its arguments.  */
+    char *results;         /* One for each batch, or null.  */
+    size_t result_stride;
+    size_t result_offset;
+    size_t result_size;
 };
 
 struct run {
@@ -36,14 +41,15 @@ struct run {
     size_t frames_size;
     uint64_t split_tags;
     uint64_t merge_tags;
-    atomic_size_t next_thread;
-    atomic_size_t next_batch;
+    struct range *ranges;
+    size_t range_count;
 };
 
 /* One thread's part in a run.  */
 struct worker {
     struct run *run;
     char *frames;
+    struct turns turns;
     size_t batch;
     size_t start;
     size_t end;
@@ -138,11 +144,9 @@ static void run_step(const struct worker *worker, const struct step *step)
     if (step->has_other_pieces)
         pass_other_pieces(worker, step->call, frame);
     invoke(step, frame);
-    if (step->has_other_pieces && call_result(step->call)->pieces) {
-        const struct operand *result = call_result(step->call);
-        memcpy(piece_of(result, worker->batch), frame + result->declared->offset,
-               result->declared->size);
-    }
+    if (step->results)
+        memcpy(step->results + worker->batch * step->result_stride, frame + step->result_offset,
+               step->result_size);
 }
 
 static void split_users_types(const struct worker *worker, const struct stage *stage)
@@ -204,42 +208,47 @@ static void run_batches(struct worker *worker, size_t first, size_t limit)
     }
 }
 
-/* Taking little at a time is what balances uneven work.  Returns whether there was any.  */
+/* Returns whether there was anything left.  */
 static bool take_turn(struct worker *worker, size_t most)
 {
+    if (!turns_take(&worker->turns, most))
+        return false;
+
     const struct execution *execution = worker->run->execution;
     const size_t batches = execution->cut.batches;
-    const size_t first =
-        atomic_fetch_add_explicit(&worker->run->next_batch, most, memory_order_relaxed);
+    const size_t first = worker->turns.first;
     const size_t shuffled = first < batches / 2 ? 2 * first + 1 : 2 * (first - batches / 2);
 
-    if (first < batches && execution->is_shuffled)
+    if (execution->is_shuffled)
         run_batches(worker, shuffled, shuffled + 1);
-    else if (first < batches)
-        run_batches(worker, first, MIN(first + most, batches));
-    return first < batches;
+    else
+        run_batches(worker, first, worker->turns.limit);
+    return true;
 }
 
 static void start_worker(struct worker *worker, struct run *run, size_t thread)
 {
-    *worker = (struct worker){.run = run, .frames = run->frames + thread * run->frames_size};
+    worker->run = run;
+    worker->frames = run->frames + thread * run->frames_size;
+    worker->turns = (struct turns){.ranges = run->ranges, .count = run->range_count, .own = thread};
     for (size_t i = 0; i < run->execution->call_count; i++)
         memcpy(worker->frames + run->steps[i].frame_offset, run->steps[i].call->frame,
                run->steps[i].call->site->frame_size);
-    if (run->execution->cut.prefetches)
-        prefetch_prepare(&worker->prefetcher, run->execution->stage);
+    prefetch_prepare(&worker->prefetcher,
+                     run->execution->cut.prefetches ? run->execution->stage : NULL);
     errno = 0;
 }
 
-static void take_part(void *data)
+static void take_part(void *data, size_t seat)
 {
     struct run *run = data;
     const struct execution *execution = run->execution;
+    const struct cut *cut = &execution->cut;
+    const size_t most = cut->threads > 1 ? cut->batches_per_turn : cut->batches;
     struct worker worker;
 
-    start_worker(&worker, run,
-                 atomic_fetch_add_explicit(&run->next_thread, 1, memory_order_relaxed));
-    while (take_turn(&worker, execution->is_shuffled ? 1 : execution->cut.batches_per_turn))
+    start_worker(&worker, run, seat);
+    while (take_turn(&worker, execution->is_shuffled ? 1 : most))
         continue;
     keep_errno(run->execution);
 }
@@ -262,12 +271,26 @@ static void make_first_calls(struct run *run)
         __atomic_store_n(&run->steps[i].call->site->has_run, true, __ATOMIC_RELEASE);
 }
 
-static void add_step(struct run *run, struct step *step, struct call *call)
+static size_t first_frame_offset(const struct stage *stage)
 {
+    return roundup(stage->pieces_size, SPLIT_FRAME_ALIGNMENT);
+}
+
+static size_t frame_room(const struct call *call)
+{
+    return roundup(call->site->frame_size, SPLIT_FRAME_ALIGNMENT);
+}
+
+static void add_step(struct run *run, struct step *step, struct call *call, size_t frame_offset)
+{
+    const struct operand *result = call_result(call);
+
     *step = step_for(call);
-    step->frame_offset = run->frames_size;
-    step->has_other_pieces = call_result(call)->kind != SPLIT_VOID;
-    run->frames_size += roundup(call->site->frame_size, SPLIT_FRAME_ALIGNMENT);
+    step->frame_offset = frame_offset;
+    step->results = result->pieces;
+    step->result_stride = piece_stride(result);
+    step->result_offset = result->declared->offset;
+    step->result_size = result->declared->size;
     EACH_ARGUMENT (argument, call) {
         const size_t offset = step->frame_offset + argument->declared->offset;
 
@@ -281,24 +304,44 @@ static void add_step(struct run *run, struct step *step, struct call *call)
     }
 }
 
-static bool prepare(struct run *run)
+/* All of a run's arrays are in one block, which it returns, or null.  */
+static char *allocate(struct run *run)
 {
     const struct execution *execution = run->execution;
+    const size_t alignment = _Alignof(struct range);
     size_t operand_count = 0;
 
-    for (size_t i = 0; i < execution->call_count; i++)
-        operand_count += execution->stage->calls[i]->site->operand_count;
-    run->steps = malloc((execution->call_count + 1) * sizeof *run->steps);
-    run->patches = malloc((operand_count + 1) * sizeof *run->patches);
-    if (!run->steps || !run->patches)
-        return false;
-    run->frames_size = roundup(execution->stage->pieces_size, SPLIT_FRAME_ALIGNMENT);
-    for (size_t i = 0; i < execution->call_count; i++)
-        add_step(run, &run->steps[i], execution->stage->calls[i]);
     /* Neighbouring lines are fetched together, so threads keep further apart than one.  */
-    run->frames_size += 4 * CACHE_LINE;
-    run->frames = aligned_alloc(SPLIT_FRAME_ALIGNMENT, execution->cut.threads * run->frames_size);
-    return run->frames && merge_prepare(execution);
+    run->frames_size = first_frame_offset(execution->stage) + 4 * CACHE_LINE;
+    for (size_t i = 0; i < execution->call_count; i++) {
+        operand_count += execution->stage->calls[i]->site->operand_count;
+        run->frames_size += frame_room(execution->stage->calls[i]);
+    }
+    run->range_count = execution->is_shuffled ? 1 : execution->cut.threads;
+
+    char *block =
+        malloc(alignment + run->range_count * sizeof *run->ranges +
+               execution->cut.threads * run->frames_size +
+               execution->call_count * sizeof *run->steps + operand_count * sizeof *run->patches);
+    if (block) {
+        run->ranges = (struct range *)(block + -(uintptr_t)block % alignment);
+        run->frames = (char *)(run->ranges + run->range_count);
+        run->steps = (struct step *)(run->frames + execution->cut.threads * run->frames_size);
+        run->patches = (struct patch *)(run->steps + execution->call_count);
+    }
+    return block;
+}
+
+static void prepare(struct run *run)
+{
+    const struct execution *execution = run->execution;
+    size_t offset = first_frame_offset(execution->stage);
+
+    turns_divide(run->ranges, run->range_count, execution->cut.batches);
+    for (size_t i = 0; i < execution->call_count; i++) {
+        add_step(run, &run->steps[i], execution->stage->calls[i], offset);
+        offset += frame_room(execution->stage->calls[i]);
+    }
 }
 
 bool execute_in_pieces(struct execution *execution)
@@ -310,8 +353,10 @@ bool execute_in_pieces(struct execution *execution)
 
     profile_set_tags(run.split_tags);
 
-    const bool is_ready = prepare(&run);
+    char *block = allocate(&run);
+    const bool is_ready = block && merge_prepare(execution);
     if (is_ready) {
+        prepare(&run);
         make_first_calls(&run);
         pool_run(take_part, &run, execution->cut.threads - 1);
         profile_set_tags(run.merge_tags);
@@ -319,9 +364,7 @@ bool execute_in_pieces(struct execution *execution)
     } else {
         merge_release(execution);
     }
-    free(run.steps);
-    free(run.patches);
-    free(run.frames);
+    free(block);
     profile_set_tags(tags);
     return is_ready;
 }

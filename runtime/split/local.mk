@@ -33,6 +33,7 @@ SPLIT_FILES = \
 	runtime/split/capture.c \
 	runtime/split/check.c \
 	runtime/split/check.h \
+	runtime/split/clock.h \
 	runtime/split/cut.c \
 	runtime/split/cut.h \
 	runtime/split/execute.c \
@@ -46,20 +47,24 @@ SPLIT_FILES = \
 	runtime/split/prefetch.h \
 	runtime/split/profile.c \
 	runtime/split/profile.h \
+	runtime/split/race.c \
+	runtime/split/race.h \
 	runtime/split/reduce.c \
 	runtime/split/reduce.h \
 	runtime/split/settings.c \
 	runtime/split/settings.h \
 	runtime/split/site.h \
 	runtime/split/stage.c \
-	runtime/split/stage.h
+	runtime/split/stage.h \
+	runtime/split/turns.h
 
 # An archive needs no search path at run time, under any prefix.  It has one object, so that only
-# the entries are global.  The tag register is left to the program; see profile.h.
+# the entries are global.  The tag register is left to the program; see profile.h.  The `rep stos`
+# with which GCC would clear each small structure takes longer to start than memset does to finish.
 splitexecdir = $(libdir)
 splitexec_DATA = libtagprof-split.a
 split_flags = -fPIC -fvisibility=hidden -fexceptions -fno-lto \
-	-ffixed-$(if $(filter x86_64,$(ARCH)),r15,x28)
+	$(if $(filter x86_64,$(ARCH)),-ffixed-r15 -mstringop-strategy=libcall,-ffixed-x28)
 
 libtagprof-split.a: $(SPLIT_FILES) include/tagprof-split.h lib/format/registry.h lib/format/stub.h
 	$(AM_V_GEN)$(COMPILE) $(split_flags) -nostdlib -r \

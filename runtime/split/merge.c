@@ -82,7 +82,10 @@ bool merge_prepare(const struct execution *execution)
             if (operand == call_result(call) ? operand->kind == SPLIT_VOID
                                              : operand->kind != SPLIT_REDUCE)
                 continue;
-            operand->pieces = aligned_alloc(CACHE_LINE, roundup(size + 1, CACHE_LINE));
+            /* Only numbers that were returned can do without the slower alignment.  */
+            operand->pieces = operand == call_result(call) && operand->kind == SPLIT_REDUCE
+                                  ? malloc(size)
+                                  : aligned_alloc(CACHE_LINE, roundup(size + 1, CACHE_LINE));
             if (!operand->pieces)
                 return false;
         }

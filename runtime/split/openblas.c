@@ -29,10 +29,9 @@ static bool calls_cblas(const struct stage *stage)
 
 bool openblas_rounds_by_threads(const struct split_site *site)
 {
-    return openblas_get_num_threads &&
+    return openblas_get_num_threads && (openblas_get_num_threads() > 1 || own_threads) &&
            (calls(site, "cblas_caxpy") || calls(site, "cblas_zaxpy") || calls(site, "cblas_cger") ||
-            calls(site, "cblas_zger")) &&
-           (openblas_get_num_threads() > 1 || own_threads);
+            calls(site, "cblas_zger"));
 }
 
 bool openblas_hold(const struct stage *stage)

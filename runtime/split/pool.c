@@ -2,6 +2,7 @@
    a program's pipelines even though this library is not built with it.  */
 #include "runtime/split/pool.h"
 
+#include "runtime/split/clock.h"
 #include "runtime/split/profile.h"
 #include "runtime/split/settings.h"
 
@@ -11,7 +12,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     /* About what it takes to sleep and be woken.  The next stage often comes sooner.  */
@@ -19,18 +19,18 @@ enum {
 };
 
 struct job {
-    void (*work)(void *);
+    void (*work)(void *data, size_t seat);
     void *data;
     uint64_t tags;
     fenv_t environment;
     int raised;
-    size_t vacancies;
+    size_t last_seat;      /* That a worker may take; 0 once nothing is left to start.  */
     atomic_size_t helpers; /* At work now.  */
     struct job *next;
 };
 
 static struct pool {
-    pthread_mutex_t mutex;
+    pthread_mutex_t mutex; /* It is held so briefly that to sleep on it would cost far more.  */
     pthread_cond_t posted;
     pthread_cond_t finished;
     struct job *jobs;
@@ -39,21 +39,13 @@ static struct pool {
     uintptr_t season; /* A worker leaves when this is no longer what it started with.  */
     size_t worker_count;
     pthread_t workers[MOST_THREADS];
-} pool = {.mutex = PTHREAD_MUTEX_INITIALIZER,
+} pool = {.mutex = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
           .posted = PTHREAD_COND_INITIALIZER,
           .finished = PTHREAD_COND_INITIALIZER};
 
 static pthread_key_t user_key;
 static atomic_bool has_user_key;
 static _Thread_local bool is_worker;
-
-static int64_t now(void)
-{
-    struct timespec time;
-
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1000000000 + time.tv_nsec;
-}
 
 /* Lets go of the mutex until WORD changes, or for a short time.  Only an idle worker can afford to
    yield, which on a busy machine gives away a whole time slice.  */
@@ -68,30 +60,38 @@ static void spin_on(const atomic_size_t *word, bool yields)
     pthread_mutex_lock(&pool.mutex);
 }
 
-static struct job *open_job(void)
+static struct job *open_job(size_t seat)
 {
     struct job *job = pool.jobs;
 
-    while (job && !job->vacancies)
+    while (job && job->last_seat < seat)
         job = job->next;
     return job;
 }
 
-/* Called with the mutex, as the next two are.  */
-static void help(struct job *job)
+/* Called with the mutex, as the next is.  */
+static size_t own_seat(void)
 {
-    job->vacancies--;
+    size_t index = 0;
+
+    while (index < pool.worker_count && !pthread_equal(pool.workers[index], pthread_self()))
+        index++;
+    return index + 1;
+}
+
+static void help(struct job *job, size_t seat)
+{
     job->helpers++;
     pthread_mutex_unlock(&pool.mutex);
 
     fesetenv(&job->environment);
     profile_set_tags(job->tags);
-    job->work(job->data);
+    job->work(job->data, seat);
     profile_set_tags(0);
 
     pthread_mutex_lock(&pool.mutex);
     job->raised |= fetestexcept(FE_ALL_EXCEPT);
-    job->vacancies = 0;
+    job->last_seat = 0;
     if (--job->helpers == 0)
         pthread_cond_broadcast(&pool.finished);
 }
@@ -105,11 +105,11 @@ static void *serve(void *season)
     profile_set_tags(0);
     pthread_setname_np(pthread_self(), "tagprof-split");
     pthread_mutex_lock(&pool.mutex);
-    while (pool.season == (uintptr_t)season) {
-        struct job *job = open_job();
+    for (const size_t seat = own_seat(); pool.season == (uintptr_t)season;) {
+        struct job *job = open_job(seat);
 
         if (job)
-            help(job);
+            help(job, seat);
         else if (!has_spun)
             spin_on(&pool.postings, true);
         else
@@ -212,8 +212,8 @@ static void post(struct job *job)
     pthread_mutex_lock(&pool.mutex);
     if (!is_worker && !pthread_getspecific(user_key))
         pool.users += pthread_setspecific(user_key, &pool) == 0;
-    if (pool.worker_count < job->vacancies)
-        start_workers(job->vacancies);
+    if (pool.worker_count < job->last_seat)
+        start_workers(job->last_seat);
     job->next = pool.jobs;
     pool.jobs = job;
     pool.postings++;
@@ -226,7 +226,7 @@ static void withdraw(struct job *job)
     struct job **link = &pool.jobs;
 
     pthread_mutex_lock(&pool.mutex);
-    job->vacancies = 0;
+    job->last_seat = 0;
     if (job->helpers)
         spin_on(&job->helpers, false);
     while (job->helpers)
@@ -237,20 +237,20 @@ static void withdraw(struct job *job)
     pthread_mutex_unlock(&pool.mutex);
 }
 
-void pool_run(void (*work)(void *), void *data, size_t helpers)
+void pool_run(void (*work)(void *data, size_t seat), void *data, size_t helpers)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    struct job job = {.work = work, .data = data, .tags = profile_tags(), .vacancies = helpers};
+    struct job job = {.work = work, .data = data, .tags = profile_tags(), .last_seat = helpers};
 
     if (helpers)
         pthread_once(&once, set_up);
     if (!helpers || !has_user_key) {
-        work(data);
+        work(data, 0);
         return;
     }
     fegetenv(&job.environment);
     post(&job);
-    work(data);
+    work(data, 0);
     withdraw(&job);
     if (job.raised & ~fetestexcept(FE_ALL_EXCEPT))
         feraiseexcept(job.raised & ~fetestexcept(FE_ALL_EXCEPT));

@@ -6,10 +6,11 @@
 #include <stddef.h>
 
 /* Calls WORK here, and on up to HELPERS workers that are free before that call returns; then waits
-   for those.  So WORK must go on until nothing is left to start.
+   for those.  So WORK must go on until nothing is left to start.  Its SEAT is 0 here, and up to
+   HELPERS on the workers, each of which always has the same.
 
    The workers take on the caller's tags and floating-point modes, and the exceptions that they
    raise become the caller's.  */
-void pool_run(void (*work)(void *), void *data, size_t helpers);
+void pool_run(void (*work)(void *data, size_t seat), void *data, size_t helpers);
 
 #endif

@@ -6,7 +6,7 @@
 #include "runtime/split/stage.h"
 
 /* All the arrays advance together, a line of the widest in each round: that keeps more requests in
-   flight than one array after another does.  A zeroed one fetches nothing.  */
+   flight than one array after another does.  */
 struct prefetcher {
     size_t stream_count;
     size_t widest; /* Of the streams' steps.  */
@@ -20,8 +20,10 @@ struct prefetcher {
     } streams[STAGE_ACCESSES];
 };
 
+/* Without a STAGE, it fetches nothing.  */
 static inline void prefetch_prepare(struct prefetcher *prefetcher, const struct stage *stage)
 {
+    prefetcher->stream_count = prefetcher->widest = 0;
     EACH_ACCESS (access, stage) {
         const struct shape *shape = &access->memory;
         if (access->reach == REACH_PIECE && shape->step &&

@@ -7,7 +7,8 @@
 #include <time.h>
 
 enum {
-    KNOWN_FLOWS = 4096
+    KNOWN_FLOWS = 4096,
+    LONGEST_CALLER = 500,
 };
 
 static const char stage_level[] = "stage";
@@ -26,13 +27,31 @@ struct stage_name name_of_stage(const struct stage *stage)
     return name;
 }
 
+static char *append_line(char *end, char separator, size_t line)
+{
+    char digits[20];
+    size_t count = 0;
+
+    do {
+        digits[count++] = (char)('0' + line % 10);
+    } while (line /= 10);
+    *end++ = separator;
+    while (count)
+        *end++ = digits[--count];
+    return end;
+}
+
+/* Every run of a stage spells its name, and snprintf would be a third of what a short one adds.  */
 char *spell_stage(struct stage_name name, char *text)
 {
-    const int length =
-        snprintf(text, NAME_SIZE, "%.500s:%zu", name.first->caller, name.first->line);
+    char *end = text;
 
+    for (const char *caller = name.first->caller; *caller && end < text + LONGEST_CALLER;)
+        *end++ = *caller++;
+    end = append_line(end, ':', name.first->line);
     if (name.last->line != name.first->line)
-        snprintf(text + length, NAME_SIZE - length, "-%zu", name.last->line);
+        end = append_line(end, '-', name.last->line);
+    *end = '\0';
     return text;
 }
 
@@ -79,14 +98,11 @@ uint64_t profile_task_tags(const struct stage *stage, const char *task)
 static bool is_news(struct stage_name from, struct stage_name to)
 {
     static atomic_uint_least64_t known[KNOWN_FLOWS];
-    const struct split_site *sites[] = {from.first, from.last, to.first, to.last};
-    uint64_t hash = 0;
+    const uint64_t sites[] = {(uintptr_t)from.first, (uintptr_t)from.last, (uintptr_t)to.first,
+                              (uintptr_t)to.last};
+    const uint64_t hash = hash_of_words(sites, sizeof sites / sizeof *sites);
     struct timespec time;
 
-    for (size_t i = 0; i < sizeof sites / sizeof *sites; i++) {
-        hash = (hash ^ (uintptr_t)sites[i]) * 0x9e3779b97f4a7c15;
-        hash ^= hash >> 32;
-    }
     clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
 
     const uint64_t entry = hash + time.tv_sec;

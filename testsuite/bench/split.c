@@ -1,6 +1,7 @@
 /* A chain of twelve VOLK and BLAS calls: plain, blocked by hand, and as a pipeline.  The variants
    take turns, and each figure is the median of its ratios to the first variant in the same round.
  */
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <tagprof-split-cblas.h>
@@ -102,6 +103,24 @@ static void pipelined_pair(const struct variant *variant, int n)
 #pragma tagprof pipeline end
 }
 
+/* A reduction is cut even on one thread, so that its result does not depend on their number.  */
+static volatile float sink;
+
+static void plain_reduction(const struct variant *variant, int n)
+{
+    (void)variant;
+    sink = cblas_sdot(n, arrays[0], 1, arrays[1], 1);
+}
+
+static void pipelined_reduction(const struct variant *variant, int n)
+{
+    tagprof_split_set_threads(variant->threads);
+#pragma tagprof pipeline begin
+    const float product = cblas_sdot(n, arrays[0], 1, arrays[1], 1);
+#pragma tagprof pipeline end
+    sink = product;
+}
+
 static double now(void)
 {
     struct timespec time;
@@ -125,7 +144,7 @@ static double median(double *values, int count)
 /* Sets SECONDS[0] to the first variant's time, and the others in proportion.  */
 static void measure(const struct variant *variants, int count, int n, int rounds, double *seconds)
 {
-    const int repeats = 1 + (1 << 20) / (n + 256);
+    const int repeats = 1 + (1 << 23) / (n + 2048);
     double times[MOST_VARIANTS][MOST_ROUNDS];
 
     for (int round = 0; round < rounds; round++) {
@@ -189,14 +208,19 @@ static void compare_sizes(const char *title, int calls, __typeof__(plain) *alone
     printf("%9s %10s %9s %9s %10s %9s\n", "elements", "plain us", "1 thread", "added us",
            "2 threads", "added us");
     for (int n = 1; n <= LARGEST; n *= n < 1 << 12 ? 64 : n < 1 << 15 ? 8 : n < 1 << 20 ? 2 : 4) {
+        bool is_missed = false;
         double seconds[3];
 
-        measure(variants, 3, n, n < 1 << 22 ? MOST_ROUNDS : 11, seconds);
+        measure(variants, 3, n, MOST_ROUNDS, seconds);
         printf("%9d %10.2f", n, 1e6 * seconds[0]);
-        for (int i = 1; i < 3; i++)
-            printf(" %*.2f %9.2f", 8 + i, seconds[i] / seconds[0],
-                   1e6 * (seconds[i] - seconds[0]) / calls);
-        printf("\n");
+        for (int i = 1; i < 3; i++) {
+            const double ratio = seconds[i] / seconds[0];
+            const double added = 1e6 * (seconds[i] - seconds[0]) / calls;
+
+            printf(" %*.2f %9.2f", 8 + i, ratio, added);
+            is_missed |= ratio > 1.05 && added > 2;
+        }
+        puts(is_missed ? "  MISSED: over 5% and 2 us" : "");
     }
 }
 
@@ -213,5 +237,6 @@ int main(void)
     compare_sizes("Twelve calls", CALLS, plain, pipeline);
     compare_sizes("Two calls", 2, plain_pair, pipelined_pair);
     compare_sizes("One call", 1, plain_call, pipelined_call);
+    compare_sizes("One reduction", 1, plain_reduction, pipelined_reduction);
     return 0;
 }

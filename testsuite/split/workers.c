@@ -55,6 +55,21 @@ static void pieces(void)
     visit_all(print_piece);
 }
 
+/* clang-format off */
+#pragma tagprof splittable(n: SizeSplit(n, 1000), mut a: ArraySplit(n))
+/* clang-format on */
+static void print_short_piece(long n, double *a)
+{
+    print_piece(a - numbers, n);
+}
+
+static void short_pieces(void)
+{
+#pragma tagprof pipeline begin
+    print_short_piece(N, numbers);
+#pragma tagprof pipeline end
+}
+
 static atomic_long visited;
 
 static void hold_first_piece(long start, long count)
@@ -104,6 +119,37 @@ static void persistent(void)
 
     usleep(20000);
     puts(run_with_worker() == first ? "the same worker" : "another worker");
+}
+
+static pthread_barrier_t all_seated;
+static int stage;
+static long quarters[THREADS][THREADS];
+
+static void note_first_piece(long start, long count)
+{
+    static _Thread_local int stages_seen;
+    static _Thread_local long first_quarter;
+    const long quarter = (start * THREADS + N / 2) / N; /* The nearest.  */
+
+    ignore(start, count);
+    if (stages_seen > stage)
+        return;
+    first_quarter = stages_seen++ ? first_quarter : quarter;
+    quarters[first_quarter][stage] = quarter;
+    pthread_barrier_wait(&all_seated);
+}
+
+/* Prints the quarter in which each thread starts, stage by stage.  */
+static void seats(void)
+{
+    tagprof_split_set_threads(THREADS);
+    pthread_barrier_init(&all_seated, NULL, THREADS);
+    visit_all(ignore);
+    for (stage = 0; stage < THREADS; stage++)
+        visit_all(note_first_piece);
+    for (int i = 0; i < THREADS; i++)
+        printf("%s%ld %ld %ld %ld", i ? " / " : "", quarters[i][0], quarters[i][1], quarters[i][2],
+               quarters[i][3]);
 }
 
 static atomic_int rounding;
@@ -204,9 +250,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"pieces", pieces},           {"uneven", uneven},   {"persistent", persistent},
-                 {"environment", environment}, {"several", several}, {"forks", forks},
-                 {"last_thread", last_thread}};
+    } cases[] = {
+        {"pieces", pieces},           {"uneven", uneven},   {"persistent", persistent},
+        {"environment", environment}, {"several", several}, {"forks", forks},
+        {"last_thread", last_thread}, {"seats", seats},     {"short_pieces", short_pieces}};
 
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++)
         if (strcmp(argv[1], cases[i].name) == 0)
