@@ -348,8 +348,8 @@ bool execute_in_pieces(struct execution *execution)
 {
     const uint64_t tags = profile_tags();
     struct run run = {.execution = execution,
-                      .split_tags = profile_task_tags(execution->stage, "(split)"),
-                      .merge_tags = profile_task_tags(execution->stage, "(merge)")};
+                      .split_tags = profile_task_tags(execution->stage, TASK_SPLIT),
+                      .merge_tags = profile_task_tags(execution->stage, TASK_MERGE)};
 
     profile_set_tags(run.split_tags);
 

@@ -89,9 +89,17 @@ uint64_t profile_call_tags(struct split_site *site)
     return register_with(tag);
 }
 
-uint64_t profile_task_tags(const struct stage *stage, const char *task)
+uint64_t profile_task_tags(const struct stage *stage, enum task task)
 {
-    return register_with(stage->calls[0]->site->intern(call_level, task));
+    static const char *const names[TASK_COUNT] = {"(split)", "(merge)"};
+    static uint64_t tags[TASK_COUNT]; /* A process has one registry, for good.  */
+    uint64_t tag = __atomic_load_n(&tags[task], __ATOMIC_RELAXED);
+
+    if (!tag) {
+        tag = stage->calls[0]->site->intern(call_level, names[task]);
+        __atomic_store_n(&tags[task], tag, __ATOMIC_RELAXED);
+    }
+    return register_with(tag);
 }
 
 /* A recorder is told of each flow once a second, which is cheap, and serves one that attaches.  */

@@ -44,10 +44,17 @@ char *spell_stage(struct stage_name name, char *text);
 
 uint64_t profile_stage_tag(const struct stage *stage);
 
-/* What the register is to hold during a call, or during the library's own work, such as "(merge)".
-   Setting it costs a piece far less than tagprof_enter would.  */
+/* The library's own work.  */
+enum task {
+    TASK_SPLIT,
+    TASK_MERGE,
+    TASK_COUNT
+};
+
+/* What the register is to hold during a call or a task.  Setting it costs a piece far less than
+   tagprof_enter would.  */
 uint64_t profile_call_tags(struct split_site *site);
-uint64_t profile_task_tags(const struct stage *stage, const char *task);
+uint64_t profile_task_tags(const struct stage *stage, enum task task);
 
 /* The latest writes of a pipeline, as a ring.  With a zero count it is empty.  */
 struct flow_history {

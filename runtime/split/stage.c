@@ -98,20 +98,25 @@ static bool depends_on(const struct access *access, const struct access *writer,
     return may_reach(access, &writer->memory, is_same_call);
 }
 
+static const char *obstacle_among(const struct call *call, const struct access_list *own)
+{
+    if (call->is_uneven)
+        return "its arguments have unequal lengths";
+    for (size_t i = 0; i < own->count; i++)
+        for (size_t j = 0; j < own->count; j++)
+            if (i != j && depends_on(&own->items[i], &own->items[j], true))
+                return own->items[i].reach == REACH_ONWARDS
+                           ? "a pointer marked `_` may reach its output; give it Whole(COUNT)"
+                           : "its arguments overlap";
+    return NULL;
+}
+
 const char *call_obstacle(struct call *call)
 {
     struct access_list own;
 
-    if (call->is_uneven)
-        return "its arguments have unequal lengths";
     list_accesses(call, &own);
-    for (size_t i = 0; i < own.count; i++)
-        for (size_t j = 0; j < own.count; j++)
-            if (i != j && depends_on(&own.items[i], &own.items[j], true))
-                return own.items[i].reach == REACH_ONWARDS
-                           ? "a pointer marked `_` may reach its output; give it Whole(COUNT)"
-                           : "its arguments overlap";
-    return NULL;
+    return obstacle_among(call, &own);
 }
 
 static struct access *find_access(const struct stage *stage, const struct access *wanted)
@@ -147,16 +152,16 @@ const char *stage_refusal(const struct stage *stage, struct call *call)
     }
     if (total > STAGE_ACCESSES || stage->call_count == STAGE_CALLS)
         return "the stage is full";
-    return call_obstacle(call);
+    return obstacle_among(call, &own);
 }
 
 void stage_add(struct stage *stage, struct call *call)
 {
     struct access_list own;
 
-    stage->is_whole = !stage->call_count && call_obstacle(call);
-    stage->calls[stage->call_count++] = call;
     list_accesses(call, &own);
+    stage->is_whole = !stage->call_count && obstacle_among(call, &own);
+    stage->calls[stage->call_count++] = call;
     for (const struct access *added = own.items; added < own.items + own.count; added++) {
         struct operand *operand = (struct operand *)added->operand;
         struct access *known = find_access(stage, added);
