@@ -159,6 +159,16 @@ whole_runs() {
     contains "$(TAGPROF_SPLIT_TRACE=1 whole_runs 100 1000 2>&1)" "batches=1 threads=1, by timing"
 }
 
+@test "a lone reduction is cut only beyond four times the L2 size" {
+    local capacity
+    build_split race "$HERE/race.c" -O2
+    # It has 1536 KiB.
+    for capacity in 393216:1 262144:6; do
+        echo '{"caches": [{"name": "L1", "capacity": 32768}, {"name": "L2", "capacity": '"${capacity%:*}"'}]}' >machine.json
+        contains "$(TAGPROF_MACHINE=machine.json TAGPROF_SPLIT_TRACE=1 ./race 2>&1)" "batches=${capacity#*:} "
+    done
+}
+
 @test "a stage changes its way when the machine does" {
     local before during after
     build_split race "$HERE/race.c" -O2

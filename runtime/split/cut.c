@@ -20,10 +20,13 @@ enum {
     /* A batch has this many times the bytes of the partial results that it adds to the merge.  */
     BYTES_PER_PARTIAL = 32,
 
-    /* So that uneven work can be shared out.  The last is for each thread.  */
+    /* So that uneven work can be shared out.  The second is for each thread.  */
     WANTED_BATCHES = 32,
-    WANTED_PARTIALS = 4,
     LEAST_TURNS = 16,
+
+    /* A lone call with a result that has fewer bytes than so many L2 caches may take so little
+       time that merging adds a twentieth.  */
+    LONE_RESULT_CACHES = 4,
 
     CHECKED_BATCHES = 16,
 };
@@ -116,11 +119,13 @@ static size_t batch_size(const struct load *load, size_t elements, bool is_strea
     if (is_streamed)
         return MAX(settings_cache_size() / STREAMED_BATCHES_IN_CACHE,
                    MAX(LEAST_STREAMED_BATCH, load->arrays * SHORTEST_PIECE));
+    if (!load->partial_size || !has_few_passes(load))
+        return MAX(turn_size() / 4, MIN(turn_size(), bytes / WANTED_BATCHES));
+
     /* These batches are made even on one thread, where each is only a cost.  */
-    if (load->partial_size && has_few_passes(load))
-        return MAX(turn_size(),
-                   MIN((load->is_lone ? 2 : 1) * turn_size(), bytes / WANTED_PARTIALS));
-    return MAX(turn_size() / 4, MIN(turn_size(), bytes / WANTED_BATCHES));
+    if (!load->is_lone)
+        return turn_size();
+    return bytes > LONE_RESULT_CACHES * settings_cache_size() ? settings_cache_size() : bytes;
 }
 
 static size_t choose_batch(const struct load *load, size_t elements, bool is_streamed)

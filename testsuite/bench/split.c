@@ -13,7 +13,7 @@ enum {
     CALLS = 12,
     ARRAYS = 6,
     LARGEST = 1 << 24, /* Six arrays of 64 MB.  */
-    MOST_ROUNDS = 41,
+    MOST_ROUNDS = 121,
     MOST_VARIANTS = 4,
 };
 
@@ -199,6 +199,14 @@ static void compare_with_blocking(void)
     }
 }
 
+/* They lie closest where a call takes just long enough to be captured.  */
+static int next_size(int n)
+{
+    if (n < 1 << 15)
+        return n < 1 << 12 ? 64 * n : 8 * n;
+    return n >= 1 << 20 ? 4 * n : n % 3 ? n / 2 * 3 : n / 3 * 4;
+}
+
 static void compare_sizes(const char *title, int calls, __typeof__(plain) *alone,
                           __typeof__(plain) *piped)
 {
@@ -207,11 +215,11 @@ static void compare_sizes(const char *title, int calls, __typeof__(plain) *alone
     printf("\n%s: the pipeline's time over the plain one's, and what it adds to a call\n", title);
     printf("%9s %10s %9s %9s %10s %9s\n", "elements", "plain us", "1 thread", "added us",
            "2 threads", "added us");
-    for (int n = 1; n <= LARGEST; n *= n < 1 << 12 ? 64 : n < 1 << 15 ? 8 : n < 1 << 20 ? 2 : 4) {
+    for (int n = 1; n <= LARGEST; n = next_size(n)) {
         bool is_missed = false;
         double seconds[3];
 
-        measure(variants, 3, n, MOST_ROUNDS, seconds);
+        measure(variants, 3, n, n < LARGEST ? MOST_ROUNDS : 41, seconds);
         printf("%9d %10.2f", n, 1e6 * seconds[0]);
         for (int i = 1; i < 3; i++) {
             const double ratio = seconds[i] / seconds[0];

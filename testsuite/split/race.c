@@ -7,7 +7,7 @@
 #include <time.h>
 
 enum {
-    N = 1 << 17,
+    N = 3 << 16,
     RUNS = 1000
 };
 
