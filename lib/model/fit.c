@@ -230,12 +230,13 @@ void fit_costs(tagprof_machine *machine)
     fit_branch(machine);
 }
 
-/* How many instructions are in flight, if a miss of that LATENCY makes padded picks take NS.  */
+/* How many instructions are in flight, if a miss of that LATENCY makes padded picks take NS.  Only
+   whole picks go on past a miss, so the window ends somewhere in the next: on average, halfway.  */
 static double window_of(double latency, double ns, double padding)
 {
     const double stalled = fmax(beyond_overlap(ns, padding), latency / MOST_IN_FLIGHT);
 
-    return PADDED_INSTRUCTIONS * fmax(0, latency / stalled - 1);
+    return PADDED_INSTRUCTIONS * fmax(0, latency / stalled - 0.5);
 }
 
 void fit_trials(tagprof_machine *machine, const double *ns, double size)

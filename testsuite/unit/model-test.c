@@ -338,7 +338,8 @@ TEST(trials_give_the_window_and_the_cost_of_words)
     const double size = 128 << 20;
     const double latency =
         curve_at(&machine->curves[COST_DEPENDENT], size) - machine->hits[COST_DEPENDENT];
-    /* A quarter and a tenth of the latency: three more misses are in flight, and nine.  */
+    /* A quarter and a tenth of the latency: three more misses are in flight, and nine.  The
+       first is so for any window from three picks up to four.  */
     const double ns[TRIAL_COUNT] = {[PICK_READ] = 5,
                                     [PICK_WIDE_READ] = 11,
                                     [PICK_WRITE] = 4,
@@ -349,8 +350,8 @@ TEST(trials_give_the_window_and_the_cost_of_words)
                                     [TRIAL_UNDISTRACTED] = 0.3};
 
     fit_trials(machine, ns, size);
-    assert_float_equal(machine->overlap.window[false], 3 * PADDED_INSTRUCTIONS, 0.01);
-    assert_float_equal(machine->overlap.window[true], 9 * PADDED_INSTRUCTIONS, 0.01);
+    assert_float_equal(machine->overlap.window[false], 3.5 * PADDED_INSTRUCTIONS, 0.01);
+    assert_float_equal(machine->overlap.window[true], 9.5 * PADDED_INSTRUCTIONS, 0.01);
     assert_float_equal(machine->overlap.further_word[false], 2, 0.001);
     assert_float_equal(machine->overlap.further_word[true], 0, 0.001);
     assert_float_equal(machine->overlap.distraction, 16 * 0.4, 0.001);
