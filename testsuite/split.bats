@@ -21,6 +21,10 @@ build_unsplit() {
     build_plain "$1" "$2" -I"$HERE" "${@:3}" "$BATS_FILE_TMPDIR/library.o" -lm
 }
 
+machine_with_l2() {
+    echo '{"caches": [{"name": "L1", "capacity": 32768}, {"name": "L2", "capacity": '"$1"'}]}' >machine.json
+}
+
 needs_libraries() {
     echo 'int main(void) { return 0; }' >empty.c
     $CC -include volk/volk.h -include cblas.h empty.c -lvolk -lopenblas -o empty 2>/dev/null ||
@@ -98,6 +102,9 @@ sanitized() {
     equals "$(./property 1 400 2>&1)" "400 chains agree"
     sanitized thread workers "$HERE/workers.c"
     equals "$(./workers several 2>&1)" "all agree"
+    machine_with_l2 65536
+    equals "$(TAGPROF_MACHINE=machine.json ./workers racing 2>&1)" "all agree"
+    contains "$(TAGPROF_MACHINE=machine.json TAGPROF_SPLIT_TRACE=1 ./workers racing 2>&1)" "by timing"
     # As users have it, the library is not instrumented.
     build property "$HERE/property.c" -O1 -fsanitize=thread library.o "${LIBRARY[@]}"
     equals "$(./property 1 400 2>&1)" "400 chains agree"
@@ -115,7 +122,7 @@ sanitized() {
     local capacity
     build_split workers "$HERE/workers.c" -O2
     for capacity in 131072 4194304; do
-        echo '{"caches": [{"name": "L1", "capacity": 32768}, {"name": "L2", "capacity": '$capacity'}]}' >machine.json
+        machine_with_l2 "$capacity"
         TAGPROF_MACHINE=machine.json ./workers pieces | sort -n >list
         equals "$(awk -v whole=$((capacity / 8)) '
             $1 != end || $1 % 64 || $2 > whole / 2 + 64 || $2 < whole / 10 { print } { end += $2 } END { print end }' list)" 1000003
@@ -142,7 +149,7 @@ sanitized() {
 
 # whole_runs PLAIN CUT...: see race.c.
 whole_runs() {
-    echo '{"caches": [{"name": "L1", "capacity": 32768}, {"name": "L2", "capacity": 262144}]}' >machine.json
+    machine_with_l2 262144
     TAGPROF_MACHINE=machine.json TAGPROF_SPLIT_THREADS=2 timeout 60 ./race "$@" | paste -sd ' '
 }
 
@@ -164,7 +171,7 @@ whole_runs() {
     build_split race "$HERE/race.c" -O2
     # It has 1536 KiB.
     for capacity in 393216:1 262144:6; do
-        echo '{"caches": [{"name": "L1", "capacity": 32768}, {"name": "L2", "capacity": '"${capacity%:*}"'}]}' >machine.json
+        machine_with_l2 "${capacity%:*}"
         contains "$(TAGPROF_MACHINE=machine.json TAGPROF_SPLIT_TRACE=1 ./race 2>&1)" "batches=${capacity#*:} "
     done
 }

@@ -219,6 +219,20 @@ static void several(void)
     puts("all agree");
 }
 
+/* With no batch given, the threads' runs of one stage contend for its race.  */
+static void racing(void)
+{
+    pthread_t threads[4 * THREADS];
+
+    for (long i = 0; i < 4L * THREADS; i++)
+        pthread_create(&threads[i], NULL, add_up, (void *)i);
+    for (int i = 0; i < 4 * THREADS; i++)
+        pthread_join(threads[i], NULL);
+    add_up(NULL);
+    add_up(NULL);
+    puts("all agree");
+}
+
 /* Children are made while another thread is in its pipelines.  */
 static void forks(void)
 {
@@ -250,10 +264,16 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {
-        {"pieces", pieces},           {"uneven", uneven},   {"persistent", persistent},
-        {"environment", environment}, {"several", several}, {"forks", forks},
-        {"last_thread", last_thread}, {"seats", seats},     {"short_pieces", short_pieces}};
+    } cases[] = {{"pieces", pieces},
+                 {"uneven", uneven},
+                 {"persistent", persistent},
+                 {"environment", environment},
+                 {"several", several},
+                 {"forks", forks},
+                 {"last_thread", last_thread},
+                 {"racing", racing},
+                 {"seats", seats},
+                 {"short_pieces", short_pieces}};
 
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++)
         if (strcmp(argv[1], cases[i].name) == 0)
