@@ -78,7 +78,7 @@ EXTRA_DIST += testsuite/bench/kernels.c testsuite/bench/models testsuite/bench/m
 
 BATS_TESTS += testsuite/explain.bats testsuite/model.bats
 if HAVE_CMOCKA
-check_PROGRAMS += testsuite/unit/model-test
+check_PROGRAMS += testsuite/unit/causes-test testsuite/unit/model-test
 endif
 
 dist_man_MANS += doc/tagprof-calibrate.1 doc/tagprof-explain.1 doc/tagprof-model.1 doc/tagprof-model.3

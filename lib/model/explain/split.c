@@ -21,6 +21,9 @@ enum {
 /* Of the usual way's count, above which the other way is not much rarer.  */
 #define NEARLY_EVEN 0.65
 
+/* Of COUNTER_CYCLES, what a counter may take on another core, or beside a busy sibling thread.  */
+#define SLOW_COUNTER 1.4
+
 /* Of a stretch's time, below which a branch is not worth a mention.  */
 #define SLIGHT 0.01
 
@@ -163,11 +166,15 @@ static double wait_beyond(const struct splitter *splitter, const struct listed_e
 
     const uint32_t first = way->steps.count ? way->steps.items[0] : 0;
     const bool follows_counter = first && routine->listing.instructions.items[first - 1].is_added;
-    /* A loop that runs at the pace of its counters waits for them where its ways join.  */
-    const bool waits_for_counter = follows_counter && runs > (double)edge->count &&
-                                   stretch->breakdown.ns < 1.4 * splitter->counting;
+    const double counted = runs - (double)edge->count;
+    const double counting = SLOW_COUNTER * splitter->counting;
+    /* A loop waits for a counter where its ways join.  Allowing for one that runs far more often
+       than this way would hide any misprediction, so then the loop must go at its pace.  */
+    const bool waits_for_counter =
+        follows_counter && counted > 0 &&
+        (counted < 2 * (double)edge->count || stretch->breakdown.ns < counting);
     const double plain =
-        fmax(runs * usual, waits_for_counter ? fmin(splitter->counting, stretch->counting) : 0);
+        fmax(runs * usual, waits_for_counter ? fmin(counting, stretch->counting) : 0);
 
     return refill_time(routine, way) - plain;
 }
