@@ -73,7 +73,7 @@ static double mispredicted_part(int percent, const double *ns)
 }
 
 /* This and the next are as sampled on a Zen 4 beside a busy sibling thread, where a counter takes
- * seven cycles.  */
+   seven cycles.  */
 TEST(the_wait_for_a_slow_counter_is_no_misprediction)
 {
     static const double sorted[STEPS] = {0, 0.29, 0.15, 0, 0.005, 0, 0.83, 0.04, 0};
