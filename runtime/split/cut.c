@@ -1,5 +1,5 @@
 /* A thread takes half its L2 cache's worth of elements at a turn, and no batch of a chain is
-   larger. Plain arrays that outgrow the cache do better in far smaller batches, with the next one
+   larger.  Plain arrays that outgrow the cache do better in far smaller batches, with the next one
    on its way; doc/pipelines.md has the measurement.  */
 #include "runtime/split/cut.h"
 
@@ -155,7 +155,7 @@ struct cut cut_stage(const struct stage *stage)
     const size_t per_turn = MAX(MIN(fitting, batches / (LEAST_TURNS * threads)), 1);
 
     return (struct cut){batches, per_turn, MIN(threads, batches), is_streamed && fitting > 2,
-                        load.partial_size || fixed};
+                        load.partial_size > 0};
 }
 
 struct cut cut_simply(struct cut cut)

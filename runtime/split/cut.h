@@ -14,7 +14,7 @@ struct cut {
     size_t batches_per_turn;
     size_t threads;
     bool prefetches;
-    bool is_needed; /* The batches were asked for, or results depend on them.  */
+    bool is_needed; /* Results depend on its batches.  */
 };
 
 struct cut cut_stage(const struct stage *stage);

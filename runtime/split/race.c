@@ -25,11 +25,6 @@ enum {
     KEPT_RACES = 1024,
 };
 
-struct race race_new(size_t threads)
-{
-    return (struct race){.rest = FIRST_REST * threads};
-}
-
 bool race_goes_simply(const struct race *race)
 {
     return race->simple_leads != (race->laps >= RACE_HEAT);
@@ -92,7 +87,7 @@ struct race *race_claim(uint64_t key, size_t threads)
     if (atomic_exchange_explicit(&entry->is_taken, true, memory_order_acquire))
         return NULL;
     if (entry->key != key)
-        entry->race = race_new(threads);
+        entry->race = (struct race){.rest = FIRST_REST * threads};
     entry->key = key;
     return &entry->race;
 }

@@ -25,16 +25,13 @@ struct race {
     uint64_t simple_pace;      /* In the last race, or 0.  */
 };
 
-/* For a cut that has so many THREADS.  */
-struct race race_new(size_t threads);
-
 /* Whether the next run is to go the simple way.  */
 bool race_goes_simply(const struct race *race);
 
 /* That run took so many NANOSECONDS.  */
 void race_record(struct race *race, uint64_t nanoseconds, size_t elements);
 
-/* The race that is kept under KEY, or null while another run has it.  */
+/* The race under KEY, of a cut with so many THREADS; or null while another run has it.  */
 struct race *race_claim(uint64_t key, size_t threads);
 void race_release(struct race *race);
 
