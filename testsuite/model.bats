@@ -22,7 +22,7 @@ predict() {
     contains "$(<progress)" "calibrating, 0%"
     contains "$(<figures)" "hwloc"
     contains "$(<figures)" "Dependent reads, by size"
-    equals "$(grep -c '<polyline' plots.svg)" 10
+    equals "$(grep -c '<polyline' plots.svg)" 12
     equals "$(jq -r '[.version, (.caches | map(.capacity) | . == unique), .branch.penalty_ns > 0 and .overlap.skipping_room >= 1,
         (.points.dependent | .[0][1] < .[-1][1])] | join(" ")' data/tagprof/machine.json)" "1 true true true"
     equals "$("$TAGPROF" model --format json 's_trav(n=8)' | jq -r '"\(.calibrated) \(.method)"')" "true numerical"

@@ -32,6 +32,7 @@ enum {
 };
 
 #define MEBIBYTE 1048576.0
+#define ROUSING_SECONDS 0.014
 #define NOISY_SPREAD 0.15
 #define NOISY_PART 0.2
 /* A sibling thread that is this busy also comes and goes between the looks for it.  */
@@ -79,6 +80,7 @@ static void unmap_workspace(struct workspace *space)
     if (space->memory)
         munmap(space->memory, space->size);
     array_free(&space->order);
+    array_free(&space->percents);
 }
 
 static bool map_workspaces(struct calibrator *calibrator, struct failure *failure)
@@ -121,6 +123,9 @@ static void choose_points(struct calibrator *calibrator)
 {
     static const double strides[] = {8,   16,  32,   64,   112,  128,  192,  256,  320,  448, 512,
                                      640, 704, 1024, 1408, 1472, 2048, 2944, 3008, 4096, 6080};
+    /* None is a multiple of eight lines, which could overfill the sets that it reaches.  */
+    static const double cached_strides[] = {64,  112,  128,  192,  256,  320,  448,  640,
+                                            768, 1280, 1408, 1472, 2816, 2944, 3008, 6080};
     static const double chances[] = {0,   0.01, 0.03, 0.07, 0.1,  0.2,  0.3,  0.4, 0.5,
                                      0.6, 0.7,  0.8,  0.9,  0.93, 0.97, 0.99, 1};
     tagprof_machine *machine = &calibrator->result->machine;
@@ -133,6 +138,8 @@ static void choose_points(struct calibrator *calibrator)
         add_points(&curves[cost], 32 * MEBIBYTE, largest, 1);
     }
     list_points(&curves[CURVE_STRIDE], strides, COUNT_OF(strides));
+    curves[CURVE_WRITE_STRIDE] = curves[CURVE_STRIDE];
+    list_points(&curves[CURVE_CACHED_STRIDE], cached_strides, COUNT_OF(cached_strides));
     add_points(&curves[CURVE_RANDOM_PAGES], LEAST_PAGES * page, (double)calibrator->small.size, 2);
     curves[CURVE_DEPENDENT_PAGES] = curves[CURVE_RANDOM_PAGES];
     add_points(&curves[CURVE_CURSORS], 4, fmin(MOST_CURSORS, largest / LEAST_PART), 2);
@@ -167,7 +174,20 @@ static size_t trial_size(const struct workspace *space)
     return 4 * space->cached < space->size ? 4 * space->cached : space->size;
 }
 
-static double measure_trial(struct workspace *space, enum trial trial)
+/* Over more lines than the second cache holds, and far fewer than the third.  */
+static double probe_cached_stride(struct workspace *space, const tagprof_machine *machine,
+                                  size_t stride)
+{
+    const struct machine_level *levels = machine->levels;
+    const double size = fmax(3 * fmax(levels[TAGPROF_L2].reported_capacity, MEBIBYTE / 2),
+                             fmin(levels[TAGPROF_L3].reported_capacity / 4, 3 * MEBIBYTE));
+    const double lines = size / (double)space->line;
+    const size_t count = (size_t)fmin(lines, (double)space->size / (double)stride);
+
+    return probe_laps(space, (struct chain){count, .spacing = stride}, false);
+}
+
+static double measure_trial(struct workspace *space, enum trial trial, size_t page)
 {
     const struct chain memory = {trial_size(space) / space->line, .spacing = space->line};
     const struct chain cached = {SECOND_CACHE / space->line, .spacing = space->line};
@@ -177,22 +197,50 @@ static double measure_trial(struct workspace *space, enum trial trial)
         return probe_cycle();
     case TRIAL_INSTRUCTION:
         return probe_instruction();
-    case TRIAL_UNDISTRACTED:
-        return probe_picks(space, cached, PICK_READ);
     case TRIAL_DISTRACTED:
-        return probe_picks(space, cached, PICK_BESIDE_SWEEP);
+    case TRIAL_UNDISTRACTED:
+        return probe_picks(space, cached, (enum pick)trial);
+    case TRIAL_ALIGNED:
+        return probe_chain(space, (struct chain){trial_size(space) / page, .spacing = page});
     default:
         return probe_picks(space, memory, (enum pick)trial);
     }
 }
 
+/* Whether a point is the first of some that keep the core busy, after others that left it waiting.
+ */
+static bool starts_busy_points(const tagprof_machine *machine, const struct survey_point *point)
+{
+    switch (point->series) {
+    case COST_SEQUENTIAL:
+    case COST_RANDOM:
+    case COST_SEQUENTIAL_WRITE:
+    case COST_RANDOM_WRITE:
+    case CURVE_STRIDE:
+    case CURVE_WRITE_STRIDE:
+    case CURVE_CACHED_STRIDE:
+        return point->x == machine->curves[point->series].x[0];
+    case CURVE_BRANCH:
+        return point->x == 0 || point->x == 0.9;
+    default:
+        return point->series == SERIES_TRIALS && point->x == TRIAL_DISTRACTED;
+    }
+}
+
+/* A core that has mostly waited may hold its loads back until it has been busy for a while: a Zen 3
+   makes half as many for some 10 ms.  A hot loop is long past that.  */
+static void rouse(struct workspace *space, const tagprof_machine *machine)
+{
+    for (const double end = seconds_now() + ROUSING_SECONDS; seconds_now() < end;)
+        probe_cached_stride(space, machine, space->line);
+}
+
 static double measure(void *context, const struct survey_point *point, double part)
 {
     static const char *const tasks[SERIES_COUNT] = {
-        "sequential reads", "random reads", "dependent reads", "sequential writes",
-        "random writes",    "strides",      "the TLB",         "the TLB",
-        "the prefetcher",   "branches",     "capacities",      "the prefetcher",
-        "the core"};
+        "sequential reads", "random reads", "dependent reads", "sequential writes", "random writes",
+        "strides",          "strides",      "strides",         "the TLB",           "the TLB",
+        "the prefetcher",   "branches",     "capacities",      "the prefetcher",    "the core"};
     struct calibrator *calibrator = context;
     struct workspace *space = &calibrator->usual;
     const size_t series = point->series;
@@ -205,6 +253,8 @@ static double measure(void *context, const struct survey_point *point, double pa
     const size_t spare = series < COST_COUNT ? space->size - x : 0;
     space->data = space->memory + spare / SURVEY_ROUNDS / HUGE_PAGE * HUGE_PAGE *
                                       (point->runs.count * 5 % SURVEY_ROUNDS);
+    if (starts_busy_points(&calibrator->result->machine, point))
+        rouse(space, &calibrator->result->machine);
 
     switch (series) {
     case COST_SEQUENTIAL:
@@ -221,7 +271,10 @@ static double measure(void *context, const struct survey_point *point, double pa
     case SERIES_LATENCY:
         return probe_chain(&calibrator->huge, lines);
     case CURVE_STRIDE:
-        return probe_stride(space, x);
+    case CURVE_WRITE_STRIDE:
+        return probe_stride(space, x, series == CURVE_WRITE_STRIDE);
+    case CURVE_CACHED_STRIDE:
+        return probe_cached_stride(space, &calibrator->result->machine, x);
     case CURVE_RANDOM_PAGES:
     case CURVE_DEPENDENT_PAGES:
         return probe_pages(&calibrator->small, x / page, page, series == CURVE_DEPENDENT_PAGES);
@@ -230,7 +283,7 @@ static double measure(void *context, const struct survey_point *point, double pa
     case CURVE_BRANCH:
         return probe_branch(space, point->x);
     default:
-        return measure_trial(space, (enum trial)x);
+        return measure_trial(space, (enum trial)x, page);
     }
 }
 

@@ -17,7 +17,8 @@ struct calibration {
 /* Single measurements.  The first are those of each kind of pick, in memory.  */
 enum trial {
     TRIAL_DISTRACTED = PICK_BESIDE_SWEEP, /* In the second cache, as is the next.  */
-    TRIAL_UNDISTRACTED,
+    TRIAL_UNDISTRACTED = PICK_BESIDE_HITS,
+    TRIAL_ALIGNED, /* A chain through the first line of many pages.  */
     TRIAL_CYCLE,
     TRIAL_INSTRUCTION,
     TRIAL_COUNT,

@@ -5,6 +5,7 @@
 #include "lib/base/array.h"
 
 #include <math.h>
+#include <stddef.h>
 #include <string.h>
 
 enum {
@@ -183,11 +184,26 @@ static void fit_size_curve(tagprof_machine *machine, enum access_cost cost)
         machine->levels[level].costs[cost] = system.factors[level + 1];
 }
 
+/* A branch that has stopped going both ways can leave a core in a slower state.  So an END of the
+   curve that is above the point beside it, for all that one's mispredictions, is put in line with
+   the next two, which lie a STEP on each.  */
+static void mend_end(struct curve *curve, size_t end, ptrdiff_t step)
+{
+    const double *x = &curve->x[end];
+    double *ns = &curve->ns[end];
+    const double slope = (ns[2 * step] - ns[step]) / fabs(x[2 * step] - x[step]);
+
+    if (ns[0] > ns[step] && slope > 0)
+        ns[0] = fmax(ns[step] / 2, ns[step] - slope * fabs(x[step] - x[0]));
+}
+
 static void fit_branch(tagprof_machine *machine)
 {
-    const struct curve *curve = &machine->curves[CURVE_BRANCH];
+    struct curve *curve = &machine->curves[CURVE_BRANCH];
     double least = INFINITY;
 
+    mend_end(curve, 0, 1);
+    mend_end(curve, curve->count - 1, -1);
     for (unsigned states = 2; states <= MOST_FITTED_STATES; states += 2) {
         struct system system = {0};
 
@@ -255,6 +271,8 @@ void fit_trials(tagprof_machine *machine, const double *ns, double size)
     }
     machine->overlap.distraction =
         picks * beyond_overlap(ns[TRIAL_DISTRACTED], ns[TRIAL_UNDISTRACTED]);
+    /* Those lines are few, but overfill the sets that their low bits would choose.  */
+    machine->overlap.is_hashed = ns[TRIAL_ALIGNED] < 0.7 * latency;
 }
 
 /* The size at which a sweep is halfway from its time at SMALL to its time at LARGE.  */

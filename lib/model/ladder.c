@@ -100,11 +100,25 @@ static struct curve sizes_of(const tagprof_machine *machine)
     return sizes;
 }
 
+/* A point above both of its neighbours, or below both, is noise that a ladder would magnify.  */
+static struct curve without_spikes(const struct curve *points)
+{
+    struct curve curve = *points;
+
+    for (size_t i = 1; i + 1 < curve.count; i++) {
+        const double *ns = &points->ns[i];
+
+        curve.ns[i] = fmax(fmin(ns[-1], ns[1]), fmin(ns[0], fmax(ns[-1], ns[1])));
+    }
+    return curve;
+}
+
 static void add_cost(tagprof_machine *machine, const struct curve *sizes, enum access_cost cost)
 {
     const double beyond = beyond_caches(machine);
     const size_t page_rungs = machine->curves[CURVE_DEPENDENT_PAGES].count - 1;
     const bool uses_tlb = cost == COST_DEPENDENT || cost_is_random(cost);
+    const struct curve points = without_spikes(&machine->curves[cost]);
     struct ladder *caches = &machine->cache_ladder;
     struct curve near = *sizes;
     struct curve far = {.count = 1};
@@ -112,7 +126,7 @@ static void add_cost(tagprof_machine *machine, const struct curve *sizes, enum a
     if (uses_tlb)
         add_pages(machine, cost);
     for (size_t i = 0; i < sizes->count; i++)
-        near.ns[i] = curve_at(&machine->curves[cost], near.x[i]) -
+        near.ns[i] = curve_at(&points, near.x[i]) -
                      time_on(&machine->page_ladder, page_rungs, cost, true, near.x[i]);
     if (!uses_tlb)
         level_hits(&near, machine->levels->capacity);
@@ -134,7 +148,7 @@ static void add_cost(tagprof_machine *machine, const struct curve *sizes, enum a
 void machine_build_ladders(tagprof_machine *machine)
 {
     for (size_t i = 0; i < CURVE_COUNT; i++)
-        if (machine->curves[i].count < 2)
+        if (machine->curves[i].count < 2 && i != CURVE_WRITE_STRIDE && i != CURVE_CACHED_STRIDE)
             return;
 
     const struct curve sizes = sizes_of(machine);

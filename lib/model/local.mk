@@ -17,7 +17,8 @@ MODEL_FILES = \
 	lib/model/misses.h \
 	lib/model/overlap.c \
 	lib/model/predict.c \
-	lib/model/predictor.h
+	lib/model/predictor.h \
+	lib/model/stride.c
 lib_libprofile_a_SOURCES += $(MODEL_FILES) \
 	lib/model/calibration.c \
 	lib/model/calibration.h \
@@ -78,7 +79,7 @@ EXTRA_DIST += testsuite/bench/kernels.c testsuite/bench/models testsuite/bench/m
 
 BATS_TESTS += testsuite/explain.bats testsuite/model.bats
 if HAVE_CMOCKA
-check_PROGRAMS += testsuite/unit/causes-test testsuite/unit/model-test
+check_PROGRAMS += testsuite/unit/causes-test testsuite/unit/machine-test testsuite/unit/model-test
 endif
 
 dist_man_MANS += doc/tagprof-calibrate.1 doc/tagprof-explain.1 doc/tagprof-model.1 doc/tagprof-model.3

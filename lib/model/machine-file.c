@@ -48,11 +48,11 @@ static json_t *costs_object(const double *costs)
 
 static json_t *overlap_object(const struct overlap *overlap)
 {
-    return json_pack("{s{sf sf} s{sf sf} sf sf}", "read", "window", overlap->window[false],
+    return json_pack("{s{sf sf} s{sf sf} sf sf sb}", "read", "window", overlap->window[false],
                      "further_word_ns", overlap->further_word[false], "write", "window",
                      overlap->window[true], "further_word_ns", overlap->further_word[true],
                      "distraction_ns", overlap->distraction, "skipping_room",
-                     overlap->skipping_room);
+                     overlap->skipping_room, "hashed", overlap->is_hashed);
 }
 
 static json_t *level_object(const tagprof_machine *machine, enum tagprof_level index)
@@ -149,6 +149,7 @@ static void read_overlap(struct reader *reader, const json_t *file, tagprof_mach
     }
     machine->overlap.distraction = read_figure(reader, overlap, "distraction_ns", 0);
     machine->overlap.skipping_room = read_figure(reader, overlap, "skipping_room", 1);
+    machine->overlap.is_hashed = json_is_true(json_object_get(overlap, "hashed"));
 }
 
 static void read_level(struct reader *reader, const json_t *object, struct machine_level *level)

@@ -99,7 +99,7 @@ static struct plot plot_of(const tagprof_machine *machine, enum curve_kind kind,
     const double last = curve->x[curve->count - 1];
     struct plot plot = {.x_is_logarithmic = kind != CURVE_BRANCH,
                         .x_is_size = kind < CURVE_CURSORS,
-                        .y_is_logarithmic = kind <= CURVE_STRIDE};
+                        .y_is_logarithmic = kind <= CURVE_WRITE_STRIDE};
 
     snprintf(plot.title, sizeof plot.title, "%s: ns (o) and fit (-), %.0f%% apart", subject,
              100 * fit_error(machine, kind));
@@ -125,6 +125,8 @@ plot_array machine_plots(const tagprof_machine *machine, bool wants_all)
                              {"Sequential writes, by size", false},
                              {"Random writes, by size", false},
                              {"A sweep, by stride", true},
+                             {"A sweep that writes, by stride", false},
+                             {"A cached sweep, by stride", false},
                              {"The TLB for random reads, by size", false},
                              {"The TLB for dependent reads, by size", false},
                              {"A line written, by cursors", false},

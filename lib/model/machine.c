@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 const char *const level_names[] = {"L1", "L2", "L3", "TLB"};
-const char *const curve_names[] = {"sequential",   "random", "dependent",    "sequential_write",
-                                   "random_write", "stride", "random_pages", "dependent_pages",
-                                   "cursors",      "branch"};
+const char *const curve_names[] = {
+    "sequential",   "random",        "dependent",    "sequential_write", "random_write", "stride",
+    "write_stride", "cached_stride", "random_pages", "dependent_pages",  "cursors",      "branch"};
 
-const struct overlap typical_overlap = {{250, 1200}, {1, 0.5}, 4, 2};
+const struct overlap typical_overlap = {{250, 1200}, {1, 0.5}, 4, 2, false};
 
 static double reported(int name, double otherwise)
 {
@@ -109,11 +109,17 @@ static double size_equation(const tagprof_machine *machine, enum access_cost cos
 }
 
 /* Once a sweep skips lines, the prefetcher is of no more help than to random accesses.  */
-static double stride_equation(const tagprof_machine *machine, double stride)
+static enum access_cost stride_cost(const tagprof_machine *machine, double stride, bool writes)
+{
+    if (stride < 2 * machine->levels->line)
+        return writes ? COST_SEQUENTIAL_WRITE : COST_SEQUENTIAL;
+    return writes ? COST_RANDOM_WRITE : COST_RANDOM;
+}
+
+static double stride_equation(const tagprof_machine *machine, double stride, bool writes)
 {
     const double line = machine->levels->line;
-    const double each_line =
-        memory_cost(machine, stride < 2 * line ? COST_SEQUENTIAL : COST_RANDOM);
+    const double each_line = memory_cost(machine, stride_cost(machine, stride, writes));
 
     return fmax(machine->hits[COST_SEQUENTIAL],
                 each_line * fmin(1, stride / line) +
@@ -127,7 +133,12 @@ double machine_equation(const tagprof_machine *machine, enum curve_kind curve, d
 
     switch (curve) {
     case CURVE_STRIDE:
-        return stride_equation(machine, x);
+    case CURVE_WRITE_STRIDE:
+        return stride_equation(machine, x, curve == CURVE_WRITE_STRIDE);
+    case CURVE_CACHED_STRIDE:
+        return machine->hits[COST_SEQUENTIAL] +
+               machine->levels[TAGPROF_L1].costs[stride_cost(machine, x, false)] +
+               machine->levels[TAGPROF_L2].costs[stride_cost(machine, x, false)];
     case CURVE_RANDOM_PAGES:
         return tlb->costs[COST_RANDOM] * probe_miss_rate(true, tlb->capacity, x);
     case CURVE_DEPENDENT_PAGES:

@@ -28,6 +28,8 @@ enum access_cost {
 /* The time of one access.  The first are those of each access_cost, by the size of the data.  */
 enum curve_kind {
     CURVE_STRIDE = COST_COUNT, /* Of a sweep through memory, by its stride.  */
+    CURVE_WRITE_STRIDE,        /* The same for writes.  A file may lack it, and the next.  */
+    CURVE_CACHED_STRIDE,       /* For reads from the third cache.  */
     CURVE_RANDOM_PAGES,        /* What the TLB adds, by the size of the pages in use.  */
     CURVE_DEPENDENT_PAGES,
     CURVE_CURSORS, /* Of a line of memory that is written by one of so many cursors.  */
@@ -67,6 +69,7 @@ struct overlap {
     double further_word[2]; /* What each but the first adds to a random item from memory.  */
     double distraction; /* A sweep's wait for a line, while random misses occupy the prefetcher.  */
     double skipping_room; /* In lines, taken in a cache by each that a sweep with gaps uses.  */
+    bool is_hashed;       /* The third cache spreads any stride over all its sets.  */
 };
 
 extern const struct overlap typical_overlap;

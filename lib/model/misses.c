@@ -151,12 +151,15 @@ static double surviving(struct schedule *schedule, const struct stream *region, 
 }
 
 /* The first touches of a STREAM that find what earlier phases left.  A sweep in order wants the
-   oldest lines first, so it gains only while none has been lost.  */
+   oldest lines first, so it gains only while none has been lost.  So does a chase after another,
+   if each node has a line of its own.  */
 static double reused_lines(struct schedule *schedule, const struct stream *stream, double window,
                            double places)
 {
     const struct stream *region = &schedule->streams[stream->region];
-    const bool is_in_order = basic_is_in_order(&stream->leaf->basic);
+    const bool is_in_order = basic_is_in_order(&stream->leaf->basic) ||
+                             (region->was_chased && stream->leaf->basic.kind == TAGPROF_CHASE &&
+                              stream->layout.touches == stream->layout.lines);
     double reused = 0;
     double touched = 0;
 
@@ -214,6 +217,8 @@ static void remember(struct schedule *schedule, size_t phase, double window, dou
         region->last_used = region->untouched < 1 ? phase + 1 : region->last_used;
         region->untouched = 1;
     }
+    for (const struct stream *stream = schedule->active; stream; stream = stream->next)
+        schedule->streams[stream->region].was_chased = stream->leaf->basic.kind == TAGPROF_CHASE;
 }
 
 static void enter_phase(struct schedule *schedule, size_t phase)
@@ -243,6 +248,7 @@ void schedule_misses(struct schedule *schedule, struct cache_shape cache, double
         stream->untouched = 1;
         stream->cached = misses[i] = 0;
         stream->last_used = 0;
+        stream->was_chased = false;
         has_reuse |= stream->region != i;
     }
     for (size_t phase = 0; phase < schedule->phase_count; phase++) {

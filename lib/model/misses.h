@@ -8,7 +8,7 @@
 struct stream {
     const struct pattern_leaf *leaf;
     struct layout layout;
-    size_t region;       /* The first stream of its region, which has the last three members.  */
+    size_t region;       /* The first stream of its region, which has the last four members.  */
     bool is_follower;    /* It touches the lines that another has just touched.  */
     double part;         /* Of its run, in this phase.  */
     double reused;       /* The lines that it finds cached by earlier ones.  */
@@ -16,6 +16,7 @@ struct stream {
     double untouched;    /* The part of the region that a window leaves alone.  */
     double cached;       /* The part of it that earlier phases left in the cache.  */
     size_t last_used;
+    bool was_chased; /* When it was last used.  */
 };
 
 /* A pattern, cut into phases wherever a leaf starts or ends.  */

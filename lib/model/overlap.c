@@ -103,8 +103,9 @@ double overlap_time(const struct predictor *predictor, size_t phase)
         sweeps = hypot(sweeps, part * sweep);
         scattered += part * without_overlap(times->hits, times->scattered);
     }
-    /* Sweeps overlap until together they use all the bandwidth.  */
-    sweeps = fmax(sweeps, sum.streaming);
+
+    /* Where random misses keep the way to memory busy, sweeps no longer hide each other.  */
+    sweeps = fmax(sweeps, fmin(sum.streaming, scattered));
 
     const double rivalry = sum.scattered > 0 ? fmin(1, fmax(0, sum.distant / sum.scattered)) : 0;
     const double traffic =
@@ -112,5 +113,7 @@ double overlap_time(const struct predictor *predictor, size_t phase)
     const double memory = fmax(hypot(traffic, distraction_time(predictor, phase)),
                                hypot(predictor->stalls[phase], sweeps));
 
-    return hypot(fmax(sum.hits, sum.work) + sum.waiting, fmax(sum.cursors, memory));
+    /* Sweeps overlap until together they use all the bandwidth.  */
+    return fmax(hypot(fmax(sum.hits, sum.work) + sum.waiting, fmax(sum.cursors, memory)),
+                sum.streaming);
 }

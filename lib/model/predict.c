@@ -17,19 +17,28 @@ static enum access_cost cost_of(const struct predictor *predictor,
     return basic->writes ? COST_RANDOM_WRITE : COST_RANDOM;
 }
 
-/* Beyond a page, physical addresses spread the lines over the sets.  */
-static struct cache_shape cache_of(const tagprof_machine *machine, double capacity, double line,
-                                   bool is_for_time)
+/* As a simulator has it.  Beyond a page, physical addresses spread the lines over the sets.  */
+static struct cache_shape plain_cache(const tagprof_machine *machine, double capacity, double line)
 {
-    return (struct cache_shape){capacity, line, machine->levels[TAGPROF_TLB].line / line,
-                                is_for_time && capacity > machine->levels->capacity
-                                    ? machine->overlap.skipping_room - 1
-                                    : 0};
+    return (struct cache_shape){capacity, line, .sets = machine->levels[TAGPROF_TLB].line / line};
+}
+
+/* As the clock shows it, with what the prefetcher brings in and with the third cache's hash.  */
+static struct cache_shape cache_of(const tagprof_machine *machine, double capacity, double line)
+{
+    struct cache_shape cache = plain_cache(machine, capacity, line);
+
+    if (capacity > machine->levels[TAGPROF_L1].capacity)
+        cache.neighbours = machine->overlap.skipping_room - 1;
+    if (machine->overlap.is_hashed && machine_last_cache(machine) == TAGPROF_L3 &&
+        capacity > 2 * machine->levels[TAGPROF_L2].capacity)
+        cache.sets = 1;
+    return cache;
 }
 
 static struct cache_shape tlb_of(const tagprof_machine *machine, double reach)
 {
-    return (struct cache_shape){reach, machine->page, 1, 0};
+    return (struct cache_shape){reach, machine->page, .sets = 1};
 }
 
 /* Charges each stream for its misses of a CACHE, which may be the TLB.  */
@@ -64,85 +73,54 @@ static void charge(struct predictor *predictor, struct cache_shape cache, const 
     }
 }
 
-/* Lines tend to be fetched in pairs, of which a stride of an even number wastes half.  A multiple
-   of four also leaves some of the ways to memory idle.  */
-static int evenness_of(const tagprof_machine *machine, double stride)
-{
-    return (fmod(stride, 2 * machine->levels->line) == 0) +
-           (fmod(stride, 4 * machine->levels->line) == 0);
-}
-
-/* What a line from memory adds to the hits of a sweep with this STRIDE.  */
-static double line_time(const tagprof_machine *machine, double stride)
-{
-    const struct curve *all = &machine->curves[CURVE_STRIDE];
-    const double least = fmax(stride, sizeof(double));
-    struct curve alike = {0};
-
-    for (size_t i = 0; i < all->count; i++)
-        if (evenness_of(machine, all->x[i]) == evenness_of(machine, stride)) {
-            alike.x[alike.count] = all->x[i];
-            alike.ns[alike.count++] = (all->ns[i] - machine->cache_ladder.hits[COST_SEQUENTIAL]) *
-                                      fmax(1, machine->levels->line / all->x[i]);
-        }
-    return curve_at(alike.count ? &alike : all, least);
-}
-
-/* What the ladder charges for such a line, whatever the stride.  */
-static double ladder_time(const tagprof_machine *machine)
-{
-    double ns = 0;
-
-    for (size_t rung = 0; rung < machine->cache_ladder.count; rung++)
-        ns += machine->cache_ladder.costs[rung][COST_SEQUENTIAL];
-    return ns;
-}
-
-/* A real last cache has no sharp edge, so the numerical model takes the mean of the misses at the
-   sizes around it, by how much slower a sweep gets at each.  */
-static void count_last_misses(struct predictor *predictor)
+/* A real cache has no sharp edge, so the numerical model takes the mean of the misses at the sizes
+   around that of a LEVEL, the second or the last, by how much slower a sweep gets at each.  */
+static void count_real_misses(struct predictor *predictor, enum tagprof_level level)
 {
     const tagprof_machine *machine = predictor->machine;
-    const struct machine_level *last = &machine->levels[machine_last_cache(machine)];
+    const struct machine_level *cache = &machine->levels[level];
     const struct ladder *ladder = &machine->cache_ladder;
+    const double most =
+        level == machine_last_cache(machine) ? INFINITY : beyond_second_cache(machine);
     double weights = 0;
 
     for (size_t rung = 0; rung <= ladder->count; rung++) {
         const bool is_edge = rung == ladder->count;
-        const double capacity = is_edge ? last->capacity : ladder->capacities[rung];
-        const double weight = is_edge ? weights == 0
-                              : predictor->is_numerical && capacity >= last->capacity / 2
-                                  ? ladder->costs[rung][COST_SEQUENTIAL]
-                                  : 0;
+        const double capacity = is_edge ? cache->capacity : ladder->capacities[rung];
+        const bool is_near =
+            predictor->is_numerical && capacity >= cache->capacity / 2 && capacity <= most;
+        const double weight = is_edge   ? weights == 0
+                              : is_near ? ladder->costs[rung][COST_SEQUENTIAL]
+                                        : 0;
 
         if (weight <= 0)
             continue;
         weights += weight;
-        schedule_misses(&predictor->schedule, cache_of(machine, capacity, last->line, true),
+        schedule_misses(&predictor->schedule, cache_of(machine, capacity, cache->line),
                         predictor->misses);
-        for (size_t i = 0; i < predictor->schedule.count; i++)
-            predictor->times[i].last_misses +=
-                (predictor->misses[i] - predictor->times[i].last_misses) * weight / weights;
+        for (size_t i = 0; i < predictor->schedule.count; i++) {
+            struct times *times = &predictor->times[i];
+            double *mean = isinf(most) ? &times->last_misses : &times->second_misses;
+
+            *mean += (predictor->misses[i] - *mean) * weight / weights;
+        }
     }
 }
 
-/* What misses every cache costs more or less than in the probes of each size: by its stride, by how
-   many cursors there are to follow, or by how many words wait for each line.  */
+/* What misses every cache costs more or less than in the probes of each size: by how many cursors
+   there are to follow, or by how many words wait for each line.  */
 static void add_memory(struct predictor *predictor)
 {
     const tagprof_machine *machine = predictor->machine;
     const double line = machine->levels[machine_last_cache(machine)].line;
 
-    count_last_misses(predictor);
+    count_real_misses(predictor, machine_last_cache(machine));
     for (size_t i = 0; i < predictor->schedule.count; i++) {
         const struct stream *stream = &predictor->schedule.streams[i];
         const struct tagprof_basic *basic = &stream->leaf->basic;
         struct times *times = &predictor->times[i];
         const double misses = times->last_misses;
-        const double stride = basic->u > line ? sizeof(double) : basic->w;
 
-        if (basic_is_in_order(basic) && predictor->is_numerical)
-            times->striding = misses * (line_time(machine, stride) - ladder_time(machine));
         if (basic->kind == TAGPROF_NEST)
             times->cursors =
                 fmin(misses, stream->layout.lines) *
@@ -162,8 +140,7 @@ static void add_equations(struct predictor *predictor)
 
     for (const struct machine_level *level = machine->levels; level < tlb; level++)
         if (level->capacity > 0)
-            charge(predictor, cache_of(machine, level->capacity, level->line, true), level->costs,
-                   false);
+            charge(predictor, cache_of(machine, level->capacity, level->line), level->costs, false);
     charge(predictor, tlb_of(machine, machine_reach(machine, tlb->capacity)), tlb->costs, true);
 }
 
@@ -171,33 +148,38 @@ static double lines_swept(const tagprof_machine *machine, const struct tagprof_b
 {
     const struct machine_level *last = &machine->levels[machine_last_cache(machine)];
 
-    return basic->r * layout_of(basic, cache_of(machine, last->capacity, last->line, true)).lines;
+    return basic->r * layout_of(basic, cache_of(machine, last->capacity, last->line)).lines;
+}
+
+static void add_strides(struct predictor *predictor)
+{
+    const tagprof_machine *machine = predictor->machine;
+    const double reach = machine_reach(machine, machine->levels[TAGPROF_TLB].capacity);
+
+    if (machine_last_cache(machine) == TAGPROF_L3)
+        count_real_misses(predictor, TAGPROF_L2);
+    schedule_misses(&predictor->schedule, tlb_of(machine, reach), predictor->misses);
+    for (size_t i = 0; i < predictor->schedule.count; i++) {
+        const struct tagprof_basic *basic = &predictor->schedule.streams[i].leaf->basic;
+
+        if (basic_is_in_order(basic))
+            stride_price(machine, basic, lines_swept(machine, basic), predictor->misses[i],
+                         &predictor->times[i]);
+    }
 }
 
 static void add_ladders(struct predictor *predictor)
 {
     const tagprof_machine *machine = predictor->machine;
-    const struct machine_level *tlb = &machine->levels[TAGPROF_TLB];
     const struct ladder *caches = &machine->cache_ladder;
     const struct ladder *pages = &machine->page_ladder;
 
     for (size_t i = 0; i < caches->count; i++)
-        charge(predictor, cache_of(machine, caches->capacities[i], machine->levels->line, true),
+        charge(predictor, cache_of(machine, caches->capacities[i], machine->levels->line),
                caches->costs[i], false);
     for (size_t i = 0; i < pages->count; i++)
         charge(predictor, tlb_of(machine, pages->capacities[i]), pages->costs[i], true);
-
-    /* The points for strides include the TLB's part, but they are only of lines in memory.  */
-    schedule_misses(&predictor->schedule, tlb_of(machine, machine_reach(machine, tlb->capacity)),
-                    predictor->misses);
-    for (size_t i = 0; i < predictor->schedule.count; i++) {
-        const struct tagprof_basic *basic = &predictor->schedule.streams[i].leaf->basic;
-        struct times *times = &predictor->times[i];
-
-        if (basic_is_in_order(basic) && predictor->misses[i] > 0)
-            times->walking = predictor->misses[i] * tlb->costs[COST_RANDOM] *
-                             (1 - times->last_misses / lines_swept(machine, basic));
-    }
+    add_strides(predictor);
 }
 
 /* How far the points for a random branch lie above the counter's curve, at a probability P.  */
@@ -232,9 +214,7 @@ static void add_core(struct predictor *predictor, size_t stream, struct tagprof_
 {
     const tagprof_machine *machine = predictor->machine;
     const struct tagprof_basic *basic = &predictor->schedule.streams[stream].leaf->basic;
-    const enum access_cost kind = cost_of(predictor, basic);
-    const double hit =
-        predictor->is_numerical ? machine->cache_ladder.hits[kind] : machine->hits[kind];
+    const double *hits = predictor->is_numerical ? machine->cache_ladder.hits : machine->hits;
     const double steps = basic_steps(basic);
     struct times *times = &predictor->times[stream];
 
@@ -249,7 +229,8 @@ static void add_core(struct predictor *predictor, size_t stream, struct tagprof_
         times->waiting = steps * (branch_time(predictor, 1 - basic->p) - round);
         cost->mispredictions += steps * tagprof_branch_miss_rate(basic->p, machine->states);
     } else {
-        *(basic->is_dependent ? &times->waiting : &times->hits) += steps * hit;
+        *(basic->is_dependent ? &times->waiting : &times->hits) +=
+            steps * hit_time(machine, hits, cost_of(predictor, basic), basic->w);
     }
 }
 
@@ -265,7 +246,7 @@ static void count_misses(struct predictor *predictor, struct tagprof_cost *cost)
             schedule_misses(&predictor->schedule,
                             index == TAGPROF_TLB
                                 ? tlb_of(machine, machine_reach(machine, level->capacity))
-                                : cache_of(machine, level->capacity, level->line, false),
+                                : plain_cache(machine, level->capacity, level->line),
                             predictor->misses);
         for (size_t i = 0; i < predictor->schedule.count; i++) {
             cost->misses[index] += predictor->misses[i];

@@ -17,8 +17,9 @@ struct times {
     double scattered; /* What independent random misses add.  */
     double distant;   /* Of that, for those that leave the core's own caches.  */
 
-    /* Not times, but the misses of the first cache and of the last.  */
+    /* Not times, but the misses of the first cache, the second of three, and the last.  */
     double first_misses;
+    double second_misses;
     double last_misses;
 };
 
@@ -37,6 +38,27 @@ static inline bool basic_is_scattered(const struct tagprof_basic *basic)
     return basic_has_data(basic) && !basic_is_in_order(basic) && !basic->is_dependent &&
            basic->kind != TAGPROF_NEST;
 }
+
+/* The second cache holds nothing of a sweep of this size.  */
+static inline double beyond_second_cache(const tagprof_machine *machine)
+{
+    return 4 * machine->levels[TAGPROF_L2].capacity;
+}
+
+/* Of an access to items of a WIDTH.  The probe's stores each go to a line of their own; further
+   ones to that line take no longer than loads.  */
+static inline double hit_time(const tagprof_machine *machine, const double *hits,
+                              enum access_cost cost, double width)
+{
+    const double further =
+        cost == COST_SEQUENTIAL_WRITE ? fmax(0, 1 - width / machine->levels->line) : 0;
+
+    return hits[cost] - further * fmax(0, hits[cost] - hits[COST_SEQUENTIAL]);
+}
+
+/* Sets the striding and walking of a sweep over so many LINES in all, from its misses.  */
+void stride_price(const tagprof_machine *machine, const struct tagprof_basic *basic, double lines,
+                  double page_misses, struct times *times);
 
 /* For the misses at hand, each of which has this LATENCY.  */
 void overlap_add_stalls(struct predictor *predictor, double latency);

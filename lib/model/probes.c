@@ -13,9 +13,13 @@ enum {
     PICKS = 1 << 16,
     BATCH = 1 << 10,
     LEAST_LAP_STEPS = 1 << 17,
+    MOST_LAP_STEPS = 1 << 20,
+    MOST_WARMING_LAPS = 12,
     STRIDE_STEPS = 1 << 16,
     CURSOR_BYTES = 2 << 20,
-    BRANCH_STEPS = 1 << 17, /* Far more than a predictor can learn.  */
+    MOST_TURNS = 4 * MOST_CURSORS,
+    BRANCH_STEPS = 1 << 17,
+    BRANCH_BATCHES = 32, /* Together far more than a predictor can learn.  */
     CORE_STEPS = 1 << 16,
 };
 
@@ -203,8 +207,11 @@ static __attribute__((noinline)) void pick_batch(struct workspace *space, char *
         pick_each(start, offsets, PICK_PADDED_WRITE, NULL);
         break;
     case PICK_BESIDE_SWEEP:
+    case PICK_BESIDE_HITS:
         pick_each(start, offsets, PICK_BESIDE_SWEEP,
-                  (const uint32_t *)fresh_memory(space, (size_t)BATCH * SWEPT_BYTES));
+                  pick == PICK_BESIDE_HITS
+                      ? offsets
+                      : (const uint32_t *)fresh_memory(space, (size_t)BATCH * SWEPT_BYTES));
     }
 }
 
@@ -217,6 +224,14 @@ static __attribute__((noinline)) void sweep(char *start, size_t size, size_t str
     for (char *at = start; !writes && at < start + size; at += stride)
         sum += *(uint64_t *)at;
     HIDE(sum);
+}
+
+/* Over so many LINES that may fit a cache.  A last cache admits them only after several misses.  */
+static size_t warming_laps(size_t lines)
+{
+    const size_t laps = MOST_LAP_STEPS / lines;
+
+    return laps < 2 ? 2 : laps > MOST_WARMING_LAPS ? MOST_WARMING_LAPS : laps;
 }
 
 double probe_picks(struct workspace *space, struct chain chain, enum pick pick)
@@ -232,7 +247,7 @@ double probe_picks(struct workspace *space, struct chain chain, enum pick pick)
     for (size_t i = 0; i < BATCH; i++)
         offsets[i] = (uint32_t)(scale_to(next_random(&random_state), count - margin + 1) * spacing);
     /* Picks alone would leave a few lines out, and each of those stalls the core.  */
-    for (int lap = 0; lap < 2 && count <= lines; lap++)
+    for (size_t lap = count <= lines ? warming_laps(count) : 0; lap; lap--)
         sweep(space->data, count * spacing, spacing, pick == PICK_WRITE);
     for (size_t picks = warming; picks; picks = is_running(&watch) ? PICKS : 0)
         for (size_t done = 0; done < picks; done += BATCH)
@@ -245,12 +260,13 @@ double probe_laps(struct workspace *space, struct chain chain, bool writes)
 {
     const size_t size = chain.count * chain.spacing;
     const size_t laps = (LEAST_LAP_STEPS + chain.count - 1) / chain.count;
-    const size_t steps =
-        chain.count < (size_t)RUNS * LEAST_LAP_STEPS ? chain.count : LEAST_LAP_STEPS;
+    /* A cache that resists scans keeps the same part of each lap, so no part stands for all.  */
+    const size_t steps = chain.count <= MOST_LAP_STEPS ? chain.count : LEAST_LAP_STEPS;
     const size_t part = steps * chain.spacing;
+    const bool may_fit = chain.count * space->line <= space->cached;
     struct stopwatch watch = {0};
 
-    for (int lap = chain.count * space->line <= space->cached ? 0 : 1; lap < 2; lap++)
+    for (size_t lap = may_fit ? warming_laps(chain.count) : 1; lap; lap--)
         sweep(space->data, size, chain.spacing, writes);
     for (size_t start = 0; is_running(&watch); start = (start + part) % size)
         for (size_t lap = 0; lap < laps; lap++)
@@ -258,73 +274,91 @@ double probe_laps(struct workspace *space, struct chain chain, bool writes)
     return time_of(&watch) / (double)(laps * steps);
 }
 
-double probe_stride(struct workspace *space, size_t stride)
+double probe_stride(struct workspace *space, size_t stride, bool writes)
 {
     const size_t wanted = STRIDE_STEPS * (stride < space->line ? space->line : stride);
     const size_t steps = (wanted < space->size / 8 ? wanted : space->size / 8) / stride;
     struct stopwatch watch = {0};
 
     while (is_running(&watch))
-        sweep(fresh_memory(space, steps * stride), steps * stride, stride, false);
+        sweep(fresh_memory(space, steps * stride), steps * stride, stride, writes);
     return time_of(&watch) / (double)steps;
 }
 
-/* The cursors take turns to write a word.  Their parts have an odd number of words, so that they do
-   not all reach a new line at once.  */
+/* Each of the COUNT cursors gets as many TURNS as the others.  Returns how many.  */
+static size_t deal_turns(index_array *order, size_t count, uint16_t *turns)
+{
+    const size_t each = MOST_TURNS / count;
+
+    shuffle(order, each * count);
+    for (size_t i = 0; i < order->count; i++)
+        turns[i] = (uint16_t)(order->items[i] % count);
+    return each;
+}
+
+/* The cursors write a word each, in a random order: one that is moved again while its last move is
+   in flight can make a core stop running ahead of stores.  Their parts have an odd number of words,
+   so that they do not all reach a new line at once.  */
 double probe_cursors(struct workspace *space, size_t count)
 {
     const size_t size = count * LEAST_PART > CURSOR_BYTES ? count * LEAST_PART : CURSOR_BYTES;
     const size_t words = (size / sizeof(uint64_t) / count - 64) | 9;
     uint64_t *volatile cursors[MOST_CURSORS];
+    uint16_t turns[MOST_TURNS] = {0};
+    const size_t each = deal_turns(&space->order, count, turns);
+    const size_t rounds = words / each;
     struct stopwatch watch = {0};
 
-    shuffle(&space->order, count);
     while (is_running(&watch)) {
         uint64_t *memory = (uint64_t *)fresh_memory(space, size);
 
         for (size_t i = 0; i < count; i++)
-            cursors[i] = memory + space->order.items[i] * words;
-        for (size_t word = 0; word < words; word++)
-            for (size_t i = 0; i < count; i++)
-                *cursors[i]++ = word;
+            cursors[i] = memory + i * words;
+        for (size_t round = 0; round < rounds; round++)
+            for (const uint16_t *turn = turns; turn < turns + each * count; turn++)
+                *cursors[*turn]++ = round;
     }
-    return time_of(&watch) / (double)(words * count * sizeof(uint64_t)) * (double)space->line;
+    return time_of(&watch) / (double)(rounds * each * count * sizeof(uint64_t)) *
+           (double)space->line;
 }
 
-static __attribute__((noinline)) void count_below(const uint32_t *numbers, uint32_t limit)
+/* The next BRANCH_STEPS of many random numbers below 100.  They are bytes, so that fetching them
+   takes no time of its own.  */
+static const uint8_t *next_percents(struct workspace *space)
+{
+    byte_array *percents = &space->percents;
+
+    while (percents->count < (size_t)BRANCH_BATCHES * BRANCH_STEPS)
+        array_push(percents, (uint8_t)scale_to(next_random(&random_state) * GOLDEN, 100));
+    return percents->items + space->batches++ % BRANCH_BATCHES * BRANCH_STEPS;
+}
+
+static __attribute__((noinline)) void count_below(const uint8_t *numbers, uint32_t limit)
 {
     size_t count = 0;
 
-    for (const uint32_t *number = numbers; number < numbers + BRANCH_STEPS; number++)
-        if (*number < limit) {
+    for (const uint8_t *number = numbers; number < numbers + BRANCH_STEPS; number++) {
+        uint32_t value = *number;
+
+        HIDE(value);
+        if (value < limit) {
             count++;
             HIDE(count);
         }
-}
-
-static double time_branch(struct workspace *space, double p)
-{
-    const uint32_t range = 1 << 30;
-    uint32_t *numbers = (uint32_t *)space->memory;
-    struct stopwatch watch = {0};
-
-    for (size_t i = 0; i < BRANCH_STEPS; i++)
-        numbers[i] = (uint32_t)scale_to(next_random(&random_state) * GOLDEN, range);
-    is_running(&watch);
-    count_below(numbers, (uint32_t)(p * range));
-    is_running(&watch);
-    return watch.ns[0] / BRANCH_STEPS;
+    }
 }
 
 double probe_branch(struct workspace *space, double p)
 {
-    struct stopwatch watch;
+    const uint32_t limit = (uint32_t)lround(100 * p);
+    struct stopwatch watch = {0};
 
     /* A core may treat a branch differently until it has seen it go both ways.  */
-    time_branch(space, 0.5);
-    for (int run = 0; run < RUNS; run++)
-        watch.ns[run] = time_branch(space, p);
-    return time_of(&watch);
+    count_below(next_percents(space), 50);
+    count_below(next_percents(space), limit);
+    while (is_running(&watch))
+        count_below(next_percents(space), limit);
+    return time_of(&watch) / BRANCH_STEPS;
 }
 
 double probe_cycle(void)

@@ -21,6 +21,7 @@ enum pick {
     PICK_PADDED_READ, /* In a loop of PADDED_INSTRUCTIONS.  */
     PICK_PADDED_WRITE,
     PICK_BESIDE_SWEEP, /* A read, and one of the next SWEPT_BYTES of memory.  */
+    PICK_BESIDE_HITS,  /* The same loop, with those in the first cache.  */
 };
 
 /* The memory that they work on.  */
@@ -32,6 +33,8 @@ struct workspace {
     size_t cached; /* No cache holds more than this.  */
     size_t unread; /* Sweeps through memory go on from here, so that they find nothing cached.  */
     index_array order; /* A random permutation.  */
+    byte_array percents;
+    size_t batches; /* Of those, that have been used.  */
 };
 
 /* A cycle of pointers, one in each of COUNT blocks of a SPACING.  With HOP, a second in each block
@@ -52,10 +55,11 @@ double probe_picks(struct workspace *space, struct chain chain, enum pick pick);
 double probe_laps(struct workspace *space, struct chain chain, bool writes);
 
 /* Through memory that is in no cache.  */
-double probe_stride(struct workspace *space, size_t stride);
+double probe_stride(struct workspace *space, size_t stride, bool writes);
 double probe_cursors(struct workspace *space, size_t count); /* For each line.  */
 
-/* A loop that counts the random numbers below a limit, by a branch with probability P.  */
+/* A loop that counts the random numbers below a limit, by a branch with probability P, which is
+   a whole percentage.  */
 double probe_branch(struct workspace *space, double p);
 
 double probe_cycle(void);

@@ -6,6 +6,7 @@
        kernels run NUMBER RUNS  one case, for a simulator or a profiler  */
 #include "lib/model/company.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <sched.h>
 #include <stdint.h>
@@ -15,6 +16,7 @@
 
 #define KERNEL __attribute__((noipa, aligned(64))) static
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define WARMING 0.03 /* In seconds.  */
 
 enum {
     STEPS = 3000000,
@@ -103,7 +105,7 @@ static void prepare_scan(void)
 
     job.table = touched(job.size);
     job.steps = items * sweeps;
-    DESCRIBE("rs_trav(n=%zu,w=%zu,u=8,r=%zu)", items, job.other, sweeps);
+    DESCRIBE("rs_trav(T,n=%zu,w=%zu,u=8,r=%zu)", items, job.other, sweeps);
 }
 
 static void run_scan(void)
@@ -126,8 +128,8 @@ static void prepare_gather(void)
 {
     job.table = touched(job.size);
     job.input = random_numbers(job.steps = STEPS, job.size / 8);
-    DESCRIBE("s_trav(n=%d,w=4) & rr_acc(n=%zu,w=8,r=%d) & work(n=5*%d)", STEPS, job.size / 8, STEPS,
-             STEPS);
+    DESCRIBE("s_trav(n=%d,w=4) & rr_acc(T,n=%zu,w=8,r=%d) & work(n=5*%d)", STEPS, job.size / 8,
+             STEPS, STEPS);
 }
 
 static void run_gather(void)
@@ -151,7 +153,7 @@ static void prepare_chase(void)
     for (size_t i = 0; i < count; i++)
         nodes[(size_t)order[i] * NODE_WORDS] = &nodes[(size_t)order[(i + 1) % count] * NODE_WORDS];
     job.steps = job.other;
-    DESCRIBE("chase(n=%zu,w=64,u=8,r=%zu/%zu)", count, job.steps, count);
+    DESCRIBE("chase(T,n=%zu,w=64,u=8,r=%zu/%zu)", count, job.steps, count);
 }
 
 static void run_chase(void)
@@ -165,21 +167,22 @@ KERNEL void kernel_partition(const uint32_t *keys, size_t count, uint64_t **curs
         *cursors[keys[i]]++ = i;
 }
 
-/* The table has each part's cursor, and after those its start.  */
+/* The table has each part's cursor, and after those its size.  */
+static size_t *part_sizes(void)
+{
+    return (size_t *)job.table + job.other;
+}
+
 static void prepare_partition(void)
 {
     const uint32_t *keys = job.input = random_numbers(job.steps = STEPS, job.other);
-    uint64_t **starts =
-        (uint64_t **)(job.table = touched(2 * job.other * sizeof *starts)) + job.other;
-    uint64_t *next = job.output = touched(STEPS * sizeof *next);
-    size_t *sizes = calloc(job.other, sizeof *sizes);
 
-    for (size_t i = 0; sizes && i < STEPS; i++)
-        sizes[keys[i]]++;
-    for (size_t part = 0; sizes && part < job.other; next += sizes[part++])
-        starts[part] = next;
-    free(sizes);
-    DESCRIBE("s_trav(n=%d,w=4) & rr_acc(n=%zu,w=8,r=%d,write=1) & nest(n=%d,w=8,m=%zu,write=1) & "
+    job.table = touched(2 * job.other * sizeof(size_t));
+    job.output = touched(STEPS * sizeof(uint64_t));
+    memset(part_sizes(), 0, job.other * sizeof(size_t));
+    for (size_t i = 0; i < STEPS; i++)
+        part_sizes()[keys[i]]++;
+    DESCRIBE("s_trav(n=%d,w=4) & rr_acc(T,n=%zu,w=8,r=%d,write=1) & nest(n=%d,w=8,m=%zu,write=1) & "
              "work(n=9*%d)",
              STEPS, job.other, STEPS, STEPS, job.other, STEPS);
 }
@@ -187,8 +190,10 @@ static void prepare_partition(void)
 static void run_partition(void)
 {
     uint64_t **cursors = job.table;
+    uint64_t *next = job.output;
 
-    memcpy((void *)cursors, (void *)(cursors + job.other), job.other * sizeof *cursors);
+    for (size_t part = 0; part < job.other; next += part_sizes()[part++])
+        cursors[part] = next;
     kernel_partition(job.input, STEPS, cursors);
 }
 
@@ -208,7 +213,7 @@ static void prepare_build(void)
     for (size_t build = 0; build < builds; build++)
         permute(keys + build * count, count);
     job.table = touched(job.size);
-    DESCRIBE("s_trav(n=%zu,w=4) & rr_trav(n=%zu,w=16,r=%zu,write=1) & work(n=9*%zu)", job.steps,
+    DESCRIBE("s_trav(n=%zu,w=4) & rr_trav(T,n=%zu,w=16,r=%zu,write=1) & work(n=9*%zu)", job.steps,
              count, builds, job.steps);
 }
 
@@ -238,7 +243,7 @@ static void prepare_probe(void)
     job.input = random_numbers(job.steps = STEPS, count);
     job.output = touched(STEPS * sizeof(uint64_t));
     DESCRIBE(
-        "s_trav(n=%d,w=4) & rr_acc(n=%zu,w=16,r=%d) & s_trav(n=%d,w=8,write=1) & work(n=12*%d)",
+        "s_trav(n=%d,w=4) & rr_acc(T,n=%zu,w=16,r=%d) & s_trav(n=%d,w=8,write=1) & work(n=12*%d)",
         STEPS, count, STEPS, STEPS, STEPS);
 }
 
@@ -379,20 +384,37 @@ static size_t runs_alone(const struct timing *timing, double *ns)
     return count;
 }
 
-/* A run that is not timed comes first: a last cache may admit data only after many misses.  */
+static void *copy_of(void *data)
+{
+    const size_t size = malloc_usable_size(data);
+
+    return data ? memcpy(touched(size), data, size) : NULL;
+}
+
+/* Runs that are not timed come first: a last cache may admit the table only after many misses, and
+   a core may take a while to reach its pace.  The timed run has an input and an output of its own,
+   which start in no cache.  */
 static void time_case(size_t number, struct timing *timing, double deadline)
 {
     prepare(number);
+
+    void *const first[] = {job.input, job.output};
+    void *const second[] = {copy_of(job.input), copy_of(job.output)};
     while (!company_was_absent(&company, company_look(&company)) && seconds_now() < deadline)
         continue;
     flush_caches();
-    cases[number].run();
+    for (const double end = seconds_now() + WARMING; seconds_now() < end;)
+        cases[number].run();
+    job.input = second[0];
+    job.output = second[1];
 
     const double before = company_look(&company);
     const double start = seconds_now();
     cases[number].run();
     timing->ns[timing->count] = 1e9 * (seconds_now() - start);
     timing->company[timing->count++] = fmax(before, company_look(&company));
+    free(first[0]);
+    free(first[1]);
 }
 
 /* Each pass runs every case that needs it, so that a disturbance of some seconds spoils few runs of
