@@ -191,6 +191,7 @@ static double measure_trial(struct workspace *space, enum trial trial, size_t pa
 {
     const struct chain memory = {trial_size(space) / space->line, .spacing = space->line};
     const struct chain cached = {SECOND_CACHE / space->line, .spacing = space->line};
+    const struct chain aligned = {trial_size(space) / page, .spacing = page};
 
     switch (trial) {
     case TRIAL_CYCLE:
@@ -201,7 +202,8 @@ static double measure_trial(struct workspace *space, enum trial trial, size_t pa
     case TRIAL_UNDISTRACTED:
         return probe_picks(space, cached, (enum pick)trial);
     case TRIAL_ALIGNED:
-        return probe_chain(space, (struct chain){trial_size(space) / page, .spacing = page});
+        probe_laps(space, aligned, false); /* So that a slow cache has admitted them.  */
+        return probe_chain(space, aligned);
     default:
         return probe_picks(space, memory, (enum pick)trial);
     }

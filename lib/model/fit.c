@@ -241,6 +241,7 @@ void fit_costs(tagprof_machine *machine)
         fit_size_curve(machine, cost);
     find_steps(cursors->ns, 0, cursors->count, 1, &cut);
     machine->streams = cursors->x[cut - 1];
+    machine->followed = median_between(cursors->ns, 0, cut);
     machine->unfollowed = median_between(cursors->ns, cut, cursors->count);
     machine->bandwidth = machine->levels->line / curve_at(strides, machine->levels->line);
     fit_branch(machine);

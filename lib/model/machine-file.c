@@ -90,16 +90,16 @@ bool machine_write(const tagprof_machine *machine, FILE *out)
         json_array_append_new(caches, level_object(machine, level));
 
     json_t *file = json_pack(
-        "{ss si so so so so sf sf sf so sf so s{sf si sf sf} sf sb so* so* ss so}", "format",
+        "{ss si so so so so sf sf sf so sf sf so s{sf si sf sf} sf sb so* so* ss so}", "format",
         FORMAT_NAME, "version", MACHINE_VERSION, "caches", caches, "tlb",
         level_object(machine, TAGPROF_TLB), "hit_ns", costs_object(machine->hits), "page",
         json_figure(machine->page), "cycle_ns", machine->cycle, "instruction_ns",
         machine->instruction, "bandwidth_gb_s", machine->bandwidth, "streams",
-        json_figure(machine->streams), "unfollowed_ns", machine->unfollowed, "overlap",
-        overlap_object(&machine->overlap), "branch", "penalty_ns", machine->penalty, "states",
-        (int)machine->states, "never_ns", machine->branch_rounds[0], "always_ns",
-        machine->branch_rounds[1], "noise", machine->noise, "noisy", machine->is_noisy, "cpu",
-        json_string(machine->cpu), "host", json_string(machine->host), "date", machine->date,
+        json_figure(machine->streams), "followed_ns", machine->followed, "unfollowed_ns",
+        machine->unfollowed, "overlap", overlap_object(&machine->overlap), "branch", "penalty_ns",
+        machine->penalty, "states", (int)machine->states, "never_ns", machine->branch_rounds[0],
+        "always_ns", machine->branch_rounds[1], "noise", machine->noise, "noisy", machine->is_noisy,
+        "cpu", json_string(machine->cpu), "host", json_string(machine->host), "date", machine->date,
         "points", points_object(machine));
     const bool is_written =
         file && json_dumpf(file, out, JSON_INDENT(1) | JSON_REAL_PRECISION(DIGITS)) == 0 &&
@@ -177,6 +177,8 @@ static void read_equations(struct reader *reader, const json_t *file, tagprof_ma
     machine->instruction = read_figure(reader, file, "instruction_ns", 0);
     machine->bandwidth = read_figure(reader, file, "bandwidth_gb_s", 0);
     machine->streams = read_figure(reader, file, "streams", 0);
+    if (json_object_get(file, "followed_ns"))
+        machine->followed = read_figure(reader, file, "followed_ns", 0);
     machine->unfollowed = read_figure(reader, file, "unfollowed_ns", 0);
     read_overlap(reader, file, machine);
     machine->penalty = read_figure(reader, branch, "penalty_ns", 0);

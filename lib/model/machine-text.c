@@ -81,7 +81,7 @@ void machine_print(const tagprof_machine *machine, const double *measured_lines,
     print_remarks(machine, measured_lines, out);
     fprintf(out,
             "\nTLB               %.0f entries\n"
-            "memory bandwidth  %.1f GB/s for one core; the prefetcher follows %.0f streams\n"
+            "memory bandwidth  %.1f GB/s for one core; writing slows beyond %.0f cursors\n"
             "misprediction     %.2f ns (%.0f cycles)\n"
             "predictor states  %u\n"
             "core              %.2f GHz, %.1f simple instructions a cycle; %.0f go on past a read "

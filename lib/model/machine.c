@@ -127,6 +127,15 @@ static double stride_equation(const tagprof_machine *machine, double stride, boo
                         fmin(1, stride / machine->page));
 }
 
+static double cursors_equation(const tagprof_machine *machine, double cursors)
+{
+    if (cursors > machine->streams)
+        return machine->unfollowed;
+    return machine->followed > 0
+               ? machine->followed
+               : machine->hits[COST_SEQUENTIAL_WRITE] + memory_cost(machine, COST_SEQUENTIAL_WRITE);
+}
+
 double machine_equation(const tagprof_machine *machine, enum curve_kind curve, double x)
 {
     const struct machine_level *tlb = &machine->levels[TAGPROF_TLB];
@@ -144,9 +153,7 @@ double machine_equation(const tagprof_machine *machine, enum curve_kind curve, d
     case CURVE_DEPENDENT_PAGES:
         return tlb->costs[COST_DEPENDENT] * probe_miss_rate(false, tlb->capacity, x);
     case CURVE_CURSORS:
-        return x <= machine->streams ? machine->hits[COST_SEQUENTIAL_WRITE] +
-                                           memory_cost(machine, COST_SEQUENTIAL_WRITE)
-                                     : machine->unfollowed;
+        return cursors_equation(machine, x);
     case CURVE_BRANCH:
         return machine->branch_rounds[0] * (1 - x) + machine->branch_rounds[1] * x +
                tagprof_branch_cost(machine, x);

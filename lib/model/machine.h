@@ -87,8 +87,9 @@ struct tagprof_machine {
     double penalty;
     unsigned states;
     double branch_rounds[2]; /* A round of the branch's loop, never and always taken.  */
-    double streams;          /* How many the prefetcher follows.  */
-    double unfollowed;       /* What a line costs each of more cursors than that.  */
+    double streams;          /* How many cursors can write before a line gets dearer.  */
+    double followed;         /* What it costs up to there; if 0, as much as in a sweep.  */
+    double unfollowed;       /* And beyond.  */
     struct overlap overlap;
     double noise; /* How far the runs of a typical point differed, as a part of it.  */
     bool is_noisy;

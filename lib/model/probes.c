@@ -14,7 +14,8 @@ enum {
     BATCH = 1 << 10,
     LEAST_LAP_STEPS = 1 << 17,
     MOST_LAP_STEPS = 1 << 20,
-    MOST_WARMING_LAPS = 12,
+    WARMING_STEPS = 3 << 19,
+    MOST_WARMING_LAPS = 32,
     STRIDE_STEPS = 1 << 16,
     CURSOR_BYTES = 2 << 20,
     MOST_TURNS = 4 * MOST_CURSORS,
@@ -229,7 +230,7 @@ static __attribute__((noinline)) void sweep(char *start, size_t size, size_t str
 /* Over so many LINES that may fit a cache.  A last cache admits them only after several misses.  */
 static size_t warming_laps(size_t lines)
 {
-    const size_t laps = MOST_LAP_STEPS / lines;
+    const size_t laps = WARMING_STEPS / lines;
 
     return laps < 2 ? 2 : laps > MOST_WARMING_LAPS ? MOST_WARMING_LAPS : laps;
 }

@@ -57,6 +57,7 @@ TEST(fitting_finds_the_machine_that_made_the_points)
     }
     assert_int_equal(fitted->states, truth->states);
     assert_int_equal(fitted->streams, truth->streams);
+    assert_float_equal(fitted->followed, truth->curves[CURVE_CURSORS].ns[0], 0.01);
     assert_float_equal(fitted->penalty, truth->penalty, 0.01);
     free(fitted);
     tagprof_machine_free(truth);
