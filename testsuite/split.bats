@@ -134,7 +134,9 @@ sanitized() {
 
 @test "small inputs run directly, and start no thread" {
     build_split piped "$HERE/laziness.c" -O2
-    TAGPROF_SPLIT_TRACE=1 ./piped 2>trace >/dev/null
+    # What is small depends on the cache, and the largest input has 320 KB.
+    machine_with_l2 1048576
+    TAGPROF_MACHINE=machine.json TAGPROF_SPLIT_TRACE=1 ./piped 2>trace >/dev/null
     equals "$(grep -v 'is called directly: its input is small' trace | grep -v 'L2 cache\|weigh')" ""
 }
 
