@@ -22,10 +22,23 @@ predict() {
     contains "$(<progress)" "calibrating, 0%"
     contains "$(<figures)" "hwloc"
     contains "$(<figures)" "Dependent reads, by size"
-    equals "$(grep -c '<polyline' plots.svg)" 12
+    equals "$(grep -c '<polyline' plots.svg)" 14
     equals "$(jq -r '[.version, (.caches | map(.capacity) | . == unique), .branch.penalty_ns > 0 and .overlap.skipping_room >= 1,
         (.points.dependent | .[0][1] < .[-1][1])] | join(" ")' data/tagprof/machine.json)" "1 true true true"
     equals "$("$TAGPROF" model --format json 's_trav(n=8)' | jq -r '"\(.calibrated) \(.method)"')" "true numerical"
+
+    # With a rival for its processor, a calibration is noisy, and must not replace a quiet one.
+    local file=data/tagprof/machine.json processor rival
+    processor=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+    jq '.noisy = false' "$file" >quiet.json
+    cp quiet.json "$file"
+    taskset -c "$processor" timeout 120 sha256sum /dev/zero 3>&- &
+    rival=$!
+    run taskset -c "$processor" "$TAGPROF" calibrate
+    kill "$rival"
+    contains "$output" "too noisy to trust"
+    cmp quiet.json "$file"
+    equals "$status $(jq .noisy "$file.noisy")" "0 true"
 }
 
 @test "calibrate says at once that it cannot write" {
@@ -68,6 +81,8 @@ predict() {
     equals "$(predict '.misses.L2' --machine other.json 'rs_trav(n=64K,w=8,r=10)')" 81920
     equals "$(predict '.ns / 2 | round' --machine other.json 'chase(n=1M,w=64,u=8)')" \
         "$(predict '.ns | round' --analytical 'chase(n=1M,w=64,u=8)')"
+    jq '.bandwidth_gb_s = 2' "$MACHINE" >other.json
+    equals "$(predict '.ns | round' --machine other.json 's_trav(n=1e8,w=8)')" 400000000
 }
 
 @test "a file's window decides how many random misses overlap" {
@@ -112,6 +127,7 @@ predict() {
     equals "$("$TAGPROF" model --format csv --sweep N=1K..1M 's_trav(n=N)' | cut -d , -f 1,3 | sed -n '1p;$p' | xargs)" "N,L1 1048576,131072"
     contains "$("$TAGPROF" model --plot --sweep N=1K..1M 's_trav(n=N)')" "Estimated ns, by N"
     contains "$("$TAGPROF" model --format svg --sweep N=1K..1M 's_trav(n=N)')" "</svg>"
+    equals "$(predict '[.rows[].misses.L1] | join(" ")' --sweep w=8,32 's_trav(n=1K)')" "128 512"
     fails_with "no variable or parameter 'q'" "$TAGPROF" model --sweep q=1..2 's_trav(n=1)'
     fails_with "--sweep takes" "$TAGPROF" model --sweep n=2..1 's_trav(n=1)'
 }

@@ -138,7 +138,19 @@ static void describe_noise(const struct calibration *result)
                100 * quality->shared, quality->rounds);
 }
 
-static bool measure(const char *path, const char *svg)
+/* Whether the file at PATH is a quiet calibration of the processor that this noisy MACHINE is of.
+ */
+static bool has_better(const char *path, const tagprof_machine *machine)
+{
+    tagprof_machine *old = machine->is_noisy ? tagprof_machine_load(path, NULL) : NULL;
+    const bool is_better = old && !old->is_noisy && strcmp(old->cpu, machine->cpu) == 0 &&
+                           strcmp(old->host, machine->host) == 0;
+
+    tagprof_machine_free(old);
+    return is_better;
+}
+
+static bool measure(const char *path, bool is_default, const char *svg)
 {
     static struct calibration result;
     struct failure failure;
@@ -151,11 +163,16 @@ static bool measure(const char *path, const char *svg)
         return false;
     }
 
-    const bool is_saved = save(&result.machine, path);
+    const bool keeps_old = is_default && has_better(path, &result.machine);
+    char *place = memory_format("%s%s", path, keeps_old ? ".noisy" : "");
+    const bool is_saved = save(&result.machine, place);
     const bool is_shown = show(&result.machine, result.measured_lines, svg);
     describe_noise(&result);
+    if (keeps_old)
+        print_line(stdout, false, STYLE_PLAIN, "Kept %s, which is of a quieter calibration.", path);
     if (is_saved)
-        print_line(stdout, false, STYLE_PLAIN, "Wrote %s, after %.0f s.", path, result.seconds);
+        print_line(stdout, false, STYLE_PLAIN, "Wrote %s, after %.0f s.", place, result.seconds);
+    free(place);
     return is_saved && is_shown;
 }
 
@@ -168,7 +185,7 @@ static bool measure_into_default(const char *svg)
     else
         complain("the machine file has no default place; use -o FILE, or set HOME");
 
-    const bool is_done = path && can_write(path) && measure(path, svg);
+    const bool is_done = path && can_write(path) && measure(path, true, svg);
     free(path);
     return is_done;
 }
@@ -189,8 +206,9 @@ int calibrate_main(int count, char **arguments)
     if (count - optind > only_shows)
         usage_error(syntax.command, "unexpected argument '%s'", arguments[count - 1]);
 
-    const bool is_done = (!svg || can_write(svg)) && (only_shows ? show_file(arguments[optind], svg)
-                                                      : path ? can_write(path) && measure(path, svg)
-                                                             : measure_into_default(svg));
+    const bool is_done =
+        (!svg || can_write(svg)) && (only_shows ? show_file(arguments[optind], svg)
+                                     : path     ? can_write(path) && measure(path, false, svg)
+                                                : measure_into_default(svg));
     return finish_output(stdout, "standard output") && is_done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -10,6 +10,18 @@ static double alignment_of(double width)
     return (double)whole == width ? (double)(whole & -whole) : 1;
 }
 
+/* The lines that are brought in for each item of a pattern with gaps, of which it uses PER_ITEM.  A
+   prefetcher does not skip a lone line.  */
+static double fetched_lines(const struct tagprof_basic *basic, struct cache_shape cache,
+                            double per_item)
+{
+    const double all = basic->w / cache.line;
+
+    if (!basic_is_in_order(basic) || cache.skipping_room == 0)
+        return per_item;
+    return all < per_item + 1 ? all : fmin(all, per_item + cache.skipping_room - 1);
+}
+
 struct layout layout_of(const struct tagprof_basic *basic, struct cache_shape cache)
 {
     const double line = cache.line;
@@ -18,8 +30,7 @@ struct layout layout_of(const struct tagprof_basic *basic, struct cache_shape ca
     const bool has_gaps = basic->w - basic->u >= line;
     const double lines = has_gaps ? basic->n * per_item : ceil(basic->n * basic->w / line);
     const double period = fmin(alignment_of(basic->w) / line, cache.sets);
-    const double fetched =
-        fmin(basic->w / line, per_item + (basic_is_in_order(basic) ? cache.neighbours : 0));
+    const double fetched = fetched_lines(basic, cache, per_item);
 
     return (struct layout){basic, lines, per_item, fmax(lines, basic->n * per_item),
                            has_gaps ? fmax(1, fmax(period, fetched) / per_item) : 1};

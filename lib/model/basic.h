@@ -21,8 +21,8 @@ struct layout {
 struct cache_shape {
     double capacity;
     double line;
-    double sets;       /* That the low bits of an address choose among.  */
-    double neighbours; /* The lines that a sweep with gaps brings in unused, with each item.  */
+    double sets;          /* That the low bits of an address choose among.  */
+    double skipping_room; /* As in struct overlap; 0 if nothing is prefetched.  */
 };
 
 struct layout layout_of(const struct tagprof_basic *basic, struct cache_shape cache);

@@ -22,11 +22,9 @@ enum {
     LEAST_PAGES = 16,
     MOST_PAGES = 1 << 14,
     FARTHEST_HOP = 512,
-    SKIPPING_LINES = 5,       /* The stride of a sweep that skips some.  */
     SECOND_CACHE = 192 << 10, /* Too much for a first cache, and not for a second.  */
     /* Curves that the machine does not keep.  */
     SERIES_LATENCY = CURVE_COUNT,
-    SERIES_SKIPPING,
     SERIES_TRIALS,
     SERIES_COUNT,
 };
@@ -45,7 +43,6 @@ struct calibrator {
     struct workspace huge;
     struct workspace small;
     struct curve latency;
-    struct curve skipping;
     struct curve trials;
 };
 
@@ -143,9 +140,9 @@ static void choose_points(struct calibrator *calibrator)
     add_points(&curves[CURVE_RANDOM_PAGES], LEAST_PAGES * page, (double)calibrator->small.size, 2);
     curves[CURVE_DEPENDENT_PAGES] = curves[CURVE_RANDOM_PAGES];
     add_points(&curves[CURVE_CURSORS], 4, fmin(MOST_CURSORS, largest / LEAST_PART), 2);
+    curves[CURVE_READ_TURNS] = curves[CURVE_WRITE_TURNS] = curves[CURVE_CURSORS];
     list_points(&curves[CURVE_BRANCH], chances, COUNT_OF(chances));
     add_points(&calibrator->latency, SMALLEST, (double)calibrator->huge.size, 4);
-    add_points(&calibrator->skipping, MEBIBYTE, largest / SKIPPING_LINES, 2);
     for (struct curve *trials = &calibrator->trials; trials->count < TRIAL_COUNT; trials->count++)
         trials->x[trials->count] = (double)trials->count;
 }
@@ -201,6 +198,10 @@ static double measure_trial(struct workspace *space, enum trial trial, size_t pa
     case TRIAL_DISTRACTED:
     case TRIAL_UNDISTRACTED:
         return probe_picks(space, cached, (enum pick)trial);
+    case TRIAL_NEIGHBOURS:
+        return probe_gaps(space, 1);
+    case TRIAL_GAPS:
+        return probe_gaps(space, SKIPPING_LINES / 2);
     case TRIAL_ALIGNED:
         probe_laps(space, aligned, false); /* So that a slow cache has admitted them.  */
         return probe_chain(space, aligned);
@@ -240,9 +241,10 @@ static void rouse(struct workspace *space, const tagprof_machine *machine)
 static double measure(void *context, const struct survey_point *point, double part)
 {
     static const char *const tasks[SERIES_COUNT] = {
-        "sequential reads", "random reads", "dependent reads", "sequential writes", "random writes",
-        "strides",          "strides",      "strides",         "the TLB",           "the TLB",
-        "the prefetcher",   "branches",     "capacities",      "the prefetcher",    "the core"};
+        "sequential reads", "random reads", "dependent reads", "sequential writes",
+        "random writes",    "strides",      "strides",         "strides",
+        "the TLB",          "the TLB",      "cursors",         "cursors",
+        "cursors",          "branches",     "capacities",      "the core"};
     struct calibrator *calibrator = context;
     struct workspace *space = &calibrator->usual;
     const size_t series = point->series;
@@ -262,9 +264,6 @@ static double measure(void *context, const struct survey_point *point, double pa
     case COST_SEQUENTIAL:
     case COST_SEQUENTIAL_WRITE:
         return probe_laps(space, lines, series == COST_SEQUENTIAL_WRITE);
-    case SERIES_SKIPPING:
-        return probe_laps(
-            space, (struct chain){lines.count, .spacing = SKIPPING_LINES * space->line}, false);
     case COST_RANDOM:
     case COST_RANDOM_WRITE:
         return probe_picks(space, lines, series == COST_RANDOM ? PICK_READ : PICK_WRITE);
@@ -282,6 +281,9 @@ static double measure(void *context, const struct survey_point *point, double pa
         return probe_pages(&calibrator->small, x / page, page, series == CURVE_DEPENDENT_PAGES);
     case CURVE_CURSORS:
         return probe_cursors(space, x);
+    case CURVE_READ_TURNS:
+    case CURVE_WRITE_TURNS:
+        return probe_turns(space, x, series == CURVE_WRITE_TURNS);
     case CURVE_BRANCH:
         return probe_branch(space, point->x);
     default:
@@ -291,7 +293,7 @@ static double measure(void *context, const struct survey_point *point, double pa
 
 static struct survey_quality measure_all(struct calibrator *calibrator, double deadline)
 {
-    struct curve *unkept[] = {&calibrator->latency, &calibrator->skipping, &calibrator->trials};
+    struct curve *unkept[] = {&calibrator->latency, &calibrator->trials};
     struct survey survey = {.measure = measure, .context = calibrator};
 
     for (size_t i = 0; i < SERIES_COUNT; i++) {
@@ -369,7 +371,6 @@ static void fit(struct calibrator *calibrator)
     tlb->line = tlb->reported_line;
     fit_costs(machine);
     fit_trials(machine, calibrator->trials.ns, (double)trial_size(&calibrator->usual));
-    fit_skipping(machine, &calibrator->skipping);
     result->measured_lines[TAGPROF_TLB] = find_page(&calibrator->small, tlb);
     machine_build_ladders(machine);
 }

@@ -18,7 +18,9 @@ struct calibration {
 enum trial {
     TRIAL_DISTRACTED = PICK_BESIDE_SWEEP, /* In the second cache, as is the next.  */
     TRIAL_UNDISTRACTED = PICK_BESIDE_HITS,
-    TRIAL_ALIGNED, /* A chain through the first line of many pages.  */
+    TRIAL_ALIGNED,    /* A chain through the first line of many pages.  */
+    TRIAL_NEIGHBOURS, /* Loads just beside the lines that a sweep with gaps has read.  */
+    TRIAL_GAPS,       /* And as far from them as can be.  */
     TRIAL_CYCLE,
     TRIAL_INSTRUCTION,
     TRIAL_COUNT,
@@ -47,9 +49,6 @@ void fit_costs(tagprof_machine *machine);
 /* Derives the figures of the core from the time of each trial, in NS.  Those in memory
    were of this SIZE.  */
 void fit_trials(tagprof_machine *machine, const double *ns, double size);
-
-/* From a curve of a sweep that skips lines, by the size of those that it uses.  */
-void fit_skipping(tagprof_machine *machine, const struct curve *skipping);
 
 /* The median distance of a curve's points from its equation, as a part of them.  */
 double fit_error(const tagprof_machine *machine, enum curve_kind kind);

@@ -225,6 +225,21 @@ static void fit_branch(tagprof_machine *machine)
     }
 }
 
+/* Some cores get more from memory with several sweeps than with one.  */
+static double best_bandwidth(const tagprof_machine *machine)
+{
+    const double line = machine->levels->line;
+    const struct curve *strides = &machine->curves[CURVE_STRIDE];
+    double best = 0;
+
+    for (size_t i = 0; i < strides->count && strides->x[i] <= line; i++)
+        best = fmax(best, strides->x[i] / strides->ns[i]);
+    for (enum curve_kind kind = CURVE_READ_TURNS; kind <= CURVE_WRITE_TURNS; kind++)
+        for (size_t i = 0; i < machine->curves[kind].count; i++)
+            best = fmax(best, line / machine->curves[kind].ns[i]);
+    return best;
+}
+
 void fit_costs(tagprof_machine *machine)
 {
     const struct curve *strides = &machine->curves[CURVE_STRIDE];
@@ -234,7 +249,11 @@ void fit_costs(tagprof_machine *machine)
 
     tlb->costs[COST_DEPENDENT] = fit_page_cost(machine, CURVE_DEPENDENT_PAGES);
     tlb->costs[COST_RANDOM] = fit_page_cost(machine, CURVE_RANDOM_PAGES);
-    tlb->costs[COST_RANDOM_WRITE] = tlb->costs[COST_RANDOM];
+    /* Pages are probed only by reads.  Writes hide as much of their walks as of their other misses.
+     */
+    tlb->costs[COST_RANDOM_WRITE] =
+        tlb->costs[COST_RANDOM] * fmin(1, curve_at(&machine->curves[COST_RANDOM_WRITE], INFINITY) /
+                                              curve_at(&machine->curves[COST_RANDOM], INFINITY));
     tlb->costs[COST_SEQUENTIAL] = tlb->costs[COST_SEQUENTIAL_WRITE] =
         fmax(0, curve_at(strides, tlb->line) - curve_at(strides, tlb->line / 8));
     for (enum access_cost cost = 0; cost < COST_COUNT; cost++)
@@ -243,7 +262,7 @@ void fit_costs(tagprof_machine *machine)
     machine->streams = cursors->x[cut - 1];
     machine->followed = median_between(cursors->ns, 0, cut);
     machine->unfollowed = median_between(cursors->ns, cut, cursors->count);
-    machine->bandwidth = machine->levels->line / curve_at(strides, machine->levels->line);
+    machine->bandwidth = best_bandwidth(machine);
     fit_branch(machine);
 }
 
@@ -254,6 +273,13 @@ static double window_of(double latency, double ns, double padding)
     const double stalled = fmax(beyond_overlap(ns, padding), latency / MOST_IN_FLIGHT);
 
     return PADDED_INSTRUCTIONS * fmax(0, latency / stalled - 0.5);
+}
+
+/* The part of the lines just beside those of a sweep with gaps that it has brought in too.  If even
+   the far ones took much less than the LATENCY of memory, it has brought them all.  */
+static double fetched_neighbours(const double *ns, double latency)
+{
+    return ns[TRIAL_GAPS] < latency / 2 ? 1 : fmax(0, 1 - ns[TRIAL_NEIGHBOURS] / ns[TRIAL_GAPS]);
 }
 
 void fit_trials(tagprof_machine *machine, const double *ns, double size)
@@ -272,32 +298,9 @@ void fit_trials(tagprof_machine *machine, const double *ns, double size)
     }
     machine->overlap.distraction =
         picks * beyond_overlap(ns[TRIAL_DISTRACTED], ns[TRIAL_UNDISTRACTED]);
+    machine->overlap.skipping_room = fmin(2, 1 + 2 * fetched_neighbours(ns, latency));
     /* Those lines are few, but overfill the sets that their low bits would choose.  */
     machine->overlap.is_hashed = ns[TRIAL_ALIGNED] < 0.7 * latency;
-}
-
-/* The size at which a sweep is halfway from its time at SMALL to its time at LARGE.  */
-static double halfway_of(const struct curve *curve, double small, double large)
-{
-    const double halfway = (curve_at(curve, small) + curve_at(curve, large)) / 2;
-    double size = large;
-
-    while (size > small && curve_at(curve, size) > halfway)
-        size /= 1.02;
-    return size;
-}
-
-void fit_skipping(tagprof_machine *machine, const struct curve *skipping)
-{
-    const double capacity = machine->levels[machine_last_cache(machine)].capacity;
-    const double small = capacity / 4;
-    const double large = capacity * 4;
-
-    machine->overlap.skipping_room =
-        skipping->count ? halfway_of(&machine->curves[COST_SEQUENTIAL], small, large) /
-                              halfway_of(skipping, small, large)
-                        : 2;
-    machine->overlap.skipping_room = fmin(2, fmax(1, machine->overlap.skipping_room));
 }
 
 double fit_error(const tagprof_machine *machine, enum curve_kind kind)

@@ -145,10 +145,16 @@ static void add_cost(tagprof_machine *machine, const struct curve *sizes, enum a
         climb(&machine->page_ladder, page_rungs, cost, true, &far);
 }
 
+static bool is_optional(enum curve_kind kind)
+{
+    return kind == CURVE_WRITE_STRIDE || kind == CURVE_CACHED_STRIDE || kind == CURVE_READ_TURNS ||
+           kind == CURVE_WRITE_TURNS;
+}
+
 void machine_build_ladders(tagprof_machine *machine)
 {
-    for (size_t i = 0; i < CURVE_COUNT; i++)
-        if (machine->curves[i].count < 2 && i != CURVE_WRITE_STRIDE && i != CURVE_CACHED_STRIDE)
+    for (enum curve_kind kind = 0; kind < CURVE_COUNT; kind++)
+        if (machine->curves[kind].count < 2 && !is_optional(kind))
             return;
 
     const struct curve sizes = sizes_of(machine);

@@ -129,7 +129,9 @@ plot_array machine_plots(const tagprof_machine *machine, bool wants_all)
                              {"A cached sweep, by stride", false},
                              {"The TLB for random reads, by size", false},
                              {"The TLB for dependent reads, by size", false},
-                             {"A line written, by cursors", false},
+                             {"A line written, by cursors at random", false},
+                             {"A line read, by cursors in turn", false},
+                             {"A line written, by cursors in turn", false},
                              {"A random branch, by probability", true}};
     plot_array plots = {0};
 

@@ -5,9 +5,11 @@
 #include <unistd.h>
 
 const char *const level_names[] = {"L1", "L2", "L3", "TLB"};
-const char *const curve_names[] = {
-    "sequential",   "random",        "dependent",    "sequential_write", "random_write", "stride",
-    "write_stride", "cached_stride", "random_pages", "dependent_pages",  "cursors",      "branch"};
+const char *const curve_names[] = {"sequential",       "random",        "dependent",
+                                   "sequential_write", "random_write",  "stride",
+                                   "write_stride",     "cached_stride", "random_pages",
+                                   "dependent_pages",  "cursors",       "read_turns",
+                                   "write_turns",      "branch"};
 
 const struct overlap typical_overlap = {{250, 1200}, {1, 0.5}, 4, 2, false};
 
@@ -111,9 +113,7 @@ static double size_equation(const tagprof_machine *machine, enum access_cost cos
 /* Once a sweep skips lines, the prefetcher is of no more help than to random accesses.  */
 static enum access_cost stride_cost(const tagprof_machine *machine, double stride, bool writes)
 {
-    if (stride < 2 * machine->levels->line)
-        return writes ? COST_SEQUENTIAL_WRITE : COST_SEQUENTIAL;
-    return writes ? COST_RANDOM_WRITE : COST_RANDOM;
+    return cost_for(stride >= 2 * machine->levels->line, writes);
 }
 
 static double stride_equation(const tagprof_machine *machine, double stride, bool writes)
@@ -127,13 +127,17 @@ static double stride_equation(const tagprof_machine *machine, double stride, boo
                         fmin(1, stride / machine->page));
 }
 
-static double cursors_equation(const tagprof_machine *machine, double cursors)
+/* A few cursors that take turns are just so many sweeps.  */
+static double cursors_equation(const tagprof_machine *machine, enum curve_kind curve,
+                               double cursors)
 {
+    const enum access_cost cost = cost_for(false, curve != CURVE_READ_TURNS);
+
     if (cursors > machine->streams)
         return machine->unfollowed;
-    return machine->followed > 0
+    return curve == CURVE_CURSORS && machine->followed > 0
                ? machine->followed
-               : machine->hits[COST_SEQUENTIAL_WRITE] + memory_cost(machine, COST_SEQUENTIAL_WRITE);
+               : machine->hits[cost] + memory_cost(machine, cost);
 }
 
 double machine_equation(const tagprof_machine *machine, enum curve_kind curve, double x)
@@ -153,7 +157,9 @@ double machine_equation(const tagprof_machine *machine, enum curve_kind curve, d
     case CURVE_DEPENDENT_PAGES:
         return tlb->costs[COST_DEPENDENT] * probe_miss_rate(false, tlb->capacity, x);
     case CURVE_CURSORS:
-        return cursors_equation(machine, x);
+    case CURVE_READ_TURNS:
+    case CURVE_WRITE_TURNS:
+        return cursors_equation(machine, curve, x);
     case CURVE_BRANCH:
         return machine->branch_rounds[0] * (1 - x) + machine->branch_rounds[1] * x +
                tagprof_branch_cost(machine, x);

@@ -28,12 +28,14 @@ enum access_cost {
 /* The time of one access.  The first are those of each access_cost, by the size of the data.  */
 enum curve_kind {
     CURVE_STRIDE = COST_COUNT, /* Of a sweep through memory, by its stride.  */
-    CURVE_WRITE_STRIDE,        /* The same for writes.  A file may lack it, and the next.  */
+    CURVE_WRITE_STRIDE,        /* The same for writes.  */
     CURVE_CACHED_STRIDE,       /* For reads from the third cache.  */
     CURVE_RANDOM_PAGES,        /* What the TLB adds, by the size of the pages in use.  */
     CURVE_DEPENDENT_PAGES,
-    CURVE_CURSORS, /* Of a line of memory that is written by one of so many cursors.  */
-    CURVE_BRANCH,  /* Of a loop around a random branch, by its probability.  */
+    CURVE_CURSORS,    /* Of a line of memory that so many cursors write, in a random order.  */
+    CURVE_READ_TURNS, /* The same for cursors that take turns.  */
+    CURVE_WRITE_TURNS,
+    CURVE_BRANCH, /* Of a loop around a random branch, by its probability.  */
     CURVE_COUNT,
 };
 
@@ -83,7 +85,7 @@ struct tagprof_machine {
     double page; /* That large allocations get, which may be a huge one.  */
     double cycle;
     double instruction;
-    double bandwidth; /* Of one core, in bytes for each nanosecond.  */
+    double bandwidth; /* Of one core at best, in bytes for each nanosecond.  */
     double penalty;
     unsigned states;
     double branch_rounds[2]; /* A round of the branch's loop, never and always taken.  */
@@ -113,6 +115,12 @@ static inline double machine_reach(const tagprof_machine *machine, double capaci
     return capacity / machine->levels[TAGPROF_TLB].line * machine->page;
 }
 
+/* The least time of a line from memory.  */
+static inline double machine_transfer_time(const tagprof_machine *machine)
+{
+    return machine->bandwidth > 0 ? machine->levels->line / machine->bandwidth : 0;
+}
+
 /* The characteristic equations: what the fitted figures give for a curve at X.  */
 double machine_equation(const tagprof_machine *machine, enum curve_kind curve, double x);
 
@@ -120,12 +128,19 @@ double machine_equation(const tagprof_machine *machine, enum curve_kind curve, d
    makes a step at the capacity, and picking at random a ramp.  */
 double probe_miss_rate(bool is_random, double capacity, double size);
 
+static inline enum access_cost cost_for(bool is_random, bool writes)
+{
+    if (is_random)
+        return writes ? COST_RANDOM_WRITE : COST_RANDOM;
+    return writes ? COST_SEQUENTIAL_WRITE : COST_SEQUENTIAL;
+}
+
 static inline bool cost_is_random(enum access_cost cost)
 {
     return cost == COST_RANDOM || cost == COST_RANDOM_WRITE;
 }
 
-/* What must be joined with a PART to give a WHOLE, as times that overlap are: see predict.c.  */
+/* What must be joined with a PART to give a WHOLE, as times that overlap are: see overlap.c.  */
 static inline double beyond_overlap(double whole, double part)
 {
     return whole > part ? sqrt(whole * whole - part * part) : 0;

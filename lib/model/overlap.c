@@ -80,6 +80,7 @@ double overlap_time(const struct predictor *predictor, size_t phase)
     double stores = 0;
     double sweeps = 0;
     double scattered = 0;
+    double lines = 0;
 
     for (size_t i = 0; i < predictor->schedule.count; i++) {
         const struct tagprof_basic *basic = basic_at(predictor, i);
@@ -100,6 +101,7 @@ double overlap_time(const struct predictor *predictor, size_t phase)
         sum.cursors += part * times->cursors;
         sum.scattered += part * times->scattered;
         sum.distant += part * times->distant;
+        lines += part * times->last_misses;
         sweeps = hypot(sweeps, part * sweep);
         scattered += part * without_overlap(times->hits, times->scattered);
     }
@@ -115,5 +117,5 @@ double overlap_time(const struct predictor *predictor, size_t phase)
 
     /* Sweeps overlap until together they use all the bandwidth.  */
     return fmax(hypot(fmax(sum.hits, sum.work) + sum.waiting, fmax(sum.cursors, memory)),
-                sum.streaming);
+                fmax(sum.streaming, lines * machine_transfer_time(predictor->machine)));
 }

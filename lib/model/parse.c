@@ -192,25 +192,23 @@ static bool parse_order(struct parser *parser, enum tagprof_order *order)
     return *order || MISTAKE(parser, word.start, "expected uni, bi or random");
 }
 
-static bool parse_value(struct parser *parser, const struct key *key, struct call *call)
+static bool is_swept(const struct parser *parser, const struct key *key)
+{
+    const struct pattern_variable *variable = parser->variable;
+
+    return variable && variable->overrides && strcmp(variable->name, key->name) == 0;
+}
+
+/* A mistake in it is shown at START.  */
+static bool set_value(struct parser *parser, const struct key *key, struct tagprof_basic *basic,
+                      double value, const char *start)
 {
     static const char numbers[] = "nwurmp";
-    struct tagprof_basic *basic = &call->basic;
     double *const members[] = {&basic->n, &basic->w, &basic->u, &basic->r, &basic->m, &basic->p};
-    struct pattern_variable *variable = parser->variable;
-    const char *start = here(parser);
-    double value;
 
-    if (key->letter == 'g')
-        return (call->region = take_word(parser)).length ||
-               MISTAKE(parser, start, "expected a region's name");
-    if (key->letter == 'o')
-        return parse_order(parser, &basic->order);
-    if (!parse_sum(parser, &value))
-        return false;
-    if (variable && variable->overrides && strcmp(variable->name, key->name) == 0) {
-        value = variable->value;
-        variable->is_used = true;
+    if (is_swept(parser, key)) {
+        value = parser->variable->value;
+        parser->variable->is_used = true;
     }
     if (value == 0 && strchr("wu", key->letter))
         return MISTAKE(parser, start, "%s must be at least one byte", key->name);
@@ -223,6 +221,19 @@ static bool parse_value(struct parser *parser, const struct key *key, struct cal
     else
         *(key->letter == 's' ? &basic->writes : &basic->is_dependent) = value == 1;
     return true;
+}
+
+static bool parse_value(struct parser *parser, const struct key *key, struct call *call)
+{
+    const char *start = here(parser);
+    double value;
+
+    if (key->letter == 'g')
+        return (call->region = take_word(parser)).length ||
+               MISTAKE(parser, start, "expected a region's name");
+    if (key->letter == 'o')
+        return parse_order(parser, &call->basic.order);
+    return parse_sum(parser, &value) && set_value(parser, key, &call->basic, value, start);
 }
 
 static const struct key *key_named(struct word word)
@@ -285,12 +296,25 @@ static bool resolve_region(struct parser *parser, struct call *call)
                    name.length, name.start, region->n * region->w, basic->n * basic->w);
 }
 
+/* A parameter that the call leaves to its default can be swept too.  The call ends at END.  */
+static bool add_swept(struct parser *parser, struct call *call, const char *end)
+{
+    const struct signature *signature = &signatures[call->basic.kind];
+
+    for (const struct key *key = keys; key < keys + sizeof keys / sizeof *keys; key++)
+        if (is_swept(parser, key) && !call->places[key->letter - 'a'] &&
+            strchr(signature->allowed, key->letter) && !strchr(signature->needed, key->letter) &&
+            !strchr("go", key->letter))
+            return set_value(parser, key, &call->basic, 0, end);
+    return true;
+}
+
 static bool check_call(struct parser *parser, struct call *call)
 {
     const char *end = parser->next - 1;
     char culprit;
 
-    if (call->region.length && !resolve_region(parser, call))
+    if (!add_swept(parser, call, end) || (call->region.length && !resolve_region(parser, call)))
         return false;
     for (const char *letter = signatures[call->basic.kind].needed; *letter; letter++)
         if (!call->places[*letter - 'a'])

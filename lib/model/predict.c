@@ -12,9 +12,8 @@ static enum access_cost cost_of(const struct predictor *predictor,
 
     if (basic->is_dependent)
         return COST_DEPENDENT;
-    if (basic_is_in_order(basic) && (predictor->is_numerical || !skips))
-        return basic->writes ? COST_SEQUENTIAL_WRITE : COST_SEQUENTIAL;
-    return basic->writes ? COST_RANDOM_WRITE : COST_RANDOM;
+    return cost_for(!basic_is_in_order(basic) || (skips && !predictor->is_numerical),
+                    basic->writes);
 }
 
 /* As a simulator has it.  Beyond a page, physical addresses spread the lines over the sets.  */
@@ -29,7 +28,7 @@ static struct cache_shape cache_of(const tagprof_machine *machine, double capaci
     struct cache_shape cache = plain_cache(machine, capacity, line);
 
     if (capacity > machine->levels[TAGPROF_L1].capacity)
-        cache.neighbours = machine->overlap.skipping_room - 1;
+        cache.skipping_room = machine->overlap.skipping_room;
     if (machine->overlap.is_hashed && machine_last_cache(machine) == TAGPROF_L3 &&
         capacity > 2 * machine->levels[TAGPROF_L2].capacity)
         cache.sets = 1;
@@ -107,6 +106,47 @@ static void count_real_misses(struct predictor *predictor, enum tagprof_level le
     }
 }
 
+/* Without points, by the equation.  */
+static double cursors_at(const struct predictor *predictor, enum curve_kind kind, double cursors)
+{
+    const struct curve *curve = &predictor->machine->curves[kind];
+
+    return predictor->is_numerical && curve->count
+               ? curve_at(curve, cursors)
+               : machine_equation(predictor->machine, kind, cursors);
+}
+
+/* Of each line that a NEST begins in memory.  What the cursors add to fetching it, they add for
+   each item, and the probes' items were words.  Only writes are slowed by a random order.  */
+static double cursors_time(const struct predictor *predictor, const struct tagprof_basic *nest)
+{
+    const tagprof_machine *machine = predictor->machine;
+    const bool is_random = nest->order == TAGPROF_AT_RANDOM && nest->m >= 2;
+    const enum curve_kind kind = !nest->writes ? CURVE_READ_TURNS
+                                 : is_random   ? CURVE_CURSORS
+                                               : CURVE_WRITE_TURNS;
+    const double hits = machine->hits[COST_SEQUENTIAL] * machine->levels->line / sizeof(double);
+    const double fetching = machine_transfer_time(machine);
+    const double moving =
+        beyond_overlap(cursors_at(predictor, kind, nest->m), hypot(fetching, hits));
+
+    return hypot(fetching, moving * sizeof(double) / nest->w);
+}
+
+/* Of a STREAM's MISSES of the last cache, how many would fill the core's queues for as long.  A
+   lone miss holds up the words behind it as a crowd does, and its first touches come in a crowd. */
+static double crowded_misses(const tagprof_machine *machine, const struct stream *stream,
+                             double misses)
+{
+    const double *costs = machine->levels[machine_last_cache(machine)].costs;
+    const double crowd = fmax(1, costs[COST_DEPENDENT] / fmax(costs[COST_RANDOM], 1));
+    const double first = fmin(misses, stream->layout.lines);
+    const double touches = basic_steps(&stream->leaf->basic) * stream->layout.per_item - first;
+    const double rate = touches > 0 ? (misses - first) / touches : 0;
+
+    return first + (misses - first) * crowd / (1 + (crowd - 1) * rate);
+}
+
 /* What misses every cache costs more or less than in the probes of each size: by how many cursors
    there are to follow, or by how many words wait for each line.  */
 static void add_memory(struct predictor *predictor)
@@ -122,12 +162,9 @@ static void add_memory(struct predictor *predictor)
         const double misses = times->last_misses;
 
         if (basic->kind == TAGPROF_NEST)
-            times->cursors =
-                fmin(misses, stream->layout.lines) *
-                (predictor->is_numerical ? curve_at(&machine->curves[CURVE_CURSORS], basic->m)
-                                         : machine_equation(machine, CURVE_CURSORS, basic->m));
+            times->cursors = fmin(misses, stream->layout.lines) * cursors_time(predictor, basic);
         if (basic_is_scattered(basic))
-            times->scattered = times->distant = misses *
+            times->scattered = times->distant = crowded_misses(machine, stream, misses) *
                                                 machine->overlap.further_word[basic->writes != 0] *
                                                 fmax(0, fmin(basic->u, line) / sizeof(double) - 1);
     }
@@ -155,8 +192,11 @@ static void add_strides(struct predictor *predictor)
 {
     const tagprof_machine *machine = predictor->machine;
     const double reach = machine_reach(machine, machine->levels[TAGPROF_TLB].capacity);
+    bool has_strides = false;
 
-    if (machine_last_cache(machine) == TAGPROF_L3)
+    for (size_t i = 0; i < predictor->schedule.count; i++)
+        has_strides |= is_strided(machine, &predictor->schedule.streams[i].leaf->basic);
+    if (has_strides && machine_last_cache(machine) == TAGPROF_L3)
         count_real_misses(predictor, TAGPROF_L2);
     schedule_misses(&predictor->schedule, tlb_of(machine, reach), predictor->misses);
     for (size_t i = 0; i < predictor->schedule.count; i++) {
@@ -228,9 +268,11 @@ static void add_core(struct predictor *predictor, size_t stream, struct tagprof_
         times->hits = steps * round;
         times->waiting = steps * (branch_time(predictor, 1 - basic->p) - round);
         cost->mispredictions += steps * tagprof_branch_miss_rate(basic->p, machine->states);
+    } else if (basic->is_dependent) {
+        times->waiting += steps * hits[COST_DEPENDENT];
     } else {
-        *(basic->is_dependent ? &times->waiting : &times->hits) +=
-            steps * hit_time(machine, hits, cost_of(predictor, basic), basic->w);
+        times->hits += steps * fmax(1, basic->u / machine->levels->line) *
+                       hit_time(machine, hits, cost_of(predictor, basic), basic->w);
     }
 }
 

@@ -39,6 +39,18 @@ static inline bool basic_is_scattered(const struct tagprof_basic *basic)
            basic->kind != TAGPROF_NEST;
 }
 
+/* The mean distance between the places that a sweep reaches: each item, or each line of a wide one.
+ */
+static inline double mean_stride(const tagprof_machine *machine, const struct tagprof_basic *basic)
+{
+    return basic->w / fmax(1, basic->u / machine->levels->line);
+}
+
+static inline bool is_strided(const tagprof_machine *machine, const struct tagprof_basic *basic)
+{
+    return basic_is_in_order(basic) && mean_stride(machine, basic) > machine->levels->line;
+}
+
 /* The second cache holds nothing of a sweep of this size.  */
 static inline double beyond_second_cache(const tagprof_machine *machine)
 {

@@ -17,7 +17,9 @@ enum {
     WARMING_STEPS = 3 << 19,
     MOST_WARMING_LAPS = 32,
     STRIDE_STEPS = 1 << 16,
-    CURSOR_BYTES = 2 << 20,
+    CURSOR_WORDS = 1 << 18,
+    SKIPS = 1 << 13,
+    VISITED_GAPS = 1 << 9,
     MOST_TURNS = 4 * MOST_CURSORS,
     BRANCH_STEPS = 1 << 17,
     BRANCH_BATCHES = 32, /* Together far more than a predictor can learn.  */
@@ -286,6 +288,30 @@ double probe_stride(struct workspace *space, size_t stride, bool writes)
     return time_of(&watch) / (double)steps;
 }
 
+/* Only the sweep's last part is visited, which is sure to be cached, and only every other gap.  */
+double probe_gaps(struct workspace *space, size_t distance)
+{
+    const size_t stride = SKIPPING_LINES * space->line;
+    char *start = fresh_memory(space, (SKIPS + 1) * stride);
+    char *last = start + (SKIPS - 1) * stride;
+    uint64_t nothing = 0;
+    uint64_t wait = 0;
+
+    shuffle(&space->order, VISITED_GAPS);
+    sweep(start, SKIPS * stride, stride, false);
+    HIDE(nothing);
+
+    const double begun = seconds_now();
+    ARRAY_EACH (gap, &space->order) {
+        const size_t side = *gap / 2 % 2 * 2 * distance * space->line;
+
+        wait = ((const volatile uint8_t *)last - 2 * stride * *gap -
+                distance * space->line)[side + wait] &
+               nothing;
+    }
+    return 1e9 * (seconds_now() - begun) / VISITED_GAPS;
+}
+
 /* Each of the COUNT cursors gets as many TURNS as the others.  Returns how many.  */
 static size_t deal_turns(index_array *order, size_t count, uint16_t *turns)
 {
@@ -297,21 +323,39 @@ static size_t deal_turns(index_array *order, size_t count, uint16_t *turns)
     return each;
 }
 
+/* Of each of COUNT cursors' parts.  It is odd, so that they do not all reach a new line at once. */
+static size_t words_in_part(size_t count)
+{
+    const size_t least = LEAST_PART / sizeof(uint64_t);
+
+    return ((CURSOR_WORDS / count > least ? CURSOR_WORDS / count : least) - 64) | 9;
+}
+
+/* That each goes through, in one run.  */
+static size_t words_in_run(size_t count)
+{
+    return CURSOR_WORDS / count < words_in_part(count) ? CURSOR_WORDS / count
+                                                       : words_in_part(count);
+}
+
+static double time_of_line(const struct workspace *space, struct stopwatch *watch, size_t words)
+{
+    return time_of(watch) / (double)(words * sizeof(uint64_t)) * (double)space->line;
+}
+
 /* The cursors write a word each, in a random order: one that is moved again while its last move is
-   in flight can make a core stop running ahead of stores.  Their parts have an odd number of words,
-   so that they do not all reach a new line at once.  */
+   in flight can make a core stop running ahead of stores.  */
 double probe_cursors(struct workspace *space, size_t count)
 {
-    const size_t size = count * LEAST_PART > CURSOR_BYTES ? count * LEAST_PART : CURSOR_BYTES;
-    const size_t words = (size / sizeof(uint64_t) / count - 64) | 9;
+    const size_t words = words_in_part(count);
     uint64_t *volatile cursors[MOST_CURSORS];
     uint16_t turns[MOST_TURNS] = {0};
     const size_t each = deal_turns(&space->order, count, turns);
-    const size_t rounds = words / each;
+    const size_t rounds = words_in_run(count) / each;
     struct stopwatch watch = {0};
 
     while (is_running(&watch)) {
-        uint64_t *memory = (uint64_t *)fresh_memory(space, size);
+        uint64_t *memory = (uint64_t *)fresh_memory(space, count * words * sizeof *memory);
 
         for (size_t i = 0; i < count; i++)
             cursors[i] = memory + i * words;
@@ -319,8 +363,32 @@ double probe_cursors(struct workspace *space, size_t count)
             for (const uint16_t *turn = turns; turn < turns + each * count; turn++)
                 *cursors[*turn]++ = round;
     }
-    return time_of(&watch) / (double)(rounds * each * count * sizeof(uint64_t)) *
-           (double)space->line;
+    return time_of_line(space, &watch, rounds * each * count);
+}
+
+double probe_turns(struct workspace *space, size_t count, bool writes)
+{
+    const size_t words = words_in_part(count);
+    const size_t rounds = words_in_run(count);
+    struct stopwatch watch = {0};
+    uint64_t sum = 0;
+
+    while (is_running(&watch)) {
+        uint64_t *memory = (uint64_t *)fresh_memory(space, count * words * sizeof *memory);
+        volatile uint64_t *const end = memory + count * words;
+
+        /* Two at a time, or the loop itself would set the pace.  */
+        for (size_t round = 0; writes && round < rounds; round++)
+            for (volatile uint64_t *at = memory + round; at < end; at += 2 * words) {
+                at[0] = round;
+                at[words] = round;
+            }
+        for (size_t round = 0; !writes && round < rounds; round++)
+            for (volatile uint64_t *at = memory + round; at < end; at += 2 * words)
+                sum += at[0] + at[words];
+        HIDE(sum);
+    }
+    return time_of_line(space, &watch, rounds * count);
 }
 
 /* The next BRANCH_STEPS of many random numbers below 100.  They are bytes, so that fetching them

@@ -10,6 +10,7 @@ enum {
     LEAST_PART = 4096, /* The bytes for each.  */
     WIDE_WORDS = 4,
     PADDED_INSTRUCTIONS = 69,
+    SKIPPING_LINES = 9, /* The stride of the sweep whose gaps are probed.  */
 };
 
 /* What is done at each place that is picked.  Each kind of read has its write after it.  */
@@ -56,7 +57,15 @@ double probe_laps(struct workspace *space, struct chain chain, bool writes);
 
 /* Through memory that is in no cache.  */
 double probe_stride(struct workspace *space, size_t stride, bool writes);
-double probe_cursors(struct workspace *space, size_t count); /* For each line.  */
+
+/* Dependent loads after a sweep with gaps, a DISTANCE in lines before or after those that it read.
+ */
+double probe_gaps(struct workspace *space, size_t distance);
+
+/* For each line that COUNT cursors go through: in a random order, and taking turns.  COUNT is even.
+ */
+double probe_cursors(struct workspace *space, size_t count);
+double probe_turns(struct workspace *space, size_t count, bool writes);
 
 /* A loop that counts the random numbers below a limit, by a branch with probability P, which is
    a whole percentage.  */

@@ -14,8 +14,7 @@ static int evenness_of(const tagprof_machine *machine, double stride)
 static double line_time(const tagprof_machine *machine, enum curve_kind kind, double stride)
 {
     const struct curve *all = &machine->curves[kind];
-    const enum access_cost cost =
-        kind == CURVE_WRITE_STRIDE ? COST_SEQUENTIAL_WRITE : COST_SEQUENTIAL;
+    const enum access_cost cost = cost_for(false, kind == CURVE_WRITE_STRIDE);
     const double least = fmax(stride, sizeof(double));
     struct curve alike = {0};
 
@@ -60,9 +59,8 @@ static double cached_time(const tagprof_machine *machine, double stride)
 void stride_price(const tagprof_machine *machine, const struct tagprof_basic *basic, double lines,
                   double page_misses, struct times *times)
 {
-    const double line = machine->levels->line;
-    const double stride = basic->u > line ? sizeof(double) : basic->w;
-    const double cached = stride > line && machine->curves[CURVE_CACHED_STRIDE].count
+    const double stride = mean_stride(machine, basic);
+    const double cached = is_strided(machine, basic) && machine->curves[CURVE_CACHED_STRIDE].count
                               ? fmax(0, times->second_misses - times->last_misses)
                               : 0;
 

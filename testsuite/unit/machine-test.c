@@ -18,6 +18,7 @@ static tagprof_machine *ideal_machine(void)
     const double capacities[] = {32 << 10, 512 << 10, 16 << 20, 4 << 20};
 
     machine->page = 4096;
+    machine->bandwidth = 0; /* It sets no bound.  */
     for (size_t i = 0; i < TAGPROF_LEVEL_COUNT; i++) {
         machine->levels[i].capacity = capacities[i];
         machine->levels[i].line = i == TAGPROF_TLB ? 4096 : LINE;
@@ -25,7 +26,7 @@ static tagprof_machine *ideal_machine(void)
     for (enum curve_kind kind = 0; kind < CURVE_COUNT; kind++) {
         struct curve *curve = &machine->curves[kind];
         const double first =
-            (kind >= CURVE_STRIDE && kind <= CURVE_CACHED_STRIDE) || kind == CURVE_CURSORS ? 8
+            (kind >= CURVE_STRIDE && kind <= CURVE_CACHED_STRIDE) || kind >= CURVE_CURSORS ? 8
                                                                                            : 8192;
 
         curve->count = kind == CURVE_BRANCH || first == 8 ? 11 : 17;
@@ -173,6 +174,61 @@ TEST(sweeps_hide_behind_work_until_they_use_all_the_bandwidth)
     tagprof_machine_free(machine);
 }
 
+TEST(wide_items_cost_as_much_as_their_lines)
+{
+    tagprof_machine *machine = ideal_machine();
+
+    machine_build_ladders(machine);
+    for (enum tagprof_method method = 0; method < 2; method++) {
+        const double lines = predicted(machine, method, "s_trav(n=64M,w=64)");
+
+        assert_float_equal(predicted(machine, method, "s_trav(n=32M,w=128)"), lines, lines / 1e4);
+        assert_float_equal(predicted(machine, method, "s_trav(n=1M,w=4K)"), lines, lines / 1e4);
+    }
+    tagprof_machine_free(machine);
+}
+
+/* 20 MiB are read, of which the lines in use would fit the last cache.  */
+TEST(a_prefetcher_fills_the_gaps_of_less_than_two_lines)
+{
+    tagprof_machine *machine = ideal_machine();
+    static const char sweep[] = "rs_trav(n=20M/96,w=96,u=8,r=1e9*96/20M)";
+
+    for (size_t i = 0; i < TAGPROF_LEVEL_COUNT; i++)
+        memset(machine->levels[i].costs, 0, sizeof machine->levels[i].costs);
+    memset(machine->hits, 0, sizeof machine->hits);
+    machine->levels[TAGPROF_L3].costs[COST_RANDOM] = 5;
+    machine->overlap.skipping_room = 1;
+    assert_float_equal(predicted(machine, TAGPROF_ANALYTICAL, sweep) / 1e9, 5, 0.01);
+    tagprof_machine_free(machine);
+}
+
+TEST(each_kind_of_cursors_takes_the_time_of_its_own_points)
+{
+    tagprof_machine *machine = ideal_machine();
+    static const double lines[] = {
+        [CURVE_CURSORS] = 80, [CURVE_READ_TURNS] = 20, [CURVE_WRITE_TURNS] = 30};
+    static const struct {
+        const char *pattern;
+        double ns;
+    } cases[] = {
+        {"nest(n=1e9,m=16,write=1)", 80.0 / 8},
+        {"nest(n=1e9,m=16,write=1,w=32)", 80.0 / 8},
+        {"nest(n=1e9,m=16,write=1,order=uni)", 30.0 / 8},
+        {"nest(n=1e9,m=1,write=1)", 30.0 / 8},
+        {"nest(n=1e9,m=16,order=bi)", 20.0 / 8},
+    };
+
+    for (enum curve_kind kind = CURVE_CURSORS; kind <= CURVE_WRITE_TURNS; kind++)
+        for (size_t i = 0; i < machine->curves[kind].count; i++)
+            machine->curves[kind].ns[i] = lines[kind];
+    machine_build_ladders(machine);
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_float_equal(predicted(machine, TAGPROF_NUMERICAL, cases[i].pattern) / 1e9,
+                           cases[i].ns, cases[i].ns / 20);
+    tagprof_machine_free(machine);
+}
+
 TEST(a_slow_end_of_the_branch_curve_does_not_bend_the_fit)
 {
     tagprof_machine *machine = ideal_machine();
@@ -232,6 +288,29 @@ TEST(work_between_random_misses_lessens_their_overlap)
     tagprof_machine_free(machine);
 }
 
+/* Ten misses are in flight at most, so the nine accesses after a miss wait with it.  */
+TEST(further_words_wait_for_a_lone_miss_as_for_a_crowd)
+{
+    tagprof_machine *machine = ideal_machine();
+    const struct machine_level last = machine->levels[TAGPROF_L3];
+
+    memset(machine->hits, 0, sizeof machine->hits);
+    for (size_t i = 0; i < TAGPROF_LEVEL_COUNT; i++)
+        memset(machine->levels[i].costs, 0, sizeof last.costs);
+    machine->levels[TAGPROF_L3].costs[COST_DEPENDENT] = 10;
+    machine->overlap.further_word[false] = 3;
+    for (unsigned tenths = 1; tenths < 10; tenths += 4) {
+        const double wanted = 3 * 10 * simulated_stalls(tenths / 10.0, 1, 9);
+        char *text =
+            memory_format("rr_acc(n=%.0f,w=16,r=1e11)", last.capacity / (1 - tenths / 10.0) / 16);
+
+        assert_float_equal(predicted(machine, TAGPROF_ANALYTICAL, text) / 1e11, wanted,
+                           wanted / 30);
+        free(text);
+    }
+    tagprof_machine_free(machine);
+}
+
 TEST(trials_give_the_window_and_the_cost_of_words)
 {
     tagprof_machine *machine = ideal_machine();
@@ -248,7 +327,9 @@ TEST(trials_give_the_window_and_the_cost_of_words)
                               [PICK_PADDED_WRITE] = latency / 10,
                               [TRIAL_DISTRACTED] = 0.5,
                               [TRIAL_UNDISTRACTED] = 0.3,
-                              [TRIAL_ALIGNED] = latency};
+                              [TRIAL_ALIGNED] = latency,
+                              [TRIAL_NEIGHBOURS] = 0.9 * latency,
+                              [TRIAL_GAPS] = latency};
 
     fit_trials(machine, ns, size);
     assert_float_equal(machine->overlap.window[false], 3.5 * PADDED_INSTRUCTIONS, 0.01);
@@ -257,8 +338,11 @@ TEST(trials_give_the_window_and_the_cost_of_words)
     assert_float_equal(machine->overlap.further_word[true], 0, 0.001);
     assert_float_equal(machine->overlap.distraction, 16 * 0.4, 0.001);
     assert_false(machine->overlap.is_hashed);
-    ns[TRIAL_ALIGNED] = latency / 3;
+    /* A tenth of the lines on either side came in unused; then all, however far.  */
+    assert_float_equal(machine->overlap.skipping_room, 1.2, 0.001);
+    ns[TRIAL_ALIGNED] = ns[TRIAL_NEIGHBOURS] = ns[TRIAL_GAPS] = latency / 3;
     fit_trials(machine, ns, size);
+    assert_float_equal(machine->overlap.skipping_room, 2, 0.001);
     assert_true(machine->overlap.is_hashed);
     tagprof_machine_free(machine);
 }
@@ -353,8 +437,12 @@ int main(void)
         cmocka_unit_test(a_hashed_cache_holds_a_sweep_by_a_power_of_two),
         cmocka_unit_test(stores_to_one_line_cost_no_more_than_loads),
         cmocka_unit_test(sweeps_hide_behind_work_until_they_use_all_the_bandwidth),
+        cmocka_unit_test(wide_items_cost_as_much_as_their_lines),
+        cmocka_unit_test(a_prefetcher_fills_the_gaps_of_less_than_two_lines),
+        cmocka_unit_test(each_kind_of_cursors_takes_the_time_of_its_own_points),
         cmocka_unit_test(a_slow_end_of_the_branch_curve_does_not_bend_the_fit),
         cmocka_unit_test(work_between_random_misses_lessens_their_overlap),
+        cmocka_unit_test(further_words_wait_for_a_lone_miss_as_for_a_crowd),
         cmocka_unit_test(trials_give_the_window_and_the_cost_of_words),
         cmocka_unit_test(a_survey_that_is_out_of_time_still_measures_each_point_once),
         cmocka_unit_test(a_core_that_is_never_free_gives_no_round),
