@@ -71,6 +71,45 @@ VERDICT='[.bottleneck, (.accesses | map(.pattern) | sort[])] | join(" ")'
     equals "$(loop_in column '.accesses[0].stride')" 320
 }
 
+@test "passes down the columns of a matrix get its row for a stride, and miss each line" {
+    run_loop columns --memory
+    equals "$(loop_in columns '"\(.bottleneck) \(.accesses[0].stride)"')" "memory $((8 * 4096))"
+    equals "$(loop_in columns '.estimated_misses.L2 >= .rounds / 8 and .estimated_misses.L1 <= .rounds')" true
+}
+
+@test "a list that lies in order misses the TLB once for each page" {
+    run_loop walk --memory
+    equals "$(loop_in walk '.accesses[0] | "\(.pattern) \(.stride)"')" "chase 64"
+    equals "$(loop_in walk '.estimated_misses.TLB <= .rounds / 60')" true
+}
+
+@test "calls through a pointer are blamed only if they go at random, and their table is not" {
+    run_loop dispatch
+    equals "$(explained 'first(.loops[] | select(.is_loop | not)) | "\(.bottleneck) \(.advice[:23])"')" "mispredictions Calls through a pointer"
+    equals "$(loop_in dispatch '.accesses | map(.pattern) | join(" ")' --limit 20)" sequential
+    run_loop dispatch-sorted
+    equals "$(explained '.total | .estimated_ns.mispredictions < .measured_ns / 5')" true
+}
+
+@test "the end of a loop of random length is blamed, though a counter follows it" {
+    run_loop quicksort
+    equals "$(explained '[.loops[] | select(.function == "quicksort" and (.accesses | length) == 1
+        and .accesses[0].pattern == "sequential").branches[0].regular] | unique | join(" ")')" false
+}
+
+@test "an atomic operation is named" {
+    [[ $(uname -m) == x86_64 ]] || skip "atomic operations are library calls here"
+    run_loop bump
+    equals "$(loop_in bump '"\(.accesses[0].pattern) \(.estimated_misses)"')" "fixed null"
+    contains "$(loop_in bump '.accesses[0].text')" "atomically updates 8 B"
+}
+
+@test "without counts, a loop that branches is not put down to its instructions" {
+    run_loop choose --memory
+    equals "$(loop_in choose .bottleneck --time 0..100)" unexplained
+    contains "$(explained '.hints[]' --time 0..100)" "--time leaves them out"
+}
+
 @test "a constant mask bounds the data of an index" {
     run_loop ring
     equals "$(loop_in ring '"\(.bottleneck) \(.accesses[0].footprint)"')" "instructions $((128 * 8))"
@@ -89,6 +128,9 @@ VERDICT='[.bottleneck, (.accesses | map(.pattern) | sort[])] | join(" ")'
     # In so large a region, every step misses.
     equals "$(loop_in chase '"\(.bottleneck) \(.stated_pattern[:6]) \(.estimated_misses.L2 / .rounds * 100 | round)"')" "memory rr_acc 100"
     equals "$(explained '[.loops[] | select(.stated_pattern)] | length')" 1
+    build loops bottlenecks.c -O2 -DPATTERN='"chase(n=trips-1e6)"'
+    run_loop chase
+    contains "$(explained '.hints[]')" "is ignored, since with trips = 65536, n must be"
 }
 
 @test "a pattern changes no code, and a bad one is a compile error" {

@@ -32,6 +32,7 @@ lib_libprofile_a_SOURCES += $(MODEL_FILES) \
 	lib/model/explain/explain.h \
 	lib/model/explain/json.c \
 	lib/model/explain/memory.c \
+	lib/model/explain/pointers.c \
 	lib/model/explain/routine.c \
 	lib/model/explain/routine.h \
 	lib/model/explain/split.c \

@@ -15,6 +15,7 @@ enum {
     WORDS = 1 << 24,  /* 128 MiB.  */
     NODES = WORDS / 8,
     PARTS = 2048,
+    SIDE = 4096, /* Of a matrix of all the words.  */
 };
 
 static uint32_t values[VALUES];
@@ -110,6 +111,91 @@ LOOP uint64_t short_loops(size_t length)
     return sum;
 }
 
+LOOP uint64_t columns(const uint64_t *matrix, size_t side)
+{
+    uint64_t sum = 0;
+
+    for (size_t column = 0; column < side; column++)
+        for (size_t row = 0; row < side; row++)
+            sum += matrix[row * side + column];
+    return sum;
+}
+
+struct node {
+    const struct node *next;
+    uint64_t value;
+    uint64_t unused[6];
+};
+
+LOOP uint64_t walk(const struct node *node)
+{
+    uint64_t sum = 0;
+
+    for (; node; node = node->next)
+        sum += node->value;
+    return sum;
+}
+
+LOOP uint64_t increase(uint64_t number)
+{
+    return number + 1;
+}
+
+LOOP uint64_t invert(uint64_t number)
+{
+    return ~number;
+}
+
+LOOP uint64_t triple(uint64_t number)
+{
+    return 3 * number;
+}
+
+LOOP uint64_t halve(uint64_t number)
+{
+    return number / 2;
+}
+
+LOOP uint64_t dispatch(const uint32_t *from, uint64_t number)
+{
+    static uint64_t (*const methods[])(uint64_t) = {increase, invert, triple, halve};
+
+    for (size_t i = 0; i < VALUES; i++)
+        number = methods[from[i] >> 29](number);
+    return number;
+}
+
+/* Both inner loops end at random.  */
+LOOP void quicksort(uint32_t *items, long first, long last)
+{
+    while (first < last) {
+        const uint32_t pivot = items[(first + last) / 2];
+        long low = first;
+        long high = last;
+
+        while (low <= high) {
+            while (items[low] < pivot)
+                low++;
+            while (items[high] > pivot)
+                high--;
+            if (low <= high) {
+                const uint32_t item = items[low];
+
+                items[low++] = items[high];
+                items[high--] = item;
+            }
+        }
+        quicksort(items, first, high);
+        first = low;
+    }
+}
+
+LOOP void bump(void)
+{
+    for (size_t i = 0; i < VALUES; i++)
+        __atomic_fetch_add(&sink, 1, __ATOMIC_SEQ_CST);
+}
+
 /* One function, on random data for one tag and on sorted data for another.  */
 static void run_both(const uint32_t *batch, uint32_t limit)
 {
@@ -128,9 +214,18 @@ static void run_scatter(size_t round)
     scatter(cursors);
 }
 
+static void run_walk(size_t round)
+{
+    struct node *nodes = (struct node *)words;
+
+    for (size_t i = 0; round == 0 && i < NODES; i++)
+        nodes[i] = (struct node){i + 1 < NODES ? &nodes[i + 1] : NULL, i, {0}};
+    sink = walk(nodes);
+}
+
 static void run(const char *name, size_t round, uint32_t limit)
 {
-    const uint32_t *batch = strcmp(name, "sorted") == 0 ? sorted : batches[round % BATCHES];
+    const uint32_t *batch = strstr(name, "sorted") ? sorted : batches[round % BATCHES];
 
     if (strcmp(name, "choose") == 0 || strcmp(name, "sorted") == 0) {
         TAGPROF_PRAGMA(tag(operator, "Select"))
@@ -144,6 +239,16 @@ static void run(const char *name, size_t round, uint32_t limit)
         sink = stride(words);
     } else if (strcmp(name, "column") == 0) {
         sink = column(words, 40);
+    } else if (strcmp(name, "columns") == 0) {
+        sink = columns(words, SIDE);
+    } else if (strcmp(name, "walk") == 0) {
+        run_walk(round);
+    } else if (strstr(name, "dispatch")) {
+        sink = dispatch(batch, sink);
+    } else if (strcmp(name, "quicksort") == 0) {
+        quicksort(memcpy(chosen, batch, sizeof chosen), 0, VALUES - 1);
+    } else if (strcmp(name, "bump") == 0) {
+        bump();
     } else if (strcmp(name, "chase") == 0) {
         sink = chase(words, sink);
     } else if (strcmp(name, "scatter") == 0) {
@@ -176,7 +281,7 @@ int main(int count, char **arguments)
     if (!words)
         return 1;
     /* A generator of full period links every line into one cycle.  */
-    for (size_t node = 0; strstr("gather stride column chase scatter", name) && node < NODES;
+    for (size_t node = 0; strstr("gather stride columns chase scatter", name) && node < NODES;
          node++)
         words[8 * node] = 8 * ((node * 1664525 + 1013904223) % NODES);
 

@@ -54,6 +54,39 @@ static char *shorten(const char *name)
     return shorter;
 }
 
+/* The nearest place outside the system's headers that CODE was inlined at, or NO_INDEX.  */
+static uint32_t inlining_place(const struct profile *profile, const struct code *code)
+{
+    for (uint32_t number = code->caller; number != NO_INDEX;
+         number = profile_code_at(profile, number)->caller) {
+        const struct code *caller = profile_code_at(profile, number);
+        const char *file = profile_text(profile, caller->file);
+
+        if (caller->symbol != code->symbol)
+            break;
+        if (file && strncmp(file, "/usr/include/", strlen("/usr/include/")) != 0 &&
+            !strstr(file, "/include/c++/"))
+            return number;
+    }
+    return NO_INDEX;
+}
+
+/* Also says where it was inlined.  */
+static char *describe_loop_place(const struct profile *profile, uint32_t number)
+{
+    const uint32_t caller = inlining_place(profile, profile_code_at(profile, number));
+    char *place = describe_place(profile, number);
+
+    if (caller == NO_INDEX)
+        return place;
+
+    char *outer = describe_place(profile, caller);
+    char *both = memory_format("%s, inlined at %s", place, outer);
+    free(place);
+    free(outer);
+    return both;
+}
+
 char *describe_stretch(const struct profile *profile, const struct stretch *stretch)
 {
     const struct code *code = profile_code_at(profile, stretch->code);
@@ -61,7 +94,7 @@ char *describe_stretch(const struct profile *profile, const struct stretch *stre
     char *function = !name                         ? NULL
                      : strlen(name) > LONGEST_NAME ? shorten(name)
                                                    : memory_format("%s", name);
-    char *place = stretch->has_code ? describe_place(profile, stretch->code)
+    char *place = stretch->has_code ? describe_loop_place(profile, stretch->code)
                                     : memory_format("%s", module_of(profile, code));
     char *text = !function ? memory_format("%s%s", stretch->is_loop ? "loop at " : "", place)
                  : stretch->is_loop
@@ -96,20 +129,29 @@ char *describe_use(const struct profile *profile, const struct data_use *use)
     if (use->stride > 0)
         snprintf(stride, sizeof stride, " %s %s", use->walk == WALK_STRIDED ? "of" : "by",
                  figure_of_size(use->stride).text);
-    if (use->footprint > 0)
+    if (use->walk == WALK_NONE)
+        *footprint = '\0';
+    else if (use->footprint > 0)
         snprintf(footprint, sizeof footprint,
                  use->is_sampled                ? ", over about %s"
                  : use->footprint == use->range ? ", within %s"
                                                 : ", over %s a pass",
                  figure_of_size(use->footprint).text);
     return at_place(profile, use->code,
-                    memory_format("%s %s %s%s%s", use->writes ? "writes" : "reads",
+                    memory_format("%s %s %s%s%s",
+                                  use->is_atomic ? "atomically updates"
+                                  : use->writes  ? "writes"
+                                                 : "reads",
                                   figure_of_size(use->width).text, manners[use->walk], stride,
                                   footprint));
 }
 
 char *describe_branch(const struct profile *profile, const struct branch_use *branch)
 {
+    if (branch->is_call)
+        return at_place(profile, branch->code,
+                        memory_format("its %s calls seem to come through a pointer, at random",
+                                      figure_of_amount(branch->runs).text));
     return at_place(profile, branch->code,
                     memory_format(branch->has_many_ways
                                       ? "a jump goes its likeliest way in %.1f%% of %s runs, %s"
@@ -124,14 +166,19 @@ static char *advise_on_branches(const struct profile *profile, const struct stre
 {
     const struct branch_use *worst = stretch->branches.items;
 
+    if (worst->is_call)
+        return memory_format("Calls through a pointer reach it unpredictably: group the objects by "
+                             "type, so that each function runs many times in a row.");
+
     char *place = describe_place(profile, worst->code);
     char *advice = memory_format(
         worst->has_many_ways ? "The jump at %s goes many ways at random: group the work by case, "
                                "or look the result up in a table."
-        : worst->leaves_loop ? "The loop ends at %s after an unpredictable number of rounds: make "
-                               "its lengths alike, or pad them to a fixed one."
-                             : "The branch at %s is unpredictable: make it branch-free, with "
-                               "arithmetic or a conditional move, or sort the data first.",
+        : worst->leaves_loop
+            ? "The loop ends at %s after an unpredictable number of rounds: make "
+              "its lengths alike, or pad them to a fixed one."
+            : "The branch at %s is unpredictable: make it branch-free, with "
+              "arithmetic or a conditional move, or group the cases that go one way.",
         place);
     free(place);
     return advice;
@@ -143,8 +190,16 @@ static char *advise_on_use(const struct data_use *use, const char *place,
     const struct figure cache =
         figure_of_size(fmax(machine->levels[TAGPROF_L2].capacity, machine->levels->capacity));
 
+    if (use->is_atomic)
+        return memory_format("The atomic operation at %s waits for its cache line: keep a copy for "
+                             "each thread, or update it less often.",
+                             place);
     switch (use->walk) {
     case WALK_CHASE:
+        if (use->stride > 0)
+            return memory_format("The nodes at %s lie in order, but each load waits for the one "
+                                 "before: drop the links for an array of just what it uses.",
+                                 place);
         return memory_format("Each load at %s waits for the one before: keep the nodes together in "
                              "an array, or follow several chains at once.",
                              place);
@@ -174,9 +229,9 @@ static char *advise_on_memory(const struct explanation *explanation, const struc
     if (!stretch->uses.count)
         return memory_format("It waits for memory: make its data smaller, or work "
                              "on one piece of them at a time.");
+
     /* A store is slow for a while after it has left the core, and holds up whatever store comes
      * next.  */
-
     ARRAY_EACH (use, &stretch->uses)
         worst = use->writes && worst->writes && use->walk > worst->walk ? use : worst;
 
@@ -225,6 +280,9 @@ static char *advise_on(const struct explanation *explanation, const struct stret
     if (!stretch->has_code)
         return memory_format(
             "Its machine code is not in the recording: 'tagprof record -g' shows what calls it.");
+    if (explanation->profile->loading.until)
+        return memory_format(
+            "It has no counts to explain it by: leave out --time, or select by phase instead.");
     if (!stretch->is_counted)
         return memory_format("It has no counts to explain it by: call it less, or build it with "
                              "-fplugin=tagprof.so and record with counters.");
@@ -275,13 +333,20 @@ static void add_hints(struct explanation *explanation)
     const tagprof_machine *machine = explanation->machine;
     const char *cpu = profile_metadata_value(profile, "cpu");
     const double enough = 0.1 * explanation->whole.ns;
+    const bool is_narrowed = profile->loading.until != 0;
     double unsized = 0;
+    double unseen = 0;
     double uncounted = 0;
 
     ARRAY_EACH (each, &explanation->stretches) {
         const struct stretch *stretch = *each;
+        double memory = stretch->shown.lacks_misses ? stretch->shown.causes[CAUSE_MEMORY] : 0;
 
-        unsized += stretch->shown.lacks_misses ? stretch->shown.causes[CAUSE_MEMORY] : 0;
+        ARRAY_EACH (use, &stretch->uses) {
+            memory -= use->is_atomic ? fmin(use->stalled, memory) : 0;
+            unseen += use->footprint == 0 ? fmin(use->stalled, memory) : 0;
+        }
+        unsized += memory;
         uncounted += stretch->is_counted || !stretch->has_code ? 0 : stretch->shown.ns;
     }
 
@@ -296,13 +361,15 @@ static void add_hints(struct explanation *explanation)
         {unsized > enough && !has_addresses(profile),
          "the sizes of the data are unknown, so memory has only the time measured at its accesses; "
          "'tagprof record --memory' finds them"},
-        {unsized > enough && has_addresses(profile),
+        {fmin(unsized, unseen) > enough && has_addresses(profile),
          "some accesses gave too few addresses to size their data, as a chase of pointers does; "
          "'#pragma tagprof pattern' states them"},
-        {uncounted > enough && profile->counts == COUNTS_NONE,
+        {is_narrowed, "counts are of the whole run, so --time leaves them out, and with them the "
+                      "estimates of instructions and mispredictions"},
+        {uncounted > enough && profile->counts == COUNTS_NONE && !is_narrowed,
          "without counts, instructions and mispredictions cannot be estimated; build with "
          "-fplugin=tagprof.so, and record with counters"},
-        {uncounted > enough && profile->lacks_stacks,
+        {uncounted > enough && profile->lacks_stacks && !is_narrowed,
          "much of the time is in code without counts; 'tagprof record -g' shows its callers, and "
          "how long each call takes"},
         {explanation->whole.causes[CAUSE_COUNTERS] > 2 * enough,

@@ -3,7 +3,6 @@
 #include <math.h>
 
 enum {
-
     MOST_INSTRUCTIONS = 400000, /* No further function is decoded after so many.  */
 };
 
@@ -19,6 +18,7 @@ struct explainer {
     struct table numbers;       /* Of the routines.  */
     index_array moment_numbers; /* The routine of each moment.  */
     size_t instructions;
+    double pointer_calls;
 };
 
 enum cause breakdown_bottleneck(const struct breakdown *breakdown)
@@ -212,6 +212,7 @@ static void explain_routine(struct explainer *explainer, struct routine *routine
         routine->hot = (struct hot_function){.function = {NO_INDEX, NO_INDEX, NO_INDEX}};
     routine_open(routine, explanation->profile, &explainer->report->conditions);
     explainer->instructions += routine->listing.instructions.count;
+    explainer->pointer_calls += find_pointer_jumps(routine);
     ARRAY_EACH (fact, &routine->facts)
         place_fact(explanation, routine, fact);
     for (uint32_t i = 0; i < routine->loops.count; i++)
@@ -246,6 +247,8 @@ static void explain_routines(struct explainer *explainer)
     ARRAY_EACH (routine, &order)
         explain_routine(explainer, *routine);
     array_free(&order);
+    ARRAY_EACH (stretch, &explainer->explanation->stretches)
+        blame_pointer_calls(*stretch, explainer->explanation->machine, explainer->pointer_calls);
 }
 
 void explain(struct explanation *explanation, const struct report *report,

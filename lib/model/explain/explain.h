@@ -48,14 +48,17 @@ struct data_use {
     uint32_t code;
     enum walk walk;
     bool writes;
+    bool is_atomic;
     double width;     /* The bytes that it uses at each step.  */
     double stride;    /* 0 if it has none, or if that is unknown.  */
     double steps;     /* 0 without counts.  */
     double footprint; /* In bytes; 0 if it is unknown.  */
     bool is_sampled;  /* Otherwise the footprint is only that of one pass.  */
     double range;     /* The bytes that a masked index can reach, or 0.  */
-    double stalled;   /* The time measured just after its instructions.  */
-    uint32_t feeder;  /* The use that loads its cursors.  */
+    double
+        band; /* If each pass starts a little further on, the bytes of a stride that all reach.  */
+    double stalled;  /* The time measured just after its instructions.  */
+    uint32_t feeder; /* The use that loads its cursors.  */
     number_array addresses;
 };
 
@@ -64,6 +67,7 @@ struct branch_use {
     double runs;
     double taken; /* For one with many ways, the share of the likeliest.  */
     bool has_many_ways;
+    bool is_call; /* Of its function, whose share of the calls through pointers is TAKEN.  */
     bool leaves_loop;
     bool is_regular; /* It took far less time than it would if it were random.  */
     double mispredictions;
@@ -79,7 +83,8 @@ struct stretch {
     struct breakdown breakdown; /* Of all its samples that its counts are of.  */
     struct breakdown shown;     /* Of those that are selected.  */
     double stalled;             /* The time just after its accesses to moving data.  */
-    double counting;            /* That just after tagprof's own instructions.  */
+    double entry_wait; /* At the start of its function, beyond what those instructions take.  */
+    double counting;   /* That just after tagprof's own instructions.  */
     /* The parts of its samples and of its instructions that are at steps that show refills.  */
     double refills;
     double usual_refills;

@@ -8,6 +8,7 @@ enum {
     FARTHEST_AHEAD = 8, /* As in the recorder, which looks so far for an access.  */
     WIDE_GAP = 16,      /* Times the usual one.  */
     SMALLEST_HOLE = 4096,
+    TOO_SLOW = 4, /* Times the measured, for a model to be of the right pattern.  */
 };
 
 #define BEYOND_ANY_CACHE 1e9
@@ -63,8 +64,46 @@ static double common_step(const number_array *addresses)
     return (double)step;
 }
 
-static void size_up(struct data_use *use, double entries)
+/* The rounds that a LOOP makes each time; 0 without counts.  */
+static double trips_of(const struct routine *routine, uint32_t loop)
 {
+    return routine->listing.blocks.items[routine->loops.items[loop].header].trips;
+}
+
+/* A stride that is known only from the spread of the samples is a little off, which would hide a
+   power of two.  But a row of a matrix mostly has an item for each round of this LOOP, or of one
+   around it.  */
+static double row_length(const struct routine *routine, uint32_t loop, const struct data_use *use,
+                         double rough)
+{
+    const double tolerance = rough * (0.01 + 8 / (double)use->addresses.count);
+    double best = INFINITY;
+
+    for (; loop; loop = routine->loops.items[loop].parent) {
+        const double length = round(trips_of(routine, loop)) * use->width;
+
+        best = fabs(length - rough) < fabs(best - rough) ? length : best;
+    }
+    return fabs(best - rough) < tolerance ? best : round(rough / use->width) * use->width;
+}
+
+/* The bytes of each stride among which a USE's addresses lie.  */
+static double band_of(const struct data_use *use)
+{
+    number_array offsets = {0};
+
+    ARRAY_EACH (address, &use->addresses)
+        array_push(&offsets, (*address - use->addresses.items[0]) % (uint64_t)use->stride);
+    array_sort(&offsets, array_compare_keys);
+
+    const double band = fmin(use->stride, spread_of(&offsets) + use->width);
+    array_free(&offsets);
+    return band;
+}
+
+static void size_up(const struct routine *routine, uint32_t loop, struct data_use *use)
+{
+    const double entries = loop ? routine->loops.items[loop].stretch->entries : 0;
     const double trips = entries > 0 ? use->steps / entries : 0;
 
     use->footprint = trips * use->stride;
@@ -80,12 +119,14 @@ static void size_up(struct data_use *use, double entries)
         const double step = common_step(&use->addresses);
 
         /* Passes that start in different places, as down the columns of a matrix, share no step. */
-        use->stride = trips > 0 && step <= use->width && spread / trips > 2 * step
-                          ? round(spread / trips)
+        use->stride = trips > 0 && step <= use->width && spread / trips > 2 * use->width
+                          ? row_length(routine, loop, use, spread / trips)
                           : step;
         use->footprint = trips * use->stride;
         use->walk = use->stride <= 2 * use->width ? WALK_SEQUENTIAL : use->walk;
     }
+    if (use->walk == WALK_STRIDED && use->stride >= 1 && spread <= 1.25 * use->footprint)
+        use->band = band_of(use);
     /* One pass is known exactly, and the samples show only whether there is more.  */
     use->footprint =
         spread > 1.25 * use->footprint || use->footprint > 2 * spread ? spread : use->footprint;
@@ -105,7 +146,7 @@ void find_footprints(struct routine *routine, uint32_t loop)
             array_push(&stretch->uses.items[use].addresses, sampled->address);
     }
     ARRAY_EACH (use, &stretch->uses) {
-        size_up(use, loop ? stretch->entries : 0);
+        size_up(routine, loop, use);
         array_free(&use->addresses);
     }
 }
@@ -122,9 +163,10 @@ static struct tagprof_basic basic_of(const struct stretch *stretch, const struct
     struct tagprof_basic basic = {TAGPROF_RR_ACC, .w = line, .r = steps, .writes = use->writes,
                                   .is_dependent = use->walk == WALK_CHASE};
 
-    if (use->walk <= WALK_STRIDED) {
+    if (use->walk <= WALK_STRIDED || (use->walk == WALK_CHASE && use->stride > 0)) {
         basic.kind = TAGPROF_RS_TRAV;
         basic.w = stride;
+        basic.is_dependent = false;
     } else if (use->walk == WALK_CURSORS && feeder && feeder->is_sampled && use->is_sampled) {
         return (struct tagprof_basic){TAGPROF_NEST, .n = steps, .w = fmax(1, use->width),
                                       .m = fmax(1, feeder->footprint / fmax(1, feeder->width)),
@@ -136,7 +178,44 @@ static struct tagprof_basic basic_of(const struct stretch *stretch, const struct
     return basic;
 }
 
-double memory_time(struct stretch *stretch, const tagprof_machine *machine, double instructions)
+/* Passes down the columns of a matrix go through the same lines again, until they move on to the
+ * next.  */
+static tagprof_pattern *pattern_of(const struct data_use *use, struct tagprof_basic basic,
+                                   double line)
+{
+    if (use->band < 2 * line || basic.kind != TAGPROF_RS_TRAV)
+        return tagprof_pattern_new(&basic, NULL);
+
+    const double fresh = fmin(1, use->width / line);
+    const double columns = round(use->band / line);
+    const struct tagprof_basic whole = {
+        TAGPROF_RR_TRAV,          .n = basic.n * columns,         .w = line,
+        .u = fmin(line, basic.u), .r = basic.r * fresh / columns, .writes = basic.writes};
+
+    basic.r *= 1 - fresh;
+    return tagprof_pattern_with(tagprof_pattern_new(&whole, NULL),
+                                tagprof_pattern_new(&basic, NULL));
+}
+
+/* Gives a stride to each chain that covers its data in one pass.  Returns whether any did.  */
+static bool put_chains_in_order(struct stretch *stretch, double line)
+{
+    bool has_any = false;
+
+    ARRAY_EACH (use, &stretch->uses) {
+        const double stride = use->footprint * stretch->entries / fmax(1, use->steps);
+
+        if (use->walk == WALK_CHASE && use->is_sampled && use->stride == 0 && stride > 0 &&
+            stride <= 4 * line) {
+            use->stride = sizeof(void *) * fmax(1, round(stride / sizeof(void *)));
+            has_any = true;
+        }
+    }
+    return has_any;
+}
+
+static double modelled_time(struct stretch *stretch, const tagprof_machine *machine,
+                            double instructions)
 {
     const struct tagprof_basic work = {TAGPROF_WORK,
                                        .n = instructions / fmax(machine->instruction, 1e-3)};
@@ -150,9 +229,12 @@ double memory_time(struct stretch *stretch, const tagprof_machine *machine, doub
         const struct tagprof_basic basic = basic_of(
             stretch, use, stretch->is_counted ? use->steps : stretch->rounds, size, machine);
 
-        pattern = tagprof_pattern_with(pattern, tagprof_pattern_new(&basic, NULL));
+        pattern = tagprof_pattern_with(pattern, pattern_of(use, basic, machine->levels->line));
+        /* Other threads may take the line of an atomic operation at any time.  */
         breakdown->lacks_misses |=
-            !is_sized && use->footprint < 2 * machine->levels[machine_last_cache(machine)].capacity;
+            use->is_atomic ||
+            (!is_sized &&
+             use->footprint < 2 * machine->levels[machine_last_cache(machine)].capacity);
     }
     breakdown->lacks_misses |=
         !tagprof_predict(machine, pattern, TAGPROF_NUMERICAL, &cost) || !stretch->is_counted;
@@ -160,4 +242,15 @@ double memory_time(struct stretch *stretch, const tagprof_machine *machine, doub
         breakdown->misses[i] = cost.misses[i];
     tagprof_pattern_free(pattern);
     return fmax(0, cost.ns - instructions);
+}
+
+/* A chain that is far faster than one in a random order must be in order.  */
+double memory_time(struct stretch *stretch, const tagprof_machine *machine, double instructions)
+{
+    const double ns = modelled_time(stretch, machine, instructions);
+
+    return stretch->is_counted && ns > TOO_SLOW * stretch->breakdown.ns &&
+                   put_chains_in_order(stretch, machine->levels->line)
+               ? modelled_time(stretch, machine, instructions)
+               : ns;
 }

@@ -31,6 +31,26 @@ static void decode(struct routine *routine)
     }
 }
 
+/* What tagprof adds after a branch runs only if that falls through, so the wait for a misprediction
+   shows there.  It is therefore taken for the start of the next block.  */
+static void move_edge_code(struct listing *listing)
+{
+    struct listed_instruction *const end =
+        listing->instructions.items + listing->instructions.count;
+
+    ARRAY_EACH (branch, &listing->instructions) {
+        struct listed_instruction *next = branch + 1;
+
+        if (!branch->is_conditional || branch->is_added)
+            continue;
+        while (next < end && next->is_added && next->block == branch->block)
+            next++;
+        for (struct listed_instruction *added = branch + 1;
+             added < next && next < end && next->block < listing->blocks.count; added++)
+            added->block = next->block;
+    }
+}
+
 struct body {
     uint32_t header;
     index_array blocks;
@@ -107,6 +127,7 @@ void routine_open(struct routine *routine, struct profile *profile,
         listing_guess_blocks(&routine->listing);
     array_extend(&routine->loops, 1);
     decode(routine);
+    move_edge_code(&routine->listing);
     find_loops(routine);
 }
 

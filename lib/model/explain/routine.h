@@ -11,6 +11,7 @@ struct step {
     struct effect effect;
     double ns;          /* Of the samples at it, which mostly stand for the instruction before.  */
     uint32_t use;       /* In its block's stretch, or NO_INDEX.  */
+    bool loads_target;  /* Of a jump or a call.  */
     bool shows_refills; /* Only a branch that is random some of the time leads to it.  */
 };
 
@@ -68,12 +69,18 @@ bool routine_loop_has(const struct routine *routine, uint32_t loop, uint32_t blo
 /* How often a loop was entered; 0 without counts.  */
 double routine_entries(const struct routine *routine, uint32_t loop);
 
+/* Marks the loads of their targets, and returns how many calls it made through pointers.  */
+double find_pointer_jumps(struct routine *routine);
+
+/* Once its time is split, and all the CALLS through pointers are known.  */
+void blame_pointer_calls(struct stretch *stretch, const tagprof_machine *machine, double calls);
+
 /* These fill in a loop's stretch, and must be called in this order.  The first follows its code, to
    find how it walks through data; the second adds the sampled addresses to that; the third finds
    the pragmas of all its loops.  The last must have inner loops before outer ones.  */
 void trace_loop(struct routine *routine, uint32_t loop, double line);
 void find_footprints(struct routine *routine, uint32_t loop);
-void apply_stated_patterns(struct routine *routine, const struct explanation *explanation);
+void apply_stated_patterns(struct routine *routine, struct explanation *explanation);
 void split_time(struct routine *routine, uint32_t loop, const tagprof_machine *machine);
 
 /* Puts its uses and branches in order, the costliest first, after which steps no longer find them.

@@ -35,6 +35,9 @@ struct splitter {
 
     double counting; /* What its counters can take at most.  */
     double hitting;  /* What its accesses to moving data would take at most, if all hit.  */
+    double locking;  /* The time just after its atomic operations.  */
+    bool calls;      /* Or jumps through a pointer.  */
+    bool branches;   /* Other than to go round or to leave.  */
 };
 
 static const struct listed_edge *edges_of(const struct routine *routine, const struct block *block)
@@ -81,6 +84,16 @@ static double stall_at(const struct routine *routine, const struct block *block,
                      : 0);
 }
 
+static unsigned ways_within(const struct splitter *splitter, const struct block *block)
+{
+    unsigned ways = 0;
+
+    for (uint32_t i = 0; i < block->edge_count; i++)
+        ways += routine_loop_has(splitter->routine, splitter->loop,
+                                 edges_of(splitter->routine, block)[i].to);
+    return ways;
+}
+
 static void count_block(struct splitter *splitter, uint32_t number)
 {
     const struct routine *routine = splitter->routine;
@@ -89,16 +102,19 @@ static void count_block(struct splitter *splitter, uint32_t number)
     struct stretch *stretch = splitter->stretch;
 
     splitter->counting += block->has_counter ? runs * COUNTER_CYCLES * splitter->machine->cycle : 0;
+    splitter->branches |= ways_within(splitter, block) > 1;
     stretch->instructions += runs * (double)block->steps.count;
     for (size_t i = 0; i < block->steps.count; i++) {
         const struct step *step = &routine->steps[block->steps.items[i]];
 
         stretch->divisions += step->effect.divides ? runs : 0;
+        splitter->calls |= step->effect.operation == OPERATION_CALL || step->effect.is_computed;
         if (step->use != NO_INDEX) {
             const double ns = stall_at(routine, block, i);
 
             stretch->uses.items[step->use].stalled += ns;
             stretch->stalled += ns;
+            splitter->locking += step->effect.is_atomic ? ns : 0;
             splitter->hitting += runs * splitter->machine->hits[COST_DEPENDENT];
         }
     }
@@ -300,7 +316,8 @@ static double weigh_memory(const struct splitter *splitter, double instructions,
     const double modelled = memory_time(stretch, splitter->machine, instructions);
     const double measured = fmax(0, fmin(stretch->stalled, room - branches));
     /* Only in a tight loop do hits overlap, so that waiting at all shows misses.  */
-    const bool is_tight = stretch->is_loop && stretch->round_length <= LONGEST_TIGHT_LOOP;
+    const bool is_tight =
+        stretch->is_loop && !splitter->calls && stretch->round_length <= LONGEST_TIGHT_LOOP;
 
     if (stretch->breakdown.lacks_misses)
         return fmin(fmin(modelled, measured),
@@ -324,7 +341,8 @@ static void split_counted(struct splitter *splitter)
     ARRAY_EACH (branch, &stretch->branches)
         branches += branch->ns;
 
-    const double memory = weigh_memory(splitter, instructions, room, branches);
+    const double memory =
+        fmax(weigh_memory(splitter, instructions, room, branches), fmin(room, splitter->locking));
     const double scale = branches + memory > room ? room / (branches + memory) : 1;
     ARRAY_EACH (branch, &stretch->branches) {
         branch->ns *= scale;
@@ -364,7 +382,8 @@ static bool streams_far(const struct stretch *stretch, const tagprof_machine *ma
     return (footprint > 0 ? footprint : stretch->call_length / round * strides) > 2 * capacity;
 }
 
-/* Without counts, nothing is known of branches, and of instructions only what one round takes.  */
+/* Without counts, nothing is known of branches, and of instructions only what one round takes.  So
+   only a loop that always goes the same way can be split by the model.  */
 static void split_uncounted(struct splitter *splitter)
 {
     struct stretch *stretch = splitter->stretch;
@@ -375,9 +394,11 @@ static void split_uncounted(struct splitter *splitter)
     double irregular = 0;
 
     ARRAY_EACH (use, &stretch->uses)
-        irregular += use->walk > WALK_SEQUENTIAL && stretch->is_loop ? use->stalled : 0;
+        irregular +=
+            (use->walk > WALK_SEQUENTIAL && stretch->is_loop) || use->is_atomic ? use->stalled : 0;
     breakdown->causes[CAUSE_MEMORY] = fmin(irregular, breakdown->ns);
-    if (!stretch->is_loop || round <= 0 || !streams_far(stretch, machine, round))
+    if (!stretch->is_loop || splitter->branches || round <= 0 ||
+        !streams_far(stretch, machine, round))
         return;
     stretch->rounds = NOTIONAL_ROUNDS;
 
@@ -386,6 +407,20 @@ static void split_uncounted(struct splitter *splitter)
     breakdown->causes[CAUSE_MEMORY] =
         fmin(breakdown->ns * memory / (round + memory), 2 * stretch->stalled);
     stretch->rounds = 0;
+}
+
+static double entry_wait(const struct splitter *splitter)
+{
+    const struct routine *routine = splitter->routine;
+    /* The first block only stands for the entry, and leads to that of the code.  */
+    const struct block *entry = routine->blocks->edge_count
+                                    ? &routine->blocks[edges_of(routine, routine->blocks)->to]
+                                    : routine->blocks;
+    const double cycles = REFILL_STEPS + (entry->has_counter ? COUNTER_CYCLES / 2 : 0);
+
+    return entry->loop ? 0
+                       : refill_time(routine, entry) -
+                             splitter->stretch->rounds * cycles * splitter->machine->cycle;
 }
 
 static int most_stalled_first(const void *left, const void *right)
@@ -417,6 +452,8 @@ void split_time(struct routine *routine, uint32_t loop, const tagprof_machine *m
     ARRAY_EACH (block, &routine->loops.items[loop].blocks)
         count_block(&splitter, *block);
     (splitter.stretch->is_counted ? split_counted : split_uncounted)(&splitter);
+    if (!loop && splitter.stretch->is_counted)
+        splitter.stretch->entry_wait = entry_wait(&splitter);
     causes[CAUSE_UNEXPLAINED] =
         fmax(0, splitter.stretch->breakdown.ns - causes[CAUSE_INSTRUCTIONS] -
                     causes[CAUSE_MISPREDICTIONS] - causes[CAUSE_MEMORY] - causes[CAUSE_COUNTERS]);

@@ -77,8 +77,25 @@ static void share_out(struct stretch *stretch, const char *pattern, const struct
         stretch->breakdown.misses[i] = cost->misses[i] * share;
 }
 
+/* The compiler could not check it for the TRIPS of this run.  */
+static void report_mistake(struct explanation *explanation, const struct statement *statement,
+                           double trips)
+{
+    struct pattern_variable variable = {TRIPS_VARIABLE, trips, false, false};
+    struct tagprof_model_error error;
+
+    tagprof_pattern_free(pattern_parse(statement->pattern, &variable, &error));
+
+    char *text =
+        memory_format("the pattern at %s:%lu is ignored, since with %s = %.6g, %s", statement->file,
+                      statement->first_line, TRIPS_VARIABLE, trips, error.message);
+    array_push(&explanation->hints,
+               memcpy(arena_new(&explanation->arena, strlen(text) + 1), text, strlen(text)));
+    free(text);
+}
+
 /* The statement ran as often as its outermost loop was entered.  */
-static void apply(struct routine *routine, const struct explanation *explanation,
+static void apply(struct routine *routine, struct explanation *explanation,
                   const struct statement *statement)
 {
     bool *has = MEMORY_NEW(bool, routine->loops.count);
@@ -103,18 +120,22 @@ static void apply(struct routine *routine, const struct explanation *explanation
             rounds = fmax(rounds, (double)routine->listing.blocks.items[loop->header].count);
         }
     }
-    if (ns > 0 && runs > 0 &&
-        predict_runs(explanation->machine, statement->pattern, rounds / runs, runs, &cost))
-        for (uint32_t i = 0; i < routine->loops.count; i++) {
-            struct stretch *stretch = routine->loops.items[i].stretch;
 
-            if (has[i] && stretch)
-                share_out(stretch, statement->pattern, &cost, stretch->breakdown.ns / ns);
-        }
+    const bool has_run = ns > 0 && runs > 0;
+    const bool is_sound = has_run && predict_runs(explanation->machine, statement->pattern,
+                                                  rounds / runs, runs, &cost);
+    if (has_run && !is_sound)
+        report_mistake(explanation, statement, rounds / runs);
+    for (uint32_t i = 0; is_sound && i < routine->loops.count; i++) {
+        struct stretch *stretch = routine->loops.items[i].stretch;
+
+        if (has[i] && stretch)
+            share_out(stretch, statement->pattern, &cost, stretch->breakdown.ns / ns);
+    }
     free(has);
 }
 
-void apply_stated_patterns(struct routine *routine, const struct explanation *explanation)
+void apply_stated_patterns(struct routine *routine, struct explanation *explanation)
 {
     ARRAY_EACH (module, &explanation->profile->modules) {
         if ((*module)->name != routine->hot.function.module)

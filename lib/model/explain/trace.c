@@ -358,11 +358,14 @@ static void add_access(struct tracer *tracer, const struct access *access, enum 
                              ? fabs((double)(int64_t)(access->address - leader->address))
                              : 0;
     use->writes |= step->effect.written >> MEMORY_REGISTER & 1;
+    use->is_atomic |= step->effect.is_atomic;
     use->width = fmax(use->width, step->effect.size + (reach <= NEARBY ? reach : 0));
     use->walk = walk > use->walk ? walk : use->walk;
     if ((double)listed->count >= use->steps || access == leader) {
         use->steps = fmax(0, (double)listed->count);
-        use->range = access->range <= WIDEST_RANGE ? access->range : 0;
+        use->range = walk == WALK_NONE               ? use->width
+                     : access->range <= WIDEST_RANGE ? access->range
+                                                     : 0;
         use->stride =
             walk <= WALK_STRIDED && stride_of(access) < WIDEST_STRIDE ? stride_of(access) : 0;
     }
@@ -381,8 +384,9 @@ void trace_loop(struct routine *routine, uint32_t loop, double line)
     for (size_t i = 0; i < first.accesses.count; i++) {
         const enum walk walk =
             walk_of(&first, &first.accesses.items[i], &second.accesses.items[i], line);
+        const struct step *step = &routine->steps[first.accesses.items[i].step];
 
-        if (walk != WALK_NONE)
+        if ((walk != WALK_NONE && !step->loads_target) || step->effect.is_atomic)
             add_access(&first, &first.accesses.items[i], walk);
     }
     /* An unrolled loop moves far in a round, yet skips nothing.  */

@@ -212,6 +212,17 @@ static void read_transfer(const cs_insn *instruction, const cs_arm64_op *place,
     effect->latency = 0;
 }
 
+static bool is_atomic(const char *name)
+{
+    static const char *const starts[] = {"cas",   "swp",  "ldadd", "ldclr", "ldeor",
+                                         "ldset", "ldxr", "ldaxr", "stxr",  "stlxr"};
+
+    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
+        if (strncmp(name, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
+}
+
 static void read_effect(const cs_insn *instruction, struct effect *effect)
 {
     const cs_arm64 *detail = &instruction->detail->arm64;
@@ -221,6 +232,8 @@ static void read_effect(const cs_insn *instruction, struct effect *effect)
     const size_t written = only_tests ? 0 : written_operands(name);
 
     effect->divides = strstr(name, "div") || strstr(name, "sqrt");
+    effect->is_atomic = is_atomic(name);
+    effect->is_computed = instruction->id == ARM64_INS_BR || instruction->id == ARM64_INS_BLR;
     effect->latency = effect->divides                                                 ? 12
                       : name[0] == 'f' || strstr(name, "mul") || strstr(name, "madd") ? 3
                                                                                       : 1;

@@ -253,6 +253,11 @@ bool instruction_effect(const uint8_t *code, size_t size, uint64_t address, stru
     if (operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
         effect->result = register_in(&operands[0]);
     effect->divides = strstr(name, "div") || strstr(name, "sqrt");
+    effect->is_atomic = (instruction.attributes & ZYDIS_ATTRIB_HAS_LOCK) ||
+                        (instruction.mnemonic == ZYDIS_MNEMONIC_XCHG && effect->place.is_present);
+    effect->is_computed =
+        (category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_UNCOND_BR) &&
+        operands[0].type != ZYDIS_OPERAND_TYPE_IMMEDIATE;
     effect->latency = latency_of(&instruction, effect);
     effect->operation = read_operation(&instruction, operands, effect);
 
