@@ -28,6 +28,7 @@ lib_libprofile_a_SOURCES += $(MODEL_FILES) \
 	lib/model/company.h \
 	lib/model/explain/advice.c \
 	lib/model/explain/chains.c \
+	lib/model/explain/describe.c \
 	lib/model/explain/explain.c \
 	lib/model/explain/explain.h \
 	lib/model/explain/json.c \
