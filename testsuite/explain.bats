@@ -91,6 +91,25 @@ VERDICT='[.bottleneck, (.accesses | map(.pattern) | sort[])] | join(" ")'
     equals "$(explained '.total | .estimated_ns.mispredictions < .measured_ns / 5')" true
 }
 
+@test "computed gotos are blamed only if they go at random" {
+    run_loop interpret
+    equals "$(explained .total.bottleneck)" mispredictions
+    run_loop interpret-sorted
+    equals "$(explained '.total | .estimated_ns.mispredictions < .measured_ns / 5')" true
+}
+
+@test "the rows of a stencil are one array" {
+    run_loop smooth --memory
+    [[ $(loop_in smooth '.accesses | all(.sampled)') == true ]] || skip "an access got too few samples on this processor"
+    # Of each line of eight words, one is read and one written.
+    equals "$(loop_in smooth '.estimated_misses.L2 / .rounds * 8 | round')" 2
+}
+
+@test "misses in a function without a loop are blamed, but not counted" {
+    run_loop fetch --memory
+    equals "$(loop_in fetch '"\(.bottleneck) \(.estimated_misses)"')" "memory null"
+}
+
 @test "the end of a loop of random length is blamed, though a counter follows it" {
     run_loop quicksort
     equals "$(explained '[.loops[] | select(.function == "quicksort" and (.accesses | length) == 1
@@ -113,6 +132,8 @@ VERDICT='[.bottleneck, (.accesses | map(.pattern) | sort[])] | join(" ")'
 @test "a constant mask bounds the data of an index" {
     run_loop ring
     equals "$(loop_in ring '"\(.bottleneck) \(.accesses[0].footprint)"')" "instructions $((128 * 8))"
+    run_loop tally
+    equals "$(loop_in tally '.accesses[] | select(.writes).footprint')" $((256 * 8))
 }
 
 @test "slow instructions are not taken for memory" {

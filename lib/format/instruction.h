@@ -62,6 +62,7 @@ struct effect {
     int64_t advance;           /* What it adds to the place's base afterwards.  */
     uint8_t latency;           /* In cycles, roughly, on any recent core.  */
     bool divides;
+    bool gives_byte; /* Its result is below 256.  */
     bool is_atomic;
     bool is_computed; /* A jump or a call, to an address that it reads.  */
 };

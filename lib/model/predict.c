@@ -5,6 +5,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum {
+    UNFORESEEN_LINES = 8
+};
+
 static enum access_cost cost_of(const struct predictor *predictor,
                                 const struct tagprof_basic *basic)
 {
@@ -40,6 +44,13 @@ static struct cache_shape tlb_of(const tagprof_machine *machine, double reach)
     return (struct cache_shape){reach, machine->page, .sets = 1};
 }
 
+/* The part of a random pattern's lines that are not foreseen: the prefetcher soon follows a long
+ * item.  */
+static double unforeseen_part(const tagprof_machine *machine, const struct tagprof_basic *basic)
+{
+    return fmin(1, UNFORESEEN_LINES * machine->levels->line / basic->u);
+}
+
 /* Charges each stream for its misses of a CACHE, which may be the TLB.  */
 static void charge(struct predictor *predictor, struct cache_shape cache, const double *costs,
                    bool is_tlb)
@@ -61,13 +72,21 @@ static void charge(struct predictor *predictor, struct cache_shape cache, const 
             misses = fmax(0, misses - stream->layout.lines);
         if (basic_is_in_order(basic)) {
             times->streaming += misses * costs[is_tlb ? COST_SEQUENTIAL : cost];
-        } else if (basic->is_dependent) {
+            continue;
+        }
+
+        const double foreseen = is_tlb || basic->kind == TAGPROF_NEST
+                                    ? 0
+                                    : 1 - unforeseen_part(predictor->machine, basic);
+        times->streaming += misses * foreseen * costs[cost_for(false, basic->writes)];
+        if (basic->is_dependent) {
             /* An item's other lines are fetched beside its first.  */
             times->waiting += misses / stream->layout.per_item * costs[cost];
-            times->scattered += misses * (1 - 1 / stream->layout.per_item) * costs[COST_RANDOM];
+            times->scattered +=
+                misses * (1 - foreseen - 1 / stream->layout.per_item) * costs[COST_RANDOM];
         } else {
-            times->scattered += misses * costs[cost];
-            times->distant += is_distant ? misses * costs[cost] : 0;
+            times->scattered += misses * (1 - foreseen) * costs[cost];
+            times->distant += is_distant ? misses * (1 - foreseen) * costs[cost] : 0;
         }
     }
 }
@@ -107,13 +126,12 @@ static void count_real_misses(struct predictor *predictor, enum tagprof_level le
 }
 
 /* Without points, by the equation.  */
-static double cursors_at(const struct predictor *predictor, enum curve_kind kind, double cursors)
+static double time_at(const struct predictor *predictor, enum curve_kind kind, double x)
 {
     const struct curve *curve = &predictor->machine->curves[kind];
 
-    return predictor->is_numerical && curve->count
-               ? curve_at(curve, cursors)
-               : machine_equation(predictor->machine, kind, cursors);
+    return predictor->is_numerical && curve->count ? curve_at(curve, x)
+                                                   : machine_equation(predictor->machine, kind, x);
 }
 
 /* Of each line that a NEST begins in memory.  What the cursors add to fetching it, they add for
@@ -126,9 +144,11 @@ static double cursors_time(const struct predictor *predictor, const struct tagpr
                                  : is_random   ? CURVE_CURSORS
                                                : CURVE_WRITE_TURNS;
     const double hits = machine->hits[COST_SEQUENTIAL] * machine->levels->line / sizeof(double);
-    const double fetching = machine_transfer_time(machine);
-    const double moving =
-        beyond_overlap(cursors_at(predictor, kind, nest->m), hypot(fetching, hits));
+    const double stride = mean_stride(machine, nest);
+    const double fetching = stride > machine->levels->line
+                                ? time_at(predictor, CURVE_STRIDE, stride)
+                                : machine_transfer_time(machine);
+    const double moving = beyond_overlap(time_at(predictor, kind, nest->m), hypot(fetching, hits));
 
     return hypot(fetching, moving * sizeof(double) / nest->w);
 }
@@ -165,6 +185,7 @@ static void add_memory(struct predictor *predictor)
             times->cursors = fmin(misses, stream->layout.lines) * cursors_time(predictor, basic);
         if (basic_is_scattered(basic))
             times->scattered = times->distant = crowded_misses(machine, stream, misses) *
+                                                unforeseen_part(machine, basic) *
                                                 machine->overlap.further_word[basic->writes != 0] *
                                                 fmax(0, fmin(basic->u, line) / sizeof(double) - 1);
     }

@@ -165,6 +165,47 @@ LOOP uint64_t dispatch(const uint32_t *from, uint64_t number)
     return number;
 }
 
+LOOP uint64_t interpret(const uint32_t *from, uint64_t number)
+{
+    static const void *const cases[] = {&&add, &&flip, &&shift, &&subtract, &&done};
+    size_t i = 0;
+
+#define NEXT goto *cases[i < VALUES ? from[i++] >> 29 : 4]
+    NEXT;
+add:
+    number += 3;
+    NEXT;
+flip:
+    number ^= 85;
+    NEXT;
+shift:
+    number <<= 1;
+    NEXT;
+subtract:
+    number -= 7;
+    NEXT;
+done:
+    return number;
+}
+
+LOOP void smooth(const uint64_t *from, uint64_t *to, size_t side)
+{
+    for (size_t row = 1; row + 1 < side; row++)
+        for (size_t i = row * side; i < (row + 1) * side; i++)
+            to[i] = from[i - side] * 3 + from[i] * 5 + from[i + side] * 7;
+}
+
+LOOP void tally(uint64_t *counts)
+{
+    for (size_t i = 0; i < VALUES; i++)
+        counts[values[i] & 255]++;
+}
+
+LOOP uint64_t fetch(const uint64_t *table, uint64_t at)
+{
+    return table[at] + 8;
+}
+
 /* Both inner loops end at random.  */
 LOOP void quicksort(uint32_t *items, long first, long last)
 {
@@ -247,6 +288,15 @@ static void run(const char *name, size_t round, uint32_t limit)
         sink = dispatch(batch, sink);
     } else if (strcmp(name, "quicksort") == 0) {
         quicksort(memcpy(chosen, batch, sizeof chosen), 0, VALUES - 1);
+    } else if (strstr(name, "interpret")) {
+        sink = interpret(batch, sink);
+    } else if (strcmp(name, "smooth") == 0) {
+        smooth(words, words + WORDS / 2, SIDE / 2);
+    } else if (strcmp(name, "tally") == 0) {
+        tally(words);
+    } else if (strcmp(name, "fetch") == 0) {
+        for (size_t i = 0; i < VALUES; i++)
+            sink = fetch(words, sink) - 8;
     } else if (strcmp(name, "bump") == 0) {
         bump();
     } else if (strcmp(name, "chase") == 0) {
@@ -281,8 +331,8 @@ int main(int count, char **arguments)
     if (!words)
         return 1;
     /* A generator of full period links every line into one cycle.  */
-    for (size_t node = 0; strstr("gather stride columns chase scatter", name) && node < NODES;
-         node++)
+    for (size_t node = 0;
+         strstr("gather stride columns chase scatter smooth fetch", name) && node < NODES; node++)
         words[8 * node] = 8 * ((node * 1664525 + 1013904223) % NODES);
 
     const clock_t end = clock() + CLOCKS_PER_SEC * 4 / 10;

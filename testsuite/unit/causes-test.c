@@ -34,9 +34,10 @@ static void add_blocks(struct routine *routine, int64_t stored)
     routine->blocks[STORE_BLOCK].has_counter = true;
 }
 
-/* The part of the time that is put down to mispredictions, on a core of 3.7 GHz that loses 6 ns to
-   each.  NS has the time of a round at each instruction.  */
-static double mispredicted_part(int percent, const double *ns)
+/* The part of the time that is put down to a CAUSE, on a core of 3.7 GHz that loses 6 ns to a
+   misprediction.  NS has the time of a round at each instruction.  The first reads a variable that
+   stays in one place.  */
+static double part_of(enum cause cause, int percent, const double *ns)
 {
     const tagprof_machine machine = {
         .cycle = 0.27, .instruction = 0.04, .penalty = 6, .states = 12, .page = 4096};
@@ -57,6 +58,7 @@ static double mispredicted_part(int percent, const double *ns)
         if (i != COUNTER)
             array_push(&blocks[block_of[i]].steps, i);
     }
+    steps[0].effect.place = (struct data_operand){true, .base = NO_REGISTER, .index = NO_REGISTER};
     for (uint32_t i = 0; i < BLOCKS; i++)
         array_push(&loop.blocks, i);
     array_push(&routine.loops, loop);
@@ -69,7 +71,7 @@ static double mispredicted_part(int percent, const double *ns)
     array_free(&routine.loops);
     array_free(&stretch.branches);
     listing_free(&routine.listing);
-    return stretch.breakdown.causes[CAUSE_MISPREDICTIONS] / stretch.breakdown.ns;
+    return stretch.breakdown.causes[cause] / stretch.breakdown.ns;
 }
 
 /* This and the next are as sampled on a Zen 4 beside a busy sibling thread, where a counter takes
@@ -78,7 +80,7 @@ TEST(the_wait_for_a_slow_counter_is_no_misprediction)
 {
     static const double sorted[STEPS] = {0, 0.29, 0.15, 0, 0.005, 0, 0.83, 0.04, 0};
 
-    assert_float_equal(mispredicted_part(45, sorted), 0, 0);
+    assert_float_equal(part_of(CAUSE_MISPREDICTIONS, 45, sorted), 0, 0);
 }
 
 TEST(nor_is_it_where_the_counter_is_on_the_usual_way)
@@ -95,7 +97,7 @@ TEST(nor_is_it_where_the_counter_is_on_the_usual_way)
     };
 
     for (size_t i = 0; i < COUNT_OF(sorted); i++)
-        assert_float_equal(mispredicted_part(sorted[i].percent, sorted[i].ns), 0, 0);
+        assert_float_equal(part_of(CAUSE_MISPREDICTIONS, sorted[i].percent, sorted[i].ns), 0, 0);
 }
 
 TEST(a_random_branch_is_blamed_wherever_its_samples_land)
@@ -105,9 +107,18 @@ TEST(a_random_branch_is_blamed_wherever_its_samples_land)
     static const double late[STEPS] = {0, 1.02, 0.17, 0, 1.73, 0, 0.27, 0.9, 0};
     static const double early[STEPS] = {0, 0.3, 0.1, 1.35, 0, 0, 1.6, 0.1, 0};
 
-    assert_true(mispredicted_part(45, late) > 0.5);
-    assert_true(mispredicted_part(45, early) > 0.5);
-    assert_true(mispredicted_part(55, early) > 0.5);
+    assert_true(part_of(CAUSE_MISPREDICTIONS, 45, late) > 0.5);
+    assert_true(part_of(CAUSE_MISPREDICTIONS, 45, early) > 0.5);
+    assert_true(part_of(CAUSE_MISPREDICTIONS, 55, early) > 0.5);
+}
+
+TEST(a_long_wait_for_one_place_is_not_the_instructions)
+{
+    static const double shared[STEPS] = {0, 16, 0.1, 0, 0, 0, 0.2, 0.1, 0};
+    static const double own[STEPS] = {0, 1.5, 0.1, 0, 0, 0, 0.2, 0.1, 0};
+
+    assert_true(part_of(CAUSE_UNEXPLAINED, 100, shared) > 0.9);
+    assert_float_equal(part_of(CAUSE_UNEXPLAINED, 100, own), 0, 1e-9);
 }
 
 int main(void)
@@ -116,6 +127,7 @@ int main(void)
         cmocka_unit_test(the_wait_for_a_slow_counter_is_no_misprediction),
         cmocka_unit_test(nor_is_it_where_the_counter_is_on_the_usual_way),
         cmocka_unit_test(a_random_branch_is_blamed_wherever_its_samples_land),
+        cmocka_unit_test(a_long_wait_for_one_place_is_not_the_instructions),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

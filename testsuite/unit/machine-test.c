@@ -184,6 +184,9 @@ TEST(wide_items_cost_as_much_as_their_lines)
 
         assert_float_equal(predicted(machine, method, "s_trav(n=32M,w=128)"), lines, lines / 1e4);
         assert_float_equal(predicted(machine, method, "s_trav(n=1M,w=4K)"), lines, lines / 1e4);
+        /* Its hits and pages are still at random costs.  All at those, it would take far longer. */
+        assert_float_equal(predicted(machine, method, "r_trav(n=4,w=1G)"), lines, lines / 5);
+        assert_true(predicted(machine, method, "r_trav(n=64M,w=64,u=8)") > 1.5 * lines);
     }
     tagprof_machine_free(machine);
 }
@@ -217,11 +220,13 @@ TEST(each_kind_of_cursors_takes_the_time_of_its_own_points)
         {"nest(n=1e9,m=16,write=1,order=uni)", 30.0 / 8},
         {"nest(n=1e9,m=1,write=1)", 30.0 / 8},
         {"nest(n=1e9,m=16,order=bi)", 20.0 / 8},
+        {"nest(n=1e9,m=1,w=256,u=8)", 40},
     };
 
     for (enum curve_kind kind = CURVE_CURSORS; kind <= CURVE_WRITE_TURNS; kind++)
         for (size_t i = 0; i < machine->curves[kind].count; i++)
             machine->curves[kind].ns[i] = lines[kind];
+    machine->curves[CURVE_STRIDE].ns[5] = 40; /* At 256 bytes.  */
     machine_build_ladders(machine);
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_float_equal(predicted(machine, TAGPROF_NUMERICAL, cases[i].pattern) / 1e9,

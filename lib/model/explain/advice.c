@@ -8,7 +8,8 @@
 #include <string.h>
 
 enum {
-    FEW_SAMPLES = 100
+    FEW_SAMPLES = 100,
+    LONG_CALL = 100, /* In instructions, beside which the call itself is little.  */
 };
 
 static char *advise_on_branches(const struct profile *profile, const struct stretch *stretch)
@@ -18,6 +19,10 @@ static char *advise_on_branches(const struct profile *profile, const struct stre
     if (worst->is_call)
         return memory_format("Calls through a pointer reach it unpredictably: group the objects by "
                              "type, so that each function runs many times in a row.");
+
+    if (worst->has_many_ways && worst->taken == 0)
+        return memory_format("Its computed gotos go many ways at random: group the work by case, "
+                             "or merge cases that often follow each other.");
 
     char *place = describe_place(profile, worst->code);
     char *advice = memory_format(
@@ -40,8 +45,8 @@ static char *advise_on_use(const struct data_use *use, const char *place,
         figure_of_size(fmax(machine->levels[TAGPROF_L2].capacity, machine->levels->capacity));
 
     if (use->is_atomic)
-        return memory_format("The atomic operation at %s waits for its cache line: keep a copy for "
-                             "each thread, or update it less often.",
+        return memory_format("The atomic operation at %s is slow, the more so if threads share its "
+                             "data: do it less often, or keep a copy for each thread.",
                              place);
     switch (use->walk) {
     case WALK_CHASE:
@@ -53,17 +58,18 @@ static char *advise_on_use(const struct data_use *use, const char *place,
                              "an array, or follow several chains at once.",
                              place);
     case WALK_CURSORS:
-        return memory_format("The writes at %s go to too many places at once: use at most %.0f "
-                             "parts in a pass, or collect a cache line for each before writing it.",
-                             place, machine->streams);
+        return memory_format("The writes at %s go to too many places at once: use fewer parts in a "
+                             "pass, or collect a cache line for each before writing it.",
+                             place);
     case WALK_RANDOM:
         return memory_format("The random accesses at %s miss the cache: shrink or partition their "
                              "data to fit in %s, or prefetch a few rounds ahead.",
                              place, cache.text);
     case WALK_STRIDED:
-        return memory_format("The accesses at %s skip through memory and use little of each cache "
-                             "line: store what they use side by side, or swap the loops.",
-                             place);
+        return memory_format(
+            "The accesses at %s skip through memory and use little of each cache "
+            "line: swap the loops, work in tiles, or store what they use side by side.",
+            place);
     default:
         return memory_format("The sweep at %s is limited by memory bandwidth: use smaller items, "
                              "or do several passes' work on each piece of %s while it is cached.",
@@ -103,6 +109,10 @@ static char *advise_on_instructions(const struct stretch *stretch, const tagprof
         return memory_format("Each round waits about %.0f cycles for a result of the one before: "
                              "keep several independent sums or states, so that rounds overlap.",
                              stretch->recurrence);
+    if (!stretch->is_loop && length > LONG_CALL)
+        return memory_format("It is busy computing, with %.0f instructions a call: call it less "
+                             "often, or do less in it.",
+                             length);
     return memory_format(stretch->is_loop
                              ? "It is busy computing, with %.0f instructions a round: do fewer "
                                "rounds or less in each, or have the loop vectorised."

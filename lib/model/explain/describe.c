@@ -145,9 +145,11 @@ char *describe_use(const struct profile *profile, const struct data_use *use)
 
 char *describe_branch(const struct profile *profile, const struct branch_use *branch)
 {
-    if (branch->is_call)
+    if (branch->has_many_ways && branch->taken == 0)
         return at_place(profile, branch->code,
-                        memory_format("its %s calls seem to come through a pointer, at random",
+                        memory_format(branch->is_call
+                                          ? "its %s calls seem to come through a pointer, at random"
+                                          : "its %s computed gotos seem random",
                                       figure_of_amount(branch->runs).text));
     return at_place(profile, branch->code,
                     memory_format(branch->has_many_ways

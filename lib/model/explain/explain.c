@@ -224,6 +224,7 @@ static void explain_routine(struct explainer *explainer, struct routine *routine
     for (uint32_t i = (uint32_t)routine->loops.count; i--;)
         if (routine->loops.items[i].stretch)
             split_time(routine, i, explanation->machine);
+    find_arrivals(routine, explanation->machine);
     note_refills(routine, explanation->profile);
     routine_close(routine);
 }

@@ -58,20 +58,32 @@ struct data_use {
     double
         band; /* If each pass starts a little further on, the bytes of a stride that all reach.  */
     double stalled;  /* The time measured just after its instructions.  */
+    bool follows;    /* Another use sweeps the same data, a little ahead.  */
     uint32_t feeder; /* The use that loads its cursors.  */
     number_array addresses;
 };
 
+static inline bool use_is_sized(const struct data_use *use)
+{
+    return use->is_sampled || use->range > 0;
+}
+
 struct branch_use {
     uint32_t code;
     double runs;
-    double taken; /* For one with many ways, the share of the likeliest.  */
+    double taken; /* With many ways, the share of the likeliest; 0 if that is unknown.  */
     bool has_many_ways;
-    bool is_call; /* Of its function, whose share of the calls through pointers is TAKEN.  */
+    bool is_call; /* It stands for the calls of its function.  */
     bool leaves_loop;
     bool is_regular; /* It took far less time than it would if it were random.  */
     double mispredictions;
     double ns;
+};
+
+/* At code that no counted edge leads to.  */
+struct arrivals {
+    double runs;
+    double wait; /* Beyond what the first instructions there take.  */
 };
 
 /* A loop without its inner loops, or what a function does outside its loops.  */
@@ -83,11 +95,12 @@ struct stretch {
     struct breakdown breakdown; /* Of all its samples that its counts are of.  */
     struct breakdown shown;     /* Of those that are selected.  */
     double stalled;             /* The time just after its accesses to moving data.  */
-    double entry_wait; /* At the start of its function, beyond what those instructions take.  */
-    double counting;   /* That just after tagprof's own instructions.  */
+    double counting;            /* That just after tagprof's own instructions.  */
     /* The parts of its samples and of its instructions that are at steps that show refills.  */
     double refills;
     double usual_refills;
+    struct arrivals calls;
+    struct arrivals gotos; /* Computed ones.  */
     double rounds;
     double entries;
     double instructions;

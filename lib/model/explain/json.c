@@ -76,8 +76,9 @@ static json_t *use_object(const struct profile *profile, const struct data_use *
 
 static json_t *branch_object(const struct profile *profile, const struct branch_use *branch)
 {
-    return json_pack("{so so sf sb so so}", "line", line_of(profile, branch->code), "count",
-                     json_whole(branch->runs), "taken", branch->taken, "regular",
+    return json_pack("{so so so sb so so}", "line", line_of(profile, branch->code), "count",
+                     json_whole(branch->runs), "taken",
+                     branch->taken > 0 ? json_real(branch->taken) : json_null(), "regular",
                      branch->is_regular, "estimated_ns", json_whole(branch->ns), "text",
                      json_taken(describe_branch(profile, branch)));
 }

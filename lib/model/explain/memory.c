@@ -22,10 +22,10 @@ static uint32_t use_at(const struct routine *routine, const struct sampled_addre
     const uint32_t block = listed[step].block;
 
     if (sampled->access == ACCESS_DECODED && step && listed[step - 1].block == block &&
-        routine->steps[step - 1].use != NO_INDEX)
+        routine->steps[step - 1].use != NO_INDEX && reaches_heap(&routine->steps[step - 1].effect))
         return routine->steps[step - 1].use;
     for (size_t i = step; i < step + FARTHEST_AHEAD && i < count && listed[i].block == block; i++)
-        if (routine->steps[i].effect.place.is_present)
+        if (reaches_heap(&routine->steps[i].effect))
             return routine->steps[i].use;
     return NO_INDEX;
 }
@@ -132,6 +132,26 @@ static void size_up(const struct routine *routine, uint32_t loop, struct data_us
         spread > 1.25 * use->footprint || use->footprint > 2 * spread ? spread : use->footprint;
 }
 
+static double span_of(const number_array *sorted)
+{
+    return (double)(*array_last(sorted) - sorted->items[0]);
+}
+
+/* Whether two sweeps go through the same data, as over the rows of a stencil.  */
+static bool sweep_together(const struct data_use *one, const struct data_use *other)
+{
+    if (!one->is_sampled || !other->is_sampled || one->walk != WALK_SEQUENTIAL ||
+        other->walk != WALK_SEQUENTIAL || one->stride != other->stride)
+        return false;
+
+    const double first = fmax((double)one->addresses.items[0], (double)other->addresses.items[0]);
+    const double last =
+        fmin((double)*array_last(&one->addresses), (double)*array_last(&other->addresses));
+    const double span = fmax(span_of(&one->addresses), span_of(&other->addresses));
+
+    return last - first > span / 2 && span < 2 * fmin(one->footprint, other->footprint);
+}
+
 void find_footprints(struct routine *routine, uint32_t loop)
 {
     struct stretch *stretch = routine->loops.items[loop].stretch;
@@ -147,8 +167,11 @@ void find_footprints(struct routine *routine, uint32_t loop)
     }
     ARRAY_EACH (use, &stretch->uses) {
         size_up(routine, loop, use);
-        array_free(&use->addresses);
+        for (const struct data_use *other = stretch->uses.items; other < use; other++)
+            use->follows |= sweep_together(use, other);
     }
+    ARRAY_EACH (use, &stretch->uses)
+        array_free(&use->addresses);
 }
 
 /* As a basic pattern with so many STEPS, over data of a SIZE.  */
@@ -167,7 +190,7 @@ static struct tagprof_basic basic_of(const struct stretch *stretch, const struct
         basic.kind = TAGPROF_RS_TRAV;
         basic.w = stride;
         basic.is_dependent = false;
-    } else if (use->walk == WALK_CURSORS && feeder && feeder->is_sampled && use->is_sampled) {
+    } else if (use->walk == WALK_CURSORS && feeder && feeder->footprint > 0 && use->is_sampled) {
         return (struct tagprof_basic){TAGPROF_NEST, .n = steps, .w = fmax(1, use->width),
                                       .m = fmax(1, feeder->footprint / fmax(1, feeder->width)),
                                       .writes = use->writes};
@@ -214,6 +237,16 @@ static bool put_chains_in_order(struct stretch *stretch, double line)
     return has_any;
 }
 
+/* A sweep that follows another finds the lines of about one pass before.  */
+static double size_of(const struct stretch *stretch, const struct data_use *use)
+{
+    if (!use_is_sized(use))
+        return fmax(use->footprint, BEYOND_ANY_CACHE);
+    return use->follows && stretch->entries > 0
+               ? fmin(use->footprint, use->steps / stretch->entries * use->stride)
+               : use->footprint;
+}
+
 static double modelled_time(struct stretch *stretch, const tagprof_machine *machine,
                             double instructions)
 {
@@ -224,18 +257,19 @@ static double modelled_time(struct stretch *stretch, const tagprof_machine *mach
     struct tagprof_cost cost;
 
     ARRAY_EACH (use, &stretch->uses) {
-        const bool is_sized = use->is_sampled || use->range > 0;
-        const double size = is_sized ? use->footprint : fmax(use->footprint, BEYOND_ANY_CACHE);
-        const struct tagprof_basic basic = basic_of(
-            stretch, use, stretch->is_counted ? use->steps : stretch->rounds, size, machine);
+        const struct tagprof_basic basic =
+            basic_of(stretch, use, stretch->is_counted ? use->steps : stretch->rounds,
+                     size_of(stretch, use), machine);
 
         pattern = tagprof_pattern_with(pattern, pattern_of(use, basic, machine->levels->line));
         /* Other threads may take the line of an atomic operation at any time.  */
         breakdown->lacks_misses |=
             use->is_atomic ||
-            (!is_sized &&
+            (!use_is_sized(use) &&
              use->footprint < 2 * machine->levels[machine_last_cache(machine)].capacity);
     }
+    /* Outside a loop, all that comes from a function's arguments looks random.  */
+    breakdown->lacks_misses |= !stretch->is_loop && stretch->uses.count;
     breakdown->lacks_misses |=
         !tagprof_predict(machine, pattern, TAGPROF_NUMERICAL, &cost) || !stretch->is_counted;
     for (size_t i = 0; i < TAGPROF_LEVEL_COUNT; i++)
@@ -244,13 +278,15 @@ static double modelled_time(struct stretch *stretch, const tagprof_machine *mach
     return fmax(0, cost.ns - instructions);
 }
 
-/* A chain that is far faster than one in a random order must be in order.  */
+/* Data that are far faster than the model allows are not walked as it seems.  A chain may be in
+ * order.  */
 double memory_time(struct stretch *stretch, const tagprof_machine *machine, double instructions)
 {
-    const double ns = modelled_time(stretch, machine, instructions);
+    const double most = stretch->is_counted ? TOO_SLOW * stretch->breakdown.ns : INFINITY;
+    double ns = modelled_time(stretch, machine, instructions);
 
-    return stretch->is_counted && ns > TOO_SLOW * stretch->breakdown.ns &&
-                   put_chains_in_order(stretch, machine->levels->line)
-               ? modelled_time(stretch, machine, instructions)
-               : ns;
+    if (ns > most && put_chains_in_order(stretch, machine->levels->line))
+        ns = modelled_time(stretch, machine, instructions);
+    stretch->breakdown.lacks_misses |= ns > most;
+    return ns;
 }

@@ -1,12 +1,20 @@
 /* Jumps and calls through pointers.
 
    The tables that they go by are small, however random the loads from them look.  No count tells
-   where a call went, so its mispredictions show only as a wait at the start of the callee.  */
+   where a call or a computed goto went, so its mispredictions show only as a wait where it arrives.
+ */
 #include "lib/model/explain/routine.h"
 
 #include <math.h>
 
-/* Of the penalty, what must be seen for each call.  */
+/* The cycles that show where code starts, though it was foreseen.  */
+enum {
+    CALL_CYCLES = 4,
+    GOTO_CYCLES = 1,
+    COUNTER_CYCLES = 3,
+};
+
+/* Of the penalty, what must be seen for each arrival.  */
 #define LEAST_WAIT 0.35
 
 /* The step that loads where a BLOCK's computed jump or call, at INDEX, goes; or NO_INDEX.  */
@@ -27,13 +35,6 @@ static uint32_t load_of_target(const struct routine *routine, const struct block
     return NO_INDEX;
 }
 
-/* A pointer at a fixed address, as in the global offset table, hardly ever changes.  */
-static bool may_vary(const struct effect *effect)
-{
-    return !effect->place.is_present || effect->place.base != NO_REGISTER ||
-           effect->place.index != NO_REGISTER;
-}
-
 double find_pointer_jumps(struct routine *routine)
 {
     double calls = 0;
@@ -48,12 +49,37 @@ double find_pointer_jumps(struct routine *routine)
 
             if (load != NO_INDEX)
                 routine->steps[load].loads_target = true;
-            if (effect->is_computed && may_vary(effect) &&
+            /* A pointer at a fixed address, as in the global offset table, hardly ever changes.  */
+            if (effect->is_computed && (!effect->place.is_present || reaches_heap(effect)) &&
                 (effect->operation == OPERATION_CALL || block->edge_count < 2))
                 calls += fmax(0, (double)routine->listing.blocks.items[number].count);
         }
     }
     return calls;
+}
+
+void find_arrivals(struct routine *routine, const tagprof_machine *machine)
+{
+    const struct listing *listing = &routine->listing;
+    struct stretch *stretch = routine->loops.items[0].stretch;
+    uint32_t *sources = MEMORY_NEW(uint32_t, listing->blocks.count); /* The last, plus one.  */
+
+    ARRAY_EACH (edge, &listing->edges)
+        sources[edge->to] = edge->from + 1;
+    /* The first block has no code, and only stands for the entry.  */
+    for (size_t i = 1; stretch && i < listing->blocks.count; i++) {
+        const struct block *block = &routine->blocks[i];
+        const double runs = fmax(0, (double)listing->blocks.items[i].count);
+        const int cycles =
+            (sources[i] ? CALL_CYCLES : GOTO_CYCLES) + (block->has_counter ? COUNTER_CYCLES : 0);
+        struct arrivals *arrivals = sources[i] ? &stretch->calls : &stretch->gotos;
+
+        if (sources[i] <= 1 && block->loop == 0 && block->steps.count) {
+            arrivals->runs += runs;
+            arrivals->wait += refill_time(routine, block) - runs * cycles * machine->cycle;
+        }
+    }
+    free(sources);
 }
 
 /* Takes up to NS from a CAUSE, and returns how much that was.  */
@@ -65,20 +91,27 @@ static double take(struct breakdown *breakdown, enum cause cause, double ns)
     return taken;
 }
 
-void blame_pointer_calls(struct stretch *stretch, const tagprof_machine *machine, double calls)
+static void blame(struct stretch *stretch, const struct arrivals *arrivals, double penalty,
+                  double calls)
 {
     struct breakdown *breakdown = &stretch->breakdown;
-    const double if_random = stretch->rounds * machine->penalty;
+    const double if_random = arrivals->runs * penalty;
+    const bool is_call = arrivals == &stretch->calls;
 
-    if (stretch->is_loop || !stretch->is_counted || stretch->rounds > 2 * calls ||
-        stretch->entry_wait <= LEAST_WAIT * if_random)
+    if (if_random <= 0 || arrivals->runs > 2 * calls || arrivals->wait <= LEAST_WAIT * if_random)
         return;
 
-    const double wanted = fmin(if_random, stretch->entry_wait);
+    const double wanted = fmin(if_random, arrivals->wait);
     double ns = take(breakdown, CAUSE_UNEXPLAINED, wanted);
     ns += take(breakdown, CAUSE_INSTRUCTIONS, wanted - ns);
     breakdown->causes[CAUSE_MISPREDICTIONS] += ns;
-    breakdown->mispredictions += ns > 0 ? ns / machine->penalty : 0;
-    array_push(&stretch->branches, {stretch->code, stretch->rounds,
-                                    fmin(1, stretch->rounds / calls), .is_call = true, .ns = ns});
+    breakdown->mispredictions += ns / penalty;
+    array_push(&stretch->branches, {stretch->code, arrivals->runs, .has_many_ways = true,
+                                    .is_call = is_call, .mispredictions = ns / penalty, .ns = ns});
+}
+
+void blame_pointer_calls(struct stretch *stretch, const tagprof_machine *machine, double calls)
+{
+    blame(stretch, &stretch->calls, machine->penalty, calls);
+    blame(stretch, &stretch->gotos, machine->penalty, calls);
 }

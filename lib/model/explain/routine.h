@@ -15,6 +15,16 @@ struct step {
     bool shows_refills; /* Only a branch that is random some of the time leads to it.  */
 };
 
+/* Whether it goes to data that are neither the stack's nor a constant, as those do whose addresses
+ * are sampled.  */
+static inline bool reaches_heap(const struct effect *effect)
+{
+    const struct data_operand *place = &effect->place;
+
+    return place->is_present && place->base != instruction_stack_pointer &&
+           (place->base != NO_REGISTER || place->index != NO_REGISTER);
+}
+
 struct block {
     index_array steps; /* Without tagprof's own.  */
     uint32_t first_edge;
@@ -69,10 +79,17 @@ bool routine_loop_has(const struct routine *routine, uint32_t loop, uint32_t blo
 /* How often a loop was entered; 0 without counts.  */
 double routine_entries(const struct routine *routine, uint32_t loop);
 
-/* Marks the loads of their targets, and returns how many calls it made through pointers.  */
+/* Marks the loads of their targets, and returns how many it made whose ends the graph does not
+ * show.  */
 double find_pointer_jumps(struct routine *routine);
 
-/* Once its time is split, and all the CALLS through pointers are known.  */
+/* Fills in the arrivals of what is outside its loops.  */
+void find_arrivals(struct routine *routine, const tagprof_machine *machine);
+
+/* The time at the start of a BLOCK, where the wait for a misprediction shows.  */
+double refill_time(const struct routine *routine, const struct block *block);
+
+/* Once its time is split, and all the CALLS and jumps through pointers are known.  */
 void blame_pointer_calls(struct stretch *stretch, const tagprof_machine *machine, double calls);
 
 /* These fill in a loop's stretch, and must be called in this order.  The first follows its code, to

@@ -11,6 +11,7 @@ enum {
     REFILL_STEPS = 4,        /* Of a block, in which the wait for a misprediction shows.  */
     DIVIDER_CYCLES = 5,      /* Between two divisions that do not depend on each other.  */
     LONGEST_TIGHT_LOOP = 24, /* In instructions.  */
+    SLOWEST_HIT = 20,        /* In cycles, of an access that stays in one place.  */
     COUNTER_CYCLES = 6,      /* Between two increments of one counter.  */
     NOTIONAL_ROUNDS = 1 << 30,
 };
@@ -36,6 +37,7 @@ struct splitter {
     double counting; /* What its counters can take at most.  */
     double hitting;  /* What its accesses to moving data would take at most, if all hit.  */
     double locking;  /* The time just after its atomic operations.  */
+    double waiting;  /* That just after accesses to one place that are too slow to be hits.  */
     bool calls;      /* Or jumps through a pointer.  */
     bool branches;   /* Other than to go round or to leave.  */
 };
@@ -116,12 +118,17 @@ static void count_block(struct splitter *splitter, uint32_t number)
             stretch->stalled += ns;
             splitter->locking += step->effect.is_atomic ? ns : 0;
             splitter->hitting += runs * splitter->machine->hits[COST_DEPENDENT];
+        } else if (step->effect.place.is_present &&
+                   step->effect.place.base != instruction_stack_pointer) {
+            const double ns = stall_at(routine, block, i);
+
+            splitter->waiting += ns > runs * SLOWEST_HIT * splitter->machine->cycle ? ns : 0;
         }
     }
 }
 
 /* It ends at a load that may itself be the cause.  */
-static double refill_time(const struct routine *routine, const struct block *block)
+double refill_time(const struct routine *routine, const struct block *block)
 {
     const struct stretch *stretch = routine->loops.items[block->loop].stretch;
     double ns = 0;
@@ -304,6 +311,33 @@ static double eviction_time(const struct stretch *stretch, const tagprof_machine
            machine->levels[TAGPROF_L3].costs[COST_RANDOM];
 }
 
+static bool fits(const struct data_use *use, const struct machine_level *cache)
+{
+    return use_is_sized(use) && use->footprint <= cache->capacity;
+}
+
+/* What it would take if no irregular miss overlapped another, as after a misprediction or a return.
+ */
+static double serial_time(const struct stretch *stretch, const tagprof_machine *machine)
+{
+    double ns = 0;
+
+    ARRAY_EACH (use, &stretch->uses)
+        if (use->walk > WALK_SEQUENTIAL && !fits(use, &machine->levels[TAGPROF_L2]))
+            ns += use->steps * machine->levels[machine_last_cache(machine)].costs[COST_DEPENDENT];
+    return ns;
+}
+
+/* The time just after the accesses whose data may not fit the first cache.  */
+static double suspect_time(const struct stretch *stretch, const tagprof_machine *machine)
+{
+    double ns = 0;
+
+    ARRAY_EACH (use, &stretch->uses)
+        ns += fits(use, machine->levels) ? 0 : use->stalled;
+    return ns;
+}
+
 /* ROOM is the time that the INSTRUCTIONS leave, of which BRANCHES may take some.  */
 static double weigh_memory(const struct splitter *splitter, double instructions, double room,
                            double branches)
@@ -314,18 +348,21 @@ static double weigh_memory(const struct splitter *splitter, double instructions,
         return fmin(room, fmax(0, stretch->stated_ns - instructions));
 
     const double modelled = memory_time(stretch, splitter->machine, instructions);
-    const double measured = fmax(0, fmin(stretch->stalled, room - branches));
+    const double stalled = suspect_time(stretch, splitter->machine);
+    const double measured = fmax(0, fmin(stalled, room - branches));
+    const double serial = serial_time(stretch, splitter->machine);
     /* Only in a tight loop do hits overlap, so that waiting at all shows misses.  */
     const bool is_tight =
         stretch->is_loop && !splitter->calls && stretch->round_length <= LONGEST_TIGHT_LOOP;
 
     if (stretch->breakdown.lacks_misses)
-        return fmin(fmin(modelled, measured),
-                    fmax(0, stretch->stalled - (is_tight ? 0 : splitter->hitting)));
+        return fmin(fmin(fmax(modelled, serial), measured),
+                    fmax(0, stalled - (is_tight ? 0 : splitter->hitting)));
     /* Once the model finds misses to wait for, the samples know better how long they took.  */
-    return fmax(fmin(modelled, fmin(stretch->stalled, room)),
-                4 * (modelled + eviction_time(stretch, splitter->machine)) > measured ? measured
-                                                                                      : 0);
+    return fmax(fmin(modelled, fmin(stalled, room)),
+                fmax(serial, 4 * (modelled + eviction_time(stretch, splitter->machine))) > measured
+                    ? measured
+                    : 0);
 }
 
 static void split_counted(struct splitter *splitter)
@@ -355,7 +392,9 @@ static void split_counted(struct splitter *splitter)
     /* Time at other instructions is theirs, however fast they should have been.  So is the time of
        hits, where there are few misses.  */
     const double hits = 2 * memory < instructions ? fmin(stretch->stalled, splitter->hitting) : 0;
-    const double elsewhere = breakdown->ns - stretch->stalled - branches * scale + hits;
+    const double waiting =
+        stretch->is_loop && !splitter->calls && stretch->divisions == 0 ? splitter->waiting : 0;
+    const double elsewhere = breakdown->ns - stretch->stalled - waiting - branches * scale + hits;
     const double left = breakdown->ns - (branches + memory) * scale;
     const double counters =
         fmax(0, fmin(left - instructions, fmin(splitter->counting, stretch->counting)));
@@ -409,20 +448,6 @@ static void split_uncounted(struct splitter *splitter)
     stretch->rounds = 0;
 }
 
-static double entry_wait(const struct splitter *splitter)
-{
-    const struct routine *routine = splitter->routine;
-    /* The first block only stands for the entry, and leads to that of the code.  */
-    const struct block *entry = routine->blocks->edge_count
-                                    ? &routine->blocks[edges_of(routine, routine->blocks)->to]
-                                    : routine->blocks;
-    const double cycles = REFILL_STEPS + (entry->has_counter ? COUNTER_CYCLES / 2 : 0);
-
-    return entry->loop ? 0
-                       : refill_time(routine, entry) -
-                             splitter->stretch->rounds * cycles * splitter->machine->cycle;
-}
-
 static int most_stalled_first(const void *left, const void *right)
 {
     return COMPARE(((const struct data_use *)right)->stalled,
@@ -452,8 +477,6 @@ void split_time(struct routine *routine, uint32_t loop, const tagprof_machine *m
     ARRAY_EACH (block, &routine->loops.items[loop].blocks)
         count_block(&splitter, *block);
     (splitter.stretch->is_counted ? split_counted : split_uncounted)(&splitter);
-    if (!loop && splitter.stretch->is_counted)
-        splitter.stretch->entry_wait = entry_wait(&splitter);
     causes[CAUSE_UNEXPLAINED] =
         fmax(0, splitter.stretch->breakdown.ns - causes[CAUSE_INSTRUCTIONS] -
                     causes[CAUSE_MISPREDICTIONS] - causes[CAUSE_MEMORY] - causes[CAUSE_COUNTERS]);

@@ -175,6 +175,8 @@ static uint64_t compute(const struct tracer *tracer, const struct effect *effect
 
 static double range_of(const struct tracer *tracer, const struct effect *effect)
 {
+    if (effect->gives_byte)
+        return UINT8_MAX + 1;
     if (effect->terms[1].factor != 0)
         return 0;
     if (effect->operation == OPERATION_WRAPPED)

@@ -232,6 +232,7 @@ static void read_effect(const cs_insn *instruction, struct effect *effect)
     const size_t written = only_tests ? 0 : written_operands(name);
 
     effect->divides = strstr(name, "div") || strstr(name, "sqrt");
+    effect->gives_byte = instruction->id == ARM64_INS_LDRB || instruction->id == ARM64_INS_UXTB;
     effect->is_atomic = is_atomic(name);
     effect->is_computed = instruction->id == ARM64_INS_BR || instruction->id == ARM64_INS_BLR;
     effect->latency = effect->divides                                                 ? 12

@@ -253,6 +253,7 @@ bool instruction_effect(const uint8_t *code, size_t size, uint64_t address, stru
     if (operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
         effect->result = register_in(&operands[0]);
     effect->divides = strstr(name, "div") || strstr(name, "sqrt");
+    effect->gives_byte = instruction.mnemonic == ZYDIS_MNEMONIC_MOVZX && operands[1].size == 8;
     effect->is_atomic = (instruction.attributes & ZYDIS_ATTRIB_HAS_LOCK) ||
                         (instruction.mnemonic == ZYDIS_MNEMONIC_XCHG && effect->place.is_present);
     effect->is_computed =
