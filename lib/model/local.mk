@@ -31,6 +31,7 @@ lib_libprofile_a_SOURCES += $(MODEL_FILES) \
 	lib/model/explain/describe.c \
 	lib/model/explain/explain.c \
 	lib/model/explain/explain.h \
+	lib/model/explain/footprint.c \
 	lib/model/explain/json.c \
 	lib/model/explain/memory.c \
 	lib/model/explain/pointers.c \

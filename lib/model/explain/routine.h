@@ -108,6 +108,16 @@ void rank_details(struct stretch *stretch);
    size are taken to be in no cache.  Also fills in the misses.  */
 double memory_time(struct stretch *stretch, const tagprof_machine *machine, double instructions);
 
+/* What it would add if others took all of the shared cache, as they may at any time.  */
+double eviction_time(const struct stretch *stretch, const tagprof_machine *machine);
+
+/* What it would take if no irregular miss overlapped another, as after a misprediction or a return.
+ */
+double serial_time(const struct stretch *stretch, const tagprof_machine *machine);
+
+/* The time just after the accesses whose data may not fit the first cache.  */
+double suspect_time(const struct stretch *stretch, const tagprof_machine *machine);
+
 /* Sums up the facts that the report's conditions select: in all, by tag, and for each stretch.  */
 void sum_up(struct explanation *explanation, const routine_array *routines,
             const struct report *report);

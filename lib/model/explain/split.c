@@ -302,42 +302,6 @@ static double instruction_time(const struct stretch *stretch, const tagprof_mach
                                       stretch->divisions * DIVIDER_CYCLES));
 }
 
-/* What it would add if others took all of the shared cache, as they may at any time.  */
-static double eviction_time(const struct stretch *stretch, const tagprof_machine *machine)
-{
-    const double *misses = stretch->breakdown.misses;
-
-    return fmax(0, misses[TAGPROF_L2] - misses[TAGPROF_L3]) *
-           machine->levels[TAGPROF_L3].costs[COST_RANDOM];
-}
-
-static bool fits(const struct data_use *use, const struct machine_level *cache)
-{
-    return use_is_sized(use) && use->footprint <= cache->capacity;
-}
-
-/* What it would take if no irregular miss overlapped another, as after a misprediction or a return.
- */
-static double serial_time(const struct stretch *stretch, const tagprof_machine *machine)
-{
-    double ns = 0;
-
-    ARRAY_EACH (use, &stretch->uses)
-        if (use->walk > WALK_SEQUENTIAL && !fits(use, &machine->levels[TAGPROF_L2]))
-            ns += use->steps * machine->levels[machine_last_cache(machine)].costs[COST_DEPENDENT];
-    return ns;
-}
-
-/* The time just after the accesses whose data may not fit the first cache.  */
-static double suspect_time(const struct stretch *stretch, const tagprof_machine *machine)
-{
-    double ns = 0;
-
-    ARRAY_EACH (use, &stretch->uses)
-        ns += fits(use, machine->levels) ? 0 : use->stalled;
-    return ns;
-}
-
 /* ROOM is the time that the INSTRUCTIONS leave, of which BRANCHES may take some.  */
 static double weigh_memory(const struct splitter *splitter, double instructions, double room,
                            double branches)
