@@ -249,8 +249,7 @@ void fit_costs(tagprof_machine *machine)
 
     tlb->costs[COST_DEPENDENT] = fit_page_cost(machine, CURVE_DEPENDENT_PAGES);
     tlb->costs[COST_RANDOM] = fit_page_cost(machine, CURVE_RANDOM_PAGES);
-    /* Pages are probed only by reads.  Writes hide as much of their walks as of their other misses.
-     */
+    /* Only reads probe the TLB.  Writes hide as much of its misses as of any others.  */
     tlb->costs[COST_RANDOM_WRITE] =
         tlb->costs[COST_RANDOM] * fmin(1, curve_at(&machine->curves[COST_RANDOM_WRITE], INFINITY) /
                                               curve_at(&machine->curves[COST_RANDOM], INFINITY));

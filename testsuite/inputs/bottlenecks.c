@@ -170,20 +170,20 @@ LOOP uint64_t interpret(const uint32_t *from, uint64_t number)
     static const void *const cases[] = {&&add, &&flip, &&shift, &&subtract, &&done};
     size_t i = 0;
 
-#define NEXT goto *cases[i < VALUES ? from[i++] >> 29 : 4]
-    NEXT;
+#define NEXT (cases[i < VALUES ? from[i++] >> 29 : 4])
+    goto *NEXT;
 add:
     number += 3;
-    NEXT;
+    goto *NEXT;
 flip:
     number ^= 85;
-    NEXT;
+    goto *NEXT;
 shift:
     number <<= 1;
-    NEXT;
+    goto *NEXT;
 subtract:
     number -= 7;
-    NEXT;
+    goto *NEXT;
 done:
     return number;
 }

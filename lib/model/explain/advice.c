@@ -19,7 +19,6 @@ static char *advise_on_branches(const struct profile *profile, const struct stre
     if (worst->is_call)
         return memory_format("Calls through a pointer reach it unpredictably: group the objects by "
                              "type, so that each function runs many times in a row.");
-
     if (worst->has_many_ways && worst->taken == 0)
         return memory_format("Its computed gotos go many ways at random: group the work by case, "
                              "or merge cases that often follow each other.");

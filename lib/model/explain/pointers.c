@@ -47,6 +47,8 @@ double find_pointer_jumps(struct routine *routine)
             const uint32_t load =
                 effect->is_computed ? load_of_target(routine, block, i) : NO_INDEX;
 
+            routine->has_gotos |=
+                effect->is_computed && effect->operation != OPERATION_CALL && !block->edge_count;
             if (load != NO_INDEX)
                 routine->steps[load].loads_target = true;
             /* A pointer at a fixed address, as in the global offset table, hardly ever changes.  */
@@ -74,7 +76,8 @@ void find_arrivals(struct routine *routine, const tagprof_machine *machine)
             (sources[i] ? CALL_CYCLES : GOTO_CYCLES) + (block->has_counter ? COUNTER_CYCLES : 0);
         struct arrivals *arrivals = sources[i] ? &stretch->calls : &stretch->gotos;
 
-        if (sources[i] <= 1 && block->loop == 0 && block->steps.count) {
+        if ((sources[i] ? sources[i] == 1 : routine->has_gotos) && block->loop == 0 &&
+            block->steps.count) {
             arrivals->runs += runs;
             arrivals->wait += refill_time(routine, block) - runs * cycles * machine->cycle;
         }

@@ -53,6 +53,7 @@ struct routine {
     ARRAY(struct fact) facts;
     ARRAY(struct sampled_address) addresses;
     double call_length;
+    bool has_gotos; /* Computed ones, or jumps to other functions through pointers.  */
     /* These last only while it is being explained.  */
     struct listing listing;
     struct step *steps;
