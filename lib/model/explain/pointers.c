@@ -1,8 +1,7 @@
 /* Jumps and calls through pointers.
 
    The tables that they go by are small, however random the loads from them look.  No count tells
-   where a call or a computed goto went, so its mispredictions show only as a wait where it arrives.
- */
+   where a call or a computed goto went, so a misprediction shows only where it arrives.  */
 #include "lib/model/explain/routine.h"
 
 #include <math.h>
@@ -115,6 +114,8 @@ static void blame(struct stretch *stretch, const struct arrivals *arrivals, doub
 
 void blame_pointer_calls(struct stretch *stretch, const tagprof_machine *machine, double calls)
 {
-    blame(stretch, &stretch->calls, machine->penalty, calls);
+    /* The wait for a division looks the same.  */
+    if (stretch->divisions < stretch->calls.runs / 2)
+        blame(stretch, &stretch->calls, machine->penalty, calls);
     blame(stretch, &stretch->gotos, machine->penalty, calls);
 }
