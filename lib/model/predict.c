@@ -153,8 +153,8 @@ static double cursors_time(const struct predictor *predictor, const struct tagpr
     return hypot(fetching, moving * sizeof(double) / nest->w);
 }
 
-/* Of a STREAM's MISSES of the last cache, how many would fill the core's queues for as long.  A
-   lone miss holds up the words behind it as a crowd does, and its first touches come in a crowd. */
+/* Of a STREAM's MISSES, how many would fill the core's queues for as long.  A lone miss holds up
+   the words behind it as a crowd does, and its first touches come in a crowd.  */
 static double crowded_misses(const tagprof_machine *machine, const struct stream *stream,
                              double misses)
 {
@@ -167,27 +167,45 @@ static double crowded_misses(const tagprof_machine *machine, const struct stream
     return first + (misses - first) * crowd / (1 + (crowd - 1) * rate);
 }
 
+/* Charges a stream for the further words of its random items, which wait for its MISSES of a LEVEL.
+   The probe's missed every level, and each has its share by its latency.  */
+static void add_words(struct predictor *predictor, size_t number, enum tagprof_level level,
+                      double misses)
+{
+    const tagprof_machine *machine = predictor->machine;
+    const struct stream *stream = &predictor->schedule.streams[number];
+    const struct tagprof_basic *basic = &stream->leaf->basic;
+    double latency = 0;
+
+    for (size_t i = 0; i < TAGPROF_LEVEL_COUNT; i++)
+        latency += machine->levels[i].costs[COST_DEPENDENT];
+    if (!basic_is_scattered(basic) || latency == 0)
+        return;
+
+    const double words = fmax(0, fmin(basic->u, machine->levels->line) / sizeof(double) - 1);
+    const double ns = crowded_misses(machine, stream, misses) * unforeseen_part(machine, basic) *
+                      words * machine->overlap.further_word[basic->writes != 0] *
+                      machine->levels[level].costs[COST_DEPENDENT] / latency;
+
+    predictor->times[number].scattered += ns;
+    predictor->times[number].distant += ns;
+}
+
 /* What misses every cache costs more or less than in the probes of each size: by how many cursors
    there are to follow, or by how many words wait for each line.  */
 static void add_memory(struct predictor *predictor)
 {
-    const tagprof_machine *machine = predictor->machine;
-    const double line = machine->levels[machine_last_cache(machine)].line;
+    const enum tagprof_level last = machine_last_cache(predictor->machine);
 
-    count_real_misses(predictor, machine_last_cache(machine));
+    count_real_misses(predictor, last);
     for (size_t i = 0; i < predictor->schedule.count; i++) {
         const struct stream *stream = &predictor->schedule.streams[i];
-        const struct tagprof_basic *basic = &stream->leaf->basic;
         struct times *times = &predictor->times[i];
-        const double misses = times->last_misses;
 
-        if (basic->kind == TAGPROF_NEST)
-            times->cursors = fmin(misses, stream->layout.lines) * cursors_time(predictor, basic);
-        if (basic_is_scattered(basic))
-            times->scattered = times->distant = crowded_misses(machine, stream, misses) *
-                                                unforeseen_part(machine, basic) *
-                                                machine->overlap.further_word[basic->writes != 0] *
-                                                fmax(0, fmin(basic->u, line) / sizeof(double) - 1);
+        if (stream->leaf->basic.kind == TAGPROF_NEST)
+            times->cursors = fmin(times->last_misses, stream->layout.lines) *
+                             cursors_time(predictor, &stream->leaf->basic);
+        add_words(predictor, i, last, times->last_misses);
     }
 }
 
@@ -314,6 +332,8 @@ static void count_misses(struct predictor *predictor, struct tagprof_cost *cost)
         for (size_t i = 0; i < predictor->schedule.count; i++) {
             cost->misses[index] += predictor->misses[i];
             predictor->times[i].first_misses += index == TAGPROF_L1 ? predictor->misses[i] : 0;
+            if (index != machine_last_cache(machine))
+                add_words(predictor, i, index, predictor->misses[i]);
         }
         overlap_add_stalls(predictor, level->costs[COST_DEPENDENT]);
     }
