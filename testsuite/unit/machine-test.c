@@ -313,6 +313,10 @@ TEST(further_words_wait_for_a_lone_miss_as_for_a_crowd)
                            wanted / 30);
         free(text);
     }
+    /* Nearly all miss the first cache, which has a third of the latency.  */
+    machine->levels[TAGPROF_L1].costs[COST_DEPENDENT] = 5;
+    assert_float_equal(predicted(machine, TAGPROF_ANALYTICAL, "rr_acc(n=256K,w=16,r=1e11)") / 1e11,
+                       1, 0.01);
     tagprof_machine_free(machine);
 }
 
