@@ -44,8 +44,8 @@ static struct cache_shape tlb_of(const tagprof_machine *machine, double reach)
     return (struct cache_shape){reach, machine->page, .sets = 1};
 }
 
-/* The part of a random pattern's lines that are not foreseen: the prefetcher soon follows a long
- * item.  */
+/* The part of a random pattern's lines that are not foreseen.  The prefetcher soon follows a
+   long item.  */
 static double unforeseen_part(const tagprof_machine *machine, const struct tagprof_basic *basic)
 {
     return fmin(1, UNFORESEEN_LINES * machine->levels->line / basic->u);
@@ -175,14 +175,16 @@ static void add_words(struct predictor *predictor, size_t number, enum tagprof_l
     const tagprof_machine *machine = predictor->machine;
     const struct stream *stream = &predictor->schedule.streams[number];
     const struct tagprof_basic *basic = &stream->leaf->basic;
+    const double words = fmin(basic->u, machine->levels->line) / sizeof(double) - 1;
     double latency = 0;
 
+    if (!basic_is_scattered(basic) || words <= 0)
+        return;
     for (size_t i = 0; i < TAGPROF_LEVEL_COUNT; i++)
         latency += machine->levels[i].costs[COST_DEPENDENT];
-    if (!basic_is_scattered(basic) || latency == 0)
+    if (latency == 0)
         return;
 
-    const double words = fmax(0, fmin(basic->u, machine->levels->line) / sizeof(double) - 1);
     const double ns = crowded_misses(machine, stream, misses) * unforeseen_part(machine, basic) *
                       words * machine->overlap.further_word[basic->writes != 0] *
                       machine->levels[level].costs[COST_DEPENDENT] / latency;

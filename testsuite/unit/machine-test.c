@@ -38,6 +38,14 @@ static tagprof_machine *ideal_machine(void)
     return machine;
 }
 
+/* So that only what a test then sets takes time.  */
+static void clear_costs(tagprof_machine *machine)
+{
+    memset(machine->hits, 0, sizeof machine->hits);
+    for (size_t i = 0; i < TAGPROF_LEVEL_COUNT; i++)
+        memset(machine->levels[i].costs, 0, sizeof machine->levels[i].costs);
+}
+
 TEST(fitting_finds_the_machine_that_made_the_points)
 {
     tagprof_machine *truth = ideal_machine();
@@ -162,9 +170,7 @@ TEST(sweeps_hide_behind_work_until_they_use_all_the_bandwidth)
     static const char sweeps[] = "s_trav(n=1e9,w=64) & s_trav(n=1e9,w=64) & s_trav(n=1e9,w=64) & "
                                  "s_trav(n=1e9,w=64) & work(n=1e9)";
 
-    for (size_t i = 0; i < TAGPROF_LEVEL_COUNT; i++)
-        memset(machine->levels[i].costs, 0, sizeof machine->levels[i].costs);
-    memset(machine->hits, 0, sizeof machine->hits);
+    clear_costs(machine);
     machine->levels[TAGPROF_L3].costs[COST_SEQUENTIAL] = 2;
     machine->instruction = 3;
     assert_float_equal(predicted(machine, TAGPROF_ANALYTICAL, sweeps) / 1e9, 4 * 2, 0.001);
@@ -197,9 +203,7 @@ TEST(a_prefetcher_fills_the_gaps_of_less_than_two_lines)
     tagprof_machine *machine = ideal_machine();
     static const char sweep[] = "rs_trav(n=20M/96,w=96,u=8,r=1e9*96/20M)";
 
-    for (size_t i = 0; i < TAGPROF_LEVEL_COUNT; i++)
-        memset(machine->levels[i].costs, 0, sizeof machine->levels[i].costs);
-    memset(machine->hits, 0, sizeof machine->hits);
+    clear_costs(machine);
     machine->levels[TAGPROF_L3].costs[COST_RANDOM] = 5;
     machine->overlap.skipping_room = 1;
     assert_float_equal(predicted(machine, TAGPROF_ANALYTICAL, sweep) / 1e9, 5, 0.01);
@@ -268,12 +272,9 @@ static double simulated_stalls(double miss_rate, unsigned instructions, double w
 TEST(work_between_random_misses_lessens_their_overlap)
 {
     tagprof_machine *machine = ideal_machine();
-    const struct machine_level last = machine->levels[TAGPROF_L3];
+    const double capacity = machine->levels[TAGPROF_L3].capacity;
 
-    /* Only the wait for memory is left to take time.  */
-    memset(machine->hits, 0, sizeof machine->hits);
-    for (size_t i = 0; i < TAGPROF_LEVEL_COUNT; i++)
-        memset(machine->levels[i].costs, 0, sizeof last.costs);
+    clear_costs(machine);
     machine->levels[TAGPROF_L3].costs[COST_DEPENDENT] = 100;
     machine->instruction = 0;
     machine->overlap.window[false] = 240;
@@ -281,13 +282,10 @@ TEST(work_between_random_misses_lessens_their_overlap)
         for (unsigned tenths = 1; tenths < 10; tenths += 4) {
             const double wanted = 100 * simulated_stalls(tenths / 10.0, instructions, 240);
             char *text = memory_format("rr_acc(n=%.0f,w=8,r=1e11) & work(n=%ue11)",
-                                       last.capacity / (1 - tenths / 10.0) / 8, instructions);
-            tagprof_pattern *pattern = tagprof_pattern_parse(text, NULL);
-            struct tagprof_cost cost;
+                                       capacity / (1 - tenths / 10.0) / 8, instructions);
 
-            assert_true(tagprof_predict(machine, pattern, TAGPROF_ANALYTICAL, &cost));
-            assert_float_equal(cost.ns / 1e11, wanted, wanted / 30);
-            tagprof_pattern_free(pattern);
+            assert_float_equal(predicted(machine, TAGPROF_ANALYTICAL, text) / 1e11, wanted,
+                               wanted / 30);
             free(text);
         }
     tagprof_machine_free(machine);
@@ -297,17 +295,15 @@ TEST(work_between_random_misses_lessens_their_overlap)
 TEST(further_words_wait_for_a_lone_miss_as_for_a_crowd)
 {
     tagprof_machine *machine = ideal_machine();
-    const struct machine_level last = machine->levels[TAGPROF_L3];
+    const double capacity = machine->levels[TAGPROF_L3].capacity;
 
-    memset(machine->hits, 0, sizeof machine->hits);
-    for (size_t i = 0; i < TAGPROF_LEVEL_COUNT; i++)
-        memset(machine->levels[i].costs, 0, sizeof last.costs);
+    clear_costs(machine);
     machine->levels[TAGPROF_L3].costs[COST_DEPENDENT] = 10;
     machine->overlap.further_word[false] = 3;
     for (unsigned tenths = 1; tenths < 10; tenths += 4) {
         const double wanted = 3 * 10 * simulated_stalls(tenths / 10.0, 1, 9);
         char *text =
-            memory_format("rr_acc(n=%.0f,w=16,r=1e11)", last.capacity / (1 - tenths / 10.0) / 16);
+            memory_format("rr_acc(n=%.0f,w=16,r=1e11)", capacity / (1 - tenths / 10.0) / 16);
 
         assert_float_equal(predicted(machine, TAGPROF_ANALYTICAL, text) / 1e11, wanted,
                            wanted / 30);

@@ -19,7 +19,7 @@ static char *advise_on_branches(const struct profile *profile, const struct stre
     if (worst->is_call)
         return memory_format("Calls through a pointer reach it unpredictably: group the objects by "
                              "type, so that each function runs many times in a row.");
-    if (worst->has_many_ways && worst->taken == 0)
+    if (branch_lacks_ways(worst))
         return memory_format("Its computed gotos go many ways at random: group the work by case, "
                              "or merge cases that often follow each other.");
 
@@ -85,7 +85,7 @@ static char *advise_on_memory(const struct explanation *explanation, const struc
                              "on one piece of them at a time.");
 
     /* A store is slow for a while after it has left the core, and holds up whatever store comes
-     * next.  */
+       next.  */
     ARRAY_EACH (use, &stretch->uses)
         worst = use->writes && worst->writes && use->walk > worst->walk ? use : worst;
 

@@ -145,7 +145,7 @@ char *describe_use(const struct profile *profile, const struct data_use *use)
 
 char *describe_branch(const struct profile *profile, const struct branch_use *branch)
 {
-    if (branch->has_many_ways && branch->taken == 0)
+    if (branch_lacks_ways(branch))
         return at_place(profile, branch->code,
                         memory_format(branch->is_call
                                           ? "its %s calls seem to come through a pointer, at random"

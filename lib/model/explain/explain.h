@@ -55,11 +55,10 @@ struct data_use {
     double footprint; /* In bytes; 0 if it is unknown.  */
     bool is_sampled;  /* Otherwise the footprint is only that of one pass.  */
     double range;     /* The bytes that a masked index can reach, or 0.  */
-    double
-        band; /* If each pass starts a little further on, the bytes of a stride that all reach.  */
-    double stalled;  /* The time measured just after its instructions.  */
-    bool follows;    /* Another use sweeps the same data, a little ahead.  */
-    uint32_t feeder; /* The use that loads its cursors.  */
+    double band;      /* The bytes of a stride that passes cover, if each starts further on.  */
+    double stalled;   /* The time measured just after its instructions.  */
+    bool follows;     /* Another use sweeps the same data, a little ahead.  */
+    uint32_t feeder;  /* The use that loads its cursors.  */
     number_array addresses;
 };
 
@@ -79,6 +78,12 @@ struct branch_use {
     double mispredictions;
     double ns;
 };
+
+/* Calls through pointers and computed gotos: no count tells which way they went.  */
+static inline bool branch_lacks_ways(const struct branch_use *branch)
+{
+    return branch->has_many_ways && branch->taken == 0;
+}
 
 /* At code that no counted edge leads to.  */
 struct arrivals {

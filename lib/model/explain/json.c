@@ -78,7 +78,7 @@ static json_t *branch_object(const struct profile *profile, const struct branch_
 {
     return json_pack("{so so so sb so so}", "line", line_of(profile, branch->code), "count",
                      json_whole(branch->runs), "taken",
-                     branch->taken > 0 ? json_real(branch->taken) : json_null(), "regular",
+                     branch_lacks_ways(branch) ? json_null() : json_real(branch->taken), "regular",
                      branch->is_regular, "estimated_ns", json_whole(branch->ns), "text",
                      json_taken(describe_branch(profile, branch)));
 }

@@ -36,7 +36,7 @@ static struct tagprof_basic basic_of(const struct stretch *stretch, const struct
 }
 
 /* Passes down the columns of a matrix go through the same lines again, until they move on to the
- * next.  */
+   next.  */
 static tagprof_pattern *pattern_of(const struct data_use *use, struct tagprof_basic basic,
                                    double line)
 {
@@ -113,7 +113,7 @@ static double modelled_time(struct stretch *stretch, const tagprof_machine *mach
 }
 
 /* Data that are far faster than the model allows are not walked as it seems.  A chain may be in
- * order.  */
+   order.  */
 double memory_time(struct stretch *stretch, const tagprof_machine *machine, double instructions)
 {
     const double most = stretch->is_counted ? TOO_SLOW * stretch->breakdown.ns : INFINITY;

@@ -16,7 +16,7 @@ struct step {
 };
 
 /* Whether it goes to data that are neither the stack's nor a constant, as those do whose addresses
- * are sampled.  */
+   are sampled.  */
 static inline bool reaches_heap(const struct effect *effect)
 {
     const struct data_operand *place = &effect->place;
@@ -81,7 +81,7 @@ bool routine_loop_has(const struct routine *routine, uint32_t loop, uint32_t blo
 double routine_entries(const struct routine *routine, uint32_t loop);
 
 /* Marks the loads of their targets, and returns how many it made whose ends the graph does not
- * show.  */
+   show.  */
 double find_pointer_jumps(struct routine *routine);
 
 /* Fills in the arrivals of what is outside its loops.  */
