@@ -22,6 +22,7 @@ tagprof.pc: tagprof.pc.in Makefile
 	    -e 's|@libdir[@]|$(libdir)|' -e 's|@VERSION[@]|$(VERSION)|' $< >$@
 
 include lib/local.mk
+include lib/report/local.mk
 include runtime/local.mk
 include plugin/local.mk
 include tools/local.mk

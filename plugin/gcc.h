@@ -73,7 +73,7 @@ extern "C" {
 #include "lib/flow/fit.h"
 #include "lib/format/feedback.h"
 #include "lib/format/source-graph.h"
-#include "lib/format/stub.h"
+#include "lib/abi/stub.h"
 }
 
 #endif

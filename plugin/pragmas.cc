@@ -9,7 +9,7 @@
 #include "plugin/unit.h"
 
 extern "C" {
-#include "lib/model/pattern.h"
+#include "lib/format/pattern.h"
 }
 
 #include "c-family/c-pragma.h"

@@ -6,7 +6,7 @@ bare_flags = -std=gnu17 $(WARNINGS) -Os -fno-stack-protector -fvisibility=hidden
 image_flags = $(bare_flags) -fPIE -ffreestanding -fno-builtin -fno-jump-tables \
 	-fno-asynchronous-unwind-tables -static-pie \
 	-Wl,--build-id=none,-T,$(srcdir)/runtime/bare/image.ld
-BARE_FILES = lib/format/registry.h lib/format/stub.h runtime/bare/bare.h runtime/bare/image.ld
+BARE_FILES = lib/abi/registry.h lib/abi/stub.h runtime/bare/bare.h runtime/bare/image.ld
 ARCH_FILES = $(wildcard $(srcdir)/runtime/*/arch/*/*)
 
 STUB_FILES = \

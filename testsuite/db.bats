@@ -89,7 +89,7 @@ same_by_every_key() {
 }
 
 every_table() {
-    sed -n 's/^CREATE TABLE \([a-z_]*\) ($/\1/p' "$SOURCE/lib/db/schema.sql" | grep -v 'view\|version'
+    sed -n 's/^CREATE TABLE \([a-z_]*\) ($/\1/p' "$SOURCE/lib/db/engine/schema.sql" | grep -v 'view\|version'
 }
 
 # Prints how many rows the trials have in all.

@@ -1,7 +1,7 @@
 #include "tools/viewing.h"
 
 #include "lib/format/recording.h"
-#include "lib/report/annotate.h"
+#include "lib/report/text/annotate.h"
 
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
 #include "tools/modelling.h"
 
 #include "lib/format/recording.h"
-#include "lib/model/calibration.h"
-#include "lib/model/machine-text.h"
+#include "lib/model/calibrate/calibration.h"
+#include "lib/report/explain/machine.h"
 
 #include <libgen.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* `tagprof db check`.  */
 #include "tools/db.h"
 
-#include "lib/report/json.h"
+#include "lib/report/export/json.h"
 
 /* As `tagprof diff` has them.  */
 enum {

@@ -1,7 +1,7 @@
 /* `tagprof db history`.  */
 #include "tools/db.h"
 
-#include "lib/report/json.h"
+#include "lib/report/export/json.h"
 
 static const struct syntax syntax = {
     "db history",

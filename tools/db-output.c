@@ -1,7 +1,7 @@
 /* Numbers of the database as text and as JSON.  */
 #include "tools/db.h"
 
-#include "lib/report/json.h"
+#include "lib/report/export/json.h"
 
 const char *const statistic_names[STATISTIC_COUNT] = {"total", "mean", "deviation", "minimum",
                                                       "maximum"};

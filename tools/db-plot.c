@@ -1,7 +1,7 @@
 /* A history as bars on a terminal, and as a line in SVG.  Both scales of values include 0.  */
 #include "tools/db.h"
 
-#include "lib/report/escape.h"
+#include "lib/output/escape.h"
 
 enum {
     LONGEST_BAR = 50

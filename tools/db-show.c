@@ -1,7 +1,7 @@
 /* `tagprof db show`.  */
 #include "tools/db.h"
 
-#include "lib/report/json.h"
+#include "lib/report/export/json.h"
 
 enum {
     USUAL_LIMIT = 15,

@@ -2,7 +2,7 @@
 #include "tools/db.h"
 
 #include "lib/format/codec.h"
-#include "lib/report/json.h"
+#include "lib/report/export/json.h"
 
 static const struct syntax syntax = {
     "db view",

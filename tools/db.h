@@ -4,7 +4,7 @@
 #define TAGPROF_TOOLS_DB_H
 
 #include "include/tagprof-db.h"
-#include "lib/report/grid.h"
+#include "lib/output/grid.h"
 #include "tools/tools.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "tools/viewing.h"
 
-#include "lib/report/diff.h"
+#include "lib/report/diff/diff.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #include "tools/tools.h"
 
 #include "lib/profile/profile.h"
-#include "lib/report/grid.h"
+#include "lib/output/grid.h"
 #include "runtime/recorder/events.h"
 
 #include <errno.h>

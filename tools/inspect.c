@@ -2,7 +2,7 @@
 
 #include "lib/format/binary.h"
 #include "lib/format/recording.h"
-#include "lib/report/dictionary.h"
+#include "lib/report/text/dictionary.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "tools/modelling.h"
 
-#include "lib/model/sweep.h"
+#include "lib/model/cache/sweep.h"
 
 #include <string.h>
 

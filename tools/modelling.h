@@ -2,8 +2,8 @@
 #ifndef TAGPROF_TOOLS_MODELLING_H
 #define TAGPROF_TOOLS_MODELLING_H
 
-#include "lib/model/choice.h"
-#include "lib/model/plot.h"
+#include "lib/model/cache/default-machine.h"
+#include "lib/output/plot.h"
 #include "tools/tools.h"
 
 #define MACHINE_HELP \

@@ -1,6 +1,6 @@
 #include "tools/tools.h"
 
-#include "lib/report/grid.h"
+#include "lib/output/grid.h"
 #include "runtime/recorder/recorder.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Judging a trial by others.  Their spread predicts where one more run will fall.  The chance of a
    false alarm is shared among all the verdicts, so that many functions raise no more than few.  */
-#include "lib/db/spread.h"
+#include "lib/db/store/spread.h"
 #include "lib/db/student.h"
-#include "lib/db/summary.h"
-#include "lib/db/trials.h"
+#include "lib/db/store/summary.h"
+#include "lib/db/metadata/trials.h"
 
 #include <string.h>
 

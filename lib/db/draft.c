@@ -1,8 +1,8 @@
 #include "lib/db/draft.h"
 
 #include "lib/db/input.h"
-#include "lib/db/restore.h"
-#include "lib/db/save.h"
+#include "lib/db/store/restore.h"
+#include "lib/db/store/save.h"
 #include "lib/format/recording.h"
 #include "lib/import/load.h"
 #include "lib/profile/formula.h"

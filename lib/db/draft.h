@@ -2,8 +2,8 @@
 #ifndef TAGPROF_DB_DRAFT_H
 #define TAGPROF_DB_DRAFT_H
 
-#include "lib/db/metadata.h"
-#include "lib/db/recordings.h"
+#include "lib/db/metadata/metadata.h"
+#include "lib/db/store/recordings.h"
 
 struct tagprof_db_draft {
     struct tagprof_db *db;

@@ -1,7 +1,7 @@
 /* One function or tag across trials.  */
-#include "lib/db/quantity.h"
-#include "lib/db/summary.h"
-#include "lib/db/trials.h"
+#include "lib/db/metadata/quantity.h"
+#include "lib/db/store/summary.h"
+#include "lib/db/metadata/trials.h"
 
 #include <string.h>
 

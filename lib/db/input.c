@@ -1,8 +1,8 @@
 #include "lib/db/input.h"
 
-#include "lib/db/metadata.h"
-#include "lib/db/recordings.h"
-#include "lib/db/restore.h"
+#include "lib/db/metadata/metadata.h"
+#include "lib/db/store/recordings.h"
+#include "lib/db/store/restore.h"
 
 #include <errno.h>
 #include <string.h>

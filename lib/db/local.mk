@@ -1,52 +1,52 @@
 # The profile database.
 lib_libprofile_a_SOURCES += \
 	lib/db/check.c \
-	lib/db/condition.c \
-	lib/db/condition.h \
 	lib/db/draft-values.c \
 	lib/db/draft.c \
 	lib/db/draft.h \
-	lib/db/engine.h \
+	lib/db/engine/engine.h \
+	lib/db/engine/libpq.c \
+	lib/db/engine/libpq.h \
+	lib/db/engine/list.c \
+	lib/db/engine/list.h \
+	lib/db/engine/open.c \
+	lib/db/engine/postgresql.c \
+	lib/db/engine/schema-text.S \
+	lib/db/engine/session.c \
+	lib/db/engine/session.h \
+	lib/db/engine/sqlite.c \
 	lib/db/history.c \
 	lib/db/input.c \
 	lib/db/input.h \
-	lib/db/libpq.c \
-	lib/db/libpq.h \
-	lib/db/list.c \
-	lib/db/list.h \
-	lib/db/metadata-file.c \
-	lib/db/metadata-table.c \
-	lib/db/metadata.c \
-	lib/db/metadata.h \
-	lib/db/metrics.c \
-	lib/db/metrics.h \
-	lib/db/open.c \
+	lib/db/metadata/condition.c \
+	lib/db/metadata/condition.h \
+	lib/db/metadata/metadata-file.c \
+	lib/db/metadata/metadata-table.c \
+	lib/db/metadata/metadata.c \
+	lib/db/metadata/metadata.h \
+	lib/db/metadata/quantity.c \
+	lib/db/metadata/quantity.h \
+	lib/db/metadata/trials.c \
+	lib/db/metadata/trials.h \
+	lib/db/metadata/views.c \
+	lib/db/metadata/views.h \
 	lib/db/parts.c \
-	lib/db/postgresql.c \
-	lib/db/quantity.c \
-	lib/db/quantity.h \
-	lib/db/recordings.c \
-	lib/db/recordings.h \
-	lib/db/restore-values.c \
-	lib/db/restore.c \
-	lib/db/restore.h \
-	lib/db/restorer.h \
-	lib/db/save.c \
-	lib/db/save.h \
-	lib/db/schema-text.S \
-	lib/db/session.c \
-	lib/db/session.h \
-	lib/db/spread.c \
-	lib/db/spread.h \
-	lib/db/sqlite.c \
+	lib/db/store/metrics.c \
+	lib/db/store/metrics.h \
+	lib/db/store/recordings.c \
+	lib/db/store/recordings.h \
+	lib/db/store/restore-values.c \
+	lib/db/store/restore.c \
+	lib/db/store/restore.h \
+	lib/db/store/restorer.h \
+	lib/db/store/save.c \
+	lib/db/store/save.h \
+	lib/db/store/spread.c \
+	lib/db/store/spread.h \
+	lib/db/store/summary.c \
+	lib/db/store/summary.h \
 	lib/db/student.c \
-	lib/db/student.h \
-	lib/db/summary.c \
-	lib/db/summary.h \
-	lib/db/trials.c \
-	lib/db/trials.h \
-	lib/db/views.c \
-	lib/db/views.h
+	lib/db/student.h
 tagprof_SOURCES += \
 	tools/db-check.c \
 	tools/db-history.c \
@@ -59,8 +59,8 @@ tagprof_SOURCES += \
 	tools/db.c \
 	tools/db.h
 LIBRARY_LIBS += $(SQLITE_LIBS)
-lib/db/libprofile_a-schema-text.$(OBJEXT): lib/db/schema.sql
-lib_libprofile_a_CCASFLAGS += -Wa,-I$(srcdir)/lib/db
+lib/db/engine/libprofile_a-schema-text.$(OBJEXT): lib/db/engine/schema.sql
+lib_libprofile_a_CCASFLAGS += -Wa,-I$(srcdir)/lib/db/engine
 
 # The library is what its functions need of the archives.  The linker finds it by way of a script,
 # which unlike a link needs no rules to be installed.
@@ -85,7 +85,7 @@ tagprof-db.pc: lib/db/tagprof-db.pc.in Makefile
 
 CLEANFILES += libtagprof-db.so tagprof-db.pc
 EXTRA_DIST += lib/db/exports.map lib/db/tagprof-db.pc.in
-dist_doc_DATA += doc/database.md lib/db/schema.sql
+dist_doc_DATA += doc/database.md lib/db/engine/schema.sql
 dist_man_MANS += doc/tagprof-db.1
 
 BATS_TESTS += testsuite/db.bats testsuite/db-postgresql.bats

@@ -1,6 +1,6 @@
 /* Lists of what a trial has.  */
-#include "lib/db/metrics.h"
-#include "lib/db/restore.h"
+#include "lib/db/store/metrics.h"
+#include "lib/db/store/restore.h"
 
 static void start(struct tagprof_db *db, int64_t trial)
 {

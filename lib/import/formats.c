@@ -1,4 +1,4 @@
-#include "lib/import/formats.h"
+#include "lib/import/common/importers.h"
 
 #include <string.h>
 

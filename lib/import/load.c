@@ -1,7 +1,7 @@
 /* A folder is one run: its files of one format, and those of TAU's MULTI__ folders in it.  */
 #include "lib/import/load.h"
 
-#include "lib/import/formats.h"
+#include "lib/import/common/importers.h"
 
 #include <ctype.h>
 #include <dirent.h>

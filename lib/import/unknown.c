@@ -1,5 +1,5 @@
 /* What to say of a file that no importer knows.  */
-#include "lib/import/formats.h"
+#include "lib/import/common/importers.h"
 
 #include <string.h>
 

@@ -4,57 +4,50 @@ LIBRARY_LIBS += $(HWLOC_LIBS)
 
 # The plugin checks the text of `#pragma tagprof pattern`.
 lib_libcore_a_SOURCES += $(PATTERN_FILES)
-PATTERN_FILES = lib/model/parse.c lib/model/pattern.c lib/model/pattern.h
+PATTERN_FILES = lib/format/pattern-parse.c lib/format/pattern.c lib/format/pattern.h
 MODEL_FILES = \
-	lib/model/basic.c \
-	lib/model/basic.h \
-	lib/model/branch.c \
-	lib/model/ladder.c \
-	lib/model/machine-file.c \
-	lib/model/machine.c \
-	lib/model/machine.h \
-	lib/model/misses.c \
-	lib/model/misses.h \
-	lib/model/overlap.c \
-	lib/model/predict.c \
-	lib/model/predictor.h \
-	lib/model/stride.c
+	lib/model/cache/basic.c \
+	lib/model/cache/basic.h \
+	lib/model/cache/branch.c \
+	lib/model/cache/cost-by-size.c \
+	lib/model/cache/machine-file.c \
+	lib/model/cache/machine.c \
+	lib/model/cache/machine.h \
+	lib/model/cache/misses.c \
+	lib/model/cache/misses.h \
+	lib/model/cache/overlap.c \
+	lib/model/cache/predict.c \
+	lib/model/cache/predictor.h \
+	lib/model/cache/stride.c
 lib_libprofile_a_SOURCES += $(MODEL_FILES) \
-	lib/model/calibration.c \
-	lib/model/calibration.h \
-	lib/model/choice.c \
-	lib/model/choice.h \
-	lib/model/company.c \
-	lib/model/company.h \
+	lib/model/cache/default-machine.c \
+	lib/model/cache/default-machine.h \
+	lib/model/cache/sweep.c \
+	lib/model/cache/sweep.h \
+	lib/model/calibrate/calibration.c \
+	lib/model/calibrate/calibration.h \
+	lib/model/calibrate/fit.c \
+	lib/model/calibrate/microbenchmarks.c \
+	lib/model/calibrate/microbenchmarks.h \
+	lib/model/calibrate/sibling-thread.c \
+	lib/model/calibrate/sibling-thread.h \
+	lib/model/calibrate/survey.c \
+	lib/model/calibrate/survey.h \
+	lib/model/calibrate/topology.c \
 	lib/model/explain/advice.c \
+	lib/model/explain/causes.c \
 	lib/model/explain/chains.c \
 	lib/model/explain/describe.c \
 	lib/model/explain/explain.c \
 	lib/model/explain/explain.h \
 	lib/model/explain/footprint.c \
-	lib/model/explain/json.c \
 	lib/model/explain/memory.c \
 	lib/model/explain/pointers.c \
 	lib/model/explain/routine.c \
 	lib/model/explain/routine.h \
-	lib/model/explain/split.c \
 	lib/model/explain/stated.c \
 	lib/model/explain/sums.c \
-	lib/model/explain/text.c \
-	lib/model/explain/trace.c \
-	lib/model/fit.c \
-	lib/model/machine-text.c \
-	lib/model/machine-text.h \
-	lib/model/plot.c \
-	lib/model/plot.h \
-	lib/model/probes.c \
-	lib/model/probes.h \
-	lib/model/survey.c \
-	lib/model/survey.h \
-	lib/model/sweep-output.c \
-	lib/model/sweep.c \
-	lib/model/sweep.h \
-	lib/model/topology.c
+	lib/model/explain/trace.c
 
 # What -ltagprof-model finds is a linker script, which names the library.
 modelexecdir = $(libdir)

@@ -1,6 +1,6 @@
 #include "lib/profile/listing.h"
 
-#include "lib/format/instruction.h"
+#include "lib/isa/instruction.h"
 
 #include <string.h>
 

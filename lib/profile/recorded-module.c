@@ -1,8 +1,8 @@
 #include "lib/profile/recorded-module.h"
 
-#include "lib/profile/source-counts.h"
+#include "lib/import/recording/source-counts.h"
 #include "lib/profile/tags.h"
-#include "lib/profile/recorded-values.h"
+#include "lib/import/recording/values.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "lib/profile/tags.h"
 
-#include "lib/format/registry.h"
+#include "lib/abi/registry.h"
 
 #include <ctype.h>
 #include <string.h>

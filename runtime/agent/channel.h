@@ -3,12 +3,12 @@
 
    An agent keeps no descriptor, starts no thread and sends no signal.  It claims slabs by
    compare-and-swap, and talks to the recorder through a slab and two futexes.  Both sides come
-   from one release, so unlike lib/format/stub.h this may change freely.  The exception is what a
+   from one release, so unlike lib/abi/stub.h this may change freely.  The exception is what a
    recorder needs to clear up after another: a change to that takes a new SESSION_NAME.  */
 #ifndef TAGPROF_AGENT_CHANNEL_H
 #define TAGPROF_AGENT_CHANNEL_H
 
-#include "lib/format/stub.h"
+#include "lib/abi/stub.h"
 #include "machine.h" /* From arch/.  */
 #include "runtime/agent/timing.h"
 

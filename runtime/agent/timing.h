@@ -2,7 +2,7 @@
 #ifndef TAGPROF_AGENT_TIMING_H
 #define TAGPROF_AGENT_TIMING_H
 
-#include "lib/format/registry.h"
+#include "lib/abi/registry.h"
 
 /* A run-time tag's id is its field in the register.  The recorder numbers the others after those.
  */

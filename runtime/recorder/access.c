@@ -1,6 +1,6 @@
 #include "runtime/recorder/access.h"
 
-#include "lib/format/instruction.h"
+#include "lib/isa/instruction.h"
 
 enum {
     LONGEST_INSTRUCTION = 15,

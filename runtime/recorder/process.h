@@ -2,7 +2,7 @@
 #ifndef TAGPROF_RECORDER_PROCESS_H
 #define TAGPROF_RECORDER_PROCESS_H
 
-#include "lib/format/registry.h"
+#include "lib/abi/registry.h"
 #include "runtime/recorder/generated.h"
 
 struct mapping {

@@ -1,7 +1,7 @@
 #include "runtime/recorder/selection.h"
 
 #include "lib/format/names.h"
-#include "lib/format/registry.h"
+#include "lib/abi/registry.h"
 
 #include <fnmatch.h>
 #include <string.h>

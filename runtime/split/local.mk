@@ -66,7 +66,7 @@ splitexec_DATA = libtagprof-split.a
 split_flags = -fPIC -fvisibility=hidden -fexceptions -fno-lto \
 	$(if $(filter x86_64,$(ARCH)),-ffixed-r15 -mstringop-strategy=libcall,-ffixed-x28)
 
-libtagprof-split.a: $(SPLIT_FILES) include/tagprof-split.h lib/format/registry.h lib/format/stub.h
+libtagprof-split.a: $(SPLIT_FILES) include/tagprof-split.h lib/abi/registry.h lib/abi/stub.h
 	$(AM_V_GEN)$(COMPILE) $(split_flags) -nostdlib -r \
 	    $(addprefix $(srcdir)/,$(filter %.c,$(SPLIT_FILES))) -o tagprof-split.o \
 	    && $(OBJCOPY) --wildcard -G '*tagprof_split_*' -G 'DW.ref.*' tagprof-split.o \

@@ -1,6 +1,6 @@
 #include "runtime/split/profile.h"
 
-#include "lib/format/stub.h"
+#include "lib/abi/stub.h"
 
 #include <stdatomic.h>
 #include <stdio.h>

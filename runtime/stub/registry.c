@@ -1,4 +1,4 @@
-/* Interning tags without a lock; lib/format/registry.h has the layout.  */
+/* Interning tags without a lock; lib/abi/registry.h has the layout.  */
 #include "runtime/stub/stub.h"
 
 /* Copies TEXT into the registry and returns its offset plus one, or 0 if there is no room.  */

@@ -1,4 +1,4 @@
-/* The code that every instrumented module carries; lib/format/stub.h has its interface.  In a
+/* The code that every instrumented module carries; lib/abi/stub.h has its interface.  In a
    program that has no tags and is not being recorded, it reads the environment and returns.  */
 #include "runtime/stub/stub.h"
 

@@ -1,7 +1,7 @@
 #ifndef TAGPROF_STUB_STUB_H
 #define TAGPROF_STUB_STUB_H
 
-#include "lib/format/stub.h"
+#include "lib/abi/stub.h"
 #include "runtime/bare/bare.h"
 
 /* Finds the process's anchor, or makes it and loads the agent that SESSION names, if any.

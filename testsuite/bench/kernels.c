@@ -4,7 +4,7 @@
        kernels list             each case's kind, size and bottleneck, its steps, and its pattern
        kernels time             the lower quartile of each case's nanoseconds
        kernels run NUMBER RUNS  one case, for a simulator or a profiler  */
-#include "lib/model/company.h"
+#include "lib/model/calibrate/sibling-thread.h"
 
 #include <malloc.h>
 #include <math.h>

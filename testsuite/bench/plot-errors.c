@@ -1,5 +1,5 @@
 /* Plots lines of KIND X MEASURED PREDICTED as SVG, with a panel for each kind.  */
-#include "lib/model/plot.h"
+#include "lib/output/plot.h"
 
 #include <string.h>
 

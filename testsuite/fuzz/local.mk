@@ -1,11 +1,11 @@
 FUZZED_FILES = $(filter %.c %.S,$(lib_libcore_a_SOURCES) $(lib_libprofile_a_SOURCES)) \
-	lib/format/arch/$(ARCH)/instruction.c \
+	lib/isa/arch/$(ARCH)/instruction.c \
 	tools/annotate.c tools/diff.c tools/inspect.c tools/options.c tools/report.c tools/viewing.c
 
 .PHONY: fuzz
 fuzz: all
 	$(TOOL_ENVIRONMENT) \
-	    FUZZ_LIBS='$(abs_builddir)/lib/report/libprofile_a-pprof.pb-c.o $(filter-out %.a,$(LIBRARY_LIBS))' \
+	    FUZZ_LIBS='$(abs_builddir)/lib/format/libprofile_a-pprof.pb-c.o $(filter-out %.a,$(LIBRARY_LIBS))' \
 	    $(srcdir)/testsuite/fuzz/run $(FUZZED_FILES)
 
 EXTRA_DIST += \

@@ -2,7 +2,7 @@
 #include "testsuite/unit/unit.h"
 
 #include "lib/base/memory.h"
-#include "lib/db/quantity.h"
+#include "lib/db/metadata/quantity.h"
 #include "lib/db/student.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Measuring, fitting and pricing, against a machine whose equations are known.  */
-#include "lib/model/calibration.h"
+#include "lib/model/calibrate/calibration.h"
 
 #include "lib/base/array.h"
 #include "testsuite/unit/unit.h"

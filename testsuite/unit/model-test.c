@@ -1,7 +1,7 @@
 /* The cache model against a simulated LRU cache, and the branch model against a simulated counter.
  */
-#include "lib/model/machine.h"
-#include "lib/model/misses.h"
+#include "lib/model/cache/machine.h"
+#include "lib/model/cache/misses.h"
 
 #include "lib/base/array.h"
 #include "testsuite/unit/unit.h"

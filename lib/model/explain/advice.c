@@ -1,8 +1,8 @@
 /* What to try, and what would sharpen the estimates.  */
 #include "lib/model/explain/routine.h"
 
-#include "lib/model/choice.h"
-#include "lib/model/plot.h"
+#include "lib/model/cache/default-machine.h"
+#include "lib/output/plot.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Places, loops, accesses and branches, in words.  */
 #include "lib/model/explain/explain.h"
 
-#include "lib/model/plot.h"
+#include "lib/output/plot.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 #ifndef TAGPROF_MODEL_EXPLAIN_H
 #define TAGPROF_MODEL_EXPLAIN_H
 
-#include "lib/model/machine.h"
-#include "lib/report/json.h"
+#include "lib/model/cache/machine.h"
+#include "lib/report/export/json.h"
 
 enum cause {
     CAUSE_INSTRUCTIONS,

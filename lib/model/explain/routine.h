@@ -2,7 +2,7 @@
 #ifndef TAGPROF_MODEL_ROUTINE_H
 #define TAGPROF_MODEL_ROUTINE_H
 
-#include "lib/format/instruction.h"
+#include "lib/isa/instruction.h"
 #include "lib/model/explain/explain.h"
 #include "lib/profile/listing.h"
 

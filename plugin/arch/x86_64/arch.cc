@@ -1,6 +1,6 @@
 #include "plugin/arch/arch.h"
 
-#include "lib/format/arch/x86_64/site.h"
+#include "lib/abi/arch/x86_64/site.h"
 #include "plugin/tagprof.h"
 
 #include "debug.h"

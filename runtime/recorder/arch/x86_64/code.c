@@ -1,7 +1,7 @@
 /* Sites and instruction counts.  */
 #include "runtime/recorder/arch/arch.h"
 
-#include "lib/format/arch/x86_64/site.h"
+#include "lib/abi/arch/x86_64/site.h"
 #include "runtime/agent/values.h"
 #include "runtime/recorder/arch/x86_64/instruction.h"
 

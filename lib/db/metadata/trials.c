@@ -1,0 +1,150 @@
+#include "lib/db/metadata/trials.h"
+
+#include "lib/db/metadata/condition.h"
+#include "lib/db/engine/list.h"
+#include "lib/db/metadata/views.h"
+
+#include <string.h>
+
+uint32_t trial_position(const number_array *ids, int64_t trial)
+{
+    const uint64_t *found = array_floor(ids, (uint64_t)trial);
+
+    return found && *found == (uint64_t)trial ? (uint32_t)(found - ids->items) : NO_INDEX;
+}
+
+/* Selects a trial, a value of KEY, and a number that is least for the trial's first.  */
+static const struct datum *select_values(struct tagprof_db *db, const char *key)
+{
+    if (strcmp(key, "id") == 0)
+        return DB_SELECT(db, "SELECT id, CAST(id AS text), 0 FROM trial");
+    if (strcmp(key, "name") == 0)
+        return DB_SELECT(db, "SELECT id, name, 0 FROM trial");
+    return DB_SELECT(
+        db,
+        "SELECT trial, value, CASE WHEN scope IS NULL THEN id ELSE id + 4294967296 END "
+        "FROM metadata WHERE substr(key, 1, 200) = substr($1, 1, 200) "
+        "AND key || '' = $1 AND value IS NOT NULL",
+        db_text(key));
+}
+
+/* Adds 1 to the VOTES of each of IDS that meets SOURCE.  */
+static void vote(struct tagprof_db *db, const struct tagprof_db_condition *source,
+                 const number_array *ids, size_t *votes)
+{
+    enum {
+        HAS_KEY = 1,
+        HAS_MATCH = 2
+    };
+    struct trial_condition condition;
+
+    if (!condition_compile(db, source, &condition))
+        return;
+
+    uint8_t *found = MEMORY_NEW(uint8_t, ids->count);
+    for (const struct datum *row = select_values(db, source->key); row; row = db_next(db)) {
+        const uint32_t position = trial_position(ids, row[0].integer);
+        if (position != NO_INDEX)
+            found[position] |=
+                HAS_KEY | (condition_matches(&condition, datum_text(row[1])) ? HAS_MATCH : 0);
+    }
+    for (size_t i = 0; i < ids->count; i++)
+        votes[i] += found[i] == (condition.is_negated ? HAS_KEY : HAS_KEY | HAS_MATCH);
+    free(found);
+}
+
+static void narrow(struct tagprof_db *db, const struct tagprof_db_filter *filter, number_array *ids)
+{
+    const size_t needed = filter->any && filter->condition_count ? 1 : filter->condition_count;
+    size_t *votes = MEMORY_NEW(size_t, ids->count);
+    size_t kept = 0;
+
+    for (size_t i = 0; i < filter->condition_count; i++)
+        vote(db, &filter->conditions[i], ids, votes);
+    for (size_t i = 0; i < ids->count; i++)
+        if (votes[i] >= needed)
+            ids->items[kept++] = ids->items[i];
+    ids->count = kept;
+    free(votes);
+}
+
+number_array db_find_trials(struct tagprof_db *db, const struct tagprof_db_filter *filter,
+                            int64_t except)
+{
+    struct tagprof_db_view **views = filter && filter->view ? tagprof_db_views(db) : NULL;
+    const size_t last = filter ? filter->last : 0;
+    number_array ids = {0};
+    size_t view_count = 0;
+
+    while (views && views[view_count])
+        view_count++;
+    DB_EACH (row, db, "SELECT id FROM trial WHERE id <> $1 ORDER BY id", db_integer(except))
+        array_push(&ids, (uint64_t)row->integer);
+    for (size_t depth = 0; filter && !db->has_failed; depth++) {
+        narrow(db, filter, &ids);
+        filter = filter->view ? view_filter(db, views, view_count, filter->view) : NULL;
+        if (depth > view_count)
+            db_fail_in(db, "the database is damaged: a view is its own ancestor");
+    }
+    if (last && ids.count > last) {
+        memmove(ids.items, ids.items + ids.count - last, last * sizeof *ids.items);
+        ids.count = last;
+    }
+    tagprof_db_free(views);
+    return ids;
+}
+
+/* Sets every STRIDE'th of VALUES to the first value that one of IDS has for KEY.  */
+static void find_values(struct tagprof_db *db, struct list *list, const number_array *ids,
+                        const char *key, const char **values, size_t stride)
+{
+    int64_t *orders = MEMORY_NEW(int64_t, ids->count);
+
+    for (const struct datum *row = select_values(db, key); row; row = db_next(db)) {
+        const uint32_t position = trial_position(ids, row[0].integer);
+        if (position == NO_INDEX ||
+            (values[position * stride] && orders[position] < row[2].integer))
+            continue;
+        values[position * stride] = list_text_in(list, row[1]);
+        orders[position] = row[2].integer;
+    }
+    free(orders);
+}
+
+struct tagprof_db_trial **tagprof_db_trials(tagprof_db *db, const struct tagprof_db_filter *filter,
+                                            const char *const *keys)
+{
+    struct list list = {0};
+    size_t stride = 1;
+
+    db_enter(db, ACCESS_READ);
+    while (keys && keys[stride - 1])
+        stride++;
+
+    number_array ids = db_find_trials(db, filter, 0);
+    const char **values = arena_new(&list.arena, ids.count * stride * sizeof *values);
+    for (size_t i = 0; i < stride && ids.count; i++)
+        find_values(db, &list, &ids, i ? keys[i - 1] : "name", values + i, stride);
+    for (size_t i = 0; i < ids.count; i++)
+        LIST_ADD(&list, struct tagprof_db_trial, (int64_t)ids.items[i], values[i * stride],
+                 values + i * stride + 1);
+    array_free(&ids);
+    return list_finish(&list, db);
+}
+
+bool tagprof_db_delete(tagprof_db *db, const int64_t *trials, size_t count)
+{
+    number_array ids = {0};
+
+    /* In one order, so that two who delete cannot wait for each other.  */
+    for (size_t i = 0; i < count; i++)
+        array_push(&ids, (uint64_t)trials[i]);
+    array_sort(&ids, array_compare_keys);
+    db_enter(db, ACCESS_WRITE);
+    ARRAY_EACH (id, &ids)
+        db_lock_trial(db, (int64_t)*id);
+    ARRAY_EACH (id, &ids)
+        DB_RUN(db, "DELETE FROM trial WHERE id = $1", db_integer((int64_t)*id));
+    array_free(&ids);
+    return db_leave(db);
+}

@@ -1,0 +1,56 @@
+/* A trial's metrics.  The profile has several kinds, which the database numbers as one list: the
+   counts and the events as a fact numbers them, then the measured ones, then the rest.  */
+#ifndef TAGPROF_DB_STORE_METRICS_H
+#define TAGPROF_DB_STORE_METRICS_H
+
+#include "lib/db/engine/list.h"
+#include "lib/profile/query.h"
+
+enum metric_kind {
+    KIND_COUNT,
+    KIND_EVENT,
+    KIND_MEASURED,
+    KIND_CALLS,
+    KIND_LATENCY
+};
+
+struct stored_metric {
+    struct tagprof_db_metric shown;
+    uint32_t id;
+    enum metric_kind kind;
+    uint32_t number; /* Among those of its kind.  */
+    enum combination combination;
+    uint64_t period;
+    bool with_kernel;
+    uint64_t unattributed;
+};
+
+typedef ARRAY(struct stored_metric) metric_array;
+
+#define EVENT_PREFIX "event:"
+
+/* Their text belongs to LIST.  */
+metric_array metrics_of_profile(const struct profile *profile, struct list *list);
+metric_array metrics_read(struct tagprof_db *db, int64_t trial, struct list *list);
+
+/* From the columns of the table metric.  */
+struct stored_metric metric_in(struct tagprof_db *db, const struct datum *row, struct list *list);
+
+void metrics_write(struct tagprof_db *db, int64_t trial, const metric_array *metrics);
+
+/* The items of METRICS, moved to LIST.  */
+const struct stored_metric *metrics_keep(metric_array *metrics, struct list *list);
+
+/* Its enum metric, or NO_INDEX if it is no count.  */
+uint32_t metric_as_count(const struct stored_metric *metric);
+
+bool metric_is_named(const struct stored_metric *metric, const char *name);
+
+/* If the metric was asked for as "samples", gives it that unit.  It must belong to a list.  */
+void metric_show_as_named(const struct tagprof_db_metric *metric, const char *name);
+
+/* Sets all of VALUE but its keys, and returns whether ROW has one for METRIC.  */
+bool metric_value(const struct stored_metric *metric, const struct answer *answer,
+                  const struct row *row, struct tagprof_db_value *value);
+
+#endif

@@ -1,0 +1,381 @@
+/* Call paths, contexts, threads and values keep the profile's numbers and its order, so that a
+   report is the same from either.  What the profile holds as a string gets its id when it is first
+   met, and is written last.  */
+#include "lib/db/store/save.h"
+
+#include "lib/db/store/summary.h"
+#include "lib/profile/tags.h"
+
+#include <string.h>
+
+const char *const db_exactness_names[3] = {"none", "exact", "approximate"};
+
+/* The tables are of the numbers of strings, unless they say otherwise.  */
+struct saver {
+    struct tagprof_db *db;
+    struct profile *profile;
+    struct datum trial;
+    struct table files;
+    struct table timers;
+    struct table phases;
+    struct table counters;
+    struct table levels;
+    struct table tags; /* Of struct profile_tag.  */
+};
+
+#define SAVE(saver, table, ...) DB_COPY((saver)->db, table, (saver)->trial, __VA_ARGS__)
+
+static struct datum id_in(struct table *table, uint32_t string)
+{
+    return db_index(string == NO_INDEX ? NO_INDEX : table_intern(table, &string, sizeof string));
+}
+
+static uint32_t string_at(const struct table *table, uint32_t id)
+{
+    return *(const uint32_t *)table_key(table, id);
+}
+
+static struct datum text_of(const struct saver *saver, uint32_t string)
+{
+    return db_text(profile_text(saver->profile, string));
+}
+
+static void save_run(struct saver *saver)
+{
+    const struct profile *profile = saver->profile;
+
+    SAVE(saver, "run", db_text(db_exactness_names[profile->counts]),
+         db_integer(profile->times.wall), db_integer(profile->times.user),
+         db_integer(profile->times.system), db_integer(profile->times.blocked),
+         db_integer(profile->lost_samples), db_integer(profile->throttled),
+         db_integer(profile->input_count), db_integer(profile->import_count),
+         db_integer(profile->copies), db_integer(profile->lacks_stacks),
+         db_integer(profile->lacks_physical_lines), db_integer(profile->has_instrumented_code),
+         db_integer(profile->has_concurrent_inputs));
+    for (uint32_t i = 0; i < profile->inputs.count; i++)
+        SAVE(saver, "input", db_index(i), db_text(profile->inputs.items[i].path),
+             db_text(profile->inputs.items[i].format));
+    for (uint32_t i = 0; i < profile->notices.count; i++)
+        SAVE(saver, "notice", db_index(i), db_text(profile->notices.items[i]));
+}
+
+static struct extent_of_run save_places(struct saver *saver)
+{
+    const uint32_t thread_count = (uint32_t)saver->profile->threads.count;
+    struct table nodes = {0};
+    struct table ranks = {0};
+    struct table processes = {0};
+    bool has_hosts = false;
+
+    for (uint32_t i = 0; i < thread_count; i++) {
+        const struct profile_thread *thread = &saver->profile->threads.items[i];
+        const uint32_t process[] = {table_intern(&nodes, &thread->host, sizeof thread->host),
+                                    thread->rank, thread->pid};
+
+        has_hosts |= thread->host != NO_INDEX;
+        id_in(&ranks, thread->rank);
+        SAVE(saver, "thread", db_index(i),
+             db_index(table_intern(&processes, process, sizeof process)), db_integer(thread->tid),
+             db_integer(thread->is_numbered), text_of(saver, thread->name),
+             text_of(saver, profile_thread_label(saver->profile, i)));
+    }
+    for (uint32_t i = 0; i < table_count(&processes); i++) {
+        const uint32_t *process = table_key(&processes, i);
+        SAVE(saver, "process", db_index(i), db_index(process[0]), text_of(saver, process[1]),
+             db_integer(process[2]));
+    }
+    for (uint32_t i = 0; i < table_count(&nodes); i++)
+        SAVE(saver, "node", db_index(i), text_of(saver, string_at(&nodes, i)));
+
+    const struct extent_of_run extent = {has_hosts ? table_count(&nodes) : 0, table_count(&ranks),
+                                         table_count(&processes), thread_count};
+    table_free(&nodes);
+    table_free(&ranks);
+    table_free(&processes);
+    return extent;
+}
+
+static void save_call_paths(struct saver *saver)
+{
+    struct table *files = &saver->files;
+
+    for (uint32_t i = 0; i < table_count(&saver->profile->codes); i++) {
+        const struct code *code = profile_code_at(saver->profile, i);
+        const struct datum timer = id_in(&saver->timers, code->function);
+
+        SAVE(saver, "call_path", db_index(i), db_index(code->caller), timer,
+             id_in(&saver->timers, code->symbol), id_in(files, code->module),
+             id_in(files, code->file), db_integer(code->line), id_in(files, code->physical_file),
+             db_integer(code->physical_line), id_in(files, code->home), db_index(code->block),
+             db_index(code->copy), db_integer(code->frame));
+    }
+}
+
+static struct datum position_in(const index_array *levels, uint32_t level)
+{
+    for (uint32_t i = 0; i < levels->count; i++)
+        if (levels->items[i] == level)
+            return db_index(i);
+    return db_index(NO_INDEX);
+}
+
+/* A set's members are in the order of their levels' strings, which the ids keep.  */
+static void save_levels(struct saver *saver)
+{
+    const struct profile *profile = saver->profile;
+    index_array shown = profile_ordered_levels(profile);
+    number_array names = {0};
+
+    ARRAY_EACH (level, &profile->levels)
+        array_push(&names, *level);
+    for (uint32_t i = 0; i < table_count(&profile->parameters); i++)
+        array_push(&names, string_at(&profile->parameters, i));
+    array_sort(&names, array_compare_keys);
+    ARRAY_EACH (name, &names)
+        id_in(&saver->levels, (uint32_t)*name);
+    for (uint32_t i = 0; i < table_count(&saver->levels); i++) {
+        const uint32_t name = string_at(&saver->levels, i);
+        const struct parameter *parameter = profile_parameter(profile, name);
+
+        SAVE(saver, "level", db_index(i), text_of(saver, name), position_in(&profile->levels, name),
+             position_in(&profile->declared_levels, name), position_in(&shown, name),
+             position_in(&profile->timed_levels, name),
+             db_index(table_find(&profile->parameters, &name, sizeof name)),
+             text_of(saver, parameter ? parameter->owner : NO_INDEX),
+             text_of(saver, parameter ? parameter->key : NO_INDEX));
+    }
+    array_free(&names);
+    array_free(&shown);
+}
+
+static void save_contexts(struct saver *saver)
+{
+    const struct profile *profile = saver->profile;
+
+    for (uint32_t i = 0; i < table_count(&profile->tag_sets); i++)
+        SAVE(saver, "context", db_index(i));
+    for (uint32_t i = 0; i < table_count(&profile->tag_sets); i++) {
+        const tag_array members = profile_members(profile, i);
+        ARRAY_EACH (member, &members) {
+            const bool is_share = member->level == SHARE_LEVEL;
+            SAVE(saver, "context_member", db_index(i), db_integer(member - members.items),
+                 db_index(is_share ? NO_INDEX : table_intern(&saver->tags, member, sizeof *member)),
+                 db_index(is_share ? member->name : NO_INDEX));
+        }
+    }
+    for (uint32_t i = 0; i < table_count(&saver->tags); i++) {
+        const struct profile_tag *tag = table_key(&saver->tags, i);
+        SAVE(saver, "tag", db_index(i), id_in(&saver->levels, tag->level),
+             text_of(saver, tag->name));
+    }
+    for (uint32_t i = 0; i < table_count(&profile->flows); i++) {
+        const struct data_flow *flow = table_key(&profile->flows, i);
+        SAVE(saver, "flow", db_index(i), id_in(&saver->levels, flow->level), db_index(flow->from),
+             db_index(flow->to));
+    }
+}
+
+static void save_facts(struct saver *saver)
+{
+    const struct profile *profile = saver->profile;
+
+    ARRAY_EACH (end, &profile->phase_ends)
+        SAVE(saver, "snapshot", db_integer(end - profile->phase_ends.items),
+             id_in(&saver->phases, end->name), db_integer(end->time));
+    ARRAY_EACH (fact, &profile->facts)
+        SAVE(saver, "tally", db_integer(fact - profile->facts.items), db_index(fact->metric),
+             db_index(fact->code), db_index(fact->thread), db_index(fact->cpu),
+             db_index(fact->tags), id_in(&saver->phases, fact->phase), db_integer(fact->value));
+    ARRAY_EACH (moment, &profile->moments)
+        SAVE(saver, "sample", db_integer(moment - profile->moments.items), db_index(moment->fact),
+             db_integer(moment->time), db_integer(moment->address), db_integer(moment->access));
+}
+
+static void save_latencies(struct saver *saver)
+{
+    const struct profile *profile = saver->profile;
+
+    ARRAY_EACH (timing, &profile->timings)
+        SAVE(saver, "latency", db_integer(timing - profile->timings.items),
+             db_index(timing->place.thread), db_index(timing->place.tags),
+             id_in(&saver->phases, timing->place.phase), db_integer(timing->count),
+             db_integer(timing->wall), db_integer(timing->cpu), db_integer(timing->total_wall));
+    ARRAY_EACH (timing, &profile->timings)
+        ARRAY_EACH (duration, &timing->durations)
+            SAVE(saver, "latency_bucket", db_integer(timing - profile->timings.items),
+                 db_integer(duration - timing->durations.items), db_integer(duration->length),
+                 db_integer(duration->count));
+}
+
+static void save_value_sites(struct saver *saver)
+{
+    const struct profile *profile = saver->profile;
+
+    ARRAY_EACH (site, &profile->values)
+        SAVE(saver, "value_site", db_integer(site - profile->values.items),
+             db_index(site->place.code), db_index(site->place.thread), db_index(site->place.tags),
+             id_in(&saver->phases, site->place.phase), db_integer(site->kind),
+             db_integer(site->place.value), db_integer(site->error));
+    ARRAY_EACH (site, &profile->values)
+        ARRAY_EACH (count, &site->counts)
+            SAVE(saver, "value_count", db_integer(site - profile->values.items),
+                 db_integer(count - site->counts.items), text_of(saver, count->value),
+                 db_integer(count->count));
+}
+
+static struct datum calls_or_null(uint64_t calls)
+{
+    return calls == UNKNOWN_CALLS ? db_index(NO_INDEX) : db_integer(calls);
+}
+
+static void save_measurements(struct saver *saver, const metric_array *metrics)
+{
+    const struct measured *measured = &saver->profile->measured;
+
+    ARRAY_EACH (measurement, &measured->measurements) {
+        const struct measured_place *place = &measurement->place;
+        SAVE(saver, "call_data", db_integer(measurement - measured->measurements.items),
+             db_index(place->code), db_index(place->thread), db_index(place->tags),
+             id_in(&saver->phases, place->phase), db_index(place->extent),
+             calls_or_null(measurement->calls), calls_or_null(measurement->subroutines));
+    }
+    ARRAY_EACH (metric, metrics) {
+        if (metric->kind != KIND_MEASURED)
+            continue;
+        const struct profile_metric *column = &measured->metrics.items[metric->number];
+        ARRAY_EACH (amount, &column->amounts)
+            if (!amount_is_absent(*amount))
+                SAVE(saver, "timer_value", db_index(metric->id),
+                     db_integer(amount - column->amounts.items), db_real(amount->exclusive),
+                     db_real(amount->inclusive));
+    }
+}
+
+static void save_counters(struct saver *saver)
+{
+    const struct measured *measured = &saver->profile->measured;
+
+    ARRAY_EACH (counter, &measured->counters)
+        SAVE(saver, "counter_value", db_integer(counter - measured->counters.items),
+             db_index(table_intern(&saver->counters, &counter->name, sizeof counter->name)),
+             db_index(counter->code), db_index(counter->thread),
+             id_in(&saver->phases, counter->phase), db_integer(counter->count),
+             db_real(counter->minimum), db_real(counter->maximum), db_real(counter->mean),
+             db_real(counter_deviation(counter)), db_real(counter->sum_of_squares));
+}
+
+/* Gives ids to the timers, phases and files that no value refers to.  */
+static void meet_the_rest(struct saver *saver)
+{
+    struct profile *profile = saver->profile;
+
+    for (uint32_t i = 0; i < table_count(&profile->measured.timers); i++)
+        id_in(&saver->timers, string_at(&profile->measured.timers, i));
+    for (uint32_t i = 0; i < table_count(&profile->inlined); i++)
+        id_in(&saver->timers, string_at(&profile->inlined, i));
+    for (uint32_t i = 0; i < table_count(&profile->sources); i++)
+        id_in(&saver->files, profile_string(profile, table_key(&profile->sources, i)));
+    ARRAY_EACH (scoped, &profile->scoped_metadata)
+        if (strcmp(scoped->scope, "thread") != 0)
+            id_in(strcmp(scoped->scope, "timer") == 0 ? &saver->timers : &saver->phases,
+                  profile_string(profile, scoped->owner));
+}
+
+static struct datum position_or_null(uint32_t position)
+{
+    return position ? db_integer(position) : db_index(NO_INDEX);
+}
+
+static void save_timer(struct saver *saver, uint32_t id)
+{
+    static const struct timer undescribed = {.short_name = NO_INDEX, .file = NO_INDEX};
+    const struct profile *profile = saver->profile;
+    const uint32_t name = string_at(&saver->timers, id);
+    const char *linkage_name = profile_linkage_name(profile, name);
+    const struct timer *found = profile_find_timer(profile, name);
+    const struct timer *timer = found ? found : &undescribed;
+
+    SAVE(saver, "timer", db_index(id), text_of(saver, name),
+         db_text(linkage_name == profile_text(profile, name) ? NULL : linkage_name),
+         db_integer(table_find(&profile->inlined, &name, sizeof name) != NO_INDEX),
+         db_integer(found != NULL), text_of(saver, timer->short_name),
+         id_in(&saver->files, timer->file), position_or_null(timer->line),
+         position_or_null(timer->last_line), position_or_null(timer->column),
+         position_or_null(timer->last_column));
+}
+
+static void save_groups(struct saver *saver, uint32_t id)
+{
+    const struct timer *timer = profile_find_timer(saver->profile, string_at(&saver->timers, id));
+
+    if (!timer || timer->groups == NO_INDEX)
+        return;
+
+    char *groups = memory_format("%s", profile_text(saver->profile, timer->groups));
+    char *rest = groups;
+    for (uint32_t i = 0; rest; i++)
+        SAVE(saver, "timer_group", db_index(id), db_index(i), db_text(strsep(&rest, "|")));
+    free(groups);
+}
+
+static void save_file(struct saver *saver, uint32_t id)
+{
+    const struct table *sources = &saver->profile->sources;
+    const char *path = profile_text(saver->profile, string_at(&saver->files, id));
+    const uint32_t found = table_find_string(sources, path);
+    const struct embedded_source *source = found == NO_INDEX ? NULL : table_value(sources, found);
+
+    SAVE(saver, "file", db_index(id), db_text(path),
+         !source              ? db_bytes(NULL, 0)
+         : source->text.count ? db_bytes(source->text.items, source->text.count)
+                              : db_bytes("", 0),
+         db_integer(source && source->is_ambiguous));
+}
+
+static void save_names(struct saver *saver)
+{
+    meet_the_rest(saver);
+    for (uint32_t i = 0; i < table_count(&saver->timers); i++)
+        save_timer(saver, i);
+    for (uint32_t i = 0; i < table_count(&saver->timers); i++)
+        save_groups(saver, i);
+    for (uint32_t i = 0; i < table_count(&saver->files); i++)
+        save_file(saver, i);
+    for (uint32_t i = 0; i < table_count(&saver->counters); i++)
+        SAVE(saver, "counter", db_index(i), text_of(saver, string_at(&saver->counters, i)));
+    for (uint32_t i = 0; i < table_count(&saver->phases); i++)
+        SAVE(saver, "phase", db_index(i), text_of(saver, string_at(&saver->phases, i)));
+}
+
+struct extent_of_run db_save(struct tagprof_db *db, int64_t trial, struct profile *profile)
+{
+    struct saver saver = {.db = db, .profile = profile, .trial = db_integer(trial)};
+    struct list texts = {0};
+    metric_array metrics = metrics_of_profile(profile, &texts);
+    const struct extent_of_run extent = save_places(&saver);
+
+    save_run(&saver);
+    metrics_write(db, trial, &metrics);
+    save_call_paths(&saver);
+    save_levels(&saver);
+    save_contexts(&saver);
+    save_value_sites(&saver);
+
+    struct summarising *job = summaries_start(profile, &metrics);
+    save_facts(&saver);
+    save_latencies(&saver);
+    save_measurements(&saver, &metrics);
+    save_counters(&saver);
+    summaries_finish(job, db, trial);
+    save_names(&saver);
+
+    array_free(&metrics);
+    list_free(&texts);
+    table_free(&saver.files);
+    table_free(&saver.timers);
+    table_free(&saver.phases);
+    table_free(&saver.counters);
+    table_free(&saver.levels);
+    table_free(&saver.tags);
+    return extent;
+}

@@ -1,0 +1,282 @@
+#include "lib/db/store/summary.h"
+
+#include "lib/db/store/restore.h"
+#include "lib/db/store/spread.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+
+/* A path's name grows with its depth, so many of them are summed only when they are asked for.  */
+enum {
+    MOST_STORED_PATHS = 10000
+};
+
+#define SPREAD_DATA(spread)                                                       \
+    db_real((spread).total), db_real((spread).mean), db_real((spread).deviation), \
+        db_real((spread).minimum), db_real((spread).maximum)
+
+struct summary_table {
+    const struct key *key; /* Null for the whole.  */
+    summary_array rows;
+};
+
+struct summarising {
+    struct profile *profile;
+    struct profile copy; /* It shares the values, and has the tables that grow.  */
+    const metric_array *metrics;
+    key_array keys;
+    ARRAY(struct summary_table) tables;
+    locale_t locale;
+    pthread_t thread;
+    bool has_thread;
+};
+
+static void *work(void *state)
+{
+    struct summarising *job = state;
+
+    uselocale(job->locale);
+    array_push(&job->tables, {NULL, summarise(&job->copy, NULL, job->metrics)});
+    ARRAY_EACH (key, &job->keys)
+        array_push(&job->tables, {key, summarise(&job->copy, key, job->metrics)});
+    return NULL;
+}
+
+struct summarising *summaries_start(struct profile *profile, const metric_array *metrics)
+{
+    struct summarising *job = MEMORY_NEW(struct summarising, 1);
+    sigset_t all;
+    sigset_t kept;
+
+    *job = (struct summarising){profile, *profile, metrics, key_levels(profile),
+                                .locale = uselocale((locale_t)0)};
+    array_push(&job->keys, key_of_kind(KEY_FUNCTION));
+    if (profile->facts.count)
+        array_push(&job->keys, key_of_kind(KEY_SYMBOL));
+    if (table_count(&profile->codes) <= MOST_STORED_PATHS)
+        array_push(&job->keys, key_of_kind(KEY_PATH));
+
+    /* The program's signals are not for this thread.  */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &kept);
+    job->has_thread = pthread_create(&job->thread, NULL, work, job) == 0;
+    pthread_sigmask(SIG_SETMASK, &kept, NULL);
+    return job;
+}
+
+static void write_table(struct tagprof_db *db, int64_t trial, const struct summary_table *table)
+{
+    const struct key *key = table->key;
+    char *name = memory_format("%s%s", key && key->kind == KEY_LEVEL ? LEVEL_PREFIX : "",
+                               key ? key->name : "");
+
+    ARRAY_EACH (summary, &table->rows)
+        DB_COPY(db, "summary", db_integer(trial), db_integer(summary - table->rows.items),
+                db_text(name), db_text(summary->name ? summary->name : ""),
+                db_index(((const struct stored_metric *)summary->metric)->id),
+                db_integer(summary->threads),
+                summary->is_whole ? db_integer(summary->whole) : db_index(NO_INDEX),
+                SPREAD_DATA(summary->exclusive), SPREAD_DATA(summary->inclusive));
+    free(name);
+}
+
+void summaries_finish(struct summarising *job, struct tagprof_db *db, int64_t trial)
+{
+    if (job->has_thread)
+        pthread_join(job->thread, NULL);
+    else
+        work(job);
+    *job->profile = job->copy;
+    ARRAY_EACH (table, &job->tables) {
+        write_table(db, trial, table);
+        array_free(&table->rows);
+    }
+    array_free(&job->tables);
+    array_free(&job->keys);
+    free(job);
+}
+
+static void count_all_threads(struct tagprof_db_spread *spread, int64_t having, int64_t all)
+{
+    const double part = having < all ? (double)having / (double)all : 1;
+
+    spread->mean_of_all = part * spread->mean;
+    spread->deviation_of_all = sqrt(part * spread->deviation * spread->deviation +
+                                    part * (1 - part) * spread->mean * spread->mean);
+}
+
+static struct tagprof_db_summary completed(struct tagprof_db_summary summary, const char *key,
+                                           int64_t threads, struct list *list)
+{
+    summary.key = key && *key ? list_text(list, key) : NULL;
+    summary.name = summary.name && *summary.name ? list_text(list, summary.name) : NULL;
+    count_all_threads(&summary.exclusive, summary.threads, threads);
+    count_all_threads(&summary.inclusive, summary.threads, threads);
+    return summary;
+}
+
+static struct tagprof_db_spread spread_in(const struct datum *row)
+{
+    return (struct tagprof_db_spread){datum_real(row[0]),
+                                      datum_real(row[1]),
+                                      datum_real(row[2]),
+                                      datum_real(row[3]),
+                                      datum_real(row[4]),
+                                      NAN,
+                                      NAN};
+}
+
+struct tagprof_db_summary summary_in(const struct datum *row, const struct stored_metric *metric,
+                                     int64_t threads, struct list *list)
+{
+    return completed((struct tagprof_db_summary){NULL, datum_text(row[3]), &metric->shown,
+                                                 row[5].integer, spread_in(row + 7),
+                                                 spread_in(row + 12), !row[6].is_null,
+                                                 row[6].integer},
+                     datum_text(row[2]), threads, list);
+}
+
+const struct tagprof_db_summary *summary_copy(const struct tagprof_db_summary *summary,
+                                              struct list *list)
+{
+    struct tagprof_db_summary *copy = list_keep(list, summary, sizeof *copy);
+    struct tagprof_db_metric *metric =
+        list_keep(list, summary->metric, sizeof(struct stored_metric));
+
+    metric->name = list_text(list, metric->name);
+    metric->unit = list_text(list, metric->unit);
+    metric->formula = list_text(list, metric->formula);
+    copy->metric = metric;
+    copy->key = list_text(list, copy->key);
+    copy->name = list_text(list, copy->name);
+    return copy;
+}
+
+/* KEY_LEVEL for any that is not one of the reports' own.  */
+static enum key_kind kind_of(const char *key)
+{
+    for (enum key_kind kind = KEY_MODULE; kind < KEY_KIND_COUNT; kind++)
+        if (kind != KEY_GROUP && strcmp(key, key_of_kind(kind).name) == 0)
+            return kind;
+    return KEY_LEVEL;
+}
+
+static const char *level_in(const char *key)
+{
+    return strncmp(key, LEVEL_PREFIX, strlen(LEVEL_PREFIX)) == 0 ? key + strlen(LEVEL_PREFIX) : key;
+}
+
+bool summaries_are_stored(const char *key)
+{
+    /* A parameter has a dot.  */
+    return kind_of(key) == KEY_FUNCTION ||
+           (kind_of(key) == KEY_LEVEL && !strchr(key, '.') && strcmp(key, "group") != 0);
+}
+
+bool summary_key_is(const char *stored, const char *key)
+{
+    return strcmp(stored, key) == 0 ||
+           (kind_of(key) == KEY_LEVEL && strcmp(level_in(stored), key) == 0);
+}
+
+static bool is_wanted(const struct stored_metric *metric, const char *name)
+{
+    return !name || metric_is_named(metric, name);
+}
+
+/* Returns whether the table has any by KEY.  */
+static bool find_stored(struct tagprof_db *db, int64_t trial, const char *key, const char *metric,
+                        struct list *list)
+{
+    const struct datum *counted =
+        DB_SELECT(db, "SELECT count(*) FROM thread WHERE trial = $1", db_integer(trial));
+    const int64_t threads = counted ? counted->integer : 0;
+    metric_array read = metrics_read(db, trial, list);
+    const size_t metric_count = read.count;
+    const struct stored_metric *metrics = metrics_keep(&read, list);
+    char *stored = key && kind_of(key) == KEY_LEVEL
+                       ? memory_format(LEVEL_PREFIX "%s", level_in(key))
+                       : memory_format("%s", key ? key : "");
+    bool has_any = false;
+
+    DB_EACH (row, db, "SELECT * FROM summary WHERE trial = $1 AND key = $2 ORDER BY id",
+             db_integer(trial), db_text(stored)) {
+        const uint32_t id = datum_index(row[4]);
+        has_any = true;
+        if (id >= metric_count || !is_wanted(&metrics[id], metric))
+            continue;
+        const struct tagprof_db_summary summary = summary_in(row, &metrics[id], threads, list);
+        array_push(&list->items, list_keep(list, &summary, sizeof summary));
+    }
+    free(stored);
+    return has_any;
+}
+
+/* Returns whether the trial has such a KEY.  */
+static bool work_out(struct tagprof_db *db, int64_t trial, const char *name, const char *metric,
+                     struct list *list, struct failure *failure)
+{
+    struct profile profile = {0};
+    struct key key;
+
+    db_restore(db, trial, &profile);
+
+    const bool is_known = db->has_failed || key_parse(&profile, name, &key, failure);
+    if (is_known && !db->has_failed) {
+        metric_array metrics = metrics_of_profile(&profile, list);
+        const size_t count = metrics.count;
+        const metric_array kept = {(struct stored_metric *)metrics_keep(&metrics, list), count, 0};
+        summary_array summaries = summarise(&profile, &key, &kept);
+
+        ARRAY_EACH (summary, &summaries) {
+            *summary = completed(*summary, name, (int64_t)profile.threads.count, list);
+            if (is_wanted((const struct stored_metric *)summary->metric, metric))
+                array_push(&list->items, list_keep(list, summary, sizeof *summary));
+        }
+        array_free(&summaries);
+    }
+    profile_free(&profile);
+    return is_known;
+}
+
+void summaries_find(struct tagprof_db *db, int64_t trial, const char *key, const char *metric,
+                    struct list *list)
+{
+    if (!find_stored(db, trial, key, metric, list) && key && !summaries_are_stored(key))
+        work_out(db, trial, key, metric, list, &(struct failure){0});
+}
+
+static void require_metric(struct tagprof_db *db, int64_t trial, const char *name)
+{
+    struct list texts = {0};
+    metric_array metrics = metrics_read(db, trial, &texts);
+    bool is_there = false;
+
+    ARRAY_EACH (metric, &metrics)
+        is_there |= metric_is_named(metric, name);
+    if (!is_there)
+        db_fail(db,
+                "trial %" PRId64 " has no metric '%s'; 'tagprof db show %" PRId64 "' lists them",
+                trial, name, trial);
+    array_free(&metrics);
+    list_free(&texts);
+}
+
+struct tagprof_db_summary **tagprof_db_summaries(tagprof_db *db, int64_t trial, const char *key,
+                                                 const char *metric)
+{
+    struct list list = {0};
+    struct failure failure;
+
+    db_enter(db, ACCESS_READ);
+    db_require_trial(db, trial);
+    if (metric)
+        require_metric(db, trial, metric);
+    if (!find_stored(db, trial, key, metric, &list) && key &&
+        !work_out(db, trial, key, metric, &list, &failure))
+        db_fail(db, "%s", failure.message);
+    ARRAY_EACH (item, &list.items)
+        metric_show_as_named(((const struct tagprof_db_summary *)*item)->metric, metric);
+    return list_finish(&list, db);
+}

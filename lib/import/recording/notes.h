@@ -1,0 +1,25 @@
+/* What the dictionaries of one recording say of its program as a whole: links, flows and rules.  */
+#ifndef TAGPROF_IMPORT_RECORDING_NOTES_H
+#define TAGPROF_IMPORT_RECORDING_NOTES_H
+
+#include "lib/format/dictionary.h"
+#include "lib/profile/tags.h"
+
+/* A zeroed one is empty.  */
+struct notes {
+    struct table rules;    /* Whether each has matched.  */
+    struct table links;    /* For each tag, those that it may be the child of.  */
+    struct table resolved; /* For each set, the same with its ancestors.  */
+};
+
+void notes_add(struct notes *notes, struct profile *profile, const struct dictionary_unit *unit);
+
+/* STRINGS are a level, a tag that data flow from, and one that they flow to.  */
+void notes_add_flow(struct profile *profile, const uint32_t *strings);
+
+/* Gives the facts from FIRST on their tags' ancestors, and reports the rules that matched nothing.
+ */
+void notes_apply(struct notes *notes, struct profile *profile, size_t first);
+void notes_free(struct notes *notes);
+
+#endif

@@ -1,0 +1,19 @@
+/* What TAU's three formats share: the conventions of its names.  */
+#ifndef TAGPROF_IMPORT_TAU_TAU_NAMES_H
+#define TAGPROF_IMPORT_TAU_TAU_NAMES_H
+
+#include "lib/import/common/xml.h"
+
+/* The place of the timer or call path NAME, with no thread or phase yet.  */
+struct measured_place tau_timer(struct import *import, const char *name, const char *groups);
+
+/* A counter with just its name, and its code if NAME is "counter : path".  */
+struct counter tau_counter(struct import *import, const char *name);
+
+/* UNIT may be null.  */
+uint32_t tau_metric(struct import *import, const char *name, const char *unit);
+
+void tau_metadata(struct import *import, uint32_t thread, const char *key, const char *value);
+void tau_metadata_element(struct import *import, uint32_t thread, const struct element *metadata);
+
+#endif

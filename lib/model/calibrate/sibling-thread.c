@@ -1,0 +1,65 @@
+/* Threads take turns at the core's decoder, which slows a run of no-ops, but hardly a chain of
+   additions that wait for each other.  The ratio of the two does not move with the clock rate.  */
+#include "lib/model/calibrate/sibling-thread.h"
+
+#include <math.h>
+#include <stdint.h>
+#include <time.h>
+
+enum {
+    PAIRS = 4,
+    STEPS = 1024,
+};
+
+#define STEADY 1.03
+#define ALONE 1.08
+
+double seconds_now(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static __attribute__((noinline, aligned(64))) double ratio_now(void)
+{
+    const double start = seconds_now();
+    uint64_t sum = 1;
+
+    for (int step = 0; step < STEPS; step++)
+        __asm__ volatile(".rept 16\n"
+#ifdef __aarch64__
+                         "add %0, %0, %0\n"
+#else
+                         "add %0, %0\n"
+#endif
+                         ".endr"
+                         : "+r"(sum));
+
+    const double middle = seconds_now();
+    for (int step = 0; step < STEPS; step++)
+        __asm__ volatile(".rept 64\nnop\n.endr");
+    return (seconds_now() - middle) / fmax(middle - start, 1e-9);
+}
+
+double company_look(struct company *company)
+{
+    double low = INFINITY;
+    double high = 0;
+
+    for (int pair = 0; pair < PAIRS; pair++) {
+        const double ratio = ratio_now();
+
+        low = fmin(low, ratio);
+        high = fmax(high, ratio);
+    }
+    if (high < STEADY * low && (company->least == 0 || high < company->least))
+        company->least = high;
+    return high;
+}
+
+bool company_was_absent(const struct company *company, double look)
+{
+    return company->least == 0 || look < ALONE * company->least;
+}

@@ -1,0 +1,158 @@
+/* doc/models.md describes these members, and lib/report/html/page/explain.js reads them.  */
+#include "lib/model/explain/explain.h"
+
+#include <math.h>
+
+enum {
+    EXPLANATION_VERSION = 1
+};
+
+static json_t *json_whole(double number)
+{
+    return number < 0x1p62 ? json_integer(llround(number)) : json_real(number);
+}
+
+static json_t *json_if(bool is_known, double number)
+{
+    return is_known ? json_whole(number) : json_null();
+}
+
+/* Frees TEXT.  */
+static json_t *json_taken(char *text)
+{
+    json_t *value = json_text(text);
+
+    free(text);
+    return value;
+}
+
+static json_t *breakdown_object(const struct profile *profile, const struct breakdown *breakdown)
+{
+    json_t *estimated = json_object();
+    json_t *misses = breakdown->lacks_misses ? json_null() : json_object();
+    json_t *events = json_array();
+
+    for (size_t i = 0; i < CAUSE_COUNT; i++)
+        json_object_set_new(estimated, cause_names[i], json_whole(breakdown->causes[i]));
+    for (size_t i = 0; i < TAGPROF_LEVEL_COUNT && !breakdown->lacks_misses; i++)
+        json_object_set_new(misses, level_names[i], json_whole(breakdown->misses[i]));
+    for (size_t i = 1; i < profile->events.count; i++)
+        json_array_append_new(
+            events,
+            json_pack("{so so}", "name", json_text(profile->events.items[i].name), "count",
+                      json_whole(breakdown->events[i] * (double)profile->events.items[i].period)));
+    return json_pack("{so so ss so so so so}", "measured_ns", json_whole(breakdown->ns), "samples",
+                     json_whole(breakdown->events[0]), "bottleneck",
+                     cause_names[breakdown_bottleneck(breakdown)], "estimated_ns", estimated,
+                     "estimated_misses", misses, "estimated_mispredictions",
+                     json_whole(breakdown->mispredictions), "measured_events", events);
+}
+
+static json_t *with_breakdown(const struct profile *profile, json_t *object,
+                              const struct breakdown *breakdown)
+{
+    json_object_update_new(object, breakdown_object(profile, breakdown));
+    return object;
+}
+
+static json_t *line_of(const struct profile *profile, uint32_t number)
+{
+    const struct code *code = profile_code_at(profile, number);
+
+    return code->file == NO_INDEX
+               ? json_null()
+               : json_taken(memory_format("%s:%u", profile_text(profile, code->file), code->line));
+}
+
+static json_t *use_object(const struct profile *profile, const struct data_use *use)
+{
+    return json_pack("{so ss sb so so so sb so so}", "line", line_of(profile, use->code), "pattern",
+                     walk_names[use->walk], "writes", use->writes, "width", json_whole(use->width),
+                     "stride", json_if(use->stride > 0, use->stride), "footprint",
+                     json_if(use->footprint > 0, use->footprint), "sampled", use->is_sampled,
+                     "count", json_if(use->steps > 0, use->steps), "text",
+                     json_taken(describe_use(profile, use)));
+}
+
+static json_t *branch_object(const struct profile *profile, const struct branch_use *branch)
+{
+    return json_pack("{so so so sb so so}", "line", line_of(profile, branch->code), "count",
+                     json_whole(branch->runs), "taken",
+                     branch_lacks_ways(branch) ? json_null() : json_real(branch->taken), "regular",
+                     branch->is_regular, "estimated_ns", json_whole(branch->ns), "text",
+                     json_taken(describe_branch(profile, branch)));
+}
+
+static json_t *stretch_object(const struct profile *profile, const struct stretch *stretch)
+{
+    const struct code *code = profile_code_at(profile, stretch->code);
+    json_t *uses = json_array();
+    json_t *branches = json_array();
+
+    ARRAY_EACH (use, &stretch->uses)
+        json_array_append_new(uses, use_object(profile, use));
+    ARRAY_EACH (branch, &stretch->branches)
+        json_array_append_new(branches, branch_object(profile, branch));
+    return with_breakdown(profile,
+                          json_pack("{so so so so sb so so so so so so}", "title",
+                                    json_taken(describe_stretch(profile, stretch)), "function",
+                                    json_text(report_function_name(profile, code)), "symbol",
+                                    json_text(profile_text(profile, code->symbol)), "line",
+                                    line_of(profile, stretch->code), "is_loop", stretch->is_loop,
+                                    "rounds", json_if(stretch->is_counted, stretch->rounds),
+                                    "instructions",
+                                    json_if(stretch->is_counted, stretch->instructions),
+                                    "stated_pattern", json_text(stretch->stated), "accesses", uses,
+                                    "branches", branches, "advice", json_text(stretch->advice)),
+                          &stretch->shown);
+}
+
+static json_t *tag_object(const struct profile *profile, const struct explained_tag *tag)
+{
+    return with_breakdown(profile,
+                          json_pack("{so so so}", "level",
+                                    json_text(profile_text(profile, tag->tag.level)), "name",
+                                    json_text(profile_text(profile, tag->tag.name)), "advice",
+                                    json_text(tag->advice)),
+                          &tag->breakdown);
+}
+
+static json_t *texts_of(const string_array *strings)
+{
+    json_t *texts = json_array();
+
+    ARRAY_EACH (string, strings)
+        json_array_append_new(texts, json_text(*string));
+    return texts;
+}
+
+static json_t *chain_object(const struct profile *profile, const struct call_chain *chain)
+{
+    return json_pack(
+        "{so so so so so}", "caller",
+        json_text(chain->caller == NO_INDEX
+                      ? NULL
+                      : report_function_name(profile, profile_code_at(profile, chain->caller))),
+        "calls", texts_of(&chain->calls), "measured_ns", json_whole(chain->ns),
+        "estimated_memory_ns", json_whole(chain->memory), "advice", json_text(chain->advice));
+}
+
+json_t *explanation_json(const struct explanation *explanation, const struct report *report)
+{
+    const struct profile *profile = explanation->profile;
+    json_t *tags = json_array();
+    json_t *loops = json_array();
+    json_t *chains = json_array();
+
+    ARRAY_EACH (tag, &explanation->tags)
+        if (is_shown_tag(explanation, report, tag))
+            json_array_append_new(tags, tag_object(profile, tag));
+    for (size_t i = 0, count = shown_stretches(explanation, report); i < count; i++)
+        json_array_append_new(loops, stretch_object(profile, explanation->stretches.items[i]));
+    ARRAY_EACH (chain, &explanation->chains)
+        json_array_append_new(chains, chain_object(profile, chain));
+    return json_pack("{si sb ss so so so so so}", "version", EXPLANATION_VERSION, "calibrated",
+                     !explanation->machine->is_typical, "counts", exactness_name(profile->counts),
+                     "total", breakdown_object(profile, &explanation->whole), "tags", tags, "loops",
+                     loops, "chains", chains, "hints", texts_of(&explanation->hints));
+}

@@ -1,0 +1,163 @@
+#include "lib/model/explain/explain.h"
+
+#include "lib/output/plot.h"
+
+#include <string.h>
+
+enum {
+    WIDTH = 96,
+    MOST_DETAILS = 4, /* Of each kind, for one stretch.  */
+};
+
+struct printer {
+    const struct explanation *explanation;
+    FILE *out;
+    bool with_colour;
+};
+
+/* Breaks TEXT into lines, with a LABEL before the first.  */
+static void print_wrapped(const struct printer *printer, enum style style, const char *label,
+                          const char *text)
+{
+    const int indent = (int)strlen(label);
+
+    while (*text) {
+        const size_t room = (size_t)(WIDTH - indent);
+        const char *space = strlen(text) > room ? memrchr(text, ' ', room + 1) : NULL;
+        const char *end = space                 ? space
+                          : strlen(text) > room ? strchrnul(text, ' ')
+                                                : strchr(text, '\0');
+
+        print_line(printer->out, printer->with_colour, style, "%-*s%.*s", indent, label,
+                   (int)(end - text), text);
+        text = end + (*end == ' ');
+        label = "";
+    }
+}
+
+/* Frees TEXT.  */
+static void print_detail(const struct printer *printer, const char *label, char *text)
+{
+    print_wrapped(printer, STYLE_FAINT, label, text);
+    free(text);
+}
+
+static void print_counts(const struct printer *printer, const struct breakdown *breakdown)
+{
+    const struct profile *profile = printer->explanation->profile;
+    struct failure line = {""};
+
+    for (size_t i = 0;
+         i < TAGPROF_LEVEL_COUNT && !breakdown->lacks_misses && breakdown->misses[0] >= 1; i++)
+        if (printer->explanation->machine->levels[i].capacity > 0)
+            failure_set(&line, "%s, ~%s %s misses", line.message,
+                        figure_of_amount(breakdown->misses[i]).text, level_names[i]);
+    if (breakdown->mispredictions >= 1)
+        failure_set(&line, "%s, ~%s mispredictions", line.message,
+                    figure_of_amount(breakdown->mispredictions).text);
+    if (*line.message)
+        print_wrapped(printer, STYLE_PLAIN, "             ", line.message + 2);
+
+    *line.message = '\0';
+    for (size_t i = 1; i < profile->events.count; i++)
+        failure_set(
+            &line, "%s, %s %s", line.message,
+            figure_of_amount(breakdown->events[i] * (double)profile->events.items[i].period).text,
+            profile->events.items[i].name);
+    if (*line.message)
+        print_wrapped(printer, STYLE_PLAIN, "  measured   ", line.message + 2);
+}
+
+static void print_breakdown(const struct printer *printer, const char *title,
+                            const struct breakdown *breakdown)
+{
+    struct failure line = {""};
+
+    putc('\n', printer->out);
+    print_line(printer->out, printer->with_colour, STYLE_HEADING,
+               "%s: %s measured (%.1f%%), bottleneck: %s", title,
+               figure_of_time(breakdown->ns).text,
+               100 * breakdown->ns / printer->explanation->whole.ns,
+               cause_names[breakdown_bottleneck(breakdown)]);
+    for (size_t i = 0; i < CAUSE_COUNT; i++)
+        if (i < CAUSE_UNEXPLAINED || breakdown->causes[i] >= 0.005 * breakdown->ns)
+            failure_set(&line, "%s, %.0f%% %s", line.message,
+                        100 * breakdown->causes[i] / breakdown->ns, cause_names[i]);
+    print_wrapped(printer, STYLE_PLAIN, "  estimated  ", line.message + 2);
+    print_counts(printer, breakdown);
+}
+
+static void print_stretch(const struct printer *printer, const struct stretch *stretch)
+{
+    const struct profile *profile = printer->explanation->profile;
+    char *title = describe_stretch(profile, stretch);
+
+    print_breakdown(printer, title, &stretch->shown);
+    free(title);
+    if (stretch->is_counted)
+        print_detail(printer, "  counted    ",
+                     memory_format("%s %s, each of %.1f instructions and %s",
+                                   figure_of_amount(stretch->rounds).text,
+                                   stretch->is_loop ? "rounds" : "calls",
+                                   stretch->instructions / stretch->rounds,
+                                   figure_of_time(stretch->breakdown.ns / stretch->rounds).text));
+    if (stretch->stated)
+        print_wrapped(printer, STYLE_FAINT, "  stated     ", stretch->stated);
+    for (size_t i = 0; i < stretch->uses.count && i < MOST_DETAILS; i++)
+        print_detail(printer, "  data       ", describe_use(profile, &stretch->uses.items[i]));
+    for (size_t i = 0; i < stretch->branches.count && i < MOST_DETAILS; i++)
+        print_detail(printer, "  branch     ",
+                     describe_branch(profile, &stretch->branches.items[i]));
+    print_wrapped(printer, STYLE_PLAIN, "  try        ", stretch->advice);
+}
+
+static void print_tag(const struct printer *printer, const struct explained_tag *tag)
+{
+    const struct profile *profile = printer->explanation->profile;
+    char *title = memory_format("%s %s", profile_text(profile, tag->tag.level),
+                                profile_text(profile, tag->tag.name));
+
+    print_breakdown(printer, title, &tag->breakdown);
+    print_wrapped(printer, STYLE_PLAIN, "  try        ", tag->advice);
+    free(title);
+}
+
+static void print_chain(const struct printer *printer, const struct call_chain *chain)
+{
+    putc('\n', printer->out);
+    print_line(printer->out, printer->with_colour, STYLE_HEADING,
+               "A memory-bound chain of calls: %s measured (%.1f%%)",
+               figure_of_time(chain->ns).text, 100 * chain->ns / printer->explanation->whole.ns);
+    fprintf(printer->out, "  estimated  %.0f%% memory\n", 100 * chain->memory / chain->ns);
+    ARRAY_EACH (call, &chain->calls)
+        print_wrapped(printer, STYLE_FAINT, "  call       ", *call);
+    print_wrapped(printer, STYLE_PLAIN, "  try        ", chain->advice);
+}
+
+void explanation_print(const struct explanation *explanation, const struct report *report)
+{
+    const struct printer printer = {explanation, report->out, report->with_colour};
+    const tagprof_machine *machine = explanation->machine;
+
+    print_detail(&printer, "",
+                 memory_format("Times are measured. Their causes are estimates, by a model of %s.",
+                               machine->is_typical ? "a typical machine"
+                               : *machine->cpu     ? machine->cpu
+                                                   : machine->host));
+    if (explanation->whole.ns == 0) {
+        fputs("No sample was selected.\n", report->out);
+        return;
+    }
+    print_breakdown(&printer, "All", &explanation->whole);
+    ARRAY_EACH (chain, &explanation->chains)
+        print_chain(&printer, chain);
+    ARRAY_EACH (tag, &explanation->tags)
+        if (is_shown_tag(explanation, report, tag))
+            print_tag(&printer, tag);
+    for (size_t i = 0, count = shown_stretches(explanation, report); i < count; i++)
+        print_stretch(&printer, explanation->stretches.items[i]);
+    if (explanation->hints.count)
+        fputs("\nFor sharper estimates:\n", report->out);
+    ARRAY_EACH (hint, &explanation->hints)
+        print_wrapped(&printer, STYLE_PLAIN, "  - ", *hint);
+}

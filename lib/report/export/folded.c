@@ -1,0 +1,56 @@
+/* The input of flame-graph tools: a line for each stack, with its frames joined by semicolons.  */
+#include "lib/output/escape.h"
+#include "lib/report/report.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct folding {
+    struct profile *profile;
+    index_array levels;
+    enum metric metric;
+    string_array frames;
+    struct table stacks;
+};
+
+static void add_stack(void *state, const struct fact *fact)
+{
+    struct folding *folding = state;
+
+    if (fact->metric != folding->metric)
+        return;
+    folding->frames.count = 0;
+    report_frames(folding->profile, &folding->levels, fact, &folding->frames);
+    *(uint64_t *)table_get(&folding->stacks, folding->frames.items,
+                           folding->frames.count * sizeof(char *), sizeof(uint64_t)) += fact->value;
+}
+
+/* A name that ends in a number would pass for a second count.  */
+static bool ends_in_number(const char *name)
+{
+    const char *space = strrchr(name, ' ');
+
+    return space && !space[1 + strspn(space + 1, "0123456789.")];
+}
+
+void report_as_folded(const struct report *report)
+{
+    struct folding folding = {report->profile, profile_ordered_levels(report->profile),
+                              .metric = report_main_metric(report->profile)};
+    struct selector selector = {.profile = report->profile, .conditions = &report->conditions};
+
+    select_costs(&selector, add_stack, &folding);
+    for (uint32_t i = 0; i < table_count(&folding.stacks); i++) {
+        const char *const *frames = table_key(&folding.stacks, i);
+        for (size_t left = table_key_size(&folding.stacks, i) / sizeof *frames; left--; frames++) {
+            char *safe = escape_for_line(*frames, !left && ends_in_number(*frames) ? "; " : ";");
+            fprintf(report->out, "%s%c", safe, left ? ';' : ' ');
+            free(safe);
+        }
+        fprintf(report->out, "%" PRIu64 "\n", *(const uint64_t *)table_value(&folding.stacks, i));
+    }
+    selector_free(&selector);
+    array_free(&folding.levels);
+    array_free(&folding.frames);
+    table_free(&folding.stacks);
+}

@@ -1,0 +1,222 @@
+/* lcov's tracefile: how often each function was called, each line run, and each branch taken.  */
+#include "lib/format/source.h"
+#include "lib/output/escape.h"
+#include "lib/report/report.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum entry_kind {
+    ENTRY_FUNCTION,
+    ENTRY_BRANCH,
+    ENTRY_LINE
+};
+
+struct entry {
+    uint32_t line;
+    enum entry_kind kind;
+    uint64_t count;
+    const char *function;
+    uint32_t choice; /* Of a branch.  */
+    uint32_t way;
+    bool is_reached;
+};
+
+typedef ARRAY(struct entry) entry_array;
+
+static int in_order(const void *left, const void *right)
+{
+    const struct entry *a = left;
+    const struct entry *b = right;
+
+    return a->line != b->line       ? COMPARE(a->line, b->line)
+           : a->choice != b->choice ? COMPARE(a->choice, b->choice)
+                                    : COMPARE(a->way, b->way);
+}
+
+static void add_entry(struct table *files, const char *position, struct entry entry)
+{
+    size_t line = 0;
+    char *file = split_position(position, &line);
+
+    entry.line = (uint32_t)line;
+    if (file)
+        array_push((entry_array *)table_get(files, file, strlen(file) + 1, sizeof(entry_array)),
+                   entry);
+    free(file);
+}
+
+static void add_lines(const struct report *report, struct table *files)
+{
+    struct key line = key_of_kind(KEY_LINE);
+    struct answer answer;
+
+    query(report->profile, &(key_array){&line, 1, 1}, &report->conditions, &answer);
+    ARRAY_EACH (row, &answer.rows)
+        if ((*row)->values[0] && (*row)->has_count)
+            add_entry(files, (*row)->values[0],
+                      (struct entry){.kind = ENTRY_LINE, .count = (*row)->count});
+    answer_free(&answer);
+}
+
+/* The compiled functions that counters=source speaks for.  */
+static struct table find_tallied(const struct profile *profile)
+{
+    struct table copies = {0};
+
+    ARRAY_EACH (fact, &profile->facts)
+        if (fact->metric == METRIC_COMPILED_EXECUTIONS)
+            table_intern(&copies, &profile_code_at(profile, fact->code)->copy, sizeof(uint32_t));
+    return copies;
+}
+
+/* The name of the function whose calls FACT counts, or NO_INDEX.  */
+static uint32_t called_name(const struct profile *profile, const struct table *tallied,
+                            const struct fact *fact)
+{
+    const struct code *code = fact->code == NO_INDEX ? NULL : profile_code_at(profile, fact->code);
+
+    if (code && fact->metric == METRIC_FUNCTION_CALLS && code->symbol == NO_INDEX)
+        return code->function;
+    return code && fact->metric == METRIC_SYMBOL_CALLS &&
+                   table_find(tallied, &code->copy, sizeof code->copy) == NO_INDEX
+               ? code->symbol
+               : NO_INDEX;
+}
+
+static void add_functions(struct selector *selector, struct table *files)
+{
+    struct profile *profile = selector->profile;
+    const struct key line = key_of_kind(KEY_LINE);
+    struct table tallied = find_tallied(profile);
+    struct table calls = {0};
+
+    ARRAY_EACH (fact, &profile->facts) {
+        const uint32_t name = called_name(profile, &tallied, fact);
+        if (name == NO_INDEX || !selector_accepts(selector, fact))
+            continue;
+
+        const uint32_t function[] = {key_value(profile, &selector->cache, &line, fact), name};
+        if (function[0] != NO_INDEX)
+            *TABLE_GET(&calls, function, uint64_t) += fact->value;
+    }
+    for (uint32_t i = 0; i < table_count(&calls); i++) {
+        const uint32_t *function = table_key(&calls, i);
+        add_entry(files, profile_text(profile, function[0]),
+                  (struct entry){.kind = ENTRY_FUNCTION,
+                                 .count = *(const uint64_t *)table_value(&calls, i),
+                                 .function = profile_linkage_name(profile, function[1])});
+    }
+    table_free(&calls);
+    table_free(&tallied);
+}
+
+/* What a branch has in common with the other ways of its choice comes first.  */
+struct branch {
+    uint32_t line;
+    uint32_t function;
+    uint32_t block;
+    uint32_t way;
+};
+
+struct choice {
+    uint32_t number; /* Among those of its line, plus one.  */
+    bool is_reached;
+};
+
+static void add_branches(struct selector *selector, struct table *files)
+{
+    struct profile *profile = selector->profile;
+    const struct key line = key_of_kind(KEY_LINE);
+    struct table branches = {0};
+    struct table choices = {0};
+    struct table lines = {0};
+
+    ARRAY_EACH (fact, &profile->facts) {
+        if (fact->metric != METRIC_BRANCHES || !selector_accepts(selector, fact))
+            continue;
+
+        const struct code *code = profile_code_at(profile, fact->code);
+        const struct branch branch = {key_value(profile, &selector->cache, &line, fact),
+                                      code->function, code->block, code->frame};
+        struct choice *choice =
+            table_get(&choices, &branch, offsetof(struct branch, way), sizeof *choice);
+
+        if (!choice->number)
+            choice->number = ++*TABLE_GET(&lines, branch.line, uint32_t);
+        choice->is_reached |= fact->value > 0;
+        *TABLE_GET(&branches, branch, uint64_t) += fact->value;
+    }
+    for (uint32_t i = 0; i < table_count(&branches); i++) {
+        const struct branch *branch = table_key(&branches, i);
+        const struct choice *choice =
+            table_get(&choices, branch, offsetof(struct branch, way), sizeof *choice);
+
+        if (branch->line != NO_INDEX)
+            add_entry(files, profile_text(profile, branch->line),
+                      (struct entry){0, ENTRY_BRANCH, *(const uint64_t *)table_value(&branches, i),
+                                     NULL, choice->number - 1, branch->way, choice->is_reached});
+    }
+    table_free(&branches);
+    table_free(&choices);
+    table_free(&lines);
+}
+
+static void write_entry(FILE *out, const struct entry *entry)
+{
+    if (entry->kind == ENTRY_FUNCTION) {
+        char *name = escape_for_line(entry->function, ",");
+        fprintf(out, "FN:%u,%s\nFNDA:%" PRIu64 ",%s\n", entry->line, name, entry->count, name);
+        free(name);
+    } else if (entry->kind == ENTRY_LINE) {
+        fprintf(out, "DA:%u,%" PRIu64 "\n", entry->line, entry->count);
+    } else {
+        fprintf(out, "BRDA:%u,%u,%u,", entry->line, entry->choice, entry->way);
+        fprintf(out, entry->is_reached ? "%" PRIu64 "\n" : "-\n", entry->count);
+    }
+}
+
+static void write_entries(FILE *out, const entry_array *entries, enum entry_kind kind)
+{
+    static const char *const prefixes[] = {
+        [ENTRY_FUNCTION] = "FN", [ENTRY_BRANCH] = "BR", [ENTRY_LINE] = "L"};
+    size_t found = 0;
+    size_t hit = 0;
+
+    ARRAY_EACH (entry, entries) {
+        if (entry->kind != kind)
+            continue;
+        found++;
+        hit += entry->count > 0;
+        write_entry(out, entry);
+    }
+    if (found || kind != ENTRY_BRANCH)
+        fprintf(out, "%sF:%zu\n%sH:%zu\n", prefixes[kind], found, prefixes[kind], hit);
+}
+
+void report_as_lcov(const struct report *report)
+{
+    struct selector selector = {.profile = report->profile, .conditions = &report->conditions};
+    struct table files = {0};
+
+    add_lines(report, &files);
+    add_functions(&selector, &files);
+    add_branches(&selector, &files);
+    selector_free(&selector);
+    for (uint32_t i = 0; i < table_count(&files); i++) {
+        entry_array *entries = table_value(&files, i);
+        char *place = source_place(table_key(&files, i), &report->sources->maps,
+                                   profile_metadata_value(report->profile, "directory"));
+        char *safe = escape_for_terminal(place);
+
+        array_sort(entries, in_order);
+        fprintf(report->out, "TN:\nSF:%s\n", safe);
+        for (enum entry_kind kind = ENTRY_FUNCTION; kind <= ENTRY_LINE; kind++)
+            write_entries(report->out, entries, kind);
+        fputs("end_of_record\n", report->out);
+        array_free(entries);
+        free(place);
+        free(safe);
+    }
+    table_free(&files);
+}

@@ -1,0 +1,363 @@
+/* TAU's text profiles: a file for each thread, in a folder for each metric if there are several. */
+#include "lib/profile/formula.h"
+#include "lib/output/escape.h"
+#include "lib/report/report.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* The keys of each query: these, and then the timer's.  */
+static const enum key_kind place_keys[] = {KEY_RANK, KEY_PROCESS, KEY_THREAD};
+
+struct tau_metric {
+    const char *name;
+    const char *source; /* What the profile calls it.  */
+    const char *unit;
+    double scale;
+};
+
+struct tau_row {
+    const struct answer *answer;
+    const struct row *row;
+};
+
+struct tau_thread {
+    uint32_t number; /* The profile's.  */
+    uint32_t place[3];
+    ARRAY(struct tau_row) rows;
+    counter_array counters;
+};
+
+struct export
+{
+    const struct report *report;
+    struct profile *profile;
+    ARRAY(struct tau_metric) metrics;
+    struct answer *answers;
+    size_t answer_count;
+    struct table threads; /* By the values of the keys of their place.  */
+    struct table contexts;
+    struct table counts; /* Of each node's contexts, and each context's threads.  */
+};
+
+static void list_metrics(struct export *export)
+{
+    struct profile *profile = export->profile;
+
+    if (profile_sample_time(profile))
+        array_push(&export->metrics, {"TIME", "samples", "us", profile_sample_time(profile) / 1e3});
+    ARRAY_EACH (event, &profile->events) {
+        char *source = memory_format("event:%s", event->name);
+        if (event > profile->events.items || !profile_sample_time(profile))
+            array_push(&export->metrics, {event->name, table_pool(&profile->strings, source),
+                                          event->unit, (double)event->period});
+        free(source);
+    }
+    if (profile->counts != COUNTS_NONE)
+        array_push(&export->metrics,
+                   {profile->counts == COUNTS_EXACT ? "INSTRUCTIONS" : "APPROXIMATE_INSTRUCTIONS",
+                    "instructions", "count", 1});
+    ARRAY_EACH (metric, &profile->measured.metrics) {
+        const double nanoseconds = unit_nanoseconds(metric->unit);
+        bool is_known =
+            metric->combination == COMBINE_MINIMUM || metric->combination == COMBINE_MAXIMUM;
+
+        ARRAY_EACH (other, &export->metrics)
+            is_known |= strcmp(other->name, metric->name) == 0;
+        if (!is_known)
+            array_push(&export->metrics,
+                       {metric->name, metric->name, nanoseconds ? "us" : metric->unit,
+                        nanoseconds ? nanoseconds / 1e3 : 1});
+    }
+}
+
+/* A recording's processes and threads are numbered as they come.  */
+static void number_thread(struct export *export, const struct profile_thread *task,
+                          uint32_t place[3])
+{
+    const char *rank = profile_text(export->profile, task->rank);
+    const uint32_t process[] = {place[0] = rank ? (uint32_t)strtoul(rank, NULL, 10) : 0, task->pid};
+    uint32_t *context = TABLE_GET(&export->contexts, process, uint32_t);
+
+    if (!*context)
+        *context = ++*TABLE_GET(&export->counts, place[0], uint32_t);
+    place[1] = task->is_numbered ? task->pid : *context - 1;
+    place[2] = task->is_numbered ? task->tid : (*TABLE_GET(&export->counts, process, uint32_t))++;
+}
+
+static struct tau_thread *thread_numbered(struct export *export, struct key_cache *cache,
+                                          uint32_t number)
+{
+    const char *values[COUNT_OF(place_keys)];
+    const uint32_t known = table_count(&export->threads);
+
+    for (size_t i = 0; i < COUNT_OF(place_keys); i++) {
+        const struct key key = key_of_kind(place_keys[i]);
+        values[i] = profile_text(export->profile, key_value(export->profile, cache, &key,
+                                                            &(struct fact){.thread = number}));
+    }
+
+    struct tau_thread *thread = TABLE_GET(&export->threads, values, struct tau_thread);
+    if (table_count(&export->threads) > known) {
+        thread->number = number;
+        number_thread(export, &export->profile->threads.items[number], thread->place);
+    }
+    return thread;
+}
+
+static void add_rows(struct export *export, struct key timer)
+{
+    struct answer *answer = &export->answers[export->answer_count++];
+    struct key keys[] = {key_of_kind(place_keys[0]), key_of_kind(place_keys[1]),
+                         key_of_kind(place_keys[2]), timer};
+
+    query(export->profile, &(key_array){keys, COUNT_OF(keys), COUNT_OF(keys)},
+          &export->report->conditions, answer);
+    ARRAY_EACH (row, &answer->rows) {
+        const uint32_t thread =
+            table_find(&export->threads, (*row)->values, COUNT_OF(place_keys) * sizeof(char *));
+        const char *name = (*row)->values[COUNT_OF(place_keys)];
+
+        if (thread != NO_INDEX && (timer.kind == KEY_FUNCTION ||
+                                   (name && (timer.kind != KEY_PATH || strstr(name, " => ")))))
+            array_push(&((struct tau_thread *)table_value(&export->threads, thread))->rows,
+                       {answer, *row});
+    }
+}
+
+static void gather(struct export *export)
+{
+    key_array levels = key_levels(export->profile);
+    counter_array counters = report_counters(export->report, true);
+    struct key_cache cache = {0};
+
+    for (uint32_t i = 0; i < export->profile->threads.count; i++)
+        thread_numbered(export, &cache, i);
+    export->answers = MEMORY_NEW(struct answer, 2 + levels.count);
+    add_rows(export, key_of_kind(KEY_FUNCTION));
+    if (!export->profile->lacks_stacks)
+        add_rows(export, key_of_kind(KEY_PATH));
+    ARRAY_EACH (level, &levels)
+        add_rows(export, *level);
+    ARRAY_EACH (counter, &counters) {
+        struct tau_thread *thread =
+            counter->thread == NO_INDEX ? NULL : thread_numbered(export, &cache, counter->thread);
+        if (thread)
+            array_push(&thread->counters, *counter);
+    }
+    key_cache_free(&cache);
+    array_free(&counters);
+    array_free(&levels);
+}
+
+static void write_text(FILE *out, const char *text, bool is_xml)
+{
+    char *safe = escape_for_terminal(text);
+
+    for (const char *c = safe; *c; c++)
+        fprintf(out, is_xml && strchr("<>&", *c) ? "&#%d;" : "%c", *c);
+    free(safe);
+}
+
+static void write_attribute(FILE *out, struct profile_metadata entry)
+{
+    fputs("<attribute><name>", out);
+    write_text(out, entry.key, true);
+    fputs("</name><value>", out);
+    write_text(out, entry.value, true);
+    fputs("</value></attribute>", out);
+}
+
+static void write_metadata(struct export *export, FILE *out, const struct tau_thread *thread,
+                           const struct tau_metric *metric)
+{
+    struct profile *profile = export->profile;
+    const char *label = profile_text(profile, profile_thread_label(profile, thread->number));
+    const char *host = profile_text(profile, profile->threads.items[thread->number].host);
+
+    fputs("<metadata>", out);
+    write_attribute(out, (struct profile_metadata){"Metric Name", metric->name});
+    write_attribute(out, (struct profile_metadata){"Metric Unit", metric->unit});
+    if (host)
+        write_attribute(out, (struct profile_metadata){"Hostname", host});
+    ARRAY_EACH (scoped, &profile->scoped_metadata)
+        if (scoped->owner == label && strcmp(scoped->scope, "thread") == 0)
+            write_attribute(out, scoped->entry);
+    ARRAY_EACH (entry, &profile->metadata)
+        if (strcmp(entry->key, "format") != 0 && strcmp(entry->key, "host") != 0 &&
+            strcmp(entry->key, "rank") != 0)
+            write_attribute(out, *entry);
+    fputs("</metadata>\n", out);
+}
+
+/* Java reads what is not known so.  */
+static void write_number(FILE *out, double number)
+{
+    if (isnan(number))
+        fputs(" NaN", out);
+    else
+        fprintf(out, " %.16G", number);
+}
+
+/* A tag is a timer beside the functions, as those with parameters are in TAU.  */
+static void write_row(struct export *export, FILE *out, struct tau_row entry,
+                      const struct tau_metric *metric)
+{
+    struct profile *profile = export->profile;
+    const struct key *key = array_last(&entry.answer->keys);
+    const char *name = entry.row->values[COUNT_OF(place_keys)];
+    const struct timer *timer = profile_find_timer(profile, profile_string(profile, name));
+    struct amount amount;
+
+    row_amount_named(profile, entry.answer, entry.row, metric->source, &amount);
+    if (isnan(amount.inclusive) && !isnan(amount.exclusive))
+        profile_add_notice(
+            profile, "where an inclusive value is not known, TAU's files have the exclusive one");
+    putc('"', out);
+    if (key->kind == KEY_LEVEL) {
+        fputs("tag [ <", out);
+        write_text(out, key->name, false);
+        fputs("> = <", out);
+    }
+    write_text(out, name ? name : "[unknown]", false);
+    fprintf(out, "%s\" %" PRIu64 " %" PRIu64, key->kind == KEY_LEVEL ? "> ]" : "", entry.row->count,
+            entry.row->subroutines);
+    write_number(out, amount.exclusive * metric->scale);
+    write_number(out,
+                 (isnan(amount.inclusive) ? amount.exclusive : amount.inclusive) * metric->scale);
+
+    char *groups =
+        escape_for_line(key->kind == KEY_LEVEL               ? "TAU_PARAM"
+                        : key->kind == KEY_PATH              ? "TAU_CALLPATH"
+                        : timer && timer->groups != NO_INDEX ? profile_text(profile, timer->groups)
+                                                             : "TAU_DEFAULT",
+                        "\"");
+    fprintf(out, " 0 GROUP=\"%s%s\" \n", groups,
+            entry.row->overlaps && !strstr(groups, "TAU_") ? "|TAU_PARAM" : "");
+    free(groups);
+}
+
+static void write_counters(struct export *export, FILE *out, const counter_array *counters)
+{
+    fprintf(out, "%zu userevents\n# eventname numevents max min mean sumsqr\n", counters->count);
+    ARRAY_EACH (counter, counters) {
+        char *name = counter_full_name(export->profile, counter);
+        const double numbers[] = {counter->maximum, counter->minimum, counter->mean,
+                                  counter->sum_of_squares};
+
+        putc('"', out);
+        write_text(out, name, false);
+        fprintf(out, "\" %" PRIu64, counter->count);
+        for (size_t i = 0; i < COUNT_OF(numbers); i++)
+            write_number(out, numbers[i]);
+        putc('\n', out);
+        free(name);
+    }
+}
+
+/* As a word, and as the name of a file.  To be freed.  */
+static char *plain_name(const struct tau_metric *metric)
+{
+    char *name = memory_format("%.200s", metric->name);
+
+    for (char *c = name; *c; c++)
+        *c = *c == '/' || (unsigned char)*c <= ' ' ? '_' : *c;
+    return name;
+}
+
+static bool write_thread(struct export *export, const char *folder, const struct tau_thread *thread,
+                         const struct tau_metric *metric, struct failure *failure)
+{
+    char *path = memory_format("%s/profile.%u.%u.%u", folder, thread->place[0], thread->place[1],
+                               thread->place[2]);
+    char *name = plain_name(metric);
+    FILE *out = fopen(path, "wxe");
+
+    if (out) {
+        fprintf(out,
+                "%zu templated_functions_MULTI_%s\n# Name Calls Subrs Excl Incl ProfileCalls # ",
+                thread->rows.count, name);
+        write_metadata(export, out, thread, metric);
+        ARRAY_EACH (row, &thread->rows)
+            write_row(export, out, *row, metric);
+        fputs("0 aggregates\n", out);
+        if (thread->counters.count)
+            write_counters(export, out, &thread->counters);
+    }
+
+    const bool is_written = (out && !(ferror(out) | fclose(out))) ||
+                            FAIL(failure, "cannot write %s: %s", path, strerror(errno));
+    free(name);
+    free(path);
+    return is_written;
+}
+
+static bool make_folder(const char *folder, struct failure *failure)
+{
+    return mkdir(folder, 0777) == 0 || errno == EEXIST ||
+           FAIL(failure, "cannot create %s: %s", folder, strerror(errno));
+}
+
+static bool write_metric(struct export *export, const char *top, const struct tau_metric *metric,
+                         struct failure *failure)
+{
+    char *name = plain_name(metric);
+    char *folder = export->metrics.count > 1 ? memory_format("%s/MULTI__%s", top, name)
+                                             : memory_format("%s", top);
+    bool is_written = make_folder(folder, failure);
+
+    for (uint32_t i = 0; i < table_count(&export->threads) && is_written; i++) {
+        const struct tau_thread *thread = table_value(&export->threads, i);
+        is_written = (!thread->rows.count && !thread->counters.count) ||
+                     write_thread(export, folder, thread, metric, failure);
+    }
+    free(folder);
+    free(name);
+    return is_written;
+}
+
+/* An earlier profile's files would be read as part of this one.  */
+static bool is_free(const char *path, struct failure *failure)
+{
+    DIR *folder = opendir(path);
+    bool is_taken = false;
+
+    if (!folder)
+        return FAIL(failure, "cannot use %s as a folder: %s", path, strerror(errno));
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        is_taken |= strncmp(entry->d_name, "profile.", strlen("profile.")) == 0 ||
+                    strncmp(entry->d_name, "MULTI__", strlen("MULTI__")) == 0;
+    closedir(folder);
+    return !is_taken || FAIL(failure, "%s has a TAU profile already; name another folder", path);
+}
+
+bool report_as_tau(const struct report *report, const char *folder, struct failure *failure)
+{
+    struct export export = {report, .profile = report->profile};
+
+    list_metrics(&export);
+    gather(&export);
+
+    bool is_written = (export.metrics.count ||
+                       FAIL(failure, "the profile has neither samples, counts nor metrics")) &&
+                      make_folder(folder, failure) && is_free(folder, failure);
+    ARRAY_EACH (metric, &export.metrics)
+        is_written = is_written && write_metric(&export, folder, metric, failure);
+
+    for (uint32_t i = 0; i < table_count(&export.threads); i++) {
+        struct tau_thread *thread = table_value(&export.threads, i);
+        array_free(&thread->rows);
+        array_free(&thread->counters);
+    }
+    for (size_t i = 0; i < export.answer_count; i++)
+        answer_free(&export.answers[i]);
+    free(export.answers);
+    array_free(&export.metrics);
+    table_free(&export.threads);
+    table_free(&export.contexts);
+    table_free(&export.counts);
+    return is_written;
+}

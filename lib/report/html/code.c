@@ -1,0 +1,133 @@
+/* The HTML page's machine code, flow graphs and source text.  */
+#include "lib/report/html/html.h"
+
+enum {
+    MOST_INSTRUCTIONS = 60000, /* No further function is begun after so many.  */
+    CONTEXT_LINES = 3,
+};
+
+struct source_position {
+    uint32_t file;
+    uint32_t line;
+};
+
+static json_t *json_index(uint32_t index)
+{
+    return index == NO_INDEX ? json_integer(-1) : json_count(index);
+}
+
+static json_t *instruction_row(struct page *page, const struct listed_instruction *listed)
+{
+    const struct fact fact = {.code = listed->code, .tags = listed->tags};
+    json_t *values = json_array();
+
+    ARRAY_EACH (dimension, &page->dimensions)
+        if (dimension->key.kind < KEY_THREAD && !dimension->is_plan)
+            json_array_append_new(values, json_count(page_value(page, dimension, &fact)));
+    return json_pack("[o o o o I f b o]", json_count(listed->address), json_text(listed->text),
+                     json_index(listed->block),
+                     json_count(profile_code_at(page->report->profile, listed->code)->frame),
+                     (json_int_t)listed->count, listed->taken, listed->is_added, values);
+}
+
+/* The value of each wanted position is where it is physically.  */
+static void want_source(struct table *wanted, const struct code *code)
+{
+    for (int offset = -CONTEXT_LINES; code->file != NO_INDEX && offset <= CONTEXT_LINES; offset++) {
+        const struct source_position position = {code->file, code->line + (uint32_t)offset};
+
+        if ((int64_t)code->line + offset > 0)
+            *TABLE_GET(wanted, position, struct source_position) = (struct source_position){
+                code->physical_file, code->physical_line + (uint32_t)offset};
+    }
+}
+
+/* An amalgamation names files that are not there, and has their text itself.  */
+static char *text_at(const struct report *report, const struct source_position *named,
+                     const struct source_position *physical)
+{
+    const char *file = profile_text(report->profile, named->file);
+    char *first = source_line(report->sources, file, 1);
+    const struct source_position *used = first || physical->file == NO_INDEX ? named : physical;
+
+    free(first);
+    return source_line(report->sources, profile_text(report->profile, used->file), used->line);
+}
+
+static json_t *listing_object(struct page *page, const struct listing *listing,
+                              struct table *wanted)
+{
+    const struct profile *profile = page->report->profile;
+    json_t *instructions = json_array();
+    json_t *blocks = json_array();
+    json_t *edges = json_array();
+
+    ARRAY_EACH (listed, &listing->instructions) {
+        json_array_append_new(instructions, instruction_row(page, listed));
+        want_source(wanted, profile_code_at(profile, listed->code));
+    }
+    ARRAY_EACH (block, &listing->blocks)
+        json_array_append_new(blocks, json_pack("[I o f]", (json_int_t)block->count,
+                                                json_index(block->counter), block->trips));
+    ARRAY_EACH (edge, &listing->edges)
+        json_array_append_new(edges, json_pack("[o o I o b]", json_count(edge->from),
+                                               json_count(edge->to), (json_int_t)edge->count,
+                                               json_index(edge->counter), edge->leads_back));
+    return json_pack("{so so so so so so}", "symbol",
+                     json_text(profile_text(profile, listing->symbol)), "module",
+                     json_text(profile_text(profile, listing->module)), "absence",
+                     json_text(listing->instructions.count ? NULL : listing_absence(profile)),
+                     "instructions", instructions, "blocks", blocks, "edges", edges);
+}
+
+static json_t *source_lines(const struct report *report, const struct table *wanted)
+{
+    json_t *files = json_array();
+    struct table lines_of_file = {0};
+
+    for (uint32_t i = 0; i < table_count(wanted); i++) {
+        const struct source_position *position = table_key(wanted, i);
+        const char *file = profile_text(report->profile, position->file);
+        json_t **lines = TABLE_GET(&lines_of_file, position->file, json_t *);
+        char *text = text_at(report, position, table_value(wanted, i));
+
+        if (!*lines) {
+            *lines = json_array();
+            json_array_append_new(files, json_pack("[oo]", json_text(file), *lines));
+        }
+        if (text)
+            json_array_append_new(*lines,
+                                  json_pack("[oo]", json_count(position->line), json_text(text)));
+        free(text);
+    }
+    table_free(&lines_of_file);
+    return files;
+}
+
+void page_write_code(struct page *page)
+{
+    const struct report *report = page->report;
+    struct table wanted = {0};
+    size_t instructions = 0;
+
+    fputs(",\n\"listings\":[null", report->out);
+    ARRAY_EACH (hot, &page->functions) {
+        struct listing listing = {hot->function.symbol, .module = hot->function.module};
+        const bool has_room = instructions < MOST_INSTRUCTIONS;
+
+        if (has_room)
+            listing_make(&listing, report->profile, &report->conditions, hot);
+        instructions += listing.instructions.count;
+
+        json_t *object = listing_object(page, &listing, &wanted);
+        if (!has_room)
+            json_object_set_new(
+                object, "absence",
+                json_text(
+                    "the page has only the hottest functions' code; 'tagprof annotate' shows any"));
+        page_write(page, ",\n", object);
+        listing_free(&listing);
+    }
+    page_write(page, "],\n\"sources\":", source_lines(report, &wanted));
+    table_free(&wanted);
+}

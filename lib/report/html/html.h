@@ -1,0 +1,37 @@
+/* What the writers of the HTML page's data share.  page/data.d.ts describes that data.  */
+#ifndef TAGPROF_REPORT_HTML_HTML_H
+#define TAGPROF_REPORT_HTML_HTML_H
+
+#include "lib/profile/listing.h"
+#include "lib/report/export/json.h"
+
+/* Something that the page groups and selects by.  */
+struct dimension {
+    struct key key;
+    bool is_plan;        /* Its values are the sets of tags that flows join, not strings.  */
+    struct table values; /* The first is NO_INDEX.  */
+};
+
+struct page {
+    const struct report *report;
+    struct selector selector;
+    ARRAY(struct dimension) dimensions;
+    hot_function_array functions;
+    struct table function_numbers;
+    struct table cells;
+};
+
+void page_add_dimensions(struct page *page);
+/* The number of FACT's value.  */
+uint32_t page_value(struct page *page, struct dimension *dimension, const struct fact *fact);
+
+/* These write members of the data, each after a comma.  The last knows only the values that
+   the others have used.  */
+void page_write_costs(struct page *page);
+void page_write_code(struct page *page);
+void page_write_dimensions(struct page *page);
+
+/* Writes BEFORE, and then VALUE in a way that cannot end a script element.  Frees VALUE.  */
+void page_write(const struct page *page, const char *before, json_t *value);
+
+#endif

@@ -1,0 +1,372 @@
+#include "lib/report/text/annotate.h"
+
+#include "lib/profile/listing.h"
+#include "lib/profile/tags.h"
+#include "lib/report/text/text.h"
+#include "lib/report/text/values.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    USUAL_PARTS = 5, /* Files, or functions.  */
+    CONTEXT_LINES = 2,
+};
+
+static bool select_hottest(struct report *report, struct failure *failure)
+{
+    struct selector selector = {.profile = report->profile, .conditions = &report->conditions};
+    hot_function_array functions = find_hot_functions(&selector);
+    const struct hot_function *chosen = functions.items;
+
+    /* One that has code of the program's own, if any has.  */
+    for (size_t i = functions.count; i--;)
+        if (functions.items[i].function.copy != NO_INDEX)
+            chosen = &functions.items[i];
+    if (chosen)
+        array_push(&report->conditions, {key_of_kind(KEY_SYMBOL),
+                                         profile_text(report->profile, chosen->function.symbol)});
+
+    const bool is_found = chosen;
+    array_free(&functions);
+    selector_free(&selector);
+    return is_found ||
+           FAIL(failure, "there is nothing to annotate: no function has samples or counts");
+}
+
+static bool is_tag(const struct profile *profile, uint32_t level, const char *name)
+{
+    const uint32_t string = table_find_string(&profile->strings, name);
+
+    for (uint32_t set = 0; string != NO_INDEX && set < table_count(&profile->tag_sets); set++)
+        if (profile_tag_at(profile, set, level) == string)
+            return true;
+    return false;
+}
+
+static bool select_tag(struct report *report, const char *subject)
+{
+    ARRAY_EACH (level, &report->profile->levels) {
+        const struct key key = {profile_text(report->profile, *level), KEY_LEVEL, *level};
+        const size_t length = strlen(key.name);
+        const char *name = strncmp(subject, key.name, length) == 0 && subject[length] == '='
+                               ? subject + length + 1
+                               : subject;
+
+        if (is_tag(report->profile, *level, name)) {
+            array_push(&report->conditions, {key, name});
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_source_counts(const struct profile *profile)
+{
+    ARRAY_EACH (fact, &profile->facts)
+        if (fact->metric == METRIC_COMPILED_EXECUTIONS)
+            return true;
+    return false;
+}
+
+bool annotate_select(struct report *report, const char *subject, struct failure *failure)
+{
+    struct profile *profile = report->profile;
+
+    if (!subject)
+        return select_hottest(report, failure);
+
+    /* A function that is inlined somewhere is more than its symbol.  */
+    const uint32_t name = table_find_string(&profile->strings, subject);
+    const bool is_inlined = table_find(&profile->inlined, &name, sizeof name) != NO_INDEX;
+    if ((!is_inlined && !has_source_counts(profile) &&
+         conditions_add_matches(&report->conditions, profile, KEY_SYMBOL, subject)) ||
+        conditions_add_matches(&report->conditions, profile, KEY_FUNCTION, subject) ||
+        conditions_add_matches(&report->conditions, profile, KEY_SYMBOL, subject))
+        return true;
+
+    return select_tag(report, subject) || FAIL(failure,
+                                               "no function or tag is called '%s'; 'tagprof report "
+                                               "--by function' lists the functions",
+                                               subject);
+}
+
+static void add_count(struct grid *grid, const struct profile *profile, bool is_known,
+                      uint64_t count)
+{
+    grid_add_number(grid, STYLE_PLAIN,
+                    is_known
+                        ? memory_format("%s%s", profile->counts == COUNTS_APPROXIMATE ? "~" : "",
+                                        figure_of_count(count).text)
+                        : memory_format("%s", ""));
+}
+
+/* The first four cells of a row.  */
+static void add_costs(struct grid *grid, const struct profile *profile, uint64_t samples,
+                      uint64_t all, int64_t runs)
+{
+    const double time = (double)samples * profile_sample_time(profile);
+
+    if (samples)
+        grid_add_share(grid, samples, all);
+    else
+        grid_add_number(grid, STYLE_PLAIN, memory_format("%s", ""));
+    grid_add_number(grid, STYLE_PLAIN,
+                    memory_format("%s", samples ? figure_of_count(samples).text : ""));
+    add_count(grid, profile, runs >= 0, (uint64_t)runs);
+    grid_add_number(
+        grid, STYLE_PLAIN,
+        memory_format("%s", time > 0 && runs > 0 ? figure_of_time(time / (double)runs).text : ""));
+}
+
+static void add_headings(struct grid *grid, const char *number, const char *text)
+{
+    const char *const headings[] = {"share", "samples", "runs", "time/run", number};
+
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        grid_add_number(grid, STYLE_HEADING, memory_format("%s", headings[i]));
+    grid_add_text(grid, STYLE_HEADING, memory_format("%s", text));
+    grid_end_row(grid);
+}
+
+struct counted_line {
+    uint64_t number;
+    const struct row *row;
+};
+
+typedef ARRAY(struct counted_line) line_array;
+
+/* Returns whether its text was found.  Without a ROW, it is shown only then.  */
+static bool add_line(struct grid *grid, const struct report *report, const struct answer *answer,
+                     const char *file, struct counted_line line)
+{
+    char *text = source_line(report->sources, file, line.number);
+
+    if (!text && !line.row)
+        return false;
+    add_costs(grid, report->profile, line.row ? line.row->self[SUM_FIRST_EVENT] : 0,
+              answer->sums[SUM_FIRST_EVENT],
+              line.row && line.row->has_count ? (int64_t)line.row->count : UNKNOWN_COUNT);
+    grid_add_number(grid, STYLE_FAINT, memory_format("%" PRIu64, line.number));
+    if (text)
+        grid_add_text(grid, line.row ? STYLE_PLAIN : STYLE_FAINT, text);
+    grid_end_row(grid);
+    return text;
+}
+
+static void print_file(const struct report *report, const struct answer *answer, const char *file,
+                       line_array *lines)
+{
+    struct grid grid = {0};
+    uint64_t next = 0;
+    bool has_text = false;
+
+    array_sort(lines, array_compare_keys);
+    add_headings(&grid, "line", file);
+    ARRAY_EACH (line, lines) {
+        const uint64_t first = line->number > CONTEXT_LINES ? line->number - CONTEXT_LINES : 1;
+
+        if (first > next + 1 && next && has_text) {
+            add_costs(&grid, report->profile, 0, 0, UNKNOWN_COUNT);
+            grid_add_number(&grid, STYLE_FAINT, memory_format("..."));
+            grid_end_row(&grid);
+        }
+        for (next = first > next + 1 || !next ? first : next; next < line->number; next++)
+            add_line(&grid, report, answer, file, (struct counted_line){next, NULL});
+        has_text |= add_line(&grid, report, answer, file, *line);
+        for (next = line->number + 1; next <= line->number + CONTEXT_LINES &&
+                                      (line == array_last(lines) || next < line[1].number);
+             next++)
+            add_line(&grid, report, answer, file, (struct counted_line){next, NULL});
+    }
+    finish_table(&grid, report, 0);
+    if (!has_text)
+        SAY(report, STYLE_WARM,
+            "  %s is missing, or has changed; --source-map finds a moved file, and --physical "
+            "ignores #line, and --asm needs "
+            "none.",
+            file);
+}
+
+void annotate_source(const struct report *report)
+{
+    const size_t limit = report->limit ? report->limit : USUAL_PARTS;
+    struct key key = report->keys.count ? report->keys.items[0] : key_of_kind(KEY_LINE);
+    struct table files = {0};
+    struct answer answer;
+
+    describe_run(report);
+    query(report->profile, &(key_array){&key, 1, 1}, &report->conditions, &answer);
+    ARRAY_EACH (row, &answer.rows) {
+        size_t line;
+        char *file = split_position((*row)->values[0], &line);
+
+        if (file && ((*row)->has_count || (*row)->self[SUM_FIRST_EVENT]))
+            array_push((line_array *)table_get(&files, file, strlen(file) + 1, sizeof(line_array)),
+                       {line, *row});
+        else if (!file && (*row)->self[SUM_FIRST_EVENT])
+            SAY(report, STYLE_PLAIN,
+                "Note     %s of these %s samples are in code that has no lines; see --asm",
+                figure_of_count((*row)->self[SUM_FIRST_EVENT]).text,
+                figure_of_count(answer.sums[SUM_FIRST_EVENT]).text);
+        free(file);
+    }
+    for (uint32_t i = 0; i < table_count(&files); i++) {
+        if (i < limit)
+            print_file(report, &answer, table_key(&files, i), table_value(&files, i));
+        array_free((line_array *)table_value(&files, i));
+    }
+    print_values(report, SIZE_MAX);
+    if (table_count(&files) > limit)
+        SAY(report, STYLE_FAINT, "  ... and %zu more files; --limit shows them",
+            table_count(&files) - limit);
+    table_free(&files);
+    answer_free(&answer);
+}
+
+struct sampled_addresses {
+    const struct profile *profile;
+    struct table samples; /* By struct sampled_address.  */
+    uint64_t all;
+};
+
+struct sampled_address {
+    uint64_t address;
+    uint32_t module;
+    uint32_t copy;
+};
+
+static uint64_t *samples_at(struct sampled_addresses *sampled, uint32_t place)
+{
+    const struct code *code = profile_code_at(sampled->profile, place);
+    const struct sampled_address key = {code->address, code->module, code->copy};
+
+    return TABLE_GET(&sampled->samples, key, uint64_t);
+}
+
+static void add_samples(void *state, const struct fact *fact)
+{
+    struct sampled_addresses *sampled = state;
+
+    if (fact->metric == METRIC_FIRST_EVENT) {
+        *samples_at(sampled, fact->code) += fact->value;
+        sampled->all += fact->value;
+    }
+}
+
+/* Takes TEXT over.  */
+static void add_remark(struct grid *grid, const struct profile *profile, enum style style,
+                       char *text)
+{
+    add_costs(grid, profile, 0, 0, UNKNOWN_COUNT);
+    grid_add_number(grid, STYLE_PLAIN, memory_format("%s", ""));
+    grid_add_text(grid, style, text);
+    grid_end_row(grid);
+}
+
+static char *spell_tags(const struct profile *profile, uint32_t tags)
+{
+    char *text = memory_format("%s", "");
+
+    ARRAY_EACH (level, &profile->levels) {
+        const char *name = profile_text(profile, profile_tag_at(profile, tags, *level));
+        char *longer = name ? memory_format("%s [%s=%s]", text, profile_text(profile, *level), name)
+                            : memory_format("%s", text);
+        free(text);
+        text = longer;
+    }
+    return text;
+}
+
+/* Says where LISTED is, in what it differs from the instruction before.  */
+static void add_place(struct grid *grid, const struct report *report, const struct listing *listing,
+                      const struct listed_instruction *listed)
+{
+    const struct profile *profile = report->profile;
+    const struct listed_instruction *last =
+        listed > listing->instructions.items ? listed - 1 : NULL;
+    const struct code *code = profile_code_at(profile, listed->code);
+    const struct code *last_code = last ? profile_code_at(profile, last->code) : NULL;
+
+    if (listed->block != NO_INDEX && (!last || last->block != listed->block)) {
+        const double trips = listing->blocks.items[listed->block].trips;
+        add_remark(grid, profile, STYLE_HEADING,
+                   trips ? memory_format("block %u: a loop of %.1f rounds", listed->block, trips)
+                         : memory_format("block %u:", listed->block));
+    }
+    if (code->file == NO_INDEX || (last && last_code->file == code->file &&
+                                   last_code->line == code->line && last->tags == listed->tags))
+        return;
+
+    const char *file = profile_text(profile, code->file);
+    char *text = source_line(report->sources, file, code->line);
+    char *tags = spell_tags(profile, listed->tags);
+    add_remark(grid, profile, STYLE_FAINT,
+               memory_format("; %s:%u%s  %s", strrchr(file, '/') ? strrchr(file, '/') + 1 : file,
+                             code->line, tags, text ? text + strspn(text, " ") : ""));
+    free(text);
+    free(tags);
+}
+
+/* Only what never or always happens is 0% or 100%.  */
+static struct figure figure_of_chance(double chance)
+{
+    struct figure figure;
+
+    if (chance > 0 && chance < 0.001)
+        return (struct figure){"<0.1%"};
+    if (chance > 0.999 && chance < 1)
+        return (struct figure){">99.9%"};
+    snprintf(figure.text, sizeof figure.text, "%.1f%%", 100 * chance);
+    return figure;
+}
+
+static void print_listing(const struct report *report, const struct listing *listing,
+                          struct sampled_addresses *sampled)
+{
+    const struct profile *profile = report->profile;
+    struct grid grid = {0};
+
+    add_headings(&grid, "address", profile_text(profile, listing->symbol));
+    ARRAY_EACH (listed, &listing->instructions) {
+        add_place(&grid, report, listing, listed);
+        add_costs(&grid, profile, *samples_at(sampled, listed->code), sampled->all, listed->count);
+        grid_add_number(&grid, STYLE_FAINT, memory_format("%" PRIx64, listed->address));
+        grid_add_text(&grid, listed->is_added ? STYLE_FAINT : STYLE_PLAIN,
+                      listed->taken >= 0 ? memory_format("  %s   ; taken %s", listed->text,
+                                                         figure_of_chance(listed->taken).text)
+                                         : memory_format("  %s%s", listed->text,
+                                                         listed->is_added ? "   ; tagprof's" : ""));
+        grid_end_row(&grid);
+    }
+    finish_table(&grid, report, 0);
+    if (!listing->instructions.count)
+        SAY(report, STYLE_WARM, "  %s.", listing_absence(profile));
+}
+
+void annotate_assembly(const struct report *report)
+{
+    const size_t limit = report->limit ? report->limit : USUAL_PARTS;
+    struct selector selector = {.profile = report->profile, .conditions = &report->conditions};
+    struct sampled_addresses sampled = {.profile = report->profile};
+    hot_function_array functions = find_hot_functions(&selector);
+    struct listing listing;
+
+    describe_run(report);
+    select_costs(&selector, add_samples, &sampled);
+    for (size_t i = 0; i < functions.count && i < limit; i++) {
+        listing_make(&listing, report->profile, &report->conditions, &functions.items[i]);
+        print_listing(report, &listing, &sampled);
+        listing_free(&listing);
+    }
+    if (functions.count > limit)
+        SAY(report, STYLE_FAINT, "  ... and %zu more functions; --limit shows them",
+            functions.count - limit);
+    SAY(report, STYLE_FAINT,
+        functions.count ? "  A sample usually lands just after the instruction that was slow. Runs "
+                          "are for all tags."
+                        : "  None of that code ran, or was sampled.");
+    array_free(&functions);
+    table_free(&sampled.samples);
+    selector_free(&selector);
+}

@@ -1,0 +1,16 @@
+/* `tagprof annotate`: the code that a report's conditions select, with its numbers.  */
+#ifndef TAGPROF_REPORT_TEXT_ANNOTATE_H
+#define TAGPROF_REPORT_TEXT_ANNOTATE_H
+
+#include "lib/report/report.h"
+
+/* Adds the conditions that select SUBJECT: LEVEL=TAG, or a shell pattern of functions.  Null stands
+   for the costliest function.  */
+bool annotate_select(struct report *report, const char *subject, struct failure *failure);
+
+void annotate_source(const struct report *report);
+
+/* The loading must keep code.  */
+void annotate_assembly(const struct report *report);
+
+#endif

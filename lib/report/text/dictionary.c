@@ -1,0 +1,290 @@
+#include "lib/report/text/dictionary.h"
+
+#include "lib/base/table.h"
+#include "lib/format/names.h"
+#include "lib/output/escape.h"
+#include "lib/output/grid.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Longer vectors are shown only for functions that were asked for by name.  */
+enum {
+    LONGEST_VECTOR = 48
+};
+
+struct shown_function {
+    const struct dictionary_function *function;
+    const struct dictionary_unit *unit;
+    int64_t *frequencies; /* Null without counts.  */
+};
+
+static bool is_wanted(const struct inspection *inspection, const char *symbol)
+{
+    ARRAY_EACH (pattern, inspection->patterns)
+        if (name_matches(*pattern, symbol))
+            return true;
+    return inspection->patterns->count == 0;
+}
+
+/* Appends PART, which it frees, to the string in TEXT.  */
+static void append(byte_array *text, const char *separator, char *part)
+{
+    if (text->count) {
+        text->count--;
+        put_bytes(text, separator, strlen(separator));
+    }
+    put_string(text, part);
+    free(part);
+}
+
+static char *finished(byte_array *text, const char *if_empty)
+{
+    return text->count ? (char *)text->items : memory_format("%s", if_empty);
+}
+
+static char *spell_tags(const struct dictionary_unit *unit, uint32_t context)
+{
+    byte_array text = {0};
+
+    ARRAY_EACH (tag, &unit->contexts.items[context])
+        append(&text, ", ",
+               memory_format("%s=%s", unit->strings.items[tag->level],
+                             unit->strings.items[tag->name]));
+    return finished(&text, "-");
+}
+
+static char *spell_node(uint32_t node)
+{
+    return node == OUTSIDE_NODE ? memory_format("outside")
+                                : memory_format("%u", segment_of_node(node));
+}
+
+static char *spell_edge(const struct dictionary_function *function, uint32_t index)
+{
+    static const char *const kinds[LINK_KIND_COUNT] = {"fall",  "branch", "enter",
+                                                       "leave", "call",   "setjmp"};
+    const struct flow_edge *edge = &function->graph.edges.items[index];
+    byte_array text = {0};
+
+    if (index < function->segment_count)
+        return memory_format("block %u", index);
+    append(&text, "",
+           memory_format("%s", kinds[function->link_kinds.items[index - function->segment_count]]));
+    append(&text, " ", spell_node(edge->from));
+    append(&text, " -> ", spell_node(edge->to));
+    return finished(&text, "");
+}
+
+static char *spell_sum(const bool *added, const bool *subtracted, size_t count)
+{
+    byte_array text = {0};
+
+    for (size_t i = 0; i < count; i++)
+        if (added[i])
+            append(&text, " + ", memory_format("c%zu", i));
+    for (size_t i = 0; i < count; i++)
+        if (subtracted[i])
+            append(&text, " - ", memory_format("%sc%zu", text.count ? "" : "-", i));
+    return finished(&text, "0");
+}
+
+static char *spell_vector(const bool *bits, size_t count)
+{
+    char *text = memory_new(count + 1, 1);
+
+    for (size_t i = 0; i < count; i++)
+        text[i] = bits[i] ? '1' : '0';
+    return text;
+}
+
+static void add_headings(struct grid *grid, const char *const *names)
+{
+    for (; *names; names++)
+        if (**names)
+            grid_add_text(grid, STYLE_HEADING, memory_format("%s", *names));
+    grid_end_row(grid);
+}
+
+static void show_edges(const struct shown_function *shown, const struct flow_solver *solver,
+                       bool with_vectors, FILE *out)
+{
+    const struct dictionary_function *function = shown->function;
+    const size_t counters = solver->counter_count;
+    bool *added = MEMORY_NEW(bool, counters);
+    bool *subtracted = MEMORY_NEW(bool, counters);
+    struct grid grid = {0};
+    uint32_t counter = 0;
+
+    add_headings(&grid, (const char *[]){"edge", "role", shown->frequencies ? "count" : "",
+                                         with_vectors ? "added" : "",
+                                         with_vectors ? "subtracted" : "", "frequency", NULL});
+    for (uint32_t i = 0; i < function->graph.edges.count; i++) {
+        enum flow_role role = function->graph.edges.items[i].role;
+        bool is_known = flow_expression(solver, i, added, subtracted);
+
+        grid_add_text(&grid, STYLE_PLAIN, spell_edge(function, i));
+        grid_add_text(&grid, STYLE_PLAIN,
+                      role == FLOW_COUNTED
+                          ? memory_format("counter c%u", counter++)
+                          : memory_format(role == FLOW_TREE ? "tree" : "uncounted"));
+        if (shown->frequencies)
+            grid_add_number(&grid, STYLE_PLAIN,
+                            is_known ? memory_format("%" PRId64, shown->frequencies[i])
+                                     : memory_format("?"));
+        if (with_vectors) {
+            grid_add_text(&grid, STYLE_PLAIN, spell_vector(added, is_known ? counters : 0));
+            grid_add_text(&grid, STYLE_PLAIN, spell_vector(subtracted, is_known ? counters : 0));
+        }
+        grid_add_text(&grid, STYLE_PLAIN,
+                      is_known ? spell_sum(added, subtracted, counters) : memory_format("unknown"));
+        grid_end_row(&grid);
+    }
+    grid_print(&grid, out, false);
+    free(added);
+    free(subtracted);
+}
+
+static void show_graph(const struct inspection *inspection, const struct shown_function *shown,
+                       FILE *out)
+{
+    const struct dictionary_function *function = shown->function;
+    const char *const *strings = shown->unit->strings.items;
+    char *name = readable_name(strings[function->symbol]);
+    struct flow_solver solver;
+
+    putc('\n', out);
+    print_line(out, false, STYLE_PLAIN,
+               "function %s at %#" PRIx64 ", %s:%u: %u blocks, %zu counters", name, function->entry,
+               strings[function->frames.items[0].file], function->frames.items[0].line,
+               function->segment_count, function->steps.count);
+    free(name);
+    if (flow_solver_init(&solver, &function->graph) && (function->flags & FUNCTION_COUNTED))
+        show_edges(shown, &solver,
+                   inspection->patterns->count || solver.counter_count <= LONGEST_VECTOR, out);
+    flow_solver_free(&solver);
+
+    ARRAY_EACH (site, &function->sites) {
+        fprintf(out, "  site at %#" PRIx64 ": c%u ", site->address, site->counter);
+        if (site->kind != SITE_ADD_REGISTER)
+            fprintf(out, "+= 1%s\n",
+                    site->kind == SITE_JUMP       ? ", by a jump out of line"
+                    : site->kind == SITE_RETARGET ? ", on the way to its target"
+                                                  : "");
+        else if (site->counter >= function->steps.count)
+            fputs("+= a register, for counters of the source\n", out);
+        else
+            fprintf(out, "+= distance / %" PRId64 ", on leaving a counted loop\n",
+                    function->steps.items[site->counter]);
+    }
+}
+
+static char *spell_inline_chain(const struct shown_function *shown, uint32_t frame)
+{
+    const struct dictionary_frame *frames = shown->function->frames.items;
+    byte_array text = {0};
+
+    for (; frame != NO_INDEX; frame = frames[frame].parent)
+        append(&text, " <= ", readable_name(shown->unit->strings.items[frames[frame].function]));
+    return finished(&text, "");
+}
+
+static void print_field(FILE *out, char *text)
+{
+    char *safe = escape_for_terminal(text);
+
+    fprintf(out, "\t%s", safe);
+    free(safe);
+    free(text);
+}
+
+static void show_ranges(const struct shown_function *shown, FILE *out)
+{
+    static const char *const kinds[] = {"code", "padding", "tagprof", "gap"};
+    const char *const *strings = shown->unit->strings.items;
+
+    ARRAY_EACH (range, &shown->function->ranges) {
+        bool is_counted =
+            shown->frequencies && (range->kind == RANGE_CODE || range->kind == RANGE_PADDING);
+        fprintf(out, "%" PRIx64 "\t%" PRIx64 "\t%s", range->start, range->end, kinds[range->kind]);
+        print_field(out, is_counted ? memory_format("%" PRId64, shown->frequencies[range->edge])
+                                    : memory_format("-"));
+        print_field(out, readable_name(strings[shown->function->symbol]));
+        print_field(out, spell_edge(shown->function, range->edge));
+        print_field(out, memory_format("%s:%u", strings[range->file], range->line));
+        print_field(out, spell_inline_chain(shown, range->frame));
+        print_field(out, spell_tags(shown->unit, range->context));
+        putc('\n', out);
+    }
+}
+
+static void show_unit(const struct dictionary_unit *unit, FILE *out)
+{
+    const char *const *strings = unit->strings.items;
+    struct table seen = {0};
+
+    print_line(out, false, STYLE_PLAIN, "unit %s: %s", strings[unit->source],
+               strings[unit->compiler]);
+    ARRAY_EACH (level, &unit->levels)
+        print_line(out, false, STYLE_PLAIN, "  level %s", strings[*level]);
+    ARRAY_EACH (context, &unit->contexts) {
+        ARRAY_EACH (tag, context) {
+            uint32_t key[] = {tag->level, tag->name};
+            if (!(*TABLE_GET(&seen, key, uint32_t))++)
+                print_line(out, false, STYLE_PLAIN, "  tag %s=%s", strings[tag->level],
+                           strings[tag->name]);
+        }
+    }
+    table_free(&seen);
+}
+
+static void show_summary(const struct inspection *inspection, FILE *out)
+{
+    const struct dictionary *dictionary = inspection->dictionary;
+    size_t blocks = 0;
+    size_t counters = 0;
+    size_t sites = 0;
+    uint64_t code = 0;
+
+    ARRAY_EACH (function, &dictionary->functions) {
+        blocks += function->segment_count;
+        counters += function->steps.count;
+        sites += function->sites.count;
+        ARRAY_EACH (range, &function->ranges)
+            code += range->end - range->start;
+    }
+    print_line(out, false, STYLE_PLAIN,
+               "%s: %zu functions, %zu blocks, %zu counters, %zu sites; %" PRIu64 " bytes of code; "
+               "%zu of dictionary, with %zu in line and inline tables",
+               inspection->path, dictionary->functions.count, blocks, counters, sites, code,
+               inspection->size, dictionary->source_size);
+    ARRAY_EACH (unit, &dictionary->units)
+        if (unit->compiler)
+            show_unit(unit, out);
+}
+
+size_t show_dictionary(const struct inspection *inspection, FILE *out)
+{
+    const struct dictionary *dictionary = inspection->dictionary;
+    size_t matches = 0;
+
+    if (inspection->view != VIEW_RANGES && inspection->patterns->count == 0)
+        show_summary(inspection, out);
+    for (size_t i = 0; i < dictionary->functions.count; i++) {
+        const struct dictionary_function *function = &dictionary->functions.items[i];
+        struct shown_function shown = {function, dictionary_unit_of(dictionary, function), NULL};
+
+        if (!is_wanted(inspection, shown.unit->strings.items[function->symbol]))
+            continue;
+        matches++;
+        if (inspection->counters && inspection->counters[i])
+            shown.frequencies = dictionary_frequencies(function, inspection->counters[i],
+                                                       dictionary_reading_size(function));
+        if (inspection->view == VIEW_RANGES)
+            show_ranges(&shown, out);
+        else if (inspection->view == VIEW_GRAPHS)
+            show_graph(inspection, &shown, out);
+        free(shown.frequencies);
+    }
+    return matches;
+}

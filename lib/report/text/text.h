@@ -1,0 +1,45 @@
+/* What the parts of the report for people share.  */
+#ifndef TAGPROF_REPORT_TEXT_TEXT_H
+#define TAGPROF_REPORT_TEXT_TEXT_H
+
+#include "lib/output/grid.h"
+#include "lib/report/report.h"
+
+#define SAY(report, ...) print_line((report)->out, (report)->with_colour, __VA_ARGS__)
+
+/* text-head.c: what ran, and how far to trust the numbers.  */
+void describe_run(const struct report *report);
+
+/* text-keys.c: the cells that say what a row is of.  */
+void add_key_headings(struct grid *grid, const struct answer *answer);
+void add_value(struct grid *grid, const struct report *report, const struct answer *answer,
+               const struct row *row, size_t key, int indent);
+
+/* These end the row, with its source text if there is any.  The first adds all its values before
+ * that.  */
+void add_values(struct grid *grid, const struct report *report, const struct answer *answer,
+                const struct row *row);
+void add_source(struct grid *grid, const struct report *report, const struct answer *answer,
+                const struct row *row);
+
+/* Prints GRID, and says how many rows were LEFT_OUT.  */
+void finish_table(struct grid *grid, const struct report *report, size_t left_out);
+
+/* text-measured.c.  The first gives the metrics that a table has room for, to be freed.  */
+index_array choose_metrics(const struct profile *profile, const struct answer *answer);
+void add_metric_headings(struct grid *grid, const struct profile *profile, const index_array *shown,
+                         bool with_total);
+void add_metric_cells(struct grid *grid, const struct profile *profile, const index_array *shown,
+                      bool with_total, const struct row *row);
+bool has_row_spreads(const struct answer *answer);
+void add_spread_headings(struct grid *grid);
+void add_spread_cells(struct grid *grid, const struct spread *spread);
+void explain_spreads(const struct report *report, const struct answer *answer);
+void describe_ranks(const struct report *report);
+void describe_metrics(const struct report *report);
+void print_counters(const struct report *report, size_t limit);
+
+/* text-latency.c */
+void print_latency(const struct report *report, const struct answer *answer, size_t limit);
+
+#endif
