@@ -1,7 +1,7 @@
 # One Makefile for the whole tree; each folder's part is in its local.mk.
 
 WARNINGS = -Wall -Wextra $(WERROR)
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I. -I$(srcdir)/runtime/agent/arch/$(ARCH)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I. -I$(srcdir)/lib/abi/arch/$(ARCH)
 AM_CFLAGS = -std=gnu17 $(WARNINGS)
 
 noinst_LIBRARIES =

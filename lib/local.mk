@@ -1,9 +1,16 @@
+ABI_FILES = \
+	lib/abi/channel.h \
+	lib/abi/registry.h \
+	lib/abi/split-site.h \
+	lib/abi/stub.h \
+	lib/abi/timing.h \
+	lib/abi/value-table.h \
+	$(wildcard $(srcdir)/lib/abi/arch/*/*)
+
 # What the plugin shares with the tools.
 noinst_LIBRARIES += lib/libcore.a
 lib_libcore_a_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden
 lib_libcore_a_SOURCES = \
-	lib/abi/registry.h \
-	lib/abi/stub.h \
 	lib/base/arena.c \
 	lib/base/arena.h \
 	lib/base/array.c \

@@ -17,74 +17,76 @@ tagprof_so_LDFLAGS = -shared -Wl,--exclude-libs,ALL
 tagprof_so_LDADD = lib/libcore.a $(XXHASH_LIBS) $(IBERTY_LIBS)
 tagprof_so_SOURCES = \
 	runtime/bare/embed.S \
-	plugin/arms.cc \
-	plugin/boundaries.cc \
-	plugin/calls.cc \
-	plugin/counters.cc \
-	plugin/describe.cc \
-	plugin/editor.cc \
+	plugin/arch/arch.h \
+	plugin/code/editor.cc \
+	plugin/code/editor.h \
+	plugin/code/graph.cc \
+	plugin/code/graph.h \
+	plugin/code/liveness.cc \
+	plugin/code/marker.cc \
+	plugin/code/marker.h \
+	plugin/common/blocks.cc \
+	plugin/common/blocks.h \
+	plugin/common/callees.cc \
+	plugin/common/callees.h \
+	plugin/common/gcc.h \
+	plugin/common/line-directives.cc \
+	plugin/common/line-directives.h \
+	plugin/common/names.cc \
+	plugin/common/names.h \
+	plugin/common/pass.h \
+	plugin/common/tokens.h \
+	plugin/count/counters.cc \
+	plugin/count/counters.h \
+	plugin/count/describe.cc \
+	plugin/count/describe.h \
+	plugin/count/induction.cc \
+	plugin/count/induction.h \
+	plugin/count/loops.cc \
+	plugin/count/loops.h \
+	plugin/count/probes.cc \
+	plugin/count/probes.h \
+	plugin/count/sites.cc \
+	plugin/count/sites.h \
 	plugin/feedback/annotate.cc \
 	plugin/feedback/finder.cc \
-	plugin/feedback/points.cc \
+	plugin/feedback/finder.h \
 	plugin/feedback/promote.cc \
 	plugin/feedback/recorded.cc \
+	plugin/feedback/recorded.h \
 	plugin/feedback/use.cc \
-	plugin/graph.cc \
-	plugin/induction.cc \
-	plugin/liveness.cc \
-	plugin/loops.cc \
+	plugin/feedback/use.h \
 	plugin/main.cc \
-	plugin/mark.cc \
-	plugin/marker.cc \
-	plugin/names.cc \
-	plugin/physical.cc \
-	plugin/pragmas.cc \
-	plugin/probes.cc \
-	plugin/regions.cc \
-	plugin/reserve.cc \
-	plugin/rules.cc \
-	plugin/sites.cc \
-	plugin/source/blocks.cc \
+	plugin/source/as-written.cc \
 	plugin/source/graph.cc \
 	plugin/source/loops.cc \
 	plugin/source/passes.cc \
-	plugin/source/tail.cc \
+	plugin/source/simplify.cc \
+	plugin/source/tail-calls.cc \
 	plugin/source/tally.cc \
-	plugin/source/tidy.cc \
-	plugin/source/written.cc \
-	plugin/statement.cc \
-	plugin/tag-register.cc \
-	plugin/tags.cc \
-	plugin/timers.cc \
-	plugin/unit.cc \
-	plugin/arms.h \
-	plugin/describe.h \
-	plugin/editor.h \
-	plugin/feedback/finder.h \
-	plugin/feedback/points.h \
-	plugin/feedback/recorded.h \
-	plugin/feedback/use.h \
-	plugin/gcc.h \
-	plugin/graph.h \
-	plugin/induction.h \
-	plugin/loops.h \
-	plugin/marker.h \
-	plugin/names.h \
-	plugin/pass.h \
-	plugin/physical.h \
-	plugin/probes.h \
-	plugin/regions.h \
-	plugin/rules.h \
-	plugin/sites.h \
-	plugin/source/blocks.h \
 	plugin/source/tally.h \
-	plugin/statement.h \
-	plugin/tagprof.h \
-	plugin/tags.h \
-	plugin/timers.h \
-	plugin/tokens.h \
-	plugin/unit.h \
-	plugin/arch/arch.h
+	plugin/tags/mark-statements.cc \
+	plugin/tags/passes.h \
+	plugin/tags/pragmas.cc \
+	plugin/tags/regions.cc \
+	plugin/tags/regions.h \
+	plugin/tags/reserve-register.cc \
+	plugin/tags/rules.cc \
+	plugin/tags/rules.h \
+	plugin/tags/set-register.cc \
+	plugin/tags/statement-end.cc \
+	plugin/tags/statement-end.h \
+	plugin/tags/switch-arms.cc \
+	plugin/tags/switch-arms.h \
+	plugin/tags/timer-placement.cc \
+	plugin/tags/timers.cc \
+	plugin/tags/timers.h \
+	plugin/unit/contexts.cc \
+	plugin/unit/contexts.h \
+	plugin/unit/points.cc \
+	plugin/unit/points.h \
+	plugin/unit/unit.cc \
+	plugin/unit/unit.h
 nodist_tagprof_so_SOURCES = plugin/arch/arch.cc
 EXTRA_DIST += $(wildcard $(srcdir)/plugin/arch/*/*)
 

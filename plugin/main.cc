@@ -1,18 +1,19 @@
 // The plugin's entry: its arguments, and where its passes go.
-#include "plugin/tagprof.h"
-
 #include "plugin/arch/arch.h"
-#include "plugin/editor.h"
+#include "plugin/code/editor.h"
+#include "plugin/common/callees.h"
+#include "plugin/common/line-directives.h"
+#include "plugin/common/pass.h"
+#include "plugin/count/counters.h"
+#include "plugin/count/probes.h"
 #include "plugin/feedback/finder.h"
 #include "plugin/feedback/use.h"
-#include "plugin/pass.h"
-#include "plugin/physical.h"
-#include "plugin/probes.h"
-#include "plugin/rules.h"
 #include "plugin/source/tally.h"
 #include "plugin/split/split.h"
-#include "plugin/timers.h"
-#include "plugin/unit.h"
+#include "plugin/tags/passes.h"
+#include "plugin/tags/rules.h"
+#include "plugin/tags/timers.h"
+#include "plugin/unit/unit.h"
 
 #include "langhooks.h"
 #include "plugin-version.h"
@@ -156,7 +157,8 @@ void add_passes(const char *plugin)
                 return unit_has_pragmas() || rules_path() ? anchor_loops(fun) : void(), 0U;
             });
     add_gimple_pass(plugin, "tagprof_mark", PASS_POS_INSERT_BEFORE, "ssa", [](function *fun) {
-        return mark_statements(fun, timers != NO_TIMERS, options.with_tallies), 0U;
+        const bool with_tallies = options.with_tallies && should_tally(fun->decl);
+        return mark_statements(fun, timers != NO_TIMERS, with_tallies ? add_tallies : nullptr), 0U;
     });
     if (options.with_values) {
         add_gimple_pass(plugin, "*tagprof_switches", PASS_POS_INSERT_BEFORE, "ssa",
@@ -235,7 +237,7 @@ EXPORTED int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
         plugin, PLUGIN_FINISH_UNIT, [](void *, void *) { finish_unit(); }, nullptr);
     register_callback(
         plugin, PLUGIN_ALL_IPA_PASSES_END, [](void *, void *) { find_recursion(); }, nullptr);
-    register_pragmas(plugin, own_folder());
+    register_pragmas(plugin, own_folder(), feedback_path());
     reserve_tag_register(plugin);
     add_passes(plugin);
     register_split(plugin);

@@ -1,12 +1,12 @@
 # The stub and the agent run inside users' programs.  Each is a flat image with no library and
 # no relocations, so neither takes the user's CFLAGS.  The argument is the back end.
 bare_flags = -std=gnu17 $(WARNINGS) -Os -fno-stack-protector -fvisibility=hidden -U_FORTIFY_SOURCE \
-	-D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/runtime/bare/arch/$1 -I$(srcdir)/runtime/agent/arch/$1 \
+	-D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/runtime/bare/arch/$1 -I$(srcdir)/lib/abi/arch/$1 \
 	@$(srcdir)/runtime/bare/arch/$1/flags -nostdlib
 image_flags = $(bare_flags) -fPIE -ffreestanding -fno-builtin -fno-jump-tables \
 	-fno-asynchronous-unwind-tables -static-pie \
 	-Wl,--build-id=none,-T,$(srcdir)/runtime/bare/image.ld
-BARE_FILES = lib/abi/registry.h lib/abi/stub.h runtime/bare/bare.h runtime/bare/image.ld
+BARE_FILES = $(ABI_FILES) runtime/bare/bare.h runtime/bare/image.ld
 ARCH_FILES = $(wildcard $(srcdir)/runtime/*/arch/*/*)
 
 STUB_FILES = \
@@ -17,17 +17,14 @@ STUB_FILES = \
 AGENT_FILES = \
 	runtime/agent/agent.c \
 	runtime/agent/agent.h \
-	runtime/agent/channel.h \
 	runtime/agent/journal.c \
 	runtime/agent/message.c \
 	runtime/agent/patch.c \
+	runtime/agent/probes.c \
+	runtime/agent/sampling.c \
 	runtime/agent/slabs.c \
-	runtime/agent/snapshot.c \
-	runtime/agent/timer.c \
-	runtime/agent/timing.c \
-	runtime/agent/timing.h \
-	runtime/agent/values.c \
-	runtime/agent/values.h \
+	runtime/agent/thread-state.c \
+	runtime/agent/timers.c \
 	runtime/agent/undo.c
 
 stub.image: $(STUB_FILES) $(BARE_FILES) $(ARCH_FILES)
@@ -51,7 +48,7 @@ startexec_DATA = libtagprof.a libtagprof-start.o
 libtagprof.a:
 	$(AM_V_GEN)echo 'INPUT(libtagprof-start.o)' >$@
 
-libtagprof-start.o: runtime/start/start.c runtime/agent/channel.h $(STUB_FILES) Makefile
+libtagprof-start.o: runtime/start/start.c $(STUB_FILES) $(BARE_FILES) Makefile
 	$(AM_V_GEN)$(CC) $(call bare_flags,$(ARCH)) -fPIC -DINSTALLED_TOOL='"$(bindir)/tagprof"' -r \
 	    $(srcdir)/runtime/start/start.c $(srcdir)/runtime/stub/anchor.c -o $@ \
 	    && $(OBJCOPY) --localize-hidden $@
@@ -64,73 +61,73 @@ noinst_LIBRARIES += runtime/librecorder.a
 runtime_librecorder_a_CCASFLAGS = -DIMAGES=agent
 runtime_librecorder_a_SOURCES = \
 	runtime/bare/embed.S \
-	runtime/recorder/access.c \
-	runtime/recorder/access.h \
-	runtime/recorder/attach.c \
-	runtime/recorder/attach.h \
-	runtime/recorder/attribute.c \
-	runtime/recorder/attribute.h \
-	runtime/recorder/counting.c \
-	runtime/recorder/counting.h \
-	runtime/recorder/drain.c \
-	runtime/recorder/edge.c \
-	runtime/recorder/edge.h \
-	runtime/recorder/ending.c \
-	runtime/recorder/events.c \
-	runtime/recorder/events.h \
-	runtime/recorder/flight.c \
-	runtime/recorder/flight.h \
-	runtime/recorder/generated.c \
-	runtime/recorder/generated.h \
-	runtime/recorder/halt.c \
-	runtime/recorder/halt.h \
-	runtime/recorder/harvest.c \
-	runtime/recorder/journal.c \
-	runtime/recorder/journal.h \
-	runtime/recorder/latency.c \
-	runtime/recorder/latency.h \
+	runtime/recorder/arch/arch.h \
+	runtime/recorder/attach/attach.c \
+	runtime/recorder/attach/attach.h \
+	runtime/recorder/attach/withdraw.c \
+	runtime/recorder/control/halt.c \
+	runtime/recorder/control/halt.h \
+	runtime/recorder/control/remote.c \
+	runtime/recorder/control/remote.h \
+	runtime/recorder/control/session.c \
+	runtime/recorder/control/session.h \
+	runtime/recorder/control/target.c \
+	runtime/recorder/control/target.h \
+	runtime/recorder/count/agent-calls.c \
+	runtime/recorder/count/counting.c \
+	runtime/recorder/count/counting.h \
+	runtime/recorder/count/endings.c \
+	runtime/recorder/count/harvest.c \
+	runtime/recorder/count/in-flight.c \
+	runtime/recorder/count/in-flight.h \
+	runtime/recorder/count/latency.c \
+	runtime/recorder/count/latency.h \
+	runtime/recorder/count/probes.c \
+	runtime/recorder/count/selection.c \
+	runtime/recorder/count/selection.h \
+	runtime/recorder/count/sites.c \
+	runtime/recorder/count/standstill.c \
+	runtime/recorder/count/standstill.h \
+	runtime/recorder/count/thread-hooks.c \
+	runtime/recorder/count/timers.c \
+	runtime/recorder/count/windows.c \
+	runtime/recorder/kernel/proc.c \
+	runtime/recorder/kernel/proc.h \
 	runtime/recorder/launch.c \
 	runtime/recorder/launch.h \
-	runtime/recorder/metadata.c \
-	runtime/recorder/metadata.h \
-	runtime/recorder/module.c \
-	runtime/recorder/module.h \
-	runtime/recorder/output.c \
-	runtime/recorder/output.h \
-	runtime/recorder/prepare.c \
-	runtime/recorder/proc.c \
-	runtime/recorder/proc.h \
-	runtime/recorder/process.c \
-	runtime/recorder/process.h \
+	runtime/recorder/process/generated.c \
+	runtime/recorder/process/generated.h \
+	runtime/recorder/process/journal.c \
+	runtime/recorder/process/journal.h \
+	runtime/recorder/process/module.c \
+	runtime/recorder/process/module.h \
+	runtime/recorder/process/process.c \
+	runtime/recorder/process/process.h \
+	runtime/recorder/process/sources.c \
+	runtime/recorder/process/sources.h \
+	runtime/recorder/process/symbols.c \
+	runtime/recorder/process/unwind.c \
+	runtime/recorder/process/unwind.h \
 	runtime/recorder/recorder.c \
 	runtime/recorder/recorder.h \
-	runtime/recorder/remote.c \
-	runtime/recorder/remote.h \
-	runtime/recorder/ring.c \
-	runtime/recorder/ring.h \
 	runtime/recorder/run-attached.c \
 	runtime/recorder/run-command.c \
 	runtime/recorder/run.h \
-	runtime/recorder/sampler.c \
-	runtime/recorder/sampler.h \
-	runtime/recorder/selection.c \
-	runtime/recorder/selection.h \
-	runtime/recorder/session.c \
-	runtime/recorder/session.h \
-	runtime/recorder/sites.c \
-	runtime/recorder/sources.c \
-	runtime/recorder/sources.h \
-	runtime/recorder/symbols.c \
-	runtime/recorder/target.c \
-	runtime/recorder/target.h \
-	runtime/recorder/timers.c \
-	runtime/recorder/calls.c \
-	runtime/recorder/values.c \
-	runtime/recorder/unwind.c \
-	runtime/recorder/unwind.h \
-	runtime/recorder/windows.c \
-	runtime/recorder/withdraw.c \
-	runtime/recorder/arch/arch.h
+	runtime/recorder/sample/attribute.c \
+	runtime/recorder/sample/attribute.h \
+	runtime/recorder/sample/data-address.c \
+	runtime/recorder/sample/data-address.h \
+	runtime/recorder/sample/drain.c \
+	runtime/recorder/sample/events.c \
+	runtime/recorder/sample/events.h \
+	runtime/recorder/sample/ring.c \
+	runtime/recorder/sample/ring.h \
+	runtime/recorder/sample/sampler.c \
+	runtime/recorder/sample/sampler.h \
+	runtime/recorder/write/metadata.c \
+	runtime/recorder/write/metadata.h \
+	runtime/recorder/write/output.c \
+	runtime/recorder/write/output.h
 nodist_runtime_librecorder_a_SOURCES = \
 	runtime/recorder/arch/code.c \
 	runtime/recorder/arch/errand.c \

@@ -3,7 +3,7 @@
 
 #include "lib/profile/profile.h"
 #include "lib/output/grid.h"
-#include "runtime/recorder/events.h"
+#include "runtime/recorder/sample/events.h"
 
 #include <errno.h>
 #include <fcntl.h>

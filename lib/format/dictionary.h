@@ -192,7 +192,7 @@ struct dictionary_tally {
 };
 
 /* A stretch of a frame's source function, numbered before optimisation; see
-   plugin/feedback/points.h. It ran about as often as all the segments that it is listed with, each
+   plugin/unit/points.h. It ran about as often as all the segments that it is listed with, each
    taken so many TIMES.  */
 struct dictionary_point {
     uint32_t frame;

@@ -1,5 +1,5 @@
 /* Feedback: the counts that `use=FILE` gives the compiler.  doc/formats.md gives the encoding, and
-   plugin/feedback/points.h says what a point is.  */
+   plugin/unit/points.h says what a point is.  */
 #ifndef TAGPROF_FORMAT_FEEDBACK_H
 #define TAGPROF_FORMAT_FEEDBACK_H
 

@@ -2,7 +2,7 @@
 #ifndef TAGPROF_PLUGIN_ARCH_H
 #define TAGPROF_PLUGIN_ARCH_H
 
-#include "plugin/gcc.h"
+#include "plugin/common/gcc.h"
 
 namespace tagprof
 {

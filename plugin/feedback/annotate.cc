@@ -1,7 +1,7 @@
 #include "plugin/feedback/use.h"
 
-#include "plugin/names.h"
-#include "plugin/tagprof.h"
+#include "plugin/common/blocks.h"
+#include "plugin/common/names.h"
 
 #include "cfganal.h"
 #include "predict.h"
@@ -78,7 +78,7 @@ public:
         double estimated = 0;
 
         // Calls that were inlined are missing from it.
-        if (calls.is_recorded && !is_split_off(current_function_decl))
+        if (calls.is_recorded && !is_outlined_part(current_function_decl))
             m_clues[ENTRY_BLOCK] = {CLUE_LOOSE, double(calls.sum())};
         add_clues({{&m_bodies.own(), 1}});
         for (uint32_t i = 0; i < m_blocks; i++) {

@@ -2,8 +2,8 @@
 #ifndef TAGPROF_PLUGIN_FEEDBACK_FINDER_H
 #define TAGPROF_PLUGIN_FEEDBACK_FINDER_H
 
-#include "plugin/feedback/points.h"
-#include "plugin/graph.h"
+#include "plugin/code/graph.h"
+#include "plugin/unit/points.h"
 
 namespace tagprof
 {

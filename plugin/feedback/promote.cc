@@ -1,6 +1,6 @@
 #include "plugin/feedback/use.h"
 
-#include "plugin/names.h"
+#include "plugin/common/names.h"
 
 #include "predict.h"
 #include "tree-into-ssa.h"

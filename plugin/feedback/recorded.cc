@@ -1,7 +1,7 @@
 #include "plugin/feedback/recorded.h"
 
-#include "plugin/names.h"
-#include "plugin/unit.h"
+#include "plugin/common/names.h"
+#include "plugin/unit/unit.h"
 
 #include "langhooks.h"
 

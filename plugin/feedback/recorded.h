@@ -2,7 +2,7 @@
 #ifndef TAGPROF_PLUGIN_FEEDBACK_RECORDED_H
 #define TAGPROF_PLUGIN_FEEDBACK_RECORDED_H
 
-#include "plugin/feedback/points.h"
+#include "plugin/unit/points.h"
 
 namespace tagprof
 {

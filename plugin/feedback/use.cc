@@ -1,6 +1,6 @@
 #include "plugin/feedback/use.h"
 
-#include "plugin/pass.h"
+#include "plugin/common/pass.h"
 
 #include "opts.h"
 #include "predict.h"

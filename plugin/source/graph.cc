@@ -3,10 +3,10 @@
 #include "plugin/source/tally.h"
 
 #include "plugin/arch/arch.h"
-#include "plugin/names.h"
-#include "plugin/physical.h"
-#include "plugin/source/blocks.h"
-#include "plugin/unit.h"
+#include "plugin/common/blocks.h"
+#include "plugin/common/line-directives.h"
+#include "plugin/common/names.h"
+#include "plugin/unit/unit.h"
 
 #include "tree-cfg.h"
 
@@ -35,7 +35,7 @@ public:
 
         m_graph.function = name(source_name(fun->decl));
         note(linkage_name(fun->decl));
-        m_graph.is_split = is_split_off(fun->decl) || is_deleting_destructor(fun->decl);
+        m_graph.is_split = is_outlined_part(fun->decl) || is_deleting_destructor(fun->decl);
         m_graph.definition = place_of(DECL_SOURCE_LOCATION(fun->decl));
 
         add_segment(ENTRY_BLOCK_PTR_FOR_FN(fun), nullptr, FLOW_UNCOUNTABLE);
@@ -313,7 +313,7 @@ bool should_tally(tree function)
     // The body of an extern inline function of the system's runs only if it is inlined.
     const bool is_borrowed = DECL_EXTERNAL(function) && DECL_IN_SYSTEM_HEADER(function);
     const bool is_made_up = DECL_ARTIFICIAL(function) && !DECL_FUNCTION_VERSIONED(function) &&
-                            !DECL_LAMBDA_FUNCTION_P(function) && !is_split_off(function);
+                            !DECL_LAMBDA_FUNCTION_P(function) && !is_outlined_part(function);
 
     return may_add_notes() && !is_borrowed && !is_made_up && arch::can_instrument(function) &&
            !lookup_attribute("no_profile_instrument_function", DECL_ATTRIBUTES(function));

@@ -3,8 +3,6 @@
 // bounds, and vectorises the others like any reduction.
 #include "plugin/source/tally.h"
 
-#include "plugin/tagprof.h"
-
 #include "gimple-fold.h"
 #include "tree-cfg.h"
 #include "tree-into-ssa.h"

@@ -1,6 +1,6 @@
 #include "plugin/source/tally.h"
 
-#include "plugin/pass.h"
+#include "plugin/common/pass.h"
 
 #include "tree-cfg.h"
 #include "tree-eh.h"

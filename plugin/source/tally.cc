@@ -1,31 +1,19 @@
 #include "plugin/source/tally.h"
 
 #include "plugin/arch/arch.h"
-#include "plugin/tagprof.h"
+#include "plugin/common/callees.h"
 
 #include "builtins.h"
 #include "tree-eh.h"
 
 namespace tagprof
 {
-namespace
-{
-
-// Each term follows this as three hexadecimal numbers.
-const char prefix[] = "/* tagprof tally";
-
-bool is_tally(const char *text)
-{
-    return text && strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-} // namespace
 
 tally::tally(const char *text)
 {
     if (!is_tally(text))
         return;
-    for (char *rest = const_cast<char *>(text) + strlen(prefix); *rest == ' ';) {
+    for (char *rest = const_cast<char *>(text) + strlen(TALLY_PREFIX); *rest == ' ';) {
         const uint64_t graph = strtoull(rest, &rest, 16);
         const uint32_t counter = strtoul(rest, &rest, 16);
         factors[{graph, counter}] = int64_t(strtoull(rest, &rest, 16));
@@ -50,7 +38,7 @@ void tally::add(const tally &other, int64_t times)
 
 gasm *tally::build() const
 {
-    std::string text = prefix;
+    std::string text = TALLY_PREFIX;
     char term[64];
 
     for (const auto &each : factors) {
@@ -59,11 +47,6 @@ gasm *tally::build() const
         text += term;
     }
     return build_marker(text + "*/", amount);
-}
-
-bool is_tally(const gimple *statement)
-{
-    return is_tally(asm_text(statement));
 }
 
 bool has_tallies(function *fun)

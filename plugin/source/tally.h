@@ -11,8 +11,8 @@
 #ifndef TAGPROF_PLUGIN_SOURCE_TALLY_H
 #define TAGPROF_PLUGIN_SOURCE_TALLY_H
 
-#include "plugin/editor.h"
-#include "plugin/timers.h"
+#include "plugin/code/editor.h"
+#include "plugin/tags/timers.h"
 
 namespace tagprof
 {
@@ -42,16 +42,15 @@ inline bool is_flag(tree amount)
     return TREE_CODE(TREE_TYPE(amount)) == BOOLEAN_TYPE;
 }
 
-bool is_tally(const gimple *statement);
 bool has_tallies(function *fun);
 
 // Whether a thread may stop at STATEMENT for good, or come out of it more often than it went in.
 bool may_leave(const gimple *statement);
 
-// written.cc: keeps the optimisers from simplifying the flow graph until it has been seen.
+// as-written.cc: keeps the optimisers from simplifying the flow graph until it has been seen.
 void keep_graphs_as_written(const char *plugin);
 
-// written.cc: calls of const and pure functions must all be made, to be counted.
+// as-written.cc: calls of const and pure functions must all be made, to be counted.
 void keep_all_calls();
 
 // tally.cc: the inliner takes each tally for an instruction, so it is given more room.
@@ -65,13 +64,14 @@ void add_tallies(function *fun, const std::function<std::vector<tag_entry>()> &f
 // passes.cc: those that keep tallies out of the optimisers' way.
 void add_tally_passes(const char *plugin);
 
-// tidy.cc: merges tallies, and takes them out of the branches that GCC could do without.  Where
+// simplify.cc: merges tallies, and takes them out of the branches that GCC could do without.  Where
 // a branch stays after all, the last puts them back.
 void merge_tallies(function *fun, bool is_final);
 void lift_tallies(function *fun);
 void sink_tallies(function *fun);
 
-// tail.cc: moves the tallies after a call to before it, if the program may need a tail call there.
+// tail-calls.cc: moves the tallies after a call to before it, if the program may need a tail call
+// there.
 void clear_tail_calls(function *fun, bool only_forced);
 
 // loops.cc: before the vectoriser, and after it.

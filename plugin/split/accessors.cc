@@ -2,7 +2,7 @@
 // back to its parameters.
 #include "plugin/split/accessors.h"
 
-#include "plugin/source/tally.h"
+#include "plugin/code/marker.h"
 
 #include "tree-dfa.h"
 

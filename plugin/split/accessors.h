@@ -3,7 +3,7 @@
 #ifndef TAGPROF_PLUGIN_SPLIT_ACCESSORS_H
 #define TAGPROF_PLUGIN_SPLIT_ACCESSORS_H
 
-#include "plugin/gcc.h"
+#include "plugin/common/gcc.h"
 
 namespace tagprof
 {

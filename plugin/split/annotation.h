@@ -2,9 +2,8 @@
 #ifndef TAGPROF_PLUGIN_SPLIT_ANNOTATION_H
 #define TAGPROF_PLUGIN_SPLIT_ANNOTATION_H
 
-#include "plugin/gcc.h"
-
-#include "runtime/split/site.h"
+#include "lib/abi/split-site.h"
+#include "plugin/common/gcc.h"
 
 namespace tagprof
 {

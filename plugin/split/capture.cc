@@ -1,5 +1,5 @@
 // Puts each annotated call of a pipeline behind an offer to the run-time library, as
-// runtime/split/site.h shows.  The call itself stays, for when the library declines.
+// lib/abi/split-site.h shows.  The call itself stays, for when the library declines.
 //
 // A captured call's result arrives later, so the variable that takes it gets a home in memory: it
 // is stored there whenever it is set, and loaded before each use.  The next pass then treats those

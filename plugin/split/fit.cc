@@ -1,8 +1,8 @@
 // Checks an annotation against a prototype.
 #include "plugin/split/fitter.h"
 
-#include "plugin/regions.h"
 #include "plugin/split/functions.h"
+#include "plugin/tags/regions.h"
 
 #include "intl.h"
 

@@ -1,6 +1,6 @@
 #include "plugin/split/functions.h"
 
-#include "runtime/split/site.h"
+#include "lib/abi/split-site.h"
 
 #include "fold-const.h"
 #include "gimple-expr.h"

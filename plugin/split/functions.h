@@ -2,7 +2,7 @@
 #ifndef TAGPROF_PLUGIN_SPLIT_FUNCTIONS_H
 #define TAGPROF_PLUGIN_SPLIT_FUNCTIONS_H
 
-#include "plugin/gcc.h"
+#include "plugin/common/gcc.h"
 
 namespace tagprof
 {
@@ -11,7 +11,7 @@ namespace tagprof
 tree keep(tree node);
 void mark_kept();
 
-// The entries of runtime/split/site.h.  Each takes a graph first, and returns one.
+// The entries of lib/abi/split-site.h.  Each takes a graph first, and returns one.
 enum split_entry {
     ENTRY_CAPTURE,
     ENTRY_EVALUATE,

@@ -1,7 +1,7 @@
 // The syntax of `#pragma tagprof splittable` and `pipeline`.
 #include "plugin/split/annotation.h"
 
-#include "plugin/tokens.h"
+#include "plugin/common/tokens.h"
 
 #include "c-family/c-pragma.h"
 

@@ -1,14 +1,14 @@
 #include "plugin/split/site.h"
 
 #include "plugin/split/functions.h"
-#include "plugin/unit.h"
+#include "plugin/unit/unit.h"
 
 #include "fold-const.h"
 #include "gimple-expr.h"
 #include "gimplify.h"
 #include "langhooks.h"
 
-// The place of a member among the words of a structure in runtime/split/site.h.
+// The place of a member among the words of a structure in lib/abi/split-site.h.
 #define WORD(type, member) (offsetof(type, member) / sizeof(uintptr_t))
 
 namespace tagprof

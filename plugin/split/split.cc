@@ -1,11 +1,11 @@
 // The pragmas of split annotations: which declarations are annotated, and where the pipelines are.
 #include "plugin/split/split.h"
 
-#include "plugin/pass.h"
-#include "plugin/regions.h"
+#include "plugin/common/pass.h"
 #include "plugin/split/functions.h"
 #include "plugin/split/passes.h"
-#include "plugin/tagprof.h"
+#include "plugin/tags/passes.h"
+#include "plugin/tags/regions.h"
 
 #include "c-family/c-pragma.h"
 

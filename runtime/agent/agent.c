@@ -74,7 +74,7 @@ static void start(struct anchor *anchor, int session)
 
     agent.pid = SYSTEM(getpid);
     if (agent.control->wants_slabs && machine_base_is_free() && map_fallback(session)) {
-        install_timer_handler();
+        install_sample_handler();
         take_slab();
     }
     agent.anchor = anchor;
@@ -91,7 +91,7 @@ static long restore(void)
     if (agent.anchor)
         agent.anchor->journal = NULL;
     switch_timing(false);
-    stop_timers();
+    stop_sampling();
     return restore_code();
 }
 

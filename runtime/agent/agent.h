@@ -4,7 +4,7 @@
 #ifndef TAGPROF_AGENT_AGENT_H
 #define TAGPROF_AGENT_AGENT_H
 
-#include "runtime/agent/channel.h"
+#include "lib/abi/channel.h"
 #include "runtime/bare/bare.h"
 
 #pragma GCC visibility push(hidden)
@@ -45,8 +45,8 @@ void *slab_memory(uint32_t slab);
 bool is_own_base(long base);
 void unmap_slabs(void);
 
-/* Gives thread TID a slab and, if wanted, a timer.  Returns the base that selects the slab, or
-   a negated errno.  */
+/* Gives thread TID a slab and, if wanted, starts sampling it.  Returns the base that selects the
+   slab, or a negated errno.  */
 long give_slab(long tid);
 
 /* message.c: the request's arguments are in REGISTERS.  */
@@ -71,15 +71,15 @@ void note_original(const struct message *message, long original);
 void drop_needless_originals(void);
 long restore_code(void);
 
-/* timer.c */
-void install_timer_handler(void);
-void start_timer(uint32_t slab, struct slab *memory, long tid);
-void stop_timers(void);
+/* sampling.c */
+void install_sample_handler(void);
+void start_sampling(uint32_t slab, struct slab *memory, long tid);
+void stop_sampling(void);
 
-/* values.c: called from a probe, whose table is at that address in the fallback slab.  */
+/* probes.c: called from a probe, whose table is at that address in the fallback slab.  */
 void count_value(uint32_t table, uint64_t value) MACHINE_KEEPS_REGISTERS;
 
-/* timing.c: the first is called from a site, with a timing_word, and the last as a thread ends.  */
+/* timers.c: the first is called from a site, with a timing_word, and the last as a thread ends.  */
 void time_site(uint32_t word, uintptr_t stack);
 /* For tagprof_set, which shares one reading of the clock with the journal.  */
 void time_set(uint64_t tag, uint64_t ticks);
@@ -89,7 +89,7 @@ void end_timing(void);
 /* journal.c */
 void write_journal(enum stub_operation operation, uint64_t tag, uint64_t start, uint64_t size);
 
-/* snapshot.c */
+/* thread-state.c */
 bool is_readable(uintptr_t address);
 
 /* Fills STATE, and STACK with up to LIMIT bytes.  */

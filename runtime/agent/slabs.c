@@ -141,7 +141,7 @@ long give_slab(long tid)
     if (agent.control->tick_scale)
         ((struct slab *)memory)->self = (uintptr_t)memory;
     set_slab_state(slab, SLAB_THREAD);
-    start_timer(slab, memory, tid);
+    start_sampling(slab, memory, tid);
     return base;
 }
 

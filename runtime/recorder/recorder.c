@@ -33,7 +33,7 @@ static bool choose_events(struct recorder *recorder, struct failure *failure)
 }
 
 /* The kernel checks CPU-time timers at its tick, which is also its coarse clock's resolution.  */
-static void sample_by_timer(struct recorder *recorder, const char *reason)
+static void sample_in_agents(struct recorder *recorder, const char *reason)
 {
     struct event *event = recorder->events.items;
     uint64_t period = 1000000000 / recorder->options->frequency;
@@ -44,18 +44,18 @@ static void sample_by_timer(struct recorder *recorder, const char *reason)
     event->attributes.sample_period =
         period > (uint64_t)tick.tv_nsec ? period : (uint64_t)tick.tv_nsec;
     if (recorder->session.control)
-        recorder->session.control->timer_period = event->attributes.sample_period;
+        recorder->session.control->sample_period = event->attributes.sample_period;
     output_notice(&recorder->output, 0,
                   "sampling with a CPU-time timer, in processes with instrumented code only: %s",
                   reason);
 }
 
-bool recorder_fall_back_on_timer(struct recorder *recorder, const struct failure *failure)
+bool recorder_fall_back_on_agents(struct recorder *recorder, const struct failure *failure)
 {
     if (recorder->options->events.count)
         return false;
     if (recorder->events.count)
-        sample_by_timer(recorder, failure->message);
+        sample_in_agents(recorder, failure->message);
     return true;
 }
 
@@ -73,7 +73,7 @@ void recorder_listen(struct recorder *recorder)
 {
     struct control *control = recorder->session.control;
 
-    control->wants_slabs = has_sites(&recorder->counting) || control->timer_period;
+    control->wants_slabs = has_sites(&recorder->counting) || control->sample_period;
     latency_start(&recorder->counting.latency, control);
     recorder->attributor.journal.rings = control->journal;
     journal_synchronise(&recorder->attributor.journal);

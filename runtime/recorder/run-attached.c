@@ -1,8 +1,8 @@
 /* Recording a process that is running already, for a while.  */
 #include "runtime/recorder/run.h"
 
-#include "runtime/recorder/attach.h"
-#include "runtime/recorder/metadata.h"
+#include "runtime/recorder/attach/attach.h"
+#include "runtime/recorder/write/metadata.h"
 
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -50,7 +50,7 @@ static bool start_sampling(struct recorder *recorder, struct failure *failure)
     }
 
     bool started = sampler_attach(&recorder->sampler, &recorder->events, &threads, failure) ||
-                   (recorder->session.control && recorder_fall_back_on_timer(recorder, failure));
+                   (recorder->session.control && recorder_fall_back_on_agents(recorder, failure));
     array_free(&threads);
     recorder_write_events(recorder);
     return started;

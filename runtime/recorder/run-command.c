@@ -1,7 +1,7 @@
 /* Recording a command from its first instruction to its last.  */
 #include "runtime/recorder/run.h"
 
-#include "runtime/recorder/metadata.h"
+#include "runtime/recorder/write/metadata.h"
 
 #include <time.h>
 
@@ -55,7 +55,7 @@ bool run_command(struct recorder *recorder, struct failure *failure)
     char *path = expand_output_name(options->output, pid, failure);
     bool has_output = path && output_open(&recorder->output, path, failure);
     if (!has_output || !(sampler_open(&recorder->sampler, &recorder->events, pid, failure) ||
-                         recorder_fall_back_on_timer(recorder, failure))) {
+                         recorder_fall_back_on_agents(recorder, failure))) {
         launch_cancel(&recorder->launch);
         if (has_output)
             output_close(&recorder->output, false, failure);

@@ -2,7 +2,7 @@
 #ifndef TAGPROF_RECORDER_RUN_H
 #define TAGPROF_RECORDER_RUN_H
 
-#include "runtime/recorder/counting.h"
+#include "runtime/recorder/count/counting.h"
 #include "runtime/recorder/launch.h"
 #include "runtime/recorder/recorder.h"
 
@@ -20,7 +20,7 @@ struct recorder {
 
 /* recorder.c: for when the sampler could not be opened, for the reason in FAILURE.  False if the
    user named events.  */
-bool recorder_fall_back_on_timer(struct recorder *recorder, const struct failure *failure);
+bool recorder_fall_back_on_agents(struct recorder *recorder, const struct failure *failure);
 void recorder_write_events(struct recorder *recorder);
 void recorder_listen(struct recorder *recorder);
 

@@ -3,7 +3,7 @@
 #define TAGPROF_SPLIT_CALL_H
 
 #include "include/tagprof-split.h"
-#include "runtime/split/site.h"
+#include "lib/abi/split-site.h"
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,5 +1,5 @@
-/* The entries that the plugin's code calls; see site.h.  A graph holds one stage: when a call does
-   not fit, those before it have nothing more to gain by waiting.  */
+/* The entries that the plugin's code calls; see lib/abi/split-site.h.  A graph holds one stage:
+   when a call does not fit, those before it have nothing more to gain by waiting.  */
 #include "runtime/split/check.h"
 #include "runtime/split/clock.h"
 #include "runtime/split/merge.h"

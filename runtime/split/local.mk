@@ -53,7 +53,6 @@ SPLIT_FILES = \
 	runtime/split/reduce.h \
 	runtime/split/settings.c \
 	runtime/split/settings.h \
-	runtime/split/site.h \
 	runtime/split/stage.c \
 	runtime/split/stage.h \
 	runtime/split/turns.h
@@ -66,7 +65,7 @@ splitexec_DATA = libtagprof-split.a
 split_flags = -fPIC -fvisibility=hidden -fexceptions -fno-lto \
 	$(if $(filter x86_64,$(ARCH)),-ffixed-r15 -mstringop-strategy=libcall,-ffixed-x28)
 
-libtagprof-split.a: $(SPLIT_FILES) include/tagprof-split.h lib/abi/registry.h lib/abi/stub.h
+libtagprof-split.a: $(SPLIT_FILES) include/tagprof-split.h $(ABI_FILES)
 	$(AM_V_GEN)$(COMPILE) $(split_flags) -nostdlib -r \
 	    $(addprefix $(srcdir)/,$(filter %.c,$(SPLIT_FILES))) -o tagprof-split.o \
 	    && $(OBJCOPY) --wildcard -G '*tagprof_split_*' -G 'DW.ref.*' tagprof-split.o \

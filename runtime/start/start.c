@@ -1,6 +1,6 @@
 /* What -ltagprof adds to a program.  If TAGPROF_OUTPUT names a file, it starts a recorder for its
    own process, and loads that recorder's agent.  */
-#include "runtime/agent/channel.h"
+#include "lib/abi/channel.h"
 #include "runtime/stub/stub.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* The parts of sampling that need no PMU to be tested.  */
-#include "runtime/recorder/sampler.h"
+#include "runtime/recorder/sample/sampler.h"
 #include "testsuite/unit/unit.h"
 
 #include <pthread.h>

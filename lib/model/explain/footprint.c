@@ -10,7 +10,8 @@ enum {
     SMALLEST_HOLE = 4096,
 };
 
-/* The use that the recorder took a sample's address from: see runtime/recorder/access.h.  */
+/* The use that the recorder took a sample's address from: see
+ * runtime/recorder/sample/data-address.h.  */
 static uint32_t use_at(const struct routine *routine, const struct sampled_address *sampled,
                        uint32_t step)
 {

@@ -2,7 +2,7 @@
 // them.  They use x16 and x17, which GCC allocates last, and leave the flags alone.
 #include "plugin/arch/arch.h"
 
-#include "plugin/tagprof.h"
+#include "plugin/common/callees.h"
 
 #include "debug.h"
 #include "function-abi.h"

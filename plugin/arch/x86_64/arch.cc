@@ -1,7 +1,7 @@
 #include "plugin/arch/arch.h"
 
 #include "lib/abi/arch/x86_64/site.h"
-#include "plugin/tagprof.h"
+#include "plugin/common/callees.h"
 
 #include "debug.h"
 #include "insn-codes.h"

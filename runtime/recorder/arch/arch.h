@@ -2,7 +2,7 @@
 #ifndef TAGPROF_RECORDER_ARCH_H
 #define TAGPROF_RECORDER_ARCH_H
 
-#include "runtime/recorder/target.h"
+#include "runtime/recorder/control/target.h"
 
 /* registers.c */
 extern const uint64_t arch_sampled_registers;

@@ -2,7 +2,7 @@
 #include "runtime/recorder/arch/arch.h"
 
 #include "lib/abi/arch/x86_64/site.h"
-#include "runtime/agent/values.h"
+#include "lib/abi/value-table.h"
 #include "runtime/recorder/arch/x86_64/instruction.h"
 
 const uint64_t arch_jump_reach = INT32_MAX;

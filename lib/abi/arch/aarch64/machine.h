@@ -1,0 +1,57 @@
+/* What the agent and the recorder both know of AArch64.  */
+#ifndef TAGPROF_ABI_ARCH_AARCH64_MACHINE_H
+#define TAGPROF_ABI_ARCH_AARCH64_MACHINE_H
+
+#include <stdint.h>
+
+/* DWARF's order: x0 to x30, sp, pc.  */
+enum {
+    MACHINE_FIRST_ARGUMENT = 0,
+    MACHINE_SECOND_ARGUMENT = 1,
+    MACHINE_TAGS = 28,
+    MACHINE_SP = 31,
+    MACHINE_PC = 32,
+    MACHINE_REGISTERS = 33,
+};
+
+enum {
+    MACHINE_RED_ZONE = 0,
+    DETOUR_SIZE = 36,
+    BASE_IN_THREAD = 8, /* From the thread pointer.  */
+};
+
+#define MACHINE_FORK (-1)
+#define MACHINE_VFORK (-1)
+#define MACHINE_MAP_LOW 0
+#define MACHINE_LOW_HINT 0x70000000
+
+/* The word outlives its thread, on a stack that the C library uses again.  So bases are marked,
+   in the top byte, which the processor ignores.  */
+#define MACHINE_BASE_NAME "second word at the thread pointer"
+#define MACHINE_BASE_MARK (0x74L << 56)
+#define MACHINE_BASE_IS_FREE(base) ((base) == 0 || (base) >> 56 == MACHINE_BASE_MARK >> 56)
+#define MACHINE_OWN_BASE CLONE_SETTLS
+
+/* libunwind calls the trampoline a signal frame, rather than the frame that was interrupted.  */
+#define MACHINE_MARKS_TRAMPOLINE 1
+
+/* A clock that runs at a steady rate, and that programs can read.  */
+static inline uint64_t machine_ticks(void)
+{
+    uint64_t ticks;
+
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+}
+
+/* What the calling thread's slab has at ADDRESS in the fallback.  */
+#define MACHINE_OWN
+static inline void *machine_own(uintptr_t address)
+{
+    return (void *)(address + *(uintptr_t *)((char *)__builtin_thread_pointer() + BASE_IN_THREAD));
+}
+
+/* The hook of a probe saves them all.  */
+#define MACHINE_KEEPS_REGISTERS
+
+#endif

@@ -1,0 +1,214 @@
+/* The memory that the recorder shares with its agents: one sparse file, holding in turn the
+   session's header, the agent's code, the control block, the slabs and the registries.
+
+   An agent keeps no descriptor, starts no thread and sends no signal.  It claims slabs by
+   compare-and-swap, and talks to the recorder through a slab and two futexes.  Both sides come
+   from one release, so unlike lib/abi/stub.h this may change freely.  The exception is what a
+   recorder needs to clear up after another: a change to that takes a new SESSION_NAME.  */
+#ifndef TAGPROF_ABI_CHANNEL_H
+#define TAGPROF_ABI_CHANNEL_H
+
+#include "lib/abi/stub.h"
+#include "machine.h" /* From arch/.  */
+#include "lib/abi/timing.h"
+
+#include <stdint.h>
+
+#define SESSION_NAME "tagprof-1"
+
+enum {
+    AGENT_OFFSET = STUB_PAGE,
+    AGENT_SIZE = 896 << 10,                /* With its variables.  */
+    AGENT_ERRAND = AGENT_SIZE - STUB_PAGE, /* Where the recorder puts code that calls it.  */
+    CONTROL_OFFSET = 1 << 20,
+    SLAB_SIZE = 16 << 20,
+    SLAB_LIMIT = 16384,
+    PROGRAM_LIMIT = 1 << 22,
+    STACK_COPY = 8192,
+};
+
+static inline uint64_t slab_offset(uint32_t slab)
+{
+    return (slab + 1ULL) * SLAB_SIZE;
+}
+
+static inline uint64_t registry_offset(uint32_t program)
+{
+    return slab_offset(SLAB_LIMIT) + (uint64_t)program * REGISTRY_SIZE;
+}
+
+enum slab_state {
+    SLAB_FREE,
+    SLAB_CLAIMED, /* Its owner is filling in the entry.  */
+    SLAB_THREAD,
+    SLAB_FALLBACK, /* Used by the threads that have none of their own.  */
+    SLAB_ASKING,   /* A message, and it is the recorder's turn.  */
+    SLAB_ANSWERED, /* A message, and it is the agent's turn.  */
+    SLAB_RETIRED,  /* For the recorder to clear.  */
+};
+
+/* A program is what one exec started; the processes forked from it share its registry and its
+   numbering of counters.  Both are numbered by the control block, unlike pids never twice.  */
+struct slab_entry {
+    uint32_t state;
+    int32_t pid;
+    int32_t tid;
+    uint32_t program;
+    uint32_t process;
+};
+
+/* A call of tagprof_set, by thread START, or of tagprof_map_code.  The recorder reads these in step
+   with the samples.  */
+struct journal_entry {
+    uint64_t ticks;
+    uint64_t start;
+    uint32_t size;
+    int32_t pid;
+    uint32_t tag;    /* A short one.  */
+    uint32_t number; /* Its position plus one.  It is written last.  */
+};
+
+enum {
+    JOURNAL_SIZE = 1 << 16,
+    CODE_JOURNAL = 6, /* The rings before it share the threads.  */
+    JOURNAL_RINGS
+};
+
+struct journal_ring {
+    _Alignas(64) uint64_t written;
+    _Alignas(64) struct journal_entry entries[JOURNAL_SIZE];
+};
+
+static inline uint32_t journal_of_thread(uint64_t tid)
+{
+    return (uint32_t)tid % CODE_JOURNAL;
+}
+
+struct control {
+    /* A robust mutex, which the recorder holds for as long as it listens.  */
+    _Alignas(64) uint32_t listener[16];
+    char path[64]; /* Of this file, under an emulator.  */
+    uint64_t pid_namespace;
+    uint64_t sample_period; /* In nanoseconds, or 0 if the agent is not to take samples.  */
+    char timed_level[256];
+    uint64_t tick_scale; /* See time_of_ticks; 0 if no level is timed.  */
+    uint32_t untimed;    /* The steps of threads with no slab, or that interrupted another step.  */
+    uint32_t wants_slabs;
+    uint32_t doorbell;
+    uint32_t programs;
+    uint32_t processes;
+    uint32_t births;     /* The threads and processes that came through the agent's hook.  */
+    uint32_t slabless;   /* Those of them that had to share their parent's slab.  */
+    uint32_t slabs_used; /* No entry past these has ever been claimed.  */
+    struct slab_entry slabs[SLAB_LIMIT];
+    struct journal_ring journal[JOURNAL_RINGS];
+};
+
+/* A thread's registers, in DWARF's order, and the top of its stack.  */
+struct thread_state {
+    uint64_t registers[MACHINE_REGISTERS];
+    uint64_t stack_size;
+};
+
+struct agent_sample {
+    uint64_t time;
+    uint32_t periods; /* That have passed since the last one.  */
+    uint32_t cpu;
+    struct thread_state state;
+    uint8_t stack[STACK_COPY];
+};
+
+enum {
+    SAMPLE_RING = 120,
+    SLAB_COUNTERS = (15 << 20) / 8,
+    TIMED_SLAB_COUNTERS = (7 << 20) / 8,
+};
+
+struct slab {
+    union {
+        uint64_t counters[SLAB_COUNTERS];
+        struct {
+            uint64_t fewer_counters[TIMED_SLAB_COUNTERS];
+            struct timing timing;
+        };
+    };
+    uintptr_t self; /* Its address in its process, if a level is timed.  */
+    uint32_t written;
+    uint32_t read;
+    uint32_t lost;
+    struct agent_sample samples[SAMPLE_RING];
+};
+
+/* An agent's request is a stub_operation, or one of these.  */
+enum {
+    REQUEST_EXITING = 256, /* The process is about to end.  */
+    REQUEST_EXECUTING,     /* It is about to try to become another program.  */
+    REQUEST_TAKING_BASE,   /* A thread is about to set the register that selects its slab.  */
+    REQUEST_JOINING, /* It has started the recorder itself, and has modules loaded already.  */
+};
+
+/* A recorder that attaches calls the agent's entry itself, with an argument in the anchor's place
+   and one of these in the session's.  The last five work in an agent that never started.  */
+enum agent_operation {
+    OPERATION_OPEN = -1,      /* Makes a message, and returns its slab.  */
+    OPERATION_OBEY = -2,      /* Carries out the command in the message of that slab.  */
+    OPERATION_IS_ORPHAN = -3, /* Whether no recorder listens.  */
+    OPERATION_RESTORE = -4,   /* Puts back all code as it was, and stops the timers.  */
+    OPERATION_OWNS_CODE = -5, /* Whether the agent mapped that address.  */
+    OPERATION_OWNS_BASE = -6, /* Whether that base selects one of its slabs.  */
+    OPERATION_RELEASE = -7,   /* Unmaps all but the agent itself and the registry.  */
+};
+
+/* The recorder answers a request with commands, until it is done.  RESULT is each command's
+   result, or a negated errno.  */
+enum command {
+    COMMAND_DONE,
+    COMMAND_MAP_CODE,  /* Map SIZE bytes of CODE at ADDRESS, which is free.  */
+    COMMAND_PATCH,     /* Apply COUNT patches to the SIZE bytes at ADDRESS, from PATH at OFFSET.  */
+    COMMAND_GIVE_SLAB, /* Make a slab for thread COUNT, and tell the base that selects it.  */
+    COMMAND_TIME,      /* Time run-time tags, or if COUNT is 0 do not.  */
+};
+
+struct patch {
+    uint32_t offset;
+    uint8_t size;
+    uint8_t bytes[11];
+};
+
+enum {
+    PATCH_LIMIT = 1000000,
+    CODE_LIMIT = 15 << 20,
+    EXIT_STACK_COPY = 64 << 10
+};
+
+struct message {
+    uint32_t request;
+    uint32_t command;
+    int64_t result;
+    uint64_t agent;    /* Its address.  */
+    uint64_t hook;     /* The address of the agent's system-call hook.  */
+    uint64_t timer;    /* And of those for timers' sites, */
+    uint64_t probe;    /* and for probes.  */
+    uint64_t counters; /* Where a site finds counter 0, or 0 if the agent cannot count.  */
+    uint64_t address;
+    uint64_t size;
+    uint64_t offset;
+    uint64_t count;
+    uint64_t inode;  /* Of the file at PATH.  */
+    uint64_t undoes; /* The patches put back what was there.  */
+    char path[4096];
+    char texts[2][2048]; /* The arguments of a snapshot or of metadata.  */
+    struct thread_state state;
+    union {
+        uint8_t stack[EXIT_STACK_COPY];
+        uint8_t code[CODE_LIMIT];
+        struct patch patches[PATCH_LIMIT];
+    };
+};
+
+_Static_assert(sizeof(struct slab) <= SLAB_SIZE && sizeof(struct message) <= SLAB_SIZE,
+               "each must fit in a slab");
+_Static_assert(CONTROL_OFFSET + sizeof(struct control) <= SLAB_SIZE,
+               "it must end before the first");
+
+#endif

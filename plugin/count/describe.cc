@@ -1,0 +1,397 @@
+// Cuts a function into ranges, with a label wherever the block, line, inline chain or tags change.
+#include "plugin/count/describe.h"
+
+#include "plugin/arch/arch.h"
+#include "plugin/common/callees.h"
+#include "plugin/common/line-directives.h"
+#include "plugin/common/names.h"
+#include "plugin/feedback/finder.h"
+#include "plugin/tags/passes.h"
+#include "plugin/unit/unit.h"
+
+#include "file-prefix-map.h"
+#include "flags.h"
+
+namespace tagprof
+{
+namespace
+{
+
+// A label that is no part of the flow graph, and so changes neither alignment nor unwind
+// information.  GCC numbers its own labels of this kind from 1.
+uint64_t label_after(rtx_insn *insn)
+{
+    static int next_number = 1000000;
+    rtx_note *note = emit_note_after(NOTE_INSN_DELETED, insn);
+
+    NOTE_KIND(note) = NOTE_INSN_DELETED_DEBUG_LABEL;
+    NOTE_DELETED_LABEL_NAME(note) = nullptr;
+    CODE_LABEL_NUMBER(note) = next_number;
+    return next_number++;
+}
+
+void locate(location_t location, uint32_t &file, uint32_t &line)
+{
+    // Remapping allocates, and nearly always meets the file that it met last.
+    static const char *last_name;
+    static uint32_t last_file;
+    expanded_location where = expand_location(location);
+
+    if (where.file != last_name) {
+        last_name = where.file;
+        last_file = unit_string(where.file ? remap_debug_filename(where.file) : nullptr);
+    }
+    file = where.line ? last_file : 0;
+    line = where.line;
+}
+
+dictionary_shift describe_shift(location_t location)
+{
+    static std::map<const char *, uint32_t> files;
+    const physical_shift shift = shift_at(location);
+
+    if (!shift.file)
+        return {};
+
+    uint32_t &file = files[shift.file];
+    if (!file)
+        file = unit_string(file_name(shift.file).c_str());
+    return {file, shift.lines};
+}
+
+uint32_t function_flags(tree function)
+{
+    tree origin = DECL_ORIGIN(function);
+    uint32_t flags = 0;
+
+    if (is_outlined_part(function))
+        flags |= FUNCTION_SPLIT;
+    // Other units may have inlined their own copy of an inline function.
+    if (DECL_POSSIBLY_INLINED(function) || DECL_POSSIBLY_INLINED(origin) ||
+        (optimize && (DECL_DECLARED_INLINE_P(origin) || DECL_COMDAT(origin))))
+        flags |= FUNCTION_INLINED;
+
+    for (const rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn)) {
+        if (calls_any(insn, {"pthread_exit", "thrd_exit"}))
+            flags |= FUNCTION_ENDS_THREAD;
+        if (calls_any(insn, {"pthread_setcanceltype"}))
+            flags |= FUNCTION_CANCELLABLE;
+        if (calls_any(insn, {"tagprof_enter_"}))
+            flags |= FUNCTION_ENTERS_TAGS;
+    }
+    if (arch::uses_slab_base())
+        flags |= FUNCTION_USES_BASE;
+    return flags;
+}
+
+// Whether INSN reads or sets the tag register for the plugin, or saves or restores it.
+bool handles_tags(const rtx_insn *insn)
+{
+    subrtx_iterator::array_type array;
+
+    if (!tag_register_available())
+        return false;
+    if (rtx operands = extract_asm_operands(PATTERN(insn)))
+        return strstr(ASM_OPERANDS_TEMPLATE(operands), TAG_ASM_MARKER);
+    FOR_EACH_SUBRTX (part, array, PATTERN(insn), NONCONST)
+        if (REG_P(*part) && REGNO(*part) == arch::tag_register)
+            return RTX_FRAME_RELATED_P(insn) || prologue_epilogue_contains(insn);
+    return false;
+}
+
+bool has_bytes(const rtx_insn *insn)
+{
+    return NONDEBUG_INSN_P(insn) && GET_CODE(PATTERN(insn)) != USE &&
+           GET_CODE(PATTERN(insn)) != CLOBBER;
+}
+
+bool is_aligned(rtx_insn *label)
+{
+    return label_to_alignment(label).levels[0].log > 0 || align_labels.levels[0].log > 0;
+}
+
+class describer
+{
+public:
+    describer(const machine_graph &graph, const edit_log &edits, const timer_sites &timers,
+              const probe_sites &probes, dictionary_function &described)
+        : m_graph(graph), m_edits(edits), m_timers(timers), m_probes(probes),
+          m_described(described), m_points(graph)
+    {
+        dictionary_frame own = {};
+
+        own.function = unit_string(source_name(current_function_decl).c_str());
+        locate(DECL_SOURCE_LOCATION(current_function_decl), own.file, own.line);
+        own.shift = describe_shift(DECL_SOURCE_LOCATION(current_function_decl));
+        array_push(&described.frames, own);
+        m_frames[NULL_TREE] = 0;
+        m_points.add_frame(current_function_decl);
+        described.context = m_contexts(NULL_TREE);
+        m_source = {0, 0, RANGE_CODE, 0, described.context, 0, own.file, own.line, own.shift};
+
+        for (uint32_t i = 0; i < graph.segments.size(); i++) {
+            m_segments[graph.segments[i].head] = i;
+            for (const rtx_insn *insn : graph.segments[i].code)
+                m_segments[insn] = i;
+        }
+    }
+
+    void describe()
+    {
+        for (rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn)) {
+            auto segment = m_segments.find(insn);
+            auto added = m_edits.additions.find(insn);
+
+            if (NOTE_P(insn) && NOTE_KIND(insn) == NOTE_INSN_SWITCH_TEXT_SECTIONS)
+                close_part();
+            else if (added != m_edits.additions.end())
+                describe_addition(insn, added->second);
+            else if (arch::is_alignment(insn))
+                describe_alignment(insn);
+            else if (segment == m_segments.end())
+                continue;
+            else if (insn == m_graph.segments[segment->second].head)
+                describe_head(insn, segment->second);
+            else if (has_bytes(insn))
+                describe_code(insn, segment->second);
+            else if (m_probes.count(insn))
+                describe_probe(insn, segment->second);
+        }
+        close_part();
+        add_timers(nullptr);
+        m_points.describe(m_described);
+    }
+
+private:
+    uint32_t frame_of(tree block)
+    {
+        if (block && TREE_CODE(block) != BLOCK)
+            block = NULL_TREE;
+
+        auto known = m_frames.find(block);
+        if (known != m_frames.end())
+            return known->second;
+
+        uint32_t frame = frame_of(BLOCK_SUPERCONTEXT(block));
+        if (tree origin = function_inlined_as(block)) {
+            dictionary_frame inlined = {};
+            inlined.function = unit_string(source_name(origin).c_str());
+            inlined.parent = frame;
+            inlined.shift = describe_shift(BLOCK_SOURCE_LOCATION(block));
+            inlined.call_point = m_points.at(frame, BLOCK_SOURCE_LOCATION(block)).stretch;
+            m_points.add_frame(origin);
+            locate(DECL_SOURCE_LOCATION(origin), inlined.file, inlined.line);
+            locate(BLOCK_SOURCE_LOCATION(block), inlined.call_file, inlined.call_line);
+            frame = m_described.frames.count;
+            array_push(&m_described.frames, inlined);
+        }
+        m_frames[block] = frame;
+        return frame;
+    }
+
+    // Makes INSN's source the current one.  Code that GCC made up has none, and keeps the last.
+    bool follow_source(const rtx_insn *insn)
+    {
+        location_t location = INSN_LOCATION(insn);
+        tree block = LOCATION_BLOCK(location);
+        bool located = LOCATION_LOCUS(location) >= RESERVED_LOCATION_COUNT;
+
+        if (prologue_epilogue_contains(insn))
+            block = NULL_TREE;
+        else if (!block)
+            return false;
+        m_source.context = m_contexts(block);
+        if (located) {
+            m_source.frame = frame_of(block);
+            locate(location, m_source.file, m_source.line);
+            m_source.shift = describe_shift(location);
+        }
+        return true;
+    }
+
+    // Continues the current range with INSN, if that is alike and may be joined.
+    void add_range(rtx_insn *insn, range_kind kind, uint32_t edge, bool may_join = true)
+    {
+        dictionary_range range = m_source;
+        dictionary_range *last = m_last_insn ? array_last(&m_described.ranges) : nullptr;
+
+        m_last_insn = insn;
+        range.kind = kind;
+        range.edge = edge;
+        if (may_join && last && last->kind == kind && last->edge == edge &&
+            last->context == range.context && last->frame == range.frame &&
+            last->file == range.file && last->line == range.line &&
+            last->shift.file == range.shift.file && last->shift.lines == range.shift.lines)
+            return;
+        range.start = label_after(PREV_INSN(insn));
+        if (last)
+            last->end = range.start;
+        array_push(&m_described.ranges, range);
+    }
+
+    void close_part()
+    {
+        if (m_last_insn)
+            array_last(&m_described.ranges)->end = label_after(m_last_insn);
+        m_last_insn = nullptr;
+    }
+
+    void add_padding_before(rtx_insn *insn, uint32_t index)
+    {
+        const std::vector<uint32_t> &in = m_graph.segments[index].in;
+        auto fall = std::find_if(in.begin(), in.end(), [&](uint32_t link) {
+            return m_graph.links[link].kind == LINK_FALL;
+        });
+
+        if (fall != in.end())
+            add_range(insn, RANGE_PADDING, m_described.segment_count + *fall, false);
+        else if (m_last_insn)
+            add_range(insn, RANGE_GAP, index);
+    }
+
+    // It belongs with what follows: a segment's start, or an instruction within one.
+    void describe_alignment(rtx_insn *alignment)
+    {
+        rtx_insn *next = alignment;
+
+        while (next && !m_segments.count(next))
+            next = NEXT_INSN(next);
+        if (next && next == m_graph.segments[m_segments[next]].head)
+            add_padding_before(alignment, m_segments[next]);
+        else if (next)
+            add_range(alignment, RANGE_PADDING, m_segments[next], false);
+    }
+
+    void describe_head(rtx_insn *head, uint32_t index)
+    {
+        const segment &started = m_graph.segments[index];
+
+        if (LABEL_P(head) && is_aligned(head))
+            add_padding_before(head, index);
+        // What comes before a block's first located instruction belongs with that one.
+        for (const rtx_insn *insn : started.code)
+            if (has_bytes(insn) && follow_source(insn))
+                break;
+    }
+
+    void describe_code(rtx_insn *insn, uint32_t segment)
+    {
+        if (follow_source(insn) && !prologue_epilogue_contains(insn))
+            m_points.add(insn, m_source.frame, segment);
+
+        auto site = m_edits.retargeted.find(insn);
+        bool is_site = site != m_edits.retargeted.end();
+        bool is_timer = m_timers.count(insn) || m_probes.count(insn);
+        add_range(insn, is_timer || handles_tags(insn) ? RANGE_OVERHEAD : RANGE_CODE, segment,
+                  !is_site && !is_timer);
+        if (is_site)
+            add_site({0, site->second, SITE_RETARGET, 0});
+        add_timers(insn);
+        if (m_probes.count(insn))
+            describe_probe(insn, segment);
+    }
+
+    // One that has bytes starts the last range.
+    void describe_probe(const rtx_insn *insn, uint32_t segment)
+    {
+        const location_t location = INSN_LOCATION(insn);
+        dictionary_value value = m_probes.at(insn);
+
+        value.frame = frame_of(LOCATION_BLOCK(location));
+        locate(location, value.file, value.line);
+        value.point = m_points.at(value.frame, location).stretch;
+        value.statement = m_points.at(value.frame, location).statement;
+        value.context = m_contexts(LOCATION_BLOCK(location));
+        value.segment = segment;
+        value.address = value.is_fixed ? 0 : array_last(&m_described.ranges)->start;
+        array_push(&m_described.values, value);
+    }
+
+    // At the start of the last range.
+    void add_timers(const rtx_insn *insn)
+    {
+        auto site = m_timers.find(insn);
+
+        if (site == m_timers.end() || !m_described.ranges.count)
+            return;
+        for (dictionary_timer timer : site->second) {
+            timer.address = array_last(&m_described.ranges)->start;
+            array_push(&m_described.timers, timer);
+        }
+    }
+
+    // At the start of the last range.
+    void add_site(dictionary_site site)
+    {
+        site.address = array_last(&m_described.ranges)->start;
+        array_push(&m_described.sites, site);
+    }
+
+    void describe_addition(rtx_insn *insn, const addition &made)
+    {
+        if (LABEL_P(insn))
+            follow_source(m_graph.jump_of(made.segment));
+        add_range(insn, RANGE_OVERHEAD, made.segment, !made.added.is_site);
+        if (made.added.is_site)
+            add_site(made.added.site);
+    }
+
+    const machine_graph &m_graph;
+    const edit_log &m_edits;
+    const timer_sites &m_timers;
+    const probe_sites &m_probes;
+    dictionary_function &m_described;
+    point_finder m_points;
+    std::map<const rtx_insn *, uint32_t> m_segments; // Of each head and instruction.
+    std::map<tree, uint32_t> m_frames;
+    block_contexts m_contexts;
+    dictionary_range m_source = {};
+    rtx_insn *m_last_insn = nullptr; // Of the open range.
+};
+
+// Whether the code of NEXT follows that of LAST directly.
+bool is_adjacent(rtx_insn *last, rtx_insn *next)
+{
+    rtx_insn *insn = NEXT_INSN(last);
+
+    while (insn != next && insn && (DEBUG_INSN_P(insn) || NOTE_P(insn)) &&
+           !(NOTE_P(insn) && NOTE_KIND(insn) == NOTE_INSN_SWITCH_TEXT_SECTIONS))
+        insn = NEXT_INSN(insn);
+    return insn == next;
+}
+
+void describe_stays(const std::vector<stay> &stays, dictionary_function &described)
+{
+    rtx_insn *last = nullptr;
+
+    for (const stay &each : stays) {
+        dictionary_stay labelled = each.described;
+        labelled.start = last && is_adjacent(last, each.first) ? array_last(&described.stays)->end
+                                                               : label_after(PREV_INSN(each.first));
+        labelled.end = label_after(each.last);
+        array_push(&described.stays, labelled);
+        last = each.last;
+    }
+}
+
+} // namespace
+
+void describe_function(const machine_graph &graph, const edit_log &edits, const timer_sites &timers,
+                       const probe_sites &probes, dictionary_function &described)
+{
+    described.symbol = unit_string(linkage_name(current_function_decl));
+    described.flags |= function_flags(current_function_decl);
+    describer(graph, edits, timers, probes, described).describe();
+    describe_stays(edits.stays, described);
+    if (!described.ranges.count)
+        return;
+    described.entry = described.ranges.items[0].start;
+
+    // Not in GCC's heap, which searches all its free pages for each object larger than one.
+    static std::string directives;
+    directives = dictionary_directives(described);
+    emit_insn_after_noloc(gen_rtx_ASM_INPUT_loc(VOIDmode, directives.c_str(), BUILTINS_LOCATION),
+                          get_insns(), nullptr);
+}
+
+} // namespace tagprof

@@ -1,0 +1,33 @@
+// The steps from pragmas to the tag register, in the order in which GCC runs them.
+#ifndef TAGPROF_PLUGIN_TAGS_PASSES_H
+#define TAGPROF_PLUGIN_TAGS_PASSES_H
+
+#include "plugin/tags/timers.h"
+
+namespace tagprof
+{
+
+// pragmas.cc.  FOLDER is the plugin's own.  FEEDBACK, if not null, is a file for -MD to list.
+void register_pragmas(const char *plugin, const std::string &folder, const char *feedback);
+
+// For each pragma's handler to call first.  Returns the enclosing function, or null.
+tree start_pragma();
+
+// mark-statements.cc: before SSA, ties each statement to its tags.  ADD_TALLIES, if not null, is
+// called once they are marked and before timers are added; see plugin/source/tally.h.
+using tally_adder = void (*)(function *fun,
+                             const std::function<std::vector<tag_entry>()> &find_entries,
+                             const std::function<context(location_t)> &tags_at);
+void mark_statements(function *fun, bool with_timers, tally_adder add_tallies);
+bool unit_may_have_tags();
+
+// reserve-register.cc: keeps the tag register from the allocator, and tagged code from merging.
+void reserve_tag_register(const char *plugin);
+bool tag_register_available();
+
+// set-register.cc: after the GIMPLE optimisers, sets the tag register around calls.
+unsigned int set_tag_register(function *fun);
+
+} // namespace tagprof
+
+#endif

@@ -1,0 +1,395 @@
+// Keeps the tags of a call's caller in the tag register, where a sample in shared code finds them.
+//
+// A function reads the register once, as its base, and applies a context to the base before a
+// call that needs one.  Its own instructions have their tags in the dictionary, and those win
+// over the register.  So the register may go on holding one context through any code that has
+// tags of its own at all of that context's levels.  Each loop, and the function as a whole,
+// keeps the context of its hottest call where that is so, and sets it once.  The values that are
+// set most often are worked out at the entry, so that setting one is a single load.
+#include "plugin/arch/arch.h"
+#include "plugin/common/blocks.h"
+#include "plugin/common/callees.h"
+#include "plugin/tags/passes.h"
+#include "plugin/unit/contexts.h"
+#include "plugin/unit/unit.h"
+
+#include "builtins.h"
+#include "gimple-expr.h"
+#include "tree-dfa.h"
+#include "tree-into-ssa.h"
+#include "varasm.h"
+
+namespace tagprof
+{
+namespace
+{
+
+const context UNKNOWN = NO_INDEX;
+
+// Levels as bits.  Those past the 63rd share the last bit, and never count as covered.
+using level_set = uint64_t;
+const level_set ALL_LEVELS = ~level_set(0) >> 1;
+
+level_set levels_of(context tags)
+{
+    static std::map<std::string, size_t> numbers;
+    level_set levels = 0;
+
+    for (const tag &each : tags_of(tags))
+        levels |= level_set(1) << std::min<size_t>(
+                      numbers.emplace(each.level, numbers.size()).first->second, 63);
+    return levels;
+}
+
+bool covers(level_set levels, context held)
+{
+    return held != UNKNOWN && (levels_of(held) & ~(levels & ALL_LEVELS)) == 0;
+}
+
+// TAGS without those that are in the base already, where a run-time tag may have replaced them.
+context overriding(context tags)
+{
+    std::vector<tag> kept;
+
+    for (const tag &each : tags_of(tags))
+        if (!each.yields)
+            kept.push_back(each);
+    return kept.size() == tags_of(tags).size() ? tags : context_of(kept);
+}
+
+bool changes_base(const gimple *statement)
+{
+    return is_run_time_tag_call(statement, STUB_ENTER) ||
+           is_run_time_tag_call(statement, STUB_LEAVE);
+}
+
+// The recorder finds the tags of the other calls by their return addresses.
+bool needs_register(const gimple *statement)
+{
+    if (!is_gimple_call(statement) || gimple_call_internal_p(statement) ||
+        (gimple_call_flags(statement) & ECF_RETURNS_TWICE))
+        return false;
+
+    tree callee = gimple_call_fndecl(statement);
+    return !callee || !(is_inexpensive_builtin(callee) || is_simple_library_function(callee) ||
+                        fndecl_built_in_p(callee, BUILT_IN_UNWIND_RESUME));
+}
+
+bool becomes_code(const gimple *statement)
+{
+    return !is_gimple_debug(statement) && gimple_code(statement) != GIMPLE_LABEL &&
+           !gimple_clobber_p(statement);
+}
+
+// A tail call has to become a call for its tags to be known.  But one that is part of a cycle
+// would then use up the stack.
+bool must_stay_tail_call(const gcall *call)
+{
+    return gimple_call_must_tail_p(call) || (gimple_call_tail_p(call) && may_close_cycle(call));
+}
+
+bool names_tag_register(const char *name)
+{
+    return decode_reg_name(name) == int(arch::tag_register);
+}
+
+bool uses_tag_register(const gasm *assembly)
+{
+    for (unsigned i = 0; i < gimple_asm_nclobbers(assembly); i++)
+        if (names_tag_register(TREE_STRING_POINTER(TREE_VALUE(gimple_asm_clobber_op(assembly, i)))))
+            return true;
+    return false;
+}
+
+bool keeps_variable_in_tag_register(function *fun)
+{
+    for (tree variable : fun->local_decls)
+        if (VAR_P(variable) && DECL_HARD_REGISTER(variable) &&
+            names_tag_register(IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME(variable)) + 1))
+            return true;
+    return false;
+}
+
+tree string_list(const char *text)
+{
+    return build_tree_list(NULL_TREE, build_string(strlen(text) + 1, text));
+}
+
+gasm *volatile_asm(const arch::tag_assembly &code, tree base, tree result = NULL_TREE)
+{
+    vec<tree, va_gc> *inputs = nullptr;
+    vec<tree, va_gc> *outputs = nullptr;
+    vec<tree, va_gc> *clobbers = nullptr;
+
+    if (result)
+        vec_safe_push(outputs, build_tree_list(string_list("=m"), result));
+    vec_safe_push(code.constraint[0] == '=' ? outputs : inputs,
+                  build_tree_list(string_list(code.constraint), base));
+    for (const char *name : code.clobbers)
+        vec_safe_push(clobbers, string_list(name));
+
+    gasm *assembly = gimple_build_asm_vec((code.text + TAG_ASM_MARKER).c_str(), inputs, outputs,
+                                          clobbers, nullptr);
+    gimple_asm_set_volatile(assembly, true);
+    return assembly;
+}
+
+class register_setter
+{
+public:
+    explicit register_setter(function *fun) : m_fun(fun), m_loops(number_of_loops(fun))
+    {
+    }
+
+    // Whether there is anything to do.
+    bool survey()
+    {
+        basic_block block;
+
+        m_loops[0].covered = levels_of(m_contexts(NULL_TREE));
+        FOR_EACH_BB_FN (block, m_fun)
+            for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at))
+                survey(block, gsi_stmt(at));
+        return (m_needed || m_has_run_time_tags) && !m_register_in_use &&
+               !keeps_variable_in_tag_register(m_fun);
+    }
+
+    void transform()
+    {
+        basic_block block;
+
+        choose_steady(loops_for_fn(m_fun)->tree_root, 0);
+        start(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(m_fun)));
+        FOR_EACH_BB_FN (block, m_fun)
+            transform(block);
+        gsi_commit_edge_inserts();
+        if (!m_frame)
+            prepare_frequent_values();
+    }
+
+private:
+    struct loop_state {
+        level_set covered = ALL_LEVELS; // The levels at which all its code has tags.
+        std::map<context, double> calls;
+        context steady = 0; // What the register holds between its blocks.
+    };
+
+    context wanted(const gimple *statement)
+    {
+        return overriding(m_contexts(gimple_block(statement)));
+    }
+
+    bool is_tagged_call(gimple *statement)
+    {
+        return needs_register(statement) &&
+               (m_has_run_time_tags || !must_stay_tail_call(as_a<gcall *>(statement)));
+    }
+
+    void survey(basic_block block, gimple *statement)
+    {
+        if (gasm *assembly = dyn_cast<gasm *>(statement))
+            m_register_in_use |= uses_tag_register(assembly);
+        m_has_run_time_tags |= changes_base(statement);
+        if (!becomes_code(statement) || !(gimple_block(statement) || is_gimple_call(statement)))
+            return;
+
+        context tags = wanted(statement);
+        bool is_call = is_tagged_call(statement);
+        m_needed |= is_call && tags;
+        if (tags && is_gimple_call(statement) && !must_stay_tail_call(as_a<gcall *>(statement)))
+            gimple_call_set_tail(as_a<gcall *>(statement), false);
+        for (class loop *around = block->loop_father; around; around = loop_outer(around)) {
+            m_loops[around->num].covered &= levels_of(tags);
+            if (is_call)
+                m_loops[around->num].calls[tags] += estimated_frequency(block->count);
+        }
+    }
+
+    void choose_steady(const class loop *around, context inherited)
+    {
+        loop_state &state = m_loops[around->num];
+        double hottest = -1;
+
+        state.steady = inherited;
+        for (const auto &calls : state.calls) {
+            if (calls.second > hottest && covers(state.covered, calls.first)) {
+                state.steady = calls.first;
+                hottest = calls.second;
+            }
+        }
+        for (const class loop *inner = around->inner; inner; inner = inner->next)
+            choose_steady(inner, state.steady);
+    }
+
+    context steady(basic_block block) const
+    {
+        return m_loops[block->loop_father->num].steady;
+    }
+
+    tree frame_word(size_t offset) const
+    {
+        return build4(ARRAY_REF, uint64_type_node, m_frame, size_int(offset / sizeof(uint64_t)),
+                      NULL_TREE, NULL_TREE);
+    }
+
+    void start(edge entry)
+    {
+        m_base = make_ssa_name(uint64_type_node);
+
+        gasm *read = volatile_asm(arch::read_tags(), m_base);
+        SSA_NAME_DEF_STMT(m_base) = read;
+        gsi_insert_on_edge(entry, read);
+        if (m_has_run_time_tags) {
+            m_frame = create_tmp_var(
+                build_array_type_nelts(uint64_type_node, sizeof(stub_frame) / sizeof(uint64_t)));
+            TREE_ADDRESSABLE(m_frame) = true;
+            gsi_insert_on_edge(entry,
+                               gimple_build_assign(frame_word(offsetof(stub_frame, base)), m_base));
+            gsi_insert_on_edge(entry, gimple_build_assign(frame_word(offsetof(stub_frame, depth)),
+                                                          build_zero_cst(uint64_type_node)));
+        }
+        // A run-time tag is added to what the register holds, which must pass its check.
+        if (steady(entry->dest) || m_frame)
+            gsi_insert_on_edge(entry, setting(steady(entry->dest), UNKNOWN_LOCATION));
+    }
+
+    static gasm *setting_from(const std::string &bits, tree base, location_t location)
+    {
+        arch::tag_assembly code = arch::set_tags(bits, TREE_CODE(base) != SSA_NAME);
+        code.clobbers.push_back(reg_names[arch::tag_register]);
+
+        gasm *set = volatile_asm(code, base);
+        gimple_set_location(set, location);
+        return set;
+    }
+
+    gasm *setting(context tags, location_t location)
+    {
+        gasm *set =
+            setting_from(tags ? context_bits_symbol(tags) : "",
+                         m_frame ? frame_word(offsetof(stub_frame, base)) : m_base, location);
+
+        if (tags)
+            m_settings[tags].push_back(set);
+        return set;
+    }
+
+    void prepare_value(context tags)
+    {
+        tree value = create_tmp_var(uint64_type_node);
+        gimple_stmt_iterator at = gsi_for_stmt(SSA_NAME_DEF_STMT(m_base));
+
+        TREE_ADDRESSABLE(value) = true;
+        gsi_insert_after(&at,
+                         volatile_asm(arch::prepare_tags(context_bits_symbol(tags)), m_base, value),
+                         GSI_SAME_STMT);
+        for (gasm *set : m_settings[tags]) {
+            at = gsi_for_stmt(set);
+            gsi_replace(&at, setting_from("", value, gimple_location(set)), false);
+        }
+    }
+
+    void prepare_frequent_values()
+    {
+        const double least_frequency = 3;
+        const size_t most_values = 16;
+        std::multimap<double, context, std::greater<double>> ranked;
+
+        for (const auto &each : m_settings) {
+            double frequency = 0;
+            for (const gasm *set : each.second)
+                frequency += estimated_frequency(gimple_bb(set)->count);
+            if (frequency >= least_frequency)
+                ranked.emplace(frequency, each.first);
+        }
+        while (ranked.size() > most_values)
+            ranked.erase(std::prev(ranked.end()));
+        for (const auto &each : ranked)
+            prepare_value(each.second);
+    }
+
+    // What the register must hold for STATEMENT, if it holds HELD before it.
+    context required(gimple *statement, context held)
+    {
+        basic_block block = gimple_bb(statement);
+
+        if (is_tagged_call(statement))
+            return wanted(statement);
+        // Nothing may come before such a call in its block.
+        if (!becomes_code(statement) ||
+            (is_gimple_call(statement) && (gimple_call_flags(statement) & ECF_RETURNS_TWICE)) ||
+            gimple_call_internal_p(statement, IFN_ABNORMAL_DISPATCHER))
+            return held;
+        // Setting it before a branch spares doing so on each edge.
+        if (gimple_code(statement) == GIMPLE_COND || gimple_code(statement) == GIMPLE_SWITCH)
+            return steady(block);
+        if (held != UNKNOWN && !gimple_block(statement))
+            return held;
+        return covers(levels_of(wanted(statement)), held) ? held : steady(block);
+    }
+
+    void transform(basic_block block)
+    {
+        // Nothing can be put on the edge that brings an exception or a computed jump.
+        context held =
+            bb_has_abnormal_pred(block) || bb_has_eh_pred(block) ? UNKNOWN : steady(block);
+        location_t location = UNKNOWN_LOCATION;
+
+        for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
+            gimple *statement = gsi_stmt(at);
+            context tags = required(statement, held);
+
+            if (becomes_code(statement) && gimple_block(statement))
+                location = gimple_location(statement);
+            if (tags != held)
+                gsi_insert_before(&at, setting(tags, location), GSI_SAME_STMT);
+            held = tags;
+            if (m_frame && is_gimple_call(statement) &&
+                !gimple_call_must_tail_p(as_a<gcall *>(statement)))
+                gimple_call_set_tail(as_a<gcall *>(statement), false);
+            if (changes_base(statement)) {
+                gimple_call_set_arg(statement, 1, build_fold_addr_expr(m_frame));
+                update_stmt(statement);
+                held = UNKNOWN;
+            }
+        }
+        for (edge out : block->succs)
+            if (!(out->flags & EDGE_COMPLEX) && out->dest != EXIT_BLOCK_PTR_FOR_FN(m_fun) &&
+                held != steady(out->dest))
+                gsi_insert_on_edge(out, setting(steady(out->dest), location));
+    }
+
+    function *m_fun;
+    block_contexts m_contexts;
+    std::vector<loop_state> m_loops;
+    std::map<context, std::vector<gasm *>> m_settings;
+    bool m_needed = false;
+    bool m_has_run_time_tags = false;
+    bool m_register_in_use = false;
+    tree m_base = NULL_TREE;
+    tree m_frame = NULL_TREE; // A stub_frame, which holds the base when run-time tags change it.
+};
+
+} // namespace
+
+unsigned int set_tag_register(function *fun)
+{
+    register_setter setter(fun);
+
+    if (!arch::can_instrument(fun->decl) || !setter.survey())
+        return 0;
+    if (!tag_register_available()) {
+        static bool said;
+        if (!std::exchange(said, true))
+            inform(DECL_SOURCE_LOCATION(fun->decl),
+                   "tagprof cannot have register %qs, so run-time tags are ignored, and deep "
+                   "callees get no tags",
+                   reg_names[arch::tag_register]);
+        return 0;
+    }
+    setter.transform();
+    mark_virtual_operands_for_renaming(fun);
+    return TODO_update_ssa_only_virtuals;
+}
+
+} // namespace tagprof

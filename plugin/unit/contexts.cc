@@ -1,0 +1,190 @@
+#include "plugin/unit/contexts.h"
+
+namespace tagprof
+{
+namespace
+{
+
+// The space keeps it apart from any name in a program.
+const char carrier[] = "tagprof tags";
+
+std::vector<const std::vector<tag> *> contexts;
+std::map<std::vector<tag>, context> context_numbers;
+std::vector<std::string> levels;
+
+// Spelled tags are the carrier's name and then items: a kind, a length, a colon and a text.
+// They include the order of the levels, for a link-time compiler that saw no pragma.
+enum item_kind {
+    DECLARED_LEVEL = 'D',
+    LEVEL = 'L',
+    NAME = 'N',
+    YIELDING_NAME = 'Y'
+};
+
+std::string item(item_kind kind, const std::string &text)
+{
+    return char(kind) + std::to_string(text.size()) + ':' + text;
+}
+
+std::string spell(context tags)
+{
+    std::string text = carrier;
+
+    for (const std::string &level : levels)
+        text += item(DECLARED_LEVEL, level);
+    for (const tag &each : tags_of(tags))
+        text += item(LEVEL, each.level) + item(each.yields ? YIELDING_NAME : NAME, each.name);
+    return text;
+}
+
+context read_spelling(const char *text)
+{
+    std::vector<std::string> order;
+    std::vector<tag> tags;
+
+    if (strncmp(text, carrier, strlen(carrier)) != 0)
+        return 0;
+    for (text += strlen(carrier); *text;) {
+        char kind = *text;
+        char *colon;
+        size_t length = strtoul(text + 1, &colon, 10);
+        std::string value(colon + 1, length);
+
+        if (kind == DECLARED_LEVEL)
+            order.push_back(value);
+        else if (kind == LEVEL)
+            tags.push_back({value, ""});
+        else
+            tags.back() = {tags.back().level, value, kind == YIELDING_NAME};
+        text = colon + 1 + length;
+    }
+    declare_levels(order);
+    return context_of(tags);
+}
+
+context own_context(tree block)
+{
+    if (inlined_function_outer_scope_p(block)) {
+        tree origin = block_ultimate_origin(block);
+        return origin && TREE_CODE(origin) == FUNCTION_DECL ? function_context(origin) : 0;
+    }
+    for (tree variable = BLOCK_VARS(block); variable; variable = DECL_CHAIN(variable))
+        if (VAR_P(variable) && DECL_HAS_VALUE_EXPR_P(variable) && DECL_NAME(variable))
+            if (context tags = read_spelling(IDENTIFIER_POINTER(DECL_NAME(variable))))
+                return tags;
+    return 0;
+}
+
+} // namespace
+
+context context_of(std::vector<tag> tags)
+{
+    if (contexts.empty())
+        contexts.push_back(&context_numbers.emplace(std::vector<tag>(), 0).first->first);
+    std::sort(tags.begin(), tags.end());
+
+    auto entry = context_numbers.emplace(std::move(tags), contexts.size());
+    if (entry.second)
+        contexts.push_back(&entry.first->first);
+    return entry.first->second;
+}
+
+const std::vector<tag> &tags_of(context tags)
+{
+    return *contexts[tags ? tags : context_of({})];
+}
+
+size_t context_count()
+{
+    return std::max<size_t>(contexts.size(), 1);
+}
+
+context nest(context outer, context inner)
+{
+    if (!outer || !inner)
+        return outer | inner;
+
+    const std::vector<tag> &own = tags_of(inner);
+    std::vector<tag> tags = own;
+    for (const tag &each : tags_of(outer))
+        if (std::none_of(own.begin(), own.end(),
+                         [&](const tag &other) { return other.level == each.level; }))
+            tags.push_back(each);
+    return context_of(tags);
+}
+
+bool declare_levels(const std::vector<std::string> &declared)
+{
+    size_t before = levels.size();
+
+    for (auto level = declared.rbegin(); level != declared.rend(); ++level) {
+        size_t found = std::find(levels.begin(), levels.end(), *level) - levels.begin();
+        if (found == levels.size())
+            levels.insert(levels.begin() + before, *level);
+        else if (found > before)
+            return false;
+        else
+            before = found;
+    }
+    return true;
+}
+
+const std::vector<std::string> &declared_levels()
+{
+    return levels;
+}
+
+// Clones and inlined bodies lead back to their origin, so that is where the attribute goes.
+void attach_to_function(tree function, context tags)
+{
+    std::string text = spell(tags);
+    tree argument = build_tree_list(NULL_TREE, build_string(text.size() + 1, text.c_str()));
+    tree origin = DECL_ORIGIN(function);
+
+    DECL_ATTRIBUTES(origin) = tree_cons(get_identifier(carrier), argument, DECL_ATTRIBUTES(origin));
+}
+
+context function_context(tree function)
+{
+    tree attribute = lookup_attribute(carrier, DECL_ATTRIBUTES(DECL_ORIGIN(function)));
+
+    return attribute ? read_spelling(TREE_STRING_POINTER(TREE_VALUE(TREE_VALUE(attribute)))) : 0;
+}
+
+tree new_tagged_block(tree parent, context tags)
+{
+    tree variable = build_decl(UNKNOWN_LOCATION, VAR_DECL, get_identifier(spell(tags).c_str()),
+                               integer_type_node);
+    tree block = make_node(BLOCK);
+
+    DECL_CONTEXT(variable) = current_function_decl;
+    DECL_ARTIFICIAL(variable) = true;
+    DECL_IGNORED_P(variable) = true;
+    // GCC gives such a variable no storage, and never prunes the block that declares it.
+    SET_DECL_VALUE_EXPR(variable, integer_zero_node);
+    DECL_HAS_VALUE_EXPR_P(variable) = true;
+
+    BLOCK_VARS(block) = variable;
+    BLOCK_SUPERCONTEXT(block) = parent;
+    BLOCK_CHAIN(block) = BLOCK_SUBBLOCKS(parent);
+    BLOCK_SUBBLOCKS(parent) = block;
+    TREE_USED(block) = true;
+    return block;
+}
+
+context block_contexts::operator()(tree block)
+{
+    if (!block || TREE_CODE(block) != BLOCK)
+        block = NULL_TREE;
+
+    auto known = m_known.find(block);
+    if (known != m_known.end())
+        return known->second;
+
+    context tags = block ? nest((*this)(BLOCK_SUPERCONTEXT(block)), own_context(block))
+                         : function_context(current_function_decl);
+    m_known.emplace(block, tags);
+    return tags;
+}
+
+} // namespace tagprof

@@ -1,0 +1,43 @@
+// What the plugin adds to the assembly output, apart from instructions.
+#ifndef TAGPROF_PLUGIN_UNIT_UNIT_H
+#define TAGPROF_PLUGIN_UNIT_UNIT_H
+
+#include "plugin/unit/contexts.h"
+
+namespace tagprof
+{
+
+// The number of TEXT in the unit's dictionary.  Null is the empty string.
+uint32_t unit_string(const char *text);
+
+// PATH as the output is to have it, after -ffile-prefix-map.
+std::string file_name(const char *path);
+
+// Whether the unit refers to this function of tagprof.h, which is named without its prefix.
+bool unit_calls(const char *name);
+
+// Notes are written before any link-time compiler takes over, in a record of their own.
+void add_note(note_kind kind, const std::vector<std::string> &texts);
+void add_source_graph(const source_graph &graph);
+uint32_t early_string(const char *text); // For a source graph.
+bool may_add_notes();
+void leave_notes();
+
+// The address, as assembly, of the context_bits that the stub fills in for TAGS.
+std::string context_bits_symbol(context tags);
+
+// The directives that add the current function to the dictionary.  Its addresses are the
+// numbers of debug labels.
+std::string dictionary_directives(const dictionary_function &described);
+
+// A link-time compiler without the plugin would silently make plain code.  So the first leaves
+// assembly in the object that warns of that, unless the second has run.
+void leave_link_time_warning();
+void start_unit();
+
+// Writes the unit's part of the dictionary, its contexts, and the stub.
+void finish_unit();
+
+} // namespace tagprof
+
+#endif

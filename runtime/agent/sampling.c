@@ -1,0 +1,114 @@
+/* Sampling where perf_event_open is denied.  A timer on a thread's CPU time fires only while it
+   runs, so it interrupts no sleep.  Its signal is SIGURG, which programs rarely use and which is
+   ignored, not fatal, after one resets its handlers.  */
+#include "runtime/agent/agent.h"
+
+#include <signal.h>
+#include <time.h>
+
+struct kernel_sigaction {
+    void (*handler)(int, siginfo_t *, void *);
+    unsigned long flags;
+    void (*restorer)(void);
+    uint64_t mask;
+};
+
+enum {
+    KERNEL_SA_RESTORER = 0x04000000,
+    TIMER_MARK = 0x7a670000, /* Tells the agent's timers from the program's.  */
+};
+
+static bool installed;
+
+/* The timer of each slab's last owner.  A forked process inherits none.  */
+static struct {
+    uint32_t process;
+    int timer;
+    struct slab *memory;
+} timers[SLAB_LIMIT];
+
+static void take_sample(int signal, siginfo_t *info, void *context)
+{
+    const unsigned index = (unsigned)info->si_value.sival_int - TIMER_MARK;
+
+    (void)signal;
+    if (info->si_code != SI_TIMER || index >= SLAB_LIMIT || timers[index].process != agent.process)
+        return;
+
+    struct slab *slab = timers[index].memory;
+    if (slab->written - __atomic_load_n(&slab->read, __ATOMIC_ACQUIRE) >= SAMPLE_RING) {
+        slab->lost++;
+        return;
+    }
+
+    struct agent_sample *sample = &slab->samples[slab->written % SAMPLE_RING];
+    uint64_t registers[MACHINE_REGISTERS];
+    struct timespec now = {0, 0};
+
+    SYSTEM(clock_gettime, CLOCK_MONOTONIC, &now);
+    SYSTEM(getcpu, &sample->cpu);
+    sample->time = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    sample->periods = 1 + (uint32_t)info->si_overrun;
+    machine_signal_registers(context, registers);
+    capture_thread(registers, &sample->state, sample->stack, sizeof sample->stack);
+    __atomic_store_n(&slab->written, slab->written + 1, __ATOMIC_RELEASE);
+}
+
+void install_sample_handler(void)
+{
+    struct kernel_sigaction action = {0};
+
+    if (!agent.control->sample_period)
+        return;
+    SYSTEM(rt_sigaction, SIGURG, 0, &action, sizeof action.mask);
+    if (action.handler)
+        return;
+    /* One by one: from an initialiser the compiler would make data with addresses in it.  */
+    action.handler = take_sample;
+    action.flags = SA_SIGINFO | SA_RESTART | KERNEL_SA_RESTORER;
+    action.restorer = machine_signal_return;
+    action.mask = ~0ULL;
+    installed = !failed(SYSTEM(rt_sigaction, SIGURG, &action, 0, sizeof action.mask));
+}
+
+void start_sampling(uint32_t slab, struct slab *memory, long tid)
+{
+    if (!installed)
+        return;
+    if (timers[slab].process == agent.process)
+        SYSTEM(timer_delete, timers[slab].timer);
+    timers[slab].process = 0;
+
+    /* The kernel's name for a thread's CPU-time clock.  */
+    int clock = (int)(~(unsigned)tid << 3 | 6);
+    struct sigevent event = {.sigev_value.sival_int = (int)(TIMER_MARK + slab),
+                             .sigev_signo = SIGURG,
+                             .sigev_notify = SIGEV_THREAD_ID,
+                             ._sigev_un._tid = (pid_t)tid};
+    struct timespec period = {(time_t)(agent.control->sample_period / 1000000000),
+                              (long)(agent.control->sample_period % 1000000000)};
+    struct itimerspec schedule = {period, period};
+
+    if (failed(SYSTEM(timer_create, clock, &event, &timers[slab].timer)))
+        return;
+    timers[slab].process = agent.process;
+    timers[slab].memory = memory;
+    SYSTEM(timer_settime, timers[slab].timer, 0, &schedule, 0);
+}
+
+void stop_sampling(void)
+{
+    const struct kernel_sigaction by_default = {0};
+    struct kernel_sigaction action = {0};
+
+    if (!installed)
+        return;
+    installed = false;
+    /* A child that was forked after the recorder had gone has its parent's number.  */
+    for (uint32_t slab = 0; slab < SLAB_LIMIT && SYSTEM(getpid) == agent.pid; slab++)
+        if (timers[slab].process == agent.process)
+            SYSTEM(timer_delete, timers[slab].timer);
+    SYSTEM(rt_sigaction, SIGURG, 0, &action, sizeof action.mask);
+    if (action.handler == take_sample)
+        SYSTEM(rt_sigaction, SIGURG, &by_default, 0, sizeof action.mask);
+}

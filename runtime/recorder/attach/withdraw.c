@@ -1,0 +1,214 @@
+/* Taking an agent out of a process.  The order matters, since the recorder may be killed after any
+   step: first the ways into the agent's code are closed, then the threads are let out of it, and
+   only then is it unmapped.  */
+#include "runtime/recorder/attach/attach.h"
+
+#include "runtime/recorder/arch/arch.h"
+#include "runtime/recorder/count/standstill.h"
+
+#include <string.h>
+#include <sys/syscall.h>
+
+/* None of tagprof's code has unwind information, so it can only be where unwinding ends.  */
+static bool is_in_tagprof(const struct remote *remote, const struct remote_survey *survey,
+                          const struct call_stack *stack)
+{
+    const struct stack_frame *last = array_last(&stack->frames);
+
+    ARRAY_EACH (frame, &stack->frames)
+        if (frame->in_detour)
+            return true;
+    if (last->pc - survey->room < ROOM_SIZE)
+        return true;
+    if (stack->is_complete || !survey->agent)
+        return false;
+
+    const bool may_be_in_stub =
+        last->interrupted && !last->range && last->module && module_is_instrumented(last->module);
+    return may_be_in_stub ||
+           remote_call_agent(remote, survey->agent, OPERATION_OWNS_CODE, last->pc);
+}
+
+static bool let_out(const struct remote *remote, const struct remote_survey *survey,
+                    struct halted_thread *thread)
+{
+    struct process *process = process_of(remote->processes, remote->pid);
+    struct call_stack stack = {0};
+    byte_array bytes = {0};
+    bool is_out = false;
+
+    for (unsigned tries = 0; !is_out; tries++) {
+        struct stack_copy copy;
+        if (thread_read(thread, &copy, &bytes)) {
+            unwind(process, &copy, EXIT_STACK_COPY / sizeof(uint64_t), &stack);
+            is_out = !is_in_tagprof(remote, survey, &stack);
+        }
+        is_out |= thread->stop == THREAD_GONE;
+        if (!is_out && !thread_nudge(thread, tries))
+            break;
+    }
+    call_stack_free(&stack);
+    array_free(&bytes);
+    return is_out;
+}
+
+/* Threads that are let out may make others.  */
+static bool evacuate(const struct remote *remote, const struct remote_survey *survey)
+{
+    struct halt *halt = remote->halt;
+
+    for (size_t done = 0; done < halt->threads.count;) {
+        for (; done < halt->threads.count; done++)
+            if (halt->threads.items[done].pid == remote->pid &&
+                !let_out(remote, survey, &halt->threads.items[done]))
+                return false;
+        if (halt_process(halt, remote->pid) != 0)
+            return false;
+    }
+    return true;
+}
+
+static bool restore(const struct remote *remote, const struct remote_survey *survey)
+{
+    return !survey->agent || remote_call_agent(remote, survey->agent, OPERATION_RESTORE, 0) == 0;
+}
+
+static bool remove_agent(const struct remote *remote, const struct remote_survey *survey)
+{
+    const uint64_t none = 0;
+
+    if (!evacuate(remote, survey))
+        return false;
+    /* A thread that was let out may have ended the process, or made it another program.  */
+    if (!survey->agent || remote_survey(remote).agent != survey->agent)
+        return true;
+    if (survey->anchor && !thread_write(remote_thread(remote), survey->anchor, &none, sizeof none))
+        return false;
+    ARRAY_EACH (thread, &remote->halt->threads)
+        if (thread->pid == remote->pid &&
+            remote_call_agent(remote, survey->agent, OPERATION_OWNS_BASE,
+                              arch_slab_base(thread->tid)) == 1)
+            arch_set_slab_base(thread->tid, 0);
+    return remote_call_agent(remote, survey->agent, OPERATION_RELEASE, 0) == 0 &&
+           remote_system_call(remote, SYS_munmap, (uint64_t[6]){survey->agent, AGENT_SIZE}, NULL) ==
+               0;
+}
+
+static void close_leftover_descriptors(const struct remote *remote)
+{
+    index_array descriptors = proc_list(remote_thread(remote), "fd");
+
+    ARRAY_EACH (descriptor, &descriptors) {
+        char *name = memory_format("fd/%u", *descriptor);
+        char *file = proc_link(remote_thread(remote), name);
+        if (file && strcmp(file, "/memfd:" ATTACHED_SESSION_NAME " (deleted)") == 0)
+            remote_system_call(remote, SYS_close, (uint64_t[6]){*descriptor}, NULL);
+        free(file);
+        free(name);
+    }
+    array_free(&descriptors);
+}
+
+bool withdraw_leftovers(const struct remote *remote, struct failure *failure)
+{
+    const struct remote_survey survey = remote_survey(remote);
+
+    if (survey.agent && remote_call_agent(remote, survey.agent, OPERATION_IS_ORPHAN, 0) == 0)
+        return FAIL(failure, "another tagprof is recording it");
+    if (!restore(remote, &survey) || !remove_agent(remote, &survey))
+        return FAIL(failure, "an earlier tagprof has left code in it that is still in use; if the "
+                             "process is suspended, continue it");
+    close_leftover_descriptors(remote);
+    return true;
+}
+
+static bool has_owner(const owner_array *owners, pid_t pid)
+{
+    ARRAY_EACH (owner, owners)
+        if (owner->pid == pid)
+            return true;
+    return false;
+}
+
+owner_array living_owners(const struct session *session)
+{
+    owner_array owners = {0};
+
+    for (uint32_t slab = 0; slab < session_slab_count(session); slab++) {
+        const struct slab_entry entry = session->control->slabs[slab];
+        if (session_slab_state(session, slab) == SLAB_THREAD && !has_owner(&owners, entry.pid) &&
+            !thread_has_ended(entry.pid, entry.tid))
+            array_push(&owners, entry);
+    }
+    return owners;
+}
+
+static void regret(struct counting *counting, pid_t pid, const char *what)
+{
+    output_notice(counting->processes->output, 0,
+                  "process %d runs on with %s; attaching to it again will clear that away",
+                  (int)pid, what);
+}
+
+/* Returns whether the agent is there, and can be removed.  */
+static bool stop_counting(struct counting *counting, const struct slab_entry *owner)
+{
+    const struct remote remote = {&counting->halt, counting->processes, owner->pid};
+    struct target target = {
+        .session = counting->session, .asker = *owner, .halt = remote.halt, .remote = &remote};
+
+    if (halt_process(remote.halt, remote.pid) != 0) {
+        regret(counting, remote.pid, "its counters on, since it could not be stopped");
+        return false;
+    }
+    catch_up(counting);
+    target.process = process_of(counting->processes, owner->pid);
+
+    /* After an exec it has no agent, or that of another recorder.  */
+    const struct remote_survey survey = remote_survey(&remote);
+    if (!survey.agent || !target.process->program || survey.agent != target.process->program->agent)
+        return false;
+    close_window(counting, &target);
+    if (restore(&remote, &survey))
+        return !shares_memory(counting->session, owner);
+    ending_of(counting, owner->process)->was_seen = false;
+    regret(counting, remote.pid, "some of its counters on");
+    return false;
+}
+
+void withdraw_all(struct counting *counting, pid_t pid)
+{
+    owner_array seen = {0};
+    index_array stopped = {0};
+
+    /* Until it is stopped, a process may fork.  */
+    for (size_t known = SIZE_MAX; known != seen.count;) {
+        owner_array owners = living_owners(counting->session);
+
+        known = seen.count;
+        if (!has_owner(&owners, pid))
+            array_push(&owners, {.pid = pid, .tid = pid});
+        ARRAY_EACH (owner, &owners) {
+            if (has_owner(&seen, owner->pid))
+                continue;
+            array_push(&seen, *owner);
+            if (owner->process)
+                process_of_slab(counting, owner);
+            if (stop_counting(counting, owner))
+                array_push(&stopped, (uint32_t)owner->pid);
+        }
+        array_free(&owners);
+    }
+
+    session_stop_listening(counting->session);
+    ARRAY_EACH (each, &stopped) {
+        const struct remote remote = {&counting->halt, counting->processes, (pid_t)*each};
+        const struct remote_survey survey = remote_survey(&remote);
+        if (!remove_agent(&remote, &survey))
+            regret(counting, remote.pid, "its own code restored, and tagprof's still mapped");
+        halt_release(remote.halt, remote.pid);
+    }
+    halt_release(&counting->halt, 0);
+    array_free(&seen);
+    array_free(&stopped);
+}

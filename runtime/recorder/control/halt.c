@@ -1,0 +1,226 @@
+#include "runtime/recorder/control/halt.h"
+
+#include "runtime/recorder/arch/arch.h"
+
+#include <errno.h>
+#include <linux/rseq.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum {
+    SYSTEM_CALL_TRAP = SIGTRAP | 0x80,
+    QUICK_NUDGES = 100,
+    ALL_NUDGES = 200,
+};
+
+/* In nanoseconds.  A thread stops at once unless it waits for a disk, or for a vfork child.  */
+static const uint64_t patience = 2000000000;
+
+static void resume(const struct halted_thread *thread, int request, int signal)
+{
+    ptrace(request, thread->tid, NULL, (void *)(long)signal);
+}
+
+/* Asking for the signal rather than waiting for it leaves it pending, should the recorder die.  */
+static void look_at(struct halted_thread *thread, int request)
+{
+    siginfo_t cause;
+
+    if (ptrace(PTRACE_GETSIGINFO, thread->tid, NULL, &cause) != 0)
+        return;
+    if (cause.si_code >> 8 == PTRACE_EVENT_STOP) {
+        thread->stop = cause.si_signo == SIGTRAP ? THREAD_STOPPED : THREAD_SUSPENDED;
+        arch_hide_interruption(thread->tid, &thread->call);
+        thread->call.pc = 0;
+    } else if (cause.si_signo == SIGTRAP && cause.si_code == SYSTEM_CALL_TRAP) {
+        thread->stop = THREAD_AT_SYSTEM_CALL;
+    } else {
+        /* Any stop uses up an interruption.  */
+        if (request == PTRACE_CONT)
+            ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
+        resume(thread, request, cause.si_signo);
+    }
+}
+
+static void await(struct halted_thread *thread, int request, uint64_t deadline)
+{
+    const struct timespec moment = {0, 1000000};
+    sigset_t news;
+
+    sigemptyset(&news);
+    sigaddset(&news, SIGCHLD);
+    while (thread->stop == THREAD_RUNNING) {
+        look_at(thread, request);
+        if (thread->stop != THREAD_RUNNING || sigtimedwait(&news, NULL, &moment) > 0)
+            continue;
+        if (thread_has_ended(thread->pid, thread->tid))
+            thread->stop = THREAD_GONE;
+        else if (monotonic_time() > deadline)
+            return;
+    }
+}
+
+struct halted_thread *halt_find(const struct halt *halt, pid_t tid)
+{
+    ARRAY_EACH (thread, &halt->threads)
+        if (thread->tid == tid)
+            return thread;
+    return NULL;
+}
+
+int halt_add(struct halt *halt, pid_t pid, pid_t tid)
+{
+    if (halt_find(halt, tid))
+        return 0;
+    /* Without the option, a stop at a system call would outlive the recorder as a SIGTRAP.  */
+    if (ptrace(PTRACE_SEIZE, tid, NULL, PTRACE_O_TRACESYSGOOD) != 0) {
+        int error = errno;
+        return thread_has_ended(pid, tid) ? 0 : error;
+    }
+    array_push(&halt->threads, {pid, tid, THREAD_RUNNING, arch_note_system_call(tid)});
+    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+    return 0;
+}
+
+bool halt_await(struct halt *halt, pid_t pid)
+{
+    const uint64_t deadline = monotonic_time() + patience;
+    bool all = true;
+
+    /* The sleepers stop first, and until they have been looked at they hold an EINTR.  */
+    ARRAY_EACH (thread, &halt->threads)
+        if (thread->stop == THREAD_RUNNING)
+            look_at(thread, PTRACE_CONT);
+    ARRAY_EACH (thread, &halt->threads) {
+        if (thread->pid == pid) {
+            await(thread, PTRACE_CONT, deadline);
+            all &= thread->stop != THREAD_RUNNING;
+        }
+    }
+    return all;
+}
+
+int halt_process(struct halt *halt, pid_t pid)
+{
+    int error = 0;
+
+    /* A thread may make another before it stops.  */
+    for (size_t known = SIZE_MAX; known != halt->threads.count && !error;) {
+        index_array threads = proc_list(pid, "task");
+
+        known = halt->threads.count;
+        ARRAY_EACH (tid, &threads)
+            error = error ? error : halt_add(halt, pid, (pid_t)*tid);
+        if (!halt_await(halt, pid) && !error)
+            error = ETIMEDOUT;
+        array_free(&threads);
+    }
+    return error;
+}
+
+void halt_release(struct halt *halt, pid_t pid)
+{
+    size_t kept = 0;
+
+    ARRAY_EACH (thread, &halt->threads) {
+        const bool is_chosen = !pid || thread->pid == pid;
+
+        if (is_chosen)
+            await(thread, PTRACE_CONT, 0);
+        if (!is_chosen || thread->stop == THREAD_RUNNING) {
+            halt->threads.items[kept++] = *thread;
+        } else if (thread->stop != THREAD_GONE) {
+            resume(thread, PTRACE_DETACH, 0);
+        }
+    }
+    halt->threads.count = kept;
+}
+
+bool thread_nudge(struct halted_thread *thread, unsigned tries)
+{
+    if (thread->stop != THREAD_STOPPED || tries >= ALL_NUDGES)
+        return false;
+    resume(thread, PTRACE_CONT, 0);
+    usleep(tries < QUICK_NUDGES ? 10 : 2000);
+    thread->call = arch_note_system_call(thread->tid);
+    ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
+    thread->stop = THREAD_RUNNING;
+    await(thread, PTRACE_CONT, monotonic_time() + patience);
+    return thread->stop != THREAD_RUNNING;
+}
+
+void thread_interrupt(struct halted_thread *thread)
+{
+    ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
+    resume(thread, PTRACE_CONT, 0);
+    thread->stop = THREAD_RUNNING;
+    await(thread, PTRACE_CONT, UINT64_MAX);
+}
+
+void thread_run_to_system_call(struct halted_thread *thread)
+{
+    resume(thread, PTRACE_SYSCALL, 0);
+    thread->stop = THREAD_RUNNING;
+    await(thread, PTRACE_SYSCALL, UINT64_MAX);
+}
+
+size_t thread_read_memory(pid_t tid, uint64_t address, void *to, size_t size)
+{
+    ssize_t got = process_vm_readv(tid, &(struct iovec){to, size}, 1,
+                                   &(struct iovec){(void *)address, size}, 1, 0);
+
+    return got < 0 ? 0 : (size_t)got;
+}
+
+bool thread_read(const struct halted_thread *thread, struct stack_copy *copy, byte_array *bytes)
+{
+    *copy = (struct stack_copy){0};
+    if (!arch_read_registers(thread->tid, copy->state.registers))
+        return false;
+
+    const uint64_t top = copy->state.registers[MACHINE_SP];
+    bytes->count = 0;
+
+    uint8_t *memory = array_extend(bytes, MACHINE_RED_ZONE + EXIT_STACK_COPY);
+    copy->bytes = memory + MACHINE_RED_ZONE;
+    if (thread_read_memory(thread->tid, top - MACHINE_RED_ZONE, memory, MACHINE_RED_ZONE) ==
+        MACHINE_RED_ZONE)
+        copy->below = MACHINE_RED_ZONE;
+    copy->state.stack_size =
+        thread_read_memory(thread->tid, top, memory + MACHINE_RED_ZONE, EXIT_STACK_COPY);
+    return copy->state.stack_size > 0;
+}
+
+bool thread_write(pid_t tid, uint64_t address, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size; done += sizeof(long)) {
+        long word = 0;
+        memcpy(&word, (const char *)bytes + done,
+               size - done < sizeof word ? size - done : sizeof word);
+        if (ptrace(PTRACE_POKEDATA, tid, address + done, word) != 0)
+            return false;
+    }
+    return true;
+}
+
+uint64_t thread_leave_restartable_sequence(pid_t tid, uint64_t pc)
+{
+    const int get_configuration = 0x420f; /* Since Linux 5.13.  */
+    struct {
+        uint64_t area;
+        uint32_t rest[4];
+    } registered = {0};
+    uint64_t current = 0;
+    struct rseq_cs sequence = {0};
+
+    ptrace(get_configuration, tid, sizeof registered, &registered);
+    if (registered.area)
+        thread_read_memory(tid, registered.area + offsetof(struct rseq, rseq_cs), &current,
+                           sizeof current);
+    if (current)
+        thread_read_memory(tid, current, &sequence, sizeof sequence);
+    return pc - sequence.start_ip < sequence.post_commit_offset ? sequence.abort_ip : pc;
+}

@@ -1,0 +1,133 @@
+#include "runtime/recorder/control/remote.h"
+
+#include "runtime/recorder/arch/arch.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool is_available(const struct remote *remote, const struct halted_thread *thread)
+{
+    return thread->pid == remote->pid &&
+           (thread->stop == THREAD_STOPPED || thread->stop == THREAD_SUSPENDED);
+}
+
+/* One that is in a system call is least likely to be short of stack.  */
+static struct halted_thread *choose_thread(const struct remote *remote)
+{
+    struct halted_thread *chosen = NULL;
+
+    ARRAY_EACH (thread, &remote->halt->threads) {
+        if (is_available(remote, thread) && arch_is_in_system_call(thread->tid))
+            return thread;
+        if (is_available(remote, thread) && !chosen)
+            chosen = thread;
+    }
+    return chosen;
+}
+
+pid_t remote_thread(const struct remote *remote)
+{
+    ARRAY_EACH (thread, &remote->halt->threads)
+        if (is_available(remote, thread))
+            return thread->tid;
+    return 0;
+}
+
+struct surveying {
+    const struct remote *remote;
+    struct remote_survey found;
+};
+
+static void find_room(struct surveying *surveying, const struct mapped_file *mapped)
+{
+    const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    const struct module *module =
+        module_find(&surveying->remote->processes->modules, surveying->remote->pid, mapped);
+
+    ARRAY_EACH (segment, &module->binary.segments) {
+        const GElf_Phdr *header = &segment->header;
+        const uint64_t end = module_bias(module, mapped) + header->p_vaddr + header->p_memsz;
+        const uint64_t room = (end + 15) & -16ULL;
+        if ((header->p_flags & PF_X) && end > mapped->start && room + ROOM_SIZE <= mapped->end &&
+            (room + ROOM_SIZE - 1) / page == (end - 1) / page) {
+            surveying->found.room = room;
+            surveying->found.room_offset = room - mapped->start + mapped->offset;
+            surveying->found.room_file = module->descriptor;
+        }
+    }
+}
+
+static bool is_named(const struct mapped_file *mapped, const char *prefix)
+{
+    return strncmp(mapped->path, prefix, strlen(prefix)) == 0;
+}
+
+static void survey_mapping(void *state, const struct mapped_file *mapped)
+{
+    struct surveying *surveying = state;
+
+    if (is_named(mapped, "/memfd:" ANCHOR_LABEL " ") && !surveying->found.anchor)
+        surveying->found.anchor = mapped->start + STUB_PAGE;
+    else if (is_named(mapped, "/memfd:" SESSION_NAME " ") && mapped->offset == AGENT_OFFSET)
+        surveying->found.agent = mapped->start;
+    else if (mapped->executable && !surveying->found.room)
+        find_room(surveying, mapped);
+}
+
+struct remote_survey remote_survey(const struct remote *remote)
+{
+    struct surveying surveying = {remote, {0}};
+
+    proc_visit_mappings(remote_thread(remote), survey_mapping, &surveying);
+    return surveying.found;
+}
+
+static int64_t run_errand(const struct remote *remote, const struct errand *errand)
+{
+    struct halted_thread *thread = choose_thread(remote);
+    struct saved_registers saved;
+    int64_t result;
+
+    if (!thread || !arch_start_errand(thread->tid, errand, &saved))
+        return -ESRCH;
+    do {
+        thread_run_to_system_call(thread);
+        if (thread->stop == THREAD_GONE)
+            return -ESRCH;
+    } while (thread->stop != THREAD_AT_SYSTEM_CALL ||
+             !arch_errand_is_done(thread->tid, errand, &result));
+
+    /* Only from a stop of this kind does the kernel restart the thread's own system call.  */
+    thread_interrupt(thread);
+    arch_end_errand(thread->tid, &saved);
+    return result;
+}
+
+int64_t remote_system_call(const struct remote *remote, long number, const uint64_t arguments[6],
+                           const char *text)
+{
+    const struct remote_survey survey = remote_survey(remote);
+    const size_t size = (size_t)(arch_errand_code_end - arch_errand_code);
+    struct errand errand = {.code = survey.room, .number = (uint64_t)number, .text = text};
+    uint8_t original[ROOM_SIZE] = {0};
+
+    /* From the file, since a recorder that was killed may have left its code there.  */
+    if (!survey.room ||
+        pread(survey.room_file, original, sizeof original, (off_t)survey.room_offset) < 0 ||
+        !thread_write(remote_thread(remote), survey.room, arch_errand_code, size))
+        return -ENOEXEC;
+    memcpy(errand.arguments, arguments, sizeof errand.arguments);
+
+    int64_t result = run_errand(remote, &errand);
+    thread_write(remote_thread(remote), survey.room, original, sizeof original);
+    return result;
+}
+
+int64_t remote_call_agent(const struct remote *remote, uint64_t agent, int operation,
+                          uint64_t argument)
+{
+    return run_errand(remote, &(struct errand){.code = agent + AGENT_ERRAND,
+                                               .function = agent,
+                                               .arguments = {argument, (uint64_t)operation}});
+}

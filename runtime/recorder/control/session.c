@@ -1,0 +1,196 @@
+#include "runtime/recorder/control/session.h"
+
+#include "runtime/recorder/arch/arch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The agent's machine code.  */
+extern const unsigned char agent_image[], agent_image_end[];
+
+_Static_assert(sizeof(pthread_mutex_t) <= sizeof((struct control *)0)->listener, "it must fit");
+
+static void *map_part(const struct session *session, uint64_t offset, size_t size, int access)
+{
+    void *part = mmap(NULL, size, access, MAP_SHARED, session->descriptor, (off_t)offset);
+
+    return part == MAP_FAILED ? NULL : part;
+}
+
+static bool fill_file(struct session *session)
+{
+    struct session_header header = {.agent_offset = AGENT_OFFSET, .agent_size = AGENT_SIZE};
+    const ssize_t agent_size = agent_image_end - agent_image;
+    const ssize_t errand_size = arch_errand_code_end - arch_errand_code;
+
+    if (getentropy(header.token, sizeof header.token) != 0)
+        return false;
+    for (size_t i = 0; i < sizeof header.token; i++)
+        header.token[i] = "0123456789abcdef"[header.token[i] & 15];
+    session->address = memory_format("%.*s:/proc/%d/fd/%d", SESSION_TOKEN_SIZE, header.token,
+                                     (int)getpid(), session->descriptor);
+
+    return fchmod(session->descriptor, S_IRUSR | S_IWUSR) == 0 &&
+           ftruncate(session->descriptor, (off_t)registry_offset(PROGRAM_LIMIT)) == 0 &&
+           pwrite(session->descriptor, &header, sizeof header, 0) == sizeof header &&
+           pwrite(session->descriptor, agent_image, agent_size, AGENT_OFFSET) == agent_size &&
+           pwrite(session->descriptor, arch_errand_code, errand_size,
+                  AGENT_OFFSET + AGENT_ERRAND) == errand_size;
+}
+
+bool session_create(struct session *session, struct failure *failure)
+{
+    return session_adopt(session, memfd_create(SESSION_NAME, MFD_CLOEXEC), failure);
+}
+
+bool session_adopt(struct session *session, int descriptor, struct failure *failure)
+{
+    struct stat namespace = {0};
+
+    *session = (struct session){.descriptor = descriptor,
+                                .doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+    if (session->descriptor >= 0 && session->doorbell >= 0 && fill_file(session))
+        session->control =
+            map_part(session, CONTROL_OFFSET, sizeof(struct control), PROT_READ | PROT_WRITE);
+    if (!session->control)
+        return FAIL(failure, "cannot make the memory to share with the program: %s",
+                    errno == EFBIG ? "it is a large sparse file, and 'ulimit -f' forbids that"
+                                   : strerror(errno));
+    if (is_emulated())
+        snprintf(session->control->path, sizeof session->control->path, "%s",
+                 session->address + SESSION_TOKEN_SIZE + 1);
+    stat("/proc/self/ns/pid", &namespace);
+    session->control->pid_namespace = namespace.st_ino;
+    return true;
+}
+
+/* poll cannot wait for a futex, so this thread does.  */
+static void *answer_doorbell(void *state)
+{
+    struct session *session = state;
+    uint32_t *doorbell = &session->control->doorbell;
+
+    for (;;) {
+        uint32_t rings = __atomic_load_n(doorbell, __ATOMIC_ACQUIRE);
+        if (!__atomic_load_n(&session->is_listening, __ATOMIC_ACQUIRE))
+            return NULL;
+        eventfd_write(session->doorbell, 1);
+        syscall(SYS_futex, doorbell, FUTEX_WAIT, rings, NULL);
+    }
+}
+
+void session_listen(struct session *session)
+{
+    pthread_mutex_t *listener = (pthread_mutex_t *)session->control->listener;
+    pthread_mutexattr_t robust;
+
+    /* If the recorder is killed, the kernel marks the mutex, and agents stop waiting.  */
+    pthread_mutexattr_init(&robust);
+    pthread_mutexattr_setpshared(&robust, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&robust, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(listener, &robust);
+    pthread_mutexattr_destroy(&robust);
+    pthread_mutex_lock(listener);
+
+    /* Without the thread, agents are answered at the recorder's next tick.  */
+    session->is_listening = true;
+    if (pthread_create(&session->doorman, NULL, answer_doorbell, session) != 0)
+        session->is_listening = false;
+}
+
+void session_stop_listening(struct session *session)
+{
+    pthread_mutex_unlock((pthread_mutex_t *)session->control->listener);
+    if (!__atomic_exchange_n(&session->is_listening, false, __ATOMIC_ACQ_REL))
+        return;
+    __atomic_fetch_add(&session->control->doorbell, 1, __ATOMIC_RELEASE);
+    syscall(SYS_futex, &session->control->doorbell, FUTEX_WAKE, 1);
+    pthread_join(session->doorman, NULL);
+}
+
+void session_free(struct session *session)
+{
+    ARRAY_EACH (slab, &session->slabs)
+        if (*slab)
+            munmap(*slab, SLAB_SIZE);
+    if (session->control) {
+        /* A process that lives on keeps the file, for the sake of its registry.  */
+        fallocate(session->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                  (off_t)slab_offset(0), (off_t)SLAB_LIMIT * SLAB_SIZE);
+        munmap(session->control, sizeof *session->control);
+    }
+    close(session->descriptor);
+    close(session->doorbell);
+    array_free(&session->slabs);
+    free(session->address);
+}
+
+uint32_t session_slab_count(const struct session *session)
+{
+    uint32_t used =
+        session->control ? __atomic_load_n(&session->control->slabs_used, __ATOMIC_ACQUIRE) : 0;
+
+    return used < SLAB_LIMIT ? used : SLAB_LIMIT;
+}
+
+enum slab_state session_slab_state(const struct session *session, uint32_t slab)
+{
+    return __atomic_load_n(&session->control->slabs[slab].state, __ATOMIC_ACQUIRE);
+}
+
+void session_set_slab_state(struct session *session, uint32_t slab, enum slab_state state)
+{
+    __atomic_store_n(&session->control->slabs[slab].state, state, __ATOMIC_RELEASE);
+}
+
+uint32_t session_slab_of_thread(const struct session *session, uint32_t process, pid_t tid)
+{
+    for (uint32_t slab = 0; slab < session_slab_count(session); slab++)
+        if (is_slab_of(session, slab, process) && session->control->slabs[slab].tid == tid)
+            return slab;
+    return NO_INDEX;
+}
+
+void *session_slab(struct session *session, uint32_t slab)
+{
+    if (slab >= session->slabs.count)
+        array_extend(&session->slabs, slab + 1 - session->slabs.count);
+    if (!session->slabs.items[slab])
+        session->slabs.items[slab] =
+            map_part(session, slab_offset(slab), SLAB_SIZE, PROT_READ | PROT_WRITE);
+    return session->slabs.items[slab];
+}
+
+const struct registry *session_map_registry(const struct session *session, uint32_t program)
+{
+    return program < PROGRAM_LIMIT
+               ? map_part(session, registry_offset(program), REGISTRY_SIZE, PROT_READ)
+               : NULL;
+}
+
+void session_read_counters(const struct session *session, uint32_t slab, size_t count,
+                           number_array *counters)
+{
+    counters->count = 0;
+    if (pread(session->descriptor, array_extend(counters, count), count * sizeof(uint64_t),
+              (off_t)(slab_offset(slab) + offsetof(struct slab, counters))) < 0)
+        session->control->slabless++;
+}
+
+void session_recycle(struct session *session, uint32_t slab)
+{
+    /* A slab that cannot be cleared is never used again.  */
+    bool cleared = fallocate(session->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                             (off_t)slab_offset(slab), SLAB_SIZE) == 0;
+
+    session_set_slab_state(session, slab, cleared ? SLAB_FREE : SLAB_CLAIMED);
+}

@@ -1,0 +1,57 @@
+/* The recorder's end of the memory that it shares with agents; see lib/abi/channel.h.  */
+#ifndef TAGPROF_RECORDER_CONTROL_SESSION_H
+#define TAGPROF_RECORDER_CONTROL_SESSION_H
+
+#include "lib/abi/channel.h"
+#include "lib/base/array.h"
+#include "lib/base/failure.h"
+
+#include <pthread.h>
+
+struct session {
+    int descriptor;
+    int doorbell;  /* Readable when an agent has rung.  */
+    char *address; /* The value of SESSION_VARIABLE.  */
+    struct control *control;
+    ARRAY(void *) slabs; /* Those mapped so far.  */
+    pthread_t doorman;
+    bool is_listening;
+};
+
+/* The file has no name, and only this user can open it, through /proc.  */
+bool session_create(struct session *session, struct failure *failure);
+
+/* The same in an empty file that another process has made, whose DESCRIPTOR it takes over.  */
+bool session_adopt(struct session *session, int descriptor, struct failure *failure);
+
+/* Agents wait for answers between these two.  The first starts a thread.  */
+void session_listen(struct session *session);
+void session_stop_listening(struct session *session);
+void session_free(struct session *session);
+
+uint32_t session_slab_count(const struct session *session);
+enum slab_state session_slab_state(const struct session *session, uint32_t slab);
+void session_set_slab_state(struct session *session, uint32_t slab, enum slab_state state);
+
+/* Whether SLAB is that of a thread of the process that agents number PROCESS.  */
+static inline bool is_slab_of(const struct session *session, uint32_t slab, uint32_t process)
+{
+    return session_slab_state(session, slab) == SLAB_THREAD &&
+           session->control->slabs[slab].process == process;
+}
+
+/* The slab of that process's thread TID, or NO_INDEX.  */
+uint32_t session_slab_of_thread(const struct session *session, uint32_t process, pid_t tid);
+
+/* These two return null if memory cannot be mapped.  */
+void *session_slab(struct session *session, uint32_t slab);
+const struct registry *session_map_registry(const struct session *session, uint32_t program);
+
+/* Reads the slab's first COUNT counters, without giving it pages that its thread never touched.  */
+void session_read_counters(const struct session *session, uint32_t slab, size_t count,
+                           number_array *counters);
+
+/* Clears the slab and makes it free.  */
+void session_recycle(struct session *session, uint32_t slab);
+
+#endif

@@ -1,0 +1,175 @@
+#include "runtime/recorder/count/in-flight.h"
+
+#include "runtime/recorder/arch/arch.h"
+
+struct flight {
+    pid_t tid;
+    const struct stack_copy *copy;
+    const struct stack_frame *frame;
+    const struct thread_state *state; /* Of FRAME, if that was interrupted.  */
+    debt_array *debts;
+};
+
+static void owe(const struct flight *flight, size_t index, uint64_t amount)
+{
+    array_push(flight->debts,
+               {flight->tid, flight->frame->module, flight->frame->function, index, amount});
+}
+
+static bool is_at_rest(const struct stack_frame *frame)
+{
+    const struct dictionary_function *function = frame->function;
+
+    /* Only a segment's last instruction can be such a call.  */
+    if (frame->interrupted || frame->address + 1 != frame->range->end ||
+        (frame->range != array_last(&function->ranges) && frame->range[1].kind == RANGE_CODE &&
+         frame->range[1].edge == frame->range->edge))
+        return false;
+    for (size_t i = 0; i < function->link_kinds.count; i++)
+        if (function->graph.edges.items[function->segment_count + i].from ==
+                segment_end_node(frame->range->edge) &&
+            (function->link_kinds.items[i] == LINK_CALL ||
+             function->link_kinds.items[i] == LINK_SETJMP))
+            return true;
+    return false;
+}
+
+static bool is_counted(const struct process *process, const struct stack_frame *frame)
+{
+    const struct module *module = frame->module;
+
+    if (!frame->range || !module->function_states || !(frame->function->flags & FUNCTION_COUNTED))
+        return false;
+    ARRAY_EACH (loaded, &process->loaded)
+        if (loaded->mapping.module == module)
+            return module->function_states[frame->function -
+                                           module->binary.dictionary.functions.items] !=
+                   FUNCTION_LEFT_OUT;
+    return false;
+}
+
+static bool is_in_stay(const struct dictionary_stay *stay, uint64_t address)
+{
+    return stay->start <= address && address < stay->end;
+}
+
+static bool has_counted_loop(const struct dictionary_function *function)
+{
+    ARRAY_EACH (site, &function->sites)
+        if (site->kind == SITE_ADD_REGISTER && site->counter < function->steps.count)
+            return true;
+    return false;
+}
+
+static bool may_be_in_counted_loop(const struct dictionary_function *function, uint32_t segment)
+{
+    ARRAY_EACH (range, &function->ranges) {
+        if (range->kind != RANGE_CODE || range->edge != segment)
+            continue;
+        ARRAY_EACH (stay, &function->stays)
+            if (is_in_stay(stay, range->start))
+                return true;
+        return false;
+    }
+    return function->stays.count > 0;
+}
+
+/* The program's own instructions do, and so does an increment that is about to run.  */
+static bool belongs_to_segment(const struct stack_frame *frame)
+{
+    if (frame->in_detour || frame->range->kind != RANGE_OVERHEAD)
+        return !frame->in_detour && frame->range->kind == RANGE_CODE;
+    ARRAY_EACH (site, &frame->function->sites)
+        if (site->address == frame->address && site->kind != SITE_ADD_REGISTER)
+            return !may_be_in_counted_loop(frame->function, frame->range->edge);
+    return false;
+}
+
+static void finish_segment(const struct flight *flight)
+{
+    const struct dictionary_function *function = flight->frame->function;
+    const uint32_t segment = flight->frame->range->edge;
+    uint32_t counter = 0;
+
+    owe(flight, function->counter_count + segment, 1);
+    if (function->graph.edges.items[segment].role != FLOW_COUNTED)
+        return;
+    for (uint32_t edge = 0; edge < segment; edge++)
+        counter += function->graph.edges.items[edge].role == FLOW_COUNTED;
+    ARRAY_EACH (site, &function->sites)
+        if (site->counter == counter && site->address >= flight->frame->address)
+            owe(flight, counter, 1);
+}
+
+static bool measure_stay(const struct flight *flight, const struct dictionary_stay *stay)
+{
+    uint64_t first;
+
+    if (stay->form == STAY_UNKNOWN || stay->reg >= MACHINE_REGISTERS ||
+        !arch_read_loop_slot(flight->copy, flight->state->registers, stay->slot, &first))
+        return false;
+
+    uint64_t distance = flight->state->registers[stay->reg] - (uint64_t)stay->offset - first;
+    owe(flight, stay->counter,
+        stay->form == STAY_WIDE ? distance
+                                : (uint32_t)(stay->form == STAY_FALLING ? -distance : distance));
+    return true;
+}
+
+static bool measure_frame(const struct flight *flight)
+{
+    const struct stack_frame *frame = flight->frame;
+
+    if (is_at_rest(frame))
+        return true;
+    if (!belongs_to_segment(frame) || frame->range->edge >= frame->function->segment_count)
+        return false;
+    finish_segment(flight);
+
+    /* Counted loops make no calls.  A dictionary need not describe their stays.  */
+    if (!frame->interrupted)
+        return true;
+    if (!frame->function->stays.count)
+        return !has_counted_loop(frame->function);
+    ARRAY_EACH (stay, &frame->function->stays)
+        if (is_in_stay(stay, frame->address) && !measure_stay(flight, stay))
+            return false;
+    return true;
+}
+
+/* The callers of a frame at rest are at rest.  So are those of code that was not instrumented,
+   apart from a few library functions, which can be unwound.  */
+static bool may_hide_flight(const struct process *process, const struct call_stack *stack)
+{
+    const struct stack_frame *last = array_last(&stack->frames);
+
+    if (stack->is_complete)
+        return false;
+    if (!last->module || !module_is_instrumented(last->module))
+        return process_is_in_agent(process, last->pc);
+    return last->range ? !is_at_rest(last) : last->interrupted;
+}
+
+bool flight_measure(struct process *process, pid_t tid, const struct stack_copy *copy,
+                    debt_array *debts)
+{
+    struct call_stack stack = {.wants_states = true};
+    struct stack_copy finished = *copy;
+    const size_t before = debts->count;
+
+    /* Some processors never interrupt a short loop anywhere but after its increment.  */
+    finish_detour(process, &finished);
+    unwind(process, &finished, EXIT_STACK_COPY / sizeof(uint64_t), &stack);
+
+    struct flight flight = {tid, &finished, NULL, stack.states.items, debts};
+    bool is_known = !may_hide_flight(process, &stack);
+    ARRAY_EACH (frame, &stack.frames) {
+        flight.frame = frame;
+        is_known = is_known && (!is_counted(process, frame) || measure_frame(&flight));
+        flight.state += frame->interrupted;
+    }
+    call_stack_free(&stack);
+    if (!is_known)
+        debts->count = before;
+    return is_known;
+}

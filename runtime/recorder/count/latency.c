@@ -1,0 +1,307 @@
+#include "runtime/recorder/count/counting.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* The sums of one tag that come after its buckets.  */
+enum {
+    SUM_ENTRIES = OCTAVES * OCTAVE_BUCKETS,
+    SUM_WALL,
+    SUM_CPU,
+    SUM_TOTAL_WALL,
+};
+
+/* A thread's timing, on its way to the recording.  */
+struct reading {
+    struct counting *counting;
+    struct slab_entry owner;
+    struct timing *timing; /* A copy.  */
+    struct table *written;
+    bool closes;
+};
+
+void latency_start(struct latency *latency, struct control *control)
+{
+    if (!latency->level)
+        return;
+
+    /* The clocks are compared to within some tens of nanoseconds.  */
+    const struct moment before = moment_now();
+    usleep(2000);
+    const struct moment after = moment_now();
+
+    control->tick_scale = (uint64_t)((double)(after.time - before.time) /
+                                     (double)(after.ticks - before.ticks) * 0x1p32);
+    snprintf(control->timed_level, sizeof control->timed_level, "%s", latency->level);
+    latency->copy = MEMORY_NEW(struct timing, 1);
+}
+
+uint32_t latency_number(struct counting *counting, const char *name)
+{
+    struct latency *latency = &counting->latency;
+
+    if (table_find_string(&latency->omitted, name) != NO_INDEX)
+        return 0;
+
+    const uint32_t number = table_intern_string(&latency->names, name) + 1;
+    if (number < FIELD_VALUES)
+        return number;
+    output_notice(counting->processes->output, 0, "only the first %d tags of level '%s' are timed",
+                  FIELD_VALUES - 1, latency->level);
+    return 0;
+}
+
+void switch_run_time_timing(struct counting *counting, struct target *target, bool on)
+{
+    if (counting->latency.level && !target->process->program->uses_slab_base)
+        target_time_run_time_tags(target, on);
+}
+
+static struct timed_tag *tag_in(struct timing *timing, uint32_t cell)
+{
+    return &timing->cells[cell <= timing->cells_used ? cell : 0].tag;
+}
+
+/* False if the thread has timed nothing.  The program can write to its slab, so nothing in it is
+ * taken on trust.  */
+static bool copy_timing(struct counting *counting, uint32_t slab)
+{
+    struct timing *copy = counting->latency.copy;
+    const int file = counting->session->descriptor;
+    const off_t start = (off_t)(slab_offset(slab) + offsetof(struct slab, timing));
+    const size_t head = offsetof(struct timing, open);
+
+    if (!copy || pread(file, copy, head, start) != (ssize_t)head || !copy->is_current ||
+        copy->cells_used >= TIMING_CELLS || copy->depth >= TIMING_DEPTH)
+        return false;
+    return pread(file, (char *)copy + head,
+                 offsetof(struct timing, cells) - head +
+                     (copy->cells_used + 1) * sizeof *copy->cells,
+                 start + (off_t)head) > 0;
+}
+
+/* The thread's CPU time, or 0 if it is gone.  */
+static uint64_t cpu_time_of(const struct slab_entry *owner)
+{
+    char *path = memory_format("/proc/%d/task/%d/schedstat", owner->pid, owner->tid);
+    FILE *file = fopen(path, "re");
+    char text[32] = "";
+
+    if (file && !fgets(text, sizeof text, file))
+        text[0] = '\0';
+    if (file)
+        fclose(file);
+    free(path);
+    return strtoull(text, NULL, 10);
+}
+
+/* Charges the innermost tag, in the copy, as the thread will at its next step.  */
+static void charge_up_to_now(const struct reading *reading)
+{
+    struct timing *timing = reading->timing;
+    struct timed_tag *tag = tag_in(timing, timing->open[timing->depth].cell);
+    const uint64_t ended =
+        thread_of(reading->counting->processes, reading->owner.pid, reading->owner.tid)->ended;
+    const uint64_t cpu = ended ? 0 : cpu_time_of(&reading->owner);
+    const struct moment moment = moment_now();
+    const uint64_t now =
+        time_of_ticks(moment.ticks, reading->counting->session->control->tick_scale) -
+        (ended ? moment.time - ended : 0);
+
+    if (now <= timing->last)
+        return;
+
+    const uint64_t elapsed = now - timing->last;
+    const uint64_t ran = cpu > timing->checked_cpu ? cpu - timing->checked_cpu : 0;
+    if (!cpu && timing->open[timing->depth].cell)
+        output_notice(
+            reading->counting->processes->output, 0,
+            "a thread was killed within a timed entry, whose last stretch counts as waiting");
+    tag->wall += elapsed;
+    tag->blocked += ran < elapsed ? elapsed - ran : 0;
+    timing->last = now;
+}
+
+/* What a sum that is now VALUE has gained since it was last recorded.  */
+static uint64_t gain(const struct reading *reading, uint32_t id, uint32_t sum, uint64_t value)
+{
+    const uint32_t key[] = {id, sum};
+    uint64_t *written = value ? TABLE_GET(reading->written, key, uint64_t) : &value;
+    const uint64_t gained = value > *written ? value - *written : 0;
+
+    *written += gained;
+    return gained;
+}
+
+/* A bucket stands for its middle, and the longest entry for itself.  */
+static void add_durations(const struct reading *reading, uint32_t id, const struct timed_tag *tag,
+                          number_array *durations)
+{
+    for (uint32_t bucket = 0; bucket < OCTAVES * OCTAVE_BUCKETS; bucket++) {
+        const uint32_t cell = tag->octaves[bucket / OCTAVE_BUCKETS];
+        if (!cell || cell > reading->timing->cells_used)
+            continue;
+
+        uint64_t count = gain(reading, id, bucket,
+                              reading->timing->cells[cell].buckets[bucket % OCTAVE_BUCKETS]);
+        const uint64_t middle = (bucket_start(bucket) + bucket_start(bucket + 1)) / 2;
+        if (count && bucket == bucket_of(tag->longest)) {
+            array_push(durations, tag->longest);
+            array_push(durations, 1);
+            count--;
+        }
+        if (count) {
+            array_push(durations, middle < tag->longest ? middle : tag->longest);
+            array_push(durations, count);
+        }
+    }
+}
+
+/* Returns the time since the outermost of them began.  */
+static uint64_t add_open_entries(const struct reading *reading, uint32_t id,
+                                 number_array *durations)
+{
+    const struct timing *timing = reading->timing;
+    uint64_t longest = 0;
+
+    for (uint32_t i = timing->depth + 1; i--;) {
+        const struct timed_entry *entry = &timing->open[i];
+        if (entry->id != id || !entry->start || entry->start > timing->last)
+            continue;
+        longest = timing->last - entry->start;
+        if (reading->closes) {
+            array_push(durations, longest);
+            array_push(durations, 1);
+        }
+    }
+    return longest;
+}
+
+static const char *name_of(const struct reading *reading, uint32_t id)
+{
+    const struct latency *latency = &reading->counting->latency;
+    const struct registry *registry =
+        program_of(reading->counting->processes, reading->owner.program)->registry;
+
+    if (id > FIRST_STATIC_ID)
+        return id - FIRST_STATIC_ID <= table_count(&latency->names)
+                   ? table_key(&latency->names, id - FIRST_STATIC_ID - 1)
+                   : NULL;
+    for (uint32_t level = 0; level < REGISTER_LEVELS; level++) {
+        const struct tag_record tag = registry_tag(registry, level << FIELD_BITS | id);
+        if (tag.level && strcmp(tag.level, latency->level) == 0)
+            return tag.name;
+    }
+    return NULL;
+}
+
+static void write_tag(const struct reading *reading, uint32_t id)
+{
+    struct counting *counting = reading->counting;
+    const struct timed_tag *tag = tag_in(reading->timing, reading->timing->cell_of[id]);
+    const char *name = name_of(reading, id);
+    number_array durations = {0};
+
+    if (!name || table_find_string(&counting->latency.omitted, name) != NO_INDEX)
+        return;
+    add_durations(reading, id, tag, &durations);
+
+    struct latency_record record = {
+        .entries = gain(reading, id, SUM_ENTRIES, tag->entries),
+        .wall = gain(reading, id, SUM_WALL, tag->wall),
+        .cpu = gain(reading, id, SUM_CPU, tag->wall > tag->blocked ? tag->wall - tag->blocked : 0),
+        .total_wall =
+            gain(reading, id, SUM_TOTAL_WALL,
+                 tag->total_wall + (tag->open ? add_open_entries(reading, id, &durations) : 0)),
+    };
+    record.durations = (struct record_numbers){durations.items, durations.count};
+    if (record.entries || record.total_wall || durations.count) {
+        record.thread = thread_number(counting->processes, reading->owner.pid, reading->owner.tid);
+        record.tag = output_tag(counting->processes->output, counting->latency.level, name);
+        output_write(counting->processes->output,
+                     (struct record){RECORD_LATENCY, .latency = record});
+        counting->latency.has_entries = true;
+    }
+    array_free(&durations);
+}
+
+static void write_timing(struct counting *counting, uint32_t slab, bool closes)
+{
+    struct output *output = counting->processes->output;
+    const struct reading reading = {
+        counting, counting->session->control->slabs[slab], counting->latency.copy,
+        TABLE_GET(&counting->latency.written, slab, struct table), closes};
+    struct program *program = program_of(counting->processes, reading.owner.program);
+    const struct registry *held = program->registry;
+
+    /* Its process may have ended, and let go of the names.  */
+    if (!held)
+        program->registry = session_map_registry(counting->session, reading.owner.program);
+    charge_up_to_now(&reading);
+    for (uint32_t id = 1; id < TIMED_IDS; id++)
+        if (reading.timing->cell_of[id])
+            write_tag(&reading, id);
+    if (!held && program->registry)
+        munmap((void *)program->registry, REGISTRY_SIZE);
+    program->registry = held;
+
+    if (reading.timing->abandoned)
+        output_notice(
+            output, 0,
+            "some timed entries were left by an exception or a long jump to a file without "
+            "tags, or by a switch of stacks: they are counted, and their time is left out");
+    if (reading.timing->missed)
+        output_notice(
+            output, NOTICE_INEXACT,
+            "some entries were not timed: a thread had more than %d open, or too many tags",
+            TIMING_DEPTH - 1);
+}
+
+void collect_timing(struct counting *counting, uint32_t slab)
+{
+    if (copy_timing(counting, slab))
+        write_timing(counting, slab, false);
+}
+
+void close_timing(struct counting *counting, uint32_t slab)
+{
+    struct slab *shared =
+        copy_timing(counting, slab) ? session_slab(counting->session, slab) : NULL;
+
+    if (!shared)
+        return;
+    write_timing(counting, slab, true);
+    shared->timing.is_current = false;
+    table_free(TABLE_GET(&counting->latency.written, slab, struct table));
+}
+
+void latency_finish(struct counting *counting)
+{
+    struct output *output = counting->processes->output;
+
+    if (!counting->latency.level)
+        return;
+    for (uint32_t slab = 0; slab < session_slab_count(counting->session); slab++)
+        if (session_slab_state(counting->session, slab) == SLAB_THREAD)
+            close_timing(counting, slab);
+    if (counting->session->control && counting->session->control->untimed)
+        output_notice(output, NOTICE_INEXACT,
+                      "some entries were not timed: a signal handler made them while "
+                      "another was being timed, or their thread had no counters of its own");
+    if (!counting->latency.has_entries && !table_count(&counting->latency.omitted))
+        output_notice(output, 0,
+                      "no tag of level '%s' was entered, so --latency timed nothing; check "
+                      "the level's name, and that its code is built with the plugin and its timers",
+                      counting->latency.level);
+}
+
+void latency_free(struct latency *latency)
+{
+    for (uint32_t i = 0; i < table_count(&latency->written); i++)
+        table_free(table_value(&latency->written, i));
+    table_free(&latency->written);
+    table_free(&latency->names);
+    table_free(&latency->omitted);
+    free(latency->copy);
+}

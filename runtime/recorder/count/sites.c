@@ -1,0 +1,243 @@
+/* Switching a module's sites on and off.  */
+#include "runtime/recorder/count/counting.h"
+
+#include "lib/abi/value-table.h"
+#include "runtime/recorder/arch/arch.h"
+
+#include <errno.h>
+#include <string.h>
+
+static uint64_t number_counters(struct module *module)
+{
+    if (!module->first_counters.count) {
+        array_push(&module->first_counters, 0);
+        ARRAY_EACH (function, &module->binary.dictionary.functions)
+            array_push(&module->first_counters,
+                       *array_last(&module->first_counters) + function->counter_count);
+    }
+    return *array_last(&module->first_counters);
+}
+
+/* A module that is loaded again gets the slots that it had.  Null if there is no room.  */
+static const struct counted_module *assign_slots(struct program *program, struct module *module,
+                                                 uint64_t limit)
+{
+    const uint64_t needed = number_counters(module);
+    const uint64_t tables = module->probes.count * VALUE_TABLE_WORDS;
+
+    ARRAY_EACH (counted, &program->counted)
+        if (counted->module == module)
+            return counted;
+    if (program->slots_used + needed > limit)
+        return NULL;
+
+    const bool has_tables = program->slots_used + needed + tables <= limit;
+    array_push(&program->counted, {program->slots_used, module, has_tables});
+    program->slots_used += needed + (has_tables ? tables : 0);
+    return array_last(&program->counted);
+}
+
+void write_counting(struct module *module, struct output *output)
+{
+    const struct dictionary *dictionary = &module->binary.dictionary;
+    const uint32_t number = module_number(module, output);
+    number_array left_out = {0};
+
+    module->is_known_as_counted = true;
+    for (size_t i = 0; i < dictionary->functions.count; i++) {
+        if (module->function_states[i] == FUNCTION_LEFT_OUT)
+            array_push(&left_out, dictionary->functions.items[i].entry);
+        else
+            module->function_states[i] = FUNCTION_CHOSEN;
+    }
+    output_write(output, (struct record){RECORD_COUNTING,
+                                         .counting = {number, {left_out.items, left_out.count}}});
+    if (left_out.count)
+        output_notice(output, 0,
+                      "--only or --except left %zu of the %zu functions in %s uncounted, and out "
+                      "of the sums of instructions",
+                      left_out.count, dictionary->functions.count, module->path);
+    array_free(&left_out);
+}
+
+/* Decides, once for each module, which functions are counted.  */
+static void choose_functions(struct counting *counting, struct module *module)
+{
+    const struct dictionary *dictionary = &module->binary.dictionary;
+
+    module->function_states = MEMORY_NEW(enum function_state, dictionary->functions.count);
+    ARRAY_EACH (function, &dictionary->functions) {
+        if (!selection_includes(&counting->selection, dictionary, function))
+            continue;
+        module->function_states[function - dictionary->functions.items] = FUNCTION_CHOSEN;
+        ARRAY_EACH (site, &function->sites)
+            if (arch_has_detour(site))
+                array_extend(&module->detours, 1);
+    }
+    choose_probes(module);
+}
+
+struct module_code {
+    patch_array patches;
+    byte_array annex;
+};
+
+/* False if some site is not what the dictionary says.  */
+static bool make_code(const struct loaded_module *loaded, bool on, struct module_code *code)
+{
+    struct module *module = loaded->mapping.module;
+    const struct dictionary *dictionary = &module->binary.dictionary;
+
+    code->patches.count = code->annex.count = 0;
+    if (!module->function_states)
+        return true;
+    array_reserve(&code->patches, 2 * *array_last(&module->first_counters));
+    for (size_t i = 0; i < dictionary->functions.count; i++) {
+        if (module->function_states[i] == FUNCTION_LEFT_OUT)
+            continue;
+        ARRAY_EACH (site, &dictionary->functions.items[i].sites) {
+            uint64_t slot = module->first_counters.items[i] + site->counter;
+            struct site_patch patch;
+            if (!arch_make_site(&module->binary, site, loaded->counters + slot * sizeof(uint64_t),
+                                loaded->annex + code->annex.count - loaded->mapping.bias, &patch))
+                return false;
+            array_push(&code->patches, on ? patch.on : patch.off);
+            if (arch_has_detour(site)) {
+                module->detours.items[code->annex.count / DETOUR_SIZE] =
+                    (struct detour){patch.on.address, patch.is_call, patch.way_out, patch.target};
+                put_bytes(&code->annex, patch.detour, DETOUR_SIZE);
+            }
+        }
+    }
+    return true;
+}
+
+/* Maps the annex, and leaves in CODE the patches that lead to it.  */
+static int add_annex(struct target *target, struct loaded_module *loaded, struct module_code *code)
+{
+    const size_t size = loaded->mapping.module->detours.count * DETOUR_SIZE;
+    int error = EEXIST;
+
+    /* Another thread may take the space that was found before the agent does.  */
+    for (int tries = 0; error == EEXIST && tries < 10; tries++) {
+        loaded->annex = target_free_space_near(target, &loaded->mapping, size);
+        error = !loaded->annex ? ENOMEM
+                : !make_code(loaded, true, code)
+                    ? ENOEXEC
+                    : target_map_code(target, loaded->annex, &code->annex);
+    }
+    if (error)
+        loaded->annex = 0;
+    return error;
+}
+
+static void give_up(struct counting *counting, const struct module *module, const char *reason)
+{
+    output_notice(counting->processes->output, NOTICE_INEXACT, "%s is not counted: %s",
+                  module->path, reason);
+}
+
+/* That of its first segment's mapping.  */
+static uint64_t inode_of_module(const struct target *target, const struct mapping *mapping)
+{
+    return proc_inode_at(target->asker.tid,
+                         mapping->bias + mapping->module->binary.segments.items[0].header.p_vaddr);
+}
+
+void switch_module(struct counting *counting, struct target *target, struct loaded_module *loaded,
+                   bool on)
+{
+    struct module_code code = {0};
+    int error;
+
+    if (loaded->silent_inode && loaded->silent_inode != inode_of_module(target, &loaded->mapping)) {
+        loaded->is_present = false;
+        return;
+    }
+    if (on && !loaded->annex && loaded->mapping.module->detours.count)
+        error = add_annex(target, loaded, &code);
+    else
+        error = make_code(loaded, on, &code) ? 0 : ENOEXEC;
+    if (!error)
+        error = switch_calls(target, loaded, on, &code.patches);
+    if (!error)
+        error = target_patch(target, &loaded->mapping, &code.patches, !on);
+    if (error)
+        give_up(counting, loaded->mapping.module,
+                error == ENOEXEC ? "its code is not what its dictionary describes"
+                                 : strerror(error));
+    array_free(&code.patches);
+    array_free(&code.annex);
+}
+
+/* A module that is loaded again where it was finds its annex still there.  */
+static struct loaded_module *note_loaded(struct process *process, const struct mapping *mapping)
+{
+    ARRAY_EACH (known, &process->loaded)
+        if (known->mapping.module == mapping->module && known->mapping.bias == mapping->bias)
+            return known;
+    array_push(&process->loaded, {.mapping = *mapping});
+    return array_last(&process->loaded);
+}
+
+void yield_slab_base(struct counting *counting, struct target *target)
+{
+    target->process->program->uses_slab_base = true;
+    ARRAY_EACH (loaded, &target->process->loaded) {
+        if (loaded->is_present) {
+            switch_module(counting, target, loaded, false);
+            give_up(counting, loaded->mapping.module,
+                    "from some point on, the program uses the " MACHINE_BASE_NAME " itself");
+        }
+        loaded->is_present = false;
+    }
+}
+
+void module_loaded(struct counting *counting, struct target *target, const struct mapping *mapping)
+{
+    struct module *module = mapping->module;
+
+    ARRAY_EACH (function, &module->binary.dictionary.functions)
+        if (function->flags & FUNCTION_USES_BASE)
+            yield_slab_base(counting, target);
+
+    const bool has_counters = counting->with_counters && number_counters(module);
+    if (!choose_timers(counting, module) && !has_counters)
+        return;
+    if (!target->message->counters || target->process->program->uses_slab_base) {
+        give_up(counting, module,
+                "the program uses the " MACHINE_BASE_NAME
+                " itself, or has no address space left for counters");
+        return;
+    }
+
+    if (has_counters && !module->function_states)
+        choose_functions(counting, module);
+
+    const struct counted_module *counted =
+        has_counters ? assign_slots(target->process->program, module,
+                                    counting->latency.level ? TIMED_SLAB_COUNTERS : SLAB_COUNTERS)
+                     : NULL;
+    if (has_counters && !counted) {
+        give_up(counting, module, "its process has more counters than a slab holds");
+        return;
+    }
+    if (counted && !counted->has_tables)
+        output_notice(
+            counting->processes->output, NOTICE_INEXACT,
+            "%s has more probes than a slab has room for, so most of its values are missing; "
+            "choose some functions with --only",
+            module->path);
+
+    struct loaded_module *loaded = note_loaded(target->process, mapping);
+    loaded->is_present = true;
+    loaded->silent_inode = target->remote || target->message->request == REQUEST_JOINING
+                               ? inode_of_module(target, mapping)
+                               : 0;
+    if (counted)
+        loaded->counters = target->message->counters + counted->first_slot * sizeof(uint64_t);
+    if (counted && counted->has_tables)
+        loaded->tables = loaded->counters + number_counters(module) * sizeof(uint64_t);
+    if (!process_is_paused(counting->processes, target->process))
+        switch_module(counting, target, loaded, true);
+}

@@ -1,0 +1,231 @@
+#include "runtime/recorder/kernel/proc.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    PATH_SIZE = 64,
+    STAT_SIZE = 512,
+};
+
+static bool visit_mappings(const char *path, mapping_visitor *visit, void *state)
+{
+    char *line = NULL;
+    size_t capacity = 0;
+    bool any = false;
+
+    FILE *file = fopen(path, "re");
+    while (file && getline(&line, &capacity, file) > 0) {
+        struct mapped_file mapped;
+        char access[5];
+        int name = 0;
+
+        line[strcspn(line, "\n")] = '\0';
+        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
+                   &mapped.start, &mapped.end, access, &mapped.offset, &mapped.inode, &name) != 5)
+            continue;
+        mapped.executable = access[2] == 'x';
+        mapped.path = line + name;
+        visit(state, &mapped);
+        any = true;
+    }
+    if (file)
+        fclose(file);
+    free(line);
+    return any;
+}
+
+bool proc_visit_mappings(pid_t pid, mapping_visitor *visit, void *state)
+{
+    char path[PATH_SIZE];
+
+    snprintf(path, sizeof path, "/proc/%d/maps", (int)pid);
+    return visit_mappings(path, visit, state);
+}
+
+static void find_mapping(void *state, const struct mapped_file *mapped)
+{
+    struct mapped_file *wanted = state;
+
+    if (mapped->start <= wanted->start && wanted->start < mapped->end) {
+        wanted->inode = mapped->inode;
+        wanted->executable = mapped->executable;
+    }
+}
+
+/* The emulator does not recognise this way of naming the file, and lets the kernel answer.  */
+bool is_emulated(void)
+{
+    static struct mapped_file own = {.executable = true};
+
+    if (!own.start) {
+        own.start = (uintptr_t)is_emulated;
+        visit_mappings("/proc/thread-self/maps", find_mapping, &own);
+    }
+    return !own.executable;
+}
+
+uint64_t proc_inode_at(pid_t pid, uint64_t address)
+{
+    struct mapped_file wanted = {.start = address};
+
+    proc_visit_mappings(pid, find_mapping, &wanted);
+    return wanted.inode;
+}
+
+char *proc_link(pid_t pid, const char *name)
+{
+    char path[PATH_SIZE];
+    char target[PATH_MAX];
+
+    snprintf(path, sizeof path, "/proc/%d/%s", (int)pid, name);
+
+    ssize_t size = readlink(path, target, sizeof target);
+    return size < 0 ? NULL : memory_format("%.*s", (int)size, target);
+}
+
+index_array proc_list(pid_t pid, const char *folder)
+{
+    char path[PATH_SIZE];
+    index_array numbers = {0};
+
+    snprintf(path, sizeof path, "/proc/%d/%s", (int)pid, folder);
+
+    DIR *listing = opendir(path);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (entry->d_name[0] != '.')
+            array_push(&numbers, (uint32_t)strtoul(entry->d_name, NULL, 10));
+    if (listing)
+        closedir(listing);
+    return numbers;
+}
+
+char *proc_field(const char *path, const char *name)
+{
+    FILE *file = fopen(path, "re");
+    char *line = NULL;
+    char *value = NULL;
+    size_t capacity = 0;
+
+    while (file && !value && getline(&line, &capacity, file) > 0) {
+        char *colon = strchr(line, ':');
+        if (colon && strncmp(line, name, strlen(name)) == 0) {
+            colon += 1 + strspn(colon + 1, " \t");
+            value = memory_format("%.*s", (int)strcspn(colon, "\n"), colon);
+        }
+    }
+    if (file)
+        fclose(file);
+    free(line);
+    return value;
+}
+
+char *proc_status(pid_t tid, const char *name)
+{
+    char path[PATH_SIZE];
+
+    snprintf(path, sizeof path, "/proc/%d/status", (int)tid);
+    return proc_field(path, name);
+}
+
+long proc_status_number(pid_t tid, const char *name)
+{
+    char *text = proc_status(tid, name);
+    long number = text ? strtol(text, NULL, 10) : 0;
+
+    free(text);
+    return number;
+}
+
+byte_array proc_arguments(pid_t pid)
+{
+    char path[PATH_SIZE];
+    byte_array arguments = {0};
+
+    snprintf(path, sizeof path, "/proc/%d/cmdline", (int)pid);
+
+    FILE *file = fopen(path, "re");
+    for (int c; file && (c = getc(file)) != EOF;)
+        array_push(&arguments, (uint8_t)c);
+    if (file)
+        fclose(file);
+    if (!arguments.count || *array_last(&arguments))
+        array_push(&arguments, 0);
+    return arguments;
+}
+
+/* Reads a stat file into LINE, and returns what follows the name in it.  */
+static const char *read_stat(const char *path, char line[STAT_SIZE])
+{
+    FILE *file = fopen(path, "re");
+
+    line[file ? fread(line, 1, STAT_SIZE - 1, file) : 0] = '\0';
+    if (file)
+        fclose(file);
+    return strrchr(line, ')') ? strrchr(line, ')') + 1 : "";
+}
+
+void proc_cpu_times(pid_t pid, struct cpu_times *times)
+{
+    const uint64_t tick = 1000000000 / (uint64_t)sysconf(_SC_CLK_TCK);
+    char path[PATH_SIZE];
+    char line[STAT_SIZE];
+    uint64_t ticks[4];
+
+    snprintf(path, sizeof path, "/proc/%d/stat", (int)pid);
+    if (sscanf(read_stat(path, line),
+               " %*c %*d %*d %*d %*d %*d %*u %*u %*u %*u %*u %" SCNu64 " %" SCNu64 " %" SCNu64
+               " %" SCNu64,
+               &ticks[0], &ticks[1], &ticks[2], &ticks[3]) == 4)
+        *times = (struct cpu_times){(ticks[0] + ticks[2]) * tick, (ticks[1] + ticks[3]) * tick};
+}
+
+bool thread_is_gone(pid_t pid, pid_t tid)
+{
+    return tgkill(pid, tid, 0) != 0 && errno == ESRCH;
+}
+
+bool thread_has_ended(pid_t pid, pid_t tid)
+{
+    const unsigned exiting = 4; /* PF_EXITING */
+    char path[PATH_SIZE];
+    char line[STAT_SIZE];
+    unsigned flags = 0;
+
+    snprintf(path, sizeof path, "/proc/%d/task/%d/stat", (int)pid, (int)tid);
+    sscanf(read_stat(path, line), " %*c %*d %*d %*d %*d %*d %u", &flags);
+    return (flags & exiting) || thread_is_gone(pid, tid);
+}
+
+struct sleep thread_sleep(pid_t tid)
+{
+    char path[PATH_SIZE];
+    char *sleeps = proc_status(tid, "voluntary_ctxt_switches");
+    struct sleep sleep = {sleeps ? strtoull(sleeps, NULL, 10) + 1 : 0, -1};
+
+    /* It starts with the call's number, or else with "running" or -1.  */
+    snprintf(path, sizeof path, "/proc/%d/syscall", (int)tid);
+
+    FILE *file = fopen(path, "re");
+    if (!file || fscanf(file, "%ld", &sleep.system_call) != 1 || sleep.system_call < 0)
+        sleep.mark = 0;
+    if (file)
+        fclose(file);
+    free(sleeps);
+    return sleep;
+}
+
+uint64_t monotonic_time(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}

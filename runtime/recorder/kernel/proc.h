@@ -1,0 +1,71 @@
+/* What /proc and the kernel say about other processes.  Any of them may be gone at any time.  */
+#ifndef TAGPROF_RECORDER_KERNEL_PROC_H
+#define TAGPROF_RECORDER_KERNEL_PROC_H
+
+#include "lib/base/array.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* A mapping of code, or in a listing of /proc, any mapping.  */
+struct mapped_file {
+    uint64_t start;
+    uint64_t end;
+    uint64_t offset;
+    uint64_t inode;
+    bool executable;
+    const char *path;
+};
+
+typedef void mapping_visitor(void *state, const struct mapped_file *mapped);
+
+/* In order of address.  False if they cannot be read.  */
+bool proc_visit_mappings(pid_t pid, mapping_visitor *visit, void *state);
+
+/* Whether this is qemu-user, under which the kernel sees no code as executable.  */
+bool is_emulated(void);
+
+/* The inode of what is mapped at ADDRESS, or 0.  */
+uint64_t proc_inode_at(pid_t pid, uint64_t address);
+
+/* The target of the link /proc/PID/NAME, to be freed; or null.  */
+char *proc_link(pid_t pid, const char *name);
+
+/* The entries of /proc/PID/FOLDER, which are numbers: threads for "task", descriptors for "fd".  */
+index_array proc_list(pid_t pid, const char *folder);
+
+/* The value on the line "NAME: value" of the file at PATH, to be freed; or null.  */
+char *proc_field(const char *path, const char *name);
+char *proc_status(pid_t tid, const char *name);
+
+/* The same, as a number; or 0.  */
+long proc_status_number(pid_t tid, const char *name);
+
+/* A process's arguments, each with its zero byte.  */
+byte_array proc_arguments(pid_t pid);
+
+struct cpu_times {
+    uint64_t user; /* In nanoseconds.  */
+    uint64_t system;
+};
+
+/* Those of a process and the children that it has waited for.  Unchanged if it is gone.  */
+void proc_cpu_times(pid_t pid, struct cpu_times *times);
+
+/* Whether the kernel has forgotten the thread, so that it will touch no memory again.  */
+bool thread_is_gone(pid_t pid, pid_t tid);
+
+/* Whether it is gone, or has left the program for the last time.  */
+bool thread_has_ended(pid_t pid, pid_t tid);
+
+struct sleep {
+    uint64_t mark; /* 0 unless it is in a system call.  Otherwise it changes if the thread runs.  */
+    long system_call;
+};
+
+struct sleep thread_sleep(pid_t tid);
+
+/* The clock of samples, in nanoseconds.  */
+uint64_t monotonic_time(void);
+
+#endif

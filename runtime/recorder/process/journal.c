@@ -1,0 +1,215 @@
+#include "runtime/recorder/process/journal.h"
+
+#include "runtime/recorder/control/halt.h"
+
+/* The quickest of a few tries, in case one is interrupted.  */
+struct moment moment_now(void)
+{
+    struct moment best = {0};
+    uint64_t least = UINT64_MAX;
+
+    for (int tries = 0; tries < 4; tries++) {
+        const uint64_t before = monotonic_time();
+        const uint64_t ticks = machine_ticks();
+        const uint64_t took = monotonic_time() - before;
+        if (took < least) {
+            least = took;
+            best = (struct moment){before + took / 2, ticks};
+        }
+    }
+    return best;
+}
+
+void journal_synchronise(struct journal *journal)
+{
+    journal->latest = moment_now();
+    if (!journal->first.time)
+        journal->first = journal->latest;
+}
+
+static uint64_t ticks_at(const struct journal *journal, uint64_t time)
+{
+    const double rate = (double)(journal->latest.ticks - journal->first.ticks) /
+                        (double)(journal->latest.time - journal->first.time + 1);
+
+    return journal->latest.ticks +
+           (uint64_t)(int64_t)((double)(int64_t)(time - journal->latest.time) * rate);
+}
+
+static void apply(struct journal *journal, uint32_t ring, uint64_t position,
+                  const struct journal_entry *entry)
+{
+    if (ring == CODE_JOURNAL) {
+        regions_add(&process_of(journal->processes, entry->pid)->generated,
+                    (struct code_region){entry->start, entry->start + entry->size, entry->tag});
+        return;
+    }
+
+    struct thread *thread = thread_of(journal->processes, entry->pid, (pid_t)entry->start);
+    if (position >= thread->tag_position) {
+        thread->tag = entry->tag;
+        thread->tag_position = position + 1;
+    }
+}
+
+static void lose_up_to(struct journal *journal, uint32_t ring, uint64_t position)
+{
+    if (journal->readers[ring].lost_before < position)
+        journal->readers[ring].lost_before = position;
+    output_notice(
+        journal->processes->output, 0,
+        ring == CODE_JOURNAL
+            ? "tagprof_map_code was called faster than the recorder could follow, so some "
+              "generated code has no tag, or an earlier one"
+            : "tagprof_set was called faster than the recorder could follow, so some "
+              "samples are unattributed; tagprof_enter has no such limit");
+}
+
+enum entry_state {
+    ENTRY_DONE,
+    ENTRY_UNFINISHED,
+    ENTRY_TOO_LATE
+};
+
+static struct journal_entry copy_entry(const struct journal_ring *shared, uint64_t position)
+{
+    const struct journal_entry *place = &shared->entries[position % JOURNAL_SIZE];
+    const uint32_t number = __atomic_load_n(&place->number, __ATOMIC_ACQUIRE);
+    struct journal_entry entry = *place;
+
+    entry.number = number;
+    return entry;
+}
+
+/* Tells which of the copies so far may have been written over.  Each reading takes the cache
+   line from the writers, so one serves many copies.  */
+static uint64_t written_by_now(const struct journal_ring *shared)
+{
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    return __atomic_load_n(&shared->written, __ATOMIC_RELAXED);
+}
+
+/* Applies ENTRY, copied from POSITION before so many were WRITTEN, unless it came after TICKS.  */
+static enum entry_state take(struct journal *journal, uint32_t ring, uint64_t position,
+                             const struct journal_entry *entry, uint64_t written, uint64_t ticks)
+{
+    if (written - position > JOURNAL_SIZE)
+        lose_up_to(journal, ring, position + 1);
+    else if (entry->number != (uint32_t)position + 1)
+        return ENTRY_UNFINISHED;
+    else if (entry->ticks > ticks)
+        return ENTRY_TOO_LATE;
+    else
+        apply(journal, ring, position, entry);
+    return ENTRY_DONE;
+}
+
+/* Takes some of the entries before END.  Returns whether more may be due.  */
+static bool take_batch(struct journal *journal, uint32_t ring, uint64_t end, uint64_t ticks)
+{
+    const struct journal_ring *shared = &journal->rings[ring];
+    struct journal_reader *reader = &journal->readers[ring];
+    struct journal_entry batch[256];
+    size_t count = 0;
+
+    for (; count < COUNT_OF(batch) && reader->next + count < end &&
+           (!count || batch[count - 1].ticks <= ticks);
+         count++)
+        batch[count] = copy_entry(shared, reader->next + count);
+
+    const uint64_t written = count ? written_by_now(shared) : end;
+    for (size_t i = 0; i < count; i++, reader->next++) {
+        const enum entry_state state = take(journal, ring, reader->next, &batch[i], written, ticks);
+        if (state == ENTRY_TOO_LATE)
+            return false;
+        if (state == ENTRY_UNFINISHED)
+            array_push(&reader->unfinished, reader->next);
+    }
+    return reader->next < end;
+}
+
+static void advance_ring(struct journal *journal, uint32_t ring, uint64_t ticks)
+{
+    struct journal_reader *reader = &journal->readers[ring];
+    const struct journal_ring *shared = &journal->rings[ring];
+    const uint64_t written = __atomic_load_n(&shared->written, __ATOMIC_ACQUIRE);
+    size_t kept = 0;
+
+    ARRAY_EACH (position, &reader->unfinished) {
+        const struct journal_entry entry = copy_entry(shared, *position);
+        if (take(journal, ring, *position, &entry, written_by_now(shared), ticks) != ENTRY_DONE)
+            reader->unfinished.items[kept++] = *position;
+    }
+    reader->unfinished.count = kept;
+
+    /* Far enough from the writers to get ahead of them.  */
+    if (written - reader->next > JOURNAL_SIZE) {
+        reader->next = written - JOURNAL_SIZE / 2;
+        lose_up_to(journal, ring, reader->next);
+    }
+    while (take_batch(journal, ring, written, ticks))
+        continue;
+}
+
+void journal_advance(struct journal *journal, uint64_t time)
+{
+    const uint64_t ticks = ticks_at(journal, time);
+
+    for (uint32_t ring = 0; journal->rings && ring < JOURNAL_RINGS; ring++)
+        advance_ring(journal, ring, ticks);
+}
+
+bool journal_knows(const struct journal *journal, pid_t tid, const struct thread *thread)
+{
+    return thread->tag_position >= journal->readers[journal_of_thread((uint64_t)tid)].lost_before;
+}
+
+static void recall_code(struct journal *journal, pid_t pid, pid_t tid, uint64_t kept)
+{
+    uint64_t count = 0;
+
+    thread_read_memory(tid, kept + offsetof(struct kept_tags, code_count), &count, sizeof count);
+
+    const size_t held = count < KEPT_CODES ? count : KEPT_CODES;
+    struct kept_code *codes = MEMORY_NEW(struct kept_code, held);
+    thread_read_memory(tid, kept + offsetof(struct kept_tags, codes), codes, held * sizeof *codes);
+    for (uint64_t i = count - held; i < count; i++) {
+        const struct kept_code *code = &codes[i % KEPT_CODES];
+        if (code->number == (uint32_t)i + 1)
+            regions_add(&process_of(journal->processes, pid)->generated,
+                        (struct code_region){code->start, code->start + code->size, code->tag});
+    }
+    if (count > held)
+        output_notice(
+            journal->processes->output, 0,
+            "a process keeps only its last %d calls of tagprof_map_code, so older code has no tag",
+            KEPT_CODES);
+    free(codes);
+}
+
+void journal_recall(struct journal *journal, pid_t pid, pid_t tid, uint64_t anchor)
+{
+    uint64_t kept = 0;
+
+    if (anchor)
+        thread_read_memory(tid, anchor + offsetof(struct anchor, kept), &kept, sizeof kept);
+    if (!kept)
+        return;
+
+    index_array threads = proc_list(pid, "task");
+    ARRAY_EACH (each, &threads) {
+        uint16_t tag = 0;
+        thread_read_memory(
+            tid, kept + offsetof(struct kept_tags, threads) + *each % KEPT_THREADS * sizeof tag,
+            &tag, sizeof tag);
+        thread_of(journal->processes, pid, (pid_t)*each)->tag = tag;
+    }
+    array_free(&threads);
+    recall_code(journal, pid, tid, kept);
+}
+
+void journal_free(struct journal *journal)
+{
+    for (uint32_t ring = 0; ring < JOURNAL_RINGS; ring++)
+        array_free(&journal->readers[ring].unfinished);
+}

@@ -1,0 +1,195 @@
+#include "runtime/recorder/process/module.h"
+
+#include <elfutils/libdw.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int open_regular(const char *path, struct stat *status)
+{
+    if (stat(path, status) != 0 || !S_ISREG(status->st_mode))
+        return -1;
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+/* Opens PATH, and frees it, if it is the mapped file.  */
+static int open_if_mapped(char *path, const struct mapped_file *mapped, struct stat *status)
+{
+    int descriptor = stat(path, status) == 0 && status->st_ino == mapped->inode
+                         ? open_regular(path, status)
+                         : -1;
+
+    free(path);
+    return descriptor;
+}
+
+/* The path may be in another root, or by now name another file or none.  */
+static int open_mapped(pid_t pid, const struct mapped_file *mapped, struct stat *status)
+{
+    int found = open_if_mapped(memory_format("%s", mapped->path), mapped, status);
+
+    if (found < 0)
+        found = open_if_mapped(memory_format("/proc/%d/root%s", pid, mapped->path), mapped, status);
+    if (found < 0)
+        found = open_if_mapped(memory_format("/proc/%d/exe", pid), mapped, status);
+    if (found < 0)
+        found = open_if_mapped(memory_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
+                                             mapped->start, mapped->end),
+                               mapped, status);
+    if (found < 0) {
+        index_array descriptors = proc_list(pid, "fd");
+        for (size_t i = 0; i < descriptors.count && found < 0; i++)
+            found = open_if_mapped(memory_format("/proc/%d/fd/%u", pid, descriptors.items[i]),
+                                   mapped, status);
+        array_free(&descriptors);
+    }
+    /* Some layered file systems give a mapping another inode than its path.  */
+    return found < 0 ? open_regular(mapped->path, status) : found;
+}
+
+/* Every process has the same one, so ours will do.  */
+static int open_vdso(size_t size)
+{
+    const Elf64_Ehdr *image = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+    int descriptor = image ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+
+    if (descriptor >= 0 && write(descriptor, image, size) <= 0) {
+        close(descriptor);
+        return -1;
+    }
+    return descriptor;
+}
+
+static void read_module(struct module *module, struct output *output)
+{
+    struct failure failure;
+
+    if (!binary_open(&module->binary, module->descriptor, &failure) &&
+        module->binary.segments.count)
+        output_notice(output, NOTICE_INEXACT, "%s is not counted: %s", module->path,
+                      failure.message);
+
+    ARRAY_EACH (unit, &module->binary.dictionary.units)
+        module->has_tags |= unit->contexts.count > 1;
+
+    /* Its code is needed at the end, when the file may have been written over.  */
+    if (module_is_instrumented(module))
+        ARRAY_EACH (segment, &module->binary.segments)
+            if (segment->header.p_flags & PF_X)
+                binary_bytes(&module->binary, segment->header.p_vaddr, 1);
+}
+
+struct module *module_find(struct module_cache *cache, pid_t pid, const struct mapped_file *mapped)
+{
+    bool is_file = mapped->path[0] == '/' && mapped->inode;
+    const char *name = is_file || mapped->path[0] == '[' ? mapped->path : "[anonymous]";
+    struct stat status;
+    int descriptor = is_file ? open_mapped(pid, mapped, &status) : -1;
+    char *key = descriptor < 0
+                    ? memory_format("%s", name)
+                    : memory_format("%lu %lu %ld %ld %ld", status.st_dev, status.st_ino,
+                                    status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    struct module *module = table_get(&cache->modules, key, strlen(key), sizeof *module);
+
+    free(key);
+    if (module->path) {
+        if (descriptor >= 0)
+            close(descriptor);
+        return module;
+    }
+
+    module->path = memory_format("%s", name);
+    module->descriptor =
+        strcmp(name, "[vdso]") == 0 ? open_vdso(mapped->end - mapped->start) : descriptor;
+    if (module->descriptor >= 0)
+        read_module(module, cache->output);
+    return module;
+}
+
+void module_cache_free(struct module_cache *cache)
+{
+    for (uint32_t i = 0; i < table_count(&cache->modules); i++) {
+        struct module *module = module_at(cache, i);
+        binary_free(&module->binary);
+        if (module->descriptor >= 0)
+            close(module->descriptor);
+        array_free(&module->functions);
+        array_free(&module->first_counters);
+        array_free(&module->detours);
+        array_free(&module->timers);
+        array_free(&module->probes);
+        if (module->perf_map)
+            fclose(module->perf_map);
+        table_free(&module->unnamed);
+        table_free(&module->shown);
+        table_free(&module->accesses);
+        free(module->function_states);
+        free(module->path);
+    }
+    table_free(&cache->modules);
+}
+
+uint32_t module_number(struct module *module, struct output *output)
+{
+    const struct binary *binary = &module->binary;
+
+    if (!module->number)
+        module->number = output_write(
+            output, (struct record){RECORD_MODULE,
+                                    .module = {module->path,
+                                               {binary->build_id.next, binary->build_id.left},
+                                               {binary->encoded.items, binary->encoded.count}}});
+    return module->number;
+}
+
+uint64_t module_bias(const struct module *module, const struct mapped_file *mapped)
+{
+    ARRAY_EACH (segment, &module->binary.segments) {
+        const GElf_Phdr *header = &segment->header;
+        if ((header->p_flags & PF_X) && header->p_offset + header->p_filesz > mapped->offset &&
+            header->p_offset < mapped->offset + (mapped->end - mapped->start))
+            return mapped->start - mapped->offset + header->p_offset - header->p_vaddr;
+    }
+    return 0;
+}
+
+static int by_start(const void *left, const void *right)
+{
+    return COMPARE(((const struct unwind_entry *)left)->start,
+                   ((const struct unwind_entry *)right)->start);
+}
+
+/* From .eh_frame itself, because static programs have no .eh_frame_hdr.  */
+const unwind_table *module_functions(struct module *module)
+{
+    GElf_Shdr header;
+    Elf_Scn *section =
+        module->has_read_functions ? NULL : binary_section(&module->binary, ".eh_frame", &header);
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+
+    module->has_read_functions = true;
+    if (!data || !data->d_buf)
+        return &module->functions;
+
+    const unsigned char *identity = (const unsigned char *)elf_getident(module->binary.elf, NULL);
+    Dwarf_CFI_Entry entry;
+    for (Dwarf_Off offset = 0, next;
+         dwarf_next_cfi(identity, data, true, offset, &next, &entry) == 0; offset = next) {
+        int32_t distance;
+        if (dwarf_cfi_cie_p(&entry) || entry.fde.end - entry.fde.start < (long)sizeof distance)
+            continue;
+
+        /* Compilers give the start as a distance from where they give it.  */
+        memcpy(&distance, entry.fde.start, sizeof distance);
+        uint64_t start = header.sh_addr + (entry.fde.start - (uint8_t *)data->d_buf) + distance;
+        if (start <= INT32_MAX && header.sh_addr + offset <= INT32_MAX)
+            array_push(&module->functions, {(int32_t)start, (int32_t)(header.sh_addr + offset)});
+    }
+    array_sort(&module->functions, by_start);
+    return &module->functions;
+}

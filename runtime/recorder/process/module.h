@@ -1,0 +1,100 @@
+/* The files that processes run code from.  Each is kept open from when it is first seen, so that
+   it can be deleted or rebuilt while the recording goes on.  */
+#ifndef TAGPROF_RECORDER_PROCESS_MODULE_H
+#define TAGPROF_RECORDER_PROCESS_MODULE_H
+
+#include "lib/format/binary.h"
+#include "runtime/recorder/kernel/proc.h"
+#include "runtime/recorder/write/output.h"
+
+/* An entry of the search table that libunwind wants.  */
+struct unwind_entry {
+    int32_t start;
+    int32_t description;
+};
+
+typedef ARRAY(struct unwind_entry) unwind_table;
+
+/* A site that goes through its module's annex.  */
+struct detour {
+    uint64_t site;
+    bool is_call;
+    uint8_t way_out; /* These two are as in struct site_patch.  */
+    uint64_t target;
+};
+
+struct timer_step {
+    uint64_t site;
+    uint32_t word; /* See timing_word.  */
+};
+
+struct probe {
+    const struct dictionary_function *function;
+    uint32_t index; /* Among its values.  */
+};
+
+struct module {
+    char *path;
+    int descriptor; /* -1 for code that is in no file we can open.  */
+    struct binary binary;
+    bool has_tags;
+    uint32_t number; /* In the recording, once it is used there.  */
+
+    unwind_table functions;
+    bool has_read_functions;
+    struct table unnamed;  /* The sampled addresses that its dictionary does not cover.  */
+    struct table shown;    /* The entries of the functions in it that ran or were sampled.  */
+    struct table accesses; /* By address; see access.h.  */
+
+    /* Each function's first counter, and then their number in all.  Empty until it is counted.  */
+    number_array first_counters;
+    ARRAY(struct detour) detours; /* In their order in the annex.  */
+    enum function_state {
+        FUNCTION_LEFT_OUT,
+        FUNCTION_CHOSEN,
+        FUNCTION_DESCRIBED
+    } * function_states;
+    bool is_known_as_counted;        /* To the recording.  */
+    ARRAY(struct timer_step) timers; /* Those of the level that is timed, site by site.  */
+    bool has_chosen_timers;
+    ARRAY(struct probe) probes; /* Those that are not fixed, in the functions that are counted.  */
+
+    /* For generated code.  */
+    pid_t pid;
+    uid_t owner;
+    FILE *perf_map;
+};
+
+struct module_cache {
+    struct output *output;
+    struct table modules;
+    time_t not_before; /* When the processes started at the earliest, or 0.  */
+};
+
+/* The module of a mapping in process PID.  */
+struct module *module_find(struct module_cache *cache, pid_t pid, const struct mapped_file *mapped);
+void module_cache_free(struct module_cache *cache);
+
+static inline struct module *module_at(const struct module_cache *cache, uint32_t index)
+{
+    return table_value(&cache->modules, index);
+}
+
+static inline bool module_is_instrumented(const struct module *module)
+{
+    return module->binary.dictionary.functions.count > 0;
+}
+
+uint32_t module_number(struct module *module, struct output *output);
+
+/* What to subtract from an address in MAPPED to get the address in the file.  */
+uint64_t module_bias(const struct module *module, const struct mapped_file *mapped);
+
+/* The functions that have unwind information, by address.  */
+const unwind_table *module_functions(struct module *module);
+
+/* symbols.c: writes what the symbol and line tables know of the unnamed addresses, and the code of
+   those functions and of the shown ones.  */
+void module_write_symbols(struct module *module, struct output *output);
+
+#endif

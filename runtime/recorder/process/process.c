@@ -1,0 +1,331 @@
+#include "runtime/recorder/process/process.h"
+
+#include "runtime/recorder/process/unwind.h"
+#include "runtime/recorder/sample/attribute.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+struct process *process_of(struct processes *processes, pid_t pid)
+{
+    struct process *process = TABLE_GET(&processes->by_pid, pid, struct process);
+
+    process->pid = pid;
+    return process;
+}
+
+struct program *program_of(struct processes *processes, uint32_t number)
+{
+    struct program *program = TABLE_GET(&processes->programs, number, struct program);
+
+    program->number = number;
+    return program;
+}
+
+static void write_name(struct processes *processes, const struct thread *thread)
+{
+    if (thread->number && thread->name[0])
+        output_write(
+            processes->output,
+            (struct record){RECORD_THREAD_NAME, .thread_name = {thread->number, thread->name}});
+}
+
+struct thread *thread_of(struct processes *processes, pid_t pid, pid_t tid)
+{
+    struct thread *thread = TABLE_GET(&processes->threads, tid, struct thread);
+
+    if (thread->pid != pid)
+        *thread = (struct thread){.pid = pid};
+    return thread;
+}
+
+uint32_t thread_number(struct processes *processes, pid_t pid, pid_t tid)
+{
+    struct thread *thread = thread_of(processes, pid, tid);
+
+    if (!thread->number) {
+        thread->number =
+            output_write(processes->output,
+                         (struct record){RECORD_THREAD, .thread = {(uint64_t)pid, (uint64_t)tid}});
+        write_name(processes, thread);
+    }
+    return thread->number;
+}
+
+const struct mapping *process_mapping(const struct process *process, uint64_t address)
+{
+    const struct mapping *mapping = array_floor(&process->mappings, address);
+
+    return mapping && address < mapping->end ? mapping : NULL;
+}
+
+bool process_is_in_agent(const struct process *process, uint64_t address)
+{
+    ARRAY_EACH (loaded, &process->loaded)
+        if (address - loaded->call_annex < loaded->call_annex_size)
+            return true;
+    return process->program && process->program->agent &&
+           address - process->program->agent < AGENT_SIZE;
+}
+
+/* The kernel does not report unmapping, so a mapping lasts until another covers it.  */
+static void add_mapping(struct process *process, struct mapping added)
+{
+    __typeof__(process->mappings) kept = {0};
+
+    ARRAY_EACH (old, &process->mappings) {
+        if (old->start < added.start)
+            array_push(&kept, {old->start, old->end < added.start ? old->end : added.start,
+                               old->bias, old->module});
+        if (old->end > added.end)
+            array_push(&kept, {old->start > added.end ? old->start : added.end, old->end, old->bias,
+                               old->module});
+        if (old->start < added.end && old->end > added.start &&
+            (old->module != added.module || old->bias != added.bias))
+            unwinder_forget(process);
+    }
+    array_push(&kept, added);
+    array_sort(&kept, array_compare_keys);
+    array_free(&process->mappings);
+    process->mappings = kept;
+}
+
+static bool *announcement(struct process *process, struct module *module)
+{
+    return TABLE_GET(&process->announced, module, bool);
+}
+
+void process_mapped(struct processes *processes, pid_t pid, const struct mapped_file *mapped)
+{
+    struct process *process = process_of(processes, pid);
+    struct module *module = module_find(&processes->modules, pid, mapped);
+
+    add_mapping(process,
+                (struct mapping){mapped->start, mapped->end, module_bias(module, mapped), module});
+    if (module_is_instrumented(module))
+        announcement(process, module);
+}
+
+void process_announce(struct process *process, struct module *module)
+{
+    *announcement(process, module) = true;
+}
+
+struct refresh {
+    struct processes *processes;
+    pid_t pid;
+    uint64_t inode; /* Of the last file, and where that starts.  */
+    uint64_t start;
+};
+
+/* A file that was deleted after it was mapped could not be opened again, and code that the
+   agent has patched may no longer name its file.  */
+static bool is_better_known(const struct process *process, const struct mapped_file *mapped)
+{
+    const struct mapping *known = process_mapping(process, mapped->start);
+
+    return known && known->end >= mapped->end && known->module->descriptor >= 0 &&
+           (mapped->inode == 0 || strstr(mapped->path, " (deleted)"));
+}
+
+/* A module's code comes first, and is all that is at its distance from the file's start.  */
+static bool holds_emulated_code(struct refresh *refresh, const struct mapped_file *mapped)
+{
+    if (mapped->executable || mapped->path[0] != '/')
+        return false;
+    if (mapped->inode != refresh->inode) {
+        refresh->inode = mapped->inode;
+        refresh->start = mapped->start;
+    }
+
+    const struct module *module = module_find(&refresh->processes->modules, refresh->pid, mapped);
+    ARRAY_EACH (segment, &module->binary.segments)
+        if ((segment->header.p_flags & PF_X) && mapped->start - mapped->offset == refresh->start &&
+            mapped->offset < segment->header.p_offset + segment->header.p_filesz)
+            return true;
+    return false;
+}
+
+static void refresh_mapping(void *state, const struct mapped_file *mapped)
+{
+    struct refresh *refresh = state;
+
+    if ((is_emulated() ? holds_emulated_code(refresh, mapped) : mapped->executable) &&
+        !is_better_known(process_of(refresh->processes, refresh->pid), mapped))
+        process_mapped(refresh->processes, refresh->pid, mapped);
+}
+
+void process_refresh(struct processes *processes, pid_t pid, pid_t tid)
+{
+    proc_visit_mappings(tid, refresh_mapping, &(struct refresh){processes, pid, 0, 0});
+}
+
+void process_join(struct processes *processes, struct process *process, struct program *program)
+{
+    struct program *left = process->program;
+
+    if (program)
+        program->users++;
+    process->program = program;
+    if (left && --left->users == 0 && left->registry) {
+        check_registry(left->registry, processes->output);
+        munmap((void *)left->registry, REGISTRY_SIZE);
+        left->registry = NULL;
+    }
+}
+
+/* Its slabs may be harvested later, with the addresses of functions in them.  */
+static void leave_mappings(struct process *process, pid_t pid)
+{
+    ARRAY_EACH (loaded, &process->loaded) {
+        if (process->program && loaded->tables && loaded->mapping.module->probes.count) {
+            mapping_array *last = TABLE_GET(&process->program->last_mappings, pid, mapping_array);
+            const mapping_array older = *last;
+
+            *last = process->mappings;
+            process->mappings = older;
+            return;
+        }
+    }
+}
+
+const struct mapping *program_mapping(struct processes *processes, struct program *program,
+                                      pid_t pid, uint64_t address)
+{
+    const struct process *process = process_of(processes, pid);
+    const mapping_array *mappings = process->program == program
+                                        ? &process->mappings
+                                        : TABLE_GET(&program->last_mappings, pid, mapping_array);
+    const struct mapping *mapping = array_floor(mappings, address);
+
+    return mapping && address < mapping->end ? mapping : NULL;
+}
+
+void process_executed(struct processes *processes, pid_t pid)
+{
+    struct process *process = process_of(processes, pid);
+
+    for (uint32_t i = 0; i < table_count(&process->announced); i++) {
+        const struct module *module = *(struct module *const *)table_key(&process->announced, i);
+        if (!*(bool *)table_value(&process->announced, i) && processes->why_uncounted)
+            output_notice(processes->output, NOTICE_INEXACT, "%s was loaded but not counted: %s",
+                          module->path, processes->why_uncounted);
+    }
+    table_free(&process->announced);
+    leave_mappings(process, pid);
+    array_free(&process->mappings);
+    array_free(&process->loaded);
+    array_free(&process->generated);
+    TABLE_GET(&processes->threads, pid, struct thread)->tag = 0;
+    unwinder_forget(process);
+    process_join(processes, process, NULL);
+}
+
+void process_forked(struct processes *processes, struct process *child,
+                    const struct process *parent)
+{
+    process_executed(processes, child->pid);
+    ARRAY_EACH (mapping, &parent->mappings)
+        array_push(&child->mappings, *mapping);
+    ARRAY_EACH (loaded, &parent->loaded)
+        array_push(&child->loaded, *loaded);
+    ARRAY_EACH (region, &parent->generated)
+        array_push(&child->generated, *region);
+    for (uint32_t i = 0; i < table_count(&parent->announced); i++)
+        if (*(bool *)table_value(&parent->announced, i))
+            process_announce(child, *(struct module *const *)table_key(&parent->announced, i));
+    child->state = parent->state;
+    process_join(processes, child, parent->program);
+}
+
+void thread_born(struct processes *processes, pid_t pid, pid_t tid, pid_t parent_pid,
+                 pid_t parent_tid, uint64_t time)
+{
+    struct process *process = process_of(processes, pid);
+    const struct process *parent = process_of(processes, parent_pid);
+    struct thread born = {.pid = pid, .born = time};
+
+    if (process != parent)
+        process_forked(processes, process, parent);
+    process->threads++;
+    processes->hooked_births += parent->program && parent->program->is_hooked;
+    memcpy(born.name, TABLE_GET(&processes->threads, parent_tid, struct thread)->name,
+           sizeof born.name);
+    *TABLE_GET(&processes->threads, tid, struct thread) = born;
+}
+
+void thread_named(struct processes *processes, pid_t pid, pid_t tid, const char *name)
+{
+    struct thread *thread = TABLE_GET(&processes->threads, tid, struct thread);
+
+    thread->pid = pid;
+    snprintf(thread->name, sizeof thread->name, "%s", name);
+    write_name(processes, thread);
+}
+
+static void end_lifetime(struct processes *processes, struct thread *thread, uint64_t time)
+{
+    if (thread->born && time > thread->born) {
+        processes->thread_time += time - thread->born;
+        thread->ended = time;
+    }
+    thread->born = 0;
+}
+
+void thread_ended(struct processes *processes, pid_t pid, pid_t tid, uint64_t time)
+{
+    struct process *process = process_of(processes, pid);
+
+    end_lifetime(processes, TABLE_GET(&processes->threads, tid, struct thread), time);
+    if (process->threads && --process->threads == 0)
+        process_executed(processes, pid);
+}
+
+void processes_write_symbols(struct processes *processes)
+{
+    for (uint32_t i = 0; i < table_count(&processes->modules.modules); i++) {
+        struct module *module = module_at(&processes->modules, i);
+        if (module->pid)
+            generated_write_symbols(&processes->modules, module);
+        else
+            module_write_symbols(module, processes->output);
+    }
+}
+
+void processes_forget_numbers(struct processes *processes)
+{
+    for (uint32_t i = 0; i < table_count(&processes->threads); i++)
+        ((struct thread *)table_value(&processes->threads, i))->number = 0;
+    for (uint32_t i = 0; i < table_count(&processes->modules.modules); i++) {
+        module_at(&processes->modules, i)->number = 0;
+        table_free(&module_at(&processes->modules, i)->unnamed);
+        table_free(&module_at(&processes->modules, i)->shown);
+    }
+}
+
+void processes_finish(struct processes *processes, uint64_t time)
+{
+    for (uint32_t i = 0; i < table_count(&processes->threads); i++)
+        end_lifetime(processes, table_value(&processes->threads, i), time);
+    for (uint32_t i = 0; i < table_count(&processes->by_pid); i++)
+        process_executed(processes, ((struct process *)table_value(&processes->by_pid, i))->pid);
+    processes_write_symbols(processes);
+}
+
+static void free_program(struct program *program)
+{
+    for (uint32_t i = 0; i < table_count(&program->last_mappings); i++)
+        array_free((mapping_array *)table_value(&program->last_mappings, i));
+    table_free(&program->last_mappings);
+    array_free(&program->counted);
+}
+
+void processes_free(struct processes *processes)
+{
+    for (uint32_t i = 0; i < table_count(&processes->programs); i++)
+        free_program(table_value(&processes->programs, i));
+    table_free(&processes->programs);
+    table_free(&processes->by_pid);
+    table_free(&processes->threads);
+    module_cache_free(&processes->modules);
+}

@@ -1,0 +1,136 @@
+/* The recorder's picture of the command's processes and threads.  */
+#ifndef TAGPROF_RECORDER_PROCESS_PROCESS_H
+#define TAGPROF_RECORDER_PROCESS_PROCESS_H
+
+#include "lib/abi/registry.h"
+#include "runtime/recorder/process/generated.h"
+
+struct mapping {
+    uint64_t start;
+    uint64_t end;
+    uint64_t bias;
+    struct module *module;
+};
+
+/* An instrumented module in a process.  */
+struct loaded_module {
+    struct mapping mapping;
+    bool is_present;
+    uint64_t silent_inode; /* If it did not announce its coming, and so may go unannounced.  */
+    uint64_t counters;     /* Where its sites find its first counter.  */
+    uint64_t tables;       /* And its probes their first table, or 0.  */
+    uint64_t annex;        /* The code added beside it for the sites that are not inline, or 0.  */
+    uint64_t call_annex;   /* The same, for its timers and probes.  */
+    size_t call_annex_size;
+};
+
+struct counted_module {
+    uint64_t first_slot;
+    struct module *module;
+    bool has_tables; /* After its counters, one for each probe.  */
+};
+
+/* What one exec started, if an agent runs in it; see lib/abi/channel.h.  */
+typedef ARRAY(struct mapping) mapping_array;
+
+struct program {
+    uint32_t number;
+    bool is_prepared;
+    bool is_hooked;
+    bool uses_slab_base;
+    uint64_t agent;                  /* Its address.  */
+    const struct registry *registry; /* Mapped while processes use it.  */
+    uint32_t users;
+    ARRAY(struct counted_module) counted;
+    uint64_t slots_used;
+    struct table
+        last_mappings; /* By pid, the mapping_array of each process with probes that has left it. */
+};
+
+struct process {
+    pid_t pid;
+    uint32_t threads;
+    mapping_array mappings; /* Of code, by address.  */
+    ARRAY(struct loaded_module) loaded;
+    region_array generated; /* From tagprof_map_code, with short tags.  */
+    enum {
+        PROCESS_AS_STARTED,
+        PROCESS_RECORDED,
+        PROCESS_PAUSED
+    } state;
+    struct program *program;
+    struct table announced; /* For each instrumented module, whether its stub has called in.  */
+    void *unwinder;
+};
+
+struct thread {
+    pid_t pid;
+    uint32_t number; /* In the recording, once it is used there.  */
+    uint64_t born;   /* 0 if it is not known to be alive.  */
+    uint64_t ended;
+    char name[16];
+    uint32_t tag;          /* A short one, from tagprof_set.  */
+    uint64_t tag_position; /* In its ring of the journal, plus one.  */
+};
+
+struct processes {
+    struct output *output;
+    struct module_cache modules;
+    struct table by_pid;
+    struct table threads;
+    struct table programs;
+    const char *why_uncounted; /* What can keep a module from being counted; null if all are off. */
+    bool start_paused;
+    uint64_t hooked_births; /* Those that an agent's hook should have seen.  */
+    uint64_t thread_time;   /* The lifetimes of the threads that have ended.  */
+};
+
+struct process *process_of(struct processes *processes, pid_t pid);
+struct program *program_of(struct processes *processes, uint32_t number);
+struct thread *thread_of(struct processes *processes, pid_t pid, pid_t tid);
+uint32_t thread_number(struct processes *processes, pid_t pid, pid_t tid);
+
+const struct mapping *process_mapping(const struct process *process, uint64_t address);
+
+/* The same, as it was while process PID ran PROGRAM.  */
+const struct mapping *program_mapping(struct processes *processes, struct program *program,
+                                      pid_t pid, uint64_t address);
+
+/* Whether ADDRESS is in the agent, or in the code that leads to it from timers.  */
+bool process_is_in_agent(const struct process *process, uint64_t address);
+
+static inline bool process_is_paused(const struct processes *processes,
+                                     const struct process *process)
+{
+    return process->state == PROCESS_AS_STARTED ? processes->start_paused
+                                                : process->state == PROCESS_PAUSED;
+}
+
+/* What the kernel reports.  */
+void process_forked(struct processes *processes, struct process *child,
+                    const struct process *parent);
+void process_mapped(struct processes *processes, pid_t pid, const struct mapped_file *mapped);
+void process_executed(struct processes *processes, pid_t pid);
+void thread_born(struct processes *processes, pid_t pid, pid_t tid, pid_t parent_pid,
+                 pid_t parent_tid, uint64_t time);
+void thread_named(struct processes *processes, pid_t pid, pid_t tid, const char *name);
+void thread_ended(struct processes *processes, pid_t pid, pid_t tid, uint64_t time);
+
+/* Reads the mappings from /proc, through thread TID.  */
+void process_refresh(struct processes *processes, pid_t pid, pid_t tid);
+
+/* What an agent reports.  */
+void process_join(struct processes *processes, struct process *process, struct program *program);
+void process_announce(struct process *process, struct module *module);
+
+/* Writes the symbols of the code that was sampled.  */
+void processes_write_symbols(struct processes *processes);
+
+/* For a new recording, which defines its threads and modules afresh.  */
+void processes_forget_numbers(struct processes *processes);
+
+/* Accounts for all that is still alive at TIME, and writes the symbols.  */
+void processes_finish(struct processes *processes, uint64_t time);
+void processes_free(struct processes *processes);
+
+#endif

@@ -1,0 +1,45 @@
+/* Unwinding a copy of a thread's stack, with libunwind.  */
+#ifndef TAGPROF_RECORDER_PROCESS_UNWIND_H
+#define TAGPROF_RECORDER_PROCESS_UNWIND_H
+
+#include "lib/abi/channel.h"
+#include "runtime/recorder/process/process.h"
+
+struct stack_copy {
+    struct thread_state state;
+    const uint8_t *bytes;
+    bool is_in_call; /* So that its address is a return address.  */
+    size_t below;    /* How much of the red zone comes before BYTES.  */
+};
+
+struct stack_frame {
+    struct module *module; /* Null if the address is in no known mapping.  */
+    uint64_t address;      /* In the module's file; for a caller, within its call.  */
+    uint64_t pc;           /* In the process.  */
+    uint64_t tags;         /* The tag register, as this frame has it.  */
+    bool interrupted;      /* By the sample or by a signal, rather than in a call.  */
+    bool in_detour;        /* ADDRESS is that of its site.  */
+    const struct dictionary_function *function;
+    const struct dictionary_range *range; /* Null outside instrumented code.  */
+};
+
+struct call_stack {
+    ARRAY(struct stack_frame) frames; /* The innermost first.  */
+    bool is_complete;
+    bool wants_states;
+    ARRAY(struct thread_state) states; /* If wanted, the registers of each interrupted frame.  */
+};
+
+/* Replaces STACK's frames with at least one and at most DEPTH.  */
+void unwind(struct process *process, const struct stack_copy *sampled, size_t depth,
+            struct call_stack *stack);
+
+/* Makes a thread that has only the jump out of a detour left look as it will after that.  */
+void finish_detour(const struct process *process, struct stack_copy *copy);
+
+void call_stack_free(struct call_stack *stack);
+
+/* Drops what the unwinder remembers of PROCESS's code.  */
+void unwinder_forget(struct process *process);
+
+#endif

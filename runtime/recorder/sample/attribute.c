@@ -1,0 +1,291 @@
+/* The register alone would not do: libraries borrow it, and call back with their own value in
+   it.  So the stack is followed from the outermost frame in.  Each instrumented frame adds the
+   fields that it changed in the register, which is how run-time tags and the callers beyond the
+   end of the stack copy are known, and then the tags that the dictionary has for its address.  */
+#include "runtime/recorder/sample/attribute.h"
+
+#include "runtime/recorder/sample/data-address.h"
+
+#include <string.h>
+
+enum {
+    DEEPEST_STACK = 256
+};
+
+/* The program can write to its registry, so nothing in it is taken on trust.  */
+static const char *registry_text(const struct registry *registry, uint32_t entry)
+{
+    if (entry == 0 || entry > REGISTRY_TEXT_SIZE ||
+        !memchr(registry->text + entry - 1, 0, REGISTRY_TEXT_SIZE - (entry - 1)))
+        return NULL;
+    return registry->text + entry - 1;
+}
+
+static bool is_set(unsigned field)
+{
+    return field != FIELD_NONE && field != FIELD_CHANGING;
+}
+
+static struct tag_record field_tag(const struct registry *registry, unsigned level, unsigned field)
+{
+    return (struct tag_record){
+        registry_text(registry, registry->levels[level]),
+        field == FIELD_OTHER ? "(other)" : registry_text(registry, registry->names[level][field])};
+}
+
+struct tag_record registry_tag(const struct registry *registry, uint32_t tag)
+{
+    const struct tag_record found =
+        registry && tag >> FIELD_BITS < REGISTER_LEVELS && is_set(tag % FIELD_VALUES)
+            ? field_tag(registry, tag >> FIELD_BITS, tag % FIELD_VALUES)
+            : (struct tag_record){0};
+
+    return found.level && found.name ? found : (struct tag_record){0};
+}
+
+static const struct registry *registry_of(const struct process *process)
+{
+    return process->program ? process->program->registry : NULL;
+}
+
+/* The tag that tagprof_map_code gave to FRAME's code, if any.  */
+static struct tag_record mapped_tag(const struct process *process, const struct stack_frame *frame)
+{
+    return registry_tag(registry_of(process),
+                        regions_find(&process->generated, frame->pc - !frame->interrupted));
+}
+
+static bool holds_tags(const struct registry *registry, uint64_t value)
+{
+    if (value >> REGISTER_CHECK_SHIFT != REGISTER_CHECK)
+        return false;
+    for (unsigned level = 0; level < REGISTER_LEVELS; level++) {
+        if (!is_set(field_of(value, level)))
+            continue;
+        struct tag_record tag = field_tag(registry, level, field_of(value, level));
+        if (!tag.level || !tag.name)
+            return false;
+    }
+    return true;
+}
+
+static void set_tag(struct attributor *attributor, struct tag_record tag, bool replaces)
+{
+    ARRAY_EACH (held, &attributor->tags) {
+        if (strcmp(held->level, tag.level) == 0) {
+            if (replaces)
+                *held = tag;
+            return;
+        }
+    }
+    array_push(&attributor->tags, tag);
+}
+
+static void add_changed_fields(struct attributor *attributor, const struct registry *registry,
+                               uint64_t before, uint64_t value)
+{
+    for (unsigned level = 0; level < REGISTER_LEVELS; level++) {
+        unsigned field = field_of(value, level);
+        if (is_set(field) && field != field_of(before, level))
+            set_tag(attributor, field_tag(registry, level, field), true);
+    }
+}
+
+static void add_dictionary_tags(struct attributor *attributor, const struct registry *registry,
+                                const struct stack_frame *frame)
+{
+    const struct dictionary_unit *unit =
+        dictionary_unit_of(&frame->module->binary.dictionary, frame->function);
+
+    ARRAY_EACH (tag, &unit->contexts.items[frame->range->context])
+        set_tag(
+            attributor,
+            (struct tag_record){unit->strings.items[tag->level], unit->strings.items[tag->name]},
+            !tag->yields || !registry || !holds_tags(registry, frame->tags));
+}
+
+/* Collects the tags of THREAD and its stack.  Returns whether that showed enough to be sure of
+ * them.  */
+static bool find_tags(struct attributor *attributor, const struct process *process,
+                      const struct thread *thread)
+{
+    const struct registry *registry = registry_of(process);
+    const struct call_stack *stack = &attributor->stack;
+    bool is_sure = stack->is_complete;
+    bool hides_tags = false;
+    uint64_t before = 0;
+
+    attributor->tags.count = 0;
+    if (registry_tag(registry, thread->tag).name)
+        set_tag(attributor, registry_tag(registry, thread->tag), true);
+    for (size_t i = stack->frames.count; i--;) {
+        const struct stack_frame *frame = &stack->frames.items[i];
+        const struct tag_record mapped = mapped_tag(process, frame);
+
+        if (registry && holds_tags(registry, frame->tags)) {
+            add_changed_fields(attributor, registry, before, frame->tags);
+            before = frame->tags;
+            is_sure = true;
+        } else if (frame->range && frame->tags == UINT64_MAX) {
+            /* So a PMU's sample in the kernel has it.  */
+            hides_tags |= (frame->function->flags & FUNCTION_ENTERS_TAGS) != 0;
+        }
+        if (frame->range)
+            add_dictionary_tags(attributor, registry, frame);
+        if (mapped.name)
+            set_tag(attributor, mapped, true);
+        is_sure |= frame->range || mapped.name || process_is_in_agent(process, frame->pc);
+    }
+    return is_sure && !hides_tags;
+}
+
+/* A frame for code that has a NAME but no file.  NUMBER tells the names in its MODULE apart.  */
+static struct frame_record named_frame(struct attributor *attributor, const char *module_name,
+                                       uint64_t number, const char *name)
+{
+    struct output *output = attributor->processes->output;
+    struct module *module =
+        module_find(&attributor->processes->modules, 0, &(struct mapped_file){.path = module_name});
+    const struct frame_record frame = {0, module_number(module, output), number};
+    const uint32_t known = table_count(&module->unnamed);
+
+    if (table_intern(&module->unnamed, &number, sizeof number) == known) {
+        char *bare = memory_format("%.*s", (int)(strchrnul(name, PARAMETER_MARK) - name), name);
+        output_write(output, (struct record){RECORD_SYMBOL,
+                                             .symbol = {frame.module, number, bare, NULL, 0}});
+        free(bare);
+    }
+    return frame;
+}
+
+static struct frame_record describe_frame(struct attributor *attributor,
+                                          const struct process *process,
+                                          const struct stack_frame *frame)
+{
+    struct output *output = attributor->processes->output;
+    const struct tag_record mapped = mapped_tag(process, frame);
+    struct module *module = frame->module;
+
+    if (process_is_in_agent(process, frame->pc))
+        return named_frame(attributor, "[tagprof]", 0, "[tagprof]");
+    if (mapped.name && !frame->range)
+        return named_frame(attributor, "[generated]", output_tag(output, mapped.level, mapped.name),
+                           mapped.name);
+    if (!module || !module->binary.segments.count)
+        module = generated_module(&attributor->processes->modules, process->pid,
+                                  module ? module->path : "[anonymous]");
+    if (frame->range)
+        table_intern(&module->shown, &frame->function->entry, sizeof frame->function->entry);
+    else
+        table_intern(&module->unnamed, &frame->address, sizeof frame->address);
+    return (struct frame_record){0, module_number(module, output), frame->address};
+}
+
+static uint32_t write_frames(struct attributor *attributor, const struct process *process,
+                             bool is_in_kernel)
+{
+    struct output *output = attributor->processes->output;
+    uint32_t written = 0;
+
+    for (size_t i = attributor->with_stacks ? attributor->stack.frames.count : 1; i--;) {
+        struct frame_record record =
+            describe_frame(attributor, process, &attributor->stack.frames.items[i]);
+        record.caller = written;
+        written = output_frame(output, record);
+    }
+    if (!is_in_kernel)
+        return written;
+
+    struct frame_record kernel = named_frame(attributor, "[kernel]", 0, "[kernel]");
+    kernel.caller = written;
+    return output_frame(output, kernel);
+}
+
+static bool has_tags(const struct process *process)
+{
+    const struct registry *registry = registry_of(process);
+
+    if (registry && registry->levels[0])
+        return true;
+    for (uint32_t i = 0; i < table_count(&process->announced); i++)
+        if ((*(struct module *const *)table_key(&process->announced, i))->has_tags)
+            return true;
+    return false;
+}
+
+static enum access_kind access_of(const struct attributor *attributor, const struct sample *sample,
+                                  uint64_t *address)
+{
+    if (sample->is_in_kernel)
+        return ACCESS_NONE;
+    *address = sample->address;
+    if (sample->address)
+        return ACCESS_REPORTED;
+    return attributor->is_precise ? ACCESS_NONE
+                                  : find_access(attributor->stack.frames.items,
+                                                sample->stack.state.registers, address);
+}
+
+void attribute_sample(struct attributor *attributor, const struct sample *sample)
+{
+    struct output *output = attributor->processes->output;
+    struct process *process = process_of(attributor->processes, sample->pid);
+    bool is_tagged = has_tags(process);
+
+    if (process_is_paused(attributor->processes, process))
+        return;
+    unwind(process, &sample->stack, is_tagged || attributor->with_stacks ? DEEPEST_STACK : 1,
+           &attributor->stack);
+
+    const struct thread *thread = thread_of(attributor->processes, sample->pid, sample->tid);
+    const bool knows_thread = journal_knows(&attributor->journal, sample->tid, thread);
+    const bool is_sure =
+        find_tags(attributor, process, knows_thread ? thread : &(struct thread){0}) && knows_thread;
+    attributor->tag_numbers.count = 0;
+    ARRAY_EACH (tag, &attributor->tags)
+        array_push(&attributor->tag_numbers, output_tag(output, tag->level, tag->name));
+
+    struct sample_record record = {
+        .event = sample->event,
+        .thread = thread_number(attributor->processes, sample->pid, sample->tid),
+        .cpu = sample->cpu + 1ULL,
+        .flags = is_tagged && !is_sure ? SAMPLE_UNATTRIBUTED : 0,
+        .elapsed = (int64_t)(sample->time - attributor->last_time),
+    };
+    if (attributor->with_addresses)
+        record.access = access_of(attributor, sample, &record.address);
+    record.frame = write_frames(attributor, process, sample->is_in_kernel);
+    record.tag_set = output_tag_set(output, &attributor->tag_numbers);
+    output_write(output, (struct record){RECORD_SAMPLE, .sample = record});
+    attributor->last_time = sample->time;
+}
+
+void attributor_free(struct attributor *attributor)
+{
+    journal_free(&attributor->journal);
+    call_stack_free(&attributor->stack);
+    array_free(&attributor->tags);
+    array_free(&attributor->tag_numbers);
+}
+
+void check_registry(const struct registry *registry, struct output *output)
+{
+    const char *refused = registry_text(registry, registry->refused_level);
+
+    if (refused)
+        output_notice(
+            output, 0,
+            "the tag register holds %d levels, and '%s' came after them: run-time tags at "
+            "such levels are ignored, and others reach only the callees within %d bytes "
+            "of stack",
+            REGISTER_LEVELS, refused, STACK_COPY);
+    for (unsigned level = 0; level < REGISTER_LEVELS; level++) {
+        const char *name = registry_text(registry, registry->levels[level]);
+        if (name && registry->overflowed[level])
+            output_notice(output, 0,
+                          "level '%s' has more tags than the tag register holds (%d, with %d MB of "
+                          "names in all): where the later ones cannot be told apart, they show as "
+                          "\"(other)\"",
+                          name, LEVEL_CAPACITY, REGISTRY_SIZE >> 20);
+    }
+}

@@ -1,0 +1,42 @@
+/* From a sample's registers and stack to its tags.  */
+#ifndef TAGPROF_RECORDER_SAMPLE_ATTRIBUTE_H
+#define TAGPROF_RECORDER_SAMPLE_ATTRIBUTE_H
+
+#include "runtime/recorder/process/journal.h"
+#include "runtime/recorder/process/unwind.h"
+
+struct sample {
+    uint32_t event;
+    pid_t pid;
+    pid_t tid;
+    uint32_t cpu;
+    uint64_t time;
+    struct stack_copy stack; /* In user mode.  */
+    bool is_in_kernel;
+    uint64_t address; /* Of data, if the event gives one.  */
+};
+
+struct attributor {
+    struct processes *processes;
+    struct journal journal;
+    bool with_stacks;
+    bool with_addresses;
+    bool is_precise; /* Then the registers are from after the sampled instruction.  */
+    uint64_t start_time;
+    uint64_t last_time;
+    struct call_stack stack;
+    ARRAY(struct tag_record) tags;
+    number_array tag_numbers;
+};
+
+/* Writes SAMPLE to the recording.  Its stack goes no further.  */
+void attribute_sample(struct attributor *attributor, const struct sample *sample);
+void attributor_free(struct attributor *attributor);
+
+/* The level and name of a short TAG; null if REGISTRY has none.  */
+struct tag_record registry_tag(const struct registry *registry, uint32_t tag);
+
+/* Says so if a program had more levels or tags than the register holds.  */
+void check_registry(const struct registry *registry, struct output *output);
+
+#endif

@@ -1,0 +1,148 @@
+/* Reading the records in the sampler's rings.  Their layout follows from the fields that
+   events.c asks for; see perf_event_open(2).  */
+#include "runtime/recorder/sample/sampler.h"
+
+#include "runtime/recorder/arch/arch.h"
+
+enum {
+    TIME_IN_SAMPLE = 24,
+    TIME_BEFORE_END = 24 /* Of every other record.  */
+};
+
+static pid_t get_pid(struct cursor *in)
+{
+    return (pid_t)get_fixed(in, 4);
+}
+
+static void handle_sample(struct sampler *sampler, struct cursor *in, bool is_in_kernel)
+{
+    uint64_t id = get_fixed(in, 8);
+    struct sample sample = {.event = *TABLE_GET(&sampler->events, id, uint32_t),
+                            .is_in_kernel = is_in_kernel};
+    uint64_t registers[64];
+
+    sample.pid = get_pid(in);
+    sample.tid = get_pid(in);
+    sample.time = get_fixed(in, 8);
+    sample.address = get_fixed(in, 8);
+    sample.cpu = (uint32_t)get_fixed(in, 8);
+    if (get_fixed(in, 8) == PERF_SAMPLE_REGS_ABI_NONE) /* It has no user state left.  */
+        return;
+    for (int i = 0; i < __builtin_popcountll(arch_sampled_registers); i++)
+        registers[i] = get_fixed(in, 8);
+    arch_order_sampled_registers(registers, sample.stack.state.registers);
+
+    struct cursor stack = get_bytes(in, get_fixed(in, 8));
+    uint64_t filled = stack.left ? get_fixed(in, 8) : 0;
+    sample.stack.bytes = stack.next;
+    sample.stack.state.stack_size = filled < stack.left ? filled : stack.left;
+    if (sample.event && !in->damaged)
+        attribute_sample(sampler->attributor, &sample);
+}
+
+static void handle_mapping(struct processes *processes, struct cursor *in)
+{
+    struct mapped_file mapped = {.executable = true};
+    pid_t pid = get_pid(in);
+
+    get_pid(in);
+    mapped.start = get_fixed(in, 8);
+    mapped.end = mapped.start + get_fixed(in, 8);
+    mapped.offset = get_fixed(in, 8);
+    get_bytes(in, 8); /* The device.  */
+    mapped.inode = get_fixed(in, 8);
+    get_bytes(in, 16); /* The inode's generation, the protection and the flags.  */
+    mapped.path = get_string(in);
+    process_mapped(processes, pid, &mapped);
+}
+
+static void handle_name(struct processes *processes, struct cursor *in, bool by_exec)
+{
+    pid_t pid = get_pid(in);
+    pid_t tid = get_pid(in);
+
+    if (by_exec)
+        process_executed(processes, pid);
+    thread_named(processes, pid, tid, get_string(in));
+}
+
+static void handle_task(struct processes *processes, struct cursor *in, bool is_birth)
+{
+    pid_t pid = get_pid(in);
+    pid_t parent_pid = get_pid(in);
+    pid_t tid = get_pid(in);
+    pid_t parent_tid = get_pid(in);
+    uint64_t time = get_fixed(in, 8);
+
+    if (is_birth)
+        thread_born(processes, pid, tid, parent_pid, parent_tid, time);
+    else
+        thread_ended(processes, pid, tid, time);
+}
+
+static void handle_record(struct sampler *sampler, const struct perf_event_header *header)
+{
+    struct processes *processes = sampler->attributor->processes;
+    struct cursor in = {(const uint8_t *)(header + 1), header->size - sizeof *header, false};
+
+    switch (header->type) {
+    case PERF_RECORD_SAMPLE:
+        handle_sample(sampler, &in,
+                      (header->misc & PERF_EVENT_MISC_CPUMODE_MASK) == PERF_EVENT_MISC_KERNEL);
+        break;
+    case PERF_RECORD_MMAP2:
+        handle_mapping(processes, &in);
+        break;
+    case PERF_RECORD_COMM:
+        handle_name(processes, &in, header->misc & PERF_RECORD_MISC_COMM_EXEC);
+        break;
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+        handle_task(processes, &in, header->type == PERF_RECORD_FORK);
+        break;
+    case PERF_RECORD_LOST:
+        get_bytes(&in, 8); /* The event's id.  */
+        sampler->lost += get_fixed(&in, 8);
+        break;
+    case PERF_RECORD_LOST_SAMPLES: /* By the hardware, rather than for want of room.  */
+        sampler->lost += get_fixed(&in, 8);
+        break;
+    case PERF_RECORD_THROTTLE:
+        sampler->throttled++;
+        break;
+    default:
+        break;
+    }
+}
+
+static uint64_t time_of(const struct perf_event_header *header)
+{
+    size_t offset =
+        header->type == PERF_RECORD_SAMPLE ? TIME_IN_SAMPLE : header->size - TIME_BEFORE_END;
+
+    return *(const uint64_t *)((const char *)header + offset);
+}
+
+void sampler_drain(struct sampler *sampler)
+{
+    /* What caused a record older than this is in some ring already.  */
+    const uint64_t now = monotonic_time();
+
+    for (;;) {
+        struct ring *first = NULL;
+        uint64_t earliest = now;
+
+        ARRAY_EACH (cpu, &sampler->cpus) {
+            const struct perf_event_header *header = ring_peek(&cpu->ring);
+            if (header && time_of(header) <= earliest) {
+                first = &cpu->ring;
+                earliest = time_of(header);
+            }
+        }
+        if (!first)
+            return;
+        journal_advance(&sampler->attributor->journal, earliest);
+        handle_record(sampler, ring_peek(first));
+        ring_drop(first);
+    }
+}

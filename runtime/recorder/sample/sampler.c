@@ -1,0 +1,227 @@
+#include "runtime/recorder/sample/sampler.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    LARGEST_RING = 4 << 20,
+    NEWS_RING = 512 << 10,
+    SMALLEST_RING = 32 << 10,
+    ALL_RINGS = 256 << 20,
+};
+
+static const struct event news = {.name = "dummy",
+                                  .attributes = {.type = PERF_TYPE_SOFTWARE,
+                                                 .config = PERF_COUNT_SW_DUMMY,
+                                                 .exclude_kernel = true,
+                                                 .exclude_hv = true,
+                                                 .mmap = true,
+                                                 .mmap2 = true,
+                                                 .comm = true,
+                                                 .comm_exec = true,
+                                                 .task = true}};
+
+static size_t wanted_ring_size(void)
+{
+    size_t size = LARGEST_RING;
+
+    while (size * (size_t)sysconf(_SC_NPROCESSORS_CONF) > ALL_RINGS)
+        size /= 2;
+    return size;
+}
+
+/* Each ring belongs to an idle event of the recorder's own, and so outlasts any sampled thread.
+   Returns 0 or an errno, which is ENOMEM if rings of this SIZE are refused.  */
+static int open_rings_of_size(struct sampler *sampler, size_t size)
+{
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    struct event owner = news;
+
+    owner.attributes.watermark = true;
+    owner.attributes.wakeup_watermark = (uint32_t)size / 4;
+    for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
+        int descriptor = event_open(&owner, 0, cpu, START_NEVER);
+        if (descriptor < 0 && errno == ENODEV) /* Offline.  */
+            continue;
+        if (descriptor < 0)
+            return errno;
+
+        uint8_t *memory =
+            mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+        if (memory == MAP_FAILED) {
+            close(descriptor);
+            return ENOMEM;
+        }
+        array_push(
+            &sampler->cpus,
+            {cpu, descriptor, {.page = (void *)memory, .data = memory + page, .size = size}});
+    }
+    return 0;
+}
+
+static bool open_rings(struct sampler *sampler, bool with_samples, struct failure *failure)
+{
+    for (size_t size = with_samples ? wanted_ring_size() : NEWS_RING; size >= SMALLEST_RING;
+         size /= 2) {
+        int error = open_rings_of_size(sampler, size);
+        if (error != ENOMEM)
+            return !error || FAIL(failure, "%s", event_refusal(error));
+        sampler_close(sampler);
+    }
+    return FAIL(failure, "the kernel grants no memory for samples; raise 'ulimit -l' or "
+                         "kernel.perf_event_mlock_kb");
+}
+
+/* Sends EVENT in thread TID to the ring of each CPU that has it.  Returns 0 or an errno.  */
+static int open_sources(struct sampler *sampler, const struct event *event, uint32_t number,
+                        pid_t tid, enum event_start start)
+{
+    int error = ENOENT;
+
+    ARRAY_EACH (cpu, &sampler->cpus) {
+        uint64_t id;
+        int descriptor = event_open(event, tid, cpu->number, start);
+        if (descriptor < 0 && errno == ENOENT)
+            continue;
+        if (descriptor < 0)
+            return errno;
+
+        array_push(&sampler->sources, {descriptor, number});
+        if (ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, cpu->descriptor) != 0 ||
+            ioctl(descriptor, PERF_EVENT_IOC_ID, &id) != 0)
+            return errno;
+        *TABLE_GET(&sampler->events, id, uint32_t) = number;
+        error = 0;
+    }
+    return error;
+}
+
+static bool follow_thread(struct sampler *sampler, const event_array *events, pid_t tid,
+                          enum event_start start, struct failure *failure)
+{
+    int error = open_sources(sampler, &news, 0, tid, start);
+
+    if (error && error != ESRCH)
+        return FAIL(failure, "%s", event_refusal(error));
+    for (uint32_t i = 0; i < events->count && !error; i++) {
+        struct event part = events->items[i];
+        uint64_t periods[2];
+
+        for (size_t left = event_periods(&part, periods); left && !error; left--) {
+            part.attributes.sample_period = periods[left - 1];
+            error = open_sources(sampler, &part, i + 1, tid, start);
+        }
+        if (error && error != ESRCH)
+            return FAIL(failure, "event '%s': %s", events->items[i].name, event_refusal(error));
+    }
+    return true;
+}
+
+static bool follow_threads(struct sampler *sampler, const event_array *events,
+                           const index_array *threads, enum event_start start,
+                           struct failure *failure)
+{
+    struct rlimit files;
+
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+
+    bool opened = open_rings(sampler, events->count, failure);
+    ARRAY_EACH (tid, threads)
+        opened = opened && follow_thread(sampler, events, (pid_t)*tid, start, failure);
+    if (!opened)
+        sampler_close(sampler);
+    return opened;
+}
+
+bool sampler_open(struct sampler *sampler, const event_array *events, pid_t pid,
+                  struct failure *failure)
+{
+    uint32_t only = (uint32_t)pid;
+
+    return follow_threads(sampler, events, &(index_array){&only, 1, 1}, START_AT_EXEC, failure);
+}
+
+bool sampler_attach(struct sampler *sampler, const event_array *events, const index_array *threads,
+                    struct failure *failure)
+{
+    return follow_threads(sampler, events, threads, START_NOW, failure);
+}
+
+static struct event_totals totals_of(const struct sampler *sampler, uint32_t event)
+{
+    struct event_totals sum = {0};
+
+    ARRAY_EACH (source, &sampler->sources) {
+        struct event_totals part = {0};
+        if (source->event == event && read(source->descriptor, &part, sizeof part) > 0) {
+            sum.running += part.running;
+            sum.lost += part.lost;
+        }
+    }
+    return sum;
+}
+
+/* With many CPUs the usual limit makes rings smaller too, which matters only if they overflow.  */
+static void check_ring_size(const struct sampler *sampler, struct output *output)
+{
+    const size_t size = sampler->cpus.items[0].ring.size;
+    struct rlimit locked = {0};
+
+    getrlimit(RLIMIT_MEMLOCK, &locked);
+    if (size < wanted_ring_size() && (sampler->lost || locked.rlim_cur < LARGEST_RING))
+        output_notice(output, 0,
+                      "each CPU had room for only %zu KB of samples, so they %s lost; raise "
+                      "'ulimit -l' or kernel.perf_event_mlock_kb",
+                      size >> 10, sampler->lost ? "were soon" : "are easily");
+}
+
+void sampler_finish(struct sampler *sampler, const event_array *events, struct output *output)
+{
+    if (!sampler->cpus.count || !events->count)
+        return;
+
+    /* The news needs no counter, so it runs whenever the threads do.  */
+    const struct event_totals whole = totals_of(sampler, 0);
+    uint64_t lost = 0;
+
+    for (uint32_t i = 0; i < events->count; i++) {
+        const struct event *event = &events->items[i];
+        const struct event_totals totals = totals_of(sampler, i + 1);
+
+        lost += totals.lost;
+        if (event->attributes.type != PERF_TYPE_SOFTWARE &&
+            totals.running < whole.running - whole.running / 20)
+            output_notice(output, 0,
+                          "event '%s' was sampled for only %.0f%% of the time: it took turns with "
+                          "other events for a counter, or some cores do not have it",
+                          event->name, 100.0 * (double)totals.running / (double)whole.running);
+    }
+
+    /* A ring tells of a loss only with its next record, and there may have been none.  */
+    if (lost > sampler->lost)
+        sampler->lost = lost;
+    if (whole.lost)
+        output_notice(output, 0,
+                      "the recorder fell behind and missed news of threads or libraries, so some "
+                      "samples may have the wrong names; take fewer samples");
+    check_ring_size(sampler, output);
+}
+
+void sampler_close(struct sampler *sampler)
+{
+    ARRAY_EACH (source, &sampler->sources)
+        close(source->descriptor);
+    ARRAY_EACH (cpu, &sampler->cpus) {
+        munmap(cpu->ring.page,
+               (size_t)(cpu->ring.data - (uint8_t *)cpu->ring.page) + cpu->ring.size);
+        close(cpu->descriptor);
+        array_free(&cpu->ring.joined);
+    }
+    array_free(&sampler->cpus);
+    array_free(&sampler->sources);
+    table_free(&sampler->events);
+}

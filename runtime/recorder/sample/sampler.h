@@ -1,0 +1,47 @@
+/* Samples, and news of processes and their mappings, from perf_event_open.  An unprivileged user
+   can follow a process's children only with one event for each CPU, so that is what this opens.  */
+#ifndef TAGPROF_RECORDER_SAMPLE_SAMPLER_H
+#define TAGPROF_RECORDER_SAMPLE_SAMPLER_H
+
+#include "runtime/recorder/sample/attribute.h"
+#include "runtime/recorder/sample/events.h"
+#include "runtime/recorder/sample/ring.h"
+
+struct sampled_cpu {
+    int number;
+    int descriptor; /* Readable when the ring is a quarter full.  */
+    struct ring ring;
+};
+
+struct event_source {
+    int descriptor;
+    uint32_t event; /* Its number in the recording, or 0 for the news.  */
+};
+
+struct sampler {
+    struct attributor *attributor;
+    ARRAY(struct sampled_cpu) cpus;
+    ARRAY(struct event_source) sources;
+    struct table events; /* The recording's number for each of the kernel's ids.  */
+    uint64_t lost;
+    uint64_t throttled;
+};
+
+/* Starts when PID executes its program.  EVENTS may be empty.  This raises the recorder's limit on
+   descriptors, so the command must have been forked already.  */
+bool sampler_open(struct sampler *sampler, const event_array *events, pid_t pid,
+                  struct failure *failure);
+
+/* Starts at once in each of THREADS that is still alive, and in all that they go on to create.
+   There is no news of the threads and mappings that exist already.  */
+bool sampler_attach(struct sampler *sampler, const event_array *events, const index_array *threads,
+                    struct failure *failure);
+
+/* Handles, in order of time, everything that has happened so far.  */
+void sampler_drain(struct sampler *sampler);
+
+/* After the last drain: completes the number lost, and tells OUTPUT what was missed, and why.  */
+void sampler_finish(struct sampler *sampler, const event_array *events, struct output *output);
+void sampler_close(struct sampler *sampler);
+
+#endif
