@@ -21,6 +21,8 @@ lib_libcore_a_SOURCES = \
 	lib/base/memory.h \
 	lib/base/table.c \
 	lib/base/table.h \
+	lib/base/units.c \
+	lib/base/units.h \
 	lib/flow/fit.c \
 	lib/flow/fit.h \
 	lib/flow/flow.h \
@@ -55,10 +57,16 @@ EXTRA_DIST += $(wildcard $(srcdir)/lib/*/arch/*/*)
 noinst_LIBRARIES += lib/libprofile.a
 lib_libprofile_a_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden
 lib_libprofile_a_SOURCES = \
+	lib/output/csv.c \
+	lib/output/csv.h \
 	lib/output/escape.c \
 	lib/output/escape.h \
+	lib/output/figure.c \
+	lib/output/figure.h \
 	lib/output/grid.c \
 	lib/output/grid.h \
+	lib/output/json.c \
+	lib/output/json.h \
 	lib/output/plot.c \
 	lib/output/plot.h \
 	lib/profile/balance.c \

@@ -31,6 +31,7 @@ check_PROGRAMS += \
 	testsuite/unit/fit-test \
 	testsuite/unit/flow-test \
 	testsuite/unit/limits-test \
+	testsuite/unit/output-test \
 	testsuite/unit/recording-test \
 	testsuite/unit/sampler-test
 endif

@@ -98,6 +98,8 @@ record_branches() {
     run -0 "$TAGPROF" report --by t --format csv
     contains "$output" $'\n"\'=1+1",'
     contains "$output" $'\n"""x"",y",'
+    contains "$output" $'\nbell\\x07\\x1b[2J,'
+    contains "$output" $'\n"line\nbreak",'
     run -0 "$TAGPROF" report --by t
     contains "$output" 'bell\x07\x1b[2J'
     contains "$output" 'größe'

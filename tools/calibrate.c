@@ -96,7 +96,7 @@ static bool show(const tagprof_machine *machine, const double *measured_lines, c
     plot_array all_plots = machine_plots(machine, true);
     const bool is_plotted = !svg || write_svg_file(&all_plots, svg);
 
-    plots_print(&main_plots, stdout);
+    plots_print(&main_plots, stdout, wants_colour(stdout));
     putchar('\n');
     machine_print(machine, measured_lines, stdout, wants_colour(stdout));
     printf("noise             runs of a typical point differed by %.1f%%\n", 100 * machine->noise);

@@ -1,8 +1,6 @@
 /* `tagprof db check`.  */
 #include "tools/db.h"
 
-#include "lib/report/export/json.h"
-
 /* As `tagprof diff` has them.  */
 enum {
     EXIT_WORSE = 1,

@@ -1,7 +1,7 @@
 /* `tagprof db history`.  */
 #include "tools/db.h"
 
-#include "lib/report/export/json.h"
+#include "lib/output/plot.h"
 
 static const struct syntax syntax = {
     "db history",
@@ -105,15 +105,9 @@ static const char *unit_of(const struct history *history)
 static double converted(const struct history *history, const struct tagprof_db_point *point,
                         enum statistic statistic)
 {
-    if (!point->summary)
-        return NAN;
-
-    const char *unit = point->summary->metric->unit;
-    const double value = statistic_of(point->summary, history->is_inclusive, statistic);
-    if (strcmp(unit, unit_of(history)) == 0)
-        return value;
-    return unit_nanoseconds(unit) && unit_nanoseconds(unit_of(history))
-               ? value * unit_nanoseconds(unit) / unit_nanoseconds(unit_of(history))
+    return point->summary
+               ? unit_convert(statistic_of(point->summary, history->is_inclusive, statistic),
+                              point->summary->metric->unit, unit_of(history))
                : NAN;
 }
 
@@ -248,29 +242,37 @@ static void print_json(const struct history *history)
     putchar('\n');
 }
 
-static void print_plot(const struct history *history, void (*draw)(const struct plot *plot))
+static void print_plot(const struct history *history, bool as_svg)
 {
     const bool is_study = is_scaling_study(history);
     char *subject = title_of(history);
-    char *title =
-        memory_format("%s, %s over threads", subject, statistic_names[history->statistic]);
-    struct plot plot = {title, history->against ? history->against : "trial",
-                        .unit = unit_of(history)};
+    plot_array plots = {0};
+    struct plot *plot = array_extend(&plots, 1);
 
+    plot->title =
+        memory_format("%s, %s over threads, by %s", subject, statistic_names[history->statistic],
+                      history->against ? history->against : "trial");
+    plot->unit = unit_of(history);
     for (struct tagprof_db_point **each = history->points; *each; each++) {
         const struct tagprof_db_point *point = *each;
-        if (!history->against || point->value)
-            array_push(&plot.points,
-                       {history->against
-                            ? memory_format("%s", point->value)
-                            : memory_format("%" PRId64 " %s", point->trial, point->trial_name),
-                        is_study ? point->number : NAN, value_of(history, point)});
+        const double x = is_study ? point->number : (double)plot->points.count;
+
+        if (history->against && !point->value)
+            continue;
+        array_push(&plot->line, {x, .y = value_of(history, point)});
+        array_push(&plot->points, {x, value_of(history, point),
+                                   history->against ? memory_format("%s", point->value)
+                                                    : memory_format("%" PRId64 " %s", point->trial,
+                                                                    point->trial_name)});
     }
-    draw(&plot);
-    ARRAY_EACH (point, &plot.points)
-        free((void *)point->label);
-    array_free(&plot.points);
-    free(title);
+    /* Most scaling studies go by powers of two.  */
+    plot->x_is_logarithmic = is_study && plot->line.items->x > 0 &&
+                             array_last(&plot->line)->x >= 8 * plot->line.items->x;
+    if (as_svg)
+        plots_write_svg(&plots, stdout);
+    else
+        plots_print(&plots, stdout, wants_colour(stdout));
+    plots_free(&plots);
     free(subject);
 }
 
@@ -325,7 +327,7 @@ int db_history_main(struct db_command *command, int count, char **arguments)
     if (is_fetched && command->format == DB_JSON)
         print_json(&history);
     else if (is_fetched && (command->format == DB_SVG || history.wants_plot))
-        print_plot(&history, command->format == DB_SVG ? plot_as_svg : plot_as_text);
+        print_plot(&history, command->format == DB_SVG);
     else if (is_fetched)
         print_table(&history);
     tagprof_db_free(history.points);

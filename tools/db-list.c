@@ -1,8 +1,6 @@
 /* `tagprof db list` and `tagprof db delete`.  */
 #include "tools/db.h"
 
-#include "lib/report/export/json.h"
-
 static const struct syntax list_syntax = {
     "db list",
     ":h",

@@ -1,8 +1,6 @@
 /* Numbers of the database as text and as JSON.  */
 #include "tools/db.h"
 
-#include "lib/report/export/json.h"
-
 const char *const statistic_names[STATISTIC_COUNT] = {"total", "mean", "deviation", "minimum",
                                                       "maximum"};
 

@@ -1,7 +1,7 @@
 /* `tagprof db show`.  */
 #include "tools/db.h"
 
-#include "lib/report/export/json.h"
+#include "lib/base/table.h"
 
 enum {
     USUAL_LIMIT = 15,

@@ -2,7 +2,6 @@
 #include "tools/db.h"
 
 #include "lib/format/codec.h"
-#include "lib/report/export/json.h"
 
 static const struct syntax syntax = {
     "db view",

@@ -4,11 +4,12 @@
 #define TAGPROF_TOOLS_DB_H
 
 #include "include/tagprof-db.h"
+#include "lib/base/units.h"
 #include "lib/output/grid.h"
+#include "lib/output/json.h"
 #include "tools/tools.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 #include <math.h>
 #include <string.h>
 
@@ -122,23 +123,5 @@ json_t *json_summary(const struct tagprof_db_summary *summary);
 
 /* Prints ITEM, which it frees, as the next of an array.  Null ends the array.  */
 void print_json_item(size_t position, json_t *item);
-
-/* db-plot.c */
-
-struct plot_point {
-    const char *label;
-    double x; /* NAN if the points are just side by side.  */
-    double y; /* NAN if there is none.  */
-};
-
-struct plot {
-    const char *title;
-    const char *x_name;
-    const char *unit;
-    ARRAY(struct plot_point) points;
-};
-
-void plot_as_text(const struct plot *plot);
-void plot_as_svg(const struct plot *plot);
 
 #endif

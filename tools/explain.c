@@ -1,7 +1,7 @@
 #include "tools/modelling.h"
 #include "tools/viewing.h"
 
-#include "lib/model/explain/explain.h"
+#include "lib/report/explain/explanation.h"
 
 static const struct syntax syntax = {
     "explain",
@@ -30,7 +30,7 @@ static int write_explanation(struct view *view, const struct view_options *optio
         complain("%s", lack);
     if (lack || !view_open_output(view, options))
         return EXIT_FAILURE;
-    explain(&explanation, &view->report, machine);
+    explain(&explanation, &view->profile, &view->report.conditions, machine);
     if (as_json) {
         json_write(view->report.out, "", explanation_json(&explanation, &view->report),
                    JSON_INDENT(1) | JSON_REAL_PRECISION(9));

@@ -1,6 +1,6 @@
 LIBRARY_LIBS = lib/libprofile.a runtime/librecorder.a lib/libcore.a $(DW_LIBS) $(IBERTY_LIBS) \
 	$(JANSSON_LIBS) $(PFM_LIBS) $(UNWIND_LIBS) $(XXHASH_LIBS) $(ZSTD_LIBS) $(ZYDIS_LIBS) \
-	$(CAPSTONE_LIBS) $(PROTOBUF_LIBS) $(ZLIB_LIBS) -lm
+	$(CAPSTONE_LIBS) $(PROTOBUF_LIBS) $(ZLIB_LIBS) $(CSV_LIBS) -lm
 
 bin_PROGRAMS = tagprof
 tagprof_SOURCES = \

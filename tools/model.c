@@ -1,6 +1,6 @@
 #include "tools/modelling.h"
 
-#include "lib/model/cache/sweep.h"
+#include "lib/report/explain/sweep.h"
 
 #include <string.h>
 
@@ -145,7 +145,7 @@ static void write_answer(const struct request *request)
     if (request->format == AS_TEXT)
         sweep_write_text(sweep, stdout, wants_colour(stdout));
     if (request->format == AS_TEXT && request->plots)
-        plots_print(&plots, stdout);
+        plots_print(&plots, stdout, wants_colour(stdout));
     if (request->format == AS_JSON)
         sweep_write_json(sweep, stdout);
     if (request->format == AS_CSV)

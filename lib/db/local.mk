@@ -53,7 +53,6 @@ tagprof_SOURCES += \
 	tools/db-list.c \
 	tools/db-load.c \
 	tools/db-output.c \
-	tools/db-plot.c \
 	tools/db-show.c \
 	tools/db-view.c \
 	tools/db.c \

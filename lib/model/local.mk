@@ -34,10 +34,8 @@ lib_libprofile_a_SOURCES += $(MODEL_FILES) \
 	lib/model/calibrate/survey.c \
 	lib/model/calibrate/survey.h \
 	lib/model/calibrate/topology.c \
-	lib/model/explain/advice.c \
 	lib/model/explain/causes.c \
 	lib/model/explain/chains.c \
-	lib/model/explain/describe.c \
 	lib/model/explain/explain.c \
 	lib/model/explain/explain.h \
 	lib/model/explain/footprint.c \

@@ -7,27 +7,49 @@
 #include <string.h>
 #include <wchar.h>
 
-static char *escape(const char *text, bool hides_controls, const char *specials)
+struct rules {
+    const char *kept_controls; /* Null keeps them all.  */
+    const char *specials;
+    bool is_xml;
+};
+
+/* Has this thread's multibyte functions read UTF-8.  Returns the locale to go back to.  */
+static locale_t use_unicode(void)
 {
     static locale_t unicode;
-    byte_array out = {0};
 
     if (!unicode)
         unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    return uselocale(unicode);
+}
 
-    locale_t own = uselocale(unicode);
+static bool is_kept(wchar_t c, const struct rules *rules)
+{
+    if (c < 0x20 || (c >= 0x7f && c < 0xa0))
+        return !rules->kept_controls || strchr(rules->kept_controls, (int)c);
+    if (c < 0x7f)
+        return !rules->specials || !strchr(rules->specials, (int)c);
+    return c <= 0x10ffff && !(rules->is_xml && (c == 0xfffe || c == 0xffff));
+}
+
+static char *escape(const char *text, struct rules rules)
+{
+    locale_t own = use_unicode();
+    byte_array out = {0};
+
     for (size_t left = strlen(text), size; left; text += size, left -= size) {
         wchar_t c = 0;
         size = mbrtowc(&c, text, left, &(mbstate_t){0});
 
-        bool is_control = c < 0x20 || (c >= 0x7f && c < 0xa0);
-        if (size <= left && c <= 0x10ffff && !(hides_controls && is_control) &&
-            !strchr(specials, *text)) {
+        if (size <= left && is_kept(c, &rules)) {
             put_bytes(&out, text, size);
         } else {
-            char spelled[5];
-            snprintf(spelled, sizeof spelled, "\\x%02x", (unsigned char)*text);
-            put_bytes(&out, spelled, 4);
+            const bool is_markup = rules.is_xml && strchr(rules.specials, *text);
+            char spelled[8];
+
+            snprintf(spelled, sizeof spelled, is_markup ? "&#%d;" : "\\x%02x",
+                     (unsigned char)*text);
+            put_bytes(&out, spelled, strlen(spelled));
             size = 1;
         }
     }
@@ -38,15 +60,38 @@ static char *escape(const char *text, bool hides_controls, const char *specials)
 
 char *escape_to_unicode(const char *text)
 {
-    return escape(text, false, "");
+    return escape(text, (struct rules){0});
 }
 
 char *escape_for_terminal(const char *text)
 {
-    return escape(text, true, "");
+    return escape(text, (struct rules){.kept_controls = ""});
+}
+
+char *escape_for_field(const char *text)
+{
+    return escape(text, (struct rules){.kept_controls = "\t\r\n"});
 }
 
 char *escape_for_line(const char *text, const char *specials)
 {
-    return escape(text, true, specials);
+    return escape(text, (struct rules){.kept_controls = "", .specials = specials});
+}
+
+char *escape_for_xml(const char *text)
+{
+    return escape(text, (struct rules){.kept_controls = "", .specials = "<>&\"", .is_xml = true});
+}
+
+size_t terminal_width(const char *text)
+{
+    locale_t own = use_unicode();
+    size_t width = 0;
+    wchar_t c;
+
+    /* wcwidth gives -1 for a character that is not assigned, which terminals show as one box.  */
+    for (int size; (size = mbtowc(&c, text, MB_CUR_MAX)) > 0; text += size)
+        width += (size_t)abs(wcwidth(c));
+    uselocale(own);
+    return width;
 }

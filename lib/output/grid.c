@@ -1,9 +1,8 @@
 #include "lib/output/grid.h"
 
-#include "lib/profile/measured.h"
 #include "lib/output/escape.h"
 
-#include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 
 /* A column is not widened for a name longer than this, as C++ has.  */
@@ -44,15 +43,6 @@ void grid_end_row(struct grid *grid)
     array_last(&grid->cells)->ends_row = true;
 }
 
-static uint32_t width_of(const char *text)
-{
-    uint32_t width = 0;
-
-    for (; *text; text++)
-        width += (*text & 0xc0) != 0x80;
-    return width;
-}
-
 static void print_styled(FILE *out, bool with_colour, enum style style, const char *text)
 {
     static const char *const codes[] = {
@@ -66,17 +56,17 @@ static void print_styled(FILE *out, bool with_colour, enum style style, const ch
 
 void grid_print(struct grid *grid, FILE *out, bool with_colour)
 {
-    uint32_t *widths = MEMORY_NEW(uint32_t, grid->cells.count);
+    size_t *widths = MEMORY_NEW(size_t, grid->cells.count);
     size_t column = 0;
 
     ARRAY_EACH (cell, &grid->cells) {
-        uint32_t width = width_of(cell->text);
+        size_t width = terminal_width(cell->text);
         if (width > widths[column] && width <= WIDEST_COLUMN)
             widths[column] = width;
         column = cell->ends_row ? 0 : column + 1;
     }
     ARRAY_EACH (cell, &grid->cells) {
-        uint32_t width = width_of(cell->text);
+        size_t width = terminal_width(cell->text);
         int padding = width < widths[column] ? (int)(widths[column] - width) : 0;
         fprintf(out, "  %*s", cell->is_number ? padding : 0, "");
         print_styled(out, with_colour, cell->style, cell->text);
@@ -104,50 +94,4 @@ void print_line(FILE *out, bool with_colour, enum style style, const char *forma
     print_styled(out, with_colour, style, safe);
     putc('\n', out);
     free(safe);
-}
-
-struct figure figure_of_count(uint64_t count)
-{
-    struct figure figure = {0};
-    char digits[21];
-    char *next = figure.text;
-
-    for (int left = snprintf(digits, sizeof digits, "%" PRIu64, count), i = 0; left; left--) {
-        *next++ = digits[i++];
-        if (left > 1 && left % 3 == 1)
-            *next++ = ',';
-    }
-    return figure;
-}
-
-struct figure figure_of_time(double nanoseconds)
-{
-    static const char *const units[] = {"ns", "us", "ms", "s"};
-    struct figure figure = {"0"};
-    double amount = nanoseconds;
-    size_t unit = 0;
-
-    for (; amount >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
-        amount /= 1000;
-    if (amount > 0)
-        snprintf(figure.text, sizeof figure.text, "%.*f %s", amount < 9.995 ? 2 : amount < 99.95,
-                 amount, units[unit]);
-    return figure;
-}
-
-struct figure figure_in_unit(double amount, const char *unit)
-{
-    const double nanoseconds = unit_nanoseconds(unit);
-    const double size = fabs(amount);
-    struct figure figure = {"-"};
-
-    if (nanoseconds ? size * nanoseconds < 1e20
-                    : size < 0x1p63 && (size >= 1000 || size == floor(size)))
-        snprintf(figure.text, sizeof figure.text, "%s%.30s", amount < 0 ? "-" : "",
-                 (nanoseconds ? figure_of_time(size * nanoseconds)
-                              : figure_of_count((uint64_t)round(size)))
-                     .text);
-    else if (!isnan(amount))
-        snprintf(figure.text, sizeof figure.text, "%.4g", amount);
-    return figure;
 }

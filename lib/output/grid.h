@@ -1,8 +1,9 @@
-/* Columns of text for a terminal, and numbers as people read them.  */
+/* Columns of text for a terminal.  */
 #ifndef TAGPROF_OUTPUT_GRID_H
 #define TAGPROF_OUTPUT_GRID_H
 
 #include "lib/base/array.h"
+#include "lib/output/figure.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -41,13 +42,5 @@ void grid_print(struct grid *grid, FILE *out, bool with_colour);
 /* A line of its own.  Like the cells, it is escaped.  */
 void print_line(FILE *out, bool with_colour, enum style style, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
-
-struct figure {
-    char text[32];
-};
-
-struct figure figure_of_count(uint64_t count); /* Every digit, in threes.  */
-struct figure figure_of_time(double nanoseconds);
-struct figure figure_in_unit(double amount, const char *unit); /* "-" for NAN.  */
 
 #endif

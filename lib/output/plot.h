@@ -1,4 +1,4 @@
-/* Plots of points against a line, for a terminal or as SVG.  */
+/* Plots of points and a line, for a terminal or as SVG.  */
 #ifndef TAGPROF_OUTPUT_PLOT_H
 #define TAGPROF_OUTPUT_PLOT_H
 
@@ -6,28 +6,31 @@
 
 struct plot_point {
     double x;
-    double y;
+    double y;    /* NAN leaves a gap.  */
+    char *label; /* Either all of a plot's points have one, and are in order of X, or none has.  */
 };
 
 typedef ARRAY(struct plot_point) point_array;
 
 struct plot {
-    char title[160];
+    char *title;
+    const char *unit; /* Of Y, as figure_in_unit takes it.  Null is for short, plain numbers.  */
     bool x_is_logarithmic;
     bool x_is_size;
-    bool y_is_logarithmic;
+    bool y_is_logarithmic; /* Otherwise its scale includes 0.  */
     point_array points;
-    point_array line; /* By X.  */
+    point_array line; /* In order of X.  */
 };
 
 typedef ARRAY(struct plot) plot_array;
 
-void plots_print(const plot_array *plots, FILE *out);
-void plots_write_svg(const plot_array *plots, FILE *out);
-void plots_free(plot_array *plots);
+/* Draws a plot whose points have labels as bars, and any other as points in a frame.  */
+void plots_print(const plot_array *plots, FILE *out, bool with_colour);
 
-/* With three digits or so: "1.25 MiB", and "2.5M" for two and a half million.  */
-struct figure figure_of_size(double bytes);
-struct figure figure_of_amount(double amount);
+/* Writes one well-formed document, whatever bytes the titles and labels hold.  */
+void plots_write_svg(const plot_array *plots, FILE *out);
+
+/* Also frees the titles and the labels.  */
+void plots_free(plot_array *plots);
 
 #endif

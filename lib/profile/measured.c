@@ -20,19 +20,6 @@ struct amount amount_combine(enum combination combination, struct amount left, s
                            combined(combination, left.inclusive, right.inclusive)};
 }
 
-double unit_nanoseconds(const char *unit)
-{
-    static const struct {
-        const char *name;
-        double nanoseconds;
-    } units[] = {{"s", 1e9}, {"ms", 1e6}, {"us", 1e3}, {"ns", 1}};
-
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (strcmp(unit, units[i].name) == 0)
-            return units[i].nanoseconds;
-    return 0;
-}
-
 uint32_t profile_find_metric(const struct profile *profile, const char *name)
 {
     ARRAY_EACH (metric, &profile->measured.metrics)

@@ -8,6 +8,7 @@
 #define TAGPROF_PROFILE_MEASURED_H
 
 #include "lib/base/table.h"
+#include "lib/base/units.h"
 
 #include <math.h>
 
@@ -119,9 +120,6 @@ static inline struct amount metric_amount(const struct profile_metric *metric, s
 
 /* What is absent counts for nothing; what is unknown makes the result so.  */
 struct amount amount_combine(enum combination combination, struct amount left, struct amount right);
-
-/* The nanoseconds in one UNIT, or 0 if it is not of time.  */
-double unit_nanoseconds(const char *unit);
 
 /* The number of the metric, which is added if it is new.  One whose NAME is taken with another
    unit gets its unit in its name.  Beyond MOST_METRICS it is NO_INDEX, with a notice.  */

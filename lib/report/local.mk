@@ -5,10 +5,14 @@ lib_libprofile_a_SOURCES += \
 	lib/report/diff/json.c \
 	lib/report/diff/pairs.c \
 	lib/report/diff/pairs.h \
+	lib/report/explain/advice.c \
+	lib/report/explain/describe.c \
+	lib/report/explain/explanation.h \
 	lib/report/explain/json.c \
 	lib/report/explain/machine.c \
 	lib/report/explain/machine.h \
 	lib/report/explain/sweep.c \
+	lib/report/explain/sweep.h \
 	lib/report/explain/text.c \
 	lib/report/export/callgrind.c \
 	lib/report/export/csv.c \

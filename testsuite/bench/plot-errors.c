@@ -11,11 +11,11 @@ static void start_plot(struct plot *plot, const char *kind)
 
     plot->x_is_logarithmic = !is_selection;
     plot->x_is_size = !is_selection && !is_partitioning;
-    snprintf(plot->title, sizeof plot->title, "%s, by %s: measured ns (o) and predicted (-)", kind,
-             is_scan           ? "stride"
-             : is_selection    ? "percentage"
-             : is_partitioning ? "parts"
-                               : "size");
+    plot->title = memory_format("%s, by %s: measured ns (o) and predicted (-)", kind,
+                                is_scan           ? "stride"
+                                : is_selection    ? "percentage"
+                                : is_partitioning ? "parts"
+                                                  : "size");
 }
 
 int main(void)
@@ -32,8 +32,8 @@ int main(void)
         if (!plots.count || strcmp(kind, last) != 0)
             start_plot(array_extend(&plots, 1), kind);
         snprintf(last, sizeof last, "%.31s", kind);
-        array_push(&array_last(&plots)->points, {x, strtod(rest, &rest)});
-        array_push(&array_last(&plots)->line, {x, strtod(rest, &rest)});
+        array_push(&array_last(&plots)->points, {x, .y = strtod(rest, &rest)});
+        array_push(&array_last(&plots)->line, {x, .y = strtod(rest, &rest)});
     }
     plots_write_svg(&plots, stdout);
     plots_free(&plots);

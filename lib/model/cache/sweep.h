@@ -2,9 +2,9 @@
 #ifndef TAGPROF_MODEL_CACHE_SWEEP_H
 #define TAGPROF_MODEL_CACHE_SWEEP_H
 
+#include "lib/base/array.h"
 #include "lib/base/failure.h"
 #include "lib/model/cache/machine.h"
-#include "lib/output/plot.h"
 
 struct sweep_case {
     double value; /* Of the parameter.  */
@@ -29,10 +29,5 @@ bool sweep_parse(struct sweep *sweep, const char *text, struct failure *failure)
  */
 bool sweep_pattern(struct sweep *sweep, const char *text, struct tagprof_model_error *error);
 bool sweep_branch(struct sweep *sweep, double p, unsigned states, struct failure *failure);
-
-void sweep_write_text(const struct sweep *sweep, FILE *out, bool with_colour);
-void sweep_write_json(const struct sweep *sweep, FILE *out);
-void sweep_write_csv(const struct sweep *sweep, FILE *out);
-plot_array sweep_plots(const struct sweep *sweep);
 
 #endif

@@ -27,12 +27,12 @@ static uint32_t call_site_of(const struct profile *profile, uint32_t code)
     return code;
 }
 
-static double runs_at(const struct report *report, uint32_t site)
+static double runs_at(const struct explanation *explanation, uint32_t site)
 {
-    const struct code code = *profile_code_at(report->profile, site);
+    const struct code code = *profile_code_at(explanation->profile, site);
     struct listing listing;
 
-    listing_make(&listing, report->profile, &report->conditions,
+    listing_make(&listing, explanation->profile, explanation->conditions,
                  &(struct hot_function){.function = compiled_function_of(&code)});
 
     const double runs =
@@ -42,14 +42,14 @@ static double runs_at(const struct report *report, uint32_t site)
 }
 
 /* Of the calls from the site that has the most of its time; or 0.  */
-static double length_by_stacks(const struct routine *routine, const struct report *report)
+static double length_by_stacks(const struct routine *routine, const struct explanation *explanation)
 {
     struct table sites = {0};
     uint32_t busiest = NO_INDEX;
     double most = 0;
 
     ARRAY_EACH (fact, &routine->facts) {
-        const uint32_t site = call_site_of(report->profile, fact->code);
+        const uint32_t site = call_site_of(explanation->profile, fact->code);
         double *samples = TABLE_GET(&sites, site, double);
 
         *samples += fact->metric == METRIC_FIRST_EVENT ? (double)fact->value : 0;
@@ -58,8 +58,8 @@ static double length_by_stacks(const struct routine *routine, const struct repor
     }
     table_free(&sites);
 
-    const double runs = busiest == NO_INDEX ? 0 : runs_at(report, busiest);
-    return runs > 0 ? most * profile_sample_time(report->profile) / runs : 0;
+    const double runs = busiest == NO_INDEX ? 0 : runs_at(explanation, busiest);
+    return runs > 0 ? most * profile_sample_time(explanation->profile) / runs : 0;
 }
 
 /* For each of the profile's moments, the one before it in its thread; or NO_INDEX.  */
@@ -94,9 +94,9 @@ static double length_by_turns(const struct routine *routine, double stays, doubl
 }
 
 void find_call_lengths(routine_array *routines, const index_array *numbers,
-                       const struct report *report)
+                       const struct explanation *explanation)
 {
-    index_array before = link_moments(report->profile);
+    index_array before = link_moments(explanation->profile);
     struct tally {
         double stays;
         double turns;
@@ -116,10 +116,10 @@ void find_call_lengths(routine_array *routines, const index_array *numbers,
 
         if (!is_library(routine) || routine->hot.samples < FEWEST_SAMPLES)
             continue;
-        routine->call_length = length_by_stacks(routine, report);
+        routine->call_length = length_by_stacks(routine, explanation);
         if (routine->call_length == 0)
             routine->call_length = length_by_turns(routine, tally->stays, tally->turns, samples,
-                                                   profile_sample_time(report->profile));
+                                                   profile_sample_time(explanation->profile));
     }
     array_free(&before);
     free(tallies);
@@ -146,32 +146,24 @@ static double streaming_share(const struct routine *routine)
     return all > 0 ? waiting / all : 0;
 }
 
-/* The name that the caller knows, if the stack has it; otherwise whatever the library has.  */
-static const char *call_name(struct profile *profile, const struct routine *routine, uint32_t leaf)
+static struct library_call identify_call(const struct profile *profile,
+                                         const struct routine *routine, uint32_t leaf)
 {
     const uint32_t site = call_site_of(profile, leaf);
-    const char *name = profile_text(profile, profile_code_at(profile, leaf)->function);
+    uint32_t name = profile_code_at(profile, leaf)->function;
 
     for (uint32_t code = leaf; site != NO_INDEX && code != site;
          code = profile_code_at(profile, code)->caller)
         if (profile_code_at(profile, code)->function != NO_INDEX)
-            name = profile_text(profile, profile_code_at(profile, code)->function);
-
-    char *place =
-        describe_place(profile, site == NO_INDEX ? routine->stretches.items[0]->code : site);
-    char *whole = site == NO_INDEX
-                      ? memory_format("%s", name ? name : place)
-                      : memory_format("%s at %s", name ? name : "an unnamed function", place);
-    name = table_pool(&profile->strings, whole);
-    free(place);
-    free(whole);
-    return name;
+            name = profile_code_at(profile, code)->function;
+    return (struct library_call){name, site == NO_INDEX ? routine->stretches.items[0]->code : site,
+                                 site != NO_INDEX};
 }
 
 /* A routine, as called from one site, or without stacks from any.  */
 struct call {
     uint32_t site;
-    const char *name;
+    struct library_call shown;
     double ns;
     double memory;
     uint32_t earlier; /* A call of its chain, or itself if it is the first.  */
@@ -204,10 +196,10 @@ static uint32_t add_moment(struct finder *finder, size_t moment, uint32_t routin
     const uint32_t key[] = {routine, call_site_of(profile, fact->code)};
     struct call *call = TABLE_GET(&finder->calls, key, struct call);
     const uint32_t number = table_find(&finder->calls, key, sizeof key);
-    if (!call->name)
-        *call =
-            (struct call){key[1], call_name(profile, &finder->routines->items[routine], fact->code),
-                          0, 0, number};
+    if (call->ns == 0)
+        *call = (struct call){key[1],
+                              identify_call(profile, &finder->routines->items[routine], fact->code),
+                              0, 0, number};
     call->ns += profile_sample_time(profile);
     call->memory += profile_sample_time(profile) * finder->shares[routine];
     return number;
@@ -251,7 +243,7 @@ static void add_chain(struct explanation *explanation, const struct finder *find
         chain.caller = chain.caller == NO_INDEX ? call->site : chain.caller;
         chain.ns += call->ns;
         chain.memory += call->memory;
-        array_push(&chain.calls, call->name);
+        array_push(&chain.calls, call->shown);
     }
     if (chain.calls.count > 1 && chain.ns >= 0.05 * explanation->whole.ns)
         array_push(&explanation->chains, chain);

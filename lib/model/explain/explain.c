@@ -12,7 +12,6 @@ const char *const walk_names[] = {"fixed", "sequential", "strided", "random", "c
 
 struct explainer {
     struct explanation *explanation;
-    const struct report *report;
     struct selector selector;
     routine_array routines;
     struct table numbers;       /* Of the routines.  */
@@ -59,7 +58,7 @@ static uint64_t piece_of(const struct profile *profile, const struct code *code)
 
 static uint32_t routine_of(struct explainer *explainer, const struct fact *fact)
 {
-    const struct profile *profile = explainer->report->profile;
+    const struct profile *profile = explainer->explanation->profile;
     const struct code *code = profile_code_at(profile, fact->code);
     const uint64_t piece = code->copy == NO_INDEX ? piece_of(profile, code) : 0;
     const uint64_t key[] = {code->module, code->symbol, code->copy, piece};
@@ -88,9 +87,9 @@ static void add_fact(void *state, const struct fact *fact)
 static void add_facts(struct explainer *explainer)
 {
     condition_array places = {0};
-    struct selector selector = {explainer->report->profile, .conditions = &places};
+    struct selector selector = {explainer->explanation->profile, .conditions = &places};
 
-    ARRAY_EACH (condition, &explainer->report->conditions)
+    ARRAY_EACH (condition, explainer->explanation->conditions)
         if (narrows_counts(condition))
             array_push(&places, *condition);
     select_costs(&selector, add_fact, explainer);
@@ -100,7 +99,7 @@ static void add_facts(struct explainer *explainer)
 
 static void add_moments(struct explainer *explainer)
 {
-    const struct profile *profile = explainer->report->profile;
+    const struct profile *profile = explainer->explanation->profile;
 
     ARRAY_EACH (moment, &profile->moments) {
         struct fact fact;
@@ -210,7 +209,7 @@ static void explain_routine(struct explainer *explainer, struct routine *routine
 
     if (explainer->instructions > MOST_INSTRUCTIONS)
         routine->hot = (struct hot_function){.function = {NO_INDEX, NO_INDEX, NO_INDEX}};
-    routine_open(routine, explanation->profile, &explainer->report->conditions);
+    routine_open(routine, explanation->profile, explainer->explanation->conditions);
     explainer->instructions += routine->listing.instructions.count;
     explainer->pointer_calls += find_pointer_jumps(routine);
     ARRAY_EACH (fact, &routine->facts)
@@ -252,22 +251,20 @@ static void explain_routines(struct explainer *explainer)
         blame_pointer_calls(*stretch, explainer->explanation->machine, explainer->pointer_calls);
 }
 
-void explain(struct explanation *explanation, const struct report *report,
-             const tagprof_machine *machine)
+void explain(struct explanation *explanation, struct profile *profile,
+             const condition_array *conditions, const tagprof_machine *machine)
 {
-    struct explainer explainer = {explanation, report,
-                                  .selector = {report->profile, &report->conditions}};
+    struct explainer explainer = {explanation, .selector = {profile, conditions}};
 
-    *explanation = (struct explanation){report->profile, .machine = machine};
+    *explanation = (struct explanation){profile, conditions, .machine = machine};
     explanation->whole.events = new_events(explanation);
     add_facts(&explainer);
     add_moments(&explainer);
-    find_call_lengths(&explainer.routines, &explainer.moment_numbers, report);
+    find_call_lengths(&explainer.routines, &explainer.moment_numbers, explanation);
     explain_routines(&explainer);
 
-    sum_up(explanation, &explainer.routines, report);
+    sum_up(explanation, &explainer.routines);
     find_chains(explanation, &explainer.routines, &explainer.moment_numbers);
-    advise(explanation);
 
     ARRAY_EACH (routine, &explainer.routines) {
         array_free(&routine->facts);
@@ -286,17 +283,12 @@ void explanation_free(struct explanation *explanation)
     ARRAY_EACH (stretch, &explanation->stretches) {
         array_free(&(*stretch)->uses);
         array_free(&(*stretch)->branches);
-        free((*stretch)->advice);
     }
-    ARRAY_EACH (tag, &explanation->tags)
-        free(tag->advice);
-    ARRAY_EACH (chain, &explanation->chains) {
+    ARRAY_EACH (chain, &explanation->chains)
         array_free(&chain->calls);
-        free(chain->advice);
-    }
     array_free(&explanation->stretches);
     array_free(&explanation->tags);
     array_free(&explanation->chains);
-    array_free(&explanation->hints);
+    array_free(&explanation->mistakes);
     arena_free(&explanation->arena);
 }

@@ -4,7 +4,7 @@
 #define TAGPROF_MODEL_EXPLAIN_H
 
 #include "lib/model/cache/machine.h"
-#include "lib/report/export/json.h"
+#include "lib/profile/select.h"
 
 enum cause {
     CAUSE_INSTRUCTIONS,
@@ -117,7 +117,6 @@ struct stretch {
     ARRAY(struct branch_use) branches;
     const char *stated; /* Its pattern, if a pragma gives one.  */
     double stated_ns;
-    char *advice;
 };
 
 struct explained_tag {
@@ -127,47 +126,41 @@ struct explained_tag {
     size_t rank;                 /* Within that.  */
     const struct stretch *worst; /* That has the most of its bottleneck.  */
     bool is_averaged;            /* That stretch also ran for others of its level.  */
-    char *advice;
+};
+
+/* A call of a library function.  */
+struct library_call {
+    uint32_t name; /* As the caller knows it, if the stack has that; or NO_INDEX.  */
+    uint32_t code; /* Of the call; or without a stack, of the function.  */
+    bool has_stack;
 };
 
 /* Library calls that each stream whole arrays through memory, one after another.  */
 struct call_chain {
     uint32_t caller; /* The code of one of the calls, or NO_INDEX without stacks.  */
-    string_array calls;
+    ARRAY(struct library_call) calls;
     double ns;
     double memory;
-    char *advice;
 };
 
 struct explanation {
     struct profile *profile;
+    const condition_array *conditions;
     const tagprof_machine *machine;
     struct breakdown whole;
     ARRAY(struct stretch *) stretches; /* The hottest first, as are the tags of each level.  */
     ARRAY(struct explained_tag) tags;
     ARRAY(struct call_chain) chains;
-    string_array hints; /* What would make it sharper.  */
+    string_array mistakes; /* Why stated patterns were ignored.  */
     struct arena arena;
 };
 
 /* Why the profile cannot be explained, or null.  */
 const char *explanation_lack(const struct profile *profile);
 
-void explain(struct explanation *explanation, const struct report *report,
-             const tagprof_machine *machine);
+/* Explains the samples that CONDITIONS select.  The arguments must outlast EXPLANATION.  */
+void explain(struct explanation *explanation, struct profile *profile,
+             const condition_array *conditions, const tagprof_machine *machine);
 void explanation_free(struct explanation *explanation);
-
-/* These show at most the report's limit of stretches, and of each level's tags.  */
-void explanation_print(const struct explanation *explanation, const struct report *report);
-json_t *explanation_json(const struct explanation *explanation, const struct report *report);
-
-/* What the writers share.  The texts are to be freed.  */
-size_t shown_stretches(const struct explanation *explanation, const struct report *report);
-bool is_shown_tag(const struct explanation *explanation, const struct report *report,
-                  const struct explained_tag *tag);
-char *describe_place(const struct profile *profile, uint32_t number);
-char *describe_stretch(const struct profile *profile, const struct stretch *stretch);
-char *describe_use(const struct profile *profile, const struct data_use *use);
-char *describe_branch(const struct profile *profile, const struct branch_use *branch);
 
 #endif

@@ -119,19 +119,16 @@ double serial_time(const struct stretch *stretch, const tagprof_machine *machine
 /* The time just after the accesses whose data may not fit the first cache.  */
 double suspect_time(const struct stretch *stretch, const tagprof_machine *machine);
 
-/* Sums up the facts that the report's conditions select: in all, by tag, and for each stretch.  */
-void sum_up(struct explanation *explanation, const routine_array *routines,
-            const struct report *report);
+/* Sums up the facts that the conditions select: in all, by tag, and for each stretch.  */
+void sum_up(struct explanation *explanation, const routine_array *routines);
 void add_samples(struct breakdown *breakdown, const struct profile *profile,
                  const struct fact *fact);
 double *new_events(struct explanation *explanation);
 
-void advise(struct explanation *explanation);
-
 /* NUMBERS has the routine of each of the profile's moments, or NO_INDEX.  The first of these comes
    before the routines are explained, and the second after.  */
 void find_call_lengths(routine_array *routines, const index_array *numbers,
-                       const struct report *report);
+                       const struct explanation *explanation);
 void find_chains(struct explanation *explanation, const routine_array *routines,
                  const index_array *numbers);
 

@@ -89,7 +89,7 @@ static void report_mistake(struct explanation *explanation, const struct stateme
     char *text =
         memory_format("the pattern at %s:%lu is ignored, since with %s = %.6g, %s", statement->file,
                       statement->first_line, TRIPS_VARIABLE, trips, error.message);
-    array_push(&explanation->hints,
+    array_push(&explanation->mistakes,
                memcpy(arena_new(&explanation->arena, strlen(text) + 1), text, strlen(text)));
     free(text);
 }

@@ -6,13 +6,6 @@
 
 #include <math.h>
 
-enum {
-    USUAL_LIMIT = 8
-};
-
-/* Of the whole, below which nothing is shown unless more is asked for.  */
-#define SLIGHT 0.01
-
 /* What a stretch had under one tag, or in the whole selection.  */
 struct portion_key {
     uint64_t tag; /* Or NO_INDEX.  */
@@ -176,10 +169,9 @@ static void put_in_order(struct explanation *explanation)
     array_free(&levels);
 }
 
-void sum_up(struct explanation *explanation, const routine_array *routines,
-            const struct report *report)
+void sum_up(struct explanation *explanation, const routine_array *routines)
 {
-    struct selector selector = {report->profile, .conditions = &report->conditions};
+    struct selector selector = {explanation->profile, .conditions = explanation->conditions};
     struct table tags = {0};
     struct table portions = {0};
 
@@ -194,35 +186,11 @@ void sum_up(struct explanation *explanation, const routine_array *routines,
             key->stretch->shown = portion->breakdown;
         add_breakdown(key->tag == NO_INDEX ? &explanation->whole
                                            : &explanation->tags.items[key->tag].breakdown,
-                      &portion->breakdown, report->profile->events.count);
+                      &portion->breakdown, explanation->profile->events.count);
     }
     choose_worst(explanation, &portions);
     put_in_order(explanation);
     table_free(&tags);
     table_free(&portions);
     selector_free(&selector);
-}
-
-static bool is_shown(const struct explanation *explanation, const struct report *report,
-                     size_t rank, double ns)
-{
-    return ns > 0 && (report->limit ? rank < report->limit
-                                    : rank < USUAL_LIMIT &&
-                                          (rank == 0 || ns >= SLIGHT * explanation->whole.ns));
-}
-
-size_t shown_stretches(const struct explanation *explanation, const struct report *report)
-{
-    size_t count = 0;
-
-    while (count < explanation->stretches.count &&
-           is_shown(explanation, report, count, explanation->stretches.items[count]->shown.ns))
-        count++;
-    return count;
-}
-
-bool is_shown_tag(const struct explanation *explanation, const struct report *report,
-                  const struct explained_tag *tag)
-{
-    return is_shown(explanation, report, tag->rank, tag->breakdown.ns);
 }

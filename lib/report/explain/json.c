@@ -1,5 +1,5 @@
 /* doc/models.md describes these members, and lib/report/html/page/explain.js reads them.  */
-#include "lib/model/explain/explain.h"
+#include "lib/report/explain/explanation.h"
 
 #include <math.h>
 
@@ -83,8 +83,9 @@ static json_t *branch_object(const struct profile *profile, const struct branch_
                      json_taken(describe_branch(profile, branch)));
 }
 
-static json_t *stretch_object(const struct profile *profile, const struct stretch *stretch)
+static json_t *stretch_object(const struct explanation *explanation, const struct stretch *stretch)
 {
+    const struct profile *profile = explanation->profile;
     const struct code *code = profile_code_at(profile, stretch->code);
     json_t *uses = json_array();
     json_t *branches = json_array();
@@ -93,48 +94,56 @@ static json_t *stretch_object(const struct profile *profile, const struct stretc
         json_array_append_new(uses, use_object(profile, use));
     ARRAY_EACH (branch, &stretch->branches)
         json_array_append_new(branches, branch_object(profile, branch));
-    return with_breakdown(profile,
-                          json_pack("{so so so so sb so so so so so so}", "title",
-                                    json_taken(describe_stretch(profile, stretch)), "function",
-                                    json_text(report_function_name(profile, code)), "symbol",
-                                    json_text(profile_text(profile, code->symbol)), "line",
-                                    line_of(profile, stretch->code), "is_loop", stretch->is_loop,
-                                    "rounds", json_if(stretch->is_counted, stretch->rounds),
-                                    "instructions",
-                                    json_if(stretch->is_counted, stretch->instructions),
-                                    "stated_pattern", json_text(stretch->stated), "accesses", uses,
-                                    "branches", branches, "advice", json_text(stretch->advice)),
-                          &stretch->shown);
+    return with_breakdown(
+        profile,
+        json_pack("{so so so so sb so so so so so so}", "title",
+                  json_taken(describe_stretch(profile, stretch)), "function",
+                  json_text(report_function_name(profile, code)), "symbol",
+                  json_text(profile_text(profile, code->symbol)), "line",
+                  line_of(profile, stretch->code), "is_loop", stretch->is_loop, "rounds",
+                  json_if(stretch->is_counted, stretch->rounds), "instructions",
+                  json_if(stretch->is_counted, stretch->instructions), "stated_pattern",
+                  json_text(stretch->stated), "accesses", uses, "branches", branches, "advice",
+                  json_taken(advise_on_stretch(explanation, stretch))),
+        &stretch->shown);
 }
 
-static json_t *tag_object(const struct profile *profile, const struct explained_tag *tag)
+static json_t *tag_object(const struct explanation *explanation, const struct explained_tag *tag)
 {
+    const struct profile *profile = explanation->profile;
+
     return with_breakdown(profile,
                           json_pack("{so so so}", "level",
                                     json_text(profile_text(profile, tag->tag.level)), "name",
                                     json_text(profile_text(profile, tag->tag.name)), "advice",
-                                    json_text(tag->advice)),
+                                    json_taken(advise_on_tag(explanation, tag))),
                           &tag->breakdown);
 }
 
-static json_t *texts_of(const string_array *strings)
+static json_t *hints_of(const struct explanation *explanation)
 {
+    string_array hints = explanation_hints(explanation);
     json_t *texts = json_array();
 
-    ARRAY_EACH (string, strings)
-        json_array_append_new(texts, json_text(*string));
+    ARRAY_EACH (hint, &hints)
+        json_array_append_new(texts, json_text(*hint));
+    array_free(&hints);
     return texts;
 }
 
 static json_t *chain_object(const struct profile *profile, const struct call_chain *chain)
 {
+    json_t *calls = json_array();
+
+    ARRAY_EACH (call, &chain->calls)
+        json_array_append_new(calls, json_taken(describe_call(profile, call)));
     return json_pack(
         "{so so so so so}", "caller",
         json_text(chain->caller == NO_INDEX
                       ? NULL
                       : report_function_name(profile, profile_code_at(profile, chain->caller))),
-        "calls", texts_of(&chain->calls), "measured_ns", json_whole(chain->ns),
-        "estimated_memory_ns", json_whole(chain->memory), "advice", json_text(chain->advice));
+        "calls", calls, "measured_ns", json_whole(chain->ns), "estimated_memory_ns",
+        json_whole(chain->memory), "advice", json_taken(advise_on_chain(profile, chain)));
 }
 
 json_t *explanation_json(const struct explanation *explanation, const struct report *report)
@@ -146,13 +155,13 @@ json_t *explanation_json(const struct explanation *explanation, const struct rep
 
     ARRAY_EACH (tag, &explanation->tags)
         if (is_shown_tag(explanation, report, tag))
-            json_array_append_new(tags, tag_object(profile, tag));
+            json_array_append_new(tags, tag_object(explanation, tag));
     for (size_t i = 0, count = shown_stretches(explanation, report); i < count; i++)
-        json_array_append_new(loops, stretch_object(profile, explanation->stretches.items[i]));
+        json_array_append_new(loops, stretch_object(explanation, explanation->stretches.items[i]));
     ARRAY_EACH (chain, &explanation->chains)
         json_array_append_new(chains, chain_object(profile, chain));
     return json_pack("{si sb ss so so so so so}", "version", EXPLANATION_VERSION, "calibrated",
                      !explanation->machine->is_typical, "counts", exactness_name(profile->counts),
                      "total", breakdown_object(profile, &explanation->whole), "tags", tags, "loops",
-                     loops, "chains", chains, "hints", texts_of(&explanation->hints));
+                     loops, "chains", chains, "hints", hints_of(explanation));
 }

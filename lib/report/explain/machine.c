@@ -101,15 +101,15 @@ static struct plot plot_of(const tagprof_machine *machine, enum curve_kind kind,
                         .x_is_size = kind < CURVE_CURSORS,
                         .y_is_logarithmic = kind <= CURVE_WRITE_STRIDE};
 
-    snprintf(plot.title, sizeof plot.title, "%s: ns (o) and fit (-), %.0f%% apart", subject,
-             100 * fit_error(machine, kind));
+    plot.title = memory_format("%s: ns (o) and fit (-), %.0f%% apart", subject,
+                               100 * fit_error(machine, kind));
     for (size_t i = 0; i < curve->count; i++)
-        array_push(&plot.points, {curve->x[i], curve->ns[i]});
+        array_push(&plot.points, {curve->x[i], .y = curve->ns[i]});
     for (int i = 0; i <= LINE_POINTS; i++) {
         const double part = (double)i / LINE_POINTS;
         const double x =
             plot.x_is_logarithmic ? first * pow(last / first, part) : first + (last - first) * part;
-        array_push(&plot.line, {x, machine_equation(machine, kind, x)});
+        array_push(&plot.line, {x, .y = machine_equation(machine, kind, x)});
     }
     return plot;
 }

@@ -1,6 +1,7 @@
-#include "lib/model/cache/sweep.h"
+#include "lib/report/explain/sweep.h"
 
-#include "lib/report/export/json.h"
+#include "lib/output/csv.h"
+#include "lib/output/json.h"
 
 #include <math.h>
 
@@ -147,15 +148,21 @@ void sweep_write_json(const struct sweep *sweep, FILE *out)
 
 void sweep_write_csv(const struct sweep *sweep, FILE *out)
 {
-    fprintf(out, "%s%s%s\n", sweep->name, *sweep->name ? "," : "",
-            sweep->is_of_branch ? "ns,miss_rate" : "ns,L1,L2,L3,TLB,mispredictions");
+    struct csv_writer writer = {.out = out};
+
+    if (*sweep->name)
+        csv_add_text(&writer, sweep->name);
+    csv_add_headings(&writer,
+                     sweep->is_of_branch ? "ns,miss_rate" : "ns,L1,L2,L3,TLB,mispredictions");
+    csv_end_row(&writer);
     ARRAY_EACH (each, &sweep->cases) {
         if (*sweep->name)
-            fprintf(out, "%.10g,", each->value);
-        fprintf(out, "%.10g", each->cost.ns);
+            csv_add_amount(&writer, each->value);
+        csv_add_amount(&writer, each->cost.ns);
         for (size_t i = 0; !sweep->is_of_branch && i < TAGPROF_LEVEL_COUNT; i++)
-            fprintf(out, ",%.10g", each->cost.misses[i]);
-        fprintf(out, ",%.10g\n", each->cost.mispredictions);
+            csv_add_amount(&writer, each->cost.misses[i]);
+        csv_add_amount(&writer, each->cost.mispredictions);
+        csv_end_row(&writer);
     }
 }
 
@@ -170,10 +177,10 @@ plot_array sweep_plots(const struct sweep *sweep)
     struct plot *plot = array_extend(&plots, 1);
 
     plot->x_is_logarithmic = sweep->is_logarithmic;
-    snprintf(plot->title, sizeof plot->title, "Estimated ns, by %s", sweep->name);
+    plot->title = memory_format("Estimated ns, by %s", sweep->name);
     ARRAY_EACH (each, &sweep->cases) {
-        array_push(&plot->points, {each->value, each->cost.ns});
-        array_push(&plot->line, {each->value, each->cost.ns});
+        array_push(&plot->points, {.x = each->value, .y = each->cost.ns});
+        array_push(&plot->line, {.x = each->value, .y = each->cost.ns});
     }
     array_sort(&plot->line, by_x);
     plot->y_is_logarithmic =

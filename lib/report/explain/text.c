@@ -1,6 +1,6 @@
-#include "lib/model/explain/explain.h"
+#include "lib/report/explain/explanation.h"
 
-#include "lib/output/plot.h"
+#include "lib/output/grid.h"
 
 #include <string.h>
 
@@ -40,6 +40,13 @@ static void print_detail(const struct printer *printer, const char *label, char 
 {
     print_wrapped(printer, STYLE_FAINT, label, text);
     free(text);
+}
+
+/* Frees ADVICE.  */
+static void print_advice(const struct printer *printer, char *advice)
+{
+    print_wrapped(printer, STYLE_PLAIN, "  try        ", advice);
+    free(advice);
 }
 
 static void print_counts(const struct printer *printer, const struct breakdown *breakdown)
@@ -108,7 +115,7 @@ static void print_stretch(const struct printer *printer, const struct stretch *s
     for (size_t i = 0; i < stretch->branches.count && i < MOST_DETAILS; i++)
         print_detail(printer, "  branch     ",
                      describe_branch(profile, &stretch->branches.items[i]));
-    print_wrapped(printer, STYLE_PLAIN, "  try        ", stretch->advice);
+    print_advice(printer, advise_on_stretch(printer->explanation, stretch));
 }
 
 static void print_tag(const struct printer *printer, const struct explained_tag *tag)
@@ -118,7 +125,7 @@ static void print_tag(const struct printer *printer, const struct explained_tag 
                                 profile_text(profile, tag->tag.name));
 
     print_breakdown(printer, title, &tag->breakdown);
-    print_wrapped(printer, STYLE_PLAIN, "  try        ", tag->advice);
+    print_advice(printer, advise_on_tag(printer->explanation, tag));
     free(title);
 }
 
@@ -130,8 +137,8 @@ static void print_chain(const struct printer *printer, const struct call_chain *
                figure_of_time(chain->ns).text, 100 * chain->ns / printer->explanation->whole.ns);
     fprintf(printer->out, "  estimated  %.0f%% memory\n", 100 * chain->memory / chain->ns);
     ARRAY_EACH (call, &chain->calls)
-        print_wrapped(printer, STYLE_FAINT, "  call       ", *call);
-    print_wrapped(printer, STYLE_PLAIN, "  try        ", chain->advice);
+        print_detail(printer, "  call       ", describe_call(printer->explanation->profile, call));
+    print_advice(printer, advise_on_chain(printer->explanation->profile, chain));
 }
 
 void explanation_print(const struct explanation *explanation, const struct report *report)
@@ -156,8 +163,11 @@ void explanation_print(const struct explanation *explanation, const struct repor
             print_tag(&printer, tag);
     for (size_t i = 0, count = shown_stretches(explanation, report); i < count; i++)
         print_stretch(&printer, explanation->stretches.items[i]);
-    if (explanation->hints.count)
+
+    string_array hints = explanation_hints(explanation);
+    if (hints.count)
         fputs("\nFor sharper estimates:\n", report->out);
-    ARRAY_EACH (hint, &explanation->hints)
+    ARRAY_EACH (hint, &hints)
         print_wrapped(&printer, STYLE_PLAIN, "  - ", *hint);
+    array_free(&hints);
 }

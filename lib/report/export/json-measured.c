@@ -2,14 +2,6 @@
 #include "lib/profile/balance.h"
 #include "lib/report/export/json.h"
 
-json_t *json_figure(double amount)
-{
-    if (!isfinite(amount))
-        return json_null();
-    return amount == floor(amount) && fabs(amount) < 0x1p63 ? json_integer((json_int_t)amount)
-                                                            : json_real(amount);
-}
-
 /* pprof's files call a metric "samples" too.  */
 void json_add_amounts(json_t *object, const struct profile *profile, const struct amount *amounts,
                       bool is_total)

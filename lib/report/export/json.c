@@ -2,30 +2,10 @@
 
 #include "lib/format/codec.h"
 #include "lib/profile/tags.h"
-#include "lib/output/escape.h"
-
-#include <float.h>
 
 enum {
     JSON_REPORT_VERSION = 1
 };
-
-json_t *json_text(const char *text)
-{
-    char *valid = text ? escape_to_unicode(text) : NULL;
-    json_t *value = valid ? json_string(valid) : json_null();
-
-    free(valid);
-    return value;
-}
-
-void json_set_member(json_t *object, const char *name, json_t *value)
-{
-    char *valid = escape_to_unicode(name);
-
-    json_object_set_new(object, valid, value);
-    free(valid);
-}
 
 static json_t *metrics(const struct profile *profile, const uint64_t *sums, bool with_samples,
                        bool with_instructions)
@@ -223,13 +203,6 @@ json_t *json_report_row(const struct report *report, const struct answer *answer
         json_set_member(object, "source", json_text(source));
     free(source);
     return object;
-}
-
-void json_write(FILE *out, const char *before, json_t *value, size_t flags)
-{
-    fputs(before, out);
-    json_dumpf(value, out, flags | JSON_REAL_PRECISION(DBL_DIG));
-    json_decref(value);
 }
 
 /* Row by row, so that the whole is never in memory twice.  */

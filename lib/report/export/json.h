@@ -2,23 +2,10 @@
 #ifndef TAGPROF_REPORT_EXPORT_JSON_H
 #define TAGPROF_REPORT_EXPORT_JSON_H
 
+#include "lib/output/json.h"
 #include "lib/report/report.h"
 
-#include <jansson.h>
-
-/* Null for null.  */
-json_t *json_text(const char *text);
-
-static inline json_t *json_count(uint64_t count)
-{
-    return json_integer((json_int_t)count);
-}
-
-/* Takes VALUE over.  */
-void json_set_member(json_t *object, const char *name, json_t *value);
-
 /* json-measured.c.  An amount that is not known is null.  */
-json_t *json_figure(double amount);
 void json_add_amounts(json_t *object, const struct profile *profile, const struct amount *amounts,
                       bool is_total);
 json_t *json_metrics(const struct profile *profile);
@@ -32,8 +19,5 @@ json_t *json_report_row(const struct report *report, const struct answer *answer
 
 /* A tag with its parameters, from a set of just those.  */
 json_t *json_tag(const struct profile *profile, uint32_t level, uint32_t tags);
-
-/* Frees VALUE.  */
-void json_write(FILE *out, const char *before, json_t *value, size_t flags);
 
 #endif

@@ -2,7 +2,7 @@
 #include "lib/report/html/html.h"
 
 #include "lib/model/cache/default-machine.h"
-#include "lib/model/explain/explain.h"
+#include "lib/report/explain/explanation.h"
 #include "lib/profile/balance.h"
 #include "lib/report/text/values.h"
 
@@ -84,10 +84,12 @@ static void write_explanation(const struct page *page)
     tagprof_machine *chosen = machine_choose(NULL, &failure);
     tagprof_machine *machine = chosen ? chosen : tagprof_machine_typical();
     if (machine) {
-        explain(&explanation, report, machine);
+        explain(&explanation, report->profile, &report->conditions, machine);
+
+        json_t *object = explanation_json(&explanation, report);
         if (!chosen)
-            explanation.hints.items[0] = failure.message;
-        page_write(page, ",\n\"explanation\":", explanation_json(&explanation, report));
+            json_array_set_new(json_object_get(object, "hints"), 0, json_text(failure.message));
+        page_write(page, ",\n\"explanation\":", object);
         explanation_free(&explanation);
     }
     tagprof_machine_free(machine);

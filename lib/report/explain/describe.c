@@ -1,14 +1,42 @@
-/* Places, loops, accesses and branches, in words.  */
-#include "lib/model/explain/explain.h"
+/* Which findings are shown, and their places, loops, accesses and branches in words.  */
+#include "lib/report/explain/explanation.h"
 
-#include "lib/output/plot.h"
+#include "lib/output/figure.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 enum {
-    LONGEST_NAME = 48
+    LONGEST_NAME = 48,
+    USUAL_LIMIT = 8,
 };
+
+/* Of the whole, below which nothing is shown unless more is asked for.  */
+#define SLIGHT 0.01
+
+static bool is_shown(const struct explanation *explanation, const struct report *report,
+                     size_t rank, double ns)
+{
+    return ns > 0 && (report->limit ? rank < report->limit
+                                    : rank < USUAL_LIMIT &&
+                                          (rank == 0 || ns >= SLIGHT * explanation->whole.ns));
+}
+
+size_t shown_stretches(const struct explanation *explanation, const struct report *report)
+{
+    size_t count = 0;
+
+    while (count < explanation->stretches.count &&
+           is_shown(explanation, report, count, explanation->stretches.items[count]->shown.ns))
+        count++;
+    return count;
+}
+
+bool is_shown_tag(const struct explanation *explanation, const struct report *report,
+                  const struct explained_tag *tag)
+{
+    return is_shown(explanation, report, tag->rank, tag->breakdown.ns);
+}
 
 static const char *last_part(const char *path)
 {
@@ -159,4 +187,16 @@ char *describe_branch(const struct profile *profile, const struct branch_use *br
                                   branch->is_regular
                                       ? "but is regular: it took too little time to be mispredicted"
                                       : "and seems random"));
+}
+
+char *describe_call(const struct profile *profile, const struct library_call *call)
+{
+    const char *name = profile_text(profile, call->name);
+    char *place = describe_place(profile, call->code);
+    char *text = call->has_stack
+                     ? memory_format("%s at %s", name ? name : "an unnamed function", place)
+                     : memory_format("%s", name ? name : place);
+
+    free(place);
+    return text;
 }

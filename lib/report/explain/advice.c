@@ -1,8 +1,9 @@
 /* What to try, and what would sharpen the estimates.  */
-#include "lib/model/explain/routine.h"
+#include "lib/report/explain/explanation.h"
 
+#include "lib/format/recording.h"
 #include "lib/model/cache/default-machine.h"
-#include "lib/output/plot.h"
+#include "lib/output/figure.h"
 
 #include <math.h>
 #include <string.h>
@@ -149,7 +150,12 @@ static char *advise_on(const struct explanation *explanation, const struct stret
         "or other threads write, or state its pattern with '#pragma tagprof pattern'.");
 }
 
-static char *advise_on_tag(const struct explanation *explanation, const struct explained_tag *tag)
+char *advise_on_stretch(const struct explanation *explanation, const struct stretch *stretch)
+{
+    return advise_on(explanation, stretch, breakdown_bottleneck(&stretch->shown));
+}
+
+char *advise_on_tag(const struct explanation *explanation, const struct explained_tag *tag)
 {
     char *where = describe_stretch(explanation->profile, tag->worst);
     char *what = advise_on(explanation, tag->worst, breakdown_bottleneck(&tag->breakdown));
@@ -163,7 +169,7 @@ static char *advise_on_tag(const struct explanation *explanation, const struct e
     return advice;
 }
 
-static char *advise_on_chain(const struct profile *profile, const struct call_chain *chain)
+char *advise_on_chain(const struct profile *profile, const struct call_chain *chain)
 {
     const char *caller =
         chain->caller == NO_INDEX
@@ -185,13 +191,14 @@ static bool has_addresses(const struct profile *profile)
     return false;
 }
 
-static void add_hints(struct explanation *explanation)
+string_array explanation_hints(const struct explanation *explanation)
 {
     const struct profile *profile = explanation->profile;
     const tagprof_machine *machine = explanation->machine;
     const char *cpu = profile_metadata_value(profile, "cpu");
     const double enough = 0.1 * explanation->whole.ns;
     const bool is_narrowed = profile->loading.until != 0;
+    string_array found = {0};
     double unsized = 0;
     double unseen = 0;
     double uncounted = 0;
@@ -240,17 +247,8 @@ static void add_hints(struct explanation *explanation)
     };
     for (size_t i = 0; i < COUNT_OF(hints); i++)
         if (hints[i].applies)
-            array_push(&explanation->hints, hints[i].text);
-}
-
-void advise(struct explanation *explanation)
-{
-    ARRAY_EACH (stretch, &explanation->stretches)
-        (*stretch)->advice =
-            advise_on(explanation, *stretch, breakdown_bottleneck(&(*stretch)->shown));
-    ARRAY_EACH (tag, &explanation->tags)
-        tag->advice = tag->worst ? advise_on_tag(explanation, tag) : NULL;
-    ARRAY_EACH (chain, &explanation->chains)
-        chain->advice = advise_on_chain(explanation->profile, chain);
-    add_hints(explanation);
+            array_push(&found, hints[i].text);
+    ARRAY_EACH (mistake, &explanation->mistakes)
+        array_push(&found, *mistake);
+    return found;
 }
