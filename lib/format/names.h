@@ -7,10 +7,29 @@
 /* SYMBOL, demangled if it is a C++ name.  To be freed.  */
 char *readable_name(const char *symbol);
 
-/* Whether a shell PATTERN matches SYMBOL, mangled or not, with or without its parameters.  */
+/* A READABLE name for a narrow column, to be freed: "int ns::List<int>::find<long>(long) const"
+   gives "ns::List<…>::find<…>".  A clone keeps its note, and a name that is not C++ is kept.  */
+char *short_name(const char *readable);
+
+/* How closely a user's spelling names a function.  The examples are for
+   ns::List<int>::insert(int).  Spaces make no difference but to FIT_EXACT.  */
+enum name_fit {
+    FIT_NONE,
+    FIT_LOOSE,     /* Outer scopes are left out: List::insert, insert(int).  */
+    FIT_QUALIFIED, /* ns::List::insert, ns::List<int>::insert, or its short_name.  */
+    FIT_EXACT,     /* Its mangled or readable name.  */
+};
+
+/* For reports, which take the functions that fit best: so "free" means Pool::free only if there
+   is no plain free.  SYMBOL is mangled or readable.  A clone is FIT_QUALIFIED by the names of its
+   function.  If SPELLING IS_PATTERN, it may also be a shell pattern.  */
+enum name_fit name_fit(const char *spelling, const char *symbol, bool is_pattern);
+
+/* For rules and other choices that are made one function at a time: whether the shell PATTERN is
+   at least FIT_QUALIFIED.  */
 bool name_matches(const char *pattern, const char *symbol);
 
-/* Whether it matches the whole PATH, or its end from any folder on.  */
+/* Whether a shell PATTERN matches the whole PATH, or its end from any folder on.  */
 bool file_matches(const char *pattern, const char *path);
 
 #endif
