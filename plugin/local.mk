@@ -35,6 +35,8 @@ tagprof_so_SOURCES = \
 	plugin/common/names.cc \
 	plugin/common/names.h \
 	plugin/common/pass.h \
+	plugin/common/paths.cc \
+	plugin/common/paths.h \
 	plugin/common/tokens.h \
 	plugin/count/counters.cc \
 	plugin/count/counters.h \

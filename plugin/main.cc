@@ -3,6 +3,7 @@
 #include "plugin/code/editor.h"
 #include "plugin/common/callees.h"
 #include "plugin/common/line-directives.h"
+#include "plugin/common/names.h"
 #include "plugin/common/pass.h"
 #include "plugin/count/counters.h"
 #include "plugin/count/probes.h"
@@ -201,6 +202,12 @@ void after_marking(void *pass, void *)
     leave_notes();
 }
 
+void after_inlining(void *, void *)
+{
+    find_recursion();
+    survey_inlining();
+}
+
 void start(void *, void *)
 {
     if (const char *reason = arch::unsupported_target())
@@ -235,8 +242,7 @@ EXPORTED int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
     register_callback(plugin, PLUGIN_PASS_EXECUTION, after_marking, nullptr);
     register_callback(
         plugin, PLUGIN_FINISH_UNIT, [](void *, void *) { finish_unit(); }, nullptr);
-    register_callback(
-        plugin, PLUGIN_ALL_IPA_PASSES_END, [](void *, void *) { find_recursion(); }, nullptr);
+    register_callback(plugin, PLUGIN_ALL_IPA_PASSES_END, after_inlining, nullptr);
     register_pragmas(plugin, own_folder(), feedback_path());
     reserve_tag_register(plugin);
     add_passes(plugin);

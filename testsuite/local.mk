@@ -16,6 +16,7 @@ BATS_TESTS = \
 	testsuite/self.bats \
 	testsuite/hazards.bats \
 	testsuite/builds.bats \
+	testsuite/identity.bats \
 	testsuite/report.bats \
 	testsuite/views.bats \
 	testsuite/exports.bats \
@@ -31,6 +32,7 @@ check_PROGRAMS += \
 	testsuite/unit/fit-test \
 	testsuite/unit/flow-test \
 	testsuite/unit/limits-test \
+	testsuite/unit/names-test \
 	testsuite/unit/output-test \
 	testsuite/unit/recording-test \
 	testsuite/unit/sampler-test

@@ -54,6 +54,7 @@ static bool read_unit(struct record *record, struct dictionary_unit *unit)
     in = &record->tables[DICTIONARY_ORIGIN];
     unit->source = get_index(in, strings);
     unit->compiler = get_index(in, strings);
+    unit->directory = in->left ? get_index(in, strings) : 0;
 
     in = &record->tables[DICTIONARY_CONTEXTS];
     while (in->left) {

@@ -52,6 +52,7 @@ void dictionary_write_unit(struct dictionary_sink *sink, const struct dictionary
     open_table(sink, DICTIONARY_ORIGIN);
     put_number(out, unit->source);
     put_number(out, unit->compiler);
+    put_number(out, unit->directory);
     sink->close(sink);
 
     open_table(sink, DICTIONARY_CONTEXTS);

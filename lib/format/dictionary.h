@@ -88,8 +88,9 @@ struct dictionary_unit {
     uint64_t offset;      /* Of its record in the dictionary.  */
     string_array strings; /* String 0 is empty.  */
     uint32_t source;
-    uint32_t compiler;                  /* Its version and options.  */
-    index_array levels;                 /* As declared, outermost first.  */
+    uint32_t directory; /* Where its relative file names start from; 0 if that is unknown.  */
+    uint32_t compiler;  /* Its version and options.  */
+    index_array levels; /* As declared, outermost first.  */
     ARRAY(dictionary_context) contexts; /* Context 0 has no tags.  */
     ARRAY(struct dictionary_note) notes;
     struct cursor source_graphs; /* See source-graph.h.  */

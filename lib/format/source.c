@@ -1,7 +1,47 @@
 #include "lib/format/source.h"
 
+#include "lib/format/codec.h"
+
 #include <stdio.h>
 #include <string.h>
+
+/* Appends PART to PATH, whose parts each end with a slash.  */
+static void add_part(byte_array *path, const char *part)
+{
+    const size_t size = path->count;
+    const uint8_t *slash = size ? memrchr(path->items, '/', size - 1) : NULL;
+    const size_t last = slash ? (size_t)(slash - path->items) + 1 : 0;
+    const bool is_at_top = !size || (size - last == 3 && memcmp(path->items + last, "../", 3) == 0);
+
+    if (strcmp(part, "..") == 0 && !is_at_top) {
+        path->count = size == 1 ? 1 : last;
+    } else if (*part && strcmp(part, ".") != 0) {
+        put_string(path, part);
+        *array_last(path) = '/';
+    }
+}
+
+char *source_path(const char *directory, const char *name)
+{
+    if (!*name || (*name == '<' && name[strlen(name) - 1] == '>'))
+        return memory_format("%s", name);
+
+    char *joined = *name == '/' || !directory || !*directory
+                       ? memory_format("%s", name)
+                       : memory_format("%s/%s", directory, name);
+    byte_array path = {0};
+
+    if (*joined == '/')
+        array_push(&path, '/');
+    for (char *rest = joined; rest;)
+        add_part(&path, strsep(&rest, "/"));
+    free(joined);
+    if (path.count > 1)
+        *array_last(&path) = '\0';
+    else
+        put_string(&path, path.count ? "" : ".");
+    return (char *)path.items;
+}
 
 char *source_place(const char *path, const string_array *maps, const char *directory)
 {

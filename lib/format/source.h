@@ -11,6 +11,12 @@ enum {
     LARGEST_SOURCE = 7 << 20
 };
 
+/* The path of the file NAME, as seen from DIRECTORY, to be freed.  It is normalised without asking
+   the file system: it has no "." or empty parts, and ".." only at the start.  It is relative if
+   both are; a null or empty DIRECTORY is ".".  A NAME that is no file's, such as "" or
+   "<built-in>", stays as it is.  */
+char *source_path(const char *directory, const char *name);
+
 /* Where to look for PATH, to be freed.  The first of MAPS, which are "OLD=NEW", whose OLD is PATH
    or one of its folders replaces that; an empty OLD takes any relative path.  Otherwise a relative
    path is taken from DIRECTORY, if that is not null.  */

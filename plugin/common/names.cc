@@ -2,6 +2,17 @@
 
 namespace tagprof
 {
+namespace
+{
+
+std::set<std::string> never_inlined; // By their source names.
+
+bool is_marked_inlined(tree function)
+{
+    return DECL_POSSIBLY_INLINED(function) || DECL_POSSIBLY_INLINED(DECL_ORIGIN(function));
+}
+
+} // namespace
 
 const char *linkage_name(tree function)
 {
@@ -31,6 +42,31 @@ bool is_deleting_destructor(tree function)
 
     return DECL_CXX_DESTRUCTOR_P(function) && name.size() > 4 &&
            name.substr(name.size() - 4) == "D0Ev";
+}
+
+// GCC gives the mark of an inlined function also to one that it clones, but only later.  A
+// link-time compiler sees a part of the clones, and so has to believe the mark.
+void survey_inlining()
+{
+    cgraph_node *node;
+
+    if (in_lto_p)
+        return;
+    FOR_EACH_FUNCTION (node)
+        never_inlined.insert(source_name(node->decl));
+    FOR_EACH_FUNCTION (node)
+        if (node->inlined_to || is_marked_inlined(node->decl) ||
+            (node->former_clone_of && is_marked_inlined(node->former_clone_of)))
+            never_inlined.erase(source_name(node->decl));
+}
+
+bool may_be_inlined(tree function)
+{
+    tree origin = DECL_ORIGIN(function);
+
+    // Other units may have inlined their own copy of an inline function.
+    return (is_marked_inlined(function) && !never_inlined.count(source_name(function))) ||
+           (optimize && (DECL_DECLARED_INLINE_P(origin) || DECL_COMDAT(origin)));
 }
 
 tree function_inlined_as(tree block)

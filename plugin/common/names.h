@@ -18,6 +18,12 @@ bool is_outlined_part(tree function);
 // Whether it is the destructor that calls the real one, whose name it shares, and frees the object.
 bool is_deleting_destructor(tree function);
 
+// Once the inliner has decided: notes which functions it chose.
+void survey_inlining();
+
+// Whether some calls of the source function behind FUNCTION may have been inlined.
+bool may_be_inlined(tree function);
+
 // The function whose inlined body starts with BLOCK, or null.
 tree function_inlined_as(tree block);
 

@@ -5,11 +5,11 @@
 #include "plugin/common/callees.h"
 #include "plugin/common/line-directives.h"
 #include "plugin/common/names.h"
+#include "plugin/common/paths.h"
 #include "plugin/feedback/finder.h"
 #include "plugin/tags/passes.h"
 #include "plugin/unit/unit.h"
 
-#include "file-prefix-map.h"
 #include "flags.h"
 
 namespace tagprof
@@ -32,14 +32,14 @@ uint64_t label_after(rtx_insn *insn)
 
 void locate(location_t location, uint32_t &file, uint32_t &line)
 {
-    // Remapping allocates, and nearly always meets the file that it met last.
+    // This is called for each instruction, and nearly always meets the file that it met last.
     static const char *last_name;
     static uint32_t last_file;
     expanded_location where = expand_location(location);
 
     if (where.file != last_name) {
         last_name = where.file;
-        last_file = unit_string(where.file ? remap_debug_filename(where.file) : nullptr);
+        last_file = unit_string(where.file ? file_name(where.file).c_str() : nullptr);
     }
     file = where.line ? last_file : 0;
     line = where.line;
@@ -61,14 +61,11 @@ dictionary_shift describe_shift(location_t location)
 
 uint32_t function_flags(tree function)
 {
-    tree origin = DECL_ORIGIN(function);
     uint32_t flags = 0;
 
     if (is_outlined_part(function))
         flags |= FUNCTION_SPLIT;
-    // Other units may have inlined their own copy of an inline function.
-    if (DECL_POSSIBLY_INLINED(function) || DECL_POSSIBLY_INLINED(origin) ||
-        (optimize && (DECL_DECLARED_INLINE_P(origin) || DECL_COMDAT(origin))))
+    if (may_be_inlined(function))
         flags |= FUNCTION_INLINED;
 
     for (const rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn)) {

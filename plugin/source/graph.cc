@@ -6,6 +6,7 @@
 #include "plugin/common/blocks.h"
 #include "plugin/common/line-directives.h"
 #include "plugin/common/names.h"
+#include "plugin/common/paths.h"
 #include "plugin/unit/unit.h"
 
 #include "tree-cfg.h"

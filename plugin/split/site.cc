@@ -1,5 +1,6 @@
 #include "plugin/split/site.h"
 
+#include "plugin/common/paths.h"
 #include "plugin/split/functions.h"
 #include "plugin/unit/unit.h"
 

@@ -1,5 +1,6 @@
 // Parsing `#pragma tagprof`, in C and C++.
 #include "plugin/common/line-directives.h"
+#include "plugin/common/paths.h"
 #include "plugin/common/tokens.h"
 #include "plugin/tags/passes.h"
 #include "plugin/tags/rules.h"

@@ -1,6 +1,7 @@
 #include "plugin/tags/rules.h"
 
 #include "plugin/common/line-directives.h"
+#include "plugin/common/paths.h"
 #include "plugin/tags/switch-arms.h"
 #include "plugin/unit/unit.h"
 

@@ -1,6 +1,7 @@
 #include "plugin/unit/points.h"
 
 #include "plugin/common/names.h"
+#include "plugin/common/paths.h"
 #include "plugin/unit/unit.h"
 
 #include "langhooks.h"

@@ -1,9 +1,9 @@
 #include "plugin/unit/unit.h"
 
 #include "plugin/arch/arch.h"
+#include "plugin/common/paths.h"
 #include "plugin/unit/points.h"
 
-#include "file-prefix-map.h"
 #include "opts.h"
 #include "toplev.h"
 #include "version.h"
@@ -159,7 +159,8 @@ std::string unit_record()
     // GCC leaves out of this the options that name files, so builds stay reproducible.
     char *options = gen_command_line_string(save_decoded_options, save_decoded_options_count);
 
-    unit.source = unit_string(in_lto_p ? "" : remap_debug_filename(main_input_filename));
+    unit.source = unit_string(in_lto_p ? "" : file_name(main_input_filename).c_str());
+    unit.directory = unit_string(unit_directory().c_str());
     unit.compiler = unit_string((std::string("GCC ") + version_string + " " + options).c_str());
     free(options);
     for (const std::string &level : declared_levels())
@@ -276,11 +277,6 @@ bool unit_calls(const char *name)
     return symbol && symtab_node::get_for_asmname(symbol);
 }
 
-std::string file_name(const char *path)
-{
-    return remap_debug_filename(path);
-}
-
 void add_note(note_kind kind, const std::vector<std::string> &texts)
 {
     notes.emplace_back(kind, texts);
@@ -306,7 +302,7 @@ void leave_notes()
         write_checksums(checksums, early_string, early_string);
     if (notes.empty() && !source_graphs.count && !checksums.count)
         return;
-    early_string("");
+    unit.directory = early_string(unit_directory().c_str());
     if (source_graphs.count)
         add_contexts(unit, early_string);
     else

@@ -10,9 +10,6 @@ namespace tagprof
 // The number of TEXT in the unit's dictionary.  Null is the empty string.
 uint32_t unit_string(const char *text);
 
-// PATH as the output is to have it, after -ffile-prefix-map.
-std::string file_name(const char *path);
-
 // Whether the unit refers to this function of tagprof.h, which is named without its prefix.
 bool unit_calls(const char *name);
 

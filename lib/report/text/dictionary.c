@@ -225,6 +225,8 @@ static void show_unit(const struct dictionary_unit *unit, FILE *out)
 
     print_line(out, false, STYLE_PLAIN, "unit %s: %s", strings[unit->source],
                strings[unit->compiler]);
+    if (unit->directory)
+        print_line(out, false, STYLE_PLAIN, "  directory %s", strings[unit->directory]);
     ARRAY_EACH (level, &unit->levels)
         print_line(out, false, STYLE_PLAIN, "  level %s", strings[*level]);
     ARRAY_EACH (context, &unit->contexts) {

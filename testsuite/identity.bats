@@ -1,0 +1,57 @@
+#!/usr/bin/env bats
+# What the plugin and the recorder call files, functions and threads.
+# shellcheck disable=SC2016 # Quoted dollars are for jq, awk or another shell.
+
+load support/helpers
+
+# Writes net/util.c, disk/util.c and main.c. Each util.c has a static function called step.
+write_project() {
+    mkdir net disk
+    local part
+    for part in net disk; do
+        printf '%s\n' 'static __attribute__((noipa)) int step(int x)' '{' "    return x + 1; /* $part */" '}' \
+            "int $part(int n) { int sum = 0; while (n--) sum = step(sum); return sum; }" >$part/util.c
+    done
+    echo 'int net(int), disk(int); int main(void) { return net(1000) + disk(7) != 1007; }' >main.c
+}
+
+# build_project [FLAG]...: as a recursive make does, with each file compiled in its own folder.
+build_project() {
+    (cd net && build util.o util.c -c "$@")
+    (cd disk && build util.o util.c -c "$@")
+    build program main.c net/util.o disk/util.o "$@"
+}
+
+# directories FILE: prints the folders of its units.
+directories() {
+    "$TAGPROF" inspect "$1" | sed -n 's/^  directory //p' | sort | xargs
+}
+
+@test "a unit has the folder where it was compiled, after prefix maps" {
+    write_project
+    build_project
+    equals "$(directories program)" "$(realpath . disk net | xargs)"
+    build_project -ffile-prefix-map="$PWD=/src"
+    equals "$(directories program)" "/src /src/disk /src/net"
+    build_project -fdebug-prefix-map="$PWD=."
+    equals "$(directories program)" ". disk net"
+}
+
+@test "with a prefix map, the folder of a build makes no difference to it" {
+    local copy
+    for copy in one other; do
+        mkdir $copy
+        (cd $copy && write_project && build_project -O2 -ffile-prefix-map="$PWD=.")
+    done
+    cmp one/program other/program
+}
+
+@test "a function that is cloned but never inlined has its calls" {
+    echo 'volatile int sink;
+static __attribute__((noinline)) void scale(int by) { for (int i = 0; i < by; i++) sink += i; }
+int main(void) { for (int i = 0; i < 100; i++) scale(50); }' >clone.c
+    build clone clone.c -O2
+    contains "$(nm clone)" scale.constprop
+    record --no-samples -- ./clone
+    equals "$(report '.rows[0].count' --by function --where function=scale)" 100
+}
