@@ -74,23 +74,34 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/control/target.c \
 	runtime/recorder/control/target.h \
 	runtime/recorder/count/agent-calls.c \
+	runtime/recorder/count/agent-calls.h \
+	runtime/recorder/count/agents.c \
+	runtime/recorder/count/agents.h \
 	runtime/recorder/count/counting.c \
 	runtime/recorder/count/counting.h \
 	runtime/recorder/count/endings.c \
+	runtime/recorder/count/endings.h \
 	runtime/recorder/count/harvest.c \
+	runtime/recorder/count/harvest.h \
 	runtime/recorder/count/in-flight.c \
 	runtime/recorder/count/in-flight.h \
 	runtime/recorder/count/latency.c \
 	runtime/recorder/count/latency.h \
 	runtime/recorder/count/probes.c \
+	runtime/recorder/count/probes.h \
 	runtime/recorder/count/selection.c \
 	runtime/recorder/count/selection.h \
 	runtime/recorder/count/sites.c \
+	runtime/recorder/count/sites.h \
 	runtime/recorder/count/standstill.c \
 	runtime/recorder/count/standstill.h \
 	runtime/recorder/count/thread-hooks.c \
+	runtime/recorder/count/thread-hooks.h \
 	runtime/recorder/count/timers.c \
 	runtime/recorder/count/windows.c \
+	runtime/recorder/count/windows.h \
+	runtime/recorder/kernel/memory.c \
+	runtime/recorder/kernel/memory.h \
 	runtime/recorder/kernel/proc.c \
 	runtime/recorder/kernel/proc.h \
 	runtime/recorder/launch.c \
@@ -103,6 +114,8 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/process/module.h \
 	runtime/recorder/process/process.c \
 	runtime/recorder/process/process.h \
+	runtime/recorder/process/registry.c \
+	runtime/recorder/process/registry.h \
 	runtime/recorder/process/sources.c \
 	runtime/recorder/process/sources.h \
 	runtime/recorder/process/symbols.c \
@@ -113,6 +126,7 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/run-attached.c \
 	runtime/recorder/run-command.c \
 	runtime/recorder/run.h \
+	runtime/recorder/sample/agent-samples.c \
 	runtime/recorder/sample/attribute.c \
 	runtime/recorder/sample/attribute.h \
 	runtime/recorder/sample/data-address.c \

@@ -96,7 +96,7 @@ static bool can_sample(struct patient *patient, const char *name, const char *ot
     struct event event;
 
     return (event_encode(name, USUAL_FREQUENCY, &event, &patient->advice) &&
-            (event_is_available(&event) || FAIL(&patient->advice, "%s", event_refusal(errno)))) ||
+            event_is_available(&event, &patient->advice)) ||
            FAIL(&patient->advice, "%s; %s", patient->advice.message, otherwise);
 }
 

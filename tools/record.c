@@ -137,6 +137,14 @@ static void leave_caller(void)
     closefrom(STDERR_FILENO + 1);
 }
 
+/* It reads this from a pipe; see runtime/start.  */
+static void answer_caller(const char *address)
+{
+    printf("%d %s", (int)getpid(), address);
+    fflush(stdout);
+    dup2(STDIN_FILENO, STDOUT_FILENO);
+}
+
 /* Said once, by the first rank.  */
 static void warn_of_shared_output(const char *output)
 {
@@ -162,6 +170,7 @@ int record_main(int count, char **arguments)
     struct record_result result;
     struct failure failure;
 
+    options.answer_caller = answer_caller;
     if (!options.is_for_caller)
         warn_of_shared_output(options.output);
     if (options.is_for_caller)

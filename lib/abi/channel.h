@@ -153,7 +153,7 @@ enum agent_operation {
     OPERATION_OPEN = -1,      /* Makes a message, and returns its slab.  */
     OPERATION_OBEY = -2,      /* Carries out the command in the message of that slab.  */
     OPERATION_IS_ORPHAN = -3, /* Whether no recorder listens.  */
-    OPERATION_RESTORE = -4,   /* Puts back all code as it was, and stops the timers.  */
+    OPERATION_RESTORE = -4,   /* Puts back all code as it was, and stops sampling.  */
     OPERATION_OWNS_CODE = -5, /* Whether the agent mapped that address.  */
     OPERATION_OWNS_BASE = -6, /* Whether that base selects one of its slabs.  */
     OPERATION_RELEASE = -7,   /* Unmaps all but the agent itself and the registry.  */

@@ -1,5 +1,6 @@
 #include "lib/format/binary.h"
 
+#include <elfutils/libdw.h>
 #include <elfutils/libdwelf.h>
 #include <string.h>
 
@@ -68,6 +69,7 @@ void binary_free(struct binary *binary)
     dictionary_free(&binary->dictionary);
     array_free(&binary->encoded);
     array_free(&binary->segments);
+    array_free(&binary->functions);
     elf_end(binary->elf);
     *binary = (struct binary){0};
 }
@@ -114,4 +116,40 @@ Elf_Scn *binary_section(const struct binary *binary, const char *name, GElf_Shdr
             return section;
     }
     return NULL;
+}
+
+static int by_start(const void *left, const void *right)
+{
+    return COMPARE(((const struct unwind_entry *)left)->start,
+                   ((const struct unwind_entry *)right)->start);
+}
+
+/* From .eh_frame itself, because static programs have no .eh_frame_hdr.  */
+const unwind_table *binary_functions(struct binary *binary)
+{
+    GElf_Shdr header;
+    Elf_Scn *section =
+        binary->has_read_functions ? NULL : binary_section(binary, ".eh_frame", &header);
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+
+    binary->has_read_functions = true;
+    if (!data || !data->d_buf)
+        return &binary->functions;
+
+    const unsigned char *identity = (const unsigned char *)elf_getident(binary->elf, NULL);
+    Dwarf_CFI_Entry entry;
+    for (Dwarf_Off offset = 0, next;
+         dwarf_next_cfi(identity, data, true, offset, &next, &entry) == 0; offset = next) {
+        int32_t distance;
+        if (dwarf_cfi_cie_p(&entry) || entry.fde.end - entry.fde.start < (long)sizeof distance)
+            continue;
+
+        /* Compilers give the start as a distance from where they give it.  */
+        memcpy(&distance, entry.fde.start, sizeof distance);
+        uint64_t start = header.sh_addr + (entry.fde.start - (uint8_t *)data->d_buf) + distance;
+        if (start <= INT32_MAX && header.sh_addr + offset <= INT32_MAX)
+            array_push(&binary->functions, {(int32_t)start, (int32_t)(header.sh_addr + offset)});
+    }
+    array_sort(&binary->functions, by_start);
+    return &binary->functions;
 }

@@ -11,12 +11,22 @@ struct binary_segment {
     const uint8_t *bytes; /* Read on first use.  */
 };
 
+/* An entry of the search table that libunwind wants.  */
+struct unwind_entry {
+    int32_t start;
+    int32_t description;
+};
+
+typedef ARRAY(struct unwind_entry) unwind_table;
+
 struct binary {
     Elf *elf;
     ARRAY(struct binary_segment) segments; /* The loadable ones.  */
     struct cursor build_id;
     byte_array encoded;           /* The dictionary's bytes; empty without one.  */
     struct dictionary dictionary; /* Skimmed.  */
+    unwind_table functions;
+    bool has_read_functions;
 };
 
 /* Even on failure BINARY is usable, with whatever could be read, and is to be freed.  The
@@ -32,5 +42,8 @@ struct binary_segment *binary_segment_at(const struct binary *binary, uint64_t a
 
 /* The section called NAME, or null.  */
 Elf_Scn *binary_section(const struct binary *binary, const char *name, GElf_Shdr *header);
+
+/* The functions that have unwind information, by address.  */
+const unwind_table *binary_functions(struct binary *binary);
 
 #endif

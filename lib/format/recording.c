@@ -206,13 +206,13 @@ void recording_write(struct recording_writer *writer, const struct record *recor
         write_chunk(writer);
 }
 
-int recording_end(struct recording_writer *writer)
+bool recording_end(struct recording_writer *writer, struct failure *failure)
 {
     if (writer->chunk.count)
         write_chunk(writer);
     array_free(&writer->chunk);
     array_free(&writer->fields);
-    return writer->error;
+    return !writer->error || FAIL(failure, "%s", strerror(writer->error));
 }
 
 struct reader {

@@ -269,8 +269,9 @@ struct recording_writer {
 void recording_begin(struct recording_writer *writer, FILE *file);
 void recording_write(struct recording_writer *writer, const struct record *record);
 
-/* Writes what is buffered and frees it.  Returns WRITER's error.  */
-int recording_end(struct recording_writer *writer);
+/* Writes what is buffered and frees it.  Fails if any write did; the failure does not name the
+ * file.  */
+bool recording_end(struct recording_writer *writer, struct failure *failure);
 
 /* RECORD lasts until the visitor returns.  False stops the reading, with FAILURE set.  */
 typedef bool record_visitor(void *state, const struct record *record, struct failure *failure);

@@ -278,9 +278,9 @@ private:
 
         auto site = m_edits.retargeted.find(insn);
         bool is_site = site != m_edits.retargeted.end();
-        bool is_timer = m_timers.count(insn) || m_probes.count(insn);
-        add_range(insn, is_timer || handles_tags(insn) ? RANGE_OVERHEAD : RANGE_CODE, segment,
-                  !is_site && !is_timer);
+        bool calls_agent = m_timers.count(insn) || m_probes.count(insn);
+        add_range(insn, calls_agent || handles_tags(insn) ? RANGE_OVERHEAD : RANGE_CODE, segment,
+                  !is_site && !calls_agent);
         if (is_site)
             add_site({0, site->second, SITE_RETARGET, 0});
         add_timers(insn);

@@ -1,6 +1,5 @@
 #include "runtime/recorder/run.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <time.h>
 #include <unistd.h>
@@ -21,8 +20,8 @@ static bool choose_events(struct recorder *recorder, struct failure *failure)
         if (!event_encode(*name, options->frequency, event, failure))
             return false;
         event_include_kernel(event);
-        if (!event_is_available(event))
-            return FAIL(failure, "event '%s': %s", *name, event_refusal(errno));
+        if (!event_is_available(event, failure))
+            return FAIL(failure, "event '%s': %s", *name, failure->message);
     }
     if (!recorder->events.count)
         array_push(&recorder->events, event_default(options->frequency));
@@ -73,8 +72,8 @@ void recorder_listen(struct recorder *recorder)
 {
     struct control *control = recorder->session.control;
 
-    control->wants_slabs = has_sites(&recorder->counting) || control->sample_period;
-    latency_start(&recorder->counting.latency, control);
+    control->wants_slabs = has_sites(&recorder->counting.sites) || control->sample_period;
+    latency_start(&recorder->counting.latency);
     recorder->attributor.journal.rings = control->journal;
     journal_synchronise(&recorder->attributor.journal);
     session_listen(&recorder->session);
@@ -84,7 +83,7 @@ void recorder_attend(struct recorder *recorder)
 {
     ARRAY(struct pollfd) watched = {0};
 
-    counting_attend(&recorder->counting);
+    agents_attend(&recorder->agents);
     array_push(&watched, {recorder->launch.signals, POLLIN, 0});
     array_push(&watched, {recorder->session.doorbell, POLLIN, 0});
     ARRAY_EACH (cpu, &recorder->sampler.cpus)
@@ -104,7 +103,7 @@ void recorder_write_summary(struct recorder *recorder, struct summary_record sum
 
 void recorder_finish(struct recorder *recorder, uint64_t end, struct summary_record summary)
 {
-    counting_finish(&recorder->counting);
+    agents_finish(&recorder->agents);
     sampler_finish(&recorder->sampler, &recorder->events, &recorder->output);
     processes_finish(&recorder->processes, end);
     recorder_write_summary(recorder, summary);
@@ -125,15 +124,15 @@ bool record_run(const struct record_options *options, struct record_result *resu
                        .with_stacks = options->with_stacks,
                        .with_addresses = options->with_addresses},
         .sampler.attributor = &recorder.attributor,
-        .counting = {.session = &recorder.session,
-                     .processes = &recorder.processes,
-                     .sampler = &recorder.sampler,
-                     .with_counters = options->with_counters,
-                     .selection = {.only = &options->only, .except = &options->except},
-                     .latency.level = options->timed_level,
-                     .sources = {&options->embedded, &options->source_maps, &recorder.output}},
+        .agents = {.session = &recorder.session,
+                   .processes = &recorder.processes,
+                   .counting = &recorder.counting,
+                   .sources = {&options->embedded, &options->source_maps, &recorder.output}},
     };
 
+    counting_init(&recorder.counting, &recorder.session, &recorder.sampler, options->with_counters,
+                  (struct selection){.only = &options->only, .except = &options->except},
+                  options->timed_level);
     *result = (struct record_result){.status = -1};
     if (!launch_hold_signals(&recorder.launch, failure))
         return false;
@@ -148,6 +147,7 @@ bool record_run(const struct record_options *options, struct record_result *resu
         array_push(&result->notices,
                    memory_format("%s", (const char *)table_key(&recorder.output.notices, i)));
 
+    agents_free(&recorder.agents);
     counting_free(&recorder.counting);
     if (recorder.session.is_listening)
         session_stop_listening(&recorder.session);

@@ -27,6 +27,9 @@ struct record_options {
     bool with_counters;
     bool with_samples;
 
+    /* With IS_FOR_CALLER: passes the session's ADDRESS to that process.  */
+    void (*answer_caller)(const char *address);
+
     /* If there is SHOW, it gets a recording of each INTERVAL in place of OUTPUT, until it returns
        false.  */
     bool (*show)(void *viewer, const char *path);

@@ -2,6 +2,7 @@
 #include "runtime/recorder/run.h"
 
 #include "runtime/recorder/attach/attach.h"
+#include "runtime/recorder/count/windows.h"
 #include "runtime/recorder/write/metadata.h"
 
 #include <sys/signalfd.h>
@@ -63,15 +64,15 @@ static bool attach_with_agent(struct recorder *recorder, const struct remote *re
         return false;
     read_modules(remote->processes, remote->pid);
 
-    const int descriptor = attach_session(remote, &recorder->session, failure);
-    if (descriptor < 0)
+    int descriptor;
+    if (!attach_session(remote, &recorder->session, &descriptor, failure))
         return false;
 
     bool attached = start_sampling(recorder, failure);
     if (attached) {
         recorder_listen(recorder);
-        attached = attach_agent(&recorder->counting, remote, descriptor,
-                                recorder->options->is_paused, failure);
+        attached = attach_agent(&recorder->agents, remote, descriptor, recorder->options->is_paused,
+                                failure);
         if (!attached)
             session_stop_listening(&recorder->session);
     }
@@ -84,33 +85,33 @@ static bool attach_with_agent(struct recorder *recorder, const struct remote *re
 
 static bool attach(struct recorder *recorder, struct failure *failure)
 {
-    const struct remote remote = {&recorder->counting.halt, &recorder->processes,
+    const struct remote remote = {&recorder->agents.halt, &recorder->processes,
                                   recorder->options->pid};
-    const char *obstacle = attach_obstacle(remote.pid);
-    struct failure refusal;
+    struct failure obstacle;
+    const bool is_safe = attach_is_safe(remote.pid, &obstacle);
     bool attached;
 
     /* Reading dictionaries takes time, and need not hold the process up.  */
     const bool is_instrumented = read_modules(remote.processes, remote.pid);
     const bool may_read = process_of(remote.processes, remote.pid)->mappings.count;
-    if ((is_instrumented || !may_read) && !obstacle && !attach_halt(&remote, &refusal))
-        obstacle = refusal.message;
+    const bool is_refused =
+        is_safe && (is_instrumented || !may_read) && !attach_halt(&remote, &obstacle);
+    const bool has_obstacle = !is_safe || is_refused;
 
-    if (obstacle &&
-        (!may_read || (obstacle == refusal.message && has_sites(&recorder->counting)))) {
-        attached = FAIL(failure, "%s", obstacle);
-    } else if (is_instrumented && !obstacle) {
+    if ((has_obstacle && !may_read) || (is_refused && has_sites(&recorder->counting.sites))) {
+        attached = FAIL(failure, "%s", obstacle.message);
+    } else if (is_instrumented && !has_obstacle) {
         recorder->processes.start_paused = true;
         attached = attach_with_agent(recorder, &remote, failure);
     } else {
         if (is_instrumented)
             output_notice(&recorder->output, 0,
                           "the process was only sampled, with no counts and no run-time tags: %s",
-                          obstacle);
+                          obstacle.message);
         attached = start_sampling(recorder, failure);
     }
     halt_release(remote.halt, 0);
-    write_greeted_modules(&recorder->counting);
+    agents_write_modules(&recorder->agents);
     return attached ||
            FAIL(failure, "cannot attach to process %d: %s", (int)remote.pid, failure->message);
 }
@@ -123,13 +124,11 @@ static bool welcome_caller(struct recorder *recorder, struct failure *failure)
     read_modules(&recorder->processes, pid);
     recorder->processes.start_paused = true;
     recorder->processes.why_uncounted = "it lost TAGPROF_SESSION from its environment";
-    recorder->counting.held_at_exit = pid;
+    recorder->agents.held_at_exit = pid;
     if (!session_create(&recorder->session, failure) || !start_sampling(recorder, failure))
         return false;
     recorder_listen(recorder);
-    printf("%d %s", (int)getpid(), recorder->session.address);
-    fflush(stdout);
-    dup2(STDIN_FILENO, STDOUT_FILENO);
+    recorder->options->answer_caller(recorder->session.address);
     return true;
 }
 
@@ -163,12 +162,14 @@ static bool show_stretch(struct recorder *recorder, struct stretch *stretch)
     owner_array owners = living_owners(&recorder->session);
     const uint64_t end = monotonic_time();
 
-    catch_up(counting);
+    sampler_catch_up(&recorder->sampler, &recorder->session);
     ARRAY_EACH (owner, &owners)
-        collect_window(counting, &(struct target){.session = &recorder->session,
-                                                  .asker = *owner,
-                                                  .process = process_of_slab(counting, owner),
-                                                  .halt = &counting->halt});
+        collect_window(counting,
+                       &(struct target){.session = &recorder->session,
+                                        .asker = *owner,
+                                        .process = process_of_slab(&recorder->session,
+                                                                   &recorder->processes, owner),
+                                        .halt = &recorder->agents.halt});
     array_free(&owners);
     processes_write_symbols(&recorder->processes);
     recorder_write_summary(recorder, summary_of(stretch, end));
@@ -198,7 +199,7 @@ static void follow_process(struct recorder *recorder)
         recorder_attend(recorder);
         proc_cpu_times(options->pid, &stretch.latest);
         goes_on = !is_told_to_stop(recorder) && living_thread(options->pid) &&
-                  !recorder->counting.held.message &&
+                  !recorder->agents.held.message &&
                   (!options->duration || monotonic_time() - start < options->duration);
         if (goes_on && options->show && monotonic_time() - stretch.start >= options->interval)
             goes_on = show_stretch(recorder, &stretch);
@@ -206,7 +207,7 @@ static void follow_process(struct recorder *recorder)
 
     const uint64_t end = monotonic_time();
     if (recorder->session.control && !options->is_for_caller)
-        withdraw_all(&recorder->counting, options->pid);
+        withdraw_all(&recorder->agents, options->pid);
     is_told_to_stop(recorder);
     recorder_finish(recorder, end, summary_of(&stretch, end));
 }

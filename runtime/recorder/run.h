@@ -2,7 +2,7 @@
 #ifndef TAGPROF_RECORDER_RUN_H
 #define TAGPROF_RECORDER_RUN_H
 
-#include "runtime/recorder/count/counting.h"
+#include "runtime/recorder/count/agents.h"
 #include "runtime/recorder/launch.h"
 #include "runtime/recorder/recorder.h"
 
@@ -16,6 +16,7 @@ struct recorder {
     struct attributor attributor;
     struct sampler sampler;
     struct counting counting;
+    struct agents agents;
 };
 
 /* recorder.c: for when the sampler could not be opened, for the reason in FAILURE.  False if the

@@ -38,5 +38,5 @@ int main(int count, char **arguments)
         fprintf(stderr, "%s\n", failure.message);
         return 1;
     }
-    return recording_end(&copy.writer) != 0;
+    return !recording_end(&copy.writer, &(struct failure){0});
 }

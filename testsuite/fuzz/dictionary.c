@@ -43,7 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         WRITE(RECORD_MODULE, .module = {"module", {0}, {data + 1, size - 1}});
         write_run(writer, &dictionary);
         WRITE(RECORD_SUMMARY, .summary = {0});
-        recording_end(writer);
+        recording_end(writer, &(struct failure){0});
         show_recording(writer->file, data[0]);
     }
     dictionary_free(&dictionary);

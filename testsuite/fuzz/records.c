@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     recording_begin(&writer, new_recording());
     put_bytes(&writer.chunk, data + 1, size - 1);
-    recording_end(&writer);
+    recording_end(&writer, &(struct failure){0});
     show_recording(writer.file, data[0]);
     return 0;
 }

@@ -29,7 +29,7 @@ static struct profile load(struct recording_writer *writer, const char *refusal)
     struct failure failure;
 
     WRITE(writer, RECORD_SUMMARY, .summary = {0});
-    assert_int_equal(recording_end(writer), 0);
+    assert_true(recording_end(writer, &(struct failure){0}));
     assert_int_equal(profile_load_recording(&profile, path, &failure), !refusal);
     if (refusal)
         assert_non_null(strstr(failure.message, refusal));

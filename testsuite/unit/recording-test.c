@@ -29,7 +29,7 @@ static struct file_image write_samples(uint64_t count)
     for (uint64_t n = 0; n < count; n++)
         recording_write(&writer, &(struct record){RECORD_SAMPLE, .sample = nth_sample(n)});
     recording_write(&writer, &(struct record){RECORD_SUMMARY, .summary = {0}});
-    assert_int_equal(recording_end(&writer), 0);
+    assert_true(recording_end(&writer, &(struct failure){0}));
     fclose(file);
     return image;
 }

@@ -2,7 +2,25 @@
 #ifndef TAGPROF_RECORDER_ARCH_H
 #define TAGPROF_RECORDER_ARCH_H
 
-#include "runtime/recorder/control/target.h"
+#include "lib/abi/channel.h"
+#include "lib/format/binary.h"
+
+#include <sys/types.h>
+
+/* A thread's registers, and a copy of the top of its stack.  */
+struct stack_copy {
+    struct thread_state state;
+    const uint8_t *bytes;
+    bool is_in_call; /* So that its address is a return address.  */
+    size_t below;    /* How much of the red zone comes before BYTES.  */
+};
+
+struct code_patch {
+    uint64_t address; /* In the module's file.  */
+    struct patch content;
+};
+
+typedef ARRAY(struct code_patch) patch_array;
 
 /* registers.c */
 extern const uint64_t arch_sampled_registers;
@@ -12,6 +30,11 @@ void arch_order_sampled_registers(const uint64_t *sampled, uint64_t *registers);
 bool arch_read_registers(pid_t tid, uint64_t *registers);
 uint64_t arch_slab_base(pid_t tid);
 bool arch_set_slab_base(pid_t tid, uint64_t base);
+
+struct pending_call {
+    uint64_t pc; /* 0 if there is none.  */
+    uint64_t argument;
+};
 
 /* Has a system call that the stop made fail with EINTR start again.  The first notes, before the
    thread is told to stop, whatever the kernel will have forgotten of that call.  */
@@ -49,6 +72,9 @@ extern const uint64_t arch_jump_reach;
 /* Whether SITE counts by way of its module's annex, rather than inline.  */
 bool arch_has_detour(const struct dictionary_site *site);
 
+/* Why the functions that make code for a site fail.  */
+#define UNEXPECTED_CODE "its code is not what its dictionary describes"
+
 struct site_patch {
     struct code_patch on;
     struct code_patch off;
@@ -62,6 +88,11 @@ struct site_patch {
    DETOUR would go.  False if the module has no such site.  */
 bool arch_make_site(struct binary *binary, const struct dictionary_site *site, uint64_t counter,
                     uint64_t detour, struct site_patch *patch);
+
+struct timer_step {
+    uint64_t site;
+    uint32_t word; /* See timing_word.  */
+};
 
 /* The same for a timer's site, whose COUNT STEPS it adds to an ANNEX that starts with the addresses
    of the agent's hooks for timers and for probes, and would be at START.  A step or a probe takes
@@ -93,10 +124,10 @@ struct instruction_count {
 /* Counts the instructions that run when control goes through SIZE bytes of CODE.  */
 struct instruction_count arch_count_instructions(const uint8_t *code, size_t size, bool is_padding);
 
-/* hooks.c: finds where MAPPING's module makes the system calls that start and end threads and
-   processes. Adds to CODE, which is to be mapped at PAGE, trampolines that call the agent's HOOK
-   there, and to PATCHES the jumps to them.  */
-void arch_hook_system_calls(const struct mapping *mapping, uint64_t page, uint64_t hook,
+/* hooks.c: finds where BINARY, loaded with BIAS, makes the system calls that start and end threads
+   and processes. Adds to CODE, which is to be mapped at PAGE, trampolines that call the agent's
+   HOOK there, and to PATCHES the jumps to them.  */
+void arch_hook_system_calls(struct binary *binary, uint64_t bias, uint64_t page, uint64_t hook,
                             byte_array *code, patch_array *patches);
 
 #endif

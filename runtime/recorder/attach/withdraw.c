@@ -3,8 +3,9 @@
    only then is it unmapped.  */
 #include "runtime/recorder/attach/attach.h"
 
-#include "runtime/recorder/arch/arch.h"
 #include "runtime/recorder/count/standstill.h"
+#include "runtime/recorder/count/windows.h"
+#include "runtime/recorder/kernel/memory.h"
 
 #include <string.h>
 #include <sys/syscall.h>
@@ -62,7 +63,7 @@ static bool evacuate(const struct remote *remote, const struct remote_survey *su
             if (halt->threads.items[done].pid == remote->pid &&
                 !let_out(remote, survey, &halt->threads.items[done]))
                 return false;
-        if (halt_process(halt, remote->pid) != 0)
+        if (!halt_process(halt, remote->pid, &(struct failure){0}))
             return false;
     }
     return true;
@@ -143,47 +144,47 @@ owner_array living_owners(const struct session *session)
     return owners;
 }
 
-static void regret(struct counting *counting, pid_t pid, const char *what)
+static void regret(struct agents *agents, pid_t pid, const char *what)
 {
-    output_notice(counting->processes->output, 0,
+    output_notice(agents->processes->output, 0,
                   "process %d runs on with %s; attaching to it again will clear that away",
                   (int)pid, what);
 }
 
 /* Returns whether the agent is there, and can be removed.  */
-static bool stop_counting(struct counting *counting, const struct slab_entry *owner)
+static bool stop_counting(struct agents *agents, const struct slab_entry *owner)
 {
-    const struct remote remote = {&counting->halt, counting->processes, owner->pid};
+    const struct remote remote = {&agents->halt, agents->processes, owner->pid};
     struct target target = {
-        .session = counting->session, .asker = *owner, .halt = remote.halt, .remote = &remote};
+        .session = agents->session, .asker = *owner, .halt = remote.halt, .remote = &remote};
 
-    if (halt_process(remote.halt, remote.pid) != 0) {
-        regret(counting, remote.pid, "its counters on, since it could not be stopped");
+    if (!halt_process(remote.halt, remote.pid, &(struct failure){0})) {
+        regret(agents, remote.pid, "its counters on, since it could not be stopped");
         return false;
     }
-    catch_up(counting);
-    target.process = process_of(counting->processes, owner->pid);
+    sampler_catch_up(agents->counting->sampler, agents->session);
+    target.process = process_of(agents->processes, owner->pid);
 
     /* After an exec it has no agent, or that of another recorder.  */
     const struct remote_survey survey = remote_survey(&remote);
     if (!survey.agent || !target.process->program || survey.agent != target.process->program->agent)
         return false;
-    close_window(counting, &target);
+    close_window(agents->counting, &target);
     if (restore(&remote, &survey))
-        return !shares_memory(counting->session, owner);
-    ending_of(counting, owner->process)->was_seen = false;
-    regret(counting, remote.pid, "some of its counters on");
+        return !shares_memory(agents->session, owner);
+    ending_of(&agents->counting->harvester.endings, owner->process)->was_seen = false;
+    regret(agents, remote.pid, "some of its counters on");
     return false;
 }
 
-void withdraw_all(struct counting *counting, pid_t pid)
+void withdraw_all(struct agents *agents, pid_t pid)
 {
     owner_array seen = {0};
     index_array stopped = {0};
 
     /* Until it is stopped, a process may fork.  */
     for (size_t known = SIZE_MAX; known != seen.count;) {
-        owner_array owners = living_owners(counting->session);
+        owner_array owners = living_owners(agents->session);
 
         known = seen.count;
         if (!has_owner(&owners, pid))
@@ -193,22 +194,22 @@ void withdraw_all(struct counting *counting, pid_t pid)
                 continue;
             array_push(&seen, *owner);
             if (owner->process)
-                process_of_slab(counting, owner);
-            if (stop_counting(counting, owner))
+                process_of_slab(agents->session, agents->processes, owner);
+            if (stop_counting(agents, owner))
                 array_push(&stopped, (uint32_t)owner->pid);
         }
         array_free(&owners);
     }
 
-    session_stop_listening(counting->session);
+    session_stop_listening(agents->session);
     ARRAY_EACH (each, &stopped) {
-        const struct remote remote = {&counting->halt, counting->processes, (pid_t)*each};
+        const struct remote remote = {&agents->halt, agents->processes, (pid_t)*each};
         const struct remote_survey survey = remote_survey(&remote);
         if (!remove_agent(&remote, &survey))
-            regret(counting, remote.pid, "its own code restored, and tagprof's still mapped");
+            regret(agents, remote.pid, "its own code restored, and tagprof's still mapped");
         halt_release(remote.halt, remote.pid);
     }
-    halt_release(&counting->halt, 0);
+    halt_release(&agents->halt, 0);
     array_free(&seen);
     array_free(&stopped);
 }

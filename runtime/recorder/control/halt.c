@@ -1,13 +1,11 @@
 #include "runtime/recorder/control/halt.h"
 
-#include "runtime/recorder/arch/arch.h"
+#include "runtime/recorder/kernel/memory.h"
+#include "runtime/recorder/kernel/proc.h"
 
-#include <errno.h>
-#include <linux/rseq.h>
 #include <signal.h>
-#include <string.h>
+#include <stdio.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
@@ -71,18 +69,16 @@ struct halted_thread *halt_find(const struct halt *halt, pid_t tid)
     return NULL;
 }
 
-int halt_add(struct halt *halt, pid_t pid, pid_t tid)
+bool halt_add(struct halt *halt, pid_t pid, pid_t tid)
 {
     if (halt_find(halt, tid))
-        return 0;
+        return true;
     /* Without the option, a stop at a system call would outlive the recorder as a SIGTRAP.  */
-    if (ptrace(PTRACE_SEIZE, tid, NULL, PTRACE_O_TRACESYSGOOD) != 0) {
-        int error = errno;
-        return thread_has_ended(pid, tid) ? 0 : error;
-    }
+    if (ptrace(PTRACE_SEIZE, tid, NULL, PTRACE_O_TRACESYSGOOD) != 0)
+        return thread_has_ended(pid, tid);
     array_push(&halt->threads, {pid, tid, THREAD_RUNNING, arch_note_system_call(tid)});
     ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
-    return 0;
+    return true;
 }
 
 bool halt_await(struct halt *halt, pid_t pid)
@@ -103,22 +99,58 @@ bool halt_await(struct halt *halt, pid_t pid)
     return all;
 }
 
-int halt_process(struct halt *halt, pid_t pid)
+static long yama_scope(void)
 {
-    int error = 0;
+    FILE *file = fopen("/proc/sys/kernel/yama/ptrace_scope", "re");
+    int digit = file ? getc(file) : '0';
 
+    if (file)
+        fclose(file);
+    return digit - '0';
+}
+
+static const char *cure_for_refusal(pid_t pid)
+{
+    if (geteuid() != 0 && proc_status_number(pid, "Uid") != (long)geteuid())
+        return "it is another user's; run tagprof as that user, or as root";
+    if (yama_scope() == 3)
+        return "kernel.yama.ptrace_scope is 3, which forbids that until the next boot; start the "
+               "program with 'tagprof record --paused' instead";
+    if (geteuid() != 0 && yama_scope() > 0)
+        return "the kernel lets only a process's ancestors do that; run tagprof as root, or "
+               "'sudo sysctl kernel.yama.ptrace_scope=0'";
+    return "ptrace is denied; run tagprof as root or, in a container, with the capability "
+           "SYS_PTRACE";
+}
+
+static bool explain_refusal(pid_t pid, struct failure *failure)
+{
+    const long tracer = proc_status_number(pid, "TracerPid");
+
+    if (tracer && tracer != getpid())
+        return FAIL(failure, "process %ld traces it already; leave the debugger first", tracer);
+    return FAIL(failure, "%s", cure_for_refusal(pid));
+}
+
+bool halt_process(struct halt *halt, pid_t pid, struct failure *failure)
+{
     /* A thread may make another before it stops.  */
-    for (size_t known = SIZE_MAX; known != halt->threads.count && !error;) {
+    for (size_t known = SIZE_MAX; known != halt->threads.count;) {
         index_array threads = proc_list(pid, "task");
+        bool is_allowed = true;
 
         known = halt->threads.count;
         ARRAY_EACH (tid, &threads)
-            error = error ? error : halt_add(halt, pid, (pid_t)*tid);
-        if (!halt_await(halt, pid) && !error)
-            error = ETIMEDOUT;
+            is_allowed = is_allowed && halt_add(halt, pid, (pid_t)*tid);
         array_free(&threads);
+
+        const bool has_stopped = halt_await(halt, pid);
+        if (!is_allowed)
+            return explain_refusal(pid, failure);
+        if (!has_stopped)
+            return FAIL(failure, "one of its threads does not stop, as when it waits for a disk");
     }
-    return error;
+    return true;
 }
 
 void halt_release(struct halt *halt, pid_t pid)
@@ -167,14 +199,6 @@ void thread_run_to_system_call(struct halted_thread *thread)
     await(thread, PTRACE_SYSCALL, UINT64_MAX);
 }
 
-size_t thread_read_memory(pid_t tid, uint64_t address, void *to, size_t size)
-{
-    ssize_t got = process_vm_readv(tid, &(struct iovec){to, size}, 1,
-                                   &(struct iovec){(void *)address, size}, 1, 0);
-
-    return got < 0 ? 0 : (size_t)got;
-}
-
 bool thread_read(const struct halted_thread *thread, struct stack_copy *copy, byte_array *bytes)
 {
     *copy = (struct stack_copy){0};
@@ -192,35 +216,4 @@ bool thread_read(const struct halted_thread *thread, struct stack_copy *copy, by
     copy->state.stack_size =
         thread_read_memory(thread->tid, top, memory + MACHINE_RED_ZONE, EXIT_STACK_COPY);
     return copy->state.stack_size > 0;
-}
-
-bool thread_write(pid_t tid, uint64_t address, const void *bytes, size_t size)
-{
-    for (size_t done = 0; done < size; done += sizeof(long)) {
-        long word = 0;
-        memcpy(&word, (const char *)bytes + done,
-               size - done < sizeof word ? size - done : sizeof word);
-        if (ptrace(PTRACE_POKEDATA, tid, address + done, word) != 0)
-            return false;
-    }
-    return true;
-}
-
-uint64_t thread_leave_restartable_sequence(pid_t tid, uint64_t pc)
-{
-    const int get_configuration = 0x420f; /* Since Linux 5.13.  */
-    struct {
-        uint64_t area;
-        uint32_t rest[4];
-    } registered = {0};
-    uint64_t current = 0;
-    struct rseq_cs sequence = {0};
-
-    ptrace(get_configuration, tid, sizeof registered, &registered);
-    if (registered.area)
-        thread_read_memory(tid, registered.area + offsetof(struct rseq, rseq_cs), &current,
-                           sizeof current);
-    if (current)
-        thread_read_memory(tid, current, &sequence, sizeof sequence);
-    return pc - sequence.start_ip < sequence.post_commit_offset ? sequence.abort_ip : pc;
 }

@@ -5,7 +5,7 @@
 #ifndef TAGPROF_RECORDER_CONTROL_HALT_H
 #define TAGPROF_RECORDER_CONTROL_HALT_H
 
-#include "runtime/recorder/process/unwind.h"
+#include "runtime/recorder/arch/arch.h"
 
 enum thread_stop {
     THREAD_RUNNING, /* It has been told to stop, and has yet to.  */
@@ -13,11 +13,6 @@ enum thread_stop {
     THREAD_SUSPENDED, /* Stopped, and by job control too.  */
     THREAD_AT_SYSTEM_CALL,
     THREAD_GONE,
-};
-
-struct pending_call {
-    uint64_t pc; /* 0 if there is none.  */
-    uint64_t argument;
 };
 
 struct halted_thread {
@@ -34,14 +29,14 @@ struct halt {
 
 struct halted_thread *halt_find(const struct halt *halt, pid_t tid);
 
-/* Tells a thread to stop.  Returns 0, also if it has ended, or an errno.  */
-int halt_add(struct halt *halt, pid_t pid, pid_t tid);
+/* Tells a thread to stop.  False if ptrace is refused; a thread that has ended is no failure.  */
+bool halt_add(struct halt *halt, pid_t pid, pid_t tid);
 
 /* Waits a while for those of process PID, and returns whether all have stopped.  */
 bool halt_await(struct halt *halt, pid_t pid);
 
-/* Stops all of a process's threads.  Returns 0 or an errno.  */
-int halt_process(struct halt *halt, pid_t pid);
+/* Stops all of a process's threads.  A failure has the cure for the kernel's refusal.  */
+bool halt_process(struct halt *halt, pid_t pid, struct failure *failure);
 
 /* Lets go of the threads of PID, or with 0, of all.  One that has yet to stop stays for later.  */
 void halt_release(struct halt *halt, pid_t pid);
@@ -56,14 +51,5 @@ void thread_run_to_system_call(struct halted_thread *thread);
 
 /* Fills COPY, with a stack that lives in BYTES.  */
 bool thread_read(const struct halted_thread *thread, struct stack_copy *copy, byte_array *bytes);
-
-/* Writes whole words, even to code.  */
-bool thread_write(pid_t tid, uint64_t address, const void *bytes, size_t size);
-
-/* Returns how much could be read.  */
-size_t thread_read_memory(pid_t tid, uint64_t address, void *to, size_t size);
-
-/* Where the kernel would resume a thread that it has stopped at PC; see rseq(2).  */
-uint64_t thread_leave_restartable_sequence(pid_t tid, uint64_t pc);
 
 #endif

@@ -1,6 +1,6 @@
 #include "runtime/recorder/control/remote.h"
 
-#include "runtime/recorder/arch/arch.h"
+#include "runtime/recorder/kernel/memory.h"
 
 #include <errno.h>
 #include <string.h>

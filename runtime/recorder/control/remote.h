@@ -4,6 +4,7 @@
 #define TAGPROF_RECORDER_CONTROL_REMOTE_H
 
 #include "runtime/recorder/control/halt.h"
+#include "runtime/recorder/process/process.h"
 
 enum {
     ROOM_SIZE = 128

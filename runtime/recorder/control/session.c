@@ -1,6 +1,7 @@
 #include "runtime/recorder/control/session.h"
 
 #include "runtime/recorder/arch/arch.h"
+#include "runtime/recorder/kernel/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>

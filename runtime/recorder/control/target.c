@@ -1,7 +1,5 @@
 #include "runtime/recorder/control/target.h"
 
-#include "runtime/recorder/arch/arch.h"
-
 #include <errno.h>
 #include <linux/futex.h>
 #include <string.h>
@@ -83,8 +81,14 @@ static int send_patches(struct target *target, const struct mapping *mapping,
     return (int)-perform(target, COMMAND_PATCH);
 }
 
-int target_patch(struct target *target, const struct mapping *mapping, const patch_array *patches,
-                 bool undoes)
+/* ERROR is 0 or an errno.  */
+static bool check(int error, struct failure *failure)
+{
+    return !error || FAIL(failure, "%s", strerror(error));
+}
+
+bool target_patch(struct target *target, const struct mapping *mapping, const patch_array *patches,
+                  bool undoes, struct failure *failure)
 {
     struct message *message = target->message;
     struct stat status = {0};
@@ -101,10 +105,11 @@ int target_patch(struct target *target, const struct mapping *mapping, const pat
             error = error ? error
                           : send_patches(target, mapping, segment, patches->items + done, count);
     }
-    return error;
+    return check(error, failure);
 }
 
-int target_map_code(struct target *target, uint64_t address, const byte_array *code)
+/* Returns 0 or an errno.  */
+static int map_code(struct target *target, uint64_t address, const byte_array *code)
 {
     struct message *message = target->message;
     int error = 0;
@@ -118,10 +123,10 @@ int target_map_code(struct target *target, uint64_t address, const byte_array *c
     return error;
 }
 
-int target_time_run_time_tags(struct target *target, bool on)
+void target_time_run_time_tags(struct target *target, bool on)
 {
     target->message->count = on;
-    return (int)-perform(target, COMMAND_TIME);
+    perform(target, COMMAND_TIME);
 }
 
 struct gap_search {
@@ -145,7 +150,8 @@ static void find_gap(void *state, const struct mapped_file *mapped)
     search->last_end = mapped->end;
 }
 
-uint64_t target_free_space_near(const struct target *target, const struct mapping *mapping,
+/* SIZE free bytes that jumps from MAPPING can reach, or 0.  */
+static uint64_t free_space_near(const struct target *target, const struct mapping *mapping,
                                 size_t size)
 {
     const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
@@ -155,17 +161,67 @@ uint64_t target_free_space_near(const struct target *target, const struct mappin
     return search.found;
 }
 
-int target_adopt_thread(struct target *target, pid_t tid)
+bool target_add_annex(struct target *target, const struct mapping *mapping, size_t size,
+                      annex_maker *make, void *state, struct failure *failure)
 {
-    const int error = halt_add(target->halt, target->asker.pid, tid);
+    byte_array code = {0};
+    bool is_made = true;
+    int error = EEXIST;
 
-    if (error)
-        return error;
+    /* Another thread may take the space that was found before the agent does.  */
+    for (int tries = 0; error == EEXIST && tries < 10; tries++) {
+        const uint64_t address = free_space_near(target, mapping, size);
+
+        code.count = 0;
+        is_made = make(state, address, &code, failure);
+        if (!address && (!is_made || code.count))
+            error = ENOMEM;
+        else
+            error = is_made ? map_code(target, address, &code) : 0;
+    }
+    array_free(&code);
+    return check(error, failure) && is_made;
+}
+
+void target_adopt_thread(struct target *target, pid_t tid)
+{
+    if (!halt_add(target->halt, target->asker.pid, tid))
+        return;
     halt_await(target->halt, target->asker.pid);
     target->message->count = (uint64_t)tid;
 
     const int64_t base = perform(target, COMMAND_GIVE_SLAB);
-    if (base < 0)
-        return (int)-base;
-    return arch_set_slab_base(tid, (uint64_t)base) ? 0 : errno;
+    if (base >= 0)
+        arch_set_slab_base(tid, (uint64_t)base);
+}
+
+uint32_t target_next_slab(const struct target *target, uint32_t first)
+{
+    for (uint32_t slab = first; slab < session_slab_count(target->session); slab++)
+        if (is_slab_of(target->session, slab, target->asker.process))
+            return slab;
+    return NO_INDEX;
+}
+
+/* Without perf there is no news of processes, and a slab's owner is first heard of by its slab.  */
+struct process *process_of_slab(struct session *session, struct processes *processes,
+                                const struct slab_entry *entry)
+{
+    struct process *process = process_of(processes, entry->pid);
+    struct program *program = program_of(processes, entry->program);
+
+    if (process->program != program) {
+        struct process *parent =
+            process_of(processes, (pid_t)proc_status_number(entry->tid, "PPid"));
+
+        if (parent->program == program)
+            process_forked(processes, process, parent);
+        else if (process->program)
+            process_executed(processes, entry->pid);
+        process_join(processes, process, program);
+        process_refresh(processes, entry->pid, entry->tid);
+    }
+    if (!program->registry)
+        program->registry = session_map_registry(session, entry->program);
+    return process;
 }

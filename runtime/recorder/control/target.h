@@ -21,25 +21,34 @@ static inline bool target_is_asking(const struct target *target)
     return target->message && !target->remote;
 }
 
-struct code_patch {
-    uint64_t address; /* In the module's file.  */
-    struct patch content;
-};
+/* Applies PATCHES to MAPPING's module.  With UNDOES, they put back what was there.  */
+bool target_patch(struct target *target, const struct mapping *mapping, const patch_array *patches,
+                  bool undoes, struct failure *failure);
 
-typedef ARRAY(struct code_patch) patch_array;
+/* Fills CODE with an annex that would work at ADDRESS.  It may be left empty, if none is needed. */
+typedef bool annex_maker(void *state, uint64_t address, byte_array *code, struct failure *failure);
 
-/* These return 0 or an errno.  A thread that is adopted stays in the halt.  */
-int target_patch(struct target *target, const struct mapping *mapping, const patch_array *patches,
-                 bool undoes);
-int target_map_code(struct target *target, uint64_t address, const byte_array *code);
-int target_adopt_thread(struct target *target, pid_t tid);
-int target_time_run_time_tags(struct target *target, bool on);
+/* Maps an annex of up to SIZE bytes where jumps from MAPPING can reach it.  MAKE may be called
+   several times; the last address is the one that is used.  */
+bool target_add_annex(struct target *target, const struct mapping *mapping, size_t size,
+                      annex_maker *make, void *state, struct failure *failure);
 
-/* SIZE free bytes that jumps from MAPPING can reach, or 0.  */
-uint64_t target_free_space_near(const struct target *target, const struct mapping *mapping,
-                                size_t size);
+/* Gives thread TID a slab, and leaves it in the halt.  Failing that, it uses the fallback slab,
+   which shows at the harvest if it counts anything.  */
+void target_adopt_thread(struct target *target, pid_t tid);
+void target_time_run_time_tags(struct target *target, bool on);
 
 /* Lets the agent go on.  */
 void target_finish(struct target *target);
+
+/* Loops over the slabs of the target's threads.  */
+#define SLAB_EACH(slab, target)                                           \
+    for (uint32_t slab = target_next_slab(target, 0); (slab) != NO_INDEX; \
+         (slab) = target_next_slab(target, (slab) + 1))
+uint32_t target_next_slab(const struct target *target, uint32_t first);
+
+/* The process that owns the slab with this ENTRY, with its program and registry up to date.  */
+struct process *process_of_slab(struct session *session, struct processes *processes,
+                                const struct slab_entry *entry);
 
 #endif

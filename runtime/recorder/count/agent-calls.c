@@ -1,15 +1,12 @@
-/* The sites that call the agent, by way of an annex of their own: timers and probes.  */
-#include "runtime/recorder/count/counting.h"
+#include "runtime/recorder/count/agent-calls.h"
 
 #include "lib/abi/value-table.h"
-#include "runtime/recorder/arch/arch.h"
-
-#include <errno.h>
 
 struct calls {
-    const struct loaded_module *loaded;
+    struct loaded_module *loaded;
+    const struct message *message;
     bool on;
-    byte_array annex;
+    byte_array *annex;
     patch_array *patches;
 };
 
@@ -28,7 +25,7 @@ static bool add_timers(struct calls *calls)
         for (next = first; next < end && next->site == first->site;)
             next++;
         if (!arch_make_timer(&module->binary, first, (size_t)(next - first), start_in_file(calls),
-                             &calls->annex, &patch))
+                             calls->annex, &patch))
             return false;
         array_push(calls->patches, calls->on ? patch.on : patch.off);
     }
@@ -46,52 +43,51 @@ static bool add_probes(struct calls *calls)
         struct site_patch patch;
         if (table > INT32_MAX ||
             !arch_make_probe(&module->binary, &probe->function->values.items[probe->index],
-                             (uint32_t)table, start_in_file(calls), &calls->annex, &patch))
+                             (uint32_t)table, start_in_file(calls), calls->annex, &patch))
             return false;
         array_push(calls->patches, calls->on ? patch.on : patch.off);
     }
     return true;
 }
 
-/* Makes the annex afresh, and adds to the patches.  */
-static bool make_calls(struct calls *calls, const struct message *message)
+/* Fills the annex, and adds the patches.  */
+static bool make_calls(struct calls *calls, struct failure *failure)
 {
-    calls->annex.count = 0;
-    put_fixed(&calls->annex, message->timer, sizeof message->timer);
-    put_fixed(&calls->annex, message->probe, sizeof message->probe);
-    return add_timers(calls) && add_probes(calls);
+    put_fixed(calls->annex, calls->message->timer, sizeof calls->message->timer);
+    put_fixed(calls->annex, calls->message->probe, sizeof calls->message->probe);
+    return (add_timers(calls) && add_probes(calls)) || FAIL(failure, UNEXPECTED_CODE);
 }
 
-static int add_annex(struct target *target, struct loaded_module *loaded, size_t count)
+static bool make_annex(void *state, uint64_t address, byte_array *code, struct failure *failure)
 {
-    patch_array patches = {0};
-    struct calls calls = {loaded, true, {0}, &patches};
-    int error = EEXIST;
+    const struct calls *wanted = state;
+    patch_array unused = {0};
 
-    /* Another thread may take the space that was found before the agent does.  */
-    for (int tries = 0; error == EEXIST && tries < 10; tries++) {
-        loaded->call_annex =
-            target_free_space_near(target, &loaded->mapping, (count + 1) * CALL_SIZE);
-        error = !loaded->call_annex ? ENOMEM
-                : !make_calls(&calls, target->message)
-                    ? ENOEXEC
-                    : target_map_code(target, loaded->call_annex, &calls.annex);
-    }
-    loaded->call_annex_size = error ? 0 : calls.annex.count;
-    array_free(&calls.annex);
-    array_free(&patches);
-    return error;
+    wanted->loaded->call_annex = address;
+
+    const bool is_made =
+        make_calls(&(struct calls){wanted->loaded, wanted->message, true, code, &unused}, failure);
+    wanted->loaded->call_annex_size = code->count;
+    array_free(&unused);
+    return is_made;
 }
 
-int switch_calls(struct target *target, struct loaded_module *loaded, bool on, patch_array *patches)
+bool switch_agent_calls(struct target *target, struct loaded_module *loaded, bool on,
+                        patch_array *patches, struct failure *failure)
 {
     const struct module *module = loaded->mapping.module;
     const size_t count = module->timers.count + (loaded->tables ? module->probes.count : 0);
-    struct calls calls = {loaded, on, {0}, patches};
-    int error = on && count && !loaded->call_annex_size ? add_annex(target, loaded, count) : 0;
+    byte_array annex = {0};
+    struct calls calls = {loaded, target->message, on, &annex, patches};
 
-    if (loaded->call_annex_size && !make_calls(&calls, target->message))
-        error = ENOEXEC;
-    array_free(&calls.annex);
-    return error;
+    if (on && count && !loaded->call_annex_size &&
+        !target_add_annex(target, &loaded->mapping, (count + 1) * CALL_SIZE, make_annex, &calls,
+                          failure)) {
+        loaded->call_annex_size = 0;
+        return false;
+    }
+
+    const bool is_made = !loaded->call_annex_size || make_calls(&calls, failure);
+    array_free(&annex);
+    return is_made;
 }

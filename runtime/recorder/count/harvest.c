@@ -1,11 +1,18 @@
-/* From a slab to the recording.  */
-#include "runtime/recorder/count/counting.h"
+#include "runtime/recorder/count/harvest.h"
 
 #include "lib/abi/value-table.h"
-#include "runtime/recorder/arch/arch.h"
+#include "runtime/recorder/count/probes.h"
 
 #include <string.h>
 #include <xxhash.h>
+
+struct slab_history {
+    bool is_sealed;
+    uint64_t checksum;      /* When it was sealed.  */
+    number_array frozen;    /* If it was read ahead of its harvest.  */
+    number_array collected; /* Its counters when it was last harvested.  */
+    struct table credits;   /* By function, a number_array: what its next reading gains.  */
+};
 
 static bool all_zero(const uint64_t *values, size_t count)
 {
@@ -15,14 +22,14 @@ static bool all_zero(const uint64_t *values, size_t count)
     return true;
 }
 
-/* Reads the slab into COUNTING's counters, and returns their checksum.  */
-static uint64_t read_slab(struct counting *counting, uint32_t slab)
+/* Reads the slab into HARVESTER's counters, and returns their checksum.  */
+static uint64_t read_slab(struct harvester *harvester, uint32_t slab)
 {
     const struct program *program =
-        program_of(counting->processes, counting->session->control->slabs[slab].program);
-    number_array *counters = &counting->counters;
+        program_of(harvester->processes, harvester->session->control->slabs[slab].program);
+    number_array *counters = &harvester->counters;
 
-    session_read_counters(counting->session, slab, program->slots_used, counters);
+    session_read_counters(harvester->session, slab, program->slots_used, counters);
 
     /* Another process of the program may add slots between two readings.  */
     size_t used = counters->count;
@@ -31,34 +38,34 @@ static uint64_t read_slab(struct counting *counting, uint32_t slab)
     return XXH3_64bits(counters->items, used * sizeof(uint64_t));
 }
 
-static struct slab_history *history_of(struct counting *counting, uint32_t slab)
+static struct slab_history *history_of(struct harvester *harvester, uint32_t slab)
 {
-    return TABLE_GET(&counting->histories, slab, struct slab_history);
+    return TABLE_GET(&harvester->histories, slab, struct slab_history);
 }
 
-void seal_slab(struct counting *counting, uint32_t slab)
+void seal_slab(struct harvester *harvester, uint32_t slab)
 {
-    history_of(counting, slab)->is_sealed = true;
-    history_of(counting, slab)->checksum = read_slab(counting, slab);
+    history_of(harvester, slab)->is_sealed = true;
+    history_of(harvester, slab)->checksum = read_slab(harvester, slab);
 }
 
-void freeze_slab(struct counting *counting, uint32_t slab)
+void freeze_slab(struct harvester *harvester, uint32_t slab)
 {
     const struct program *program =
-        program_of(counting->processes, counting->session->control->slabs[slab].program);
+        program_of(harvester->processes, harvester->session->control->slabs[slab].program);
 
-    session_read_counters(counting->session, slab, program->slots_used,
-                          &history_of(counting, slab)->frozen);
+    session_read_counters(harvester->session, slab, program->slots_used,
+                          &history_of(harvester, slab)->frozen);
 }
 
-void skip_slab(struct counting *counting, uint32_t slab)
+void skip_slab(struct harvester *harvester, uint32_t slab)
 {
-    struct slab_history *history = history_of(counting, slab);
+    struct slab_history *history = history_of(harvester, slab);
     number_array *collected = &history->collected;
     number_array before = history->frozen;
 
     history->frozen = (number_array){0};
-    freeze_slab(counting, slab);
+    freeze_slab(harvester, slab);
     array_extend(collected, history->frozen.count - collected->count);
     ARRAY_EACH (now, &history->frozen) {
         const size_t i = (size_t)(now - history->frozen.items);
@@ -67,15 +74,16 @@ void skip_slab(struct counting *counting, uint32_t slab)
     array_free(&before);
 }
 
-void thaw_slab(struct counting *counting, uint32_t slab)
+void thaw_slab(struct harvester *harvester, uint32_t slab)
 {
-    array_free(&history_of(counting, slab)->frozen);
+    array_free(&history_of(harvester, slab)->frozen);
 }
 
-void credit_slab(struct counting *counting, uint32_t slab, const struct debt *debt, uint64_t amount)
+void credit_slab(struct harvester *harvester, uint32_t slab, const struct debt *debt,
+                 uint64_t amount)
 {
     number_array *credit =
-        TABLE_GET(&history_of(counting, slab)->credits, debt->function, number_array);
+        TABLE_GET(&history_of(harvester, slab)->credits, debt->function, number_array);
 
     if (!credit->count)
         array_extend(credit, dictionary_reading_size(debt->function));
@@ -89,9 +97,9 @@ static void clear_credits(struct slab_history *history)
     table_free(&history->credits);
 }
 
-void forget_slab(struct counting *counting, uint32_t slab)
+void forget_slab(struct harvester *harvester, uint32_t slab)
 {
-    struct slab_history *history = history_of(counting, slab);
+    struct slab_history *history = history_of(harvester, slab);
 
     history->is_sealed = false;
     array_free(&history->frozen);
@@ -163,10 +171,10 @@ static bool made_long_jump(const struct dictionary_function *function,
     return jumped;
 }
 
-static void harvest_module(struct counting *counting, const struct slab_entry *owner,
+static void harvest_module(struct harvester *harvester, const struct slab_entry *owner,
                            const struct slab_history *history, const struct counted_module *counted)
 {
-    struct output *output = counting->processes->output;
+    struct output *output = harvester->processes->output;
     struct module *module = counted->module;
 
     for (size_t i = 0; module->function_states && i < module->binary.dictionary.functions.count;
@@ -174,7 +182,7 @@ static void harvest_module(struct counting *counting, const struct slab_entry *o
         const struct dictionary_function *function = &module->binary.dictionary.functions.items[i];
         const struct record_numbers reading = take_reading(
             history, function,
-            counting->counters.items + counted->first_slot + module->first_counters.items[i]);
+            harvester->counters.items + counted->first_slot + module->first_counters.items[i]);
 
         /* The report will say so if the dictionary is damaged.  */
         if (all_zero(reading.items, reading.count) ||
@@ -186,11 +194,11 @@ static void harvest_module(struct counting *counting, const struct slab_entry *o
         table_intern(&module->shown, &function->entry, sizeof function->entry);
 
         struct counters_record record = {
-            owner->tid ? thread_number(counting->processes, owner->pid, owner->tid) : 0,
+            owner->tid ? thread_number(harvester->processes, owner->pid, owner->tid) : 0,
             module->number, function->entry, reading};
         output_write(output, (struct record){RECORD_COUNTERS, .counters = record});
 
-        struct ending *ending = ending_of(counting, owner->process);
+        struct ending *ending = ending_of(&harvester->endings, owner->process);
         ending->made_long_jump |=
             (function->flags & FUNCTION_ENDS_THREAD) || made_long_jump(function, reading);
         ending->was_cancellable |= (function->flags & FUNCTION_CANCELLABLE) != 0;
@@ -198,40 +206,49 @@ static void harvest_module(struct counting *counting, const struct slab_entry *o
     for (size_t i = 0; counted->has_tables && i < module->probes.count; i++) {
         const size_t slot =
             counted->first_slot + *array_last(&module->first_counters) + i * VALUE_TABLE_WORDS;
-        harvest_probe(counting, owner, module, &module->probes.items[i],
-                      history->collected.items + slot, counting->counters.items + slot);
+        harvest_probe(harvester->processes, owner, module, &module->probes.items[i],
+                      history->collected.items + slot, harvester->counters.items + slot);
     }
 }
 
-void harvest_slab(struct counting *counting, uint32_t slab)
+void harvest_slab(struct harvester *harvester, uint32_t slab)
 {
-    const struct slab_entry owner = counting->session->control->slabs[slab];
-    struct ending *ending = ending_of(counting, owner.process);
-    struct slab_history *history = history_of(counting, slab);
+    const struct slab_entry owner = harvester->session->control->slabs[slab];
+    struct ending *ending = ending_of(&harvester->endings, owner.process);
+    struct slab_history *history = history_of(harvester, slab);
     number_array *collected = &history->collected;
 
     if (history->frozen.count) {
-        array_free(&counting->counters);
-        counting->counters = history->frozen;
+        array_free(&harvester->counters);
+        harvester->counters = history->frozen;
         history->frozen = (number_array){0};
-    } else if (read_slab(counting, slab) != history->checksum && history->is_sealed) {
+    } else if (read_slab(harvester, slab) != history->checksum && history->is_sealed) {
         ending->was_seen = false;
     }
     history->is_sealed = false;
-    array_extend(collected, counting->counters.count - collected->count);
+    array_extend(collected, harvester->counters.count - collected->count);
     for (size_t i = 0; i < collected->count; i++) {
-        counting->counters.items[i] -= collected->items[i];
-        collected->items[i] += counting->counters.items[i];
+        harvester->counters.items[i] -= collected->items[i];
+        collected->items[i] += harvester->counters.items[i];
     }
-    ending->has_counted |= counting->counters.count > 0;
+    ending->has_counted |= harvester->counters.count > 0;
 
     if (owner.state == SLAB_FALLBACK &&
-        !all_zero(counting->counters.items, counting->counters.count))
+        !all_zero(harvester->counters.items, harvester->counters.count))
         output_notice(
-            counting->processes->output, NOTICE_INEXACT,
+            harvester->processes->output, NOTICE_INEXACT,
             "some threads shared their counters: they reset their " MACHINE_BASE_NAME
             ", or they are older than the first instrumented module and ptrace is denied");
-    ARRAY_EACH (counted, &program_of(counting->processes, owner.program)->counted)
-        harvest_module(counting, &owner, history, counted);
+    ARRAY_EACH (counted, &program_of(harvester->processes, owner.program)->counted)
+        harvest_module(harvester, &owner, history, counted);
     clear_credits(history);
+}
+
+void harvester_free(struct harvester *harvester)
+{
+    for (uint32_t i = 0; i < table_count(&harvester->histories); i++)
+        forget_slab(harvester, *(const uint32_t *)table_key(&harvester->histories, i));
+    table_free(&harvester->histories);
+    table_free(&harvester->endings.by_process);
+    array_free(&harvester->counters);
 }

@@ -1,4 +1,7 @@
-#include "runtime/recorder/count/counting.h"
+#include "runtime/recorder/count/latency.h"
+
+#include "runtime/recorder/process/journal.h"
+#include "runtime/recorder/process/registry.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -14,15 +17,17 @@ enum {
 
 /* A thread's timing, on its way to the recording.  */
 struct reading {
-    struct counting *counting;
+    struct latency *latency;
     struct slab_entry owner;
     struct timing *timing; /* A copy.  */
     struct table *written;
     bool closes;
 };
 
-void latency_start(struct latency *latency, struct control *control)
+void latency_start(struct latency *latency)
 {
+    struct control *control = latency->session->control;
+
     if (!latency->level)
         return;
 
@@ -37,24 +42,22 @@ void latency_start(struct latency *latency, struct control *control)
     latency->copy = MEMORY_NEW(struct timing, 1);
 }
 
-uint32_t latency_number(struct counting *counting, const char *name)
+uint32_t latency_number(struct latency *latency, const char *name)
 {
-    struct latency *latency = &counting->latency;
-
     if (table_find_string(&latency->omitted, name) != NO_INDEX)
         return 0;
 
     const uint32_t number = table_intern_string(&latency->names, name) + 1;
     if (number < FIELD_VALUES)
         return number;
-    output_notice(counting->processes->output, 0, "only the first %d tags of level '%s' are timed",
+    output_notice(latency->processes->output, 0, "only the first %d tags of level '%s' are timed",
                   FIELD_VALUES - 1, latency->level);
     return 0;
 }
 
-void switch_run_time_timing(struct counting *counting, struct target *target, bool on)
+void switch_run_time_timing(struct latency *latency, struct target *target, bool on)
 {
-    if (counting->latency.level && !target->process->program->uses_slab_base)
+    if (latency->level && !target->process->program->uses_slab_base)
         target_time_run_time_tags(target, on);
 }
 
@@ -65,10 +68,10 @@ static struct timed_tag *tag_in(struct timing *timing, uint32_t cell)
 
 /* False if the thread has timed nothing.  The program can write to its slab, so nothing in it is
  * taken on trust.  */
-static bool copy_timing(struct counting *counting, uint32_t slab)
+static bool copy_timing(struct latency *latency, uint32_t slab)
 {
-    struct timing *copy = counting->latency.copy;
-    const int file = counting->session->descriptor;
+    struct timing *copy = latency->copy;
+    const int file = latency->session->descriptor;
     const off_t start = (off_t)(slab_offset(slab) + offsetof(struct slab, timing));
     const size_t head = offsetof(struct timing, open);
 
@@ -102,11 +105,11 @@ static void charge_up_to_now(const struct reading *reading)
     struct timing *timing = reading->timing;
     struct timed_tag *tag = tag_in(timing, timing->open[timing->depth].cell);
     const uint64_t ended =
-        thread_of(reading->counting->processes, reading->owner.pid, reading->owner.tid)->ended;
+        thread_of(reading->latency->processes, reading->owner.pid, reading->owner.tid)->ended;
     const uint64_t cpu = ended ? 0 : cpu_time_of(&reading->owner);
     const struct moment moment = moment_now();
     const uint64_t now =
-        time_of_ticks(moment.ticks, reading->counting->session->control->tick_scale) -
+        time_of_ticks(moment.ticks, reading->latency->session->control->tick_scale) -
         (ended ? moment.time - ended : 0);
 
     if (now <= timing->last)
@@ -116,7 +119,7 @@ static void charge_up_to_now(const struct reading *reading)
     const uint64_t ran = cpu > timing->checked_cpu ? cpu - timing->checked_cpu : 0;
     if (!cpu && timing->open[timing->depth].cell)
         output_notice(
-            reading->counting->processes->output, 0,
+            reading->latency->processes->output, 0,
             "a thread was killed within a timed entry, whose last stretch counts as waiting");
     tag->wall += elapsed;
     tag->blocked += ran < elapsed ? elapsed - ran : 0;
@@ -180,9 +183,9 @@ static uint64_t add_open_entries(const struct reading *reading, uint32_t id,
 
 static const char *name_of(const struct reading *reading, uint32_t id)
 {
-    const struct latency *latency = &reading->counting->latency;
+    const struct latency *latency = reading->latency;
     const struct registry *registry =
-        program_of(reading->counting->processes, reading->owner.program)->registry;
+        program_of(reading->latency->processes, reading->owner.program)->registry;
 
     if (id > FIRST_STATIC_ID)
         return id - FIRST_STATIC_ID <= table_count(&latency->names)
@@ -198,12 +201,12 @@ static const char *name_of(const struct reading *reading, uint32_t id)
 
 static void write_tag(const struct reading *reading, uint32_t id)
 {
-    struct counting *counting = reading->counting;
+    struct latency *latency = reading->latency;
     const struct timed_tag *tag = tag_in(reading->timing, reading->timing->cell_of[id]);
     const char *name = name_of(reading, id);
     number_array durations = {0};
 
-    if (!name || table_find_string(&counting->latency.omitted, name) != NO_INDEX)
+    if (!name || table_find_string(&latency->omitted, name) != NO_INDEX)
         return;
     add_durations(reading, id, tag, &durations);
 
@@ -217,27 +220,26 @@ static void write_tag(const struct reading *reading, uint32_t id)
     };
     record.durations = (struct record_numbers){durations.items, durations.count};
     if (record.entries || record.total_wall || durations.count) {
-        record.thread = thread_number(counting->processes, reading->owner.pid, reading->owner.tid);
-        record.tag = output_tag(counting->processes->output, counting->latency.level, name);
-        output_write(counting->processes->output,
+        record.thread = thread_number(latency->processes, reading->owner.pid, reading->owner.tid);
+        record.tag = output_tag(latency->processes->output, latency->level, name);
+        output_write(latency->processes->output,
                      (struct record){RECORD_LATENCY, .latency = record});
-        counting->latency.has_entries = true;
+        latency->has_entries = true;
     }
     array_free(&durations);
 }
 
-static void write_timing(struct counting *counting, uint32_t slab, bool closes)
+static void write_timing(struct latency *latency, uint32_t slab, bool closes)
 {
-    struct output *output = counting->processes->output;
-    const struct reading reading = {
-        counting, counting->session->control->slabs[slab], counting->latency.copy,
-        TABLE_GET(&counting->latency.written, slab, struct table), closes};
-    struct program *program = program_of(counting->processes, reading.owner.program);
+    struct output *output = latency->processes->output;
+    const struct reading reading = {latency, latency->session->control->slabs[slab], latency->copy,
+                                    TABLE_GET(&latency->written, slab, struct table), closes};
+    struct program *program = program_of(latency->processes, reading.owner.program);
     const struct registry *held = program->registry;
 
     /* Its process may have ended, and let go of the names.  */
     if (!held)
-        program->registry = session_map_registry(counting->session, reading.owner.program);
+        program->registry = session_map_registry(latency->session, reading.owner.program);
     charge_up_to_now(&reading);
     for (uint32_t id = 1; id < TIMED_IDS; id++)
         if (reading.timing->cell_of[id])
@@ -258,42 +260,41 @@ static void write_timing(struct counting *counting, uint32_t slab, bool closes)
             TIMING_DEPTH - 1);
 }
 
-void collect_timing(struct counting *counting, uint32_t slab)
+void latency_collect(struct latency *latency, uint32_t slab)
 {
-    if (copy_timing(counting, slab))
-        write_timing(counting, slab, false);
+    if (copy_timing(latency, slab))
+        write_timing(latency, slab, false);
 }
 
-void close_timing(struct counting *counting, uint32_t slab)
+void latency_close(struct latency *latency, uint32_t slab)
 {
-    struct slab *shared =
-        copy_timing(counting, slab) ? session_slab(counting->session, slab) : NULL;
+    struct slab *shared = copy_timing(latency, slab) ? session_slab(latency->session, slab) : NULL;
 
     if (!shared)
         return;
-    write_timing(counting, slab, true);
+    write_timing(latency, slab, true);
     shared->timing.is_current = false;
-    table_free(TABLE_GET(&counting->latency.written, slab, struct table));
+    table_free(TABLE_GET(&latency->written, slab, struct table));
 }
 
-void latency_finish(struct counting *counting)
+void latency_finish(struct latency *latency)
 {
-    struct output *output = counting->processes->output;
+    struct output *output = latency->processes->output;
 
-    if (!counting->latency.level)
+    if (!latency->level)
         return;
-    for (uint32_t slab = 0; slab < session_slab_count(counting->session); slab++)
-        if (session_slab_state(counting->session, slab) == SLAB_THREAD)
-            close_timing(counting, slab);
-    if (counting->session->control && counting->session->control->untimed)
+    for (uint32_t slab = 0; slab < session_slab_count(latency->session); slab++)
+        if (session_slab_state(latency->session, slab) == SLAB_THREAD)
+            latency_close(latency, slab);
+    if (latency->session->control && latency->session->control->untimed)
         output_notice(output, NOTICE_INEXACT,
                       "some entries were not timed: a signal handler made them while "
                       "another was being timed, or their thread had no counters of its own");
-    if (!counting->latency.has_entries && !table_count(&counting->latency.omitted))
+    if (!latency->has_entries && !table_count(&latency->omitted))
         output_notice(output, 0,
                       "no tag of level '%s' was entered, so --latency timed nothing; check "
                       "the level's name, and that its code is built with the plugin and its timers",
-                      counting->latency.level);
+                      latency->level);
 }
 
 void latency_free(struct latency *latency)

@@ -5,6 +5,8 @@
 #include "runtime/recorder/control/target.h"
 
 struct latency {
+    struct session *session;
+    struct processes *processes;
     const char *level;    /* Null if none is timed.  */
     struct table names;   /* Of its static tags, by their numbers less one.  */
     struct table omitted; /* The names of those that have no timers somewhere.  */
@@ -13,21 +15,24 @@ struct latency {
     bool has_entries;
 };
 
-struct counting;
+/* Tells the agents what to time.  Call it before any of them starts.  */
+void latency_start(struct latency *latency);
 
-/* Before any agent starts.  */
-void latency_start(struct latency *latency, struct control *control);
+/* timers.c: lists MODULE's timers for the level that is timed, and returns whether it has any.  */
+bool choose_timers(struct latency *latency, struct module *module);
 
-/* The number that sites give to the tag with this NAME, or 0 if it is not timed.  */
-uint32_t latency_number(struct counting *counting, const char *name);
-void switch_run_time_timing(struct counting *counting, struct target *target, bool on);
+/* The number that timers give to the tag with this NAME, or 0 if it is not timed.  */
+uint32_t latency_number(struct latency *latency, const char *name);
+void switch_run_time_timing(struct latency *latency, struct target *target, bool on);
 
-/* These record what a thread has timed up to now.  After the second, its open entries have ended.
- */
-void collect_timing(struct counting *counting, uint32_t slab);
-void close_timing(struct counting *counting, uint32_t slab);
+/* Records what the slab's thread has timed up to now.  */
+void latency_collect(struct latency *latency, uint32_t slab);
 
-void latency_finish(struct counting *counting);
+/* The same, and ends its open entries.  */
+void latency_close(struct latency *latency, uint32_t slab);
+
+/* Closes all slabs, and gives notice of what could not be timed.  */
+void latency_finish(struct latency *latency);
 void latency_free(struct latency *latency);
 
 #endif

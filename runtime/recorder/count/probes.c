@@ -1,5 +1,4 @@
-/* From the tables that probes fill to the recording.  */
-#include "runtime/recorder/count/counting.h"
+#include "runtime/recorder/count/probes.h"
 
 #include "lib/abi/value-table.h"
 
@@ -16,11 +15,11 @@ void choose_probes(struct module *module)
 }
 
 /* Makes VALUE an address in a module's file, and returns that module's number; or 0.  */
-static uint64_t locate_target(struct counting *counting, const struct slab_entry *owner,
+static uint64_t locate_target(struct processes *processes, const struct slab_entry *owner,
                               uint64_t *value)
 {
-    const struct mapping *mapping = program_mapping(
-        counting->processes, program_of(counting->processes, owner->program), owner->pid, *value);
+    const struct mapping *mapping =
+        program_mapping(processes, program_of(processes, owner->program), owner->pid, *value);
     const struct dictionary_function *function;
 
     if (!mapping || !mapping->module || !mapping->module->binary.segments.count)
@@ -28,7 +27,7 @@ static uint64_t locate_target(struct counting *counting, const struct slab_entry
     *value -= mapping->bias;
     if (!dictionary_find(&mapping->module->binary.dictionary, *value, &function))
         table_intern(&mapping->module->unnamed, value, sizeof *value);
-    return module_number(mapping->module, counting->processes->output);
+    return module_number(mapping->module, processes->output);
 }
 
 static uint64_t lesser(uint64_t one, uint64_t other)
@@ -49,8 +48,9 @@ static uint64_t doubt_in(const struct value_entry *set)
     return has_replaced ? least : 0;
 }
 
-void harvest_probe(struct counting *counting, const struct slab_entry *owner, struct module *module,
-                   const struct probe *probe, const uint64_t *table, const uint64_t *gains)
+void harvest_probe(struct processes *processes, const struct slab_entry *owner,
+                   struct module *module, const struct probe *probe, const uint64_t *table,
+                   const uint64_t *gains)
 {
     const struct value_table *now = (const struct value_table *)table;
     const struct value_table *gained = (const struct value_table *)gains;
@@ -70,7 +70,7 @@ void harvest_probe(struct counting *counting, const struct slab_entry *owner, st
             if (!sure)
                 continue;
             array_push(&counts, probe->function->values.items[probe->index].kind == VALUE_TARGET
-                                    ? locate_target(counting, owner, &value)
+                                    ? locate_target(processes, owner, &value)
                                     : 0);
             array_push(&counts, value);
             array_push(&counts, sure);
@@ -81,8 +81,8 @@ void harvest_probe(struct counting *counting, const struct slab_entry *owner, st
 
     record.counts = (struct record_numbers){counts.items, counts.count};
     if (record.executions) {
-        record.thread = owner->tid ? thread_number(counting->processes, owner->pid, owner->tid) : 0;
-        output_write(counting->processes->output, (struct record){RECORD_VALUES, .values = record});
+        record.thread = owner->tid ? thread_number(processes, owner->pid, owner->tid) : 0;
+        output_write(processes->output, (struct record){RECORD_VALUES, .values = record});
     }
     array_free(&counts);
 }

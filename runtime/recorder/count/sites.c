@@ -1,11 +1,8 @@
-/* Switching a module's sites on and off.  */
-#include "runtime/recorder/count/counting.h"
+#include "runtime/recorder/count/sites.h"
 
 #include "lib/abi/value-table.h"
-#include "runtime/recorder/arch/arch.h"
-
-#include <errno.h>
-#include <string.h>
+#include "runtime/recorder/count/agent-calls.h"
+#include "runtime/recorder/count/probes.h"
 
 static uint64_t number_counters(struct module *module)
 {
@@ -61,13 +58,13 @@ void write_counting(struct module *module, struct output *output)
 }
 
 /* Decides, once for each module, which functions are counted.  */
-static void choose_functions(struct counting *counting, struct module *module)
+static void choose_functions(struct sites *sites, struct module *module)
 {
     const struct dictionary *dictionary = &module->binary.dictionary;
 
     module->function_states = MEMORY_NEW(enum function_state, dictionary->functions.count);
     ARRAY_EACH (function, &dictionary->functions) {
-        if (!selection_includes(&counting->selection, dictionary, function))
+        if (!selection_includes(&sites->selection, dictionary, function))
             continue;
         module->function_states[function - dictionary->functions.items] = FUNCTION_CHOSEN;
         ARRAY_EACH (site, &function->sites)
@@ -77,21 +74,25 @@ static void choose_functions(struct counting *counting, struct module *module)
     choose_probes(module);
 }
 
-struct module_code {
+struct switching {
+    struct loaded_module *loaded;
+    bool on;
     patch_array patches;
-    byte_array annex;
 };
 
-/* False if some site is not what the dictionary says.  */
-static bool make_code(const struct loaded_module *loaded, bool on, struct module_code *code)
+/* An annex_maker, which also replaces the switching's patches.  */
+static bool make_code(void *state, uint64_t address, byte_array *annex, struct failure *failure)
 {
+    struct switching *switching = state;
+    struct loaded_module *loaded = switching->loaded;
     struct module *module = loaded->mapping.module;
     const struct dictionary *dictionary = &module->binary.dictionary;
 
-    code->patches.count = code->annex.count = 0;
+    loaded->annex = address;
+    switching->patches.count = 0;
     if (!module->function_states)
         return true;
-    array_reserve(&code->patches, 2 * *array_last(&module->first_counters));
+    array_reserve(&switching->patches, 2 * *array_last(&module->first_counters));
     for (size_t i = 0; i < dictionary->functions.count; i++) {
         if (module->function_states[i] == FUNCTION_LEFT_OUT)
             continue;
@@ -99,42 +100,42 @@ static bool make_code(const struct loaded_module *loaded, bool on, struct module
             uint64_t slot = module->first_counters.items[i] + site->counter;
             struct site_patch patch;
             if (!arch_make_site(&module->binary, site, loaded->counters + slot * sizeof(uint64_t),
-                                loaded->annex + code->annex.count - loaded->mapping.bias, &patch))
-                return false;
-            array_push(&code->patches, on ? patch.on : patch.off);
+                                loaded->annex + annex->count - loaded->mapping.bias, &patch))
+                return FAIL(failure, UNEXPECTED_CODE);
+            array_push(&switching->patches, switching->on ? patch.on : patch.off);
             if (arch_has_detour(site)) {
-                module->detours.items[code->annex.count / DETOUR_SIZE] =
+                module->detours.items[annex->count / DETOUR_SIZE] =
                     (struct detour){patch.on.address, patch.is_call, patch.way_out, patch.target};
-                put_bytes(&code->annex, patch.detour, DETOUR_SIZE);
+                put_bytes(annex, patch.detour, DETOUR_SIZE);
             }
         }
     }
     return true;
 }
 
-/* Maps the annex, and leaves in CODE the patches that lead to it.  */
-static int add_annex(struct target *target, struct loaded_module *loaded, struct module_code *code)
+/* Makes the patches for the counters' sites.  The first time that they go on, maps their annex.  */
+static bool switch_counters(struct target *target, struct switching *switching,
+                            struct failure *failure)
 {
+    struct loaded_module *loaded = switching->loaded;
     const size_t size = loaded->mapping.module->detours.count * DETOUR_SIZE;
-    int error = EEXIST;
+    byte_array unused = {0};
+    bool is_made;
 
-    /* Another thread may take the space that was found before the agent does.  */
-    for (int tries = 0; error == EEXIST && tries < 10; tries++) {
-        loaded->annex = target_free_space_near(target, &loaded->mapping, size);
-        error = !loaded->annex ? ENOMEM
-                : !make_code(loaded, true, code)
-                    ? ENOEXEC
-                    : target_map_code(target, loaded->annex, &code->annex);
+    if (switching->on && !loaded->annex && size) {
+        is_made = target_add_annex(target, &loaded->mapping, size, make_code, switching, failure);
+        loaded->annex = is_made ? loaded->annex : 0;
+    } else {
+        is_made = make_code(switching, loaded->annex, &unused, failure);
     }
-    if (error)
-        loaded->annex = 0;
-    return error;
+    array_free(&unused);
+    return is_made;
 }
 
-static void give_up(struct counting *counting, const struct module *module, const char *reason)
+static void give_up(struct sites *sites, const struct module *module, const char *reason)
 {
-    output_notice(counting->processes->output, NOTICE_INEXACT, "%s is not counted: %s",
-                  module->path, reason);
+    output_notice(sites->processes->output, NOTICE_INEXACT, "%s is not counted: %s", module->path,
+                  reason);
 }
 
 /* That of its first segment's mapping.  */
@@ -144,30 +145,21 @@ static uint64_t inode_of_module(const struct target *target, const struct mappin
                          mapping->bias + mapping->module->binary.segments.items[0].header.p_vaddr);
 }
 
-void switch_module(struct counting *counting, struct target *target, struct loaded_module *loaded,
+void switch_module(struct sites *sites, struct target *target, struct loaded_module *loaded,
                    bool on)
 {
-    struct module_code code = {0};
-    int error;
+    struct switching switching = {loaded, on, {0}};
+    struct failure failure;
 
     if (loaded->silent_inode && loaded->silent_inode != inode_of_module(target, &loaded->mapping)) {
         loaded->is_present = false;
         return;
     }
-    if (on && !loaded->annex && loaded->mapping.module->detours.count)
-        error = add_annex(target, loaded, &code);
-    else
-        error = make_code(loaded, on, &code) ? 0 : ENOEXEC;
-    if (!error)
-        error = switch_calls(target, loaded, on, &code.patches);
-    if (!error)
-        error = target_patch(target, &loaded->mapping, &code.patches, !on);
-    if (error)
-        give_up(counting, loaded->mapping.module,
-                error == ENOEXEC ? "its code is not what its dictionary describes"
-                                 : strerror(error));
-    array_free(&code.patches);
-    array_free(&code.annex);
+    if (!switch_counters(target, &switching, &failure) ||
+        !switch_agent_calls(target, loaded, on, &switching.patches, &failure) ||
+        !target_patch(target, &loaded->mapping, &switching.patches, !on, &failure))
+        give_up(sites, loaded->mapping.module, failure.message);
+    array_free(&switching.patches);
 }
 
 /* A module that is loaded again where it was finds its annex still there.  */
@@ -180,51 +172,51 @@ static struct loaded_module *note_loaded(struct process *process, const struct m
     return array_last(&process->loaded);
 }
 
-void yield_slab_base(struct counting *counting, struct target *target)
+void yield_slab_base(struct sites *sites, struct target *target)
 {
     target->process->program->uses_slab_base = true;
     ARRAY_EACH (loaded, &target->process->loaded) {
         if (loaded->is_present) {
-            switch_module(counting, target, loaded, false);
-            give_up(counting, loaded->mapping.module,
+            switch_module(sites, target, loaded, false);
+            give_up(sites, loaded->mapping.module,
                     "from some point on, the program uses the " MACHINE_BASE_NAME " itself");
         }
         loaded->is_present = false;
     }
 }
 
-void module_loaded(struct counting *counting, struct target *target, const struct mapping *mapping)
+void module_loaded(struct sites *sites, struct target *target, const struct mapping *mapping)
 {
     struct module *module = mapping->module;
 
     ARRAY_EACH (function, &module->binary.dictionary.functions)
         if (function->flags & FUNCTION_USES_BASE)
-            yield_slab_base(counting, target);
+            yield_slab_base(sites, target);
 
-    const bool has_counters = counting->with_counters && number_counters(module);
-    if (!choose_timers(counting, module) && !has_counters)
+    const bool has_counters = sites->with_counters && number_counters(module);
+    if (!choose_timers(sites->latency, module) && !has_counters)
         return;
     if (!target->message->counters || target->process->program->uses_slab_base) {
-        give_up(counting, module,
+        give_up(sites, module,
                 "the program uses the " MACHINE_BASE_NAME
                 " itself, or has no address space left for counters");
         return;
     }
 
     if (has_counters && !module->function_states)
-        choose_functions(counting, module);
+        choose_functions(sites, module);
 
     const struct counted_module *counted =
         has_counters ? assign_slots(target->process->program, module,
-                                    counting->latency.level ? TIMED_SLAB_COUNTERS : SLAB_COUNTERS)
+                                    sites->latency->level ? TIMED_SLAB_COUNTERS : SLAB_COUNTERS)
                      : NULL;
     if (has_counters && !counted) {
-        give_up(counting, module, "its process has more counters than a slab holds");
+        give_up(sites, module, "its process has more counters than a slab holds");
         return;
     }
     if (counted && !counted->has_tables)
         output_notice(
-            counting->processes->output, NOTICE_INEXACT,
+            sites->processes->output, NOTICE_INEXACT,
             "%s has more probes than a slab has room for, so most of its values are missing; "
             "choose some functions with --only",
             module->path);
@@ -238,6 +230,6 @@ void module_loaded(struct counting *counting, struct target *target, const struc
         loaded->counters = target->message->counters + counted->first_slot * sizeof(uint64_t);
     if (counted && counted->has_tables)
         loaded->tables = loaded->counters + number_counters(module) * sizeof(uint64_t);
-    if (!process_is_paused(counting->processes, target->process))
-        switch_module(counting, target, loaded, true);
+    if (!process_is_paused(sites->processes, target->process))
+        switch_module(sites, target, loaded, true);
 }

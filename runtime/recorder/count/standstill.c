@@ -25,56 +25,56 @@ static bool survives_stop(long system_call)
     }
 }
 
-static bool is_known(const struct edge *edge, pid_t tid)
+static bool is_known(const struct standstill *still, pid_t tid)
 {
-    ARRAY_EACH (sleeper, &edge->sleepers)
+    ARRAY_EACH (sleeper, &still->sleepers)
         if (sleeper->tid == tid)
             return true;
     /* An emulator has threads of its own.  */
-    if (is_emulated() && session_slab_of_thread(edge->counting->session,
-                                                edge->target->asker.process, tid) == NO_INDEX)
+    if (is_emulated() && session_slab_of_thread(still->target->session,
+                                                still->target->asker.process, tid) == NO_INDEX)
         return true;
-    return (target_is_asking(edge->target) && tid == edge->target->asker.tid) ||
-           halt_find(&edge->counting->halt, tid);
+    return (target_is_asking(still->target) && tid == still->target->asker.tid) ||
+           halt_find(still->target->halt, tid);
 }
 
-static void hold_thread(struct edge *edge, pid_t tid, enum edge_force force)
+static void hold_thread(struct standstill *still, pid_t tid, enum stop_force force)
 {
-    const pid_t pid = edge->target->asker.pid;
+    const pid_t pid = still->target->asker.pid;
     const struct sleep sleep = force == STOP_ALL ? (struct sleep){0} : thread_sleep(tid);
 
     if (force != STOP_NONE && (!sleep.mark || survives_stop(sleep.system_call)) &&
-        halt_add(&edge->counting->halt, pid, tid) == 0)
+        halt_add(still->target->halt, pid, tid))
         return;
     if (sleep.mark && force != STOP_NONE)
-        array_push(&edge->sleepers, {tid, sleep.mark});
+        array_push(&still->sleepers, {tid, sleep.mark});
     else
-        edge->is_clean &= thread_has_ended(pid, tid);
+        still->is_clean &= thread_has_ended(pid, tid);
 }
 
 /* Returns whether any was new.  */
-static bool hold_threads(struct edge *edge, enum edge_force force)
+static bool hold_threads(struct standstill *still, enum stop_force force)
 {
-    struct halt *halt = &edge->counting->halt;
-    const size_t before = halt->threads.count + edge->sleepers.count;
-    index_array threads = proc_list(edge->target->asker.pid, "task");
+    struct halt *halt = still->target->halt;
+    const size_t before = halt->threads.count + still->sleepers.count;
+    index_array threads = proc_list(still->target->asker.pid, "task");
 
     ARRAY_EACH (tid, &threads)
-        if (!is_known(edge, (pid_t)*tid))
-            hold_thread(edge, (pid_t)*tid, force);
+        if (!is_known(still, (pid_t)*tid))
+            hold_thread(still, (pid_t)*tid, force);
     array_free(&threads);
-    edge->is_clean &= halt_await(halt, edge->target->asker.pid);
-    return halt->threads.count + edge->sleepers.count != before;
+    still->is_clean &= halt_await(halt, still->target->asker.pid);
+    return halt->threads.count + still->sleepers.count != before;
 }
 
-static bool measure_asker(struct edge *edge, pid_t tid, const struct message *message)
+static bool measure_asker(struct standstill *still, pid_t tid, const struct message *message)
 {
     const struct stack_copy copy = {
         message->state, message->stack,
         message->request < REQUEST_EXITING || message->request == REQUEST_JOINING, 0};
 
     return copy.state.stack_size <= sizeof message->stack &&
-           flight_measure(edge->target->process, tid, &copy, &edge->debts);
+           flight_measure(still->target->process, tid, &copy, &still->debts);
 }
 
 /* The message of a thread that waits for the recorder, or null.  */
@@ -88,22 +88,22 @@ static const struct message *message_from(struct session *session, pid_t tid)
 }
 
 /* Sets *HAS_RUN if the thread had to be moved on.  */
-static bool measure_thread(struct edge *edge, struct halted_thread *thread, bool *has_run)
+static bool measure_thread(struct standstill *still, struct halted_thread *thread, bool *has_run)
 {
     byte_array bytes = {0};
     bool is_measured = false;
 
     for (unsigned tries = 0; !is_measured; tries++) {
-        const struct message *message = message_from(edge->counting->session, thread->tid);
+        const struct message *message = message_from(still->target->session, thread->tid);
         struct stack_copy copy;
 
         if (message) {
-            is_measured = measure_asker(edge, thread->tid, message);
+            is_measured = measure_asker(still, thread->tid, message);
             break;
         }
         is_measured = thread->stop == THREAD_GONE ||
                       (thread_read(thread, &copy, &bytes) &&
-                       flight_measure(edge->target->process, thread->tid, &copy, &edge->debts));
+                       flight_measure(still->target->process, thread->tid, &copy, &still->debts));
         if (!is_measured && !thread_nudge(thread, tries))
             break;
         *has_run |= !is_measured;
@@ -123,62 +123,61 @@ bool shares_memory(const struct session *session, const struct slab_entry *asker
     return false;
 }
 
-struct edge edge_begin(struct counting *counting, const struct target *target,
-                       enum edge_force force)
+struct standstill standstill_begin(const struct target *target, enum stop_force force)
 {
-    struct edge edge = {counting, target, .is_clean = true};
+    struct standstill still = {target, .is_clean = true};
     size_t measured = 0;
 
     for (bool has_run = true; has_run;) {
-        while (hold_threads(&edge, force))
+        while (hold_threads(&still, force))
             continue;
-        for (has_run = false; measured < counting->halt.threads.count; measured++) {
-            struct halted_thread *thread = &counting->halt.threads.items[measured];
+        for (has_run = false; measured < target->halt->threads.count; measured++) {
+            struct halted_thread *thread = &target->halt->threads.items[measured];
             if (thread->pid == target->asker.pid)
-                edge.is_clean &= measure_thread(&edge, thread, &has_run);
+                still.is_clean &= measure_thread(&still, thread, &has_run);
         }
     }
     if (target_is_asking(target))
-        edge.is_clean &= measure_asker(&edge, target->asker.tid, target->message);
-    edge.is_clean &= !shares_memory(counting->session, &target->asker);
-    return edge;
+        still.is_clean &= measure_asker(&still, target->asker.tid, target->message);
+    still.is_clean &= !shares_memory(target->session, &target->asker);
+    return still;
 }
 
-static void settle(struct edge *edge, uint64_t sign)
+static void settle(struct standstill *still, struct harvester *harvester, uint64_t sign)
 {
-    ARRAY_EACH (debt, &edge->debts) {
+    ARRAY_EACH (debt, &still->debts) {
         uint32_t slab =
-            session_slab_of_thread(edge->counting->session, edge->target->asker.process, debt->tid);
+            session_slab_of_thread(still->target->session, still->target->asker.process, debt->tid);
         if (slab == NO_INDEX)
-            edge->is_clean = false;
+            still->is_clean = false;
         else
-            credit_slab(edge->counting, slab, debt, sign * debt->amount);
+            credit_slab(harvester, slab, debt, sign * debt->amount);
     }
 }
 
-void edge_close_window(struct edge *edge)
+void standstill_close_window(struct standstill *still, struct harvester *harvester)
 {
-    settle(edge, 1);
+    settle(still, harvester, 1);
 }
 
-void edge_open_window(struct edge *edge)
+void standstill_open_window(struct standstill *still, struct harvester *harvester)
 {
-    settle(edge, (uint64_t)-1);
+    settle(still, harvester, (uint64_t)-1);
 }
 
-bool edge_dismiss_sleepers(struct edge *edge)
+bool standstill_dismiss_sleepers(struct standstill *still)
 {
-    ARRAY_EACH (sleeper, &edge->sleepers)
+    ARRAY_EACH (sleeper, &still->sleepers)
         if (sleeper->mark != thread_sleep(sleeper->tid).mark)
             return false;
-    edge->sleepers.count = 0;
+    still->sleepers.count = 0;
     return true;
 }
 
-bool edge_end(struct edge *edge)
+bool standstill_end(struct standstill *still)
 {
-    edge->is_clean &= edge_dismiss_sleepers(edge);
-    array_free(&edge->sleepers);
-    array_free(&edge->debts);
-    return edge->is_clean;
+    still->is_clean &= standstill_dismiss_sleepers(still);
+    array_free(&still->sleepers);
+    array_free(&still->debts);
+    return still->is_clean;
 }

@@ -1,14 +1,15 @@
-/* The edge of a window of time: a moment at which it is known where every thread of a process
-   stands, so that its work in flight can be put on the right side.  */
+/* A standstill is a moment at which it is known where every thread of a process stands.  Windows
+   of time start and end at one, so that the work in flight can be put on the right side.  */
 #ifndef TAGPROF_RECORDER_COUNT_STANDSTILL_H
 #define TAGPROF_RECORDER_COUNT_STANDSTILL_H
 
-#include "runtime/recorder/count/counting.h"
+#include "runtime/recorder/control/target.h"
+#include "runtime/recorder/count/harvest.h"
 
-enum edge_force {
+enum stop_force {
     STOP_NONE,
     /* All but the threads in a system call that would lose track of its timeout.  Those are taken
-       to be at rest, if they sleep on until the edge is over.  */
+       to be at rest, if they sleep on until the standstill is over.  */
     STOP_UNNOTICED,
     STOP_ALL,
 };
@@ -18,27 +19,25 @@ struct sleeper {
     uint64_t mark;
 };
 
-struct edge {
-    struct counting *counting;
+struct standstill {
     const struct target *target;
     debt_array debts;
     ARRAY(struct sleeper) sleepers;
     bool is_clean;
 };
 
-/* The threads that this stops stay in COUNTING's halt.  */
-struct edge edge_begin(struct counting *counting, const struct target *target,
-                       enum edge_force force);
+/* The threads that this stops stay in TARGET's halt.  */
+struct standstill standstill_begin(const struct target *target, enum stop_force force);
 
 /* Credits the work in flight to the window that ends here, or takes it from the one that starts. */
-void edge_close_window(struct edge *edge);
-void edge_open_window(struct edge *edge);
+void standstill_close_window(struct standstill *still, struct harvester *harvester);
+void standstill_open_window(struct standstill *still, struct harvester *harvester);
 
 /* False if one has woken.  Otherwise they are free to, from now on.  */
-bool edge_dismiss_sleepers(struct edge *edge);
+bool standstill_dismiss_sleepers(struct standstill *still);
 
 /* Returns whether every thread was accounted for.  */
-bool edge_end(struct edge *edge);
+bool standstill_end(struct standstill *still);
 
 /* Whether a process made by clone runs in the same memory, without being one of the threads.  */
 bool shares_memory(const struct session *session, const struct slab_entry *asker);

@@ -1,11 +1,4 @@
-/* Getting a process ready to count.
-
-   A new thread or process inherits its parent's slab, so the agent must run in it first.  Wrapping
-   pthread_create and its kin would miss static programs and the C library's own threads; hooking
-   the few places where the library makes the system call misses neither.  */
-#include "runtime/recorder/count/counting.h"
-
-#include "runtime/recorder/arch/arch.h"
+#include "runtime/recorder/count/thread-hooks.h"
 
 #include <fnmatch.h>
 
@@ -22,23 +15,37 @@ static bool may_make_threads(const struct module *module)
     return module_is_instrumented(module);
 }
 
-static bool hook_module(struct target *target, const struct mapping *mapping)
+struct hooking {
+    const struct mapping *mapping;
+    uint64_t hook;
+    patch_array patches;
+};
+
+static bool make_trampolines(void *state, uint64_t address, byte_array *code,
+                             struct failure *failure)
 {
-    uint64_t page = target_free_space_near(target, mapping, STUB_PAGE);
-    byte_array code = {0};
-    patch_array patches = {0};
+    struct hooking *hooking = state;
 
-    arch_hook_system_calls(mapping, page, target->message->hook, &code, &patches);
-
-    bool hooked = patches.count == 0 ||
-                  (page && code.count <= STUB_PAGE && target_map_code(target, page, &code) == 0 &&
-                   target_patch(target, mapping, &patches, false) == 0);
-    array_free(&code);
-    array_free(&patches);
-    return hooked;
+    hooking->patches.count = 0;
+    arch_hook_system_calls(&hooking->mapping->module->binary, hooking->mapping->bias, address,
+                           hooking->hook, code, &hooking->patches);
+    if (!hooking->patches.count)
+        code->count = 0;
+    return code->count <= STUB_PAGE || FAIL(failure, "it makes too many system calls");
 }
 
-/* A thread that cannot be given a slab uses the fallback, which tells if it counts anything.  */
+static bool hook_module(struct target *target, const struct mapping *mapping,
+                        struct failure *failure)
+{
+    struct hooking hooking = {mapping, target->message->hook, {0}};
+    const bool is_hooked =
+        target_add_annex(target, mapping, STUB_PAGE, make_trampolines, &hooking, failure) &&
+        target_patch(target, mapping, &hooking.patches, false, failure);
+
+    array_free(&hooking.patches);
+    return is_hooked;
+}
+
 static void adopt_older_threads(struct target *target)
 {
     index_array threads = proc_list(target->asker.pid, "task");
@@ -51,26 +58,23 @@ static void adopt_older_threads(struct target *target)
         halt_release(target->halt, target->asker.pid);
 }
 
-void prepare_program(struct counting *counting, struct target *target)
+void hook_threads(struct target *target, struct output *output)
 {
     struct program *program = target->process->program;
     const struct module *previous = NULL;
+    struct failure failure;
 
-    program->is_prepared = true;
-    program->agent = target->message->agent;
     if (!target->message->counters)
         return;
 
     program->is_hooked = true;
     ARRAY_EACH (mapping, &target->process->mappings) {
         if (mapping->module != previous && may_make_threads(mapping->module) &&
-            !hook_module(target, mapping))
-            output_notice(counting->processes->output, NOTICE_INEXACT,
-                          "%s could not be patched to give new threads counters of their own",
-                          mapping->module->path);
+            !hook_module(target, mapping, &failure))
+            output_notice(output, NOTICE_INEXACT,
+                          "%s could not be patched to give new threads counters of their own: %s",
+                          mapping->module->path, failure.message);
         previous = mapping->module;
     }
     adopt_older_threads(target);
-    switch_run_time_timing(counting, target,
-                           !process_is_paused(counting->processes, target->process));
 }

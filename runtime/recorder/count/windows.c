@@ -1,22 +1,23 @@
-/* Starting and stopping, and the ends of phases.  */
+#include "runtime/recorder/count/windows.h"
+
 #include "runtime/recorder/count/standstill.h"
 
-static void leave_edge(struct counting *counting, struct target *target, struct edge *edge)
+static void leave_standstill(struct counting *counting, struct target *target,
+                             struct standstill *still)
 {
-    if (!edge_end(edge))
+    if (!standstill_end(still))
         output_notice(counting->processes->output, NOTICE_INEXACT,
                       "counters were switched, or a phase ended, while a thread could not be seen "
                       "where it stood: its work in flight is counted on the wrong side");
     if (!target->remote)
-        halt_release(&counting->halt, target->asker.pid);
+        halt_release(target->halt, target->asker.pid);
 }
 
-void visit_slabs(struct counting *counting, const struct target *target,
-                 void (*visit)(struct counting *, uint32_t slab))
+static void visit_slabs(struct counting *counting, const struct target *target,
+                        void (*visit)(struct harvester *, uint32_t slab))
 {
-    for (uint32_t slab = 0; slab < session_slab_count(counting->session); slab++)
-        if (is_slab_of(counting->session, slab, target->asker.process))
-            visit(counting, slab);
+    SLAB_EACH (slab, target)
+        visit(&counting->harvester, slab);
 }
 
 static void set_paused(struct counting *counting, struct process *process, bool is_paused)
@@ -28,16 +29,16 @@ static void set_paused(struct counting *counting, struct process *process, bool 
 }
 
 /* A sleeper is not held, so the slabs are READ at once, and again if one woke meanwhile.  */
-static struct edge read_at_edge(struct counting *counting, const struct target *target,
-                                void (*read)(struct counting *, uint32_t slab))
+static struct standstill read_at_standstill(struct counting *counting, const struct target *target,
+                                            void (*read)(struct harvester *, uint32_t slab))
 {
     for (int tries_left = 20;; tries_left--) {
-        struct edge edge = edge_begin(counting, target, STOP_UNNOTICED);
+        struct standstill still = standstill_begin(target, STOP_UNNOTICED);
 
         visit_slabs(counting, target, read);
-        if (edge_dismiss_sleepers(&edge) || !tries_left)
-            return edge;
-        edge_end(&edge);
+        if (standstill_dismiss_sleepers(&still) || !tries_left)
+            return still;
+        standstill_end(&still);
     }
 }
 
@@ -45,41 +46,43 @@ static void switch_sites(struct counting *counting, struct target *target, bool 
 {
     ARRAY_EACH (loaded, &target->process->loaded)
         if (loaded->is_present)
-            switch_module(counting, target, loaded, on);
-    switch_run_time_timing(counting, target, on);
+            switch_module(&counting->sites, target, loaded, on);
+    switch_run_time_timing(&counting->latency, target, on);
 }
 
-/* What is counted between the edge and the patching lies outside the window, and is skipped.  */
+/* What is counted between the standstill and the patching lies outside the window, and is skipped.
+ */
 static void change_state(struct counting *counting, struct target *target, bool is_paused,
                          bool patches)
 {
-    struct edge edge;
+    struct standstill still;
 
     if (process_is_paused(counting->processes, target->process) == is_paused)
         return;
-    if (!has_sites(counting)) {
+    if (!has_sites(&counting->sites)) {
         set_paused(counting, target->process, is_paused);
         return;
     }
 
     if (is_paused) {
-        edge = read_at_edge(counting, target, freeze_slab);
-        edge_close_window(&edge);
+        still = read_at_standstill(counting, target, freeze_slab);
+        standstill_close_window(&still, &counting->harvester);
         if (patches)
             switch_sites(counting, target, false);
         visit_slabs(counting, target, skip_slab);
-        visit_slabs(counting, target, close_timing);
+        SLAB_EACH (slab, target)
+            latency_close(&counting->latency, slab);
     } else {
         visit_slabs(counting, target, freeze_slab);
         switch_sites(counting, target, true);
-        edge = read_at_edge(counting, target, skip_slab);
-        edge_open_window(&edge);
+        still = read_at_standstill(counting, target, skip_slab);
+        standstill_open_window(&still, &counting->harvester);
     }
     visit_slabs(counting, target, thaw_slab);
     set_paused(counting, target->process, is_paused);
-    leave_edge(counting, target, &edge);
+    leave_standstill(counting, target, &still);
     /* Nothing that becomes of a paused process can spoil its counts.  */
-    ending_of(counting, target->asker.process)->was_seen = is_paused;
+    ending_of(&counting->harvester.endings, target->asker.process)->was_seen = is_paused;
 }
 
 void switch_process(struct counting *counting, struct target *target, bool is_paused)
@@ -94,19 +97,20 @@ void close_window(struct counting *counting, struct target *target)
 
 void collect_window(struct counting *counting, struct target *target)
 {
-    visit_slabs(counting, target, collect_timing);
-    if (!counting->with_counters)
+    SLAB_EACH (slab, target)
+        latency_collect(&counting->latency, slab);
+    if (!counting->sites.with_counters)
         return;
     if (process_is_paused(counting->processes, target->process)) {
         visit_slabs(counting, target, harvest_slab);
         return;
     }
 
-    struct edge edge = read_at_edge(counting, target, freeze_slab);
-    edge_close_window(&edge);
+    struct standstill still = read_at_standstill(counting, target, freeze_slab);
+    standstill_close_window(&still, &counting->harvester);
     visit_slabs(counting, target, harvest_slab);
-    edge_open_window(&edge);
-    leave_edge(counting, target, &edge);
+    standstill_open_window(&still, &counting->harvester);
+    leave_standstill(counting, target, &still);
 }
 
 void end_phase(struct counting *counting, struct target *target, const char *name)
@@ -116,4 +120,30 @@ void end_phase(struct counting *counting, struct target *target, const char *nam
     collect_window(counting, target);
     output_write(counting->processes->output,
                  (struct record){RECORD_PHASE, .phase = {(uint64_t)target->asker.pid, name, time}});
+}
+
+/* Returns whether all work in flight is accounted for.  An exec may fail, and so must find none. */
+static bool see_last_threads(struct counting *counting, struct target *target)
+{
+    const bool is_exit = target->message->request == REQUEST_EXITING;
+    struct standstill still = standstill_begin(target, is_exit ? STOP_ALL : STOP_NONE);
+    const bool is_settled = is_exit || !still.debts.count;
+
+    if (is_exit)
+        standstill_close_window(&still, &counting->harvester);
+    visit_slabs(counting, target, seal_slab);
+    return standstill_end(&still) && is_settled;
+}
+
+void close_last_window(struct counting *counting, struct target *target)
+{
+    if (counting->sites.with_counters) {
+        struct ending *ending = ending_of(&counting->harvester.endings, target->asker.process);
+
+        ending->was_seen = process_is_paused(counting->processes, target->process) ||
+                           see_last_threads(counting, target);
+        ending_note_handlers(ending, target->asker.tid);
+    }
+    SLAB_EACH (slab, target)
+        latency_close(&counting->latency, slab);
 }

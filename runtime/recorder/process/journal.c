@@ -1,6 +1,6 @@
 #include "runtime/recorder/process/journal.h"
 
-#include "runtime/recorder/control/halt.h"
+#include "runtime/recorder/kernel/memory.h"
 
 /* The quickest of a few tries, in case one is interrupted.  */
 struct moment moment_now(void)

@@ -1,6 +1,5 @@
 #include "runtime/recorder/process/module.h"
 
-#include <elfutils/libdw.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -118,7 +117,6 @@ void module_cache_free(struct module_cache *cache)
         binary_free(&module->binary);
         if (module->descriptor >= 0)
             close(module->descriptor);
-        array_free(&module->functions);
         array_free(&module->first_counters);
         array_free(&module->detours);
         array_free(&module->timers);
@@ -156,40 +154,4 @@ uint64_t module_bias(const struct module *module, const struct mapped_file *mapp
             return mapped->start - mapped->offset + header->p_offset - header->p_vaddr;
     }
     return 0;
-}
-
-static int by_start(const void *left, const void *right)
-{
-    return COMPARE(((const struct unwind_entry *)left)->start,
-                   ((const struct unwind_entry *)right)->start);
-}
-
-/* From .eh_frame itself, because static programs have no .eh_frame_hdr.  */
-const unwind_table *module_functions(struct module *module)
-{
-    GElf_Shdr header;
-    Elf_Scn *section =
-        module->has_read_functions ? NULL : binary_section(&module->binary, ".eh_frame", &header);
-    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-
-    module->has_read_functions = true;
-    if (!data || !data->d_buf)
-        return &module->functions;
-
-    const unsigned char *identity = (const unsigned char *)elf_getident(module->binary.elf, NULL);
-    Dwarf_CFI_Entry entry;
-    for (Dwarf_Off offset = 0, next;
-         dwarf_next_cfi(identity, data, true, offset, &next, &entry) == 0; offset = next) {
-        int32_t distance;
-        if (dwarf_cfi_cie_p(&entry) || entry.fde.end - entry.fde.start < (long)sizeof distance)
-            continue;
-
-        /* Compilers give the start as a distance from where they give it.  */
-        memcpy(&distance, entry.fde.start, sizeof distance);
-        uint64_t start = header.sh_addr + (entry.fde.start - (uint8_t *)data->d_buf) + distance;
-        if (start <= INT32_MAX && header.sh_addr + offset <= INT32_MAX)
-            array_push(&module->functions, {(int32_t)start, (int32_t)(header.sh_addr + offset)});
-    }
-    array_sort(&module->functions, by_start);
-    return &module->functions;
 }

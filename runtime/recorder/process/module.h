@@ -3,17 +3,9 @@
 #ifndef TAGPROF_RECORDER_PROCESS_MODULE_H
 #define TAGPROF_RECORDER_PROCESS_MODULE_H
 
-#include "lib/format/binary.h"
+#include "runtime/recorder/arch/arch.h"
 #include "runtime/recorder/kernel/proc.h"
 #include "runtime/recorder/write/output.h"
-
-/* An entry of the search table that libunwind wants.  */
-struct unwind_entry {
-    int32_t start;
-    int32_t description;
-};
-
-typedef ARRAY(struct unwind_entry) unwind_table;
 
 /* A site that goes through its module's annex.  */
 struct detour {
@@ -21,11 +13,6 @@ struct detour {
     bool is_call;
     uint8_t way_out; /* These two are as in struct site_patch.  */
     uint64_t target;
-};
-
-struct timer_step {
-    uint64_t site;
-    uint32_t word; /* See timing_word.  */
 };
 
 struct probe {
@@ -40,8 +27,6 @@ struct module {
     bool has_tags;
     uint32_t number; /* In the recording, once it is used there.  */
 
-    unwind_table functions;
-    bool has_read_functions;
     struct table unnamed;  /* The sampled addresses that its dictionary does not cover.  */
     struct table shown;    /* The entries of the functions in it that ran or were sampled.  */
     struct table accesses; /* By address; see access.h.  */
@@ -89,9 +74,6 @@ uint32_t module_number(struct module *module, struct output *output);
 
 /* What to subtract from an address in MAPPED to get the address in the file.  */
 uint64_t module_bias(const struct module *module, const struct mapped_file *mapped);
-
-/* The functions that have unwind information, by address.  */
-const unwind_table *module_functions(struct module *module);
 
 /* symbols.c: writes what the symbol and line tables know of the unnamed addresses, and the code of
    those functions and of the shown ones.  */

@@ -1,7 +1,7 @@
 #include "runtime/recorder/process/process.h"
 
+#include "runtime/recorder/process/registry.h"
 #include "runtime/recorder/process/unwind.h"
-#include "runtime/recorder/sample/attribute.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -168,7 +168,7 @@ void process_join(struct processes *processes, struct process *process, struct p
         program->users++;
     process->program = program;
     if (left && --left->users == 0 && left->registry) {
-        check_registry(left->registry, processes->output);
+        registry_warn_of_overflow(left->registry, processes->output);
         munmap((void *)left->registry, REGISTRY_SIZE);
         left->registry = NULL;
     }

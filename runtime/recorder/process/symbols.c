@@ -83,7 +83,7 @@ static symbol_array read_functions(struct module *module)
 {
     symbol_array functions = {0};
 
-    ARRAY_EACH (function, module_functions(module)) {
+    ARRAY_EACH (function, binary_functions(&module->binary)) {
         if (functions.count)
             array_last(&functions)->size =
                 (uint64_t)function->start - array_last(&functions)->start;

@@ -26,7 +26,7 @@ static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_i
 {
     struct unwinding *unwinding = state;
     const struct mapping *mapping = process_mapping(unwinding->process, address);
-    const unwind_table *table = mapping ? module_functions(mapping->module) : NULL;
+    const unwind_table *table = mapping ? binary_functions(&mapping->module->binary) : NULL;
 
     /* Told that there is no information, libunwind would guess.  */
     if (!table || table->count == 0)
@@ -89,7 +89,7 @@ static int read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *v
     if (!mapping)
         return -UNW_EINVAL;
 
-    const unwind_table *table = &mapping->module->functions;
+    const unwind_table *table = &mapping->module->binary.functions;
     return read_within(table->items, table->count * sizeof *table->items, address - table_address,
                        value) ||
                    read_file(mapping, address, value)

@@ -5,13 +5,6 @@
 #include "lib/abi/channel.h"
 #include "runtime/recorder/process/process.h"
 
-struct stack_copy {
-    struct thread_state state;
-    const uint8_t *bytes;
-    bool is_in_call; /* So that its address is a return address.  */
-    size_t below;    /* How much of the red zone comes before BYTES.  */
-};
-
 struct stack_frame {
     struct module *module; /* Null if the address is in no known mapping.  */
     uint64_t address;      /* In the module's file; for a caller, within its call.  */

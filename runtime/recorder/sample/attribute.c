@@ -4,6 +4,7 @@
    end of the stack copy are known, and then the tags that the dictionary has for its address.  */
 #include "runtime/recorder/sample/attribute.h"
 
+#include "runtime/recorder/process/registry.h"
 #include "runtime/recorder/sample/data-address.h"
 
 #include <string.h>
@@ -11,37 +12,6 @@
 enum {
     DEEPEST_STACK = 256
 };
-
-/* The program can write to its registry, so nothing in it is taken on trust.  */
-static const char *registry_text(const struct registry *registry, uint32_t entry)
-{
-    if (entry == 0 || entry > REGISTRY_TEXT_SIZE ||
-        !memchr(registry->text + entry - 1, 0, REGISTRY_TEXT_SIZE - (entry - 1)))
-        return NULL;
-    return registry->text + entry - 1;
-}
-
-static bool is_set(unsigned field)
-{
-    return field != FIELD_NONE && field != FIELD_CHANGING;
-}
-
-static struct tag_record field_tag(const struct registry *registry, unsigned level, unsigned field)
-{
-    return (struct tag_record){
-        registry_text(registry, registry->levels[level]),
-        field == FIELD_OTHER ? "(other)" : registry_text(registry, registry->names[level][field])};
-}
-
-struct tag_record registry_tag(const struct registry *registry, uint32_t tag)
-{
-    const struct tag_record found =
-        registry && tag >> FIELD_BITS < REGISTER_LEVELS && is_set(tag % FIELD_VALUES)
-            ? field_tag(registry, tag >> FIELD_BITS, tag % FIELD_VALUES)
-            : (struct tag_record){0};
-
-    return found.level && found.name ? found : (struct tag_record){0};
-}
 
 static const struct registry *registry_of(const struct process *process)
 {
@@ -53,20 +23,6 @@ static struct tag_record mapped_tag(const struct process *process, const struct 
 {
     return registry_tag(registry_of(process),
                         regions_find(&process->generated, frame->pc - !frame->interrupted));
-}
-
-static bool holds_tags(const struct registry *registry, uint64_t value)
-{
-    if (value >> REGISTER_CHECK_SHIFT != REGISTER_CHECK)
-        return false;
-    for (unsigned level = 0; level < REGISTER_LEVELS; level++) {
-        if (!is_set(field_of(value, level)))
-            continue;
-        struct tag_record tag = field_tag(registry, level, field_of(value, level));
-        if (!tag.level || !tag.name)
-            return false;
-    }
-    return true;
 }
 
 static void set_tag(struct attributor *attributor, struct tag_record tag, bool replaces)
@@ -86,8 +42,12 @@ static void add_changed_fields(struct attributor *attributor, const struct regis
 {
     for (unsigned level = 0; level < REGISTER_LEVELS; level++) {
         unsigned field = field_of(value, level);
-        if (is_set(field) && field != field_of(before, level))
-            set_tag(attributor, field_tag(registry, level, field), true);
+        if (field == field_of(before, level))
+            continue;
+
+        const struct tag_record tag = registry_tag(registry, level << FIELD_BITS | field);
+        if (tag.name)
+            set_tag(attributor, tag, true);
     }
 }
 
@@ -101,7 +61,7 @@ static void add_dictionary_tags(struct attributor *attributor, const struct regi
         set_tag(
             attributor,
             (struct tag_record){unit->strings.items[tag->level], unit->strings.items[tag->name]},
-            !tag->yields || !registry || !holds_tags(registry, frame->tags));
+            !tag->yields || !registry || !registry_holds_tags(registry, frame->tags));
 }
 
 /* Collects the tags of THREAD and its stack.  Returns whether that showed enough to be sure of
@@ -122,7 +82,7 @@ static bool find_tags(struct attributor *attributor, const struct process *proce
         const struct stack_frame *frame = &stack->frames.items[i];
         const struct tag_record mapped = mapped_tag(process, frame);
 
-        if (registry && holds_tags(registry, frame->tags)) {
+        if (registry && registry_holds_tags(registry, frame->tags)) {
             add_changed_fields(attributor, registry, before, frame->tags);
             before = frame->tags;
             is_sure = true;
@@ -266,26 +226,4 @@ void attributor_free(struct attributor *attributor)
     call_stack_free(&attributor->stack);
     array_free(&attributor->tags);
     array_free(&attributor->tag_numbers);
-}
-
-void check_registry(const struct registry *registry, struct output *output)
-{
-    const char *refused = registry_text(registry, registry->refused_level);
-
-    if (refused)
-        output_notice(
-            output, 0,
-            "the tag register holds %d levels, and '%s' came after them: run-time tags at "
-            "such levels are ignored, and others reach only the callees within %d bytes "
-            "of stack",
-            REGISTER_LEVELS, refused, STACK_COPY);
-    for (unsigned level = 0; level < REGISTER_LEVELS; level++) {
-        const char *name = registry_text(registry, registry->levels[level]);
-        if (name && registry->overflowed[level])
-            output_notice(output, 0,
-                          "level '%s' has more tags than the tag register holds (%d, with %d MB of "
-                          "names in all): where the later ones cannot be told apart, they show as "
-                          "\"(other)\"",
-                          name, LEVEL_CAPACITY, REGISTRY_SIZE >> 20);
-    }
 }

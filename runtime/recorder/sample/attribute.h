@@ -33,10 +33,4 @@ struct attributor {
 void attribute_sample(struct attributor *attributor, const struct sample *sample);
 void attributor_free(struct attributor *attributor);
 
-/* The level and name of a short TAG; null if REGISTRY has none.  */
-struct tag_record registry_tag(const struct registry *registry, uint32_t tag);
-
-/* Says so if a program had more levels or tags than the register holds.  */
-void check_registry(const struct registry *registry, struct output *output);
-
 #endif

@@ -35,7 +35,7 @@ static bool find_surroundings(const struct stack_frame *frame, uint64_t *start, 
         return range->kind == RANGE_CODE;
     }
     *start = *end = 0;
-    ARRAY_EACH (function, module_functions(frame->module)) {
+    ARRAY_EACH (function, binary_functions(&frame->module->binary)) {
         *start = *end;
         *end = (uint64_t)function->start;
         if (*end > frame->address)

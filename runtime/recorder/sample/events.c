@@ -93,7 +93,7 @@ bool event_encode(const char *name, unsigned frequency, struct event *event,
 static void try_kernel(struct event *event)
 {
     event->attributes.exclude_kernel = false;
-    event->attributes.exclude_kernel = !event_is_available(event);
+    event->attributes.exclude_kernel = !event_is_available(event, &(struct failure){0});
 }
 
 void event_include_kernel(struct event *event)
@@ -112,7 +112,7 @@ void event_ask_for_addresses(struct event *event)
         event->attributes.type == PERF_TYPE_HARDWARE || event->attributes.precise_ip)
         return;
     for (event->attributes.precise_ip = 3;
-         event->attributes.precise_ip && !event_is_available(event);)
+         event->attributes.precise_ip && !event_is_available(event, &(struct failure){0});)
         event->attributes.precise_ip--;
 }
 
@@ -148,7 +148,7 @@ struct event event_default(unsigned frequency)
     struct event cycles =
         generic_event("cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, frequency);
 
-    return event_is_available(&cycles)
+    return event_is_available(&cycles, &(struct failure){0})
                ? cycles
                : generic_event("cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, frequency);
 }
@@ -213,13 +213,13 @@ int event_open(const struct event *event, pid_t tid, int cpu, enum event_start s
     return descriptor;
 }
 
-bool event_is_available(const struct event *event)
+bool event_is_available(const struct event *event, struct failure *failure)
 {
     int descriptor = event_open(event, 0, -1, START_NEVER);
 
     if (descriptor >= 0)
         close(descriptor);
-    return descriptor >= 0;
+    return descriptor >= 0 || FAIL(failure, "%s", event_refusal(errno));
 }
 
 const char *event_refusal(int error)

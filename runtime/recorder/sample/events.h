@@ -54,8 +54,8 @@ struct event_totals {
     uint64_t lost;    /* Records that found the ring full.  0 before Linux 6.0.  */
 };
 
-/* Whether this process may sample EVENT.  If not, errno says why.  */
-bool event_is_available(const struct event *event);
+/* Whether this process may sample EVENT.  */
+bool event_is_available(const struct event *event, struct failure *failure);
 
 /* The cause of, and the cure for, perf_event_open's ERROR.  */
 const char *event_refusal(int error);

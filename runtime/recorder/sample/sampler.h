@@ -3,6 +3,7 @@
 #ifndef TAGPROF_RECORDER_SAMPLE_SAMPLER_H
 #define TAGPROF_RECORDER_SAMPLE_SAMPLER_H
 
+#include "runtime/recorder/control/session.h"
 #include "runtime/recorder/sample/attribute.h"
 #include "runtime/recorder/sample/events.h"
 #include "runtime/recorder/sample/ring.h"
@@ -39,6 +40,10 @@ bool sampler_attach(struct sampler *sampler, const event_array *events, const in
 
 /* Handles, in order of time, everything that has happened so far.  */
 void sampler_drain(struct sampler *sampler);
+
+/* The same, and then the agents' own samples and their journal.  An agent's request may be about to
+   change what those mean, so this comes before each.  */
+void sampler_catch_up(struct sampler *sampler, struct session *session);
 
 /* After the last drain: completes the number lost, and tells OUTPUT what was missed, and why.  */
 void sampler_finish(struct sampler *sampler, const event_array *events, struct output *output);

@@ -48,7 +48,7 @@ bool output_open_in_memory(struct output *output, struct failure *failure)
 
 void output_complete(struct output *output)
 {
-    recording_end(&output->writer);
+    recording_end(&output->writer, &(struct failure){0});
     fflush(output->writer.file);
 }
 
@@ -73,16 +73,17 @@ void output_restart(struct output *output)
 
 bool output_close(struct output *output, bool keep, struct failure *failure)
 {
-    int error = recording_end(&output->writer);
+    struct failure cause;
+    bool is_written = recording_end(&output->writer, &cause);
 
-    if (fclose(output->writer.file) != 0 && !error)
-        error = errno;
-    if (output->temporary && (error || !keep))
+    if (fclose(output->writer.file) != 0 && is_written)
+        is_written = FAIL(&cause, "%s", strerror(errno));
+    if (output->temporary && (!is_written || !keep))
         unlink(output->temporary);
     else if (output->temporary && rename(output->temporary, output->path) != 0)
         return FAIL(failure, "cannot replace %s: %s; the recording is in %s", output->path,
                     strerror(errno), output->temporary);
-    return !keep || !error || FAIL(failure, "cannot write %s: %s", output->path, strerror(error));
+    return !keep || is_written || FAIL(failure, "cannot write %s: %s", output->path, cause.message);
 }
 
 void output_free(struct output *output)

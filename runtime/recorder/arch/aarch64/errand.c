@@ -3,8 +3,10 @@
 #include "runtime/recorder/arch/arch.h"
 
 #include "runtime/recorder/arch/aarch64/instruction.h"
+#include "runtime/recorder/kernel/memory.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <sys/user.h>
 #include <ucontext.h>
 

@@ -116,11 +116,10 @@ static bool put_trampoline(struct hooking *hooking, uint32_t number)
     return true;
 }
 
-void arch_hook_system_calls(const struct mapping *mapping, uint64_t page, uint64_t hook,
+void arch_hook_system_calls(struct binary *binary, uint64_t bias, uint64_t page, uint64_t hook,
                             byte_array *code, patch_array *patches)
 {
     struct hooking hooking = {page, code, 0};
-    struct binary *binary = &mapping->module->binary;
     GElf_Shdr text;
 
     /* The segment has constants too, which may look like anything.  */
@@ -131,7 +130,7 @@ void arch_hook_system_calls(const struct mapping *mapping, uint64_t page, uint64
     for (size_t at = 0; bytes && at + INSTRUCTION_SIZE <= text.sh_size; at += INSTRUCTION_SIZE) {
         if (instruction_at(bytes + at) != SYSTEM_CALL)
             continue;
-        hooking.site = mapping->bias + text.sh_addr + at;
+        hooking.site = bias + text.sh_addr + at;
 
         const uint32_t diversion = branch(BRANCH, hooking.site, here(&hooking));
         if (is_in_reach(hooking.site, page) && is_in_reach(hooking.site, page + STUB_PAGE) &&

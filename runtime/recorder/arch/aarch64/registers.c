@@ -1,6 +1,7 @@
 #include "runtime/recorder/arch/arch.h"
 
 #include "runtime/recorder/arch/aarch64/instruction.h"
+#include "runtime/recorder/kernel/memory.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,5 +1,8 @@
 #include "runtime/recorder/arch/arch.h"
 
+#include "runtime/recorder/kernel/memory.h"
+
+#include <stdio.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>

@@ -17,15 +17,15 @@ enum {
 static const uint8_t system_call[] = {0x0f, 0x05};
 
 /* The start of the function around ADDRESS, if an instruction of it starts there; or 0.  */
-static uint64_t function_with_instruction(struct module *module, uint64_t address)
+static uint64_t function_with_instruction(struct binary *binary, uint64_t address)
 {
     uint64_t start = 0;
 
-    ARRAY_EACH (function, module_functions(module))
+    ARRAY_EACH (function, binary_functions(binary))
         if ((uint64_t)function->start <= address)
             start = (uint64_t)function->start;
 
-    const uint8_t *code = start ? binary_bytes(&module->binary, start, address - start) : NULL;
+    const uint8_t *code = start ? binary_bytes(binary, start, address - start) : NULL;
     ZydisDecodedInstruction instruction;
     for (uint64_t at = start; code && at < address; at += instruction.length)
         if (!decode(code + (at - start), address - at, &instruction))
@@ -45,7 +45,8 @@ static bool needs_warning(uint32_t number)
 }
 
 struct hooking {
-    const struct mapping *mapping;
+    struct binary *binary;
+    uint64_t bias;
     uint64_t page;
     byte_array *code;
     patch_array *patches;
@@ -78,7 +79,7 @@ static void put_hook_call(struct hooking *hooking, uint64_t address, uint32_t nu
    instruction, so no other jump can land inside the patch.  Returns its address in the process.  */
 static uint64_t divert(struct hooking *hooking, uint64_t address)
 {
-    const uint64_t site = hooking->mapping->bias + address;
+    const uint64_t site = hooking->bias + address;
     struct code_patch patch = {address, {0, MOVE_SIZE, {JUMP}}};
 
     set_target(patch.content.bytes + MOVE_SIZE, site + MOVE_SIZE,
@@ -158,7 +159,7 @@ static void examine_system_call(struct hooking *hooking, const uint8_t *code, ui
     const size_t length = sizeof any_number - 1;
 
     if (call >= length && memcmp(code + call - length, any_number, length) == 0 &&
-        function_with_instruction(hooking->mapping->module, start + call - MOVE_SIZE)) {
+        function_with_instruction(hooking->binary, start + call - MOVE_SIZE)) {
         hook_any_number(hooking, start + call - MOVE_SIZE, code + call - MOVE_SIZE);
         return;
     }
@@ -179,7 +180,7 @@ static void examine_system_call(struct hooking *hooking, const uint8_t *code, ui
         if (hooking->patches->count && array_last(hooking->patches)->address >= address)
             return;
 
-        uint64_t function = function_with_instruction(hooking->mapping->module, address);
+        uint64_t function = function_with_instruction(hooking->binary, address);
         /* _exit ends its thread too, should ending the process fail.  */
         if (function && (is_adjacent || ends_thread != (address - function < EXIT_REACH))) {
             hook(hooking, address, move, number, back);
@@ -203,11 +204,10 @@ static const uint8_t *find_system_call(const uint8_t *at, const uint8_t *end)
     return memmem(at, (size_t)(end - at), system_call, sizeof system_call);
 }
 
-void arch_hook_system_calls(const struct mapping *mapping, uint64_t page, uint64_t hook,
+void arch_hook_system_calls(struct binary *binary, uint64_t bias, uint64_t page, uint64_t hook,
                             byte_array *code, patch_array *patches)
 {
-    struct hooking hooking = {mapping, page, code, patches};
-    struct binary *binary = &mapping->module->binary;
+    struct hooking hooking = {binary, bias, page, code, patches};
 
     put_fixed(code, hook, 8);
     ARRAY_EACH (segment, &binary->segments) {

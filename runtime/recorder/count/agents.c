@@ -1,0 +1,224 @@
+#include "runtime/recorder/count/agents.h"
+
+#include "runtime/recorder/count/thread-hooks.h"
+#include "runtime/recorder/count/windows.h"
+
+#include <sys/eventfd.h>
+
+/* A process that has not ended this long after it said it would gets its threads back.  */
+static const uint64_t longest_stop = 100000000;
+
+static void catch_up(struct agents *agents)
+{
+    sampler_catch_up(agents->counting->sampler, agents->session);
+}
+
+/* Does what each program needs once, before any of its modules is counted.  */
+static void prepare_program(struct agents *agents, struct target *target)
+{
+    struct program *program = target->process->program;
+
+    if (program->is_prepared)
+        return;
+    program->is_prepared = true;
+    program->agent = target->message->agent;
+    hook_threads(target, agents->processes->output);
+    if (program->is_hooked)
+        switch_run_time_timing(&agents->counting->latency, target,
+                               !process_is_paused(agents->processes, target->process));
+}
+
+static void greet_module(struct agents *agents, struct target *target,
+                         const struct mapping *mapping)
+{
+    prepare_program(agents, target);
+    if (mapping && module_is_instrumented(mapping->module)) {
+        process_announce(target->process, mapping->module);
+        sources_embed(&agents->sources, mapping->module, target->asker.pid);
+        if (has_sites(&agents->counting->sites))
+            module_loaded(&agents->counting->sites, target, mapping);
+        array_push(&agents->greeted, mapping->module);
+    } else {
+        output_notice(agents->processes->output, NOTICE_INEXACT,
+                      "%s was built with the plugin, but its dictionary cannot be found; keep its "
+                      "sections " DICTIONARY_SECTION " and " DICTIONARY_UNIT_SECTION,
+                      mapping ? mapping->module->path : "a module");
+    }
+}
+
+void agents_greet_modules(struct agents *agents, struct target *target)
+{
+    __typeof__(target->process->mappings) instrumented = {0};
+
+    ARRAY_EACH (mapping, &target->process->mappings)
+        if (module_is_instrumented(mapping->module) &&
+            (!instrumented.count || array_last(&instrumented)->module != mapping->module))
+            array_push(&instrumented, *mapping);
+    prepare_program(agents, target);
+    ARRAY_EACH (mapping, &instrumented)
+        greet_module(agents, target, mapping);
+    array_free(&instrumented);
+}
+
+void agents_write_modules(struct agents *agents)
+{
+    ARRAY_EACH (each, &agents->greeted) {
+        struct module *module = *each;
+        module_number(module, agents->processes->output);
+        if (module->function_states && !module->is_known_as_counted)
+            write_counting(module, agents->processes->output);
+    }
+    agents->greeted.count = 0;
+}
+
+/* Its code is about to go, and must not be patched any more.  */
+static void part_from_module(struct target *target)
+{
+    const struct mapping *mapping = process_mapping(target->process, target->message->address);
+
+    ARRAY_EACH (loaded, &target->process->loaded)
+        if (mapping && loaded->mapping.module == mapping->module &&
+            loaded->mapping.bias == mapping->bias)
+            loaded->is_present = false;
+}
+
+static const char *text_argument(struct message *message, int index)
+{
+    message->texts[index][sizeof message->texts[index] - 1] = '\0';
+    return message->texts[index];
+}
+
+static void write_scoped_metadata(struct agents *agents, struct target *target,
+                                  enum metadata_scope scope)
+{
+    const struct scoped_metadata_record record = {
+        scope, thread_number(agents->processes, target->asker.pid, target->asker.tid),
+        text_argument(target->message, 0), text_argument(target->message, 1)};
+
+    output_write(agents->processes->output,
+                 (struct record){RECORD_SCOPED_METADATA, .scoped = record});
+}
+
+static void serve(struct agents *agents, struct target *target)
+{
+    struct message *message = target->message;
+
+    switch (message->request) {
+    case STUB_LOAD:
+        process_refresh(agents->processes, target->asker.pid, target->asker.tid);
+        greet_module(agents, target, process_mapping(target->process, message->address));
+        break;
+    case STUB_UNLOAD:
+        part_from_module(target);
+        break;
+    case STUB_START:
+    case STUB_STOP:
+        switch_process(agents->counting, target, message->request == STUB_STOP);
+        break;
+    case STUB_SNAPSHOT:
+        end_phase(agents->counting, target, text_argument(message, 0));
+        break;
+    case STUB_METADATA:
+        output_write(agents->processes->output,
+                     (struct record){RECORD_METADATA, .metadata = {text_argument(message, 0),
+                                                                   text_argument(message, 1)}});
+        break;
+    case STUB_THREAD_METADATA:
+    case STUB_PHASE_METADATA:
+        write_scoped_metadata(
+            agents, target, message->request == STUB_THREAD_METADATA ? SCOPE_THREAD : SCOPE_PHASE);
+        break;
+    case REQUEST_TAKING_BASE:
+        yield_slab_base(&agents->counting->sites, target);
+        break;
+    case REQUEST_JOINING:
+        process_refresh(agents->processes, target->asker.pid, target->asker.tid);
+        agents_greet_modules(agents, target);
+        switch_process(agents->counting, target, false);
+        break;
+    case REQUEST_EXITING:
+    case REQUEST_EXECUTING:
+        close_last_window(agents->counting, target);
+        agents->halted_at = monotonic_time();
+        break;
+    default: /* From a module built by a later release.  */
+        break;
+    }
+}
+
+static void answer(struct agents *agents, uint32_t slab)
+{
+    struct target target = {agents->session,
+                            slab,
+                            agents->session->control->slabs[slab],
+                            session_slab(agents->session, slab),
+                            NULL,
+                            &agents->halt,
+                            NULL};
+
+    if (!target.message) {
+        /* The agent takes this for the recorder's end, and goes on.  */
+        session_set_slab_state(agents->session, slab, SLAB_CLAIMED);
+        return;
+    }
+    catch_up(agents);
+    target.process = process_of_slab(agents->session, agents->processes, &target.asker);
+    serve(agents, &target);
+    if (target.message->request == REQUEST_EXITING && target.asker.pid == agents->held_at_exit)
+        agents->held = target;
+    else
+        target_finish(&target);
+    agents_write_modules(agents);
+}
+
+static void collect(struct agents *agents, uint32_t slab)
+{
+    const struct slab_entry *entry = &agents->session->control->slabs[slab];
+    enum slab_state state = session_slab_state(agents->session, slab);
+
+    if (state == SLAB_THREAD && thread_is_gone(entry->pid, entry->tid)) {
+        catch_up(agents);
+        harvest_slab(&agents->counting->harvester, slab);
+        latency_close(&agents->counting->latency, slab);
+        forget_slab(&agents->counting->harvester, slab);
+        session_recycle(agents->session, slab);
+    } else if (state == SLAB_RETIRED) {
+        session_recycle(agents->session, slab);
+    }
+}
+
+void agents_attend(struct agents *agents)
+{
+    eventfd_t rings;
+
+    sources_watch(&agents->sources);
+    catch_up(agents);
+    if (!agents->session->control)
+        return;
+    eventfd_read(agents->session->doorbell, &rings);
+    for (uint32_t slab = 0; slab < session_slab_count(agents->session); slab++) {
+        if (session_slab_state(agents->session, slab) == SLAB_ASKING)
+            answer(agents, slab);
+        else
+            collect(agents, slab);
+    }
+    if (!agents->held.message && monotonic_time() - agents->halted_at > longest_stop)
+        halt_release(&agents->halt, 0);
+}
+
+void agents_finish(struct agents *agents)
+{
+    catch_up(agents);
+    sources_finish(&agents->sources);
+    counting_finish(agents->counting);
+}
+
+void agents_free(struct agents *agents)
+{
+    if (agents->held.message)
+        target_finish(&agents->held);
+    halt_release(&agents->halt, 0);
+    sources_free(&agents->sources);
+    array_free(&agents->halt.threads);
+    array_free(&agents->greeted);
+}

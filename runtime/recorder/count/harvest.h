@@ -1,0 +1,39 @@
+/* From the counters in a slab to the recording.  A slab's counters only grow; each harvest records
+   what they have gained since the last.  */
+#ifndef TAGPROF_RECORDER_COUNT_HARVEST_H
+#define TAGPROF_RECORDER_COUNT_HARVEST_H
+
+#include "runtime/recorder/control/session.h"
+#include "runtime/recorder/count/endings.h"
+#include "runtime/recorder/count/in-flight.h"
+
+struct harvester {
+    struct session *session;
+    struct processes *processes;
+    struct endings endings;
+    struct table histories; /* By slab.  */
+    number_array counters;  /* Of the slab that is being read.  */
+};
+
+/* Records what has been counted since the last harvest.  */
+void harvest_slab(struct harvester *harvester, uint32_t slab);
+
+/* Notes what the slab holds as its process ends.  If it holds more at the harvest, some thread ran
+   on unseen.  */
+void seal_slab(struct harvester *harvester, uint32_t slab);
+
+/* A frozen slab is harvested as it was then.  Skipping discards what it has gained since, and
+   freezes it again.  */
+void freeze_slab(struct harvester *harvester, uint32_t slab);
+void skip_slab(struct harvester *harvester, uint32_t slab);
+void thaw_slab(struct harvester *harvester, uint32_t slab);
+
+/* Adds AMOUNT, at the next harvest, to the number that DEBT names.  */
+void credit_slab(struct harvester *harvester, uint32_t slab, const struct debt *debt,
+                 uint64_t amount);
+
+/* For a slab that is about to go to another thread.  */
+void forget_slab(struct harvester *harvester, uint32_t slab);
+void harvester_free(struct harvester *harvester);
+
+#endif

@@ -1,0 +1,34 @@
+/* Switching a module's sites on and off.  */
+#ifndef TAGPROF_RECORDER_COUNT_SITES_H
+#define TAGPROF_RECORDER_COUNT_SITES_H
+
+#include "runtime/recorder/count/latency.h"
+#include "runtime/recorder/count/selection.h"
+
+/* Which sites are wanted.  */
+struct sites {
+    struct processes *processes;
+    bool with_counters;
+    struct selection selection;
+    struct latency *latency;
+};
+
+static inline bool has_sites(const struct sites *sites)
+{
+    return sites->with_counters || sites->latency->level;
+}
+
+/* Gives the module at MAPPING its place in the slabs and, unless the process is paused, switches it
+   on.  Here and below, a module that cannot be counted gets a notice that says why.  */
+void module_loaded(struct sites *sites, struct target *target, const struct mapping *mapping);
+void switch_module(struct sites *sites, struct target *target, struct loaded_module *loaded,
+                   bool on);
+
+/* Switches all off for good: with the program's own value in the register that selects a slab, a
+   site would write into the program's data.  */
+void yield_slab_base(struct sites *sites, struct target *target);
+
+/* Tells the recording which of MODULE's functions are counted.  */
+void write_counting(struct module *module, struct output *output);
+
+#endif

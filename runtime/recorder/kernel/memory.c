@@ -1,0 +1,46 @@
+#include "runtime/recorder/kernel/memory.h"
+
+#include <linux/rseq.h>
+#include <stddef.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+
+size_t thread_read_memory(pid_t tid, uint64_t address, void *to, size_t size)
+{
+    ssize_t got = process_vm_readv(tid, &(struct iovec){to, size}, 1,
+                                   &(struct iovec){(void *)address, size}, 1, 0);
+
+    return got < 0 ? 0 : (size_t)got;
+}
+
+bool thread_write(pid_t tid, uint64_t address, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size; done += sizeof(long)) {
+        long word = 0;
+        memcpy(&word, (const char *)bytes + done,
+               size - done < sizeof word ? size - done : sizeof word);
+        if (ptrace(PTRACE_POKEDATA, tid, address + done, word) != 0)
+            return false;
+    }
+    return true;
+}
+
+uint64_t thread_leave_restartable_sequence(pid_t tid, uint64_t pc)
+{
+    const int get_configuration = 0x420f; /* Since Linux 5.13.  */
+    struct {
+        uint64_t area;
+        uint32_t rest[4];
+    } registered = {0};
+    uint64_t current = 0;
+    struct rseq_cs sequence = {0};
+
+    ptrace(get_configuration, tid, sizeof registered, &registered);
+    if (registered.area)
+        thread_read_memory(tid, registered.area + offsetof(struct rseq, rseq_cs), &current,
+                           sizeof current);
+    if (current)
+        thread_read_memory(tid, current, &sequence, sizeof sequence);
+    return pc - sequence.start_ip < sequence.post_commit_offset ? sequence.abort_ip : pc;
+}
