@@ -2,19 +2,13 @@
 # be followed by hand; the real tools that Debian has are run too.
 
 load support/helpers
+load support/imports
 
 setup_file() {
     "$SOURCE/testsuite/support/make-profiles" "$BATS_FILE_TMPDIR/made"
 }
 
 MADE=$BATS_FILE_TMPDIR/made
-
-# rows METRIC KEYS [OPTION]...: prints "KEY/KEY:SELF/TOTAL/COUNT" for each row, sorted.
-rows() {
-    "$TAGPROF" report --format json --by "${@:2}" | jq -r --arg metric "$1" '
-        [.rows[] | "\(.key | map(. // "-") | join("/")):\(.self[$metric] // "-")/\(.total[$metric] // "-")/\(.count // "-")"]
-        | sort | join(" ")'
-}
 
 counters() {
     report '[.counters[] | "\(.thread) \(.name): \(.count) \(.min) \(.mean) \(.max) \(.deviation)"] | join("; ")' "$@"
@@ -134,6 +128,14 @@ counters() {
     equals "$(rows Ir function cyclic)" "a:2/-/2 b:3/-/2 leaf:4/4/2 main:1/10/-"
 }
 
+@test "callgrind: a name may be used before it is defined, and a dump may be empty" {
+    printf '%s\n' 'events: Ir' 'ob=(1) app' 'fn=(1) main' '1 1' 'cob=(2)' 'cfn=(2)' 'calls=4 1' '1 9' \
+        'ob=(2) lib' 'fn=(2) leaf' '1 9' >forward
+    equals "$(rows Ir module,function forward)" "app/main:1/10/- lib/leaf:9/9/4"
+    printf '%s\n' 'creator: callgrind-3.19.0' 'positions: line' 'events: Ir' 'totals: 0' >empty
+    fails_with "empty: it is in the format callgrind, but holds no measurements" "$TAGPROF" report empty
+}
+
 @test "Caliper, as JSON and as its own stream" {
     equals "$(rows sum#time.duration path "$MADE/caliper.json")" "main => work:6/6/- main:4/10/-"
     equals "$(report '.metadata["build.type"]' "$MADE/caliper.json")" release
@@ -141,16 +143,26 @@ counters() {
     equals "$(rows max#inclusive#sum#time.duration function "$MADE/stream.cali")" "main:-/5/- work,=:-/4/-"
 }
 
-@test "perf script: samples are counted, and weighed by their periods" {
-    equals "$(rows cycles function "$MADE/perf.txt")" "main:4/10/- work(int (*)()):6/6/-"
-    equals "$(rows samples host,process,thread,module "$MADE/perf.txt")" "node0/7/8//opt/my app:2/2/-"
-    equals "$(rows samples line --where line=app.c:12 --time 0.4.. "$MADE/perf.txt")" "app.c:12:1/1/-"
-}
-
 @test "folded stacks, whole or not" {
     equals "$(rows samples function "$MADE/stacks.folded")" "main:4/10/- work:6/6/-"
     equals "$(printf 'main;timer;tick 1\nmain 2\n' | rows samples function /dev/stdin)" "main:2/3/- tick:1/1/- timer:0/1/-"
     equals "$(printf 'a;b c 0.5\na 0.25\n' | rows weight function /dev/stdin)" "a:0.25/0.75/- b c:0.5/0.5/-"
+}
+
+@test "folded stacks may start with a number, and their names may end with one" {
+    local root
+    for root in 7z 4121 0x7f3a10 "1 worker"; do
+        equals "$(printf '%s;main 30\n%s 5\n' "$root" "$root" | rows samples path /dev/stdin)" "$root => main:30/30/- $root:5/35/-"
+    done
+    equals "$(printf 'worker 1 30\nworker 2 5\n' | rows samples function /dev/stdin)" "worker 1:30/30/- worker 2:5/5/-"
+    printf '1 30\n2 5\n' >numbers
+    fails_with "numbers: not a tagprof recording" "$TAGPROF" report numbers
+}
+
+@test "folded stacks with two weights are refused, with the cure" {
+    printf 'main;parse 30 10\nmain;emit 5 50\n' >two
+    fails_with "two: each stack has two weights" "$TAGPROF" report two
+    equals "$(sed 's/ [0-9]*$/;&/' two | rows samples function /dev/stdin)" "emit 5:50/50/- main:0/60/- parse 30:10/10/-"
 }
 
 @test "PerfSuite, DynaProf, the HPM Toolkit and PERI-XML" {
@@ -177,6 +189,23 @@ counters() {
     printf '%s\n' 'path,solver,inclusive_ms,max_ms' 'main,cg,10,10' 'main => work,cg,6,4' >tree
     equals "$(rows time solver,function tree)" "cg/main:4/10/- cg/work:6/6/-"
     equals "$(report '.metrics[].unit, .notices[]' tree)" $'ms\nthe column \'max_ms\' cannot be summed, and is left out'
+}
+
+@test "a table's hosts stay apart, whatever its ranks, and so do threads with names" {
+    printf '%s\n' name,host,ms work,a,1 work,b,2 idle,a,4 >hosts
+    printf '%s\n' name,host,ms work,c,8 work,b,16 >others
+    equals "$(rows time host,rank hosts others)" "a/0:5/5/- b/1:18/18/- c/2:8/8/-"
+    printf '%s\n' name,host,rank,ms work,a,0,1 work,b,0,2 idle,a,0,4 >ranks
+    equals "$(rows time host,rank ranks)" "a/0:5/5/- b/0:2/2/-"
+    printf '%s\n' name,thread,ms work,reader,1 work,0,2 >named
+    equals "$(report '[.rows[].self.time] | sort | join(" ")' --by thread named)" "1 2"
+}
+
+@test "a table's cells may have quotes and line ends in quotes" {
+    printf '%s\r\n' name,ms '"say ""a,' 'b""",1' >quoted
+    equals "$(rows time function quoted)" $'say "a,\nb":1/1/-'
+    printf '%s\n' '"open,2' c,3 >>quoted
+    fails_with "quoted: line 4: a quote is not closed" "$TAGPROF" report quoted
 }
 
 @test "a number that could be read in two ways is not guessed at" {
@@ -245,8 +274,20 @@ damaged() {
     equals "$(report '.totals.TIME, .notices[]' run)" $'26\nthe folder\'s files in the format folded are left out'
     : >run/profile.2.0.0
     fails_with "run/profile.2.0.0: the file is empty" "$TAGPROF" report run
+    rm run/profile.2.0.0 && : >run/log
+    contains "$(report '.notices[]' run)" "run/log is empty, and is left out"
     mkdir empty
     fails_with "empty: the folder has no recordings or profiles" "$TAGPROF" report empty
+}
+
+@test "a recording that is empty or overwritten is named in its folder" {
+    build recursion recursion-of-20.c -O0
+    mkdir run
+    record -o run/first.data -- ./recursion
+    : >run/second.data
+    fails_with "run/second.data: the file is empty" "$TAGPROF" report run
+    head -c 99 /dev/zero >run/second.data
+    fails_with "run/second.data: not a tagprof recording" "$TAGPROF" report run
 }
 
 @test "entities are refused, and so is what unpacks without bound" {
@@ -329,21 +370,6 @@ damaged() {
     whole=$(callgrind_annotate --auto=no --inclusive=yes out | awk '/:main / { gsub(",", ""); print $1; exit }')
     equals "$(rows Ir function --where function=fibonacci out)" "fibonacci:$own/$own/21891"
     equals "$(report '.rows[0].total.Ir' --where function=main out) $(report .totals.Ir out)" "$whole $(sed -n 's/^totals: //p' out)"
-}
-
-@test "perf.data and what perf script prints agree with perf report" {
-    needs perf
-    build_plain recursion recursion-of-20.c -O0 -fno-omit-frame-pointer
-    export HOME=$PWD
-    perf record -q -N -g -e cpu-clock:u -o data ./recursion 2000 || skip "perf cannot record"
-    local samples fields
-    samples=$(perf report -i data --stdio --no-children -g none -F sample,symbol | awk '$NF == "fibonacci" { print $1 }')
-    equals "$(report '.rows[0].self.samples' --where function=fibonacci data)" "$samples"
-    for fields in +pid -period -time comm,tid,time,ip,sym; do
-        perf script -i data -F "$fields" >printed
-        equals "$fields $(report '.rows[0].self.samples' --where function=fibonacci printed)" "$fields $samples"
-    done
-    fails_with "reading perf.data takes perf" env PATH=/nowhere "$TAGPROF" report data
 }
 
 @test "gperftools' addresses get names while the program is there" {

@@ -12,6 +12,7 @@
 struct member {
     char *path;
     uint32_t importer;
+    bool is_empty;
 };
 
 typedef ARRAY(struct member) member_array;
@@ -44,7 +45,7 @@ static bool list_folder(const char *folder, bool is_outermost, member_array *mem
         if (is_visible && S_ISDIR(status.st_mode) && is_outermost && after(name, "MULTI__"))
             is_listed &= list_folder(path, false, members, failure);
         if (is_visible && S_ISREG(status.st_mode))
-            array_push(members, {path, importer_at(path)});
+            array_push(members, {path, importer_at(path), !status.st_size});
         else
             free(path);
         free(entries[i]);
@@ -67,6 +68,24 @@ static bool differ_in_numbers(const char *left, const char *right)
     return *left == *right;
 }
 
+static bool have_same_suffix(const char *left, const char *right)
+{
+    const char *suffix = strrchr(basename(left), '.');
+
+    return suffix && ends_with(right, suffix);
+}
+
+/* Whether MEMBER, which no importer recognises, has the name of one of the run's files.  A rank's
+   file that is damaged must not just go missing.  */
+static bool is_damaged_sibling(const struct member *member, const struct member *leader)
+{
+    const bool is_recording =
+        strcmp(importer_numbered(leader->importer)->name, RECORDING_FORMAT) == 0;
+
+    return differ_in_numbers(basename(member->path), basename(leader->path)) ||
+           (have_same_suffix(member->path, leader->path) && (member->is_empty || is_recording));
+}
+
 /* The first in the table wins, since a folder of results often has exports beside them.  */
 static const struct member *leader_of(const member_array *members)
 {
@@ -86,13 +105,13 @@ static bool import_members(struct import *import, const member_array *members,
     size_t failures = 0;
 
     ARRAY_EACH (member, members) {
-        /* A rank's file that is too damaged to recognise must not just go missing.  */
         if (member->importer != leader->importer &&
-            !(member->importer == NO_INDEX &&
-              differ_in_numbers(basename(member->path), basename(leader->path)))) {
+            !(member->importer == NO_INDEX && is_damaged_sibling(member, leader))) {
             if (member->importer != NO_INDEX)
                 profile_add_notice(profile, "the folder's files in the format %s are left out",
                                    importer_numbered(member->importer)->name);
+            else if (member->is_empty)
+                profile_add_notice(profile, "%s is empty, and is left out", member->path);
             continue;
         }
         if (!import_file(import, member->path) && !failures++)

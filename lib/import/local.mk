@@ -77,6 +77,7 @@ lib_libprofile_a_SOURCES += \
 
 LIBRARY_LIBS += $(EXPAT_LIBS)
 lib/import/pprof/libprofile_a-pprof.$(OBJEXT): lib/format/pprof.pb-c.c
-BATS_TESTS += testsuite/import.bats testsuite/import-real.bats testsuite/ranks.bats
+BATS_TESTS += testsuite/import.bats testsuite/import-perf.bats testsuite/import-real.bats \
+	testsuite/ranks.bats
 dist_man_MANS += doc/tagprof-import.7
 dist_doc_DATA += doc/import.md

@@ -31,26 +31,75 @@ struct callgrind {
     bool has_calls; /* Without any, inclusive costs are not known.  */
 };
 
+/* A dump that has no costs has no functions either.  */
 static bool recognises(const struct contents *head)
 {
     return find_line(head->text, "# callgrind format") ||
            (find_line(head->text, "events:") &&
-            (find_line(head->text, "fn=") || find_line(head->text, "fl=")));
+            (find_line(head->text, "fn=") || find_line(head->text, "fl=") ||
+             find_line(head->text, "positions:") || find_line(head->text, "totals:")));
 }
 
-/* "(7) name" defines a number, and "(7)" uses it.  */
+/* What KEY names, be it the own one, a callee's or a jump's; or SPACES.  */
+static enum space space_of(const char *key)
+{
+    static const struct {
+        const char *key;
+        enum space space;
+    } keys[] = {{"ob", SPACE_OBJECT},
+                {"fl", SPACE_FILE},
+                {"fi", SPACE_FILE},
+                {"fe", SPACE_FILE},
+                {"fn", SPACE_FUNCTION}};
+
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (strcmp(key + (*key == 'c' || *key == 'j'), keys[i].key) == 0)
+            return keys[i].space;
+    return SPACES;
+}
+
+/* If *TEXT starts with a number, as "(7) name" does, takes that and returns where its name is kept.
+   Otherwise null.  */
+static const char **take_name_number(struct callgrind *callgrind, enum space space, char **text)
+{
+    char *end;
+
+    if (**text != '(' || !isdigit((unsigned char)(*text)[1]))
+        return NULL;
+
+    const uint64_t key[] = {space, strtoull(*text + 1, &end, 10)};
+    if (*end != ')')
+        return NULL;
+    *text = trimmed(end + 1);
+    return TABLE_GET(&callgrind->names, key, const char *);
+}
+
+/* Gives the numbers that have no names yet those that the rest of the file defines.  */
+static void look_ahead(struct callgrind *callgrind)
+{
+    for (const char *next = callgrind->import->rest; *next; next = next_line(next)) {
+        char *line = copy_line(next);
+        char *text = cut_at(line, "=");
+        const char **name = text ? take_name_number(callgrind, space_of(line), &text) : NULL;
+
+        if (name && !*name && *text)
+            *name = table_pool(&callgrind->import->profile->strings, text);
+        free(line);
+    }
+}
+
+/* "(7) name" defines a number, and "(7)" uses it, even before that.  */
 static const char *name_in(struct callgrind *callgrind, enum space space, char *text)
 {
-    char *end = text;
-    const uint64_t key[] = {
-        space, *text == '(' && isdigit((unsigned char)text[1]) ? strtoull(text + 1, &end, 10) : 0};
+    char *rest = text;
+    const char **name = take_name_number(callgrind, space, &rest);
 
-    if (end == text || *end != ')')
+    if (!name)
         return text;
-
-    const char **name = TABLE_GET(&callgrind->names, key, const char *);
-    if (*trimmed(end + 1))
-        *name = trimmed(end + 1);
+    if (*rest)
+        *name = rest;
+    if (!*name)
+        look_ahead(callgrind);
     if (!*name)
         import_fail(callgrind->import, "the name %s is not defined", text);
     return *name;
@@ -146,28 +195,19 @@ static void read_costs(struct callgrind *callgrind, char *line)
 
 static void read_specification(struct callgrind *callgrind, const char *key, char *value)
 {
-    static const struct {
-        const char *key;
-        enum space space;
-    } keys[] = {{"ob", SPACE_OBJECT},
-                {"fl", SPACE_FILE},
-                {"fi", SPACE_FILE},
-                {"fe", SPACE_FILE},
-                {"fn", SPACE_FUNCTION}};
+    const enum space space = space_of(key);
 
     if (strcmp(key, "calls") == 0) {
         callgrind->calls = take_count(callgrind->import, &value);
         callgrind->callee_line = (uint32_t)take_positions(callgrind, &value);
     }
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        if (strcmp(key + (*key == 'c' || *key == 'j'), keys[i].key) != 0)
-            continue;
+    if (space == SPACES)
+        return;
 
-        /* The target of a jump may define a name.  */
-        const char *name = name_in(callgrind, keys[i].space, value);
-        if (*key != 'j')
-            (*key == 'c' ? callgrind->callee : callgrind->own)[keys[i].space] = name;
-    }
+    /* The target of a jump may define a name.  */
+    const char *name = name_in(callgrind, space, value);
+    if (*key != 'j')
+        (*key == 'c' ? callgrind->callee : callgrind->own)[space] = name;
 }
 
 static void read_header(struct callgrind *callgrind, const char *key, char *value)

@@ -89,6 +89,11 @@ char *cut_at(char *text, const char *separator);
 /* Where a line of TEXT starts with PREFIX, after any blanks; or null.  */
 const char *find_line(const char *text, const char *prefix);
 
+/* For a look at text that is left as it is: the start of the line after LINE, or the text's end;
+   and LINE alone without its trailing blanks, to be freed.  */
+const char *next_line(const char *line);
+char *copy_line(const char *line);
+
 /* The number after the last dot of the file's name, as in timing.3 or timing.3.gz; or OTHERWISE. */
 uint32_t number_in_name(const char *path, uint32_t otherwise);
 

@@ -256,6 +256,22 @@ const char *find_line(const char *text, const char *prefix)
     return NULL;
 }
 
+const char *next_line(const char *line)
+{
+    const char *end = line + strcspn(line, "\r\n");
+
+    return end + (*end != 0) + (end[0] == '\r' && end[1] == '\n');
+}
+
+char *copy_line(const char *line)
+{
+    size_t length = strcspn(line, "\r\n");
+
+    while (length && is_blank(line[length - 1]))
+        length--;
+    return memcpy(MEMORY_NEW(char, length + 1), line, length);
+}
+
 uint32_t number_in_name(const char *path, uint32_t otherwise)
 {
     const char *end = strchr(path, 0) - (ends_with(path, ".gz") ? strlen(".gz") : 0);

@@ -13,57 +13,73 @@ struct weighed_stack {
     double weight;
 };
 
-static char *last_blank(const char *line, size_t length)
+/* Cuts the number off the end of LINE.  Returns false if there is none after a blank.  */
+static bool cut_weight(char *line, double *weight)
 {
-    while (length && line[length - 1] != ' ' && line[length - 1] != '\t')
-        length--;
-    return length ? (char *)line + length - 1 : NULL;
+    char *blank = strchr(line, 0);
+
+    while (blank > line && *blank != ' ' && *blank != '\t')
+        blank--;
+    if (blank == line || !is_number(blank, weight))
+        return false;
+    *blank = 0;
+    return true;
 }
 
-/* Some lines may be damaged, if the others are plainly stacks.  */
+/* Some lines may be damaged, if the others are plainly stacks.  Rows of numbers are none.  */
 static bool recognises(const struct contents *head)
 {
     size_t lines = 0;
     size_t weighed = 0;
+    size_t named = 0;
     size_t deep = 0;
 
-    for (const char *line = head->text; lines < LINES_TO_TELL && (line = find_line(line, ""));
-         line += strcspn(line, "\r\n")) {
-        char *copy = memory_format("%.*s", (int)strcspn(line, "\r\n"), line);
-        const char *weight = last_blank(copy, strlen(trimmed(copy)));
-        double number;
+    for (const char *next = head->text; *next && lines < LINES_TO_TELL; next = next_line(next)) {
+        char *line = copy_line(next);
 
-        if (*copy != '#') {
-            const bool is_weighed =
-                is_number(weight, &number) && !try_number(&(char *){copy}, &number);
+        if (*line && *line != '#') {
+            const bool is_weighed = cut_weight(line, &(double){0});
+
             lines++;
             weighed += is_weighed;
-            deep += is_weighed && strchr(copy, ';');
+            named += is_weighed && !try_number(&(char *){line}, &(double){0});
+            deep += is_weighed && strchr(line, ';');
         }
-        free(copy);
+        free(line);
     }
-    return weighed && (weighed == lines || (deep && 2 * weighed >= lines));
+    return weighed && (named == lines || (deep && 2 * weighed >= lines));
 }
 
-static bool is_title(const char *line)
+/* Whether every stack in TEXT seems to have two weights, as difffolded.pl writes them.  Names may
+   end with a number too, as "worker 3" does; that shows when two stacks differ in nothing else.  */
+static bool is_differential(const char *text)
 {
-    return !strchr(line, ';') && !is_number(last_blank(line, strlen(line)), &(double){0});
+    struct table stacks = {0};
+    bool is_so = true;
+
+    for (; *text && is_so; text = next_line(text)) {
+        const uint32_t known = table_count(&stacks);
+        char *line = copy_line(text);
+        double weight;
+
+        if (*line != '#' && cut_weight(line, &weight))
+            is_so =
+                cut_weight(trimmed(line), &weight) && table_intern_string(&stacks, line) == known;
+        free(line);
+    }
+    is_so &= table_count(&stacks) > 0;
+    table_free(&stacks);
+    return is_so;
 }
 
-static struct weighed_stack read_stack(struct import *import, char *line)
+static uint32_t code_of_stack(struct import *import, char *frames)
 {
-    char *weight = last_blank(line, strlen(line));
-    struct weighed_stack stack = {NO_INDEX, 0};
+    uint32_t code = NO_INDEX;
 
-    if (!weight || !is_number(weight, &stack.weight)) {
-        import_fail(import, "the stack is not followed by a blank and a number");
-        return stack;
-    }
-    *weight = 0;
-    for (char *name; (name = strsep(&line, ";"));)
-        if (*trimmed(name) || stack.code == NO_INDEX)
-            stack.code = import_function(import, stack.code, trimmed(name));
-    return stack;
+    for (char *name; (name = strsep(&frames, ";"));)
+        if (*trimmed(name) || code == NO_INDEX)
+            code = import_function(import, code, trimmed(name));
+    return code;
 }
 
 static void read_folded(struct import *import)
@@ -72,15 +88,22 @@ static void read_folded(struct import *import)
     ARRAY(struct weighed_stack) stacks = {0};
     bool are_samples = true;
 
+    if (is_differential(import->rest))
+        import_fail(import,
+                    "each stack has two weights, as in a differential flame graph; give the "
+                    "two profiles to 'tagprof diff', or if the first number is part of a "
+                    "name, put a semicolon after it");
     for (char *line; (line = take_filled_line(import));) {
-        if (*line == '#' || (!stacks.count && is_title(line)))
-            continue;
+        double weight;
 
-        const struct weighed_stack stack = read_stack(import, line);
-        are_samples &=
-            stack.weight >= 0 && stack.weight < 0x1p53 && stack.weight == floor(stack.weight);
-        if (!import->has_failed)
-            array_push(&stacks, stack);
+        if (*line == '#')
+            continue;
+        if (cut_weight(line, &weight)) {
+            array_push(&stacks, {code_of_stack(import, line), weight});
+            are_samples &= weight >= 0 && weight < 0x1p53 && weight == floor(weight);
+        } else if (stacks.count || strchr(line, ';')) { /* Otherwise it is a title.  */
+            import_fail(import, "the stack is not followed by a blank and a number");
+        }
     }
     ARRAY_EACH (stack, &stacks) {
         if (are_samples)

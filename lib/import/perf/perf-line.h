@@ -1,24 +1,66 @@
-/* The lines that `perf script` prints, whichever fields it was asked for.  */
+/* The lines that `perf script` prints, whichever fields it was asked for.
+
+   A sample's line has any of these, in this order:
+
+       THREAD-NAME PID/TID [CPU] MODE DATE TIME: PERIOD EVENT: ... ADDRESS SYMBOL (MODULE) ...
+
+   With a stack, the address and what belongs to it stand on a further line for each frame.  Nothing
+   is quoted, and a thread may have a name such as "pool 12" or "x 1.5:".  So each place where the
+   name could end is tried.  The reading that explains most of the line wins, and then the one that
+   best fits the widths of perf's columns.  What a line leaves open, the file's others decide.  */
 #ifndef TAGPROF_IMPORT_PERF_PERF_LINE_H
 #define TAGPROF_IMPORT_PERF_PERF_LINE_H
 
 #include "lib/import/common/import.h"
 
-/* "COMMAND PID/TID [CPU] TIME: PERIOD EVENT: REST".  What is not there is 0, or empty.  */
+/* The fields between the thread's name and the address, as bits in the order of the line.  */
+enum perf_field {
+    PERF_TASK = 1 << 0,
+    PERF_CPU = 1 << 1,
+    PERF_MODE = 1 << 2,
+    PERF_DATE = 1 << 3,
+    PERF_TIME = 1 << 4,
+    PERF_PERIOD = 1 << 5,
+    PERF_EVENT = 1 << 6,
+    PERF_NO_FIELD = 1 << 7, /* Stands for the first field of a line that has none.  */
+    PERF_ANY_FIELD = 0xff,
+};
+
+/* What is not there is 0, or empty.  */
 struct perf_sample {
-    const char *command;
+    unsigned fields;
+    const char *thread_name;
     uint32_t pid;
     uint32_t tid;
-    uint32_t cpu; /* Or NO_INDEX.  */
+    bool has_unpadded_task; /* So it might as well be the end of the name.  */
+    uint32_t cpu;           /* Or NO_INDEX.  */
     uint64_t time;
     uint64_t period;
     const char *event;
-    char *rest;
+    char *frame; /* The text from the address on, or null.  */
 };
 
-/* These cut LINE up, if it is what they look for.  */
-bool perf_parse_sample(char *line, struct perf_sample *sample);
-bool perf_parse_frame(char *line, struct frame *frame);  /* "ADDRESS SYMBOL+OFFSET (MODULE)".  */
-bool perf_parse_source(char *line, struct frame *frame); /* "FILE:LINE".  */
+struct perf_frame {
+    struct frame frame;
+    uint64_t address;
+};
+
+/* If LINE is a sample's, returns the fields that could be the first after the thread's name, and
+   otherwise 0.  HAS_STACK says that the next line is a frame.  */
+unsigned perf_first_fields(const char *line, bool has_stack);
+
+/* Cuts up the LINE of a sample whose first field is among FIRST_FIELDS.  Returns false if it cannot
+   be read so.  */
+bool perf_parse_sample(char *line, unsigned first_fields, struct perf_sample *sample);
+
+/* Whether LINE starts with an indented address.  It may be followed by further lines.  */
+bool perf_is_frame(const char *line);
+
+/* Cuts up "ADDRESS SYMBOL+OFFSET (MODULE)".  */
+struct perf_frame perf_parse_frame(char *text);
+
+/* Whether LINE is what the field srcline puts below a frame, and the reading of it into FRAME.  */
+bool perf_is_source(const char *line);
+void perf_parse_source(char *line, struct frame *frame);
 
 #endif

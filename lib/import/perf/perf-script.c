@@ -4,7 +4,6 @@
 #include "lib/import/common/importers.h"
 #include "lib/import/perf/perf-line.h"
 
-#include <ctype.h>
 #include <string.h>
 
 struct sample_place {
@@ -23,75 +22,111 @@ struct tally {
 
 struct script {
     struct import *import;
-    struct table events; /* Of struct tally, by name.  */
-    struct table places; /* The same, by struct sample_place.  */
+    unsigned first_field; /* After the thread's name, in every sample.  */
+    struct table events;  /* Of struct tally, by name with modifiers.  */
+    struct table places;  /* The same, by struct sample_place.  */
     struct table threads;
+
     struct perf_sample sample; /* The one whose frames are being read.  */
     bool has_sample;
-    ARRAY(struct frame) frames;
+    ARRAY(struct perf_frame) frames;
+    size_t frame_line; /* The last line of its stack, or 0.  */
+
     uint64_t first_time;
     uint64_t length;
     size_t first_moment;
+    size_t recorded_events; /* As the header lists them.  */
     bool has_stacks;
+    bool is_indented_by_tabs;
+    bool has_symbols;
 };
 
-/* Without a time, it takes a stack to tell.  */
-static bool is_sample(const char *line)
+/* Lines that are no samples may have their fields too.  */
+static bool is_side_record(const char *line)
 {
-    char *copy = memory_format("%.*s", (int)strcspn(line, "\r\n"), line);
-    struct perf_sample sample;
-    const char *next = line + strcspn(line, "\n");
-    const bool is_one = perf_parse_sample(copy, &sample) && !strchr(sample.command, ';') &&
-                        (sample.time || (isalpha((unsigned char)*sample.event) &&
-                                         (after(next, "\n\t") || ends_with(sample.rest, ")"))));
-
-    free(copy);
-    return is_one;
+    return strstr(line, "PERF_RECORD_") || strstr(line, "\tmetric:");
 }
 
-/* A title or perf's warnings may come first.  */
+/* As perf_first_fields, for a LINE that the text NEXT follows.  */
+static unsigned first_fields_of(const char *line, const char *next)
+{
+    if (!*line || (after(line, "# ") && !perf_is_frame(next)))
+        return 0;
+    return perf_first_fields(line, perf_is_frame(next) && (*line != ' ' || *next == '\t'));
+}
+
+/* A title or perf's warnings may come first.  Samples may be nothing but their frames.  */
 static bool recognises(const struct contents *head)
 {
-    size_t patience = 4;
+    const size_t padded_address = 17;
+    size_t patience = 8;
+    bool is_script = false;
 
-    for (const char *line = head->text; patience && (line = find_line(line, ""));
-         line += strcspn(line, "\r\n")) {
-        if (*line != '#' && is_sample(line))
-            return true;
-        patience -= *line != '#';
+    for (const char *next = head->text; *next && patience && !is_script;) {
+        char *line = copy_line(next);
+        const size_t indent = strspn(line, " \t");
+
+        next = next_line(next);
+        is_script = first_fields_of(line, next) ||
+                    (perf_is_frame(line) && indent + strcspn(line + indent, " ") == padded_address);
+        patience -= *line && *line != '#';
+        free(line);
     }
-    return false;
+    return is_script;
 }
 
-static void read_comment(struct import *import, char *line)
+/* The field that follows the thread's name: the earliest that all of TEXT's samples allow.  */
+static unsigned find_first_field(const char *text)
+{
+    unsigned possible = PERF_ANY_FIELD;
+
+    for (; *text && (possible & (possible - 1)); text = next_line(text)) {
+        if (*text == '\t')
+            continue;
+
+        char *line = copy_line(text);
+        const unsigned fields = is_side_record(line) ? 0 : first_fields_of(line, next_line(text));
+        if (possible & fields)
+            possible &= fields;
+        free(line);
+    }
+    return possible == PERF_ANY_FIELD ? PERF_NO_FIELD : possible & -possible;
+}
+
+static void read_comment(struct script *script, char *line)
 {
     static const char *const keys[][2] = {{"hostname", "host"},     {"cmdline", "command"},
                                           {"os release", "kernel"}, {"arch", "architecture"},
                                           {"cpudesc", "cpu"},       {"perf version", "perf"}};
+    struct import *import = script->import;
     const char *value = cut_at(line, ":");
     const char *key = trimmed(line + 1);
 
     if (value && strcmp(key, "captured on") == 0)
         import_local_date(import, value, "%a %b %d %H:%M:%S %Y");
+    if (value && strcmp(key, "event") == 0 && !strstr(value, "dummy"))
+        script->recorded_events++;
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (strcmp(key, keys[i][0]) == 0)
             import_metadata(import, keys[i][1], value);
 }
 
+/* A sample keeps the name that its thread had then, as in perf report.  The name is also all that
+   tells threads apart in a file without their numbers.  */
 static uint32_t thread_of(struct script *script)
 {
     struct profile *profile = script->import->profile;
-    const uint32_t task[] = {script->sample.pid, script->sample.tid};
+    const uint32_t task[] = {script->sample.pid, script->sample.tid,
+                             profile_string(profile, script->sample.thread_name)};
     uint32_t *number = TABLE_GET(&script->threads, task, uint32_t);
 
     if (!*number) {
         array_push(&profile->threads,
-                   {task[0], task[1], NO_INDEX,
+                   {task[0], task[1], task[2],
                     profile_string(profile, profile_metadata_value(profile, "host")), NO_INDEX,
                     false});
         *number = (uint32_t)profile->threads.count;
     }
-    profile->threads.items[*number - 1].name = profile_string(profile, script->sample.command);
     return *number - 1;
 }
 
@@ -102,11 +137,77 @@ static void count_sample(struct tally *tally, uint64_t period)
     tally->periods += (double)period;
 }
 
+/* The number of the event NAME.  A hybrid CPU has it once for each kind of core, as in
+   cpu_core/cycles/P and cpu_atom/cycles/P, which both become cycles:P.  */
+static uint32_t event_numbered(struct script *script, const char *name)
+{
+    const char *start = strchr(name, '/');
+    const char *end = strrchr(name, '/');
+    const bool is_hybrid =
+        start != end && (after(name, "cpu_") || after(name, "armv") || after(name, "apple_"));
+    char *common = is_hybrid ? memory_format("%.*s%s%s", (int)(end - start - 1), start + 1,
+                                             end[1] && end[1] != ':' ? ":" : "", end + 1)
+                             : NULL;
+    const char *key = common ? common : *name ? name : "samples";
+
+    table_get(&script->events, key, strlen(key) + 1, sizeof(struct tally));
+
+    const uint32_t number = table_find(&script->events, key, strlen(key) + 1);
+    free(common);
+    return number;
+}
+
+/* The length of the event NAME without modifiers, such as the :ppp of cycles:ppp.  */
+static size_t plain_length(const char *name)
+{
+    const char *colon = strrchr(name, ':');
+
+    return colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWeb")] ? (size_t)(colon - name)
+                                                                   : strlen(name);
+}
+
+/* An event keeps its modifiers only if they tell it from another.  */
+static const char *name_of_event(const struct script *script, uint32_t event)
+{
+    const char *name = table_key(&script->events, event);
+    const size_t length = plain_length(name);
+
+    for (uint32_t i = 0; i < table_count(&script->events); i++) {
+        const char *other = table_key(&script->events, i);
+        if (i != event && plain_length(other) == length && strncmp(name, other, length) == 0)
+            return name;
+    }
+
+    char *plain = memory_format("%.*s", (int)length, name);
+    name = table_pool(&script->import->profile->strings, plain);
+    free(plain);
+    return name;
+}
+
+/* An inlined function is in the module of the frame that has the same address.  */
+static uint32_t code_of_stack(struct script *script)
+{
+    struct perf_frame outer = {0};
+    uint32_t code = NO_INDEX;
+
+    if (!script->frames.count)
+        array_extend(&script->frames, 1);
+    for (size_t i = script->frames.count; i--;) {
+        struct perf_frame frame = script->frames.items[i];
+
+        if (!frame.frame.module && frame.address == outer.address)
+            frame.frame.module = outer.frame.module;
+        script->has_symbols |= frame.frame.function != NULL;
+        code = import_frame(script->import, code, frame.frame);
+        outer = frame;
+    }
+    return code;
+}
+
 static void finish_sample(struct script *script)
 {
     struct profile *profile = script->import->profile;
     const struct perf_sample *sample = &script->sample;
-    const char *event = *sample->event ? sample->event : "samples";
     const uint64_t elapsed =
         sample->time > script->first_time ? sample->time - script->first_time : 0;
     const uint64_t time = profile->times.wall + elapsed;
@@ -116,13 +217,9 @@ static void finish_sample(struct script *script)
     script->length = elapsed > script->length ? elapsed : script->length;
     if (profile->loading.until && (time < profile->loading.from || time >= profile->loading.until))
         return;
-    if (!script->frames.count)
-        array_extend(&script->frames, 1);
-    for (size_t i = script->frames.count; i--;)
-        place.code = import_frame(script->import, place.code, script->frames.items[i]);
-    count_sample(table_get(&script->events, event, strlen(event) + 1, sizeof(struct tally)),
-                 sample->period);
-    place.event = table_find(&script->events, event, strlen(event) + 1);
+    place.code = code_of_stack(script);
+    place.event = event_numbered(script, sample->event);
+    count_sample(table_value(&script->events, place.event), sample->period);
     place.thread = thread_of(script);
     count_sample(TABLE_GET(&script->places, place, struct tally), sample->period);
     if (table_count(&script->events) > MOST_METRICS / 4)
@@ -130,46 +227,120 @@ static void finish_sample(struct script *script)
 
     /* Until the samples are facts, a moment has its place's number.  */
     if (profile->loading.keeps_moments && sample->time &&
-        strcmp(event, profile->events.count ? profile->events.items->name
-                                            : table_key(&script->events, 0)) == 0)
+        (profile->events.count
+             ? strcmp(name_of_event(script, place.event), profile->events.items->name) == 0
+             : place.event == 0))
         array_push(&profile->moments,
                    {time, 0, table_find(&script->places, &place, sizeof place), ACCESS_UNSOUGHT});
 }
 
-static void start_sample(struct script *script, const struct perf_sample *sample)
+static void start_sample(struct script *script, struct perf_sample sample)
 {
-    struct frame frame;
-
     if (script->has_sample)
         finish_sample(script);
-    if (!script->first_time)
-        script->first_time = sample->time;
-    script->sample = *sample;
-    script->frames.count = 0;
-    script->has_sample =
-        !after(sample->rest, "PERF_RECORD_") && !after(sample->event, "PERF_RECORD_");
-    if (ends_with(sample->rest, ")") && perf_parse_frame(sample->rest, &frame))
-        array_push(&script->frames, frame);
+    if (!script->sample.event)
+        script->first_time = sample.time;
+    if (!*sample.event && script->recorded_events > 1)
+        import_fail(script->import, "several events were recorded, and the samples do not say "
+                                    "which is theirs; add 'event' to perf script's -F");
+    if (sample.has_unpadded_task && !script->sample.has_unpadded_task)
+        profile_add_notice(script->import->profile,
+                           "the number after a thread's name is taken for its id, though it is not "
+                           "padded as perf pads one");
+    script->sample = sample;
+    script->has_sample = !script->import->has_failed;
+    script->frames.count = script->frame_line = 0;
+    if (sample.frame)
+        array_push(&script->frames, perf_parse_frame(sample.frame));
+}
+
+/* Where samples have no fields, a frame starts one if a blank line is before it, or if it is not in
+   a stack, which perf indents by tabs.  */
+static void read_frame(struct script *script, char *line)
+{
+    const size_t number = script->import->line;
+    struct perf_sample bare = {.thread_name = "", .cpu = NO_INDEX, .event = ""};
+
+    if (script->first_field == PERF_NO_FIELD) {
+        if (*line == ' ' && (!script->has_sample || script->sample.frame)) {
+            bare.frame = line;
+            start_sample(script, bare);
+            return;
+        }
+        if (!script->has_sample || (script->frame_line && number > script->frame_line + 1))
+            start_sample(script, bare);
+    }
+    if (!script->has_sample)
+        return;
+
+    /* Above a stack, an address on the sample's line was that of data.  */
+    if (!script->frame_line)
+        script->frames.count = 0;
+    array_push(&script->frames, perf_parse_frame(line));
+    script->frame_line = number;
+    script->has_stacks = true;
+}
+
+/* Whether LINE holds the fields that follow a stack, or source code or instructions.  */
+static bool is_detail(const struct script *script, const char *line)
+{
+    return *line == '\t' || *line == '|' ||
+           (*line == ' ' && script->frame_line + 1 == script->import->line);
 }
 
 static void read_line(struct script *script, char *line)
 {
+    struct import *import = script->import;
     struct perf_sample sample;
-    struct frame frame;
 
-    if (*line == '#') {
-        read_comment(script->import, line);
-    } else if (perf_parse_sample(line, &sample)) {
-        start_sample(script, &sample);
-    } else if (!script->sample.event) {
+    if (*line != '\t' && is_side_record(line))
         return;
-    } else if (*line != ' ' && *line != '\t') {
-        import_fail(script->import, "this is neither a sample nor a frame of its stack");
-    } else if (perf_parse_frame(line, &frame)) {
-        array_push(&script->frames, frame);
-        script->has_stacks = true;
-    } else if (script->frames.count) {
-        perf_parse_source(line, array_last(&script->frames));
+
+    /* The physical address that may follow a stack has no symbol, and perf indents it by blanks. */
+    const bool is_frame = perf_is_frame(line) &&
+                          (*line == '\t' || !script->is_indented_by_tabs || !script->frame_line);
+    if (first_fields_of(line, import->rest)) {
+        if (perf_parse_sample(line, script->first_field, &sample))
+            start_sample(script, sample);
+        else
+            import_fail(import, "this sample has other fields than those before, so the threads' "
+                                "names cannot be told from them; give all events the same -F");
+    } else if (is_frame) {
+        script->is_indented_by_tabs |= *line == '\t';
+        read_frame(script, line);
+    } else if (*line == '#') {
+        read_comment(script, line);
+    } else if (script->frames.count && perf_is_source(line)) {
+        perf_parse_source(line, &array_last(&script->frames)->frame);
+        script->frame_line += script->frame_line != 0;
+    } else if (!script->has_sample || is_detail(script, line)) {
+        return;
+    } else if (*line == ' ') {
+        profile_add_notice(import->profile, "%s has lines that are neither samples nor frames",
+                           import->path);
+    } else {
+        import_fail(import, "this is neither a sample nor a frame of its stack");
+    }
+}
+
+/* Says which fields that bear on the result were not printed.  */
+static void note_missing_fields(const struct script *script)
+{
+    struct profile *profile = script->import->profile;
+
+    if (!script->has_symbols)
+        profile_add_notice(profile, "no sample has a symbol; perf script's -F needs 'ip,sym'");
+    for (uint32_t i = 0; i < table_count(&script->events); i++) {
+        const struct tally *tally = table_value(&script->events, i);
+        const char *name = table_key(&script->events, i);
+        const bool is_tracepoint = memchr(name, ':', plain_length(name));
+
+        if (strcmp(name, "samples") == 0 && script->recorded_events != 1)
+            profile_add_notice(profile, "the samples are taken to be of one event, since perf "
+                                        "script's -F lacked 'event'");
+        if (!tally->periods && !is_tracepoint && !strstr(name, "-clock"))
+            profile_add_notice(profile, "the samples are taken to weigh the same, since perf "
+                                        "script's -F lacked 'period'");
     }
 }
 
@@ -187,30 +358,34 @@ static void add_places(struct script *script)
         const struct sample_place *place = table_key(&script->places, i);
         const struct tally *tally = table_value(&script->places, i);
         const struct tally *all = table_value(&script->events, place->event);
-        const char *name = table_key(&script->events, place->event);
+        const char *name = name_of_event(script, place->event);
         const double mean = all->periods / (double)all->samples;
         const uint64_t period = mean >= 1 && mean < 0x1p52 ? as_count(import, mean) : 1;
-        const char *unit = period > 1 && ends_with(name, "-clock") ? "ns" : "events";
+        const char *unit = period > 1 && strstr(name, "-clock") ? "ns" : "events";
 
         import_samples(import, (struct profile_event){name, unit, period, true, 0},
                        (struct fact){place->code, place->thread, place->cpu, NO_INDEX, NO_INDEX, 0,
                                      tally->samples});
         if (is_weighed)
             import_exclusive(import, import_place(import, place->code, place->thread, EXTENT_STACK),
-                             import_metric(import, name, *unit == 'n' ? unit : NULL),
+                             import_metric(import, strcmp(name, "samples") == 0 ? "period" : name,
+                                           *unit == 'n' ? unit : NULL),
                              tally->periods);
     }
 }
 
 static void read_script(struct import *import)
 {
-    struct script script = {import, .first_moment = import->profile->moments.count};
+    struct script script = {import, find_first_field(import->rest),
+                            .first_moment = import->profile->moments.count};
 
     for (char *line; (line = take_filled_line(import));)
         read_line(&script, line);
     if (script.has_sample)
         finish_sample(&script);
     add_places(&script);
+    if (table_count(&script.places))
+        note_missing_fields(&script);
     import->profile->times.wall += script.length;
     import->profile->lacks_stacks |= !script.has_stacks;
     table_free(&script.events);

@@ -1,56 +1,58 @@
 #include "lib/import/table/cells.h"
 
+#include <csv.h>
 #include <string.h>
 
-/* Takes what is in quotes at *IN, and puts it at *OUT.  Returns whether they were closed.  */
-static bool take_quoted(char **in, char **out, size_t *line)
+struct splitting {
+    struct cells cells;
+    struct cell_row row; /* The one that is being read.  */
+};
+
+static void add_cell(void *text, size_t length, void *state)
 {
-    for (++*in; **in; ++*in) {
-        if (**in == '"' && *++*in != '"')
-            return true;
-        *line += **in == '\n';
-        if (**in != '\r' || (*in)[1] != '\n')
-            *(*out)++ = **in;
-    }
-    return false;
+    struct cells *cells = &((struct splitting *)state)->cells;
+
+    array_push(&cells->cells, trimmed(memcpy(arena_new(&cells->arena, length + 1), text, length)));
 }
 
-/* Takes a cell, and returns the character that ended it.  */
-static char take_cell(struct cells *cells, char **text, char separator, size_t *line)
+static void add_row(int terminator, void *state)
 {
-    char *cell = *text + strspn(*text, " ");
-    char *in = cell;
-    char *out = cell;
-    const size_t start = *line;
+    struct cells *cells = &((struct splitting *)state)->cells;
+    struct cell_row *row = &((struct splitting *)state)->row;
 
-    if (*in == '"' && !take_quoted(&in, &out, line))
-        cells->open_quote = start;
-    while (*in && *in != separator && *in != '\r' && *in != '\n')
-        *out++ = *in++;
-
-    const char end = *in;
-    *text = in + (end != 0) + (end == '\r' && in[1] == '\n');
-    *out = 0;
-    array_push(&cells->cells, trimmed(cell));
-    return end;
+    (void)terminator;
+    while (cells->cells.count > row->first && !**array_last(&cells->cells))
+        cells->cells.count--;
+    row->count = cells->cells.count - row->first;
+    if (row->count)
+        array_push(&cells->rows, *row);
+    *row = (struct cell_row){.first = cells->cells.count};
 }
 
-struct cells cells_split(char *text, char separator)
+static void *resize(void *old, size_t size)
 {
-    struct cells cells = {0};
+    return memory_resize(old, size, 1);
+}
 
-    for (size_t line = 1; *text; line++) {
-        struct cell_row row = {.line = line, .first = cells.cells.count};
+/* libcsv does not count lines, so it is given one at a time.  */
+struct cells cells_split(const char *text, char separator)
+{
+    struct splitting state = {0};
+    struct csv_parser parser;
 
-        while (take_cell(&cells, &text, separator, &line) == separator)
-            continue;
-        while (cells.cells.count > row.first && !**array_last(&cells.cells))
-            cells.cells.count--;
-        row.count = cells.cells.count - row.first;
-        if (row.count)
-            array_push(&cells.rows, row);
+    csv_init(&parser, CSV_REPALL_NL | CSV_APPEND_NULL);
+    csv_set_delim(&parser, (unsigned char)separator);
+    csv_set_realloc_func(&parser, resize);
+    csv_set_blk_size(&parser, strlen(text) + 2);
+    for (size_t line = 1; *text; line++, text = next_line(text)) {
+        if (!state.row.line)
+            state.row.line = line;
+        csv_parse(&parser, text, strcspn(text, "\r\n"), add_cell, add_row, &state);
+        csv_parse(&parser, "\n", 1, add_cell, add_row, &state);
     }
-    return cells;
+    state.cells.open_quote = state.row.line;
+    csv_free(&parser);
+    return state.cells;
 }
 
 char *cell_at(const struct cells *cells, const struct cell_row *row, size_t column)
@@ -62,4 +64,5 @@ void cells_free(struct cells *cells)
 {
     array_free(&cells->cells);
     array_free(&cells->rows);
+    arena_free(&cells->arena);
 }

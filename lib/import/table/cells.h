@@ -14,11 +14,12 @@ struct cell_row {
 struct cells {
     ARRAY(char *) cells;         /* Trimmed.  */
     ARRAY(struct cell_row) rows; /* Without the empty ones.  */
-    size_t open_quote;           /* The line of a quote that is never closed, or 0.  */
+    size_t open_quote;           /* The line of a row whose quote is never closed, or 0.  */
+    struct arena arena;
 };
 
-/* TEXT is changed, and must outlast the result.  */
-struct cells cells_split(char *text, char separator);
+/* The rows and cells of TEXT, to be freed with cells_free.  */
+struct cells cells_split(const char *text, char separator);
 
 /* "" beyond the row's end.  */
 char *cell_at(const struct cells *cells, const struct cell_row *row, size_t column);

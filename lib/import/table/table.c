@@ -18,6 +18,12 @@ struct table_column {
     size_t partner; /* The column with the metric's other side, or SIZE_MAX.  */
 };
 
+/* Cells with names are numbered as they come, after those that are numbers.  */
+struct numbering {
+    struct table names;
+    uint32_t first;
+};
+
 struct timer_table {
     struct import *import;
     struct cells cells;
@@ -25,8 +31,8 @@ struct timer_table {
     const struct cell_row *end;
     struct number_style style;
     ARRAY(struct table_column) columns;
-    size_t roles[ROLE_METRIC]; /* Their columns, or SIZE_MAX.  */
-    struct table labels; /* Threads and the like that have names are numbered as they come.  */
+    size_t roles[ROLE_METRIC];                  /* Their columns, or SIZE_MAX.  */
+    struct numbering numberings[ROLE_HOST + 1]; /* Of ranks, processes, threads and hosts.  */
     enum shape {
         SHAPE_FLAT,
         SHAPE_TREE,
@@ -174,28 +180,79 @@ static uint64_t count_at(struct timer_table *table, const struct cell_row *row, 
     return isnan(count) ? UNKNOWN_CALLS : as_count(table->import, count);
 }
 
+/* A host that an earlier table had keeps its number.  */
+static void start_numberings(struct timer_table *table)
+{
+    const struct profile *profile = table->import->profile;
+    double number;
+
+    for (enum role role = ROLE_RANK; role <= ROLE_THREAD; role++) {
+        uint32_t *first = &table->numberings[role].first;
+
+        for (const struct cell_row *row = table->heading + 1; row < table->end; row++)
+            if (is_number(cell_of(table, row, role), &number) && number >= *first && number < 1e9)
+                *first = (uint32_t)number + 1;
+    }
+    ARRAY_EACH (thread, &profile->threads)
+        if (thread->host != NO_INDEX)
+            table_intern_string(&table->numberings[ROLE_HOST].names,
+                                profile_text(profile, thread->host));
+}
+
+/* The number of ROW's rank, process or thread, or OTHERWISE.  */
 static uint32_t index_at(struct timer_table *table, const struct cell_row *row, enum role role,
                          uint32_t otherwise)
 {
+    struct numbering *numbering = &table->numberings[role];
     const char *cell = cell_of(table, row, role);
 
     if (is_missing(cell))
         return otherwise;
-    return looks_like_number(cell) ? (uint32_t)count_at(table, row, role)
-                                   : table_intern_string(&table->labels, cell);
+    return looks_like_number(cell)
+               ? (uint32_t)count_at(table, row, role)
+               : numbering->first + table_intern_string(&numbering->names, cell);
+}
+
+/* Rows that differ in their host are never of one thread.  Without ranks, each host becomes one;
+   hosts that state the same rank get different processes.  */
+static uint32_t thread_of_row(struct timer_table *table, const struct cell_row *row)
+{
+    struct profile *profile = table->import->profile;
+    const char *host = cell_of(table, row, ROLE_HOST);
+    const char *name = cell_of(table, row, ROLE_THREAD);
+    const uint32_t place = table->roles[ROLE_HOST] == SIZE_MAX
+                               ? table->import->rank
+                               : table_intern_string(&table->numberings[ROLE_HOST].names, host);
+    const uint32_t rank = index_at(table, row, ROLE_RANK, place);
+    const uint32_t number = index_at(table, row, ROLE_THREAD, 0);
+
+    for (uint32_t process = index_at(table, row, ROLE_PROCESS, 0);; process += place + 1) {
+        const uint32_t index = profile_numbered_thread(profile, rank, process, number);
+        struct profile_thread *thread = &profile->threads.items[index];
+
+        if (*host && thread->host == NO_INDEX)
+            thread->host = profile_string(profile, host);
+        if (*host && thread->host != profile_string(profile, host))
+            continue;
+        if (!is_missing(name) && !looks_like_number(name))
+            thread->name = profile_string(profile, name);
+        return index;
+    }
 }
 
 static uint32_t code_of_row(struct timer_table *table, const struct cell_row *row)
 {
     char *copy = memory_format("%s", cell_of(table, row, ROLE_NAME));
     char *name = copy;
+    const uint64_t line =
+        looks_like_number(cell_of(table, row, ROLE_LINE)) ? count_at(table, row, ROLE_LINE) : 0;
     uint32_t code = NO_INDEX;
 
     for (char *rest; (rest = cut_at(name, " => ")); name = rest)
         code = import_function(table->import, code, trimmed(name));
     code = import_frame(table->import, code,
                         (struct frame){name, .file = cell_of(table, row, ROLE_FILE),
-                                       .line = index_at(table, row, ROLE_LINE, 0)});
+                                       .line = line < UINT32_MAX ? (uint32_t)line : 0});
     import_group(table->import, code, cell_of(table, row, ROLE_GROUP));
     free(copy);
     return code;
@@ -204,14 +261,10 @@ static uint32_t code_of_row(struct timer_table *table, const struct cell_row *ro
 static struct measured_place place_of_row(struct timer_table *table, const struct cell_row *row)
 {
     struct import *import = table->import;
-    struct measured_place place = {
-        code_of_row(table, row),
-        profile_numbered_thread(import->profile, index_at(table, row, ROLE_RANK, import->rank),
-                                index_at(table, row, ROLE_PROCESS, 0),
-                                index_at(table, row, ROLE_THREAD, 0)),
-        NO_INDEX, profile_string(import->profile, cell_of(table, row, ROLE_PHASE)), EXTENT_FLAT};
+    struct measured_place place = {code_of_row(table, row), thread_of_row(table, row), NO_INDEX,
+                                   profile_string(import->profile, cell_of(table, row, ROLE_PHASE)),
+                                   EXTENT_FLAT};
 
-    import_host(import, place.thread, cell_of(table, row, ROLE_HOST));
     if (table->shape == SHAPE_TREE)
         place.extent = EXTENT_STACK;
     else if (profile_code_at(import->profile, place.code)->caller != NO_INDEX)
@@ -349,6 +402,7 @@ static void read_rows(struct timer_table *table)
         table->end--;
     }
     table->shape = shape_of(table);
+    start_numberings(table);
     for (const struct cell_row *row = table->heading + 1; row < table->end; row++)
         if (!is_skipped(table, row))
             read_row(table, row);
@@ -374,7 +428,8 @@ static void read_table(struct import *import)
         read_rows(&table);
     cells_free(&table.cells);
     array_free(&table.columns);
-    table_free(&table.labels);
+    for (size_t i = 0; i < COUNT_OF(table.numberings); i++)
+        table_free(&table.numberings[i].names);
 }
 
 const struct importer table_importer = {"csv", recognises, read_table, IMPORTER_OF_TEXT};
