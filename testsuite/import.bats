@@ -215,12 +215,13 @@ counters() {
     equals "$(report .totals.time doubtful)" 1.734
 }
 
-@test "text reads the same gzipped, with a byte-order mark, CRLF, blank lines or in UTF-16" {
+@test "text reads the same gzipped, with a byte-order mark, CRLF, blank lines, colours or in UTF-16" {
     local file way
     for file in tau/MULTI__TIME/profile.0.0.0 snapshots.xml gprof.txt report.mpiP timing.3 ipm.xml three.cube \
         ompp.txt histogram.txt callgrind.out caliper.json stream.cali perf.txt stacks.folded hpm.txt \
         app.papiprobe.7 peri.xml timers.csv; do
-        for way in gzip "sed 1s/^/\\xef\\xbb\\xbf/" "sed s/\$/\\r/" "sed G" "iconv -f UTF-8 -t UTF-16"; do
+        for way in gzip "sed 1s/^/\\xef\\xbb\\xbf/" "sed s/\$/\\r/" "sed G" 'sed s/\w\+/\x1b\x5b1m&\x1b\x5bm/' \
+            "iconv -f UTF-8 -t UTF-16"; do
             $way <"$MADE/$file" >"${file##*/}"
             equals "$file, $way: $(report '.rows | tojson' --by thread,path "${file##*/}")" \
                 "$file, $way: $(report '.rows | tojson' --by thread,path "$MADE/$file")"

@@ -23,14 +23,6 @@ static const char *advice_by_magic(const struct contents *contents)
     return NULL;
 }
 
-static bool has_alternate_zeros(const byte_array *bytes)
-{
-    const uint8_t *start = bytes->items;
-
-    return bytes->count > 3 && !start[0] != !start[1] && !start[0] == !start[2] &&
-           !start[1] == !start[3];
-}
-
 /* Whether it has whole lines of text, and then a zero.  */
 static bool has_stray_zero(const struct contents *contents)
 {
@@ -52,8 +44,6 @@ void import_reject(struct import *import)
         import_fail(import, "the file is empty");
     } else if (advice_by_magic(contents)) {
         import_fail(import, "%s", advice_by_magic(contents));
-    } else if (has_alternate_zeros(&contents->bytes)) {
-        import_fail(import, "this looks like UTF-16 without a byte-order mark; save it as UTF-8");
     } else if (has_stray_zero(contents)) {
         import->rest = contents->text;
         while (take_line(import))

@@ -79,23 +79,51 @@ bool contents_start_with(const struct contents *contents, const void *magic, siz
     return contents->bytes.count >= size && memcmp(contents->bytes.items, magic, size) == 0;
 }
 
-static bool convert(struct contents *contents, const char *encoding, struct failure *failure)
+static bool convert_from_utf16(struct contents *contents, struct failure *failure)
 {
-    iconv_t converter = iconv_open("UTF-8", encoding);
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
     char *in = (char *)contents->bytes.items;
     size_t left = contents->bytes.count;
     size_t room = 2 * left;
 
     if (converter == (iconv_t)-1)
-        return FAIL(failure, "it is in %s, which the C library cannot convert", encoding);
+        return FAIL(failure, "it is in UTF-16, which the C library cannot convert");
 
     char *out = contents->text = contents->converted = MEMORY_NEW(char, room + 1);
     iconv(converter, &in, &left, &out, &room);
     iconv_close(converter);
     contents->length = (size_t)(out - contents->text);
     return !left || !contents->is_whole ||
-           FAIL(failure, "it starts as %s, but is not that at byte %zu", encoding,
+           FAIL(failure, "it starts as UTF-16, but is not that at byte %zu",
                 contents->bytes.count - left);
+}
+
+/* The length of the code at TEXT that sets a terminal's colour or clears its line, or 0.  */
+static size_t colour_length(const char *text)
+{
+    if (text[0] != '\033' || text[1] != '[')
+        return 0;
+
+    const size_t last = 2 + strspn(text + 2, "0123456789;");
+    return text[last] == 'm' || text[last] == 'K' ? last + 1 : 0;
+}
+
+/* The bytes stay as they are, since they may turn out to be no text.  */
+static void remove_colours(struct contents *contents)
+{
+    char *plain = MEMORY_NEW(char, contents->length + 1);
+    size_t length = 0;
+
+    for (size_t i = 0; i < contents->length;) {
+        const size_t skipped = colour_length(contents->text + i);
+
+        if (!skipped)
+            plain[length++] = contents->text[i];
+        i += skipped ? skipped : 1;
+    }
+    free(contents->converted);
+    contents->text = contents->converted = plain;
+    contents->length = length;
 }
 
 bool contents_decode(struct contents *contents, struct failure *failure)
@@ -109,7 +137,11 @@ bool contents_decode(struct contents *contents, struct failure *failure)
     contents->text = (char *)contents->bytes.items + mark;
     contents->length = contents->bytes.count - mark;
     contents->had_mark = mark || is_wide;
-    return !is_wide || convert(contents, "UTF-16", failure);
+    if (is_wide && !convert_from_utf16(contents, failure))
+        return false;
+    if (strchr(contents->text, '\033'))
+        remove_colours(contents);
+    return true;
 }
 
 void contents_free(struct contents *contents)

@@ -14,7 +14,7 @@ struct contents {
     bool is_whole;
     bool is_plain; /* A regular file, not gzipped.  */
 
-    /* After contents_decode: without a byte-order mark, and in UTF-8 if it had one.  */
+    /* After contents_decode: without colours or a byte-order mark, and in UTF-8 if it had one.  */
     char *text;
     size_t length;
     bool had_mark;

@@ -55,7 +55,7 @@ struct importer {
 bool import_fail(struct import *import, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* The next line without its trailing blanks and a terminal's colours, which may be changed; or
+/* The next line without its trailing blanks, which may be changed; or
    null.  The second skips empty ones, and the third fails at the end of the file, saying that it
    lacks WHAT.  */
 char *take_line(struct import *import);

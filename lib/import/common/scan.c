@@ -31,23 +31,6 @@ static bool is_blank(char c)
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
-/* Returns the new end of LINE.  */
-static char *remove_colours(char *line)
-{
-    char *kept = strchrnul(line, '\033');
-
-    for (const char *at = kept; *at;) {
-        const char *code = after(at, "\033[");
-        const char *last = code ? code + strspn(code, "0123456789;") : "";
-
-        if (*last == 'm' || *last == 'K')
-            at = last + 1;
-        else
-            *kept++ = *at++;
-    }
-    return kept;
-}
-
 char *take_line(struct import *import)
 {
     char *line = import->rest;
@@ -61,9 +44,7 @@ char *take_line(struct import *import)
         import_fail(import, "there is a zero byte in the text");
         return NULL;
     }
-    import->rest = end + (*end != 0) + (end[0] == '\r' && end[1] == '\n');
-    *end = 0;
-    end = remove_colours(line);
+    import->rest = (char *)next_line(end);
     while (end > line && is_blank(end[-1]))
         end--;
     *end = 0;
