@@ -1,4 +1,5 @@
 #include "lib/import/common/importers.h"
+#include "lib/import/common/xml.h"
 
 #include <string.h>
 
@@ -24,8 +25,8 @@ static void read_recording(struct import *import)
     fclose(file);
 }
 
-static const struct importer recording_importer = {RECORDING_FORMAT, recognises_recording,
-                                                   read_recording, IMPORTER_OF_BYTES};
+static const struct importer recording_importer = {
+    RECORDING_FORMAT, .recognises = recognises_recording, .read_bytes = read_recording};
 
 const struct importer *importer_numbered(size_t number)
 {
@@ -66,13 +67,20 @@ const struct importer *importer_numbered(size_t number)
     return number < COUNT_OF(importers) ? importers[number] : NULL;
 }
 
+static bool is_recognised(const struct importer *importer, const struct contents *head)
+{
+    if (importer->mark)
+        return find_line(head->text, importer->mark);
+    return importer->root ? xml_starts_with(head, importer->root) : importer->recognises(head);
+}
+
 uint32_t importer_for(struct contents *head)
 {
     struct failure ignored;
 
     contents_decode(head, &ignored);
     for (uint32_t i = 0; importer_numbered(i); i++)
-        if (importer_numbered(i)->recognises(head))
+        if (is_recognised(importer_numbered(i), head))
             return i;
     return NO_INDEX;
 }
@@ -90,8 +98,12 @@ static bool read_contents(struct import *import, bool is_text)
 
 void import_contents(struct import *import, const struct importer *importer)
 {
-    if (read_contents(import, importer->kind != IMPORTER_OF_BYTES))
-        importer->read(import);
+    if (!read_contents(import, !importer->read_bytes))
+        return;
+    if (importer->read_xml)
+        xml_read_file(import, importer->read_xml);
+    else
+        (importer->read_text ? importer->read_text : importer->read_bytes)(import);
     import->item = NULL;
 }
 
@@ -155,7 +167,7 @@ char *path_beside(const char *path, const char *name)
     return memory_format("%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, name);
 }
 
-struct import import_enter(struct import *import, const char *path)
+struct import import_enter(struct import *import, const char *path, bool is_text)
 {
     const struct import outer = *import;
     struct failure failure;
@@ -165,8 +177,7 @@ struct import import_enter(struct import *import, const char *path)
     if (!contents_open(&import->contents, path, &failure))
         import_fail(import, "%s", failure.message);
     else
-        read_contents(import, false);
-    import->rest = NULL;
+        read_contents(import, is_text);
     return outer;
 }
 

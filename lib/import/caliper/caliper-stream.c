@@ -44,11 +44,6 @@ struct stream {
     caliper_record record;
 };
 
-static bool recognises(const struct contents *head)
-{
-    return find_line(head->text, "__rec=");
-}
-
 /* Takes a value up to a comma or an equals sign, which it puts in *END.  */
 static const char *take_value(char **text, char *end)
 {
@@ -190,5 +185,5 @@ static void read_stream(struct import *import)
     table_free(&stream.nodes);
 }
 
-const struct importer caliper_stream_importer = {"caliper-stream", recognises, read_stream,
-                                                 IMPORTER_OF_TEXT};
+const struct importer caliper_stream_importer = {"caliper-stream",
+                                                 .mark = "__rec=", .read_text = read_stream};

@@ -132,4 +132,5 @@ static void read_split(struct import *import)
     json_decref(root);
 }
 
-const struct importer caliper_importer = {"caliper", recognises, read_split, IMPORTER_OF_TEXT};
+const struct importer caliper_importer = {"caliper", .recognises = recognises,
+                                          .read_text = read_split};

@@ -281,5 +281,5 @@ static void read_callgrind(struct import *import)
     array_free(&callgrind.metrics);
 }
 
-const struct importer callgrind_importer = {"callgrind", recognises, read_callgrind,
-                                            IMPORTER_OF_TEXT};
+const struct importer callgrind_importer = {"callgrind", .recognises = recognises,
+                                            .read_text = read_callgrind};

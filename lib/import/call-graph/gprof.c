@@ -250,4 +250,4 @@ static void read_gprof(struct import *import)
     table_free(&gprof.functions);
 }
 
-const struct importer gprof_importer = {"gprof", recognises, read_gprof, IMPORTER_OF_TEXT};
+const struct importer gprof_importer = {"gprof", .recognises = recognises, .read_text = read_gprof};

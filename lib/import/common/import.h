@@ -38,15 +38,21 @@ struct import {
     ARRAY(struct thread_remark) remarks;
 };
 
+struct element;
+
+/* A format.  It has one member of each of the two groups.  */
 struct importer {
     const char *name;
-    /* HEAD is the start of the file.  */
+
+    /* What tells its files by their HEAD, the first 64 KiB.  */
+    const char *mark; /* What one of the lines starts with.  */
+    const char *root; /* The name of the first XML element.  */
     bool (*recognises)(const struct contents *head);
-    void (*read)(struct import *import);
-    enum importer_kind {
-        IMPORTER_OF_BYTES,
-        IMPORTER_OF_TEXT,
-    } kind;
+
+    /* What reads one: as it is, once it is decoded, or once it is parsed.  */
+    void (*read_bytes)(struct import *import);
+    void (*read_text)(struct import *import);
+    void (*read_xml)(struct import *import, struct element *root);
 };
 
 /* scan.c */

@@ -32,7 +32,7 @@ char *path_beside(const char *path, const char *name);
 
 /* Turns IMPORT to a file that belongs with the one at hand, and back.  The first gives what the
    second needs.  */
-struct import import_enter(struct import *import, const char *path);
+struct import import_enter(struct import *import, const char *path, bool is_text);
 void import_leave(struct import *import, const struct import *outer);
 
 #endif

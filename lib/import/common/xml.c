@@ -212,6 +212,21 @@ struct element *xml_following(const struct element *element, const struct elemen
     return !element || element == root ? NULL : element->next;
 }
 
+const struct element *xml_find(const struct element *element, const struct element *root,
+                               const char *name)
+{
+    while (element && !xml_is(element, name))
+        element = xml_following(element, root);
+    return element;
+}
+
+const struct element *xml_around(const struct element *element, const char *name)
+{
+    while (element && !xml_is(element, name))
+        element = element->parent;
+    return element;
+}
+
 static const char *required_attribute(struct import *import, const struct element *element,
                                       const char *name)
 {

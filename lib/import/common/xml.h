@@ -38,6 +38,13 @@ const char *xml_text(const struct element *parent, const char *child);
 /* The element after ELEMENT in the file, if it is within ROOT.  */
 struct element *xml_following(const struct element *element, const struct element *root);
 
+/* The first element called NAME within ROOT, from ELEMENT on.  */
+const struct element *xml_find(const struct element *element, const struct element *root,
+                               const char *name);
+
+/* ELEMENT or its nearest ancestor that is called NAME.  */
+const struct element *xml_around(const struct element *element, const char *name);
+
 /* A number in an attribute, which must be there.  */
 double xml_number(struct import *import, const struct element *element, const char *name);
 uint32_t xml_index(struct import *import, const struct element *element, const char *name);
@@ -45,9 +52,13 @@ uint32_t xml_index(struct import *import, const struct element *element, const c
 /* A line number in an attribute, or 0.  */
 uint32_t xml_line_number(const struct element *element, const char *name);
 
+/* Loops over the elements called NAME: the children of PARENT, or all within ROOT.  */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define XML_EACH(item, parent, name) \
     for (struct element *item = xml_child(parent, name); item; item = xml_from(item->next, name))
+#define XML_WITHIN(item, root, name)                                    \
+    for (const struct element *item = xml_find(root, root, name); item; \
+         item = xml_find(xml_following(item, root), root, name))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -17,9 +17,7 @@ static const struct element *find_defined(const struct table *table, uint32_t id
 static void define_all(struct import *import, struct table *table, const struct element *root,
                        const char *name)
 {
-    for (const struct element *element = root; element; element = xml_following(element, root)) {
-        if (!xml_is(element, name))
-            continue;
+    XML_WITHIN (element, root, name) {
         const uint32_t id = xml_index(import, element, "id");
         *TABLE_GET(table, id, const struct element *) = element;
     }

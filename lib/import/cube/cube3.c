@@ -2,11 +2,6 @@
 #include "lib/import/cube/cube.h"
 #include "lib/import/common/importers.h"
 
-static bool recognises(const struct contents *head)
-{
-    return xml_starts_with(head, "cube");
-}
-
 static void read_row(struct cube *cube, struct cube_metric metric, const struct element *row)
 {
     struct import *import = cube->import;
@@ -44,9 +39,4 @@ static void read_root(struct import *import, struct element *root)
     cube_free(&cube);
 }
 
-static void read_cube3(struct import *import)
-{
-    xml_read_file(import, read_root);
-}
-
-const struct importer cube3_importer = {"cube3", recognises, read_cube3, IMPORTER_OF_TEXT};
+const struct importer cube3_importer = {"cube3", .root = "cube", .read_xml = read_root};

@@ -282,4 +282,5 @@ static void read_cube4(struct import *import)
     arena_free(&arena);
 }
 
-const struct importer cube4_importer = {"cube4", recognises, read_cube4, IMPORTER_OF_BYTES};
+const struct importer cube4_importer = {"cube4", .recognises = recognises,
+                                        .read_bytes = read_cube4};

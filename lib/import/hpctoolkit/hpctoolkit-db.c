@@ -279,7 +279,7 @@ static void read_database(struct import *import)
     read_metrics(&database, pointer_at(&database, 0, 0x38));
     read_tree(&database, pointer_at(&database, 0, 0x48));
 
-    const struct import outer = import_enter(import, path);
+    const struct import outer = import_enter(import, path, false);
     read_profiles(&database);
     import_leave(import, &outer);
 
@@ -289,5 +289,5 @@ static void read_database(struct import *import)
     array_free(&database.kinds);
 }
 
-const struct importer hpctoolkit_db_importer = {"hpctoolkit-db", recognises, read_database,
-                                                IMPORTER_OF_BYTES};
+const struct importer hpctoolkit_db_importer = {"hpctoolkit-db", .recognises = recognises,
+                                                .read_bytes = read_database};

@@ -24,11 +24,6 @@ struct experiment {
     ARRAY(const struct element *) elements; /* Of the tree's nodes.  */
 };
 
-static bool recognises(const struct contents *head)
-{
-    return xml_starts_with(head, "HPCToolkitExperiment");
-}
-
 static void define_names(struct experiment *experiment, const struct element *table,
                          const char *item, char kind)
 {
@@ -210,7 +205,7 @@ static bool read_metric_files(struct experiment *experiment, const struct elemen
 
     for (int i = 0; i < count; i++) {
         char *path = path_beside(import->path, entries[i]->d_name);
-        const struct import outer = import_enter(import, path);
+        const struct import outer = import_enter(import, path, false);
 
         if (!import->has_failed)
             read_metric_file(experiment, table);
@@ -254,10 +249,5 @@ static void read_root(struct import *import, struct element *root)
     array_free(&experiment.elements);
 }
 
-static void read_experiment(struct import *import)
-{
-    xml_read_file(import, read_root);
-}
-
-const struct importer hpctoolkit_xml_importer = {"hpctoolkit-xml", recognises, read_experiment,
-                                                 IMPORTER_OF_TEXT};
+const struct importer hpctoolkit_xml_importer = {"hpctoolkit-xml", .root = "HPCToolkitExperiment",
+                                                 .read_xml = read_root};

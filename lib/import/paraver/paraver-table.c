@@ -13,11 +13,6 @@ struct histogram {
     string_array columns;
 };
 
-static bool recognises(const struct contents *head)
-{
-    return find_line(head->text, "Objects/Intervals");
-}
-
 /* The microseconds in one of UNIT, or 0 if it is none.  */
 static double microseconds_in(const struct histogram *histogram, const char *unit)
 {
@@ -129,5 +124,5 @@ static void read_histogram(struct import *import)
     array_free(&histogram.columns);
 }
 
-const struct importer paraver_table_importer = {"paraver-histogram", recognises, read_histogram,
-                                                IMPORTER_OF_TEXT};
+const struct importer paraver_table_importer = {"paraver-histogram", .mark = "Objects/Intervals",
+                                                .read_text = read_histogram};

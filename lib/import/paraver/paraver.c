@@ -36,11 +36,6 @@ struct trace {
     struct table recent; /* By thread.  */
 };
 
-static bool recognises(const struct contents *head)
-{
-    return find_line(head->text, "#Paraver (");
-}
-
 static const char *name_of(const struct trace *trace, uint64_t type, uint64_t value)
 {
     const uint32_t found =
@@ -89,13 +84,10 @@ static void read_configuration(struct trace *trace)
     char *path = memory_format(
         "%.*s.pcf", (int)(suffix ? (size_t)(suffix - import->path) : strlen(import->path)),
         import->path);
-    struct failure failure;
 
     if (access(path, F_OK) == 0) {
-        const struct import outer = import_enter(import, path);
-        if (!import->has_failed && !contents_decode(&import->contents, &failure))
-            import_fail(import, "%s", failure.message);
-        import->rest = import->contents.text;
+        const struct import outer = import_enter(import, path, true);
+
         read_names(trace);
         import_leave(import, &outer);
     } else {
@@ -312,4 +304,4 @@ static void read_trace(struct import *import)
     table_free(&trace.recent);
 }
 
-const struct importer paraver_importer = {"paraver", recognises, read_trace, IMPORTER_OF_TEXT};
+const struct importer paraver_importer = {"paraver", .mark = "#Paraver (", .read_text = read_trace};

@@ -117,4 +117,5 @@ static void read_folded(struct import *import)
     array_free(&stacks);
 }
 
-const struct importer folded_importer = {"folded", recognises, read_folded, IMPORTER_OF_TEXT};
+const struct importer folded_importer = {"folded", .recognises = recognises,
+                                         .read_text = read_folded};

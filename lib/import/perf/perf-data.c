@@ -79,7 +79,7 @@ static void read_data(struct import *import)
         import_fail(import, "it cannot be handed to perf: %s", strerror(errno));
     if (!import->has_failed) {
         char *path = memory_format("/proc/self/fd/%d", streams[STREAM_SCRIPT]);
-        const struct import outer = import_enter(import, path);
+        const struct import outer = import_enter(import, path, false);
 
         import->path = outer.path;
         import_contents(import, &perf_script_importer);
@@ -91,4 +91,5 @@ static void read_data(struct import *import)
             close(streams[stream]);
 }
 
-const struct importer perf_data_importer = {"perf-data", recognises, read_data, IMPORTER_OF_BYTES};
+const struct importer perf_data_importer = {"perf-data", .recognises = recognises,
+                                            .read_bytes = read_data};

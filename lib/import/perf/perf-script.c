@@ -394,5 +394,5 @@ static void read_script(struct import *import)
     array_free(&script.frames);
 }
 
-const struct importer perf_script_importer = {"perf-script", recognises, read_script,
-                                              IMPORTER_OF_TEXT};
+const struct importer perf_script_importer = {"perf-script", .recognises = recognises,
+                                              .read_text = read_script};

@@ -17,11 +17,6 @@ struct heap {
     double interval; /* The mean of bytes between samples, or 0 if all were counted.  */
 };
 
-static bool recognises(const struct contents *head)
-{
-    return find_line(head->text, mark);
-}
-
 /* The chance that an object was sampled grows with its size.  */
 static void add_pair(struct heap *heap, uint32_t measurement, size_t first, double objects,
                      double bytes)
@@ -92,5 +87,5 @@ static void read_heap(struct import *import)
     free(copy);
 }
 
-const struct importer gperftools_heap_importer = {"gperftools-heap", recognises, read_heap,
-                                                  IMPORTER_OF_TEXT};
+const struct importer gperftools_heap_importer = {"gperftools-heap", .mark = mark,
+                                                  .read_text = read_heap};

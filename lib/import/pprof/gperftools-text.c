@@ -43,5 +43,5 @@ static void read_text(struct import *import)
     }
 }
 
-const struct importer gperftools_text_importer = {"gperftools-text", recognises, read_text,
-                                                  IMPORTER_OF_TEXT};
+const struct importer gperftools_text_importer = {"gperftools-text", .recognises = recognises,
+                                                  .read_text = read_text};

@@ -146,5 +146,5 @@ static void read_cpu_profile(struct import *import)
     mapped_free(&cpu.files);
 }
 
-const struct importer gperftools_importer = {"gperftools", recognises, read_cpu_profile,
-                                             IMPORTER_OF_BYTES};
+const struct importer gperftools_importer = {"gperftools", .recognises = recognises,
+                                             .read_bytes = read_cpu_profile};

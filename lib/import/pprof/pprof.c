@@ -204,4 +204,5 @@ static void read_pprof(struct import *import)
     pprof__profile__free_unpacked(message, NULL);
 }
 
-const struct importer pprof_importer = {"pprof", recognises, read_pprof, IMPORTER_OF_BYTES};
+const struct importer pprof_importer = {"pprof", .recognises = recognises,
+                                        .read_bytes = read_pprof};

@@ -130,4 +130,5 @@ static void read_dynaprof(struct import *import)
     free(stem);
 }
 
-const struct importer dynaprof_importer = {"dynaprof", recognises, read_dynaprof, IMPORTER_OF_TEXT};
+const struct importer dynaprof_importer = {"dynaprof", .recognises = recognises,
+                                           .read_text = read_dynaprof};

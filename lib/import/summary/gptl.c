@@ -299,11 +299,6 @@ static void read_gptl(struct import *import)
     array_free(&gptl.rows);
 }
 
-static bool recognises_threads(const struct contents *head)
-{
-    return find_line(head->text, thread_mark);
-}
-
-const struct importer gptl_importer = {"gptl", recognises_threads, read_gptl, IMPORTER_OF_TEXT};
-const struct importer gptl_summary_importer = {"gptl-summary", recognises_summary, read_gptl,
-                                               IMPORTER_OF_TEXT};
+const struct importer gptl_importer = {"gptl", .mark = thread_mark, .read_text = read_gptl};
+const struct importer gptl_summary_importer = {"gptl-summary", .recognises = recognises_summary,
+                                               .read_text = read_gptl};

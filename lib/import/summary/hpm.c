@@ -130,4 +130,4 @@ static void read_hpm(struct import *import)
     table_free(&hpm.repeats);
 }
 
-const struct importer hpm_importer = {"hpm", recognises, read_hpm, IMPORTER_OF_TEXT};
+const struct importer hpm_importer = {"hpm", .recognises = recognises, .read_text = read_hpm};

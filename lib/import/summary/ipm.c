@@ -18,11 +18,6 @@ struct ipm_task {
     const struct element *element;
 };
 
-static bool recognises(const struct contents *head)
-{
-    return xml_starts_with(head, "ipm_job_profile");
-}
-
 static double time_of(struct import *import, const struct element *element, size_t kind)
 {
     return xml_attribute(element, time_names[kind]) ? xml_number(import, element, time_names[kind])
@@ -140,9 +135,4 @@ static void read_job(struct import *import, struct element *root)
     }
 }
 
-static void read_ipm(struct import *import)
-{
-    xml_read_file(import, read_job);
-}
-
-const struct importer ipm_importer = {"ipm", recognises, read_ipm, IMPORTER_OF_TEXT};
+const struct importer ipm_importer = {"ipm", .root = "ipm_job_profile", .read_xml = read_job};

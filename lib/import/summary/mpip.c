@@ -22,11 +22,6 @@ struct mpip {
 
 typedef void row_reader(struct mpip *mpip, char *line);
 
-static bool recognises(const struct contents *head)
-{
-    return find_line(head->text, "@ mpiP");
-}
-
 static void read_setting(struct mpip *mpip, char *line)
 {
     struct import *import = mpip->import;
@@ -211,4 +206,4 @@ static void read_mpip(struct import *import)
     table_free(&mpip.sites);
 }
 
-const struct importer mpip_importer = {"mpip", recognises, read_mpip, IMPORTER_OF_TEXT};
+const struct importer mpip_importer = {"mpip", .mark = "@ mpiP", .read_text = read_mpip};

@@ -203,4 +203,4 @@ static void read_ompp(struct import *import)
     array_free(&ompp.columns);
 }
 
-const struct importer ompp_importer = {"ompp", recognises, read_ompp, IMPORTER_OF_TEXT};
+const struct importer ompp_importer = {"ompp", .recognises = recognises, .read_text = read_ompp};

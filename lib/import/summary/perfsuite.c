@@ -22,11 +22,7 @@ static bool recognises(const struct contents *head)
 
 static const struct element *find_within(const struct element *root, const char *name)
 {
-    const struct element *element = root;
-
-    while (element && !xml_is(element, name))
-        element = xml_following(element, root);
-    return element;
+    return xml_find(root, root, name);
 }
 
 static double number_within(struct import *import, const struct element *root, const char *name)
@@ -74,9 +70,7 @@ static double microseconds_per_sample(struct import *import, const struct elemen
 
 static const char *name_around(const struct element *element, const char *kind)
 {
-    while (element && !xml_is(element, kind))
-        element = element->parent;
-    return xml_attribute(element, "name");
+    return xml_attribute(xml_around(element, kind), "name");
 }
 
 static void read_samples(struct import *import, uint32_t thread, const struct element *report)
@@ -84,9 +78,7 @@ static void read_samples(struct import *import, uint32_t thread, const struct el
     const char *event = xml_attribute(find_within(report, "hwpcevent"), "name");
     const double microseconds = microseconds_per_sample(import, report, event);
 
-    for (const struct element *line = report; line; line = xml_following(line, report)) {
-        if (!xml_is(line, "line"))
-            continue;
+    XML_WITHIN (line, report, "line") {
         import->line = line->line;
 
         const double samples = number_in(import, line->text);
@@ -107,12 +99,11 @@ static void read_counts(struct import *import, uint32_t thread, const struct ele
 {
     const uint32_t code = import_function(import, NO_INDEX, "Entire application");
 
-    for (const struct element *event = report; event; event = xml_following(event, report)) {
+    XML_WITHIN (event, report, "hwpcevent") {
         import->line = event->line;
-        if (xml_is(event, "hwpcevent"))
-            import_exclusive(import, import_place(import, code, thread, EXTENT_STACK),
-                             import_metric(import, xml_attribute(event, "name"), NULL),
-                             number_in(import, event->text));
+        import_exclusive(import, import_place(import, code, thread, EXTENT_STACK),
+                         import_metric(import, xml_attribute(event, "name"), NULL),
+                         number_in(import, event->text));
     }
 }
 
@@ -143,10 +134,5 @@ static void read_root(struct import *import, struct element *root)
     table_free(&perfsuite.processes);
 }
 
-static void read_perfsuite(struct import *import)
-{
-    xml_read_file(import, read_root);
-}
-
-const struct importer perfsuite_importer = {"perfsuite", recognises, read_perfsuite,
-                                            IMPORTER_OF_TEXT};
+const struct importer perfsuite_importer = {"perfsuite", .recognises = recognises,
+                                            .read_xml = read_root};

@@ -19,8 +19,8 @@ static bool recognises(const struct contents *head)
 /* The text of the first such element within ROOT, or null.  */
 static const char *text_within(const struct element *root, const char *name)
 {
-    for (const struct element *element = root; element; element = xml_following(element, root))
-        if (xml_is(element, name) && *element->text)
+    XML_WITHIN (element, root, name)
+        if (*element->text)
             return element->text;
     return NULL;
 }
@@ -59,11 +59,9 @@ static void define_event(struct peri *peri, const struct element *element)
 static void read_instance(struct peri *peri, const struct element *instance)
 {
     struct import *import = peri->import;
-    const struct element *process = instance;
+    const struct element *process = xml_around(instance, "process");
     const uint32_t code = *entry_for(peri, &peri->codes, instance);
 
-    while (process && !xml_is(process, "process"))
-        process = process->parent;
     if (!code || !process) {
         import_fail(import, code ? "the event is outside any process" : "the event is not defined");
         return;
@@ -71,11 +69,7 @@ static void read_instance(struct peri *peri, const struct element *instance)
 
     const uint32_t thread =
         profile_numbered_thread(import->profile, xml_index(import, process, "id"), 0, 0);
-    for (const struct element *element = instance; element;
-         element = xml_following(element, instance)) {
-        if (!xml_is(element, "metric"))
-            continue;
-
+    XML_WITHIN (element, instance, "metric") {
         const uint32_t metric = *entry_for(peri, &peri->metrics, element);
         const double value = number_in(import, element->text);
         if (!metric)
@@ -88,24 +82,16 @@ static void read_instance(struct peri *peri, const struct element *instance)
 
 static void read_root(struct import *import, struct element *root)
 {
-    static const struct {
-        const char *name;
-        void (*read)(struct peri *peri, const struct element *element);
-    } passes[] = {
-        {"metricDef", define_metric}, {"eventDef", define_event}, {"eventInstance", read_instance}};
     struct peri peri = {.import = import};
 
-    for (size_t i = 0; i < COUNT_OF(passes); i++)
-        for (const struct element *element = root; element; element = xml_following(element, root))
-            if (xml_is(element, passes[i].name))
-                passes[i].read(&peri, element);
+    XML_WITHIN (element, root, "metricDef")
+        define_metric(&peri, element);
+    XML_WITHIN (element, root, "eventDef")
+        define_event(&peri, element);
+    XML_WITHIN (element, root, "eventInstance")
+        read_instance(&peri, element);
     table_free(&peri.metrics);
     table_free(&peri.codes);
 }
 
-static void read_peri(struct import *import)
-{
-    xml_read_file(import, read_root);
-}
-
-const struct importer peri_importer = {"peri-xml", recognises, read_peri, IMPORTER_OF_TEXT};
+const struct importer peri_importer = {"peri-xml", .recognises = recognises, .read_xml = read_root};

@@ -432,4 +432,4 @@ static void read_table(struct import *import)
         table_free(&table.numberings[i].names);
 }
 
-const struct importer table_importer = {"csv", recognises, read_table, IMPORTER_OF_TEXT};
+const struct importer table_importer = {"csv", .recognises = recognises, .read_text = read_table};

@@ -190,5 +190,5 @@ static void read_packed(struct import *import)
     array_free(&packed.counters);
 }
 
-const struct importer tau_packed_importer = {"tau-packed", recognises, read_packed,
-                                             IMPORTER_OF_BYTES};
+const struct importer tau_packed_importer = {"tau-packed", .recognises = recognises,
+                                             .read_bytes = read_packed};

@@ -46,11 +46,6 @@ struct snapshots {
     struct table ended; /* The phases.  */
 };
 
-static bool recognises(const struct contents *head)
-{
-    return xml_starts_with(head, "profile_xml");
-}
-
 static uint32_t owner_of(struct snapshots *all, const struct element *element,
                          const char *attribute)
 {
@@ -287,5 +282,5 @@ static void read_snapshots(struct import *import)
     arena_free(&arena);
 }
 
-const struct importer tau_snapshot_importer = {"tau-snapshot", recognises, read_snapshots,
-                                               IMPORTER_OF_TEXT};
+const struct importer tau_snapshot_importer = {"tau-snapshot", .root = "profile_xml",
+                                               .read_text = read_snapshots};

@@ -230,4 +230,4 @@ static void read_tau(struct import *import)
     table_free(&file.counters);
 }
 
-const struct importer tau_importer = {"tau", recognises, read_tau, IMPORTER_OF_TEXT};
+const struct importer tau_importer = {"tau", .recognises = recognises, .read_text = read_tau};
