@@ -162,6 +162,10 @@ struct tagprof_db_trial {
 struct tagprof_db_trial **tagprof_db_trials(tagprof_db *db, const struct tagprof_db_filter *filter,
                                             const char *const *keys);
 
+/* Fails if FILTER, or any one of its own conditions, selects no trial.  The error then has the keys
+   or the values that are nearest to those asked for.  */
+bool tagprof_db_require_trials(tagprof_db *db, const struct tagprof_db_filter *filter);
+
 /* Views: filters with names.  The view of a view's filter is its parent.  */
 
 struct tagprof_db_view {
@@ -199,6 +203,7 @@ struct tagprof_db_metadata {
     ptrdiff_t parent; /* Its index in the list, where it comes earlier; or -1.  */
     struct tagprof_db_owner owner;
     bool is_from_input; /* And not from a user or from the database.  */
+    double date;        /* VALUE in seconds since 1970, if conditions can read it as a date.  */
 };
 
 struct tagprof_db_metadata **tagprof_db_metadata_of(tagprof_db *db, int64_t trial);
@@ -343,18 +348,28 @@ struct tagprof_db_verdict {
     const char *name;
     const struct tagprof_db_metric *metric;
     double value;     /* The exclusive total in the metric's unit, as are the next three.  */
-    double mean;      /* Of the other trials.  */
-    double deviation; /* Among them.  */
+    double mean;      /* Of the baseline.  */
+    double deviation; /* Of the noise at that height.  */
     double allowance; /* How far from the mean noise and the tolerance reach.  */
-    size_t trials;    /* Their number.  */
+    size_t trials;    /* In the baseline.  */
     int change;       /* 1 above that, -1 below it, and else 0.  */
+    int64_t baseline; /* The first of its trials.  */
+    int64_t since;    /* If the value is too high, the trial from which it has been; else 0.  */
+    bool is_accepted; /* It is too high, but CHANGE is 0 because the trial is accepted.  */
 };
 
-/* Compares TRIAL with the other trials of BASELINE.  Fails if none has the metric.  Null CRITERIA
-   are the usual ones.  */
+/* Compares TRIAL with the best that the earlier trials of BASELINE have held since one of them was
+   accepted.  Fails if none has the metric or the key, or as tagprof_db_require_trials does.  Null
+   CRITERIA are the usual ones.  */
 struct tagprof_db_verdict **tagprof_db_check(tagprof_db *db, int64_t trial,
                                              const struct tagprof_db_filter *baseline,
                                              const struct tagprof_db_criteria *criteria);
+
+/* The metadata that marks a trial as accepted.  Removing it takes that back.  */
+#define TAGPROF_DB_ACCEPTED "check.accepted"
+
+/* Lets TRIAL pass its check, and makes it the baseline of later trials.  REASON may be null.  */
+bool tagprof_db_accept(tagprof_db *db, int64_t trial, const char *reason);
 
 #pragma GCC visibility pop
 

@@ -19,6 +19,8 @@ lib_libcore_a_SOURCES = \
 	lib/base/failure.h \
 	lib/base/memory.c \
 	lib/base/memory.h \
+	lib/base/nearest.c \
+	lib/base/nearest.h \
 	lib/base/table.c \
 	lib/base/table.h \
 	lib/base/units.c \

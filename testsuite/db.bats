@@ -400,14 +400,14 @@ END
     trial 1300 && trial 1030 && trial 500 && trial 1300 --meta machine=calm
 
     run -1 db check 14 --view calm
-    contains "$(tr -s ' ' <<<"$output")" "worse +30.0% 1.30 ms 1.00 ms 7.91 us 1.05 ms TIME function join"
+    contains "$(tr -s ' ' <<<"$output")" "worse +30.0% 1.30 ms 1.00 ms 7.91 us 1.05 ms 14 TIME function join"
     db delete 14
     db check 11 --view noisy
     db check 12 --view calm
     db check 11 --view calm --tolerance 40%
     contains "$(db check 13 --view calm)" better
-    # Of 3 verdicts at 97%, each has 1%: t is 3.747 for 4 degrees; 3.747 x 316.2 x sqrt(1.2) = 1298.
-    equals "$(json '[.passed, (.rows[0].allowance | round)]' check 11 --view noisy --confidence 97)" "[true,1298]"
+    # Of 3 verdicts at 94%, each has half of 2%: t is 3.747 for 4 degrees; 3.747 x 316.2 x sqrt(1.2) = 1298.
+    equals "$(json '[.passed, (.rows[0].allowance | round)]' check 11 --view noisy --confidence 94)" "[true,1298]"
     run -2 db check 11 --where 'machine = none'
     run -2 db check 99
     db load "$RELEASED/nesting.data"

@@ -8,6 +8,9 @@ _tagprof() {
     if [[ ${command[0]} != *-report ]] && ((COMP_CWORD > 1)); then
         command+=("${COMP_WORDS[1]}")
     fi
+    if [[ ${command[-1]} == db ]] && ((COMP_CWORD > 2)) && [[ ${COMP_WORDS[2]} != -* ]]; then
+        command+=("${COMP_WORDS[2]}")
+    fi
     for ((i = 1; i < COMP_CWORD; i++)); do
         if [[ ${COMP_WORDS[i]} == -- ]] && declare -F _command_offset >/dev/null; then
             _command_offset $((i + 1))

@@ -1,4 +1,4 @@
-/* `tagprof db check`.  */
+/* `tagprof db check` and `tagprof db accept`.  */
 #include "tools/db.h"
 
 /* As `tagprof diff` has them.  */
@@ -8,7 +8,6 @@ enum {
 };
 
 enum {
-    USUAL_LAST = 50,
     ENOUGH_TRIALS = 3
 };
 
@@ -25,7 +24,8 @@ static const struct syntax syntax = {
                             DB_OPTIONS,
                             {0}},
     "Usage: tagprof db check [OPTION]... ID\n"
-    "Compare a trial with the last 50 others, and fail if it is worse by more than their noise.\n"
+    "Compare a trial with the best that earlier ones have held, and fail if it is worse by more\n"
+    "than their noise. Later trials fail too, until one is better or 'tagprof db accept' has it.\n"
     "\n" FILTER_HELP
     "      --by KEY              what is judged beside the whole (default: levels and function)\n"
     "      --metric NAME         judge this (default: the main metric, and instructions)\n"
@@ -34,6 +34,17 @@ static const struct syntax syntax = {
     "      --least-share PERCENT  judge only what has this much of the whole (default: "
     "1%)\n" FORMAT_HELP DB_HELP "\n"
     "The status is 0 if nothing is worse, 1 if something is, and 2 if there was trouble.\n",
+};
+
+static const struct syntax accept_syntax = {
+    "db accept",
+    ":h",
+    (const struct option[]){{"reason", required_argument, NULL, 'r'}, DB_OPTIONS, {0}},
+    "Usage: tagprof db accept [OPTION]... ID\n"
+    "Let a trial pass 'tagprof db check', and make it the baseline of later ones.\n"
+    "'tagprof db edit ID --unset " TAGPROF_DB_ACCEPTED "' takes that back.\n"
+    "\n"
+    "      --reason TEXT         why; kept as the metadata " TAGPROF_DB_ACCEPTED "\n" DB_HELP,
 };
 
 static double fraction_argument(const char *option)
@@ -48,6 +59,8 @@ static double fraction_argument(const char *option)
 
 static const char *change_name(const struct tagprof_db_verdict *verdict)
 {
+    if (verdict->is_accepted)
+        return "accepted";
     return verdict->change > 0 ? "worse" : verdict->change < 0 ? "better" : "same";
 }
 
@@ -60,13 +73,15 @@ static void print_json(int64_t trial, struct tagprof_db_verdict **verdicts, size
         const struct tagprof_db_verdict *verdict = verdicts[count];
         print_json_item(
             count,
-            json_pack("{so so so so so so so so so ss}", "key",
+            json_pack("{so so so so so so so so so ss sI so}", "key",
                       json_text(verdict->key ? plain_name(verdict->key) : NULL), "name",
                       json_text(verdict->name), "metric", json_text(verdict->metric->name), "unit",
                       json_text(verdict->metric->unit), "value", json_figure(verdict->value),
                       "mean", json_figure(verdict->mean), "deviation",
                       json_figure(verdict->deviation), "allowance", json_figure(verdict->allowance),
-                      "trials", json_count(verdict->trials), "verdict", change_name(verdict)));
+                      "trials", json_count(verdict->trials), "verdict", change_name(verdict),
+                      "baseline", (json_int_t)verdict->baseline, "since",
+                      verdict->since ? json_integer(verdict->since) : json_null()));
     }
     print_json_item(count, NULL);
     puts("}");
@@ -83,6 +98,9 @@ static void add_verdict(struct grid *grid, const struct tagprof_db_verdict *verd
     grid_add_number(grid, STYLE_PLAIN, spell_amount(verdict->mean, unit));
     grid_add_number(grid, STYLE_PLAIN, spell_amount(verdict->deviation, unit));
     grid_add_number(grid, STYLE_PLAIN, spell_amount(verdict->mean + verdict->allowance, unit));
+    grid_add_number(grid, STYLE_PLAIN,
+                    verdict->since ? memory_format("%" PRId64, verdict->since)
+                                   : memory_format("-"));
     grid_add_text(grid, STYLE_PLAIN,
                   memory_format("%s%s", plain_name(verdict->metric->name),
                                 verdict->metric->is_approximate ? " (approximate)" : ""));
@@ -95,9 +113,10 @@ static void add_verdict(struct grid *grid, const struct tagprof_db_verdict *verd
 
 static void print_text(int64_t trial, struct tagprof_db_verdict **verdicts, size_t worse)
 {
-    static const char *const headings[] = {"change", "value", "usual", "deviation", "limit"};
+    static const char *const headings[] = {"change",    "value", "baseline",
+                                           "deviation", "limit", "since"};
     struct grid grid = {0};
-    size_t others = 0;
+    size_t longest = 0;
     size_t count = 0;
 
     add_heading(&grid, "verdict", false);
@@ -107,16 +126,18 @@ static void print_text(int64_t trial, struct tagprof_db_verdict **verdicts, size
     add_heading(&grid, "of", false);
     grid_end_row(&grid);
     for (; verdicts[count]; count++) {
-        others = verdicts[count]->trials > others ? verdicts[count]->trials : others;
-        if (verdicts[count]->change || !verdicts[count]->key)
+        longest = verdicts[count]->trials > longest ? verdicts[count]->trials : longest;
+        if (verdicts[count]->change || verdicts[count]->since || !verdicts[count]->key)
             add_verdict(&grid, verdicts[count]);
     }
     grid_print(&grid, stdout, wants_colour(stdout));
-    printf("Trial %" PRId64 " %s: %zu of %zu values %s worse than in %zu other trial%s.\n", trial,
-           worse ? "fails" : "passes", worse, count, worse == 1 ? "is" : "are", others,
-           others == 1 ? "" : "s");
-    if (others < ENOUGH_TRIALS)
-        printf("Fewer than %d trials say little about noise.\n", ENOUGH_TRIALS);
+    printf("Trial %" PRId64 " %s: %zu of %zu values %s worse than the baseline.\n", trial,
+           worse ? "fails" : "passes", worse, count, worse == 1 ? "is" : "are");
+    if (longest < ENOUGH_TRIALS)
+        printf("The baseline has fewer than %d trials.\n", ENOUGH_TRIALS);
+    if (worse)
+        printf("If the change is meant, 'tagprof db accept %" PRId64 "' makes it the baseline.\n",
+               trial);
 }
 
 int db_check_main(struct db_command *command, int count, char **arguments)
@@ -125,7 +146,6 @@ int db_check_main(struct db_command *command, int count, char **arguments)
     size_t worse = 0;
 
     command->syntax = &syntax;
-    command->filter.last = USUAL_LAST;
     for (int option; (option = db_next_option(command, count, arguments)) != -1;) {
         criteria.key = option == 'b' ? optarg : criteria.key;
         criteria.metric = option == 'm' ? optarg : criteria.metric;
@@ -152,4 +172,21 @@ int db_check_main(struct db_command *command, int count, char **arguments)
     (command->format == DB_JSON ? print_json : print_text)(trial, verdicts, worse);
     tagprof_db_free(verdicts);
     return worse ? EXIT_WORSE : EXIT_SUCCESS;
+}
+
+int db_accept_main(struct db_command *command, int count, char **arguments)
+{
+    const char *reason = NULL;
+
+    command->syntax = &accept_syntax;
+    for (int option; (option = db_next_option(command, count, arguments)) != -1;)
+        reason = option == 'r' ? optarg : reason;
+    if (count - optind != 1)
+        usage_error(accept_syntax.command, "name one trial by its id");
+
+    const int64_t trial = db_trial_argument(command, arguments[optind]);
+    return db_open(command, 0) &&
+                   db_succeeded(command, tagprof_db_accept(command->db, trial, reason))
+               ? EXIT_SUCCESS
+               : EXIT_FAILURE;
 }

@@ -35,6 +35,7 @@ static const struct syntax syntax = {
 
 struct history {
     struct tagprof_db_subject subject;
+    char *full_name; /* Of the subject, if the user abridged it.  */
     bool is_inclusive;
     bool wants_plot;
     enum statistic statistic;
@@ -276,43 +277,55 @@ static void print_plot(const struct history *history, bool as_svg)
     free(subject);
 }
 
-/* Complains if there is nothing to show.  */
-static bool find_first(struct history *history)
+/* Sets the points, and the first that has the subject.  Complains if none has.  */
+static bool fetch_points(const struct db_command *command, struct history *history)
 {
-    const struct tagprof_db_subject *subject = &history->subject;
-    struct tagprof_db_point **point = history->points;
-
-    while (*point && !(*point)->summary)
-        point++;
-    history->first = *point;
-    if (!history->points[0])
-        complain("there are no such trials");
-    else if (!*point)
-        complain("no trial has %s%s%s%s%s%s; 'tagprof db show ID' lists what one has",
-                 subject->metric ? subject->metric : "a value", subject->name ? " for " : "",
-                 subject->key    ? subject->key
-                 : subject->name ? "a function or tag"
-                                 : "",
-                 subject->name ? " '" : "", subject->name ? subject->name : "",
-                 subject->name ? "'" : "");
-    else if (history->against && !(*point)->value)
-        complain("no such trial has the metadata '%s'", history->against);
-    else if (history->is_inclusive && isnan((*point)->summary->inclusive.total))
-        complain("note: trial %" PRId64 " has no inclusive value; a recording needs -g for that",
-                 (*point)->trial);
-    return *point && (!history->against || (*point)->value);
-}
-
-static bool fetch(const struct db_command *command, struct history *history)
-{
+    tagprof_db_free(history->points);
     history->points =
         tagprof_db_history(command->db, &command->filter, &history->subject, history->against);
     if (!history->points)
         return db_succeeded(command, false);
+    for (struct tagprof_db_point **point = history->points; *point; point++)
+        if ((*point)->summary) {
+            history->first = *point;
+            return true;
+        }
+
+    char *name =
+        db_full_name(command->db, history->trials, history->trial_count, &history->subject);
+    free(history->full_name);
+    history->subject.name = history->full_name = name;
+    return name && fetch_points(command, history);
+}
+
+static void note_unknown_inclusive(const struct tagprof_db_point *point)
+{
+    const struct tagprof_db_metric *metric = point->summary->metric;
+
+    if (isnan(point->summary->inclusive.total))
+        complain("note: trial %" PRId64 " has no inclusive value of %s%s", point->trial,
+                 plain_name(metric->name),
+                 metric->is_sampled ? ", since its samples have no call stacks" : "");
+}
+
+static bool fetch(const struct db_command *command, struct history *history)
+{
     history->trials = tagprof_db_trials(command->db, &command->filter, history->shown_keys.items);
-    while (history->trials && history->trials[history->trial_count])
+    if (!db_succeeded(command, history->trials))
+        return false;
+    while (history->trials[history->trial_count])
         history->trial_count++;
-    return db_succeeded(command, history->trials) && find_first(history);
+    /* With --any, a condition that selects nothing leaves the others' trials to show.  */
+    db_succeeded(command, tagprof_db_require_trials(command->db, &command->filter));
+    if (!history->trial_count || !fetch_points(command, history))
+        return false;
+    if (history->against && !history->first->value) {
+        complain("no such trial has the metadata '%s'", history->against);
+        return false;
+    }
+    if (history->is_inclusive)
+        note_unknown_inclusive(history->first);
+    return true;
 }
 
 int db_history_main(struct db_command *command, int count, char **arguments)
@@ -333,5 +346,6 @@ int db_history_main(struct db_command *command, int count, char **arguments)
     tagprof_db_free(history.points);
     tagprof_db_free(history.trials);
     array_free(&history.shown_keys);
+    free(history.full_name);
     return is_fetched ? EXIT_SUCCESS : EXIT_FAILURE;
 }

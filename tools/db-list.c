@@ -59,7 +59,6 @@ static void list_as_text(struct tagprof_db_trial **trials, const char *const *ke
 static bool list(struct db_command *command, const char *const *keys)
 {
     struct tagprof_db_trial **trials = tagprof_db_trials(command->db, &command->filter, keys);
-    const bool is_filtered = command->filter.view || command->filter.condition_count;
 
     if (!db_succeeded(command, trials))
         return false;
@@ -67,8 +66,8 @@ static bool list(struct db_command *command, const char *const *keys)
         list_as_json(trials, keys);
     else if (*trials)
         list_as_text(trials, keys);
-    else
-        complain("%s has no %strials", tagprof_db_name(command->db), is_filtered ? "such " : "");
+    /* An empty list is an answer, so this only says why it may not be the one that was meant.  */
+    db_succeeded(command, tagprof_db_require_trials(command->db, &command->filter));
     tagprof_db_free(trials);
     return true;
 }

@@ -1,6 +1,8 @@
 /* `tagprof db load` and `tagprof db edit`.  */
 #include "tools/db.h"
 
+#include <fnmatch.h>
+
 /* clang-format off */
 #define DRAFT_OPTIONS \
     {"name", required_argument, NULL, 'n'}, \
@@ -102,6 +104,29 @@ static tagprof_db_draft *draft_for(tagprof_db *db, const struct request *request
     return draft;
 }
 
+static bool is_meant_as_date(const struct tagprof_db_metadata *entry)
+{
+    return fnmatch("?(*[._ -])date", entry->key, FNM_EXTMATCH | FNM_CASEFOLD) == 0 ||
+           fnmatch("[12][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]?([T ][0-9][0-9]:*)", entry->value,
+                   FNM_EXTMATCH) == 0;
+}
+
+/* A view by date would leave such a trial out in silence.  */
+static void warn_of_unread_dates(tagprof_db *db, int64_t trial)
+{
+    struct tagprof_db_metadata **entries = tagprof_db_metadata_of(db, trial);
+
+    for (struct tagprof_db_metadata **entry = entries; entry && *entry; entry++)
+        if ((*entry)->value && isnan((*entry)->date) && is_meant_as_date(*entry)) {
+            complain(
+                "warning: no condition on dates can match %s '%s'; give one like 2026-03-04 or "
+                "2026-03-04T10:30:00+01:00 with 'tagprof db edit %" PRId64 " --meta'",
+                (*entry)->key, (*entry)->value, trial);
+            break;
+        }
+    tagprof_db_free(entries);
+}
+
 int db_load_main(struct db_command *command, int count, char **arguments)
 {
     command->syntax = &load_syntax;
@@ -114,8 +139,10 @@ int db_load_main(struct db_command *command, int count, char **arguments)
         for (int i = optind; i == optind || i < count; i++)
             tagprof_db_draft_read(draft, i < count ? arguments[i] : DEFAULT_RECORDING);
         trial = tagprof_db_insert(draft);
-        if (db_succeeded(command, trial))
+        if (db_succeeded(command, trial)) {
             printf("%" PRId64 "\n", trial);
+            warn_of_unread_dates(command->db, trial);
+        }
         tagprof_db_draft_free(draft);
     }
     array_free(&request.changes);
@@ -136,6 +163,8 @@ int db_edit_main(struct db_command *command, int count, char **arguments)
         tagprof_db_draft *draft = draft_for(command->db, &request);
 
         is_done = db_succeeded(command, tagprof_db_update(draft, trial));
+        if (is_done)
+            warn_of_unread_dates(command->db, trial);
         tagprof_db_draft_free(draft);
     }
     array_free(&request.changes);

@@ -7,7 +7,7 @@ static const struct {
 } subcommands[] = {
     {"load", db_load_main},       {"list", db_list_main},   {"view", db_view_main},
     {"show", db_show_main},       {"edit", db_edit_main},   {"delete", db_delete_main},
-    {"history", db_history_main}, {"check", db_check_main},
+    {"history", db_history_main}, {"check", db_check_main}, {"accept", db_accept_main},
 };
 
 static const struct syntax syntax = {
@@ -27,7 +27,8 @@ static const struct syntax syntax = {
     "  view      list, make and delete views, which are filters with names\n"
     "  show      show a trial's metadata, and its statistics over threads\n"
     "  history   show a function or a tag across trials, as a table or a plot\n"
-    "  check     compare a trial with others, and fail if it is worse beyond noise\n"
+    "  check     compare a trial with earlier ones, and fail if it is worse beyond noise\n"
+    "  accept    let a worse trial pass, and judge later ones by it\n"
     "  edit      change a trial's name or metadata, or derive a metric\n"
     "  delete    delete trials\n"
     "\n"

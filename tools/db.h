@@ -87,6 +87,12 @@ int db_view_main(struct db_command *command, int count, char **arguments);
 int db_show_main(struct db_command *command, int count, char **arguments);
 int db_history_main(struct db_command *command, int count, char **arguments);
 int db_check_main(struct db_command *command, int count, char **arguments);
+int db_accept_main(struct db_command *command, int count, char **arguments);
+
+/* For a SUBJECT that none of the COUNT TRIALS has: the full name of the one function that its name
+   abridges, to be freed.  Otherwise complains, with the nearest names, and returns null.  */
+char *db_full_name(tagprof_db *db, struct tagprof_db_trial **trials, size_t count,
+                   const struct tagprof_db_subject *subject);
 
 /* db-output.c */
 

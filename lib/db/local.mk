@@ -1,6 +1,12 @@
 # The profile database.
 lib_libprofile_a_SOURCES += \
-	lib/db/check.c \
+	lib/db/check/baseline.c \
+	lib/db/check/baseline.h \
+	lib/db/check/check.c \
+	lib/db/check/plateaus.c \
+	lib/db/check/plateaus.h \
+	lib/db/check/student.c \
+	lib/db/check/student.h \
 	lib/db/draft-values.c \
 	lib/db/draft.c \
 	lib/db/draft.h \
@@ -44,9 +50,7 @@ lib_libprofile_a_SOURCES += \
 	lib/db/store/spread.c \
 	lib/db/store/spread.h \
 	lib/db/store/summary.c \
-	lib/db/store/summary.h \
-	lib/db/student.c \
-	lib/db/student.h
+	lib/db/store/summary.h
 tagprof_SOURCES += \
 	tools/db-check.c \
 	tools/db-history.c \
@@ -54,6 +58,7 @@ tagprof_SOURCES += \
 	tools/db-load.c \
 	tools/db-output.c \
 	tools/db-show.c \
+	tools/db-subject.c \
 	tools/db-view.c \
 	tools/db.c \
 	tools/db.h
@@ -87,9 +92,9 @@ EXTRA_DIST += lib/db/exports.map lib/db/tagprof-db.pc.in
 dist_doc_DATA += doc/database.md lib/db/engine/schema.sql
 dist_man_MANS += doc/tagprof-db.1
 
-BATS_TESTS += testsuite/db.bats testsuite/db-postgresql.bats
+BATS_TESTS += testsuite/db.bats testsuite/db-check.bats testsuite/db-postgresql.bats
 if HAVE_CMOCKA
-check_PROGRAMS += testsuite/unit/db-test
+check_PROGRAMS += testsuite/unit/baseline-test testsuite/unit/db-test
 endif
 
 BENCH_PARTS += db

@@ -124,6 +124,10 @@ static void check_update(void)
     struct tagprof_db_verdict **verdicts = tagprof_db_check(db, 2, NULL, NULL);
     assert(verdicts[0]->value == 48 && verdicts[0]->mean == 12 && verdicts[0]->change == 1);
     tagprof_db_free(verdicts);
+    assert(tagprof_db_accept(db, 2, NULL) && !tagprof_db_accept(db, 99, "absent"));
+    verdicts = tagprof_db_check(db, 2, NULL, NULL);
+    assert(verdicts[0]->change == 0 && verdicts[0]->is_accepted && verdicts[0]->baseline == 1);
+    tagprof_db_free(verdicts);
 }
 
 static void check_views(void)

@@ -3,7 +3,7 @@
 
 #include "lib/base/memory.h"
 #include "lib/db/metadata/quantity.h"
-#include "lib/db/student.h"
+#include "lib/db/check/student.h"
 
 #include <math.h>
 
@@ -31,10 +31,14 @@ TEST(one_moment_reads_the_same_in_every_form)
                                         "Thu Feb 29 10:30:00 2024",
                                         "Thu Feb 29 10:30:00 UTC 2024",
                                         "Thu Feb 29 11:30:00 2024 +0100",
-                                        "Thu, 29 Feb 2024 11:30:00 +0100"};
+                                        "Thu, 29 Feb 2024 11:30:00 +0100",
+                                        "Thu Feb 29 10:30:00 AM UTC 2024",
+                                        "29 February 2024 10:30"};
 
     for (size_t i = 0; i < COUNT_OF(forms); i++)
         assert_int_equal(date_in_text(forms[i]).start, 1709202600);
+    assert_int_equal(date_in_text("4 Mar 2026").start, 1772582400);
+    assert_int_equal(date_in_text("March 4, 2026").start, 1772582400);
     assert_int_equal(date_or_age_in_text("2 weeks ago", 1709202600).start, 1707993000);
     assert_int_equal(date_or_age_in_text("yesterday", 1709202600).start, 1709078400);
 }

@@ -110,7 +110,8 @@ struct tagprof_db_metadata **tagprof_db_metadata_of(tagprof_db *db, int64_t tria
                  list_text(&list, entry->name), list_text(&list, entry->value), entry->kind,
                  entry->parent == NO_INDEX ? -1 : (ptrdiff_t)entry->parent,
                  {owners[OWNER_THREAD], owners[OWNER_TIMER], owners[OWNER_PHASE]},
-                 entry->origin == ORIGIN_INPUT);
+                 entry->origin == ORIGIN_INPUT,
+                 date_in_text(entry->value ? entry->value : "").start);
     }
     metadata_free(&metadata);
     return list_finish(&list, db);

@@ -58,10 +58,12 @@ struct period date_in_text(const char *text)
         bool ends_with_year;
         double length;
     } forms[] = {
-        {"%Y-%m-%dT%T", false, 0},     {"%Y-%m-%d %T", false, 0},    {"%Y-%m-%dT%R", false, 0},
-        {"%Y-%m-%d %R", false, 0},     {"%Y-%m-%d", false, DAY},     {"%Y/%m/%d %T", false, 0},
-        {"%Y/%m/%d", false, DAY},      {"%a %b %d %T %Y", false, 0}, {"%a %b %d %T", true, 0},
-        {"%a, %d %b %Y %T", false, 0},
+        {"%Y-%m-%dT%T", false, 0}, {"%Y-%m-%d %T", false, 0},     {"%Y-%m-%dT%R", false, 0},
+        {"%Y-%m-%d %R", false, 0}, {"%Y-%m-%d", false, DAY},      {"%Y/%m/%d %T", false, 0},
+        {"%Y/%m/%d", false, DAY},  {"%a %b %d %T %Y", false, 0},  {"%a %b %d %T", true, 0},
+        {"%a %b %d %r", true, 0},  {"%a, %d %b %Y %T", false, 0}, {"%d %b %Y %T", false, 0},
+        {"%d %b %Y %R", false, 0}, {"%d %b %Y", false, DAY},      {"%b %d, %Y", false, DAY},
+        {"%b %d %Y", false, DAY},
     };
     const int earliest_year = 1000 - 1900; /* 1-2-3 is more likely a version.  */
 

@@ -1,5 +1,6 @@
 #include "lib/db/metadata/trials.h"
 
+#include "lib/base/nearest.h"
 #include "lib/db/metadata/condition.h"
 #include "lib/db/engine/list.h"
 #include "lib/db/metadata/views.h"
@@ -68,8 +69,16 @@ static void narrow(struct tagprof_db *db, const struct tagprof_db_filter *filter
     free(votes);
 }
 
+void keep_last_trials(number_array *ids, size_t count)
+{
+    if (ids->count > count) {
+        memmove(ids->items, ids->items + ids->count - count, count * sizeof *ids->items);
+        ids->count = count;
+    }
+}
+
 number_array db_find_trials(struct tagprof_db *db, const struct tagprof_db_filter *filter,
-                            int64_t except)
+                            int64_t end)
 {
     struct tagprof_db_view **views = filter && filter->view ? tagprof_db_views(db) : NULL;
     const size_t last = filter ? filter->last : 0;
@@ -78,7 +87,7 @@ number_array db_find_trials(struct tagprof_db *db, const struct tagprof_db_filte
 
     while (views && views[view_count])
         view_count++;
-    DB_EACH (row, db, "SELECT id FROM trial WHERE id <> $1 ORDER BY id", db_integer(except))
+    DB_EACH (row, db, "SELECT id FROM trial WHERE id < $1 ORDER BY id", db_integer(end))
         array_push(&ids, (uint64_t)row->integer);
     for (size_t depth = 0; filter && !db->has_failed; depth++) {
         narrow(db, filter, &ids);
@@ -86,12 +95,65 @@ number_array db_find_trials(struct tagprof_db *db, const struct tagprof_db_filte
         if (depth > view_count)
             db_fail_in(db, "the database is damaged: a view is its own ancestor");
     }
-    if (last && ids.count > last) {
-        memmove(ids.items, ids.items + ids.count - last, last * sizeof *ids.items);
-        ids.count = last;
-    }
+    keep_last_trials(&ids, last ? last : SIZE_MAX);
     tagprof_db_free(views);
     return ids;
+}
+
+static bool selects_any(struct tagprof_db *db, const struct tagprof_db_filter *filter)
+{
+    number_array ids = db_find_trials(db, filter, INT64_MAX);
+    const bool has_any = ids.count;
+
+    array_free(&ids);
+    return has_any;
+}
+
+/* Fails if no trial meets CONDITION, with the nearest values, or if its key is new the nearest
+ * keys.  */
+static void require_condition(struct tagprof_db *db, const struct tagprof_db_condition *condition)
+{
+    struct nearest values = {.wanted = condition->value};
+    struct nearest keys = {.wanted = condition->key};
+
+    if (selects_any(db, &(struct tagprof_db_filter){.conditions = condition, 1}) || db->has_failed)
+        return;
+    for (const struct datum *row = select_values(db, condition->key); row; row = db_next(db))
+        nearest_offer(&values, datum_text(row[1]));
+    if (values.count) {
+        db_fail(db, "no trial meets '%s %s %s%s%s'%s", condition->key, condition->test,
+                condition->value, condition->upper ? ".." : "",
+                condition->upper ? condition->upper : "", nearest_hint(&values));
+        return;
+    }
+    DB_EACH (row, db,
+             "SELECT key FROM metadata WHERE value IS NOT NULL UNION SELECT 'id' UNION SELECT "
+             "'name' ORDER BY 1")
+        nearest_offer(&keys, datum_text(*row));
+    db_fail(db, "no trial has the metadata '%s'%s", condition->key, nearest_hint(&keys));
+}
+
+bool tagprof_db_require_trials(tagprof_db *db, const struct tagprof_db_filter *filter)
+{
+    db_enter(db, ACCESS_READ);
+    if (!selects_any(db, NULL))
+        db_fail(db, "%s has no trials", db->name);
+    for (size_t i = 0; filter && i < filter->condition_count; i++)
+        require_condition(db, &filter->conditions[i]);
+    if (filter && !selects_any(db, filter)) {
+        struct tagprof_db_view **views = tagprof_db_views(db);
+        const struct tagprof_db_filter *inner = NULL;
+
+        for (struct tagprof_db_view **view = views; view && *view && filter->view; view++)
+            inner = strcmp((*view)->name, db_stored_text(db, filter->view)) == 0 ? &(*view)->filter
+                                                                                 : inner;
+        if (inner && !selects_any(db, inner) && !tagprof_db_require_trials(db, inner))
+            failure_set(&db->failure, "the view '%s' is empty: %s", filter->view,
+                        db->failure.message);
+        db_fail(db, "no trial meets all the conditions at once");
+        tagprof_db_free(views);
+    }
+    return db_leave(db);
 }
 
 /* Sets every STRIDE'th of VALUES to the first value that one of IDS has for KEY.  */
@@ -121,7 +183,7 @@ struct tagprof_db_trial **tagprof_db_trials(tagprof_db *db, const struct tagprof
     while (keys && keys[stride - 1])
         stride++;
 
-    number_array ids = db_find_trials(db, filter, 0);
+    number_array ids = db_find_trials(db, filter, INT64_MAX);
     const char **values = arena_new(&list.arena, ids.count * stride * sizeof *values);
     for (size_t i = 0; i < stride && ids.count; i++)
         find_values(db, &list, &ids, i ? keys[i - 1] : "name", values + i, stride);

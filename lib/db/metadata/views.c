@@ -1,5 +1,6 @@
 #include "lib/db/metadata/views.h"
 
+#include "lib/base/nearest.h"
 #include "lib/db/metadata/condition.h"
 #include "lib/db/engine/list.h"
 
@@ -7,7 +8,11 @@
 
 static void fail_for_lack_of(struct tagprof_db *db, const char *name)
 {
-    db_fail_in(db, "there is no view '%s'; 'tagprof db view' shows those there are", name);
+    struct nearest nearest = {.wanted = name};
+
+    DB_EACH (row, db, "SELECT name FROM trial_view ORDER BY name")
+        nearest_offer(&nearest, datum_text(*row));
+    db_fail_in(db, "there is no view '%s'%s", name, nearest_hint(&nearest));
 }
 
 static int by_name(const void *left, const void *right)

@@ -1,6 +1,6 @@
 /* Student's t distribution.  */
-#ifndef TAGPROF_DB_STUDENT_H
-#define TAGPROF_DB_STUDENT_H
+#ifndef TAGPROF_DB_CHECK_STUDENT_H
+#define TAGPROF_DB_CHECK_STUDENT_H
 
 #include <stddef.h>
 
