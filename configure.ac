@@ -84,11 +84,10 @@ TAGPROF_LIBRARY([DW], [elfutils], [elfutils/libdwfl.h], [dwfl_begin], [-ldw -lel
 TAGPROF_LIBRARY([PFM], [libpfm4], [perfmon/pfmlib.h], [pfm_initialize], [-lpfm], [libpfm4-dev])
 TAGPROF_LIBRARY([UNWIND], [libunwind], [libunwind.h], [unw_init_remote], [-lunwind-$ARCH],
   [libunwind-dev])
-AS_IF([test "$ARCH" = x86_64],
-  [TAGPROF_LIBRARY([ZYDIS], [Zydis 4], [Zydis/Zydis.h], [ZydisDecoderDecodeInstruction], [-lZydis],
-    [libzydis-dev])],
-  [TAGPROF_LIBRARY([CAPSTONE], [Capstone], [capstone/capstone.h], [cs_open], [-lcapstone],
-    [libcapstone-dev])])
+TAGPROF_LIBRARY([ZYDIS], [Zydis 4], [Zydis/Zydis.h], [ZydisDecoderDecodeInstruction], [-lZydis],
+  [libzydis-dev])
+TAGPROF_LIBRARY([CAPSTONE], [Capstone], [capstone/capstone.h], [cs_open], [-lcapstone],
+  [libcapstone-dev])
 TAGPROF_LIBRARY([ZLIB], [zlib], [zlib.h], [gzdopen], [-lz], [zlib1g-dev])
 TAGPROF_LIBRARY([PROTOBUF], [protobuf-c], [protobuf-c/protobuf-c.h], [protobuf_c_version],
   [-lprotobuf-c], [libprotobuf-c-dev])
@@ -124,7 +123,6 @@ AC_CONFIG_LINKS([include/tagprof.h:include/tagprof.h])
 
 dnl Every back end has these files.
 AC_CONFIG_LINKS([plugin/arch/arch.cc:plugin/arch/$PLUGIN_ARCH/arch.cc])
-AC_CONFIG_LINKS([lib/isa/arch/instruction.c:lib/isa/arch/$ARCH/instruction.c])
 m4_foreach_w([part], [code errand hooks registers],
   [AC_CONFIG_LINKS([runtime/recorder/arch/]part[.c:runtime/recorder/arch/$ARCH/]part[.c])])
 AC_CONFIG_FILES([Makefile])

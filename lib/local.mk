@@ -52,9 +52,10 @@ lib_libcore_a_SOURCES = \
 	lib/format/source-graph.h \
 	lib/format/source.c \
 	lib/format/source.h \
-	lib/isa/instruction.h
-nodist_lib_libcore_a_SOURCES = lib/isa/arch/instruction.c
-EXTRA_DIST += $(wildcard $(srcdir)/lib/*/arch/*/*)
+	lib/isa/aarch64.c \
+	lib/isa/instruction.c \
+	lib/isa/instruction.h \
+	lib/isa/x86_64.c
 
 noinst_LIBRARIES += lib/libprofile.a
 lib_libprofile_a_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden

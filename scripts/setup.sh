@@ -26,7 +26,7 @@ install_build_packages() {
     install_packages gcc g++ make autoconf automake libgmp-dev libdw-dev libiberty-dev \
         libjansson-dev libpfm4-dev libunwind-dev libxxhash-dev libzstd-dev zlib1g-dev \
         libprotobuf-c-dev protobuf-c-compiler libexpat1-dev libsqlite3-dev libpq-dev libhwloc-dev \
-        libcsv-dev "$([[ $(uname -m) == x86_64 ]] && echo libzydis-dev || echo libcapstone-dev)" "$@"
+        libcsv-dev libzydis-dev libcapstone-dev "$@"
     install_packages "gcc-$(gcc -dumpversion | cut -d. -f1)-plugin-dev"
 }
 

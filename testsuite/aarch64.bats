@@ -99,12 +99,13 @@ setup() {
     done
 }
 
-@test "AArch64: annotate has the instructions, with trip counts and branch probabilities" {
+@test "AArch64: annotate has the instructions, trip counts and branch probabilities, on any machine" {
     build views views.c -O0 -pthread
     record --no-samples -- ./views
     run -0 "$EMULATOR" "$CROSS/recorder/tagprof" annotate --asm quarters
     contains "$output" "a loop of 101.0 rounds"
     [[ $output =~ b\.ne\ [^$'\n']*"taken 75.0%" ]]
+    equals "$("$NATIVE_TAGPROF" annotate --asm quarters)" "$output"
 }
 
 @test "AArch64: counts of the source, and values" {

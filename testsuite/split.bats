@@ -93,7 +93,7 @@ sanitized() {
     { $CC "${flags[@]}" empty.c -o empty && ./empty; } 2>/dev/null || skip "needs -fsanitize=$1"
     [[ -e capture.o ]] || $CC "${flags[@]}" -D_GNU_SOURCE -I"$SOURCE" -idirafter /usr/include \
         -idirafter "/usr/include/$(uname -m)-linux-gnu" -fexceptions -ffixed-"$TAG_REGISTER" \
-        -c "$SOURCE"/runtime/split/*.c "$HERE/library.c"
+        -I"$SOURCE/lib/abi/arch/$(uname -m)" -c "$SOURCE"/runtime/split/*.c "$HERE/library.c"
     build "$2" "$3" "${flags[@]}" ./*.o -pthread -ldl -lm
 }
 

@@ -66,18 +66,10 @@ enum {
     TAG_LEVEL_SHIFT = REGISTER_CHECK_SHIFT
 };
 
-/* The modules of a process meet at its anchor: a page, followed by the registry.  They find it
-   in /proc/self/maps by the empty file that is mapped on the page before.  */
+/* The modules of a process meet at its anchor: a page of STUB_PAGE bytes (see machine.h), followed
+   by the registry.  They find it in /proc/self/maps by the empty file that is mapped on the page
+   before.  */
 #define ANCHOR_LABEL "tagprof-anchor-1"
-
-/* The largest size that the kernel may have chosen for its pages.  */
-enum {
-#ifdef __x86_64__
-    STUB_PAGE = 4 << 10
-#else
-    STUB_PAGE = 64 << 10
-#endif
-};
 
 /* A run-time tag in fewer bits, which are zero for none.  */
 static inline uint32_t short_tag(uint64_t tag)

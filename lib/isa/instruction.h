@@ -8,6 +8,7 @@
 
 enum {
     /* Only effects know these, and the vector registers, which share the numbers in between.  */
+    STACK_REGISTER = 31,
     FIRST_VECTOR_REGISTER = 32,
     FLAGS_REGISTER = 61,
     MEMORY_REGISTER = 62, /* What the instruction loads, or stores.  */
@@ -72,11 +73,18 @@ static inline uint8_t vector_register(unsigned number)
     return FIRST_VECTOR_REGISTER + number % (FLAGS_REGISTER - FIRST_VECTOR_REGISTER);
 }
 
-/* These are in arch/.  The first is as uname has it.  */
-extern const char instruction_machine[];
-extern const uint8_t instruction_stack_pointer;
-bool instruction_decode(const uint8_t *code, size_t size, uint64_t address,
-                        struct instruction *decoded);
-bool instruction_effect(const uint8_t *code, size_t size, uint64_t address, struct effect *effect);
+/* The decoder of an instruction set.  Both functions read the instruction at the start of the SIZE
+   bytes of CODE, which were at ADDRESS, and return false if there is none.  */
+struct isa {
+    const char *machine; /* As uname has it.  */
+    bool (*decode)(const uint8_t *code, size_t size, uint64_t address, struct instruction *decoded);
+    bool (*effect)(const uint8_t *code, size_t size, uint64_t address, struct effect *effect);
+};
+
+extern const struct isa isa_aarch64, isa_x86_64;
+
+/* The decoder for MACHINE, or if that is null for the one that this runs on.  Null if there is
+   none.  Every build has them all.  */
+const struct isa *isa_find(const char *machine);
 
 #endif

@@ -1,7 +1,5 @@
 #include "lib/profile/listing.h"
 
-#include "lib/isa/instruction.h"
-
 #include <string.h>
 
 struct ranking {
@@ -57,18 +55,16 @@ struct lister {
     int64_t *frequencies;
 };
 
-static bool is_native(const struct profile *profile)
+static const struct isa *isa_of(const struct profile *profile)
 {
-    const char *machine = profile_metadata_value(profile, "architecture");
-
-    return !machine || strcmp(machine, instruction_machine) == 0;
+    return isa_find(profile_metadata_value(profile, "architecture"));
 }
 
 const char *listing_absence(const struct profile *profile)
 {
-    return is_native(profile)
+    return isa_of(profile)
                ? "its machine code is not in the recording"
-               : "its machine code can be read only by a tagprof for that architecture";
+               : "its machine code is for an architecture that this tagprof cannot decode";
 }
 
 static void add_instruction(struct lister *lister, uint64_t address, const uint8_t *bytes,
@@ -120,11 +116,11 @@ static void add_piece(struct lister *lister, uint64_t address)
     const struct code_piece *piece = array_floor(&lister->module->pieces, address);
     struct instruction decoded;
 
-    if (!piece || address - piece->address >= piece->bytes.count || !is_native(lister->profile))
+    if (!piece || address - piece->address >= piece->bytes.count || !lister->listing->isa)
         return;
     for (size_t at = 0; at < piece->bytes.count; at += decoded.size) {
-        if (!instruction_decode(piece->bytes.items + at, piece->bytes.count - at,
-                                piece->address + at, &decoded))
+        if (!lister->listing->isa->decode(piece->bytes.items + at, piece->bytes.count - at,
+                                          piece->address + at, &decoded))
             decoded = (struct instruction){.size = 1, .text = "(unknown)"};
         add_instruction(lister, piece->address + at, piece->bytes.items + at, &decoded);
     }
@@ -323,6 +319,7 @@ void listing_make(struct listing *listing, struct profile *profile,
                   const condition_array *conditions, const struct hot_function *hot)
 {
     *listing = (struct listing){.symbol = hot->function.symbol, .module = hot->function.module};
+    listing->isa = isa_of(profile);
     ARRAY_EACH (module, &profile->modules) {
         struct lister lister = {listing, profile, *module, NULL, NULL};
         const uint32_t index = hot->function.copy - (*module)->first_copy;

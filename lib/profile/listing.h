@@ -2,6 +2,7 @@
 #ifndef TAGPROF_PROFILE_LISTING_H
 #define TAGPROF_PROFILE_LISTING_H
 
+#include "lib/isa/instruction.h"
 #include "lib/profile/recorded-module.h"
 #include "lib/profile/select.h"
 
@@ -44,6 +45,7 @@ struct listed_edge {
 struct listing {
     uint32_t symbol;
     uint32_t module;
+    const struct isa *isa;                         /* Null if the code cannot be decoded.  */
     ARRAY(struct listed_instruction) instructions; /* None if the code is missing.  */
     ARRAY(struct listed_block) blocks;
     ARRAY(struct listed_edge) edges;

@@ -58,14 +58,14 @@ SPLIT_FILES = \
 	runtime/split/turns.h
 
 # An archive needs no search path at run time, under any prefix.  It has one object, so that only
-# the entries are global.  The tag register is left to the program; see profile.h.  The `rep stos`
-# with which GCC would clear each small structure takes longer to start than memset does to finish.
+# the entries are global.  The tag register is left to the program; see profile.h.  On x86-64, the
+# `rep stos` with which GCC would clear each small structure takes longer to start than memset does
+# to finish.
 splitexecdir = $(libdir)
 splitexec_DATA = libtagprof-split.a
-split_flags = -fPIC -fvisibility=hidden -fexceptions -fno-lto \
-	$(if $(filter x86_64,$(ARCH)),-ffixed-r15 -mstringop-strategy=libcall,-ffixed-x28)
+split_flags = -fPIC -fvisibility=hidden -fexceptions -fno-lto @$(srcdir)/runtime/split/arch/$(ARCH)/flags
 
-libtagprof-split.a: $(SPLIT_FILES) include/tagprof-split.h $(ABI_FILES)
+libtagprof-split.a: $(SPLIT_FILES) include/tagprof-split.h $(ABI_FILES) $(ARCH_FILES)
 	$(AM_V_GEN)$(COMPILE) $(split_flags) -nostdlib -r \
 	    $(addprefix $(srcdir)/,$(filter %.c,$(SPLIT_FILES))) -o tagprof-split.o \
 	    && $(OBJCOPY) --wildcard -G '*tagprof_split_*' -G 'DW.ref.*' tagprof-split.o \

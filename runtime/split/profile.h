@@ -3,18 +3,13 @@
 #ifndef TAGPROF_SPLIT_PROFILE_H
 #define TAGPROF_SPLIT_PROFILE_H
 
+#include "machine.h" /* From lib/abi/arch.  */
 #include "runtime/split/stage.h"
 
-/* The library is built to leave this register alone, so it always has the program's tags.  */
-#ifdef __x86_64__
-#define TAG_REGISTER "r15"
-#else
-#define TAG_REGISTER "x28"
-#endif
-
+/* The library is built to leave the tag register alone, so it always has the program's tags.  */
 static inline uint64_t profile_tags(void)
 {
-    register uint64_t tags __asm__(TAG_REGISTER);
+    register uint64_t tags __asm__(MACHINE_TAG_REGISTER);
 
     __asm__ volatile("" : "=r"(tags));
     return tags;
@@ -22,7 +17,7 @@ static inline uint64_t profile_tags(void)
 
 static inline void profile_set_tags(uint64_t value)
 {
-    register uint64_t tags __asm__(TAG_REGISTER) = value;
+    register uint64_t tags __asm__(MACHINE_TAG_REGISTER) = value;
 
     __asm__ volatile("" : : "r"(tags) : "memory");
 }

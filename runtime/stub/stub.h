@@ -2,6 +2,7 @@
 #define TAGPROF_STUB_STUB_H
 
 #include "lib/abi/stub.h"
+#include "machine.h" /* From lib/abi/arch.  */
 #include "runtime/bare/bare.h"
 
 /* Finds the process's anchor, or makes it and loads the agent that SESSION names, if any.

@@ -14,6 +14,10 @@ enum {
 #define STEADY 1.03
 #define ALONE 1.08
 
+/* clang-format off */
+#define FOUR_TIMES(code) do { code; code; code; code; } while (0)
+/* clang-format on */
+
 double seconds_now(void)
 {
     struct timespec now;
@@ -25,17 +29,10 @@ double seconds_now(void)
 static __attribute__((noinline, aligned(64))) double ratio_now(void)
 {
     const double start = seconds_now();
-    uint64_t sum = 1;
+    register uint64_t sum = 1;
 
     for (int step = 0; step < STEPS; step++)
-        __asm__ volatile(".rept 16\n"
-#ifdef __aarch64__
-                         "add %0, %0, %0\n"
-#else
-                         "add %0, %0\n"
-#endif
-                         ".endr"
-                         : "+r"(sum));
+        FOUR_TIMES(FOUR_TIMES(sum += sum; __asm__ volatile("" : "+r"(sum))));
 
     const double middle = seconds_now();
     for (int step = 0; step < STEPS; step++)

@@ -118,8 +118,7 @@ static void count_block(struct splitter *splitter, uint32_t number)
             stretch->stalled += ns;
             splitter->locking += step->effect.is_atomic ? ns : 0;
             splitter->hitting += runs * splitter->machine->hits[COST_DEPENDENT];
-        } else if (step->effect.place.is_present &&
-                   step->effect.place.base != instruction_stack_pointer) {
+        } else if (step->effect.place.is_present && step->effect.place.base != STACK_REGISTER) {
             const double ns = stall_at(routine, block, i);
 
             splitter->waiting += ns > runs * SLOWEST_HIT * splitter->machine->cycle ? ns : 0;

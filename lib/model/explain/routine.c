@@ -20,8 +20,8 @@ static void decode(struct routine *routine)
         *TABLE_GET(&routine->places, listed->address, uint32_t) = index;
         routine->blocks[listed->block].has_counter |= listed->is_added;
         if (!listed->is_added) {
-            instruction_effect(listed->bytes, listed->size, listed->address,
-                               &routine->steps[index].effect);
+            listing->isa->effect(listed->bytes, listed->size, listed->address,
+                                 &routine->steps[index].effect);
             array_push(&routine->blocks[listed->block].steps, index);
         }
     }

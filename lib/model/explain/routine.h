@@ -21,7 +21,7 @@ static inline bool reaches_heap(const struct effect *effect)
 {
     const struct data_operand *place = &effect->place;
 
-    return place->is_present && place->base != instruction_stack_pointer &&
+    return place->is_present && place->base != STACK_REGISTER &&
            (place->base != NO_REGISTER || place->index != NO_REGISTER);
 }
 

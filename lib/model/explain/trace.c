@@ -286,7 +286,7 @@ static void run(struct tracer *tracer)
         /* Each call of a function has arguments of its own.  */
         for (unsigned reg = 0; reg < NO_REGISTER && (tracer->round == 0 || tracer->loop == 0);
              reg++)
-            if (tracer->round == 0 || reg != instruction_stack_pointer)
+            if (tracer->round == 0 || reg != STACK_REGISTER)
                 tracer->registers[reg] =
                     (struct value){mix(mix(tracer->seed, reg), tracer->round), 0, 0, 0};
         if (tracer->round == ROUNDS / 2)

@@ -236,8 +236,8 @@ std::string site(site_kind kind)
 {
     std::string text;
 
-    for (size_t i = 0; i < site_off_size(kind); i++)
-        text += (i ? "," : "\t.byte ") + std::to_string(site_off(kind)[i]);
+    for (size_t i = 0, size = site_off_size(kind == SITE_JUMP); i < size; i++)
+        text += (i ? "," : "\t.byte ") + std::to_string(site_off(size)[i]);
     return text + "\n";
 }
 

@@ -14,7 +14,7 @@ static bool decode_at(struct module *module, uint64_t address, struct instructio
     for (size_t size = LONGEST_INSTRUCTION; size; size--) {
         const uint8_t *code = binary_bytes(&module->binary, address, size);
         if (code)
-            return instruction_decode(code, size, address, decoded);
+            return isa_find(MACHINE_NAME)->decode(code, size, address, decoded);
     }
     return false;
 }

@@ -1,8 +1,17 @@
-/* What the agent and the recorder both know of AArch64.  */
+/* What the stub, the agent, the recorder and libtagprof-split all know of AArch64.  */
 #ifndef TAGPROF_ABI_ARCH_AARCH64_MACHINE_H
 #define TAGPROF_ABI_ARCH_AARCH64_MACHINE_H
 
 #include <stdint.h>
+
+#define MACHINE_NAME "aarch64" /* As uname has it.  */
+
+/* Users' binaries have these two in them, so they may not change.  The second is the largest size
+   that the kernel may have chosen for its pages.  */
+#define MACHINE_TAG_REGISTER "x28"
+enum {
+    STUB_PAGE = 64 << 10
+};
 
 /* DWARF's order: x0 to x30, sp, pc.  */
 enum {

@@ -1,8 +1,17 @@
-/* What the agent and the recorder both know of x86-64.  */
+/* What the stub, the agent, the recorder and libtagprof-split all know of x86-64.  */
 #ifndef TAGPROF_ABI_ARCH_X86_64_MACHINE_H
 #define TAGPROF_ABI_ARCH_X86_64_MACHINE_H
 
 #include <stdint.h>
+
+#define MACHINE_NAME "x86_64" /* As uname has it.  */
+
+/* Users' binaries have these two in them, so they may not change.  The second is the largest size
+   that the kernel may have chosen for its pages.  */
+#define MACHINE_TAG_REGISTER "r15"
+enum {
+    STUB_PAGE = 4 << 10
+};
 
 /* DWARF's order: rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15, rip.  */
 enum {

@@ -3,19 +3,21 @@
 #ifndef TAGPROF_ABI_ARCH_X86_64_SITE_H
 #define TAGPROF_ABI_ARCH_X86_64_SITE_H
 
-#include "lib/format/dictionary.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
-static inline size_t site_off_size(enum site_kind kind)
+static inline size_t site_off_size(bool is_jump)
 {
-    return kind == SITE_JUMP ? 5 : 9;
+    return is_jump ? 5 : 9;
 }
 
-static inline const uint8_t *site_off(enum site_kind kind)
+static inline const uint8_t *site_off(size_t size)
 {
     static const uint8_t for_jump[] = {0x0f, 0x1f, 0x44, 0, 0};
     static const uint8_t for_update[] = {0x66, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0};
 
-    return kind == SITE_JUMP ? for_jump : for_update;
+    return size == sizeof for_jump ? for_jump : for_update;
 }
 
 #endif

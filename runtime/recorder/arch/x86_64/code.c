@@ -56,17 +56,18 @@ static bool read_branch(struct binary *binary, struct code_patch *found, uint64_
 
 static bool read_no_op(struct binary *binary, enum site_kind kind, struct code_patch *found)
 {
-    const uint8_t *code = binary_bytes(binary, found->address, site_off_size(kind));
+    const size_t size = site_off_size(kind == SITE_JUMP);
+    const uint8_t *code = binary_bytes(binary, found->address, size);
 
-    found->content.size = (uint8_t)site_off_size(kind);
-    memcpy(found->content.bytes, site_off(kind), site_off_size(kind));
-    return code && memcmp(code, site_off(kind), site_off_size(kind)) == 0;
+    found->content.size = (uint8_t)size;
+    memcpy(found->content.bytes, site_off(size), size);
+    return code && memcmp(code, site_off(size), size) == 0;
 }
 
 bool arch_make_site(struct binary *binary, const struct dictionary_site *site, uint64_t counter,
                     uint64_t detour, struct site_patch *patch)
 {
-    uint64_t target = site->address + site_off_size(site->kind);
+    uint64_t target = site->address + site_off_size(site->kind == SITE_JUMP);
 
     *patch = (struct site_patch){.off.address = site->address};
     if (counter > INT32_MAX || site->reg > 15 ||

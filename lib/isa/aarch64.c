@@ -1,11 +1,9 @@
+/* AArch64 instructions, through Capstone.  */
 #include "lib/isa/instruction.h"
 
 #include <capstone/capstone.h>
 #include <stdio.h>
 #include <string.h>
-
-const char instruction_machine[] = "aarch64";
-const uint8_t instruction_stack_pointer = 31;
 
 static uint8_t number_of(unsigned reg)
 {
@@ -76,8 +74,8 @@ static csh disassembler(void)
     return capstone;
 }
 
-bool instruction_decode(const uint8_t *code, size_t size, uint64_t address,
-                        struct instruction *decoded)
+static bool decode_instruction(const uint8_t *code, size_t size, uint64_t address,
+                               struct instruction *decoded)
 {
     const csh capstone = disassembler();
     cs_insn *instruction;
@@ -117,7 +115,7 @@ static uint8_t effect_register(unsigned reg)
     for (size_t i = 0; i < sizeof banks / sizeof *banks; i++)
         if (reg - banks[i] < 32)
             return vector_register(reg - banks[i]);
-    return reg == ARM64_REG_SP ? instruction_stack_pointer : number_of(reg);
+    return reg == ARM64_REG_SP ? STACK_REGISTER : number_of(reg);
 }
 
 static uint16_t size_in(const cs_insn *instruction)
@@ -256,7 +254,7 @@ static void read_effect(const cs_insn *instruction, struct effect *effect)
         effect->operation = read_operation(instruction, effect);
 }
 
-bool instruction_effect(const uint8_t *code, size_t size, uint64_t address, struct effect *effect)
+static bool decode_effect(const uint8_t *code, size_t size, uint64_t address, struct effect *effect)
 {
     cs_insn *instruction;
 
@@ -267,3 +265,5 @@ bool instruction_effect(const uint8_t *code, size_t size, uint64_t address, stru
     cs_free(instruction, 1);
     return true;
 }
+
+const struct isa isa_aarch64 = {"aarch64", decode_instruction, decode_effect};

@@ -1,10 +1,8 @@
+/* x86-64 instructions, through Zydis.  */
 #include "lib/isa/instruction.h"
 
 #include <Zydis/Zydis.h>
 #include <string.h>
-
-const char instruction_machine[] = "x86_64";
-const uint8_t instruction_stack_pointer = 7;
 
 static uint8_t number_of(ZydisRegister reg)
 {
@@ -65,8 +63,8 @@ static bool decode(const uint8_t *code, size_t size, ZydisDecodedInstruction *in
     return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, size, instruction, operands));
 }
 
-bool instruction_decode(const uint8_t *code, size_t size, uint64_t address,
-                        struct instruction *decoded)
+static bool decode_instruction(const uint8_t *code, size_t size, uint64_t address,
+                               struct instruction *decoded)
 {
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     ZydisDecodedInstruction instruction;
@@ -105,6 +103,8 @@ static uint8_t effect_register(ZydisRegister reg)
 
     if (class == ZYDIS_REGCLASS_XMM || class == ZYDIS_REGCLASS_YMM || class == ZYDIS_REGCLASS_ZMM)
         return vector_register((unsigned)ZydisRegisterGetId(reg));
+    if (ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg) == ZYDIS_REGISTER_RSP)
+        return STACK_REGISTER;
     return class == ZYDIS_REGCLASS_FLAGS ? FLAGS_REGISTER : number_of(reg);
 }
 
@@ -139,7 +139,7 @@ static enum operation read_operation(const ZydisDecodedInstruction *instruction,
         add_term(effect, &operands[1], 1);
         return OPERATION_SUM;
     case ZYDIS_MNEMONIC_LEA:
-        effect->terms[0] = (struct effect_term){number_of(operands[1].mem.base), 1};
+        effect->terms[0] = (struct effect_term){effect_register(operands[1].mem.base), 1};
         effect->terms[1] =
             (struct effect_term){number_of(operands[1].mem.index), operands[1].mem.scale};
         effect->constant = operands[1].mem.disp.value;
@@ -212,7 +212,7 @@ static void read_place(const ZydisDecodedInstruction *instruction,
 
     effect->place = (struct data_operand){true,
                                           false,
-                                          number_of(memory->base),
+                                          effect_register(memory->base),
                                           effect_register(memory->index),
                                           memory->scale,
                                           64,
@@ -220,7 +220,7 @@ static void read_place(const ZydisDecodedInstruction *instruction,
     effect->size = operand->size / 8;
 }
 
-bool instruction_effect(const uint8_t *code, size_t size, uint64_t address, struct effect *effect)
+static bool decode_effect(const uint8_t *code, size_t size, uint64_t address, struct effect *effect)
 {
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT] = {0};
     ZydisDecodedInstruction instruction;
@@ -268,3 +268,5 @@ bool instruction_effect(const uint8_t *code, size_t size, uint64_t address, stru
         *effect = (struct effect){OPERATION_SUM, effect->result, .written = effect->written};
     return true;
 }
+
+const struct isa isa_x86_64 = {"x86_64", decode_instruction, decode_effect};
