@@ -6,10 +6,11 @@ AM_CFLAGS = -std=gnu17 $(WARNINGS)
 
 noinst_LIBRARIES =
 check_PROGRAMS =
-EXTRA_DIST = LICENSE README.md tagprof.pc.in .clang-format .clang-tidy \
+EXTRA_DIST = HACKING.md LICENSE README.md tagprof.pc.in .clang-format .clang-tidy \
 	.npmrc biome.json package.json package-lock.json tsconfig.json \
 	debian/changelog debian/control debian/copyright debian/rules debian/source debian/triggers \
-	scripts/check scripts/cross-build scripts/demo scripts/lint scripts/setup.sh
+	scripts/check scripts/check-includes scripts/check-includes.awk scripts/cross-build \
+	scripts/demo scripts/lint scripts/setup.sh
 CLEANFILES = tagprof.pc
 
 include_HEADERS = include/tagprof.h

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # `tagprof record -p` and `tagprof top`.
 # shellcheck disable=SC2016 # Quoted dollars are for jq, awk or another shell.
+# bats file_tags=quick
 
 load support/helpers
 
@@ -118,6 +119,7 @@ detach() {
     stop_server
 }
 
+# bats test_tags=slow
 @test "a recorder that is killed at any moment does no harm, and the next one clears up" {
     local round
     export KILLS=${KILLS:-150}

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Counts of loops, lines and calls, and what becomes of them as threads and processes come and go.
 # shellcheck disable=SC2016 # Quoted dollars are for jq, awk or another shell.
+# bats file_tags=quick
 
 load support/helpers
 
@@ -33,6 +34,7 @@ counts_case() {
     done
 }
 
+# bats test_tags=slow
 @test "a 32-bit loop that comes full circle ran 2^32 times" {
     build loops loops.c -O2
     record -- ./loops once

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # `tagprof db check` as a gate, and what the database says of names and dates that match nothing.
 # shellcheck disable=SC2154 # bats sets stderr.
+# bats file_tags=quick
 
 load support/helpers
 

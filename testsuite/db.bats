@@ -2,6 +2,7 @@
 # The database. Under its other name, db-postgresql.bats, this file runs on PostgreSQL.
 # shellcheck disable=SC2016 # Quoted dollars are for jq, SQL or another shell.
 # shellcheck disable=SC2030,SC2031 # Each test has a database of its own.
+# bats file_tags=quick
 
 load support/helpers
 load support/postgresql
@@ -196,6 +197,7 @@ END
     ((id >= 20))
 }
 
+# bats test_tags=slow
 @test "other profilers' real files report as they do unstored" {
     needs_file "$SOURCE/../shared/profiles" "the shared profiles"
     local input id key

@@ -56,6 +56,7 @@ VERDICT='[.bottleneck, (.accesses | map(.pattern) | sort[])] | join(" ")'
     equals "$(loop_in stride '"\(.bottleneck) \(.accesses[0] | "\(.pattern) \(.stride) \(.footprint)")"')" "memory strided 256 $((1 << 27))"
 }
 
+# bats test_tags=quick
 @test "code that is not optimised keeps its variables on the stack, and is followed there" {
     build loops bottlenecks.c -O0
     run_loop stride
@@ -191,6 +192,7 @@ VERDICT='[.bottleneck, (.accesses | map(.pattern) | sort[])] | join(" ")'
     equals "$(loop_in choose '.estimated_mispredictions / .measured_events[0].count | . > 0.4 and . < 2.5')" true
 }
 
+# bats test_tags=quick
 @test "a recording that cannot be explained says why" {
     run_loop hash --no-samples
     fails_with "has no samples" "$TAGPROF" explain

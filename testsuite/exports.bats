@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Each format for another tool, as that tool reads it.
+# bats file_tags=quick
 
 load support/helpers
 load support/views
@@ -27,6 +28,7 @@ pprof() {
     grep -qF 'name=two\x0alines (5 samples' graph.svg
 }
 
+# bats test_tags=slow
 @test "pprof has the stacks, the tags as labels, and the instructions" {
     needs go
     record_views -g
@@ -68,6 +70,7 @@ pprof() {
     sed 's/<[^>]*>//g' pages/*/views.c.gcov.html | grep -qE '22 +250 : +sink = i;'
 }
 
+# bats test_tags=slow
 @test "speedscope reads the trace" {
     record_views
     write_as trace "${KNOWN[@]}"

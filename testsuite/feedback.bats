@@ -2,6 +2,7 @@
 # use=FILE. The expected counts follow from inputs/trained.c by arithmetic, and are read from GCC's
 # own dumps.
 # shellcheck disable=SC2016,SC2086,SC2153 # Dollars for awk; several flags in one word; SOURCE is set.
+# bats file_tags=quick
 
 load support/helpers
 # shellcheck source=testsuite/programs/programs.sh
@@ -162,6 +163,7 @@ thousands_at() {
     done
 }
 
+# bats test_tags=slow
 @test "real programs give the same results, and pass GCC's checks" {
     needs_file /usr/include/stb/stb_image.h libstb-dev
     needs_file /usr/include/nlohmann/json.hpp nlohmann-json3-dev

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Generated code: links and parameters, code made at run time, and sources that vanish.
 # shellcheck disable=SC2016 # Quoted dollars are for jq, awk or another shell.
+# bats file_tags=quick
 
 load support/helpers
 

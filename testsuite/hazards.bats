@@ -22,6 +22,7 @@ survives() {
     equals "$(report '[.rows[].count | values] | min >= 0 and max < 1e10' --by block)" true
 }
 
+# bats test_tags=quick
 @test "_exit and system are exact; a fatal signal keeps the recording, marked approximate" {
     survives leaves_at_once 3 exact
     survives by_system 4 exact
@@ -36,6 +37,7 @@ survives() {
     survives in_parallel 4000000 exact
 }
 
+# bats test_tags=quick
 @test "exceptions, cancellation and C++20 coroutines are exact, while samples land in them" {
     local level
     for level in -O0 -O2; do

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What the plugin and the recorder call files, functions and threads.
 # shellcheck disable=SC2016 # Quoted dollars are for jq, awk or another shell.
+# bats file_tags=quick
 
 load support/helpers
 

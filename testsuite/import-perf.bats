@@ -1,4 +1,5 @@
 # What perf writes and prints. Where perf can record, `perf report` gives the expected values.
+# bats file_tags=quick
 
 load support/helpers
 load support/imports

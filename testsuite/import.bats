@@ -1,5 +1,6 @@
 # Other profilers' files. support/make-profiles has a small one of each format, whose numbers can
 # be followed by hand; the real tools that Debian has are run too.
+# bats file_tags=quick
 
 load support/helpers
 load support/imports
@@ -215,6 +216,7 @@ counters() {
     equals "$(report .totals.time doubtful)" 1.734
 }
 
+# bats test_tags=slow
 @test "text reads the same gzipped, with a byte-order mark, CRLF, blank lines, colours or in UTF-16" {
     local file way
     for file in tau/MULTI__TIME/profile.0.0.0 snapshots.xml gprof.txt report.mpiP timing.3 ipm.xml three.cube \

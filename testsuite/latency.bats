@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # record --latency. Times are compared with those that the program takes by its own clocks.
 # shellcheck disable=SC2016 # Quoted dollars are for jq, awk or another shell.
+# bats file_tags=quick
 
 load support/helpers
 
@@ -22,6 +23,7 @@ WAITS=$BATS_FILE_TMPDIR/waits
     has_entries_as_named
 }
 
+# bats test_tags=slow
 @test "timing changes no count, and csmith's programs compute the same" {
     needs csmith
     needs_file /usr/include/csmith/csmith.h libcsmith-dev

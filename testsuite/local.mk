@@ -23,6 +23,7 @@ BATS_TESTS = \
 	testsuite/page.bats \
 	testsuite/released.bats \
 	testsuite/aarch64.bats \
+	testsuite/includes.bats \
 	testsuite/install.bats \
 	testsuite/examples.bats
 
@@ -48,7 +49,15 @@ TOOL_ENVIRONMENT = TAGPROF='$(abs_builddir)/tagprof' SOURCE='$(abs_srcdir)' \
 	CC='$(PLUGIN_CC)' CXX='$(PLUGIN_CXX)' FC='$(PLUGIN_FC)'
 AM_TESTS_ENVIRONMENT = export $(TOOL_ENVIRONMENT) CMOCKA_MESSAGE_OUTPUT=TAP;
 
-.PHONY: bench check-long check-torture
+.PHONY: bench check-long check-quick check-torture
+
+# The unit tests, and the bats tests that are tagged quick and not slow.  A link to another file
+# repeats its tests in another setting, and is left out.
+QUICK_TESTS = $(shell cd $(srcdir) && find $(BATS_TESTS) -type f | xargs grep -lE '_tags=.*quick')
+check-quick:
+	$(MAKE) $(AM_MAKEFLAGS) check BATS_TESTS='$(QUICK_TESTS)' \
+	    AM_BATS_LOG_FLAGS='--filter-tags quick,!slow'
+
 BENCH_PARTS = run scale
 bench: all $(EXTRA_PROGRAMS)
 	for part in $(BENCH_PARTS); do \

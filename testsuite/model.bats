@@ -48,6 +48,7 @@ predict() {
     fails_with "is a recording" "$TAGPROF" calibrate -o views.data
 }
 
+# bats test_tags=quick
 @test "the machine file of 0.1 opens whole" {
     run -0 "$TAGPROF" calibrate --show "$MACHINE"
     contains "$output" "2048 entries"
@@ -57,6 +58,7 @@ predict() {
         "$(jq '.points.random[] | select(.[0] == 4194304)[1] * 100 | round' "$MACHINE")"
 }
 
+# bats test_tags=quick
 @test "misses follow from the sizes" {
     local all='[.misses["L1", "L2", "L3", "TLB"] | round] | join(" ")'
     equals "$(predict "$all" 's_trav(n=1M,w=8,u=8)')" "131072 131072 131072 2048"
@@ -108,6 +110,7 @@ predict() {
     fails_with "cannot read absent.json" "$TAGPROF" model --machine absent.json --branch 0.5
 }
 
+# bats test_tags=quick
 @test "a branch misses as the closed forms say" {
     # 2pq for two states, and pq / (1 - 2pq) for four.
     equals "$(predict '.miss_rate * 1e4 | round' --branch 0.1 --states 2)" 1800
@@ -151,6 +154,7 @@ points_at() {
     points_at '(s_trav(n=1)' ''
 }
 
+# bats test_tags=quick
 @test "the library gives what the command does" {
     local folder
     folder=$(dirname "$TAGPROF")

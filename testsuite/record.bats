@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # `tagprof record`: events, fallbacks, and leaving the command as it is.
 # shellcheck disable=SC2016 # Quoted dollars are for jq, awk or another shell.
+# bats file_tags=quick
 
 load support/helpers
 

@@ -3,6 +3,7 @@
 # as that version compiled it with -O2, and its recording with `-g -e page-faults:period=1`.
 # views.data is of inputs/views.c at -O1, with `--no-samples --latency operator --embed-source views.c`.
 # values.elf and values.data are of inputs/values.c at -O2, with `counters=source` and `values`.
+# bats file_tags=quick
 
 load support/helpers
 

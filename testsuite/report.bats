@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `tagprof report`: keys, formats, and inputs that are odd or damaged.
+# bats file_tags=quick
 
 load support/helpers
 

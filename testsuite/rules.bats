@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Tags from a rules file, when compiling and after the fact. The numbers are those in machine.c.
 # shellcheck disable=SC2016 # Quoted dollars are for jq, awk or another shell.
+# bats file_tags=quick
 
 load support/helpers
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Programs that are linked with -ltagprof, and record themselves.
+# bats file_tags=quick
 
 load support/helpers
 

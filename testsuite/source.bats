@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # counters=source. The counts of lines and branches come from gcov at -O0, and the rest from arithmetic.
 # shellcheck disable=SC2016,SC2086,SC2153 # Dollars for jq; several flags in one word; SOURCE is set.
+# bats file_tags=quick
 
 load support/helpers
 # shellcheck source=testsuite/programs/programs.sh
@@ -45,6 +46,7 @@ vectorised() {
 }
 
 # gcov counts an always_inline function as part of its caller's lines.
+# bats test_tags=slow
 @test "so are those of the benchmark's C programs" {
     needs_file "$DUKTAPE_DIR/duktape.c" duktape-dev
     needs_file /usr/include/stb/stb_image.h libstb-dev
@@ -57,6 +59,7 @@ vectorised() {
     done
 }
 
+# bats test_tags=slow
 @test "so are those of random programs" {
     needs csmith
     local seed

@@ -70,6 +70,7 @@ runs_as_written() {
     runs_as_written "$HERE/classes.cc" -O2 -std=c++20 -D_GLIBCXX_ASSERTIONS -g
 }
 
+# bats test_tags=quick
 @test "a program's own split type, with generics and results of unknown sizes" {
     runs_as_written "$HERE/types.c" -O0
     runs_as_written "$HERE/types.c" -O2 -flto --param ggc-min-expand=0 --param ggc-min-heapsize=0
@@ -297,6 +298,7 @@ refuses() {
     done
 }
 
+# bats test_tags=quick
 @test "an annotation that does not fit its prototype is an error at its position" {
     local s='#pragma tagprof splittable' f='void f(long n, const double *a);'
     refuses "that has 2 parameters, and the annotation has 1" "$s(n: SizeSplit(n))" "$f"
@@ -328,6 +330,7 @@ refuses() {
     fails_with "a template cannot be annotated" build bad.o bad.cc -c
 }
 
+# bats test_tags=quick
 @test "unbalanced pipelines are errors at their position" {
     local p='_Pragma("tagprof pipeline'
     refuses "has no 'end' in its function" 'void f(void) { '"$p"' begin") }'

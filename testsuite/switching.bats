@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Choosing when and what to count: start, stop, phases, --only and --except.
 # shellcheck disable=SC2016 # Quoted dollars are for jq, awk or another shell.
+# bats file_tags=quick
 
 load support/helpers
 
@@ -79,6 +80,7 @@ load support/helpers
     equals "$(report .counts)" exact
 }
 
+# bats test_tags=slow
 @test "10,000 switches under four busy threads change no result and leave no writable code" {
     local sites
     for sites in inline lean; do

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Pragmas and run-time tags: what they cover, and who gets the samples.
 # shellcheck disable=SC2016 # Quoted dollars are for jq, awk or another shell.
+# bats file_tags=quick
 
 load support/helpers
 
@@ -82,6 +83,7 @@ refuses() {
     equals "$(faults_by query,operator)" "first/-=1 first/Shared=21 second/-=1 second/Shared=21"
 }
 
+# bats test_tags=slow
 @test "99% of samples get the right tag in inlined code, a helper, malloc and qsort" {
     needs_perf
     build split known-split.c -O2
@@ -92,6 +94,7 @@ refuses() {
         | add / $all | ., ($all > 1000 and . >= 0.99)'
 }
 
+# bats test_tags=slow
 @test "each tag's share is within 2 points of its CPU time" {
     needs_perf
     build split known-split.c -O2
@@ -102,6 +105,7 @@ refuses() {
         | ., (length >= 5 and max <= 0.02)'
 }
 
+# bats test_tags=slow
 @test "4 levels and 10,000 tags are fully attributed, across separately compiled files" {
     local part
     for part in 0 1 2 3; do
@@ -124,6 +128,7 @@ refuses() {
     equals "$(report '.notices | length')" 0
 }
 
+# bats test_tags=slow
 @test "past the limits there is a warning, and never a wrong tag" {
     cat >limits.c <<'END'
 #include "faults.h"

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Value profiles. The expected counts follow from inputs/values.c by arithmetic.
 # shellcheck disable=SC2016,SC2086 # Dollars for jq; several flags in one word.
+# bats file_tags=quick
 
 load support/helpers
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The views in a terminal: annotated code, the timeline, callers, ranges of time, and diff.
+# bats file_tags=quick
 
 load support/helpers
 load support/views
@@ -82,6 +83,7 @@ record_before_and_after() {
     record --no-samples -o after -- ./views
 }
 
+# bats test_tags=slow
 @test "diff matches by name across a rebuild, and its change is callgrind's" {
     local rounds counted=()
     needs valgrind callgrind_annotate
@@ -97,6 +99,7 @@ record_before_and_after() {
     contains "$(squeezed diff before after)" "% quarters"
 }
 
+# bats test_tags=slow
 @test "diff --fail-above gates on exact counts alone" {
     record_before_and_after
     run -0 "$TAGPROF" diff --fail-above 0% before before
