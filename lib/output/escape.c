@@ -1,8 +1,9 @@
 #include "lib/output/escape.h"
 
-#include "lib/format/codec.h"
+#include "lib/base/array.h"
 
 #include <locale.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <wchar.h>
@@ -42,19 +43,19 @@ static char *escape(const char *text, struct rules rules)
         size = mbrtowc(&c, text, left, &(mbstate_t){0});
 
         if (size <= left && is_kept(c, &rules)) {
-            put_bytes(&out, text, size);
+            memcpy(array_extend(&out, size), text, size);
         } else {
             const bool is_markup = rules.is_xml && strchr(rules.specials, *text);
             char spelled[8];
 
             snprintf(spelled, sizeof spelled, is_markup ? "&#%d;" : "\\x%02x",
                      (unsigned char)*text);
-            put_bytes(&out, spelled, strlen(spelled));
+            memcpy(array_extend(&out, strlen(spelled)), spelled, strlen(spelled));
             size = 1;
         }
     }
     uselocale(own);
-    put_string(&out, "");
+    array_push(&out, 0);
     return (char *)out.items;
 }
 

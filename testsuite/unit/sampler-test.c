@@ -147,7 +147,7 @@ TEST(attaching_follows_running_threads_and_their_children)
     struct failure failure;
     struct rlimit files;
 
-    if (!event_is_available(&faults))
+    if (!event_is_available(&faults, &(struct failure){0}))
         skip();
     pthread_barrier_init(&barrier, NULL, 1 + THREADS);
     for (int i = 0; i < THREADS; i++)
