@@ -52,6 +52,8 @@ lib_libcore_a_SOURCES = \
 	lib/format/source-graph.h \
 	lib/format/source.c \
 	lib/format/source.h \
+	lib/format/text.c \
+	lib/format/text.h \
 	lib/isa/aarch64.c \
 	lib/isa/instruction.c \
 	lib/isa/instruction.h \

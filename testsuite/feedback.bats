@@ -125,6 +125,8 @@ thousands_at() {
     fails_with "'feedback': it is empty" use
     sed 's/$/\r/' whole >feedback
     use
+    { printf '\xef\xbb\xbf' && tr '\n' '\r' <whole; } >feedback
+    use
     fails_with "leave out '-fprofile-use'" use -fprofile-use
 }
 

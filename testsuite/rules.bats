@@ -43,12 +43,17 @@ has_the_tags_of_the_rules() {
     matches_callgrind ./machine
 }
 
-@test "a rules file reads the same with CRLF, a byte-order mark and tabs" {
+@test "a rules file reads the same with CRLF or CR, a byte-order mark and tabs" {
     write_rules
     { printf '\xef\xbb\xbf' && sed -E '1d; s/  +/\t/g; s/$/\r/' rules | head -c -2; } >windows
     build machine machine.c -O2 -fplugin-arg-tagprof-tags=windows -MD
     has_the_tags_of_the_rules
     contains "$(cat machine*.d)" " windows"
+    tr '\n' '\r' <rules >mac
+    build machine machine.c -O2 -fplugin-arg-tagprof-tags=mac
+    has_the_tags_of_the_rules
+    printf '# One\r\r\nfile\r' >mac
+    fails_with "mac:3: expected 'file PATTERN" build machine machine.c -fplugin-arg-tagprof-tags=mac
 }
 
 @test "C++ functions match by their qualified names, and arms are named by enumerators" {

@@ -1,5 +1,7 @@
 #include "lib/format/feedback.h"
 
+#include "lib/format/text.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -43,13 +45,16 @@ static char *escaped(const char *text)
 static void write_function(struct writer *writer, const struct feedback_function *function)
 {
     char *name = escaped(function->name);
-    char *file = escaped(function->file);
+    char *path = escaped(function->file);
+    const char *slash = strrchr(path, '/');
 
-    put_line(writer, memory_format("function %s %s", name, file));
+    put_line(writer, memory_format("function %s %s", name, slash ? slash + 1 : path));
+    if (slash)
+        put_line(writer, memory_format("path %s", path));
     ARRAY_EACH (sum, &function->checksums)
         put_line(writer, memory_format("checksum %u", *sum));
     free(name);
-    free(file);
+    free(path);
 }
 
 static void write_context(struct writer *writer, const struct feedback_context *context)
@@ -177,6 +182,8 @@ static void read_line(struct reader *reader)
         feedback->is_as_written = true;
     } else if (strcmp(kind, "function") == 0) {
         read_function(reader);
+    } else if (strcmp(kind, "path") == 0 && feedback->functions.count) {
+        array_last(&feedback->functions)->file = take_text(reader);
     } else if (strcmp(kind, "checksum") == 0 && feedback->functions.count) {
         const uint32_t sum = (uint32_t)take_number(reader, 0, UINT32_MAX);
         array_push(&array_last(&feedback->functions)->checksums, sum);
@@ -208,16 +215,15 @@ static bool check_head(const char *line, struct failure *failure)
 bool feedback_read(struct feedback *feedback, FILE *in, struct failure *failure)
 {
     struct reader reader = {.feedback = feedback};
-    char *line = NULL;
-    size_t room = 0;
+    byte_array text = {0};
     size_t lines = 0;
     bool is_whole = true;
 
     *feedback = (struct feedback){0};
-    while (is_whole && getline(&line, &room, in) > 0) {
-        line[strcspn(line, "\r\n")] = '\0';
-
+    while (is_whole && text_read_line(in, &text)) {
+        char *line = (char *)text.items;
         const uint64_t hash = add_to_hash(reader.hash, line);
+
         reader.rest = line;
         reader.is_damaged = reader.has_ended && *line;
         if (lines++ == 0)
@@ -228,7 +234,7 @@ bool feedback_read(struct feedback *feedback, FILE *in, struct failure *failure)
             is_whole = FAIL(failure, "it is damaged at or before line %zu; write it again", lines);
         reader.hash = hash;
     }
-    free(line);
+    array_free(&text);
     if (is_whole && ferror(in))
         return FAIL(failure, "%s", strerror(errno));
     return is_whole && (reader.has_ended ||

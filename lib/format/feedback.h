@@ -15,7 +15,7 @@ enum {
 
 struct feedback_function {
     const char *name; /* As in a frame.  */
-    const char *file; /* Without its folder, which may differ between builds.  */
+    const char *file; /* Its normalised path, or only the last part of that.  */
     index_array checksums;
     index_array contexts;
 };

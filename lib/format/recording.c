@@ -13,7 +13,7 @@ enum {
     CHUNK_HEADER_SIZE = 4 + 8,
     CHUNK_TARGET = 256 << 10,
     CHUNK_LIMIT = 1 << 30,
-    /* Only a dictionary makes a chunk larger than this, and none packs so well.  */
+    /* A chunk that is larger than this, and packs better than that, is padded.  */
     SMALL_CHUNK = 8 << 20,
     PACKING_LIMIT = 256,
     FIELD_LIMIT = 12,
@@ -163,16 +163,29 @@ static bool is_valid_size(uint64_t size, uint64_t full)
     return full <= SMALL_CHUNK || (full <= CHUNK_LIMIT && full <= size * PACKING_LIMIT);
 }
 
+/* Appends a frame that zstd skips to the SIZE bytes at PACKED, so that they may stand for FULL.
+   Returns their new size.  */
+static size_t pad(uint8_t *packed, size_t size, size_t full)
+{
+    const uint32_t frame[] = {htole32(ZSTD_MAGIC_SKIPPABLE_START), htole32(full / PACKING_LIMIT)};
+
+    memcpy(packed + size, frame, sizeof frame);
+    memset(packed + size + sizeof frame, 0, full / PACKING_LIMIT);
+    return size + sizeof frame + full / PACKING_LIMIT;
+}
+
 static void write_chunk(struct recording_writer *writer)
 {
     size_t bound = ZSTD_compressBound(writer->chunk.count);
     void *packed = memory_new(bound, 1);
     size_t size = ZSTD_compress(packed, bound, writer->chunk.items, writer->chunk.count, 1);
 
-    if (ZSTD_isError(size) || !is_valid_size(size, writer->chunk.count)) {
+    if (ZSTD_isError(size) || writer->chunk.count > CHUNK_LIMIT) {
         writer->error = EFBIG;
     } else {
         byte_array out = {0};
+        if (!is_valid_size(size, writer->chunk.count))
+            size = pad(packed, size, writer->chunk.count);
         put_fixed(&out, size, 4);
         /* The chunk's number is the seed, so that a missing or repeated chunk is noticed.  */
         put_fixed(&out, XXH64(packed, size, writer->chunk_count++), 8);

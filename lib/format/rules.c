@@ -2,13 +2,13 @@
 
 #include "lib/format/codec.h"
 #include "lib/format/names.h"
+#include "lib/format/text.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
-#define BLANKS " \t\r\n\v\f"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define BLANKS " \t\v\f"
 
 static const struct {
     const char *keyword;
@@ -105,20 +105,17 @@ bool rules_read(struct rules *rules, const char *path, struct failure *failure)
 {
     FILE *file = fopen(path, "re");
     string_array words = {0};
-    char *text = NULL;
-    size_t room = 0;
+    byte_array text = {0};
     size_t line = 0;
     bool is_valid = true;
 
     if (!file)
         return FAIL(failure, "%s: %s", path, strerror(errno));
-    for (ssize_t size; is_valid && (size = getline(&text, &room, file)) > 0; words.count = 0) {
-        const size_t mark = strlen(BYTE_ORDER_MARK);
-        const bool is_marked = ++line == 1 && strncmp(text, BYTE_ORDER_MARK, mark) == 0;
-
-        is_valid = (strlen(text) == (size_t)size ||
+    for (; is_valid && text_read_line(file, &text); words.count = 0) {
+        line++;
+        is_valid = (strlen((char *)text.items) + 1 == text.count ||
                     FAIL(failure, "this is not text in UTF-8; save it as such")) &&
-                   split_words(rules, text + (is_marked ? mark : 0), &words, failure) &&
+                   split_words(rules, (char *)text.items, &words, failure) &&
                    (!words.count || add_rule(rules, words.items, words.count, path, line, failure));
     }
     if (!is_valid)
@@ -126,7 +123,7 @@ bool rules_read(struct rules *rules, const char *path, struct failure *failure)
     else if (ferror(file))
         is_valid = FAIL(failure, "%s: %s", path, strerror(errno));
     fclose(file);
-    free(text);
+    array_free(&text);
     array_free(&words);
     return is_valid;
 }

@@ -43,7 +43,8 @@ char *source_path(const char *directory, const char *name)
     return (char *)path.items;
 }
 
-char *source_place(const char *path, const string_array *maps, const char *directory)
+/* PATH after the first of MAPS that fits it, to be freed; or null.  */
+static char *mapped(const char *path, const string_array *maps)
 {
     ARRAY_EACH (map, maps) {
         const size_t old = strcspn(*map, "=");
@@ -53,8 +54,31 @@ char *source_place(const char *path, const string_array *maps, const char *direc
         if (rest && (old ? !*rest || *rest == '/' || rest[-1] == '/' : *rest != '/'))
             return memory_format("%s%s%s", new, *new &&*rest &&*rest != '/' ? "/" : "", rest);
     }
-    return path[0] == '/' || !directory ? memory_format("%s", path)
-                                        : memory_format("%s/%s", directory, path);
+    return NULL;
+}
+
+char *source_place(const char *name, const string_array *maps, const char *directory)
+{
+    char *path = source_path(directory, name);
+    char *place = mapped(name, maps);
+
+    if (!place)
+        place = mapped(path, maps);
+    if (!place)
+        return path;
+    free(path);
+    return place;
+}
+
+unsigned source_shared_parts(const char *left, const char *right)
+{
+    unsigned parts = 0;
+
+    for (size_t i = strlen(left), j = strlen(right);; i--, j--) {
+        parts += (!i || left[i - 1] == '/') && (!j || right[j - 1] == '/');
+        if (!i || !j || left[i - 1] != right[j - 1])
+            return parts;
+    }
 }
 
 bool source_read(const char *place, byte_array *text, struct stat *status)

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 enum {
-    LARGEST_SOURCE = 7 << 20
+    LARGEST_SOURCE = 256 << 20
 };
 
 /* The path of the file NAME, as seen from DIRECTORY, to be freed.  It is normalised without asking
@@ -17,10 +17,13 @@ enum {
    "<built-in>", stays as it is.  */
 char *source_path(const char *directory, const char *name);
 
-/* Where to look for PATH, to be freed.  The first of MAPS, which are "OLD=NEW", whose OLD is PATH
-   or one of its folders replaces that; an empty OLD takes any relative path.  Otherwise a relative
-   path is taken from DIRECTORY, if that is not null.  */
-char *source_place(const char *path, const string_array *maps, const char *directory);
+/* Where to look for the file NAME, to be freed: by default, at its source_path.  The first of MAPS,
+   which are "OLD=NEW", whose OLD is NAME or one of its folders replaces that; an empty OLD takes
+   any relative name.  If none fits NAME, they are tried on its path.  */
+char *source_place(const char *name, const string_array *maps, const char *directory);
+
+/* How many parts, such as "net" and "util.c", two paths have in common at their ends.  */
+unsigned source_shared_parts(const char *left, const char *right);
 
 /* Replaces TEXT, and fills STATUS.  False unless PLACE is a regular file within the limit.  */
 bool source_read(const char *place, byte_array *text, struct stat *status);

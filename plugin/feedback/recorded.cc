@@ -6,6 +6,10 @@
 
 #include "langhooks.h"
 
+extern "C" {
+#include "lib/format/source.h"
+}
+
 namespace tagprof
 {
 namespace
@@ -14,7 +18,7 @@ namespace
 feedback loaded;
 const char *loaded_path;
 std::multimap<std::string, uint32_t> by_name;
-std::map<std::string, uint32_t> matches; // Of this unit's functions, by their names.
+std::map<std::string, std::set<uint32_t>> matches; // Of this unit's functions, by their names.
 std::set<std::string> changed;
 
 const char *readable_name(tree function)
@@ -26,6 +30,42 @@ bool has_any_count(const feedback_context *context)
 {
     return std::any_of(context->counts.items, context->counts.items + context->counts.count,
                        [](const feedback_count &each) { return each.count > 0; });
+}
+
+// Those of CANDIDATES whose files are most like that of FUNCTION.  The folder of the build may have
+// changed, so paths are compared from their ends.  *LIKENESS is 0 if not even the last parts agree.
+std::vector<uint32_t> nearest(tree function, const std::vector<uint32_t> &candidates,
+                              unsigned *likeness)
+{
+    const char *file = DECL_SOURCE_FILE(function);
+    const std::string path = file ? resolved_file_name(file) : "";
+    std::vector<uint32_t> best;
+
+    *likeness = 0;
+    for (uint32_t each : candidates) {
+        const unsigned parts = source_shared_parts(path.c_str(), loaded.functions.items[each].file);
+        if (parts > *likeness)
+            best.clear();
+        if (parts >= *likeness)
+            best.push_back(each);
+        *likeness = std::max(*likeness, parts);
+    }
+    return best;
+}
+
+// With -flto, checksums come from the compiler and counts from the linker, and the two spell a file
+// differently if only one had a prefix map.  If the MATCHED have no counts, adds the nearest of the
+// CANDIDATES, which have no checksums.
+void adopt_counts(tree function, const std::vector<uint32_t> &candidates,
+                  std::set<uint32_t> &matched)
+{
+    unsigned likeness;
+    const std::vector<uint32_t> found = nearest(function, candidates, &likeness);
+
+    if (likeness && std::none_of(matched.begin(), matched.end(), [](uint32_t each) {
+            return loaded.functions.items[each].contexts.count > 0;
+        }))
+        matched.insert(found.begin(), found.end());
 }
 
 } // namespace
@@ -60,26 +100,30 @@ const feedback *loaded_feedback()
 void match_function(tree function)
 {
     const std::string name = source_name(function);
-    const std::string file =
-        DECL_SOURCE_FILE(function) ? lbasename(file_name(DECL_SOURCE_FILE(function)).c_str()) : "";
     const function_points points(function);
-    const auto namesakes = by_name.equal_range(name);
-    bool has_changed = false;
+    std::vector<uint32_t> with_checksums;
+    std::vector<uint32_t> with_counts;
 
     if (matches.count(name) || changed.count(name) || is_deleting_destructor(function))
         return;
-    for (auto each = namesakes.first; each != namesakes.second; ++each) {
-        const feedback_function &recorded = loaded.functions.items[each->second];
-        const uint32_t *sums = recorded.checksums.items;
-
-        if (std::none_of(sums, sums + recorded.checksums.count,
-                         [&](uint32_t sum) { return points.has_checksum(sum); }))
-            has_changed |=
-                recorded.checksums.count && (TREE_PUBLIC(function) || file == recorded.file);
-        else if (!matches.count(name) || file == recorded.file)
-            matches[name] = each->second;
+    for (auto each = by_name.lower_bound(name); each != by_name.upper_bound(name); ++each) {
+        if (loaded.functions.items[each->second].checksums.count)
+            with_checksums.push_back(each->second);
+        else
+            with_counts.push_back(each->second);
     }
-    if (!has_changed || matches.count(name))
+
+    unsigned likeness;
+    const std::vector<uint32_t> namesakes = nearest(function, with_checksums, &likeness);
+    for (uint32_t each : namesakes) {
+        const index_array &sums = loaded.functions.items[each].checksums;
+        if (std::any_of(sums.items, sums.items + sums.count,
+                        [&](uint32_t sum) { return points.has_checksum(sum); }))
+            matches[name].insert(each);
+    }
+    if (matches.count(name))
+        adopt_counts(function, with_counts, matches[name]);
+    if (matches.count(name) || namesakes.empty() || (!likeness && !TREE_PUBLIC(function)))
         return;
     changed.insert(name);
     // Those that GCC makes up change with the user's.
@@ -92,11 +136,12 @@ void match_function(tree function)
 
 body::body(tree function, const body *caller, location_t call, bool is_final)
     : m_function(function), m_caller(caller), m_call(call), m_points(function),
-      m_recorded(matches.count(source_name(function)) ? matches[source_name(function)] : NO_INDEX),
       m_depth(caller ? caller->m_depth + 1 : 0)
 {
-    if (m_recorded != NO_INDEX)
+    if (matches.count(source_name(function))) {
+        m_recorded = matches[source_name(function)];
         find_contexts(is_final);
+    }
     for (const feedback_context *context : m_contexts) {
         ARRAY_EACH (count, &context->counts) {
             recorded_count &sum = m_counts[count->point];
@@ -111,7 +156,7 @@ body::body(tree function, const body *caller, location_t call, bool is_final)
 bool body::was_called_so(const feedback_context &context) const
 {
     return context.caller != NO_INDEX &&
-           loaded.contexts.items[context.caller].function == m_caller->m_recorded &&
+           m_caller->m_recorded.count(loaded.contexts.items[context.caller].function) &&
            context.call_point == (context.call_point % 2 ? m_caller->m_points.by_position(m_call)
                                                          : m_caller->m_points.at(m_call))
                                      .stretch;
@@ -124,8 +169,9 @@ void body::find_contexts(bool is_final)
     candidates best;
     candidates longer;
 
-    ARRAY_EACH (index, &loaded.functions.items[m_recorded].contexts)
-        best.emplace_back(&loaded.contexts.items[*index], &loaded.contexts.items[*index]);
+    for (uint32_t recorded : m_recorded)
+        ARRAY_EACH (index, &loaded.functions.items[recorded].contexts)
+            best.emplace_back(&loaded.contexts.items[*index], &loaded.contexts.items[*index]);
     for (const body *callee = this; callee->m_caller; callee = callee->m_caller, m_matched++) {
         for (const auto &each : best)
             if (callee->was_called_so(*each.second))

@@ -69,7 +69,8 @@ private:
     const body *m_caller;
     location_t m_call;
     function_points m_points;
-    uint32_t m_recorded; // Its number in the feedback, or NO_INDEX.
+    std::set<uint32_t>
+        m_recorded; // Its numbers in the feedback: one for each folder it was built in.
     unsigned m_depth;
     unsigned m_matched = 0; // How many of its callers the contexts have.
     bool m_is_by_position = false;

@@ -1,5 +1,6 @@
 /* The counts of each point of the source, for the compiler.  */
 #include "lib/format/feedback.h"
+#include "lib/format/source.h"
 #include "lib/profile/recorded-module.h"
 #include "lib/report/report.h"
 
@@ -18,12 +19,12 @@ static uint32_t function_number(struct gathering *gathering, const struct dictio
                                 uint32_t name, uint32_t file)
 {
     struct feedback *feedback = &gathering->feedback;
-    const char *path = unit->strings.items[file];
-    const char *key[] = {
-        table_pool(&feedback->strings, unit->strings.items[name]),
-        table_pool(&feedback->strings, strrchr(path, '/') ? strrchr(path, '/') + 1 : path)};
+    char *path = source_path(unit->strings.items[unit->directory], unit->strings.items[file]);
+    const char *key[] = {table_pool(&feedback->strings, unit->strings.items[name]),
+                         table_pool(&feedback->strings, path)};
     const uint32_t number = table_intern(&gathering->functions, key, sizeof key);
 
+    free(path);
     if (number == feedback->functions.count)
         array_push(&feedback->functions, {.name = key[0], .file = key[1]});
     return number;
