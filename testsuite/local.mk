@@ -2,6 +2,7 @@ BATS_TESTS = \
 	testsuite/programs.bats \
 	testsuite/counts.bats \
 	testsuite/source.bats \
+	testsuite/coverage.bats \
 	testsuite/values.bats \
 	testsuite/feedback.bats \
 	testsuite/tags.bats \

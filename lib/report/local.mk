@@ -25,6 +25,8 @@ lib_libprofile_a_SOURCES += \
 	lib/report/export/pprof.c \
 	lib/report/export/tau.c \
 	lib/report/export/trace.c \
+	lib/report/export/tracefile.c \
+	lib/report/export/tracefile.h \
 	lib/report/html/code.c \
 	lib/report/html/costs.c \
 	lib/report/html/dimensions.c \

@@ -1,38 +1,9 @@
 /* lcov's tracefile: how often each function was called, each line run, and each branch taken.  */
 #include "lib/format/source.h"
-#include "lib/output/escape.h"
+#include "lib/report/export/tracefile.h"
 #include "lib/report/report.h"
 
-#include <inttypes.h>
 #include <string.h>
-
-enum entry_kind {
-    ENTRY_FUNCTION,
-    ENTRY_BRANCH,
-    ENTRY_LINE
-};
-
-struct entry {
-    uint32_t line;
-    enum entry_kind kind;
-    uint64_t count;
-    const char *function;
-    uint32_t choice; /* Of a branch.  */
-    uint32_t way;
-    bool is_reached;
-};
-
-typedef ARRAY(struct entry) entry_array;
-
-static int in_order(const void *left, const void *right)
-{
-    const struct entry *a = left;
-    const struct entry *b = right;
-
-    return a->line != b->line       ? COMPARE(a->line, b->line)
-           : a->choice != b->choice ? COMPARE(a->choice, b->choice)
-                                    : COMPARE(a->way, b->way);
-}
 
 static void add_entry(struct table *files, const char *position, struct entry entry)
 {
@@ -162,38 +133,6 @@ static void add_branches(struct selector *selector, struct table *files)
     table_free(&lines);
 }
 
-static void write_entry(FILE *out, const struct entry *entry)
-{
-    if (entry->kind == ENTRY_FUNCTION) {
-        char *name = escape_for_line(entry->function, ",");
-        fprintf(out, "FN:%u,%s\nFNDA:%" PRIu64 ",%s\n", entry->line, name, entry->count, name);
-        free(name);
-    } else if (entry->kind == ENTRY_LINE) {
-        fprintf(out, "DA:%u,%" PRIu64 "\n", entry->line, entry->count);
-    } else {
-        fprintf(out, "BRDA:%u,%u,%u,", entry->line, entry->choice, entry->way);
-        fprintf(out, entry->is_reached ? "%" PRIu64 "\n" : "-\n", entry->count);
-    }
-}
-
-static void write_entries(FILE *out, const entry_array *entries, enum entry_kind kind)
-{
-    static const char *const prefixes[] = {
-        [ENTRY_FUNCTION] = "FN", [ENTRY_BRANCH] = "BR", [ENTRY_LINE] = "L"};
-    size_t found = 0;
-    size_t hit = 0;
-
-    ARRAY_EACH (entry, entries) {
-        if (entry->kind != kind)
-            continue;
-        found++;
-        hit += entry->count > 0;
-        write_entry(out, entry);
-    }
-    if (found || kind != ENTRY_BRANCH)
-        fprintf(out, "%sF:%zu\n%sH:%zu\n", prefixes[kind], found, prefixes[kind], hit);
-}
-
 void report_as_lcov(const struct report *report)
 {
     struct selector selector = {.profile = report->profile, .conditions = &report->conditions};
@@ -204,19 +143,12 @@ void report_as_lcov(const struct report *report)
     add_branches(&selector, &files);
     selector_free(&selector);
     for (uint32_t i = 0; i < table_count(&files); i++) {
-        entry_array *entries = table_value(&files, i);
         char *place = source_place(table_key(&files, i), &report->sources->maps,
                                    profile_metadata_value(report->profile, "directory"));
-        char *safe = escape_for_terminal(place);
 
-        array_sort(entries, in_order);
-        fprintf(report->out, "TN:\nSF:%s\n", safe);
-        for (enum entry_kind kind = ENTRY_FUNCTION; kind <= ENTRY_LINE; kind++)
-            write_entries(report->out, entries, kind);
-        fputs("end_of_record\n", report->out);
-        array_free(entries);
+        tracefile_write(report->out, place, table_value(&files, i), report->sources,
+                        table_key(&files, i));
         free(place);
-        free(safe);
     }
     table_free(&files);
 }

@@ -1,0 +1,124 @@
+#!/usr/bin/env bats
+# --format lcov as a coverage report. genhtml 2 is where scripts/fetch-lcov puts it, or in GENHTML2.
+# shellcheck disable=SC2086 # Several flags in one word.
+
+load support/helpers
+
+GENHTML2=${GENHTML2:-$(dirname "$TAGPROF")/lcov/genhtml}
+
+# cover SOURCE [FLAG]...: builds it, runs it and writes coverage.info.
+cover() {
+    build program "$@"
+    record --no-samples -- ./program >/dev/null
+    "$TAGPROF" report --format lcov -o coverage.info
+}
+
+# records PATTERN [FILE]: prints the matching records of a tracefile, without the kind, on one line.
+records() {
+    grep -E "^$1" "${2:-coverage.info}" | cut -d: -f2- | paste -sd ' '
+}
+
+# is_accepted [OPTION]...: by the system's genhtml and by genhtml 2.
+is_accepted() {
+    needs genhtml "$GENHTML2"
+    genhtml "$@" -q --branch-coverage --no-source -o pages coverage.info
+    "$GENHTML2" "$@" -q --branch-coverage --no-sourceview -o pages coverage.info
+}
+
+write_awkward() {
+    cat >awkward.cc <<'END'
+#include <cstdlib>
+#include <string>
+#define CHECK(name) struct name { name() {} virtual ~name() {} int body(); }; int name::body()
+int unused(int x) { return x; }
+static auto twice = [](int x) {
+    return 2 * x;
+};
+CHECK(first)
+{
+    auto never = [](int x) {
+        return x + 1;
+    };
+    struct local {
+        static int idle() { return 7; }
+    };
+    std::string text(twice(1), 'x');
+    return text.size() == 2 ? 0 : never(local::idle());
+}
+int main(int count, char **)
+{
+    std::exit(first().body()); if (count) return 1;
+}
+END
+}
+
+@test "genhtml accepts lambdas, local classes and branches that a line never reaches" {
+    local flags
+    write_awkward
+    for flags in "-O2" "-O0" "-O2 $IN_SOURCE" "-O0 $IN_SOURCE"; do
+        cover awkward.cc $flags
+        is_accepted
+        is_accepted --demangle-cpp
+    done
+    equals "$(records 'FNDA:.*(unused|idle|Ul|body)' | xargs -n 1 | c++filt | sort | paste -sd '|')" \
+        "0,first::body()::local::idle()|0,first::body()::{lambda(int)#1}::operator()(int) const|0,unused(int)|1,first::body()|1,twice::{lambda(int)#1}::operator()(int) const"
+}
+
+@test "genhtml accepts two functions of one name in a file, and lines that a file does not have" {
+    printf '%s\n' '#ifdef FIRST' 'static int pick(void) { return 1; }' 'int first(void) { return pick(); }' '#else' \
+        'static int pick(void) { return 2; }' 'int first(void);' '#line 900' 'int other(void) { return 0; }' '#line 10' \
+        'int main(void) { return first() + pick() + pick() - 5; }' '#endif' >both.c
+    build first.o both.c -c -DFIRST "$IN_SOURCE"
+    cover both.c first.o "$IN_SOURCE"
+    equals "$(records 'FNDA:.*pick') $(records DA)" "1,pick 2,pick.5 2,1 3,1 5,2 10,1"
+    needs "$GENHTML2"
+    "$GENHTML2" -q --branch-coverage -o pages coverage.info
+}
+
+@test "genhtml accepts the tests' own programs" {
+    local source flags
+    for source in coverage.c coverage.cc; do
+        for flags in -O2 "-O2 $IN_SOURCE"; do
+            cover $source $flags
+            is_accepted
+        done
+    done
+}
+
+@test "exclusion markers leave out what they do for lcov" {
+    cat >marked.c <<'END'
+#include <stdlib.h>
+/* LCOV_EXCL_START */
+void debug(void)
+{
+    abort();
+}
+/* LCOV_EXCL_STOP */
+int main(int count, char **arguments)
+{
+    if (count > 9)
+        abort(); /* LCOV_EXCL_LINE */
+    if (count > 8) /* LCOV_EXCL_BR_LINE */
+        debug();
+    if (count > 7) /* LCOV_EXCL_BR_START */
+        count++;
+    if (count > 6)
+        count++;
+    if (count > 5) /* LCOV_EXCL_BR_STOP */
+        count++;
+    if (count > 4) /* LCOV_EXCL_EXCEPTION_BR_LINE */
+        count++;
+    count += 2; /* LCOV_EXCL_START */
+    count += 3;
+    return count - 6; /* LCOV_EXCL_STOP */
+}
+END
+    cover marked.c -O2 "$IN_SOURCE"
+    equals "$(records FN:) $(records BRDA | sed -E 's/,[^ ]*//g')" "8,main 10 10 18 18 20 20"
+
+    needs lcov
+    build_plain plain marked.c --coverage
+    ./plain
+    lcov -q --capture --directory . --gcov-tool "${CC/gcc/gcov}" -o expected.info
+    equals "$(records DA)" "$(records DA expected.info)"
+}
