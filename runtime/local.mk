@@ -106,6 +106,8 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/kernel/proc.h \
 	runtime/recorder/launch.c \
 	runtime/recorder/launch.h \
+	runtime/recorder/process/epilogue.c \
+	runtime/recorder/process/epilogue.h \
 	runtime/recorder/process/generated.c \
 	runtime/recorder/process/generated.h \
 	runtime/recorder/process/journal.c \
@@ -146,6 +148,7 @@ nodist_runtime_librecorder_a_SOURCES = \
 	runtime/recorder/arch/code.c \
 	runtime/recorder/arch/errand.c \
 	runtime/recorder/arch/hooks.c \
+	runtime/recorder/arch/moves.c \
 	runtime/recorder/arch/registers.c
 
 runtime/bare/librecorder_a-embed.$(OBJEXT): agent.image

@@ -56,3 +56,44 @@ int main(void) { for (int i = 0; i < 100; i++) scale(50); }' >clone.c
     record --no-samples -- ./clone
     equals "$(report '.rows[0].count' --by function --where function=scale)" 100
 }
+
+@test "labels in assembly have their names, code, callers and tags" {
+    local level
+    for level in -O0 -O2; do
+        build labels labels.c "$INPUTS/labels.S" $level
+        record_faults -g -- ./labels
+        equals "$(report '[.rows[] | select(.self.samples > 1) | "\(.key | join("/"))=\(.self.samples)"] | join(" ")' \
+            --by request,part --where symbol=touch)" "first/direct=30 first/relayed=12"
+        contains "$("$TAGPROF" report --format folded)" "main;relay;"
+        contains "$("$TAGPROF" annotate --asm touch)" ret
+    done
+}
+
+# used_calls FOLDER [FLAG]...: prints the calls that use=FILE gives to step in FOLDER/util.c.
+used_calls() {
+    (cd "$1" && build util.o util.c -c -O2 -Werror -fplugin-arg-tagprof-use="$BATS_TEST_TMPDIR/feedback" \
+        -fdump-tree-optimized=optimized "${@:2}" &&
+        sed -n '/^;; Function step/,/^}/s/.*<bb 2> \[count: \([0-9]*\).*/\1/p' optimized)
+}
+
+@test "functions of one name get their own feedback, also in a build that has moved" {
+    local flags
+    mkdir recorded
+    (cd recorded && write_project)
+    cp -r recorded moved
+    for flags in "" -flto "-ffile-prefix-map=$PWD/recorded=."; do
+        (cd recorded && build_project -O2 ${flags:+"$flags"} && record --no-samples -- ./program &&
+            "$TAGPROF" report --format feedback -o ../feedback)
+        equals "$flags: $(used_calls recorded/net) $(used_calls recorded/disk)" "$flags: 1000 7"
+        equals "$flags: $(used_calls moved/net) $(used_calls moved/disk)" "$flags: 1000 7"
+    done
+}
+
+@test "feedback finds its functions if only the compiler had a prefix map, and not the linker" {
+    write_project
+    build_project -O2 -flto -ffile-prefix-map="$PWD=/src"
+    build program main.c net/util.o disk/util.o -O2 -flto
+    record --no-samples -- ./program
+    "$TAGPROF" report --format feedback -o feedback
+    equals "$(used_calls net) $(used_calls disk)" "1000 7"
+}

@@ -25,6 +25,7 @@ enum {
     SLAB_LIMIT = 16384,
     PROGRAM_LIMIT = 1 << 22,
     STACK_COPY = 8192,
+    THREAD_NAME_SIZE = 16,
 };
 
 static inline uint64_t slab_offset(uint32_t slab)
@@ -102,6 +103,9 @@ struct control {
     uint32_t slabs_used; /* No entry past these has ever been claimed.  */
     struct slab_entry slabs[SLAB_LIMIT];
     struct journal_ring journal[JOURNAL_RINGS];
+    /* Without perf events, a thread leaves its name under its slab's number as it ends.  */
+    uint32_t wants_names;
+    char last_names[SLAB_LIMIT][THREAD_NAME_SIZE];
 };
 
 /* A thread's registers, in DWARF's order, and the top of its stack.  */

@@ -193,6 +193,13 @@ static void yield_base(const uint64_t *registers)
         restore_code();
 }
 
+static void end_thread(void)
+{
+    end_timing();
+    if (agent.pid && agent.control && agent.control->wants_names)
+        leave_thread_name();
+}
+
 void agent_hook(uint64_t *registers, long number)
 {
     if (number >= 0 && makes_task(number))
@@ -200,7 +207,7 @@ void agent_hook(uint64_t *registers, long number)
     else if (machine_takes_base(registers, number))
         yield_base(registers);
     else if (number == SYS_exit)
-        end_timing();
+        end_thread();
     else if (SYSTEM(getpid) != agent.pid)
         return; /* A vfork child.  */
     else if (number < 0)

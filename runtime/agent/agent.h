@@ -44,6 +44,7 @@ bool map_fallback(int session);
 void *slab_memory(uint32_t slab);
 bool is_own_base(long base);
 void unmap_slabs(void);
+void leave_thread_name(void);
 
 /* Gives thread TID a slab and, if wanted, starts sampling it.  Returns the base that selects the
    slab, or a negated errno.  */

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <linux/prctl.h>
 #include <sys/mman.h>
 
 /* So many claims past the last, it is worth waking the recorder to recycle some.  */
@@ -143,6 +144,16 @@ long give_slab(long tid)
     set_slab_state(slab, SLAB_THREAD);
     start_sampling(slab, memory, tid);
     return base;
+}
+
+void leave_thread_name(void)
+{
+    struct control *control = agent.control;
+    const long tid = SYSTEM(gettid);
+
+    for (uint32_t slab = 0; slab < control->slabs_used && slab < SLAB_LIMIT; slab++)
+        if (control->slabs[slab].tid == tid && control->slabs[slab].state == SLAB_THREAD)
+            SYSTEM(prctl, PR_GET_NAME, control->last_names[slab]);
 }
 
 void *slab_memory(uint32_t slab)

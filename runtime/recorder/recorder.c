@@ -73,6 +73,7 @@ void recorder_listen(struct recorder *recorder)
     struct control *control = recorder->session.control;
 
     control->wants_slabs = has_sites(&recorder->counting.sites) || control->sample_period;
+    control->wants_names = !recorder->sampler.cpus.count;
     latency_start(&recorder->counting.latency);
     recorder->attributor.journal.rings = control->journal;
     journal_synchronise(&recorder->attributor.journal);

@@ -42,16 +42,15 @@ static bool start_sampling(struct recorder *recorder, struct failure *failure)
     index_array threads = proc_list(pid, "task");
 
     recorder->attributor.start_time = recorder->attributor.last_time = monotonic_time();
-    ARRAY_EACH (tid, &threads) {
-        char *name = proc_status((pid_t)*tid, "Name");
+    ARRAY_EACH (tid, &threads)
         thread_born(&recorder->processes, pid, (pid_t)*tid, pid, pid,
                     recorder->attributor.last_time);
-        thread_named(&recorder->processes, pid, (pid_t)*tid, name ? name : "");
-        free(name);
-    }
 
     bool started = sampler_attach(&recorder->sampler, &recorder->events, &threads, failure) ||
                    (recorder->session.control && recorder_fall_back_on_agents(recorder, failure));
+    /* Only now would there be news of a change.  */
+    ARRAY_EACH (tid, &threads)
+        thread_refresh_name(&recorder->processes, pid, (pid_t)*tid);
     array_free(&threads);
     recorder_write_events(recorder);
     return started;

@@ -124,6 +124,36 @@ struct instruction_count {
 /* Counts the instructions that run when control goes through SIZE bytes of CODE.  */
 struct instruction_count arch_count_instructions(const uint8_t *code, size_t size, bool is_padding);
 
+/* moves.c: what an instruction does with whole registers, in DWARF's numbering.  */
+enum {
+    NOT_A_REGISTER = UINT8_MAX
+};
+
+struct register_moves {
+    size_t count;
+    struct register_move {
+        enum move_kind {
+            MOVE_SUM,  /* REG becomes BASE + OFFSET.  */
+            MOVE_LOAD, /* It is loaded from that address, or stored there.  */
+            MOVE_STORE
+        } kind;
+        uint8_t reg;
+        uint8_t base; /* NOT_A_REGISTER if the sum is not known.  */
+        int64_t offset;
+    } items[3];
+};
+
+static inline void add_register_move(struct register_moves *moves, enum move_kind kind, uint8_t reg,
+                                     uint8_t base, int64_t offset)
+{
+    if (reg != NOT_A_REGISTER)
+        moves->items[moves->count++] = (struct register_move){kind, reg, base, offset};
+}
+
+/* Those of the instruction that is the SIZE bytes of CODE, in their order.  It has none unless it
+   is a plain move, push, pop, addition or return.  */
+struct register_moves arch_register_moves(const uint8_t *code, size_t size);
+
 /* hooks.c: finds where BINARY, loaded with BIAS, makes the system calls that start and end threads
    and processes. Adds to CODE, which is to be mapped at PAGE, trampolines that call the agent's
    HOOK there, and to PATCHES the jumps to them.  */

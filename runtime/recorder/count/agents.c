@@ -8,6 +8,9 @@
 /* A process that has not ended this long after it said it would gets its threads back.  */
 static const uint64_t longest_stop = 100000000;
 
+/* How often names are read without perf events, in case their process is killed.  */
+static const uint64_t naming_interval = 250000000;
+
 static void catch_up(struct agents *agents)
 {
     sampler_catch_up(agents->counting->sampler, agents->session);
@@ -99,6 +102,31 @@ static void write_scoped_metadata(struct agents *agents, struct target *target,
                  (struct record){RECORD_SCOPED_METADATA, .scoped = record});
 }
 
+/* Without perf events there is no news of names.  SLAB's thread has left its name if it has ended,
+   unless it was killed.  */
+static void read_thread_name(struct agents *agents, uint32_t slab)
+{
+    const struct control *control = agents->session->control;
+    const struct slab_entry *entry = &control->slabs[slab];
+
+    if (control->last_names[slab][0])
+        thread_named(agents->processes, entry->pid, entry->tid, control->last_names[slab]);
+    else if (control->wants_names)
+        thread_refresh_name(agents->processes, entry->pid, entry->tid);
+}
+
+/* Those of the threads of process PID, or if that is 0 of all.  */
+static void read_thread_names(struct agents *agents, pid_t pid)
+{
+    const struct control *control = agents->session->control;
+
+    for (uint32_t slab = 0;
+         control && control->wants_names && slab < session_slab_count(agents->session); slab++)
+        if (session_slab_state(agents->session, slab) == SLAB_THREAD &&
+            (!pid || control->slabs[slab].pid == pid))
+            read_thread_name(agents, slab);
+}
+
 static void serve(struct agents *agents, struct target *target)
 {
     struct message *message = target->message;
@@ -138,6 +166,7 @@ static void serve(struct agents *agents, struct target *target)
         break;
     case REQUEST_EXITING:
     case REQUEST_EXECUTING:
+        read_thread_names(agents, target->asker.pid);
         close_last_window(agents->counting, target);
         agents->halted_at = monotonic_time();
         break;
@@ -178,6 +207,8 @@ static void collect(struct agents *agents, uint32_t slab)
 
     if (state == SLAB_THREAD && thread_is_gone(entry->pid, entry->tid)) {
         catch_up(agents);
+        read_thread_name(agents, slab);
+        agents->session->control->last_names[slab][0] = '\0';
         harvest_slab(&agents->counting->harvester, slab);
         latency_close(&agents->counting->latency, slab);
         forget_slab(&agents->counting->harvester, slab);
@@ -202,6 +233,10 @@ void agents_attend(struct agents *agents)
         else
             collect(agents, slab);
     }
+    if (monotonic_time() - agents->named_at > naming_interval) {
+        read_thread_names(agents, 0);
+        agents->named_at = monotonic_time();
+    }
     if (!agents->held.message && monotonic_time() - agents->halted_at > longest_stop)
         halt_release(&agents->halt, 0);
 }
@@ -209,6 +244,7 @@ void agents_attend(struct agents *agents)
 void agents_finish(struct agents *agents)
 {
     catch_up(agents);
+    read_thread_names(agents, 0);
     sources_finish(&agents->sources);
     counting_finish(agents->counting);
 }

@@ -14,6 +14,7 @@ struct agents {
     struct target held; /* Once it is waiting for that.  */
     struct halt halt;
     uint64_t halted_at; /* When a process that was ending last had its threads stopped.  */
+    uint64_t named_at;  /* When the names of all threads were last read.  */
     ARRAY(struct module *) greeted; /* Those that the recording has yet to be told of.  */
 };
 

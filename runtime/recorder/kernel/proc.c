@@ -144,6 +144,20 @@ long proc_status_number(pid_t tid, const char *name)
     return number;
 }
 
+char *proc_thread_name(pid_t pid, pid_t tid)
+{
+    char path[PATH_SIZE];
+    char name[64];
+
+    snprintf(path, sizeof path, "/proc/%d/task/%d/comm", (int)pid, (int)tid);
+
+    FILE *file = fopen(path, "re");
+    const size_t size = file ? fread(name, 1, sizeof name, file) : 0;
+    if (file)
+        fclose(file);
+    return size ? memory_format("%.*s", (int)size - 1, name) : NULL; /* Less its newline.  */
+}
+
 byte_array proc_arguments(pid_t pid)
 {
     char path[PATH_SIZE];

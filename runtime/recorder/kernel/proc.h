@@ -41,6 +41,9 @@ char *proc_status(pid_t tid, const char *name);
 /* The same, as a number; or 0.  */
 long proc_status_number(pid_t tid, const char *name);
 
+/* A thread's name, to be freed; or null.  */
+char *proc_thread_name(pid_t pid, pid_t tid);
+
 /* A process's arguments, each with its zero byte.  */
 byte_array proc_arguments(pid_t pid);
 

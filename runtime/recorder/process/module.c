@@ -126,6 +126,7 @@ void module_cache_free(struct module_cache *cache)
         table_free(&module->unnamed);
         table_free(&module->shown);
         table_free(&module->accesses);
+        table_free(&module->steps);
         free(module->function_states);
         free(module->path);
     }
@@ -154,4 +155,16 @@ uint64_t module_bias(const struct module *module, const struct mapped_file *mapp
             return mapped->start - mapped->offset + header->p_offset - header->p_vaddr;
     }
     return 0;
+}
+
+bool module_decode(struct module *module, uint64_t address, struct instruction *decoded)
+{
+    const size_t longest = 15;
+
+    for (size_t size = longest; size; size--) {
+        const uint8_t *code = binary_bytes(&module->binary, address, size);
+        if (code)
+            return isa_find(MACHINE_NAME)->decode(code, size, address, decoded);
+    }
+    return false;
 }

@@ -3,6 +3,7 @@
 #ifndef TAGPROF_RECORDER_PROCESS_MODULE_H
 #define TAGPROF_RECORDER_PROCESS_MODULE_H
 
+#include "lib/isa/instruction.h"
 #include "runtime/recorder/arch/arch.h"
 #include "runtime/recorder/kernel/proc.h"
 #include "runtime/recorder/write/output.h"
@@ -30,6 +31,7 @@ struct module {
     struct table unnamed;  /* The sampled addresses that its dictionary does not cover.  */
     struct table shown;    /* The entries of the functions in it that ran or were sampled.  */
     struct table accesses; /* By address; see access.h.  */
+    struct table steps;    /* By address; see epilogue.c.  */
 
     /* Each function's first counter, and then their number in all.  Empty until it is counted.  */
     number_array first_counters;
@@ -74,6 +76,9 @@ uint32_t module_number(struct module *module, struct output *output);
 
 /* What to subtract from an address in MAPPED to get the address in the file.  */
 uint64_t module_bias(const struct module *module, const struct mapped_file *mapped);
+
+/* Decodes the instruction at ADDRESS in its file.  False if there is none.  */
+bool module_decode(struct module *module, uint64_t address, struct instruction *decoded);
 
 /* symbols.c: writes what the symbol and line tables know of the unnamed addresses, and the code of
    those functions and of the shown ones.  */

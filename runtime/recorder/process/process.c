@@ -256,11 +256,21 @@ void thread_born(struct processes *processes, pid_t pid, pid_t tid, pid_t parent
 
 void thread_named(struct processes *processes, pid_t pid, pid_t tid, const char *name)
 {
-    struct thread *thread = TABLE_GET(&processes->threads, tid, struct thread);
+    struct thread *thread = thread_of(processes, pid, tid);
 
-    thread->pid = pid;
-    snprintf(thread->name, sizeof thread->name, "%s", name);
+    if (strncmp(thread->name, name, sizeof thread->name - 1) == 0)
+        return;
+    snprintf(thread->name, sizeof thread->name, "%.*s", THREAD_NAME_SIZE - 1, name);
     write_name(processes, thread);
+}
+
+void thread_refresh_name(struct processes *processes, pid_t pid, pid_t tid)
+{
+    char *name = proc_thread_name(pid, tid);
+
+    if (name)
+        thread_named(processes, pid, tid, name);
+    free(name);
 }
 
 static void end_lifetime(struct processes *processes, struct thread *thread, uint64_t time)

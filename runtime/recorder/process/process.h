@@ -68,7 +68,7 @@ struct thread {
     uint32_t number; /* In the recording, once it is used there.  */
     uint64_t born;   /* 0 if it is not known to be alive.  */
     uint64_t ended;
-    char name[16];
+    char name[THREAD_NAME_SIZE];
     uint32_t tag;          /* A short one, from tagprof_set.  */
     uint64_t tag_position; /* In its ring of the journal, plus one.  */
 };
@@ -115,6 +115,9 @@ void thread_born(struct processes *processes, pid_t pid, pid_t tid, pid_t parent
                  pid_t parent_tid, uint64_t time);
 void thread_named(struct processes *processes, pid_t pid, pid_t tid, const char *name);
 void thread_ended(struct processes *processes, pid_t pid, pid_t tid, uint64_t time);
+
+/* Reads a thread's name from /proc, if it is still there.  */
+void thread_refresh_name(struct processes *processes, pid_t pid, pid_t tid);
 
 /* Reads the mappings from /proc, through thread TID.  */
 void process_refresh(struct processes *processes, pid_t pid, pid_t tid);

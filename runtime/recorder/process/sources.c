@@ -3,6 +3,7 @@
 #include "lib/format/names.h"
 #include "lib/format/source.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <glob.h>
 #include <string.h>
@@ -46,10 +47,11 @@ static struct seen_file *look_at(struct sources *sources, const char *place)
             array_free(&file->text);
             fresh.changed = status.st_ctim;
             *file = fresh;
-        } else if (S_ISREG(status.st_mode)) {
-            output_notice(sources->output, 0,
-                          "%s is not embedded: it cannot be read, or is larger than %d MB", real,
+        } else if (status.st_size > LARGEST_SOURCE) {
+            output_notice(sources->output, 0, "%s is not embedded: it is larger than %d MB", real,
                           LARGEST_SOURCE >> 20);
+        } else if (S_ISREG(status.st_mode)) {
+            output_notice(sources->output, 0, "%s is not embedded: %s", real, strerror(errno));
         }
     }
     free(real);
@@ -75,63 +77,88 @@ void sources_watch(struct sources *sources)
 
         glob(*pattern, GLOB_NOSORT, NULL, &found);
         for (size_t i = 0; i < found.gl_pathc; i++)
-            if (look_at(sources, found.gl_pathv[i]))
-                table_intern_string(&sources->matched, *pattern);
+            look_at(sources, found.gl_pathv[i]);
+        if (found.gl_pathc)
+            table_intern_string(&sources->matched, *pattern);
         globfree(&found);
     }
 }
 
-static void list_files(const struct dictionary *dictionary, struct table *names)
+/* A file's NAME, as a unit that was compiled in DIRECTORY has it.  That may be empty.  */
+struct named_file {
+    const char *directory;
+    const char *name;
+};
+
+static void list_file(const struct dictionary_unit *unit, uint32_t name, struct table *files)
+{
+    const struct named_file file = {unit->strings.items[unit->directory],
+                                    unit->strings.items[name]};
+
+    if (name)
+        table_intern(files, &file, sizeof file);
+}
+
+static void list_files(const struct dictionary *dictionary, struct table *files)
 {
     for (size_t i = 0; i < dictionary->functions.count; i++) {
         const struct dictionary_function *function = &dictionary->functions.items[i];
-        const char *const *strings = dictionary_unit_of(dictionary, function)->strings.items;
+        const struct dictionary_unit *unit = dictionary_unit_of(dictionary, function);
 
         if (!dictionary_expand(dictionary, i))
             continue;
+        ARRAY_EACH (frame, &function->frames)
+            list_file(unit, frame->file, files);
         ARRAY_EACH (range, &function->ranges) {
-            table_intern_string(names, strings[range->file]);
-            table_intern_string(names, strings[range->shift.file]);
+            list_file(unit, range->file, files);
+            list_file(unit, range->shift.file, files);
         }
     }
 }
 
-static void embed_if_wanted(struct sources *sources, const char *name, const char *directory)
+/* A path that is still relative is taken from the process's WORKING_DIRECTORY.  */
+static void embed_if_wanted(struct sources *sources, const struct named_file *named,
+                            const char *working_directory)
 {
-    char *place = source_place(name, sources->maps, directory);
+    const char *name = named->name;
+    char *path = source_path(named->directory, name);
+    char *directory = source_path(working_directory, named->directory);
+    char *place = source_place(name, sources->maps, *directory ? directory : working_directory);
 
     ARRAY_EACH (pattern, sources->patterns) {
-        if (!file_matches(*pattern, name) && fnmatch(*pattern, place, 0) != 0)
+        if (!file_matches(*pattern, name) && !file_matches(*pattern, path) &&
+            fnmatch(*pattern, place, 0) != 0)
             continue;
 
         struct seen_file *file = look_at(sources, place);
-        if (!file) {
+        table_intern_string(&sources->matched, *pattern);
+        if (file) {
+            write_source(sources, path, file);
+            file->is_named = true;
+        } else if (access(place, F_OK) != 0) {
             output_notice(sources->output, 0,
                           "%s is not embedded: it was not found at %s; use --source-map, or a "
                           "pattern with its folder",
                           name, place);
-            break;
         }
-        table_intern_string(&sources->matched, *pattern);
-        write_source(sources, name, file);
-        file->is_named = true;
     }
+    free(path);
+    free(directory);
     free(place);
 }
 
 void sources_embed(struct sources *sources, struct module *module, pid_t pid)
 {
-    struct table names = {0};
+    struct table files = {0};
 
     if (!sources->patterns->count)
         return;
 
     char *directory = proc_link(pid, "cwd");
-    list_files(&module->binary.dictionary, &names);
-    for (uint32_t i = 0; i < table_count(&names); i++)
-        if (*(const char *)table_key(&names, i))
-            embed_if_wanted(sources, table_key(&names, i), directory);
-    table_free(&names);
+    list_files(&module->binary.dictionary, &files);
+    for (uint32_t i = 0; i < table_count(&files); i++)
+        embed_if_wanted(sources, table_key(&files, i), directory);
+    table_free(&files);
     free(directory);
 }
 

@@ -2,13 +2,16 @@
  */
 #include "runtime/recorder/process/module.h"
 
+#include "lib/format/source.h"
+
 #include <elfutils/libdwfl.h>
 #include <string.h>
 #include <unistd.h>
 
 struct symbol {
     uint64_t start;
-    uint64_t size;
+    uint64_t size; /* 0 for a label, until it is given one.  */
+    uint64_t section_end;
     const char *name;
     int rank;
     bool is_written; /* Its code.  */
@@ -35,7 +38,56 @@ static int rank_of(const char *name, const GElf_Sym *symbol)
            2 * (GELF_ST_BIND(symbol->st_info) == STB_LOCAL) + (name[0] == '_');
 }
 
-static symbol_array read_symbols(const struct module *module, Dwfl_Module *debug)
+/* The size of the code section with this INDEX in ELF that follows SYMBOL; 0 if it is not code.  */
+static uint64_t code_after(const GElf_Sym *symbol, Elf *elf, GElf_Word index)
+{
+    GElf_Shdr header;
+
+    return gelf_getshdr(elf_getscn(elf, index), &header) && (header.sh_flags & SHF_EXECINSTR) &&
+                   symbol->st_value - header.sh_addr < header.sh_size
+               ? header.sh_addr + header.sh_size - symbol->st_value
+               : 0;
+}
+
+/* Assembly may give a function neither a type nor a size.  Tools leave marks of their own in code,
+   such as "$x" and ".annobin".  */
+static bool names_code(const char *name, const GElf_Sym *symbol)
+{
+    const int type = GELF_ST_TYPE(symbol->st_info);
+
+    return type == STT_FUNC || type == STT_GNU_IFUNC ||
+           (type == STT_NOTYPE && !strchr("$.", name[0]));
+}
+
+/* Keeps the best name of each address, and drops the labels within functions.  Any other label
+   reaches to the next symbol, or to the next of the FUNCTIONS that have unwind information.  */
+static void size_labels(symbol_array *symbols, const symbol_array *functions)
+{
+    const struct symbol *end = symbols->items + symbols->count;
+    uint64_t covered = 0;
+
+    symbols->count = 0;
+    for (struct symbol *symbol = symbols->items; symbol < end; symbol++) {
+        const struct symbol *next = symbol + 1 < end ? symbol + 1 : NULL;
+        const struct symbol *function = array_floor(functions, symbol->start);
+
+        if ((next && next->start == symbol->start) || (!symbol->size && symbol->start < covered))
+            continue;
+        if (!symbol->size) {
+            uint64_t limit = symbol->section_end;
+            if (next && next->start < limit)
+                limit = next->start;
+            if (function && function->size && function->start + function->size < limit)
+                limit = function->start + function->size;
+            symbol->size = limit - symbol->start;
+        }
+        covered = symbol->start + symbol->size;
+        symbols->items[symbols->count++] = *symbol;
+    }
+}
+
+static symbol_array read_symbols(const struct module *module, Dwfl_Module *debug,
+                                 const symbol_array *functions)
 {
     static const char *const linkage_tables[] = {".plt", ".plt.sec", ".plt.got"};
     symbol_array symbols = {0};
@@ -43,18 +95,23 @@ static symbol_array read_symbols(const struct module *module, Dwfl_Module *debug
     for (int i = 1, count = dwfl_module_getsymtab(debug); i < count; i++) {
         GElf_Sym symbol;
         GElf_Addr start;
-        const char *name = dwfl_module_getsym_info(debug, i, &symbol, &start, NULL, NULL, NULL);
-        if (name && symbol.st_shndx != SHN_UNDEF &&
-            (GELF_ST_TYPE(symbol.st_info) == STT_FUNC ||
-             GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC))
-            array_push(&symbols, {start, symbol.st_size, name, rank_of(name, &symbol), false});
+        GElf_Word section;
+        Elf *elf;
+        const char *name = dwfl_module_getsym_info(debug, i, &symbol, &start, &section, &elf, NULL);
+        const uint64_t room = name ? code_after(&symbol, elf, section) : 0;
+
+        if (name && symbol.st_shndx != SHN_UNDEF && names_code(name, &symbol) &&
+            (room || (symbol.st_size && GELF_ST_TYPE(symbol.st_info) != STT_NOTYPE)))
+            array_push(&symbols,
+                       {start, symbol.st_size, start + room, name, rank_of(name, &symbol), false});
     }
     for (size_t i = 0; i < COUNT_OF(linkage_tables); i++) {
         GElf_Shdr header;
-        if (binary_section(&module->binary, linkage_tables[i], &header))
-            array_push(&symbols, {header.sh_addr, header.sh_size, "[plt]", 0, false});
+        if (binary_section(&module->binary, linkage_tables[i], &header) && header.sh_size)
+            array_push(&symbols, {header.sh_addr, header.sh_size, .name = "[plt]"});
     }
     array_sort(&symbols, best_name_last);
+    size_labels(&symbols, functions);
     return symbols;
 }
 
@@ -100,14 +157,26 @@ static void write_code_once(struct module *module, struct output *output, struct
     }
 }
 
+/* The normalised path of ROW's file, to be freed, and its *LINE; or null.  */
+static char *file_of(Dwfl_Line *row, int *line)
+{
+    const char *name = row ? dwfl_lineinfo(row, NULL, line, NULL, NULL, NULL) : NULL;
+    const char *directory = name ? dwfl_line_comp_dir(row) : NULL;
+
+    /* libdw has put it before some names already, which matters if it is relative.  */
+    if (directory && strncmp(name, directory, strlen(directory)) == 0 &&
+        name[strlen(directory)] == '/')
+        directory = NULL;
+    return name ? source_path(directory, name) : NULL;
+}
+
 static void write_symbol(struct module *module, struct output *output, Dwfl_Module *debug,
                          const symbol_array *symbols, const symbol_array *functions,
                          uint64_t address)
 {
     struct symbol *symbol = array_floor(symbols, address);
-    Dwfl_Line *row = dwfl_module_getsrc(debug, address);
     int line = 0;
-    const char *file = row ? dwfl_lineinfo(row, NULL, &line, NULL, NULL, NULL) : NULL;
+    char *file = file_of(dwfl_module_getsrc(debug, address), &line);
     char *name = NULL;
 
     if (symbol && address - symbol->start < symbol->size)
@@ -118,6 +187,7 @@ static void write_symbol(struct module *module, struct output *output, Dwfl_Modu
                      (struct record){RECORD_SYMBOL, .symbol = {module->number, address, name, file,
                                                                (uint64_t)line}});
     free(name);
+    free(file);
 }
 
 void module_write_symbols(struct module *module, struct output *output)
@@ -135,8 +205,8 @@ void module_write_symbols(struct module *module, struct output *output)
     Dwfl_Module *debug =
         dwfl_report_elf(session, module->path, module->path, dup(module->descriptor), 0, true);
     if (debug && dwfl_report_end(session, NULL, NULL) == 0) {
-        symbol_array symbols = read_symbols(module, debug);
         symbol_array functions = read_functions(module);
+        symbol_array symbols = read_symbols(module, debug, &functions);
         for (uint32_t i = 0; i < table_count(&module->unnamed); i++)
             write_symbol(module, output, debug, &symbols, &functions,
                          *(const uint64_t *)table_key(&module->unnamed, i));

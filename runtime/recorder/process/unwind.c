@@ -1,6 +1,7 @@
 #include "runtime/recorder/process/unwind.h"
 
 #include "runtime/recorder/arch/arch.h"
+#include "runtime/recorder/process/epilogue.h"
 
 #include <libunwind.h>
 #include <string.h>
@@ -18,6 +19,7 @@ struct unwinding {
     struct process *process;
     const struct stack_copy *copy;
     const struct mapping *mapping;           /* Whose unwind information is being read.  */
+    bool lacks_rules;                        /* The last frame has no unwind information.  */
     uint64_t popped_from[MACHINE_REGISTERS]; /* See note_popped_registers.  */
 };
 
@@ -29,6 +31,7 @@ static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_i
     const unwind_table *table = mapping ? binary_functions(&mapping->module->binary) : NULL;
 
     /* Told that there is no information, libunwind would guess.  */
+    unwinding->lacks_rules = true;
     if (!table || table->count == 0)
         return -UNW_ESTOPUNWIND;
 
@@ -41,9 +44,9 @@ static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_i
                   .table_len = table->count * sizeof *table->items / sizeof(unw_word_t)},
     };
     unwinding->mapping = mapping;
-    return search_unwind_table(space, address, &info, procedure, needs_rules, state) < 0
-               ? -UNW_ESTOPUNWIND
-               : 0;
+    unwinding->lacks_rules =
+        search_unwind_table(space, address, &info, procedure, needs_rules, state) < 0;
+    return unwinding->lacks_rules ? -UNW_ESTOPUNWIND : 0;
 }
 
 static bool read_within(const void *bytes, size_t size, uint64_t offset, unw_word_t *value)
@@ -189,6 +192,15 @@ static void add_frame(const struct process *process, struct call_stack *stack, u
     array_push(&stack->frames, frame);
 }
 
+static void add_caller(const struct process *process, struct call_stack *stack, uint64_t address,
+                       uint64_t tags, bool interrupted)
+{
+    const uint64_t site = detour_at(process, address).site;
+
+    add_frame(process, stack, site ? site : address, tags, interrupted);
+    array_last(&stack->frames)->in_detour = site;
+}
+
 /* Late in an epilogue the rules say that registers are saved below the stack pointer, where the
    copy does not reach.  But by then they are back in the registers.  */
 static void note_popped_registers(struct unwinding *unwinding, unw_cursor_t *caller)
@@ -209,11 +221,36 @@ static void keep_state(struct call_stack *stack, unw_cursor_t *cursor)
         unw_get_reg(cursor, i, &state->registers[i]);
 }
 
+/* Moves CURSOR on from FRAME, which has no unwind information, and cuts COPY down to its caller.
+   Returns the address that FRAME returns to, or 0.  */
+static uint64_t step_without_rules(struct unwinding *unwinding, unw_cursor_t *cursor,
+                                   const struct stack_frame *frame, struct stack_copy *copy)
+{
+    uint64_t registers[MACHINE_REGISTERS];
+
+    for (int i = 0; i < MACHINE_REGISTERS; i++)
+        if (unw_get_reg(cursor, i, &registers[i]) != 0)
+            registers[i] = 0;
+    registers[MACHINE_PC] = frame->pc;
+    if (!unwind_by_epilogue(unwinding->process, copy, registers))
+        return 0;
+
+    const uint64_t popped = registers[MACHINE_SP] - copy->state.registers[MACHINE_SP];
+    memcpy(copy->state.registers, registers, sizeof registers);
+    copy->state.registers[MACHINE_PC]--; /* A new cursor takes it to be within an instruction.  */
+    copy->bytes += popped;
+    copy->state.stack_size -= popped;
+    *unwinding = (struct unwinding){.process = unwinding->process, .copy = copy};
+    return unw_init_remote(cursor, unwinding->process->unwinder, unwinding) == 0
+               ? registers[MACHINE_PC]
+               : 0;
+}
+
 void unwind(struct process *process, const struct stack_copy *sampled, size_t depth,
             struct call_stack *stack)
 {
     /* A detour has no unwind information, and its time belongs to its site.  */
-    struct detour detour = detour_at(process, sampled->state.registers[MACHINE_PC]);
+    const struct detour detour = detour_at(process, sampled->state.registers[MACHINE_PC]);
     struct stack_copy at_site = *sampled;
     const struct stack_copy *copy = &at_site;
     struct unwinding unwinding = {.process = process, .copy = copy};
@@ -241,7 +278,18 @@ void unwind(struct process *process, const struct stack_copy *sampled, size_t de
         unwinding.mapping = process_mapping(process, address);
 
         const bool leaves_trampoline = MACHINE_MARKS_TRAMPOLINE && unw_is_signal_frame(&cursor) > 0;
-        int step = unw_step(&cursor);
+        unwinding.lacks_rules = false;
+
+        const int step = unw_step(&cursor);
+        /* States are wanted for exact counts, which must not rest on a guess.  */
+        address =
+            step <= 0 && unwinding.lacks_rules && !stack->wants_states
+                ? step_without_rules(&unwinding, &cursor, array_last(&stack->frames), &at_site)
+                : 0;
+        if (address) {
+            add_caller(process, stack, address, at_site.state.registers[MACHINE_TAGS], false);
+            continue;
+        }
         stack->is_complete = step == 0;
         if (step <= 0 || unw_get_reg(&cursor, UNW_REG_IP, &address) != 0)
             return;
@@ -249,10 +297,8 @@ void unwind(struct process *process, const struct stack_copy *sampled, size_t de
             note_popped_registers(&unwinding, &cursor);
         if (unw_get_reg(&cursor, MACHINE_TAGS, &tags) != 0)
             tags = 0;
-        detour = detour_at(process, address);
-        add_frame(process, stack, detour.site ? detour.site : address, tags,
-                  MACHINE_MARKS_TRAMPOLINE ? leaves_trampoline : unw_is_signal_frame(&cursor) > 0);
-        array_last(&stack->frames)->in_detour = detour.site;
+        add_caller(process, stack, address, tags,
+                   MACHINE_MARKS_TRAMPOLINE ? leaves_trampoline : unw_is_signal_frame(&cursor) > 0);
         if (stack->wants_states && array_last(&stack->frames)->interrupted)
             keep_state(stack, &cursor);
     }

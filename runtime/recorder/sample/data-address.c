@@ -1,23 +1,10 @@
 #include "runtime/recorder/sample/data-address.h"
 
-#include "lib/isa/instruction.h"
-
 enum {
-    LONGEST_INSTRUCTION = 15,
     LONGEST_FUNCTION = 1 << 16, /* That is decoded whole.  */
     FARTHEST_AHEAD = 8,
     USUAL_FRAME = 4096,
 };
-
-static bool decode_at(struct module *module, uint64_t address, struct instruction *decoded)
-{
-    for (size_t size = LONGEST_INSTRUCTION; size; size--) {
-        const uint8_t *code = binary_bytes(&module->binary, address, size);
-        if (code)
-            return isa_find(MACHINE_NAME)->decode(code, size, address, decoded);
-    }
-    return false;
-}
 
 /* The code around FRAME, from an instruction's start on, that has all the jumps to it.  */
 static bool find_surroundings(const struct stack_frame *frame, uint64_t *start, uint64_t *end)
@@ -55,7 +42,7 @@ static bool find_previous(const struct stack_frame *frame, struct instruction *p
     if (!find_surroundings(frame, &at, &end))
         return false;
     for (; at < end; at += each.size) {
-        if (!decode_at(frame->module, at, &each) || each.target == frame->address ||
+        if (!module_decode(frame->module, at, &each) || each.target == frame->address ||
             each.is_computed_jump)
             return false;
         if (at + each.size == frame->address) {
@@ -80,7 +67,8 @@ static struct data_operand choose_operand(const struct stack_frame *frame)
 
     if (find_previous(frame, &each) && (each.data.is_chased || is_intact(&each.data, each.written)))
         return each.data;
-    for (int steps = 0; steps < FARTHEST_AHEAD && decode_at(frame->module, at, &each); steps++) {
+    for (int steps = 0; steps < FARTHEST_AHEAD && module_decode(frame->module, at, &each);
+         steps++) {
         each.data.is_chased = false;
         if (is_intact(&each.data, written))
             return each.data;

@@ -1,0 +1,160 @@
+#include "runtime/recorder/process/epilogue.h"
+
+#include <string.h>
+
+enum {
+    LONGEST_SEARCH = 4096, /* In instructions.  */
+    LONGEST_CALL = 8,
+    RECENT_STORES = 64
+};
+
+/* An instruction that a search has met.  A module keeps these by their addresses.  */
+struct step {
+    bool is_decoded;
+    bool is_call;
+    bool returns;
+    bool is_hopeless;       /* A search from here found no return.  */
+    uint32_t search;        /* The last that met it.  */
+    uint64_t successors[2]; /* Addresses, or 0.  */
+    struct step *onward;    /* The next on the way to a return, once that is known.  */
+    uint64_t clobbered;     /* The registers that it writes, if it has no moves.  */
+    struct register_moves moves;
+};
+
+static struct step *step_at(struct module *module, uint64_t address)
+{
+    struct step *step = TABLE_GET(&module->steps, address, struct step);
+    struct instruction decoded;
+
+    if (step->is_decoded || !module_decode(module, address, &decoded))
+        return step;
+    step->is_decoded = true;
+    step->is_call = decoded.is_call;
+    step->moves =
+        arch_register_moves(binary_bytes(&module->binary, address, decoded.size), decoded.size);
+    step->clobbered = step->moves.count || decoded.is_call ? 0 : decoded.written;
+    for (size_t i = 0; i < step->moves.count; i++)
+        step->returns |= step->moves.items[i].reg == MACHINE_PC;
+
+    const bool jumps = decoded.target && !decoded.is_call;
+    if (decoded.falls_through || !(jumps || decoded.is_computed_jump || step->returns))
+        step->successors[0] = address + decoded.size;
+    step->successors[1] = jumps ? decoded.target : 0;
+    return step;
+}
+
+/* Looks breadth first for a way from START to a return, and links the steps along it.  */
+static bool find_way(struct module *module, struct step *start, bool passes_calls)
+{
+    static uint32_t search;
+    ARRAY(struct visit {
+        struct step *step;
+        size_t previous;
+    })
+    queue = {0};
+    size_t at = 0;
+
+    start->search = ++search;
+    array_push(&queue, {start, 0});
+    for (; at < queue.count && at < LONGEST_SEARCH; at++) {
+        const struct step *step = queue.items[at].step;
+
+        if (step->returns || step->onward)
+            break;
+        for (size_t i = 0; i < COUNT_OF(step->successors); i++) {
+            struct step *next = step->successors[i] && (passes_calls || !step->is_call)
+                                    ? step_at(module, step->successors[i])
+                                    : NULL;
+            if (next && next->search != search) {
+                next->search = search;
+                array_push(&queue, {next, at});
+            }
+        }
+    }
+
+    const bool is_found = at < queue.count && at < LONGEST_SEARCH;
+    for (; is_found && at; at = queue.items[at].previous)
+        queue.items[queue.items[at].previous].step->onward = queue.items[at].step;
+    array_free(&queue);
+    return is_found;
+}
+
+/* The registers and the stack along the way.  A value of 0 is one that is not known.  */
+struct simulation {
+    const struct stack_copy *copy;
+    uint64_t *registers;
+    struct store {
+        uint64_t address;
+        uint64_t value;
+    } stores[RECENT_STORES];
+    size_t store_count;
+};
+
+static uint64_t load(const struct simulation *simulation, uint64_t address)
+{
+    const struct thread_state *state = &simulation->copy->state;
+    const uint64_t depth = address - state->registers[MACHINE_SP];
+    uint64_t value = 0;
+
+    for (size_t i = simulation->store_count; i--;)
+        if (simulation->stores[i].address == address)
+            return simulation->stores[i].value;
+    if (depth < state->stack_size && state->stack_size - depth >= sizeof value)
+        memcpy(&value, simulation->copy->bytes + depth, sizeof value);
+    return value;
+}
+
+static void carry_out(struct simulation *simulation, const struct step *step)
+{
+    uint64_t *registers = simulation->registers;
+
+    for (size_t i = 0; i < step->moves.count; i++) {
+        const struct register_move *move = &step->moves.items[i];
+        const uint64_t base = move->base < MACHINE_REGISTERS ? registers[move->base] : 0;
+        const uint64_t sum = base ? base + (uint64_t)move->offset : 0;
+
+        if (move->kind != MOVE_STORE)
+            registers[move->reg] = move->kind == MOVE_LOAD && sum ? load(simulation, sum) : sum;
+        else if (sum && simulation->store_count < RECENT_STORES)
+            simulation->stores[simulation->store_count++] =
+                (struct store){sum, registers[move->reg]};
+    }
+    for (int i = 0; i < MACHINE_REGISTERS; i++)
+        if (step->clobbered >> i & 1)
+            registers[i] = 0;
+}
+
+static bool follows_call(const struct process *process, uint64_t address)
+{
+    const struct mapping *mapping = process_mapping(process, address - 1);
+    struct instruction decoded;
+
+    for (size_t size = 2; mapping && size <= LONGEST_CALL; size++)
+        if (module_decode(mapping->module, address - mapping->bias - size, &decoded) &&
+            decoded.is_call && decoded.size == size)
+            return true;
+    return false;
+}
+
+bool unwind_by_epilogue(const struct process *process, const struct stack_copy *copy,
+                        uint64_t *registers)
+{
+    const struct mapping *mapping = process_mapping(process, registers[MACHINE_PC]);
+    struct simulation simulation = {.copy = copy, .registers = registers};
+    const uint64_t bottom = registers[MACHINE_SP];
+
+    if (!mapping || !mapping->module->binary.segments.count)
+        return false;
+
+    /* A call may not return, so a way without one is safer.  */
+    struct step *step = step_at(mapping->module, registers[MACHINE_PC] - mapping->bias);
+    step->is_hopeless = step->is_hopeless || (!find_way(mapping->module, step, false) &&
+                                              !find_way(mapping->module, step, true));
+    if (step->is_hopeless)
+        return false;
+    for (; step; step = step->onward)
+        carry_out(&simulation, step);
+    return registers[MACHINE_SP] >= bottom &&
+           registers[MACHINE_SP] - copy->state.registers[MACHINE_SP] <= copy->state.stack_size &&
+           follows_call(process, registers[MACHINE_PC]);
+}

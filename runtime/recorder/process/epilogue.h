@@ -1,0 +1,15 @@
+/* Unwinding a frame that has no unwind information, as hand-written assembly often has none.
+
+   A function must give its caller's registers back before it returns.  So this finds a path from
+   the frame's address to a return, and carries out the moves of whole registers along it.  */
+#ifndef TAGPROF_RECORDER_PROCESS_EPILOGUE_H
+#define TAGPROF_RECORDER_PROCESS_EPILOGUE_H
+
+#include "runtime/recorder/process/process.h"
+
+/* Replaces REGISTERS, which are those of a frame in COPY, with its caller's; those that are lost
+   become 0.  False unless that leads to the end of a call, further up in COPY.  */
+bool unwind_by_epilogue(const struct process *process, const struct stack_copy *copy,
+                        uint64_t *registers);
+
+#endif
