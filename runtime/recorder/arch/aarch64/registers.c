@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/user.h>
 
 /* The kernel's order is DWARF's; see <asm/perf_regs.h>.  */
