@@ -85,6 +85,8 @@ tagprof_so_SOURCES = \
 	plugin/tags/timers.h \
 	plugin/unit/contexts.cc \
 	plugin/unit/contexts.h \
+	plugin/unit/loop-lines.cc \
+	plugin/unit/loop-lines.h \
 	plugin/unit/points.cc \
 	plugin/unit/points.h \
 	plugin/unit/unit.cc \

@@ -14,6 +14,7 @@
 #include "plugin/tags/passes.h"
 #include "plugin/tags/rules.h"
 #include "plugin/tags/timers.h"
+#include "plugin/unit/loop-lines.h"
 #include "plugin/unit/unit.h"
 
 #include "langhooks.h"
@@ -142,6 +143,7 @@ void add_passes(const char *plugin)
                         [](function *fun) { return number_points(fun), 0U; });
     add_gimple_pass(plugin, "*tagprof_vectors", PASS_POS_INSERT_AFTER, "vect",
                     [](function *fun) { return note_vectorised_loops(fun), 0U; });
+    keep_loop_lines(plugin);
     if (loaded_feedback())
         use_feedback(plugin);
     if ((options.with_tallies && !is_linking()) ||

@@ -208,3 +208,54 @@ VERDICT='[.bottleneck, (.accesses | map(.pattern) | sort[])] | join(" ")'
     write_as html
     browse explanation report.html
 }
+
+@test "a loop is named by its own line, and not by an unrolled one inside it" {
+    needs_perf
+    local flags
+    cat >unrolled.c <<'END'
+static inline void helper(double *out, double s) { for (int j = 0; j < 8; j++) out[j] += s * j; }
+__attribute__((noipa)) void work(double *out, double *in, int n) {
+#pragma omp parallel for num_threads(1)
+    for (int k = 0; k < n; k++)
+        helper(out + 8 * k, in[k] / (in[k] + 3));
+}
+double out[32000], in[4000];
+int main(void) { for (int r = 0; r < 4000; r++) work(out, in, 4000); }
+END
+    for flags in -O2 -O3 "-O3 -flto" "-O2 -fopenmp" "-O3 -g -fopenmp"; do
+        # shellcheck disable=SC2086 # There may be several.
+        build unrolled unrolled.c -fpeel-loops $flags && record -- ./unrolled
+        equals "$flags $(explained '.loops[0] | "\(.function[:4]) \(.line | sub(".*/"; ""))"')" "$flags work unrolled.c:4"
+    done
+}
+
+@test "the kernel's time is a cause of its own, in the loop that entered it" {
+    needs_perf
+    cat >fresh.c <<'END'
+#include <sys/mman.h>
+#pragma tagprof tag(stage, "fresh")
+__attribute__((noipa)) void touch(char *bytes, long size) { for (long i = 0; i < size; i += 4096) bytes[i] = 1; }
+int main(void) {
+    for (int r = 0; r < 300; r++) {
+        char *bytes = mmap(0, 1 << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        touch(bytes, 1 << 20);
+        munmap(bytes, 1 << 20);
+    }
+}
+END
+    build fresh fresh.c -O2
+    record -e cpu-clock:u -- ./fresh
+    "$TAGPROF" explain >text 2>&1 || true
+    grep -q "has no samples" text || contains "$(<text)" "the kernel's, which was not sampled"
+
+    record -- ./fresh
+    [[ $(report '.rows[].key.module' --by module) == *'[kernel]'* ]] || skip "may not sample the kernel"
+    equals "$(explained '.tags[0] | "\(.name) \(.bottleneck)"')" "fresh kernel"
+    equals "$(loop_in touch '"\(.is_loop) \(.bottleneck) \(.advice | test("page faults"))"')" "true kernel true"
+    equals "$(explained '.total | .estimated_ns.kernel / .measured_ns * .samples | round')" \
+        "$(report .totals.samples --where 'module=[kernel]')"
+    equals "$(explained '[.total, .tags[], .loops[] | (.estimated_ns | add) - .measured_ns | fabs < 5] | all')" true
+    contains "$("$TAGPROF" explain)" "of it in the kernel, bottleneck: kernel"
+    write_as html
+    contains "$(<report.html)" '"bottleneck":"kernel"'
+}

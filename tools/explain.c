@@ -12,8 +12,8 @@ static const struct syntax syntax = {
                             {0}},
     "Usage: tagprof explain [OPTION]... [RECORDING]...\n"
     "Say why the hottest tags and loops are slow: their measured time, its estimated split into\n"
-    "instructions, mispredictions and memory, and what to try. The estimates are sharpest after\n"
-    "'tagprof calibrate', on a recording made with --memory.\n"
+    "instructions, mispredictions, memory and the kernel, and what to try. The estimates are\n"
+    "sharpest after 'tagprof calibrate', on a recording made with --memory.\n"
     "\n" MACHINE_HELP "      --format FORMAT       text (default) or json\n" VIEWING_HELP,
 };
 

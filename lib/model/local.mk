@@ -39,6 +39,7 @@ lib_libprofile_a_SOURCES += $(MODEL_FILES) \
 	lib/model/explain/explain.c \
 	lib/model/explain/explain.h \
 	lib/model/explain/footprint.c \
+	lib/model/explain/loop-line.c \
 	lib/model/explain/memory.c \
 	lib/model/explain/pointers.c \
 	lib/model/explain/routine.c \

@@ -52,7 +52,8 @@ static double length_by_stacks(const struct routine *routine, const struct expla
         const uint32_t site = call_site_of(explanation->profile, fact->code);
         double *samples = TABLE_GET(&sites, site, double);
 
-        *samples += fact->metric == METRIC_FIRST_EVENT ? (double)fact->value : 0;
+        if (fact->metric == METRIC_FIRST_EVENT && !is_in_kernel(explanation->profile, fact->code))
+            *samples += (double)fact->value;
         busiest = *samples > most ? site : busiest;
         most = fmax(most, *samples);
     }
@@ -126,7 +127,7 @@ void find_call_lengths(routine_array *routines, const index_array *numbers,
 }
 
 /* The part of a routine's time that it waits for arrays that it streams.  */
-static double streaming_share(const struct routine *routine)
+static double streaming_share(const struct profile *profile, const struct routine *routine)
 {
     double waiting = 0;
     double all = 0;
@@ -136,6 +137,8 @@ static double streaming_share(const struct routine *routine)
         const struct fact *fact = &routine->facts.items[i];
         bool streams = stretch->uses.count && fact->metric == METRIC_FIRST_EVENT;
 
+        if (is_in_kernel(profile, fact->code))
+            continue;
         ARRAY_EACH (use, &stretch->uses)
             streams &= use->walk == WALK_SEQUENTIAL;
         waiting += streams ? (double)fact->value * stretch->breakdown.causes[CAUSE_MEMORY] /
@@ -262,7 +265,7 @@ void find_chains(struct explanation *explanation, const routine_array *routines,
 
     ARRAY_EACH (routine, routines)
         finder.shares[routine - routines->items] =
-            is_library(routine) ? streaming_share(routine) : 0;
+            is_library(routine) ? streaming_share(profile, routine) : 0;
     for (size_t i = 0; i < before.count; i++) {
         const uint32_t earlier = before.items[i] == NO_INDEX ? NO_INDEX : calls[before.items[i]];
 

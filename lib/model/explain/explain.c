@@ -1,13 +1,14 @@
 #include "lib/model/explain/routine.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     MOST_INSTRUCTIONS = 400000, /* No further function is decoded after so many.  */
 };
 
-const char *const cause_names[] = {"instructions", "mispredictions", "memory", "unexplained",
-                                   "counters"};
+const char *const cause_names[] = {"instructions", "mispredictions", "memory",
+                                   "kernel",       "unexplained",    "counters"};
 const char *const walk_names[] = {"fixed", "sequential", "strided", "random", "cursors", "chase"};
 
 struct explainer {
@@ -24,6 +25,8 @@ enum cause breakdown_bottleneck(const struct breakdown *breakdown)
 {
     enum cause largest = 0;
 
+    if (3 * breakdown->causes[CAUSE_KERNEL] > breakdown->ns)
+        return CAUSE_KERNEL;
     for (enum cause cause = 1; cause < CAUSE_UNEXPLAINED; cause++)
         largest = breakdown->causes[cause] > breakdown->causes[largest] ? cause : largest;
     return 3 * breakdown->causes[largest] > breakdown->causes[CAUSE_UNEXPLAINED]
@@ -43,6 +46,21 @@ const char *explanation_lack(const struct profile *profile)
                                               "with '-e cpu-clock' or '-e cycles' first";
 }
 
+bool is_in_kernel(const struct profile *profile, uint32_t code)
+{
+    const char *module = profile_text(profile, profile_code_at(profile, code)->module);
+
+    return module && strcmp(module, "[kernel]") == 0;
+}
+
+/* The program's own code that was running for a sample at CODE.  */
+static uint32_t user_code(const struct profile *profile, uint32_t code)
+{
+    const uint32_t caller = profile_code_at(profile, code)->caller;
+
+    return caller != NO_INDEX && is_in_kernel(profile, code) ? caller : code;
+}
+
 /* Where a function without a symbol starts, or 0.  */
 static uint64_t piece_of(const struct profile *profile, const struct code *code)
 {
@@ -56,10 +74,10 @@ static uint64_t piece_of(const struct profile *profile, const struct code *code)
     return 0;
 }
 
-static uint32_t routine_of(struct explainer *explainer, const struct fact *fact)
+static uint32_t routine_of(struct explainer *explainer, uint32_t sampled)
 {
     const struct profile *profile = explainer->explanation->profile;
-    const struct code *code = profile_code_at(profile, fact->code);
+    const struct code *code = profile_code_at(profile, sampled);
     const uint64_t piece = code->copy == NO_INDEX ? piece_of(profile, code) : 0;
     const uint64_t key[] = {code->module, code->symbol, code->copy, piece};
     const uint32_t number = table_intern(&explainer->numbers, key, sizeof key);
@@ -76,10 +94,12 @@ static void add_fact(void *state, const struct fact *fact)
     if (fact->metric < METRIC_FIRST_EVENT)
         return;
 
-    const uint32_t number = routine_of(explainer, fact);
+    const struct profile *profile = explainer->explanation->profile;
+    const uint32_t number = routine_of(explainer, user_code(profile, fact->code));
     struct routine *routine = &explainer->routines.items[number];
     array_push(&routine->facts, *fact);
-    routine->hot.samples += fact->metric == METRIC_FIRST_EVENT ? fact->value : 0;
+    if (fact->metric == METRIC_FIRST_EVENT && !is_in_kernel(profile, fact->code))
+        routine->hot.samples += fact->value;
 }
 
 /* Counts can be narrowed only by thread and phase, and must be weighed against all the time that
@@ -104,7 +124,7 @@ static void add_moments(struct explainer *explainer)
     ARRAY_EACH (moment, &profile->moments) {
         struct fact fact;
         const uint32_t number = select_moment(&explainer->selector, moment, &fact)
-                                    ? routine_of(explainer, &fact)
+                                    ? routine_of(explainer, fact.code)
                                     : NO_INDEX;
 
         array_push(&explainer->moment_numbers, number);
@@ -113,25 +133,6 @@ static void add_moments(struct explainer *explainer)
                 &explainer->routines.items[number].addresses,
                 {profile_code_at(profile, fact.code)->address, moment->address, moment->access});
     }
-}
-
-/* A loop stands where its jump back does, which is the line of its `for` or `while`.  */
-static uint32_t code_of_loop(const struct routine *routine, uint32_t loop, uint32_t otherwise)
-{
-    const struct listed_edge *latch = NULL;
-    const uint32_t header = routine->loops.items[loop].header;
-
-    ARRAY_EACH (edge, &routine->listing.edges)
-        if (loop && routine->blocks[edge->from].loop == loop &&
-            routine->blocks[edge->from].steps.count && !routine_loop_has(routine, loop, edge->to) &&
-            (!latch || edge->count > latch->count))
-            latch = edge;
-
-    const index_array *steps = &routine->blocks[latch ? latch->from : header].steps;
-    return !steps->count
-               ? otherwise
-               : routine->listing.instructions.items[latch ? *array_last(steps) : steps->items[0]]
-                     .code;
 }
 
 static struct stretch *new_stretch(struct explanation *explanation, const struct routine *routine,
@@ -143,7 +144,12 @@ static struct stretch *new_stretch(struct explanation *explanation, const struct
                                 .breakdown.events = new_events(explanation),
                                 .call_length = routine->call_length};
     if (stretch->has_code) {
-        stretch->code = code_of_loop(routine, loop, code);
+        const uint32_t line = find_loop_line(routine, explanation->profile, loop);
+
+        /* In a library, only the addresses that were sampled have names.  */
+        if (line != NO_INDEX && (profile_code_at(explanation->profile, line)->symbol != NO_INDEX ||
+                                 profile_code_at(explanation->profile, code)->symbol == NO_INDEX))
+            stretch->code = line;
         stretch->rounds =
             fmax(0, (double)routine->listing.blocks.items[routine->loops.items[loop].header].count);
         stretch->entries = routine_entries(routine, loop);
@@ -169,14 +175,16 @@ static uint32_t own_step(const struct routine *routine, uint32_t step)
 static void place_fact(struct explanation *explanation, struct routine *routine,
                        const struct fact *fact)
 {
-    const uint64_t address = profile_code_at(explanation->profile, fact->code)->address;
+    const uint32_t code = user_code(explanation->profile, fact->code);
+    const uint64_t address = profile_code_at(explanation->profile, code)->address;
     const uint32_t number = routine_loop_at(routine, address);
     struct loop *loop = &routine->loops.items[number];
     const uint32_t step = routine_step_at(routine, address);
 
-    loop->stretch =
-        loop->stretch ? loop->stretch : new_stretch(explanation, routine, number, fact->code);
+    loop->stretch = loop->stretch ? loop->stretch : new_stretch(explanation, routine, number, code);
     array_push(&routine->stretches, loop->stretch);
+    if (is_in_kernel(explanation->profile, fact->code))
+        return;
     add_samples(&loop->stretch->breakdown, explanation->profile, fact);
     if (step == NO_INDEX || fact->metric != METRIC_FIRST_EVENT)
         return;
@@ -193,8 +201,8 @@ static void note_refills(struct routine *routine, const struct profile *profile)
     ARRAY_EACH (fact, &routine->facts) {
         const uint32_t step =
             routine_step_at(routine, profile_code_at(profile, fact->code)->address);
-        const bool shows_refills =
-            step != NO_INDEX && routine->steps[own_step(routine, step)].shows_refills;
+        const bool shows_refills = step != NO_INDEX && !is_in_kernel(profile, fact->code) &&
+                                   routine->steps[own_step(routine, step)].shows_refills;
         struct stretch *stretch = routine->stretches.items[fact - routine->facts.items];
 
         array_push(&routine->shows_refills, shows_refills);

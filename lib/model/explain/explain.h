@@ -10,6 +10,7 @@ enum cause {
     CAUSE_INSTRUCTIONS,
     CAUSE_MISPREDICTIONS,
     CAUSE_MEMORY,
+    CAUSE_KERNEL, /* Page faults and system calls.  This one is measured.  */
     CAUSE_UNEXPLAINED,
     CAUSE_COUNTERS, /* tagprof's own, which are nobody's bottleneck.  */
     CAUSE_COUNT
@@ -27,7 +28,8 @@ struct breakdown {
     double *events;    /* The samples of each.  */
 };
 
-/* The largest cause, unless that explains little.  */
+/* The largest cause, unless that explains little; or the kernel if it has a third of the time,
+   since that time is sure, and can mostly be avoided.  */
 enum cause breakdown_bottleneck(const struct breakdown *breakdown);
 
 /* In order of how much each says: the accesses to one array take the last that any of them has.  */
@@ -97,7 +99,7 @@ struct stretch {
     bool is_loop;
     bool has_code;
     bool is_counted;
-    struct breakdown breakdown; /* Of all its samples that its counts are of.  */
+    struct breakdown breakdown; /* Of all its samples that its counts are of, bar the kernel's.  */
     struct breakdown shown;     /* Of those that are selected.  */
     double stalled;             /* The time just after its accesses to moving data.  */
     double counting;            /* That just after tagprof's own instructions.  */

@@ -72,6 +72,10 @@ void routine_open(struct routine *routine, struct profile *profile,
                   const condition_array *conditions);
 void routine_close(struct routine *routine);
 
+/* Whether a sample at CODE was taken in the kernel.  The code's caller is then where the thread
+   entered the kernel, and the sample belongs to the stretch there.  */
+bool is_in_kernel(const struct profile *profile, uint32_t code);
+
 /* The step at an ADDRESS, or NO_INDEX; and the loop of that, which is 0 for none.  */
 uint32_t routine_step_at(const struct routine *routine, uint64_t address);
 uint32_t routine_loop_at(const struct routine *routine, uint64_t address);
@@ -79,6 +83,11 @@ bool routine_loop_has(const struct routine *routine, uint32_t loop, uint32_t blo
 
 /* How often a loop was entered; 0 without counts.  */
 double routine_entries(const struct routine *routine, uint32_t loop);
+
+/* The code that stands for a loop: its `for` or `while`, or for loop 0 the function's start.
+   NO_INDEX if it has no instructions.  */
+uint32_t find_loop_line(const struct routine *routine, const struct profile *profile,
+                        uint32_t number);
 
 /* Marks the loads of their targets, and returns how many it made whose ends the graph does not
    show.  */

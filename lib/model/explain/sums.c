@@ -14,7 +14,8 @@ struct portion_key {
 
 struct portion {
     struct breakdown breakdown;
-    double refills; /* Its samples at steps that show them.  */
+    double refills;   /* Its samples at steps that show them.  */
+    double in_kernel; /* And those in the kernel.  */
 };
 
 double *new_events(struct explanation *explanation)
@@ -38,6 +39,8 @@ static void add_to_portion(struct explanation *explanation, struct table *portio
     if (!portion->breakdown.events)
         portion->breakdown.events = new_events(explanation);
     add_samples(&portion->breakdown, explanation->profile, fact);
+    if (fact->metric == METRIC_FIRST_EVENT && is_in_kernel(explanation->profile, fact->code))
+        portion->in_kernel += (double)fact->value;
     portion->refills +=
         shows_refills && fact->metric == METRIC_FIRST_EVENT ? (double)fact->value : 0;
 }
@@ -70,30 +73,32 @@ static void find_portions(struct explanation *explanation, const struct routine 
 static double share_of_mispredictions(const struct portion *portion, const struct stretch *stretch)
 {
     const double crowding = stretch->refills - stretch->usual_refills;
+    const double samples = portion->breakdown.events[0] - portion->in_kernel;
 
-    if (stretch->usual_refills == 0 || crowding < 0.05 || portion->breakdown.ns == 0)
+    if (stretch->usual_refills == 0 || crowding < 0.05 || samples == 0)
         return 1;
-    return fmin(1,
-                fmax(0, (portion->refills / portion->breakdown.events[0] - stretch->usual_refills) /
-                            crowding));
+    return fmin(1, fmax(0, (portion->refills / samples - stretch->usual_refills) / crowding));
 }
 
 static void estimate(struct portion *portion, const struct stretch *stretch)
 {
     const struct breakdown *whole = &stretch->breakdown;
     struct breakdown *own = &portion->breakdown;
-    const double part = whole->ns > 0 ? own->ns / whole->ns : 0;
+    const double kernel =
+        portion->in_kernel > 0 ? own->ns * (portion->in_kernel / own->events[0]) : 0;
+    const double part = whole->ns > 0 ? (own->ns - kernel) / whole->ns : 0;
     const double random = share_of_mispredictions(portion, stretch);
 
     for (size_t i = 0; i < CAUSE_COUNT; i++)
         own->causes[i] = part * whole->causes[i];
+    own->causes[CAUSE_KERNEL] = kernel;
     own->causes[CAUSE_INSTRUCTIONS] += (1 - random) * own->causes[CAUSE_MISPREDICTIONS];
     own->causes[CAUSE_MISPREDICTIONS] *= random;
     own->mispredictions = part * random * whole->mispredictions;
     for (size_t i = 0; i < TAGPROF_LEVEL_COUNT && !whole->lacks_misses; i++)
         own->misses[i] = part * whole->misses[i];
     own->lacks_misses = whole->lacks_misses;
-    own->unsized = whole->lacks_misses ? own->ns : 0;
+    own->unsized = whole->lacks_misses ? own->ns - kernel : 0;
 }
 
 static void add_breakdown(struct breakdown *sum, const struct breakdown *part, size_t event_count)
@@ -126,7 +131,9 @@ static void choose_worst(struct explanation *explanation, const struct table *po
         if (!tag->worst || ns > most[key->tag]) {
             most[key->tag] = ns;
             tag->worst = key->stretch;
-            tag->is_averaged = own->ns < 0.9 * key->stretch->breakdown.ns;
+            tag->is_averaged =
+                breakdown_bottleneck(&tag->breakdown) != CAUSE_KERNEL &&
+                own->ns - own->causes[CAUSE_KERNEL] < 0.9 * key->stretch->breakdown.ns;
         }
     }
     free(most);

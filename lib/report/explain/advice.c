@@ -121,6 +121,19 @@ static char *advise_on_instructions(const struct stretch *stretch, const tagprof
                          length);
 }
 
+/* A program's own code hardly ever makes a system call but through a library.  */
+static char *advise_on_kernel(const struct stretch *stretch)
+{
+    return memory_format(
+        stretch->is_counted
+            ? "The kernel handles its page faults, mostly first touches of fresh memory: keep "
+              "buffers and use them again, stop malloc from giving them back "
+              "(M_MMAP_THRESHOLD, M_TRIM_THRESHOLD), or use huge pages."
+            : "The kernel handles its system calls or page faults: make fewer and larger calls, "
+              "and use buffers again. 'tagprof record -e cpu-clock -e page-faults' counts the "
+              "faults.");
+}
+
 static char *advise_on(const struct explanation *explanation, const struct stretch *stretch,
                        enum cause cause)
 {
@@ -130,12 +143,8 @@ static char *advise_on(const struct explanation *explanation, const struct stret
         return advise_on_memory(explanation, stretch);
     if (cause == CAUSE_INSTRUCTIONS)
         return advise_on_instructions(stretch, explanation->machine);
-    if (!stretch->has_code &&
-        strcmp(report_function_name(explanation->profile,
-                                    profile_code_at(explanation->profile, stretch->code)),
-               "[kernel]") == 0)
-        return memory_format("This is the kernel's work, mostly system calls and first touches of "
-                             "memory: make fewer calls, and reuse buffers.");
+    if (cause == CAUSE_KERNEL)
+        return advise_on_kernel(stretch);
     if (!stretch->has_code)
         return memory_format(
             "Its machine code is not in the recording: 'tagprof record -g' shows what calls it.");
@@ -212,7 +221,8 @@ string_array explanation_hints(const struct explanation *explanation)
             unseen += use->footprint == 0 ? fmin(use->stalled, memory) : 0;
         }
         unsized += memory;
-        uncounted += stretch->is_counted || !stretch->has_code ? 0 : stretch->shown.ns;
+        if (!stretch->is_counted && stretch->has_code)
+            uncounted += stretch->shown.ns - stretch->shown.causes[CAUSE_KERNEL];
     }
 
     const struct {
@@ -240,6 +250,9 @@ string_array explanation_hints(const struct explanation *explanation)
         {explanation->whole.causes[CAUSE_COUNTERS] > 2 * enough,
          "in loops as short as these, tagprof's own counters take much of the time, and can hide a "
          "branch's cost"},
+        {!profile->events.items[0].with_kernel && 10 * profile->times.system > profile->times.user,
+         "much of the time was the kernel's, which was not sampled and is left out; that needs "
+         "kernel.perf_event_paranoid 1"},
         {profile->counts == COUNTS_APPROXIMATE,
          "the counts are approximate; 'tagprof report' says why"},
         {explanation->whole.events[0] < FEW_SAMPLES,

@@ -79,15 +79,19 @@ static void print_breakdown(const struct printer *printer, const char *title,
                             const struct breakdown *breakdown)
 {
     struct failure line = {""};
+    char kernel[32] = "";
 
+    if (10 * breakdown->causes[CAUSE_KERNEL] > breakdown->ns)
+        snprintf(kernel, sizeof kernel, ", %.0f%% of it in the kernel",
+                 100 * breakdown->causes[CAUSE_KERNEL] / breakdown->ns);
     putc('\n', printer->out);
     print_line(printer->out, printer->with_colour, STYLE_HEADING,
-               "%s: %s measured (%.1f%%), bottleneck: %s", title,
+               "%s: %s measured (%.1f%%)%s, bottleneck: %s", title,
                figure_of_time(breakdown->ns).text,
-               100 * breakdown->ns / printer->explanation->whole.ns,
+               100 * breakdown->ns / printer->explanation->whole.ns, kernel,
                cause_names[breakdown_bottleneck(breakdown)]);
     for (size_t i = 0; i < CAUSE_COUNT; i++)
-        if (i < CAUSE_UNEXPLAINED || breakdown->causes[i] >= 0.005 * breakdown->ns)
+        if (i < CAUSE_KERNEL || breakdown->causes[i] >= 0.005 * breakdown->ns)
             failure_set(&line, "%s, %.0f%% %s", line.message,
                         100 * breakdown->causes[i] / breakdown->ns, cause_names[i]);
     print_wrapped(printer, STYLE_PLAIN, "  estimated  ", line.message + 2);

@@ -8,6 +8,7 @@ const COLOURS = {
   instructions: "oklch(var(--ink) 255)",
   mispredictions: "oklch(var(--ink) 70)",
   memory: "oklch(var(--ink) 15)",
+  kernel: "oklch(var(--ink) 310)",
   unexplained: "var(--no-ink)",
   counters: "oklch(var(--ink) 160)",
 };
