@@ -44,6 +44,8 @@ lib_libcore_a_SOURCES = \
 	lib/format/feedback.h \
 	lib/format/names.c \
 	lib/format/names.h \
+	lib/format/object.c \
+	lib/format/object.h \
 	lib/format/recording.c \
 	lib/format/recording.h \
 	lib/format/rules.c \

@@ -49,7 +49,7 @@ has_the_tags_of_the_rules() {
     build machine machine.c -O2 -fplugin-arg-tagprof-tags=windows -MD
     has_the_tags_of_the_rules
     contains "$(cat machine*.d)" " windows"
-    tr '\n' '\r' <rules >mac
+    sed 's/^function /function\xc2\xa0/' rules | tr '\n' '\r' >mac
     build machine machine.c -O2 -fplugin-arg-tagprof-tags=mac
     has_the_tags_of_the_rules
     printf '# One\r\r\nfile\r' >mac

@@ -102,9 +102,9 @@ struct control {
     uint32_t slabless;   /* Those of them that had to share their parent's slab.  */
     uint32_t slabs_used; /* No entry past these has ever been claimed.  */
     struct slab_entry slabs[SLAB_LIMIT];
+    uint32_t wants_names; /* There are no perf events to report the names of threads.  */
     struct journal_ring journal[JOURNAL_RINGS];
-    /* Without perf events, a thread leaves its name under its slab's number as it ends.  */
-    uint32_t wants_names;
+    /* If names are wanted, a thread leaves its own under its slab's number as it ends.  */
     char last_names[SLAB_LIMIT][THREAD_NAME_SIZE];
 };
 

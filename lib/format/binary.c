@@ -1,5 +1,7 @@
 #include "lib/format/binary.h"
 
+#include "lib/format/object.h"
+
 #include <elfutils/libdw.h>
 #include <elfutils/libdwelf.h>
 #include <string.h>
@@ -25,18 +27,8 @@ static void read_segments(struct binary *binary)
 
 static bool read_dictionary(struct binary *binary, struct failure *failure)
 {
-    static const char *const names[] = {DICTIONARY_UNIT_SECTION, DICTIONARY_SECTION};
-
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        GElf_Shdr header;
-        Elf_Scn *section = binary_section(binary, names[i], &header);
-        if (section)
-            memory_expect(MEMORY_PER_BYTE * header.sh_size);
-
-        Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-        if (data && data->d_buf)
-            put_bytes(&binary->encoded, data->d_buf, data->d_size);
-    }
+    object_read_dictionary(binary->elf, &binary->encoded);
+    memory_expect(MEMORY_PER_BYTE * binary->encoded.count);
     if (binary->encoded.count && binary->segments.count == 0)
         return FAIL(failure, "it is an object file; link it first");
     if (dictionary_skim(&binary->dictionary, binary->encoded.items, binary->encoded.count, failure))

@@ -8,8 +8,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define BLANKS " \t\v\f"
-
 static const struct {
     const char *keyword;
     const char *usage;
@@ -21,6 +19,14 @@ static const struct {
     [RULE_LINE] = {"line", "line PATTERN LEVEL", 3},
 };
 
+/* The end of the blanks at TEXT.  Rules that are copied from a web page have no-break spaces.  */
+static const char *after_blanks(const char *text)
+{
+    for (text += strspn(text, " \t\v\f"); strncmp(text, "\u00a0", 2) == 0;)
+        text += 2 + strspn(text + 2, " \t\v\f");
+    return text;
+}
+
 /* Moves *TEXT past one word, which is null if its closing quote is missing.  */
 static const char *take_word(struct rules *rules, const char **text)
 {
@@ -28,7 +34,7 @@ static const char *take_word(struct rules *rules, const char **text)
     const char *at = *text + is_quoted;
     byte_array word = {0};
 
-    for (; *at && !strchr(is_quoted ? "\"" : BLANKS, *at); at++) {
+    for (; *at && (is_quoted ? *at != '"' : after_blanks(at) == at); at++) {
         at += is_quoted && at[0] == '\\' && at[1] == '"';
         array_push(&word, (uint8_t)*at);
     }
@@ -43,7 +49,7 @@ static const char *take_word(struct rules *rules, const char **text)
 static bool split_words(struct rules *rules, const char *text, string_array *words,
                         struct failure *failure)
 {
-    for (text += strspn(text, BLANKS); *text && *text != '#'; text += strspn(text, BLANKS)) {
+    for (text = after_blanks(text); *text && *text != '#'; text = after_blanks(text)) {
         const char *word = take_word(rules, &text);
         if (!word || !*word)
             return FAIL(failure, word ? "a word is empty" : "a closing quote is missing");
