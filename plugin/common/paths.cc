@@ -15,7 +15,7 @@ namespace
 // Frees TEXT.  Null is the empty string.
 std::string take(char *text)
 {
-    const std::string copy = text ? text : "";
+    std::string copy = text ? text : "";
 
     free(text);
     return copy;
@@ -50,7 +50,7 @@ const std::string &working_directory()
 // The absolute path of the file at PATH.  After a symbolic link, ".." does not lead back.
 std::string absolute(const std::string &path)
 {
-    const std::string lexical = resolve(working_directory(), path);
+    std::string lexical = resolve(working_directory(), path);
 
     if (path.find("..") == std::string::npos)
         return lexical;
@@ -70,7 +70,7 @@ bool is_mapped_to_relative(const std::string &path)
 
 std::string choose_name(const std::string &path)
 {
-    const std::string name = remap(path);
+    std::string name = remap(path);
 
     if (path.empty() || path[0] == '<' || (name != path && !is_mapped_to_relative(path)))
         return name;
