@@ -411,6 +411,8 @@ END
     # Of 3 verdicts at 94%, each has half of 2%: t is 3.747 for 4 degrees; 3.747 x 316.2 x sqrt(1.2) = 1298.
     equals "$(json '[.passed, (.rows[0].allowance | round)]' check 11 --view noisy --confidence 94)" "[true,1298]"
     run -2 db check 11 --where 'machine = none'
+    run -2 db check 11 --where 'machnie = calm'
+    contains "$output" "the nearest are 'machine'"
     run -2 db check 99
     db load "$RELEASED/nesting.data"
     run -2 db check 15 --view calm

@@ -101,6 +101,9 @@ record_branches() {
     contains "$output" $'\n"""x"",y",'
     contains "$output" $'\nbell\\x07\\x1b[2J,'
     contains "$output" $'\n"line\nbreak",'
+    echo "$output" >names.csv
+    equals "$(report '[.rows[] | select(.key.t == "a;b").self.instructions]' --by t names.csv)" \
+        "$(report '[.rows[] | select(.key.t == "a;b").self.instructions]' --by t)"
     run -0 "$TAGPROF" report --by t
     contains "$output" 'bell\x07\x1b[2J'
     contains "$output" 'größe'

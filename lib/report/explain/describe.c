@@ -1,6 +1,7 @@
 /* Which findings are shown, and their places, loops, accesses and branches in words.  */
 #include "lib/report/explain/explanation.h"
 
+#include "lib/format/names.h"
 #include "lib/output/figure.h"
 
 #include <inttypes.h>
@@ -58,27 +59,6 @@ char *describe_place(const struct profile *profile, uint32_t number)
                          : memory_format("%s", module_of(profile, code));
 }
 
-/* A C++ function's NAME without its types, which would bury a sentence.  To be freed.  */
-static char *shorten(const char *name)
-{
-    const char *symbol = strstr(name, "operator");
-    char *shorter = memory_new(strlen(name) + 1, 1);
-    size_t length = 0;
-    int depth = 0;
-
-    for (const char *c = name; *c; c++) {
-        const bool is_symbol =
-            symbol && c >= symbol &&
-            c <= symbol + strlen("operator") + (strspn(symbol + strlen("operator"), "<>()=-") > 1);
-
-        depth += !is_symbol && strchr("<(", *c);
-        if (depth == 0)
-            shorter[length++] = *c;
-        depth -= !is_symbol && depth && strchr(">)", *c);
-    }
-    return shorter;
-}
-
 /* The nearest place outside the system's headers that CODE was inlined at, or NO_INDEX.  */
 static uint32_t inlining_place(const struct profile *profile, const struct code *code)
 {
@@ -117,7 +97,7 @@ char *describe_stretch(const struct profile *profile, const struct stretch *stre
     const struct code *code = profile_code_at(profile, stretch->code);
     const char *name = profile_text(profile, stretch->is_loop ? code->function : code->symbol);
     char *function = !name                         ? NULL
-                     : strlen(name) > LONGEST_NAME ? shorten(name)
+                     : strlen(name) > LONGEST_NAME ? short_name(name)
                                                    : memory_format("%s", name);
     char *place = stretch->has_code ? describe_loop_place(profile, stretch->code)
                                     : memory_format("%s", module_of(profile, code));
