@@ -48,9 +48,9 @@ static char *escape(const char *text, struct rules rules)
             const bool is_markup = rules.is_xml && strchr(rules.specials, *text);
             char spelled[8];
 
-            snprintf(spelled, sizeof spelled, is_markup ? "&#%d;" : "\\x%02x",
-                     (unsigned char)*text);
-            memcpy(array_extend(&out, strlen(spelled)), spelled, strlen(spelled));
+            const size_t length = (size_t)snprintf(
+                spelled, sizeof spelled, is_markup ? "&#%d;" : "\\x%02x", (unsigned char)*text);
+            memcpy(array_extend(&out, length), spelled, length);
             size = 1;
         }
     }
