@@ -30,7 +30,7 @@ struct module {
 
     struct table unnamed;  /* The sampled addresses that its dictionary does not cover.  */
     struct table shown;    /* The entries of the functions in it that ran or were sampled.  */
-    struct table accesses; /* By address; see access.h.  */
+    struct table accesses; /* By address; see data-address.h.  */
     struct table steps;    /* By address; see epilogue.c.  */
 
     /* Each function's first counter, and then their number in all.  Empty until it is counted.  */
