@@ -122,6 +122,13 @@ private:
         return early_string(text.c_str());
     }
 
+    // Units in different folders may give one name to different files, or the other way round.
+    uint32_t file(const char *path)
+    {
+        note(resolved_file_name(path));
+        return early_string(file_name(path).c_str());
+    }
+
     source_place place_of(location_t location)
     {
         const expanded_location where = expand_location(location);
@@ -130,10 +137,10 @@ private:
             0, uint32_t(std::max(where.line, 1)), {0, shift.lines}, m_tags_at(location)};
 
         if (where.file != m_file.first)
-            m_file = {where.file, name(where.file ? file_name(where.file) : "")};
+            m_file = {where.file, file(where.file ? where.file : "")};
         place.file = m_file.second;
         if (shift.file)
-            place.shift.file = name(file_name(shift.file));
+            place.shift.file = file(shift.file);
         note(std::to_string(place.line));
         for (const tag &each : tags_of(place.context))
             note(each.level + each.name);
