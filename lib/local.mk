@@ -76,30 +76,41 @@ lib_libprofile_a_SOURCES = \
 	lib/output/json.h \
 	lib/output/plot.c \
 	lib/output/plot.h \
+	lib/profile/answer.c \
 	lib/profile/balance.c \
 	lib/profile/balance.h \
-	lib/profile/entries.c \
+	lib/profile/costs.c \
+	lib/profile/costs.h \
+	lib/profile/counts.c \
+	lib/profile/facts.c \
+	lib/profile/facts.h \
+	lib/profile/fold.c \
+	lib/profile/fold.h \
 	lib/profile/formula.c \
 	lib/profile/formula.h \
 	lib/profile/key.c \
 	lib/profile/key.h \
 	lib/profile/listing.c \
 	lib/profile/listing.h \
-	lib/profile/measured.c \
-	lib/profile/measured.h \
+	lib/profile/metric.c \
+	lib/profile/metric.h \
+	lib/profile/module.c \
+	lib/profile/module.h \
+	lib/profile/names.c \
+	lib/profile/names.h \
+	lib/profile/private.h \
 	lib/profile/profile.c \
 	lib/profile/profile.h \
-	lib/profile/project.c \
-	lib/profile/project.h \
-	lib/profile/query-measured.c \
 	lib/profile/query.c \
 	lib/profile/query.h \
-	lib/profile/recorded-module.c \
-	lib/profile/recorded-module.h \
 	lib/profile/rules.c \
 	lib/profile/rules.h \
+	lib/profile/run.c \
+	lib/profile/run.h \
 	lib/profile/select.c \
 	lib/profile/select.h \
+	lib/profile/statistics.c \
+	lib/profile/statistics.h \
 	lib/profile/summing.h \
 	lib/profile/tags.c \
 	lib/profile/tags.h \

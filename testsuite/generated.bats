@@ -67,7 +67,7 @@ END
     build_plain jit jit.c -O2
     record_faults -- ./jit map >path
     rm "$(cat path)"
-    equals "$(samples_by symbol --where 'module=/dev/zero (deleted)')" "-=7 JS:*first one=3 second=5"
+    equals "$(samples_by symbol --where 'module=/dev/zero (deleted)')" "JS:*first one=3 [zero (deleted)]=7 second=5"
 }
 
 @test "a recorder that attaches finds the code and the thread's tag from before" {

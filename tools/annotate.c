@@ -1,8 +1,10 @@
 #include "tools/viewing.h"
 
+#include "lib/db/input.h"
 #include "lib/format/recording.h"
 #include "lib/report/text/annotate.h"
 
+#include <string.h>
 #include <unistd.h>
 
 static const struct syntax syntax = {
@@ -12,8 +14,8 @@ static const struct syntax syntax = {
                             {"physical", no_argument, NULL, 'p'},
                             VIEWING_OPTIONS,
                             {0}},
-    "Usage: tagprof annotate [OPTION]... [FUNCTION | [LEVEL=]TAG] [RECORDING]...\n"
-    "Show source lines with their samples and counts (default: the costliest function's).\n"
+    "Usage: tagprof annotate [OPTION]... [FUNCTION | [LEVEL=]TAG] [INPUT]...\n"
+    "Show source lines with their costs and counts (default: the costliest function's).\n"
     "A FUNCTION may be a shell pattern. A tag has its callees' lines too.\n"
     "\n"
     "      --asm                 the machine code instead, with branches and loops\n"
@@ -28,11 +30,6 @@ static int write_annotation(struct view *view, const struct view_options *option
 
     if (!view_resolve_keys(view, options))
         return EXIT_USAGE;
-    if (profile_is_imported(&view->profile) && !view->profile.events.count) {
-        complain("this profile has no samples to annotate with; 'tagprof report --by line' shows "
-                 "its lines");
-        return EXIT_FAILURE;
-    }
     if (!annotate_select(&view->report, subject, &failure)) {
         complain("%s", failure.message);
         return EXIT_FAILURE;
@@ -41,6 +38,13 @@ static int write_annotation(struct view *view, const struct view_options *option
         return EXIT_FAILURE;
     (options->loading.keeps_code ? annotate_assembly : annotate_source)(&view->report);
     return view_close_output(view, options) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+/* Whether ARGUMENT is an input and not a function or a tag, which a file may be named after too. */
+static bool is_input(const char *argument)
+{
+    return db_names_trial(argument) || recording_is_at(argument) ||
+           (strpbrk(argument, "./") && access(argument, F_OK) == 0);
 }
 
 int annotate_main(int count, char **arguments)
@@ -54,19 +58,22 @@ int annotate_main(int count, char **arguments)
         if (option == 'p')
             array_push(&options.keys, "physical-line");
     }
-    /* The recording may also come first.  */
-    if (count - optind == 2 && recording_is_at(arguments[optind]) &&
-        !recording_is_at(arguments[optind + 1])) {
-        char *recording = arguments[optind];
+    view_options_need(&options, key_range(KEY_MODULE, KEY_PATH));
+    /* The input may also come first.  */
+    if (count - optind == 2 && is_input(arguments[optind]) && !is_input(arguments[optind + 1])) {
+        char *input = arguments[optind];
         arguments[optind] = arguments[optind + 1];
-        arguments[optind + 1] = recording;
+        arguments[optind + 1] = input;
     }
 
-    const char *subject =
-        optind < count && !recording_is_at(arguments[optind]) ? arguments[optind++] : NULL;
+    const bool is_only_input = count - optind == 1 && access(DEFAULT_RECORDING, F_OK) != 0 &&
+                               access(arguments[optind], F_OK) == 0;
+    const char *subject = optind < count && !is_only_input && !is_input(arguments[optind])
+                              ? arguments[optind++]
+                              : NULL;
     const bool whole = view_load(&view, &options, count - optind, arguments + optind);
     const int status =
-        view.profile.input_count ? write_annotation(&view, &options, subject) : EXIT_FAILURE;
+        view.profile.run.count ? write_annotation(&view, &options, subject) : EXIT_FAILURE;
 
     view_free(&view);
     view_options_free(&options);

@@ -100,49 +100,31 @@ static void write_comparison(struct view *before, struct view *after, const stru
     array_free(&keys);
 }
 
-/* Other profilers' files have no instructions of tagprof's.  Returns the exit status.  */
-static int judge_metric(const struct view *before, const struct view *after, double most_growth)
-{
-    double old;
-    double new;
-
-    if (!diff_metric_sums(&(struct comparison){&before->report, &after->report}, &old, &new) ||
-        (old == 0 && new == 0)) {
-        complain("--fail-above has nothing to judge: that takes exact counts, or sums of a like "
-                 "metric, in both");
-        return EXIT_TROUBLE;
-    }
-    if (100 * (new - old) <= most_growth * old)
-        return EXIT_SUCCESS;
-    complain("%s grew by %.3g%%, which is more than %g%%",
-             profile_main_metric(&after->profile)->name, old ? 100 * (new - old) / old : INFINITY,
-             most_growth);
-    return EXIT_EXCEEDED;
-}
-
+/* Returns the exit status.  */
 static int judge(const struct view *before, const struct view *after, double most_growth)
 {
-    const double old = (double)diff_instructions(&before->report);
-    const double new = (double)diff_instructions(&after->report);
+    struct failure failure;
+    struct gated sums;
 
-    if (profile_is_imported(&before->profile) || profile_is_imported(&after->profile))
-        return judge_metric(before, after, most_growth);
-    if (before->profile.counts != COUNTS_EXACT || after->profile.counts != COUNTS_EXACT) {
-        complain("--fail-above needs exact counts, and those %s are %s",
-                 before->profile.counts != COUNTS_EXACT ? "before" : "after",
-                 exactness_name(
-                     (before->profile.counts != COUNTS_EXACT ? before : after)->profile.counts));
+    if (before->lacks_selection || after->lacks_selection) {
+        complain("--fail-above has nothing to judge: --where selects nothing %s",
+                 !after->lacks_selection   ? "before"
+                 : before->lacks_selection ? "in either"
+                                           : "after");
         return EXIT_TROUBLE;
     }
-    if (old == 0 && new == 0) {
-        complain(
-            "--fail-above has nothing to judge: no instructions were counted in what is selected");
+    if (!diff_find_gated(&(struct comparison){&before->report, &after->report}, &sums, &failure)) {
+        complain("--fail-above %s", failure.message);
         return EXIT_TROUBLE;
     }
-    if (100 * (new - old) <= most_growth * old)
+    if (100 * (sums.after - sums.before) <= most_growth * sums.before)
         return EXIT_SUCCESS;
-    complain("the instructions grew from %.0f to %.0f, which is more than %g%%", old, new,
-             most_growth);
+    if (sums.metric)
+        complain("%s grew by %.3Lg%%, which is more than %g%%", sums.metric,
+                 100 * (sums.after - sums.before) / sums.before, most_growth);
+    else
+        complain("the instructions grew from %.0Lf to %.0Lf, which is more than %g%%", sums.before,
+                 sums.after, most_growth);
     return EXIT_EXCEEDED;
 }
 
@@ -164,6 +146,9 @@ int diff_main(int count, char **arguments)
     struct request request = parse(count, arguments);
     struct view before;
     struct view after;
+
+    view_options_need(&request.options, 1u << KEY_FUNCTION);
+
     const bool has_before = view_load(&before, &request.options, 1, arguments + optind);
     const bool has_after = view_load(&after, &request.options, 1, arguments + optind + 1);
     const int status = has_before && has_after ? compare(&before, &after, &request) : EXIT_TROUBLE;

@@ -1,7 +1,7 @@
 /* Tries each thing that tagprof needs, rather than reason about whether it would work.  */
 #include "tools/tools.h"
 
-#include "lib/profile/profile.h"
+#include "lib/import/recording/load.h"
 #include "lib/output/grid.h"
 #include "runtime/recorder/sample/events.h"
 
@@ -74,10 +74,13 @@ static bool compiles(struct patient *patient)
 static bool counts(struct patient *patient)
 {
     char *path = memory_format("%s/try.data", patient->folder);
-    struct profile profile = {0};
+    struct profile profile;
+
+    profile_init(&profile, (struct loading){0});
+
     bool is_exact = succeeds(patient, "\"$2\" record --no-samples -o try.data -- ./try") &&
                     profile_load_recording(&profile, path, &patient->advice) &&
-                    profile.counts == COUNTS_EXACT;
+                    profile.run.counts == QUALITY_EXACT;
 
     profile_free(&profile);
     free(path);

@@ -58,12 +58,14 @@ int explain_main(int count, char **arguments)
             take_view_option(&options, &syntax, option);
     }
 
+    view_options_need(&options, key_range(KEY_MODULE, KEY_PATH));
+
     tagprof_machine *machine = open_machine(path);
     int status = EXIT_FAILURE;
     if (machine) {
         const bool whole = view_load(&view, &options, count - optind, arguments + optind);
 
-        if (view.profile.input_count)
+        if (view.profile.run.count)
             status = write_explanation(&view, &options, machine, as_json);
         status = status == EXIT_SUCCESS && !whole ? EXIT_FAILURE : status;
         view_free(&view);

@@ -1,7 +1,6 @@
 #include "tools/viewing.h"
 
-#include "lib/profile/project.h"
-
+#include <string.h>
 #include <unistd.h>
 
 static const struct syntax syntax = {
@@ -24,9 +23,10 @@ static const struct syntax syntax = {
     "      --format FORMAT       text (default), html, timeline, json or csv; or for other\n"
     "                            tools, folded, pprof, callgrind, lcov, trace or tau;\n"
     "                            or feedback, for the plugin's use=FILE\n" VIEWING_HELP "\n"
-    "A KEY is a level's name (level:NAME where it clashes), a parameter's, symbol, function,\n"
-    "line, physical-line, block, caller, path, module, thread, process, rank, host, cpu or "
-    "phase;\nfor other profilers' timers also group.\n",
+    "A KEY is a level's name (level:NAME where it clashes), a parameter's, symbol, function, "
+    "file,\n"
+    "line, physical-line, block, caller, path, module, group, thread, thread-name, process, rank,\n"
+    "host, cpu or phase.\n",
 };
 
 struct request {
@@ -68,32 +68,52 @@ static struct request parse(int count, char **arguments)
         usage_error(syntax.command, "the format %s is a folder of files; name one with -o", format);
     request.options.loading.keeps_moments = traits & FORMAT_NEEDS_MOMENTS;
     request.options.loading.keeps_code = traits & FORMAT_NEEDS_CODE;
+    request.options.loading.omits_unrun_lines = request.format->write == report_as_text;
     return request;
+}
+
+/* The kinds of keys that REQUEST's format uses, beside those that were asked for.  */
+static unsigned usual_keys(const struct request *request)
+{
+    const enum format_traits traits = request->format->traits;
+    const bool is_overview =
+        request->format->write == report_as_text && !request->options.keys.count;
+
+    return (request->options.keys.count && !request->relative ? 0 : 1u << KEY_SYMBOL) |
+           (is_overview || (traits & FORMAT_NEEDS_LINES) ? 1u << KEY_LINE : 0) |
+           (traits & FORMAT_NEEDS_THREADS ? 1u << KEY_THREAD : 0);
 }
 
 static bool select_relatives(struct report *report, const struct request *request)
 {
+    const enum key_kind kind = request->wants_callers ? KEY_FUNCTION : KEY_CALLER;
+    struct condition function = {key_of_kind(KEY_FUNCTION), request->relative, .is_pattern = true};
+    struct failure failure;
+
     if (report->profile->lacks_stacks)
         profile_add_notice(report->profile,
                            "without call stacks, only inlined calls are known; record with -g");
-    if (conditions_add_matches(&report->conditions, report->profile,
-                               request->wants_callers ? KEY_FUNCTION : KEY_CALLER,
-                               request->relative))
-        return true;
-    complain("no function is called '%s'; --by function lists them", request->relative);
-    return false;
+    if (!condition_prepare(report->profile, &function)) {
+        condition_describe_miss(report->profile, &function, &failure);
+        complain("no function is called '%s'%s", request->relative,
+                 strchrnul(failure.message, ';'));
+        return false;
+    }
+    function.key = key_of_kind(kind);
+    array_push(&report->conditions, function);
+    return true;
 }
 
 /* For a format that has no room to say so itself.  */
 static void tell_notices(const struct profile *profile, size_t first)
 {
-    for (size_t i = first; i < profile->notices.count; i++)
-        complain("note: %s", profile->notices.items[i]);
+    for (size_t i = first; i < profile->run.notices.count; i++)
+        complain("note: %s", profile->run.notices.items[i]);
 }
 
 static int write_folder(struct view *view, const char *folder)
 {
-    const size_t notices = view->profile.notices.count;
+    const size_t notices = view->profile.run.notices.count;
     struct failure failure;
 
     if (!report_as_tau(&view->report, folder, &failure)) {
@@ -108,24 +128,22 @@ static int write_folder(struct view *view, const char *folder)
 static int write_report(struct view *view, const struct request *request)
 {
     const struct report_format *format = request->format;
-    const size_t notices = view->profile.notices.count;
 
     if (!view_resolve_keys(view, &request->options) ||
         (request->relative && !select_relatives(&view->report, request)))
         return EXIT_USAGE;
     if (format->traits & FORMAT_IS_FOLDER)
         return write_folder(view, request->options.output);
-    if (format->traits & FORMAT_NEEDS_FACTS)
-        profile_project_measurements(&view->profile);
-    if (format->find_lack)
-        tell_notices(&view->profile, notices);
     if (format->find_lack && format->find_lack(&view->profile))
         complain("note: %s", format->find_lack(&view->profile));
-    else if (format->find_lack && view->profile.counts == COUNTS_APPROXIMATE)
+    else if (format->find_lack && view->profile.run.counts == QUALITY_ESTIMATED)
         complain("note: the counts are approximate; 'tagprof report' says why");
     if (!view_open_output(view, &request->options))
         return EXIT_FAILURE;
+
+    const size_t notices = view->profile.run.notices.count;
     format->write(&view->report);
+    tell_notices(&view->profile, notices);
     return view_close_output(view, &request->options) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -133,8 +151,11 @@ int report_main(int count, char **arguments)
 {
     struct request request = parse(count, arguments);
     struct view view;
+
+    view_options_need(&request.options, usual_keys(&request));
+
     const bool whole = view_load(&view, &request.options, count - optind, arguments + optind);
-    const int status = view.profile.input_count ? write_report(&view, &request) : EXIT_FAILURE;
+    const int status = view.profile.run.count ? write_report(&view, &request) : EXIT_FAILURE;
 
     view_free(&view);
     view_options_free(&request.options);

@@ -1,5 +1,6 @@
 #include "tools/tools.h"
 
+#include "lib/import/recording/load.h"
 #include "lib/report/report.h"
 #include "runtime/recorder/recorder.h"
 
@@ -71,8 +72,9 @@ static bool show_profile(struct viewer *viewer, struct profile *profile)
 static bool show(void *state, const char *path)
 {
     struct viewer *viewer = state;
-    struct profile profile = {0};
+    struct profile profile;
 
+    profile_init(&profile, (struct loading){.omits_unrun_lines = true});
     viewer->has_failed = !profile_load_recording(&profile, path, &viewer->failure) ||
                          !show_profile(viewer, &profile);
     profile_free(&profile);

@@ -42,12 +42,26 @@ static void take_time_range(struct loading *loading, const struct syntax *syntax
     loading->until = (uint64_t)until;
 }
 
+static enum order order_argument(const struct syntax *syntax)
+{
+    static const char *const names[] = {
+        [ORDER_SELF] = "self", [ORDER_TOTAL] = "total", [ORDER_COUNT] = "count"};
+
+    for (enum order order = ORDER_SELF; order < COUNT_OF(names); order++)
+        if (strcmp(optarg, names[order]) == 0)
+            return order;
+    usage_error(syntax->command, "--sort takes self, total or count, not '%s'", optarg);
+}
+
 void take_view_option(struct view_options *options, const struct syntax *syntax, int option)
 {
     for (char *rest = option == 'b' ? optarg : NULL; rest;)
         array_push(&options->keys, strsep(&rest, ","));
-    if (option == 'w')
-        array_push(&options->conditions, pair_argument(syntax, "--where", "KEY=VALUE"));
+    if (option == 'w' && !condition_parse(optarg, array_extend(&options->conditions, 1)))
+        usage_error(syntax->command, "--where takes KEY=VALUE or KEY~PATTERN, not '%s'", optarg);
+    if (option == 's')
+        options->order = order_argument(syntax);
+    options->with_full_names |= option == 'N';
     if (option == 'T')
         take_time_range(&options->loading, syntax);
     if (option == 'm')
@@ -68,10 +82,28 @@ void take_view_option(struct view_options *options, const struct syntax *syntax,
         options->output = optarg;
 }
 
+void view_options_need(struct view_options *options, unsigned kinds)
+{
+    const unsigned of_threads = key_range(KEY_THREAD, KEY_HOST);
+
+    ARRAY_EACH (name, &options->keys)
+        kinds |= 1u << key_kind_named(*name);
+    ARRAY_EACH (condition, &options->conditions) {
+        kinds |= 1u << condition->key.kind & ~of_threads;
+        options->loading.omits_unrun_lines &= !key_is_code(condition->key.kind);
+    }
+    /* Rules find functions by their files.  */
+    kinds |= options->rules ? 1u << KEY_FILE : 0;
+    options->thread_conditions = conditions_of_kinds(&options->conditions, of_threads);
+    options->loading.thread_conditions = &options->thread_conditions;
+    options->loading.unused_keys = ~kinds;
+}
+
 void view_options_free(struct view_options *options)
 {
     array_free(&options->keys);
     array_free(&options->conditions);
+    array_free(&options->thread_conditions);
     array_free(&options->source_maps);
     array_free(&options->formulas);
 }
@@ -107,9 +139,9 @@ static bool load_inputs(struct profile *profile, int count, char **paths)
             whole = false;
         }
     }
-    profile->measured.is_partial = !whole;
-    if (!whole && profile->counts == COUNTS_EXACT) {
-        profile->counts = COUNTS_APPROXIMATE;
+    profile->run.is_partial = !whole;
+    if (!whole && profile->run.counts == QUALITY_EXACT) {
+        profile->run.counts = QUALITY_ESTIMATED;
         profile_add_notice(profile, "an input could not be read, and is missing from the sums");
     }
     return whole;
@@ -121,10 +153,13 @@ bool view_load(struct view *view, const struct view_options *options, int count,
     struct failure failure;
     bool whole = !options->rules || rules_read(&rules, options->rules, &failure);
 
-    *view = (struct view){
-        .profile.loading = options->loading,
-        .sources = {&view->profile, .maps = options->source_maps},
-        .report = {.profile = &view->profile, .sources = &view->sources, .limit = options->limit}};
+    *view = (struct view){.sources = {&view->profile, .maps = options->source_maps},
+                          .report = {.profile = &view->profile,
+                                     .sources = &view->sources,
+                                     .limit = options->limit,
+                                     .order = options->order,
+                                     .with_full_names = options->with_full_names}};
+    profile_init(&view->profile, options->loading);
     if (isatty(STDERR_FILENO))
         view->profile.loading.show_progress = show_progress;
     if (!whole)
@@ -139,13 +174,45 @@ bool view_load(struct view *view, const struct view_options *options, int count,
 
 static bool choose_metric(struct profile *profile, const char *name, struct failure *failure)
 {
-    profile->measured.main_metric = profile_find_metric(profile, name);
-    failure_set(failure, "'%s' is no metric of this profile; %s", name,
-                profile->measured.metrics.count ? "there are:" : "it has only samples and counts");
-    ARRAY_EACH (metric, &profile->measured.metrics)
-        failure_set(failure, "%s%s %s", failure->message,
-                    metric > profile->measured.metrics.items ? "," : "", metric->name);
-    return profile->measured.main_metric != NO_INDEX;
+    const char *separator = "; there are:";
+
+    profile->chosen_metric = profile_find_cost(profile, name);
+    failure_set(failure, "'%s' is no metric of this profile", name);
+    ARRAY_EACH (metric, &profile->metrics) {
+        if (metric_is_cost(metric)) {
+            failure_set(failure, "%s%s %s", failure->message, separator, metric->name);
+            separator = ",";
+        }
+    }
+    return profile->chosen_metric != NO_INDEX;
+}
+
+static void note_miss(struct view *view, const char *message)
+{
+    complain("--where: %s", message);
+    profile_add_notice(&view->profile, "%s", message);
+    view->lacks_selection = true;
+}
+
+/* Says so if a condition names what is not there, or if nothing meets them all.  */
+static void prepare_conditions(struct view *view)
+{
+    const condition_array *conditions = &view->report.conditions;
+    struct failure failure;
+    struct answer answer;
+
+    ARRAY_EACH (condition, conditions) {
+        if (!condition_prepare(&view->profile, condition) && !condition->is_negated) {
+            condition_describe_miss(&view->profile, condition, &failure);
+            note_miss(view, failure.message);
+        }
+    }
+    if (view->lacks_selection || !conditions->count)
+        return;
+    profile_query(&view->profile, &(key_array){0}, conditions, &answer);
+    if (!answer.rows.count)
+        note_miss(view, "nothing that was measured meets all the conditions");
+    answer_free(&answer);
 }
 
 /* Levels are keys too, so names can be checked only against the profile.  */
@@ -163,16 +230,14 @@ bool view_resolve_keys(struct view *view, const struct view_options *options)
     ARRAY_EACH (name, &options->keys)
         is_known =
             is_known && key_parse(report->profile, *name, array_extend(&report->keys, 1), &failure);
-    ARRAY_EACH (text, &options->conditions) {
-        struct condition *condition = array_extend(&report->conditions, 1);
-        const char *equals = strchrnul(*text, '=');
-        char *name = memory_format("%.*s", (int)(equals - *text), *text);
-
-        is_known = is_known && key_parse(report->profile, name, &condition->key, &failure);
-        condition->value = equals[0] && equals[1] ? equals + 1 : NULL;
-        free(name);
+    ARRAY_EACH (condition, &options->conditions) {
+        array_push(&report->conditions, *condition);
+        is_known = is_known && key_parse(report->profile, condition->key.name,
+                                         &array_last(&report->conditions)->key, &failure);
     }
-    if (!is_known)
+    if (is_known)
+        prepare_conditions(view);
+    else
         complain("%s", failure.message);
     return is_known;
 }
@@ -192,7 +257,7 @@ bool view_open_output(struct view *view, const struct view_options *options)
         complain("%s is a recording, and -o would overwrite it", options->output);
         return false;
     }
-    ARRAY_EACH (input, &view->profile.inputs) {
+    ARRAY_EACH (input, &view->profile.run.inputs) {
         if (options->output && is_same_file(options->output, input->path)) {
             complain("%s is an input, and -o would overwrite it", options->output);
             return false;

@@ -12,6 +12,8 @@
     {"time", required_argument, NULL, 'T'}, \
     {"tags", required_argument, NULL, 't'}, \
     {"source-map", required_argument, NULL, 'm'}, \
+    {"sort", required_argument, NULL, 's'}, \
+    {"full-names", no_argument, NULL, 'N'}, \
     {"metric", required_argument, NULL, 'M'}, \
     {"derive", required_argument, NULL, 'd'}, \
     {"db", required_argument, NULL, 'D'}, \
@@ -20,11 +22,14 @@
     {"help", no_argument, NULL, 'h'}
 
 #define VIEWING_HELP \
-    "      --where KEY=VALUE     only what has this value, or with KEY= none; may be repeated\n" \
+    "      --where KEY=VALUE     only what has this value, or with KEY= none; may be repeated.\n" \
+    "                            KEY~PATTERN takes a shell pattern; != and !~ take the rest\n" \
     "      --time FROM..TO       only the samples between these seconds; either may be left out\n" \
     "      --tags FILE           also tag by the function and file rules in FILE\n" \
     "      --source-map OLD=NEW  look for the sources that were in OLD in NEW\n" \
-    "      --metric NAME         rank rows by this metric of another profiler's\n" \
+    "      --metric NAME         rank rows and weigh exports by this, such as instructions\n" \
+    "      --sort ORDER          order rows by self (default), total or count\n" \
+    "      --full-names          do not shorten long C++ names in text\n" \
     "      --derive NAME=FORMULA add a metric, such as 'ipc=PAPI_TOT_INS/PAPI_TOT_CYC'\n" \
     "      --db LOCATION         the database that inputs such as db:7 are in\n" \
     "      --limit N             at most N rows, or parts, in each table of text\n" \
@@ -34,18 +39,24 @@
 
 struct view_options {
     string_array keys;
-    string_array conditions;
+    condition_array conditions; /* Their keys are yet to be found in a profile.  */
+    condition_array thread_conditions;
     string_array source_maps;
     string_array formulas;
     const char *metric;
     const char *rules;
     const char *output;
     size_t limit;
+    enum order order;
+    bool with_full_names;
     struct loading loading;
 };
 
 /* Deals with one of those options, or with --by as 'b'.  */
 void take_view_option(struct view_options *options, const struct syntax *syntax, int option);
+
+/* Says that the view uses the key_range KINDS, beside its options' keys, and no other keys.  */
+void view_options_need(struct view_options *options, unsigned kinds);
 void view_options_free(struct view_options *options);
 
 /* It must stay where it is.  */
@@ -53,6 +64,7 @@ struct view {
     struct profile profile;
     struct source_shelf sources;
     struct report report;
+    bool lacks_selection; /* A condition, or all of them together, selected nothing.  */
 };
 
 /* These complain themselves.  The first loads what it can of PATHS, or with none of the usual

@@ -36,7 +36,7 @@ static void grow(struct table *table)
     }
 }
 
-static uint32_t add(struct table *table, const void *key, size_t size, size_t value_size)
+uint32_t table_add(struct table *table, const void *key, size_t size, size_t value_size)
 {
     if (2 * table->entries.count >= table->buckets.count)
         grow(table);
@@ -60,14 +60,21 @@ uint32_t table_find(const struct table *table, const void *key, size_t size)
     return *find_bucket(table, key, size, (uint32_t)XXH3_64bits(key, size)) - 1;
 }
 
+void *table_look_up(const struct table *table, const void *key, size_t size)
+{
+    const uint32_t found = table_find(table, key, size);
+
+    return found == NO_INDEX ? NULL : table_value(table, found);
+}
+
 uint32_t table_intern(struct table *table, const void *key, size_t size)
 {
-    return add(table, key, size, 0);
+    return table_add(table, key, size, 0);
 }
 
 void *table_get(struct table *table, const void *key, size_t size, size_t value_size)
 {
-    return table_value(table, add(table, key, size, value_size));
+    return table_value(table, table_add(table, key, size, value_size));
 }
 
 uint32_t table_find_string(const struct table *table, const char *string)

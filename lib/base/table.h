@@ -24,8 +24,12 @@ struct table {
 /* The number of KEY, or NO_INDEX.  */
 uint32_t table_find(const struct table *table, const void *key, size_t size);
 
-/* The number of KEY, which is added if it is new.  */
+/* The value of KEY, or null.  */
+void *table_look_up(const struct table *table, const void *key, size_t size);
+
+/* The number of KEY, which is added if it is new; by the second, with room for a value.  */
 uint32_t table_intern(struct table *table, const void *key, size_t size);
+uint32_t table_add(struct table *table, const void *key, size_t size, size_t value_size);
 
 /* The value of KEY, zeroed if the key is new.  */
 void *table_get(struct table *table, const void *key, size_t size, size_t value_size)

@@ -1,7 +1,7 @@
 /* A program's own values, given to a draft one by one.  */
 #include "lib/db/draft.h"
 
-#include "lib/profile/tags.h"
+#include "lib/profile/statistics.h"
 
 #include <string.h>
 
@@ -38,22 +38,25 @@ static uint32_t code_named(struct tagprof_db_draft *draft, uint32_t name, uint32
     return known ? known - 1 : profile_code(profile, code_of_function(name, caller));
 }
 
-static struct measured_place place_of(struct tagprof_db_draft *draft,
-                                      const struct tagprof_db_place *given)
+static struct place given_place(struct tagprof_db_draft *draft,
+                                const struct tagprof_db_place *given)
 {
     struct profile *profile = &draft->profile;
-    struct measured_place place = {
-        NO_INDEX, profile_numbered_thread(profile, given->rank, given->process, given->thread),
-        tags_of(draft, given->tags), profile_string(profile, given->phase), EXTENT_STACK};
+    struct place place = {
+        NO_INDEX,
+        profile_numbered_thread(profile, given->rank, given->process, given->thread),
+        tags_of(draft, given->tags),
+        profile_string(profile, given->phase),
+        NO_INDEX,
+        EXTENT_STACK};
 
     for (const char *const *name = given->path; name && *name; name++)
         place.code = code_named(draft, profile_string(profile, *name), place.code);
     if (given->host)
         profile->threads.items[place.thread].host = profile_string(profile, given->host);
-    if (!profile->import_count) {
-        array_push(&profile->inputs, {"", "api"});
-        profile->input_count++;
-        profile->import_count++;
+    if (profile->run.count == profile->run.timed_count) {
+        profile_add_input(profile, "", "api");
+        profile->run.count++;
     }
     return place;
 }
@@ -61,13 +64,13 @@ static struct measured_place place_of(struct tagprof_db_draft *draft,
 static uint32_t metric_of(struct tagprof_db_draft *draft, const char *name, const char *unit)
 {
     struct profile *profile = &draft->profile;
-    uint32_t number = name && !unit ? profile_find_metric(profile, name) : NO_INDEX;
+    uint32_t number = name && !unit ? profile_find_measure(profile, name) : NO_INDEX;
 
     if (number == NO_INDEX && name && *name)
-        number = profile_metric(profile, name, unit ? unit : "");
+        number = profile_measure(profile, name, unit ? unit : "");
     if (number == NO_INDEX)
         db_fail(draft->db, "a metric needs a name, and a trial has at most %d", MOST_METRICS);
-    else if (profile->measured.metrics.items[number].formula)
+    else if (profile->metrics.items[number].formula)
         db_fail(draft->db, "the metric '%s' has a formula, and takes no values", name);
     return number;
 }
@@ -87,19 +90,18 @@ static void measure(struct tagprof_db_draft *draft, const struct tagprof_db_meas
     if (draft->db->has_failed)
         return;
 
-    struct measured_place place = place_of(draft, &given->place);
+    struct place place = given_place(draft, &given->place);
     place.extent = extents[given->extent];
 
-    const uint32_t number = profile_measurement(profile, place);
-    struct profile_metric *column = &profile->measured.metrics.items[metric];
-    if (number < column->amounts.count)
-        column->amounts.items[number] = NO_AMOUNT;
+    const uint32_t number = profile_place(profile, place);
+    profile_drop_amount(profile, number, metric);
     profile_add_amount(
         profile, number, metric,
         (struct amount){given->exclusive, place.extent == EXTENT_STACK ? NAN : given->inclusive});
     if (given->calls) {
-        profile->measured.measurements.items[number].calls = given->calls;
-        profile->measured.measurements.items[number].subroutines = given->subroutines;
+        profile_drop_amount(profile, number, profile_metric_in(profile, ROLE_CALLS));
+        profile_drop_amount(profile, number, profile_metric_in(profile, ROLE_SUBROUTINES));
+        profile_add_calls(profile, number, given->calls, given->subroutines);
     }
 }
 
@@ -116,8 +118,7 @@ bool tagprof_db_draft_count(tagprof_db_draft *draft, const struct tagprof_db_pla
 {
     draft_enter(draft, ACCESS_MEMORY);
 
-    const struct measured_place where =
-        place_of(draft, place ? place : &(struct tagprof_db_place){0});
+    const struct place where = given_place(draft, place ? place : &(struct tagprof_db_place){0});
     if (!counter || !*counter)
         db_fail(draft->db, "a counter needs a name");
     profile_add_counter(&draft->profile, (struct counter){profile_string(&draft->profile, counter),

@@ -5,6 +5,7 @@
 #include "lib/db/store/save.h"
 #include "lib/format/recording.h"
 #include "lib/import/load.h"
+#include "lib/import/recording/load.h"
 #include "lib/profile/formula.h"
 
 #include <string.h>
@@ -20,6 +21,7 @@ tagprof_db_draft *tagprof_db_draft_new(tagprof_db *db)
     struct tagprof_db_draft *draft = MEMORY_NEW(struct tagprof_db_draft, 1);
 
     draft->db = db;
+    profile_init(&draft->profile, (struct loading){0});
     return draft;
 }
 
@@ -76,7 +78,7 @@ static void read_trial(struct tagprof_db_draft *draft, int64_t trial)
     struct metadata metadata = {0};
 
     draft->profile.loading.keeps_moments = true;
-    db_restore(draft->db, trial, &draft->profile);
+    db_restore(draft->db, trial, &draft->profile, NULL);
     if (!draft->omits_recordings)
         recordings_read(draft->db, trial, &draft->recordings);
     DB_EACH (row, draft->db, "SELECT name FROM trial WHERE id = $1", db_integer(trial))
@@ -89,7 +91,7 @@ static void read_trial(struct tagprof_db_draft *draft, int64_t trial)
 static void read_files(struct tagprof_db_draft *draft, const char *path)
 {
     struct profile *profile = &draft->profile;
-    const size_t known = profile->inputs.count;
+    const size_t known = profile->run.inputs.count;
     struct failure failure;
     struct stat status;
     const bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
@@ -100,9 +102,9 @@ static void read_files(struct tagprof_db_draft *draft, const char *path)
     profile->loading.keeps_moments = !is_folder && !recording_is_at(path);
     if (!profile_load(profile, path, &failure))
         db_fail(draft->db, "%s", failure.message);
-    for (size_t i = known; i < profile->inputs.count && !draft->omits_recordings; i++)
-        if (strcmp(profile->inputs.items[i].format, RECORDING_FORMAT) != 0 ||
-            !recordings_add_file(&draft->recordings, profile->inputs.items[i].path))
+    for (size_t i = known; i < profile->run.inputs.count && !draft->omits_recordings; i++)
+        if (strcmp(profile->run.inputs.items[i].format, RECORDING_FORMAT) == 0 &&
+            !recordings_add_file(&draft->recordings, profile->run.inputs.items[i].path))
             tagprof_db_draft_omit_recordings(draft);
 }
 
@@ -195,7 +197,7 @@ static void write_metadata(struct tagprof_db_draft *draft, int64_t trial,
     add_usual(&metadata, "loaded", metadata_value(stored, "loaded"));
     add_usual(&metadata, "loaded", now);
     add_usual(&metadata, "date", metadata_value(&metadata, "loaded"));
-    add_usual(&metadata, "format", draft->profile.inputs.items[0].format);
+    add_usual(&metadata, "format", draft->profile.run.inputs.items[0].format);
     add_usual_count(&metadata, "nodes", extent.nodes);
     add_usual_count(&metadata, "ranks", extent.ranks);
     add_usual_count(&metadata, "processes", extent.processes);
@@ -214,23 +216,24 @@ static void write_trial(struct tagprof_db_draft *draft, int64_t trial,
         if (!profile_derive_metric(profile, *definition, &failure))
             db_fail(draft->db, "%s", failure.message);
     draft->definitions.count = 0;
-    if (!profile->inputs.count)
+    if (!profile->run.inputs.count)
         db_fail(draft->db, "a trial needs an input or a value");
     if (draft->db->has_failed)
         return;
 
     /* A timeline of some of the samples would mislead.  */
-    if (profile->moments.count != profile_samples(profile))
+    if (profile->run.timed_count > draft->recordings.count)
         array_free(&profile->moments);
     write_metadata(draft, trial, stored, db_save(draft->db, trial, profile));
-    if (draft->recordings.count == profile->inputs.count)
-        recordings_write(draft->db, trial, &draft->recordings);
+    recordings_write(draft->db, trial, &draft->recordings, profile);
 }
 
 int64_t tagprof_db_insert(tagprof_db_draft *draft)
 {
     const char *name = draft->name ? draft->name : draft->usual_name ? draft->usual_name : "trial";
 
+    if (!db_upgrade(draft->db))
+        return 0;
     draft_enter(draft, ACCESS_WRITE);
 
     const struct datum *row =
@@ -245,6 +248,8 @@ bool tagprof_db_update(tagprof_db_draft *draft, int64_t trial)
     struct tagprof_db *db = draft->db;
     struct metadata stored = {0};
 
+    if ((draft->profile.run.inputs.count || draft->definitions.count) && !db_upgrade(db))
+        return false;
     draft_enter(draft, ACCESS_WRITE);
     db_lock_trial(db, trial);
     if (draft->name)
@@ -254,14 +259,14 @@ bool tagprof_db_update(tagprof_db_draft *draft, int64_t trial)
 
     /* A new metric needs new summaries.  DRAFT stays free of this trial's data, to serve others. */
     struct tagprof_db_draft *source = draft;
-    if (!draft->profile.inputs.count && draft->definitions.count) {
+    if (!draft->profile.run.inputs.count && draft->definitions.count) {
         source = tagprof_db_draft_new(db);
         ARRAY_EACH (definition, &draft->definitions)
             array_push(&source->definitions, *definition);
         metadata_append(&source->edits, &draft->edits, ALL_ORIGINS);
         read_trial(source, trial);
     }
-    if (source->profile.inputs.count) {
+    if (source->profile.run.inputs.count) {
         DB_RUN(db, "DELETE FROM run WHERE trial = $1", db_integer(trial));
         write_trial(source, trial, &stored);
     } else {

@@ -1,10 +1,8 @@
 #include "lib/db/input.h"
 
 #include "lib/db/metadata/metadata.h"
-#include "lib/db/store/recordings.h"
 #include "lib/db/store/restore.h"
 
-#include <errno.h>
 #include <string.h>
 
 static const char prefix[] = "db:";
@@ -24,39 +22,12 @@ int64_t db_trial_named(struct tagprof_db *db, const char *input)
     return strtoll(digits, NULL, 10);
 }
 
-/* The trial's metadata may have been changed, so that of its RECORDINGS is left out.  */
-static void replay(struct tagprof_db *db, const char *input, const recording_array *recordings,
-                   struct profile *profile)
-{
-    const size_t metadata_count = profile->metadata.count;
-    const size_t scoped_count = profile->scoped_metadata.count;
-    struct failure failure;
-
-    ARRAY_EACH (bytes, recordings) {
-        FILE *file = fmemopen(bytes->items, bytes->count, "r");
-        if (!file) {
-            db_fail(db, "%s: %s", input, strerror(errno));
-            continue;
-        }
-        if (!profile_load_recording_from(profile, file, input, &failure))
-            db_fail(db, "%s", failure.message);
-        fclose(file);
-    }
-    profile->metadata.count = metadata_count;
-    profile->scoped_metadata.count = scoped_count;
-}
-
-static bool was_recorded(struct tagprof_db *db, int64_t trial)
-{
-    return DB_SELECT(db, "SELECT 1 FROM run WHERE trial = $1 AND input_count > import_count",
-                     db_integer(trial));
-}
-
 static void load(struct tagprof_db *db, const char *input, struct profile *profile)
 {
     const struct loading *loading = &profile->loading;
     const bool wants_recordings = loading->keeps_moments || loading->keeps_code || loading->until;
     const int64_t trial = db_trial_named(db, input);
+    const uint32_t timed_count = profile->run.timed_count;
     recording_array recordings = {0};
     struct metadata metadata = {0};
 
@@ -65,13 +36,8 @@ static void load(struct tagprof_db *db, const char *input, struct profile *profi
     metadata_give_to_profile(&metadata, profile);
     if (wants_recordings)
         recordings_read(db, trial, &recordings);
-    if (recordings.count) {
-        replay(db, input, &recordings, profile);
-        db_restore_formulas(db, trial, profile);
-    } else {
-        db_restore(db, trial, profile);
-    }
-    if (wants_recordings && !recordings.count && was_recorded(db, trial))
+    db_restore(db, trial, profile, &recordings);
+    if (wants_recordings && !recordings.count && profile->run.timed_count > timed_count)
         profile_add_notice(profile,
                            "%s was stored without its recordings, so it has no times of samples "
                            "and no machine code",

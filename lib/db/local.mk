@@ -50,7 +50,8 @@ lib_libprofile_a_SOURCES += \
 	lib/db/store/spread.c \
 	lib/db/store/spread.h \
 	lib/db/store/summary.c \
-	lib/db/store/summary.h
+	lib/db/store/summary.h \
+	lib/db/store/upgrade.c
 tagprof_SOURCES += \
 	tools/db-check.c \
 	tools/db-history.c \

@@ -128,7 +128,7 @@ static void list_values(struct profile *profile, const key_array *keys, struct l
     struct tagprof_db_value value;
     struct answer answer;
 
-    query(profile, keys, &(condition_array){0}, &answer);
+    profile_query(profile, keys, &(condition_array){0}, &answer);
     ARRAY_EACH (row, &answer.rows) {
         const char **values = arena_new(&list->arena, keys->count * sizeof *values);
 
@@ -137,7 +137,7 @@ static void list_values(struct profile *profile, const key_array *keys, struct l
             values[i] = *kept = *kept ? *kept : list_text(list, (*row)->values[i]);
         }
         for (size_t i = 0; i < metric_count; i++) {
-            if (!metric_value(&metrics[i], &answer, *row, &value))
+            if (!metric_value(&metrics[i], *row, &value))
                 continue;
             value.keys = values;
             array_push(&list->items, list_keep(list, &value, sizeof value));
@@ -149,13 +149,14 @@ static void list_values(struct profile *profile, const key_array *keys, struct l
 
 struct tagprof_db_value **tagprof_db_values(tagprof_db *db, int64_t trial, const char *const *keys)
 {
-    struct profile profile = {0};
+    struct profile profile;
     struct list list = {0};
     key_array parsed = {0};
     struct failure failure;
 
     db_enter(db, ACCESS_READ);
-    db_restore(db, trial, &profile);
+    profile_init(&profile, (struct loading){0});
+    db_restore(db, trial, &profile, NULL);
     for (; keys && *keys; keys++)
         if (!key_parse(&profile, *keys, array_extend(&parsed, 1), &failure))
             db_fail(db, "%s", failure.message);

@@ -25,36 +25,58 @@ const struct dictionary_unit *dictionary_unit_of(const struct dictionary *dictio
     return &dictionary->units.items[function->unit];
 }
 
+/* Solves GRAPH, which is FUNCTION's with an edge more for each of the VALUES beyond its counters.
+ */
+static int64_t *solve(const struct dictionary_function *function, const struct flow_graph *graph,
+                      const uint64_t *values, size_t count, struct flow_solver *solver)
+{
+    if (!solver->graph && !flow_solver_init(solver, graph)) {
+        flow_solver_free(solver);
+        *solver = (struct flow_solver){0};
+        return NULL;
+    }
+
+    uint64_t *counts = MEMORY_NEW(uint64_t, count);
+    uint64_t *next = counts;
+    int64_t *frequencies = MEMORY_NEW(int64_t, graph->edges.count);
+    ARRAY_EACH (step, &function->steps) {
+        const uint64_t value = values[next - counts];
+        *next++ = *step == 1  ? value
+                  : *step < 0 ? -value / -(uint64_t)*step
+                              : value / (uint64_t)*step;
+    }
+    for (size_t i = function->counter_count; i < count; i++)
+        *next++ = values[i];
+    flow_solve(solver, counts, frequencies);
+    free(counts);
+    return frequencies;
+}
+
 int64_t *dictionary_frequencies(const struct dictionary_function *function, const uint64_t *values,
                                 size_t count)
 {
     struct flow_graph graph = {function->graph.node_count, {0}};
-    number_array counts = {0};
-    struct flow_solver solver;
-    int64_t *frequencies = NULL;
+    struct flow_solver solver = {0};
 
     if (count != function->counter_count && count != dictionary_reading_size(function))
         return NULL;
     ARRAY_EACH (edge, &function->graph.edges)
         array_push(&graph.edges, *edge);
-    ARRAY_EACH (step, &function->steps) {
-        uint64_t value = values[counts.count];
-        array_push(&counts, *step < 0 ? -value / -(uint64_t)*step : value / (uint64_t)*step);
-    }
     /* An unfinished pass is one that leaves the function by an edge of its own.  */
-    for (uint32_t segment = 0; function->counter_count + segment < count; segment++) {
+    for (uint32_t segment = 0; function->counter_count + segment < count; segment++)
         array_push(&graph.edges, {segment_end_node(segment), OUTSIDE_NODE, FLOW_COUNTED});
-        array_push(&counts, values[function->counter_count + segment]);
-    }
 
-    if (flow_solver_init(&solver, &graph)) {
-        frequencies = MEMORY_NEW(int64_t, graph.edges.count);
-        flow_solve(&solver, counts.items, frequencies);
-    }
+    int64_t *frequencies = solve(function, &graph, values, count, &solver);
     flow_solver_free(&solver);
     array_free(&graph.edges);
-    array_free(&counts);
     return frequencies;
+}
+
+int64_t *dictionary_solve(const struct dictionary_function *function, const uint64_t *values,
+                          size_t count, struct flow_solver *kept)
+{
+    return count == function->counter_count ? solve(function, &function->graph, values, count, kept)
+                                            : dictionary_frequencies(function, values, count);
 }
 
 void dictionary_unit_free(struct dictionary_unit *unit)

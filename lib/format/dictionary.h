@@ -350,6 +350,10 @@ static inline size_t dictionary_reading_size(const struct dictionary_function *f
 int64_t *dictionary_frequencies(const struct dictionary_function *function, const uint64_t *values,
                                 size_t count);
 
+/* The same for many readings of one function.  KEPT starts zeroed, and is to be freed.  */
+int64_t *dictionary_solve(const struct dictionary_function *function, const uint64_t *values,
+                          size_t count, struct flow_solver *kept);
+
 void dictionary_put_checksum(byte_array *out, struct dictionary_checksum checksum);
 struct dictionary_checksum dictionary_get_checksum(struct cursor *in,
                                                    const struct dictionary_unit *unit);

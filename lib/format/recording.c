@@ -236,6 +236,7 @@ struct reader {
     byte_array packed;
     byte_array chunk;
     number_array list;
+    unsigned skimmed;
     bool finished;
 };
 
@@ -299,7 +300,8 @@ static bool visit_chunk(struct reader *reader, record_visitor *visit, void *stat
 
         memset((char *)&record + offsetof(struct record, sample), 0,
                sizeof record - offsetof(struct record, sample));
-        for (const struct field *field = layouts[record.kind];
+        for (const struct field *field =
+                 layouts[reader->skimmed >> record.kind & 1 ? 0 : record.kind];
              field->type != END && (field->type != MAY_END || fields.left); field++)
             read_field(&fields, field->type, (char *)&record + field->offset, &reader->list);
         if (in.damaged || fields.damaged)
@@ -340,7 +342,13 @@ static bool read_header(FILE *file, struct failure *failure)
 
 bool recording_read(FILE *file, record_visitor *visit, void *state, struct failure *failure)
 {
-    struct reader reader = {.file = file, .failure = failure, .offset = FILE_HEADER_SIZE};
+    return recording_skim(file, 0, visit, state, failure);
+}
+
+bool recording_skim(FILE *file, unsigned skimmed, record_visitor *visit, void *state,
+                    struct failure *failure)
+{
+    struct reader reader = {file, failure, FILE_HEADER_SIZE, .skimmed = skimmed};
     bool whole = read_header(file, failure);
 
     while (whole && !reader.finished)

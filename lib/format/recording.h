@@ -279,6 +279,11 @@ typedef bool record_visitor(void *state, const struct record *record, struct fai
 /* Visits the records up to the end or to the first damage, which is a failure.  */
 bool recording_read(FILE *file, record_visitor *visit, void *state, struct failure *failure);
 
+/* The same, but faster: records whose kinds are among the bits SKIMMED come without their fields.
+ */
+bool recording_skim(FILE *file, unsigned skimmed, record_visitor *visit, void *state,
+                    struct failure *failure);
+
 /* Whether PATH is a regular file that starts as a recording does.  */
 bool recording_is_at(const char *path);
 

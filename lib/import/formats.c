@@ -1,5 +1,6 @@
 #include "lib/import/common/importers.h"
 #include "lib/import/common/xml.h"
+#include "lib/import/recording/load.h"
 
 #include <string.h>
 
@@ -109,8 +110,7 @@ void import_contents(struct import *import, const struct importer *importer)
 
 static size_t size_of(const struct profile *profile)
 {
-    return profile->facts.count + profile->measured.measurements.count +
-           profile->measured.counters.count;
+    return profile_place_count(profile) + table_count(&profile->counters);
 }
 
 static void import_foreign(struct import *import, const struct importer *importer)
@@ -132,7 +132,7 @@ static void import_foreign(struct import *import, const struct importer *importe
         importer != &perf_data_importer)
         profile_add_notice(profile, "the format %s has no times, so --time does not apply to it",
                            importer->name);
-    array_push(&profile->inputs, {table_pool(&profile->strings, import->path), importer->name});
+    profile_add_input(profile, import->path, importer->name);
 }
 
 bool import_file(struct import *import, const char *path)

@@ -2,6 +2,7 @@
 #include "lib/import/load.h"
 
 #include "lib/import/common/importers.h"
+#include "lib/import/recording/load.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -141,34 +142,20 @@ static bool import_folder(struct import *import, const char *folder)
     return is_whole;
 }
 
-/* People want time first, wherever a file has it.  */
-static void choose_main_metric(struct measured *measured)
-{
-    for (uint32_t i = 0; i < measured->metrics.count && !measured->main_metric; i++) {
-        const struct profile_metric *metric = &measured->metrics.items[i];
-        if (unit_nanoseconds(metric->unit) && metric->combination == COMBINE_SUM) {
-            measured->main_metric = i;
-            return;
-        }
-    }
-}
-
 bool profile_load(struct profile *profile, const char *path, struct failure *failure)
 {
     struct import import = {.profile = profile, .failure = failure};
-    const size_t known = profile->inputs.count;
+    const size_t known = profile->run.inputs.count;
     struct stat status;
     const bool is_whole = stat(path, &status) == 0 && S_ISDIR(status.st_mode)
                               ? import_folder(&import, path)
                               : import_file(&import, path);
 
     import_finish(&import);
-    if (profile->inputs.count > known &&
-        strcmp(array_last(&profile->inputs)->format, RECORDING_FORMAT) != 0) {
-        profile_add_metadata(profile, "format", array_last(&profile->inputs)->format);
-        choose_main_metric(&profile->measured);
-        profile->input_count++;
-        profile->import_count++;
+    if (profile->run.inputs.count > known &&
+        strcmp(array_last(&profile->run.inputs)->format, RECORDING_FORMAT) != 0) {
+        profile_add_metadata(profile, "format", array_last(&profile->run.inputs)->format);
+        profile->run.count++;
     }
     return is_whole;
 }

@@ -44,13 +44,16 @@ lib_libprofile_a_SOURCES += \
 	lib/import/pprof/mapped.c \
 	lib/import/pprof/mapped.h \
 	lib/import/pprof/pprof.c \
+	lib/import/recording/amounts.c \
+	lib/import/recording/counters.c \
 	lib/import/recording/line-counts.c \
 	lib/import/recording/line-counts.h \
+	lib/import/recording/load.c \
+	lib/import/recording/load.h \
 	lib/import/recording/loader.h \
 	lib/import/recording/notes.c \
 	lib/import/recording/notes.h \
-	lib/import/recording/recording.c \
-	lib/import/recording/records.c \
+	lib/import/recording/outline.c \
 	lib/import/recording/source-counts.c \
 	lib/import/recording/source-counts.h \
 	lib/import/recording/values.c \

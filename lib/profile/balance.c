@@ -1,136 +1,124 @@
 #include "lib/profile/balance.h"
 
-#include "lib/profile/formula.h"
-
-static bool is_of_place(enum key_kind kind)
+/* How many values of the key BY the selected threads have.  Idle threads are left out, since they
+   may be no workers; an idle rank is one.  */
+static size_t count_workers(struct profile *profile, const condition_array *conditions,
+                            enum key_kind by)
 {
-    return kind >= KEY_THREAD && kind <= KEY_HOST;
-}
+    condition_array of_threads = conditions_of_kinds(conditions, key_range(KEY_THREAD, KEY_HOST));
+    struct selector selector = {profile, .conditions = &of_threads};
+    const struct key key = key_of_kind(by);
+    bool *has_worked = MEMORY_NEW(bool, profile->threads.count + 1);
+    struct table workers = {0};
 
-static size_t count_ranks(struct profile *profile, const condition_array *conditions)
-{
-    condition_array of_places = {0};
-    struct selector selector = {.profile = profile, .conditions = &of_places};
-    struct table ranks = {0};
+    for (uint32_t i = 0; i < profile_place_count(profile) && by == KEY_THREAD; i++)
+        has_worked[profile_place_at(profile, i)->thread + 1] = true;
+    for (uint32_t i = 0; i < profile->threads.count; i++) {
+        const struct place place = place_of(NO_INDEX, i, EXTENT_STACK);
+        const uint32_t value = key_value(profile, &selector.cache, &key, &place);
 
-    ARRAY_EACH (condition, conditions)
-        if (is_of_place(condition->key.kind))
-            array_push(&of_places, *condition);
-    for (uint32_t i = 0; i < profile->threads.count; i++)
-        if (profile->threads.items[i].rank != NO_INDEX &&
-            selector_accepts(&selector, &(struct fact){.thread = i}))
-            table_intern(&ranks, &profile->threads.items[i].rank, sizeof(uint32_t));
+        if (value != NO_INDEX &&
+            (by == KEY_RANK || has_worked[i + 1] || profile->has_folded_threads) &&
+            selector_accepts(&selector, &place))
+            table_intern(&workers, &value, sizeof value);
+    }
 
-    const size_t count = table_count(&ranks);
+    const size_t count = table_count(&workers);
     selector_free(&selector);
-    array_free(&of_places);
-    table_free(&ranks);
+    array_free(&of_threads);
+    table_free(&workers);
+    free(has_worked);
     return count;
 }
 
-static void choose_measures(const struct profile *profile, struct answer *answer)
+static void choose_metrics(const struct profile *profile, struct answer *answer)
 {
-    const struct profile_metric *metric = profile_main_metric(profile);
+    const uint32_t instructions = profile_metric_in(profile, ROLE_INSTRUCTIONS);
+    const uint32_t first = answer->metric != NO_INDEX &&
+                                   profile->metrics.items[answer->metric].combination == COMBINE_SUM
+                               ? answer->metric
+                               : profile_metric_in(profile, ROLE_SAMPLES);
 
-    if (metric && metric->combination == COMBINE_SUM)
-        array_push(&answer->spread_names, metric->name);
-    else if (answer->sums[SUM_FIRST_EVENT])
-        array_push(&answer->spread_names, "samples");
-    if (answer->has_instructions)
-        array_push(&answer->spread_names, "instructions");
+    if (first != NO_INDEX && first != instructions)
+        array_push(&answer->spread_metrics, first);
+    if (answer_has_instructions(answer) &&
+        (answer->spread_key == KEY_RANK || !profile->has_folded_threads))
+        array_push(&answer->spread_metrics, instructions);
 }
 
-/* Where a file has no exclusive amounts, the inclusive ones are spread.  */
-static void add_rank(const struct profile *profile, const struct answer *parts,
-                     const struct row *part, struct answer *answer, struct spread **spreads)
+/* Adds to ROW's spreads what one WORKER has of it.  */
+static void add_worker(struct answer *answer, struct row *row, const char *worker,
+                       const struct row *part)
 {
-    const string_array *names = &answer->spread_names;
+    const index_array *metrics = &answer->spread_metrics;
 
-    if (!*spreads)
-        *spreads = arena_new(&answer->storage.arena, names->count * sizeof **spreads);
-    for (size_t i = 0; i < names->count; i++) {
-        struct spread *spread = &(*spreads)[i];
-        struct amount amount;
+    if (!row->spreads)
+        row->spreads = arena_new(&answer->storage.arena, metrics->count * sizeof *row->spreads);
+    for (size_t i = 0; i < metrics->count; i++) {
+        struct spread *spread = &row->spreads[i];
+        const double cost = (double)amount_own(part->amounts[metrics->items[i]]);
 
-        row_amount_named(profile, parts, part, names->items[i], &amount);
-
-        const double cost = isnan(amount.exclusive) ? amount.inclusive : amount.exclusive;
         if (isnan(cost))
             continue;
-        if (!spread->ranks || cost < spread->least)
+        if (!spread->having || cost < spread->least)
             spread->least = cost;
-        if (!spread->ranks++ || cost > spread->most) {
+        if (!spread->having++ || cost > spread->most) {
             spread->most = cost;
-            spread->busiest = part->values[part->value_count - 1];
+            spread->busiest = worker;
         }
-        spread->mean += cost / (double)answer->rank_count;
+        spread->mean += cost / (double)answer->spread_count;
     }
 }
 
-static void count_absent_ranks(const struct answer *answer, struct spread *spreads)
+static void add_part(void *state, const char *worker, const struct answer *part)
 {
-    for (size_t i = 0; spreads && i < answer->spread_names.count; i++)
-        if (spreads[i].ranks < answer->rank_count && spreads[i].least > 0)
-            spreads[i].least = 0;
-}
+    struct answer *answer = state;
+    bool is_by_thread = false;
 
-/* The row of ANSWER that PART belongs to; its last key is the rank.  */
-static struct row *row_above(const struct profile *profile, const struct answer *answer,
-                             const struct row *part, index_array *values)
-{
-    values->count = 0;
-    for (size_t i = 0; i + 1 < part->value_count; i++)
-        array_push(values, part->values[i] ? table_find_string(&profile->strings, part->values[i])
-                                           : NO_INDEX);
-
-    const uint32_t found =
-        table_find(&answer->storage, values->items, values->count * sizeof(uint32_t));
-    return found == NO_INDEX ? NULL : table_value(&answer->storage, found);
-}
-
-static void spread_rows(struct profile *profile, const condition_array *conditions,
-                        struct answer *answer)
-{
-    key_array keys = {0};
-    index_array values = {0};
-    struct answer parts;
-
+    if (!worker || !part->rows.count)
+        return;
+    add_worker(answer, &answer->whole, worker, &part->whole);
     ARRAY_EACH (key, &answer->keys)
-        array_push(&keys, *key);
-    array_push(&keys, key_of_kind(KEY_RANK));
-    query(profile, &keys, conditions, &parts);
-    ARRAY_EACH (part, &parts.rows) {
-        struct row *row = row_above(profile, answer, *part, &values);
-        if (row && (*part)->values[answer->keys.count])
-            add_rank(profile, &parts, *part, answer, &row->spreads);
+        is_by_thread |= key_range(KEY_THREAD, KEY_HOST) >> key->kind & 1;
+    for (uint32_t i = 0; i < part->rows.count && !is_by_thread; i++) {
+        struct row *row = answer_row_above(answer, part, i);
+
+        if (row)
+            add_worker(answer, row, worker, part->rows.items[i]);
     }
-    ARRAY_EACH (row, &answer->rows)
-        count_absent_ranks(answer, (*row)->spreads);
-    answer_free(&parts);
-    array_free(&values);
-    array_free(&keys);
+}
+
+static void count_absent_workers(const struct answer *answer, struct spread *spreads)
+{
+    for (size_t i = 0; spreads && i < answer->spread_metrics.count; i++)
+        if (spreads[i].having < answer->spread_count && spreads[i].least > 0)
+            spreads[i].least = 0;
 }
 
 void answer_add_spreads(struct profile *profile, const condition_array *conditions,
                         struct answer *answer)
 {
-    struct key rank = key_of_kind(KEY_RANK);
-    struct answer ranks;
-    bool is_by_place = false;
-
-    answer->rank_count = count_ranks(profile, conditions);
-    if (answer->rank_count > 1)
-        choose_measures(profile, answer);
-    if (!answer->spread_names.count)
+    answer->spread_key = KEY_RANK;
+    answer->spread_count = count_workers(profile, conditions, KEY_RANK);
+    if (answer->spread_count < 2 && (profile->run.count < 2 || profile->run.is_concurrent)) {
+        answer->spread_key = KEY_THREAD;
+        answer->spread_count = count_workers(profile, conditions, KEY_THREAD);
+    }
+    if (answer->spread_count > 1)
+        choose_metrics(profile, answer);
+    if (!answer->spread_metrics.count)
         return;
-    query(profile, &(key_array){&rank, 1, 1}, conditions, &ranks);
-    ARRAY_EACH (row, &ranks.rows)
-        if ((*row)->values[0])
-            add_rank(profile, &ranks, *row, answer, &answer->spreads);
-    count_absent_ranks(answer, answer->spreads);
-    answer_free(&ranks);
-    ARRAY_EACH (key, &answer->keys)
-        is_by_place |= is_of_place(key->kind);
-    if (!is_by_place)
-        spread_rows(profile, conditions, answer);
+    profile_query_parts(profile, &answer->keys, conditions, answer->spread_key, add_part, answer);
+    count_absent_workers(answer, answer->whole.spreads);
+    ARRAY_EACH (row, &answer->rows)
+        count_absent_workers(answer, (*row)->spreads);
+}
+
+const char *answer_spread_name(const struct answer *answer, size_t n)
+{
+    const uint32_t metric = answer->spread_metrics.items[n];
+
+    return metric == profile_metric_in(answer->profile, ROLE_SAMPLES)
+               ? "samples"
+               : answer->profile->metrics.items[metric].name;
 }

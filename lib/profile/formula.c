@@ -9,7 +9,6 @@ enum {
 
 struct evaluation {
     const struct profile *profile;
-    const struct answer *answer;
     const struct row *row;
     const char *next;
     unsigned depth;
@@ -17,48 +16,19 @@ struct evaluation {
     const char *mistake_at;
 };
 
-static struct amount amount_of_sum(const struct row *row, size_t sum, bool has_self, bool has_total)
+/* The amount of ROW, which may be null, for a NAME in a formula.  False if there is no such name.
+ */
+static bool amount_named(const struct profile *profile, const struct row *row, const char *name,
+                         struct amount *amount)
 {
-    return (struct amount){has_self ? (double)row->self[sum] : NAN,
-                           has_total ? (double)row->total[sum] : NAN};
-}
-
-static uint32_t event_named(const struct profile *profile, const char *name)
-{
-    static const char prefix[] = "event:";
-
-    if (strcmp(name, "samples") == 0 && profile->events.count)
-        return 0;
-    for (uint32_t i = 0; i < profile->events.count; i++)
-        if (strncmp(name, prefix, strlen(prefix)) == 0 &&
-            strcmp(name + strlen(prefix), profile->events.items[i].name) == 0)
-            return i;
-    return NO_INDEX;
-}
-
-bool row_amount_named(const struct profile *profile, const struct answer *answer,
-                      const struct row *row, const char *name, struct amount *amount)
-{
-    const uint32_t metric = profile_find_metric(profile, name);
-    const uint32_t event = event_named(profile, name);
-    const bool is_calls = strcmp(name, "calls") == 0;
+    const uint32_t metric = profile_find_cost(profile, name);
 
     *amount = NO_AMOUNT;
-    if (metric == NO_INDEX && event == NO_INDEX && !is_calls &&
-        (strcmp(name, "instructions") != 0 || profile->counts == COUNTS_NONE))
-        return false;
-    if (!row)
-        return true;
-    if (metric != NO_INDEX)
+    if (row && metric != NO_INDEX)
         *amount = row->amounts[metric];
-    else if (event != NO_INDEX)
-        *amount = amount_of_sum(row, SUM_FIRST_EVENT + event, true, answer->has_total_samples);
-    else if (!is_calls)
-        *amount = amount_of_sum(row, SUM_INSTRUCTIONS, answer->has_instructions,
-                                answer->has_total_instructions);
-    else if (row->has_count)
-        *amount = (struct amount){(double)row->count, (double)row->count};
-    return true;
+    else if (row && row->has_count)
+        *amount = (struct amount){row->count, row->count};
+    return metric != NO_INDEX || strcmp(name, "calls") == 0;
 }
 
 static struct amount reject(struct evaluation *evaluation, const char *mistake)
@@ -92,8 +62,7 @@ static struct amount take_name(struct evaluation *evaluation)
         return reject(evaluation, "a name or a number is expected");
 
     char *name = memory_format("%.*s", (int)(end - evaluation->next), evaluation->next);
-    const bool is_known =
-        row_amount_named(evaluation->profile, evaluation->answer, evaluation->row, name, &amount);
+    const bool is_known = amount_named(evaluation->profile, evaluation->row, name, &amount);
     free(name);
     if (!is_known)
         return reject(evaluation, "the profile has no such metric");
@@ -121,18 +90,18 @@ static struct amount take_factor(struct evaluation *evaluation)
     const struct amount inner = sign == '(' ? take_sum(evaluation) : take_factor(evaluation);
     evaluation->depth--;
     if (sign == '-')
-        return (struct amount){-inner.exclusive, -inner.inclusive};
+        return (struct amount){-inner.self, -inner.total};
     return take_sign(evaluation, ")") ? inner : reject(evaluation, "')' is expected");
 }
 
-static double operate(char sign, double left, double right)
+static quantity operate(char sign, quantity left, quantity right)
 {
-    const double result = sign == '+'   ? left + right
-                          : sign == '-' ? left - right
-                          : sign == '*' ? left * right
-                                        : left / right;
+    const quantity result = sign == '+'   ? left + right
+                            : sign == '-' ? left - right
+                            : sign == '*' ? left * right
+                                          : left / right;
 
-    return isfinite(result) ? result : NAN;
+    return isfinite((double)result) ? result : NAN;
 }
 
 static struct amount take_chain(struct evaluation *evaluation, const char *signs,
@@ -142,8 +111,8 @@ static struct amount take_chain(struct evaluation *evaluation, const char *signs
 
     for (char sign; (sign = take_sign(evaluation, signs));) {
         const struct amount right = take(evaluation);
-        left = (struct amount){operate(sign, left.exclusive, right.exclusive),
-                               operate(sign, left.inclusive, right.inclusive)};
+        left = (struct amount){operate(sign, left.self, right.self),
+                               operate(sign, left.total, right.total)};
     }
     return left;
 }
@@ -170,16 +139,14 @@ static bool add_derived(struct profile *profile, const char *name, const char *f
     if (evaluation.mistake)
         return FAIL(failure, "in the formula of %s, at '%s': %s", name, evaluation.mistake_at,
                     evaluation.mistake);
-    if (row_amount_named(profile, NULL, NULL, name, &unused))
+    if (amount_named(profile, NULL, name, &unused))
         return FAIL(failure, "there is a metric called '%s' already", name);
 
-    const uint32_t number = profile_metric(profile, name, "");
+    const uint32_t number = profile_measure(profile, name, "");
     if (number == NO_INDEX)
         return FAIL(failure, "there are too many metrics to add '%s'", name);
 
-    struct profile_metric *metric = &profile->measured.metrics.items[number];
-    if (number == 0)
-        profile->measured.main_metric = NO_INDEX;
+    struct metric *metric = &profile->metrics.items[number];
     metric->combination = COMBINE_NEVER;
     metric->is_derived = true;
     metric->formula = table_pool(&profile->strings, formula);
@@ -202,11 +169,11 @@ bool profile_derive_metric(struct profile *profile, const char *definition, stru
     return is_added;
 }
 
-void formulas_apply(const struct profile *profile, const struct answer *answer, struct row *row)
+void formulas_apply(const struct profile *profile, struct row *row)
 {
-    for (size_t i = 0; i < profile->measured.metrics.count; i++) {
-        const char *formula = profile->measured.metrics.items[i].formula;
+    for (size_t i = 0; i < profile->metrics.count; i++) {
+        const char *formula = profile->metrics.items[i].formula;
         if (formula)
-            row->amounts[i] = take_sum(&(struct evaluation){profile, answer, row, .next = formula});
+            row->amounts[i] = take_sum(&(struct evaluation){profile, row, .next = formula});
     }
 }

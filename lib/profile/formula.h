@@ -11,11 +11,7 @@
 bool profile_derive_metric(struct profile *profile, const char *definition,
                            struct failure *failure);
 
-/* The amount of ROW for any name that a formula may use.  False if there is no such NAME.  */
-bool row_amount_named(const struct profile *profile, const struct answer *answer,
-                      const struct row *row, const char *name, struct amount *amount);
-
 /* Fills in ROW's derived amounts.  */
-void formulas_apply(const struct profile *profile, const struct answer *answer, struct row *row);
+void formulas_apply(const struct profile *profile, struct row *row);
 
 #endif

@@ -1,16 +1,27 @@
 #include "lib/profile/key.h"
 
 #include "lib/format/codec.h"
-#include "lib/profile/tags.h"
 
 #include <string.h>
 
 static const char *const names[KEY_KIND_COUNT] = {
-    [KEY_MODULE] = "module",     [KEY_GROUP] = "group",     [KEY_SYMBOL] = "symbol",
-    [KEY_FUNCTION] = "function", [KEY_LINE] = "line",       [KEY_PHYSICAL_LINE] = "physical-line",
-    [KEY_BLOCK] = "block",       [KEY_CALLER] = "caller",   [KEY_PATH] = "path",
-    [KEY_THREAD] = "thread",     [KEY_PROCESS] = "process", [KEY_RANK] = "rank",
-    [KEY_HOST] = "host",         [KEY_CPU] = "cpu",         [KEY_PHASE] = "phase",
+    [KEY_MODULE] = "module",
+    [KEY_GROUP] = "group",
+    [KEY_SYMBOL] = "symbol",
+    [KEY_FUNCTION] = "function",
+    [KEY_LINE] = "line",
+    [KEY_PHYSICAL_LINE] = "physical-line",
+    [KEY_BLOCK] = "block",
+    [KEY_CALLER] = "caller",
+    [KEY_PATH] = "path",
+    [KEY_THREAD] = "thread",
+    [KEY_PROCESS] = "process",
+    [KEY_RANK] = "rank",
+    [KEY_HOST] = "host",
+    [KEY_CPU] = "cpu",
+    [KEY_PHASE] = "phase",
+    [KEY_FILE] = "file",
+    [KEY_THREAD_NAME] = "thread-name",
 };
 
 static const char level_prefix[] = "level:";
@@ -31,10 +42,18 @@ key_array key_levels(const struct profile *profile)
     return keys;
 }
 
-static enum key_kind kind_named(const char *name)
+uint32_t key_level(const struct profile *profile, const struct key *key)
+{
+    const struct parameter *parameter = profile_parameter(profile, key->level);
+    const uint32_t level = parameter ? parameter->owner : key->level;
+
+    return key->kind == KEY_LEVEL && profile_has_level(profile, level) ? level : NO_INDEX;
+}
+
+enum key_kind key_kind_named(const char *name)
 {
     for (enum key_kind kind = KEY_MODULE; kind < KEY_KIND_COUNT; kind++)
-        if (kind != KEY_GROUP && strcmp(name, names[kind]) == 0)
+        if (strcmp(name, names[kind]) == 0)
             return kind;
     return KEY_LEVEL;
 }
@@ -52,14 +71,16 @@ static bool unknown_key(const struct profile *profile, const char *name, struct 
 
     ARRAY_EACH (level, &profile->levels) {
         const char *text = profile_text(profile, *level);
-        append_name(&known, ", ", kind_named(text) == KEY_LEVEL ? "" : level_prefix);
+        const enum key_kind kind = key_kind_named(text);
+
+        append_name(&known, ", ", kind == KEY_LEVEL || key_yields(kind) ? "" : level_prefix);
         append_name(&known, "", text);
     }
     for (uint32_t i = 0; i < table_count(&profile->parameters); i++)
         append_name(&known, ", ",
                     profile_text(profile, *(const uint32_t *)table_key(&profile->parameters, i)));
     for (enum key_kind kind = KEY_MODULE; kind < KEY_KIND_COUNT; kind++)
-        if (kind != KEY_GROUP || profile->import_count)
+        if (kind != KEY_GROUP || table_count(&profile->descriptions))
             append_name(&known, ", ", names[kind]);
     failure_set(failure, "'%s' is neither a key nor a level of this profile; there are: %.*s", name,
                 (int)known.count, (const char *)known.items);
@@ -85,30 +106,21 @@ static uint32_t parameter_with_key(const struct profile *profile, uint32_t key)
 bool key_parse(struct profile *profile, const char *name, struct key *key, struct failure *failure)
 {
     const size_t prefix = strlen(level_prefix);
-    const char *level = strncmp(name, level_prefix, prefix) == 0 ? name + prefix : name;
+    const enum key_kind kind = key_kind_named(name);
+    uint32_t level = table_find_string(
+        &profile->strings, strncmp(name, level_prefix, prefix) == 0 ? name + prefix : name);
 
-    if (kind_named(name) != KEY_LEVEL) {
-        *key = key_of_kind(kind_named(name));
-        if (key->kind == KEY_PHYSICAL_LINE && profile->lacks_physical_lines)
-            profile_add_notice(
-                profile, "-flto loses physical lines, so code built with it has those of #line");
-        return true;
+    if (!profile_has_level(profile, level) && !profile_parameter(profile, level))
+        level = parameter_with_key(profile, level);
+    if (kind == KEY_LEVEL || (key_yields(kind) && level != NO_INDEX)) {
+        *key = (struct key){table_pool(&profile->strings, name), KEY_LEVEL, level};
+        return level != NO_INDEX || unknown_key(profile, name, failure);
     }
-    *key = (struct key){table_pool(&profile->strings, name), KEY_LEVEL, NO_INDEX};
-    key->level = table_find_string(&profile->strings, level);
-    if (!profile_has_level(profile, key->level) && !profile_parameter(profile, key->level))
-        key->level = parameter_with_key(profile, key->level);
-    if (key->level == NO_INDEX && profile->import_count && strcmp(name, names[KEY_GROUP]) == 0)
-        key->kind = KEY_GROUP;
-    return key->kind == KEY_GROUP || key->level != NO_INDEX || unknown_key(profile, name, failure);
-}
-
-static uint32_t take_string(struct profile *profile, char *text)
-{
-    uint32_t string = profile_string(profile, text);
-
-    free(text);
-    return string;
+    *key = key_of_kind(kind);
+    if (kind == KEY_PHYSICAL_LINE && profile->lacks_physical_lines)
+        profile_add_notice(profile,
+                           "-flto loses physical lines, so code built with it has those of #line");
+    return true;
 }
 
 uint32_t key_path(struct profile *profile, uint32_t innermost)
@@ -117,69 +129,86 @@ uint32_t key_path(struct profile *profile, uint32_t innermost)
     byte_array text = {0};
 
     for (uint32_t code = innermost; code != NO_INDEX; code = profile_code_at(profile, code)->caller)
-        array_push(&chain, profile_code_at(profile, code)->function);
+        array_push(&chain, code);
     for (size_t i = chain.count; i--;)
         append_name(&text, " => ",
-                    chain.items[i] == NO_INDEX ? "[unknown]"
-                                               : profile_text(profile, chain.items[i]));
+                    profile_function_text(profile, profile_code_at(profile, chain.items[i])));
     array_free(&chain);
     put_string(&text, "");
-    return take_string(profile, (char *)text.items);
+    return profile_take_string(profile, (char *)text.items);
 }
 
-/* INDEX is a code, a thread or a CPU, whichever KIND belongs to.  */
-static uint32_t spell(struct profile *profile, enum key_kind kind, uint32_t index)
+/* LABEL and NUMBER, joined by a MARK; or NO_INDEX.  */
+static uint32_t numbered(struct profile *profile, uint32_t label, char mark, uint32_t number)
 {
-    if (kind == KEY_PATH)
-        return key_path(profile, index);
-    if (kind == KEY_CPU)
-        return take_string(profile, memory_format("%u", index));
-    if (!key_is_code(kind)) {
-        const struct profile_thread *thread = &profile->threads.items[index];
-        if (kind == KEY_RANK || kind == KEY_HOST)
-            return kind == KEY_RANK ? thread->rank : thread->host;
-        if (kind == KEY_THREAD)
-            return profile_thread_label(profile, index);
-        return take_string(
-            profile, thread->is_numbered
-                         ? memory_format("%s.%u", profile_text(profile, thread->rank), thread->pid)
-                         : memory_format("%u", thread->pid));
-    }
+    return label == NO_INDEX || number == NO_INDEX
+               ? NO_INDEX
+               : profile_take_string(
+                     profile, memory_format("%s%c%u", profile_text(profile, label), mark, number));
+}
 
-    const struct code *code = profile_code_at(profile, index);
-    if (kind == KEY_LINE && code->file != NO_INDEX)
-        return take_string(profile,
-                           memory_format("%s:%u", profile_text(profile, code->file), code->line));
-    if (kind == KEY_PHYSICAL_LINE && code->file != NO_INDEX)
-        return take_string(profile,
-                           memory_format("%s:%u", profile_text(profile, code->physical_file),
-                                         code->physical_line));
-    if (kind == KEY_GROUP && profile_find_timer(profile, code->function))
-        return profile_find_timer(profile, code->function)->groups;
-    if (kind == KEY_CALLER && code->caller != NO_INDEX)
-        return profile_code_at(profile, code->caller)->function;
-    if (kind == KEY_BLOCK && code->block != NO_INDEX && code->symbol != NO_INDEX)
-        return take_string(
-            profile, memory_format("%s#%u", profile_text(profile, code->symbol), code->block));
-    return kind == KEY_MODULE     ? code->module
-           : kind == KEY_SYMBOL   ? code->symbol
-           : kind == KEY_FUNCTION ? code->function
-                                  : NO_INDEX;
+static uint32_t spell_code(struct profile *profile, enum key_kind kind, uint32_t number)
+{
+    const struct code *code = profile_code_at(profile, number);
+    const struct description *description = profile_description(profile, code->function);
+
+    switch (kind) {
+    case KEY_MODULE:
+        return code->module;
+    case KEY_GROUP:
+        return description ? description->groups : NO_INDEX;
+    case KEY_SYMBOL:
+        return profile_symbol_label(profile, code);
+    case KEY_FUNCTION:
+        return profile_function_label(profile, code);
+    case KEY_FILE:
+        return profile_file_label(profile, profile_file_of(profile, code));
+    case KEY_LINE:
+        return numbered(profile, profile_file_label(profile, code->file), ':', code->line);
+    case KEY_PHYSICAL_LINE:
+        return numbered(profile, profile_file_label(profile, code->physical_file), ':',
+                        code->physical_line);
+    case KEY_BLOCK:
+        return numbered(profile, profile_symbol_label(profile, code), '#', code->block);
+    case KEY_CALLER:
+        return code->caller == NO_INDEX
+                   ? NO_INDEX
+                   : profile_function_label(profile, profile_code_at(profile, code->caller));
+    default:
+        return key_path(profile, number);
+    }
+}
+
+static uint32_t spell_thread(struct profile *profile, enum key_kind kind, uint32_t number)
+{
+    const struct profile_thread *thread = &profile->threads.items[number];
+
+    switch (kind) {
+    case KEY_THREAD:
+        return profile_thread_label(profile, number);
+    case KEY_THREAD_NAME:
+        return thread->name;
+    case KEY_PROCESS:
+        return thread->is_numbered ? numbered(profile, thread->rank, '.', thread->pid)
+                                   : profile_take_string(profile, memory_format("%u", thread->pid));
+    default:
+        return kind == KEY_RANK ? thread->rank : thread->host;
+    }
 }
 
 uint32_t key_value(struct profile *profile, struct key_cache *cache, const struct key *key,
-                   const struct fact *fact)
+                   const struct place *place)
 {
     const uint32_t most_cpus = 1 << 16;
 
     if (key->kind == KEY_LEVEL)
-        return profile_tag_at(profile, fact->tags, key->level);
+        return profile_tag_at(profile, place->tags, key->level);
     if (key->kind == KEY_PHASE)
-        return fact->phase;
+        return place->phase;
 
-    uint32_t index = key_is_code(key->kind) ? fact->code
-                     : key->kind == KEY_CPU ? fact->cpu
-                                            : fact->thread;
+    uint32_t index = key_is_code(key->kind) ? place->code
+                     : key->kind == KEY_CPU ? place->cpu
+                                            : place->thread;
     if (index == NO_INDEX || (key->kind == KEY_CPU && index >= most_cpus))
         return NO_INDEX;
 
@@ -188,7 +217,10 @@ uint32_t key_value(struct profile *profile, struct key_cache *cache, const struc
     if (index >= values->count)
         array_extend(values, index + 1 - values->count);
     if (!values->items[index])
-        values->items[index] = spell(profile, key->kind, index) + 2;
+        values->items[index] =
+            2 + (key_is_code(key->kind) ? spell_code(profile, key->kind, index)
+                 : key->kind == KEY_CPU ? profile_take_string(profile, memory_format("%u", index))
+                                        : spell_thread(profile, key->kind, index));
     return values->items[index] - 2;
 }
 

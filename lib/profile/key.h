@@ -1,16 +1,18 @@
-/* The keys that facts can be grouped and filtered by.  */
+/* The keys that places can be grouped and filtered by.  */
 #ifndef TAGPROF_PROFILE_KEY_H
 #define TAGPROF_PROFILE_KEY_H
 
-#include "lib/profile/profile.h"
+#include "lib/profile/names.h"
+#include "lib/profile/tags.h"
 
 enum key_kind {
     KEY_LEVEL, /* Or a parameter.  */
     /* From the code.  */
     KEY_MODULE,
-    KEY_GROUP, /* Of timers.  A level or parameter of that name hides it.  */
+    KEY_GROUP,
     KEY_SYMBOL,
     KEY_FUNCTION,
+    KEY_FILE,
     KEY_LINE,
     KEY_PHYSICAL_LINE,
     KEY_BLOCK,
@@ -18,6 +20,7 @@ enum key_kind {
     KEY_PATH,
     /* From where and when it ran.  */
     KEY_THREAD,
+    KEY_THREAD_NAME,
     KEY_PROCESS,
     KEY_RANK,
     KEY_HOST,
@@ -34,6 +37,12 @@ struct key {
 
 typedef ARRAY(struct key) key_array;
 
+/* A set of kinds, as bits: those from FIRST to LAST.  */
+static inline unsigned key_range(enum key_kind first, enum key_kind last)
+{
+    return (2u << last) - (1u << first);
+}
+
 static inline bool key_is_code(enum key_kind kind)
 {
     return kind >= KEY_MODULE && kind <= KEY_PATH;
@@ -46,8 +55,21 @@ static inline bool key_is_line(enum key_kind kind)
 
 struct key key_of_kind(enum key_kind kind);
 
+/* The kind that is called NAME, or KEY_LEVEL.  */
+enum key_kind key_kind_named(const char *name);
+
+/* Whether a level or a parameter that has KIND's name takes its place.  */
+static inline bool key_yields(enum key_kind kind)
+{
+    return kind == KEY_GROUP || kind == KEY_FILE;
+}
+
 /* One for each level, outermost first.  */
 key_array key_levels(const struct profile *profile);
+
+/* The level that KEY is, or is a parameter of; or NO_INDEX.  */
+uint32_t key_level(const struct profile *profile, const struct key *key);
+
 bool key_parse(struct profile *profile, const char *name, struct key *key, struct failure *failure);
 
 /* The call path that ends in the code INNERMOST, as a string of the profile.  */
@@ -58,9 +80,9 @@ struct key_cache {
     index_array values[KEY_KIND_COUNT];
 };
 
-/* FACT's value of KEY, as a string of the profile.  */
+/* PLACE's value of KEY, as a string of the profile.  */
 uint32_t key_value(struct profile *profile, struct key_cache *cache, const struct key *key,
-                   const struct fact *fact);
+                   const struct place *place);
 void key_cache_free(struct key_cache *cache);
 
 #endif

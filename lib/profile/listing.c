@@ -3,24 +3,31 @@
 #include <string.h>
 
 struct ranking {
-    const struct profile *profile;
+    struct profile *profile;
+    uint32_t metric;
     struct table functions;
 };
 
 static void add_heat(void *state, const struct fact *fact)
 {
     struct ranking *ranking = state;
-    const struct code *code = profile_code_at(ranking->profile, fact->code);
+    struct profile *profile = ranking->profile;
+    const struct code *code = profile_code_at(profile, fact->place.code);
     const struct compiled_function function = compiled_function_of(code);
 
     if (code->symbol == NO_INDEX)
         return;
 
+    const uint32_t known = table_count(&ranking->functions);
     struct hot_function *hot = TABLE_GET(&ranking->functions, function, struct hot_function);
-    hot->function = function;
-    hot->address = code->address ? code->address : hot->address;
-    hot->samples += fact->metric == METRIC_FIRST_EVENT ? fact->value : 0;
-    hot->instructions += fact->metric == METRIC_INSTRUCTIONS ? fact->value : 0;
+    if (table_count(&ranking->functions) > known)
+        *hot = (struct hot_function){function, .label = profile_symbol_label(profile, code)};
+    if (code->address)
+        hot->address = code->address;
+    else if (fact->metric == ranking->metric)
+        hot->cost += (double)fact->amount.self;
+    else if (fact->metric == profile_metric_in(profile, ROLE_INSTRUCTIONS))
+        hot->instructions += (uint64_t)fact->amount.self;
 }
 
 static int hottest_first(const void *left, const void *right)
@@ -28,18 +35,19 @@ static int hottest_first(const void *left, const void *right)
     const struct hot_function *a = left;
     const struct hot_function *b = right;
 
-    if (a->samples != b->samples)
-        return COMPARE(b->samples, a->samples);
+    if (a->cost != b->cost)
+        return COMPARE(b->cost, a->cost);
     return a->instructions != b->instructions ? COMPARE(b->instructions, a->instructions)
                                               : COMPARE(a->function.symbol, b->function.symbol);
 }
 
 hot_function_array find_hot_functions(struct selector *selector)
 {
-    struct ranking ranking = {.profile = selector->profile};
+    struct ranking ranking = {selector->profile, .metric = profile_main_metric(selector->profile)};
     hot_function_array functions = {0};
 
     select_costs(selector, add_heat, &ranking);
+    select_details(selector, add_heat, &ranking);
     for (uint32_t i = 0; i < table_count(&ranking.functions); i++)
         array_push(&functions, *(const struct hot_function *)table_value(&ranking.functions, i));
     array_sort(&functions, hottest_first);
@@ -50,7 +58,7 @@ hot_function_array find_hot_functions(struct selector *selector)
 struct lister {
     struct listing *listing;
     struct profile *profile;
-    struct recorded_module *module;
+    struct profile_module *module;
     const struct dictionary_function *function; /* Null outside instrumented code.  */
     int64_t *frequencies;
 };
@@ -78,32 +86,32 @@ static void add_instruction(struct lister *lister, uint64_t address, const uint8
         range && function != lister->function && function->entry == decoded->target
             ? memory_format(
                   "%s <%s>", decoded->text,
-                  profile_text(profile,
-                               profile_demangled(profile, dictionary_unit_of(
-                                                              &lister->module->dictionary, function)
-                                                              ->strings.items[function->symbol])))
+                  profile_text(profile, module_name(lister->module, profile,
+                                                    dictionary_unit_of(&lister->module->dictionary,
+                                                                       function),
+                                                    function->symbol)))
             : memory_format("%s", decoded->text);
-    struct listed_instruction listed = {
-        address,
-        table_pool(&profile->strings, text),
-        recorded_module_code(lister->module, profile, address, NO_INDEX),
-        NO_INDEX,
-        NO_INDEX,
-        false,
-        decoded->is_branch && decoded->falls_through,
-        UNKNOWN_COUNT,
-        -1,
-        bytes,
-        decoded->size,
-        decoded->target,
-        decoded->falls_through || decoded->is_call};
+    struct listed_instruction listed = {address,
+                                        table_pool(&profile->strings, text),
+                                        module_code(lister->module, profile, address, NO_INDEX),
+                                        NO_INDEX,
+                                        NO_INDEX,
+                                        false,
+                                        decoded->is_branch && decoded->falls_through,
+                                        UNKNOWN_COUNT,
+                                        -1,
+                                        bytes,
+                                        decoded->size,
+                                        decoded->target,
+                                        decoded->falls_through || decoded->is_call};
 
     free(text);
     range = dictionary_find(&lister->module->dictionary, address, &function);
     if (range && range->kind == RANGE_GAP)
         return;
     if (range && lister->function && function == lister->function) {
-        listed.tags = recorded_module_tags(lister->module, profile, function, range->context);
+        listed.tags = unit_tags(profile, dictionary_unit_of(&lister->module->dictionary, function),
+                                range->context);
         listed.block = profile_code_at(profile, listed.code)->block;
         listed.is_added = range->kind == RANGE_OVERHEAD;
         listed.count = listed.is_added ? UNKNOWN_COUNT : lister->frequencies[range->edge];
@@ -146,24 +154,18 @@ static void hide_unknown_edges(const struct dictionary_function *function, int64
 static int64_t *sum_runs(const struct lister *lister, const condition_array *conditions)
 {
     const struct dictionary_function *function = lister->function;
-    const struct recorded_function *recorded =
-        &lister->module->functions[function - lister->module->dictionary.functions.items];
-    const bool is_counted = lister->module->is_counted && (function->flags & FUNCTION_COUNTED) &&
-                            !recorded->is_left_out;
+    const struct module_function *recorded = module_function(lister->module, function);
     int64_t *sums = MEMORY_NEW(int64_t, function->graph.edges.count);
-    condition_array places = {0};
+    condition_array places = conditions_of_kinds(conditions, RUN_KEYS);
     struct selector selector = {.profile = lister->profile, .conditions = &places};
 
-    ARRAY_EACH (condition, conditions)
-        if (narrows_counts(condition))
-            array_push(&places, *condition);
     ARRAY_EACH (run, &recorded->runs)
         if (selector_accepts(&selector, &run->place))
             for (size_t i = 0; i < function->graph.edges.count; i++)
                 sums[i] = (int64_t)((uint64_t)sums[i] + (uint64_t)run->frequencies[i]);
-    for (size_t i = 0; !is_counted && i < function->graph.edges.count; i++)
+    for (size_t i = 0; !recorded->is_counted && i < function->graph.edges.count; i++)
         sums[i] = UNKNOWN_COUNT;
-    if (is_counted)
+    if (recorded->is_counted)
         hide_unknown_edges(function, sums);
     selector_free(&selector);
     array_free(&places);
@@ -318,17 +320,17 @@ static void list_instrumented(struct lister *lister, const condition_array *cond
 void listing_make(struct listing *listing, struct profile *profile,
                   const condition_array *conditions, const struct hot_function *hot)
 {
-    *listing = (struct listing){.symbol = hot->function.symbol, .module = hot->function.module};
-    listing->isa = isa_of(profile);
+    *listing = (struct listing){.isa = isa_of(profile)};
     ARRAY_EACH (module, &profile->modules) {
         struct lister lister = {listing, profile, *module, NULL, NULL};
         const uint32_t index = hot->function.copy - (*module)->first_copy;
 
-        if (hot->function.copy != NO_INDEX && index < (*module)->dictionary.functions.count) {
+        if ((*module)->name != hot->function.module)
+            continue;
+        if (index < (*module)->dictionary.functions.count) {
             lister.function = &(*module)->dictionary.functions.items[index];
             list_instrumented(&lister, conditions);
-        } else if (hot->function.copy == NO_INDEX && (*module)->name == hot->function.module &&
-                   !listing->instructions.count) {
+        } else if (hot->function.copy == NO_INDEX && !listing->instructions.count) {
             add_piece(&lister, hot->address);
         }
     }

@@ -3,8 +3,8 @@
 #define TAGPROF_PROFILE_LISTING_H
 
 #include "lib/isa/instruction.h"
-#include "lib/profile/recorded-module.h"
-#include "lib/profile/select.h"
+#include "lib/profile/costs.h"
+#include "lib/profile/module.h"
 
 #define UNKNOWN_COUNT (-1)
 
@@ -43,8 +43,6 @@ struct listed_edge {
 };
 
 struct listing {
-    uint32_t symbol;
-    uint32_t module;
     const struct isa *isa;                         /* Null if the code cannot be decoded.  */
     ARRAY(struct listed_instruction) instructions; /* None if the code is missing.  */
     ARRAY(struct listed_block) blocks;
@@ -65,20 +63,16 @@ static inline struct compiled_function compiled_function_of(const struct code *c
 
 struct hot_function {
     struct compiled_function function;
-    uint64_t address; /* Of a sample in it, or 0.  */
-    uint64_t samples;
-    uint64_t instructions;
+    uint32_t label;
+    uint64_t address;      /* Of a sample in it, or 0.  */
+    double cost;           /* In the main metric.  */
+    uint64_t instructions; /* If those are not the main metric.  */
 };
 
 typedef ARRAY(struct hot_function) hot_function_array;
 
 /* Those that have accepted costs, the costliest first.  */
 hot_function_array find_hot_functions(struct selector *selector);
-
-static inline bool narrows_counts(const struct condition *condition)
-{
-    return condition->key.kind >= KEY_THREAD && condition->key.kind != KEY_CPU;
-}
 
 /* Its counts are those of the threads and phases that CONDITIONS select.  */
 void listing_make(struct listing *listing, struct profile *profile,

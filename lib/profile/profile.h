@@ -1,20 +1,21 @@
-/* The one in-memory profile.  Every input becomes one, and every report reads one.
+/* The one profile in memory.  Recordings, other profilers' files and stored trials all become one,
+   and a view asks what it has, never where it came from.
 
-   It is a list of facts.  A fact is a value of one metric for some code (with its callers), in a
-   thread, under a set of tags, in a phase of the run.  Any of these may be NO_INDEX, for unknown
-   or none.  Text is held as numbers in the profile's string table.  What other profilers
-   measure stands beside the facts; see measured.h.  */
+   Its core is facts: amounts of metrics (metric.h) at places (facts.h).  A place is some code with
+   its callers, a thread, a set of tags (tags.h), a phase and a CPU.  Optional parts give each
+   sample's moment, and the machine code (module.h).  Text is held as numbers in a table of
+   strings.  */
 #ifndef TAGPROF_PROFILE_PROFILE_H
 #define TAGPROF_PROFILE_PROFILE_H
 
 #include "lib/base/failure.h"
-#include "lib/profile/measured.h"
+#include "lib/profile/facts.h"
+#include "lib/profile/run.h"
 
-#include <stdio.h>
-
-/* A place in the code.  An inlined call is a level of the call path like any other.  */
+/* A point in the code.  An inlined call is a level of the call path like any other.  Files are
+   paths, and functions are names; names.h has what reports call them.  */
 struct code {
-    uint64_t address; /* In its module, if it was sampled there and the loading keeps code.  */
+    uint64_t address; /* In its module, at an EXTENT_DETAIL or in a listing; otherwise 0.  */
     uint32_t caller;
     uint32_t module;
     uint32_t symbol;
@@ -23,9 +24,9 @@ struct code {
     uint32_t line;
     uint32_t physical_file; /* Whatever #line says.  */
     uint32_t physical_line;
-    uint32_t home; /* The file that defines the function.  */
+    uint32_t home; /* The file that defines the function, if that is known.  */
     uint32_t block;
-    uint32_t copy;  /* Tells apart compiled functions that have the same names.  */
+    uint32_t copy;  /* Tells apart a module's compiled functions that have the same names.  */
     uint32_t frame; /* And within one, the inlined copies of a source function.  */
 };
 
@@ -40,85 +41,23 @@ struct profile_thread {
     bool is_numbered;
 };
 
-/* A parameter and its value take this form too.  */
-struct profile_tag {
-    uint32_t level;
-    uint32_t name;
+/* What a file says of a function beyond its name.  Strings are NO_INDEX and numbers 0 if unknown.
+ */
+struct description {
+    uint32_t short_name; /* Without its position and parameters.  */
+    uint32_t groups;     /* Joined by '|'.  */
+    uint32_t file;
+    uint32_t line;
+    uint32_t last_line;
+    uint32_t column;
+    uint32_t last_column;
 };
 
-/* Reports know it as OWNER.KEY.  Its owner is a level, or a scope of metadata.  */
-struct parameter {
-    uint32_t owner;
-    uint32_t key;
-};
-
-enum metric {
-    METRIC_INSTRUCTIONS,
-    METRIC_EXECUTIONS,   /* Of the code's block.  */
-    METRIC_SYMBOL_CALLS, /* These two stand at a function's entry.  */
-    METRIC_FUNCTION_CALLS,
-    /* With counters=source, executions and function calls are those of the source: their code has
-       no symbol and no block.  The executions of the machine code are then these.  */
-    METRIC_COMPILED_EXECUTIONS,
-    METRIC_ENTRIES,  /* Into the tag at the level that the code's function names.  */
-    METRIC_BRANCHES, /* The code's block tells the choice, and its frame the way that was taken.  */
-    METRIC_FIRST_EVENT, /* Samples of each event, from here on.  */
-};
-
-struct fact {
-    uint32_t code;
-    uint32_t thread;
-    uint32_t cpu;
-    uint32_t tags;
-    uint32_t phase;
-    uint32_t metric;
-    uint64_t value;
-};
-
-/* One sample of the first event.  */
-struct sample_moment {
-    uint64_t time; /* In nanoseconds; each run starts where the one before ended.  */
-    uint64_t address;
-    uint32_t fact;
-    uint32_t access; /* An access_kind.  */
-};
-
-struct phase_end {
-    uint64_t time;
-    uint32_t name;
-};
-
-/* Data flow from a tag to another of its level.  Each is a set, with any parameters.  */
-struct data_flow {
-    uint32_t level;
-    uint32_t from;
-    uint32_t to;
-};
-
-/* What loading is to keep beyond the facts, and to leave out.  */
-struct loading {
-    bool keeps_moments;
-    bool keeps_code;
-    uint64_t
-        from; /* If UNTIL is not 0, only the samples between these times are kept, and no counts. */
-    uint64_t until;
-    void (*show_progress)(const char *path, double part); /* The last call has 1.  */
-};
-
-/* About how long an entry took, in nanoseconds, and how many did.  */
+/* About how long some of the entries at an EXTENT_TIMED took, in nanoseconds.  */
 struct duration {
     uint64_t length;
     uint64_t count;
-};
-
-/* Entries to a tag, as `record --latency` timed them.  */
-struct timed_entries {
-    struct fact place; /* With no code and no value.  */
-    uint64_t count;
-    uint64_t wall; /* While the tag was the innermost of its level.  */
-    uint64_t cpu;
-    uint64_t total_wall;
-    ARRAY(struct duration) durations;
+    uint32_t place;
 };
 
 struct value_count {
@@ -129,179 +68,112 @@ struct value_count {
 /* What a statement's operand was in some of its executions.  No value occurred more than ERROR
    times beyond its count, which is 0 if it is not listed.  */
 struct value_profile {
-    struct fact place; /* Its value is the executions; its code's block tells the statement.  */
-    uint32_t kind;     /* A value_kind.  */
+    struct place place; /* Its code's block tells the statement.  */
+    uint32_t kind;      /* A value_kind.  */
+    uint64_t executions;
     uint64_t error;
     ARRAY(struct value_count) counts;
 };
 
-/* How far the counted metrics can be trusted.  Samples are always estimates.  */
-enum exactness {
-    COUNTS_NONE,
-    COUNTS_EXACT,
-    COUNTS_APPROXIMATE
-};
-
-struct profile_event {
-    const char *name;
-    const char *unit;
-    uint64_t period;
-    bool with_kernel;
-    uint64_t unattributed;
-};
-
-struct profile_metadata {
-    const char *key;
-    const char *value;
-};
-
-struct scoped_metadata {
-    const char *scope; /* "thread", "phase" or "timer".  */
-    const char *owner; /* As reports know it; null if it has no name.  */
-    struct profile_metadata entry;
-};
-
-struct profile_input {
-    const char *path;
-    const char *format; /* RECORDING_FORMAT, or the name of another profiler's.  */
-};
-
-#define RECORDING_FORMAT "tagprof"
-
 struct embedded_source {
     byte_array text;
-    bool is_ambiguous; /* Several files had its name.  */
+    bool is_ambiguous; /* Several files had its path.  */
 };
 
-/* In nanoseconds.  */
-struct run_times {
-    uint64_t wall;
-    uint64_t user;
-    uint64_t system;
-    uint64_t blocked;
+/* What a view needs of its inputs.  A zeroed one keeps all sums, and no optional part.  */
+struct loading {
+    bool keeps_moments;
+    bool keeps_code;
+    bool omits_unrun_lines; /* Otherwise a line that never ran has a count of 0.  */
+    bool has_sums;          /* They are there already, so inputs add only the optional parts.  */
+    /* If UNTIL is not 0, only the samples between these times are kept, and no counts.  */
+    uint64_t from;
+    uint64_t until;
+    /* A bit for each kind of key that the view does not use, and its conditions on threads, whose
+       keys do not count as used.  See fold.h.  */
+    unsigned unused_keys;
+    const struct condition_array *thread_conditions;
+    void (*show_progress)(const char *path, double part); /* The last call has 1.  */
 };
 
-/* Reports take time and memory for each level in each row.  */
-enum {
-    MOST_LEVELS = 256
-};
+#define TIMELESS_NOTICE "only samples have times, so --time leaves out counts and timed entries"
 
 struct profile {
     struct loading loading;
+    struct run run;
     struct table strings;
-    struct table codes;    /* Of struct code.  */
-    struct table tag_sets; /* Of lists of struct profile_tag, ordered by level.  */
-    ARRAY(struct profile_thread) threads;
-    ARRAY(struct profile_event) events;
-    ARRAY(struct fact) facts;
-    ARRAY(struct timed_entries) timings;
-    ARRAY(struct value_profile) values;
-    ARRAY(struct sample_moment) moments;
-    ARRAY(struct phase_end) phase_ends;
-    struct table flows; /* Of struct data_flow.  */
-    ARRAY(struct recorded_module *) modules;
-    struct measured measured;
 
+    ARRAY(struct metric) metrics;
+    index_array roles[ROLE_COUNT]; /* The metrics in each.  */
+    uint32_t chosen_metric;        /* As the main one, or NO_INDEX.  */
+    struct profile_tables *tables; /* The facts, and the names of code.  */
+
+    struct table codes;        /* Of struct code.  */
+    struct table descriptions; /* By a function's name.  */
+    struct table inlined;      /* The names of the functions whose calls are not all counted.  */
+    ARRAY(struct profile_thread) threads;
+    struct table thread_numbers;
+    struct table tag_sets;       /* Of lists of struct profile_tag, ordered by level.  */
     index_array levels;          /* All of them.  */
     index_array declared_levels; /* Those that the program put in order, outermost first.  */
     index_array timed_levels;
-    struct table parameters;    /* By name.  */
-    struct table linkage_names; /* Of the functions whose names were demangled.  */
-    struct table sources;       /* By path.  */
-    struct table inlined;       /* The source functions whose calls are not all counted.  */
-    uint32_t copies;
+    struct table parameters; /* By name.  */
+    struct table flows;      /* Of struct data_flow.  */
 
-    ARRAY(struct profile_input) inputs; /* The files that were read.  */
-    struct table numbered_threads;      /* The index of each, by rank, pid and tid.  */
-    uint32_t input_count;
-    uint32_t import_count;      /* Those of them that other profilers wrote.  */
-    enum exactness counts;      /* Of the facts.  */
-    bool has_concurrent_inputs; /* The ranks of one run.  */
-    struct table ranks;         /* Of the recordings so far, as strings' numbers.  */
-    bool lacks_stacks;
+    /* What cannot be summed as facts are.  */
+    ARRAY(struct duration) durations;
+    ARRAY(struct value_profile) values;
+    struct table counters; /* See statistics.h.  */
+
+    /* The optional parts.  */
+    ARRAY(struct moment) moments;
+    ARRAY(struct profile_module *) modules;
+    struct table sources; /* Of struct embedded_source, by path.  */
+
+    bool lacks_stacks; /* Some samples have no callers but those that they were inlined into.  */
     bool lacks_physical_lines;
     bool has_instrumented_code;
-    struct run_times times;
-    uint64_t lost_samples;
-    uint64_t throttled;
-    ARRAY(struct profile_metadata) metadata;
-    ARRAY(struct scoped_metadata) scoped_metadata;
-    string_array notices;
-    struct table remarks; /* Those two again, to find repeats; a notice has no key.  */
+    bool has_folded_threads; /* Some threads have others' counts.  */
 };
 
-/* Null and empty TEXT are NO_INDEX, and NO_INDEX is null.  */
+void profile_init(struct profile *profile, struct loading loading);
+void profile_free(struct profile *profile);
+
+/* Null and empty TEXT are NO_INDEX, and NO_INDEX is null.  The second frees TEXT.  */
 uint32_t profile_string(struct profile *profile, const char *text);
+uint32_t profile_take_string(struct profile *profile, char *text);
 const char *profile_text(const struct profile *profile, uint32_t string);
 
-/* The name that the source gives to what the linker calls NAME.  */
-uint32_t profile_demangled(struct profile *profile, const char *name);
-
+/* The number of CODE, which is added if it is new.  */
 uint32_t profile_code(struct profile *profile, struct code code);
-
-/* The code that is just the function NAME, a string's number, as called from CALLER.  */
-struct code code_of_function(uint32_t name, uint32_t caller);
-
-/* The thread RANK.PROCESS.THREAD of another profiler, which is added if it is new.  */
-uint32_t profile_numbered_thread(struct profile *profile, uint32_t rank, uint32_t process,
-                                 uint32_t thread);
-
-/* The number of the event of that name, which is added if it is new.  */
-uint32_t profile_event(struct profile *profile, struct profile_event event);
-
-/* The value of the key "thread" for THREAD, as a string of the profile.  */
-uint32_t profile_thread_label(struct profile *profile, uint32_t thread);
 
 static inline const struct code *profile_code_at(const struct profile *profile, uint32_t code)
 {
     return table_key(&profile->codes, code);
 }
 
-bool profile_has_level(const struct profile *profile, uint32_t level);
-bool profile_is_timed(const struct profile *profile, uint32_t level);
+/* The code that is just the function NAME, a string's number, as called from CALLER.  */
+struct code code_of_function(uint32_t name, uint32_t caller);
 
-/* Levels beyond MOST_LEVELS are left out, with a notice.  */
-void profile_add_level(struct profile *profile, uint32_t level);
-void profile_declare_levels(struct profile *profile, const index_array *levels);
-
-/* The levels, outermost first: as declared, and otherwise by how much of the run they cover.  */
-index_array profile_ordered_levels(const struct profile *profile);
-
-/* The samples of the first event, and the nanoseconds that each stands for, or 0.  */
-uint64_t profile_samples(const struct profile *profile);
-double profile_sample_time(const struct profile *profile);
-
-/* How far all counts can be trusted, the calls that other profilers counted too.  */
-enum exactness profile_exactness(const struct profile *profile);
-
-static inline bool profile_is_imported(const struct profile *profile)
-{
-    return profile->import_count && profile->import_count == profile->input_count;
-}
-
-/* What the linker calls the symbol or function NAME.  */
-const char *profile_linkage_name(const struct profile *profile, uint32_t name);
-
-/* These ignore what the profile has already.  */
-void profile_add_metadata(struct profile *profile, const char *key, const char *value);
-void profile_add_notice(struct profile *profile, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-
-/* The first value of KEY, or null.  */
-const char *profile_metadata_value(const struct profile *profile, const char *key);
-
-/* Adds the recording at PATH.  If it is damaged this fails, yet adds what came before the damage.
+/* The number of a thread, which is added if it is new: one of the system's, or RANK.PROCESS.THREAD.
  */
-bool profile_load_recording(struct profile *profile, const char *path, struct failure *failure);
-bool profile_load_recording_from(struct profile *profile, FILE *file, const char *path,
-                                 struct failure *failure);
+uint32_t profile_thread(struct profile *profile, struct profile_thread thread);
+uint32_t profile_numbered_thread(struct profile *profile, uint32_t rank, uint32_t process,
+                                 uint32_t thread);
 
-/* What each recording adds, whether it comes from a file or from the database.  The first is called
-   before the recording is counted among the inputs.  */
-void profile_merge_counts(struct profile *profile, enum exactness counts);
+/* The value of the key "thread" for THREAD, as a string of the profile.  */
+uint32_t profile_thread_label(struct profile *profile, uint32_t thread);
+
+/* The first adds the description of FUNCTION if it is new; the second gives null for it.  */
+struct description *profile_describe(struct profile *profile, uint32_t function);
+const struct description *profile_description(const struct profile *profile, uint32_t function);
+
+/* Adds COUNT entries at PLACE, an EXTENT_TIMED.  The self of WALL and the CPU time are those for
+   which the tag was the innermost of its level.  */
+void profile_add_timed_entries(struct profile *profile, uint32_t place, uint64_t count,
+                               struct amount wall, uint64_t cpu);
+
 struct embedded_source *profile_add_source(struct profile *profile, const char *path,
                                            const void *text, size_t size);
-
-void profile_free(struct profile *profile);
 
 #endif

@@ -1,370 +1,356 @@
+#include "lib/profile/formula.h"
 #include "lib/profile/summing.h"
-
-#include "lib/profile/tags.h"
-
-#include <string.h>
 
 const char *const detail_names[DETAIL_COUNT] = {"id", "at"};
 
-/* A sum of executions over threads.  */
-struct block_in_row {
-    struct row *row;
-    uint32_t code;
-    uint32_t tags;
-};
-
-/* One compiled copy of what a row counts.  */
-struct copy_in_row {
-    struct row *row;
-    uint32_t copy;
-    uint32_t frame;
-};
-
-/* With room for a first event even if there is none.  */
-static size_t sum_count(const struct profile *profile)
+static const struct metric *metric_of(const struct summing *summing, const struct fact *fact)
 {
-    return SUM_FIRST_EVENT + profile->events.count + 1;
+    return &summing->profile->metrics.items[fact->metric];
 }
 
-static void note_details(struct summing *summing, struct row *row, const struct fact *fact,
-                         bool is_first)
+/* Whether the query can tell what the callees of a row cost in METRIC.  */
+static bool knows_totals(const struct summing *summing, const struct metric *metric)
 {
-    for (size_t i = 0; i < summing->details.count; i++) {
-        const char **held = &row->details[i / DETAIL_COUNT][i % DETAIL_COUNT];
-        if (summing->details.items[i] == NO_INDEX)
-            continue;
-
-        const char *value =
-            profile_text(summing->profile,
-                         profile_tag_at(summing->profile, fact->tags, summing->details.items[i]));
-        *held = is_first || *held == value ? value : NULL;
-    }
+    if (metric->role == ROLE_INSTRUCTIONS)
+        return !summing_involves(summing, KEY_LEVEL, KEY_PATH);
+    return !metric_is_sampled(metric) || !summing->profile->lacks_stacks ||
+           !summing_involves(summing, KEY_MODULE, KEY_PATH);
 }
 
-struct row *row_of(struct summing *summing, const struct fact *fact)
+static void start_row(struct summing *summing, struct row *row)
+{
+    const size_t count = summing->profile->metrics.count;
+
+    row->thread = NO_INDEX;
+    row->amounts = arena_new(&summing->answer->storage.arena, count * sizeof *row->amounts);
+    for (size_t i = 0; i < count; i++)
+        row->amounts[i] = NO_AMOUNT;
+}
+
+struct row *summing_row(struct summing *summing, const struct place *place)
 {
     struct profile *profile = summing->profile;
-    struct answer *answer = summing->answer;
+    struct table *storage = &summing->answer->storage;
     index_array *values = &summing->values;
 
     values->count = 0;
-    ARRAY_EACH (key, &answer->keys)
-        array_push(values, key_value(profile, &summing->selector.cache, key, fact));
+    ARRAY_EACH (key, summing->keys)
+        array_push(values, key_value(profile, &summing->selector.cache, key, place));
 
     struct row *row =
-        table_get(&answer->storage, values->items, values->count * sizeof(uint32_t), sizeof *row);
-    const bool is_new = !row->self;
+        table_get(storage, values->items, values->count * sizeof(uint32_t), sizeof *row);
+    const bool is_new = !row->amounts;
     if (is_new) {
-        struct arena *arena = &answer->storage.arena;
-        row->self = arena_new(arena, sum_count(profile) * sizeof(uint64_t));
-        row->total = arena_new(arena, sum_count(profile) * sizeof(uint64_t));
-        row->amounts = new_amounts(summing);
-        row->values = arena_new(arena, values->count * sizeof(const char *));
-        row->details = arena_new(arena, values->count * sizeof *row->details);
-        for (; row->value_count < values->count; row->value_count++)
-            row->values[row->value_count] = profile_text(profile, values->items[row->value_count]);
-        array_push(&answer->rows, row);
+        start_row(summing, row);
+        row->values = arena_new(&storage->arena, values->count * sizeof(const char *));
+        row->details = arena_new(&storage->arena, values->count * sizeof *row->details);
+        for (size_t i = 0; i < values->count; i++)
+            row->values[i] = profile_text(profile, values->items[i]);
+        array_push(&summing->answer->rows, row);
     }
-    note_details(summing, row, fact, is_new);
+    for (size_t i = 0; i < summing->details.count; i++) {
+        const char **held = &row->details[i / DETAIL_COUNT][i % DETAIL_COUNT];
+        const uint32_t parameter = summing->details.items[i];
+        const char *value =
+            parameter == NO_INDEX
+                ? NULL
+                : profile_text(profile, profile_tag_at(profile, place->tags, parameter));
+
+        *held = is_new || *held == value ? value : NULL;
+    }
+    row->thread = row->thread == NO_INDEX ? place->thread : row->thread;
+    if (place->extent == EXTENT_TIMED && !row->latency)
+        row->latency = arena_new(&storage->arena, sizeof *row->latency);
     return row;
 }
 
-bool involves(const struct summing *summing, enum key_kind first, enum key_kind last)
+static void add_to(struct summing *summing, struct row *row, const struct fact *fact, quantity self,
+                   quantity total)
 {
-    for (enum key_kind kind = first; kind <= last; kind++)
-        if (summing->uses[kind] || summing->tests[kind])
-            return true;
-    return false;
+    row->amounts[fact->metric] =
+        amount_combine(metric_of(summing, fact)->combination, row->amounts[fact->metric],
+                       (struct amount){self, total});
 }
 
-/* The finest key of the code decides what a row counts.  Instructions stand for nothing.  */
-static enum metric counted_metric(const struct summing *summing)
+/* What adds nothing to a combination.  */
+static quantity neutral(const struct metric *metric)
 {
-    if (summing->uses[KEY_LINE] || summing->uses[KEY_PHYSICAL_LINE] || summing->uses[KEY_BLOCK])
-        return METRIC_EXECUTIONS;
-    if (involves(summing, KEY_LINE, KEY_BLOCK))
-        return METRIC_INSTRUCTIONS;
-    return summing->uses[KEY_FUNCTION] ? METRIC_FUNCTION_CALLS
-           : summing->uses[KEY_SYMBOL] ? METRIC_SYMBOL_CALLS
-                                       : METRIC_INSTRUCTIONS;
+    return metric->combination == COMBINE_MINIMUM   ? INFINITY
+           : metric->combination == COMBINE_MAXIMUM ? -INFINITY
+                                                    : 0;
 }
 
-/* Symbols and blocks are of the machine code, so counts of the source say nothing of them.  */
-static bool is_counted(const struct summing *summing, const struct fact *fact)
-{
-    const bool is_of_machine =
-        involves(summing, KEY_SYMBOL, KEY_SYMBOL) || involves(summing, KEY_BLOCK, KEY_BLOCK);
-
-    if (fact->metric == METRIC_COMPILED_EXECUTIONS)
-        return is_of_machine && counted_metric(summing) == METRIC_EXECUTIONS;
-    return fact->metric == counted_metric(summing) &&
-           !(is_of_machine && profile_code_at(summing->profile, fact->code)->symbol == NO_INDEX);
-}
-
-static void add_count(struct summing *summing, const struct fact *fact)
-{
-    const struct code *code = profile_code_at(summing->profile, fact->code);
-    struct row *row = row_of(summing, fact);
-
-    if (fact->metric == METRIC_EXECUTIONS || fact->metric == METRIC_COMPILED_EXECUTIONS) {
-        struct block_in_row block = {row, fact->code, fact->tags};
-        if (code->file != NO_INDEX || summing->uses[KEY_BLOCK])
-            *TABLE_GET(&summing->executions, block, uint64_t) += fact->value;
-    } else if (fact->metric == METRIC_SYMBOL_CALLS ||
-               table_find(&summing->profile->inlined, &code->function, sizeof code->function) ==
-                   NO_INDEX) {
-        row->has_count = true;
-        /* Each parent had all the calls, and a row that has several had them once.  */
-        if (row->last_fact != summing->serial)
-            row->count += fact->value;
-        row->last_fact = summing->serial;
-    }
-}
-
-/* A line runs as often as its busiest block, in each copy that the compiler made of it.  */
-static void count_executions(struct summing *summing)
-{
-    struct table busiest = {0};
-
-    for (uint32_t i = 0; i < table_count(&summing->executions); i++) {
-        const struct block_in_row *block = table_key(&summing->executions, i);
-        const struct code *code = profile_code_at(summing->profile, block->code);
-        uint64_t executions = *(const uint64_t *)table_value(&summing->executions, i);
-        struct copy_in_row copy = {block->row, code->copy,
-                                   summing->uses[KEY_BLOCK] ? 0 : code->frame};
-        uint64_t *most = TABLE_GET(&busiest, copy, uint64_t);
-
-        block->row->has_count = true;
-        if (executions > *most) {
-            block->row->count += executions - *most;
-            *most = executions;
-        }
-    }
-    table_free(&busiest);
-}
-
-static void add_sum(struct summing *summing, const struct fact *fact)
+/* Adds the COSTS of a stack at PLACE to its own row, and to the totals of its callers' rows.  */
+static void add_stack(struct summing *summing, struct place place, const fact_array *costs,
+                      bool is_measured)
 {
     const size_t serial = ++summing->serial;
-    const size_t sum = sum_of_metric(fact->metric);
-    const bool follows_callers = sum != SUM_INSTRUCTIONS && summing->answer->has_total_samples &&
-                                 involves(summing, KEY_MODULE, KEY_PATH);
+    bool climbs = is_measured;
 
-    for (struct fact outer = *fact; outer.code != NO_INDEX;
-         outer.code = follows_callers ? profile_code_at(summing->profile, outer.code)->caller
-                                      : NO_INDEX) {
-        if (!selector_accepts(&summing->selector, &outer))
-            continue;
+    ARRAY_EACH (cost, costs)
+        climbs |= knows_totals(summing, metric_of(summing, cost));
+    climbs &= summing_involves(summing, KEY_MODULE, KEY_PATH);
+    for (bool is_own = true; is_own || (climbs && place.code != NO_INDEX); is_own = false) {
+        struct row *row =
+            selector_accepts(&summing->selector, &place) ? summing_row(summing, &place) : NULL;
 
-        struct row *row = row_of(summing, &outer);
-        if (outer.code == fact->code) {
-            row->self[sum] += fact->value;
-            summing->answer->sums[sum] += fact->value;
+        /* A recursive function has each amount once.  */
+        if (row && row->last_summed != serial) {
+            row->last_summed = serial;
+            row->has_measured_stacks |= is_measured;
+            summing->answer->whole.has_measured_stacks |= is_measured && is_own;
+            ARRAY_EACH (cost, costs) {
+                const struct metric *metric = metric_of(summing, cost);
+                const quantity self = cost->amount.self;
+
+                if (is_own || metric->combination != COMBINE_NEVER)
+                    add_to(summing, row, cost, is_own ? self : neutral(metric), self);
+                if (is_own)
+                    add_to(summing, &summing->answer->whole, cost, self, self);
+            }
         }
-        /* A recursive function has each sample once.  */
-        if (row->last_fact != serial)
-            row->total[sum] += fact->value;
-        row->last_fact = serial;
+        if (place.code != NO_INDEX)
+            place.code = profile_code_at(summing->profile, place.code)->caller;
     }
 }
 
-static void add_part(void *state, const struct fact *fact)
+/* Adds COSTS whose totals are stated.  Those overlap, so they make a sum only within one function.
+ */
+static void add_stated(struct summing *summing, const struct place *place, const fact_array *costs,
+                       bool has_row)
 {
-    struct summing *summing = state;
+    const bool keeps_totals = place->extent == EXTENT_TIMED || summing_is_by_function(summing);
+    const bool is_by_code = summing_involves(summing, KEY_MODULE, KEY_PATH);
+    struct row *row = has_row ? summing_row(summing, place) : NULL;
 
-    if (fact_is_cost(fact))
-        add_sum(summing, fact);
-    else if (is_counted(summing, fact) && selector_accepts(&summing->selector, fact))
-        add_count(summing, fact);
-    if (fact->tags == summing->divided || !selector_accepts(&summing->selector, fact))
-        return;
-    ARRAY_EACH (key, &summing->answer->keys)
-        summing->answer->has_shares |=
-            key->kind == KEY_LEVEL &&
-            profile_tag_at(summing->profile, summing->divided, key->level) !=
-                profile_tag_at(summing->profile, fact->tags, key->level);
+    ARRAY_EACH (cost, costs) {
+        const quantity self = cost->amount.self;
+
+        if (row)
+            add_to(summing, row, cost, self,
+                   keeps_totals ? cost->amount.total
+                   : is_by_code ? NAN
+                                : self);
+        if (place->extent == EXTENT_FLAT || place->extent == EXTENT_TIMED)
+            add_to(summing, &summing->answer->whole, cost, self, self);
+    }
+    if (row)
+        row->overlaps |= place->extent == EXTENT_OVERLAP;
 }
 
-static void add_fact(struct summing *summing, const struct fact *fact)
+/* Whether the keys call for places of PLACE's extent.  */
+static bool wants_place(const struct summing *summing, const struct place *place)
 {
-    if (fact->metric < METRIC_FIRST_EVENT && !summing->answer->has_instructions)
-        return;
-    /* What never ran has no thread to be listed under.  */
-    if (fact->value == 0 && fact->thread == NO_INDEX && involves(summing, KEY_THREAD, KEY_PHASE))
-        return;
-    summing->serial++;
-    summing->divided = fact->tags;
-    if (involves(summing, KEY_LEVEL, KEY_LEVEL))
-        selector_divide(&summing->selector, fact, add_part, summing);
-    else
-        add_part(summing, fact);
+    switch (place->extent) {
+    case EXTENT_PATH:
+        return summing_involves(summing, KEY_CALLER, KEY_PATH);
+    case EXTENT_OVERLAP:
+        return summing_is_by_function(summing) || summing_involves(summing, KEY_GROUP, KEY_GROUP) ||
+               summing_involves(summing, KEY_LEVEL, KEY_LEVEL);
+    case EXTENT_TIMED:
+        return summing->wants_role[ROLE_WALL] &&
+               profile_tag_at(summing->profile, place->tags, summing->level) != NO_INDEX;
+    default:
+        return place->extent != EXTENT_DETAIL;
+    }
 }
 
-uint32_t level_of(const struct profile *profile, const struct key *key)
+/* By caller, a flat place has a row only if no path ends in its function.  */
+static bool has_row(const struct summing *summing, const struct place *place)
 {
-    const struct parameter *parameter = profile_parameter(profile, key->level);
-    const uint32_t level = parameter ? parameter->owner : key->level;
+    if (place->extent == EXTENT_PATH || !table_count(&summing->with_paths))
+        return true;
 
-    return key->kind == KEY_LEVEL && profile_has_level(profile, level) ? level : NO_INDEX;
+    const struct flat_key flat = flat_key_of(summing->profile, place);
+    return table_find(&summing->with_paths, &flat, sizeof flat) == NO_INDEX;
 }
 
-/* Entries are timed at one level, and know nothing of the others, nor of code.  */
-static uint32_t timed_level(const struct summing *summing)
+/* Adds FACTS, which are all at PLACE, and leaves in it only those that are costs.  A place without
+   any is one that a file names, and whose zeros it leaves out.  */
+static void add_facts(struct summing *summing, const struct place *place, fact_array *facts,
+                      size_t serial)
 {
-    const struct profile *profile = summing->profile;
-    uint32_t level = NO_INDEX;
-    bool is_alone =
-        !involves(summing, KEY_MODULE, KEY_PATH) && !involves(summing, KEY_CPU, KEY_CPU);
+    const bool is_row = has_row(summing, place);
+    bool is_measured = !facts->count;
+    size_t costs = 0;
 
-    ARRAY_EACH (key, &summing->answer->keys) {
-        if (level_of(profile, key) == NO_INDEX)
+    ARRAY_EACH (fact, facts) {
+        const struct metric *metric = metric_of(summing, fact);
+        /* What never ran has no thread to be listed under.  */
+        const bool is_unrun = place->thread == NO_INDEX && fact->amount.self == 0 &&
+                              summing_involves(summing, KEY_THREAD, KEY_PHASE);
+
+        is_measured |= metric->role == ROLE_MEASURE || metric->role == ROLE_CALLS;
+        if (!summing->wants_role[metric->role] || is_unrun)
             continue;
-        is_alone &= level == NO_INDEX || level == level_of(profile, key);
-        level = level_of(profile, key);
+        if (metric_is_cost(metric))
+            facts->items[costs++] = *fact;
+        else if (is_row)
+            counts_add(summing, fact, serial);
     }
-    ARRAY_EACH (condition, summing->conditions)
-        is_alone &= level_of(profile, &condition->key) == NO_INDEX ||
-                    level_of(profile, &condition->key) == level;
-    return is_alone && profile_is_timed(profile, level) ? level : NO_INDEX;
+    facts->count = costs;
+    if (place->extent == EXTENT_STACK && (costs || is_measured))
+        add_stack(summing, *place, facts, is_measured);
+    else if (place->extent != EXTENT_STACK && selector_accepts(&summing->selector, place))
+        add_stated(summing, place, facts, is_row);
 }
 
-static void add_times(struct row_timing *sum, const struct timed_entries *entries)
+struct division {
+    struct summing *summing;
+    uint32_t tags; /* Of the whole.  */
+    size_t serial;
+};
+
+static void add_share(void *state, const struct fact *share)
 {
-    sum->wall += entries->wall;
-    sum->cpu += entries->cpu;
-    sum->total_wall += entries->total_wall;
+    const struct division *division = state;
+    struct summing *summing = division->summing;
+    fact_array costs = {(struct fact[]){*share}, 1, 1};
+
+    add_facts(summing, &share->place, &costs, division->serial);
+    ARRAY_EACH (key, summing->keys)
+        if (key->kind == KEY_LEVEL && costs.count &&
+            selector_accepts(&summing->selector, &share->place) &&
+            profile_tag_at(summing->profile, division->tags, key->level) !=
+                profile_tag_at(summing->profile, share->place.tags, key->level))
+            summing->answer->whole.is_divided = summing_row(summing, &share->place)->is_divided =
+                true;
 }
 
-static void add_timing(struct summing *summing, const struct timed_entries *entries)
+static void add_place(struct summing *summing, uint32_t number)
 {
-    struct row *row = row_of(summing, &entries->place);
+    const struct place *place = profile_place_at(summing->profile, number);
 
-    if (!row->timing)
-        row->timing = arena_new(&summing->answer->storage.arena, sizeof *row->timing);
-    row->has_count = true;
-    row->count += entries->count;
-    add_times(row->timing, entries);
-    add_times(&summing->answer->timing, entries);
-    ARRAY_EACH (duration, &entries->durations)
-        array_push(&row->timing->durations, *duration);
-}
-
-/* By nearest rank.  */
-static void find_percentiles(struct row_timing *timing)
-{
-    uint64_t all = 0;
-    uint64_t shorter = 0;
-
-    array_sort(&timing->durations, array_compare_keys);
-    ARRAY_EACH (duration, &timing->durations)
-        all += duration->count;
-    ARRAY_EACH (duration, &timing->durations) {
-        if (shorter < all - all / 2)
-            timing->median = duration->length;
-        if (shorter < all - all / 100)
-            timing->percentile_99 = duration->length;
-        timing->longest = duration->length;
-        shorter += duration->count;
+    if (!wants_place(summing, place))
+        return;
+    profile_facts_at(summing->profile, number, &summing->facts);
+    if (!summing_involves(summing, KEY_LEVEL, KEY_LEVEL) ||
+        !profile_shares(summing->profile, place->tags).count) {
+        add_facts(summing, place, &summing->facts, ++summing->serial);
+        return;
     }
-    array_free(&timing->durations);
+    ARRAY_EACH (fact, &summing->facts)
+        selector_divide(&summing->selector, fact, add_share,
+                        &(struct division){summing, place->tags, ++summing->serial});
 }
 
-static void add_timings(struct summing *summing)
+/* Tells apart the amounts that are 0 from those that are not known.  */
+static void finish_row(const struct summing *summing, struct row *row)
 {
-    const uint32_t level = timed_level(summing);
+    ARRAY_EACH (metric, &summing->profile->metrics) {
+        struct amount *amount = &row->amounts[metric - summing->profile->metrics.items];
+        const bool is_everywhere =
+            metric->role == ROLE_MEASURE
+                ? row->has_measured_stacks && metric->combination == COMBINE_SUM
+                : metric->role <= ROLE_INSTRUCTIONS || row == &summing->answer->whole;
 
-    summing->answer->has_timings = level != NO_INDEX;
-    ARRAY_EACH (entries, &summing->profile->timings)
-        if (level != NO_INDEX &&
-            profile_tag_at(summing->profile, entries->place.tags, level) != NO_INDEX &&
-            selector_accepts(&summing->selector, &entries->place))
-            add_timing(summing, entries);
-    ARRAY_EACH (row, &summing->answer->rows)
-        if ((*row)->timing)
-            find_percentiles((*row)->timing);
+        if (amount_is_absent(*amount) && is_everywhere && summing->wants_role[metric->role])
+            *amount = (struct amount){0, 0};
+        if (!isfinite(amount->self))
+            amount->self = NAN;
+        if (!isfinite(amount->total) || !knows_totals(summing, metric))
+            amount->total = NAN;
+    }
+    formulas_apply(summing->profile, row);
 }
 
-static int costliest_first(const void *left, const void *right)
+static void start_summing(struct summing *summing, struct profile *profile, const key_array *keys,
+                          const condition_array *conditions, unsigned involves)
 {
-    const struct row *a = *(struct row *const *)left;
-    const struct row *b = *(struct row *const *)right;
-    int order = COMPARE(b->cost, a->cost);
-
-    if (!order)
-        order = COMPARE(b->self[SUM_FIRST_EVENT], a->self[SUM_FIRST_EVENT]);
-    if (!order)
-        order = COMPARE(b->self[SUM_INSTRUCTIONS], a->self[SUM_INSTRUCTIONS]);
-    if (!order)
-        order = COMPARE(b->total[SUM_FIRST_EVENT], a->total[SUM_FIRST_EVENT]);
-    if (!order)
-        order = COMPARE(b->total_cost, a->total_cost);
-    for (size_t i = 0; !order && i < a->value_count; i++)
-        order = strcmp(a->values[i] ? a->values[i] : "", b->values[i] ? b->values[i] : "");
-    return order;
-}
-
-static int slowest_first(const void *left, const void *right)
-{
-    const struct row_timing *a = (*(struct row *const *)left)->timing;
-    const struct row_timing *b = (*(struct row *const *)right)->timing;
-    const int order = COMPARE(b ? b->wall : 0, a ? a->wall : 0);
-
-    return order ? order : costliest_first(left, right);
-}
-
-void answer_sort_by_samples(struct answer *answer)
-{
-    if (answer->has_timings)
-        array_sort(&answer->rows, costliest_first);
-}
-
-void query(struct profile *profile, const key_array *keys, const condition_array *conditions,
-           struct answer *answer)
-{
-    struct summing summing = {.profile = profile,
-                              .conditions = conditions,
-                              .answer = answer,
-                              .selector = {profile, conditions}};
-
-    *answer = (struct answer){.sums = MEMORY_NEW(uint64_t, sum_count(profile))};
+    *summing = (struct summing){profile, keys, .selector = {profile, conditions}};
     ARRAY_EACH (key, keys) {
-        array_push(&answer->keys, *key);
-        summing.uses[key->kind] = true;
+        summing->uses |= 1u << key->kind;
         for (enum detail detail = 0; detail < DETAIL_COUNT; detail++)
-            array_push(&summing.details,
+            array_push(&summing->details,
                        profile_parameter_of(profile, key->level, detail_names[detail]));
     }
+    summing->involves = summing->uses | involves;
     ARRAY_EACH (condition, conditions)
-        summing.tests[condition->key.kind] = true;
+        summing->involves |= 1u << condition->key.kind;
+    counts_choose(summing);
+    for (uint32_t i = 0;
+         i < profile_place_count(profile) && summing_involves(summing, KEY_CALLER, KEY_PATH); i++) {
+        const struct flat_key flat = flat_key_of(profile, profile_place_at(profile, i));
 
-    /* Counters know neither the callers of the code that they count nor its CPU.  */
-    bool by_code = involves(&summing, KEY_MODULE, KEY_PATH);
-    answer->has_instructions = profile->counts != COUNTS_NONE &&
-                               !involves(&summing, KEY_CALLER, KEY_PATH) &&
-                               !involves(&summing, KEY_CPU, KEY_CPU);
-    answer->has_total_instructions =
-        answer->has_instructions && !involves(&summing, KEY_LEVEL, KEY_PATH);
-    answer->has_total_samples = !by_code || !profile->lacks_stacks;
-
-    ARRAY_EACH (fact, &profile->facts)
-        add_fact(&summing, fact);
-    add_timings(&summing);
-    add_entries(&summing);
-    count_executions(&summing);
-    add_measurements(&summing);
-    array_sort(&answer->rows, slowest_first);
-
-    selector_free(&summing.selector);
-    array_free(&summing.values);
-    array_free(&summing.details);
-    table_free(&summing.executions);
+        if (profile_place_at(profile, i)->extent == EXTENT_PATH)
+            table_intern(&summing->with_paths, &flat, sizeof flat);
+    }
 }
 
-void answer_free(struct answer *answer)
+/* Sums the PLACES with these numbers, or all if that is null.  */
+static void sum(struct summing *summing, const index_array *places, struct answer *answer)
 {
-    array_free(&answer->keys);
-    array_free(&answer->rows);
-    array_free(&answer->spread_names);
-    table_free(&answer->storage);
-    free(answer->sums);
+    const struct profile *profile = summing->profile;
+
+    *answer = (struct answer){profile, .metric = profile_main_metric(profile),
+                              .has_timings = summing->wants_role[ROLE_WALL]};
+    summing->answer = answer;
+    ARRAY_EACH (key, summing->keys)
+        array_push(&answer->keys, *key);
+    start_row(summing, &answer->whole);
+    for (uint32_t i = 0; i < (places ? places->count : profile_place_count(profile)); i++)
+        add_place(summing, places ? places->items[i] : i);
+    counts_finish(summing);
+    ARRAY_EACH (row, &answer->rows)
+        finish_row(summing, *row);
+    finish_row(summing, &answer->whole);
+
+    /* A run may be too short for any sample.  */
+    if (profile->chosen_metric == NO_INDEX && answer_has_instructions(answer) &&
+        answer->metric == profile_metric_in(profile, ROLE_SAMPLES) &&
+        answer->whole.amounts[answer->metric].self == 0)
+        answer->metric = profile_metric_in(profile, ROLE_INSTRUCTIONS);
+}
+
+static void end_summing(struct summing *summing)
+{
+    selector_free(&summing->selector);
+    array_free(&summing->other_levels);
+    array_free(&summing->details);
+    array_free(&summing->values);
+    array_free(&summing->facts);
+    table_free(&summing->with_paths);
+}
+
+void profile_query(struct profile *profile, const key_array *keys,
+                   const condition_array *conditions, struct answer *answer)
+{
+    struct summing summing;
+
+    start_summing(&summing, profile, keys, conditions, 0);
+    sum(&summing, NULL, answer);
+    if (answer->has_timings)
+        counts_find_latencies(&summing);
+    end_summing(&summing);
+    answer_sort(answer, ORDER_USUAL);
+}
+
+void profile_query_parts(struct profile *profile, const key_array *keys,
+                         const condition_array *conditions, enum key_kind by, part_visitor *visit,
+                         void *state)
+{
+    const struct key key = key_of_kind(by);
+    const struct key rank = key_of_kind(KEY_RANK);
+    struct table parts = {0};
+    struct summing summing;
+    struct answer answer;
+
+    start_summing(&summing, profile, keys, conditions, 1u << by);
+    for (uint32_t i = 0; i < profile_place_count(profile); i++) {
+        const struct place *place = profile_place_at(profile, i);
+        /* The threads of different ranks may have one number.  */
+        const uint32_t value[] = {key_value(profile, &summing.selector.cache, &key, place),
+                                  key_value(profile, &summing.selector.cache, &rank, place)};
+        index_array *places = TABLE_GET(&parts, value, index_array);
+
+        array_push(places, i);
+    }
+    for (uint32_t i = 0; i < table_count(&parts); i++) {
+        sum(&summing, table_value(&parts, i), &answer);
+        visit(state, profile_text(profile, *(const uint32_t *)table_key(&parts, i)), &answer);
+        answer_free(&answer);
+        array_free((index_array *)table_value(&parts, i));
+    }
+    table_free(&parts);
+    end_summing(&summing);
 }

@@ -2,20 +2,7 @@
 #ifndef TAGPROF_PROFILE_QUERY_H
 #define TAGPROF_PROFILE_QUERY_H
 
-#include "lib/profile/select.h"
-
-/* Indexes a row's sums.  */
-enum {
-    SUM_INSTRUCTIONS,
-    SUM_FIRST_EVENT
-};
-
-/* For a metric that is a cost.  */
-static inline size_t sum_of_metric(uint32_t metric)
-{
-    return metric == METRIC_INSTRUCTIONS ? SUM_INSTRUCTIONS
-                                         : SUM_FIRST_EVENT + metric - METRIC_FIRST_EVENT;
-}
+#include "lib/profile/costs.h"
 
 /* The parameters that are shown with a tag.  */
 enum detail {
@@ -26,11 +13,8 @@ enum detail {
 
 extern const char *const detail_names[DETAIL_COUNT];
 
-/* In nanoseconds.  */
-struct row_timing {
-    uint64_t wall;
-    uint64_t cpu;
-    uint64_t total_wall;
+/* How long a row's timed entries took, in nanoseconds.  */
+struct latency {
     uint64_t median;
     uint64_t percentile_99;
     uint64_t longest;
@@ -38,45 +22,85 @@ struct row_timing {
 };
 
 struct row {
-    const char **values; /* One for each key; null for none.  */
-    size_t value_count;
-    double cost; /* These two rank it: the main metric's amounts, or 0.  */
-    double total_cost;
+    const char **values;                  /* One for each key; null for none.  */
     const char *(*details)[DETAIL_COUNT]; /* For each key; null unless the whole row agrees.  */
-    struct row_timing *timing;            /* Null if it was not timed.  */
-    bool has_count;
-    bool overlaps; /* Other rows have its time too.  */
+    uint32_t thread;                      /* Of its first place that has one.  */
+    struct amount *amounts;               /* For each of the profile's metrics that is a cost.  */
     uint64_t count;
-    uint64_t subroutines; /* The calls that it made, as far as they are known.  */
-    uint64_t *self;
-    uint64_t *total;        /* With the callees.  */
-    struct amount *amounts; /* For each of the profile's metrics.  */
-    struct spread *spreads; /* Null, or one for each of the answer's names.  */
-    size_t last_fact;
+    uint64_t subroutines;    /* The calls that it made, as far as they are known.  */
+    struct latency *latency; /* Null if it was not timed.  */
+    struct spread *spreads;  /* Null, or one for each metric that the answer has spread.  */
+    bool has_count;
+    bool overlaps;   /* Other rows have its time too.  */
+    bool is_divided; /* It has an equal share of a cost that several parents have between them.  */
+    /* These are for the summing.  */
+    bool has_measured_stacks;
+    size_t last_summed;
+    size_t last_counted;
 };
 
 struct answer {
+    const struct profile *profile;
     key_array keys;
-    ARRAY(struct row *) rows; /* The costliest first: by wall time, and then by samples.  */
-    uint64_t *sums;           /* Over all rows.  */
-    struct amount *amounts;   /* The same.  */
-    struct row_timing timing; /* The same, without percentiles.  */
-    /* These three are answer_add_spreads'.  */
-    size_t rank_count;
-    string_array spread_names;
-    struct spread *spreads;
+    ARRAY(struct row *) rows; /* In ORDER_USUAL.  */
+    struct row whole;         /* Over all rows; it has no values.  */
+    uint32_t metric;          /* The main one; or instructions, if no sample was selected.  */
     bool has_timings;
     bool has_entries; /* Its counts are entries to tags, from counters=source.  */
-    bool has_shares;  /* Some cost was divided among parents at one of its levels.  */
-    bool has_instructions;
-    bool has_total_instructions;
-    bool has_total_samples;
-    struct table storage;
+    /* These three are answer_add_spreads'.  */
+    enum key_kind spread_key;
+    size_t spread_count;
+    index_array spread_metrics;
+    struct table storage; /* The rows, by the strings of their values.  */
 };
 
-void query(struct profile *profile, const key_array *keys, const condition_array *conditions,
-           struct answer *answer);
-void answer_sort_by_samples(struct answer *answer);
+void profile_query(struct profile *profile, const key_array *keys,
+                   const condition_array *conditions, struct answer *answer);
 void answer_free(struct answer *answer);
+
+/* The same query for each VALUE of a key of threads, one at a time, so that memory follows the rows
+   of one.  A null VALUE has the rest.  The rows are in no order, and have no latencies.  */
+typedef void part_visitor(void *state, const char *value, const struct answer *part);
+void profile_query_parts(struct profile *profile, const key_array *keys,
+                         const condition_array *conditions, enum key_kind by, part_visitor *visit,
+                         void *state);
+
+/* The row of ANSWER that has the values of the Nth row of a PART of it, or null.  */
+struct row *answer_row_above(const struct answer *answer, const struct answer *part, uint32_t n);
+
+enum order {
+    ORDER_USUAL, /* By the wall time of timed entries, unless a metric was chosen; then as the next.
+                  */
+    ORDER_SELF,  /* By the answer's metric, the greatest first.  */
+    ORDER_TOTAL,
+    ORDER_COUNT,
+};
+
+void answer_sort(struct answer *answer, enum order order);
+
+/* ROW's amount of METRIC, which may be NO_INDEX; and of the first metric in ROLE.  */
+static inline struct amount row_amount(const struct row *row, uint32_t metric)
+{
+    return metric == NO_INDEX ? NO_AMOUNT : row->amounts[metric];
+}
+
+static inline struct amount answer_amount(const struct answer *answer, const struct row *row,
+                                          enum role role)
+{
+    return row_amount(row, profile_metric_in(answer->profile, role));
+}
+
+/* Whether the rows have instructions, which some keys rule out.  */
+static inline bool answer_has_instructions(const struct answer *answer)
+{
+    return !isnan(answer_amount(answer, &answer->whole, ROLE_INSTRUCTIONS).self);
+}
+
+/* Threads and processes are known by number, and people know them by name.  This is ROW's, if its
+   KEYth key is one of those two; or null.  */
+const char *row_task_name(const struct answer *answer, const struct row *row, size_t key);
+
+/* Whether ROW has any cost that is not 0.  */
+bool answer_has_cost(const struct answer *answer, const struct row *row);
 
 #endif

@@ -1,5 +1,6 @@
 #include "lib/profile/rules.h"
 
+#include "lib/profile/names.h"
 #include "lib/profile/tags.h"
 
 struct applying {
@@ -12,7 +13,7 @@ struct applying {
 static uint32_t own_tags(struct applying *applying, const struct code *code)
 {
     struct profile *profile = applying->profile;
-    const uint32_t function[] = {code->function, code->home, code->physical_file};
+    const uint32_t function[] = {code->function, code->home, code->file, code->physical_file};
     const uint32_t known = table_count(&applying->functions);
     uint32_t *tags = TABLE_GET(&applying->functions, function, uint32_t);
 
@@ -21,7 +22,7 @@ static uint32_t own_tags(struct applying *applying, const struct code *code)
     *tags = NO_INDEX;
     ARRAY_EACH (rule, &applying->rules->list) {
         if (!rule_covers(rule, profile_linkage_name(profile, code->function),
-                         profile_text(profile, code->home),
+                         profile_text(profile, code->home == NO_INDEX ? code->file : code->home),
                          profile_text(profile, code->physical_file)))
             continue;
 
@@ -66,9 +67,7 @@ void profile_apply_rules(struct profile *profile, const struct rules *rules)
         tags[i] = profile_join_tags(profile, own_tags(&applying, code),
                                     code->caller == NO_INDEX ? NO_INDEX : tags[code->caller]);
     }
-    ARRAY_EACH (fact, &profile->facts)
-        if (fact->code != NO_INDEX)
-            fact->tags = profile_join_tags(profile, fact->tags, tags[fact->code]);
+    profile_tag_places(profile, tags);
     explain(&applying);
     table_free(&applying.functions);
     free(applying.matched);

@@ -1,117 +1,197 @@
 #include "lib/profile/select.h"
 
-#include "lib/format/names.h"
-#include "lib/profile/tags.h"
+#include "lib/base/nearest.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
-bool conditions_add_matches(condition_array *conditions, const struct profile *profile,
-                            enum key_kind kind, const char *pattern)
+bool condition_parse(char *text, struct condition *condition)
 {
-    const size_t before = conditions->count;
-    struct table seen = {0};
+    char *sign = strpbrk(text, "=~");
 
-    for (uint32_t i = 0; i < table_count(&profile->codes); i++) {
-        const struct code *code = profile_code_at(profile, i);
-        const uint32_t name = kind == KEY_SYMBOL ? code->symbol : code->function;
-        const uint32_t known = table_count(&seen);
+    if (!sign)
+        return false;
+    *condition = (struct condition){.value = sign[1] ? sign + 1 : NULL,
+                                    .is_pattern = *sign == '~',
+                                    .is_negated = sign > text && sign[-1] == '!'};
+    sign[-condition->is_negated] = 0;
+    condition->key = (struct key){text, key_kind_named(text), NO_INDEX};
+    return true;
+}
 
-        if (name != NO_INDEX && table_intern(&seen, &name, sizeof name) == known &&
-            name_matches(pattern, profile_linkage_name(profile, name)))
-            array_push(conditions, {key_of_kind(kind), profile_text(profile, name)});
+const char *condition_sign(const struct condition *condition)
+{
+    return &(condition->is_pattern ? "!~" : "!=")[!condition->is_negated];
+}
+
+/* The name of the function that KIND speaks of at CODE, or NO_INDEX.  */
+static uint32_t function_named(const struct profile *profile, enum key_kind kind, uint32_t number)
+{
+    if (kind == KEY_CALLER && number != NO_INDEX)
+        number = profile_code_at(profile, number)->caller;
+    if (number == NO_INDEX || (kind != KEY_SYMBOL && kind != KEY_FUNCTION && kind != KEY_CALLER))
+        return NO_INDEX;
+    return kind == KEY_SYMBOL ? profile_code_at(profile, number)->symbol
+                              : profile_code_at(profile, number)->function;
+}
+
+static bool is_text(const struct condition *condition, const char *text)
+{
+    return text && (strcmp(condition->value, text) == 0 ||
+                    (condition->is_pattern && fnmatch(condition->value, text, 0) == 0));
+}
+
+/* Whether PLACE, whose value of the condition's key is LABEL, has the condition's value.  */
+static bool has_value(struct profile *profile, const struct condition *condition,
+                      const struct place *place, uint32_t label)
+{
+    const enum key_kind kind = condition->key.kind;
+    const uint32_t function = function_named(profile, kind, place->code);
+
+    if (!condition->value)
+        return label == NO_INDEX ||
+               (function == NO_INDEX && (kind == KEY_SYMBOL || kind == KEY_FUNCTION));
+    if (label == NO_INDEX)
+        return false;
+    if (is_text(condition, profile_text(profile, label)))
+        return true;
+    if (kind == KEY_THREAD)
+        return is_text(condition,
+                       profile_text(profile, profile->threads.items[place->thread].name));
+    if (kind == KEY_FILE) {
+        const uint32_t path = profile_file_of(profile, profile_code_at(profile, place->code));
+        return is_text(condition, profile_text(profile, path)) ||
+               is_text(condition, profile_text(profile, profile_file_name(profile, path)));
     }
-    table_free(&seen);
-    return conditions->count > before;
+    return function != NO_INDEX && condition->fit &&
+           name_fit(condition->value, profile_linkage_name(profile, function),
+                    condition->is_pattern) >= condition->fit;
 }
 
-static bool meets(struct selector *selector, const struct condition *condition,
-                  const struct fact *fact)
+static bool matches(struct selector *selector, const struct condition *condition,
+                    const struct place *place)
 {
-    const char *value = profile_text(
-        selector->profile, key_value(selector->profile, &selector->cache, &condition->key, fact));
+    const uint32_t label = key_value(selector->profile, &selector->cache, &condition->key, place);
 
-    return value && condition->value ? strcmp(value, condition->value) == 0
-                                     : value == condition->value;
+    if (!key_is_code(condition->key.kind) || label == NO_INDEX)
+        return has_value(selector->profile, condition, place, label);
+    if (!selector->verdicts.count)
+        array_extend(&selector->verdicts, selector->conditions->count);
+
+    byte_array *verdicts = &selector->verdicts.items[condition - selector->conditions->items];
+    if (label >= verdicts->count)
+        array_extend(verdicts, label + 1 - verdicts->count);
+    if (!verdicts->items[label])
+        verdicts->items[label] = 1 + has_value(selector->profile, condition, place, label);
+    return verdicts->items[label] - 1;
 }
 
-bool selector_accepts(struct selector *selector, const struct fact *fact)
+bool selector_accepts(struct selector *selector, const struct place *place)
 {
     ARRAY_EACH (condition, selector->conditions) {
-        bool met = false;
+        bool is_met = matches(selector, condition, place) != condition->is_negated;
+
         ARRAY_EACH (other, selector->conditions)
-            met = met || (other->key.kind == condition->key.kind &&
-                          other->key.level == condition->key.level && meets(selector, other, fact));
-        if (!met)
+            is_met = is_met ||
+                     (!condition->is_negated && !other->is_negated &&
+                      other->key.kind == condition->key.kind &&
+                      other->key.level == condition->key.level && matches(selector, other, place));
+        if (!is_met)
             return false;
     }
     return true;
 }
 
-void selector_divide(struct selector *selector, const struct fact *fact, fact_visitor *visit,
-                     void *state)
-{
-    struct profile *profile = selector->profile;
-    const tag_array shares = profile_shares(profile, fact->tags);
-
-    if (!shares.count) {
-        visit(state, fact);
-        return;
-    }
-
-    const uint32_t own = profile_without_shares(profile, fact->tags);
-    const uint32_t kind[] = {fact->tags, fact->metric};
-    uint64_t *sum = TABLE_GET(&selector->shared, kind, uint64_t);
-    struct fact part = *fact;
-    /* The shares take the remainders in turn.  */
-    for (size_t i = 0; i < shares.count; i++) {
-        part.tags = profile_join_tags(profile, shares.items[i].name, own);
-        if (fact_is_cost(fact))
-            part.value = (*sum + fact->value + i) / shares.count - (*sum + i) / shares.count;
-        selector_divide(selector, &part, visit, state);
-    }
-    *sum += fact->value;
-}
-
-struct visit {
-    struct selector *selector;
-    fact_visitor *visit;
-    void *state;
-};
-
-static void visit_if_accepted(void *state, const struct fact *fact)
-{
-    const struct visit *visit = state;
-
-    if (fact->value && selector_accepts(visit->selector, fact))
-        visit->visit(visit->state, fact);
-}
-
-void select_costs(struct selector *selector, fact_visitor *visit, void *state)
-{
-    ARRAY_EACH (fact, &selector->profile->facts)
-        if (fact_is_cost(fact))
-            selector_divide(selector, fact, visit_if_accepted,
-                            &(struct visit){selector, visit, state});
-}
-
-static void keep_fact(void *kept, const struct fact *fact)
-{
-    *(struct fact *)kept = *fact;
-}
-
-bool select_moment(struct selector *selector, const struct sample_moment *moment, struct fact *fact)
-{
-    struct fact whole = selector->profile->facts.items[moment->fact];
-
-    whole.value = 1;
-    fact->value = 0;
-    selector_divide(selector, &whole, visit_if_accepted,
-                    &(struct visit){selector, keep_fact, fact});
-    return fact->value;
-}
-
 void selector_free(struct selector *selector)
 {
+    ARRAY_EACH (verdicts, &selector->verdicts)
+        array_free(verdicts);
+    array_free(&selector->verdicts);
     key_cache_free(&selector->cache);
     table_free(&selector->shared);
+}
+
+/* Sets PLACE to the Nth of those that have between them every value of KIND; false after the last.
+ */
+static bool example(const struct profile *profile, enum key_kind kind, uint32_t n,
+                    struct place *place)
+{
+    *place = place_of(n, n, EXTENT_STACK);
+    place->tags = n;
+    if (kind == KEY_LEVEL)
+        return n < table_count(&profile->tag_sets);
+    if (kind < KEY_CPU)
+        return n < (key_is_code(kind) ? table_count(&profile->codes) : profile->threads.count);
+    if (n < profile_place_count(profile))
+        *place = *profile_place_at(profile, n);
+    return n < profile_place_count(profile);
+}
+
+/* The best that the condition's value fits any function.  A pattern also takes overloads and
+ * clones.
+ */
+static enum name_fit best_fit(const struct profile *profile, const struct condition *condition)
+{
+    enum name_fit best = FIT_NONE;
+    struct table seen = {0};
+
+    for (uint32_t i = 0; i < table_count(&profile->codes); i++) {
+        const uint32_t name = function_named(profile, condition->key.kind, i);
+        const uint32_t known = table_count(&seen);
+        const enum name_fit fit =
+            name != NO_INDEX && table_intern(&seen, &name, sizeof name) == known
+                ? name_fit(condition->value, profile_linkage_name(profile, name),
+                           condition->is_pattern)
+                : FIT_NONE;
+
+        best = fit > best ? fit : best;
+    }
+    table_free(&seen);
+    return condition->is_pattern && best > FIT_QUALIFIED ? FIT_QUALIFIED : best;
+}
+
+bool condition_prepare(struct profile *profile, struct condition *condition)
+{
+    struct selector selector = {profile, .conditions = &(condition_array){condition, 1, 1}};
+    struct place place;
+    bool is_there = !condition->value;
+
+    condition->fit = is_there ? FIT_NONE : best_fit(profile, condition);
+    for (uint32_t i = 0; !is_there && example(profile, condition->key.kind, i, &place); i++)
+        is_there = matches(&selector, condition, &place);
+    selector_free(&selector);
+    return is_there;
+}
+
+void condition_describe_miss(struct profile *profile, const struct condition *condition,
+                             struct failure *failure)
+{
+    struct nearest nearest = {.wanted = condition->value};
+    struct key_cache cache = {0};
+    struct table seen = {0};
+    struct place place;
+
+    for (uint32_t i = 0; example(profile, condition->key.kind, i, &place); i++) {
+        const uint32_t values[] = {
+            key_value(profile, &cache, &condition->key, &place),
+            condition->key.kind == KEY_THREAD ? profile->threads.items[i].name : NO_INDEX};
+
+        for (const uint32_t *value = values; value < values + COUNT_OF(values); value++)
+            if (*value != NO_INDEX && !(*TABLE_GET(&seen, *value, uint32_t))++)
+                nearest_offer(&nearest, profile_text(profile, *value));
+    }
+    failure_set(failure, "nothing has %s%c%s%s", condition->key.name,
+                condition->is_pattern ? '~' : '=', condition->value, nearest_hint(&nearest));
+    table_free(&seen);
+    key_cache_free(&cache);
+}
+
+condition_array conditions_of_kinds(const condition_array *conditions, unsigned kinds)
+{
+    condition_array chosen = {0};
+
+    ARRAY_EACH (condition, conditions)
+        if (kinds & 1u << condition->key.kind)
+            array_push(&chosen, *condition);
+    return chosen;
 }

@@ -1,57 +1,60 @@
-/* Choosing facts, and dividing those of code that has several parents.  */
+/* Choosing places by conditions on their keys.  */
 #ifndef TAGPROF_PROFILE_SELECT_H
 #define TAGPROF_PROFILE_SELECT_H
 
+#include "lib/format/names.h"
 #include "lib/profile/key.h"
 
-/* A null VALUE selects what has none.  A fact must meet one condition for each key that has any. */
+/* KEY=VALUE, KEY~VALUE, KEY!=VALUE or KEY!~VALUE.  A null VALUE stands for having none.  A place
+   must meet all negated conditions, and for each key that has others, one of those.
+
+   Beside its label, a thread also goes by its name, a file by its path, and a function by any
+   spelling that FITs so well.  */
 struct condition {
     struct key key;
     const char *value;
+    bool is_pattern;
+    bool is_negated;
+    enum name_fit fit;
 };
 
-typedef ARRAY(struct condition) condition_array;
+typedef struct condition_array {
+    struct condition *items;
+    size_t count;
+    size_t capacity;
+} condition_array;
 
-/* Adds a condition on the key KIND, which is a symbol, function or caller, for each name that a
-   shell PATTERN matches.  Returns whether there was any.  */
-bool conditions_add_matches(condition_array *conditions, const struct profile *profile,
-                            enum key_kind kind, const char *pattern);
+/* Takes TEXT apart, in place, and gives the condition its key's name and its usual kind.  False if
+   it has no operator.  */
+bool condition_parse(char *text, struct condition *condition);
+
+/* Its operator.  */
+const char *condition_sign(const struct condition *condition);
+
+/* Sets the fit of a CONDITION whose key is the profile's, and returns whether anything in the
+   profile has its value.  */
+bool condition_prepare(struct profile *profile, struct condition *condition);
+
+/* Says that nothing has the value of CONDITION, and which values come nearest.  */
+void condition_describe_miss(struct profile *profile, const struct condition *condition,
+                             struct failure *failure);
+
+/* Those of CONDITIONS whose keys are in the key_range KINDS.  To be freed.  */
+condition_array conditions_of_kinds(const condition_array *conditions, unsigned kinds);
+
+/* Counts of blocks know their thread and phase, and no other key.  */
+#define RUN_KEYS (key_range(KEY_THREAD, KEY_HOST) | 1u << KEY_PHASE)
 
 /* Zeroed but for its first two members, it is ready.  */
 struct selector {
     struct profile *profile;
     const condition_array *conditions;
     struct key_cache cache;
+    ARRAY(byte_array) verdicts; /* For each condition on code, by value: 1 if it differs, or 2.  */
     struct table shared; /* For each set and metric, the sum that has been divided so far.  */
 };
 
-static inline bool fact_is_cost(const struct fact *fact)
-{
-    return fact->metric == METRIC_INSTRUCTIONS || fact->metric >= METRIC_FIRST_EVENT;
-}
-
-/* A fact of no value, for what keys and conditions make of PLACE.  */
-static inline struct fact fact_at(struct measured_place place)
-{
-    return (struct fact){place.code, place.thread, NO_INDEX, place.tags, place.phase, 0, 0};
-}
-
-bool selector_accepts(struct selector *selector, const struct fact *fact);
-
-typedef void fact_visitor(void *state, const struct fact *fact);
-
-/* Visits FACT, or if it has shares, each of those: with an equal part of a cost, or the whole of a
- * count.  */
-void selector_divide(struct selector *selector, const struct fact *fact, fact_visitor *visit,
-                     void *state);
-
-/* Visits the samples and instructions that are accepted, divided.  */
-void select_costs(struct selector *selector, fact_visitor *visit, void *state);
-
-/* Makes FACT that of MOMENT alone, and returns whether it is accepted.  */
-bool select_moment(struct selector *selector, const struct sample_moment *moment,
-                   struct fact *fact);
-
+bool selector_accepts(struct selector *selector, const struct place *place);
 void selector_free(struct selector *selector);
 
 #endif

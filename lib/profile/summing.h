@@ -1,35 +1,59 @@
-/* What the parts of a query share.  */
+/* What the two parts of a query share: query.c sums costs, and counts.c counts.  */
 #ifndef TAGPROF_PROFILE_SUMMING_H
 #define TAGPROF_PROFILE_SUMMING_H
 
 #include "lib/profile/query.h"
 
-struct summing {
-    struct profile *profile;
-    const condition_array *conditions;
-    struct answer *answer;
-    struct selector selector;
-    bool uses[KEY_KIND_COUNT];  /* As a key.  */
-    bool tests[KEY_KIND_COUNT]; /* In a condition.  */
-    index_array values;
-    index_array details;     /* The parameter for each detail of each key.  */
-    uint32_t divided;        /* The tags of the fact whose parts are being added.  */
-    size_t serial;           /* Tells facts apart.  */
-    struct table executions; /* Of struct block_in_row.  */
+struct tag_entries {
+    struct place place;
+    size_t serial;
+    uint64_t count;
 };
 
-/* query.c: the row that FACT belongs to, and whether a key or condition is of such a kind.  */
-struct row *row_of(struct summing *summing, const struct fact *fact);
-bool involves(const struct summing *summing, enum key_kind first, enum key_kind last);
+struct summing {
+    struct profile *profile;
+    const key_array *keys;
+    struct answer *answer;
+    struct selector selector;
+    unsigned uses;     /* The kinds of its keys, as bits.  */
+    unsigned involves; /* And those of its conditions too.  */
+    bool wants_role[ROLE_COUNT];
+    uint32_t level;           /* The last among its keys, or NO_INDEX.  */
+    index_array other_levels; /* Among its keys and conditions.  */
+    index_array details;      /* The parameter for each detail of each key.  */
+    struct table with_paths;  /* By caller, the struct flat_key of each path.  */
 
-/* query-measured.c */
-struct amount *new_amounts(struct summing *summing);
-void add_measurements(struct summing *summing);
+    index_array values;
+    fact_array facts;
+    size_t serial; /* Tells facts apart.  */
+    struct table executions;
+    ARRAY(struct tag_entries) entries;
+};
 
-/* The level that KEY is, or is a parameter of; or NO_INDEX.  */
-uint32_t level_of(const struct profile *profile, const struct key *key);
+static inline bool summing_involves(const struct summing *summing, enum key_kind first,
+                                    enum key_kind last)
+{
+    return summing->involves & key_range(first, last);
+}
 
-/* entries.c: counts the entries to the tags of the last level among the keys.  */
-void add_entries(struct summing *summing);
+/* Whether each row lies within one function, so that stated totals and calls add up in it.  */
+static inline bool summing_is_by_function(const struct summing *summing)
+{
+    return summing_involves(summing, KEY_SYMBOL, KEY_FUNCTION) ||
+           summing_involves(summing, KEY_LINE, KEY_BLOCK) ||
+           summing_involves(summing, KEY_PATH, KEY_PATH);
+}
+
+/* The row that PLACE belongs to, which is added if it is new.  */
+struct row *summing_row(struct summing *summing, const struct place *place);
+
+/* Decides which roles the keys leave room for.  */
+void counts_choose(struct summing *summing);
+
+/* Adds a FACT in a wanted role that is no cost.  The parts of a divided one have the same SERIAL.
+ */
+void counts_add(struct summing *summing, const struct fact *fact, size_t serial);
+void counts_finish(struct summing *summing);
+void counts_find_latencies(struct summing *summing);
 
 #endif

@@ -5,6 +5,95 @@
 #include <ctype.h>
 #include <string.h>
 
+static size_t position_in(const index_array *levels, uint32_t level)
+{
+    size_t position = 0;
+
+    while (position < levels->count && levels->items[position] != level)
+        position++;
+    return position;
+}
+
+static void insert_at(index_array *levels, size_t position, uint32_t level)
+{
+    array_extend(levels, 1);
+    memmove(levels->items + position + 1, levels->items + position,
+            (levels->count - 1 - position) * sizeof level);
+    levels->items[position] = level;
+}
+
+bool profile_has_level(const struct profile *profile, uint32_t level)
+{
+    return position_in(&profile->levels, level) < profile->levels.count;
+}
+
+bool profile_is_timed(const struct profile *profile, uint32_t level)
+{
+    return position_in(&profile->timed_levels, level) < profile->timed_levels.count;
+}
+
+void profile_add_level(struct profile *profile, uint32_t level)
+{
+    if (level == NO_INDEX || profile_has_level(profile, level))
+        return;
+    if (profile->levels.count < MOST_LEVELS)
+        array_push(&profile->levels, level);
+    else
+        profile_add_notice(profile, "there are too many levels, and the later ones are left out");
+}
+
+void profile_declare_levels(struct profile *profile, const index_array *levels)
+{
+    index_array *order = &profile->declared_levels;
+    size_t before = order->count;
+
+    ARRAY_EACH (level, levels)
+        profile_add_level(profile, *level);
+    for (size_t i = levels->count; i--;) {
+        size_t found = position_in(order, levels->items[i]);
+        if (found == order->count && profile_has_level(profile, levels->items[i]))
+            insert_at(order, before, levels->items[i]);
+        else if (found < before)
+            before = found;
+    }
+}
+
+static quantity coverage(const struct profile *profile, uint32_t level)
+{
+    const uint32_t metric = profile_metric_in(
+        profile, profile->roles[ROLE_SAMPLES].count ? ROLE_SAMPLES : ROLE_INSTRUCTIONS);
+    quantity covered = 0;
+
+    FACT_EACH (at, profile)
+        if (at.fact.metric == metric && at.fact.place.extent == EXTENT_STACK &&
+            profile_tag_at(profile, at.fact.place.tags, level) != NO_INDEX)
+            covered += at.fact.amount.self;
+    return covered;
+}
+
+index_array profile_ordered_levels(const struct profile *profile)
+{
+    quantity *covered = MEMORY_NEW(quantity, profile->levels.count);
+    index_array order = {0};
+
+    for (size_t i = 0; i < profile->levels.count && profile->levels.count > 1; i++)
+        covered[i] = coverage(profile, profile->levels.items[i]);
+    ARRAY_EACH (level, &profile->declared_levels)
+        array_push(&order, *level);
+
+    for (size_t i = 0; i < profile->levels.count; i++) {
+        if (position_in(&order, profile->levels.items[i]) < order.count)
+            continue;
+        size_t place = 0;
+        while (place < order.count &&
+               covered[position_in(&profile->levels, order.items[place])] >= covered[i])
+            place++;
+        insert_at(&order, place, profile->levels.items[i]);
+    }
+    free(covered);
+    return order;
+}
+
 static int by_level(const void *left, const void *right)
 {
     const struct profile_tag *a = left;
@@ -27,11 +116,7 @@ uint32_t profile_set_of(struct profile *profile, tag_array *members)
 
 static uint32_t part_of(struct profile *profile, const char *text, const char *end)
 {
-    char *part = memory_format("%.*s", (int)(end - text), text);
-    const uint32_t string = profile_string(profile, part);
-
-    free(part);
-    return string;
+    return profile_take_string(profile, memory_format("%.*s", (int)(end - text), text));
 }
 
 static void add_parameter(struct profile *profile, tag_array *members, struct parameter parameter,
@@ -40,11 +125,9 @@ static void add_parameter(struct profile *profile, tag_array *members, struct pa
     if (parameter.key == NO_INDEX)
         return;
 
-    char *spelled = memory_format("%s.%s", profile_text(profile, parameter.owner),
-                                  profile_text(profile, parameter.key));
-    const uint32_t name = profile_string(profile, spelled);
-
-    free(spelled);
+    const uint32_t name =
+        profile_take_string(profile, memory_format("%s.%s", profile_text(profile, parameter.owner),
+                                                   profile_text(profile, parameter.key)));
     if (!profile_parameter(profile, name) && table_count(&profile->parameters) == MOST_LEVELS) {
         profile_add_notice(profile,
                            "there are too many parameters, and the later ones are left out");
@@ -189,9 +272,7 @@ bool profile_includes_tags(const struct profile *profile, uint32_t tags, uint32_
 
 const struct parameter *profile_parameter(const struct profile *profile, uint32_t name)
 {
-    const uint32_t found = table_find(&profile->parameters, &name, sizeof name);
-
-    return found == NO_INDEX ? NULL : table_value(&profile->parameters, found);
+    return table_look_up(&profile->parameters, &name, sizeof name);
 }
 
 uint32_t profile_parameter_of(const struct profile *profile, uint32_t owner, const char *key)

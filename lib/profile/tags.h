@@ -1,4 +1,4 @@
-/* A profile's sets of tags.  NO_INDEX is the empty one.
+/* A profile's levels, and its sets of tags.  NO_INDEX is the empty set.
 
    Code with several parents at one level has a set with "shares": other sets, each with one of
    those parents, which take equal parts of its cost.  */
@@ -10,7 +10,41 @@
 /* The level of a set's members whose names are its shares.  They come last.  */
 #define SHARE_LEVEL NO_INDEX
 
+/* A parameter and its value take this form too.  */
+struct profile_tag {
+    uint32_t level;
+    uint32_t name;
+};
+
 typedef ARRAY(struct profile_tag) tag_array;
+
+/* Reports know it as OWNER.KEY.  Its owner is a level, or a scope of metadata.  */
+struct parameter {
+    uint32_t owner;
+    uint32_t key;
+};
+
+/* Data flow from a tag to another of its level.  Each is a set, with any parameters.  */
+struct data_flow {
+    uint32_t level;
+    uint32_t from;
+    uint32_t to;
+};
+
+/* Reports take time and memory for each level in each row.  */
+enum {
+    MOST_LEVELS = 256
+};
+
+bool profile_has_level(const struct profile *profile, uint32_t level);
+bool profile_is_timed(const struct profile *profile, uint32_t level);
+
+/* Levels beyond MOST_LEVELS are left out, with a notice.  */
+void profile_add_level(struct profile *profile, uint32_t level);
+void profile_declare_levels(struct profile *profile, const index_array *levels);
+
+/* The levels, outermost first: as declared, and otherwise by how much of the run they cover.  */
+index_array profile_ordered_levels(const struct profile *profile);
 
 /* Makes the levels of TAGS known, and parameters of what their names carry.  */
 uint32_t profile_tag_set(struct profile *profile, const struct profile_tag *tags, size_t count);

@@ -42,13 +42,13 @@ static void add_profile(struct table *sites, struct selector *selector,
     const struct key line = key_of_kind(KEY_LINE);
     const struct code *code = profile_code_at(profile, values->place.code);
     const uint32_t key[] = {key_value(profile, &selector->cache, &line, &values->place),
-                            code->function, code->block, values->kind};
+                            profile_function_label(profile, code), code->block, values->kind};
     struct summed_site *sum = TABLE_GET(sites, key, struct summed_site);
 
     sum->site.kind = kinds[values->kind];
     sum->site.line = profile_text(profile, key[0]);
-    sum->site.function = profile_text(profile, code->function);
-    sum->site.executions += values->place.value;
+    sum->site.function = profile_text(profile, key[1]);
+    sum->site.executions += values->executions;
     sum->site.error += values->error;
     ARRAY_EACH (count, &values->counts)
         *TABLE_GET(&sum->counts, count->value, uint64_t) += count->count;

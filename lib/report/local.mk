@@ -18,7 +18,7 @@ lib_libprofile_a_SOURCES += \
 	lib/report/export/csv.c \
 	lib/report/export/feedback.c \
 	lib/report/export/folded.c \
-	lib/report/export/json-measured.c \
+	lib/report/export/json-parts.c \
 	lib/report/export/json.c \
 	lib/report/export/json.h \
 	lib/report/export/lcov.c \
@@ -49,8 +49,7 @@ lib_libprofile_a_SOURCES += \
 	lib/report/text/text.c \
 	lib/report/text/text.h \
 	lib/report/text/timeline.c \
-	lib/report/text/values.c \
-	lib/report/text/values.h
+	lib/report/text/values.c
 
 PAGE_FILES = $(wildcard $(srcdir)/lib/report/html/page/*)
 EXTRA_DIST += $(PAGE_FILES)

@@ -1,47 +1,56 @@
 #include "lib/report/report.h"
 
+#include "lib/base/units.h"
 #include "lib/profile/balance.h"
-#include "lib/profile/tags.h"
 
 #include <string.h>
 
 static const char *lacks_costs(const struct profile *profile)
 {
-    return profile_samples(profile) || profile->counts != COUNTS_NONE
-               ? NULL
-               : "the recording has neither samples nor counts";
+    const uint32_t metric = profile_main_metric(profile);
+
+    if (metric != NO_INDEX && profile->metrics.items[metric].combination != COMBINE_SUM)
+        return "the main metric cannot be summed, so this format leaves it out";
+    return metric == NO_INDEX || !profile_place_count(profile)
+               ? "the recording has neither samples nor counts"
+               : NULL;
 }
 
-static const char *lacks_samples(const struct profile *profile)
+static const char *lacks_moments(const struct profile *profile)
 {
-    if (profile_is_imported(profile) && !profile->moments.count)
-        return "the profile has sums, and no samples with times";
-    return profile_samples(profile) ? NULL
-                                    : "the recording has no samples, and only those have times";
+    if (profile->moments.count)
+        return NULL;
+    return profile_samples(profile) || profile->roles[ROLE_MEASURE].count
+               ? "the profile has sums, and no samples with times"
+               : "the recording has no samples, and only those have times";
 }
 
 static const char *lacks_counts(const struct profile *profile)
 {
-    if (profile_is_imported(profile))
-        return "other profilers' files do not say how often each line ran";
-    return profile->counts == COUNTS_NONE ? "the recording has no counts; build with the plugin, "
-                                            "and record with the counters on"
-                                          : NULL;
+    if (profile->run.counts != QUALITY_UNKNOWN)
+        return NULL;
+    return profile->roles[ROLE_MEASURE].count ? "the profile does not say how often each line ran"
+                                              : "the recording has no counts; build with the "
+                                                "plugin, and record with the counters on";
 }
+
+enum {
+    NEEDS_ALL = FORMAT_NEEDS_LINES | FORMAT_NEEDS_THREADS
+};
 
 static const struct report_format formats[] = {
     {"text", report_as_text, FORMAT_TAKES_KEYS, NULL},
     {"json", report_as_json, FORMAT_TAKES_KEYS, NULL},
     {"csv", report_as_csv, FORMAT_TAKES_KEYS, NULL},
-    {"html", report_as_html, FORMAT_NEEDS_MOMENTS | FORMAT_NEEDS_CODE | FORMAT_NEEDS_FACTS, NULL},
+    {"html", report_as_html, FORMAT_NEEDS_MOMENTS | FORMAT_NEEDS_CODE | NEEDS_ALL, NULL},
     {"timeline", report_as_timeline, FORMAT_NEEDS_MOMENTS | FORMAT_TAKES_KEYS, NULL},
-    {"folded", report_as_folded, FORMAT_NEEDS_FACTS, lacks_costs},
-    {"pprof", report_as_pprof, FORMAT_IS_BINARY | FORMAT_NEEDS_FACTS, lacks_costs},
-    {"callgrind", report_as_callgrind, FORMAT_NEEDS_FACTS, lacks_costs},
-    {"lcov", report_as_lcov, 0, lacks_counts},
-    {"trace", report_as_trace, FORMAT_NEEDS_MOMENTS, lacks_samples},
+    {"folded", report_as_folded, 0, lacks_costs},
+    {"pprof", report_as_pprof, FORMAT_IS_BINARY | NEEDS_ALL, lacks_costs},
+    {"callgrind", report_as_callgrind, FORMAT_NEEDS_LINES, lacks_costs},
+    {"lcov", report_as_lcov, FORMAT_NEEDS_LINES, lacks_counts},
+    {"trace", report_as_trace, FORMAT_NEEDS_MOMENTS, lacks_moments},
     {"feedback", report_as_feedback, FORMAT_NEEDS_CODE, feedback_lack},
-    {"tau", NULL, FORMAT_IS_FOLDER, NULL},
+    {"tau", NULL, FORMAT_IS_FOLDER | FORMAT_NEEDS_THREADS, NULL},
 };
 
 const struct report_format *report_format_named(const char *name, struct failure *failure)
@@ -55,84 +64,62 @@ const struct report_format *report_format_named(const char *name, struct failure
     return NULL;
 }
 
-void report_query(const struct report *report, struct answer *answer)
+void report_query(const struct report *report, const key_array *keys, struct answer *answer)
 {
     struct key symbol = key_of_kind(KEY_SYMBOL);
+    const key_array *own = report->keys.count ? &report->keys : &(key_array){&symbol, 1, 1};
 
-    query(report->profile, report->keys.count ? &report->keys : &(key_array){&symbol, 1, 1},
-          &report->conditions, answer);
+    profile_query(report->profile, keys ? keys : own, &report->conditions, answer);
     answer_add_spreads(report->profile, &report->conditions, answer);
+    if (report->order != ORDER_USUAL)
+        answer_sort(answer, report->order);
 }
 
-counter_array report_counters(const struct report *report, bool by_thread)
+index_array report_weights(const struct profile *profile)
 {
-    struct selector selector = {.profile = report->profile, .conditions = &report->conditions};
-    counter_array counters = {0};
-    struct table numbers = {0};
+    const uint32_t first = profile_main_metric(profile);
+    index_array metrics = {0};
 
-    ARRAY_EACH (counter, &report->profile->measured.counters) {
-        const uint32_t key[] = {counter->name, counter->code, by_thread ? counter->thread : 0};
-        const struct fact fact = {
-            counter->code, counter->thread, NO_INDEX, NO_INDEX, counter->phase, 0, 0};
-        if (!selector_accepts(&selector, &fact))
-            continue;
-
-        const uint32_t number = table_intern(&numbers, key, sizeof key);
-        if (number == counters.count)
-            array_push(&counters, *counter);
-        else
-            counter_merge(&counters.items[number], counter);
-    }
-    table_free(&numbers);
-    selector_free(&selector);
-    return counters;
+    if (first != NO_INDEX && profile->metrics.items[first].combination == COMBINE_SUM)
+        array_push(&metrics, first);
+    for (enum role role = 0; role <= ROLE_CPU; role++)
+        ARRAY_EACH (metric, &profile->roles[role])
+            if (*metric != first && profile->metrics.items[*metric].combination == COMBINE_SUM)
+                array_push(&metrics, *metric);
+    return metrics;
 }
 
-char *counter_full_name(struct profile *profile, const struct counter *counter)
+uint64_t report_weigh(const struct profile *profile, uint32_t metric, quantity amount)
 {
-    const char *name = profile_text(profile, counter->name);
-    const char *path = profile_text(profile, key_path(profile, counter->code));
-
-    return memory_format("%s%s%s", name ? name : "", path ? " : " : "", path ? path : "");
+    amount *= fmax(1, unit_nanoseconds(profile->metrics.items[metric].unit));
+    return amount > 0 && amount < 0x1p64 ? (uint64_t)roundl(amount) : 0;
 }
 
-enum metric report_main_metric(const struct profile *profile)
-{
-    return profile_samples(profile) ? METRIC_FIRST_EVENT : METRIC_INSTRUCTIONS;
-}
-
-const char *report_function_name(const struct profile *profile, const struct code *code)
-{
-    const uint32_t name = code->function != NO_INDEX ? code->function : code->module;
-
-    return name == NO_INDEX ? "[unknown]" : profile_text(profile, name);
-}
-
-void report_frames(struct profile *profile, const index_array *levels, const struct fact *fact,
+void report_frames(struct profile *profile, const index_array *levels, const struct place *place,
                    string_array *frames)
 {
     size_t depth = 0;
 
     ARRAY_EACH (level, levels) {
-        const char *name = profile_text(profile, profile_tag_at(profile, fact->tags, *level));
+        const char *name = profile_text(profile, profile_tag_at(profile, place->tags, *level));
         char *frame = name ? memory_format("%s=%s", profile_text(profile, *level), name) : NULL;
         if (frame)
             array_push(frames, table_pool(&profile->strings, frame));
         free(frame);
     }
-    for (uint32_t code = fact->code; code != NO_INDEX;
+    for (uint32_t code = place->code; code != NO_INDEX;
          code = profile_code_at(profile, code)->caller)
         depth++;
 
     const char **next = array_extend(frames, depth) + depth;
-    for (uint32_t code = fact->code; code != NO_INDEX;
+    for (uint32_t code = place->code; code != NO_INDEX;
          code = profile_code_at(profile, code)->caller)
-        *--next = report_function_name(profile, profile_code_at(profile, code));
+        *--next = profile_function_text(profile, profile_code_at(profile, code));
 }
 
 struct time_span time_span_of(const struct profile *profile)
 {
-    uint64_t end = profile->times.wall;
+    uint64_t end = profile->run.times.wall;
 
     ARRAY_EACH (moment, &profile->moments)
         end = moment->time > end ? moment->time : end;
@@ -152,28 +139,23 @@ size_t time_span_part(struct time_span span, uint64_t time, size_t parts)
 
 advice_array report_advice(const struct profile *profile)
 {
-    const struct run_times *times = &profile->times;
+    const struct run_times *times = &profile->run.times;
     const char *cure = profile->timed_levels.count
                            ? "; the timed entries include it"
                            : "; 'record --latency LEVEL' gives it to that level's tags";
     const double lifetimes = (double)times->user + (double)times->system + (double)times->blocked;
     advice_array advice = {0};
 
-    if (profile_sample_time(profile) && !profile->events.items[0].with_kernel)
+    if (profile_sample_time(profile) && !profile_event_at(profile, 0)->with_kernel)
         array_push(&advice, memory_format("the kernel's time, %.0f%% of the CPU's, is not sampled "
                                           "(that needs kernel.perf_event_paranoid 1)%s",
                                           100 * (double)times->system /
                                               ((double)times->user + (double)times->system + 1),
                                           cure));
-    if (profile->events.count && (double)times->blocked > lifetimes / 2)
+    if (profile->roles[ROLE_SAMPLES].count && (double)times->blocked > lifetimes / 2)
         array_push(
             &advice,
             memory_format("threads were blocked for %.0f%% of their time, which no sample shows%s",
                           100 * (double)times->blocked / lifetimes, cure));
     return advice;
-}
-
-const char *exactness_name(enum exactness counts)
-{
-    return counts == COUNTS_EXACT ? "exact" : counts == COUNTS_APPROXIMATE ? "approximate" : "none";
 }

@@ -13,6 +13,8 @@ struct report {
     struct source_shelf *sources; /* Null if their text is not wanted.  */
     FILE *out;
     size_t limit; /* Rows in a table for people; 0 for the usual number.  */
+    enum order order;
+    bool with_full_names;
     bool with_colour;
 };
 
@@ -24,8 +26,9 @@ struct report_format {
         FORMAT_NEEDS_CODE = 2,
         FORMAT_IS_BINARY = 4,
         FORMAT_TAKES_KEYS = 8,
-        FORMAT_NEEDS_FACTS = 16, /* It cannot show measurements as they are.  */
-        FORMAT_IS_FOLDER = 32,   /* And has a function of its own to write it.  */
+        FORMAT_NEEDS_LINES = 16, /* The counts of lines, and of threads, whatever the keys.  */
+        FORMAT_NEEDS_THREADS = 32,
+        FORMAT_IS_FOLDER = 64, /* And has a function of its own to write it.  */
     } traits;
     /* For a format that has no room to say so itself: what PROFILE lacks for it, or null.  */
     const char *(*find_lack)(const struct profile *profile);
@@ -34,26 +37,18 @@ struct report_format {
 /* Null if there is none of that NAME.  */
 const struct report_format *report_format_named(const char *name, struct failure *failure);
 
-/* The rows by the report's keys, or if it has none by symbol.  */
-void report_query(const struct report *report, struct answer *answer);
+/* The rows by KEYS, or by the report's own, or failing those by symbol; in its order, and with
+   their spreads.  */
+void report_query(const struct report *report, const key_array *keys, struct answer *answer);
 
-/* The counters that the report's conditions select: each thread's, or merged.  To be freed.  */
-counter_array report_counters(const struct report *report, bool by_thread);
+/* For the formats that weigh stacks with whole numbers: the costs that can be summed, the main one
+   first, to be freed; and an AMOUNT of one of them as such a number, with time in nanoseconds.  */
+index_array report_weights(const struct profile *profile);
+uint64_t report_weigh(const struct profile *profile, uint32_t metric, quantity amount);
 
-/* "NAME : PATH", as TAU has it.  To be freed.  */
-char *counter_full_name(struct profile *profile, const struct counter *counter);
-
-const char *exactness_name(enum exactness counts);
-
-/* What stands for cost in a format with one number: samples, or failing those, instructions.  */
-enum metric report_main_metric(const struct profile *profile);
-
-/* CODE's function; or else its module, or "[unknown]".  */
-const char *report_function_name(const struct profile *profile, const struct code *code);
-
-/* Appends the names of FACT's frames, outermost first: LEVEL=NAME for its tags at LEVELS, and then
+/* Appends the names of PLACE's frames, outermost first: LEVEL=NAME for its tags at LEVELS, and then
    its functions.  They last as long as the profile.  */
-void report_frames(struct profile *profile, const index_array *levels, const struct fact *fact,
+void report_frames(struct profile *profile, const index_array *levels, const struct place *place,
                    string_array *frames);
 
 /* The part of the run that was loaded, in nanoseconds.  */

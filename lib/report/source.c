@@ -18,22 +18,20 @@ struct shelved_file {
 
 static void list_file(struct source_shelf *shelf, uint32_t file)
 {
-    const char *name = profile_text(shelf->profile, file);
-
-    if (name)
-        table_get(&shelf->files, name, strlen(name) + 1, sizeof(struct shelved_file));
+    TABLE_GET(&shelf->files, file, struct shelved_file);
 }
 
 static void list_files(struct source_shelf *shelf)
 {
-    for (uint32_t i = 0; i < table_count(&shelf->profile->codes); i++) {
-        list_file(shelf, profile_code_at(shelf->profile, i)->file);
-        list_file(shelf, profile_code_at(shelf->profile, i)->physical_file);
+    struct profile *profile = shelf->profile;
+
+    for (uint32_t i = 0; i < table_count(&profile->codes); i++) {
+        list_file(shelf, profile_code_at(profile, i)->file);
+        list_file(shelf, profile_code_at(profile, i)->physical_file);
     }
-    for (uint32_t i = 0; i < table_count(&shelf->profile->sources); i++)
-        table_get(&shelf->files, table_key(&shelf->profile->sources, i),
-                  table_key_size(&shelf->profile->sources, i), sizeof(struct shelved_file));
-    table_get(&shelf->files, "", 1, sizeof(struct shelved_file)); /* So that this is done once.  */
+    for (uint32_t i = 0; i < table_count(&profile->sources); i++)
+        list_file(shelf, profile_string(profile, table_key(&profile->sources, i)));
+    list_file(shelf, NO_INDEX); /* So that this is done once.  */
 }
 
 static bool is_newer_than_recording(const struct profile *profile, const struct stat *status)
@@ -42,32 +40,49 @@ static bool is_newer_than_recording(const struct profile *profile, const struct 
     struct tm start = {0};
 
     return date && strptime(date, "%Y-%m-%dT%H:%M:%SZ", &start) &&
-           status->st_mtime > timegm(&start) + (time_t)(profile->times.wall / 1000000000) + 1;
+           status->st_mtime > timegm(&start) + (time_t)(profile->run.times.wall / 1000000000) + 1;
 }
 
 static const struct embedded_source *embedded(const struct profile *profile, const char *path)
 {
-    const uint32_t found = table_find_string(&profile->sources, path);
+    return path ? table_look_up(&profile->sources, path, strlen(path) + 1) : NULL;
+}
 
-    return found == NO_INDEX ? NULL : table_value(&profile->sources, found);
+/* A map may speak of the file as the compiler was given it, or of its path.  */
+char *source_whereabouts(const struct source_shelf *shelf, uint32_t path)
+{
+    const struct profile *profile = shelf->profile;
+    const char *name = profile_text(profile, profile_file_name(profile, path));
+    char *mapped = name ? source_place(name, &shelf->maps, NULL) : NULL;
+    char *unmapped = name ? source_path(NULL, name) : NULL;
+    const bool is_mapped = name && strcmp(mapped, unmapped) != 0;
+
+    free(unmapped);
+    if (is_mapped)
+        return mapped;
+    free(mapped);
+    return source_place(profile_text(profile, path), &shelf->maps,
+                        profile_metadata_value(profile, "directory"));
 }
 
 /* A file that the user has pointed to is believed, since moving it may have changed its date.  */
-static void seek(struct source_shelf *shelf, const char *name, byte_array *text)
+static void seek(struct source_shelf *shelf, uint32_t path, byte_array *text)
 {
-    const char *directory = profile_metadata_value(shelf->profile, "directory");
-    char *usual = source_place(name, &(string_array){0}, directory);
-    char *place = source_place(name, &shelf->maps, directory);
-    const struct embedded_source *kept = embedded(shelf->profile, name)
-                                             ? embedded(shelf->profile, name)
-                                             : embedded(shelf->profile, usual);
+    struct profile *profile = shelf->profile;
+    char *usual = source_whereabouts(&(struct source_shelf){.profile = profile}, path);
+    char *place = source_whereabouts(shelf, path);
+    const char *const names[] = {profile_text(profile, path), usual,
+                                 profile_text(profile, profile_file_name(profile, path))};
+    const struct embedded_source *kept = NULL;
     struct stat status;
 
+    for (size_t i = 0; i < COUNT_OF(names) && !kept; i++)
+        kept = embedded(profile, names[i]);
     if (kept && !kept->is_ambiguous && kept->text.count)
         memcpy(array_extend(text, kept->text.count), kept->text.items, kept->text.count);
     if (!kept && source_read(place, text, &status) && strcmp(place, usual) == 0 &&
-        is_newer_than_recording(shelf->profile, &status)) {
-        shelf->changed = name;
+        is_newer_than_recording(profile, &status)) {
+        shelf->changed = profile_text(profile, profile_file_label(profile, path));
         array_free(text);
     }
     free(usual);
@@ -79,13 +94,15 @@ static const struct shelved_file *file_named(struct source_shelf *shelf, const c
     if (!table_count(&shelf->files))
         list_files(shelf);
 
-    const uint32_t found = table_find_string(&shelf->files, name);
-    struct shelved_file *file = found == NO_INDEX ? NULL : table_value(&shelf->files, found);
+    const uint32_t path =
+        profile_labelled_file(shelf->profile, profile_string(shelf->profile, name));
+    struct shelved_file *file =
+        path == NO_INDEX ? NULL : table_look_up(&shelf->files, &path, sizeof path);
     if (!file || file->was_sought)
         return file;
 
     file->was_sought = true;
-    seek(shelf, table_key(&shelf->files, found), &file->text);
+    seek(shelf, path, &file->text);
     for (size_t i = 0; i <= file->text.count; i++)
         if (i == 0 || i == file->text.count || file->text.items[i - 1] == '\n')
             array_push(&file->starts, (uint32_t)i);
@@ -136,12 +153,12 @@ static char *line_at(struct source_shelf *shelf, const char *position)
 
 char *source_of_row(struct source_shelf *shelf, const struct answer *answer, const struct row *row)
 {
-    const size_t last = row->value_count - 1;
+    const size_t last = answer->keys.count - 1;
 
-    for (size_t i = row->value_count; i--;)
+    for (size_t i = answer->keys.count; i--;)
         if (key_is_line(answer->keys.items[i].kind))
             return line_at(shelf, row->values[i]);
-    if (!row->value_count || answer->keys.items[last].kind != KEY_LEVEL)
+    if (!answer->keys.count || answer->keys.items[last].kind != KEY_LEVEL)
         return NULL;
 
     char *text = line_at(shelf, row->details[last][DETAIL_AT] ? row->details[last][DETAIL_AT]

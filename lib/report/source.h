@@ -5,14 +5,18 @@
 #include "lib/profile/query.h"
 
 struct source_shelf {
-    const struct profile *profile;
+    struct profile *profile;
     string_array maps;   /* See source_place.  */
     struct table files;  /* Those that the profile's code names; no other is read.  */
     const char *changed; /* One that was passed over, since it is newer than the recording.  */
 };
 
-/* The text of a line, with spaces for tabs and to be freed; or null.  */
+/* The text of a line of the file with that path or label, with spaces for tabs and to be freed; or
+ * null.  */
 char *source_line(struct source_shelf *shelf, const char *name, size_t line);
+
+/* Where the file PATH is now, if the user's maps say so or the run's folder does.  To be freed.  */
+char *source_whereabouts(const struct source_shelf *shelf, uint32_t path);
 
 /* If POSITION is FILE:LINE, its file, to be freed; or else null.  */
 char *split_position(const char *position, size_t *line);

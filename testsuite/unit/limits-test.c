@@ -2,6 +2,7 @@
    doc/formats.md.  Their checksums are valid.  */
 #include "lib/format/names.h"
 #include "lib/format/recording.h"
+#include "lib/import/recording/load.h"
 #include "lib/report/report.h"
 #include "testsuite/unit/unit.h"
 
@@ -25,9 +26,10 @@ static struct recording_writer begin(void)
 static struct profile load(struct recording_writer *writer, const char *refusal)
 {
     char *path = memory_format("/proc/self/fd/%d", fileno(writer->file));
-    struct profile profile = {0};
+    struct profile profile;
     struct failure failure;
 
+    profile_init(&profile, (struct loading){0});
     WRITE(writer, RECORD_SUMMARY, .summary = {0});
     assert_true(recording_end(writer, &(struct failure){0}));
     assert_int_equal(profile_load_recording(&profile, path, &failure), !refusal);
@@ -86,9 +88,10 @@ TEST(there_are_at_most_256_events)
 
 TEST(levels_after_256_are_left_out_with_a_notice)
 {
-    struct profile profile = {0};
+    struct profile profile;
     index_array levels = {0};
 
+    profile_init(&profile, (struct loading){0});
     for (int i = 0; i < 300; i++) {
         char *name = memory_format("level%d", i);
         array_push(&levels, profile_string(&profile, name));
@@ -99,7 +102,7 @@ TEST(levels_after_256_are_left_out_with_a_notice)
     index_array ordered = profile_ordered_levels(&profile);
     assert_int_equal(ordered.count, 256);
     assert_memory_equal(ordered.items, levels.items, 256 * sizeof *levels.items);
-    assert_int_equal(profile.notices.count, 1);
+    assert_int_equal(profile.run.notices.count, 1);
     array_free(&ordered);
     array_free(&levels);
     profile_free(&profile);

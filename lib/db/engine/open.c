@@ -6,8 +6,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum {
-    SCHEMA_VERSION = 1
+/* What makes each version of the schema from the one before.  Columns are only ever added at the
+   end, so an earlier version is read as it is, and is upgraded only for a trial to be written.  */
+static const char *const upgrades[SCHEMA_VERSION + 1] = {
+    [2] = "ALTER TABLE run ADD COLUMN version integer NOT NULL DEFAULT 1;"
+          "ALTER TABLE file ADD COLUMN name text;"
+          "ALTER TABLE metric ADD COLUMN twin integer;"
+          "ALTER TABLE sample ADD COLUMN weight bigint;",
 };
 
 extern const char db_schema_text[];
@@ -57,8 +62,35 @@ static bool check_schema(struct tagprof_db *db)
                    "its schema has version %" PRId64 ", made by %s, which is newer than the "
                    "version %d that tagprof " PACKAGE_VERSION " knows; upgrade tagprof",
                    row->integer, writer, SCHEMA_VERSION);
-    else if (!row || !is_ours || row->integer != SCHEMA_VERSION)
+    else if (!row || !is_ours || row->integer < 1)
         db_fail_in(db, "it has a table schema_version, but is not a database of tagprof's");
+    else
+        db->version = row->integer;
+    return true;
+}
+
+static void set_version(struct tagprof_db *db)
+{
+    db_run_script(db, "DELETE FROM schema_version");
+    DB_RUN(db, "INSERT INTO schema_version VALUES ($1, $2)", db_integer(SCHEMA_VERSION),
+           db_text("tagprof " PACKAGE_VERSION));
+}
+
+bool db_upgrade(struct tagprof_db *db)
+{
+    if (!db->version || db->version == SCHEMA_VERSION)
+        return true;
+    db_enter(db, ACCESS_ALONE);
+    check_schema(db);
+    for (int64_t version = db->version + 1; version <= SCHEMA_VERSION; version++)
+        db_run_script(db, upgrades[version]);
+    set_version(db);
+    if (!db_leave(db))
+        return FAIL(&db->failure,
+                    "%s (the owner of its tables must store a trial first, which "
+                    "upgrades them to version %d)",
+                    db->failure.message, SCHEMA_VERSION);
+    db->version = SCHEMA_VERSION;
     return true;
 }
 
@@ -69,8 +101,7 @@ static void create_schema(struct tagprof_db *db)
     if (db->connection->engine == &sqlite_engine && has_table_like(db, "%"))
         db_fail_in(db, "it has another program's tables; name a new file");
     db_run_script(db, sql);
-    DB_RUN(db, "INSERT INTO schema_version VALUES ($1, $2)", db_integer(SCHEMA_VERSION),
-           db_text("tagprof " PACKAGE_VERSION));
+    set_version(db);
     free(sql);
 }
 

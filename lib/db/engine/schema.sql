@@ -1,4 +1,4 @@
--- Version 1 of tagprof's database. database.md gives an overview.
+-- Version 2 of tagprof's database. database.md gives an overview.
 --
 -- A comment that starts with the name of an engine is SQL for that engine alone. Each row belongs
 -- to one trial, in which ids count from 0. A column that is named as a table refers to it. Only
@@ -26,12 +26,13 @@ CREATE TABLE run (
     lost_samples bigint NOT NULL,
     throttled bigint NOT NULL,
     input_count integer NOT NULL,
-    import_count integer NOT NULL, -- Those of the inputs that other profilers wrote.
-    copies bigint NOT NULL, -- Compiled functions; see call_path.
+    import_count integer NOT NULL, -- Those of the runs whose CPU times are not known.
+    copies bigint NOT NULL, -- Used only by trials of version 1.
     lacks_stacks smallint NOT NULL,
     lacks_physical_lines smallint NOT NULL,
     has_instrumented_code smallint NOT NULL,
     has_concurrent_inputs smallint NOT NULL, -- They are the ranks of one run.
+    version integer NOT NULL DEFAULT 1, -- Of the schema when the trial was written.
     PRIMARY KEY (trial)
 ) /*sqlite WITHOUT ROWID */;
 
@@ -68,9 +69,10 @@ CREATE TABLE notice (
 CREATE TABLE file (
     trial integer NOT NULL REFERENCES trial ON DELETE CASCADE,
     id integer NOT NULL,
-    path text NOT NULL,
+    path text NOT NULL, -- In a trial of version 1, a source's may be relative to the run's folder.
     content bytea, -- If the recording embeds it.
     is_ambiguous smallint NOT NULL, -- Several files had this path.
+    name text, -- Of a source, as the compiler was given it.
     PRIMARY KEY (trial, id)
 );
 
@@ -150,7 +152,7 @@ CREATE VIEW place AS
 -- METRIC
 
 -- The kind says where its values are: a count's and an event's in tally, a measured one's in
--- timer_value. Calls and latencies have a row here for the sake of summary.
+-- timer_value unless it has a twin. Calls and latencies have a row here for the sake of summary.
 CREATE TABLE metric (
     trial integer NOT NULL REFERENCES trial ON DELETE CASCADE,
     id integer NOT NULL,
@@ -166,6 +168,7 @@ CREATE TABLE metric (
     with_kernel smallint NOT NULL, -- These two are an event's.
     unattributed bigint NOT NULL,
     kind_order integer NOT NULL, -- Among those of its kind. The first event gives "samples".
+    twin integer, -- For a measured one that sums the periods of an event, that event.
     PRIMARY KEY (trial, id)
 ) /*sqlite WITHOUT ROWID */;
 
@@ -287,7 +290,7 @@ CREATE TABLE snapshot (
 
 -- VALUES
 
--- A count, or a number of samples. It is the call path's own, without its callees'.
+-- A count, a number of samples, or the sum of their periods. It is the call path's own, without its callees'.
 CREATE TABLE tally (
     trial integer NOT NULL /*sqlite REFERENCES trial */,
     id integer NOT NULL,
@@ -316,6 +319,7 @@ CREATE TABLE sample (
     sample_time bigint NOT NULL,
     address bigint NOT NULL,
     access integer NOT NULL,
+    weight bigint, -- The units of its event that it stands for; null for the event's period.
     PRIMARY KEY (trial, id)
     /*sqlite
     , FOREIGN KEY (trial, tally) REFERENCES tally

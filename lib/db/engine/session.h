@@ -13,9 +13,14 @@
 #include <locale.h>
 #include <math.h>
 
+enum {
+    SCHEMA_VERSION = 2
+};
+
 struct tagprof_db {
     struct connection *connection; /* Null if it could not be opened.  */
     char *name;
+    int64_t version; /* Of the schema that it found.  */
     struct failure failure;
     bool has_failed;
     bool refuses_writes;
@@ -40,6 +45,9 @@ enum access {
    the transaction.  db_leave returns whether all went well.  */
 void db_enter(struct tagprof_db *db, enum access access);
 bool db_leave(struct tagprof_db *db);
+
+/* Brings the schema up to date, in a transaction of its own.  */
+bool db_upgrade(struct tagprof_db *db);
 
 /* Only the first failure is kept.  The second form names the database before the cause.  */
 void db_fail(struct tagprof_db *db, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -81,6 +89,12 @@ static inline uint32_t datum_index(struct datum datum)
 static inline double datum_real(struct datum datum)
 {
     return datum.is_null ? NAN : datum.real;
+}
+
+/* Column N of the row at hand, which is null if an earlier version of the schema lacks it.  */
+static inline struct datum db_column(const struct tagprof_db *db, size_t n)
+{
+    return n < db->row.count ? db->row.items[n] : db_index(NO_INDEX);
 }
 
 /* These two are null, and empty, for what is not text.  */

@@ -120,9 +120,9 @@ static void take(struct metadata *metadata, struct owner owner, struct profile_m
 
 void metadata_take_from_profile(struct metadata *metadata, const struct profile *profile)
 {
-    ARRAY_EACH (pair, &profile->metadata)
+    ARRAY_EACH (pair, &profile->run.metadata)
         take(metadata, (struct owner){OWNER_TRIAL, NULL}, *pair);
-    ARRAY_EACH (scoped, &profile->scoped_metadata)
+    ARRAY_EACH (scoped, &profile->run.scoped_metadata)
         for (enum owner_kind kind = 0; kind < OWNER_TRIAL; kind++)
             if (strcmp(scoped->scope, owner_kind_names[kind]) == 0)
                 take(metadata, (struct owner){kind, scoped->owner}, scoped->entry);
@@ -138,7 +138,7 @@ void metadata_give_to_profile(const struct metadata *metadata, struct profile *p
         if (entry->owner.kind == OWNER_TRIAL)
             profile_add_metadata(profile, entry->key, entry->value);
         else
-            array_push(&profile->scoped_metadata,
+            array_push(&profile->run.scoped_metadata,
                        {owner_kind_names[entry->owner.kind],
                         table_pool(strings, entry->owner.name),
                         {table_pool(strings, entry->key), table_pool(strings, entry->value)}});

@@ -8,19 +8,17 @@ static const char *const combination_names[] = {[COMBINE_SUM] = "sum",
                                                 [COMBINE_MAXIMUM] = "maximum",
                                                 [COMBINE_NEVER] = "never"};
 
-/* In the order of enum metric.  A stored count is known by its name, so that order may change.  */
-static const char *const count_names[] = {"instructions",   "executions",          "symbol calls",
-                                          "function calls", "compiled executions", "entries",
-                                          "branches"};
-_Static_assert(COUNT_OF(count_names) >= METRIC_FIRST_EVENT, "each count needs a name");
-
-uint32_t metric_as_count(const struct stored_metric *metric)
-{
-    for (uint32_t i = 0; i < METRIC_FIRST_EVENT && metric->kind == KIND_COUNT; i++)
-        if (strcmp(metric->shown.name, count_names[i]) == 0)
-            return i;
-    return NO_INDEX;
-}
+/* A stored count is known by its name.  */
+static const struct {
+    const char *name;
+    enum role role;
+} counts[] = {{"instructions", ROLE_INSTRUCTIONS},
+              {"executions", ROLE_EXECUTIONS},
+              {"symbol calls", ROLE_SYMBOL_CALLS},
+              {"function calls", ROLE_FUNCTION_CALLS},
+              {"compiled executions", ROLE_COMPILED_EXECUTIONS},
+              {"entries", ROLE_ENTRIES},
+              {"branches", ROLE_BRANCHES}};
 
 static struct stored_metric *append(metric_array *metrics, struct stored_metric metric)
 {
@@ -32,66 +30,66 @@ static struct stored_metric *append(metric_array *metrics, struct stored_metric 
     return array_last(metrics);
 }
 
-static struct stored_metric *add(metric_array *metrics, enum metric_kind kind, const char *name,
-                                 const char *unit)
+/* Adds the metric SOURCE of PROFILE, or if that is NO_INDEX a count with nothing but a NAME.  */
+static void add(metric_array *metrics, const struct profile *profile, enum metric_kind kind,
+                uint32_t source, const char *name, struct list *list)
 {
-    return append(metrics, (struct stored_metric){{.name = name, .unit = unit, .period = 1},
-                                                  .kind = kind,
-                                                  .period = 1});
-}
+    const struct metric *metric = source == NO_INDEX
+                                      ? &(struct metric){.unit = "count", .twin = NO_INDEX}
+                                      : &profile->metrics.items[source];
+    const bool is_sampled = kind == KIND_EVENT;
+    const uint64_t period = is_sampled ? metric->event.period : 1;
+    uint32_t twin = NO_INDEX;
 
-static void add_event(metric_array *metrics, const struct profile_event *event, struct list *list)
-{
-    char *name = memory_format(EVENT_PREFIX "%s", event->name);
-    struct stored_metric *metric =
-        add(metrics, KIND_EVENT, list_text(list, name), list_text(list, event->unit));
-
-    metric->shown.is_sampled = true;
-    metric->shown.period = (double)event->period;
-    metric->period = event->period;
-    metric->with_kernel = event->with_kernel;
-    metric->unattributed = event->unattributed;
-    free(name);
-}
-
-static void add_measured(metric_array *metrics, const struct profile_metric *source,
-                         struct list *list)
-{
-    struct stored_metric *metric =
-        add(metrics, KIND_MEASURED, list_text(list, source->name), list_text(list, source->unit));
-
-    metric->shown.formula = list_text(list, source->formula);
-    metric->shown.is_derived = source->is_derived;
-    metric->combination = source->combination;
-}
-
-static size_t main_metric(const struct profile *profile)
-{
-    const struct measured *measured = &profile->measured;
-
-    if (measured->main_metric < measured->metrics.count &&
-        !measured->metrics.items[measured->main_metric].formula)
-        return METRIC_FIRST_EVENT + profile->events.count + measured->main_metric;
-    return profile->events.count ? METRIC_FIRST_EVENT : METRIC_INSTRUCTIONS;
+    ARRAY_EACH (earlier, metrics)
+        twin = metric->twin != NO_INDEX && earlier->source == metric->twin ? earlier->id : twin;
+    append(metrics,
+           (struct stored_metric){
+               .shown = {.name = list_text(list, name ? name : metric->name),
+                         .unit = list_text(list, is_sampled ? metric->event.unit : metric->unit),
+                         .period = (double)period,
+                         .formula = list_text(list, metric->formula),
+                         .is_sampled = is_sampled,
+                         .is_derived = metric->is_derived,
+                         .is_approximate = (kind == KIND_COUNT || kind == KIND_CALLS) &&
+                                           profile->run.counts == QUALITY_ESTIMATED},
+               .kind = kind,
+               .role = metric->role,
+               .source = source,
+               .twin = twin,
+               .combination = metric->combination,
+               .period = period,
+               .with_kernel = metric->event.with_kernel,
+               .unattributed = metric->event.unattributed});
 }
 
 metric_array metrics_of_profile(const struct profile *profile, struct list *list)
 {
-    const bool is_approximate = profile->counts == COUNTS_APPROXIMATE;
+    uint32_t first = profile_main_metric(profile);
     metric_array metrics = {0};
+    bool has_main = false;
 
-    for (size_t i = 0; i < METRIC_FIRST_EVENT; i++)
-        add(&metrics, KIND_COUNT, count_names[i], "count")->shown.is_approximate = is_approximate;
-    ARRAY_EACH (event, &profile->events)
-        add_event(&metrics, event, list);
-    ARRAY_EACH (metric, &profile->measured.metrics)
-        add_measured(&metrics, metric, list);
-    add(&metrics, KIND_CALLS, "calls", "count")->shown.is_approximate = is_approximate;
-    if (profile->timings.count) {
-        add(&metrics, KIND_LATENCY, "wall_ns", "ns");
-        add(&metrics, KIND_LATENCY, "cpu_ns", "ns");
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        add(&metrics, profile, KIND_COUNT, profile_metric_in(profile, counts[i].role),
+            counts[i].name, list);
+        array_last(&metrics)->role = counts[i].role;
     }
-    metrics.items[main_metric(profile)].shown.is_main = true;
+    ARRAY_EACH (number, &profile->roles[ROLE_SAMPLES])
+        add(&metrics, profile, KIND_EVENT, *number, NULL, list);
+    ARRAY_EACH (number, &profile->roles[ROLE_MEASURE])
+        add(&metrics, profile, KIND_MEASURED, *number, NULL, list);
+    add(&metrics, profile, KIND_CALLS, NO_INDEX, "calls", list);
+    for (enum role role = ROLE_WALL; role <= ROLE_CPU; role++)
+        ARRAY_EACH (number, &profile->roles[role])
+            add(&metrics, profile, KIND_LATENCY, *number, NULL, list);
+
+    /* Trials are compared by their main metric, which must not change with a run's length.  */
+    if (first == metrics.items->source && profile->roles[ROLE_SAMPLES].count)
+        first = profile_metric_in(profile, ROLE_SAMPLES);
+    ARRAY_EACH (metric, &metrics) {
+        metric->shown.is_main = !has_main && metric->source == first;
+        has_main |= metric->shown.is_main;
+    }
     return metrics;
 }
 
@@ -104,13 +102,18 @@ void metrics_write(struct tagprof_db *db, int64_t trial, const metric_array *met
                 db_integer(metric->shown.is_approximate), db_integer(metric->shown.is_derived),
                 db_text(metric->shown.formula), db_text(combination_names[metric->combination]),
                 db_integer(metric->with_kernel), db_integer(metric->unattributed),
-                db_index(metric->number));
+                db_index(metric->number), db_index(metric->twin));
 }
 
 struct stored_metric metric_in(struct tagprof_db *db, const struct datum *row, struct list *list)
 {
     const enum metric_kind kind = db_choice(db, row[3], kind_names, COUNT_OF(kind_names));
+    enum role role = kind == KIND_EVENT      ? ROLE_SAMPLES
+                     : kind == KIND_MEASURED ? ROLE_MEASURE
+                                             : ROLE_COUNT;
 
+    for (size_t i = 0; i < COUNT_OF(counts) && kind == KIND_COUNT; i++)
+        role = strcmp(datum_text(row[2]), counts[i].name) == 0 ? counts[i].role : role;
     return (struct stored_metric){
         .shown = {.name = list_text(list, datum_text(row[2])),
                   .unit = list_text(list, datum_text(row[4])),
@@ -123,6 +126,9 @@ struct stored_metric metric_in(struct tagprof_db *db, const struct datum *row, s
         .id = datum_index(row[1]),
         .kind = kind,
         .number = datum_index(row[13]),
+        .role = role,
+        .source = NO_INDEX,
+        .twin = datum_index(db_column(db, (size_t)(row - db->row.items) + 14)),
         .combination = db_choice(db, row[10], combination_names, COUNT_OF(combination_names)),
         .period = row[5].integer,
         .with_kernel = row[11].integer,
@@ -167,40 +173,17 @@ void metric_show_as_named(const struct tagprof_db_metric *metric, const char *na
     }
 }
 
-static bool set_whole(struct tagprof_db_value *value, uint64_t whole, double inclusive)
+bool metric_value(const struct stored_metric *metric, const struct row *row,
+                  struct tagprof_db_value *value)
 {
-    value->exclusive = (double)whole;
-    value->inclusive = inclusive;
-    value->is_whole = true;
-    value->whole = whole;
-    return true;
-}
+    const struct amount amount = metric->kind != KIND_CALLS ? row_amount(row, metric->source)
+                                 : row->has_count           ? (struct amount){row->count, NAN}
+                                                            : NO_AMOUNT;
 
-static bool set_sum(struct tagprof_db_value *value, const struct row *row, size_t sum,
-                    bool has_total)
-{
-    return set_whole(value, row->self[sum], has_total ? (double)row->total[sum] : NAN);
-}
-
-bool metric_value(const struct stored_metric *metric, const struct answer *answer,
-                  const struct row *row, struct tagprof_db_value *value)
-{
-    *value = (struct tagprof_db_value){.metric = &metric->shown};
-    switch (metric->kind) {
-    case KIND_COUNT:
-        return metric->id == METRIC_INSTRUCTIONS && answer->has_instructions &&
-               set_sum(value, row, SUM_INSTRUCTIONS, answer->has_total_instructions);
-    case KIND_EVENT:
-        return set_sum(value, row, sum_of_metric(metric->id), answer->has_total_samples);
-    case KIND_CALLS:
-        return row->has_count && set_whole(value, row->count, NAN);
-    case KIND_LATENCY:
-        return row->timing && (metric->number ? set_whole(value, row->timing->cpu, NAN)
-                                              : set_whole(value, row->timing->wall,
-                                                          (double)row->timing->total_wall));
-    default:
-        value->exclusive = row->amounts[metric->number].exclusive;
-        value->inclusive = row->amounts[metric->number].inclusive;
-        return !amount_is_absent(row->amounts[metric->number]);
-    }
+    *value = (struct tagprof_db_value){.metric = &metric->shown,
+                                       .exclusive = (double)amount.self,
+                                       .inclusive = (double)amount.total,
+                                       .is_whole = metric->kind != KIND_MEASURED};
+    value->whole = value->is_whole && !isnan(amount.self) ? (uint64_t)amount.self : 0;
+    return !amount_is_absent(amount);
 }

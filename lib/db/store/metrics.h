@@ -1,5 +1,5 @@
-/* A trial's metrics.  The profile has several kinds, which the database numbers as one list: the
-   counts and the events as a fact numbers them, then the measured ones, then the rest.  */
+/* A trial's metrics.  The database lists all kinds of counts, then the events, then the measures,
+   and then what only summaries have.  */
 #ifndef TAGPROF_DB_STORE_METRICS_H
 #define TAGPROF_DB_STORE_METRICS_H
 
@@ -19,6 +19,9 @@ struct stored_metric {
     uint32_t id;
     enum metric_kind kind;
     uint32_t number; /* Among those of its kind.  */
+    enum role role;
+    uint32_t source; /* The profile's metric, if it was made from a profile that has that.  */
+    uint32_t twin;   /* The id of the event whose periods it sums, or NO_INDEX.  */
     enum combination combination;
     uint64_t period;
     bool with_kernel;
@@ -26,8 +29,6 @@ struct stored_metric {
 };
 
 typedef ARRAY(struct stored_metric) metric_array;
-
-#define EVENT_PREFIX "event:"
 
 /* Their text belongs to LIST.  */
 metric_array metrics_of_profile(const struct profile *profile, struct list *list);
@@ -41,16 +42,13 @@ void metrics_write(struct tagprof_db *db, int64_t trial, const metric_array *met
 /* The items of METRICS, moved to LIST.  */
 const struct stored_metric *metrics_keep(metric_array *metrics, struct list *list);
 
-/* Its enum metric, or NO_INDEX if it is no count.  */
-uint32_t metric_as_count(const struct stored_metric *metric);
-
 bool metric_is_named(const struct stored_metric *metric, const char *name);
 
 /* If the metric was asked for as "samples", gives it that unit.  It must belong to a list.  */
 void metric_show_as_named(const struct tagprof_db_metric *metric, const char *name);
 
 /* Sets all of VALUE but its keys, and returns whether ROW has one for METRIC.  */
-bool metric_value(const struct stored_metric *metric, const struct answer *answer,
-                  const struct row *row, struct tagprof_db_value *value);
+bool metric_value(const struct stored_metric *metric, const struct row *row,
+                  struct tagprof_db_value *value);
 
 #endif

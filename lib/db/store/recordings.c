@@ -2,6 +2,9 @@
 
 #include "lib/format/codec.h"
 #include "lib/format/recording.h"
+#include "lib/import/recording/load.h"
+
+#include <string.h>
 
 enum {
     PART_SIZE = 1 << 20 /* Both engines limit the size of a value.  */
@@ -37,14 +40,24 @@ void recordings_read(struct tagprof_db *db, int64_t trial, recording_array *reco
     }
 }
 
-void recordings_write(struct tagprof_db *db, int64_t trial, const recording_array *recordings)
+void recordings_write(struct tagprof_db *db, int64_t trial, const recording_array *recordings,
+                      const struct profile *profile)
 {
-    ARRAY_EACH (bytes, recordings)
+    index_array inputs = {0};
+
+    for (uint32_t i = 0; i < profile->run.inputs.count; i++)
+        if (strcmp(profile->run.inputs.items[i].format, RECORDING_FORMAT) == 0)
+            array_push(&inputs, i);
+    for (size_t i = 0; i < inputs.count && inputs.count == recordings->count; i++) {
+        const byte_array *bytes = &recordings->items[i];
+
         for (size_t at = 0; at < bytes->count; at += PART_SIZE)
-            DB_COPY(db, "recording_part", db_integer(trial), db_integer(bytes - recordings->items),
+            DB_COPY(db, "recording_part", db_integer(trial), db_index(inputs.items[i]),
                     db_integer(at / PART_SIZE),
                     db_bytes(bytes->items + at,
                              bytes->count - at < PART_SIZE ? bytes->count - at : PART_SIZE));
+    }
+    array_free(&inputs);
 }
 
 void recordings_free(recording_array *recordings)

@@ -4,8 +4,9 @@
 #define TAGPROF_DB_STORE_RECORDINGS_H
 
 #include "lib/db/engine/session.h"
+#include "lib/profile/profile.h"
 
-/* One for each input.  */
+/* One for each input that is a recording.  */
 typedef ARRAY(byte_array) recording_array;
 
 /* Appends the regular file at PATH, and returns whether it could.  */
@@ -13,7 +14,10 @@ bool recordings_add_file(recording_array *recordings, const char *path);
 
 /* Appends those of TRIAL.  */
 void recordings_read(struct tagprof_db *db, int64_t trial, recording_array *recordings);
-void recordings_write(struct tagprof_db *db, int64_t trial, const recording_array *recordings);
+
+/* Writes them if PROFILE has an input for each, and no other recording.  */
+void recordings_write(struct tagprof_db *db, int64_t trial, const recording_array *recordings,
+                      const struct profile *profile);
 void recordings_free(recording_array *recordings);
 
 #endif

@@ -3,95 +3,106 @@
 
 #include "lib/format/dictionary.h"
 #include "lib/format/recording.h"
+#include "lib/profile/statistics.h"
 
-/* ROW starts with the columns of tally.  */
-static void add_fact(struct restorer *restorer, const struct datum *row, uint64_t value)
+/* The place in columns of ROW that are a call path, a thread, a context and a phase.  */
+static struct place place_in(const struct restorer *restorer, const struct datum *row,
+                             enum extent extent)
 {
-    const uint32_t metric = mapped(restorer, MAP_TALLIED, row[2]);
-
-    if (metric == NO_INDEX || (metric < METRIC_FIRST_EVENT && row[3].is_null)) {
-        damaged(restorer);
-        return;
-    }
-
-    struct scaling *scaling = &restorer->scalings.items[row[2].integer];
-    if (scaling->factor != 1) {
-        scaling->remainder += (double)value * scaling->factor;
-        value = scaling->remainder < 0x1p63 ? (uint64_t)scaling->remainder : 0;
-        scaling->remainder -= (double)value;
-    }
-    array_push(&restorer->profile->facts,
-               {mapped(restorer, MAP_PATH, row[3]), mapped(restorer, MAP_THREAD, row[4]),
-                datum_index(row[5]), mapped(restorer, MAP_CONTEXT, row[6]),
-                mapped(restorer, MAP_PHASE, row[7]), metric, value});
+    return (struct place){mapped(restorer, MAP_PATH, row[0]),
+                          mapped(restorer, MAP_THREAD, row[1]),
+                          mapped(restorer, MAP_CONTEXT, row[2]),
+                          mapped(restorer, MAP_PHASE, row[3]),
+                          NO_INDEX,
+                          extent};
 }
 
-/* ROW has a sample's time, address and access.  */
-static void add_moment(struct restorer *restorer, const struct datum *row, size_t fact)
+/* The metric with that ID, or null.  */
+static const struct stored_metric *metric_at(const struct restorer *restorer, struct datum id)
+{
+    if (datum_index(id) < restorer->metrics.count)
+        return &restorer->metrics.items[id.integer];
+    damaged(restorer);
+    return NULL;
+}
+
+#define TALLY_COLUMNS "call_path, thread, context, phase, cpu, metric"
+
+static void add_tally(struct restorer *restorer, const struct datum *row)
 {
     struct profile *profile = restorer->profile;
+    const struct stored_metric *metric = metric_at(restorer, row[5]);
+    struct place place = place_in(restorer, row, EXTENT_STACK);
+    const uint64_t value = row[6].integer;
 
-    if (fact >= profile->facts.count || (uint64_t)row[2].integer >= ACCESS_KIND_COUNT)
+    place.cpu = datum_index(row[4]);
+    if (!metric || metric->role == ROLE_COUNT || row[0].is_null) {
         damaged(restorer);
-    else if (profile->loading.keeps_moments &&
-             profile->facts.items[fact].metric == METRIC_FIRST_EVENT)
-        array_push(&profile->moments, {restorer->start + row[0].integer, row[1].integer,
-                                       (uint32_t)fact, (uint32_t)row[2].integer});
-}
-
-static void restore_facts(struct restorer *restorer)
-{
-    const size_t first = restorer->profile->facts.count;
-
-    EACH_OF (row, restorer, "SELECT * FROM tally WHERE trial = $1 ORDER BY id")
-        add_fact(restorer, row, row[8].integer);
-    if (!restorer->profile->loading.keeps_moments)
-        return;
-    EACH_OF (row, restorer,
-             "SELECT sample_time, address, access, tally FROM sample WHERE trial = $1 ORDER BY id")
-        add_moment(restorer, row, first + datum_index(row[3]));
-}
-
-static void restore_facts_between(struct restorer *restorer, uint64_t from, uint64_t until)
-{
-    bool has_samples = false;
-
-    EACH_OF (row, restorer,
-             "SELECT t.*, sample_time, address, access FROM sample s JOIN tally t "
-             "ON t.trial = s.trial AND t.id = s.tally WHERE s.trial = $1 ORDER BY s.id") {
-        const uint64_t time = restorer->start + row[9].integer;
-
-        has_samples = true;
-        if (time < from || time >= until)
-            continue;
-        add_fact(restorer, row, 1);
-        add_moment(restorer, row + 9, restorer->profile->facts.count - 1);
+    } else if (metric->kind == KIND_COUNT) {
+        place.thread = mapped(restorer, MAP_COUNTED_THREAD, row[1]);
+        profile_add_count(profile, place, metric->role, value);
+    } else if (metric->kind == KIND_MEASURED) {
+        profile_add_amount(profile, profile_place(profile, place), metric->source,
+                           (struct amount){value, NAN});
+    } else if (metric->source != NO_INDEX) {
+        /* Their weight is in a row of its own, if the trial has their twin.  */
+        bool is_weighed = false;
+        ARRAY_EACH (other, &restorer->metrics)
+            is_weighed |= other->twin == metric->id &&
+                          profile->metrics.items[metric->source].twin != NO_INDEX;
+        profile_add_samples(profile, place, metric->source, value, is_weighed ? 0 : metric->period);
     }
-    if (!has_samples)
-        db_fail(restorer->db, "db:%" PRId64 " has no times of samples, which --time needs",
-                restorer->trial);
+}
+
+/* Returns whether there are any.  Between two times they are the sums too.  */
+static bool restore_moments(struct restorer *restorer)
+{
+    struct profile *profile = restorer->profile;
+    bool has_any = false;
+
+    profile->loading.has_sums = !profile->loading.until;
+    EACH_OF (row, restorer,
+             "SELECT " TALLY_COLUMNS ", s.* FROM sample s JOIN tally t "
+             "ON t.trial = s.trial AND t.id = s.tally WHERE s.trial = $1 ORDER BY s.id") {
+        const struct stored_metric *metric = metric_at(restorer, row[5]);
+        const struct datum weight = db_column(restorer->db, 12);
+        struct place place = place_in(restorer, row, EXTENT_STACK);
+
+        place.cpu = datum_index(row[4]);
+        has_any = true;
+        if (!metric || metric->kind != KIND_EVENT || metric->source == NO_INDEX || row[0].is_null ||
+            (uint64_t)row[11].integer >= ACCESS_KIND_COUNT)
+            damaged(restorer);
+        else
+            profile_add_moment(
+                profile, place,
+                (struct moment){restorer->start + row[9].integer,
+                                weight.is_null ? metric->period : (uint64_t)weight.integer,
+                                row[10].integer, .metric = metric->source, row[11].integer});
+    }
+    profile->loading.has_sums = false;
+    return has_any;
 }
 
 static void restore_latencies(struct restorer *restorer)
 {
     struct profile *profile = restorer->profile;
 
-    EACH_OF (row, restorer, "SELECT * FROM latency WHERE trial = $1 ORDER BY id") {
-        define(restorer, MAP_LATENCY, row[1], (uint32_t)profile->timings.count);
-        array_push(&profile->timings, {.place = {.code = NO_INDEX,
-                                                 .thread = mapped(restorer, MAP_THREAD, row[2]),
-                                                 .cpu = NO_INDEX,
-                                                 .tags = mapped(restorer, MAP_CONTEXT, row[3]),
-                                                 .phase = mapped(restorer, MAP_PHASE, row[4])},
-                                       .count = row[5].integer,
-                                       .wall = row[6].integer,
-                                       .cpu = row[7].integer,
-                                       .total_wall = row[8].integer});
+    EACH_OF (row, restorer,
+             "SELECT CAST(NULL AS integer), thread, context, phase, id, entries, wall_time, "
+             "total_wall_time, cpu_time "
+             "FROM latency WHERE trial = $1 ORDER BY id") {
+        const uint32_t place = profile_place(profile, place_in(restorer, row, EXTENT_TIMED));
+
+        define(restorer, MAP_LATENCY, row[4], place);
+        profile_add_timed_entries(
+            profile, place, row[5].integer,
+            (struct amount){(uint64_t)row[6].integer, (uint64_t)row[7].integer}, row[8].integer);
     }
     EACH_OF (row, restorer, "SELECT * FROM latency_bucket WHERE trial = $1 ORDER BY latency, id") {
-        const uint32_t timing = mapped(restorer, MAP_LATENCY, row[1]);
-        if (timing != NO_INDEX)
-            array_push(&profile->timings.items[timing].durations, {row[3].integer, row[4].integer});
+        const uint32_t place = mapped(restorer, MAP_LATENCY, row[1]);
+        if (place != NO_INDEX)
+            array_push(&profile->durations, {row[3].integer, row[4].integer, place});
     }
 }
 
@@ -105,18 +116,19 @@ static void restore_measurements(struct restorer *restorer)
     struct profile *profile = restorer->profile;
 
     EACH_OF (row, restorer, "SELECT * FROM call_data WHERE trial = $1 ORDER BY id") {
-        const uint32_t measurement = profile_measurement(
-            profile, (struct measured_place){
-                         mapped(restorer, MAP_PATH, row[2]), mapped(restorer, MAP_THREAD, row[3]),
-                         mapped(restorer, MAP_CONTEXT, row[4]), mapped(restorer, MAP_PHASE, row[5]),
-                         datum_index(row[6])});
-        define(restorer, MAP_CALL_DATA, row[1], measurement);
-        profile_add_calls(profile, measurement, calls_in(row[7]), calls_in(row[8]));
+        const enum extent extent =
+            datum_index(row[6]) <= EXTENT_OVERLAP ? row[6].integer : (damaged(restorer), 0);
+        const uint32_t place = profile_place(profile, place_in(restorer, row + 2, extent));
+
+        define(restorer, MAP_CALL_DATA, row[1], place);
+        profile_add_calls(profile, place, calls_in(row[7]), calls_in(row[8]));
     }
     EACH_OF (row, restorer, "SELECT * FROM timer_value WHERE trial = $1") {
-        const uint32_t measurement = mapped(restorer, MAP_CALL_DATA, row[2]);
-        if (measurement != NO_INDEX)
-            profile_add_amount(profile, measurement, mapped(restorer, MAP_MEASURED, row[1]),
+        const uint32_t place = mapped(restorer, MAP_CALL_DATA, row[2]);
+        const struct stored_metric *metric = metric_at(restorer, row[1]);
+
+        if (place != NO_INDEX && metric && metric->kind == KIND_MEASURED)
+            profile_add_amount(profile, place, metric->source,
                                (struct amount){datum_real(row[3]), datum_real(row[4])});
     }
 }
@@ -144,14 +156,11 @@ static void restore_value_sites(struct restorer *restorer)
         if (row[2].is_null || datum_index(row[6]) >= VALUE_KIND_COUNT)
             damaged(restorer);
         define(restorer, MAP_VALUE_SITE, row[1], (uint32_t)profile->values.count);
-        array_push(&profile->values, {.place = {.code = mapped(restorer, MAP_PATH, row[2]),
-                                                .thread = mapped(restorer, MAP_THREAD, row[3]),
-                                                .cpu = NO_INDEX,
-                                                .tags = mapped(restorer, MAP_CONTEXT, row[4]),
-                                                .phase = mapped(restorer, MAP_PHASE, row[5]),
-                                                .value = row[7].integer},
-                                      .kind = datum_index(row[6]),
-                                      .error = row[8].integer});
+        array_push(&profile->values, {place_in(restorer, row + 2, EXTENT_STACK),
+                                      datum_index(row[6]),
+                                      row[7].integer,
+                                      row[8].integer,
+                                      {0}});
     }
     EACH_OF (row, restorer, "SELECT * FROM value_count WHERE trial = $1 ORDER BY value_site, id") {
         const uint32_t site = mapped(restorer, MAP_VALUE_SITE, row[1]);
@@ -164,12 +173,19 @@ static void restore_value_sites(struct restorer *restorer)
 void restore_values(struct restorer *restorer)
 {
     const struct loading *loading = &restorer->profile->loading;
+    const bool has_moments =
+        (loading->keeps_moments || loading->until) && restore_moments(restorer);
 
-    if (loading->until) {
-        restore_facts_between(restorer, loading->from, loading->until);
+    if (loading->until && !has_moments && !restorer->has_recordings)
+        db_fail(restorer->db, "db:%" PRId64 " has no times of samples, which --time needs",
+                restorer->trial);
+    if (loading->until && restorer->has_recordings)
+        profile_add_notice(restorer->profile, TIMELESS_NOTICE);
+    if (loading->until)
         return;
-    }
-    restore_facts(restorer);
+    EACH_OF (row, restorer,
+             "SELECT " TALLY_COLUMNS ", value FROM tally WHERE trial = $1 ORDER BY id")
+        add_tally(restorer, row);
     restore_latencies(restorer);
     restore_value_sites(restorer);
     restore_measurements(restorer);

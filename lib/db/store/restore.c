@@ -1,9 +1,9 @@
 #include "lib/db/store/restorer.h"
 
-#include "lib/db/store/metrics.h"
-#include "lib/db/store/save.h"
-#include "lib/profile/tags.h"
+#include "lib/import/recording/load.h"
+#include "lib/profile/fold.h"
 
+#include <errno.h>
 #include <string.h>
 
 static void restore_levels(struct restorer *restorer)
@@ -42,104 +42,85 @@ static void restore_run(struct restorer *restorer)
     EACH_OF (row, restorer, "SELECT message FROM notice WHERE trial = $1 ORDER BY id")
         profile_add_notice(profile, "%s", datum_text(*row));
     EACH_OF (row, restorer, "SELECT path, format FROM input WHERE trial = $1 ORDER BY id")
-        array_push(&profile->inputs, {table_pool(&profile->strings, datum_text(row[0])),
-                                      table_pool(&profile->strings, datum_text(row[1]))});
+        profile_add_input(profile, datum_text(row[0]), datum_text(row[1]));
     EACH_OF (row, restorer, "SELECT * FROM run WHERE trial = $1") {
-        const enum exactness counts =
-            db_choice(restorer->db, row[1], db_exactness_names, COUNT_OF(db_exactness_names));
-        if (row[8].integer > row[9].integer)
-            profile_merge_counts(profile, profile->loading.until ? COUNTS_NONE : counts);
-        if (restorer->start + row[2].integer > profile->times.wall)
-            profile->times.wall = restorer->start + row[2].integer;
-        profile->times.user += row[3].integer;
-        profile->times.system += row[4].integer;
-        profile->times.blocked += row[5].integer;
-        profile->lost_samples += row[6].integer;
-        profile->throttled += row[7].integer;
-        profile->input_count += row[8].integer;
-        profile->import_count += row[9].integer;
-        profile->copies += row[10].integer;
+        const enum quality counts =
+            db_choice(restorer->db, row[1], count_verdicts, COUNT_OF(count_verdicts));
+
+        profile_add_timed_runs(
+            profile, (uint32_t)(row[8].integer - row[9].integer), restorer->start,
+            (struct run_times){row[2].integer, row[3].integer, row[4].integer, row[5].integer},
+            profile->loading.until ? QUALITY_UNKNOWN : counts);
+        profile->run.lost_samples += row[6].integer;
+        profile->run.throttled += row[7].integer;
+        profile->run.count += row[9].integer;
         profile->lacks_stacks |= row[11].integer != 0;
         profile->lacks_physical_lines |= row[12].integer != 0;
         profile->has_instrumented_code |= row[13].integer != 0;
-        profile->has_concurrent_inputs |= row[14].integer != 0;
+        profile->run.is_concurrent |= row[14].integer != 0;
     }
 }
 
-static uint32_t restore_event(struct restorer *restorer, const struct stored_metric *metric)
+static uint32_t restore_event(struct restorer *restorer, const struct stored_metric *stored)
 {
     struct profile *profile = restorer->profile;
-    const char *name = strchr(metric->shown.name, ':');
+    const char *name = strchr(stored->shown.name, ':');
 
-    if (!name || !metric->period)
+    if (!name || !stored->period)
         return damaged(restorer);
 
     const uint32_t number =
-        profile_event(profile, (struct profile_event){name + 1, metric->shown.unit, metric->period,
-                                                      metric->with_kernel, 0});
-    struct profile_event *event = &profile->events.items[number];
-    event->unattributed += metric->unattributed;
-    restorer->scalings.items[metric->id].factor = (double)metric->period / (double)event->period;
-    if (event->period != metric->period)
-        profile_add_notice(profile, "the inputs were sampled at different rates, and are scaled to "
-                                    "the first one's");
-    return METRIC_FIRST_EVENT + number;
+        profile_event(profile, (struct sampled_event){name + 1, stored->shown.unit, stored->period,
+                                                      stored->with_kernel, 0});
+    profile->metrics.items[number].event.unattributed +=
+        profile->loading.until ? 0 : stored->unattributed;
+    return number;
 }
 
-static uint32_t restore_measured(struct profile *profile, const struct stored_metric *stored,
-                                 bool sets_main)
+static uint32_t restore_measure(struct restorer *restorer, const struct stored_metric *stored)
 {
-    struct measured *measured = &profile->measured;
-    const size_t known = measured->metrics.count;
-    const uint32_t number = profile_metric(profile, stored->shown.name, stored->shown.unit);
+    struct profile *profile = restorer->profile;
+    const size_t known = profile->metrics.count;
+    const uint32_t number = profile_measure(profile, stored->shown.name, stored->shown.unit);
+    const uint32_t event =
+        stored->twin < stored->id ? restorer->metrics.items[stored->twin].source : NO_INDEX;
 
-    if (measured->metrics.count > known) {
-        struct profile_metric *metric = array_last(&measured->metrics);
+    if (profile->metrics.count > known) {
+        struct metric *metric = array_last(&profile->metrics);
         metric->combination = stored->combination;
         metric->is_derived = stored->shown.is_derived;
         metric->formula = table_pool(&profile->strings, stored->shown.formula);
-        if (sets_main && stored->shown.is_main)
-            measured->main_metric = number;
     }
+    if (event != NO_INDEX && !profile->metrics.items[event].samples)
+        profile_weigh_event(profile, event, number);
     return number;
 }
 
 static void restore_metrics(struct restorer *restorer)
 {
-    const bool is_first = !restorer->profile->measured.metrics.count;
-    struct list texts = {0};
-    metric_array metrics = metrics_read(restorer->db, restorer->trial, &texts);
+    struct profile *profile = restorer->profile;
+    uint32_t first = NO_INDEX;
+    const bool has_measures = profile->roles[ROLE_MEASURE].count;
 
-    ARRAY_EACH (metric, &metrics) {
-        array_push(&restorer->scalings, {1, 0.5});
-        array_push(&restorer->maps[MAP_TALLIED], metric->kind == KIND_EVENT
-                                                     ? restore_event(restorer, metric)
-                                                     : metric_as_count(metric));
-        array_push(&restorer->maps[MAP_MEASURED],
-                   metric->kind == KIND_MEASURED
-                       ? restore_measured(restorer->profile, metric, is_first)
-                       : NO_INDEX);
+    ARRAY_EACH (metric, &restorer->metrics) {
+        if (metric->kind == KIND_EVENT)
+            metric->source = restore_event(restorer, metric);
+        if (metric->kind == KIND_MEASURED)
+            metric->source = restore_measure(restorer, metric);
+        first = metric->kind == KIND_MEASURED && metric->shown.is_main ? metric->source : first;
     }
-    array_free(&metrics);
-    list_free(&texts);
-}
-
-void db_restore_formulas(struct tagprof_db *db, int64_t trial, struct profile *profile)
-{
-    struct list texts = {0};
-    metric_array metrics = metrics_read(db, trial, &texts);
-
-    ARRAY_EACH (metric, &metrics)
-        if (metric->shown.formula)
-            restore_measured(profile, metric, false);
-    array_free(&metrics);
-    list_free(&texts);
+    /* A file may name its own main metric.  */
+    if (!has_measures && first != NO_INDEX && first != profile_main_metric(profile))
+        profile->chosen_metric = first;
 }
 
 static void restore_files(struct restorer *restorer)
 {
     EACH_OF (row, restorer, "SELECT * FROM file WHERE trial = $1 ORDER BY id") {
         define(restorer, MAP_FILE, row[1], string_in(restorer, row[2]));
+        if (!db_column(restorer->db, 5).is_null)
+            profile_name_file(restorer->profile, name_in(restorer, row[2]),
+                              name_in(restorer, row[5]));
         if (!row[3].is_null)
             profile_add_source(restorer->profile, datum_text(row[2]), row[3].text, row[3].size)
                 ->is_ambiguous |= row[4].integer != 0;
@@ -153,17 +134,18 @@ static void restore_timer(struct restorer *restorer, const struct datum *row)
 
     define(restorer, MAP_TIMER, row[1], name);
     if (!row[3].is_null)
-        *TABLE_GET(&profile->linkage_names, name, uint32_t) = name_in(restorer, row[3]);
+        profile_set_linkage_name(profile, name, name_in(restorer, row[3]));
     if (row[4].integer)
         table_intern(&profile->inlined, &name, sizeof name);
     if (row[5].integer)
-        *profile_timer(profile, name) = (struct timer){.short_name = string_in(restorer, row[6]),
-                                                       .groups = NO_INDEX,
-                                                       .file = mapped(restorer, MAP_FILE, row[7]),
-                                                       .line = (uint32_t)row[8].integer,
-                                                       .last_line = (uint32_t)row[9].integer,
-                                                       .column = (uint32_t)row[10].integer,
-                                                       .last_column = (uint32_t)row[11].integer};
+        *profile_describe(profile, name) =
+            (struct description){.short_name = string_in(restorer, row[6]),
+                                 .groups = NO_INDEX,
+                                 .file = mapped(restorer, MAP_FILE, row[7]),
+                                 .line = (uint32_t)row[8].integer,
+                                 .last_line = (uint32_t)row[9].integer,
+                                 .column = (uint32_t)row[10].integer,
+                                 .last_column = (uint32_t)row[11].integer};
 }
 
 static void restore_timers(struct restorer *restorer)
@@ -173,7 +155,7 @@ static void restore_timers(struct restorer *restorer)
     EACH_OF (row, restorer, "SELECT * FROM timer WHERE trial = $1 ORDER BY id")
         restore_timer(restorer, row);
     EACH_OF (row, restorer, "SELECT * FROM timer_group WHERE trial = $1 ORDER BY timer, id") {
-        struct timer *timer = profile_timer(profile, mapped(restorer, MAP_TIMER, row[1]));
+        struct description *timer = profile_describe(profile, mapped(restorer, MAP_TIMER, row[1]));
         const char *earlier = profile_text(profile, timer->groups);
         char *groups = memory_format("%s%s%s", earlier ? earlier : "", row[2].integer ? "|" : "",
                                      datum_text(row[3]));
@@ -183,70 +165,76 @@ static void restore_timers(struct restorer *restorer)
     }
 }
 
-/* Further ranks of the same run start when the others do.  */
 static void find_start(struct restorer *restorer)
 {
-    struct profile *profile = restorer->profile;
-    struct table ranks = {0};
+    index_array ranks = {0};
 
-    ARRAY_EACH (thread, &profile->threads)
-        table_intern(&ranks, &thread->rank, sizeof thread->rank);
-
-    bool are_new = table_count(&ranks) &&
-                   table_find(&ranks, &(uint32_t){NO_INDEX}, sizeof(uint32_t)) == NO_INDEX;
-    bool has_any = false;
-    EACH_OF (row, restorer, "SELECT rank FROM place WHERE trial = $1 AND is_numbered = 0") {
-        const uint32_t rank = string_in(restorer, *row);
-        are_new &= rank != NO_INDEX && table_find(&ranks, &rank, sizeof rank) == NO_INDEX;
-        has_any = true;
-        if (rank != NO_INDEX)
-            table_intern(&profile->ranks, &rank, sizeof rank);
-    }
-    profile->has_concurrent_inputs |= are_new && has_any;
-    restorer->start = are_new && has_any ? 0 : profile->times.wall;
-    table_free(&ranks);
+    EACH_OF (
+        row, restorer,
+        "SELECT DISTINCT rank FROM place WHERE trial = $1 AND is_numbered = 0 AND rank IS NOT NULL")
+        array_push(&ranks, string_in(restorer, *row));
+    restorer->start = profile_start_run(restorer->profile, &ranks);
+    array_free(&ranks);
 }
 
 static void restore_threads(struct restorer *restorer)
 {
     struct profile *profile = restorer->profile;
 
+    EACH_OF (
+        row, restorer,
+        "SELECT count(*) FROM tally WHERE trial = $1 AND thread IS NOT NULL AND metric = "
+        "(SELECT id FROM metric WHERE trial = $1 AND kind = 'count' AND name = 'symbol calls')")
+        profile_expect_readings(profile, row->integer);
     EACH_OF (row, restorer,
              "SELECT thread, process, number, name, host, rank, is_numbered FROM place "
              "WHERE trial = $1 ORDER BY thread") {
         const struct profile_thread thread = {
             (uint32_t)row[1].integer,    (uint32_t)row[2].integer,    string_in(restorer, row[3]),
             string_in(restorer, row[4]), string_in(restorer, row[5]), row[6].integer};
-        uint32_t number = (uint32_t)profile->threads.count;
+        const uint32_t number =
+            thread.is_numbered
+                ? profile_numbered_thread(profile, (uint32_t)strtoul(datum_text(row[5]), NULL, 10),
+                                          thread.pid, thread.tid)
+                : profile_thread(profile, thread);
 
-        if (thread.is_numbered)
-            number = profile_numbered_thread(
-                profile, (uint32_t)strtoul(datum_text(row[5]), NULL, 10), thread.pid, thread.tid);
-        else
-            array_extend(&profile->threads, 1);
         profile->threads.items[number] = thread;
         define(restorer, MAP_THREAD, row[0], number);
+        define(restorer, MAP_COUNTED_THREAD, row[0], profile_fold_thread(profile, number));
     }
 }
 
 static void restore_call_paths(struct restorer *restorer)
 {
+    struct profile *profile = restorer->profile;
+    const char *directory = NULL;
+    struct table copies = {0};
+    bool is_old = false;
+
+    EACH_OF (row, restorer, "SELECT * FROM run WHERE trial = $1")
+        is_old = db_column(restorer->db, 15).is_null || row[15].integer == 1;
+    EACH_OF (row, restorer,
+             "SELECT value FROM primary_metadata WHERE trial = $1 AND key = 'directory'")
+        directory = directory ? directory : table_pool(&profile->strings, datum_text(*row));
     EACH_OF (row, restorer, "SELECT * FROM call_path WHERE trial = $1 ORDER BY id") {
-        const struct code code = {
-            .caller = mapped(restorer, MAP_PATH, row[2]),
-            .function = mapped(restorer, MAP_TIMER, row[3]),
-            .symbol = mapped(restorer, MAP_TIMER, row[4]),
-            .module = mapped(restorer, MAP_FILE, row[5]),
-            .file = mapped(restorer, MAP_FILE, row[6]),
-            .line = (uint32_t)row[7].integer,
-            .physical_file = mapped(restorer, MAP_FILE, row[8]),
-            .physical_line = (uint32_t)row[9].integer,
-            .home = mapped(restorer, MAP_FILE, row[10]),
-            .block = datum_index(row[11]),
-            .copy = row[12].is_null ? NO_INDEX : datum_index(row[12]) + restorer->first_copy,
-            .frame = (uint32_t)row[13].integer};
-        define(restorer, MAP_PATH, row[1], profile_code(restorer->profile, code));
+        struct code code = {.caller = mapped(restorer, MAP_PATH, row[2]),
+                            .function = mapped(restorer, MAP_TIMER, row[3]),
+                            .symbol = mapped(restorer, MAP_TIMER, row[4]),
+                            .module = mapped(restorer, MAP_FILE, row[5]),
+                            .file = mapped(restorer, MAP_FILE, row[6]),
+                            .line = (uint32_t)row[7].integer,
+                            .physical_file = mapped(restorer, MAP_FILE, row[8]),
+                            .physical_line = (uint32_t)row[9].integer,
+                            .home = mapped(restorer, MAP_FILE, row[10]),
+                            .block = datum_index(row[11]),
+                            .copy = datum_index(row[12]),
+                            .frame = (uint32_t)row[13].integer};
+
+        if (is_old)
+            upgrade_code(profile, &code, directory, &copies);
+        define(restorer, MAP_PATH, row[1], profile_code(profile, code));
     }
+    table_free(&copies);
 }
 
 static void restore_contexts(struct restorer *restorer)
@@ -283,21 +271,54 @@ static void restore_phases(struct restorer *restorer)
     EACH_OF (row, restorer, "SELECT id, name FROM phase WHERE trial = $1 ORDER BY id")
         define(restorer, MAP_PHASE, row[0], string_in(restorer, row[1]));
     EACH_OF (row, restorer, "SELECT end_time, phase FROM snapshot WHERE trial = $1 ORDER BY id")
-        array_push(&restorer->profile->phase_ends,
+        array_push(&restorer->profile->run.phase_ends,
                    {restorer->start + row[0].integer, mapped(restorer, MAP_PHASE, row[1])});
 }
 
-void db_restore(struct tagprof_db *db, int64_t trial, struct profile *profile)
+/* Adds the machine code and the moments of RECORDINGS.  What they say of the run is in the tables.
+ */
+static void attach(struct restorer *restorer, const recording_array *recordings)
 {
-    struct restorer restorer = {db, profile, trial, .first_copy = profile->copies};
+    struct profile *profile = restorer->profile;
+    const struct run run = profile->run;
+    char *name = memory_format("db:%" PRId64, restorer->trial);
+    struct failure failure;
+
+    profile->run = (struct run){.times.wall = restorer->start};
+    profile->loading.has_sums = !profile->loading.until;
+    ARRAY_EACH (bytes, recordings) {
+        FILE *file = fmemopen(bytes->items, bytes->count, "r");
+
+        if (!file)
+            db_fail(restorer->db, "%s: %s", name, strerror(errno));
+        else if (!profile_load_recording_from(profile, file, name, &failure))
+            db_fail(restorer->db, "%s", failure.message);
+        if (file)
+            fclose(file);
+        restorer->has_recordings = true;
+    }
+    profile->loading.has_sums = false;
+    run_free(&profile->run);
+    profile->run = run;
+    free(name);
+}
+
+void db_restore(struct tagprof_db *db, int64_t trial, struct profile *profile,
+                const recording_array *recordings)
+{
+    struct restorer restorer = {db, profile, .trial = trial};
+    struct list texts = {0};
 
     db_require_trial(db, trial);
+    restorer.metrics = metrics_read(db, trial, &texts);
     restore_levels(&restorer);
     restore_metrics(&restorer);
     restore_files(&restorer);
     restore_timers(&restorer);
     find_start(&restorer);
     restore_threads(&restorer);
+    if (recordings)
+        attach(&restorer, recordings);
     restore_call_paths(&restorer);
     restore_contexts(&restorer);
     restore_phases(&restorer);
@@ -306,5 +327,6 @@ void db_restore(struct tagprof_db *db, int64_t trial, struct profile *profile)
 
     for (enum map map = 0; map < MAP_COUNT; map++)
         array_free(&restorer.maps[map]);
-    array_free(&restorer.scalings);
+    array_free(&restorer.metrics);
+    list_free(&texts);
 }

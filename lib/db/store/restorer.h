@@ -2,6 +2,7 @@
 #ifndef TAGPROF_DB_STORE_RESTORER_H
 #define TAGPROF_DB_STORE_RESTORER_H
 
+#include "lib/db/store/metrics.h"
 #include "lib/db/store/restore.h"
 
 /* The tables whose ids are translated to the profile's numbers.  */
@@ -11,20 +12,13 @@ enum map {
     MAP_TIMER,
     MAP_PHASE,
     MAP_THREAD,
+    MAP_COUNTED_THREAD, /* The one that has its counts; see lib/profile/fold.h.  */
     MAP_PATH,
     MAP_CONTEXT,
-    MAP_TALLIED,  /* Metrics, as a fact numbers them.  */
-    MAP_MEASURED, /* And as a measurement does.  */
     MAP_CALL_DATA,
     MAP_LATENCY,
     MAP_VALUE_SITE,
     MAP_COUNT
-};
-
-/* Samples are scaled if an earlier input had their event with another period.  */
-struct scaling {
-    double factor;
-    double remainder;
 };
 
 struct restorer {
@@ -32,9 +26,9 @@ struct restorer {
     struct profile *profile;
     int64_t trial;
     uint64_t start; /* In the profile's time.  */
-    uint32_t first_copy;
+    bool has_recordings;
     index_array maps[MAP_COUNT];
-    ARRAY(struct scaling) scalings; /* By metric.  */
+    metric_array metrics; /* With the profile's events and measures as their sources.  */
 };
 
 #define EACH_OF(row, restorer, sql) \
@@ -76,5 +70,11 @@ static inline uint32_t name_in(const struct restorer *restorer, struct datum tex
 }
 
 void restore_values(struct restorer *restorer);
+
+/* Version 1 named a source file as the compiler did, took the file of any line for that of its
+   function, and numbered compiled functions as they came.  This brings CODE up to date, given the
+   DIRECTORY of the run.  COPIES is a cache.  */
+void upgrade_code(struct profile *profile, struct code *code, const char *directory,
+                  struct table *copies);
 
 #endif

@@ -4,11 +4,9 @@
 #include "lib/db/store/save.h"
 
 #include "lib/db/store/summary.h"
-#include "lib/profile/tags.h"
+#include "lib/profile/statistics.h"
 
 #include <string.h>
-
-const char *const db_exactness_names[3] = {"none", "exact", "approximate"};
 
 /* The tables are of the numbers of strings, unless they say otherwise.  */
 struct saver {
@@ -44,19 +42,19 @@ static void save_run(struct saver *saver)
 {
     const struct profile *profile = saver->profile;
 
-    SAVE(saver, "run", db_text(db_exactness_names[profile->counts]),
-         db_integer(profile->times.wall), db_integer(profile->times.user),
-         db_integer(profile->times.system), db_integer(profile->times.blocked),
-         db_integer(profile->lost_samples), db_integer(profile->throttled),
-         db_integer(profile->input_count), db_integer(profile->import_count),
-         db_integer(profile->copies), db_integer(profile->lacks_stacks),
+    SAVE(saver, "run", db_text(count_verdicts[profile->run.counts]),
+         db_integer(profile->run.times.wall), db_integer(profile->run.times.user),
+         db_integer(profile->run.times.system), db_integer(profile->run.times.blocked),
+         db_integer(profile->run.lost_samples), db_integer(profile->run.throttled),
+         db_integer(profile->run.count), db_integer(profile->run.count - profile->run.timed_count),
+         db_integer(0), db_integer(profile->lacks_stacks),
          db_integer(profile->lacks_physical_lines), db_integer(profile->has_instrumented_code),
-         db_integer(profile->has_concurrent_inputs));
-    for (uint32_t i = 0; i < profile->inputs.count; i++)
-        SAVE(saver, "input", db_index(i), db_text(profile->inputs.items[i].path),
-             db_text(profile->inputs.items[i].format));
-    for (uint32_t i = 0; i < profile->notices.count; i++)
-        SAVE(saver, "notice", db_index(i), db_text(profile->notices.items[i]));
+         db_integer(profile->run.is_concurrent), db_integer(SCHEMA_VERSION));
+    for (uint32_t i = 0; i < profile->run.inputs.count; i++)
+        SAVE(saver, "input", db_index(i), db_text(profile->run.inputs.items[i].path),
+             db_text(profile->run.inputs.items[i].format));
+    for (uint32_t i = 0; i < profile->run.notices.count; i++)
+        SAVE(saver, "notice", db_index(i), db_text(profile->run.notices.items[i]));
 }
 
 static struct extent_of_run save_places(struct saver *saver)
@@ -175,36 +173,83 @@ static void save_contexts(struct saver *saver)
     }
 }
 
-static void save_facts(struct saver *saver)
+static bool is_tallied(const struct stored_metric *metric)
+{
+    return metric->kind == KIND_COUNT || metric->kind == KIND_EVENT || metric->twin != NO_INDEX;
+}
+
+static void save_tallies(struct saver *saver, const metric_array *metrics)
 {
     const struct profile *profile = saver->profile;
+    uint32_t *ids = MEMORY_NEW(uint32_t, profile->metrics.count); /* Plus one.  */
+    struct table tallies = {0};
+    uint32_t count = 0;
 
-    ARRAY_EACH (end, &profile->phase_ends)
-        SAVE(saver, "snapshot", db_integer(end - profile->phase_ends.items),
+    ARRAY_EACH (end, &profile->run.phase_ends)
+        SAVE(saver, "snapshot", db_integer(end - profile->run.phase_ends.items),
              id_in(&saver->phases, end->name), db_integer(end->time));
-    ARRAY_EACH (fact, &profile->facts)
-        SAVE(saver, "tally", db_integer(fact - profile->facts.items), db_index(fact->metric),
-             db_index(fact->code), db_index(fact->thread), db_index(fact->cpu),
-             db_index(fact->tags), id_in(&saver->phases, fact->phase), db_integer(fact->value));
-    ARRAY_EACH (moment, &profile->moments)
-        SAVE(saver, "sample", db_integer(moment - profile->moments.items), db_index(moment->fact),
-             db_integer(moment->time), db_integer(moment->address), db_integer(moment->access));
+    ARRAY_EACH (metric, metrics)
+        if (metric->source != NO_INDEX && is_tallied(metric))
+            ids[metric->source] = metric->id + 1;
+    FACT_EACH (at, profile) {
+        const struct place *place = &at.fact.place;
+
+        if (!ids[at.fact.metric] || place->extent != EXTENT_STACK)
+            continue;
+        if (profile->moments.count) /* The table numbers them as their ids do.  */
+            table_intern(&tallies, &at.fact, offsetof(struct fact, metric) + sizeof at.fact.metric);
+        SAVE(saver, "tally", db_index(count), db_index(ids[at.fact.metric] - 1),
+             db_index(place->code), db_index(place->thread), db_index(place->cpu),
+             db_index(place->tags), id_in(&saver->phases, place->phase),
+             db_integer((uint64_t)at.fact.amount.self));
+        count++;
+    }
+    ARRAY_EACH (moment, &profile->moments) {
+        struct fact fact = {*profile_place_at(profile, moment->place), moment->metric, NO_AMOUNT};
+
+        fact.place.extent = EXTENT_STACK;
+        SAVE(saver, "sample", db_integer(moment - profile->moments.items),
+             db_index(
+                 table_find(&tallies, &fact, offsetof(struct fact, metric) + sizeof fact.metric)),
+             db_integer(moment->time), db_integer(moment->address), db_integer(moment->access),
+             db_integer(moment->weight));
+    }
+    table_free(&tallies);
+    free(ids);
+}
+
+/* The count in ROLE at PLACE, or null.  */
+static struct datum count_at(const struct profile *profile, uint32_t place, enum role role)
+{
+    const uint32_t metric = profile_metric_in(profile, role);
+    const quantity count = metric == NO_INDEX ? NAN : profile_amount(profile, place, metric).self;
+
+    return isnan(count) ? db_index(NO_INDEX) : db_integer((uint64_t)count);
 }
 
 static void save_latencies(struct saver *saver)
 {
     const struct profile *profile = saver->profile;
+    struct table timed = {0};
 
-    ARRAY_EACH (timing, &profile->timings)
-        SAVE(saver, "latency", db_integer(timing - profile->timings.items),
-             db_index(timing->place.thread), db_index(timing->place.tags),
-             id_in(&saver->phases, timing->place.phase), db_integer(timing->count),
-             db_integer(timing->wall), db_integer(timing->cpu), db_integer(timing->total_wall));
-    ARRAY_EACH (timing, &profile->timings)
-        ARRAY_EACH (duration, &timing->durations)
-            SAVE(saver, "latency_bucket", db_integer(timing - profile->timings.items),
-                 db_integer(duration - timing->durations.items), db_integer(duration->length),
-                 db_integer(duration->count));
+    for (uint32_t i = 0; i < profile_place_count(profile); i++) {
+        const struct place *place = profile_place_at(profile, i);
+        if (place->extent != EXTENT_TIMED)
+            continue;
+
+        const struct datum id = id_in(&timed, i);
+        SAVE(
+            saver, "latency", id, db_index(place->thread), db_index(place->tags),
+            id_in(&saver->phases, place->phase), count_at(profile, i, ROLE_TIMED_ENTRIES),
+            count_at(profile, i, ROLE_WALL), count_at(profile, i, ROLE_CPU),
+            db_integer(
+                (uint64_t)profile_amount(profile, i, profile_metric_in(profile, ROLE_WALL)).total));
+    }
+    ARRAY_EACH (duration, &profile->durations)
+        SAVE(saver, "latency_bucket", id_in(&timed, duration->place),
+             db_integer(duration - profile->durations.items), db_integer(duration->length),
+             db_integer(duration->count));
+    table_free(&timed);
 }
 
 static void save_value_sites(struct saver *saver)
@@ -215,7 +260,7 @@ static void save_value_sites(struct saver *saver)
         SAVE(saver, "value_site", db_integer(site - profile->values.items),
              db_index(site->place.code), db_index(site->place.thread), db_index(site->place.tags),
              id_in(&saver->phases, site->place.phase), db_integer(site->kind),
-             db_integer(site->place.value), db_integer(site->error));
+             db_integer(site->executions), db_integer(site->error));
     ARRAY_EACH (site, &profile->values)
         ARRAY_EACH (count, &site->counts)
             SAVE(saver, "value_count", db_integer(site - profile->values.items),
@@ -223,45 +268,76 @@ static void save_value_sites(struct saver *saver)
                  db_integer(count->count));
 }
 
-static struct datum calls_or_null(uint64_t calls)
+/* A row of timer_value.  They are gathered by metric, since that is the order of its key.  */
+struct timer_value {
+    uint32_t call_data;
+    double self;
+    double total;
+};
+
+typedef ARRAY(struct timer_value) timer_value_array;
+
+static void save_timer_values(struct saver *saver, const metric_array *metrics,
+                              timer_value_array *values)
 {
-    return calls == UNKNOWN_CALLS ? db_index(NO_INDEX) : db_integer(calls);
+    ARRAY_EACH (metric, metrics) {
+        if (metric->kind != KIND_MEASURED)
+            continue;
+        ARRAY_EACH (value, &values[metric->source])
+            SAVE(saver, "timer_value", db_index(metric->id), db_index(value->call_data),
+                 db_real(value->self), db_real(value->total));
+        array_free(&values[metric->source]);
+    }
 }
 
 static void save_measurements(struct saver *saver, const metric_array *metrics)
 {
-    const struct measured *measured = &saver->profile->measured;
+    const uint32_t batch = 1 << 20;
+    const struct profile *profile = saver->profile;
+    timer_value_array *values = MEMORY_NEW(timer_value_array, profile->metrics.count);
+    fact_array facts = {0};
+    uint32_t id = 0;
 
-    ARRAY_EACH (measurement, &measured->measurements) {
-        const struct measured_place *place = &measurement->place;
-        SAVE(saver, "call_data", db_integer(measurement - measured->measurements.items),
-             db_index(place->code), db_index(place->thread), db_index(place->tags),
-             id_in(&saver->phases, place->phase), db_index(place->extent),
-             calls_or_null(measurement->calls), calls_or_null(measurement->subroutines));
-    }
-    ARRAY_EACH (metric, metrics) {
-        if (metric->kind != KIND_MEASURED)
+    for (uint32_t i = 0; i < profile_place_count(profile); i++) {
+        const struct place *place = profile_place_at(profile, i);
+
+        profile_facts_at(profile, i, &facts);
+
+        bool is_measured = !facts.count;
+        ARRAY_EACH (fact, &facts) {
+            const struct metric *metric = &profile->metrics.items[fact->metric];
+            const bool is_value = metric->role == ROLE_MEASURE && metric->twin == NO_INDEX;
+
+            is_measured |= is_value || metric->role == ROLE_CALLS;
+            if (is_value)
+                array_push(&values[fact->metric],
+                           {id, (double)fact->amount.self, (double)fact->amount.total});
+        }
+        if (!is_measured)
             continue;
-        const struct profile_metric *column = &measured->metrics.items[metric->number];
-        ARRAY_EACH (amount, &column->amounts)
-            if (!amount_is_absent(*amount))
-                SAVE(saver, "timer_value", db_index(metric->id),
-                     db_integer(amount - column->amounts.items), db_real(amount->exclusive),
-                     db_real(amount->inclusive));
+        SAVE(saver, "call_data", db_index(id), db_index(place->code), db_index(place->thread),
+             db_index(place->tags), id_in(&saver->phases, place->phase), db_index(place->extent),
+             count_at(profile, i, ROLE_CALLS), count_at(profile, i, ROLE_SUBROUTINES));
+        if (++id % batch == 0)
+            save_timer_values(saver, metrics, values);
     }
+    save_timer_values(saver, metrics, values);
+    array_free(&facts);
+    free(values);
 }
 
 static void save_counters(struct saver *saver)
 {
-    const struct measured *measured = &saver->profile->measured;
+    for (uint32_t i = 0; i < table_count(&saver->profile->counters); i++) {
+        const struct counter *counter = table_value(&saver->profile->counters, i);
 
-    ARRAY_EACH (counter, &measured->counters)
-        SAVE(saver, "counter_value", db_integer(counter - measured->counters.items),
+        SAVE(saver, "counter_value", db_index(i),
              db_index(table_intern(&saver->counters, &counter->name, sizeof counter->name)),
              db_index(counter->code), db_index(counter->thread),
              id_in(&saver->phases, counter->phase), db_integer(counter->count),
              db_real(counter->minimum), db_real(counter->maximum), db_real(counter->mean),
              db_real(counter_deviation(counter)), db_real(counter->sum_of_squares));
+    }
 }
 
 /* Gives ids to the timers, phases and files that no value refers to.  */
@@ -269,13 +345,13 @@ static void meet_the_rest(struct saver *saver)
 {
     struct profile *profile = saver->profile;
 
-    for (uint32_t i = 0; i < table_count(&profile->measured.timers); i++)
-        id_in(&saver->timers, string_at(&profile->measured.timers, i));
+    for (uint32_t i = 0; i < table_count(&profile->descriptions); i++)
+        id_in(&saver->timers, string_at(&profile->descriptions, i));
     for (uint32_t i = 0; i < table_count(&profile->inlined); i++)
         id_in(&saver->timers, string_at(&profile->inlined, i));
     for (uint32_t i = 0; i < table_count(&profile->sources); i++)
         id_in(&saver->files, profile_string(profile, table_key(&profile->sources, i)));
-    ARRAY_EACH (scoped, &profile->scoped_metadata)
+    ARRAY_EACH (scoped, &profile->run.scoped_metadata)
         if (strcmp(scoped->scope, "thread") != 0)
             id_in(strcmp(scoped->scope, "timer") == 0 ? &saver->timers : &saver->phases,
                   profile_string(profile, scoped->owner));
@@ -288,12 +364,12 @@ static struct datum position_or_null(uint32_t position)
 
 static void save_timer(struct saver *saver, uint32_t id)
 {
-    static const struct timer undescribed = {.short_name = NO_INDEX, .file = NO_INDEX};
+    static const struct description undescribed = {.short_name = NO_INDEX, .file = NO_INDEX};
     const struct profile *profile = saver->profile;
     const uint32_t name = string_at(&saver->timers, id);
     const char *linkage_name = profile_linkage_name(profile, name);
-    const struct timer *found = profile_find_timer(profile, name);
-    const struct timer *timer = found ? found : &undescribed;
+    const struct description *found = profile_description(profile, name);
+    const struct description *timer = found ? found : &undescribed;
 
     SAVE(saver, "timer", db_index(id), text_of(saver, name),
          db_text(linkage_name == profile_text(profile, name) ? NULL : linkage_name),
@@ -306,7 +382,8 @@ static void save_timer(struct saver *saver, uint32_t id)
 
 static void save_groups(struct saver *saver, uint32_t id)
 {
-    const struct timer *timer = profile_find_timer(saver->profile, string_at(&saver->timers, id));
+    const struct description *timer =
+        profile_description(saver->profile, string_at(&saver->timers, id));
 
     if (!timer || timer->groups == NO_INDEX)
         return;
@@ -320,16 +397,16 @@ static void save_groups(struct saver *saver, uint32_t id)
 
 static void save_file(struct saver *saver, uint32_t id)
 {
-    const struct table *sources = &saver->profile->sources;
     const char *path = profile_text(saver->profile, string_at(&saver->files, id));
-    const uint32_t found = table_find_string(sources, path);
-    const struct embedded_source *source = found == NO_INDEX ? NULL : table_value(sources, found);
+    const struct embedded_source *source =
+        table_look_up(&saver->profile->sources, path, strlen(path) + 1);
 
     SAVE(saver, "file", db_index(id), db_text(path),
          !source              ? db_bytes(NULL, 0)
          : source->text.count ? db_bytes(source->text.items, source->text.count)
                               : db_bytes("", 0),
-         db_integer(source && source->is_ambiguous));
+         db_integer(source && source->is_ambiguous),
+         text_of(saver, profile_file_name(saver->profile, string_at(&saver->files, id))));
 }
 
 static void save_names(struct saver *saver)
@@ -362,7 +439,7 @@ struct extent_of_run db_save(struct tagprof_db *db, int64_t trial, struct profil
     save_value_sites(&saver);
 
     struct summarising *job = summaries_start(profile, &metrics);
-    save_facts(&saver);
+    save_tallies(&saver, &metrics);
     save_latencies(&saver);
     save_measurements(&saver, &metrics);
     save_counters(&saver);

@@ -5,9 +5,6 @@
 #include "lib/db/engine/session.h"
 #include "lib/profile/profile.h"
 
-/* In the order of enum exactness.  */
-extern const char *const db_exactness_names[3];
-
 /* How many there are; 0 for hosts or ranks if they have no names.  */
 struct extent_of_run {
     uint32_t nodes;

@@ -23,7 +23,6 @@ struct summary_table {
 
 struct summarising {
     struct profile *profile;
-    struct profile copy; /* It shares the values, and has the tables that grow.  */
     const metric_array *metrics;
     key_array keys;
     ARRAY(struct summary_table) tables;
@@ -37,9 +36,9 @@ static void *work(void *state)
     struct summarising *job = state;
 
     uselocale(job->locale);
-    array_push(&job->tables, {NULL, summarise(&job->copy, NULL, job->metrics)});
+    array_push(&job->tables, {NULL, summarise(job->profile, NULL, job->metrics)});
     ARRAY_EACH (key, &job->keys)
-        array_push(&job->tables, {key, summarise(&job->copy, key, job->metrics)});
+        array_push(&job->tables, {key, summarise(job->profile, key, job->metrics)});
     return NULL;
 }
 
@@ -49,10 +48,10 @@ struct summarising *summaries_start(struct profile *profile, const metric_array 
     sigset_t all;
     sigset_t kept;
 
-    *job = (struct summarising){profile, *profile, metrics, key_levels(profile),
+    *job = (struct summarising){profile, metrics, key_levels(profile),
                                 .locale = uselocale((locale_t)0)};
     array_push(&job->keys, key_of_kind(KEY_FUNCTION));
-    if (profile->facts.count)
+    if (profile->roles[ROLE_SAMPLES].count || profile->roles[ROLE_INSTRUCTIONS].count)
         array_push(&job->keys, key_of_kind(KEY_SYMBOL));
     if (table_count(&profile->codes) <= MOST_STORED_PATHS)
         array_push(&job->keys, key_of_kind(KEY_PATH));
@@ -87,7 +86,6 @@ void summaries_finish(struct summarising *job, struct tagprof_db *db, int64_t tr
         pthread_join(job->thread, NULL);
     else
         work(job);
-    *job->profile = job->copy;
     ARRAY_EACH (table, &job->tables) {
         write_table(db, trial, table);
         array_free(&table->rows);
@@ -153,13 +151,10 @@ const struct tagprof_db_summary *summary_copy(const struct tagprof_db_summary *s
     return copy;
 }
 
-/* KEY_LEVEL for any that is not one of the reports' own.  */
+/* KEY_LEVEL for any that is not one of the reports' own, or that a level would hide.  */
 static enum key_kind kind_of(const char *key)
 {
-    for (enum key_kind kind = KEY_MODULE; kind < KEY_KIND_COUNT; kind++)
-        if (kind != KEY_GROUP && strcmp(key, key_of_kind(kind).name) == 0)
-            return kind;
-    return KEY_LEVEL;
+    return key_yields(key_kind_named(key)) ? KEY_LEVEL : key_kind_named(key);
 }
 
 static const char *level_in(const char *key)
@@ -171,7 +166,7 @@ bool summaries_are_stored(const char *key)
 {
     /* A parameter has a dot.  */
     return kind_of(key) == KEY_FUNCTION ||
-           (kind_of(key) == KEY_LEVEL && !strchr(key, '.') && strcmp(key, "group") != 0);
+           (kind_of(key) == KEY_LEVEL && !strchr(key, '.') && !key_yields(key_kind_named(key)));
 }
 
 bool summary_key_is(const char *stored, const char *key)
@@ -217,10 +212,11 @@ static bool find_stored(struct tagprof_db *db, int64_t trial, const char *key, c
 static bool work_out(struct tagprof_db *db, int64_t trial, const char *name, const char *metric,
                      struct list *list, struct failure *failure)
 {
-    struct profile profile = {0};
+    struct profile profile;
     struct key key;
 
-    db_restore(db, trial, &profile);
+    profile_init(&profile, (struct loading){0});
+    db_restore(db, trial, &profile, NULL);
 
     const bool is_known = db->has_failed || key_parse(&profile, name, &key, failure);
     if (is_known && !db->has_failed) {

@@ -83,8 +83,7 @@ static bool is_bookkeeping(const struct caliper_entry *entry)
            is_called(entry, "omp.thread.id");
 }
 
-static void add_value(struct import *import, struct measured_place place,
-                      const struct caliper_entry *entry)
+static void add_value(struct import *import, struct place place, const struct caliper_entry *entry)
 {
     const char *name = entry->attribute;
     const bool is_inclusive = strstr(name, "inclusive") || ends_with(name, "(inc)");
@@ -98,7 +97,7 @@ static void add_value(struct import *import, struct measured_place place,
         return;
     if (after(name, "min#") || after(name, "max#")) {
         /* Those of a caller and its callees may be from different ranks, and have no difference. */
-        import->profile->measured.metrics.items[metric].combination = COMBINE_NEVER;
+        import->profile->metrics.items[metric].combination = COMBINE_NEVER;
         if (place.code != NO_INDEX)
             import_path_amount(import, place, metric,
                                is_inclusive ? (struct amount){NAN, entry->number}
@@ -106,18 +105,20 @@ static void add_value(struct import *import, struct measured_place place,
     } else if (is_inclusive) {
         import_inclusive(import, place, metric, entry->number);
     } else {
-        import_exclusive(import, profile_measurement(import->profile, place), metric,
-                         entry->number);
+        import_exclusive(import, profile_place(import->profile, place), metric, entry->number);
     }
 }
 
 void caliper_add_record(struct import *import, const caliper_record *record)
 {
-    struct measured_place place = {
+    struct place place = {
         code_of(import, record),
         profile_numbered_thread(import->profile, index_of(import, record, "mpi.rank", import->rank),
                                 0, index_of(import, record, "omp.thread.id", 0)),
-        NO_INDEX, NO_INDEX, EXTENT_STACK};
+        NO_INDEX,
+        NO_INDEX,
+        NO_INDEX,
+        EXTENT_STACK};
     size_t parameters = 0;
 
     /* The innermost entry of an attribute comes last, and wins.  */

@@ -16,6 +16,7 @@ enum space {
 struct callgrind {
     struct import *import;
     struct table names; /* By space and id.  */
+    struct table homes; /* By where a function's name was defined.  */
     index_array metrics;
     uint32_t thread;
     size_t positions; /* How many lead each line of costs.  */
@@ -131,7 +132,12 @@ static uint32_t code_at(struct callgrind *callgrind, uint32_t caller,
 {
     struct frame frame = {names[SPACE_FUNCTION], names[SPACE_OBJECT], names[SPACE_FILE],
                           .line = (uint32_t)line};
+    /* A function's first file is its own; later ones are of code that was inlined.  */
+    const char **home = TABLE_GET(&callgrind->homes, frame.function, const char *);
 
+    frame.home = *home = *home ? *home : frame.file;
+    if (frame.home && strcmp(frame.home, "???") == 0)
+        frame.home = frame.file = NULL;
     if (frame.module && strcmp(frame.module, "???") == 0)
         frame.module = NULL;
     return import_frame(callgrind->import, caller, frame);
@@ -243,7 +249,7 @@ static void forget_cyclic_totals(struct callgrind *callgrind)
 
     graph_find_cycles(&callgrind->graph);
     ARRAY_EACH (caller, &callgrind->callers) {
-        const struct measured_place place = profile->measured.measurements.items[*caller].place;
+        const struct place place = *profile_place_at(profile, *caller);
         if (!graph_is_on_cycle(&callgrind->graph, profile_code_at(profile, place.code)->function))
             continue;
         ARRAY_EACH (metric, &callgrind->metrics)
@@ -278,6 +284,7 @@ static void read_callgrind(struct import *import)
     graph_free(&callgrind.graph);
     array_free(&callgrind.callers);
     table_free(&callgrind.names);
+    table_free(&callgrind.homes);
     array_free(&callgrind.metrics);
 }
 

@@ -1,6 +1,5 @@
 /* Short ways for importers to add to the profile.  */
 #include "lib/import/common/import.h"
-#include "lib/profile/tags.h"
 
 #include <string.h>
 #include <strings.h>
@@ -32,10 +31,12 @@ uint32_t import_frame(struct import *import, uint32_t caller, struct frame frame
                                         caller);
 
     code.module = profile_string(profile, frame.module);
-    code.home = profile_string(profile, frame.file);
-    if (frame.line && code.home != NO_INDEX) {
-        code.file = code.physical_file = code.home;
+    code.home = profile_file(profile, NULL, frame.home);
+    if (frame.file && *frame.file && frame.line) {
+        code.file = code.physical_file = profile_file(profile, NULL, frame.file);
         code.line = code.physical_line = frame.line;
+    } else if (frame.file && *frame.file && code.function != NO_INDEX) {
+        profile_describe(profile, code.function)->file = profile_file(profile, NULL, frame.file);
     }
     code.block = frame.node - 1;
     return import_call(import, caller, code);
@@ -76,10 +77,10 @@ const char *usual_unit(const char *text)
 
 uint32_t import_metric(struct import *import, const char *name, const char *unit)
 {
-    return profile_metric(import->profile, name && *name ? name : "value",
-                          !unit || !*unit    ? "count"
-                          : usual_unit(unit) ? usual_unit(unit)
-                                             : unit);
+    return profile_measure(import->profile, name && *name ? name : "value",
+                           !unit || !*unit    ? "count"
+                           : usual_unit(unit) ? usual_unit(unit)
+                                              : unit);
 }
 
 const char *unit_in_name(struct import *import, const char *name)
@@ -97,8 +98,7 @@ const char *unit_in_name(struct import *import, const char *name)
 
 uint32_t import_place(struct import *import, uint32_t code, uint32_t thread, enum extent extent)
 {
-    return profile_measurement(import->profile,
-                               (struct measured_place){code, thread, NO_INDEX, NO_INDEX, extent});
+    return profile_place(import->profile, place_of(code, thread, extent));
 }
 
 void import_exclusive(struct import *import, uint32_t measurement, uint32_t metric, double value)
@@ -111,11 +111,11 @@ static uint32_t caller_of(const struct import *import, uint32_t code)
     return code == NO_INDEX ? NO_INDEX : profile_code_at(import->profile, code)->caller;
 }
 
-static uint32_t flat_measurement(struct import *import, struct measured_place place)
+static uint32_t flat_measurement(struct import *import, struct place place)
 {
     place.code = import_call(import, NO_INDEX, *profile_code_at(import->profile, place.code));
     place.extent = EXTENT_FLAT;
-    return profile_measurement(import->profile, place);
+    return profile_place(import->profile, place);
 }
 
 static bool is_recursive(const struct import *import, uint32_t code)
@@ -128,48 +128,29 @@ static bool is_recursive(const struct import *import, uint32_t code)
     return false;
 }
 
-void import_path_amount(struct import *import, struct measured_place place, uint32_t metric,
+void import_path_amount(struct import *import, struct place place, uint32_t metric,
                         struct amount amount)
 {
     place.extent = EXTENT_PATH;
-    profile_add_amount(import->profile, profile_measurement(import->profile, place), metric,
-                       amount);
-    if (is_recursive(import, place.code) && !isnan(amount.inclusive))
-        amount.inclusive = 0;
+    profile_add_amount(import->profile, profile_place(import->profile, place), metric, amount);
+    if (is_recursive(import, place.code) && !isnan(amount.total))
+        amount.total = 0;
     profile_add_amount(import->profile, flat_measurement(import, place), metric, amount);
 }
 
-void import_path_calls(struct import *import, struct measured_place place, uint64_t calls)
+void import_path_calls(struct import *import, struct place place, uint64_t calls)
 {
     place.extent = EXTENT_PATH;
-    profile_add_calls(import->profile, profile_measurement(import->profile, place), calls,
-                      UNKNOWN_CALLS);
+    profile_add_calls(import->profile, profile_place(import->profile, place), calls, UNKNOWN_CALLS);
     profile_add_calls(import->profile, flat_measurement(import, place), calls, UNKNOWN_CALLS);
 }
 
-void import_inclusive(struct import *import, struct measured_place place, uint32_t metric,
-                      double value)
+void import_inclusive(struct import *import, struct place place, uint32_t metric, double value)
 {
-    import_exclusive(import, profile_measurement(import->profile, place), metric, value);
+    import_exclusive(import, profile_place(import->profile, place), metric, value);
     place.code = caller_of(import, place.code);
     if (place.code != NO_INDEX)
-        import_exclusive(import, profile_measurement(import->profile, place), metric, -value);
-}
-
-void import_samples(struct import *import, struct profile_event event, struct fact fact)
-{
-    struct profile *profile = import->profile;
-    const uint32_t number = profile_event(profile, event);
-    const uint64_t period = profile->events.items[number].period;
-
-    if (period != event.period && unit_nanoseconds(event.unit)) {
-        profile_add_notice(
-            profile,
-            "the inputs were sampled at different rates, and are scaled to the first one's");
-        fact.value = as_count(import, (double)fact.value * (double)event.period / (double)period);
-    }
-    fact.metric = METRIC_FIRST_EVENT + number;
-    array_push(&profile->facts, fact);
+        import_exclusive(import, profile_place(import->profile, place), metric, -value);
 }
 
 uint32_t import_parameter(struct import *import, uint32_t tags, const char *key, const char *value)
@@ -186,8 +167,8 @@ void import_group(struct import *import, uint32_t code, const char *groups)
     const uint32_t string = profile_string(import->profile, groups);
 
     if (string != NO_INDEX)
-        profile_timer(import->profile, profile_code_at(import->profile, code)->function)->groups =
-            string;
+        profile_describe(import->profile, profile_code_at(import->profile, code)->function)
+            ->groups = string;
 }
 
 void import_metadata(struct import *import, const char *key, const char *value)
@@ -266,7 +247,7 @@ static void settle_remarks(struct import *import)
         if (TABLE_GET(&keys, remark->entry.key, struct agreement)->is_shared)
             profile_add_metadata(profile, remark->entry.key, remark->entry.value);
         else
-            array_push(&profile->scoped_metadata,
+            array_push(&profile->run.scoped_metadata,
                        {"thread",
                         profile_text(profile, profile_thread_label(profile, remark->thread)),
                         remark->entry});

@@ -4,8 +4,12 @@
 #ifndef TAGPROF_IMPORT_COMMON_IMPORT_H
 #define TAGPROF_IMPORT_COMMON_IMPORT_H
 
+#include "lib/base/units.h"
 #include "lib/import/common/contents.h"
-#include "lib/profile/profile.h"
+#include "lib/profile/names.h"
+#include "lib/profile/statistics.h"
+
+#include <stdio.h>
 
 /* Of call paths and of XML.  Queries take time for each level of each path.  */
 enum {
@@ -111,6 +115,7 @@ struct frame {
     const char *file;
     uint32_t line;
     uint32_t node; /* Its number in the file's call tree plus one, which reports show as a block. */
+    const char *home; /* The file that defines the function, if that tells it from others.  */
 };
 
 /* The code of FRAME, as called from the code CALLER or from NO_INDEX.  */
@@ -137,16 +142,12 @@ void import_exclusive(struct import *import, uint32_t measurement, uint32_t metr
 
 /* For files that state inclusive amounts along paths, and have no flat ones: these add to the path
    at PLACE, and to its function's flat measurement.  */
-void import_path_amount(struct import *import, struct measured_place place, uint32_t metric,
+void import_path_amount(struct import *import, struct place place, uint32_t metric,
                         struct amount amount);
-void import_path_calls(struct import *import, struct measured_place place, uint64_t calls);
+void import_path_calls(struct import *import, struct place place, uint64_t calls);
 
 /* Adds an inclusive VALUE to the stack at PLACE, by taking it from its caller's own.  */
-void import_inclusive(struct import *import, struct measured_place place, uint32_t metric,
-                      double value);
-
-/* Adds FACT, whose value is a number of samples of EVENT.  */
-void import_samples(struct import *import, struct profile_event event, struct fact fact);
+void import_inclusive(struct import *import, struct place place, uint32_t metric, double value);
 
 /* TAGS with a parameter of a timer.  */
 uint32_t import_parameter(struct import *import, uint32_t tags, const char *key, const char *value);

@@ -21,8 +21,8 @@ uint32_t tree_measurement(struct import *import, const struct call_tree *tree, u
 {
     const struct tree_node *at = &tree->nodes.items[node];
 
-    return profile_measurement(import->profile, (struct measured_place){at->code, thread, at->tags,
-                                                                        NO_INDEX, EXTENT_STACK});
+    return profile_place(import->profile, (struct place){at->code, thread, at->tags, NO_INDEX,
+                                                         NO_INDEX, EXTENT_STACK});
 }
 
 void tree_add_thread(struct import *import, const struct call_tree *tree, uint32_t root,

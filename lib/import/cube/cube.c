@@ -29,8 +29,8 @@ static uint32_t code_of_region(struct import *import, uint32_t caller, const str
     const struct frame frame = {xml_text(region, "name"), .file = xml_attribute(region, "mod"),
                                 .line = xml_line_number(region, "begin"), .node = id + 1};
     const uint32_t code = import_frame(import, caller, frame);
-    struct timer *timer =
-        profile_timer(import->profile, profile_code_at(import->profile, code)->function);
+    struct description *timer =
+        profile_describe(import->profile, profile_code_at(import->profile, code)->function);
 
     timer->file = profile_string(import->profile, frame.file);
     timer->line = frame.line;
@@ -136,7 +136,7 @@ struct cube_metric cube_metric_of(struct cube *cube, const struct element *metri
 
     const uint32_t number = import_metric(cube->import, name, xml_text(metric, "uom"));
     if (number != NO_INDEX)
-        cube->import->profile->measured.metrics.items[number].combination =
+        cube->import->profile->metrics.items[number].combination =
             strcmp(type, "MINDOUBLE") == 0 || strcmp(name, "min_time") == 0   ? COMBINE_MINIMUM
             : strcmp(type, "MAXDOUBLE") == 0 || strcmp(name, "max_time") == 0 ? COMBINE_MAXIMUM
                                                                               : COMBINE_SUM;

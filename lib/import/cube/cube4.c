@@ -201,7 +201,7 @@ static void add_values(struct matrix *matrix, const struct element *element, boo
     const size_t rows = read_checked_count(&matrix->data, matrix->nodes.count, row_size);
     const bool is_summed =
         is_inclusive && metric.number != NO_INDEX &&
-        cube->import->profile->measured.metrics.items[metric.number].combination == COMBINE_SUM;
+        cube->import->profile->metrics.items[metric.number].combination == COMBINE_SUM;
     for (size_t column = 0; rows && column < cube->threads.count; column++) {
         for (size_t row = 0; row < rows; row++) {
             if (is_summed)

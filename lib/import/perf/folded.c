@@ -107,9 +107,11 @@ static void read_folded(struct import *import)
     }
     ARRAY_EACH (stack, &stacks) {
         if (are_samples)
-            import_samples(import, (struct profile_event){"samples", "events", 1, true, 0},
-                           (struct fact){stack->code, thread, NO_INDEX, NO_INDEX, NO_INDEX, 0,
-                                         (uint64_t)stack->weight});
+            profile_add_samples(
+                import->profile, place_of(stack->code, thread, EXTENT_STACK),
+                profile_event(import->profile,
+                              (struct sampled_event){"samples", "events", 1, true, 0}),
+                (uint64_t)stack->weight, 1);
         else
             import_exclusive(import, import_place(import, stack->code, thread, EXTENT_STACK),
                              import_metric(import, "weight", NULL), stack->weight);

@@ -6,11 +6,11 @@
 
 #include <string.h>
 
-struct sample_place {
+struct read_sample {
+    struct place place;
     uint32_t event; /* Its number among the file's.  */
-    uint32_t code;
-    uint32_t thread;
-    uint32_t cpu;
+    uint64_t time;
+    uint64_t period;
 };
 
 struct tally {
@@ -24,8 +24,7 @@ struct script {
     struct import *import;
     unsigned first_field; /* After the thread's name, in every sample.  */
     struct table events;  /* Of struct tally, by name with modifiers.  */
-    struct table places;  /* The same, by struct sample_place.  */
-    struct table threads;
+    ARRAY(struct read_sample) samples;
 
     struct perf_sample sample; /* The one whose frames are being read.  */
     bool has_sample;
@@ -34,7 +33,7 @@ struct script {
 
     uint64_t first_time;
     uint64_t length;
-    size_t first_moment;
+    bool has_times;
     size_t recorded_events; /* As the header lists them.  */
     bool has_stacks;
     bool is_indented_by_tabs;
@@ -116,18 +115,13 @@ static void read_comment(struct script *script, char *line)
 static uint32_t thread_of(struct script *script)
 {
     struct profile *profile = script->import->profile;
-    const uint32_t task[] = {script->sample.pid, script->sample.tid,
-                             profile_string(profile, script->sample.thread_name)};
-    uint32_t *number = TABLE_GET(&script->threads, task, uint32_t);
 
-    if (!*number) {
-        array_push(&profile->threads,
-                   {task[0], task[1], task[2],
-                    profile_string(profile, profile_metadata_value(profile, "host")), NO_INDEX,
-                    false});
-        *number = (uint32_t)profile->threads.count;
-    }
-    return *number - 1;
+    return profile_thread(
+        profile,
+        (struct profile_thread){script->sample.pid, script->sample.tid,
+                                profile_string(profile, script->sample.thread_name),
+                                profile_string(profile, profile_metadata_value(profile, "host")),
+                                NO_INDEX, false});
 }
 
 static void count_sample(struct tally *tally, uint64_t period)
@@ -206,32 +200,21 @@ static uint32_t code_of_stack(struct script *script)
 
 static void finish_sample(struct script *script)
 {
-    struct profile *profile = script->import->profile;
     const struct perf_sample *sample = &script->sample;
     const uint64_t elapsed =
         sample->time > script->first_time ? sample->time - script->first_time : 0;
-    const uint64_t time = profile->times.wall + elapsed;
-    struct sample_place place = {.code = NO_INDEX, .cpu = sample->cpu};
+    struct read_sample read = {place_of(code_of_stack(script), thread_of(script), EXTENT_STACK),
+                               event_numbered(script, sample->event),
+                               script->import->profile->run.times.wall + elapsed, sample->period};
 
     script->has_sample = false;
+    script->has_times |= sample->time != 0;
     script->length = elapsed > script->length ? elapsed : script->length;
-    if (profile->loading.until && (time < profile->loading.from || time >= profile->loading.until))
-        return;
-    place.code = code_of_stack(script);
-    place.event = event_numbered(script, sample->event);
-    count_sample(table_value(&script->events, place.event), sample->period);
-    place.thread = thread_of(script);
-    count_sample(TABLE_GET(&script->places, place, struct tally), sample->period);
+    read.place.cpu = sample->cpu;
+    count_sample(table_value(&script->events, read.event), sample->period);
+    array_push(&script->samples, read);
     if (table_count(&script->events) > MOST_METRICS / 4)
         import_fail(script->import, "there are more than %d events", MOST_METRICS / 4);
-
-    /* Until the samples are facts, a moment has its place's number.  */
-    if (profile->loading.keeps_moments && sample->time &&
-        (profile->events.count
-             ? strcmp(name_of_event(script, place.event), profile->events.items->name) == 0
-             : place.event == 0))
-        array_push(&profile->moments,
-                   {time, 0, table_find(&script->places, &place, sizeof place), ACCESS_UNSOUGHT});
 }
 
 static void start_sample(struct script *script, struct perf_sample sample)
@@ -344,53 +327,64 @@ static void note_missing_fields(const struct script *script)
     }
 }
 
-static void add_places(struct script *script)
+/* The metric of the file's EVENT, with a twin for its periods if it IS_WEIGHED.  */
+static uint32_t metric_of(struct script *script, uint32_t event, bool is_weighed)
 {
     struct import *import = script->import;
-    struct profile *profile = import->profile;
+    const struct tally *all = table_value(&script->events, event);
+    const char *name = name_of_event(script, event);
+    const double mean = all->periods / (double)all->samples;
+    const uint64_t period = mean >= 1 && mean < 0x1p52 ? as_count(import, mean) : 1;
+    const char *unit = period > 1 && strstr(name, "-clock") ? "ns" : "events";
+    const uint32_t metric =
+        profile_event(import->profile, (struct sampled_event){name, unit, period, true, 0});
+
+    if (is_weighed && !import->profile->metrics.items[metric].samples)
+        profile_weigh_event(import->profile, metric,
+                            import_metric(import, strcmp(name, "samples") == 0 ? "period" : name,
+                                          *unit == 'n' ? unit : NULL));
+    return metric;
+}
+
+static void add_samples(struct script *script)
+{
+    struct profile *profile = script->import->profile;
+    index_array metrics = {0};
     bool is_weighed = false;
 
     for (uint32_t i = 0; i < table_count(&script->events); i++)
         is_weighed |= ((const struct tally *)table_value(&script->events, i))->varies;
-    for (size_t i = script->first_moment; i < profile->moments.count; i++)
-        profile->moments.items[i].fact += (uint32_t)profile->facts.count;
-    for (uint32_t i = 0; i < table_count(&script->places); i++) {
-        const struct sample_place *place = table_key(&script->places, i);
-        const struct tally *tally = table_value(&script->places, i);
-        const struct tally *all = table_value(&script->events, place->event);
-        const char *name = name_of_event(script, place->event);
-        const double mean = all->periods / (double)all->samples;
-        const uint64_t period = mean >= 1 && mean < 0x1p52 ? as_count(import, mean) : 1;
-        const char *unit = period > 1 && strstr(name, "-clock") ? "ns" : "events";
+    for (uint32_t i = 0; i < table_count(&script->events); i++)
+        array_push(&metrics, metric_of(script, i, is_weighed));
+    ARRAY_EACH (read, &script->samples) {
+        const uint32_t metric = metrics.items[read->event];
+        const uint64_t weight =
+            read->period ? read->period : profile->metrics.items[metric].event.period;
 
-        import_samples(import, (struct profile_event){name, unit, period, true, 0},
-                       (struct fact){place->code, place->thread, place->cpu, NO_INDEX, NO_INDEX, 0,
-                                     tally->samples});
-        if (is_weighed)
-            import_exclusive(import, import_place(import, place->code, place->thread, EXTENT_STACK),
-                             import_metric(import, strcmp(name, "samples") == 0 ? "period" : name,
-                                           *unit == 'n' ? unit : NULL),
-                             tally->periods);
+        if (script->has_times)
+            profile_add_moment(profile, read->place,
+                               (struct moment){read->time, weight, .metric = metric});
+        else
+            profile_add_samples(profile, read->place, metric, 1, weight);
     }
+    array_free(&metrics);
 }
 
 static void read_script(struct import *import)
 {
-    struct script script = {import, find_first_field(import->rest),
-                            .first_moment = import->profile->moments.count};
+    struct script script = {import, find_first_field(import->rest), .has_times = false};
 
     for (char *line; (line = take_filled_line(import));)
         read_line(&script, line);
     if (script.has_sample)
         finish_sample(&script);
-    add_places(&script);
-    if (table_count(&script.places))
+    add_samples(&script);
+    if (script.samples.count)
         note_missing_fields(&script);
-    import->profile->times.wall += script.length;
+    import->profile->run.times.wall += script.length;
     import->profile->lacks_stacks |= !script.has_stacks;
     table_free(&script.events);
-    table_free(&script.places);
-    table_free(&script.threads);
+    array_free(&script.samples);
     array_free(&script.frames);
 }
 

@@ -121,9 +121,11 @@ static void add_stacks(struct cpu_profile *cpu, uint64_t period)
         for (size_t level = stack->depth; level-- > first_caller;)
             code = import_frame(import, code, frame_at(cpu, address_in(cpu, stack, level), true));
         code = import_frame(import, code, frame_at(cpu, address_in(cpu, stack, 0), false));
-        import_samples(
-            import, (struct profile_event){"cpu-clock", "ns", 1000 * period, true, 0},
-            (struct fact){code, thread, NO_INDEX, NO_INDEX, NO_INDEX, 0, stack->samples});
+        profile_add_samples(
+            import->profile, place_of(code, thread, EXTENT_STACK),
+            profile_event(import->profile,
+                          (struct sampled_event){"cpu-clock", "ns", 1000 * period, true, 0}),
+            stack->samples, 1000 * period);
     }
 }
 

@@ -140,8 +140,9 @@ static uint32_t tags_of(struct pprof *pprof, const Pprof__Sample *sample)
 static void read_sample(struct pprof *pprof, const Pprof__Sample *sample)
 {
     struct import *import = pprof->import;
-    struct measured_place place = {NO_INDEX, import_only_thread(import), tags_of(pprof, sample),
-                                   NO_INDEX, EXTENT_STACK};
+    struct place place = {
+        NO_INDEX,    import_only_thread(import), tags_of(pprof, sample), NO_INDEX, NO_INDEX,
+        EXTENT_STACK};
 
     if (sample->n_values != pprof->metrics.count)
         import_fail(import, "it has %zu values, for %zu types", sample->n_values,
@@ -155,16 +156,16 @@ static void read_sample(struct pprof *pprof, const Pprof__Sample *sample)
                         (unsigned long long)sample->locations[i]);
     }
     for (size_t i = 0; i < pprof->metrics.count && !import->has_failed; i++)
-        import_exclusive(import, profile_measurement(import->profile, place),
-                         pprof->metrics.items[i], (double)sample->values[i]);
+        import_exclusive(import, profile_place(import->profile, place), pprof->metrics.items[i],
+                         (double)sample->values[i]);
 }
 
 /* pprof shows the last type, unless the profile names another.  */
 static void read_types(struct pprof *pprof)
 {
     const Pprof__Profile *message = pprof->message;
-    struct measured *measured = &pprof->import->profile->measured;
-    const bool is_first = !measured->metrics.count;
+    struct profile *profile = pprof->import->profile;
+    const bool is_first = !profile->roles[ROLE_MEASURE].count;
 
     for (size_t i = 0; i < message->n_sample_types; i++) {
         const Pprof__ValueType *type = message->sample_types[i];
@@ -174,7 +175,7 @@ static void read_types(struct pprof *pprof)
         array_push(&pprof->metrics, metric);
         if (is_first && metric != NO_INDEX &&
             (!message->default_sample_type || message->default_sample_type == type->type))
-            measured->main_metric = metric;
+            profile->chosen_metric = metric;
     }
 }
 

@@ -1,29 +1,60 @@
-/* The state of loading one recording, which records.c fills and recording.c finishes.  */
+/* The state of loading one recording.
+
+   A recording is written as the program runs, so names come after what they name: a phase's at its
+   end, and symbols last of all.  It is therefore read twice.  The first reading takes its outline,
+   and the second its amounts, each of which can then go straight to its place.  */
 #ifndef TAGPROF_IMPORT_RECORDING_LOADER_H
 #define TAGPROF_IMPORT_RECORDING_LOADER_H
 
-#include "lib/import/recording/values.h"
+#include "lib/import/recording/notes.h"
+#include "lib/profile/module.h"
 
-struct sample_key {
-    uint32_t event;
-    uint32_t thread;
-    uint32_t cpu;
-    uint32_t frame;
+/* Its tags are its metadata, as parameters.  */
+struct loaded_phase {
+    uint32_t name;
     uint32_t tags;
-    uint32_t phase;
 };
 
-/* An event's samples are scaled if an earlier input had it with another period.  */
+struct loaded_process {
+    ARRAY(struct loaded_phase) phases; /* The last has no end.  */
+    size_t phase;                      /* Where the second reading is.  */
+};
+
+struct loaded_thread {
+    struct profile_thread known;
+    struct loaded_process *process;
+    uint32_t tags;
+    uint32_t number;  /* The profile's, once the outline is whole.  */
+    uint32_t counted; /* The thread that has its counts; see lib/profile/fold.h.  */
+};
+
+/* Readings of one place are summed until one of another comes.  */
+struct loaded_function {
+    struct flow_solver solver;
+    struct place place;
+    uint64_t *counters;
+    int64_t *frequencies; /* Null if no sum is under way.  */
+    bool is_left_out;
+};
+
+struct loaded_module {
+    struct profile_module *module;
+    struct loaded_function *functions;
+    ARRAY(struct code_piece) pieces; /* Those that the module lacks.  */
+    struct table tallies;            /* Until source_counts_finish.  */
+    bool is_counted;
+};
+
 struct loaded_event {
-    uint32_t number;
-    double scale;
-    double remainder;
+    uint32_t metric;
+    uint64_t period;
 };
 
-/* Metadata of a thread, or of a phase by its number.  */
+/* Metadata of a thread, or of the PHASE that its process was in.  */
 struct scoped_entry {
     enum metadata_scope scope;
-    uint32_t owner;
+    size_t thread;
+    size_t phase;
     struct profile_metadata entry;
 };
 
@@ -32,40 +63,66 @@ struct loader {
     struct profile *profile;
     const char *path;
     FILE *file;
-    uint64_t start; /* In the profile's time.  */
-    uint64_t time;  /* Of the last sample.  */
+    struct failure *failure;
     uint64_t records;
-    ARRAY(struct loaded_event) events;
-    ARRAY(struct recorded_module) modules;
-    ARRAY(struct profile_tag) tags;
-    ARRAY(struct frame_record) frames;
-    index_array depths; /* Of the frames.  */
-    index_array tag_sets;
-    index_array threads;
-    struct table samples;
-    index_array phases;       /* Their names, which come after what they hold.  */
-    struct table open_phases; /* The number of each process's, by pid.  */
-    ARRAY(struct scoped_entry) scoped;
-    unnamed_target_array targets;
+
+    size_t earlier_modules; /* The profile's, from other recordings.  */
     uint32_t host;
     uint32_t rank;
+    uint32_t directory;
+    struct run_times times;
+    size_t readings;
+    ARRAY(struct loaded_event) events;
+    ARRAY(struct loaded_module) modules;
+    ARRAY(struct loaded_thread) threads;
+    struct table processes; /* By pid.  */
+    tag_array tags;
+    index_array tag_sets;
+    ARRAY(struct scoped_entry) scoped;
+    struct notes notes;
+
+    uint64_t start; /* In the profile's time.  */
+    uint64_t time;  /* Of the last sample.  */
+    index_array codes;
+    index_array depths;       /* Of the frames.  */
+    struct table joined_tags; /* For a set and a place's own.  */
     bool is_exact;
     bool is_consistent;
     bool has_flight; /* A window began or ended in the middle of a block.  */
-    struct failure *failure;
+    bool has_source_counts;
 };
 
-static inline struct recorded_module *module_numbered(const struct loader *loader, uint64_t number)
+/* The item of ARRAY that a recording calls NUMBER, or null.  */
+#define NUMBERED(array, number) ((number)-1 < (array)->count ? &(array)->items[(number)-1] : NULL)
+
+static inline bool loader_malformed(struct loader *loader)
 {
-    return number - 1 < loader->modules.count ? &loader->modules.items[number - 1] : NULL;
+    return FAIL(loader->failure,
+                "the recording is damaged: a record refers to what it does not define");
 }
 
-static inline uint32_t translated(const index_array *numbers, uint64_t number)
-{
-    return number - 1 < numbers->count ? numbers->items[number - 1] : NO_INDEX;
-}
+/* The process PID, which is added if it is new.  */
+struct loaded_process *loader_process(struct loader *loader, uint64_t pid);
 
-/* A record_visitor, whose state is a loader.  */
-bool load_record(void *state, const struct record *record, struct failure *failure);
+/* PLACE with that CODE, and with TAGS and their ancestors beside its own.  */
+struct place loader_place_in(struct loader *loader, struct place place, uint32_t code,
+                             uint32_t tags);
+
+/* Each reads the recording once.  */
+bool outline_read(struct loader *loader);
+bool amounts_read(struct loader *loader);
+
+/* counters.c.  These two are false if RECORD does not fit the dictionary.  */
+bool counters_add_instructions(struct loader *loader, const struct instructions_record *record);
+bool counters_add(struct loader *loader, const struct counters_record *record, struct place place);
+
+/* Adds the sums that are under way, and zeros for what never ran, so that reports can list it.  */
+void counters_finish(struct loader *loader, struct loaded_module *loaded);
+
+static inline struct loaded_function *loaded_function(const struct loaded_module *loaded,
+                                                      const struct dictionary_function *function)
+{
+    return &loaded->functions[function - loaded->module->dictionary.functions.items];
+}
 
 #endif

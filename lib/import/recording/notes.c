@@ -81,7 +81,7 @@ static void find_parents(const struct notes *notes, const struct profile *profil
     }
 }
 
-static uint32_t resolve(struct notes *notes, struct profile *profile, uint32_t tags)
+uint32_t notes_resolve(struct notes *notes, struct profile *profile, uint32_t tags)
 {
     const uint32_t known = table_count(&notes->resolved);
 
@@ -99,19 +99,18 @@ static uint32_t resolve(struct notes *notes, struct profile *profile, uint32_t t
 
     find_parents(notes, profile, tags, &parents);
     for (uint32_t i = 0; i < table_count(&parents); i++)
-        array_push(&shares, resolve(notes, profile,
-                                    profile_join_tags(profile, tags,
-                                                      *(const uint32_t *)table_key(&parents, i))));
+        array_push(&shares,
+                   notes_resolve(notes, profile,
+                                 profile_join_tags(profile, tags,
+                                                   *(const uint32_t *)table_key(&parents, i))));
     *resolved = shares.count == 1 ? shares.items[0] : profile_with_shares(profile, tags, &shares);
     table_free(&parents);
     array_free(&shares);
     return *resolved;
 }
 
-void notes_apply(struct notes *notes, struct profile *profile, size_t first)
+void notes_report_rules(const struct notes *notes, struct profile *profile)
 {
-    for (size_t i = first; i < profile->facts.count && table_count(&notes->links); i++)
-        profile->facts.items[i].tags = resolve(notes, profile, profile->facts.items[i].tags);
     for (uint32_t i = 0; i < table_count(&notes->rules); i++)
         if (!*(const bool *)table_value(&notes->rules, i))
             profile_add_notice(

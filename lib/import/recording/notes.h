@@ -17,9 +17,11 @@ void notes_add(struct notes *notes, struct profile *profile, const struct dictio
 /* STRINGS are a level, a tag that data flow from, and one that they flow to.  */
 void notes_add_flow(struct profile *profile, const uint32_t *strings);
 
-/* Gives the facts from FIRST on their tags' ancestors, and reports the rules that matched nothing.
- */
-void notes_apply(struct notes *notes, struct profile *profile, size_t first);
+/* TAGS with the ancestors that links give them.  */
+uint32_t notes_resolve(struct notes *notes, struct profile *profile, uint32_t tags);
+
+/* Adds a notice for each rule that matched nothing.  */
+void notes_report_rules(const struct notes *notes, struct profile *profile);
 void notes_free(struct notes *notes);
 
 #endif

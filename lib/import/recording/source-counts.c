@@ -1,13 +1,11 @@
 #include "lib/import/recording/source-counts.h"
 
 #include "lib/import/recording/line-counts.h"
-#include "lib/profile/tags.h"
 
 /* The tallies of one graph, in one thread and phase.  */
 struct reading_key {
     uint64_t graph;
-    uint32_t thread;
-    uint32_t phase;
+    struct place place;
 };
 
 struct gain {
@@ -18,62 +16,63 @@ struct gain {
 typedef ARRAY(struct gain) gain_array;
 
 struct graph_facts {
-    struct recorded_module *module;
-    struct profile *profile;
+    struct loader *loader;
+    struct loaded_module *loaded;
     const struct table *uncounted;
     const struct dictionary_unit *unit;
     const struct source_graph *graph;
     uint32_t copy;
-    struct fact place;
+    struct place place;
     const int64_t *frequencies; /* Null for the zeros that list what never ran.  */
 };
 
-void source_counts_add(struct recorded_module *module, const struct dictionary_function *function,
-                       const struct counters_record *record, const int64_t *frequencies,
-                       struct fact place)
+void source_counts_add(struct loaded_module *loaded, const struct dictionary_function *function,
+                       const struct loaded_function *sum)
 {
     ARRAY_EACH (tally, &function->tallies) {
-        const struct reading_key key = {tally->graph, place.thread, place.phase};
-        const uint64_t amount = tally->is_measured ? record->values.items[tally->index]
-                                                   : (uint64_t)frequencies[tally->index];
+        const struct reading_key key = {tally->graph, sum->place};
+        const uint64_t amount = tally->is_measured ? sum->counters[tally->index]
+                                                   : (uint64_t)sum->frequencies[tally->index];
 
         if (amount)
-            array_push(TABLE_GET(&module->tallies, key, gain_array),
+            array_push(TABLE_GET(&loaded->tallies, key, gain_array),
                        {tally->counter, amount * (uint64_t)tally->factor});
     }
 }
 
-static uint32_t text_of(const struct graph_facts *facts, uint32_t string)
+static uint32_t file_of(const struct graph_facts *facts, uint32_t string)
 {
-    return profile_string(facts->profile, facts->unit->strings.items[string]);
+    return module_file(facts->loaded->module, facts->loader->profile, facts->unit, string);
 }
 
 static struct code code_of(const struct graph_facts *facts, struct source_place place)
 {
-    struct code code =
-        code_of_function(recorded_module_name(facts->module, facts->profile,
-                                              facts->unit->strings.items[facts->graph->function]),
-                         NO_INDEX);
+    struct code code = code_of_function(module_name(facts->loaded->module, facts->loader->profile,
+                                                    facts->unit, facts->graph->function),
+                                        NO_INDEX);
 
-    code.module = facts->module->name;
+    code.module = facts->loaded->module->name;
     code.symbol = NO_INDEX;
-    code.file = text_of(facts, place.file);
+    code.file = file_of(facts, place.file);
     code.line = place.line;
-    code.physical_file = place.shift.file ? text_of(facts, place.shift.file) : code.file;
+    code.physical_file = place.shift.file ? file_of(facts, place.shift.file) : code.file;
     code.physical_line = place.line + (uint32_t)place.shift.lines;
-    code.home = text_of(facts, facts->graph->definition.file);
+    code.home = file_of(facts, facts->graph->definition.file);
     code.copy = facts->copy;
     return code;
 }
 
 static void add_fact(const struct graph_facts *facts, struct code code, uint32_t context,
-                     enum metric metric, uint64_t value)
+                     enum role role, uint64_t value)
 {
+    struct profile *profile = facts->loader->profile;
+
+    facts->loader->has_source_counts = true;
     if (value || !facts->frequencies)
-        array_push(&facts->profile->facts,
-                   {profile_code(facts->profile, code), facts->place.thread, NO_INDEX,
-                    recorded_unit_tags(facts->profile, facts->unit, context), facts->place.phase,
-                    metric, value});
+        profile_add_count(profile,
+                          loader_place_in(facts->loader, facts->place, profile_code(profile, code),
+                                          unit_tags(profile, facts->unit, context)),
+                          role, value);
 }
 
 static uint64_t frequency_of(const struct graph_facts *facts, uint32_t edge)
@@ -94,28 +93,25 @@ static void add_branches(const struct graph_facts *facts)
         way = is_first ? 0 : way + 1;
         code.block = segment_of_node(edges[branch->edge].from);
         code.frame = way;
-        add_fact(facts, code, branch->place.context, METRIC_BRANCHES,
+        add_fact(facts, code, branch->place.context, ROLE_BRANCHES,
                  frequency_of(facts, branch->edge));
     }
 }
 
-/* The tag at LEVEL of TAGS, without its parameters.  */
-static struct profile_tag tag_at(const struct profile *profile, uint32_t tags, uint32_t level)
-{
-    return (struct profile_tag){level, profile_tag_at(profile, tags, level)};
-}
-
 static void add_entries(const struct graph_facts *facts)
 {
+    struct profile *profile = facts->loader->profile;
+
     ARRAY_EACH (entry, &facts->graph->entries) {
-        const struct profile_tag entered = tag_at(
-            facts->profile, recorded_unit_tags(facts->profile, facts->unit, entry->place.context),
-            text_of(facts, entry->level));
-        struct code code = code_of_function(entered.level, NO_INDEX);
+        const uint32_t level = profile_string(profile, facts->unit->strings.items[entry->level]);
+        const struct profile_tag entered = {
+            level,
+            profile_tag_at(profile, unit_tags(profile, facts->unit, entry->place.context), level)};
+        struct code code = code_of_function(level, NO_INDEX);
 
         code.symbol = NO_INDEX;
         if (table_find(facts->uncounted, &entered, sizeof entered) == NO_INDEX)
-            add_fact(facts, code, entry->place.context, METRIC_ENTRIES,
+            add_fact(facts, code, entry->place.context, ROLE_ENTRIES,
                      frequency_of(facts, entry->edge));
     }
 }
@@ -127,9 +123,9 @@ static void add_facts(const struct graph_facts *facts)
 
     if (!graph->is_split)
         add_fact(facts, code_of(facts, graph->definition), graph->definition.context,
-                 METRIC_FUNCTION_CALLS, frequency_of(facts, 0));
+                 ROLE_FUNCTION_CALLS, frequency_of(facts, 0));
     ARRAY_EACH (line, &lines)
-        add_fact(facts, code_of(facts, line->place), line->place.context, METRIC_EXECUTIONS,
+        add_fact(facts, code_of(facts, line->place), line->place.context, ROLE_EXECUTIONS,
                  line->count);
     add_branches(facts);
     add_entries(facts);
@@ -169,36 +165,34 @@ struct known_graph {
     index_array readings; /* Their numbers in the module's table.  */
 };
 
-static struct table list_graphs(struct recorded_module *module)
+static struct table list_graphs(const struct loaded_module *loaded)
 {
     struct table graphs = {0};
 
-    for (uint32_t i = 0; i < table_count(&module->tallies); i++) {
-        const struct reading_key *key = table_key(&module->tallies, i);
+    for (uint32_t i = 0; i < table_count(&loaded->tallies); i++) {
+        const struct reading_key *key = table_key(&loaded->tallies, i);
         array_push(&TABLE_GET(&graphs, key->graph, struct known_graph)->readings, i);
     }
-    ARRAY_EACH (function, &module->dictionary.functions)
+    ARRAY_EACH (function, &loaded->module->dictionary.functions)
         ARRAY_EACH (tally, &function->tallies)
             TABLE_GET(&graphs, tally->graph, struct known_graph)->is_done |=
-                recorded(module, function)->is_left_out;
+                loaded_function(loaded, function)->is_left_out;
     return graphs;
 }
 
-static bool add_graph(struct graph_facts *facts, const struct known_graph *known,
-                      bool *is_consistent)
+static bool add_graph(struct graph_facts *facts, const struct known_graph *known)
 {
-    facts->copy = facts->profile->copies++;
-    facts->place = (struct fact){.thread = NO_INDEX, .phase = NO_INDEX};
-    facts->frequencies = NULL;
+    const struct table *tallies = &facts->loaded->tallies;
+
+    facts->place = place_of(NO_INDEX, NO_INDEX, EXTENT_STACK);
     add_facts(facts);
     ARRAY_EACH (reading, &known->readings) {
-        const struct reading_key *key = table_key(&facts->module->tallies, *reading);
         int64_t *frequencies =
-            solve(facts->graph, table_value(&facts->module->tallies, *reading), is_consistent);
+            solve(facts->graph, table_value(tallies, *reading), &facts->loader->is_consistent);
 
         if (!frequencies)
             return false;
-        facts->place = (struct fact){.thread = key->thread, .phase = key->phase};
+        facts->place = ((const struct reading_key *)table_key(tallies, *reading))->place;
         facts->frequencies = frequencies;
         add_facts(facts);
         free(frequencies);
@@ -206,52 +200,70 @@ static bool add_graph(struct graph_facts *facts, const struct known_graph *known
     return true;
 }
 
-bool source_counts_finish(struct recorded_module *module, struct profile *profile,
-                          const struct table *uncounted, bool *is_consistent)
+static bool add_module(struct loader *loader, struct loaded_module *loaded,
+                       const struct table *uncounted)
 {
-    struct table graphs = list_graphs(module);
+    const struct profile_module *module = loaded->module;
+    struct table graphs = list_graphs(loaded);
+    uint32_t copy = module->first_copy + (uint32_t)module->dictionary.functions.count;
     bool is_whole = true;
 
     ARRAY_EACH (unit, &module->dictionary.units) {
-        for (struct cursor in = unit->source_graphs; module->is_counted && in.left;) {
+        for (struct cursor in = unit->source_graphs; loaded->is_counted && in.left;) {
             struct source_graph graph;
-            struct graph_facts facts = {module, profile, uncounted, unit, .graph = &graph};
+            struct graph_facts facts = {loader, loaded, uncounted, unit, &graph, .copy = copy++};
 
             source_graph_read(&in, unit, &graph);
 
             struct known_graph *known = TABLE_GET(&graphs, graph.id, struct known_graph);
-            is_whole &= !in.damaged && (known->is_done || add_graph(&facts, known, is_consistent));
+            is_whole &= !in.damaged && (known->is_done || add_graph(&facts, known));
             known->is_done = true;
             source_graph_free(&graph);
         }
     }
     for (uint32_t i = 0; i < table_count(&graphs); i++)
         array_free(&((struct known_graph *)table_value(&graphs, i))->readings);
-    for (uint32_t i = 0; i < table_count(&module->tallies); i++)
-        array_free((gain_array *)table_value(&module->tallies, i));
+    for (uint32_t i = 0; i < table_count(&loaded->tallies); i++)
+        array_free((gain_array *)table_value(&loaded->tallies, i));
     table_free(&graphs);
-    table_free(&module->tallies);
+    table_free(&loaded->tallies);
     return is_whole;
 }
 
-void source_counts_find_uncounted(struct recorded_module *module, struct profile *profile,
-                                  struct table *uncounted)
+/* Adds to UNCOUNTED the tags that a module may enter unseen.  */
+static void find_uncounted(const struct loaded_module *loaded, struct profile *profile,
+                           struct table *uncounted)
 {
+    const struct profile_module *module = loaded->module;
     bool *is_noted = MEMORY_NEW(bool, module->dictionary.units.count);
 
     ARRAY_EACH (function, &module->dictionary.functions) {
         const struct dictionary_unit *unit = dictionary_unit_of(&module->dictionary, function);
         if (is_noted[function->unit] ||
-            (module->is_counted && (function->flags & FUNCTION_TALLIED) &&
-             !recorded(module, function)->is_left_out))
+            (loaded->is_counted && (function->flags & FUNCTION_TALLIED) &&
+             !loaded_function(loaded, function)->is_left_out))
             continue;
         is_noted[function->unit] = true;
         for (uint32_t context = 0; context < unit->contexts.count; context++) {
-            const tag_array members =
-                profile_members(profile, recorded_unit_tags(profile, unit, context));
+            const tag_array members = profile_members(profile, unit_tags(profile, unit, context));
             ARRAY_EACH (tag, &members)
                 table_intern(uncounted, tag, sizeof *tag);
         }
     }
     free(is_noted);
+}
+
+bool source_counts_finish(struct loader *loader)
+{
+    struct table uncounted = {0};
+    bool is_whole = true;
+
+    if (loader->profile->loading.has_sums)
+        return true;
+    ARRAY_EACH (loaded, &loader->modules)
+        find_uncounted(loaded, loader->profile, &uncounted);
+    ARRAY_EACH (loaded, &loader->modules)
+        is_whole &= add_module(loader, loaded, &uncounted);
+    table_free(&uncounted);
+    return is_whole;
 }

@@ -2,20 +2,13 @@
 #ifndef TAGPROF_IMPORT_RECORDING_SOURCE_COUNTS_H
 #define TAGPROF_IMPORT_RECORDING_SOURCE_COUNTS_H
 
-#include "lib/profile/recorded-module.h"
+#include "lib/import/recording/loader.h"
 
-/* Adds what FUNCTION's tallies gained, given its reading and its FREQUENCIES.  */
-void source_counts_add(struct recorded_module *module, const struct dictionary_function *function,
-                       const struct counters_record *record, const int64_t *frequencies,
-                       struct fact place);
+/* Adds what FUNCTION's tallies gained in the SUM of its readings.  */
+void source_counts_add(struct loaded_module *loaded, const struct dictionary_function *function,
+                       const struct loaded_function *sum);
 
-/* Adds to UNCOUNTED the tags that MODULE may enter unseen.  */
-void source_counts_find_uncounted(struct recorded_module *module, struct profile *profile,
-                                  struct table *uncounted);
-
-/* Adds the facts, once all readings are in.  False if a graph is damaged.  *IS_CONSISTENT becomes
-   false if the counters describe no possible run.  */
-bool source_counts_finish(struct recorded_module *module, struct profile *profile,
-                          const struct table *uncounted, bool *is_consistent);
+/* Adds the facts, once all readings are in.  False if a graph is damaged.  */
+bool source_counts_finish(struct loader *loader);
 
 #endif

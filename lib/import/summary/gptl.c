@@ -149,7 +149,7 @@ static double exclusive_of(const struct gptl *gptl, const struct gptl_row *row, 
 
 static void add_row(struct gptl *gptl, const struct gptl_row *row, uint32_t code)
 {
-    const struct measured_place place = {code, gptl->thread, NO_INDEX, NO_INDEX, EXTENT_PATH};
+    const struct place place = place_of(code, gptl->thread, EXTENT_PATH);
 
     for (size_t i = 0; i < gptl->columns.count; i++) {
         const uint32_t column = gptl->columns.items[i];
@@ -238,8 +238,12 @@ static void read_summary_row(struct gptl *gptl, char *line, bool has_totals)
     if (ends_with(name, " -") || ends_with(name, " y"))
         *strrchr(name, ' ') = 0;
 
-    const struct measured_place place = {import_function(import, NO_INDEX, unquoted(name)),
-                                         gptl->thread, NO_INDEX, NO_INDEX, EXTENT_PATH};
+    const struct place place = {import_function(import, NO_INDEX, unquoted(name)),
+                                gptl->thread,
+                                NO_INDEX,
+                                NO_INDEX,
+                                NO_INDEX,
+                                EXTENT_PATH};
     import_path_calls(import, place, as_count(import, numbers[has_totals ? 2 : 4]));
     import_path_amount(import, place, import_metric(import, "Wallclock", "s"),
                        (struct amount){NAN, has_totals ? numbers[1] : numbers[2] * numbers[3]});

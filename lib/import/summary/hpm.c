@@ -35,10 +35,10 @@ static void finish_section(struct hpm *hpm)
 
     if (!section->frame.function)
         return;
-    if (isnan(section->time.inclusive))
+    if (isnan(section->time.total))
         import_fail(hpm->import, "the section %s has no wall clock time", section->frame.function);
-    if (isnan(section->time.exclusive))
-        section->time.exclusive = section->time.inclusive;
+    if (isnan(section->time.self))
+        section->time.self = section->time.total;
     profile_add_calls(hpm->import->profile, measurement_of(hpm), section->calls, UNKNOWN_CALLS);
     profile_add_amount(hpm->import->profile, measurement_of(hpm),
                        import_metric(hpm->import, "Time", "s"), section->time);
@@ -84,11 +84,11 @@ static void add_metric(struct hpm *hpm, char *name, char *value)
     const bool is_sum = *unit ? usual_unit(unit) || strcmp(unit, "M") == 0 : is_whole;
     const uint32_t metric = import_metric(hpm->import, name, *unit || is_sum ? unit : "ratio");
     if (metric != NO_INDEX && !is_sum) {
-        profile->measured.metrics.items[metric].is_derived = true;
-        profile->measured.metrics.items[metric].combination = COMBINE_NEVER;
+        profile->metrics.items[metric].is_derived = true;
+        profile->metrics.items[metric].combination = COMBINE_NEVER;
     }
     profile_add_amount(profile, measurement_of(hpm), metric,
-                       (struct amount){isnan(hpm->section.time.exclusive) ? number : NAN, number});
+                       (struct amount){isnan(hpm->section.time.self) ? number : NAN, number});
 }
 
 static void read_entry(struct hpm *hpm, char *line)
@@ -111,9 +111,9 @@ static void read_entry(struct hpm *hpm, char *line)
     } else if (strcmp(name, "Count") == 0) {
         section->calls = take_count(hpm->import, &value);
     } else if (strcasecmp(name, "Wall Clock Time") == 0) {
-        section->time.inclusive = take_number(hpm->import, &value);
+        section->time.total = take_number(hpm->import, &value);
     } else if (strcmp(name, "Exclusive duration") == 0) {
-        section->time.exclusive = take_number(hpm->import, &value);
+        section->time.self = take_number(hpm->import, &value);
     } else if (strcmp(name, "Average duration") != 0 && strcmp(name, "Standard deviation") != 0) {
         add_metric(hpm, name, value);
     }

@@ -45,8 +45,7 @@ static double region_time(const struct ipm_task *task, const struct element *reg
 
 static void add_time(const struct ipm_task *task, uint32_t code, size_t kind, double seconds)
 {
-    import_inclusive(task->import,
-                     (struct measured_place){code, task->thread, NO_INDEX, NO_INDEX, EXTENT_STACK},
+    import_inclusive(task->import, place_of(code, task->thread, EXTENT_STACK),
                      import_metric(task->import, time_names[kind], "s"), seconds);
 }
 
@@ -76,12 +75,12 @@ static void read_regions(const struct ipm_task *task, const struct element *pare
 
     XML_EACH (region, xml_child(parent, "regions"), "region") {
         const uint32_t code = import_function(import, caller, xml_attribute(region, "label"));
-        const struct measured_place place = {code, task->thread, NO_INDEX, NO_INDEX, EXTENT_STACK};
+        const struct place place = place_of(code, task->thread, EXTENT_STACK);
         const uint64_t exits = xml_attribute(region, "nexits")
                                    ? as_count(import, xml_number(import, region, "nexits"))
                                    : 0;
 
-        profile_add_calls(import->profile, profile_measurement(import->profile, place),
+        profile_add_calls(import->profile, profile_place(import->profile, place),
                           exits ? exits : UNKNOWN_CALLS, UNKNOWN_CALLS);
         for (size_t kind = WALL_TIME; kind < MPI_TIME; kind++)
             add_time(task, code, kind, region_time(task, region, kind));

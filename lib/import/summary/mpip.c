@@ -86,16 +86,19 @@ static void read_site(struct mpip *mpip, char *line)
 }
 
 /* Takes the columns Name, Site and Rank.  */
-static struct measured_place take_place(struct mpip *mpip, char **line)
+static struct place take_place(struct mpip *mpip, char **line)
 {
     struct import *import = mpip->import;
     char *call = memory_format("MPI_%s", take_word(line));
     const uint64_t id = take_count(import, line);
     const struct site *site = TABLE_GET(&mpip->sites, id, struct site);
     char *name = memory_format("%s (site %llu)", call, (unsigned long long)id);
-    struct measured_place place = {mpip->application, take_thread(mpip, line),
-                                   import_parameter(import, NO_INDEX, "call", call), NO_INDEX,
-                                   EXTENT_PATH};
+    struct place place = {mpip->application,
+                          take_thread(mpip, line),
+                          import_parameter(import, NO_INDEX, "call", call),
+                          NO_INDEX,
+                          NO_INDEX,
+                          EXTENT_PATH};
 
     for (size_t i = site->depth; i--;)
         place.code = import_frame(import, place.code, site->frames[i]);
@@ -103,7 +106,7 @@ static struct measured_place take_place(struct mpip *mpip, char **line)
         import_frame(import, place.code,
                      (struct frame){name, .file = site->frames->file, .line = site->frames->line});
     import_group(import, place.code, "MPI");
-    profile_timer(import->profile, profile_string(import->profile, name))->short_name =
+    profile_describe(import->profile, profile_string(import->profile, name))->short_name =
         profile_string(import->profile, call);
     free(name);
     free(call);
@@ -113,7 +116,7 @@ static struct measured_place take_place(struct mpip *mpip, char **line)
 static void read_time(struct mpip *mpip, char *line)
 {
     struct import *import = mpip->import;
-    const struct measured_place place = take_place(mpip, &line);
+    const struct place place = take_place(mpip, &line);
     const uint64_t calls = take_count(import, &line);
 
     take_number(import, &line);
@@ -128,7 +131,7 @@ static void read_time(struct mpip *mpip, char *line)
 static void read_sizes(struct mpip *mpip, char *line, const char *name)
 {
     struct import *import = mpip->import;
-    const struct measured_place place = take_place(mpip, &line);
+    const struct place place = take_place(mpip, &line);
     struct counter counter = {profile_string(import->profile, name), place.code, place.thread,
                               NO_INDEX, .sum_of_squares = NAN};
 

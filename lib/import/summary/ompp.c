@@ -110,7 +110,7 @@ static struct amount time_of(const struct ompp *ompp, const double *values)
     return (struct amount){!ompp->has_paths ? NAN : isnan(within) ? whole : whole - within, whole};
 }
 
-static void add_other_column(struct ompp *ompp, struct measured_place place, const double *values,
+static void add_other_column(struct ompp *ompp, struct place place, const double *values,
                              size_t column)
 {
     const char *heading = ompp->columns.items[column];
@@ -130,7 +130,7 @@ static void read_row(struct ompp *ompp, char *line)
     struct import *import = ompp->import;
     const uint32_t thread = profile_numbered_thread(import->profile, import->rank, 0,
                                                     index_in(import, take_field(ompp, &line)));
-    const struct measured_place place = {ompp->code, thread, NO_INDEX, NO_INDEX, EXTENT_PATH};
+    const struct place place = place_of(ompp->code, thread, EXTENT_PATH);
     double *values = MEMORY_NEW(double, ompp->columns.count);
 
     for (size_t i = 0; i < ompp->columns.count; i++)

@@ -16,31 +16,31 @@ static bool is_among(const char *word, const char *words)
     return is_found;
 }
 
-enum role role_of_heading(const char *heading)
+enum column_role role_of_heading(const char *heading)
 {
     static const char names[] = "|name|timer|timername|function|functionname|region|routine|kernel|"
                                 "procedure|method|operation|section|label|symbol|path|callpath|";
-    static const char *const spellings[ROLE_METRIC] = {
-        [ROLE_NAME] = names,
-        [ROLE_RANK] = "|rank|mpirank|node|task|",
-        [ROLE_PROCESS] = "|process|context|",
-        [ROLE_THREAD] = "|thread|threadid|tid|",
-        [ROLE_HOST] = "|host|hostname|",
-        [ROLE_PHASE] = "|phase|snapshot|",
-        [ROLE_GROUP] = "|group|groups|",
-        [ROLE_FILE] = "|file|",
-        [ROLE_LINE] = "|line|",
-        [ROLE_CALLS] = "|calls|ncalls|numcalls|callcount|count|called|visits|",
-        [ROLE_SUBROUTINES] = "|subroutines|subrs|",
+    static const char *const spellings[COLUMN_METRIC] = {
+        [COLUMN_NAME] = names,
+        [COLUMN_RANK] = "|rank|mpirank|node|task|",
+        [COLUMN_PROCESS] = "|process|context|",
+        [COLUMN_THREAD] = "|thread|threadid|tid|",
+        [COLUMN_HOST] = "|host|hostname|",
+        [COLUMN_PHASE] = "|phase|snapshot|",
+        [COLUMN_GROUP] = "|group|groups|",
+        [COLUMN_FILE] = "|file|",
+        [COLUMN_LINE] = "|line|",
+        [COLUMN_CALLS] = "|calls|ncalls|numcalls|callcount|count|called|visits|",
+        [COLUMN_SUBROUTINES] = "|subroutines|subrs|",
     };
     byte_array word = {0};
-    enum role role = 0;
+    enum column_role role = 0;
 
     for (const char *c = heading; *c; c++)
         if (!strchr(" _-.#", *c))
             array_push(&word, (uint8_t)*c);
     put_string(&word, "");
-    while (role < ROLE_METRIC && !is_among((const char *)word.items, spellings[role]))
+    while (role < COLUMN_METRIC && !is_among((const char *)word.items, spellings[role]))
         role++;
     array_free(&word);
     return role;

@@ -4,22 +4,22 @@
 
 #include "lib/import/common/import.h"
 
-enum role {
-    ROLE_NAME,
-    ROLE_RANK,
-    ROLE_PROCESS,
-    ROLE_THREAD,
-    ROLE_HOST,
-    ROLE_PHASE,
-    ROLE_GROUP,
-    ROLE_FILE,
-    ROLE_LINE,
-    ROLE_CALLS,
-    ROLE_SUBROUTINES,
+enum column_role {
+    COLUMN_NAME,
+    COLUMN_RANK,
+    COLUMN_PROCESS,
+    COLUMN_THREAD,
+    COLUMN_HOST,
+    COLUMN_PHASE,
+    COLUMN_GROUP,
+    COLUMN_FILE,
+    COLUMN_LINE,
+    COLUMN_CALLS,
+    COLUMN_SUBROUTINES,
     /* Several columns may have these.  */
-    ROLE_METRIC,
-    ROLE_PARAMETER,
-    ROLE_NONE,
+    COLUMN_METRIC,
+    COLUMN_PARAMETER,
+    COLUMN_NONE,
 };
 
 enum side {
@@ -29,7 +29,7 @@ enum side {
 };
 
 /* Never a parameter or none: only the cells can tell those.  */
-enum role role_of_heading(const char *heading);
+enum column_role role_of_heading(const char *heading);
 
 /* The metric that HEADING names, as "Inclusive time (ms)" and "self_ms" do.  */
 uint32_t metric_of_heading(struct import *import, const char *heading, enum side *side);

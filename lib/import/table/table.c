@@ -12,7 +12,7 @@ enum {
 };
 
 struct table_column {
-    enum role role;
+    enum column_role role;
     uint32_t metric;
     enum side side;
     size_t partner; /* The column with the metric's other side, or SIZE_MAX.  */
@@ -32,8 +32,8 @@ struct timer_table {
     size_t report_keys;
     struct number_style style;
     ARRAY(struct table_column) columns;
-    size_t roles[ROLE_METRIC];                  /* Their columns, or SIZE_MAX.  */
-    struct numbering numberings[ROLE_HOST + 1]; /* Of ranks, processes, threads and hosts.  */
+    size_t roles[COLUMN_METRIC];                  /* Their columns, or SIZE_MAX.  */
+    struct numbering numberings[COLUMN_HOST + 1]; /* Of ranks, processes, threads and hosts.  */
     enum shape {
         SHAPE_FLAT,
         SHAPE_TREE,
@@ -63,7 +63,7 @@ static const struct cell_row *find_heading(const struct cells *cells)
         bool is_above_number = false;
 
         for (size_t column = 0; column < row->count; column++) {
-            has_name |= role_of_heading(cell_at(cells, row, column)) == ROLE_NAME;
+            has_name |= role_of_heading(cell_at(cells, row, column)) == COLUMN_NAME;
             has_number |= looks_like_number(cell_at(cells, row, column));
             is_above_number |= looks_like_number(cell_at(cells, row + 1, column));
             is_above_digit |= strpbrk(cell_at(cells, row + 1, column), "0123456789") != NULL;
@@ -106,7 +106,8 @@ static bool recognises(const struct contents *head)
     return separator_of(head->text);
 }
 
-static char *cell_of(const struct timer_table *table, const struct cell_row *row, enum role role)
+static char *cell_of(const struct timer_table *table, const struct cell_row *row,
+                     enum column_role role)
 {
     return cell_at(&table->cells, row, table->roles[role]);
 }
@@ -124,12 +125,13 @@ static bool is_skipped(const struct timer_table *table, const struct cell_row *r
     if (table->report_keys)
         return keys_of_report(&table->cells, row) > 0;
     return (*cell_at(&table->cells, row, 0) == '#' && row->count < table->heading->count) ||
-           strcmp(cell_of(table, row, ROLE_NAME), cell_of(table, table->heading, ROLE_NAME)) == 0;
+           strcmp(cell_of(table, row, COLUMN_NAME), cell_of(table, table->heading, COLUMN_NAME)) ==
+               0;
 }
 
 /* Columns of words are parameters.  Shares, means and the like cannot be summed, and are left out.
  */
-static enum role role_of_cells(struct timer_table *table, size_t column)
+static enum column_role role_of_cells(struct timer_table *table, size_t column)
 {
     static const char *const statistics[] = {"min",      "max",      "mean",    "avg",
                                              "average",  "std",      "percent", "%",
@@ -142,7 +144,7 @@ static enum role role_of_cells(struct timer_table *table, size_t column)
         const char *end = found ? found + strlen(statistics[i]) : NULL;
         if (found && (found == heading || strchr(" _(", found[-1]) || strchr("%/", *found)) &&
             (strchr(" _()dD", *end) || *found == '%'))
-            return ROLE_NONE;
+            return COLUMN_NONE;
     }
     for (const struct cell_row *row = table->heading + 1; row < table->end; row++) {
         const char *cell = cell_at(&table->cells, row, column);
@@ -150,7 +152,7 @@ static enum role role_of_cells(struct timer_table *table, size_t column)
                                                   usual_unit(strrchr(cell, ' ') + 1));
         number_style_note(&table->style, cell);
     }
-    return !*heading ? ROLE_NONE : has_digits ? ROLE_METRIC : ROLE_PARAMETER;
+    return !*heading ? COLUMN_NONE : has_digits ? COLUMN_METRIC : COLUMN_PARAMETER;
 }
 
 static void add_column(struct timer_table *table, size_t number)
@@ -158,14 +160,14 @@ static void add_column(struct timer_table *table, size_t number)
     const char *heading = cell_at(&table->cells, table->heading, number);
     struct table_column column = {role_of_heading(heading), NO_INDEX, SIDE_UNSTATED, SIZE_MAX};
 
-    if (column.role < ROLE_METRIC && table->roles[column.role] == SIZE_MAX)
+    if (column.role < COLUMN_METRIC && table->roles[column.role] == SIZE_MAX)
         table->roles[column.role] = number;
     else
-        column.role = number < table->report_keys ? ROLE_PARAMETER : role_of_cells(table, number);
-    if (column.role == ROLE_NONE && *heading)
+        column.role = number < table->report_keys ? COLUMN_PARAMETER : role_of_cells(table, number);
+    if (column.role == COLUMN_NONE && *heading)
         profile_add_notice(table->import->profile,
                            "the column '%s' cannot be summed, and is left out", heading);
-    if (column.role == ROLE_METRIC)
+    if (column.role == COLUMN_METRIC)
         column.metric = metric_of_heading(table->import, heading, &column.side);
     ARRAY_EACH (other, &table->columns) {
         if (column.metric == NO_INDEX || other->metric != column.metric)
@@ -175,7 +177,7 @@ static void add_column(struct timer_table *table, size_t number)
         /* Beside one that is stated, a bare heading is the other side.  */
         other->side = other->side ? other->side : SIDE_EXCLUSIVE + SIDE_INCLUSIVE - column.side;
         other->partner = number;
-        column.role = ROLE_NONE;
+        column.role = COLUMN_NONE;
     }
     array_push(&table->columns, column);
 }
@@ -188,7 +190,8 @@ static double value_at(struct timer_table *table, const struct cell_row *row, si
     return is_missing(cell) ? NAN : local_number_in(table->import, &table->style, cell, is_whole);
 }
 
-static uint64_t count_at(struct timer_table *table, const struct cell_row *row, enum role role)
+static uint64_t count_at(struct timer_table *table, const struct cell_row *row,
+                         enum column_role role)
 {
     const double count = value_at(table, row, table->roles[role], true);
 
@@ -201,7 +204,7 @@ static void start_numberings(struct timer_table *table)
     const struct profile *profile = table->import->profile;
     double number;
 
-    for (enum role role = ROLE_RANK; role <= ROLE_THREAD; role++) {
+    for (enum column_role role = COLUMN_RANK; role <= COLUMN_THREAD; role++) {
         uint32_t *first = &table->numberings[role].first;
 
         for (const struct cell_row *row = table->heading + 1; row < table->end; row++)
@@ -210,13 +213,13 @@ static void start_numberings(struct timer_table *table)
     }
     ARRAY_EACH (thread, &profile->threads)
         if (thread->host != NO_INDEX)
-            table_intern_string(&table->numberings[ROLE_HOST].names,
+            table_intern_string(&table->numberings[COLUMN_HOST].names,
                                 profile_text(profile, thread->host));
 }
 
 /* The number of ROW's rank, process or thread, or OTHERWISE.  */
-static uint32_t index_at(struct timer_table *table, const struct cell_row *row, enum role role,
-                         uint32_t otherwise)
+static uint32_t index_at(struct timer_table *table, const struct cell_row *row,
+                         enum column_role role, uint32_t otherwise)
 {
     struct numbering *numbering = &table->numberings[role];
     const char *cell = cell_of(table, row, role);
@@ -233,15 +236,15 @@ static uint32_t index_at(struct timer_table *table, const struct cell_row *row, 
 static uint32_t thread_of_row(struct timer_table *table, const struct cell_row *row)
 {
     struct profile *profile = table->import->profile;
-    const char *host = cell_of(table, row, ROLE_HOST);
-    const char *name = cell_of(table, row, ROLE_THREAD);
-    const uint32_t place = table->roles[ROLE_HOST] == SIZE_MAX
+    const char *host = cell_of(table, row, COLUMN_HOST);
+    const char *name = cell_of(table, row, COLUMN_THREAD);
+    const uint32_t place = table->roles[COLUMN_HOST] == SIZE_MAX
                                ? table->import->rank
-                               : table_intern_string(&table->numberings[ROLE_HOST].names, host);
-    const uint32_t rank = index_at(table, row, ROLE_RANK, place);
-    const uint32_t number = index_at(table, row, ROLE_THREAD, 0);
+                               : table_intern_string(&table->numberings[COLUMN_HOST].names, host);
+    const uint32_t rank = index_at(table, row, COLUMN_RANK, place);
+    const uint32_t number = index_at(table, row, COLUMN_THREAD, 0);
 
-    for (uint32_t process = index_at(table, row, ROLE_PROCESS, 0);; process += place + 1) {
+    for (uint32_t process = index_at(table, row, COLUMN_PROCESS, 0);; process += place + 1) {
         const uint32_t index = profile_numbered_thread(profile, rank, process, number);
         struct profile_thread *thread = &profile->threads.items[index];
 
@@ -257,36 +260,39 @@ static uint32_t thread_of_row(struct timer_table *table, const struct cell_row *
 
 static uint32_t code_of_row(struct timer_table *table, const struct cell_row *row)
 {
-    char *copy = memory_format("%s", cell_of(table, row, ROLE_NAME));
+    char *copy = memory_format("%s", cell_of(table, row, COLUMN_NAME));
     char *name = copy;
     const uint64_t line =
-        looks_like_number(cell_of(table, row, ROLE_LINE)) ? count_at(table, row, ROLE_LINE) : 0;
+        looks_like_number(cell_of(table, row, COLUMN_LINE)) ? count_at(table, row, COLUMN_LINE) : 0;
     uint32_t code = NO_INDEX;
 
     for (char *rest; (rest = cut_at(name, " => ")); name = rest)
         code = import_function(table->import, code, trimmed(name));
     code = import_frame(table->import, code,
                         (struct frame){*name ? name : "[unknown]",
-                                       .file = cell_of(table, row, ROLE_FILE),
+                                       .file = cell_of(table, row, COLUMN_FILE),
                                        .line = line < UINT32_MAX ? (uint32_t)line : 0});
-    import_group(table->import, code, cell_of(table, row, ROLE_GROUP));
+    import_group(table->import, code, cell_of(table, row, COLUMN_GROUP));
     free(copy);
     return code;
 }
 
-static struct measured_place place_of_row(struct timer_table *table, const struct cell_row *row)
+static struct place place_of_row(struct timer_table *table, const struct cell_row *row)
 {
     struct import *import = table->import;
-    struct measured_place place = {code_of_row(table, row), thread_of_row(table, row), NO_INDEX,
-                                   profile_string(import->profile, cell_of(table, row, ROLE_PHASE)),
-                                   EXTENT_FLAT};
+    struct place place = {code_of_row(table, row),
+                          thread_of_row(table, row),
+                          NO_INDEX,
+                          profile_string(import->profile, cell_of(table, row, COLUMN_PHASE)),
+                          NO_INDEX,
+                          EXTENT_FLAT};
 
     if (table->shape == SHAPE_TREE)
         place.extent = EXTENT_STACK;
     else if (profile_code_at(import->profile, place.code)->caller != NO_INDEX)
         place.extent = EXTENT_PATH;
     for (size_t i = 0; i < table->columns.count; i++)
-        if (table->columns.items[i].role == ROLE_PARAMETER && *cell_at(&table->cells, row, i))
+        if (table->columns.items[i].role == COLUMN_PARAMETER && *cell_at(&table->cells, row, i))
             place.tags =
                 import_parameter(import, place.tags, cell_at(&table->cells, table->heading, i),
                                  cell_at(&table->cells, row, i));
@@ -294,7 +300,7 @@ static struct measured_place place_of_row(struct timer_table *table, const struc
 }
 
 static void add_metric(struct timer_table *table, const struct cell_row *row, size_t number,
-                       struct measured_place place)
+                       struct place place)
 {
     struct import *import = table->import;
     const struct table_column *column = &table->columns.items[number];
@@ -305,8 +311,7 @@ static void add_metric(struct timer_table *table, const struct cell_row *row, si
     if (import->has_failed)
         return;
     if (table->shape != SHAPE_TREE)
-        profile_add_amount(import->profile, profile_measurement(import->profile, place),
-                           column->metric,
+        profile_add_amount(import->profile, profile_place(import->profile, place), column->metric,
                            is_inclusive ? (struct amount){other, value}
                                         : (struct amount){value, column->side ? other : value});
     else if (column->partner != SIZE_MAX)
@@ -316,8 +321,7 @@ static void add_metric(struct timer_table *table, const struct cell_row *row, si
     else if (is_inclusive)
         import_inclusive(import, place, column->metric, value);
     else
-        import_exclusive(import, profile_measurement(import->profile, place), column->metric,
-                         value);
+        import_exclusive(import, profile_place(import->profile, place), column->metric, value);
 }
 
 static void read_row(struct timer_table *table, const struct cell_row *row)
@@ -332,19 +336,19 @@ static void read_row(struct timer_table *table, const struct cell_row *row)
     if (row->count > table->heading->count)
         import_fail(import, "the row has more cells than the heading; put quotes around a cell "
                             "that holds the separator");
-    if (!*cell_of(table, row, ROLE_NAME) && !table->report_keys)
+    if (!*cell_of(table, row, COLUMN_NAME) && !table->report_keys)
         import_fail(import, "the row has no name");
     if (import->has_failed)
         return;
 
-    const struct measured_place place = place_of_row(table, row);
-    const uint64_t calls = count_at(table, row, ROLE_CALLS);
-    const uint64_t subroutines = count_at(table, row, ROLE_SUBROUTINES);
+    const struct place place = place_of_row(table, row);
+    const uint64_t calls = count_at(table, row, COLUMN_CALLS);
+    const uint64_t subroutines = count_at(table, row, COLUMN_SUBROUTINES);
     if (calls != UNKNOWN_CALLS || subroutines != UNKNOWN_CALLS)
-        profile_add_calls(import->profile, profile_measurement(import->profile, place), calls,
+        profile_add_calls(import->profile, profile_place(import->profile, place), calls,
                           subroutines);
     for (size_t i = 0; i < table->columns.count; i++)
-        if (table->columns.items[i].role == ROLE_METRIC)
+        if (table->columns.items[i].role == COLUMN_METRIC)
             add_metric(table, row, i, place);
 }
 
@@ -355,7 +359,7 @@ static enum shape shape_of(const struct timer_table *table)
     enum shape shape = SHAPE_FLAT;
 
     for (const struct cell_row *row = table->heading + 1; row < table->end; row++)
-        table_intern_string(&names, cell_of(table, row, ROLE_NAME));
+        table_intern_string(&names, cell_of(table, row, COLUMN_NAME));
     for (uint32_t i = 0; i < table_count(&names) && shape != SHAPE_TREE; i++) {
         const char *last = table_key(&names, i);
 
@@ -372,7 +376,7 @@ static enum shape shape_of(const struct timer_table *table)
    numbers can tell.  */
 static bool is_sum_of_others(struct timer_table *table, const struct cell_row *last)
 {
-    const char *name = cell_of(table, last, ROLE_NAME);
+    const char *name = cell_of(table, last, COLUMN_NAME);
     const char *label = *name ? name : cell_at(&table->cells, last, 0);
     bool is_sum = false;
 
@@ -380,10 +384,10 @@ static bool is_sum_of_others(struct timer_table *table, const struct cell_row *l
         strncasecmp(label, "sum", strlen("sum")) != 0)
         return false;
     for (size_t i = 0; i < table->columns.count; i++) {
-        const bool is_calls = table->columns.items[i].role == ROLE_CALLS;
+        const bool is_calls = table->columns.items[i].role == COLUMN_CALLS;
         double rest = 0;
 
-        if ((table->columns.items[i].role != ROLE_METRIC && !is_calls) ||
+        if ((table->columns.items[i].role != COLUMN_METRIC && !is_calls) ||
             is_missing(cell_at(&table->cells, last, i)))
             continue;
         for (const struct cell_row *row = table->heading + 1; row <= last; row++) {
@@ -408,7 +412,7 @@ static void read_rows(struct timer_table *table)
     import->line = table->heading->line;
     if (table->heading->count > MOST_COLUMNS)
         import_fail(import, "there are more than %d columns", MOST_COLUMNS);
-    for (enum role role = 0; role < ROLE_METRIC; role++)
+    for (enum column_role role = 0; role < COLUMN_METRIC; role++)
         table->roles[role] = SIZE_MAX;
     for (size_t i = 0; i < table->heading->count && !import->has_failed; i++)
         add_column(table, i);

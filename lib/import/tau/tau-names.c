@@ -41,7 +41,7 @@ static void take_position(const char *text, uint32_t *const *numbers, size_t cou
 }
 
 /* Returns where the position starts in NAME, or its end.  */
-static const char *find_position(struct import *import, const char *name, struct timer *timer)
+static const char *find_position(struct import *import, const char *name, struct description *timer)
 {
     static const char openmp[] = "[OpenMP location: file:";
     const char *start = strstr(name, "[{");
@@ -92,7 +92,7 @@ static uint32_t code_of_timer(struct import *import, uint32_t caller, const char
                               uint32_t *tags)
 {
     struct code code = code_of_function(profile_string(import->profile, name), caller);
-    struct timer *timer = profile_timer(import->profile, code.function);
+    struct description *timer = profile_describe(import->profile, code.function);
     const char *position = find_position(import, name, timer);
     const char *parameters = find_parameters(import, name, tags);
 
@@ -105,9 +105,9 @@ static uint32_t code_of_timer(struct import *import, uint32_t caller, const char
     return import_call(import, caller, code);
 }
 
-static struct measured_place place_of_path(struct import *import, char *path)
+static struct place place_of_path(struct import *import, char *path)
 {
-    struct measured_place place = {NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, EXTENT_FLAT};
+    struct place place = place_of(NO_INDEX, NO_INDEX, EXTENT_FLAT);
 
     for (char *rest; path; path = rest) {
         rest = cut_at(path, " => ");
@@ -125,7 +125,7 @@ static bool is_overlapping(const char *groups)
            strstr(groups, "TAU_UNWIND") || strstr(groups, "TAU_CALLSITE");
 }
 
-static void set_groups(struct import *import, struct measured_place *place, const char *groups)
+static void set_groups(struct import *import, struct place *place, const char *groups)
 {
     char *joined = memory_format("%s", groups);
     size_t length = 0;
@@ -140,11 +140,10 @@ static void set_groups(struct import *import, struct measured_place *place, cons
     free(joined);
 }
 
-struct measured_place tau_timer(struct import *import, const char *name, const char *groups)
+struct place tau_timer(struct import *import, const char *name, const char *groups)
 {
     const uint32_t known = table_count(&import->timer_names);
-    struct measured_place *place =
-        table_get(&import->timer_names, name, strlen(name), sizeof *place);
+    struct place *place = table_get(&import->timer_names, name, strlen(name), sizeof *place);
 
     if (table_count(&import->timer_names) > known) {
         char *path = tidied(name);
@@ -181,9 +180,8 @@ uint32_t tau_metric(struct import *import, const char *name, const char *unit)
 
     const uint32_t number = import_metric(import, name, unit);
     if (number != NO_INDEX && is_derived) {
-        import->profile->measured.metrics.items[number].is_derived = true;
-        import->profile->measured.metrics.items[number].combination =
-            is_ratio ? COMBINE_NEVER : COMBINE_SUM;
+        import->profile->metrics.items[number].is_derived = true;
+        import->profile->metrics.items[number].combination = is_ratio ? COMBINE_NEVER : COMBINE_SUM;
     }
     return number;
 }

@@ -5,7 +5,7 @@
 #include "lib/import/common/xml.h"
 
 /* The place of the timer or call path NAME, with no thread or phase yet.  */
-struct measured_place tau_timer(struct import *import, const char *name, const char *groups);
+struct place tau_timer(struct import *import, const char *name, const char *groups);
 
 /* A counter with just its name, and its code if NAME is "counter : path".  */
 struct counter tau_counter(struct import *import, const char *name);

@@ -18,7 +18,7 @@ struct packed {
     struct import *import;
     index_array metrics;
     string_array groups;
-    ARRAY(struct measured_place) timers;
+    ARRAY(struct place) timers;
     ARRAY(struct counter) counters;
 };
 
@@ -139,10 +139,10 @@ static void read_timer_row(struct packed *packed, uint32_t thread)
     if (timer == NO_INDEX)
         return;
 
-    struct measured_place place = packed->timers.items[timer];
+    struct place place = packed->timers.items[timer];
     place.thread = thread;
 
-    const uint32_t measurement = profile_measurement(profile, place);
+    const uint32_t measurement = profile_place(profile, place);
     const uint64_t calls = read_calls(packed);
     profile_add_calls(profile, measurement, calls, read_calls(packed));
     ARRAY_EACH (metric, &packed->metrics) {

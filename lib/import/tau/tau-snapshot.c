@@ -19,7 +19,7 @@ struct defined_id {
 
 union definition {
     uint32_t metric;
-    struct measured_place timer;
+    struct place timer;
     struct counter counter;
 };
 
@@ -139,7 +139,7 @@ static struct so_far *so_far_of(struct snapshots *all, const uint32_t key[3], bo
 }
 
 static void read_timers(struct snapshots *all, uint32_t owner, const struct element *data,
-                        struct measured_place where)
+                        struct place where)
 {
     struct import *import = all->import;
     const bool is_series = where.phase != NO_INDEX;
@@ -157,11 +157,11 @@ static void read_timers(struct snapshots *all, uint32_t owner, const struct elem
         if (!(defined = take_defined(all, owner, DEFINED_TIMER, &rest)))
             break;
 
-        struct measured_place place = defined->timer;
+        struct place place = defined->timer;
         place.thread = where.thread;
         place.phase = where.phase;
 
-        const uint32_t measurement = profile_measurement(import->profile, place);
+        const uint32_t measurement = profile_place(import->profile, place);
         struct so_far *last = so_far_of(all, key, is_series, &fresh);
         const uint64_t calls = take_growth(import, &rest, &last->calls);
         profile_add_calls(import->profile, measurement, calls,
@@ -172,9 +172,9 @@ static void read_timers(struct snapshots *all, uint32_t owner, const struct elem
 
             key[2] = *metric;
             last = so_far_of(all, key, is_series, &fresh);
-            profile_add_amount(import->profile, measurement, *metric,
-                               (struct amount){exclusive - last->amount.exclusive,
-                                               inclusive - last->amount.inclusive});
+            profile_add_amount(
+                import->profile, measurement, *metric,
+                (struct amount){exclusive - last->amount.self, inclusive - last->amount.total});
             last->amount = (struct amount){exclusive, inclusive};
         }
     }
@@ -216,7 +216,7 @@ static uint32_t end_phase(struct snapshots *all, const struct snapshot_thread *t
     if (table_intern(&all->ended, &phase, sizeof phase) == known && thread->start &&
         is_number(xml_text(snapshot, "timestamp"), &time) && time >= thread->start &&
         time - thread->start < 0x1p52)
-        array_push(&profile->phase_ends, {(uint64_t)(1000 * (time - thread->start)), phase});
+        array_push(&profile->run.phase_ends, {(uint64_t)(1000 * (time - thread->start)), phase});
     return phase;
 }
 
@@ -230,9 +230,9 @@ static void read_snapshot(struct snapshots *all, const struct element *snapshot)
         return;
     }
 
-    const struct measured_place where = {
-        .thread = thread->number - 1,
-        .phase = thread->snapshots > 1 ? end_phase(all, thread, snapshot) : NO_INDEX};
+    const struct place where = {.thread = thread->number - 1,
+                                .phase = thread->snapshots > 1 ? end_phase(all, thread, snapshot)
+                                                               : NO_INDEX};
     XML_EACH (data, snapshot, "interval_data")
         read_timers(all, owner, data, where);
     if (xml_child(snapshot, "atomic_data"))

@@ -104,10 +104,11 @@ static char *cut_groups(char *line)
 
 static bool has_earlier_metric(const struct tau_file *file, uint32_t measurement)
 {
-    const struct measured *measured = &file->import->profile->measured;
+    const struct profile *profile = file->import->profile;
 
-    for (uint32_t i = 0; i < measured->metrics.count && i < file->metric; i++)
-        if (!amount_is_absent(metric_amount(&measured->metrics.items[i], measurement)))
+    ARRAY_EACH (metric, &profile->roles[ROLE_MEASURE])
+        if (*metric < file->metric &&
+            !amount_is_absent(profile_amount(profile, measurement, *metric)))
             return true;
     return false;
 }
@@ -147,10 +148,10 @@ static void read_timer(struct tau_file *file, char *line)
     if (import->has_failed)
         return;
 
-    struct measured_place place = tau_timer(import, name, groups);
+    struct place place = tau_timer(import, name, groups);
     place.thread = file->thread;
 
-    const uint32_t measurement = profile_measurement(import->profile, place);
+    const uint32_t measurement = profile_place(import->profile, place);
     if (has_earlier_metric(file, measurement))
         file->repeats_calls = true;
     else if (calls) /* Converters write 0 for calls that they do not know.  */

@@ -48,12 +48,12 @@ static double length_by_stacks(const struct routine *routine, const struct expla
     uint32_t busiest = NO_INDEX;
     double most = 0;
 
-    ARRAY_EACH (fact, &routine->facts) {
-        const uint32_t site = call_site_of(explanation->profile, fact->code);
+    ARRAY_EACH (at, &routine->sampled) {
+        const uint32_t site = call_site_of(explanation->profile, at->place.code);
         double *samples = TABLE_GET(&sites, site, double);
 
-        if (fact->metric == METRIC_FIRST_EVENT && !is_in_kernel(explanation->profile, fact->code))
-            *samples += (double)fact->value;
+        if (at->event == 0 && !is_in_kernel(explanation->profile, at->place.code))
+            *samples += at->count;
         busiest = *samples > most ? site : busiest;
         most = fmax(most, *samples);
     }
@@ -63,14 +63,15 @@ static double length_by_stacks(const struct routine *routine, const struct expla
     return runs > 0 ? most * profile_sample_time(explanation->profile) / runs : 0;
 }
 
-/* For each of the profile's moments, the one before it in its thread; or NO_INDEX.  */
+/* For each of the profile's moments, the one of its event before it in its thread; or NO_INDEX.  */
 static index_array link_moments(const struct profile *profile)
 {
     struct table last = {0};
     index_array before = {0};
 
     ARRAY_EACH (moment, &profile->moments) {
-        uint32_t *latest = TABLE_GET(&last, profile->facts.items[moment->fact].thread, uint32_t);
+        const uint32_t key[] = {profile_place_at(profile, moment->place)->thread, moment->metric};
+        uint32_t *latest = TABLE_GET(&last, key, uint32_t);
 
         array_push(&before, *latest - 1);
         *latest = (uint32_t)before.count;
@@ -85,7 +86,7 @@ static index_array link_moments(const struct profile *profile)
 static double length_by_turns(const struct routine *routine, double stays, double turns,
                               double samples, double period)
 {
-    const double own = (double)routine->hot.samples;
+    const double own = routine->samples;
     const double chance = own / fmax(samples, own + turns);
 
     if (turns < FEWEST_TURNS || own < FEWEST_SAMPLES ||
@@ -111,11 +112,11 @@ void find_call_lengths(routine_array *routines, const index_array *numbers,
             ++*(numbers->items[before.items[i]] == now ? &tallies[now].stays : &tallies[now].turns);
     }
     ARRAY_EACH (routine, routines)
-        samples += is_library(routine) ? (double)routine->hot.samples : 0;
+        samples += is_library(routine) ? routine->samples : 0;
     ARRAY_EACH (routine, routines) {
         const struct tally *tally = &tallies[routine - routines->items];
 
-        if (!is_library(routine) || routine->hot.samples < FEWEST_SAMPLES)
+        if (!is_library(routine) || routine->samples < FEWEST_SAMPLES)
             continue;
         routine->call_length = length_by_stacks(routine, explanation);
         if (routine->call_length == 0)
@@ -134,17 +135,17 @@ static double streaming_share(const struct profile *profile, const struct routin
 
     for (size_t i = 0; i < routine->stretches.count; i++) {
         const struct stretch *stretch = routine->stretches.items[i];
-        const struct fact *fact = &routine->facts.items[i];
-        bool streams = stretch->uses.count && fact->metric == METRIC_FIRST_EVENT;
+        const struct samples *at = &routine->sampled.items[i];
+        bool streams = stretch->uses.count && at->event == 0;
 
-        if (is_in_kernel(profile, fact->code))
+        if (is_in_kernel(profile, at->place.code))
             continue;
         ARRAY_EACH (use, &stretch->uses)
             streams &= use->walk == WALK_SEQUENTIAL;
-        waiting += streams ? (double)fact->value * stretch->breakdown.causes[CAUSE_MEMORY] /
-                                 stretch->breakdown.ns
-                           : 0;
-        all += fact->metric == METRIC_FIRST_EVENT ? (double)fact->value : 0;
+        waiting += streams
+                       ? at->count * stretch->breakdown.causes[CAUSE_MEMORY] / stretch->breakdown.ns
+                       : 0;
+        all += at->event == 0 ? at->count : 0;
     }
     return all > 0 ? waiting / all : 0;
 }
@@ -190,19 +191,19 @@ static struct call *call_numbered(const struct finder *finder, uint32_t number)
 static uint32_t add_moment(struct finder *finder, size_t moment, uint32_t routine)
 {
     struct profile *profile = finder->profile;
-    const struct fact *fact = &profile->facts.items[profile->moments.items[moment].fact];
+    const struct place *place = profile_place_at(profile, profile->moments.items[moment].place);
 
     if (routine == NO_INDEX || finder->shares[routine] < 0.5 ||
-        profile_tag_at(profile, fact->tags, finder->stage) != NO_INDEX)
+        profile_tag_at(profile, place->tags, finder->stage) != NO_INDEX)
         return NO_INDEX;
 
-    const uint32_t key[] = {routine, call_site_of(profile, fact->code)};
+    const uint32_t key[] = {routine, call_site_of(profile, place->code)};
     struct call *call = TABLE_GET(&finder->calls, key, struct call);
     const uint32_t number = table_find(&finder->calls, key, sizeof key);
     if (call->ns == 0)
-        *call = (struct call){key[1],
-                              identify_call(profile, &finder->routines->items[routine], fact->code),
-                              0, 0, number};
+        *call = (struct call){
+            key[1], identify_call(profile, &finder->routines->items[routine], place->code), 0, 0,
+            number};
     call->ns += profile_sample_time(profile);
     call->memory += profile_sample_time(profile) * finder->shares[routine];
     return number;

@@ -36,8 +36,8 @@ enum cause breakdown_bottleneck(const struct breakdown *breakdown)
 
 const char *explanation_lack(const struct profile *profile)
 {
-    if (profile->import_count)
-        return "another profiler's file has no machine code to explain; use 'tagprof record'";
+    if (!profile->modules.count && (profile_samples(profile) || !profile->run.timed_count))
+        return "the profile has no machine code to explain; use 'tagprof record'";
     if (!profile_samples(profile))
         return "the recording has no samples, and so no time to explain; record a longer run, "
                "without --no-samples";
@@ -90,29 +90,26 @@ static uint32_t routine_of(struct explainer *explainer, uint32_t sampled)
 static void add_fact(void *state, const struct fact *fact)
 {
     struct explainer *explainer = state;
-
-    if (fact->metric < METRIC_FIRST_EVENT)
-        return;
-
     const struct profile *profile = explainer->explanation->profile;
-    const uint32_t number = routine_of(explainer, user_code(profile, fact->code));
+    const uint32_t number = routine_of(explainer, user_code(profile, fact->place.code));
     struct routine *routine = &explainer->routines.items[number];
-    array_push(&routine->facts, *fact);
-    if (fact->metric == METRIC_FIRST_EVENT && !is_in_kernel(profile, fact->code))
-        routine->hot.samples += fact->value;
+    struct samples samples = {fact->place, 0, (double)fact->amount.self};
+
+    while (profile->roles[ROLE_SAMPLES].items[samples.event] != fact->metric)
+        samples.event++;
+    array_push(&routine->sampled, samples);
+    if (samples.event == 0 && !is_in_kernel(profile, fact->place.code))
+        routine->samples += samples.count;
 }
 
 /* Counts can be narrowed only by thread and phase, and must be weighed against all the time that
    they are of.  The other conditions choose what is shown.  */
 static void add_facts(struct explainer *explainer)
 {
-    condition_array places = {0};
+    condition_array places = conditions_of_kinds(explainer->explanation->conditions, RUN_KEYS);
     struct selector selector = {explainer->explanation->profile, .conditions = &places};
 
-    ARRAY_EACH (condition, explainer->explanation->conditions)
-        if (narrows_counts(condition))
-            array_push(&places, *condition);
-    select_costs(&selector, add_fact, explainer);
+    select_details(&selector, add_fact, explainer);
     selector_free(&selector);
     array_free(&places);
 }
@@ -122,16 +119,17 @@ static void add_moments(struct explainer *explainer)
     const struct profile *profile = explainer->explanation->profile;
 
     ARRAY_EACH (moment, &profile->moments) {
-        struct fact fact;
-        const uint32_t number = select_moment(&explainer->selector, moment, &fact)
-                                    ? routine_of(explainer, fact.code)
+        struct place place;
+        const uint32_t number = moment->metric == profile_metric_in(profile, ROLE_SAMPLES) &&
+                                        select_moment(&explainer->selector, moment, &place)
+                                    ? routine_of(explainer, place.code)
                                     : NO_INDEX;
 
         array_push(&explainer->moment_numbers, number);
         if (number != NO_INDEX && moment->access >= ACCESS_DECODED)
             array_push(
                 &explainer->routines.items[number].addresses,
-                {profile_code_at(profile, fact.code)->address, moment->address, moment->access});
+                {profile_code_at(profile, place.code)->address, moment->address, moment->access});
     }
 }
 
@@ -172,10 +170,10 @@ static uint32_t own_step(const struct routine *routine, uint32_t step)
     return step;
 }
 
-static void place_fact(struct explanation *explanation, struct routine *routine,
-                       const struct fact *fact)
+static void place_samples(struct explanation *explanation, struct routine *routine,
+                          const struct samples *at)
 {
-    const uint32_t code = user_code(explanation->profile, fact->code);
+    const uint32_t code = user_code(explanation->profile, at->place.code);
     const uint64_t address = profile_code_at(explanation->profile, code)->address;
     const uint32_t number = routine_loop_at(routine, address);
     struct loop *loop = &routine->loops.items[number];
@@ -183,13 +181,13 @@ static void place_fact(struct explanation *explanation, struct routine *routine,
 
     loop->stretch = loop->stretch ? loop->stretch : new_stretch(explanation, routine, number, code);
     array_push(&routine->stretches, loop->stretch);
-    if (is_in_kernel(explanation->profile, fact->code))
+    if (is_in_kernel(explanation->profile, at->place.code))
         return;
-    add_samples(&loop->stretch->breakdown, explanation->profile, fact);
-    if (step == NO_INDEX || fact->metric != METRIC_FIRST_EVENT)
+    add_samples(&loop->stretch->breakdown, explanation->profile, at);
+    if (step == NO_INDEX || at->event != 0)
         return;
 
-    const double ns = (double)fact->value * profile_sample_time(explanation->profile);
+    const double ns = at->count * profile_sample_time(explanation->profile);
     const struct listed_instruction *listed = &routine->listing.instructions.items[step];
     routine->blocks[listed->block].ns += ns;
     routine->steps[own_step(routine, step)].ns += ns;
@@ -198,16 +196,16 @@ static void place_fact(struct explanation *explanation, struct routine *routine,
 
 static void note_refills(struct routine *routine, const struct profile *profile)
 {
-    ARRAY_EACH (fact, &routine->facts) {
+    ARRAY_EACH (at, &routine->sampled) {
         const uint32_t step =
-            routine_step_at(routine, profile_code_at(profile, fact->code)->address);
-        const bool shows_refills = step != NO_INDEX && !is_in_kernel(profile, fact->code) &&
+            routine_step_at(routine, profile_code_at(profile, at->place.code)->address);
+        const bool shows_refills = step != NO_INDEX && !is_in_kernel(profile, at->place.code) &&
                                    routine->steps[own_step(routine, step)].shows_refills;
-        struct stretch *stretch = routine->stretches.items[fact - routine->facts.items];
+        struct stretch *stretch = routine->stretches.items[at - routine->sampled.items];
 
         array_push(&routine->shows_refills, shows_refills);
-        if (shows_refills && fact->metric == METRIC_FIRST_EVENT)
-            stretch->refills += (double)fact->value / stretch->breakdown.events[0];
+        if (shows_refills && at->event == 0)
+            stretch->refills += at->count / stretch->breakdown.events[0];
     }
 }
 
@@ -220,8 +218,8 @@ static void explain_routine(struct explainer *explainer, struct routine *routine
     routine_open(routine, explanation->profile, explainer->explanation->conditions);
     explainer->instructions += routine->listing.instructions.count;
     explainer->pointer_calls += find_pointer_jumps(routine);
-    ARRAY_EACH (fact, &routine->facts)
-        place_fact(explanation, routine, fact);
+    ARRAY_EACH (at, &routine->sampled)
+        place_samples(explanation, routine, at);
     for (uint32_t i = 0; i < routine->loops.count; i++)
         if (routine->loops.items[i].stretch && routine->loops.items[i].stretch->has_code) {
             trace_loop(routine, i, explanation->machine->levels->line);
@@ -241,8 +239,7 @@ static int hottest_routine_first(const void *left, const void *right)
     const struct routine *a = *(const struct routine *const *)left;
     const struct routine *b = *(const struct routine *const *)right;
 
-    return a->hot.samples != b->hot.samples ? COMPARE(b->hot.samples, a->hot.samples)
-                                            : COMPARE(a, b);
+    return a->samples != b->samples ? COMPARE(b->samples, a->samples) : COMPARE(a, b);
 }
 
 static void explain_routines(struct explainer *explainer)
@@ -275,7 +272,7 @@ void explain(struct explanation *explanation, struct profile *profile,
     find_chains(explanation, &explainer.routines, &explainer.moment_numbers);
 
     ARRAY_EACH (routine, &explainer.routines) {
-        array_free(&routine->facts);
+        array_free(&routine->sampled);
         array_free(&routine->addresses);
         array_free(&routine->stretches);
         array_free(&routine->shows_refills);

@@ -48,9 +48,17 @@ struct sampled_address {
     enum access_kind access;
 };
 
+/* Of one event, which is given by its position among the events.  */
+struct samples {
+    struct place place;
+    uint32_t event;
+    double count;
+};
+
 struct routine {
     struct hot_function hot;
-    ARRAY(struct fact) facts;
+    double samples; /* Of the first event, outside the kernel.  */
+    ARRAY(struct samples) sampled;
     ARRAY(struct sampled_address) addresses;
     double call_length;
     bool has_gotos; /* Computed ones, or jumps to other functions through pointers.  */
@@ -60,7 +68,7 @@ struct routine {
     struct block *blocks;
     ARRAY(struct loop) loops;
     struct table places; /* The step at each address.  */
-    /* These stay: for each fact, its stretch and what its step says.  */
+    /* These stay: for each of those sampled, its stretch and what its step says.  */
     ARRAY(struct stretch *) stretches;
     byte_array shows_refills;
 };
@@ -128,10 +136,10 @@ double serial_time(const struct stretch *stretch, const tagprof_machine *machine
 /* The time just after the accesses whose data may not fit the first cache.  */
 double suspect_time(const struct stretch *stretch, const tagprof_machine *machine);
 
-/* Sums up the facts that the conditions select: in all, by tag, and for each stretch.  */
+/* Sums up the samples that the conditions select: in all, by tag, and for each stretch.  */
 void sum_up(struct explanation *explanation, const routine_array *routines);
 void add_samples(struct breakdown *breakdown, const struct profile *profile,
-                 const struct fact *fact);
+                 const struct samples *at);
 double *new_events(struct explanation *explanation);
 
 /* NUMBERS has the routine of each of the profile's moments, or NO_INDEX.  The first of these comes

@@ -20,42 +20,41 @@ struct portion {
 
 double *new_events(struct explanation *explanation)
 {
-    return arena_new(&explanation->arena, explanation->profile->events.count * sizeof(double));
+    return arena_new(&explanation->arena,
+                     explanation->profile->roles[ROLE_SAMPLES].count * sizeof(double));
 }
 
 void add_samples(struct breakdown *breakdown, const struct profile *profile,
-                 const struct fact *fact)
+                 const struct samples *at)
 {
-    breakdown->events[fact->metric - METRIC_FIRST_EVENT] += (double)fact->value;
-    breakdown->ns +=
-        fact->metric == METRIC_FIRST_EVENT ? (double)fact->value * profile_sample_time(profile) : 0;
+    breakdown->events[at->event] += at->count;
+    breakdown->ns += at->event == 0 ? at->count * profile_sample_time(profile) : 0;
 }
 
 static void add_to_portion(struct explanation *explanation, struct table *portions,
-                           struct portion_key key, const struct fact *fact, bool shows_refills)
+                           struct portion_key key, const struct samples *at, bool shows_refills)
 {
     struct portion *portion = TABLE_GET(portions, key, struct portion);
 
     if (!portion->breakdown.events)
         portion->breakdown.events = new_events(explanation);
-    add_samples(&portion->breakdown, explanation->profile, fact);
-    if (fact->metric == METRIC_FIRST_EVENT && is_in_kernel(explanation->profile, fact->code))
-        portion->in_kernel += (double)fact->value;
-    portion->refills +=
-        shows_refills && fact->metric == METRIC_FIRST_EVENT ? (double)fact->value : 0;
+    add_samples(&portion->breakdown, explanation->profile, at);
+    if (at->event == 0 && is_in_kernel(explanation->profile, at->place.code))
+        portion->in_kernel += at->count;
+    portion->refills += shows_refills && at->event == 0 ? at->count : 0;
 }
 
 static void find_portions(struct explanation *explanation, const struct routine *routine,
                           struct selector *selector, struct table *tags, struct table *portions)
 {
-    for (size_t i = 0; i < routine->facts.count; i++) {
-        const struct fact *fact = &routine->facts.items[i];
-        const tag_array members = profile_members(explanation->profile, fact->tags);
+    for (size_t i = 0; i < routine->sampled.count; i++) {
+        const struct samples *at = &routine->sampled.items[i];
+        const tag_array members = profile_members(explanation->profile, at->place.tags);
         struct portion_key key = {NO_INDEX, routine->stretches.items[i]};
 
-        if (!selector_accepts(selector, fact))
+        if (!selector_accepts(selector, &at->place))
             continue;
-        add_to_portion(explanation, portions, key, fact, routine->shows_refills.items[i]);
+        add_to_portion(explanation, portions, key, at, routine->shows_refills.items[i]);
         ARRAY_EACH (member, &members) {
             if (!profile_has_level(explanation->profile, member->level))
                 continue;
@@ -63,7 +62,7 @@ static void find_portions(struct explanation *explanation, const struct routine 
             if (key.tag == explanation->tags.count)
                 array_push(&explanation->tags,
                            {*member, .breakdown.events = new_events(explanation)});
-            add_to_portion(explanation, portions, key, fact, routine->shows_refills.items[i]);
+            add_to_portion(explanation, portions, key, at, routine->shows_refills.items[i]);
         }
     }
 }
@@ -193,7 +192,7 @@ void sum_up(struct explanation *explanation, const routine_array *routines)
             key->stretch->shown = portion->breakdown;
         add_breakdown(key->tag == NO_INDEX ? &explanation->whole
                                            : &explanation->tags.items[key->tag].breakdown,
-                      &portion->breakdown, explanation->profile->events.count);
+                      &portion->breakdown, explanation->profile->roles[ROLE_SAMPLES].count);
     }
     choose_worst(explanation, &portions);
     put_in_order(explanation);

@@ -7,27 +7,47 @@ enum {
     USUAL_ROWS = 20
 };
 
-uint64_t diff_instructions(const struct report *report)
+/* The instructions are judged, unless another metric was chosen or a profile has only measures.  */
+static bool judges_measure(const struct profile *profile)
 {
-    struct answer answer;
+    const uint32_t metric = profile_main_metric(profile);
 
-    query(report->profile, &(key_array){0}, &report->conditions, &answer);
-
-    const uint64_t instructions = answer.sums[SUM_INSTRUCTIONS];
-    answer_free(&answer);
-    return instructions;
+    return metric != profile_metric_in(profile, ROLE_INSTRUCTIONS) && metric != NO_INDEX &&
+           (profile->chosen_metric != NO_INDEX ||
+            (profile->metrics.items[metric].role == ROLE_MEASURE &&
+             !profile->roles[ROLE_INSTRUCTIONS].count));
 }
 
-bool diff_metric_sums(const struct comparison *comparison, double *before, double *after)
+bool diff_find_gated(const struct comparison *comparison, struct gated *gated,
+                     struct failure *failure)
 {
+    const struct profile *before = comparison->before->profile;
+    const struct profile *after = comparison->after->profile;
+    const bool is_measure = judges_measure(before) || judges_measure(after);
     struct pairing pairing;
 
     pairing_make(&pairing, comparison);
-    *before = pairing.total.cost[BEFORE];
-    *after = pairing.total.cost[AFTER];
+
+    const struct pair total = pairing.total;
     pairing_free(&pairing);
-    return pairing.has_samples && pairing.metrics[BEFORE] && pairing.metrics[AFTER] &&
-           !isnan(*before + *after);
+    if (is_measure) {
+        if (!pairing.has_costs || pairing.sampled[BEFORE] != NO_INDEX ||
+            pairing.sampled[AFTER] != NO_INDEX ||
+            !(fabs(total.cost[BEFORE]) + fabs(total.cost[AFTER]) > 0))
+            return FAIL(failure, "has nothing to judge: that takes exact counts, or sums of a like "
+                                 "metric that is not sampled, in both");
+        *gated = (struct gated){after->metrics.items[pairing.metrics[AFTER]].name,
+                                total.cost[BEFORE], total.cost[AFTER]};
+        return true;
+    }
+    if (before->run.counts != QUALITY_EXACT || after->run.counts != QUALITY_EXACT)
+        return FAIL(
+            failure, "needs exact counts, and those %s are %s",
+            before->run.counts != QUALITY_EXACT ? "before" : "after",
+            count_verdicts[(before->run.counts != QUALITY_EXACT ? before : after)->run.counts]);
+    *gated = (struct gated){NULL, total.instructions[BEFORE], total.instructions[AFTER]};
+    return gated->before + gated->after > 0 ||
+           FAIL(failure, "has nothing to judge: no instructions were counted in what is selected");
 }
 
 void diff_describe(const struct comparison *comparison)
@@ -39,31 +59,35 @@ void diff_describe(const struct comparison *comparison)
         const struct profile *profile = reports[side]->profile;
         const char *command = profile_metadata_value(profile, "command");
         const char *date = profile_metadata_value(profile, "date");
+        const uint32_t metric = profile_main_metric(profile);
 
         SAY(out, STYLE_HEADING, "%-8s %s", side == BEFORE ? "Before" : "After",
-            command                                          ? command
-            : profile->import_count && profile->inputs.count ? profile->inputs.items->path
-                                                             : "");
-        if (profile_is_imported(profile))
+            command                     ? command
+            : profile->run.inputs.count ? profile->run.inputs.items->path
+                                        : "");
+        if (!profile->run.timed_count)
             SAY(out, STYLE_PLAIN, "         %s; %s in the format %s", date ? date : "no date",
-                profile_main_metric(profile) ? profile_main_metric(profile)->name : "samples",
-                profile_metadata_value(profile, "format"));
+                metric == NO_INDEX || metric == profile_metric_in(profile, ROLE_SAMPLES)
+                    ? "samples"
+                    : profile->metrics.items[metric].name,
+                profile->run.inputs.count ? profile->run.inputs.items->format : "unknown");
         else
             SAY(out, STYLE_PLAIN, "         %s; %s wall, %s samples; counts %s",
-                date ? date : "no date", figure_of_time((double)profile->times.wall).text,
-                figure_of_count(profile_samples(profile)).text, exactness_name(profile->counts));
-        ARRAY_EACH (notice, &profile->notices)
+                date ? date : "no date", figure_of_time((double)profile->run.times.wall).text,
+                figure_of_count(profile_samples(profile)).text,
+                count_verdicts[profile->run.counts]);
+        ARRAY_EACH (notice, &profile->run.notices)
             SAY(out, STYLE_WARM, "Note     %s", *notice);
     }
-    if (!reports[BEFORE]->profile->events.count && !reports[AFTER]->profile->events.count &&
-        out->profile->import_count)
+    if (!reports[BEFORE]->profile->roles[ROLE_SAMPLES].count &&
+        !reports[AFTER]->profile->roles[ROLE_SAMPLES].count &&
+        out->profile->roles[ROLE_MEASURE].count)
         SAY(out, STYLE_FAINT,
             "         These files do not tell their noise, so every change is shown.");
     else
         SAY(out, STYLE_FAINT,
             "         A change in time within %d deviations of the sampling is noise. The machine "
-            "adds "
-            "its own.",
+            "adds its own.",
             NOISE_DEVIATIONS);
 }
 
@@ -102,7 +126,7 @@ static void add_numbers(struct grid *grid, const struct pairing *pairing, const 
 
     if (pairing->has_instructions)
         add_instructions(grid, pair, is_exact ? "" : "~");
-    if (!pairing->has_samples)
+    if (!pairing->has_costs)
         return;
     for (enum side side = BEFORE; side < SIDES; side++)
         grid_add_number(grid, STYLE_PLAIN,
@@ -113,16 +137,17 @@ static void add_numbers(struct grid *grid, const struct pairing *pairing, const 
                                       figure_of_cost(pairing, fabs(change)).text));
     else
         grid_add_number(grid, STYLE_FAINT,
-                        memory_format(isnan(change)                             ? "-"
-                                      : pair->noise || !pairing->metrics[AFTER] ? "noise"
-                                                                                : "same"));
+                        memory_format(isnan(change) ? "-"
+                                      : pair->noise || pairing->sampled[AFTER] != NO_INDEX
+                                          ? "noise"
+                                          : "same"));
 }
 
 void diff_as_text(const struct comparison *comparison)
 {
     const struct report *report = comparison->after;
     const size_t limit = report->limit ? report->limit : USUAL_ROWS;
-    const bool is_exact = joint_exactness(comparison) == COUNTS_EXACT;
+    const bool is_exact = joint_exactness(comparison) == QUALITY_EXACT;
     struct pairing pairing;
     struct grid grid = {0};
     size_t rows = 0;
@@ -132,13 +157,13 @@ void diff_as_text(const struct comparison *comparison)
     const char *const headings[] = {"instructions",
                                     "change",
                                     "",
-                                    pairing.is_time          ? "time before"
-                                    : pairing.metrics[AFTER] ? "before"
-                                                             : "events before",
+                                    pairing.is_time                      ? "time before"
+                                    : pairing.sampled[AFTER] == NO_INDEX ? "before"
+                                                                         : "events before",
                                     "after",
                                     "change"};
     for (size_t i = 0; i < COUNT_OF(headings); i++)
-        if (i < 3 ? pairing.has_instructions : pairing.has_samples)
+        if (i < 3 ? pairing.has_instructions : pairing.has_costs)
             grid_add_number(&grid, STYLE_HEADING, memory_format("%s", headings[i]));
     add_key_headings(&grid, &pairing.answers[AFTER]);
     add_numbers(&grid, &pairing, &pairing.total, is_exact);
@@ -154,7 +179,7 @@ void diff_as_text(const struct comparison *comparison)
         add_values(&grid, pairing.reports[side], &pairing.answers[side], pair->rows[side]);
     }
     finish_table(&grid, report, rows > limit ? rows - limit : 0);
-    if (!pairing.has_instructions && !pairing.has_samples)
+    if (!pairing.has_instructions && !pairing.has_costs)
         SAY(report, STYLE_WARM,
             "  There is nothing to compare: that takes counts in both, or samples of like events.");
     pairing_free(&pairing);

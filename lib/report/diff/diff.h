@@ -14,10 +14,16 @@ void diff_describe(const struct comparison *comparison);
 void diff_as_text(const struct comparison *comparison);
 void diff_as_json(const struct comparison *comparison);
 
-/* The sums of the main metric, in one unit.  False unless both have like ones.  */
-bool diff_metric_sums(const struct comparison *comparison, double *before, double *after);
+/* What --fail-above judges: the sums of a METRIC in one unit, or if that is null of instructions.
+ */
+struct gated {
+    const char *metric;
+    quantity before;
+    quantity after;
+};
 
-/* The instructions that REPORT selects.  */
-uint64_t diff_instructions(const struct report *report);
+/* A failure's message continues a sentence about the gate.  */
+bool diff_find_gated(const struct comparison *comparison, struct gated *gated,
+                     struct failure *failure);
 
 #endif

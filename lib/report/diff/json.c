@@ -1,3 +1,4 @@
+#include "lib/base/units.h"
 #include "lib/report/diff/pairs.h"
 #include "lib/report/export/json.h"
 
@@ -20,10 +21,10 @@ static json_t *metrics_object(const struct pairing *pairing, const struct pair *
     const struct profile *after = pairing->reports[AFTER]->profile;
     json_t *object = json_object();
 
-    for (uint32_t i = 0; i < after->measured.metrics.count; i++) {
-        const struct profile_metric *metric = &after->measured.metrics.items[i];
-        const uint32_t old = profile_find_metric(before, metric->name);
-        const char *unit = old == NO_INDEX ? "" : before->measured.metrics.items[old].unit;
+    ARRAY_EACH (number, &after->roles[ROLE_MEASURE]) {
+        const struct metric *metric = &after->metrics.items[*number];
+        const uint32_t old = profile_find_measure(before, metric->name);
+        const char *unit = old == NO_INDEX ? "" : before->metrics.items[old].unit;
         const double scale = strcmp(unit, metric->unit) == 0 ? 1
                              : unit_nanoseconds(metric->unit)
                                  ? unit_nanoseconds(unit) / unit_nanoseconds(metric->unit)
@@ -31,8 +32,8 @@ static json_t *metrics_object(const struct pairing *pairing, const struct pair *
 
         if (old != NO_INDEX && scale)
             json_set_member(object, metric->name,
-                            change_object(scale * compared_amount(before, pair->rows[BEFORE], old),
-                                          compared_amount(after, pair->rows[AFTER], i)));
+                            change_object(scale * compared_amount(pair->rows[BEFORE], old),
+                                          compared_amount(pair->rows[AFTER], *number)));
     }
     return object;
 }
@@ -47,11 +48,13 @@ static json_t *pair_object(const struct pairing *pairing, const struct pair *pai
             json_pack("{so so so}", "before", json_count(pair->instructions[BEFORE]), "after",
                       json_count(pair->instructions[AFTER]), "change",
                       json_count(pair->instructions[AFTER] - pair->instructions[BEFORE])));
-    if (pairing->reports[AFTER]->profile->measured.metrics.count)
+    if (pairing->reports[AFTER]->profile->roles[ROLE_MEASURE].count)
         json_set_member(object, "metrics", metrics_object(pairing, pair));
-    if (pairing->is_time && (pairing->metrics[BEFORE] || pairing->metrics[AFTER]))
+    if (pairing->is_time && (pairing->metrics[BEFORE] != pairing->sampled[BEFORE] ||
+                             pairing->metrics[AFTER] != pairing->sampled[AFTER]))
         json_set_member(object, "time_ns", change_object(pair->cost[BEFORE], pair->cost[AFTER]));
-    if (pairing->has_samples && !pairing->metrics[BEFORE] && !pairing->metrics[AFTER])
+    if (pairing->has_costs && pairing->sampled[BEFORE] != NO_INDEX &&
+        pairing->sampled[AFTER] != NO_INDEX)
         json_object_set_new(object, "samples",
                             json_pack("{so so sb}", "before", json_count(pair->samples[BEFORE]),
                                       "after", json_count(pair->samples[AFTER]), "beyond_noise",
@@ -67,19 +70,17 @@ void diff_as_json(const struct comparison *comparison)
     pairing_make(&pairing, comparison);
     json_write(out, "{",
                json_pack("{si ss so}", "version", JSON_DIFF_VERSION, "counts",
-                         exactness_name(joint_exactness(comparison)), "totals",
+                         count_verdicts[joint_exactness(comparison)], "totals",
                          pair_object(&pairing, &pairing.total)),
                JSON_EMBED);
     fputs(",\n \"rows\": [", out);
     ARRAY_EACH (each, &pairing.pairs) {
         const enum side side = (*each)->rows[AFTER] ? AFTER : BEFORE;
-        json_t *row =
-            json_report_row(pairing.reports[side], &pairing.answers[side], (*each)->rows[side]);
-        json_t *object = json_pack("{sO}", "key", json_object_get(row, "key"));
+        json_t *object =
+            json_pack("{so}", "key", json_row_key(&pairing.answers[side], (*each)->rows[side]));
 
         json_object_update_new(object, pair_object(&pairing, *each));
         json_write(out, each == pairing.pairs.items ? "\n  " : ",\n  ", object, 0);
-        json_decref(row);
     }
     fputs("]}\n", out);
     pairing_free(&pairing);

@@ -17,42 +17,40 @@ bool pair_is_beyond_noise(const struct pair *pair)
            pair->noise + rounding * fabs(pair->cost[AFTER]);
 }
 
-double compared_amount(const struct profile *profile, const struct row *row, uint32_t metric)
+double compared_amount(const struct row *row, uint32_t metric)
 {
-    const struct amount amount =
-        row && metric < profile->measured.metrics.count ? row->amounts[metric] : NO_AMOUNT;
+    const struct amount amount = row ? row_amount(row, metric) : NO_AMOUNT;
 
-    /* A row that a profile lacks has none; a whole that lacks the metric is not known.  */
+    /* A whole that lacks the metric is not known.  */
     if (amount_is_absent(amount))
         return row && !row->values ? NAN : 0;
-    return isnan(amount.exclusive) ? amount.inclusive : amount.exclusive;
+    return (double)amount_own(amount);
 }
 
 /* Samples are taken to be Poisson's.  Nothing tells a metric's noise.  */
 static void fill_side(const struct pairing *pairing, struct pair *pair, enum side side,
                       const struct row *row)
 {
-    const struct profile *profile = pairing->reports[side]->profile;
-    const bool has_samples = pairing->has_samples && !pairing->metrics[side];
-    const double weight = pairing->weights[side];
+    const struct answer *answer = &pairing->answers[side];
 
     pair->rows[side] = row;
-    pair->instructions[side] = pairing->has_instructions ? row->self[SUM_INSTRUCTIONS] : 0;
-    pair->samples[side] = has_samples ? row->self[SUM_FIRST_EVENT] : 0;
-    pair->cost[side] = weight * (pairing->metrics[side]
-                                     ? compared_amount(profile, row, profile->measured.main_metric)
-                                     : (double)pair->samples[side]);
-    pair->noise =
-        NOISE_DEVIATIONS *
-        sqrt((double)pair->samples[BEFORE] * pairing->weights[BEFORE] * pairing->weights[BEFORE] +
-             (double)pair->samples[AFTER] * pairing->weights[AFTER] * pairing->weights[AFTER]);
+    if (pairing->has_instructions)
+        pair->instructions[side] = (uint64_t)answer_amount(answer, row, ROLE_INSTRUCTIONS).self;
+    if (!pairing->has_costs)
+        return;
+    pair->cost[side] = pairing->weights[side] * compared_amount(row, pairing->metrics[side]);
+    if (pairing->sampled[side] != NO_INDEX)
+        pair->samples[side] = (uint64_t)row->amounts[pairing->sampled[side]].self;
+    if (pair->samples[side])
+        pair->noise = hypot(pair->noise, NOISE_DEVIATIONS * pair->cost[side] /
+                                             sqrt((double)pair->samples[side]));
 }
 
 static void add_row(struct pairing *pairing, enum side side, const struct row *row)
 {
     byte_array name = {0};
 
-    for (size_t i = 0; i < row->value_count; i++)
+    for (size_t i = 0; i < pairing->answers[side].keys.count; i++)
         put_string(&name, row->values[i] ? row->values[i] : "");
 
     struct pair *pair = table_get(&pairing->by_name, name.items, name.count, sizeof *pair);
@@ -77,47 +75,47 @@ static int most_changed_first(const void *left, const void *right)
 /* Times can be compared whatever measured them, and other costs if they have one name.  */
 static void weigh_costs(struct pairing *pairing)
 {
-    const char *names[SIDES];
+    const char *names[SIDES] = {0};
     double times[SIDES];
 
     for (enum side side = BEFORE; side < SIDES; side++) {
         const struct profile *profile = pairing->reports[side]->profile;
-        const struct profile_metric *metric = profile_main_metric(profile);
+        uint32_t number = profile_main_metric(profile);
 
-        /* Samples have a noise, so they are preferred to a metric that just weighs them.  */
-        if (metric && profile->events.count &&
-            strcmp(metric->name, profile->events.items->name) == 0)
-            metric = NULL;
-        pairing->metrics[side] = metric;
-        names[side] = metric                  ? metric->name
-                      : profile->events.count ? profile->events.items->name
-                                              : NULL;
-        times[side] = metric ? unit_nanoseconds(metric->unit) : profile_sample_time(profile);
-        pairing->weights[side] = metric || !names[side] ? 1 : (double)profile->events.items->period;
+        if (number == profile_metric_in(profile, ROLE_INSTRUCTIONS))
+            number = profile->chosen_metric == NO_INDEX ? profile_metric_in(profile, ROLE_SAMPLES)
+                                                        : NO_INDEX;
+        pairing->metrics[side] = pairing->sampled[side] = number;
+        times[side] = profile_nanoseconds(profile, number);
+        if (number == NO_INDEX)
+            continue;
+
+        const struct metric *metric = &profile->metrics.items[number];
+        const bool are_samples = metric->role == ROLE_SAMPLES;
+        pairing->sampled[side] = are_samples ? number : metric->twin;
+        pairing->weights[side] = are_samples ? (double)metric->event.period : 1;
+        names[side] = are_samples ? metric->event.name : metric->name;
     }
     pairing->is_time = times[BEFORE] && times[AFTER];
-    pairing->has_samples = pairing->is_time || (names[BEFORE] && names[AFTER] &&
-                                                strcmp(names[BEFORE], names[AFTER]) == 0);
-    for (enum side side = BEFORE; side < SIDES; side++)
-        pairing->weights[side] = pairing->is_time       ? times[side]
-                                 : pairing->has_samples ? pairing->weights[side]
-                                                        : 0;
+    pairing->has_costs = pairing->is_time || (names[BEFORE] && names[AFTER] &&
+                                              strcmp(names[BEFORE], names[AFTER]) == 0);
+    for (enum side side = BEFORE; side < SIDES && pairing->is_time; side++)
+        pairing->weights[side] = times[side];
 }
 
 void pairing_make(struct pairing *pairing, const struct comparison *comparison)
 {
     *pairing = (struct pairing){.reports = {comparison->before, comparison->after}};
     for (enum side side = BEFORE; side < SIDES; side++)
-        report_query(pairing->reports[side], &pairing->answers[side]);
-    pairing->has_instructions =
-        pairing->answers[BEFORE].has_instructions && pairing->answers[AFTER].has_instructions;
+        profile_query(pairing->reports[side]->profile, &pairing->reports[side]->keys,
+                      &pairing->reports[side]->conditions, &pairing->answers[side]);
+    pairing->has_instructions = answer_has_instructions(&pairing->answers[BEFORE]) &&
+                                answer_has_instructions(&pairing->answers[AFTER]);
     weigh_costs(pairing);
     for (enum side side = BEFORE; side < SIDES; side++) {
         ARRAY_EACH (row, &pairing->answers[side].rows)
             add_row(pairing, side, *row);
-        pairing->wholes[side] = (struct row){.self = pairing->answers[side].sums,
-                                             .amounts = pairing->answers[side].amounts};
-        fill_side(pairing, &pairing->total, side, &pairing->wholes[side]);
+        fill_side(pairing, &pairing->total, side, &pairing->answers[side].whole);
     }
     array_sort(&pairing->pairs, most_changed_first);
 }
@@ -130,12 +128,12 @@ void pairing_free(struct pairing *pairing)
     array_free(&pairing->pairs);
 }
 
-enum exactness joint_exactness(const struct comparison *comparison)
+enum quality joint_exactness(const struct comparison *comparison)
 {
-    const enum exactness before = profile_exactness(comparison->before->profile);
-    const enum exactness after = profile_exactness(comparison->after->profile);
+    const enum quality before = profile_count_quality(comparison->before->profile);
+    const enum quality after = profile_count_quality(comparison->after->profile);
 
-    return before == COUNTS_NONE || after == COUNTS_NONE ? COUNTS_NONE
-           : before == after                             ? before
-                                                         : COUNTS_APPROXIMATE;
+    return before == QUALITY_UNKNOWN || after == QUALITY_UNKNOWN ? QUALITY_UNKNOWN
+           : before == after                                     ? before
+                                                                 : QUALITY_ESTIMATED;
 }

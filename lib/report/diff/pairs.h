@@ -18,22 +18,22 @@ struct pair {
     const struct row *rows[SIDES]; /* One may be null.  */
     uint64_t instructions[SIDES];
     uint64_t samples[SIDES];
-    double cost[SIDES]; /* Samples in the unit of their event, or the main metric.  */
+    double cost[SIDES]; /* In the common unit.  */
     double noise;
 };
 
 struct pairing {
     const struct report *reports[SIDES];
     struct answer answers[SIDES];
-    double weights[SIDES];
+    uint32_t metrics[SIDES]; /* The costs that are compared beside instructions, or NO_INDEX.  */
+    uint32_t sampled[SIDES]; /* The samples that those come from, or NO_INDEX.  */
+    double weights[SIDES];   /* What 1 of each cost is in their common unit.  */
     bool has_instructions;
-    bool has_samples; /* Of like events, or like metrics.  */
+    bool has_costs; /* They are alike.  */
     bool is_time;
-    const struct profile_metric *metrics[SIDES]; /* They stand in for samples, unless null.  */
     struct table by_name;
     ARRAY(struct pair *) pairs; /* Those that differ most come first.  */
     struct pair total;
-    struct row wholes[SIDES]; /* Its rows.  */
 };
 
 void pairing_make(struct pairing *pairing, const struct comparison *comparison);
@@ -42,9 +42,9 @@ void pairing_free(struct pairing *pairing);
 double pair_growth(const struct pair *pair); /* In instructions.  */
 bool pair_is_beyond_noise(const struct pair *pair);
 
-/* ROW's exclusive amount, or the inclusive one where a file has only that.  ROW may be null.  */
-double compared_amount(const struct profile *profile, const struct row *row, uint32_t metric);
+/* ROW's own amount of METRIC.  A row that a profile lacks, which is null, has none.  */
+double compared_amount(const struct row *row, uint32_t metric);
 
-enum exactness joint_exactness(const struct comparison *comparison);
+enum quality joint_exactness(const struct comparison *comparison);
 
 #endif

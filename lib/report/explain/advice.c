@@ -178,12 +178,12 @@ char *advise_on_tag(const struct explanation *explanation, const struct explaine
     return advice;
 }
 
-char *advise_on_chain(const struct profile *profile, const struct call_chain *chain)
+char *advise_on_chain(struct profile *profile, const struct call_chain *chain)
 {
     const char *caller =
         chain->caller == NO_INDEX
             ? NULL
-            : report_function_name(profile, profile_code_at(profile, chain->caller));
+            : profile_function_text(profile, profile_code_at(profile, chain->caller));
 
     return memory_format("These %zu library calls%s%s follow each other, and each streams whole "
                          "arrays through memory: put them "
@@ -241,7 +241,7 @@ string_array explanation_hints(const struct explanation *explanation)
          "'#pragma tagprof pattern' states them"},
         {is_narrowed, "counts are of the whole run, so --time leaves them out, and with them the "
                       "estimates of instructions and mispredictions"},
-        {uncounted > enough && profile->counts == COUNTS_NONE && !is_narrowed,
+        {uncounted > enough && profile->run.counts == QUALITY_UNKNOWN && !is_narrowed,
          "without counts, instructions and mispredictions cannot be estimated; build with "
          "-fplugin=tagprof.so, and record with counters"},
         {uncounted > enough && profile->lacks_stacks && !is_narrowed,
@@ -250,10 +250,11 @@ string_array explanation_hints(const struct explanation *explanation)
         {explanation->whole.causes[CAUSE_COUNTERS] > 2 * enough,
          "in loops as short as these, tagprof's own counters take much of the time, and can hide a "
          "branch's cost"},
-        {!profile->events.items[0].with_kernel && 10 * profile->times.system > profile->times.user,
+        {!profile_event_at(profile, 0)->with_kernel &&
+             10 * profile->run.times.system > profile->run.times.user,
          "much of the time was the kernel's, which was not sampled and is left out; that needs "
          "kernel.perf_event_paranoid 1"},
-        {profile->counts == COUNTS_APPROXIMATE,
+        {profile->run.counts == QUALITY_ESTIMATED,
          "the counts are approximate; 'tagprof report' says why"},
         {explanation->whole.events[0] < FEW_SAMPLES,
          "there are few samples; record a longer run, or with a higher -F"},

@@ -23,7 +23,7 @@ char *describe_call(const struct profile *profile, const struct library_call *ca
 /* advice.c: what to try against each finding's bottleneck.  The texts are to be freed.  */
 char *advise_on_stretch(const struct explanation *explanation, const struct stretch *stretch);
 char *advise_on_tag(const struct explanation *explanation, const struct explained_tag *tag);
-char *advise_on_chain(const struct profile *profile, const struct call_chain *chain);
+char *advise_on_chain(struct profile *profile, const struct call_chain *chain);
 
 /* What would make the estimates sharper, first about the machine file.  Free only the array.  */
 string_array explanation_hints(const struct explanation *explanation);

@@ -36,11 +36,12 @@ static json_t *breakdown_object(const struct profile *profile, const struct brea
         json_object_set_new(estimated, cause_names[i], json_whole(breakdown->causes[i]));
     for (size_t i = 0; i < TAGPROF_LEVEL_COUNT && !breakdown->lacks_misses; i++)
         json_object_set_new(misses, level_names[i], json_whole(breakdown->misses[i]));
-    for (size_t i = 1; i < profile->events.count; i++)
+    for (size_t i = 1; i < profile->roles[ROLE_SAMPLES].count; i++)
         json_array_append_new(
             events,
-            json_pack("{so so}", "name", json_text(profile->events.items[i].name), "count",
-                      json_whole(breakdown->events[i] * (double)profile->events.items[i].period)));
+            json_pack(
+                "{so so}", "name", json_text(profile_event_at(profile, i)->name), "count",
+                json_whole(breakdown->events[i] * (double)profile_event_at(profile, i)->period)));
     return json_pack("{so so ss so so so so}", "measured_ns", json_whole(breakdown->ns), "samples",
                      json_whole(breakdown->events[0]), "bottleneck",
                      cause_names[breakdown_bottleneck(breakdown)], "estimated_ns", estimated,
@@ -85,7 +86,7 @@ static json_t *branch_object(const struct profile *profile, const struct branch_
 
 static json_t *stretch_object(const struct explanation *explanation, const struct stretch *stretch)
 {
-    const struct profile *profile = explanation->profile;
+    struct profile *profile = explanation->profile;
     const struct code *code = profile_code_at(profile, stretch->code);
     json_t *uses = json_array();
     json_t *branches = json_array();
@@ -98,7 +99,7 @@ static json_t *stretch_object(const struct explanation *explanation, const struc
         profile,
         json_pack("{so so so so sb so so so so so so}", "title",
                   json_taken(describe_stretch(profile, stretch)), "function",
-                  json_text(report_function_name(profile, code)), "symbol",
+                  json_text(profile_function_text(profile, code)), "symbol",
                   json_text(profile_text(profile, code->symbol)), "line",
                   line_of(profile, stretch->code), "is_loop", stretch->is_loop, "rounds",
                   json_if(stretch->is_counted, stretch->rounds), "instructions",
@@ -131,7 +132,7 @@ static json_t *hints_of(const struct explanation *explanation)
     return texts;
 }
 
-static json_t *chain_object(const struct profile *profile, const struct call_chain *chain)
+static json_t *chain_object(struct profile *profile, const struct call_chain *chain)
 {
     json_t *calls = json_array();
 
@@ -141,7 +142,7 @@ static json_t *chain_object(const struct profile *profile, const struct call_cha
         "{so so so so so}", "caller",
         json_text(chain->caller == NO_INDEX
                       ? NULL
-                      : report_function_name(profile, profile_code_at(profile, chain->caller))),
+                      : profile_function_text(profile, profile_code_at(profile, chain->caller))),
         "calls", calls, "measured_ns", json_whole(chain->ns), "estimated_memory_ns",
         json_whole(chain->memory), "advice", json_taken(advise_on_chain(profile, chain)));
 }
@@ -159,9 +160,10 @@ json_t *explanation_json(const struct explanation *explanation, const struct rep
     for (size_t i = 0, count = shown_stretches(explanation, report); i < count; i++)
         json_array_append_new(loops, stretch_object(explanation, explanation->stretches.items[i]));
     ARRAY_EACH (chain, &explanation->chains)
-        json_array_append_new(chains, chain_object(profile, chain));
+        json_array_append_new(chains, chain_object(explanation->profile, chain));
     return json_pack("{si sb ss so so so so so}", "version", EXPLANATION_VERSION, "calibrated",
-                     !explanation->machine->is_typical, "counts", exactness_name(profile->counts),
-                     "total", breakdown_object(profile, &explanation->whole), "tags", tags, "loops",
-                     loops, "chains", chains, "hints", hints_of(explanation));
+                     !explanation->machine->is_typical, "counts",
+                     count_verdicts[profile->run.counts], "total",
+                     breakdown_object(profile, &explanation->whole), "tags", tags, "loops", loops,
+                     "chains", chains, "hints", hints_of(explanation));
 }

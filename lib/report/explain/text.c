@@ -66,11 +66,12 @@ static void print_counts(const struct printer *printer, const struct breakdown *
         print_wrapped(printer, STYLE_PLAIN, "             ", line.message + 2);
 
     *line.message = '\0';
-    for (size_t i = 1; i < profile->events.count; i++)
+    for (size_t i = 1; i < profile->roles[ROLE_SAMPLES].count; i++)
         failure_set(
             &line, "%s, %s %s", line.message,
-            figure_of_amount(breakdown->events[i] * (double)profile->events.items[i].period).text,
-            profile->events.items[i].name);
+            figure_of_amount(breakdown->events[i] * (double)profile_event_at(profile, i)->period)
+                .text,
+            profile_event_at(profile, i)->name);
     if (*line.message)
         print_wrapped(printer, STYLE_PLAIN, "  measured   ", line.message + 2);
 }

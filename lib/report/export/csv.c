@@ -3,21 +3,44 @@
 #include "lib/profile/balance.h"
 #include "lib/report/report.h"
 
-static void write_timing(struct csv_writer *out, const struct row_timing *timing)
+static void add_whole(struct csv_writer *out, quantity amount)
 {
-    const struct row_timing *known = timing ? timing : &(struct row_timing){0};
-    const uint64_t times[] = {known->wall, known->cpu, known->median, known->percentile_99,
-                              known->longest};
-
-    for (size_t i = 0; i < COUNT_OF(times); i++)
-        csv_add_count(out, timing, times[i]);
+    csv_add_count(out, !isnan(amount), isnan(amount) ? 0 : (uint64_t)amount);
 }
 
-/* They are spelled as tagprof reads them.  */
-static void write_metric_headings(struct csv_writer *out, const struct profile *profile,
-                                  const struct answer *answer)
+static bool has_spreads(const struct answer *answer, enum key_kind key)
 {
-    ARRAY_EACH (metric, &profile->measured.metrics) {
+    return answer->whole.spreads && answer->spread_key == key;
+}
+
+/* The position of the key "thread", unless the threads' names are a key too; or SIZE_MAX.  */
+static size_t named_key(const struct answer *answer)
+{
+    size_t found = SIZE_MAX;
+
+    for (size_t i = 0; i < answer->keys.count; i++) {
+        if (answer->keys.items[i].kind == KEY_THREAD_NAME)
+            return SIZE_MAX;
+        found = answer->keys.items[i].kind == KEY_THREAD ? i : found;
+    }
+    return found;
+}
+
+/* Measures are spelled as tagprof reads them.  */
+static void write_headings(struct csv_writer *out, const struct answer *answer)
+{
+    const struct profile *profile = answer->profile;
+
+    ARRAY_EACH (key, &answer->keys)
+        csv_add_text(out, key->name);
+    csv_add_headings(out, "count,samples,instructions,total_samples");
+    ARRAY_EACH (number, &profile->roles[ROLE_SAMPLES])
+        csv_add_text(out, profile->metrics.items[*number].name);
+    if (answer->has_timings)
+        csv_add_headings(out, "wall_ns,cpu_ns,p50_ns,p99_ns,max_ns");
+    ARRAY_EACH (number, &profile->roles[ROLE_MEASURE]) {
+        const struct metric *metric = &profile->metrics.items[*number];
+
         for (int is_total = 0; is_total < 2; is_total++) {
             char *heading = memory_format(*metric->unit ? "%s %s (%s)" : "%s %s%s",
                                           is_total ? "total" : "self", metric->name, metric->unit);
@@ -25,65 +48,74 @@ static void write_metric_headings(struct csv_writer *out, const struct profile *
             free(heading);
         }
     }
-    if (answer->spreads)
+    if (has_spreads(answer, KEY_RANK))
         csv_add_headings(out, "rank_min,rank_mean,rank_max,imbalance_percent");
+    csv_add_text(out, "counts");
+    if (has_spreads(answer, KEY_THREAD))
+        csv_add_headings(out, "thread_min,thread_mean,thread_max,imbalance_percent");
+    if (named_key(answer) != SIZE_MAX)
+        csv_add_text(out, "thread-name");
+    csv_end_row(out);
 }
 
-static void write_metrics(struct csv_writer *out, const struct profile *profile,
-                          const struct answer *answer, const struct row *row)
+static void write_timing(struct csv_writer *out, const struct answer *answer, const struct row *row)
 {
-    const struct spread *spread = row->spreads && row->spreads->ranks ? row->spreads : NULL;
+    add_whole(out, answer_amount(answer, row, ROLE_WALL).self);
+    add_whole(out, answer_amount(answer, row, ROLE_CPU).self);
+    add_whole(out, row->latency ? (quantity)row->latency->median : NAN);
+    add_whole(out, row->latency ? (quantity)row->latency->percentile_99 : NAN);
+    add_whole(out, row->latency ? (quantity)row->latency->longest : NAN);
+}
 
-    for (size_t i = 0; i < profile->measured.metrics.count; i++) {
-        csv_add_amount(out, row->amounts[i].exclusive);
-        csv_add_amount(out, row->amounts[i].inclusive);
+static void write_spread(struct csv_writer *out, const struct spread *spread)
+{
+    const bool is_known = spread && spread->having;
+
+    csv_add_amount(out, is_known ? spread->least : NAN);
+    csv_add_amount(out, is_known ? spread->mean : NAN);
+    csv_add_amount(out, is_known ? spread->most : NAN);
+    csv_add_amount(out, is_known ? 100 * spread_imbalance(spread) : NAN);
+}
+
+static void write_row(struct csv_writer *out, const struct answer *answer, const struct row *row)
+{
+    const struct profile *profile = answer->profile;
+    const struct amount samples = profile->run.timed_count && !profile->roles[ROLE_SAMPLES].count
+                                      ? (struct amount){0, 0}
+                                      : answer_amount(answer, row, ROLE_SAMPLES);
+
+    for (size_t i = 0; i < answer->keys.count; i++)
+        csv_add_text(out, row->values[i]);
+    csv_add_count(out, row->has_count, row->count);
+    add_whole(out, samples.self);
+    add_whole(out, answer_amount(answer, row, ROLE_INSTRUCTIONS).self);
+    add_whole(out, samples.total);
+    ARRAY_EACH (number, &profile->roles[ROLE_SAMPLES])
+        add_whole(out, row->amounts[*number].self);
+    if (answer->has_timings)
+        write_timing(out, answer, row);
+    ARRAY_EACH (number, &profile->roles[ROLE_MEASURE]) {
+        csv_add_amount(out, (double)row->amounts[*number].self);
+        csv_add_amount(out, (double)row->amounts[*number].total);
     }
-    if (!answer->spreads)
-        return;
-    csv_add_amount(out, spread ? spread->least : NAN);
-    csv_add_amount(out, spread ? spread->mean : NAN);
-    csv_add_amount(out, spread ? spread->most : NAN);
-    csv_add_amount(out, spread ? 100 * spread_imbalance(spread) : NAN);
+    if (has_spreads(answer, KEY_RANK))
+        write_spread(out, row->spreads);
+    csv_add_text(out, count_verdicts[profile_count_quality(profile)]);
+    if (has_spreads(answer, KEY_THREAD))
+        write_spread(out, row->spreads);
+    if (named_key(answer) != SIZE_MAX)
+        csv_add_text(out, row_task_name(answer, row, named_key(answer)));
+    csv_end_row(out);
 }
 
 void report_as_csv(const struct report *report)
 {
-    const struct profile *profile = report->profile;
-    const bool has_samples = profile->events.count || !profile_is_imported(profile);
-    const char *counts = exactness_name(profile_exactness(profile));
-    struct csv_writer *out = &(struct csv_writer){.out = report->out};
+    struct csv_writer out = {.out = report->out};
     struct answer answer;
 
-    report_query(report, &answer);
-    ARRAY_EACH (key, &answer.keys)
-        csv_add_text(out, key->name);
-    csv_add_headings(out, "count,samples,instructions,total_samples");
-    ARRAY_EACH (event, &profile->events) {
-        char *heading = memory_format("event:%s", event->name);
-        csv_add_text(out, heading);
-        free(heading);
-    }
-    if (answer.has_timings)
-        csv_add_headings(out, "wall_ns,cpu_ns,p50_ns,p99_ns,max_ns");
-    write_metric_headings(out, profile, &answer);
-    csv_add_text(out, "counts");
-    csv_end_row(out);
-
-    ARRAY_EACH (each, &answer.rows) {
-        const struct row *row = *each;
-        for (size_t i = 0; i < answer.keys.count; i++)
-            csv_add_text(out, row->values[i]);
-        csv_add_count(out, row->has_count, row->count);
-        csv_add_count(out, has_samples, row->self[SUM_FIRST_EVENT]);
-        csv_add_count(out, answer.has_instructions, row->self[SUM_INSTRUCTIONS]);
-        csv_add_count(out, has_samples && answer.has_total_samples, row->total[SUM_FIRST_EVENT]);
-        for (size_t i = 0; i < profile->events.count; i++)
-            csv_add_count(out, true, row->self[SUM_FIRST_EVENT + i]);
-        if (answer.has_timings)
-            write_timing(out, row->timing);
-        write_metrics(out, profile, &answer, row);
-        csv_add_text(out, counts);
-        csv_end_row(out);
-    }
+    report_query(report, NULL, &answer);
+    write_headings(&out, &answer);
+    ARRAY_EACH (row, &answer.rows)
+        write_row(&out, &answer, *row);
     answer_free(&answer);
 }

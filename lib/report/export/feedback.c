@@ -1,7 +1,7 @@
 /* The counts of each point of the source, for the compiler.  */
 #include "lib/format/feedback.h"
 #include "lib/format/source.h"
-#include "lib/profile/recorded-module.h"
+#include "lib/profile/module.h"
 #include "lib/report/report.h"
 
 #include <string.h>
@@ -83,7 +83,7 @@ static uint32_t target_name(struct gathering *gathering, const char *symbol)
 }
 
 static void add_targets(struct gathering *gathering, const struct dictionary_function *function,
-                        const struct recorded_function *known, const index_array *contexts)
+                        const struct module_function *known, const index_array *contexts)
 {
     ARRAY_EACH (target, &known->targets) {
         const struct dictionary_value *value = &function->values.items[target->value];
@@ -103,23 +103,20 @@ static bool is_entered_at_start(const struct dictionary_unit *unit,
            !strstr(unit->strings.items[function->symbol], "D0Ev");
 }
 
-static void add_function(struct gathering *gathering, const struct recorded_module *module,
+static void add_function(struct gathering *gathering, const struct profile_module *module,
                          const struct dictionary_function *function)
 {
     const struct dictionary_unit *unit = dictionary_unit_of(&module->dictionary, function);
-    const struct recorded_function *known = recorded(module, function);
+    const struct module_function *known = module_function(module, function);
     /* What is inlined in a function that never ran says nothing of itself.  */
     index_array contexts = number_frames(gathering, unit, function->frames.items,
                                          known->runs.count ? function->frames.count : 1);
     uint64_t *frequencies = MEMORY_NEW(uint64_t, function->segment_count);
 
-    ARRAY_EACH (run, &known->runs) {
-        const struct fact place = {
-            NO_INDEX, run->place.thread, NO_INDEX, NO_INDEX, run->place.phase, 0, 0};
-        if (selector_accepts(&gathering->selector, &place))
+    ARRAY_EACH (run, &known->runs)
+        if (selector_accepts(&gathering->selector, &run->place))
             for (uint32_t i = 0; i < function->segment_count; i++)
                 frequencies[i] += (uint64_t)run->frequencies[i];
-    }
     if (is_entered_at_start(unit, function))
         add_count(gathering, contexts.items[0], ENTRY_POINT, true, frequencies[0]);
     ARRAY_EACH (point, &function->points)
@@ -190,7 +187,7 @@ void report_as_feedback(const struct report *report)
         ARRAY_EACH (unit, &(*module)->dictionary.units)
             add_checksums(&gathering, unit);
         ARRAY_EACH (function, &(*module)->dictionary.functions)
-            if ((function->flags & FUNCTION_COUNTED) && !recorded(*module, function)->is_left_out)
+            if (module_function(*module, function)->is_counted)
                 add_function(&gathering, *module, function);
     }
     list_sums(&gathering);

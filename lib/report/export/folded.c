@@ -8,7 +8,7 @@
 struct folding {
     struct profile *profile;
     index_array levels;
-    enum metric metric;
+    uint32_t metric;
     string_array frames;
     struct table stacks;
 };
@@ -20,9 +20,10 @@ static void add_stack(void *state, const struct fact *fact)
     if (fact->metric != folding->metric)
         return;
     folding->frames.count = 0;
-    report_frames(folding->profile, &folding->levels, fact, &folding->frames);
-    *(uint64_t *)table_get(&folding->stacks, folding->frames.items,
-                           folding->frames.count * sizeof(char *), sizeof(uint64_t)) += fact->value;
+    report_frames(folding->profile, &folding->levels, &fact->place, &folding->frames);
+    *(quantity *)table_get(&folding->stacks, folding->frames.items,
+                           folding->frames.count * sizeof(char *), sizeof(quantity)) +=
+        fact->amount.self;
 }
 
 /* A name that ends in a number would pass for a second count.  */
@@ -35,21 +36,28 @@ static bool ends_in_number(const char *name)
 
 void report_as_folded(const struct report *report)
 {
+    index_array weights = report_weights(report->profile);
     struct folding folding = {report->profile, profile_ordered_levels(report->profile),
-                              .metric = report_main_metric(report->profile)};
+                              .metric = weights.count ? weights.items[0] : NO_INDEX};
     struct selector selector = {.profile = report->profile, .conditions = &report->conditions};
 
     select_costs(&selector, add_stack, &folding);
     for (uint32_t i = 0; i < table_count(&folding.stacks); i++) {
         const char *const *frames = table_key(&folding.stacks, i);
+        const uint64_t weight = report_weigh(report->profile, folding.metric,
+                                             *(const quantity *)table_value(&folding.stacks, i));
+
+        if (!weight)
+            continue;
         for (size_t left = table_key_size(&folding.stacks, i) / sizeof *frames; left--; frames++) {
             char *safe = escape_for_line(*frames, !left && ends_in_number(*frames) ? "; " : ";");
             fprintf(report->out, "%s%c", safe, left ? ';' : ' ');
             free(safe);
         }
-        fprintf(report->out, "%" PRIu64 "\n", *(const uint64_t *)table_value(&folding.stacks, i));
+        fprintf(report->out, "%" PRIu64 "\n", weight);
     }
     selector_free(&selector);
+    array_free(&weights);
     array_free(&folding.levels);
     array_free(&folding.frames);
     table_free(&folding.stacks);

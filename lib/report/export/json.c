@@ -1,24 +1,77 @@
-#include "lib/report/text/values.h"
+#include "lib/report/export/json.h"
 
 #include "lib/format/codec.h"
-#include "lib/profile/tags.h"
 
 enum {
     JSON_REPORT_VERSION = 1
 };
 
-static json_t *metrics(const struct profile *profile, const uint64_t *sums, bool with_samples,
-                       bool with_instructions)
+/* A file's own "samples" or "instructions" are added to the others of that name.  */
+static void add_amount(json_t *object, const char *name, quantity amount)
 {
+    const json_t *known = json_object_get(object, name);
+
+    amount +=
+        json_is_integer(known) ? (quantity)json_integer_value(known) : json_number_value(known);
+    if (!known || !isnan(amount))
+        json_set_member(object, name,
+                        amount >= 0 && amount < 0x1p63 && amount == floorl(amount)
+                            ? json_count((uint64_t)amount)
+                            : json_figure((double)amount));
+}
+
+/* ROW's self amounts, or its totals.  What is unknown is left out, but a measure is null.  */
+static json_t *amounts(const struct answer *answer, const struct row *row, bool are_totals)
+{
+    static const enum role roles[] = {ROLE_INSTRUCTIONS, ROLE_SAMPLES, ROLE_WALL, ROLE_CPU,
+                                      ROLE_MEASURE};
+    const struct profile *profile = answer->profile;
+    const struct amount samples = answer_amount(answer, row, ROLE_SAMPLES);
     json_t *object = json_object();
 
-    if (with_samples && (profile->events.count || !profile_is_imported(profile)))
-        json_set_member(object, "samples", json_count(sums[SUM_FIRST_EVENT]));
-    if (with_instructions)
-        json_set_member(object, "instructions", json_count(sums[SUM_INSTRUCTIONS]));
-    for (size_t i = 0; with_samples && i < profile->events.count; i++) {
-        char *name = memory_format("event:%s", profile->events.items[i].name);
-        json_set_member(object, name, json_count(sums[SUM_FIRST_EVENT + i]));
+    if (!isnan(are_totals ? samples.total : samples.self))
+        add_amount(object, "samples", are_totals ? samples.total : samples.self);
+    else if (profile->run.timed_count && !profile->roles[ROLE_SAMPLES].count)
+        add_amount(object, "samples", 0);
+    for (const enum role *role = roles; role < roles + COUNT_OF(roles); role++) {
+        ARRAY_EACH (number, &profile->roles[*role]) {
+            const quantity amount =
+                are_totals ? row->amounts[*number].total : row->amounts[*number].self;
+
+            if (*role == ROLE_MEASURE || !isnan(amount))
+                add_amount(object, profile->metrics.items[*number].name, amount);
+        }
+    }
+    return object;
+}
+
+/* Takes MEMBERS over, and adds them as NAME unless there are none.  */
+static void add_if_any(json_t *object, const char *name, json_t *members)
+{
+    if (json_object_size(members))
+        json_set_member(object, name, members);
+    else
+        json_decref(members);
+}
+
+/* The members of ROW that are not exact, but for samples, which never are.  */
+static json_t *qualities(const struct answer *answer, const struct row *row)
+{
+    const struct profile *profile = answer->profile;
+    json_t *object = json_object();
+
+    if (row->has_count && profile_count_quality(profile) == QUALITY_ESTIMATED)
+        json_set_member(object, "count", json_string("estimated"));
+    for (uint32_t i = 0; i < 2 * profile->metrics.count; i++) {
+        const struct metric *metric = &profile->metrics.items[i / 2];
+        const struct amount amount = row->amounts[i / 2];
+
+        if (metric->role == ROLE_SAMPLES || isnan(i % 2 ? amount.total : amount.self) ||
+            (profile_quality(profile, i / 2) == QUALITY_EXACT && !row->is_divided))
+            continue;
+
+        char *name = memory_format("%s.%s", i % 2 ? "total" : "self", metric->name);
+        json_set_member(object, name, json_string("estimated"));
         free(name);
     }
     return object;
@@ -30,7 +83,7 @@ static json_t *metadata(const struct profile *profile)
     json_t *object = json_object();
     struct table keys = {0};
 
-    ARRAY_EACH (entry, &profile->metadata) {
+    ARRAY_EACH (entry, &profile->run.metadata) {
         byte_array *lines = TABLE_GET(&keys, entry->key, byte_array);
         if (lines->count)
             *array_last(lines) = '\n';
@@ -50,7 +103,7 @@ static json_t *scoped_metadata(const struct profile *profile)
 {
     json_t *entries = json_array();
 
-    ARRAY_EACH (scoped, &profile->scoped_metadata)
+    ARRAY_EACH (scoped, &profile->run.scoped_metadata)
         json_array_append_new(entries,
                               json_pack("{so so so}", scoped->scope, json_text(scoped->owner),
                                         "key", json_text(scoped->entry.key), "value",
@@ -100,15 +153,6 @@ static json_t *flows(const struct profile *profile)
     return list;
 }
 
-static json_t *with_times(json_t *self, const struct row_timing *timing)
-{
-    if (timing) {
-        json_set_member(self, "wall_ns", json_count(timing->wall));
-        json_set_member(self, "cpu_ns", json_count(timing->cpu));
-    }
-    return self;
-}
-
 json_t *json_report_head(const struct profile *profile, const struct answer *answer)
 {
     json_t *events = json_array();
@@ -116,89 +160,87 @@ json_t *json_report_head(const struct profile *profile, const struct answer *ans
     json_t *notices = json_array();
     index_array order = profile_ordered_levels(profile);
 
-    ARRAY_EACH (event, &profile->events)
+    ARRAY_EACH (number, &profile->roles[ROLE_SAMPLES]) {
+        const struct sampled_event *event = &profile->metrics.items[*number].event;
+
         json_array_append_new(events,
                               json_pack("{so so so}", "name", json_text(event->name), "period",
                                         json_count(event->period), "unit", json_text(event->unit)));
+    }
     ARRAY_EACH (level, &order)
         json_array_append_new(levels, json_text(profile_text(profile, *level)));
-    ARRAY_EACH (notice, &profile->notices)
+    ARRAY_EACH (notice, &profile->run.notices)
         json_array_append_new(notices, json_text(*notice));
     array_free(&order);
 
     json_t *object = json_pack("{si ss so}", "version", JSON_REPORT_VERSION, "counts",
-                               exactness_name(profile_exactness(profile)), "events", events);
+                               count_verdicts[profile_count_quality(profile)], "events", events);
     json_set_member(object, "levels", levels);
     json_set_member(object, "flows", flows(profile));
     json_set_member(object, "metadata", metadata(profile));
     json_set_member(object, "scoped_metadata", scoped_metadata(profile));
     json_set_member(object, "time",
-                    json_pack("{so so so so}", "wall_ns", json_count(profile->times.wall),
-                              "user_ns", json_count(profile->times.user), "system_ns",
-                              json_count(profile->times.system), "blocked_ns",
-                              json_count(profile->times.blocked)));
+                    json_pack("{so so so so}", "wall_ns", json_count(profile->run.times.wall),
+                              "user_ns", json_count(profile->run.times.user), "system_ns",
+                              json_count(profile->run.times.system), "blocked_ns",
+                              json_count(profile->run.times.blocked)));
     json_set_member(object, "unattributed_samples",
-                    json_count(profile->events.count ? profile->events.items[0].unattributed : 0));
-    json_set_member(object, "lost_samples", json_count(profile->lost_samples));
-    json_set_member(object, "throttled", json_count(profile->throttled));
+                    json_count(profile->roles[ROLE_SAMPLES].count
+                                   ? profile_event_at(profile, 0)->unattributed
+                                   : 0));
+    json_set_member(object, "lost_samples", json_count(profile->run.lost_samples));
+    json_set_member(object, "throttled", json_count(profile->run.throttled));
     json_set_member(object, "notices", notices);
     json_set_member(object, "advice", advice(profile));
-    json_set_member(object, "totals",
-                    with_times(metrics(profile, answer->sums, true, answer->has_instructions),
-                               answer->has_timings ? &answer->timing : NULL));
-    json_add_amounts(json_object_get(object, "totals"), profile, answer->amounts, false);
-    if (profile->measured.metrics.count)
+    json_set_member(object, "totals", amounts(answer, &answer->whole, false));
+    if (profile->roles[ROLE_MEASURE].count)
         json_set_member(object, "metrics", json_metrics(profile));
-    if (answer->spreads) {
-        json_set_member(object, "rank_count", json_count(answer->rank_count));
-        json_set_member(object, "ranks", json_spreads(answer, answer->spreads));
-    }
+    json_add_spreads(object, answer, &answer->whole);
     return object;
 }
 
-static void add_details(json_t *object, const struct answer *answer, const struct row *row,
-                        enum detail detail)
+json_t *json_row_key(const struct answer *answer, const struct row *row)
 {
-    json_t *values = json_object();
-
-    for (size_t i = 0; i < answer->keys.count; i++)
-        if (row->details[i][detail])
-            json_set_member(values, answer->keys.items[i].name, json_text(row->details[i][detail]));
-    if (json_object_size(values))
-        json_set_member(object, detail_names[detail], values);
-    else
-        json_decref(values);
-}
-
-json_t *json_report_row(const struct report *report, const struct answer *answer,
-                        const struct row *row)
-{
-    const struct profile *profile = report->profile;
-    const struct row_timing *timing = row->timing;
     json_t *key = json_object();
-    json_t *total =
-        metrics(profile, row->total, answer->has_total_samples, answer->has_total_instructions);
-    json_t *object = json_pack(
-        "{so so so so}", "key", key, "count", row->has_count ? json_count(row->count) : json_null(),
-        "self", with_times(metrics(profile, row->self, true, answer->has_instructions), timing),
-        "total", total);
-    char *source = report->sources ? source_of_row(report->sources, answer, row) : NULL;
 
     for (size_t i = 0; i < answer->keys.count; i++)
         json_set_member(key, answer->keys.items[i].name, json_text(row->values[i]));
-    for (enum detail detail = 0; detail < DETAIL_COUNT; detail++)
-        add_details(object, answer, row, detail);
-    if (timing) {
-        json_set_member(total, "wall_ns", json_count(timing->total_wall));
-        json_set_member(object, "latency",
-                        json_pack("{so so so}", "p50_ns", json_count(timing->median), "p99_ns",
-                                  json_count(timing->percentile_99), "max_ns",
-                                  json_count(timing->longest)));
+    return key;
+}
+
+/* For each key that has one, its DETAIL; or for DETAIL_COUNT, the name of its thread or process. */
+static json_t *details(const struct answer *answer, const struct row *row, enum detail detail)
+{
+    json_t *values = json_object();
+
+    for (size_t i = 0; i < answer->keys.count; i++) {
+        const char *text =
+            detail < DETAIL_COUNT ? row->details[i][detail] : row_task_name(answer, row, i);
+
+        if (text)
+            json_set_member(values, answer->keys.items[i].name, json_text(text));
     }
-    json_add_amounts(json_object_get(object, "self"), profile, row->amounts, false);
-    json_add_amounts(total, profile, row->amounts, true);
-    if (row->spreads)
-        json_set_member(object, "ranks", json_spreads(answer, row->spreads));
+    return values;
+}
+
+static json_t *row_object(const struct report *report, const struct answer *answer,
+                          const struct row *row)
+{
+    json_t *object = json_pack("{so so so so}", "key", json_row_key(answer, row), "count",
+                               row->has_count ? json_count(row->count) : json_null(), "self",
+                               amounts(answer, row, false), "total", amounts(answer, row, true));
+    char *source = report->sources ? source_of_row(report->sources, answer, row) : NULL;
+
+    add_if_any(object, "quality", qualities(answer, row));
+    for (enum detail detail = 0; detail <= DETAIL_COUNT; detail++)
+        add_if_any(object, detail < DETAIL_COUNT ? detail_names[detail] : "name",
+                   details(answer, row, detail));
+    if (row->latency)
+        json_set_member(object, "latency",
+                        json_pack("{so so so}", "p50_ns", json_count(row->latency->median),
+                                  "p99_ns", json_count(row->latency->percentile_99), "max_ns",
+                                  json_count(row->latency->longest)));
+    json_add_spreads(object, answer, row);
     if (source)
         json_set_member(object, "source", json_text(source));
     free(source);
@@ -210,16 +252,16 @@ void report_as_json(const struct report *report)
 {
     struct answer answer;
 
-    report_query(report, &answer);
+    report_query(report, NULL, &answer);
     json_write(report->out, "{", json_report_head(report->profile, &answer), JSON_EMBED);
     if (report->profile->values.count)
         json_write(report->out, ",\n \"values\": ", json_values(report), 0);
-    if (report->profile->import_count)
+    if (table_count(&report->profile->counters) || report->profile->roles[ROLE_MEASURE].count)
         json_write_counters(report);
     fputs(",\n \"rows\": [", report->out);
     ARRAY_EACH (row, &answer.rows)
         json_write(report->out, row == answer.rows.items ? "\n  " : ",\n  ",
-                   json_report_row(report, &answer, *row), 0);
+                   row_object(report, &answer, *row), 0);
     fputs("]}\n", report->out);
     answer_free(&answer);
 }

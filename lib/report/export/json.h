@@ -5,17 +5,19 @@
 #include "lib/output/json.h"
 #include "lib/report/report.h"
 
-/* json-measured.c.  An amount that is not known is null.  */
-void json_add_amounts(json_t *object, const struct profile *profile, const struct amount *amounts,
-                      bool is_total);
+/* json-parts.c: the members that only some profiles have.  */
 json_t *json_metrics(const struct profile *profile);
-json_t *json_spreads(const struct answer *answer, const struct spread *spreads);
+json_t *json_values(const struct report *report);
 void json_write_counters(const struct report *report);
+
+/* Adds to OBJECT how the ranks or threads share ROW, if ANSWER knows that.  */
+void json_add_spreads(json_t *object, const struct answer *answer, const struct row *row);
+
+/* The values of ROW, by their keys' names.  */
+json_t *json_row_key(const struct answer *answer, const struct row *row);
 
 /* All of the JSON report but its rows.  */
 json_t *json_report_head(const struct profile *profile, const struct answer *answer);
-json_t *json_report_row(const struct report *report, const struct answer *answer,
-                        const struct row *row);
 
 /* A tag with its parameters, from a set of just those.  */
 json_t *json_tag(const struct profile *profile, uint32_t level, uint32_t tags);

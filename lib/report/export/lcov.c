@@ -1,5 +1,4 @@
 /* lcov's tracefile: how often each function was called, each line run, and each branch taken.  */
-#include "lib/format/source.h"
 #include "lib/report/export/tracefile.h"
 #include "lib/report/report.h"
 
@@ -22,7 +21,7 @@ static void add_lines(const struct report *report, struct table *files)
     struct key line = key_of_kind(KEY_LINE);
     struct answer answer;
 
-    query(report->profile, &(key_array){&line, 1, 1}, &report->conditions, &answer);
+    profile_query(report->profile, &(key_array){&line, 1, 1}, &report->conditions, &answer);
     ARRAY_EACH (row, &answer.rows)
         if ((*row)->values[0] && (*row)->has_count)
             add_entry(files, (*row)->values[0],
@@ -35,9 +34,10 @@ static struct table find_tallied(const struct profile *profile)
 {
     struct table copies = {0};
 
-    ARRAY_EACH (fact, &profile->facts)
-        if (fact->metric == METRIC_COMPILED_EXECUTIONS)
-            table_intern(&copies, &profile_code_at(profile, fact->code)->copy, sizeof(uint32_t));
+    FACT_EACH (at, profile)
+        if (at.fact.metric == profile_metric_in(profile, ROLE_COMPILED_EXECUTIONS))
+            table_intern(&copies, &profile_code_at(profile, at.fact.place.code)->copy,
+                         sizeof(uint32_t));
     return copies;
 }
 
@@ -45,11 +45,13 @@ static struct table find_tallied(const struct profile *profile)
 static uint32_t called_name(const struct profile *profile, const struct table *tallied,
                             const struct fact *fact)
 {
-    const struct code *code = fact->code == NO_INDEX ? NULL : profile_code_at(profile, fact->code);
+    const struct code *code =
+        fact->place.code == NO_INDEX ? NULL : profile_code_at(profile, fact->place.code);
 
-    if (code && fact->metric == METRIC_FUNCTION_CALLS && code->symbol == NO_INDEX)
+    if (code && fact->metric == profile_metric_in(profile, ROLE_FUNCTION_CALLS) &&
+        code->symbol == NO_INDEX)
         return code->function;
-    return code && fact->metric == METRIC_SYMBOL_CALLS &&
+    return code && fact->metric == profile_metric_in(profile, ROLE_SYMBOL_CALLS) &&
                    table_find(tallied, &code->copy, sizeof code->copy) == NO_INDEX
                ? code->symbol
                : NO_INDEX;
@@ -62,14 +64,16 @@ static void add_functions(struct selector *selector, struct table *files)
     struct table tallied = find_tallied(profile);
     struct table calls = {0};
 
-    ARRAY_EACH (fact, &profile->facts) {
+    FACT_EACH (at, profile) {
+        const struct fact *fact = &at.fact;
         const uint32_t name = called_name(profile, &tallied, fact);
-        if (name == NO_INDEX || !selector_accepts(selector, fact))
+        if (name == NO_INDEX || !selector_accepts(selector, &fact->place))
             continue;
 
-        const uint32_t function[] = {key_value(profile, &selector->cache, &line, fact), name};
+        const uint32_t function[] = {key_value(profile, &selector->cache, &line, &fact->place),
+                                     name};
         if (function[0] != NO_INDEX)
-            *TABLE_GET(&calls, function, uint64_t) += fact->value;
+            *TABLE_GET(&calls, function, uint64_t) += (uint64_t)fact->amount.self;
     }
     for (uint32_t i = 0; i < table_count(&calls); i++) {
         const uint32_t *function = table_key(&calls, i);
@@ -103,20 +107,23 @@ static void add_branches(struct selector *selector, struct table *files)
     struct table choices = {0};
     struct table lines = {0};
 
-    ARRAY_EACH (fact, &profile->facts) {
-        if (fact->metric != METRIC_BRANCHES || !selector_accepts(selector, fact))
+    FACT_EACH (at, profile) {
+        const struct fact *fact = &at.fact;
+
+        if (fact->metric != profile_metric_in(profile, ROLE_BRANCHES) ||
+            !selector_accepts(selector, &fact->place))
             continue;
 
-        const struct code *code = profile_code_at(profile, fact->code);
-        const struct branch branch = {key_value(profile, &selector->cache, &line, fact),
+        const struct code *code = profile_code_at(profile, fact->place.code);
+        const struct branch branch = {key_value(profile, &selector->cache, &line, &fact->place),
                                       code->function, code->block, code->frame};
         struct choice *choice =
             table_get(&choices, &branch, offsetof(struct branch, way), sizeof *choice);
 
         if (!choice->number)
             choice->number = ++*TABLE_GET(&lines, branch.line, uint32_t);
-        choice->is_reached |= fact->value > 0;
-        *TABLE_GET(&branches, branch, uint64_t) += fact->value;
+        choice->is_reached |= (uint64_t)fact->amount.self > 0;
+        *TABLE_GET(&branches, branch, uint64_t) += (uint64_t)fact->amount.self;
     }
     for (uint32_t i = 0; i < table_count(&branches); i++) {
         const struct branch *branch = table_key(&branches, i);
@@ -143,8 +150,10 @@ void report_as_lcov(const struct report *report)
     add_branches(&selector, &files);
     selector_free(&selector);
     for (uint32_t i = 0; i < table_count(&files); i++) {
-        char *place = source_place(table_key(&files, i), &report->sources->maps,
-                                   profile_metadata_value(report->profile, "directory"));
+        char *place = source_whereabouts(
+            report->sources,
+            profile_labelled_file(report->profile,
+                                  profile_string(report->profile, table_key(&files, i))));
 
         tracefile_write(report->out, place, table_value(&files, i), report->sources,
                         table_key(&files, i));

@@ -1,5 +1,5 @@
 /* pprof's gzipped protocol buffer, with tags, parameters, threads and phases as labels.  */
-#include "lib/profile/tags.h"
+#include "lib/base/units.h"
 #include "lib/output/escape.h"
 #include "lib/format/pprof.pb-c.h"
 #include "lib/report/report.h"
@@ -17,7 +17,8 @@ struct builder {
     struct table locations;
     struct table samples;
     ARRAY(Pprof__ValueType) types;
-    double sample_time;
+    uint32_t *columns;  /* For each metric, its place among the types.  */
+    double sample_time; /* If the first event is time, the next type has that.  */
     struct arena arena;
 };
 
@@ -47,7 +48,7 @@ static uint64_t mapping_of(struct builder *builder, uint32_t module)
 
 static uint64_t function_of(struct builder *builder, const struct code *code)
 {
-    const int64_t names[] = {string_of(builder, report_function_name(builder->profile, code)),
+    const int64_t names[] = {string_of(builder, profile_function_text(builder->profile, code)),
                              string_of(builder, profile_text(builder->profile, code->file))};
     Pprof__Function *function = TABLE_GET(&builder->functions, names, Pprof__Function);
 
@@ -91,22 +92,22 @@ static void add_label(struct builder *builder, Pprof__Sample *sample, const char
     label->value = string_of(builder, profile_text(builder->profile, value));
 }
 
-static void start_sample(struct builder *builder, Pprof__Sample *sample, const struct fact *fact)
+static void start_sample(struct builder *builder, Pprof__Sample *sample, const struct place *place)
 {
     struct profile *profile = builder->profile;
     const struct key places[] = {key_of_kind(KEY_THREAD), key_of_kind(KEY_PHASE)};
-    const tag_array tags = profile_members(profile, fact->tags);
+    const tag_array tags = profile_members(profile, place->tags);
     size_t depth = 0;
 
     pprof__sample__init(sample);
     sample->n_values = builder->types.count;
     sample->values = NEW_IN(builder, int64_t, sample->n_values);
 
-    for (uint32_t code = fact->code; code != NO_INDEX;
+    for (uint32_t code = place->code; code != NO_INDEX;
          code = profile_code_at(profile, code)->caller)
         depth++;
     sample->locations = NEW_IN(builder, uint64_t, depth);
-    for (uint32_t code = fact->code; code != NO_INDEX;
+    for (uint32_t code = place->code; code != NO_INDEX;
          code = profile_code_at(profile, code)->caller)
         sample->locations[sample->n_locations++] =
             location_of(builder, profile_code_at(profile, code));
@@ -116,68 +117,83 @@ static void start_sample(struct builder *builder, Pprof__Sample *sample, const s
         add_label(builder, sample, profile_text(profile, tag->level), tag->name);
     for (size_t i = 0; i < COUNT_OF(places); i++)
         add_label(builder, sample, places[i].name,
-                  key_value(profile, &builder->selector.cache, &places[i], fact));
+                  key_value(profile, &builder->selector.cache, &places[i], place));
 }
 
-/* The values are each event's samples, then time if that is known, then instructions if they are.
- */
 static void add_cost(void *state, const struct fact *fact)
 {
     struct builder *builder = state;
-    const uint32_t place[] = {fact->code, fact->tags, fact->thread, fact->phase};
+    const uint32_t place[] = {fact->place.code, fact->place.tags, fact->place.thread,
+                              fact->place.phase};
     Pprof__Sample *sample = TABLE_GET(&builder->samples, place, Pprof__Sample);
-    const double time = (double)fact->value * builder->sample_time;
-    uint64_t *values;
+    const uint64_t weight = report_weigh(builder->profile, fact->metric, fact->amount.self);
+    const double time = (double)weight * builder->sample_time;
 
     if (!sample->values)
-        start_sample(builder, sample, fact);
-    values = (uint64_t *)sample->values;
-    values[fact->metric == METRIC_INSTRUCTIONS ? sample->n_values - 1
-                                               : fact->metric - METRIC_FIRST_EVENT] += fact->value;
-    if (fact->metric == METRIC_FIRST_EVENT && time > 0 && time < 0x1p63)
-        values[builder->profile->events.count] += (uint64_t)time;
+        start_sample(builder, sample, &fact->place);
+
+    uint64_t *value = (uint64_t *)sample->values + builder->columns[fact->metric];
+    *value += weight;
+    if (fact->metric == profile_metric_in(builder->profile, ROLE_SAMPLES) && time > 0 &&
+        time < 0x1p63)
+        value[1] += (uint64_t)time;
 }
 
-static int64_t add_type(struct builder *builder, const char *name, const char *unit)
+static void add_type(struct builder *builder, const char *name, const char *unit)
 {
     Pprof__ValueType *type = array_extend(&builder->types, 1);
 
     pprof__value_type__init(type);
     type->type = string_of(builder, name);
     type->unit = string_of(builder, unit);
-    return type->type;
+}
+
+static void add_metric(struct builder *builder, uint32_t number)
+{
+    const struct profile *profile = builder->profile;
+    const struct metric *metric = &profile->metrics.items[number];
+
+    builder->columns[number] = (uint32_t)builder->types.count;
+    if (number == profile_metric_in(profile, ROLE_SAMPLES)) {
+        builder->sample_time = metric->twin == NO_INDEX ? profile_sample_time(profile) : 0;
+        add_type(builder, "samples", "count");
+        if (builder->sample_time)
+            add_type(builder, "cpu", "nanoseconds");
+    } else if (metric->role == ROLE_INSTRUCTIONS) {
+        add_type(builder,
+                 profile->run.counts == QUALITY_EXACT ? "counted_instructions"
+                                                      : "approximate_instructions",
+                 "count");
+    } else {
+        add_type(builder,
+                 metric->role == ROLE_SAMPLES && metric->twin == NO_INDEX ? metric->event.name
+                                                                          : metric->name,
+                 unit_nanoseconds(metric->unit) ? "nanoseconds" : metric->unit);
+    }
 }
 
 static void describe_values(struct builder *builder, Pprof__Profile *message)
 {
     const struct profile *profile = builder->profile;
-    const bool has_samples = report_main_metric(profile) == METRIC_FIRST_EVENT;
+    index_array weights = report_weights(profile);
 
-    ARRAY_EACH (event, &profile->events)
-        if (profile->measured.is_projected)
-            add_type(builder, event->name,
-                     strcmp(event->unit, "ns") == 0 ? "nanoseconds" : event->unit);
-        else
-            add_type(builder, event == profile->events.items ? "samples" : event->name, "count");
-    if (builder->sample_time)
-        add_type(builder, "cpu", "nanoseconds");
-    if (profile->counts != COUNTS_NONE || !builder->types.count)
-        add_type(builder,
-                 profile->counts == COUNTS_APPROXIMATE ? "approximate_instructions"
-                                                       : "counted_instructions",
-                 "count");
-    message->default_sample_type =
-        profile->measured.is_projected ? builder->types.items->type
-        : !has_samples                 ? array_last(&builder->types)->type
-                       : string_of(builder, builder->sample_time ? "cpu" : "samples");
+    builder->columns = NEW_IN(builder, uint32_t, profile->metrics.count);
+    ARRAY_EACH (metric, &weights) {
+        add_metric(builder, *metric);
+        if (metric == weights.items)
+            message->default_sample_type = array_last(&builder->types)->type;
+    }
+    if (!weights.count)
+        add_type(builder, "counted_instructions", "count");
+    array_free(&weights);
     message->sample_types = NEW_IN(builder, Pprof__ValueType *, builder->types.count);
     ARRAY_EACH (type, &builder->types)
         message->sample_types[message->n_sample_types++] = type;
 
-    message->comments = NEW_IN(builder, int64_t, profile->notices.count);
-    ARRAY_EACH (notice, &profile->notices)
+    message->comments = NEW_IN(builder, int64_t, profile->run.notices.count);
+    ARRAY_EACH (notice, &profile->run.notices)
         message->comments[message->n_comments++] = string_of(builder, *notice);
-    message->duration_nanoseconds = (int64_t)profile->times.wall;
+    message->duration_nanoseconds = (int64_t)profile->run.times.wall;
 }
 
 static void *list_of(struct builder *builder, const struct table *table, bool of_keys,
@@ -212,11 +228,7 @@ static void write_gzipped(FILE *out, uint8_t *bytes, size_t size)
 
 void report_as_pprof(const struct report *report)
 {
-    struct builder builder = {report->profile,
-                              {.profile = report->profile, .conditions = &report->conditions},
-                              .sample_time = report->profile->measured.is_projected
-                                                 ? 0
-                                                 : profile_sample_time(report->profile)};
+    struct builder builder = {report->profile, .selector = {report->profile, &report->conditions}};
     Pprof__Profile message = PPROF__PROFILE__INIT;
 
     string_of(&builder, "");

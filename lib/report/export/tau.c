@@ -1,5 +1,5 @@
 /* TAU's text profiles: a file for each thread, in a folder for each metric if there are several. */
-#include "lib/profile/formula.h"
+#include "lib/profile/statistics.h"
 #include "lib/output/escape.h"
 #include "lib/report/report.h"
 
@@ -14,7 +14,7 @@ static const enum key_kind place_keys[] = {KEY_RANK, KEY_PROCESS, KEY_THREAD};
 
 struct tau_metric {
     const char *name;
-    const char *source; /* What the profile calls it.  */
+    uint32_t number; /* The profile's.  */
     const char *unit;
     double scale;
 };
@@ -43,34 +43,47 @@ struct export
     struct table counts; /* Of each node's contexts, and each context's threads.  */
 };
 
+static void add_metric(struct export *export, struct tau_metric metric)
+{
+    ARRAY_EACH (other, &export->metrics)
+        if (strcmp(other->name, metric.name) == 0)
+            return;
+    array_push(&export->metrics, metric);
+}
+
+/* A measure keeps its name, so samples beside one called TIME have their event's.  */
 static void list_metrics(struct export *export)
 {
-    struct profile *profile = export->profile;
+    const struct profile *profile = export->profile;
 
-    if (profile_sample_time(profile))
-        array_push(&export->metrics, {"TIME", "samples", "us", profile_sample_time(profile) / 1e3});
-    ARRAY_EACH (event, &profile->events) {
-        char *source = memory_format("event:%s", event->name);
-        if (event > profile->events.items || !profile_sample_time(profile))
-            array_push(&export->metrics, {event->name, table_pool(&profile->strings, source),
-                                          event->unit, (double)event->period});
-        free(source);
+    ARRAY_EACH (number, &profile->roles[ROLE_SAMPLES]) {
+        const struct metric *metric = &profile->metrics.items[*number];
+        const double time = profile_nanoseconds(profile, *number);
+
+        if (metric->twin != NO_INDEX)
+            continue;
+        if (time && !export->metrics.count)
+            add_metric(export, (struct tau_metric){profile_find_measure(profile, "TIME") == NO_INDEX
+                                                       ? "TIME"
+                                                       : metric->event.name,
+                                                   *number, "us", time / 1e3});
+        else
+            add_metric(export, (struct tau_metric){metric->event.name, *number, metric->event.unit,
+                                                   (double)metric->event.period});
     }
-    if (profile->counts != COUNTS_NONE)
-        array_push(&export->metrics,
-                   {profile->counts == COUNTS_EXACT ? "INSTRUCTIONS" : "APPROXIMATE_INSTRUCTIONS",
-                    "instructions", "count", 1});
-    ARRAY_EACH (metric, &profile->measured.metrics) {
-        const double nanoseconds = unit_nanoseconds(metric->unit);
-        bool is_known =
-            metric->combination == COMBINE_MINIMUM || metric->combination == COMBINE_MAXIMUM;
+    ARRAY_EACH (number, &profile->roles[ROLE_INSTRUCTIONS])
+        add_metric(export, (struct tau_metric){profile->run.counts == QUALITY_EXACT
+                                                   ? "INSTRUCTIONS"
+                                                   : "APPROXIMATE_INSTRUCTIONS",
+                                               *number, "count", 1});
+    ARRAY_EACH (number, &profile->roles[ROLE_MEASURE]) {
+        const struct metric *metric = &profile->metrics.items[*number];
+        const double time = profile_nanoseconds(profile, *number);
 
-        ARRAY_EACH (other, &export->metrics)
-            is_known |= strcmp(other->name, metric->name) == 0;
-        if (!is_known)
-            array_push(&export->metrics,
-                       {metric->name, metric->name, nanoseconds ? "us" : metric->unit,
-                        nanoseconds ? nanoseconds / 1e3 : 1});
+        if (metric->combination != COMBINE_MINIMUM && metric->combination != COMBINE_MAXIMUM)
+            add_metric(export,
+                       (struct tau_metric){metric->name, *number, time ? "us" : metric->unit,
+                                           time ? time / 1e3 : 1});
     }
 }
 
@@ -97,7 +110,7 @@ static struct tau_thread *thread_numbered(struct export *export, struct key_cach
     for (size_t i = 0; i < COUNT_OF(place_keys); i++) {
         const struct key key = key_of_kind(place_keys[i]);
         values[i] = profile_text(export->profile, key_value(export->profile, cache, &key,
-                                                            &(struct fact){.thread = number}));
+                                                            &(struct place){.thread = number}));
     }
 
     struct tau_thread *thread = TABLE_GET(&export->threads, values, struct tau_thread);
@@ -114,8 +127,8 @@ static void add_rows(struct export *export, struct key timer)
     struct key keys[] = {key_of_kind(place_keys[0]), key_of_kind(place_keys[1]),
                          key_of_kind(place_keys[2]), timer};
 
-    query(export->profile, &(key_array){keys, COUNT_OF(keys), COUNT_OF(keys)},
-          &export->report->conditions, answer);
+    profile_query(export->profile, &(key_array){keys, COUNT_OF(keys), COUNT_OF(keys)},
+                  &export->report->conditions, answer);
     ARRAY_EACH (row, &answer->rows) {
         const uint32_t thread =
             table_find(&export->threads, (*row)->values, COUNT_OF(place_keys) * sizeof(char *));
@@ -131,7 +144,7 @@ static void add_rows(struct export *export, struct key timer)
 static void gather(struct export *export)
 {
     key_array levels = key_levels(export->profile);
-    counter_array counters = report_counters(export->report, true);
+    counter_array counters = select_counters(export->profile, &export->report->conditions, true);
     struct key_cache cache = {0};
 
     for (uint32_t i = 0; i < export->profile->threads.count; i++)
@@ -183,10 +196,10 @@ static void write_metadata(struct export *export, FILE *out, const struct tau_th
     write_attribute(out, (struct profile_metadata){"Metric Unit", metric->unit});
     if (host)
         write_attribute(out, (struct profile_metadata){"Hostname", host});
-    ARRAY_EACH (scoped, &profile->scoped_metadata)
+    ARRAY_EACH (scoped, &profile->run.scoped_metadata)
         if (scoped->owner == label && strcmp(scoped->scope, "thread") == 0)
             write_attribute(out, scoped->entry);
-    ARRAY_EACH (entry, &profile->metadata)
+    ARRAY_EACH (entry, &profile->run.metadata)
         if (strcmp(entry->key, "format") != 0 && strcmp(entry->key, "host") != 0 &&
             strcmp(entry->key, "rank") != 0)
             write_attribute(out, *entry);
@@ -194,12 +207,12 @@ static void write_metadata(struct export *export, FILE *out, const struct tau_th
 }
 
 /* Java reads what is not known so.  */
-static void write_number(FILE *out, double number)
+static void write_number(FILE *out, quantity number)
 {
     if (isnan(number))
         fputs(" NaN", out);
     else
-        fprintf(out, " %.16G", number);
+        fprintf(out, " %.16G", (double)number);
 }
 
 /* A tag is a timer beside the functions, as those with parameters are in TAU.  */
@@ -209,11 +222,10 @@ static void write_row(struct export *export, FILE *out, struct tau_row entry,
     struct profile *profile = export->profile;
     const struct key *key = array_last(&entry.answer->keys);
     const char *name = entry.row->values[COUNT_OF(place_keys)];
-    const struct timer *timer = profile_find_timer(profile, profile_string(profile, name));
-    struct amount amount;
+    const struct description *timer = profile_description(profile, profile_string(profile, name));
+    const struct amount amount = entry.row->amounts[metric->number];
 
-    row_amount_named(profile, entry.answer, entry.row, metric->source, &amount);
-    if (isnan(amount.inclusive) && !isnan(amount.exclusive))
+    if (isnan(amount.total) && !isnan(amount.self))
         profile_add_notice(
             profile, "where an inclusive value is not known, TAU's files have the exclusive one");
     putc('"', out);
@@ -225,9 +237,8 @@ static void write_row(struct export *export, FILE *out, struct tau_row entry,
     write_text(out, name ? name : "[unknown]", false);
     fprintf(out, "%s\" %" PRIu64 " %" PRIu64, key->kind == KEY_LEVEL ? "> ]" : "", entry.row->count,
             entry.row->subroutines);
-    write_number(out, amount.exclusive * metric->scale);
-    write_number(out,
-                 (isnan(amount.inclusive) ? amount.exclusive : amount.inclusive) * metric->scale);
+    write_number(out, amount.self * metric->scale);
+    write_number(out, (isnan(amount.total) ? amount.self : amount.total) * metric->scale);
 
     char *groups =
         escape_for_line(key->kind == KEY_LEVEL               ? "TAU_PARAM"

@@ -71,28 +71,32 @@ static void add_sample(struct tracer *tracer, uint32_t thread, const string_arra
 void report_as_trace(const struct report *report)
 {
     struct profile *profile = report->profile;
-    const double sample_time = profile_sample_time(profile);
+    const uint32_t metric = profile_timeline_metric(profile);
     struct tracer tracer = {profile, report->out, "\n",
                             MEMORY_NEW(struct track, profile->threads.count)};
     struct selector selector = {.profile = profile, .conditions = &report->conditions};
     index_array levels = profile_ordered_levels(profile);
     string_array frames = {0};
-    struct fact fact;
+    struct place place;
 
     fputs("{\"displayTimeUnit\": \"ms\", \"traceEvents\": [", report->out);
     ARRAY_EACH (moment, &profile->moments) {
-        if (!select_moment(&selector, moment, &fact) || fact.thread == NO_INDEX)
+        const double time =
+            moment_amount(profile, moment, metric) * profile_nanoseconds(profile, metric);
+
+        if (moment_amount(profile, moment, metric) == 0 ||
+            !select_moment(&selector, moment, &place) || place.thread == NO_INDEX)
             continue;
         frames.count = 0;
-        report_frames(profile, &levels, &fact, &frames);
-        add_sample(&tracer, fact.thread, &frames, moment->time,
-                   sample_time >= 1 && sample_time < 0x1p60 ? (uint64_t)sample_time : USUAL_PERIOD);
+        report_frames(profile, &levels, &place, &frames);
+        add_sample(&tracer, place.thread, &frames, moment->time,
+                   time >= 1 && time < 0x1p60 ? (uint64_t)time : USUAL_PERIOD);
     }
     for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
         close_slices(&tracer, thread, 0);
         array_free(&tracer.tracks[thread].open);
     }
-    ARRAY_EACH (end, &profile->phase_ends)
+    ARRAY_EACH (end, &profile->run.phase_ends)
         if (end->name != NO_INDEX)
             write_event(&tracer, "i", profile_text(profile, end->name), NO_INDEX, end->time,
                         json_pack("{ss ss}", "s", "g", "cat", "end of phase"));

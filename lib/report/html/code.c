@@ -18,12 +18,12 @@ static json_t *json_index(uint32_t index)
 
 static json_t *instruction_row(struct page *page, const struct listed_instruction *listed)
 {
-    const struct fact fact = {.code = listed->code, .tags = listed->tags};
+    const struct place place = {.code = listed->code, .tags = listed->tags};
     json_t *values = json_array();
 
     ARRAY_EACH (dimension, &page->dimensions)
         if (dimension->key.kind < KEY_THREAD && !dimension->is_plan)
-            json_array_append_new(values, json_count(page_value(page, dimension, &fact)));
+            json_array_append_new(values, json_count(page_value(page, dimension, &place)));
     return json_pack("[o o o o I f b o]", json_count(listed->address), json_text(listed->text),
                      json_index(listed->block),
                      json_count(profile_code_at(page->report->profile, listed->code)->frame),
@@ -54,8 +54,8 @@ static char *text_at(const struct report *report, const struct source_position *
     return source_line(report->sources, profile_text(report->profile, used->file), used->line);
 }
 
-static json_t *listing_object(struct page *page, const struct listing *listing,
-                              struct table *wanted)
+static json_t *listing_object(struct page *page, const struct hot_function *hot,
+                              const struct listing *listing, struct table *wanted)
 {
     const struct profile *profile = page->report->profile;
     json_t *instructions = json_array();
@@ -73,9 +73,8 @@ static json_t *listing_object(struct page *page, const struct listing *listing,
         json_array_append_new(edges, json_pack("[o o I o b]", json_count(edge->from),
                                                json_count(edge->to), (json_int_t)edge->count,
                                                json_index(edge->counter), edge->leads_back));
-    return json_pack("{so so so so so so}", "symbol",
-                     json_text(profile_text(profile, listing->symbol)), "module",
-                     json_text(profile_text(profile, listing->module)), "absence",
+    return json_pack("{so so so so so so}", "symbol", json_text(profile_text(profile, hot->label)),
+                     "module", json_text(profile_text(profile, hot->function.module)), "absence",
                      json_text(listing->instructions.count ? NULL : listing_absence(profile)),
                      "instructions", instructions, "blocks", blocks, "edges", edges);
 }
@@ -87,7 +86,8 @@ static json_t *source_lines(const struct report *report, const struct table *wan
 
     for (uint32_t i = 0; i < table_count(wanted); i++) {
         const struct source_position *position = table_key(wanted, i);
-        const char *file = profile_text(report->profile, position->file);
+        const char *file =
+            profile_text(report->profile, profile_file_label(report->profile, position->file));
         json_t **lines = TABLE_GET(&lines_of_file, position->file, json_t *);
         char *text = text_at(report, position, table_value(wanted, i));
 
@@ -112,14 +112,14 @@ void page_write_code(struct page *page)
 
     fputs(",\n\"listings\":[null", report->out);
     ARRAY_EACH (hot, &page->functions) {
-        struct listing listing = {hot->function.symbol, .module = hot->function.module};
+        struct listing listing = {0};
         const bool has_room = instructions < MOST_INSTRUCTIONS;
 
         if (has_room)
             listing_make(&listing, report->profile, &report->conditions, hot);
         instructions += listing.instructions.count;
 
-        json_t *object = listing_object(page, &listing, &wanted);
+        json_t *object = listing_object(page, hot, &listing, &wanted);
         if (!has_room)
             json_object_set_new(
                 object, "absence",

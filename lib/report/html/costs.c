@@ -10,7 +10,7 @@ enum {
 };
 
 struct cell {
-    uint64_t samples;
+    quantity samples;
     uint64_t instructions;
     uint32_t number;
 };
@@ -22,26 +22,27 @@ struct summer {
     struct table cell_of_fact;
     struct table slices[SLICES]; /* Samples, by cell.  */
     number_array accesses;
+    bool has_timeline; /* The moments have all of the page's metric.  */
     uint64_t accepted;
     uint64_t access_interval;
 };
 
-static struct cell *cell_of(struct summer *summer, const struct fact *fact)
+static struct cell *cell_of(struct summer *summer, const struct place *at)
 {
     struct page *page = summer->page;
-    const uint32_t place[] = {fact->code, fact->tags, fact->thread, fact->phase};
+    const uint32_t place[] = {at->code, at->tags, at->thread, at->phase};
     struct cell **known = TABLE_GET(&summer->cell_of_fact, place, struct cell *);
 
     if (*known)
         return *known;
 
-    const struct code *code = profile_code_at(page->report->profile, fact->code);
+    const struct code *code = profile_code_at(page->report->profile, at->code);
     const struct compiled_function function = compiled_function_of(code);
     const uint32_t count = table_count(&page->cells);
 
     summer->key.count = 0;
     ARRAY_EACH (dimension, &page->dimensions)
-        array_push(&summer->key, page_value(page, dimension, fact));
+        array_push(&summer->key, page_value(page, dimension, at));
     array_push(&summer->key,
                (uint32_t)(table_find(&page->function_numbers, &function, sizeof function) + 1));
     array_push(&summer->key, code->address);
@@ -55,25 +56,42 @@ static struct cell *cell_of(struct summer *summer, const struct fact *fact)
 /* Samples that have times are added as moments.  */
 static void add_cost(void *state, const struct fact *fact)
 {
-    const struct profile *profile = ((struct summer *)state)->page->report->profile;
+    struct summer *summer = state;
 
-    if (fact->metric == METRIC_FIRST_EVENT && profile->import_count && !profile->moments.count)
-        cell_of(state, fact)->samples += fact->value;
-    if (fact->metric == METRIC_INSTRUCTIONS)
-        cell_of(state, fact)->instructions += fact->value;
+    if (fact->metric == summer->page->metric && !summer->has_timeline)
+        cell_of(summer, &fact->place)->samples += fact->amount.self;
+    if (fact->metric == profile_metric_in(summer->page->report->profile, ROLE_INSTRUCTIONS))
+        cell_of(summer, &fact->place)->instructions += (uint64_t)fact->amount.self;
 }
 
-static void add_moment(struct summer *summer, const struct sample_moment *moment)
+static bool has_timeline(const struct page *page)
+{
+    const struct profile *profile = page->report->profile;
+    double samples = 0;
+
+    if (page->metric == NO_INDEX || page->metric != profile_timeline_metric(profile))
+        return false;
+
+    const struct metric *metric = &profile->metrics.items[page->metric];
+    const uint32_t event = metric->role == ROLE_SAMPLES ? page->metric : metric->twin;
+    ARRAY_EACH (moment, &profile->moments)
+        samples += moment_amount(profile, moment, event);
+    return samples + 1 > (double)profile->metrics.items[event].samples;
+}
+
+static void add_moment(struct summer *summer, const struct moment *moment)
 {
     const size_t slice = time_span_part(summer->span, moment->time, SLICES);
-    struct fact fact;
+    const double amount =
+        moment_amount(summer->page->report->profile, moment, summer->page->metric);
+    struct place place;
 
-    if (slice == SLICES || !select_moment(&summer->page->selector, moment, &fact))
+    if (slice == SLICES || amount == 0 || !select_moment(&summer->page->selector, moment, &place))
         return;
 
-    struct cell *cell = cell_of(summer, &fact);
-    cell->samples++;
-    ++*TABLE_GET(&summer->slices[slice], cell->number, uint64_t);
+    struct cell *cell = cell_of(summer, &place);
+    cell->samples += amount;
+    *TABLE_GET(&summer->slices[slice], cell->number, double) += amount;
     if (moment->access != ACCESS_UNSOUGHT && summer->accepted++ % summer->access_interval == 0) {
         array_push(&summer->accesses, cell->number);
         array_push(&summer->accesses, slice);
@@ -82,31 +100,39 @@ static void add_moment(struct summer *summer, const struct sample_moment *moment
     }
 }
 
+static uint64_t weigh(const struct page *page, quantity amount)
+{
+    return page->metric == NO_INDEX ? 0 : report_weigh(page->report->profile, page->metric, amount);
+}
+
 static void write_numbers(FILE *out, bool is_first, const uint64_t *numbers, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         fprintf(out, i || !is_first ? ",%" PRIu64 : "%" PRIu64, numbers[i]);
 }
 
-static void write_cells(FILE *out, const struct table *cells)
+static void write_cells(const struct page *page)
 {
+    const struct table *cells = &page->cells;
+    FILE *out = page->report->out;
+
     fputs(",\n\"cells\":[", out);
     for (uint32_t i = 0; i < table_count(cells); i++) {
         const struct cell *cell = table_value(cells, i);
 
         write_numbers(out, i == 0, table_key(cells, i),
                       table_key_size(cells, i) / sizeof(uint64_t));
-        write_numbers(out, false, (uint64_t[]){cell->samples, cell->instructions}, 2);
+        write_numbers(out, false, (uint64_t[]){weigh(page, cell->samples), cell->instructions}, 2);
     }
     putc(']', out);
 }
 
-static void write_slice(FILE *out, const struct table *slice)
+static void write_slice(const struct page *page, const struct table *slice)
 {
     for (uint32_t i = 0; i < table_count(slice); i++)
-        write_numbers(out, i == 0,
+        write_numbers(page->report->out, i == 0,
                       (uint64_t[]){*(const uint32_t *)table_key(slice, i),
-                                   *(const uint64_t *)table_value(slice, i)},
+                                   weigh(page, *(const double *)table_value(slice, i))},
                       2);
 }
 
@@ -114,7 +140,7 @@ static json_t *phase_ends(const struct profile *profile)
 {
     json_t *list = json_array();
 
-    ARRAY_EACH (end, &profile->phase_ends)
+    ARRAY_EACH (end, &profile->run.phase_ends)
         json_array_append_new(list, json_pack("{so so}", "time", json_count(end->time), "name",
                                               json_text(profile_text(profile, end->name))));
     return list;
@@ -127,17 +153,18 @@ void page_write_costs(struct page *page)
     struct summer summer = {page, time_span_of(profile),
                             .access_interval = profile->moments.count / MOST_ACCESSES + 1};
 
-    ARRAY_EACH (moment, &profile->moments)
-        add_moment(&summer, moment);
+    summer.has_timeline = has_timeline(page);
+    for (size_t i = 0; summer.has_timeline && i < profile->moments.count; i++)
+        add_moment(&summer, &profile->moments.items[i]);
     select_costs(&page->selector, add_cost, &summer);
 
     page_write(page, ",\"start\":", json_count(summer.span.start));
     page_write(page, ",\"length\":", json_real(summer.span.length));
     page_write(page, ",\"phaseEnds\":", phase_ends(profile));
-    write_cells(out, &page->cells);
+    write_cells(page);
     for (size_t i = 0; i < SLICES; i++) {
         fputs(i ? "],[" : ",\n\"slices\":[[", out);
-        write_slice(out, &summer.slices[i]);
+        write_slice(page, &summer.slices[i]);
         table_free(&summer.slices[i]);
     }
     fprintf(out, "]],\n\"accessInterval\":%" PRIu64 ",\"accesses\":[", summer.access_interval);

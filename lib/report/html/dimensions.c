@@ -1,8 +1,6 @@
 /* What the HTML page groups and selects by.  */
 #include "lib/report/html/html.h"
 
-#include "lib/profile/tags.h"
-
 static uint32_t number_of(struct dimension *dimension, uint32_t value)
 {
     return table_intern(&dimension->values, &value, sizeof value);
@@ -63,13 +61,13 @@ static uint32_t node_of(const struct profile *profile, const struct dimension *p
     return best;
 }
 
-uint32_t page_value(struct page *page, struct dimension *dimension, const struct fact *fact)
+uint32_t page_value(struct page *page, struct dimension *dimension, const struct place *place)
 {
     struct profile *profile = page->report->profile;
 
-    return dimension->is_plan ? node_of(profile, dimension, fact->tags)
+    return dimension->is_plan ? node_of(profile, dimension, place->tags)
                               : number_of(dimension, key_value(profile, &page->selector.cache,
-                                                               &dimension->key, fact));
+                                                               &dimension->key, place));
 }
 
 static json_t *plan_object(const struct profile *profile, struct dimension *plan)
@@ -103,20 +101,22 @@ static void describe_rows(const struct report *report, struct dimension *dimensi
 {
     struct answer answer;
 
-    query(report->profile, &(key_array){&dimension->key, 1, 1}, &report->conditions, &answer);
+    profile_query(report->profile, &(key_array){&dimension->key, 1, 1}, &report->conditions,
+                  &answer);
     ARRAY_EACH (each, &answer.rows) {
         const struct row *row = *each;
 
-        if (row->timing && number_of(dimension, profile_string(report->profile, row->values[0])) ==
-                               json_array_size(values))
+        if (row->latency && number_of(dimension, profile_string(report->profile, row->values[0])) ==
+                                json_array_size(values))
             json_array_append_new(values, json_pack("{so}", "name", json_text(row->values[0])));
 
         json_t *value = value_named(report->profile, dimension, values, row->values[0]);
         char *source = value ? source_of_row(report->sources, &answer, row) : NULL;
         if (value && row->has_count)
             json_object_set_new(value, "count", json_count(row->count));
-        if (value && row->timing)
-            json_object_set_new(value, "wall", json_count(row->timing->wall));
+        if (value && row->latency)
+            json_object_set_new(value, "wall",
+                                json_count((uint64_t)answer_amount(&answer, row, ROLE_WALL).self));
         if (source)
             json_object_set_new(value, "note", json_text(source));
         free(source);

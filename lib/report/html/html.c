@@ -3,8 +3,6 @@
 
 #include "lib/model/cache/default-machine.h"
 #include "lib/report/explain/explanation.h"
-#include "lib/profile/balance.h"
-#include "lib/report/text/values.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -48,24 +46,30 @@ void page_write(const struct page *page, const char *before, json_t *value)
 static void write_head(const struct page *page)
 {
     const struct report *report = page->report;
+    const struct profile *profile = report->profile;
     json_t *conditions = json_array();
     struct answer answer;
 
-    query(report->profile, &(key_array){0}, &report->conditions, &answer);
-    answer_add_spreads(report->profile, &report->conditions, &answer);
+    report_query(report, &(key_array){0}, &answer);
     ARRAY_EACH (condition, &report->conditions)
-        json_array_append_new(conditions, json_pack("[oo]", json_text(condition->key.name),
-                                                    json_text(condition->value)));
+        json_array_append_new(conditions,
+                              json_pack("[oso]", json_text(condition->key.name),
+                                        condition_sign(condition), json_text(condition->value)));
     page_write(page, "{\"head\":", json_report_head(report->profile, &answer));
     page_write(page, ",\"where\":", conditions);
-    page_write(page, ",\"hasInstructions\":", json_boolean(answer.has_instructions));
+    page_write(page, ",\"hasInstructions\":", json_boolean(answer_has_instructions(&answer)));
     page_write(page, ",\"isInstrumented\":", json_boolean(report->profile->has_instrumented_code));
-    page_write(page, ",\"isImported\":", json_boolean(profile_is_imported(report->profile)));
+    page_write(page, ",\"hasTimes\":", json_boolean(profile->run.timed_count));
     page_write(page, ",\"measure\":",
-               json_text(report->profile->measured.is_projected && report->profile->events.count
-                             ? report->profile->events.items->name
-                             : NULL));
-    page_write(page, ",\"sampleTime\":", json_real(profile_sample_time(report->profile)));
+               json_text(page->metric == NO_INDEX ||
+                                 page->metric == profile_metric_in(profile, ROLE_SAMPLES)
+                             ? NULL
+                             : profile->metrics.items[page->metric].name));
+    page_write(page, ",\"sampleTime\":",
+               json_real(profile_nanoseconds(profile, page->metric)
+                             ? profile_nanoseconds(profile, page->metric) /
+                                   (double)report_weigh(profile, page->metric, 1)
+                             : 0));
     answer_free(&answer);
 }
 
@@ -95,9 +99,23 @@ static void write_explanation(const struct page *page)
     tagprof_machine_free(machine);
 }
 
+/* The page has instructions anyway, so they stand in for samples only if they were chosen.  */
+static uint32_t page_metric(const struct profile *profile)
+{
+    index_array weights = report_weights(profile);
+    const uint32_t metric = weights.count ? weights.items[0] : NO_INDEX;
+
+    array_free(&weights);
+    return metric == profile_metric_in(profile, ROLE_INSTRUCTIONS) &&
+                   profile->chosen_metric == NO_INDEX
+               ? profile_metric_in(profile, ROLE_SAMPLES)
+               : metric;
+}
+
 static void write_data(const struct report *report)
 {
-    struct page page = {report, .selector = {report->profile, &report->conditions}};
+    struct page page = {report, .selector = {report->profile, &report->conditions},
+                        page_metric(report->profile)};
 
     page.functions = find_hot_functions(&page.selector);
     ARRAY_EACH (hot, &page.functions)

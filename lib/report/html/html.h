@@ -15,6 +15,7 @@ struct dimension {
 struct page {
     const struct report *report;
     struct selector selector;
+    uint32_t metric; /* What the page calls samples, or NO_INDEX.  */
     ARRAY(struct dimension) dimensions;
     hot_function_array functions;
     struct table function_numbers;
@@ -22,8 +23,8 @@ struct page {
 };
 
 void page_add_dimensions(struct page *page);
-/* The number of FACT's value.  */
-uint32_t page_value(struct page *page, struct dimension *dimension, const struct fact *fact);
+/* The number of PLACE's value.  */
+uint32_t page_value(struct page *page, struct dimension *dimension, const struct place *place);
 
 /* These write members of the data, each after a comma.  The last knows only the values that
    the others have used.  */

@@ -1,9 +1,7 @@
 #include "lib/report/text/annotate.h"
 
 #include "lib/profile/listing.h"
-#include "lib/profile/tags.h"
 #include "lib/report/text/text.h"
-#include "lib/report/text/values.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -25,13 +23,12 @@ static bool select_hottest(struct report *report, struct failure *failure)
             chosen = &functions.items[i];
     if (chosen)
         array_push(&report->conditions, {key_of_kind(KEY_SYMBOL),
-                                         profile_text(report->profile, chosen->function.symbol)});
+                                         .value = profile_text(report->profile, chosen->label)});
 
     const bool is_found = chosen;
     array_free(&functions);
     selector_free(&selector);
-    return is_found ||
-           FAIL(failure, "there is nothing to annotate: no function has samples or counts");
+    return is_found || FAIL(failure, "there is nothing to annotate: no function has any cost");
 }
 
 static bool is_tag(const struct profile *profile, uint32_t level, const char *name)
@@ -54,79 +51,90 @@ static bool select_tag(struct report *report, const char *subject)
                                : subject;
 
         if (is_tag(report->profile, *level, name)) {
-            array_push(&report->conditions, {key, name});
+            array_push(&report->conditions, {key, .value = name});
             return true;
         }
     }
     return false;
 }
 
-static bool has_source_counts(const struct profile *profile)
-{
-    ARRAY_EACH (fact, &profile->facts)
-        if (fact->metric == METRIC_COMPILED_EXECUTIONS)
-            return true;
-    return false;
-}
-
 bool annotate_select(struct report *report, const char *subject, struct failure *failure)
 {
     struct profile *profile = report->profile;
+    struct condition symbol = {key_of_kind(KEY_SYMBOL), subject, .is_pattern = true};
+    struct condition function = {key_of_kind(KEY_FUNCTION), subject, .is_pattern = true};
 
     if (!subject)
         return select_hottest(report, failure);
 
-    /* A function that is inlined somewhere is more than its symbol.  */
-    const uint32_t name = table_find_string(&profile->strings, subject);
-    const bool is_inlined = table_find(&profile->inlined, &name, sizeof name) != NO_INDEX;
-    if ((!is_inlined && !has_source_counts(profile) &&
-         conditions_add_matches(&report->conditions, profile, KEY_SYMBOL, subject)) ||
-        conditions_add_matches(&report->conditions, profile, KEY_FUNCTION, subject) ||
-        conditions_add_matches(&report->conditions, profile, KEY_SYMBOL, subject))
+    const bool is_symbol = condition_prepare(profile, &symbol);
+    const bool is_function = condition_prepare(profile, &function);
+    if (symbol.fit < FIT_QUALIFIED && function.fit < FIT_QUALIFIED && select_tag(report, subject))
         return true;
+    if (!is_symbol && !is_function) {
+        condition_describe_miss(profile, &function, failure);
+        return FAIL(failure, "no function or tag is called '%s'%s", subject,
+                    strchrnul(failure->message, ';'));
+    }
 
-    return select_tag(report, subject) || FAIL(failure,
-                                               "no function or tag is called '%s'; 'tagprof report "
-                                               "--by function' lists the functions",
-                                               subject);
+    /* A function that is inlined somewhere, or counted as it is written, is more than its symbol.
+     */
+    const uint32_t name = table_find_string(&profile->strings, subject);
+    const bool is_more = function.fit > symbol.fit ||
+                         table_look_up(&profile->inlined, &name, sizeof name) ||
+                         profile->roles[ROLE_COMPILED_EXECUTIONS].count;
+    array_push(&report->conditions, is_function && (is_more || !is_symbol) ? function : symbol);
+    return true;
 }
 
-static void add_count(struct grid *grid, const struct profile *profile, bool is_known,
-                      uint64_t count)
-{
-    grid_add_number(grid, STYLE_PLAIN,
-                    is_known
-                        ? memory_format("%s%s", profile->counts == COUNTS_APPROXIMATE ? "~" : "",
-                                        figure_of_count(count).text)
-                        : memory_format("%s", ""));
-}
+/* A table of code, whose first columns are of one metric.  */
+struct annotation {
+    const struct report *report;
+    struct grid grid;
+    uint32_t metric;
+    quantity whole;
+};
 
-/* The first four cells of a row.  */
-static void add_costs(struct grid *grid, const struct profile *profile, uint64_t samples,
-                      uint64_t all, int64_t runs)
+static void add_blanks(struct grid *grid, size_t count)
 {
-    const double time = (double)samples * profile_sample_time(profile);
-
-    if (samples)
-        grid_add_share(grid, samples, all);
-    else
+    while (count--)
         grid_add_number(grid, STYLE_PLAIN, memory_format("%s", ""));
-    grid_add_number(grid, STYLE_PLAIN,
-                    memory_format("%s", samples ? figure_of_count(samples).text : ""));
-    add_count(grid, profile, runs >= 0, (uint64_t)runs);
+}
+
+/* The first four cells of a row, which are empty where there is nothing to say.  */
+static void add_costs(struct annotation *table, quantity cost, int64_t runs)
+{
+    const struct profile *profile = table->report->profile;
+    const double time = (double)cost * profile_nanoseconds(profile, table->metric);
+    struct grid *grid = &table->grid;
+
+    if (cost > 0) {
+        grid_add_share(grid, (double)cost, (double)table->whole);
+        add_amount(grid, profile, table->metric, cost);
+    } else {
+        add_blanks(grid, 2);
+    }
+    if (runs >= 0)
+        add_count(grid, profile, true, runs);
+    else
+        add_blanks(grid, 1);
     grid_add_number(
         grid, STYLE_PLAIN,
         memory_format("%s", time > 0 && runs > 0 ? figure_of_time(time / (double)runs).text : ""));
 }
 
-static void add_headings(struct grid *grid, const char *number, const char *text)
+static const char *metric_heading(const struct profile *profile, uint32_t metric)
 {
-    const char *const headings[] = {"share", "samples", "runs", "time/run", number};
+    return metric == profile_metric_in(profile, ROLE_SAMPLES) ? "samples"
+                                                              : profile->metrics.items[metric].name;
+}
 
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        grid_add_number(grid, STYLE_HEADING, memory_format("%s", headings[i]));
-    grid_add_text(grid, STYLE_HEADING, memory_format("%s", text));
-    grid_end_row(grid);
+static void start_table(struct annotation *table, const char *number, const char *text)
+{
+    ADD_HEADINGS(&table->grid, "share", metric_heading(table->report->profile, table->metric),
+                 "runs", "time/run", number);
+    grid_add_text(&table->grid, STYLE_HEADING, memory_format("%s", text));
+    grid_end_row(&table->grid);
 }
 
 struct counted_line {
@@ -137,15 +145,14 @@ struct counted_line {
 typedef ARRAY(struct counted_line) line_array;
 
 /* Returns whether its text was found.  Without a ROW, it is shown only then.  */
-static bool add_line(struct grid *grid, const struct report *report, const struct answer *answer,
-                     const char *file, struct counted_line line)
+static bool add_line(struct annotation *table, const char *file, struct counted_line line)
 {
-    char *text = source_line(report->sources, file, line.number);
+    struct grid *grid = &table->grid;
+    char *text = source_line(table->report->sources, file, line.number);
 
     if (!text && !line.row)
         return false;
-    add_costs(grid, report->profile, line.row ? line.row->self[SUM_FIRST_EVENT] : 0,
-              answer->sums[SUM_FIRST_EVENT],
+    add_costs(table, line.row ? row_amount(line.row, table->metric).self : 0,
               line.row && line.row->has_count ? (int64_t)line.row->count : UNKNOWN_COUNT);
     grid_add_number(grid, STYLE_FAINT, memory_format("%" PRIu64, line.number));
     if (text)
@@ -154,32 +161,31 @@ static bool add_line(struct grid *grid, const struct report *report, const struc
     return text;
 }
 
-static void print_file(const struct report *report, const struct answer *answer, const char *file,
-                       line_array *lines)
+static void print_file(struct annotation *table, const char *file, line_array *lines)
 {
-    struct grid grid = {0};
+    const struct report *report = table->report;
     uint64_t next = 0;
     bool has_text = false;
 
     array_sort(lines, array_compare_keys);
-    add_headings(&grid, "line", file);
+    start_table(table, "line", file);
     ARRAY_EACH (line, lines) {
         const uint64_t first = line->number > CONTEXT_LINES ? line->number - CONTEXT_LINES : 1;
 
         if (first > next + 1 && next && has_text) {
-            add_costs(&grid, report->profile, 0, 0, UNKNOWN_COUNT);
-            grid_add_number(&grid, STYLE_FAINT, memory_format("..."));
-            grid_end_row(&grid);
+            add_blanks(&table->grid, 4);
+            grid_add_number(&table->grid, STYLE_FAINT, memory_format("..."));
+            grid_end_row(&table->grid);
         }
         for (next = first > next + 1 || !next ? first : next; next < line->number; next++)
-            add_line(&grid, report, answer, file, (struct counted_line){next, NULL});
-        has_text |= add_line(&grid, report, answer, file, *line);
+            add_line(table, file, (struct counted_line){next, NULL});
+        has_text |= add_line(table, file, *line);
         for (next = line->number + 1; next <= line->number + CONTEXT_LINES &&
                                       (line == array_last(lines) || next < line[1].number);
              next++)
-            add_line(&grid, report, answer, file, (struct counted_line){next, NULL});
+            add_line(table, file, (struct counted_line){next, NULL});
     }
-    finish_table(&grid, report, 0);
+    finish_table(&table->grid, report, 0);
     if (!has_text)
         SAY(report, STYLE_WARM,
             "  %s is missing, or has changed; --source-map finds a moved file, and --physical "
@@ -196,24 +202,32 @@ void annotate_source(const struct report *report)
     struct answer answer;
 
     describe_run(report);
-    query(report->profile, &(key_array){&key, 1, 1}, &report->conditions, &answer);
+    profile_query(report->profile, &(key_array){&key, 1, 1}, &report->conditions, &answer);
+
+    /* Runs say more than instructions do, unless those were asked for.  */
+    const bool is_of_runs = report->profile->chosen_metric == NO_INDEX &&
+                            answer.metric == profile_metric_in(report->profile, ROLE_INSTRUCTIONS);
+    const uint32_t metric =
+        is_of_runs ? profile_metric_in(report->profile, ROLE_SAMPLES) : answer.metric;
+    struct annotation table = {report, .metric = metric, row_amount(&answer.whole, metric).self};
     ARRAY_EACH (row, &answer.rows) {
+        const quantity cost = row_amount(*row, metric).self;
         size_t line;
         char *file = split_position((*row)->values[0], &line);
 
-        if (file && ((*row)->has_count || (*row)->self[SUM_FIRST_EVENT]))
+        if (file && ((*row)->has_count || cost > 0))
             array_push((line_array *)table_get(&files, file, strlen(file) + 1, sizeof(line_array)),
                        {line, *row});
-        else if (!file && (*row)->self[SUM_FIRST_EVENT])
+        else if (!file && cost > 0)
             SAY(report, STYLE_PLAIN,
-                "Note     %s of these %s samples are in code that has no lines; see --asm",
-                figure_of_count((*row)->self[SUM_FIRST_EVENT]).text,
-                figure_of_count(answer.sums[SUM_FIRST_EVENT]).text);
+                "Note     %s of these %s %s are in code that has no lines; see --asm",
+                figure_in_unit((double)cost, "").text, figure_in_unit((double)table.whole, "").text,
+                metric_heading(report->profile, metric));
         free(file);
     }
     for (uint32_t i = 0; i < table_count(&files); i++) {
         if (i < limit)
-            print_file(report, &answer, table_key(&files, i), table_value(&files, i));
+            print_file(&table, table_key(&files, i), table_value(&files, i));
         array_free((line_array *)table_value(&files, i));
     }
     print_values(report, SIZE_MAX);
@@ -225,9 +239,8 @@ void annotate_source(const struct report *report)
 }
 
 struct sampled_addresses {
-    const struct profile *profile;
+    struct annotation table;
     struct table samples; /* By struct sampled_address.  */
-    uint64_t all;
 };
 
 struct sampled_address {
@@ -238,7 +251,7 @@ struct sampled_address {
 
 static uint64_t *samples_at(struct sampled_addresses *sampled, uint32_t place)
 {
-    const struct code *code = profile_code_at(sampled->profile, place);
+    const struct code *code = profile_code_at(sampled->table.report->profile, place);
     const struct sampled_address key = {code->address, code->module, code->copy};
 
     return TABLE_GET(&sampled->samples, key, uint64_t);
@@ -248,18 +261,16 @@ static void add_samples(void *state, const struct fact *fact)
 {
     struct sampled_addresses *sampled = state;
 
-    if (fact->metric == METRIC_FIRST_EVENT) {
-        *samples_at(sampled, fact->code) += fact->value;
-        sampled->all += fact->value;
+    if (fact->metric == sampled->table.metric) {
+        *samples_at(sampled, fact->place.code) += (uint64_t)fact->amount.self;
+        sampled->table.whole += fact->amount.self;
     }
 }
 
 /* Takes TEXT over.  */
-static void add_remark(struct grid *grid, const struct profile *profile, enum style style,
-                       char *text)
+static void add_remark(struct grid *grid, enum style style, char *text)
 {
-    add_costs(grid, profile, 0, 0, UNKNOWN_COUNT);
-    grid_add_number(grid, STYLE_PLAIN, memory_format("%s", ""));
+    add_blanks(grid, 5);
     grid_add_text(grid, style, text);
     grid_end_row(grid);
 }
@@ -290,7 +301,7 @@ static void add_place(struct grid *grid, const struct report *report, const stru
 
     if (listed->block != NO_INDEX && (!last || last->block != listed->block)) {
         const double trips = listing->blocks.items[listed->block].trips;
-        add_remark(grid, profile, STYLE_HEADING,
+        add_remark(grid, STYLE_HEADING,
                    trips ? memory_format("block %u: a loop of %.1f rounds", listed->block, trips)
                          : memory_format("block %u:", listed->block));
     }
@@ -301,7 +312,7 @@ static void add_place(struct grid *grid, const struct report *report, const stru
     const char *file = profile_text(profile, code->file);
     char *text = source_line(report->sources, file, code->line);
     char *tags = spell_tags(profile, listed->tags);
-    add_remark(grid, profile, STYLE_FAINT,
+    add_remark(grid, STYLE_FAINT,
                memory_format("; %s:%u%s  %s", strrchr(file, '/') ? strrchr(file, '/') + 1 : file,
                              code->line, tags, text ? text + strspn(text, " ") : ""));
     free(text);
@@ -321,25 +332,26 @@ static struct figure figure_of_chance(double chance)
     return figure;
 }
 
-static void print_listing(const struct report *report, const struct listing *listing,
-                          struct sampled_addresses *sampled)
+static void print_listing(struct sampled_addresses *sampled, const struct listing *listing,
+                          uint32_t label)
 {
+    const struct report *report = sampled->table.report;
     const struct profile *profile = report->profile;
-    struct grid grid = {0};
+    struct grid *grid = &sampled->table.grid;
 
-    add_headings(&grid, "address", profile_text(profile, listing->symbol));
+    start_table(&sampled->table, "address", profile_text(profile, label));
     ARRAY_EACH (listed, &listing->instructions) {
-        add_place(&grid, report, listing, listed);
-        add_costs(&grid, profile, *samples_at(sampled, listed->code), sampled->all, listed->count);
-        grid_add_number(&grid, STYLE_FAINT, memory_format("%" PRIx64, listed->address));
-        grid_add_text(&grid, listed->is_added ? STYLE_FAINT : STYLE_PLAIN,
+        add_place(grid, report, listing, listed);
+        add_costs(&sampled->table, *samples_at(sampled, listed->code), listed->count);
+        grid_add_number(grid, STYLE_FAINT, memory_format("%" PRIx64, listed->address));
+        grid_add_text(grid, listed->is_added ? STYLE_FAINT : STYLE_PLAIN,
                       listed->taken >= 0 ? memory_format("  %s   ; taken %s", listed->text,
                                                          figure_of_chance(listed->taken).text)
                                          : memory_format("  %s%s", listed->text,
                                                          listed->is_added ? "   ; tagprof's" : ""));
-        grid_end_row(&grid);
+        grid_end_row(grid);
     }
-    finish_table(&grid, report, 0);
+    finish_table(grid, report, 0);
     if (!listing->instructions.count)
         SAY(report, STYLE_WARM, "  %s.", listing_absence(profile));
 }
@@ -348,15 +360,16 @@ void annotate_assembly(const struct report *report)
 {
     const size_t limit = report->limit ? report->limit : USUAL_PARTS;
     struct selector selector = {.profile = report->profile, .conditions = &report->conditions};
-    struct sampled_addresses sampled = {.profile = report->profile};
+    struct sampled_addresses sampled = {
+        .table = {report, .metric = profile_timeline_metric(report->profile)}};
     hot_function_array functions = find_hot_functions(&selector);
     struct listing listing;
 
     describe_run(report);
-    select_costs(&selector, add_samples, &sampled);
+    select_details(&selector, add_samples, &sampled);
     for (size_t i = 0; i < functions.count && i < limit; i++) {
         listing_make(&listing, report->profile, &report->conditions, &functions.items[i]);
-        print_listing(report, &listing, &sampled);
+        print_listing(&sampled, &listing, functions.items[i].label);
         listing_free(&listing);
     }
     if (functions.count > limit)

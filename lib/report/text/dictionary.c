@@ -98,7 +98,7 @@ static char *spell_vector(const bool *bits, size_t count)
     return text;
 }
 
-static void add_headings(struct grid *grid, const char *const *names)
+static void add_names(struct grid *grid, const char *const *names)
 {
     for (; *names; names++)
         if (**names)
@@ -116,9 +116,9 @@ static void show_edges(const struct shown_function *shown, const struct flow_sol
     struct grid grid = {0};
     uint32_t counter = 0;
 
-    add_headings(&grid, (const char *[]){"edge", "role", shown->frequencies ? "count" : "",
-                                         with_vectors ? "added" : "",
-                                         with_vectors ? "subtracted" : "", "frequency", NULL});
+    add_names(&grid, (const char *[]){"edge", "role", shown->frequencies ? "count" : "",
+                                      with_vectors ? "added" : "", with_vectors ? "subtracted" : "",
+                                      "frequency", NULL});
     for (uint32_t i = 0; i < function->graph.edges.count; i++) {
         enum flow_role role = function->graph.edges.items[i].role;
         bool is_known = flow_expression(solver, i, added, subtracted);

@@ -1,66 +1,64 @@
 #include "lib/report/text/text.h"
 
-#include <string.h>
-
 static void describe_samples(const struct report *report)
 {
     const struct profile *profile = report->profile;
 
-    if (profile->events.count == 0)
-        SAY(report, STYLE_PLAIN, "Samples  none");
-    ARRAY_EACH (event, &profile->events) {
-        bool is_first = event == profile->events.items;
-        bool is_time = strcmp(event->unit, "ns") == 0;
-        SAY(report, STYLE_PLAIN, "%s %s, every %s%s", is_first ? "Samples " : "        ",
-            event->name,
-            (is_time ? figure_of_time((double)event->period) : figure_of_count(event->period)).text,
+    ARRAY_EACH (number, &profile->roles[ROLE_SAMPLES]) {
+        const struct metric *metric = &profile->metrics.items[*number];
+        const struct sampled_event *event = &metric->event;
+        const bool is_first = number == profile->roles[ROLE_SAMPLES].items;
+
+        SAY(report, STYLE_PLAIN, "%s %s, every %s%s%s", is_first ? "Samples " : "        ",
+            event->name, figure_in_unit((double)event->period, event->unit).text,
+            metric->twin == NO_INDEX ? "" : " on average",
             event->with_kernel ? "" : " in user mode");
-        if (is_first && profile_is_imported(profile))
-            SAY(report, STYLE_PLAIN, "         %s taken",
-                figure_of_count(profile_samples(profile)).text);
+        if (is_first && !profile->run.timed_count)
+            SAY(report, STYLE_PLAIN, "         %s taken", figure_of_count(metric->samples).text);
         else if (is_first)
             SAY(report, STYLE_PLAIN, "         %s taken, %s unattributed, %s lost%s",
-                figure_of_count(profile_samples(profile)).text,
-                figure_of_count(event->unattributed).text,
-                figure_of_count(profile->lost_samples).text,
-                profile->throttled ? "; the kernel throttled sampling, so lower -F" : "");
+                figure_of_count(metric->samples).text, figure_of_count(event->unattributed).text,
+                figure_of_count(profile->run.lost_samples).text,
+                profile->run.throttled ? "; the kernel throttled sampling, so lower -F" : "");
     }
 }
 
 static void describe_inputs(const struct report *report)
 {
     const struct profile *profile = report->profile;
+    const struct run *run = &profile->run;
     const char *date = profile_metadata_value(profile, "date");
     const char *host = profile_metadata_value(profile, "host");
+    const bool has_format = profile_metadata_value(profile, "format");
 
-    if (profile->import_count && profile->inputs.count == 1)
-        SAY(report, STYLE_PLAIN, "Input    %s, in the format %s", profile->inputs.items->path,
-            profile->inputs.items->format);
-    else if (profile->import_count && profile->inputs.count)
+    if (has_format && run->inputs.count == 1)
+        SAY(report, STYLE_PLAIN, "Input    %s, in the format %s", run->inputs.items->path,
+            run->inputs.items->format);
+    else if (has_format && run->inputs.count)
         SAY(report, STYLE_PLAIN, "Input    %s, in the format %s, and %zu more",
-            profile->inputs.items->path, profile->inputs.items->format, profile->inputs.count - 1);
-    if (profile->input_count > 1 && !profile->has_concurrent_inputs)
-        SAY(report, STYLE_PLAIN, "Runs     %u, summed", profile->input_count);
-    else if (date && host && profile->input_count == 1)
+            run->inputs.items->path, run->inputs.items->format, run->inputs.count - 1);
+    if (run->count > 1 && !run->is_concurrent)
+        SAY(report, STYLE_PLAIN, "Runs     %u, summed", run->count);
+    else if (date && host && run->count == 1)
         SAY(report, STYLE_PLAIN, "Run      %s on %s", date, host);
-    else if (date && (profile->import_count || profile->has_concurrent_inputs))
+    else if (date)
         SAY(report, STYLE_PLAIN, "Run      %s", date);
-    if (profile_is_imported(profile) && profile->threads.count > 1)
-        SAY(report, STYLE_PLAIN, "Threads  %s, summed",
-            figure_of_count(profile->threads.count).text);
 }
 
-static void describe_recording(const struct report *report)
+static void describe_times(const struct report *report)
 {
     const struct profile *profile = report->profile;
-    const struct run_times *times = &profile->times;
+    const struct run_times *times = &profile->run.times;
 
     SAY(report, STYLE_PLAIN, "Time     %s wall, %s user, %s system, %s blocked",
         figure_of_time((double)times->wall).text, figure_of_time((double)times->user).text,
         figure_of_time((double)times->system).text, figure_of_time((double)times->blocked).text);
+    if (!profile->roles[ROLE_SAMPLES].count)
+        SAY(report, STYLE_PLAIN, "Samples  none");
     describe_samples(report);
-    SAY(report, profile->counts == COUNTS_APPROXIMATE ? STYLE_WARM : STYLE_PLAIN, "Counts   %s%s",
-        exactness_name(profile->counts), profile->counts == COUNTS_APPROXIMATE ? ", marked ~" : "");
+    SAY(report, profile->run.counts == QUALITY_ESTIMATED ? STYLE_WARM : STYLE_PLAIN,
+        "Counts   %s%s", count_verdicts[profile->run.counts],
+        profile->run.counts == QUALITY_ESTIMATED ? ", marked ~" : "");
 }
 
 void describe_run(const struct report *report)
@@ -71,17 +69,13 @@ void describe_run(const struct report *report)
     if (command)
         SAY(report, STYLE_HEADING, "Command  %s", command);
     describe_inputs(report);
-    if (!profile_is_imported(profile))
-        describe_recording(report);
-    else if (profile->events.count)
-        describe_samples(report);
+    (profile->run.timed_count ? describe_times : describe_samples)(report);
     describe_metrics(report);
-    if (profile->input_count > 1 || profile->import_count)
-        describe_ranks(report);
+    describe_spreads(report);
     ARRAY_EACH (condition, &report->conditions)
-        SAY(report, STYLE_PLAIN, "Where    %s=%s", condition->key.name,
+        SAY(report, STYLE_PLAIN, "Where    %s%s%s", condition->key.name, condition_sign(condition),
             condition->value ? condition->value : "");
-    ARRAY_EACH (notice, &profile->notices)
+    ARRAY_EACH (notice, &profile->run.notices)
         SAY(report, STYLE_WARM, "Note     %s", *notice);
 
     advice_array advice = report_advice(profile);
@@ -90,7 +84,7 @@ void describe_run(const struct report *report)
         free(*sentence);
     }
     array_free(&advice);
-    if (!profile->has_instrumented_code && !profile_is_imported(profile))
+    if (!profile->has_instrumented_code && profile->run.timed_count)
         SAY(report, STYLE_WARM,
             "Note     no code was built with the plugin; for counts and tags, compile and link "
             "with -fplugin=tagprof.so");

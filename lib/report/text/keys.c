@@ -3,20 +3,31 @@
 #include <string.h>
 
 enum {
-    LONGEST_SOURCE = 60
+    LONGEST_SOURCE = 60,
+    LONGEST_NAME = 60 /* Of a C++ function, beyond which it is shortened.  */
 };
 
-/* Threads and processes are known by number, and people know them by name.  */
-static const char *task_name(const struct profile *profile, const char *number)
+void add_count(struct grid *grid, const struct profile *profile, bool is_known, quantity count)
 {
-    uint32_t tid = (uint32_t)strtoul(number, NULL, 10);
+    const char *doubt = profile_count_quality(profile) == QUALITY_ESTIMATED ? "~" : "";
 
-    if (strchr(number, '.'))
-        return NULL;
-    ARRAY_EACH (thread, &profile->threads)
-        if (thread->tid == tid && !thread->is_numbered)
-            return profile_text(profile, thread->name);
-    return NULL;
+    grid_add_number(grid, is_known ? STYLE_PLAIN : STYLE_FAINT,
+                    is_known ? memory_format("%s%s", doubt, figure_of_count((uint64_t)count).text)
+                             : memory_format("-"));
+}
+
+void add_amount(struct grid *grid, const struct profile *profile, uint32_t metric, quantity amount)
+{
+    const char *unit = metric == NO_INDEX ? "" : profile->metrics.items[metric].unit;
+
+    grid_add_number(grid, isnan(amount) ? STYLE_FAINT : STYLE_PLAIN,
+                    memory_format("%s", figure_in_unit((double)amount, unit).text));
+}
+
+void add_headings(struct grid *grid, const char *const *names)
+{
+    for (; *names; names++)
+        grid_add_number(grid, STYLE_HEADING, memory_format("%s", *names));
 }
 
 void add_key_headings(struct grid *grid, const struct answer *answer)
@@ -47,9 +58,10 @@ void add_value(struct grid *grid, const struct report *report, const struct answ
         return;
     }
 
-    char *text = memory_format("%*s%s", indent, "", value);
-    if (kind == KEY_THREAD || kind == KEY_PROCESS)
-        text = extended(text, " ", task_name(report->profile, value));
+    const bool is_long = (kind == KEY_SYMBOL || kind == KEY_FUNCTION || kind == KEY_CALLER) &&
+                         !report->with_full_names && strlen(value) > LONGEST_NAME;
+    char *text = is_long ? short_name(value) : memory_format("%*s%s", indent, "", value);
+    text = extended(text, " ", row_task_name(answer, row, key));
     text = extended(text, " #", row->details[key][DETAIL_ID]);
     grid_add_text(grid, STYLE_PLAIN, extended(text, " at ", row->details[key][DETAIL_AT]));
 }

@@ -1,7 +1,6 @@
 /* The report for people: where the time went.  */
 #include "lib/report/text/text.h"
 
-#include "lib/report/text/values.h"
 #include "lib/profile/balance.h"
 
 #include <string.h>
@@ -20,12 +19,10 @@ struct columns {
     const struct answer *answer;
     struct grid grid;
     const char *count_name; /* Null if rows have no counts.  */
-    bool shows_total;
-    double sample_time; /* What a sample of the first event stands for, or 0.  */
-    index_array metrics;
-    bool shows_total_amount;
+    bool shows_total;       /* The main metric's, with callees.  */
+    double sample_time;     /* What a sample of the first event stands for, or 0.  */
+    index_array measures;
     bool shows_spread;
-    bool is_approximate;
 };
 
 static bool uses_key(const struct answer *answer, enum key_kind kind)
@@ -36,17 +33,6 @@ static bool uses_key(const struct answer *answer, enum key_kind kind)
     return false;
 }
 
-static void add_heading(struct columns *columns, const char *name)
-{
-    grid_add_number(&columns->grid, STYLE_HEADING, memory_format("%s", name));
-}
-
-/* The sum that shares are of.  A run may be too short for any sample.  */
-static size_t cost_of(const struct answer *answer)
-{
-    return answer->sums[SUM_FIRST_EVENT] ? SUM_FIRST_EVENT : SUM_INSTRUCTIONS;
-}
-
 static bool has_counts(const struct answer *answer)
 {
     ARRAY_EACH (row, &answer->rows)
@@ -55,118 +41,127 @@ static bool has_counts(const struct answer *answer)
     return false;
 }
 
+/* Whether the main metric has a column among the measures, and so shows its total as an amount.  */
+static bool shows_main_amounts(const struct columns *columns)
+{
+    return columns->measures.count && columns->measures.items[0] == columns->answer->metric;
+}
+
+/* What the rows' counts are of, or null.  */
+static const char *count_name_of(const struct answer *answer, bool has_entries)
+{
+    const bool is_counted = answer_has_instructions(answer);
+
+    if (is_counted && (uses_key(answer, KEY_LINE) || uses_key(answer, KEY_PHYSICAL_LINE) ||
+                       uses_key(answer, KEY_BLOCK)))
+        return "run";
+    if ((is_counted && (uses_key(answer, KEY_SYMBOL) || uses_key(answer, KEY_FUNCTION))) ||
+        (!has_entries && !answer->has_timings && has_counts(answer)))
+        return "call";
+    return has_entries ? "entry" : NULL;
+}
+
 static struct columns start_columns(const struct report *report, const struct answer *answer,
                                     bool has_entries)
 {
     const struct profile *profile = report->profile;
-    struct columns columns = {report,
-                              answer,
-                              .sample_time = profile_sample_time(profile),
-                              .metrics = choose_metrics(profile, answer),
-                              .shows_spread = has_row_spreads(answer),
-                              .is_approximate = profile_exactness(profile) == COUNTS_APPROXIMATE};
-    const bool has_metric = profile_main_metric(profile);
+    const index_array *events = &profile->roles[ROLE_SAMPLES];
+    struct columns columns = {
+        report,
+        answer,
+        .count_name = count_name_of(answer, has_entries),
+        .sample_time = events->count && profile->metrics.items[*events->items].twin == NO_INDEX
+                           ? profile_sample_time(profile)
+                           : 0,
+        .measures = choose_measures(answer),
+        .shows_spread = has_row_spreads(answer)};
+    struct grid *grid = &columns.grid;
+    const bool is_of_instructions = answer->metric != NO_INDEX &&
+                                    answer->metric == profile_metric_in(profile, ROLE_INSTRUCTIONS);
 
-    if (answer->has_instructions &&
-        (uses_key(answer, KEY_LINE) || uses_key(answer, KEY_PHYSICAL_LINE) ||
-         uses_key(answer, KEY_BLOCK)))
-        columns.count_name = "run";
-    else if ((answer->has_instructions &&
-              (uses_key(answer, KEY_SYMBOL) || uses_key(answer, KEY_FUNCTION))) ||
-             (has_metric && !has_entries && has_counts(answer)))
-        columns.count_name = "call";
-    else if (has_entries)
-        columns.count_name = "entry";
     ARRAY_EACH (key, &answer->keys)
-        columns.shows_total_amount |= key_is_code(key->kind) && !profile->lacks_stacks;
-    columns.shows_total = columns.shows_total_amount && profile->events.count && !has_metric;
+        ARRAY_EACH (row, &answer->rows)
+            columns.shows_total |=
+                key_is_code(key->kind) && !isnan(row_amount(*row, answer->metric).total);
+    ADD_HEADINGS(grid, is_of_instructions ? "of instructions" : "share");
+    if (columns.shows_total && !shows_main_amounts(&columns))
+        ADD_HEADINGS(grid, "with callees");
+    ARRAY_EACH (number, &columns.measures)
+        ADD_HEADINGS(grid, profile->metrics.items[*number].name,
+                     *number == answer->metric && columns.shows_total ? "with callees" : NULL);
+    ARRAY_EACH (number, events) {
+        const struct metric *metric = &profile->metrics.items[*number];
 
-    add_heading(&columns, cost_of(answer) == SUM_FIRST_EVENT || !answer->has_instructions
-                              ? "share"
-                              : "of instructions");
-    if (columns.shows_total)
-        add_heading(&columns, "with callees");
-    add_metric_headings(&columns.grid, profile, &columns.metrics, columns.shows_total_amount);
-    ARRAY_EACH (event, &profile->events)
-        grid_add_number(&columns.grid, STYLE_HEADING,
-                        profile->events.count == 1
+        grid_add_number(grid, STYLE_HEADING,
+                        events->count == 1
                             ? memory_format("samples")
-                            : memory_format(profile_find_metric(profile, event->name) == NO_INDEX
-                                                ? "%s"
-                                                : "samples of %s",
-                                            event->name));
+                            : memory_format(metric->twin == NO_INDEX ? "%s" : "samples of %s",
+                                            metric->event.name));
+    }
     if (columns.sample_time)
-        add_heading(&columns, "time");
+        ADD_HEADINGS(grid, "time");
     if (columns.count_name)
-        grid_add_number(&columns.grid, STYLE_HEADING,
+        grid_add_number(grid, STYLE_HEADING,
                         has_entries ? memory_format("entries")
                                     : memory_format("%ss", columns.count_name));
-    if (answer->has_instructions)
-        add_heading(&columns, "instructions");
+    if (answer_has_instructions(answer))
+        ADD_HEADINGS(grid, "instructions");
     if (columns.count_name && columns.sample_time)
-        grid_add_number(&columns.grid, STYLE_HEADING, memory_format("time/%s", columns.count_name));
+        grid_add_number(grid, STYLE_HEADING, memory_format("time/%s", columns.count_name));
     if (columns.shows_spread)
-        add_spread_headings(&columns.grid);
+        ADD_HEADINGS(grid, "imbalance",
+                     answer->spread_key == KEY_RANK ? "busiest rank" : "busiest thread");
     return columns;
 }
 
-static void add_figure(struct columns *columns, bool is_known, bool is_counted,
-                       struct figure figure)
+static void add_time(struct grid *grid, double nanoseconds)
 {
-    bool is_approximate = is_counted && columns->is_approximate;
-
-    grid_add_number(&columns->grid, is_known ? STYLE_PLAIN : STYLE_FAINT,
-                    is_known ? memory_format("%s%s", is_approximate ? "~" : "", figure.text)
-                             : memory_format("-"));
+    grid_add_number(grid, isnan(nanoseconds) ? STYLE_FAINT : STYLE_PLAIN,
+                    memory_format("%s", figure_in_unit(nanoseconds, "ns").text));
 }
 
 static void add_numbers(struct columns *columns, const struct row *row)
 {
     const struct profile *profile = columns->report->profile;
-    const size_t cost = cost_of(columns->answer);
-    const double time = (double)row->self[SUM_FIRST_EVENT] * columns->sample_time;
-    const struct profile_metric *metric = profile_main_metric(profile);
-    const uint32_t number = profile->measured.main_metric;
+    const struct answer *answer = columns->answer;
+    const struct amount amount = row_amount(row, answer->metric);
+    const double whole = answer->metric != NO_INDEX &&
+                                 profile->metrics.items[answer->metric].combination == COMBINE_SUM
+                             ? (double)answer->whole.amounts[answer->metric].self
+                             : NAN;
+    const double time =
+        (double)answer_amount(answer, row, ROLE_SAMPLES).self * columns->sample_time;
+    const quantity instructions = answer_amount(answer, row, ROLE_INSTRUCTIONS).self;
+    struct grid *grid = &columns->grid;
 
-    if (metric)
-        grid_add_share(&columns->grid,
-                       metric->combination == COMBINE_SUM ? row->amounts[number].exclusive : NAN,
-                       columns->answer->amounts[number].exclusive);
-    else
-        grid_add_share(&columns->grid, row->self[cost], columns->answer->sums[cost]);
-    if (columns->shows_total)
-        grid_add_share(&columns->grid, row->total[cost], columns->answer->sums[cost]);
-    add_metric_cells(&columns->grid, profile, &columns->metrics, columns->shows_total_amount, row);
-    for (size_t i = 0; i < profile->events.count; i++)
-        add_figure(columns, true, false, figure_of_count(row->self[SUM_FIRST_EVENT + i]));
+    grid_add_share(grid, (double)amount.self, whole);
+    if (columns->shows_total && !shows_main_amounts(columns))
+        grid_add_share(grid, (double)amount.total, whole);
+    ARRAY_EACH (number, &columns->measures) {
+        add_amount(grid, profile, *number, row->amounts[*number].self);
+        if (*number == answer->metric && columns->shows_total)
+            add_amount(grid, profile, *number, amount.total);
+    }
+    ARRAY_EACH (number, &profile->roles[ROLE_SAMPLES])
+        add_amount(grid, profile, *number, row->amounts[*number].self);
     if (columns->sample_time)
-        add_figure(columns, true, false, figure_of_time(time));
+        add_time(grid, time);
     if (columns->count_name)
-        add_figure(columns, row->has_count, true, figure_of_count(row->count));
-    if (columns->answer->has_instructions)
-        add_figure(columns, row->self[SUM_INSTRUCTIONS], true,
-                   figure_of_count(row->self[SUM_INSTRUCTIONS]));
+        add_count(grid, profile, row->has_count, row->count);
+    if (answer_has_instructions(answer))
+        add_count(grid, profile, instructions > 0, instructions);
     if (columns->count_name && columns->sample_time)
-        add_figure(columns, row->count && time, false,
-                   figure_of_time(row->count ? time / (double)row->count : 0));
+        add_time(grid, row->count && time > 0 ? time / (double)row->count : NAN);
     if (columns->shows_spread)
-        add_spread_cells(&columns->grid, row->spreads);
-}
-
-static bool has_cost(const struct profile *profile, const struct row *row)
-{
-    for (size_t i = 0; i < SUM_FIRST_EVENT + profile->events.count; i++)
-        if (row->self[i] || row->total[i])
-            return true;
-    return row->cost || row->total_cost || (profile->import_count && row->count);
+        add_spread_cells(grid, row->spreads);
 }
 
 static void explain_tags(const struct report *report, const struct answer *answer)
 {
-    if (answer->has_shares)
+    if (answer->whole.is_divided)
         SAY(report, STYLE_FAINT,
             "  Code that is linked to several parents is divided equally among them.");
-    if (report->profile->counts == COUNTS_NONE)
+    if (report->profile->run.counts == QUALITY_UNKNOWN)
         return;
     SAY(report, STYLE_FAINT,
         "  A tag's samples include its callees'. Its instructions are those written or inlined");
@@ -181,31 +176,34 @@ static bool has_overlaps(const struct answer *answer)
     return false;
 }
 
+/* Timed entries have a table of their own, so this one's order is not theirs.  */
+static void sort_untimed(const struct report *report, struct answer *answer)
+{
+    if (answer->has_timings && report->order == ORDER_USUAL)
+        answer_sort(answer, ORDER_SELF);
+}
+
 static void print_table(const struct report *report, const key_array *keys, size_t usual_limit)
 {
     const size_t limit = report->limit ? report->limit : usual_limit;
     struct answer answer;
     size_t rows = 0;
 
-    query(report->profile, keys, &report->conditions, &answer);
-    answer_add_spreads(report->profile, &report->conditions, &answer);
-
+    report_query(report, keys, &answer);
     if (answer.has_timings)
         print_latency(report, &answer, limit);
-    answer_sort_by_samples(&answer);
+    sort_untimed(report, &answer);
 
     struct columns columns = start_columns(report, &answer, answer.has_entries);
     add_key_headings(&columns.grid, &answer);
     ARRAY_EACH (row, &answer.rows) {
-        if (!(has_cost(report->profile, *row) || (*row)->count) || rows++ >= limit)
+        if (!(answer_has_cost(&answer, *row) || (*row)->count) || rows++ >= limit)
             continue;
         add_numbers(&columns, *row);
         add_values(&columns.grid, report, &answer, *row);
     }
     finish_table(&columns.grid, report,
-                 (report->keys.count || profile_is_imported(report->profile)) && rows > limit
-                     ? rows - limit
-                     : 0);
+                 usual_limit > ROWS_IN_OVERVIEW && rows > limit ? rows - limit : 0);
     if (uses_key(&answer, KEY_LEVEL))
         explain_tags(report, &answer);
     if (columns.shows_spread)
@@ -214,7 +212,7 @@ static void print_table(const struct report *report, const key_array *keys, size
         SAY(report, STYLE_FAINT,
             "  Some timers measure again what others do, so the shares add up to more than the "
             "whole.");
-    array_free(&columns.metrics);
+    array_free(&columns.measures);
     answer_free(&answer);
 }
 
@@ -226,20 +224,20 @@ struct level_tree {
     size_t left_out;
 };
 
-static bool is_child(const struct row *row, const struct row *parent)
+static bool is_child(const struct row *row, const struct row *parent, size_t depth)
 {
-    return !parent ||
-           memcmp(row->values, parent->values, parent->value_count * sizeof(char *)) == 0;
+    return !parent || memcmp(row->values, parent->values, depth * sizeof(char *)) == 0;
 }
 
 /* The outermost tags are always worth a line, and in a short run so is everything that ran.  */
 static bool is_minor(const struct level_tree *tree, size_t depth, const struct row *row)
 {
     const struct answer *answer = &tree->answers[depth];
-    const double samples = (double)answer->sums[SUM_FIRST_EVENT];
+    const quantity least = least_share * row_amount(&answer->whole, answer->metric).self;
 
-    return depth > 0 && !tree->columns.report->limit && least_share * samples >= 1 &&
-           (double)row->self[SUM_FIRST_EVENT] < least_share * samples;
+    return depth > 0 && !tree->columns.report->limit && least >= 1 &&
+           answer->metric != profile_metric_in(answer->profile, ROLE_INSTRUCTIONS) &&
+           row_amount(row, answer->metric).self < least;
 }
 
 static void add_branches(struct level_tree *tree, size_t depth, const struct row *parent,
@@ -252,7 +250,7 @@ static void add_branches(struct level_tree *tree, size_t depth, const struct row
     if (depth == tree->depth)
         return;
     ARRAY_EACH (row, &tree->answers[depth].rows)
-        if (is_child(*row, parent) && has_cost(report->profile, *row))
+        if (is_child(*row, parent, depth) && answer_has_cost(&tree->answers[depth], *row))
             array_push(&children, *row);
 
     for (size_t i = 0; i < children.count; i++) {
@@ -288,9 +286,8 @@ static void print_levels(const struct report *report)
         free(heading);
         heading = longer;
         array_push(&keys, {name, KEY_LEVEL, levels.items[i]});
-        query(report->profile, &keys, &report->conditions, &tree.answers[i]);
-        answer_add_spreads(report->profile, &report->conditions, &tree.answers[i]);
-        answer_sort_by_samples(&tree.answers[i]);
+        report_query(report, &keys, &tree.answers[i]);
+        sort_untimed(report, &tree.answers[i]);
         has_entries |= tree.answers[i].has_entries;
     }
 
@@ -304,7 +301,7 @@ static void print_levels(const struct report *report)
     for (size_t i = 0; i < levels.count; i++)
         answer_free(&tree.answers[i]);
     free(tree.answers);
-    array_free(&tree.columns.metrics);
+    array_free(&tree.columns.measures);
     array_free(&keys);
     array_free(&levels);
 }
@@ -314,10 +311,18 @@ static void print_timed_level(const struct report *report, uint32_t level)
     struct key key = {profile_text(report->profile, level), KEY_LEVEL, level};
     struct answer answer;
 
-    query(report->profile, &(key_array){&key, 1, 1}, &report->conditions, &answer);
+    report_query(report, &(key_array){&key, 1, 1}, &answer);
     if (answer.has_timings)
         print_latency(report, &answer, report->limit ? report->limit : ROWS_IN_OVERVIEW);
     answer_free(&answer);
+}
+
+static bool has_lines(const struct profile *profile)
+{
+    for (uint32_t i = 0; i < table_count(&profile->codes); i++)
+        if (profile_code_at(profile, i)->line)
+            return true;
+    return false;
 }
 
 static void print_overview(const struct report *report)
@@ -329,12 +334,13 @@ static void print_overview(const struct report *report)
         print_timed_level(report, *level);
     if (report->profile->levels.count)
         print_levels(report);
-    if (profile_is_imported(report->profile)) {
-        print_table(report, &(key_array){&line[1], 1, 1}, 2 * ROWS_IN_OVERVIEW);
-    } else {
+    /* Where nothing can be known to be inlined, a symbol is a function.  */
+    if (report->profile->has_instrumented_code)
         print_table(report, &(key_array){&symbol, 1, 1}, ROWS_IN_OVERVIEW);
+    else
+        print_table(report, &(key_array){&line[1], 1, 1}, 2 * ROWS_IN_OVERVIEW);
+    if (has_lines(report->profile))
         print_table(report, &(key_array){line, 2, 2}, ROWS_IN_OVERVIEW);
-    }
     print_values(report, report->limit ? report->limit : ROWS_IN_OVERVIEW);
     print_counters(report, report->limit ? report->limit : ROWS_IN_OVERVIEW);
 }

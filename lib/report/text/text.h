@@ -7,10 +7,10 @@
 
 #define SAY(report, ...) print_line((report)->out, (report)->with_colour, __VA_ARGS__)
 
-/* text-head.c: what ran, and how far to trust the numbers.  */
+/* head.c: what ran, and how far to trust the numbers.  */
 void describe_run(const struct report *report);
 
-/* text-keys.c: the cells that say what a row is of.  */
+/* keys.c: the cells that say what a row is of.  */
 void add_key_headings(struct grid *grid, const struct answer *answer);
 void add_value(struct grid *grid, const struct report *report, const struct answer *answer,
                const struct row *row, size_t key, int indent);
@@ -25,21 +25,29 @@ void add_source(struct grid *grid, const struct report *report, const struct ans
 /* Prints GRID, and says how many rows were LEFT_OUT.  */
 void finish_table(struct grid *grid, const struct report *report, size_t left_out);
 
-/* text-measured.c.  The first gives the metrics that a table has room for, to be freed.  */
-index_array choose_metrics(const struct profile *profile, const struct answer *answer);
-void add_metric_headings(struct grid *grid, const struct profile *profile, const index_array *shown,
-                         bool with_total);
-void add_metric_cells(struct grid *grid, const struct profile *profile, const index_array *shown,
-                      bool with_total, const struct row *row);
+/* A cell for a count that IS_KNOWN, marked if the profile's counts are not exact.  */
+void add_count(struct grid *grid, const struct profile *profile, bool is_known, quantity count);
+
+/* A cell for an AMOUNT of METRIC.  */
+void add_amount(struct grid *grid, const struct profile *profile, uint32_t metric, quantity amount);
+
+/* Headings of columns of numbers, up to a null.  */
+void add_headings(struct grid *grid, const char *const *names);
+#define ADD_HEADINGS(grid, ...) add_headings(grid, (const char *[]){__VA_ARGS__, NULL})
+
+/* metrics.c.  The first gives the measures that a table has room for, to be freed.  */
+index_array choose_measures(const struct answer *answer);
 bool has_row_spreads(const struct answer *answer);
-void add_spread_headings(struct grid *grid);
 void add_spread_cells(struct grid *grid, const struct spread *spread);
 void explain_spreads(const struct report *report, const struct answer *answer);
-void describe_ranks(const struct report *report);
+void describe_spreads(const struct report *report);
 void describe_metrics(const struct report *report);
 void print_counters(const struct report *report, size_t limit);
 
-/* text-latency.c */
+/* values.c: a table of the LIMIT busiest statements, if there are any.  */
+void print_values(const struct report *report, size_t limit);
+
+/* latency.c */
 void print_latency(const struct report *report, const struct answer *answer, size_t limit);
 
 #endif

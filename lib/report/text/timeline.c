@@ -11,7 +11,7 @@ enum {
 static const char shades[] = " .:-=+*#%@";
 
 struct strip {
-    uint64_t samples[COLUMNS];
+    double amounts[COLUMNS];
 };
 
 static struct strip *strip_of(struct table *strips, const char *const *values, size_t count)
@@ -19,46 +19,48 @@ static struct strip *strip_of(struct table *strips, const char *const *values, s
     return table_get(strips, values, count * sizeof *values, sizeof(struct strip));
 }
 
-/* Returns the most samples in a column.  */
-static uint64_t fill_strips(const struct report *report, const key_array *keys,
-                            struct time_span span, struct table *strips)
+/* Returns the greatest amount of METRIC in a column.  */
+static double fill_strips(const struct report *report, const key_array *keys, uint32_t metric,
+                          struct time_span span, struct table *strips)
 {
-    struct selector selector = {.profile = report->profile, .conditions = &report->conditions};
+    struct profile *profile = report->profile;
+    struct selector selector = {profile, .conditions = &report->conditions};
     const char **values = MEMORY_NEW(const char *, keys->count);
-    uint64_t most = 1;
-    struct fact fact;
+    double most = 1;
+    struct place place;
 
-    ARRAY_EACH (moment, &report->profile->moments) {
-        if (!select_moment(&selector, moment, &fact) ||
-            time_span_part(span, moment->time, COLUMNS) == COLUMNS)
+    ARRAY_EACH (moment, &profile->moments) {
+        const size_t column = time_span_part(span, moment->time, COLUMNS);
+
+        if (!select_moment(&selector, moment, &place) || column == COLUMNS)
             continue;
         for (size_t i = 0; i < keys->count; i++)
-            values[i] = profile_text(report->profile, key_value(report->profile, &selector.cache,
-                                                                &keys->items[i], &fact));
+            values[i] =
+                profile_text(profile, key_value(profile, &selector.cache, &keys->items[i], &place));
 
-        const uint64_t samples = ++strip_of(strips, values, keys->count)
-                                       ->samples[time_span_part(span, moment->time, COLUMNS)];
-        most = samples > most ? samples : most;
+        double *amount = &strip_of(strips, values, keys->count)->amounts[column];
+        *amount += moment_amount(profile, moment, metric);
+        most = fmax(most, *amount);
     }
     selector_free(&selector);
     free(values);
     return most;
 }
 
-static char *shaded(const struct strip *strip, uint64_t most)
+static char *shaded(const struct strip *strip, double most)
 {
     const size_t darkest = strlen(shades) - 1;
     char *text = memory_format("|%*s|", COLUMNS, "");
 
     for (size_t i = 0; i < COLUMNS; i++)
-        text[1 + i] = shades[(strip->samples[i] * darkest + most - 1) / most];
+        text[1 + i] = shades[(size_t)ceil(strip->amounts[i] / most * (double)darkest)];
     return text;
 }
 
 static void add_phase_ends(struct grid *grid, const struct profile *profile, struct time_span span,
                            size_t limit)
 {
-    ARRAY_EACH (end, &profile->phase_ends) {
+    ARRAY_EACH (end, &profile->run.phase_ends) {
         if (end->name == NO_INDEX || time_span_part(span, end->time, COLUMNS) == COLUMNS ||
             !limit--)
             break;
@@ -78,30 +80,35 @@ static void print_strips(const struct report *report, const key_array *keys)
     const struct time_span span = time_span_of(report->profile);
     const struct figure start = figure_of_time((double)span.start);
     struct table strips = {0};
-    const uint64_t most = fill_strips(report, keys, span, &strips);
+    const uint32_t metric = profile_timeline_metric(report->profile);
+    const struct metric *shown = &report->profile->metrics.items[metric];
+    const double most = fill_strips(report, keys, metric, span, &strips);
     struct grid grid = {0};
     struct answer answer;
     size_t rows = 0;
 
-    query(report->profile, keys, &report->conditions, &answer);
-    answer_sort_by_samples(&answer);
+    profile_query(report->profile, keys, &report->conditions, &answer);
+    answer.metric = metric;
+    answer_sort(&answer, report->order == ORDER_USUAL ? ORDER_SELF : report->order);
     grid_add_number(&grid, STYLE_HEADING, memory_format("share"));
     grid_add_text(&grid, STYLE_HEADING,
                   memory_format("%s%*s", start.text, COLUMNS + 2 - (int)strlen(start.text),
                                 figure_of_time((double)span.start + span.length).text));
     add_key_headings(&grid, &answer);
     ARRAY_EACH (row, &answer.rows) {
-        if (!(*row)->self[SUM_FIRST_EVENT] || rows++ >= limit)
+        if (!((*row)->amounts[metric].self > 0) || rows++ >= limit)
             continue;
-        grid_add_share(&grid, (*row)->self[SUM_FIRST_EVENT], answer.sums[SUM_FIRST_EVENT]);
+        grid_add_share(&grid, (double)(*row)->amounts[metric].self,
+                       (double)answer.whole.amounts[metric].self);
         grid_add_text(&grid, STYLE_PLAIN,
                       shaded(strip_of(&strips, (*row)->values, keys->count), most));
         add_values(&grid, report, &answer, *row);
     }
     add_phase_ends(&grid, report->profile, span, limit);
     finish_table(&grid, report, rows > limit ? rows - limit : 0);
-    SAY(report, STYLE_FAINT, "  Each column is %s, and '@' is %s samples.",
-        figure_of_time(span.length / COLUMNS).text, figure_of_count(most).text);
+    SAY(report, STYLE_FAINT, "  Each column is %s, and '@' is %s %s.",
+        figure_of_time(span.length / COLUMNS).text, figure_in_unit(most, shown->unit).text,
+        shown->role == ROLE_SAMPLES ? "samples" : shown->name);
     answer_free(&answer);
     table_free(&strips);
 }

@@ -2,11 +2,12 @@
 
 interface Data {
   head: Head;
-  where: [key: string, value: string | null][];
+  where: [key: string, sign: string, value: string | null][];
   hasInstructions: boolean;
   isInstrumented: boolean;
-  isImported: boolean;
-  /** The metric of another profiler that stands in for samples. */
+  /** The CPU times in the head are known. */
+  hasTimes: boolean;
+  /** The metric that stands in for samples. */
   measure: string | null;
   /** What a sample stands for; 0 if its event is not time. */
   sampleTime: number;
@@ -64,6 +65,7 @@ interface Head {
   lost_samples: number;
   /** Only if there are several. */
   rank_count?: number;
+  thread_count?: number;
   notices: string[];
   advice: string[];
 }

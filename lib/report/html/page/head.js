@@ -24,13 +24,13 @@ function notes() {
   return [
     ...head.notices,
     ...head.advice,
-    ...data.where.map(([key, value]) => `this page has only ${key}=${value ?? ""}`),
+    ...data.where.map(([key, sign, value]) => `this page has only ${key}${sign}${value ?? ""}`),
     head.lost_samples > 0 && `${number(head.lost_samples)} samples were lost`,
     !hasSamples && "there are no samples, so no times",
-    head.counts === "none" && !data.isImported && "there are no counts",
+    head.counts === "none" && data.hasTimes && "there are no counts",
     head.counts === "approximate" && "the counts are approximate, and marked ~",
     !data.isInstrumented &&
-      !data.isImported &&
+      data.hasTimes &&
       "no code was built with the plugin; for counts and tags, compile and link with -fplugin=tagprof.so",
   ].filter((note) => note);
 }
@@ -49,8 +49,8 @@ export function drawHead() {
     metadata.date,
     metadata.host,
     data.head.rank_count && `${number(data.head.rank_count)} ranks`,
-    !data.isImported && `${time(times.wall_ns)} wall`,
-    !data.isImported && `${time(times.user_ns + times.system_ns)} CPU`,
+    data.hasTimes && `${time(times.wall_ns)} wall`,
+    data.hasTimes && `${time(times.user_ns + times.system_ns)} CPU`,
     data.measure ?? (events.length > 0 && `samples of ${events[0].name}`),
     counts !== "none" && `${counts} counts`,
   ];

@@ -161,7 +161,7 @@ function figure([value, accesses]) {
 }
 
 export function drawMemory() {
-  if (!hasSamples || data.isImported) return [];
+  if (!hasSamples || !data.hasTimes) return [];
   if (!data.accesses.length)
     return [
       heading("Memory", remark("'tagprof record --memory' finds the addresses that samples use.")),

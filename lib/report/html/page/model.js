@@ -131,15 +131,17 @@ export function sumBy(cells, column, add = sum) {
 }
 
 /**
- * How far the busiest rank is above the mean, as a part of it. Undefined unless ranks are summed.
+ * How far the busiest rank or thread is above the mean, as a part of it. Undefined unless several
+ * are summed.
  * @param {Sum} total
  */
 export function imbalanceOf({ cells, cost }) {
-  const ranks = data.head.rank_count;
-  if (!ranks || !cost || state.selected.has(RANK) || state.selected.has(THREAD)) return undefined;
+  const { rank_count: ranks, thread_count: threads } = data.head;
+  const workers = ranks ?? threads;
+  if (!workers || !cost || state.selected.has(RANK) || state.selected.has(THREAD)) return undefined;
 
-  const [busiest] = sumBy(cells, RANK).values();
-  return (busiest.cost * ranks) / cost - 1;
+  const [busiest] = sumBy(cells, ranks ? RANK : THREAD).values();
+  return (busiest.cost * workers) / cost - 1;
 }
 
 /** @param {number} slice */

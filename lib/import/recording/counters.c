@@ -1,0 +1,171 @@
+/* From readings of counters to facts.  */
+#include "lib/import/recording/source-counts.h"
+#include "lib/import/recording/values.h"
+#include "lib/profile/fold.h"
+#include "lib/profile/names.h"
+
+#include <string.h>
+
+static bool has_instructions(const struct dictionary_range *range)
+{
+    return range->kind == RANGE_CODE || range->kind == RANGE_PADDING;
+}
+
+bool counters_add_instructions(struct loader *loader, const struct instructions_record *record)
+{
+    const struct loaded_module *loaded = NUMBERED(&loader->modules, record->module);
+    struct profile_module *module = loaded ? loaded->module : NULL;
+    const struct dictionary_function *function =
+        module ? module_function_at(module, record->function) : NULL;
+
+    if (!function || function->ranges.count != record->counts.count)
+        return false;
+
+    struct module_function *known = module_function(module, function);
+    struct table numbers = {0};
+    for (size_t i = 0, count = known->parts.count ? 0 : function->ranges.count; i < count; i++) {
+        const struct dictionary_range *range = &function->ranges.items[i];
+        if (!has_instructions(range))
+            continue;
+
+        const uint32_t key[] = {
+            module_range_code(module, loader->profile, function, range, NO_INDEX),
+            unit_tags(loader->profile, dictionary_unit_of(&module->dictionary, function),
+                      range->context),
+            range->edge};
+        const uint32_t number = table_intern(&numbers, key, sizeof key);
+        if (number == known->parts.count)
+            array_push(&known->parts, {key[0], key[1], key[2], 0});
+        known->parts.items[number].instructions += record->counts.items[i];
+    }
+    table_free(&numbers);
+    return true;
+}
+
+static enum role executions_of(const struct dictionary_function *function)
+{
+    return function->flags & FUNCTION_TALLIED ? ROLE_COMPILED_EXECUTIONS : ROLE_EXECUTIONS;
+}
+
+static void add_calls(struct loader *loader, struct profile_module *module,
+                      const struct dictionary_function *function, struct place place,
+                      uint64_t calls)
+{
+    struct profile *profile = loader->profile;
+    const struct dictionary_frame *frame = function->frames.items;
+    const struct dictionary_range entry = {
+        .file = frame->file, .line = frame->line, .shift = frame->shift};
+
+    place = loader_place_in(
+        loader, place, module_range_code(module, profile, function, &entry, NO_INDEX),
+        unit_tags(profile, dictionary_unit_of(&module->dictionary, function), function->context));
+    profile_add_count(profile, place, ROLE_SYMBOL_CALLS, calls);
+    if (!(function->flags & (FUNCTION_SPLIT | FUNCTION_TALLIED)))
+        profile_add_count(profile, place, ROLE_FUNCTION_CALLS, calls);
+}
+
+static void add_facts(struct loader *loader, struct loaded_module *loaded,
+                      const struct dictionary_function *function, const struct loaded_function *sum)
+{
+    add_calls(loader, loaded->module, function, sum->place, (uint64_t)sum->frequencies[0]);
+    ARRAY_EACH (part, &module_function(loaded->module, function)->parts) {
+        const uint64_t runs = (uint64_t)sum->frequencies[part->edge];
+        const struct place place = loader_place_in(loader, sum->place, part->code, part->tags);
+
+        if (runs && part->edge < function->segment_count)
+            profile_add_count(loader->profile, place, executions_of(function), runs);
+        if (runs && part->instructions)
+            profile_add_count(loader->profile, place, ROLE_INSTRUCTIONS, runs * part->instructions);
+    }
+    source_counts_add(loaded, function, sum);
+    values_add_fixed(loader, loaded->module, function, sum);
+}
+
+static void end_sum(struct loader *loader, struct loaded_module *loaded,
+                    const struct dictionary_function *function)
+{
+    struct loaded_function *sum = loaded_function(loaded, function);
+
+    if (sum->frequencies && !loader->profile->loading.has_sums)
+        add_facts(loader, loaded, function, sum);
+    if (sum->frequencies && loader->profile->loading.keeps_code)
+        array_push(&module_function(loaded->module, function)->runs,
+                   {sum->place, sum->frequencies});
+    else
+        free(sum->frequencies);
+    free(sum->counters);
+    sum->counters = NULL;
+    sum->frequencies = NULL;
+}
+
+bool counters_add(struct loader *loader, const struct counters_record *record, struct place place)
+{
+    struct loaded_module *loaded = NUMBERED(&loader->modules, record->module);
+    const struct dictionary_function *function =
+        loaded ? module_function_at(loaded->module, record->function) : NULL;
+    struct loaded_function *sum = function ? loaded_function(loaded, function) : NULL;
+    int64_t *frequencies =
+        sum && module_function(loaded->module, function)->parts.count
+            ? dictionary_solve(function, record->values.items, record->values.count, &sum->solver)
+            : NULL;
+
+    if (!frequencies)
+        return false;
+    loader->has_flight |= record->values.count > function->counter_count;
+    if (!sum->frequencies || memcmp(&sum->place, &place, sizeof place) != 0) {
+        end_sum(loader, loaded, function);
+        sum->place = place;
+        sum->counters = MEMORY_NEW(uint64_t, function->counter_count);
+        sum->frequencies = MEMORY_NEW(int64_t, function->graph.edges.count);
+    }
+    for (size_t i = 0; i < function->counter_count; i++)
+        sum->counters[i] += record->values.items[i];
+    /* A thread that was cut off in mid-flight can leave a difference below zero.  */
+    for (size_t i = 0; i < function->graph.edges.count; i++) {
+        loader->is_consistent &= frequencies[i] >= 0 || i >= function->segment_count;
+        if (frequencies[i] > 0)
+            sum->frequencies[i] =
+                (int64_t)((uint64_t)sum->frequencies[i] + (uint64_t)frequencies[i]);
+    }
+    free(frequencies);
+    return true;
+}
+
+static void add_zeros(struct loader *loader, struct profile_module *module,
+                      const struct dictionary_function *function)
+{
+    struct profile *profile = loader->profile;
+    const struct dictionary_unit *unit = dictionary_unit_of(&module->dictionary, function);
+    const struct place nowhere = place_of(NO_INDEX, NO_INDEX, EXTENT_STACK);
+    const bool has_lines = profile_counts_lines(profile) && !profile->loading.omits_unrun_lines;
+
+    add_calls(loader, module, function, nowhere, 0);
+    profile_need_metric(profile, executions_of(function));
+    ARRAY_EACH (frame, &function->frames)
+        profile_know_function(profile, module_name(module, profile, unit, frame->function),
+                              module->name, module_file(module, profile, unit, frame->file));
+    ARRAY_EACH (range, &function->ranges)
+        if (has_lines && has_instructions(range) && range->edge < function->segment_count)
+            profile_add_count(
+                profile,
+                loader_place_in(loader, nowhere,
+                                module_range_code(module, profile, function, range, NO_INDEX),
+                                unit_tags(profile, unit, range->context)),
+                executions_of(function), 0);
+}
+
+void counters_finish(struct loader *loader, struct loaded_module *loaded)
+{
+    loaded->module->is_counted |= loaded->is_counted;
+    ARRAY_EACH (function, &loaded->module->dictionary.functions) {
+        struct module_function *known = module_function(loaded->module, function);
+        const bool is_counted = loaded->is_counted && (function->flags & FUNCTION_COUNTED) &&
+                                !loaded_function(loaded, function)->is_left_out;
+
+        end_sum(loader, loaded, function);
+        flow_solver_free(&loaded_function(loaded, function)->solver);
+        if (is_counted && !known->is_counted && !loader->profile->loading.has_sums)
+            add_zeros(loader, loaded->module, function);
+        known->is_counted |= is_counted;
+    }
+}

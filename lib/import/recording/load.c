@@ -1,0 +1,100 @@
+#include "lib/import/recording/load.h"
+
+#include "lib/import/recording/source-counts.h"
+
+#include <errno.h>
+#include <string.h>
+
+static enum quality judge_counts(struct loader *loader, bool is_whole)
+{
+    struct profile *profile = loader->profile;
+    enum quality counts = QUALITY_UNKNOWN;
+
+    /* Optimised code does not say where in the source a thread stands.  */
+    if (loader->has_flight && loader->has_source_counts) {
+        profile_add_notice(profile,
+                           "a thread was running when counting began or ended, so the counts of "
+                           "the source are off by its work in flight");
+        loader->is_exact = false;
+    }
+    ARRAY_EACH (loaded, &loader->modules)
+        if (loaded->is_counted)
+            counts = is_whole && loader->is_exact && loader->is_consistent ? QUALITY_EXACT
+                                                                           : QUALITY_ESTIMATED;
+    if (loader->is_exact && !loader->is_consistent)
+        profile_add_notice(profile, "the counters do not add up: control left some function by a "
+                                    "way that its flow graph does not have");
+    if (profile->loading.until)
+        profile_add_notice(profile, TIMELESS_NOTICE);
+    if (!is_whole)
+        profile_add_notice(profile, "a recording is damaged, and only its first part is shown");
+    return counts;
+}
+
+static void loader_free(struct loader *loader)
+{
+    ARRAY_EACH (loaded, &loader->modules)
+        free(loaded->functions);
+    for (uint32_t i = 0; i < table_count(&loader->processes); i++)
+        array_free(&((struct loaded_process *)table_value(&loader->processes, i))->phases);
+    notes_free(&loader->notes);
+    array_free(&loader->scoped);
+    array_free(&loader->events);
+    array_free(&loader->modules);
+    array_free(&loader->tags);
+    array_free(&loader->codes);
+    array_free(&loader->depths);
+    array_free(&loader->tag_sets);
+    array_free(&loader->threads);
+    table_free(&loader->processes);
+    table_free(&loader->joined_tags);
+}
+
+bool profile_load_recording_from(struct profile *profile, FILE *file, const char *path,
+                                 struct failure *failure)
+{
+    struct loader loader = {profile,
+                            path,
+                            file,
+                            failure,
+                            .earlier_modules = profile->modules.count,
+                            .host = NO_INDEX,
+                            .rank = NO_INDEX,
+                            .directory = NO_INDEX,
+                            .is_exact = true,
+                            .is_consistent = true};
+    struct failure later;
+    bool is_whole = outline_read(&loader);
+
+    loader.start = loader.time =
+        profile_start_run(profile, &(index_array){&loader.rank, loader.rank != NO_INDEX, 1});
+    loader.failure = is_whole ? failure : &later;
+    is_whole &= amounts_read(&loader);
+    if (profile->loading.show_progress)
+        profile->loading.show_progress(path, 1);
+    ARRAY_EACH (loaded, &loader.modules)
+        counters_finish(&loader, loaded);
+    if (!source_counts_finish(&loader) && is_whole)
+        is_whole =
+            FAIL(failure, "a source graph in its dictionary is damaged; build the program again");
+    if (loader.records) {
+        profile_add_input(profile, path, RECORDING_FORMAT);
+        profile_add_timed_runs(profile, 1, loader.start, loader.times,
+                               judge_counts(&loader, is_whole));
+    }
+    notes_report_rules(&loader.notes, profile);
+    loader_free(&loader);
+    return is_whole || FAIL(failure, "%s: %s", path, failure->message);
+}
+
+bool profile_load_recording(struct profile *profile, const char *path, struct failure *failure)
+{
+    FILE *file = fopen(path, "rbe");
+
+    if (!file)
+        return FAIL(failure, "%s: %s", path, strerror(errno));
+
+    const bool is_whole = profile_load_recording_from(profile, file, path, failure);
+    fclose(file);
+    return is_whole;
+}

@@ -1,0 +1,227 @@
+#include "lib/profile/costs.h"
+
+void selector_divide(struct selector *selector, const struct fact *fact, fact_visitor *visit,
+                     void *state)
+{
+    struct profile *profile = selector->profile;
+    const tag_array shares = profile_shares(profile, fact->place.tags);
+
+    if (!shares.count) {
+        visit(state, fact);
+        return;
+    }
+
+    const struct metric *metric = &profile->metrics.items[fact->metric];
+    const uint32_t own = profile_without_shares(profile, fact->place.tags);
+    const uint32_t kind[] = {fact->place.tags, fact->metric};
+    const uint64_t whole = metric->role == ROLE_MEASURE ? 0 : (uint64_t)fact->amount.self;
+    uint64_t *sum = TABLE_GET(&selector->shared, kind, uint64_t);
+    struct fact part = *fact;
+    /* The shares take the remainders of whole numbers in turn.  */
+    for (size_t i = 0; i < shares.count; i++) {
+        const uint64_t share = (*sum + whole + i) / shares.count - (*sum + i) / shares.count;
+
+        part.place.tags = profile_join_tags(profile, shares.items[i].name, own);
+        if (metric_is_cost(metric))
+            part.amount.self =
+                metric->role == ROLE_MEASURE ? fact->amount.self / shares.count : share;
+        selector_divide(selector, &part, visit, state);
+    }
+    *sum += whole;
+}
+
+struct visit {
+    struct selector *selector;
+    fact_visitor *visit;
+    void *state;
+};
+
+static void visit_if_accepted(void *state, const struct fact *fact)
+{
+    const struct visit *visit = state;
+
+    if (fact->amount.self > 0 && selector_accepts(visit->selector, &fact->place))
+        visit->visit(visit->state, fact);
+}
+
+struct flat_key flat_key_of(const struct profile *profile, const struct place *place)
+{
+    return (struct flat_key){
+        place->code == NO_INDEX ? NO_INDEX : profile_code_at(profile, place->code)->function,
+        place->thread, place->phase};
+}
+
+static bool is_stated_twice(const struct place *place)
+{
+    return place->extent == EXTENT_FLAT || place->extent == EXTENT_PATH;
+}
+
+/* A function's self amount of one metric, as a file gives it twice.  */
+struct two_sums {
+    quantity flat;
+    quantity on_paths;
+};
+
+static struct two_sums *sums_of(const struct profile *profile, struct table *sums,
+                                const struct fact *fact)
+{
+    const struct {
+        struct flat_key flat;
+        uint32_t metric;
+    } key = {flat_key_of(profile, &fact->place), fact->metric};
+
+    return TABLE_GET(sums, key, struct two_sums);
+}
+
+/* Paths are used unless they have more than their function, beyond the rounding of a file.  The
+   flat place keeps what they leave.  */
+static quantity share_of(const struct two_sums *sums, enum extent extent)
+{
+    const double rounding = 1.01;
+
+    if (!(sums->flat > 0) || sums->on_paths > rounding * sums->flat)
+        return extent == EXTENT_FLAT;
+    return extent == EXTENT_FLAT ? fmaxl(0, 1 - sums->on_paths / sums->flat)
+                                 : fminl(1, sums->flat / sums->on_paths);
+}
+
+static bool can_be_summed(const struct profile *profile, const struct fact *fact)
+{
+    const struct metric *metric = &profile->metrics.items[fact->metric];
+
+    return metric_is_cost(metric) && metric->combination == COMBINE_SUM;
+}
+
+static void visit_cost(const struct visit *visit, struct table *sums, struct fact fact)
+{
+    struct profile *profile = visit->selector->profile;
+
+    if (fact.place.extent == EXTENT_FLAT && isnan(fact.amount.self))
+        profile_add_notice(profile, "timers without exclusive amounts cannot be shown in this "
+                                    "format, and are left out");
+    if (is_stated_twice(&fact.place))
+        fact.amount.self *= share_of(sums_of(profile, sums, &fact), fact.place.extent);
+    if (fact.amount.self < 0 &&
+        fact.amount.self * fmax(1, profile_nanoseconds(profile, fact.metric)) <= -1)
+        profile_add_notice(profile,
+                           "amounts below zero cannot be shown in this format, and are left out");
+    if (fact.place.code == NO_INDEX)
+        fact.place.code = profile_code(profile, code_of_function(NO_INDEX, NO_INDEX));
+    selector_divide(visit->selector, &fact, visit_if_accepted, (void *)visit);
+}
+
+void select_costs(struct selector *selector, fact_visitor *visit, void *state)
+{
+    const struct profile *profile = selector->profile;
+    const struct visit visitor = {selector, visit, state};
+    struct table sums = {0};
+
+    FACT_EACH (at, profile) {
+        if (is_stated_twice(&at.fact.place) && can_be_summed(profile, &at.fact) &&
+            !isnan(at.fact.amount.self)) {
+            struct two_sums *two = sums_of(profile, &sums, &at.fact);
+            *(at.fact.place.extent == EXTENT_FLAT ? &two->flat : &two->on_paths) +=
+                at.fact.amount.self;
+        }
+    }
+    FACT_EACH (at, profile)
+        if (at.fact.place.extent <= EXTENT_PATH && can_be_summed(profile, &at.fact))
+            visit_cost(&visitor, &sums, at.fact);
+    /* They come last however the profile was loaded, so that its exports are always the same.  */
+    FACT_EACH (at, profile)
+        if (at.fact.place.extent == EXTENT_TIMED && can_be_summed(profile, &at.fact))
+            visit_cost(&visitor, &sums, at.fact);
+    table_free(&sums);
+}
+
+void select_details(struct selector *selector, fact_visitor *visit, void *state)
+{
+    FACT_EACH (at, selector->profile)
+        if (at.fact.place.extent == EXTENT_DETAIL)
+            selector_divide(selector, &at.fact, visit_if_accepted,
+                            &(struct visit){selector, visit, state});
+}
+
+static void keep_place(void *kept, const struct fact *fact)
+{
+    *(struct place *)kept = fact->place;
+}
+
+bool select_moment(struct selector *selector, const struct moment *moment, struct place *place)
+{
+    const struct fact one = {
+        *profile_place_at(selector->profile, moment->place), moment->metric, {1, NAN}};
+
+    place->extent = EXTENT_STACK;
+    selector_divide(selector, &one, visit_if_accepted,
+                    &(struct visit){selector, keep_place, place});
+    return place->extent == EXTENT_DETAIL;
+}
+
+uint32_t profile_timeline_metric(const struct profile *profile)
+{
+    const uint32_t metric = profile_main_metric(profile);
+
+    return metric != NO_INDEX && metric_is_sampled(&profile->metrics.items[metric])
+               ? metric
+               : profile_metric_in(profile, ROLE_SAMPLES);
+}
+
+static uint32_t without_caller(struct profile *profile, uint32_t number)
+{
+    struct code code = *profile_code_at(profile, number);
+
+    code.caller = NO_INDEX;
+    return profile_code(profile, code);
+}
+
+/* The edge by which the code CALLEE was called.  A new one is null, unless this ADDS it.  */
+static struct call_edge *edge_to(struct profile *profile, struct table *edges, uint32_t callee,
+                                 bool adds)
+{
+    const uint32_t key[] = {without_caller(profile, profile_code_at(profile, callee)->caller),
+                            without_caller(profile, callee)};
+    struct call_edge *edge =
+        adds ? TABLE_GET(edges, key, struct call_edge) : table_look_up(edges, key, sizeof key);
+
+    if (edge && !edge->costs)
+        *edge = (struct call_edge){
+            key[0], key[1],
+            .costs = arena_new(&edges->arena, profile->metrics.count * sizeof(quantity))};
+    return edge;
+}
+
+static bool has_caller(const struct profile *profile, uint32_t code)
+{
+    return code != NO_INDEX && profile_code_at(profile, code)->caller != NO_INDEX;
+}
+
+void select_call_edges(struct selector *selector, struct table *edges)
+{
+    struct profile *profile = selector->profile;
+
+    FACT_EACH (at, profile)
+        if (at.fact.metric == profile_metric_in(profile, ROLE_CALLS) &&
+            has_caller(profile, at.fact.place.code) && selector_accepts(selector, &at.fact.place))
+            edge_to(profile, edges, at.fact.place.code, true)->calls +=
+                (uint64_t)at.fact.amount.self;
+
+    /* A path states its edge's cost.  A stack's is in each edge above it, but once in recursion. */
+    FACT_EACH (at, profile) {
+        const struct fact *fact = &at.fact;
+        const bool is_path = fact->place.extent == EXTENT_PATH;
+
+        if (!table_count(edges) || (!is_path && fact->place.extent != EXTENT_STACK) ||
+            !can_be_summed(profile, fact) || !selector_accepts(selector, &fact->place))
+            continue;
+        for (uint32_t code = fact->place.code; has_caller(profile, code);
+             code = is_path ? NO_INDEX : profile_code_at(profile, code)->caller) {
+            struct call_edge *edge = edge_to(profile, edges, code, false);
+
+            if (edge && edge->last_fact != at.number + 1) {
+                edge->costs[fact->metric] += is_path ? fact->amount.total : fact->amount.self;
+                edge->last_fact = at.number + 1;
+            }
+        }
+    }
+}
