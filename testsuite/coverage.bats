@@ -122,3 +122,64 @@ END
     lcov -q --capture --directory . --gcov-tool "${CC/gcc/gcov}" -o expected.info
     equals "$(records DA)" "$(records DA expected.info)"
 }
+
+write_library() {
+    printf '%s\n' 'int used(int x)' '{' '    return x;' '}' >used.c
+    printf '%s\n' '#include <stdlib.h>' 'static int half(int x)' '{' '    return x > 0 ? x / 2 : rand();' '}' \
+        'int untested(int x)' '{' '    return half(x);' '}' >untested.c
+    echo 'int used(int); int main(void) { return used(0); }' >main.c
+    build used.o used.c -c "$@"
+    build untested.o untested.c -c -fPIC "$@"
+    build_plain plain.o used.c -c -Dused=plain
+    ar rc library.a used.o untested.o plain.o
+}
+
+# record_of FILE [TRACEFILE]: prints its sorted entries.
+record_of() {
+    sed -n "\|^SF:.*/$1|,/^end/p" "${2:-coverage.info}" | grep -E '^(FN|FNDA|DA|BRDA):' | sort | paste -sd ' '
+}
+
+@test "code that was never linked or run has the zeros of code that was never called" {
+    local flags extra
+    for flags in "-O2 $IN_SOURCE" "-O2 -ffunction-sections"; do
+        write_library $flags
+        cover main.c used.o untested.o $flags
+        mv coverage.info linked.info
+        mv program unrun
+        build untested.so untested.o -shared
+        cover main.c library.a $flags
+        equals "$(record_of untested.c)" ""
+        for extra in library.a untested.o untested.so unrun "untested.o library.a program"; do
+            "$TAGPROF" report --format lcov -o coverage.info $extra tagprof.data
+            equals "$extra: $(record_of untested.c)" "$extra: $(record_of untested.c linked.info)"
+            equals "$extra: $(record_of used.c)" "$extra: $(record_of used.c linked.info)"
+        done
+        contains "$(record_of untested.c)" FNDA:0,untested
+        equals "$(report '"\(.counts) \([.rows[] | "\(.key.symbol)=\(.count)"] | sort | join(" "))"' tagprof.data library.a)" \
+            "exact main=1 untested=0 used=1"
+        [[ $("$TAGPROF" report tagprof.data library.a) != *summed* ]]
+    done
+    is_accepted
+}
+
+@test "code that ran without being counted is not shown as never run" {
+    write_library "$IN_SOURCE"
+    build program main.c library.a "$IN_SOURCE"
+    record --no-samples --except used -- ./program
+    "$TAGPROF" report --format lcov -o coverage.info library.a program tagprof.data
+    equals "$(records FNDA | xargs -n 1 | sort | xargs)" "0,half 0,untested 1,main"
+}
+
+@test "built files that cannot be shown are named, with the cause" {
+    write_library
+    cover main.c library.a
+    contains "$("$TAGPROF" report --format lcov tagprof.data plain.o 2>&1)" "plain.o adds nothing"
+    build slim.o untested.c -c -flto
+    contains "$("$TAGPROF" report tagprof.data slim.o 2>&1)" "or with -flto and not linked"
+    ar rcT thin.a untested.o
+    fails_with "thin.a is a thin archive" "$TAGPROF" report tagprof.data thin.a
+    head -c 900 untested.o >cut.o
+    fails_with "cut.o: it is cut short" "$TAGPROF" report tagprof.data cut.o
+    fails_with "untested.o: not a tagprof recording, but compiled code" "$TAGPROF" report untested.o
+    fails_with "is an input" "$TAGPROF" report -o untested.o tagprof.data untested.o
+}

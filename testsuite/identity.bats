@@ -97,3 +97,111 @@ used_calls() {
     "$TAGPROF" report --format feedback -o feedback
     equals "$(used_calls net) $(used_calls disk)" "1000 7"
 }
+
+# texts [OPTION]...: prints what the report has for line 3 of the two files, the busier one first.
+texts() {
+    report '[.rows[] | select(.key.line // "" | endswith("util.c:3"))] | sort_by(-.count)
+        | map("\(.count) \(.source // "" | sub(".*/. "; "") | sub(" .*"; ""))") | join(", ")' --by line "$@"
+}
+
+# covered_files: prints the files of the lcov export, relative to the test's folder.
+covered_files() {
+    "$TAGPROF" report --format lcov "$@" | sed -n "s|^SF:\($(realpath "$BATS_TEST_TMPDIR")/\)\?||p" | sort | xargs
+}
+
+@test "files of one name stay apart, with link-time optimisation too" {
+    local flags
+    write_project
+    mkdir elsewhere
+    for flags in "" -flto "$IN_SOURCE" "-flto $IN_SOURCE"; do
+        # shellcheck disable=SC2086 # Several flags.
+        build_project -O2 $flags
+        # shellcheck disable=SC2086
+        (cd elsewhere && build program ../main.c ../net/util.o ../disk/util.o -O2 $flags &&
+            record --no-samples -o ../tagprof.data -- ./program)
+        equals "$flags: $(texts); $(covered_files)" "$flags: 1000 net, 7 disk; disk/util.c main.c net/util.c"
+    done
+}
+
+@test "sources are found from a build folder that is a symbolic link, or under a relative prefix map" {
+    write_project
+    mkdir -p far/build
+    ln -s far/build build
+    ln -s ../net far/headers
+    (cd build && build program ../../main.c ../headers/../net/util.c ../../disk/util.c -O2)
+    record --no-samples -- build/program
+    equals "$(texts); $(covered_files)" "1000 net, 7 disk; disk/util.c main.c net/util.c"
+
+    local top main
+    top=$(pwd -P)
+    for main in "$top/main.c" ../../main.c; do
+        (cd -P build && build program "$main" "$top/net/util.c" ../../disk/util.c -O2 -ffile-prefix-map="$top=.")
+        record --no-samples -- build/program
+        equals "$(texts); $(covered_files)" "1000 net, 7 disk; disk/util.c main.c net/util.c"
+    done
+}
+
+@test "sources are embedded from where they were compiled" {
+    write_project
+    build_project -O2
+    mkdir elsewhere
+    echo unrelated >elsewhere/util.c
+    (cd elsewhere && record --no-samples --embed-source '*/util.c' -o ../tagprof.data -- ../program)
+    rm -r net disk
+    equals "$(texts) $(report .notices)" "1000 net, 7 disk []"
+}
+
+@test "large sources are read and embedded, and one beyond the limit is called that" {
+    { echo 'int main(void) { return 0; }' && yes '// The same line over and over packs very well.' | head -n 250000; } >big.c
+    build big big.c
+    record --no-samples -- ./big
+    contains "$("$TAGPROF" annotate main)" "return 0;"
+    record --no-samples --embed-source big.c -o embedded.data -- ./big
+
+    truncate --size 257M big.c
+    contains "$("$TAGPROF" annotate main embedded.data)" "return 0;"
+    run -0 record --no-samples --embed-source big.c -- ./big
+    contains "$output" "big.c is not embedded: it is larger than 256 MB"
+    contains "$("$TAGPROF" annotate main)" "big.c is larger than 256 MB"
+}
+
+@test "code without the plugin has the files of its debugging information" {
+    mkdir -p lib/sub build
+    cp "$INPUTS/faults.h" lib/sub
+    echo '#include "sub/faults.h"
+int main(void) { faults(5); }' >lib/main.c
+    (cd build && build_plain plain ../lib/main.c -g)
+    record_faults -- build/plain
+    equals "$(report '.rows[0] | "\(.key.line) \(.self.samples) \(.source != null)"' --by line --where symbol=faults)" \
+        "$PWD/lib/sub/faults.h:13 5 true"
+}
+
+steps_by_name() {
+    report '[.rows[] | select(.count > 0) | "\(.key["thread-name"])=\(.count)"] | sort | join(",")' \
+        --by thread-name,symbol --where symbol=step
+}
+
+# records_thread_names [WRAPPER]...
+records_thread_names() {
+    build threads thread-names.c -O2 -pthread
+    "$@" "$TAGPROF" record -- ./threads
+    equals "$(steps_by_name)" ' a\b: c=4,by main=3,first=1,last=2,threads=5'
+
+    ./threads ready 3>&- &
+    STRAYS=($!)
+    disown
+    eventually test -e ready
+    "$@" "$TAGPROF" record -p $! --duration 0.2 || skip "cannot attach"
+    [[ $(steps_by_name) =~ ^\ a\\b:\ c=[0-9]+$ ]]
+}
+
+@test "threads have their last names, whoever gave them and when" {
+    needs_perf
+    records_thread_names
+}
+
+@test "and without perf events" {
+    build_plain deny deny.c
+    ./deny perf true || skip "seccomp filters are not available"
+    records_thread_names ./deny perf
+}

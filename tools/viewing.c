@@ -3,6 +3,7 @@
 #include "lib/db/input.h"
 #include "lib/format/recording.h"
 #include "lib/import/load.h"
+#include "lib/import/recording/unrun.h"
 #include "lib/profile/formula.h"
 #include "lib/profile/rules.h"
 
@@ -121,8 +122,25 @@ static void show_progress(const char *path, double part)
     is_shown = part < 1 && clock() > patience;
 }
 
+/* Its notices are told here, since it is mostly for a format that has no room for them.  */
+static bool load_unrun_code(struct profile *profile, const string_array *paths)
+{
+    string_array *notices = &profile->run.notices;
+    const size_t earlier = notices->count;
+    struct failure failure;
+    const bool whole = profile_load_unrun_code(profile, paths, &failure);
+
+    for (size_t i = earlier; i < notices->count; i++)
+        complain("note: %s", notices->items[i]);
+    notices->count = earlier;
+    if (!whole)
+        complain("%s", failure.message);
+    return whole;
+}
+
 static bool load_inputs(struct profile *profile, int count, char **paths)
 {
+    string_array unrun = {0};
     struct failure failure;
     bool whole = true;
 
@@ -134,11 +152,17 @@ static bool load_inputs(struct profile *profile, int count, char **paths)
     for (int i = 0; i == 0 || i < count; i++) {
         const char *input = count ? paths[i] : DEFAULT_RECORDING;
 
-        if (!(db_names_trial(input) ? db_load_profile : profile_load)(profile, input, &failure)) {
+        /* Compiled code is an input only beside another.  */
+        if (unrun.count + 1 < (size_t)count && unrun_code_is_at(input)) {
+            array_push(&unrun, input);
+        } else if (!(db_names_trial(input) ? db_load_profile : profile_load)(profile, input,
+                                                                             &failure)) {
             complain("%s", failure.message);
             whole = false;
         }
     }
+    whole &= load_unrun_code(profile, &unrun);
+    array_free(&unrun);
     profile->run.is_partial = !whole;
     if (!whole && profile->run.counts == QUALITY_EXACT) {
         profile->run.counts = QUALITY_ESTIMATED;

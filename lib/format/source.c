@@ -43,8 +43,7 @@ char *source_path(const char *directory, const char *name)
     return (char *)path.items;
 }
 
-/* PATH after the first of MAPS that fits it, to be freed; or null.  */
-static char *mapped(const char *path, const string_array *maps)
+char *source_mapped(const char *path, const string_array *maps)
 {
     ARRAY_EACH (map, maps) {
         const size_t old = strcspn(*map, "=");
@@ -60,10 +59,10 @@ static char *mapped(const char *path, const string_array *maps)
 char *source_place(const char *name, const string_array *maps, const char *directory)
 {
     char *path = source_path(directory, name);
-    char *place = mapped(name, maps);
+    char *place = source_mapped(name, maps);
 
     if (!place)
-        place = mapped(path, maps);
+        place = source_mapped(path, maps);
     if (!place)
         return path;
     free(path);

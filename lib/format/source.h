@@ -17,9 +17,12 @@ enum {
    "<built-in>", stays as it is.  */
 char *source_path(const char *directory, const char *name);
 
-/* Where to look for the file NAME, to be freed: by default, at its source_path.  The first of MAPS,
-   which are "OLD=NEW", whose OLD is NAME or one of its folders replaces that; an empty OLD takes
-   any relative name.  If none fits NAME, they are tried on its path.  */
+/* MAPS are "OLD=NEW".  The first whose OLD is PATH or one of its folders replaces that; an empty
+   OLD takes any relative path.  Returns the result, to be freed, or null if none fits.  */
+char *source_mapped(const char *path, const string_array *maps);
+
+/* Where to look for the file NAME, to be freed: where MAPS put NAME, or else its source_path; or
+   failing that, at that path.  */
 char *source_place(const char *name, const string_array *maps, const char *directory);
 
 /* How many parts, such as "net" and "util.c", two paths have in common at their ends.  */

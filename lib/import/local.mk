@@ -56,6 +56,8 @@ lib_libprofile_a_SOURCES += \
 	lib/import/recording/outline.c \
 	lib/import/recording/source-counts.c \
 	lib/import/recording/source-counts.h \
+	lib/import/recording/unrun.c \
+	lib/import/recording/unrun.h \
 	lib/import/recording/values.c \
 	lib/import/recording/values.h \
 	lib/import/summary/dynaprof.c \

@@ -3,9 +3,14 @@
 
 #include <string.h>
 
+#define COMPILED_CODE \
+    "not a tagprof recording, but compiled code; beside a recording, it shows what never ran"
+
 static const char *advice_by_magic(const struct contents *contents)
 {
     static const char *const relatives[][2] = {
+        {"\177ELF", COMPILED_CODE},
+        {"!<arch>\n", COMPILED_CODE},
         {"gmon", "this is gprof's raw data; run 'gprof PROGRAM gmon.out', and give its output"},
         {"HPCTOOLKIT", "this is a part of an HPCToolkit database; give its folder"},
         {"HPCPROF-", "this is a part of an HPCToolkit database; give its folder"},

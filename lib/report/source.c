@@ -53,16 +53,11 @@ char *source_whereabouts(const struct source_shelf *shelf, uint32_t path)
 {
     const struct profile *profile = shelf->profile;
     const char *name = profile_text(profile, profile_file_name(profile, path));
-    char *mapped = name ? source_place(name, &shelf->maps, NULL) : NULL;
-    char *unmapped = name ? source_path(NULL, name) : NULL;
-    const bool is_mapped = name && strcmp(mapped, unmapped) != 0;
+    char *mapped = name ? source_mapped(name, &shelf->maps) : NULL;
 
-    free(unmapped);
-    if (is_mapped)
-        return mapped;
-    free(mapped);
-    return source_place(profile_text(profile, path), &shelf->maps,
-                        profile_metadata_value(profile, "directory"));
+    return mapped ? mapped
+                  : source_place(profile_text(profile, path), &shelf->maps,
+                                 profile_metadata_value(profile, "directory"));
 }
 
 /* A file that the user has pointed to is believed, since moving it may have changed its date.  */
@@ -74,7 +69,7 @@ static void seek(struct source_shelf *shelf, uint32_t path, byte_array *text)
     const char *const names[] = {profile_text(profile, path), usual,
                                  profile_text(profile, profile_file_name(profile, path))};
     const struct embedded_source *kept = NULL;
-    struct stat status;
+    struct stat status = {0};
 
     for (size_t i = 0; i < COUNT_OF(names) && !kept; i++)
         kept = embedded(profile, names[i]);
@@ -85,6 +80,8 @@ static void seek(struct source_shelf *shelf, uint32_t path, byte_array *text)
         shelf->changed = profile_text(profile, profile_file_label(profile, path));
         array_free(text);
     }
+    if (status.st_size > LARGEST_SOURCE)
+        shelf->too_large = profile_text(profile, profile_file_label(profile, path));
     free(usual);
     free(place);
 }

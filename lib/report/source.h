@@ -6,9 +6,10 @@
 
 struct source_shelf {
     struct profile *profile;
-    string_array maps;   /* See source_place.  */
-    struct table files;  /* Those that the profile's code names; no other is read.  */
-    const char *changed; /* One that was passed over, since it is newer than the recording.  */
+    string_array maps;     /* See source_place.  */
+    struct table files;    /* Those that the profile's code names; no other is read.  */
+    const char *changed;   /* One that was passed over, since it is newer than the recording.  */
+    const char *too_large; /* The last that was passed over for its size.  */
 };
 
 /* The text of a line of the file with that path or label, with spaces for tabs and to be freed; or

@@ -50,8 +50,8 @@ static void loader_free(struct loader *loader)
     table_free(&loader->joined_tags);
 }
 
-bool profile_load_recording_from(struct profile *profile, FILE *file, const char *path,
-                                 struct failure *failure)
+static bool load(struct profile *profile, FILE *file, const char *path, bool is_run,
+                 struct failure *failure)
 {
     struct loader loader = {profile,
                             path,
@@ -77,14 +77,27 @@ bool profile_load_recording_from(struct profile *profile, FILE *file, const char
     if (!source_counts_finish(&loader) && is_whole)
         is_whole =
             FAIL(failure, "a source graph in its dictionary is damaged; build the program again");
-    if (loader.records) {
-        profile_add_input(profile, path, RECORDING_FORMAT);
+    if (loader.records)
+        profile_add_input(profile, path, is_run ? RECORDING_FORMAT : "elf");
+    if (loader.records && is_run) {
         profile_add_timed_runs(profile, 1, loader.start, loader.times,
                                judge_counts(&loader, is_whole));
+        notes_report_rules(&loader.notes, profile);
     }
-    notes_report_rules(&loader.notes, profile);
     loader_free(&loader);
     return is_whole || FAIL(failure, "%s: %s", path, failure->message);
+}
+
+bool profile_load_recording_from(struct profile *profile, FILE *file, const char *path,
+                                 struct failure *failure)
+{
+    return load(profile, file, path, true, failure);
+}
+
+bool profile_load_modules_from(struct profile *profile, FILE *file, const char *path,
+                               struct failure *failure)
+{
+    return load(profile, file, path, false, failure);
 }
 
 bool profile_load_recording(struct profile *profile, const char *path, struct failure *failure)

@@ -14,4 +14,8 @@ bool profile_load_recording(struct profile *profile, const char *path, struct fa
 bool profile_load_recording_from(struct profile *profile, FILE *file, const char *path,
                                  struct failure *failure);
 
+/* The same for a recording that only lists the modules of the file at PATH, and so is no run.  */
+bool profile_load_modules_from(struct profile *profile, FILE *file, const char *path,
+                               struct failure *failure);
+
 #endif

@@ -159,5 +159,10 @@ void report_as_lcov(const struct report *report)
                         table_key(&files, i));
         free(place);
     }
+    if (report->sources->changed)
+        profile_add_notice(
+            report->profile,
+            "%s has changed since the recording, so its exclusion markers are not read",
+            report->sources->changed);
     table_free(&files);
 }

@@ -1,5 +1,6 @@
 #include "lib/report/text/annotate.h"
 
+#include "lib/format/source.h"
 #include "lib/profile/listing.h"
 #include "lib/report/text/text.h"
 
@@ -186,7 +187,10 @@ static void print_file(struct annotation *table, const char *file, line_array *l
             add_line(table, file, (struct counted_line){next, NULL});
     }
     finish_table(&table->grid, report, 0);
-    if (!has_text)
+    if (report->sources->too_large && strcmp(report->sources->too_large, file) == 0)
+        SAY(report, STYLE_WARM, "  %s is larger than %d MB, so its text is not shown.", file,
+            LARGEST_SOURCE >> 20);
+    else if (!has_text)
         SAY(report, STYLE_WARM,
             "  %s is missing, or has changed; --source-map finds a moved file, and --physical "
             "ignores #line, and --asm needs "

@@ -150,7 +150,11 @@ function sourcePane(listing, shown, heat) {
     divider(
       file,
       !sources.get(file)?.size &&
-        html("em", {}, " is missing, or has changed; --source-map finds a moved file"),
+        html(
+          "em",
+          {},
+          " is missing, has changed or is over 256 MB; --source-map finds a moved file",
+        ),
     ),
     ...[...lines]
       .sort(([a], [b]) => a - b)
