@@ -18,11 +18,11 @@ perf_sums() {
         sed -nE 's/^ *([0-9]+) *\|(\[.\] )?(.*[^ ]) *$/\3:\1/p' | grep -v ^0x | LC_ALL=C sort | paste -sd' '
 }
 
-# own_sums METRIC KEY [OPTION]...: both leave out code without a name.
+# own_sums METRIC KEY [OPTION]...: both leave out code without a name, and modules.
 own_sums() {
     "$TAGPROF" report --format json --by "${@:2}" | jq -r --arg metric "$1" '
         [.rows[] | select(.self[$metric] > 0) | "\(.key[] // empty):\(.self[$metric])"]
-        | map(select(test("^\\[[a-z]") | not)) | sort | join(" ")'
+        | map(sub(" \\([^ ]*\\):(?<sum>[0-9]+)$"; ":\(.sum)") | select(test("^\\[[a-z]") | not)) | sort | join(" ")'
 }
 
 # sample EVENT PERIOD FUNCTION: prints one, with its stack.
@@ -58,6 +58,39 @@ sample() {
     equals "$(own_sums page-faults function data)" "$(perf_sums period symbol)"
     equals "$(own_sums samples function data)" "$(perf_sums sample symbol)"
     fails_with "reading perf.data takes perf" env PATH=/nowhere "$TAGPROF" report data
+}
+
+@test "threads have the names that perf report gives them, whatever follows the name" {
+    local stacks fields wanted
+    for stacks in --call-graph=fp --no-buildid; do
+        perf_record "$stacks" -e page-faults:u -c 1 --sample-cpu
+        wanted=$(perf_sums sample comm)
+        for fields in "" tid pid,tid,period cpu misc period time event tid,event tid,cpu,time,period,event; do
+            perf script -i data -F "comm,ip,sym${fields:+,$fields}" >printed
+            equals "$fields $(own_sums samples thread-name printed)" "$fields $wanted"
+        done
+    done
+}
+
+@test "a task's number may have any width" {
+    local task
+    for task in 7 123 4100 41000 4100000; do
+        printf '%5d [001] \n\t%16x work\n\n%7d [000] \n\t%16x work\n\n' "$task" 4096 "$task" 4096 >printed
+        equals "$(rows samples thread,function printed)" "$task/work:2/2/-"
+    done
+}
+
+@test "where periods vary, they weigh every view and export" {
+    { sample cycles 10 often && sample cycles 10 often && sample cycles 70 long; } >printed
+    equals "$(report '[.rows[] | "\(.key.function) \(.self.cycles) \(.self.samples)"]  | join(", ")' --by function printed)" "long 70 1, often 20 2"
+    contains "$("$TAGPROF" report printed | grep long)" 77.8%
+    equals "$("$TAGPROF" report --format folded printed | sort)" $'long 70\noften 20'
+    local format
+    for format in pprof callgrind csv tau; do
+        "$TAGPROF" report --format "$format" -o "exported.$format" printed
+        equals "$format $(report '.metrics[] | select(.main) | .name' "exported.$format") $(rows cycles function "exported.$format" | sed 's,/[^ ]*,,g')" \
+            "$format cycles long:70 often:20"
+    done
 }
 
 @test "frames may be indented by blanks" {

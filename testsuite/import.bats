@@ -129,6 +129,14 @@ counters() {
     equals "$(rows Ir function cyclic)" "a:2/-/2 b:3/-/2 leaf:4/4/2 main:1/10/-"
 }
 
+@test "callgrind: a call has its site's line, and functions of one name are told apart by their files" {
+    printf '%s\n' 'events: Ir' fl=a.c fn=step fi=inline.h '7 1' fe=a.c '3 2' cfi=b.c cfn=step 'calls=5 20' '4 8' \
+        fl=b.c fn=step '20 8' >namesakes
+    equals "$(rows Ir function namesakes)" "step (a.c):3/11/- step (b.c):8/8/5"
+    equals "$(rows Ir line namesakes)" "a.c:3:2/2/- a.c:4:0/8/- b.c:20:8/8/- inline.h:7:1/1/-"
+    equals "$(rows Ir caller --where 'function=step (b.c)' namesakes)" "step (a.c):-/8/5"
+}
+
 @test "callgrind: a name may be used before it is defined, and a dump may be empty" {
     printf '%s\n' 'events: Ir' 'ob=(1) app' 'fn=(1) main' '1 1' 'cob=(2)' 'cfn=(2)' 'calls=4 1' '1 9' \
         'ob=(2) lib' 'fn=(2) leaf' '1 9' >forward
@@ -199,7 +207,7 @@ counters() {
     printf '%s\n' name,host,rank,ms work,a,0,1 work,b,0,2 idle,a,0,4 >ranks
     equals "$(rows time host,rank ranks)" "a/0:5/5/- b/0:2/2/-"
     printf '%s\n' name,thread,ms work,reader,1 work,0,2 >named
-    equals "$(report '[.rows[].self.time] | sort | join(" ")' --by thread named)" "1 2"
+    equals "$(rows time thread,thread-name named)" "0.0.0/-:2/2/- 0.0.1/reader:1/1/-"
 }
 
 @test "a table's cells may have quotes and line ends in quotes" {
@@ -314,6 +322,53 @@ damaged() {
     "$TAGPROF" report --format csv --by function -o table "$MADE/packed.ppk"
     equals "$(rows Time function table)" "main:4/10/1 work:6/6/3"
     fails_with "table is an input, and -o would overwrite it" "$TAGPROF" report -o table table
+}
+
+# reads_back INPUT KEYS...: a report's CSV has the same CSV, but for the spread over threads or ranks.
+reads_back() {
+    local keys
+    for keys in "${@:2}"; do
+        "$TAGPROF" report --format csv --by "$keys" -o first.csv "$1"
+        "$TAGPROF" report --format csv --by "$keys" -o second.csv first.csv
+        diff -u --label "$1 by $keys" <(without_spreads <first.csv) <(without_spreads <second.csv)
+    done
+}
+
+without_spreads() {
+    perl -ne '$spread = /(rank|thread)_min/ && $1 if $. == 1;
+        s/(,[^,]*){4}(,[a-z]+(,[^,]*)?)$/$2/ if $spread eq "rank";
+        s/(,(counts|none|exact|approximate))(,[^,]*){4}/$1/ if $spread eq "thread"; print' | sort
+}
+
+@test "a recording's CSV reads back, by any keys and levels" {
+    cat >named.c <<'END'
+#include <tagprof.h>
+__attribute__((noipa)) static void step(void) { for (volatile int i = 0; i < 2000000; i++); }
+int main(void)
+{
+    static const char *const names[] = {"=1+2", " padded ", "padded", "a,\"b\"\r\nc", "x\033]0;title\007", "42", "total"};
+    for (int i = 0; i < 21; i++) {
+        tagprof_tag tag = tagprof_intern("request", names[i % 7]);
+        tagprof_enter(tag);
+        step();
+        tagprof_leave(tag);
+    }
+}
+END
+    build named named.c -O2 -g
+    record -g --latency request -- ./named
+    reads_back tagprof.data request request,function function symbol module file line physical-line block path \
+        caller caller,function thread thread-name,line process,host cpu phase request,thread
+}
+
+@test "the CSV of other profilers' files reads back" {
+    reads_back "$MADE/tau" function rank,function thread,path group host n
+    reads_back "$MADE/callgrind.out" function line caller,function file
+    reads_back "$MADE/perf.txt" function module thread,cpu path
+    reads_back "$MADE/snapshots.xml" phase,function
+    "$TAGPROF" report --format csv -o whole "$MADE/packed.ppk"
+    head -c -12 whole >short
+    fails_with "short: line 3: the row has" "$TAGPROF" report short
 }
 
 @test "formats of stacks have each amount once, in nanoseconds" {

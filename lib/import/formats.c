@@ -59,6 +59,7 @@ const struct importer *importer_numbered(size_t number)
         &paraver_table_importer,
         &gperftools_heap_importer,
         &gperftools_text_importer,
+        &report_csv_importer,
         &perf_script_importer,
         &dynaprof_importer,
         &table_importer,

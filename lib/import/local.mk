@@ -70,6 +70,7 @@ lib_libprofile_a_SOURCES += \
 	lib/import/summary/peri.c \
 	lib/import/table/cells.c \
 	lib/import/table/cells.h \
+	lib/import/table/report-csv.c \
 	lib/import/table/table-heading.c \
 	lib/import/table/table-heading.h \
 	lib/import/table/table.c \

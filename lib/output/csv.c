@@ -22,8 +22,9 @@ void csv_add_text(struct csv_writer *writer, const char *text)
     /* Quotes alone do not keep a spreadsheet from running a formula.  */
     const bool is_formula = strspn(safe + strspn(safe, " "), "=+-@\t\r") > 0;
     char *field = memory_format("%s%s", is_formula ? "'" : "", safe);
+    const bool is_padded = *field && (*field == ' ' || strchr(field, 0)[-1] == ' ');
 
-    if (is_formula || strpbrk(field, ",;\t\"\r\n"))
+    if (is_formula || is_padded || strpbrk(field, ",;\t\"\r\n"))
         csv_fwrite(start_field(writer), field, strlen(field));
     else
         fputs(field, start_field(writer));

@@ -114,8 +114,8 @@ static void add_stack(struct summing *summing, struct place place, const fact_ar
     }
 }
 
-/* Adds COSTS whose totals are stated.  Those overlap, so they make a sum only within one function.
- */
+/* Adds COSTS whose totals are stated.  Those overlap, so they make a sum only within one function;
+   any other row of code has a total only while it has one place.  */
 static void add_stated(struct summing *summing, const struct place *place, const fact_array *costs,
                        bool has_row)
 {
@@ -128,9 +128,10 @@ static void add_stated(struct summing *summing, const struct place *place, const
 
         if (row)
             add_to(summing, row, cost, self,
-                   keeps_totals ? cost->amount.total
-                   : is_by_code ? NAN
-                                : self);
+                   keeps_totals                                   ? cost->amount.total
+                   : !is_by_code                                  ? self
+                   : amount_is_absent(row->amounts[cost->metric]) ? cost->amount.total
+                                                                  : NAN);
         if (place->extent == EXTENT_FLAT || place->extent == EXTENT_TIMED)
             add_to(summing, &summing->answer->whole, cost, self, self);
     }

@@ -90,11 +90,11 @@ static const char *first_of(const struct stream *stream, enum field field)
 static const struct cali_node *node_numbered(struct stream *stream, const char *text)
 {
     const uint64_t id = count_in(stream->import, text);
-    const uint32_t found = table_find(&stream->nodes, &id, sizeof id);
+    const struct cali_node *found = table_look_up(&stream->nodes, &id, sizeof id);
 
-    if (found == NO_INDEX && id >= FIRST_OWN_NODE)
+    if (!found && id >= FIRST_OWN_NODE)
         import_fail(stream->import, "node %s is not defined", text);
-    return found == NO_INDEX ? NULL : table_value(&stream->nodes, found);
+    return found;
 }
 
 static void read_node(struct stream *stream)

@@ -15,13 +15,15 @@ enum space {
 
 struct callgrind {
     struct import *import;
-    struct table names; /* By space and id.  */
-    struct table homes; /* By where a function's name was defined.  */
+    struct table names;     /* By space and id.  */
+    struct table homes;     /* The functions' files, by the addresses of their names.  */
+    struct table functions; /* Numbers them by name, module and file.  */
     index_array metrics;
     uint32_t thread;
     size_t positions; /* How many lead each line of costs.  */
     size_t line_position;
     uint64_t line;
+    const char *home; /* Of the next function.  Inlined code has a file of its own.  */
     const char *own[SPACES];
     const char *callee[SPACES]; /* For the next call alone.  */
     uint64_t calls;             /* That the next costs are of, or UNKNOWN_CALLS.  */
@@ -132,7 +134,6 @@ static uint32_t code_at(struct callgrind *callgrind, uint32_t caller,
 {
     struct frame frame = {names[SPACE_FUNCTION], names[SPACE_OBJECT], names[SPACE_FILE],
                           .line = (uint32_t)line};
-    /* A function's first file is its own; later ones are of code that was inlined.  */
     const char **home = TABLE_GET(&callgrind->homes, frame.function, const char *);
 
     frame.home = *home = *home ? *home : frame.file;
@@ -141,6 +142,15 @@ static uint32_t code_at(struct callgrind *callgrind, uint32_t caller,
     if (frame.module && strcmp(frame.module, "???") == 0)
         frame.module = NULL;
     return import_frame(callgrind->import, caller, frame);
+}
+
+/* The number of CODE's function.  */
+static uint32_t function_of(struct callgrind *callgrind, uint32_t code)
+{
+    const struct code *at = profile_code_at(callgrind->import->profile, code);
+    const uint32_t key[] = {at->function, at->module, at->home};
+
+    return table_intern(&callgrind->functions, key, sizeof key);
 }
 
 /* Returns the measurement of the call, and says whether the function calls itself.  */
@@ -156,12 +166,11 @@ static uint32_t add_call(struct callgrind *callgrind, uint32_t caller, bool *is_
     const uint32_t call =
         import_place(import, code_at(callgrind, caller, names, callgrind->callee_line),
                      callgrind->thread, EXTENT_PATH);
-    profile_add_calls(import->profile, import_place(import, flat, callgrind->thread, EXTENT_FLAT),
-                      callgrind->calls, UNKNOWN_CALLS);
+    import_calls(import, place_of(flat, callgrind->thread, EXTENT_FLAT), callgrind->calls);
     profile_add_calls(import->profile, call, callgrind->calls, UNKNOWN_CALLS);
 
-    const uint32_t from = profile_code_at(import->profile, caller)->function;
-    const uint32_t to = profile_code_at(import->profile, flat)->function;
+    const uint32_t from = function_of(callgrind, caller);
+    const uint32_t to = function_of(callgrind, flat);
     graph_add_call(&callgrind->graph, from, to);
     array_push(&callgrind->callers, import_place(import, caller, callgrind->thread, EXTENT_FLAT));
     *is_recursive = from == to;
@@ -214,6 +223,11 @@ static void read_specification(struct callgrind *callgrind, const char *key, cha
     const char *name = name_in(callgrind, space, value);
     if (*key != 'j')
         (*key == 'c' ? callgrind->callee : callgrind->own)[space] = name;
+    if (strcmp(key, "fl") == 0)
+        callgrind->home = name;
+    if (strcmp(key, "fn") == 0 && callgrind->home)
+        *TABLE_GET(&callgrind->homes, name, const char *) = callgrind->own[SPACE_FILE] =
+            callgrind->home;
 }
 
 static void read_header(struct callgrind *callgrind, const char *key, char *value)
@@ -250,7 +264,7 @@ static void forget_cyclic_totals(struct callgrind *callgrind)
     graph_find_cycles(&callgrind->graph);
     ARRAY_EACH (caller, &callgrind->callers) {
         const struct place place = *profile_place_at(profile, *caller);
-        if (!graph_is_on_cycle(&callgrind->graph, profile_code_at(profile, place.code)->function))
+        if (!graph_is_on_cycle(&callgrind->graph, function_of(callgrind, place.code)))
             continue;
         ARRAY_EACH (metric, &callgrind->metrics)
             profile_add_amount(profile, *caller, *metric, (struct amount){0, NAN});
@@ -285,6 +299,7 @@ static void read_callgrind(struct import *import)
     array_free(&callgrind.callers);
     table_free(&callgrind.names);
     table_free(&callgrind.homes);
+    table_free(&callgrind.functions);
     array_free(&callgrind.metrics);
 }
 

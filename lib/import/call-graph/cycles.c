@@ -84,10 +84,9 @@ void graph_find_cycles(struct call_graph *graph)
 
 bool graph_is_on_cycle(const struct call_graph *graph, uint32_t function)
 {
-    const uint32_t found = table_find(&graph->functions, &function, sizeof function);
+    const struct vertex *found = table_look_up(&graph->functions, &function, sizeof function);
 
-    return found != NO_INDEX &&
-           ((const struct vertex *)table_value(&graph->functions, found))->is_on_cycle;
+    return found && found->is_on_cycle;
 }
 
 void graph_free(struct call_graph *graph)

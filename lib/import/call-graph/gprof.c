@@ -26,22 +26,14 @@ struct gprof {
     struct table functions; /* By code.  */
 };
 
-static bool has_both(const char *line, const char *first, const char *second)
-{
-    const size_t length = strcspn(line, "\r\n");
-
-    return memmem(line, length, first, strlen(first)) &&
-           memmem(line, length, second, strlen(second));
-}
-
 static bool starts_flat(const char *line)
 {
-    return *line == '%' && has_both(line, "cumulative", "self");
+    return *line == '%' && line_has(line, "cumulative") && line_has(line, "self");
 }
 
 static bool starts_graph(const char *line)
 {
-    return after(line, "index") && has_both(line, "time", "self");
+    return after(line, "index") && line_has(line, "time") && line_has(line, "self");
 }
 
 static bool recognises(const struct contents *head)
@@ -161,9 +153,9 @@ static void read_callee(struct gprof *gprof, char *line)
     if (code == NO_INDEX)
         return;
 
-    const uint32_t measurement = import_place(import, code, gprof->thread, EXTENT_PATH);
-    profile_add_calls(import->profile, measurement, calls, UNKNOWN_CALLS);
-    profile_add_amount(import->profile, measurement, gprof->metric, amount);
+    const struct place place = place_of(code, gprof->thread, EXTENT_PATH);
+    import_calls(import, place, calls);
+    import_amount(import, place, gprof->metric, amount);
 }
 
 /* No line of gprof's prose, or of its index, starts with two numbers or is a rule.  */
@@ -215,14 +207,11 @@ static void add_functions(struct gprof *gprof)
         const struct gprof_function *function = table_value(&gprof->functions, i);
         const enum part part =
             amount_is_absent(function->amounts[PART_GRAPH]) ? PART_FLAT : PART_GRAPH;
-        const uint32_t measurement =
-            import_place(gprof->import, *(const uint32_t *)table_key(&gprof->functions, i),
-                         gprof->thread, EXTENT_FLAT);
+        const struct place place = place_of(*(const uint32_t *)table_key(&gprof->functions, i),
+                                            gprof->thread, EXTENT_FLAT);
 
-        profile_add_calls(gprof->import->profile, measurement, function->calls[part],
-                          UNKNOWN_CALLS);
-        profile_add_amount(gprof->import->profile, measurement, gprof->metric,
-                           function->amounts[part]);
+        import_calls(gprof->import, place, function->calls[part]);
+        import_amount(gprof->import, place, gprof->metric, function->amounts[part]);
     }
 }
 
@@ -232,8 +221,8 @@ static const char *unit_of(const char *text)
     const char *header = find_line(text, "time ");
     const char *sample = find_line(text, "Each sample counts as");
 
-    return (header && has_both(header, "cycles", "calls")) ||
-                   (sample && has_both(sample, "cycle", ""))
+    return (header && line_has(header, "cycles") && line_has(header, "calls")) ||
+                   (sample && line_has(sample, "cycle"))
                ? "cycles"
                : "s";
 }

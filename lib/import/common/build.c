@@ -47,6 +47,14 @@ uint32_t import_function(struct import *import, uint32_t caller, const char *nam
     return import_frame(import, caller, (struct frame){.function = name});
 }
 
+const char *import_keep(struct import *import, char *text)
+{
+    const char *kept = table_pool(&import->profile->strings, text);
+
+    free(text);
+    return kept;
+}
+
 uint32_t import_only_thread(struct import *import)
 {
     return profile_numbered_thread(import->profile, import->rank, 0, 0);
@@ -87,13 +95,9 @@ const char *unit_in_name(struct import *import, const char *name)
 {
     const char *start = strrchr(name, '(');
 
-    if (!start || !ends_with(start, ")"))
-        return NULL;
-
-    char *unit = memory_format("%.*s", (int)strlen(start) - 2, start + 1);
-    const char *kept = table_pool(&import->profile->strings, unit);
-    free(unit);
-    return kept;
+    return start && ends_with(start, ")")
+               ? IMPORT_TEXT(import, "%.*s", (int)strlen(start) - 2, start + 1)
+               : NULL;
 }
 
 uint32_t import_place(struct import *import, uint32_t code, uint32_t thread, enum extent extent)
@@ -106,16 +110,26 @@ void import_exclusive(struct import *import, uint32_t measurement, uint32_t metr
     profile_add_amount(import->profile, measurement, metric, (struct amount){value, NAN});
 }
 
+void import_amount(struct import *import, struct place place, uint32_t metric, struct amount amount)
+{
+    profile_add_amount(import->profile, profile_place(import->profile, place), metric, amount);
+}
+
+void import_calls(struct import *import, struct place place, uint64_t calls)
+{
+    profile_add_calls(import->profile, profile_place(import->profile, place), calls, UNKNOWN_CALLS);
+}
+
 static uint32_t caller_of(const struct import *import, uint32_t code)
 {
     return code == NO_INDEX ? NO_INDEX : profile_code_at(import->profile, code)->caller;
 }
 
-static uint32_t flat_measurement(struct import *import, struct place place)
+struct place import_flat_place(struct import *import, struct place place)
 {
     place.code = import_call(import, NO_INDEX, *profile_code_at(import->profile, place.code));
     place.extent = EXTENT_FLAT;
-    return profile_place(import->profile, place);
+    return place;
 }
 
 static bool is_recursive(const struct import *import, uint32_t code)
@@ -132,17 +146,17 @@ void import_path_amount(struct import *import, struct place place, uint32_t metr
                         struct amount amount)
 {
     place.extent = EXTENT_PATH;
-    profile_add_amount(import->profile, profile_place(import->profile, place), metric, amount);
+    import_amount(import, place, metric, amount);
     if (is_recursive(import, place.code) && !isnan(amount.total))
         amount.total = 0;
-    profile_add_amount(import->profile, flat_measurement(import, place), metric, amount);
+    import_amount(import, import_flat_place(import, place), metric, amount);
 }
 
 void import_path_calls(struct import *import, struct place place, uint64_t calls)
 {
     place.extent = EXTENT_PATH;
-    profile_add_calls(import->profile, profile_place(import->profile, place), calls, UNKNOWN_CALLS);
-    profile_add_calls(import->profile, flat_measurement(import, place), calls, UNKNOWN_CALLS);
+    import_calls(import, place, calls);
+    import_calls(import, import_flat_place(import, place), calls);
 }
 
 void import_inclusive(struct import *import, struct place place, uint32_t metric, double value)
@@ -195,11 +209,9 @@ static void add_date(struct import *import, const struct tm *time, const char *z
 {
     char text[64];
     const size_t length = strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", time);
-    char *date = memory_format("%.*s%s", (int)length, text, zone);
 
     if (!profile_metadata_value(import->profile, "date"))
-        import_metadata(import, "date", date);
-    free(date);
+        import_metadata(import, "date", IMPORT_TEXT(import, "%.*s%s", (int)length, text, zone));
 }
 
 void import_date(struct import *import, double seconds_since_1970)

@@ -65,9 +65,8 @@ struct importer {
 bool import_fail(struct import *import, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* The next line without its trailing blanks, which may be changed; or
-   null.  The second skips empty ones, and the third fails at the end of the file, saying that it
-   lacks WHAT.  */
+/* The next line without its trailing blanks, which may be changed; or null.  The second skips empty
+   ones, and the third fails at the end of the file, saying that it lacks WHAT.  */
 char *take_line(struct import *import);
 char *take_filled_line(struct import *import);
 char *require_line(struct import *import, const char *what);
@@ -99,6 +98,9 @@ char *cut_at(char *text, const char *separator);
 /* Where a line of TEXT starts with PREFIX, after any blanks; or null.  */
 const char *find_line(const char *text, const char *prefix);
 
+/* Whether the line that starts at LINE holds TEXT.  */
+bool line_has(const char *line, const char *text);
+
 /* For a look at text that is left as it is: the start of the line after LINE, or the text's end;
    and LINE alone without its trailing blanks, to be freed.  */
 const char *next_line(const char *line);
@@ -123,6 +125,10 @@ uint32_t import_frame(struct import *import, uint32_t caller, struct frame frame
 uint32_t import_call(struct import *import, uint32_t caller, struct code code);
 uint32_t import_function(struct import *import, uint32_t caller, const char *name);
 
+/* Formats text that lasts as long as the profile.  The function frees TEXT.  */
+#define IMPORT_TEXT(import, ...) import_keep((import), memory_format(__VA_ARGS__))
+const char *import_keep(struct import *import, char *text);
+
 /* The one thread of a file that has no more.  */
 uint32_t import_only_thread(struct import *import);
 void import_host(struct import *import, uint32_t thread, const char *host);
@@ -139,6 +145,14 @@ const char *usual_unit(const char *text);
 /* The measurement there, with no tags and in no phase.  */
 uint32_t import_place(struct import *import, uint32_t code, uint32_t thread, enum extent extent);
 void import_exclusive(struct import *import, uint32_t measurement, uint32_t metric, double value);
+
+/* These add to what is at PLACE.  */
+void import_amount(struct import *import, struct place place, uint32_t metric,
+                   struct amount amount);
+void import_calls(struct import *import, struct place place, uint64_t calls);
+
+/* The flat place that the path at PLACE is a part of.  */
+struct place import_flat_place(struct import *import, struct place place);
 
 /* For files that state inclusive amounts along paths, and have no flat ones: these add to the path
    at PLACE, and to its function's flat measurement.  */

@@ -10,7 +10,7 @@ extern const struct importer caliper_importer, caliper_stream_importer, callgrin
     gptl_summary_importer, hpctoolkit_db_importer, hpctoolkit_xml_importer, hpm_importer,
     ipm_importer, mpip_importer, ompp_importer, paraver_importer, paraver_table_importer,
     perf_data_importer, perf_script_importer, perfsuite_importer, peri_importer, pprof_importer,
-    table_importer, tau_importer, tau_packed_importer, tau_snapshot_importer;
+    report_csv_importer, table_importer, tau_importer, tau_packed_importer, tau_snapshot_importer;
 
 /* From the surest to the loosest; null beyond the last.  The first reads recordings.  */
 const struct importer *importer_numbered(size_t number);

@@ -237,6 +237,11 @@ const char *find_line(const char *text, const char *prefix)
     return NULL;
 }
 
+bool line_has(const char *line, const char *text)
+{
+    return memmem(line, strcspn(line, "\r\n"), text, strlen(text));
+}
+
 const char *next_line(const char *line)
 {
     const char *end = line + strcspn(line, "\r\n");

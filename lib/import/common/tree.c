@@ -11,9 +11,9 @@ uint32_t tree_add_node(struct call_tree *tree, uint32_t id, uint32_t parent, uin
 
 uint32_t tree_find_node(const struct call_tree *tree, uint32_t id)
 {
-    const uint32_t found = table_find(&tree->by_id, &id, sizeof id);
+    const uint32_t *found = table_look_up(&tree->by_id, &id, sizeof id);
 
-    return found == NO_INDEX ? NO_INDEX : *(const uint32_t *)table_value(&tree->by_id, found);
+    return found ? *found : NO_INDEX;
 }
 
 uint32_t tree_measurement(struct import *import, const struct call_tree *tree, uint32_t node,

@@ -7,13 +7,6 @@ struct location {
     uint32_t thread;
 };
 
-static const struct element *find_defined(const struct table *table, uint32_t id)
-{
-    const uint32_t found = table_find(table, &id, sizeof id);
-
-    return found == NO_INDEX ? NULL : *(const struct element **)table_value(table, found);
-}
-
 static void define_all(struct import *import, struct table *table, const struct element *root,
                        const char *name)
 {
@@ -39,14 +32,16 @@ static uint32_t code_of_region(struct import *import, uint32_t caller, const str
     return code;
 }
 
-static void define_calls(struct cube *cube, const struct table *regions,
-                         const struct element *element, uint32_t parent)
+static void define_calls(struct cube *cube, struct table *regions, const struct element *element,
+                         uint32_t parent)
 {
     struct import *import = cube->import;
 
     XML_EACH (call, element, "cnode") {
         const uint32_t id = xml_index(import, call, "id");
-        const struct element *region = find_defined(regions, xml_index(import, call, "calleeId"));
+        const uint32_t callee = xml_index(import, call, "calleeId");
+        const struct element *region = *TABLE_GET(regions, callee, const struct element *);
+
         if (!region) {
             import_fail(import, "the call is of a region that is not defined");
             return;

@@ -69,13 +69,9 @@ static void list_members(struct import *import, struct table *members)
     }
 }
 
-/* Takes NAME over.  */
-static const struct reader *find_member(const struct table *members, char *name)
+static const struct reader *find_member(const struct table *members, const char *name)
 {
-    const uint32_t found = table_find(members, name, strlen(name) + 1);
-
-    free(name);
-    return found == NO_INDEX ? NULL : table_value(members, found);
+    return table_look_up(members, name, strlen(name) + 1);
 }
 
 static bool read_magic(struct reader *in, const char *magic)
@@ -223,8 +219,9 @@ static void read_metrics(struct cube *cube, const struct table *members)
     for (uint32_t i = 0; i < table_count(&cube->metrics) && !cube->import->has_failed; i++) {
         const uint32_t id = *(const uint32_t *)table_key(&cube->metrics, i);
         const struct element *element = *(const struct element **)table_value(&cube->metrics, i);
-        const struct reader *index = find_member(members, memory_format("%u.index", id));
-        const struct reader *data = find_member(members, memory_format("%u.data", id));
+        const struct reader *index =
+            find_member(members, IMPORT_TEXT(cube->import, "%u.index", id));
+        const struct reader *data = find_member(members, IMPORT_TEXT(cube->import, "%u.data", id));
         const char *kind = xml_attribute(element, "type");
         const bool is_inclusive = kind && strcmp(kind, "INCLUSIVE") == 0;
         if (!index || !data)
@@ -247,7 +244,7 @@ static void read_metrics(struct cube *cube, const struct table *members)
 static struct element *read_anchor(struct import *import, const struct table *members,
                                    struct arena *arena)
 {
-    const struct reader *anchor = find_member(members, memory_format("anchor.xml"));
+    const struct reader *anchor = find_member(members, "anchor.xml");
     byte_array text = {0};
     struct failure failure;
     struct element *root = NULL;

@@ -101,9 +101,8 @@ static void read_metrics(struct database *database, uint64_t section)
     }
 }
 
-/* What the context at RECORD says of itself is put in FRAME.  Returns a name to be freed, or null.
- */
-static char *describe_context(struct database *database, uint64_t record, struct frame *frame)
+/* Puts in FRAME what the context at RECORD says of itself.  */
+static void describe_context(struct database *database, uint64_t record, struct frame *frame)
 {
     const uint64_t flags = number_at(database, record, 0x14, 1);
     size_t word = CONTEXT_SIZE;
@@ -124,10 +123,11 @@ static char *describe_context(struct database *database, uint64_t record, struct
         word += 16;
     }
     if (frame->function || !(flags & HAS_ADDRESS))
-        return NULL;
+        return;
     frame->module = string_at(database, pointer_at(database, record, word), 8);
-    return memory_format("%s+0x%llx", frame->module ? basename(frame->module) : "",
-                         (unsigned long long)pointer_at(database, record, word + 8));
+    frame->function =
+        IMPORT_TEXT(database->import, "%s+0x%llx", frame->module ? basename(frame->module) : "",
+                    (unsigned long long)pointer_at(database, record, word + 8));
 }
 
 /* Loops, lines and instructions belong to the frame around them, unless they were called.  */
@@ -147,9 +147,9 @@ static void read_children(struct database *database, uint64_t holder, uint32_t p
         const bool is_frame =
             number_at(database, record, 0x15, 1) != 0 || number_at(database, record, 0x16, 1) == 0;
         struct frame frame = is_frame ? (struct frame){.node = id + 1} : *outer;
-        char *name = describe_context(database, record, &frame);
 
-        frame.function = frame.function ? frame.function : name ? name : "<unknown procedure>";
+        describe_context(database, record, &frame);
+        frame.function = frame.function ? frame.function : "<unknown procedure>";
         if (tree_find_node(&database->tree, id) != NO_INDEX)
             import_fail(import, "context %u appears twice", id);
 
@@ -158,7 +158,6 @@ static void read_children(struct database *database, uint64_t holder, uint32_t p
             frame);
         read_children(database, record, tree_add_node(&database->tree, id, parent, code), &frame,
                       depth + 1);
-        free(name);
     }
 }
 
@@ -228,10 +227,9 @@ static void read_profile(struct database *database, uint64_t profile)
         for (const uint64_t first = pointer_at(database, index, i * index_size + 4); end > first;
              end--) {
             const uint32_t id = (uint32_t)number_at(database, values, (end - 1) * value_size, 2);
-            const uint32_t metric = table_find(&database->metrics, &id, sizeof id);
-            if (metric != NO_INDEX)
-                array_push(&found, {*(const uint32_t *)table_value(&database->metrics, metric),
-                                    node, read_double(&database->in)});
+            const uint32_t *metric = table_look_up(&database->metrics, &id, sizeof id);
+            if (metric)
+                array_push(&found, {*metric, node, read_double(&database->in)});
         }
     }
     tree_add_thread(database->import, &database->tree, 0, thread);

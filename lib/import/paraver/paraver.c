@@ -38,10 +38,10 @@ struct trace {
 
 static const char *name_of(const struct trace *trace, uint64_t type, uint64_t value)
 {
-    const uint32_t found =
-        table_find(&trace->names, &(struct name_key){type, value}, sizeof(struct name_key));
+    const char **found =
+        table_look_up(&trace->names, &(struct name_key){type, value}, sizeof(struct name_key));
 
-    return found == NO_INDEX ? NULL : *(const char **)table_value(&trace->names, found);
+    return found ? *found : NULL;
 }
 
 static void add_name(struct trace *trace, struct name_key key, char *name)
@@ -128,13 +128,11 @@ static uint32_t add_time(struct trace *trace, uint32_t code, uint32_t thread, en
     return measurement;
 }
 
-/* Takes NAME over.  */
-static uint32_t code_named(struct trace *trace, char *name, const char *group)
+static uint32_t code_named(struct trace *trace, const char *name, const char *group)
 {
     const uint32_t code = import_function(trace->import, NO_INDEX, name);
 
     import_group(trace->import, code, group);
-    free(name);
     return code;
 }
 
@@ -153,10 +151,8 @@ static void read_state(struct trace *trace, char *line)
         return;
 
     struct recent_states *recent = TABLE_GET(&trace->recent, thread, struct recent_states);
-    const uint32_t code = code_named(trace,
-                                     name ? memory_format("%s", name)
-                                          : memory_format("state %llu", (unsigned long long)state),
-                                     "state");
+    const uint32_t code = code_named(
+        trace, name ? name : IMPORT_TEXT(import, "state %llu", (unsigned long long)state), "state");
     const uint32_t measurement =
         add_time(trace, code, thread, EXTENT_FLAT,
                  (struct amount){(double)(end - start), (double)(end - start)});
@@ -170,14 +166,14 @@ static void add_reading(struct trace *trace, uint32_t thread, uint64_t time, str
     const struct recent_states *recent = TABLE_GET(&trace->recent, thread, struct recent_states);
     const uint32_t measurement = recent->measurements[time <= recent->start];
     const char *label = name_of(trace, event.type, NO_NUMBER);
-    char *name = label ? memory_format("%.*s", (int)strcspn(label, " "), label)
-                       : memory_format("event %llu", (unsigned long long)event.type);
+    const char *name =
+        label ? IMPORT_TEXT(trace->import, "%.*s", (int)strcspn(label, " "), label)
+              : IMPORT_TEXT(trace->import, "event %llu", (unsigned long long)event.type);
 
     if (measurement)
         profile_add_amount(trace->import->profile, measurement - 1,
                            import_metric(trace->import, name, NULL),
                            (struct amount){(double)event.value, (double)event.value});
-    free(name);
 }
 
 static bool is_mpi(uint64_t type)
@@ -208,13 +204,12 @@ static uint32_t code_of_event(struct trace *trace, struct name_key event)
     const char *kind = name_of(trace, event.type, NO_NUMBER);
     const char *name = name_of(trace, event.type, event.value);
 
-    return code_named(
-        trace,
-        !name || !kind ? memory_format("event %llu value %llu", (unsigned long long)event.type,
-                                       (unsigned long long)event.value)
-        : is_mpi(event.type) || is_function(event.type) ? memory_format("%s", name)
-                                                        : memory_format("%s: %s", kind, name),
-        kind);
+    if (!name || !kind)
+        name = IMPORT_TEXT(trace->import, "event %llu value %llu", (unsigned long long)event.type,
+                           (unsigned long long)event.value);
+    else if (!is_mpi(event.type) && !is_function(event.type))
+        name = IMPORT_TEXT(trace->import, "%s: %s", kind, name);
+    return code_named(trace, name, kind);
 }
 
 static void leave(struct trace *trace, uint32_t thread, interval_array *open, uint64_t time)

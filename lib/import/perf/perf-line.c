@@ -299,10 +299,10 @@ static bool is_sample(const char *line, const struct reading *reading, bool has_
         return has_several || !reading->misfits;
     if (reading->end > line && find_address(reading))
         return true;
+    if (has_stack)
+        return !perf_is_source(line);
     if (perf_is_frame(line) && length_of(reading->next))
         return false;
-    if (has_stack)
-        return !perf_is_source(line) && (*line != ' ' || fields || !perf_is_frame(line));
     return fields && !reading->misfits && !reading->sample.has_unpadded_task &&
            (is_padded || (has_several && (fields & (PERF_CPU | PERF_DATE | PERF_EVENT))));
 }
@@ -358,7 +358,7 @@ bool perf_is_frame(const char *line)
     const struct word word = word_at(line);
 
     return word.start > line && is_made_of(word, hex_digits) && *word.end != '\t' &&
-           (*line == '\t' || length_of(word) > 3 || word.width > NUMBER_WIDTH);
+           (*line == '\t' || word.width > (length_of(word) > 3 ? NEWER_TASK_WIDTH : NUMBER_WIDTH));
 }
 
 /* The bracket that the last character of TEXT closes, or null.  */
@@ -421,7 +421,11 @@ struct perf_frame perf_parse_frame(char *text)
 
 bool perf_is_source(const char *line)
 {
-    return strspn(line, " ") == 2 && strpbrk(line, ":[") && !perf_is_frame(line);
+    const char *colon = memrchr(line, ':', (size_t)(find_trailer(line) - line));
+    const char *bracket = strrchr(line, '[');
+
+    return strspn(line, " ") == 2 && !perf_is_frame(line) &&
+           ((colon && strspn(colon + 1, "0123456789?")) || (bracket && bracket[-1] != ' '));
 }
 
 /* It reads "FILE:LINE", or "MODULE[ADDRESS]" for code without lines.  */

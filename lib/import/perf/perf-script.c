@@ -1,6 +1,5 @@
 /* What `perf script` prints.  Its samples become facts, with their times, as a recording's do. When
    perf varied an event's period, the sum of the periods is a metric too.  */
-#include "lib/format/recording.h"
 #include "lib/import/common/importers.h"
 #include "lib/import/perf/perf-line.h"
 
@@ -139,16 +138,13 @@ static uint32_t event_numbered(struct script *script, const char *name)
     const char *end = strrchr(name, '/');
     const bool is_hybrid =
         start != end && (after(name, "cpu_") || after(name, "armv") || after(name, "apple_"));
-    char *common = is_hybrid ? memory_format("%.*s%s%s", (int)(end - start - 1), start + 1,
-                                             end[1] && end[1] != ':' ? ":" : "", end + 1)
-                             : NULL;
-    const char *key = common ? common : *name ? name : "samples";
 
-    table_get(&script->events, key, strlen(key) + 1, sizeof(struct tally));
-
-    const uint32_t number = table_find(&script->events, key, strlen(key) + 1);
-    free(common);
-    return number;
+    if (is_hybrid)
+        name = IMPORT_TEXT(script->import, "%.*s%s%s", (int)(end - start - 1), start + 1,
+                           end[1] && end[1] != ':' ? ":" : "", end + 1);
+    else if (!*name)
+        name = "samples";
+    return table_add(&script->events, name, strlen(name) + 1, sizeof(struct tally));
 }
 
 /* The length of the event NAME without modifiers, such as the :ppp of cycles:ppp.  */
@@ -171,11 +167,7 @@ static const char *name_of_event(const struct script *script, uint32_t event)
         if (i != event && plain_length(other) == length && strncmp(name, other, length) == 0)
             return name;
     }
-
-    char *plain = memory_format("%.*s", (int)length, name);
-    name = table_pool(&script->import->profile->strings, plain);
-    free(plain);
-    return name;
+    return IMPORT_TEXT(script->import, "%.*s", (int)length, name);
 }
 
 /* An inlined function is in the module of the frame that has the same address.  */

@@ -35,11 +35,10 @@ static void read_text(struct import *import)
         if (!ends_with(take_word(&line), "%"))
             import_fail(import, "a percentage is missing");
         else
-            profile_add_amount(import->profile,
-                               import_place(import,
-                                            import_function(import, NO_INDEX, trimmed(line)),
-                                            thread, EXTENT_FLAT),
-                               metric, (struct amount){exclusive, inclusive});
+            import_amount(
+                import,
+                place_of(import_function(import, NO_INDEX, trimmed(line)), thread, EXTENT_FLAT),
+                metric, (struct amount){exclusive, inclusive});
     }
 }
 

@@ -84,12 +84,10 @@ struct frame mapped_frame(struct import *import, struct mappings *mappings, uint
     if (frame->function)
         return *frame;
     *frame = look_up(mappings, address - is_return);
-
-    char *name = frame->function
-                     ? memory_format("%.*s", (int)strcspn(frame->function, "@"), frame->function)
-                     : memory_format("0x%llx", (unsigned long long)address);
-    frame->function = table_pool(&import->profile->strings, name);
-    free(name);
+    frame->function =
+        frame->function
+            ? IMPORT_TEXT(import, "%.*s", (int)strcspn(frame->function, "@"), frame->function)
+            : IMPORT_TEXT(import, "0x%llx", (unsigned long long)address);
     return *frame;
 }
 

@@ -74,9 +74,9 @@ static const char *text_of(const struct pprof *pprof, int64_t index)
 
 static const void *find(const struct table *table, uint64_t id)
 {
-    const uint32_t found = table_find(table, &id, sizeof id);
+    const void **found = table_look_up(table, &id, sizeof id);
 
-    return found == NO_INDEX ? NULL : *(const void **)table_value(table, found);
+    return found ? *found : NULL;
 }
 
 static void index_parts(struct pprof *pprof)
@@ -97,11 +97,10 @@ static uint32_t code_of_location(struct pprof *pprof, uint32_t code,
                                  const Pprof__Location *location)
 {
     const Pprof__Mapping *mapping = find(&pprof->mappings, location->mapping);
-    char address[sizeof "0x" + 16];
-    const struct frame unnamed = {address,
-                                  .module = mapping ? text_of(pprof, mapping->file) : NULL};
+    const struct frame unnamed = {
+        IMPORT_TEXT(pprof->import, "0x%llx", (unsigned long long)location->address),
+        .module = mapping ? text_of(pprof, mapping->file) : NULL};
 
-    snprintf(address, sizeof address, "0x%llx", (unsigned long long)location->address);
     if (!location->n_lines)
         return import_frame(pprof->import, code, unnamed);
     for (size_t i = location->n_lines; i--;) {

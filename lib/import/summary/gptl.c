@@ -34,22 +34,15 @@ struct gptl {
 
 static bool is_summary_heading(const char *line)
 {
-    const size_t length = strcspn(line, "\r\n");
-
-    return after(line, "name ") && memmem(line, length, "wallmax", strlen("wallmax"));
-}
-
-static const char *find_summary(const char *text)
-{
-    for (; (text = find_line(text, "name ")); text += strcspn(text, "\r\n"))
-        if (is_summary_heading(text))
-            return text;
-    return NULL;
+    return after(line, "name ") && line_has(line, "wallmax");
 }
 
 static bool recognises_summary(const struct contents *head)
 {
-    return find_summary(head->text);
+    for (const char *line = head->text; (line = find_line(line, "name ")); line = next_line(line))
+        if (is_summary_heading(line))
+            return true;
+    return false;
 }
 
 static uint32_t column_named(struct gptl *gptl, const char *name)

@@ -80,8 +80,7 @@ static void read_regions(const struct ipm_task *task, const struct element *pare
                                    ? as_count(import, xml_number(import, region, "nexits"))
                                    : 0;
 
-        profile_add_calls(import->profile, profile_place(import->profile, place),
-                          exits ? exits : UNKNOWN_CALLS, UNKNOWN_CALLS);
+        import_calls(import, place, exits ? exits : UNKNOWN_CALLS);
         for (size_t kind = WALL_TIME; kind < MPI_TIME; kind++)
             add_time(task, code, kind, region_time(task, region, kind));
         XML_EACH (call, region, "func")

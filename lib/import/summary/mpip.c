@@ -17,10 +17,15 @@ struct mpip {
     struct import *import;
     uint32_t metric;
     uint32_t application;
-    struct table sites; /* By id.  */
+    struct table sites;            /* By id.  */
+    const struct section *section; /* The one being read, or null.  */
 };
 
-typedef void row_reader(struct mpip *mpip, char *line);
+struct section {
+    const char *title;
+    void (*read)(struct mpip *mpip, char *line);
+    const char *counter; /* What its sizes are of.  */
+};
 
 static void read_setting(struct mpip *mpip, char *line)
 {
@@ -59,9 +64,8 @@ static void read_task(struct mpip *mpip, char *line)
     const double in_mpi = take_number(import, &line);
 
     if (thread != NO_INDEX && !import->has_failed)
-        profile_add_amount(import->profile,
-                           import_place(import, mpip->application, thread, EXTENT_FLAT),
-                           mpip->metric, (struct amount){whole - in_mpi, whole});
+        import_amount(import, place_of(mpip->application, thread, EXTENT_FLAT), mpip->metric,
+                      (struct amount){whole - in_mpi, whole});
 }
 
 /* A site that is not resolved has an address for its file, and no line.  */
@@ -89,10 +93,10 @@ static void read_site(struct mpip *mpip, char *line)
 static struct place take_place(struct mpip *mpip, char **line)
 {
     struct import *import = mpip->import;
-    char *call = memory_format("MPI_%s", take_word(line));
+    const char *call = IMPORT_TEXT(import, "MPI_%s", take_word(line));
     const uint64_t id = take_count(import, line);
     const struct site *site = TABLE_GET(&mpip->sites, id, struct site);
-    char *name = memory_format("%s (site %llu)", call, (unsigned long long)id);
+    const char *name = IMPORT_TEXT(import, "%s (site %llu)", call, (unsigned long long)id);
     struct place place = {mpip->application,
                           take_thread(mpip, line),
                           import_parameter(import, NO_INDEX, "call", call),
@@ -108,8 +112,6 @@ static struct place take_place(struct mpip *mpip, char **line)
     import_group(import, place.code, "MPI");
     profile_describe(import->profile, profile_string(import->profile, name))->short_name =
         profile_string(import->profile, call);
-    free(name);
-    free(call);
     return place;
 }
 
@@ -128,12 +130,12 @@ static void read_time(struct mpip *mpip, char *line)
     import_path_amount(import, place, mpip->metric, (struct amount){seconds, seconds});
 }
 
-static void read_sizes(struct mpip *mpip, char *line, const char *name)
+static void read_sizes(struct mpip *mpip, char *line)
 {
     struct import *import = mpip->import;
     const struct place place = take_place(mpip, &line);
-    struct counter counter = {profile_string(import->profile, name), place.code, place.thread,
-                              NO_INDEX, .sum_of_squares = NAN};
+    struct counter counter = {profile_string(import->profile, mpip->section->counter), place.code,
+                              place.thread, NO_INDEX, .sum_of_squares = NAN};
 
     counter.count = take_count(import, &line);
     counter.maximum = take_number(import, &line);
@@ -143,41 +145,23 @@ static void read_sizes(struct mpip *mpip, char *line, const char *name)
         profile_add_counter(import->profile, counter);
 }
 
-static void read_sent(struct mpip *mpip, char *line)
-{
-    read_sizes(mpip, line, "Message size sent");
-}
-
-static void read_transferred(struct mpip *mpip, char *line)
-{
-    read_sizes(mpip, line, "I/O size");
-}
-
-static void read_remote(struct mpip *mpip, char *line)
-{
-    read_sizes(mpip, line, "RMA size");
-}
-
 /* The others repeat these.  */
-static row_reader *reader_of_section(const char *title)
+static const struct section *section_titled(const char *title)
 {
-    static const struct {
-        const char *title;
-        row_reader *read;
-    } sections[] = {
-        {"MPI Time", read_task},
-        {"Callsites", read_site},
-        {"Callsite Time statistics (all", read_time},
-        {"Callsite statistics (all, milli", read_time},
-        {"Callsite Message Sent statistics (all", read_sent},
-        {"Callsite statistics (all, sent", read_sent},
-        {"Callsite I/O statistics (all", read_transferred},
-        {"Callsite RMA statistics (all", read_remote},
+    static const struct section sections[] = {
+        {"MPI Time", read_task, NULL},
+        {"Callsites", read_site, NULL},
+        {"Callsite Time statistics (all", read_time, NULL},
+        {"Callsite statistics (all, milli", read_time, NULL},
+        {"Callsite Message Sent statistics (all", read_sizes, "Message size sent"},
+        {"Callsite statistics (all, sent", read_sizes, "Message size sent"},
+        {"Callsite I/O statistics (all", read_sizes, "I/O size"},
+        {"Callsite RMA statistics (all", read_sizes, "RMA size"},
     };
 
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         if (after(title, sections[i].title))
-            return sections[i].read;
+            return &sections[i];
     return NULL;
 }
 
@@ -185,7 +169,6 @@ static void read_mpip(struct import *import)
 {
     struct mpip mpip = {import, import_metric(import, "Time", "s"),
                         .application = import_function(import, NO_INDEX, "(application)")};
-    row_reader *read = NULL;
     bool has_heading = false;
 
     for (char *line; (line = require_line(import, "'End of Report'"));) {
@@ -196,13 +179,13 @@ static void read_mpip(struct import *import)
             import_fail(import,
                         "this is a concise report, which has no ranks; run mpiP without -c");
         if (after(line, "@--- ")) {
-            read = reader_of_section(after(line, "@--- "));
+            mpip.section = section_titled(after(line, "@--- "));
             has_heading = false;
         } else if (*line == '@') {
             read_setting(&mpip, line);
-        } else if (read && *line != '-') {
+        } else if (mpip.section && *line != '-') {
             if (has_heading)
-                read(&mpip, line);
+                mpip.section->read(&mpip, line);
             has_heading = true;
         }
     }

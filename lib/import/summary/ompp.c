@@ -114,7 +114,7 @@ static void add_other_column(struct ompp *ompp, struct place place, const double
                              size_t column)
 {
     const char *heading = ompp->columns.items[column];
-    char *name = memory_format("%.*s", (int)strcspn(heading, "/"), heading);
+    const char *name = IMPORT_TEXT(ompp->import, "%.*s", (int)strcspn(heading, "/"), heading);
     const bool is_own = !strchr(heading, '/') && (ompp->has_paths || is_time(name));
 
     if (!ends_with(heading, "/E") && !after(name, "exec") && strcmp(name, "bodyT") != 0)
@@ -122,7 +122,6 @@ static void add_other_column(struct ompp *ompp, struct place place, const double
             ompp->import, place, import_metric(ompp->import, name, is_time(name) ? "s" : NULL),
             (struct amount){is_own ? values[column] : value_of(ompp, values, name, "/E"),
                             values[column]});
-    free(name);
 }
 
 static void read_row(struct ompp *ompp, char *line)

@@ -46,14 +46,11 @@ static uint32_t thread_of(struct perfsuite *perfsuite, const struct element *rep
 
 static void read_metadata(struct import *import, uint32_t thread, const struct element *root)
 {
-    for (const struct element *element = root; element; element = xml_following(element, root)) {
-        if (element->children || !*element->text)
-            continue;
-
-        char *key = memory_format("%s.%s", element->parent->name, element->name);
-        import_thread_metadata(import, thread, key, element->text);
-        free(key);
-    }
+    for (const struct element *element = root; element; element = xml_following(element, root))
+        if (!element->children && *element->text)
+            import_thread_metadata(
+                import, thread, IMPORT_TEXT(import, "%s.%s", element->parent->name, element->name),
+                element->text);
 }
 
 /* The timer's samples share out the wall clock, whose ticks come at the clock's speed in MHz.  */
@@ -88,10 +85,9 @@ static void read_samples(struct import *import, uint32_t thread, const struct el
         const uint32_t measurement =
             import_place(import, import_frame(import, NO_INDEX, frame), thread, EXTENT_FLAT);
         if (microseconds)
-            profile_add_amount(import->profile, measurement, import_metric(import, "Time", "us"),
-                               (struct amount){samples * microseconds, NAN});
-        profile_add_amount(import->profile, measurement, import_metric(import, event, "samples"),
-                           (struct amount){samples, NAN});
+            import_exclusive(import, measurement, import_metric(import, "Time", "us"),
+                             samples * microseconds);
+        import_exclusive(import, measurement, import_metric(import, event, "samples"), samples);
     }
 }
 

@@ -75,8 +75,8 @@ static void read_instance(struct peri *peri, const struct element *instance)
         if (!metric)
             import_fail(import, "the metric is not defined");
         if (!import->has_failed)
-            profile_add_amount(import->profile, import_place(import, code - 1, thread, EXTENT_FLAT),
-                               metric - 1, (struct amount){value, value});
+            import_amount(import, place_of(code - 1, thread, EXTENT_FLAT), metric - 1,
+                          (struct amount){value, value});
     }
 }
 

@@ -88,7 +88,7 @@ static char separator_of(const char *text)
 
     for (const char *separator = ",;\t|"; *separator; separator++) {
         char *copy = memory_format("%.*s", enough, text);
-        struct cells cells = cells_split(copy, *separator);
+        struct cells cells = cells_split(copy, *separator, CELLS_TIDIED);
         const struct cell_row *heading = find_heading(&cells);
 
         if (heading && heading->count > most) {
@@ -311,9 +311,9 @@ static void add_metric(struct timer_table *table, const struct cell_row *row, si
     if (import->has_failed)
         return;
     if (table->shape != SHAPE_TREE)
-        profile_add_amount(import->profile, profile_place(import->profile, place), column->metric,
-                           is_inclusive ? (struct amount){other, value}
-                                        : (struct amount){value, column->side ? other : value});
+        import_amount(import, place, column->metric,
+                      is_inclusive ? (struct amount){other, value}
+                                   : (struct amount){value, column->side ? other : value});
     else if (column->partner != SIZE_MAX)
         import_path_amount(import, place, column->metric,
                            is_inclusive ? (struct amount){other, value}
@@ -431,22 +431,15 @@ static void read_rows(struct timer_table *table)
 static void read_table(struct import *import)
 {
     const char separator = separator_of(import->rest);
-    const bool has_zero = strlen(import->rest) < import->contents.length;
-    struct timer_table table = {import, cells_split(import->rest, separator),
+    struct timer_table table = {import, cells_read(import, separator, CELLS_TIDIED),
                                 .style.doubts_point = separator == ';'};
 
     table.heading = find_heading(&table.cells);
-    table.report_keys = table.heading ? keys_of_report(&table.cells, table.heading) : 0;
     table.end = table.cells.rows.items + table.cells.rows.count;
-    import->line = table.cells.open_quote ? table.cells.open_quote
-                   : table.heading        ? table.end[-1].line
-                                          : 0;
-    if (table.cells.open_quote || has_zero || !table.heading)
-        import_fail(import, has_zero                 ? "there is a zero byte in the text"
-                            : table.cells.open_quote ? "a quote is not closed"
-                                                     : "the table has no heading");
-    else
+    if (table.heading)
         read_rows(&table);
+    else
+        import_fail(import, "the table has no heading");
     cells_free(&table.cells);
     array_free(&table.columns);
     for (size_t i = 0; i < COUNT_OF(table.numberings); i++)

@@ -169,6 +169,29 @@ struct counter tau_counter(struct import *import, const char *name)
     return counter;
 }
 
+double tau_take_amount(struct import *import, char **text)
+{
+    double number;
+
+    if (try_number(text, &number))
+        return number;
+
+    const char *word = take_word(text);
+    return strcasestr(word, "nan") || strcasestr(word, "inf") ? NAN : number_in(import, word);
+}
+
+void tau_add_counter(struct import *import, struct counter counter, uint32_t thread, char **text)
+{
+    counter.thread = thread;
+    counter.count = take_count(import, text);
+    counter.maximum = tau_take_amount(import, text);
+    counter.minimum = tau_take_amount(import, text);
+    counter.mean = tau_take_amount(import, text);
+    counter.sum_of_squares = tau_take_amount(import, text);
+    if (counter.count && !import->has_failed)
+        profile_add_counter(import->profile, counter);
+}
+
 uint32_t tau_metric(struct import *import, const char *name, const char *unit)
 {
     const bool is_ratio = strchr(name, '/');

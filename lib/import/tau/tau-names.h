@@ -10,6 +10,12 @@ struct place tau_timer(struct import *import, const char *name, const char *grou
 /* A counter with just its name, and its code if NAME is "counter : path".  */
 struct counter tau_counter(struct import *import, const char *name);
 
+/* Takes a number from *TEXT, which is NaN where tagprof wrote one that it does not know.  */
+double tau_take_amount(struct import *import, char **text);
+
+/* Takes the statistics of COUNTER in THREAD from *TEXT, and adds it.  */
+void tau_add_counter(struct import *import, struct counter counter, uint32_t thread, char **text);
+
 /* UNIT may be null.  */
 uint32_t tau_metric(struct import *import, const char *name, const char *unit);
 

@@ -52,11 +52,8 @@ static const char *read_text(struct packed *packed)
 {
     const size_t length = read_integer(&packed->in, 2);
     const uint8_t *bytes = read_bytes(&packed->in, length);
-    char *text = memory_format("%.*s", bytes ? (int)length : 0, bytes ? (const char *)bytes : "");
-    const char *kept = table_pool(&packed->import->profile->strings, text);
 
-    free(text);
-    return kept;
+    return bytes ? IMPORT_TEXT(packed->import, "%.*s", (int)length, (const char *)bytes) : "";
 }
 
 static uint32_t read_thread(struct packed *packed)

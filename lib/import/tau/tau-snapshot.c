@@ -103,14 +103,14 @@ static const union definition *take_defined(struct snapshots *all, uint32_t owne
                                             enum defined_kind kind, char **text)
 {
     struct defined_id id = {owner, kind, (uint32_t)take_count(all->import, text)};
-    uint32_t found = table_find(&all->definitions, &id, sizeof id);
+    const union definition *found = table_look_up(&all->definitions, &id, sizeof id);
 
     id.owner = all->everyone;
-    if (found == NO_INDEX)
-        found = table_find(&all->definitions, &id, sizeof id);
-    if (found == NO_INDEX)
+    if (!found)
+        found = table_look_up(&all->definitions, &id, sizeof id);
+    if (!found)
         import_fail(all->import, "the data refers to number %u, which is not defined", id.id);
-    return all->import->has_failed ? NULL : table_value(&all->definitions, found);
+    return all->import->has_failed ? NULL : found;
 }
 
 /* Moves the import's line along with TEXT.  */
@@ -190,18 +190,8 @@ static void read_counters(struct snapshots *all, uint32_t owner,
 
     import->line = thread->last_counters->line + 1;
     for (char *rest = thread->last_counters->text;
-         has_more(import, &rest) && (defined = take_defined(all, owner, DEFINED_COUNTER, &rest));) {
-        struct counter counter = defined->counter;
-
-        counter.thread = thread->number - 1;
-        counter.count = take_count(import, &rest);
-        counter.maximum = take_number(import, &rest);
-        counter.minimum = take_number(import, &rest);
-        counter.mean = take_number(import, &rest);
-        counter.sum_of_squares = take_number(import, &rest);
-        if (counter.count && !import->has_failed)
-            profile_add_counter(import->profile, counter);
-    }
+         has_more(import, &rest) && (defined = take_defined(all, owner, DEFINED_COUNTER, &rest));)
+        tau_add_counter(import, defined->counter, thread->number - 1, &rest);
 }
 
 static uint32_t end_phase(struct snapshots *all, const struct snapshot_thread *thread,

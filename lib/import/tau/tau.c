@@ -113,18 +113,6 @@ static bool has_earlier_metric(const struct tau_file *file, uint32_t measurement
     return false;
 }
 
-/* tagprof writes NaN for an amount that it does not know.  */
-static double take_amount(struct import *import, char **text)
-{
-    double number;
-
-    if (try_number(text, &number))
-        return number;
-
-    const char *word = take_word(text);
-    return strcasestr(word, "nan") || strcasestr(word, "inf") ? NAN : number_in(import, word);
-}
-
 static void read_timer(struct tau_file *file, char *line)
 {
     struct import *import = file->import;
@@ -137,10 +125,10 @@ static void read_timer(struct tau_file *file, char *line)
 
     const uint64_t calls = take_count(import, &rest);
     const uint64_t subroutines = take_count(import, &rest);
-    const double exclusive = take_amount(import, &rest);
-    const double inclusive = take_amount(import, &rest);
+    const double exclusive = tau_take_amount(import, &rest);
+    const double inclusive = tau_take_amount(import, &rest);
     if (file->has_squares)
-        take_amount(import, &rest);
+        tau_take_amount(import, &rest);
 
     /* Old versions could list each call on a line of its own.  */
     for (uint64_t listed = take_count(import, &rest); listed && take_line(import);)
@@ -177,14 +165,7 @@ static void read_counter(struct tau_file *file, char *line)
         counter = (struct counter){.name = profile_string(import->profile, trimmed(name)),
                                    .code = NO_INDEX,
                                    .phase = NO_INDEX};
-    counter.thread = file->thread;
-    counter.count = take_count(import, &rest);
-    counter.maximum = take_amount(import, &rest);
-    counter.minimum = take_amount(import, &rest);
-    counter.mean = take_amount(import, &rest);
-    counter.sum_of_squares = take_amount(import, &rest);
-    if (counter.count && !import->has_failed)
-        profile_add_counter(import->profile, counter);
+    tau_add_counter(import, counter, file->thread, &rest);
 }
 
 static void read_rows(struct tau_file *file, uint64_t count, const char *what,
