@@ -507,22 +507,52 @@ END
     fails_with "trial 1 is damaged" "$TAGPROF" report db:1
 }
 
-@test "released databases open whole" {
-    local folder
+# restore_released FOLDER: makes TAGPROF_DB a copy of that release's database.
+restore_released() {
+    TAGPROF_DB=$(new_database "$ENGINE" "released$BATS_TEST_NUMBER")
+    if [[ $ENGINE == sqlite ]]; then
+        gzip -dc "$1/profiles.db.gz" >"$TAGPROF_DB"
+    else
+        gzip -dc "$1/profiles.sql.gz" | psql -X -q -v ON_ERROR_STOP=1 "$TAGPROF_DB"
+    fi
+}
+
+# has_released_trials FOLDER
+has_released_trials() {
+    same_reports "$1/nesting.data" 1 --format json --by line,operator
+    same_reports "$1/nesting.data" 1 --format json --by path
+    same_reports "$1/nesting.data" 1 --format trace
+    same_reports "$1/views.data" 2 --format json --by operator
+    equals "$("$TAGPROF" annotate --asm quarters db:2)" "$("$TAGPROF" annotate --asm quarters "$1/views.data")"
+    equals "$(ids --view inner) $(json '.[0].value' history join --view inner)" "3 40"
+    equals "$(json .metadata.build show 3)" '{"flags":["-O2","-g"]}'
+}
+
+@test "released databases open whole, and only a load upgrades them" {
+    local folder version before
     for folder in "$SOURCE"/testsuite/released/*/; do
-        TAGPROF_DB=$(new_database "$ENGINE" released)
-        if [[ $ENGINE == sqlite ]]; then
-            gzip -dc "$folder/profiles.db.gz" >"$TAGPROF_DB"
-        else
-            gzip -dc "$folder/profiles.sql.gz" | psql -X -q -v ON_ERROR_STOP=1 "$TAGPROF_DB"
-        fi
-        same_reports "$folder/nesting.data" 1 --format json --by line,operator
-        same_reports "$folder/nesting.data" 1 --format trace
-        same_reports "$folder/views.data" 2 --format json --by operator
-        equals "$(ids --view inner) $(json '.[0].value' history join --view inner)" "3 40"
-        equals "$(json .metadata.build show 3)" '{"flags":["-O2","-g"]}'
-        equals "$(db load db:3)" 4
+        restore_released "$folder"
+        version=$(sql 'SELECT max(version) FROM schema_version')
+        has_released_trials "$folder"
+        before=$(report .rows --by path db:3)
+        equals "$(sql 'SELECT max(version) FROM schema_version')" "$version"
+
+        equals "$(db load "$INPUTS/import/perf.txt") $(sql 'SELECT max(version) FROM schema_version')" "4 2"
+        same_reports "$INPUTS/import/perf.txt" 4 --format json --by path
+        has_released_trials "$folder"
+        equals "$(db load db:3)" 5
+        equals "$(report .rows --by path db:3)" "$before"
+        equals "$(report .rows --by path db:5)" "$before"
     done
+}
+
+@test "a released database that cannot be written is read" {
+    only_on sqlite
+    restore_released "$RELEASED"
+    enter_public_folder "$TAGPROF_DB" "$TAGPROF"
+    chmod 444 "${TAGPROF_DB##*/}"
+    equals "$(unprivileged ./tagprof report --db "${TAGPROF_DB##*/}" --format json --where symbol=twins db:1 |
+        jq '.rows[0].count')" 3
 }
 
 @test "passwords are never printed" {

@@ -106,7 +106,7 @@ texts() {
 
 # covered_files: prints the files of the lcov export, relative to the test's folder.
 covered_files() {
-    "$TAGPROF" report --format lcov "$@" | sed -n "s|^SF:\($(realpath "$BATS_TEST_TMPDIR")/\)\?||p" | sort | xargs
+    "$TAGPROF" report --format lcov | sed -n "s|^SF:\($(realpath "$BATS_TEST_TMPDIR")/\)\?||p" | sort | xargs
 }
 
 @test "files of one name stay apart, with link-time optimisation too" {
@@ -121,6 +121,42 @@ covered_files() {
             record --no-samples -o ../tagprof.data -- ./program)
         equals "$flags: $(texts); $(covered_files)" "$flags: 1000 net, 7 disk; disk/util.c main.c net/util.c"
     done
+}
+
+@test "static functions of one name have a row each, and may be chosen together or alone" {
+    write_project
+    build_project -O2
+    record --no-samples -- ./program
+    local key calls='[.rows[] | "\(.key[]): \(.count)"] | sort | join(", ")'
+    for key in symbol function; do
+        equals "$(report "$calls" --by $key --where $key=step)" "step (disk/util.c): 7, step (net/util.c): 1000"
+        equals "$(report "$calls" --by $key --where "$key=step (disk/util.c)")" "step (disk/util.c): 7"
+    done
+    equals "$(report "$calls" --by symbol --where symbol=step --where file=net/util.c)" "step (net/util.c): 1000"
+}
+
+@test "static functions of one name are apart without the plugin too" {
+    local flags part
+    for part in a:3 b:40; do
+        printf '%s\n' "#include \"$INPUTS/faults.h\"" \
+            "static __attribute__((noipa)) void step(void) { inlined_faults(${part#*:}); }" \
+            "void ${part%:*}(void) { step(); }" >"${part%:*}.c"
+    done
+    echo 'void a(void), b(void); int main(void) { a(); b(); }' >main.c
+    for flags in -O1 "-O2 -g" "-O2 -g -flto"; do
+        # shellcheck disable=SC2086 # Several flags.
+        build_plain program main.c a.c b.c $flags
+        record_faults -- ./program
+        equals "$(report '[.rows[] | select(.key.function | startswith("step")) | "\(.key[]): \(.self.samples)"]
+            | join(", ")' --by function)" "step (b.c): 40, step (a.c): 3"
+    done
+}
+
+@test "another file of the source's name, where the program runs, is not taken for it" {
+    write_project
+    build_project -O2
+    (cd disk && record --no-samples -o ../tagprof.data -- ../program)
+    equals "$(cd disk && texts ../tagprof.data)" "1000 net, 7 disk"
 }
 
 @test "sources are found from a build folder that is a symbolic link, or under a relative prefix map" {
@@ -188,6 +224,7 @@ records_thread_names() {
     equals "$(steps_by_name)" ' a\b: c=4,by main=3,first=1,last=2,threads=5'
 
     ./threads ready 3>&- &
+    # shellcheck disable=SC2034 # For teardown.
     STRAYS=($!)
     disown
     eventually test -e ready

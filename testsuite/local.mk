@@ -19,6 +19,9 @@ BATS_TESTS = \
 	testsuite/builds.bats \
 	testsuite/identity.bats \
 	testsuite/report.bats \
+	testsuite/selecting.bats \
+	testsuite/any-input.bats \
+	testsuite/many-processes.bats \
 	testsuite/views.bats \
 	testsuite/exports.bats \
 	testsuite/page.bats \

@@ -198,6 +198,7 @@ struct symbol_record {
     const char *symbol;
     const char *file;
     uint64_t line;
+    const char *home; /* The file that defines the symbol, if others have its name.  */
 };
 
 /* The machine code of a function, or of its cold part, that ran or was sampled.  */

@@ -146,6 +146,7 @@ void module_add_symbol(struct profile_module *module, struct profile *profile,
     code->function = demangled_up_to(profile, record->symbol, ".");
     code->file = code->physical_file = profile_file(profile, NULL, record->file);
     code->line = code->physical_line = (uint32_t)record->line;
+    code->home = profile_file(profile, NULL, record->home);
 }
 
 /* Padding and the code on a link go with the block before them.  */

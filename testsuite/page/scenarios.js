@@ -88,7 +88,7 @@ export async function keyboard(page) {
 export async function code(page) {
   await assertHas(page, "#head", /no samples/);
   await press(page, "#table", "function");
-  await assertHas(page, "#table tbody tr:has-text('quarters')", /\s10\s+quarters/);
+  await assertHas(page, "#table tbody tr:has-text('quarters')", /\s10\s+100.0%\s+quarters/);
   await chooseRow(page, "quarters");
   await assertHas(page, "#code tr:has-text('sink = i')", /\s250\s/);
   await assertHas(page, "#code .pane:nth-child(2)", /taken 75.0%.*a loop of 101 rounds/s);

@@ -4,6 +4,7 @@
 
 #include "lib/format/source.h"
 
+#include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,10 +15,22 @@ struct symbol {
     uint64_t section_end;
     const char *name;
     int rank;
-    bool is_written; /* Its code.  */
+    const char *unit; /* For a static function, the source that the symbol table names.  */
+    char *home;       /* Once its code is written; see symbol_record.  */
+    bool is_written;  /* Its code.  */
 };
 
 typedef ARRAY(struct symbol) symbol_array;
+
+/* What is known of a module while its sampled addresses are given names.  */
+struct naming {
+    struct module *module;
+    struct output *output;
+    Dwfl_Module *debug;
+    symbol_array symbols;
+    symbol_array functions; /* Those that have unwind information.  They have no names.  */
+    struct table stems;     /* For each name up to its first dot, how many functions have it.  */
+};
 
 /* Of several names for one function, users know the one that is public and plain.  */
 static int best_name_last(const void *left, const void *right)
@@ -91,6 +104,7 @@ static symbol_array read_symbols(const struct module *module, Dwfl_Module *debug
 {
     static const char *const linkage_tables[] = {".plt", ".plt.sec", ".plt.got"};
     symbol_array symbols = {0};
+    const char *unit = NULL;
 
     for (int i = 1, count = dwfl_module_getsymtab(debug); i < count; i++) {
         GElf_Sym symbol;
@@ -100,10 +114,12 @@ static symbol_array read_symbols(const struct module *module, Dwfl_Module *debug
         const char *name = dwfl_module_getsym_info(debug, i, &symbol, &start, &section, &elf, NULL);
         const uint64_t room = name ? code_after(&symbol, elf, section) : 0;
 
+        if (name && GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+            unit = name;
         if (name && symbol.st_shndx != SHN_UNDEF && names_code(name, &symbol) &&
             (room || (symbol.st_size && GELF_ST_TYPE(symbol.st_info) != STT_NOTYPE)))
-            array_push(&symbols,
-                       {start, symbol.st_size, start + room, name, rank_of(name, &symbol), false});
+            array_push(&symbols, {start, symbol.st_size, start + room, name, rank_of(name, &symbol),
+                                  .unit = GELF_ST_BIND(symbol.st_info) == STB_LOCAL ? unit : NULL});
     }
     for (size_t i = 0; i < COUNT_OF(linkage_tables); i++) {
         GElf_Shdr header;
@@ -149,45 +165,89 @@ static symbol_array read_functions(struct module *module)
     return functions;
 }
 
-static void write_code_once(struct module *module, struct output *output, struct symbol *symbol)
+/* The normalised path of a file that libdw calls NAME, to be freed; or null.  */
+static char *path_of(const char *name, const char *directory)
 {
-    if (symbol && !symbol->is_written) {
-        write_code(module, output, symbol->start, symbol->size);
-        symbol->is_written = true;
-    }
-}
-
-/* The normalised path of ROW's file, to be freed, and its *LINE; or null.  */
-static char *file_of(Dwfl_Line *row, int *line)
-{
-    const char *name = row ? dwfl_lineinfo(row, NULL, line, NULL, NULL, NULL) : NULL;
-    const char *directory = name ? dwfl_line_comp_dir(row) : NULL;
-
     /* libdw has put it before some names already, which matters if it is relative.  */
-    if (directory && strncmp(name, directory, strlen(directory)) == 0 &&
+    if (name && directory && strncmp(name, directory, strlen(directory)) == 0 &&
         name[strlen(directory)] == '/')
         directory = NULL;
     return name ? source_path(directory, name) : NULL;
 }
 
-static void write_symbol(struct module *module, struct output *output, Dwfl_Module *debug,
-                         const symbol_array *symbols, const symbol_array *functions,
-                         uint64_t address)
+/* The file that defines SYMBOL, to be freed; or null.  */
+static char *home_of(Dwfl_Module *debug, const struct symbol *symbol)
 {
-    struct symbol *symbol = array_floor(symbols, address);
+    Dwarf_Addr bias;
+    Dwarf_Attribute directory;
+    Dwarf_Die *unit = dwfl_module_addrdie(debug, symbol->start, &bias);
+    Dwarf_Die *scopes = NULL;
+    Dwarf_Die *outer = NULL;
+    char *home = NULL;
+
+    /* The first call stops at an inlined function; the second gives what that was inlined into. */
+    const int count = unit && dwarf_getscopes(unit, symbol->start - bias, &scopes) > 0
+                          ? dwarf_getscopes_die(&scopes[0], &outer)
+                          : 0;
+    for (int i = 0; i < count && !home; i++)
+        if (dwarf_tag(&outer[i]) == DW_TAG_subprogram)
+            home = path_of(dwarf_decl_file(&outer[i]),
+                           dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &directory)));
+    free(scopes);
+    free(outer);
+    return home ? home : path_of(symbol->unit, NULL);
+}
+
+static uint32_t *stem_count(struct naming *naming, const struct symbol *symbol)
+{
+    return table_get(&naming->stems, symbol->name, strcspn(symbol->name, "."), sizeof(uint32_t));
+}
+
+static void write_code_once(struct naming *naming, struct symbol *symbol)
+{
+    if (!symbol || symbol->is_written)
+        return;
+    write_code(naming->module, naming->output, symbol->start, symbol->size);
+    symbol->is_written = true;
+    if (symbol->name && *stem_count(naming, symbol) > 1)
+        symbol->home = home_of(naming->debug, symbol);
+}
+
+static void write_symbol(struct naming *naming, uint64_t address)
+{
+    struct symbol *symbol = array_floor(&naming->symbols, address);
+    Dwfl_Line *row = dwfl_module_getsrc(naming->debug, address);
     int line = 0;
-    char *file = file_of(dwfl_module_getsrc(debug, address), &line);
+    char *file =
+        path_of(dwfl_lineinfo(row, NULL, &line, NULL, NULL, NULL), dwfl_line_comp_dir(row));
     char *name = NULL;
 
     if (symbol && address - symbol->start < symbol->size)
         name = memory_format("%.*s", (int)strcspn(symbol->name, "@"), symbol->name);
-    write_code_once(module, output, name ? symbol : array_floor(functions, address));
+    write_code_once(naming, name ? symbol : array_floor(&naming->functions, address));
     if (name || file)
-        output_write(output,
-                     (struct record){RECORD_SYMBOL, .symbol = {module->number, address, name, file,
-                                                               (uint64_t)line}});
+        output_write(
+            naming->output,
+            (struct record){RECORD_SYMBOL, .symbol = {naming->module->number, address, name, file,
+                                                      (uint64_t)line, name ? symbol->home : NULL}});
     free(name);
     free(file);
+}
+
+static void write_symbols(struct module *module, struct output *output, Dwfl_Module *debug)
+{
+    struct naming naming = {module, output, debug, .functions = read_functions(module)};
+
+    naming.symbols = read_symbols(module, debug, &naming.functions);
+    ARRAY_EACH (symbol, &naming.symbols)
+        *stem_count(&naming, symbol) += !strstr(symbol->name, ".cold");
+    for (uint32_t i = 0; i < table_count(&module->unnamed); i++)
+        write_symbol(&naming, *(const uint64_t *)table_key(&module->unnamed, i));
+    ARRAY_EACH (symbol, &naming.symbols)
+        free(symbol->home);
+    array_free(&naming.symbols);
+    array_free(&naming.functions);
+    table_free(&naming.stems);
 }
 
 void module_write_symbols(struct module *module, struct output *output)
@@ -204,14 +264,7 @@ void module_write_symbols(struct module *module, struct output *output)
     Dwfl *session = dwfl_begin(&callbacks);
     Dwfl_Module *debug =
         dwfl_report_elf(session, module->path, module->path, dup(module->descriptor), 0, true);
-    if (debug && dwfl_report_end(session, NULL, NULL) == 0) {
-        symbol_array functions = read_functions(module);
-        symbol_array symbols = read_symbols(module, debug, &functions);
-        for (uint32_t i = 0; i < table_count(&module->unnamed); i++)
-            write_symbol(module, output, debug, &symbols, &functions,
-                         *(const uint64_t *)table_key(&module->unnamed, i));
-        array_free(&symbols);
-        array_free(&functions);
-    }
+    if (debug && dwfl_report_end(session, NULL, NULL) == 0)
+        write_symbols(module, output, debug);
     dwfl_end(session);
 }
