@@ -155,6 +155,14 @@ VERDICT='[.bottleneck, (.accesses | map(.pattern) | sort[])] | join(" ")'
     contains "$(explained '.hints[]')" "is ignored, since with trips = 65536, n must be"
 }
 
+@test "a stated pattern is found when the compiler was given a relative path" {
+    mkdir source
+    cp "$INPUTS/bottlenecks.c" source
+    build loops source/../source/bottlenecks.c -O2 -DPATTERN='"chase(n=trips)"'
+    run_loop chase
+    equals "$(loop_in chase .stated_pattern)" "chase(n=trips)"
+}
+
 @test "a pattern changes no code, and a bad one is a compile error" {
     build with.o bottlenecks.c -c -O2 -DPATTERN='"chase(n=1e6)"'
     build without.o bottlenecks.c -c -O2

@@ -5,7 +5,8 @@
 #include <string.h>
 
 struct statement {
-    const char *file;
+    uint32_t path;
+    const char *file; /* As the compiler was given it.  */
     unsigned long first_line;
     unsigned long last_line;
     const char *pattern;
@@ -18,9 +19,8 @@ static bool is_within(const struct profile *profile, uint32_t code,
     for (; code != NO_INDEX; code = profile_code_at(profile, code)->caller) {
         const struct code *place = profile_code_at(profile, code);
 
-        if (place->line >= statement->first_line && place->line <= statement->last_line &&
-            place->file != NO_INDEX &&
-            strcmp(profile_text(profile, place->file), statement->file) == 0)
+        if (place->file == statement->path && place->line >= statement->first_line &&
+            place->line <= statement->last_line)
             return true;
     }
     return false;
@@ -96,7 +96,7 @@ static void report_mistake(struct explanation *explanation, const struct stateme
 
 /* The statement ran as often as its outermost loop was entered.  */
 static void apply(struct routine *routine, struct explanation *explanation,
-                  const struct statement *statement)
+                  struct statement statement)
 {
     bool *has = MEMORY_NEW(bool, routine->loops.count);
     struct tagprof_cost cost;
@@ -107,7 +107,7 @@ static void apply(struct routine *routine, struct explanation *explanation,
     for (uint32_t i = 0; i < routine->loops.count; i++) {
         const struct loop *loop = &routine->loops.items[i];
 
-        has[i] = has_loop(routine, explanation->profile, loop, statement);
+        has[i] = has_loop(routine, explanation->profile, loop, &statement);
         ns += has[i] && loop->stretch ? loop->stretch->breakdown.ns : 0;
     }
     /* A function that is little more than the statement is no loop of it.  */
@@ -122,17 +122,27 @@ static void apply(struct routine *routine, struct explanation *explanation,
     }
 
     const bool has_run = ns > 0 && runs > 0;
-    const bool is_sound = has_run && predict_runs(explanation->machine, statement->pattern,
+    const bool is_sound = has_run && predict_runs(explanation->machine, statement.pattern,
                                                   rounds / runs, runs, &cost);
     if (has_run && !is_sound)
-        report_mistake(explanation, statement, rounds / runs);
+        report_mistake(explanation, &statement, rounds / runs);
     for (uint32_t i = 0; is_sound && i < routine->loops.count; i++) {
         struct stretch *stretch = routine->loops.items[i].stretch;
 
         if (has[i] && stretch)
-            share_out(stretch, statement->pattern, &cost, stretch->breakdown.ns / ns);
+            share_out(stretch, statement.pattern, &cost, stretch->breakdown.ns / ns);
     }
     free(has);
+}
+
+static struct statement statement_of(struct profile_module *module, struct profile *profile,
+                                     const struct dictionary_unit *unit, const uint32_t *note)
+{
+    const char *const *strings = unit->strings.items;
+
+    return (struct statement){module_file(module, profile, unit, note[0]), strings[note[0]],
+                              strtoul(strings[note[1]], NULL, 10),
+                              strtoul(strings[note[2]], NULL, 10), strings[note[3]]};
 }
 
 void apply_stated_patterns(struct routine *routine, struct explanation *explanation)
@@ -141,15 +151,9 @@ void apply_stated_patterns(struct routine *routine, struct explanation *explanat
         if ((*module)->name != routine->hot.function.module)
             continue;
         ARRAY_EACH (unit, &(*module)->dictionary.units)
-            ARRAY_EACH (note, &unit->notes) {
-                const char *const *strings = unit->strings.items;
-
+            ARRAY_EACH (note, &unit->notes)
                 if (note->kind == NOTE_PATTERN)
                     apply(routine, explanation,
-                          &(struct statement){strings[note->strings[0]],
-                                              strtoul(strings[note->strings[1]], NULL, 10),
-                                              strtoul(strings[note->strings[2]], NULL, 10),
-                                              strings[note->strings[3]]});
-            }
+                          statement_of(*module, explanation->profile, unit, note->strings));
     }
 }
