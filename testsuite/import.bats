@@ -229,7 +229,7 @@ counters() {
     local file way
     for file in tau/MULTI__TIME/profile.0.0.0 snapshots.xml gprof.txt report.mpiP timing.3 ipm.xml three.cube \
         ompp.txt histogram.txt callgrind.out caliper.json stream.cali perf.txt stacks.folded hpm.txt \
-        app.papiprobe.7 peri.xml timers.csv; do
+        app.papiprobe.7 peri.xml timers.csv report.csv; do
         for way in gzip "sed 1s/^/\\xef\\xbb\\xbf/" "sed s/\$/\\r/" "sed G" 'sed s/\w\+/\x1b\x5b1m&\x1b\x5bm/' \
             "iconv -f UTF-8 -t UTF-16"; do
             $way <"$MADE/$file" >"${file##*/}"
@@ -367,6 +367,8 @@ END
     reads_back "$MADE/perf.txt" function module thread,cpu path
     reads_back "$MADE/snapshots.xml" phase,function
     "$TAGPROF" report --format csv -o whole "$MADE/packed.ppk"
+    sed 's/[^,]*/"&"/g; s/,/;/g' whole >saved
+    equals "$(rows Time function saved)" "main:4/10/1 work:6/6/3"
     head -c -12 whole >short
     fails_with "short: line 3: the row has" "$TAGPROF" report short
 }

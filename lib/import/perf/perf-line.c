@@ -18,6 +18,10 @@ enum {
     ADDRESS_WIDTH = 17, /* Of the code's address, which has a blank of its own.  */
 };
 
+enum {
+    LONGEST_NAME = 256
+};
+
 struct word {
     const char *start;
     const char *end;
@@ -37,9 +41,14 @@ struct reading {
 
 static struct word word_at(const char *text)
 {
-    const char *start = text + strspn(text, " \t");
-    const char *end = start + strcspn(start, " \t\r\n");
+    const char *start = text;
 
+    while (*start == ' ' || *start == '\t')
+        start++;
+
+    const char *end = start;
+    while ((unsigned char)*end > ' ' || (*end && !isspace((unsigned char)*end)))
+        end++;
     return (struct word){start, end, (size_t)(end - text)};
 }
 
@@ -271,7 +280,7 @@ static struct choice choose_reading(const char *line, unsigned first_fields)
     for (const char *end = line;; end++) {
         const bool is_long = end > limit;
 
-        if (is_long && (choice.best.sample.fields & PERF_TIME))
+        if (is_long && ((choice.best.sample.fields & PERF_TIME) || end > name + LONGEST_NAME))
             break;
         if (end == line || !*end ||
             (isblank((unsigned char)*end) && (end[-1] != ' ' || end == line + NAME_WIDTH))) {
@@ -279,7 +288,8 @@ static struct choice choose_reading(const char *line, unsigned first_fields)
 
             if (!is_long || (reading.sample.fields & PERF_TIME))
                 consider(&choice, reading, first_fields);
-            if (!is_long && (reading.sample.fields & PERF_TASK))
+            /* A number that nothing of a task follows may be a period.  */
+            if (!is_long && (reading.sample.fields & ~(PERF_PERIOD | PERF_EVENT)) == PERF_TASK)
                 consider(&choice, read_fields(line, end, false), first_fields);
         }
         if (!*end)
@@ -309,10 +319,8 @@ static bool is_sample(const char *line, const struct reading *reading, bool has_
 
 unsigned perf_first_fields(const char *line, bool has_stack)
 {
-    if (*line == '\t')
-        return 0;
-
     const struct choice choice = choose_reading(line, PERF_ANY_FIELD);
+
     return choice.best.end && is_sample(line, &choice.best, has_stack) ? choice.first_fields : 0;
 }
 
@@ -331,12 +339,17 @@ static const char *find_frame(const struct reading *reading)
     return length_of(word) > 3 && *word_at(word.end).start != '|' ? word.start : NULL;
 }
 
-bool perf_parse_sample(char *line, unsigned first_fields, struct perf_sample *sample)
+enum perf_verdict perf_parse_sample(char *line, bool has_stack, unsigned first,
+                                    struct perf_sample *sample)
 {
-    const struct reading reading = choose_reading(line, first_fields).best;
+    struct reading reading = choose_reading(line, PERF_ANY_FIELD).best;
 
+    if (!reading.end || !is_sample(line, &reading, has_stack))
+        return PERF_NO_SAMPLE;
+    if (first_field(&reading) != first)
+        reading = choose_reading(line, first).best;
     if (!reading.end)
-        return false;
+        return PERF_OTHER_FIELDS;
     *sample = reading.sample;
     sample->frame = (char *)find_frame(&reading);
     sample->event = sample->thread_name = "";
@@ -350,7 +363,7 @@ bool perf_parse_sample(char *line, unsigned first_fields, struct perf_sample *sa
         line[reading.name_end - line] = 0;
         sample->thread_name = trimmed(line);
     }
-    return true;
+    return PERF_SAMPLE;
 }
 
 bool perf_is_frame(const char *line)
@@ -379,7 +392,9 @@ static char *opening_of(char *text)
 /* Cuts the physical address and the sizes of pages off the end of TEXT.  */
 static void cut_pages(char *text)
 {
-    for (char *blank; (blank = strrchr(text, ' '));) {
+    for (int left = 3; left-- && strchr(text, ' ');) {
+        char *blank = strrchr(text, ' ');
+
         while (blank > text && blank[-1] == ' ')
             blank--;
 

@@ -49,9 +49,15 @@ struct perf_frame {
    otherwise 0.  HAS_STACK says that the next line is a frame.  */
 unsigned perf_first_fields(const char *line, bool has_stack);
 
-/* Cuts up the LINE of a sample whose first field is among FIRST_FIELDS.  Returns false if it cannot
-   be read so.  */
-bool perf_parse_sample(char *line, unsigned first_fields, struct perf_sample *sample);
+enum perf_verdict {
+    PERF_NO_SAMPLE,
+    PERF_SAMPLE,
+    PERF_OTHER_FIELDS, /* A sample whose first field cannot be the one that was asked for.  */
+};
+
+/* Cuts up LINE, if it is that of a sample whose FIRST field is this.  */
+enum perf_verdict perf_parse_sample(char *line, bool has_stack, unsigned first,
+                                    struct perf_sample *sample);
 
 /* Whether LINE starts with an indented address.  It may be followed by further lines.  */
 bool perf_is_frame(const char *line);

@@ -45,12 +45,21 @@ static bool is_side_record(const char *line)
     return strstr(line, "PERF_RECORD_") || strstr(line, "\tmetric:");
 }
 
+/* Whether the text NEXT is the stack of LINE.  Frames that blanks indent are not each other's.  */
+static bool starts_stack(const char *line, const char *next)
+{
+    return perf_is_frame(next) && (*line != ' ' || *next == '\t');
+}
+
+static bool may_be_sample(const char *line, const char *next)
+{
+    return *line && *line != '\t' && (!after(line, "# ") || perf_is_frame(next));
+}
+
 /* As perf_first_fields, for a LINE that the text NEXT follows.  */
 static unsigned first_fields_of(const char *line, const char *next)
 {
-    if (!*line || (after(line, "# ") && !perf_is_frame(next)))
-        return 0;
-    return perf_first_fields(line, perf_is_frame(next) && (*line != ' ' || *next == '\t'));
+    return may_be_sample(line, next) ? perf_first_fields(line, starts_stack(line, next)) : 0;
 }
 
 /* A title or perf's warnings may come first.  Samples may be nothing but their frames.  */
@@ -256,6 +265,13 @@ static void read_frame(struct script *script, char *line)
     script->has_stacks = true;
 }
 
+/* The physical address that may follow a stack is no frame, and perf indents it by blanks.  */
+static bool is_frame(const struct script *script, const char *line)
+{
+    return perf_is_frame(line) &&
+           (*line == '\t' || !script->is_indented_by_tabs || !script->frame_line);
+}
+
 /* Whether LINE holds the fields that follow a stack, or source code or instructions.  */
 static bool is_detail(const struct script *script, const char *line)
 {
@@ -271,16 +287,17 @@ static void read_line(struct script *script, char *line)
     if (*line != '\t' && is_side_record(line))
         return;
 
-    /* The physical address that may follow a stack has no symbol, and perf indents it by blanks. */
-    const bool is_frame = perf_is_frame(line) &&
-                          (*line == '\t' || !script->is_indented_by_tabs || !script->frame_line);
-    if (first_fields_of(line, import->rest)) {
-        if (perf_parse_sample(line, script->first_field, &sample))
-            start_sample(script, sample);
-        else
-            import_fail(import, "this sample has other fields than those before, so the threads' "
-                                "names cannot be told from them; give all events the same -F");
-    } else if (is_frame) {
+    const enum perf_verdict verdict =
+        may_be_sample(line, import->rest)
+            ? perf_parse_sample(line, starts_stack(line, import->rest), script->first_field,
+                                &sample)
+            : PERF_NO_SAMPLE;
+    if (verdict == PERF_SAMPLE) {
+        start_sample(script, sample);
+    } else if (verdict == PERF_OTHER_FIELDS) {
+        import_fail(import, "this sample has other fields than those before, so the threads' "
+                            "names cannot be told from them; give all events the same -F");
+    } else if (is_frame(script, line)) {
         script->is_indented_by_tabs |= *line == '\t';
         read_frame(script, line);
     } else if (*line == '#') {

@@ -45,18 +45,22 @@ struct sheet {
     ARRAY(struct cost_columns) costs;
 };
 
-/* The separator of the heading in TEXT, which a spreadsheet may have changed; or 0.  */
+/* The separator of the heading in TEXT, or 0 if there is none.  A spreadsheet may have changed it,
+   and added quotes.  */
 static char separator_of(const char *text)
 {
-    for (const char *c = ",;\t"; *c; c++) {
-        char *mark = memory_format("%ccount%csamples%cinstructions%ctotal_samples", *c, *c, *c, *c);
-        const bool is_found = strstr(text, mark);
+    static const char *const spellings[] = {",", ";", "\t", "\",\"", "\";\"", "\"\t\""};
+    char separator = 0;
 
+    for (size_t i = 0; i < COUNT_OF(spellings) && !separator; i++) {
+        const char *gap = spellings[i];
+        char *mark = memory_format("count%ssamples%sinstructions%stotal_samples", gap, gap, gap);
+
+        if (strstr(text, mark))
+            separator = gap[*gap == '"'];
         free(mark);
-        if (is_found)
-            return *c;
     }
-    return 0;
+    return separator;
 }
 
 static bool recognises(const struct contents *head)

@@ -29,7 +29,6 @@ struct timer_table {
     struct cells cells;
     const struct cell_row *heading;
     const struct cell_row *end;
-    size_t report_keys;
     struct number_style style;
     ARRAY(struct table_column) columns;
     size_t roles[COLUMN_METRIC];                  /* Their columns, or SIZE_MAX.  */
@@ -41,23 +40,11 @@ struct timer_table {
     } shape;
 };
 
-/* The number of keys if ROW is the heading of tagprof's own CSV report, and otherwise 0.  Such a
-   table needs no names: its rows may be of tags alone.  */
-static size_t keys_of_report(const struct cells *cells, const struct cell_row *row)
-{
-    const bool ends_so = strcmp(cell_at(cells, row, row->count - 1), "counts") == 0;
-
-    for (size_t column = 0; ends_so && column < row->count; column++)
-        if (strcmp(cell_at(cells, row, column), "count") == 0)
-            return column;
-    return 0;
-}
-
 static const struct cell_row *find_heading(const struct cells *cells)
 {
     for (size_t i = 0; i + 1 < cells->rows.count && i < MOST_TITLE_ROWS; i++) {
         const struct cell_row *row = &cells->rows.items[i];
-        bool has_name = keys_of_report(cells, row) > 0;
+        bool has_name = false;
         bool has_number = false;
         bool is_above_digit = false;
         bool is_above_number = false;
@@ -122,8 +109,6 @@ static bool is_missing(const char *cell)
 /* Comments, and the heading again where tables were joined.  */
 static bool is_skipped(const struct timer_table *table, const struct cell_row *row)
 {
-    if (table->report_keys)
-        return keys_of_report(&table->cells, row) > 0;
     return (*cell_at(&table->cells, row, 0) == '#' && row->count < table->heading->count) ||
            strcmp(cell_of(table, row, COLUMN_NAME), cell_of(table, table->heading, COLUMN_NAME)) ==
                0;
@@ -163,7 +148,7 @@ static void add_column(struct timer_table *table, size_t number)
     if (column.role < COLUMN_METRIC && table->roles[column.role] == SIZE_MAX)
         table->roles[column.role] = number;
     else
-        column.role = number < table->report_keys ? COLUMN_PARAMETER : role_of_cells(table, number);
+        column.role = role_of_cells(table, number);
     if (column.role == COLUMN_NONE && *heading)
         profile_add_notice(table->import->profile,
                            "the column '%s' cannot be summed, and is left out", heading);
@@ -269,8 +254,7 @@ static uint32_t code_of_row(struct timer_table *table, const struct cell_row *ro
     for (char *rest; (rest = cut_at(name, " => ")); name = rest)
         code = import_function(table->import, code, trimmed(name));
     code = import_frame(table->import, code,
-                        (struct frame){*name ? name : "[unknown]",
-                                       .file = cell_of(table, row, COLUMN_FILE),
+                        (struct frame){name, .file = cell_of(table, row, COLUMN_FILE),
                                        .line = line < UINT32_MAX ? (uint32_t)line : 0});
     import_group(table->import, code, cell_of(table, row, COLUMN_GROUP));
     free(copy);
@@ -336,7 +320,7 @@ static void read_row(struct timer_table *table, const struct cell_row *row)
     if (row->count > table->heading->count)
         import_fail(import, "the row has more cells than the heading; put quotes around a cell "
                             "that holds the separator");
-    if (!*cell_of(table, row, COLUMN_NAME) && !table->report_keys)
+    if (!*cell_of(table, row, COLUMN_NAME))
         import_fail(import, "the row has no name");
     if (import->has_failed)
         return;
