@@ -104,8 +104,10 @@ void import_contents(struct import *import, const struct importer *importer)
         return;
     if (importer->read_xml)
         xml_read_file(import, importer->read_xml);
-    else
-        (importer->read_text ? importer->read_text : importer->read_bytes)(import);
+    else if (importer->read_text)
+        importer->read_text(import);
+    else if (importer->read_bytes)
+        importer->read_bytes(import);
     import->item = NULL;
 }
 

@@ -17,6 +17,7 @@ struct tally {
     double periods;
     uint64_t last_period;
     bool varies;
+    uint32_t metric; /* Of its samples, once all are read.  */
 };
 
 struct script {
@@ -358,15 +359,16 @@ static uint32_t metric_of(struct script *script, uint32_t event, bool is_weighed
 static void add_samples(struct script *script)
 {
     struct profile *profile = script->import->profile;
-    index_array metrics = {0};
     bool is_weighed = false;
 
     for (uint32_t i = 0; i < table_count(&script->events); i++)
         is_weighed |= ((const struct tally *)table_value(&script->events, i))->varies;
     for (uint32_t i = 0; i < table_count(&script->events); i++)
-        array_push(&metrics, metric_of(script, i, is_weighed));
+        ((struct tally *)table_value(&script->events, i))->metric =
+            metric_of(script, i, is_weighed);
     ARRAY_EACH (read, &script->samples) {
-        const uint32_t metric = metrics.items[read->event];
+        const uint32_t metric =
+            ((const struct tally *)table_value(&script->events, read->event))->metric;
         const uint64_t weight =
             read->period ? read->period : profile->metrics.items[metric].event.period;
 
@@ -376,7 +378,6 @@ static void add_samples(struct script *script)
         else
             profile_add_samples(profile, read->place, metric, 1, weight);
     }
-    array_free(&metrics);
 }
 
 static void read_script(struct import *import)
