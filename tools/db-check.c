@@ -92,36 +92,31 @@ static void add_verdict(struct grid *grid, const struct tagprof_db_verdict *verd
     const enum style style = verdict->change > 0 ? STYLE_HOT : STYLE_PLAIN;
     const char *unit = verdict->metric->unit;
 
-    grid_add_text(grid, style, memory_format("%s", change_name(verdict)));
+    grid_add_text(grid, style, "%s", change_name(verdict));
     add_change(grid, style, verdict->value, verdict->mean);
-    grid_add_number(grid, STYLE_PLAIN, spell_amount(verdict->value, unit));
-    grid_add_number(grid, STYLE_PLAIN, spell_amount(verdict->mean, unit));
-    grid_add_number(grid, STYLE_PLAIN, spell_amount(verdict->deviation, unit));
-    grid_add_number(grid, STYLE_PLAIN, spell_amount(verdict->mean + verdict->allowance, unit));
-    grid_add_number(grid, STYLE_PLAIN,
-                    verdict->since ? memory_format("%" PRId64, verdict->since)
-                                   : memory_format("-"));
-    grid_add_text(grid, STYLE_PLAIN,
-                  memory_format("%s%s", plain_name(verdict->metric->name),
-                                verdict->metric->is_approximate ? " (approximate)" : ""));
-    grid_add_text(grid, STYLE_PLAIN,
-                  verdict->key ? memory_format("%s %s", plain_name(verdict->key),
-                                               verdict->name ? verdict->name : "(none)")
-                               : memory_format("the whole run"));
+    add_figure(grid, verdict->value, unit);
+    add_figure(grid, verdict->mean, unit);
+    add_figure(grid, verdict->deviation, unit);
+    add_figure(grid, verdict->mean + verdict->allowance, unit);
+    grid_add_number(grid, STYLE_PLAIN, verdict->since ? "%" PRId64 : "-", verdict->since);
+    grid_add_text(grid, STYLE_PLAIN, "%s%s", plain_name(verdict->metric->name),
+                  verdict->metric->is_approximate ? " (approximate)" : "");
+    if (verdict->key)
+        grid_add_text(grid, STYLE_PLAIN, "%s %s", plain_name(verdict->key),
+                      verdict->name ? verdict->name : "(none)");
+    else
+        add_text(grid, "the whole run");
     grid_end_row(grid);
 }
 
 static void print_text(int64_t trial, struct tagprof_db_verdict **verdicts, size_t worse)
 {
-    static const char *const headings[] = {"change",    "value", "baseline",
-                                           "deviation", "limit", "since"};
     struct grid grid = {0};
     size_t longest = 0;
     size_t count = 0;
 
     add_heading(&grid, "verdict", false);
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        add_heading(&grid, headings[i], true);
+    GRID_ADD_HEADINGS(&grid, "change", "value", "baseline", "deviation", "limit", "since");
     add_heading(&grid, "metric", false);
     add_heading(&grid, "of", false);
     grid_end_row(&grid);

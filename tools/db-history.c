@@ -168,10 +168,11 @@ static char *title_of(const struct history *history)
 
 static void add_ratio(struct grid *grid, double ratio, bool as_percent)
 {
-    grid_add_number(grid, STYLE_PLAIN,
-                    !isfinite(ratio) ? memory_format("-")
-                    : as_percent     ? memory_format("%.0f%%", 100 * ratio)
-                                     : memory_format("%.2f", ratio));
+    if (isfinite(ratio))
+        grid_add_number(grid, STYLE_PLAIN, as_percent ? "%.0f%%" : "%.2f",
+                        as_percent ? 100 * ratio : ratio);
+    else
+        grid_add_number(grid, STYLE_PLAIN, "-");
 }
 
 static void print_table(const struct history *history)
@@ -196,7 +197,7 @@ static void print_table(const struct history *history)
     add_heading(&grid, "name", false);
     grid_end_row(&grid);
     for (struct tagprof_db_point **point = history->points; *point; point++) {
-        grid_add_number(&grid, STYLE_PLAIN, memory_format("%" PRId64, (*point)->trial));
+        grid_add_number(&grid, STYLE_PLAIN, "%" PRId64, (*point)->trial);
         if (history->against)
             add_text(&grid, (*point)->value);
         for (size_t key = 0; history->shown_keys.items[key]; key++)

@@ -47,7 +47,7 @@ static void list_as_text(struct tagprof_db_trial **trials, const char *const *ke
         add_heading(&grid, keys[i], false);
     grid_end_row(&grid);
     for (; *trials; trials++) {
-        grid_add_number(&grid, STYLE_PLAIN, memory_format("%" PRId64, (*trials)->id));
+        grid_add_number(&grid, STYLE_PLAIN, "%" PRId64, (*trials)->id);
         add_text(&grid, (*trials)->name);
         for (size_t i = 0; keys[i]; i++)
             add_text(&grid, (*trials)->values[i]);

@@ -26,19 +26,19 @@ const char *plain_name(const char *name)
                : name;
 }
 
-char *spell_amount(double amount, const char *unit)
+void add_figure(struct grid *grid, double amount, const char *unit)
 {
-    return memory_format("%s", figure_in_unit(amount, unit).text);
+    grid_add_number(grid, STYLE_PLAIN, "%s", figure_in_unit(amount, unit).text);
 }
 
 void add_text(struct grid *grid, const char *text)
 {
-    grid_add_text(grid, text ? STYLE_PLAIN : STYLE_FAINT, memory_format("%s", text ? text : "-"));
+    grid_add_text(grid, text ? STYLE_PLAIN : STYLE_FAINT, "%s", text ? text : "-");
 }
 
 void add_heading(struct grid *grid, const char *text, bool is_number)
 {
-    (is_number ? grid_add_number : grid_add_text)(grid, STYLE_HEADING, memory_format("%s", text));
+    (is_number ? grid_add_number : grid_add_text)(grid, STYLE_HEADING, "%s", text);
 }
 
 void add_statistics_headings(struct grid *grid)
@@ -52,29 +52,27 @@ void add_statistics(struct grid *grid, const struct tagprof_db_summary *summary,
 {
     for (enum statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++) {
         if (!summary)
-            grid_add_number(grid, STYLE_FAINT, memory_format("-"));
+            grid_add_number(grid, STYLE_FAINT, "-");
         else if (statistic == STATISTIC_TOTAL && !is_inclusive && summary->is_whole &&
                  strcmp(summary->metric->unit, "count") == 0 && !summary->metric->is_sampled)
-            grid_add_number(grid, STYLE_PLAIN,
-                            memory_format("%s%s", summary->metric->is_approximate ? "~" : "",
-                                          figure_of_count(summary->whole).text));
+            grid_add_number(grid, STYLE_PLAIN, "%s%s", summary->metric->is_approximate ? "~" : "",
+                            figure_of_count(summary->whole).text);
         else
-            grid_add_number(grid, STYLE_PLAIN,
-                            spell_amount(statistic_of(summary, is_inclusive, statistic),
-                                         summary->metric->unit));
+            add_figure(grid, statistic_of(summary, is_inclusive, statistic), summary->metric->unit);
     }
-    grid_add_number(grid, STYLE_PLAIN, spell_amount(summary ? (double)summary->threads : NAN, ""));
+    add_figure(grid, summary ? (double)summary->threads : NAN, "");
 }
 
 void add_change(struct grid *grid, enum style style, double value, double usual)
 {
     const double percent = 100 * (value - usual) / fabs(usual);
 
-    grid_add_number(grid, style,
-                    value == usual   ? memory_format("0.0%%")
-                    : isnan(percent) ? memory_format("-")
-                    : isinf(percent) ? memory_format("new")
-                                     : memory_format("%+.1f%%", percent));
+    if (value == usual)
+        grid_add_number(grid, style, "0.0%%");
+    else if (isfinite(percent))
+        grid_add_number(grid, style, "%+.1f%%", percent);
+    else
+        grid_add_number(grid, style, isnan(percent) ? "-" : "new");
 }
 
 json_t *json_metric(const struct tagprof_db_metric *metric)

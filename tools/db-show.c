@@ -191,9 +191,10 @@ static void print_metadata(struct tagprof_db_metadata **entries, size_t limit)
             hidden++;
             continue;
         }
-        grid_add_text(&grid, STYLE_FAINT,
-                      scope ? memory_format("%s of %s %s", entry->key, scope, owner)
-                            : memory_format("%s", entry->key));
+        if (scope)
+            grid_add_text(&grid, STYLE_FAINT, "%s of %s %s", entry->key, scope, owner);
+        else
+            grid_add_text(&grid, STYLE_FAINT, "%s", entry->key);
         add_text(&grid, entry->value);
         grid_end_row(&grid);
     }
@@ -218,11 +219,9 @@ static void print_whole(const struct showing *showing)
         while (*summary && strcmp((*summary)->metric->name, metric->name) != 0)
             summary++;
         add_statistics(&grid, *summary, false);
-        grid_add_text(&grid, STYLE_PLAIN,
-                      memory_format("%s%s%s%s", plain_name(metric->name),
-                                    metric->formula ? " = " : "",
-                                    metric->formula ? metric->formula : "",
-                                    *summary ? "" : " (by function)"));
+        grid_add_text(&grid, STYLE_PLAIN, "%s%s%s%s", plain_name(metric->name),
+                      metric->formula ? " = " : "", metric->formula ? metric->formula : "",
+                      *summary ? "" : " (by function)");
         grid_end_row(&grid);
     }
     grid_print(&grid, stdout, wants_colour(stdout));

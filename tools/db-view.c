@@ -1,7 +1,7 @@
 /* `tagprof db view`.  */
 #include "tools/db.h"
 
-#include "lib/format/codec.h"
+#include "lib/output/buffer.h"
 
 static const struct syntax syntax = {
     "db view",
@@ -49,24 +49,19 @@ static json_t *json_view(const struct tagprof_db_view *view)
                      conditions);
 }
 
-static char *spell_conditions(const struct tagprof_db_filter *filter)
+static void add_conditions(struct grid *grid, const struct tagprof_db_filter *filter)
 {
-    byte_array text = {0};
+    text_buffer text = {0};
 
     for (size_t i = 0; i < filter->condition_count; i++) {
         const struct tagprof_db_condition *condition = &filter->conditions[i];
-        char *part =
-            memory_format("%s%s %s %s%s%s",
-                          !i            ? ""
-                          : filter->any ? ", or "
-                                        : ", and ",
-                          condition->key, condition->test, condition->value,
-                          condition->upper ? ".." : "", condition->upper ? condition->upper : "");
-        put_bytes(&text, part, strlen(part));
-        free(part);
+        buffer_add(&text, filter->any ? ", or " : ", and ", "%s %s %s", condition->key,
+                   condition->test, condition->value);
+        if (condition->upper)
+            buffer_add(&text, "..", "%s", condition->upper);
     }
-    put_string(&text, text.count ? "" : "-");
-    return (char *)text.items;
+    grid_add_text(grid, STYLE_PLAIN, "%s", text.count ? text.items : "-");
+    array_free(&text);
 }
 
 /* NAME is null for all.  */
@@ -90,7 +85,7 @@ static void show(const struct db_command *command, struct tagprof_db_view **view
         }
         add_text(&grid, (*views)->name);
         add_text(&grid, (*views)->filter.view);
-        grid_add_text(&grid, STYLE_PLAIN, spell_conditions(&(*views)->filter));
+        add_conditions(&grid, &(*views)->filter);
         grid_end_row(&grid);
     }
     grid_print(&grid, stdout, wants_colour(stdout));

@@ -114,10 +114,8 @@ double statistic_of(const struct tagprof_db_summary *summary, bool is_inclusive,
 /* A key or a metric without "level:" or "event:".  */
 const char *plain_name(const char *name);
 
-/* AMOUNT of UNIT as people read it.  To be freed.  */
-char *spell_amount(double amount, const char *unit);
-
 /* These add cells.  Null TEXT is a dash.  */
+void add_figure(struct grid *grid, double amount, const char *unit);
 void add_text(struct grid *grid, const char *text);
 void add_heading(struct grid *grid, const char *text, bool is_number);
 void add_statistics_headings(struct grid *grid);

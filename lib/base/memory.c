@@ -1,7 +1,6 @@
 #include "lib/base/memory.h"
 
 #include <malloc.h>
-#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,13 +43,19 @@ void memory_expect(size_t size)
     free(room);
 }
 
+char *memory_vformat(const char *format, va_list arguments)
+{
+    char *text;
+
+    return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
 char *memory_format(const char *format, ...)
 {
     va_list arguments;
-    char *text;
 
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = memory_vformat(format, arguments);
     va_end(arguments);
-    return checked(length < 0 ? NULL : text);
+    return text;
 }

@@ -4,7 +4,6 @@
 
 #include <locale.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -74,9 +73,12 @@ char *escape_for_field(const char *text)
     return escape(text, (struct rules){.kept_controls = "\t\r\n"});
 }
 
-char *escape_for_line(const char *text, const char *specials)
+void print_escaped(FILE *out, const char *text, const char *specials)
 {
-    return escape(text, (struct rules){.kept_controls = "", .specials = specials});
+    char *safe = escape(text, (struct rules){.kept_controls = "", .specials = specials});
+
+    fputs(safe, out);
+    free(safe);
 }
 
 char *escape_for_xml(const char *text)

@@ -3,7 +3,7 @@
 #ifndef TAGPROF_OUTPUT_ESCAPE_H
 #define TAGPROF_OUTPUT_ESCAPE_H
 
-#include <stddef.h>
+#include <stdio.h>
 
 /* Escapes each byte that is not part of valid UTF-8.  */
 char *escape_to_unicode(const char *text);
@@ -14,8 +14,9 @@ char *escape_for_terminal(const char *text);
 /* As for a terminal, but keeps tabs and line ends, which a quoted field may hold.  */
 char *escape_for_field(const char *text);
 
-/* As for a terminal, and escapes the SPECIALS of a format that has no quoting of its own.  */
-char *escape_for_line(const char *text, const char *specials);
+/* Writes TEXT as for a terminal, and escapes the SPECIALS of a format that has no quoting of its
+   own.  */
+void print_escaped(FILE *out, const char *text, const char *specials);
 
 /* As for a terminal, and escapes the characters that XML forbids.  Markup becomes references.  */
 char *escape_for_xml(const char *text);

@@ -3,39 +3,64 @@
 #include "lib/output/escape.h"
 
 #include <math.h>
-#include <stdarg.h>
 
 /* A column is not widened for a name longer than this, as C++ has.  */
 enum {
     WIDEST_COLUMN = 48
 };
 
+/* Frees TEXT.  */
 static void add_cell(struct grid *grid, enum style style, char *text, bool is_number)
 {
     array_push(&grid->cells, {escape_for_terminal(text), style, is_number, false});
     free(text);
 }
 
-void grid_add_number(struct grid *grid, enum style style, char *text)
+void grid_add_number(struct grid *grid, enum style style, const char *format, ...)
 {
-    add_cell(grid, style, text, true);
+    va_list arguments;
+
+    va_start(arguments, format);
+    add_cell(grid, style, memory_vformat(format, arguments), true);
+    va_end(arguments);
 }
 
-void grid_add_text(struct grid *grid, enum style style, char *text)
+void grid_add_text(struct grid *grid, enum style style, const char *format, ...)
 {
-    add_cell(grid, style, text, false);
+    va_list arguments;
+
+    va_start(arguments, format);
+    add_cell(grid, style, memory_vformat(format, arguments), false);
+    va_end(arguments);
+}
+
+void grid_add_blanks(struct grid *grid, size_t count)
+{
+    while (count--)
+        grid_add_number(grid, STYLE_PLAIN, "%s", "");
+}
+
+void grid_add_headings(struct grid *grid, const char *const *names)
+{
+    for (; *names; names++)
+        grid_add_number(grid, STYLE_HEADING, "%s", *names);
+}
+
+void grid_add_amount(struct grid *grid, double amount, const char *unit)
+{
+    grid_add_number(grid, isnan(amount) ? STYLE_FAINT : STYLE_PLAIN, "%s",
+                    figure_in_unit(amount, unit).text);
 }
 
 void grid_add_share(struct grid *grid, double part, double whole)
 {
-    const bool is_known = whole > 0 && !isnan(part);
-    const double share = is_known ? 100.0 * part / whole : 0;
+    const double share = 100.0 * part / whole;
+    const enum style style = share >= 20 ? STYLE_HOT : share >= 5 ? STYLE_WARM : STYLE_PLAIN;
 
-    grid_add_number(grid,
-                    share >= 20  ? STYLE_HOT
-                    : share >= 5 ? STYLE_WARM
-                                 : STYLE_PLAIN,
-                    is_known ? memory_format("%.1f%%", share) : memory_format("-"));
+    if (whole > 0 && !isnan(part))
+        grid_add_number(grid, style, "%.1f%%", share);
+    else
+        grid_add_number(grid, STYLE_PLAIN, "-");
 }
 
 void grid_end_row(struct grid *grid)

@@ -28,9 +28,18 @@ struct grid {
     ARRAY(struct cell) cells;
 };
 
-/* These take TEXT over.  */
-void grid_add_number(struct grid *grid, enum style style, char *text);
-void grid_add_text(struct grid *grid, enum style style, char *text);
+void grid_add_number(struct grid *grid, enum style style, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+void grid_add_text(struct grid *grid, enum style style, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+void grid_add_blanks(struct grid *grid, size_t count);
+
+/* Headings of columns of numbers, up to a null.  */
+void grid_add_headings(struct grid *grid, const char *const *names);
+#define GRID_ADD_HEADINGS(grid, ...) grid_add_headings(grid, (const char *[]){__VA_ARGS__, NULL})
+
+/* As figure_in_unit spells it, and faint if it is NAN.  */
+void grid_add_amount(struct grid *grid, double amount, const char *unit);
 
 /* As a percentage, coloured by its size.  */
 void grid_add_share(struct grid *grid, double part, double whole);

@@ -2,11 +2,13 @@
 #ifndef TAGPROF_OUTPUT_JSON_H
 #define TAGPROF_OUTPUT_JSON_H
 
+#include "lib/base/array.h"
+
 #include <jansson.h>
-#include <stdint.h>
 
 /* TEXT may hold any bytes: those that are not UTF-8 become \xNN.  Null gives JSON's null.  */
 json_t *json_text(const char *text);
+json_t *json_texts(const string_array *texts);
 
 static inline json_t *json_count(uint64_t count)
 {

@@ -132,13 +132,15 @@ static void print_bars(const struct plot *plot, FILE *out, bool with_colour)
 {
     const struct axis y = axis_of(plot, false);
     struct grid grid = {0};
+    char bar[LONGEST_BAR];
 
+    memset(bar, '#', sizeof bar);
     ARRAY_EACH (point, &plot->points) {
-        const size_t length = (size_t)lround(LONGEST_BAR * place_on(&y, point->y));
+        const int length = (int)lround(LONGEST_BAR * place_on(&y, point->y));
 
-        grid_add_text(&grid, STYLE_PLAIN, memory_format("%s", point->label));
-        grid_add_number(&grid, STYLE_PLAIN, memory_format("%s", y_label(plot, point->y).text));
-        grid_add_text(&grid, STYLE_WARM, memset(MEMORY_NEW(char, length + 1), '#', length));
+        grid_add_text(&grid, STYLE_PLAIN, "%s", point->label);
+        grid_add_number(&grid, STYLE_PLAIN, "%s", y_label(plot, point->y).text);
+        grid_add_text(&grid, STYLE_WARM, "%.*s", length, bar);
         grid_end_row(&grid);
     }
     grid_print(&grid, out, with_colour);

@@ -64,6 +64,19 @@ const struct report_format *report_format_named(const char *name, struct failure
     return NULL;
 }
 
+const char *phrase(struct profile *profile, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    char *text = memory_vformat(format, arguments);
+    va_end(arguments);
+
+    const char *kept = table_pool(&profile->strings, text);
+    free(text);
+    return kept;
+}
+
 void report_query(const struct report *report, const key_array *keys, struct answer *answer)
 {
     struct key symbol = key_of_kind(KEY_SYMBOL);
@@ -73,6 +86,13 @@ void report_query(const struct report *report, const key_array *keys, struct ans
     answer_add_spreads(report->profile, &report->conditions, answer);
     if (report->order != ORDER_USUAL)
         answer_sort(answer, report->order);
+}
+
+struct amount report_samples(const struct answer *answer, const struct row *row)
+{
+    return answer->profile->run.timed_count && !answer->profile->roles[ROLE_SAMPLES].count
+               ? (struct amount){0, 0}
+               : answer_amount(answer, row, ROLE_SAMPLES);
 }
 
 index_array report_weights(const struct profile *profile)
@@ -102,10 +122,8 @@ void report_frames(struct profile *profile, const index_array *levels, const str
 
     ARRAY_EACH (level, levels) {
         const char *name = profile_text(profile, profile_tag_at(profile, place->tags, *level));
-        char *frame = name ? memory_format("%s=%s", profile_text(profile, *level), name) : NULL;
-        if (frame)
-            array_push(frames, table_pool(&profile->strings, frame));
-        free(frame);
+        if (name)
+            array_push(frames, phrase(profile, "%s=%s", profile_text(profile, *level), name));
     }
     for (uint32_t code = place->code; code != NO_INDEX;
          code = profile_code_at(profile, code)->caller)
@@ -137,25 +155,26 @@ size_t time_span_part(struct time_span span, uint64_t time, size_t parts)
     return part < (double)parts ? (size_t)part : parts;
 }
 
-advice_array report_advice(const struct profile *profile)
+string_array report_advice(struct profile *profile)
 {
     const struct run_times *times = &profile->run.times;
     const char *cure = profile->timed_levels.count
                            ? "; the timed entries include it"
                            : "; 'record --latency LEVEL' gives it to that level's tags";
     const double lifetimes = (double)times->user + (double)times->system + (double)times->blocked;
-    advice_array advice = {0};
+    string_array advice = {0};
 
     if (profile_sample_time(profile) && !profile_event_at(profile, 0)->with_kernel)
-        array_push(&advice, memory_format("the kernel's time, %.0f%% of the CPU's, is not sampled "
-                                          "(that needs kernel.perf_event_paranoid 1)%s",
-                                          100 * (double)times->system /
-                                              ((double)times->user + (double)times->system + 1),
-                                          cure));
+        array_push(&advice, phrase(profile,
+                                   "the kernel's time, %.0f%% of the CPU's, is not sampled "
+                                   "(that needs kernel.perf_event_paranoid 1)%s",
+                                   100 * (double)times->system /
+                                       ((double)times->user + (double)times->system + 1),
+                                   cure));
     if (profile->roles[ROLE_SAMPLES].count && (double)times->blocked > lifetimes / 2)
-        array_push(
-            &advice,
-            memory_format("threads were blocked for %.0f%% of their time, which no sample shows%s",
+        array_push(&advice,
+                   phrase(profile,
+                          "threads were blocked for %.0f%% of their time, which no sample shows%s",
                           100 * (double)times->blocked / lifetimes, cure));
     return advice;
 }

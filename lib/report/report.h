@@ -18,6 +18,11 @@ struct report {
     bool with_colour;
 };
 
+static inline size_t report_limit(const struct report *report, size_t usual)
+{
+    return report->limit ? report->limit : usual;
+}
+
 struct report_format {
     const char *name;
     void (*write)(const struct report *report);
@@ -37,9 +42,16 @@ struct report_format {
 /* Null if there is none of that NAME.  */
 const struct report_format *report_format_named(const char *name, struct failure *failure);
 
+/* Formats a text that lasts as long as PROFILE.  */
+const char *phrase(struct profile *profile, const char *format, ...)
+    __attribute__((format(printf, 2, 3), returns_nonnull));
+
 /* The rows by KEYS, or by the report's own, or failing those by symbol; in its order, and with
    their spreads.  */
 void report_query(const struct report *report, const key_array *keys, struct answer *answer);
+
+/* ROW's samples of the first event.  A run that was timed and not sampled is known to have none. */
+struct amount report_samples(const struct answer *answer, const struct row *row);
 
 /* For the formats that weigh stacks with whole numbers: the costs that can be summed, the main one
    first, to be freed; and an AMOUNT of one of them as such a number, with time in nanoseconds.  */
@@ -61,9 +73,8 @@ struct time_span time_span_of(const struct profile *profile);
 /* Which of so many equal PARTS of SPAN has TIME; or PARTS if none has.  */
 size_t time_span_part(struct time_span span, uint64_t time, size_t parts);
 
-/* Sentences, each to be freed, on the time that samples do not show.  */
-typedef ARRAY(char *) advice_array;
-advice_array report_advice(const struct profile *profile);
+/* Sentences on the time that samples do not show.  Free only the array.  */
+string_array report_advice(struct profile *profile);
 
 void report_as_text(const struct report *report);
 void report_as_json(const struct report *report);

@@ -109,20 +109,21 @@ static const struct shelved_file *file_named(struct source_shelf *shelf, const c
 char *source_line(struct source_shelf *shelf, const char *name, size_t line)
 {
     const struct shelved_file *file = file_named(shelf, name);
-    byte_array text = {0};
+    byte_array *text = &shelf->line;
 
     if (!file || !file->text.items || line == 0 || line >= file->starts.count)
         return NULL;
+    text->count = 0;
     for (size_t i = file->starts.items[line - 1]; i < file->starts.items[line]; i++) {
         const uint8_t byte = file->text.items[i];
         do
-            array_push(&text, byte && byte != '\t' ? byte : ' ');
-        while (byte == '\t' && text.count % TAB_WIDTH);
+            array_push(text, byte && byte != '\t' ? byte : ' ');
+        while (byte == '\t' && text->count % TAB_WIDTH);
     }
-    while (text.count && isspace(*array_last(&text)))
-        text.count--;
-    array_push(&text, 0);
-    return (char *)text.items;
+    while (text->count && isspace(*array_last(text)))
+        text->count--;
+    array_push(text, 0);
+    return (char *)text->items;
 }
 
 char *split_position(const char *position, size_t *line)
@@ -140,12 +141,10 @@ static char *line_at(struct source_shelf *shelf, const char *position)
 {
     size_t line;
     char *name = split_position(position, &line);
-    char *whole = name ? source_line(shelf, name, line) : NULL;
-    char *text = whole ? memory_format("%s", whole + strspn(whole, " ")) : NULL;
+    char *text = name ? source_line(shelf, name, line) : NULL;
 
     free(name);
-    free(whole);
-    return text;
+    return text ? text + strspn(text, " ") : NULL;
 }
 
 char *source_of_row(struct source_shelf *shelf, const struct answer *answer, const struct row *row)
@@ -160,10 +159,7 @@ char *source_of_row(struct source_shelf *shelf, const struct answer *answer, con
 
     char *text = line_at(shelf, row->details[last][DETAIL_AT] ? row->details[last][DETAIL_AT]
                                                               : row->values[last]);
-    if (text && strcmp(text, row->values[last] ? row->values[last] : "") != 0)
-        return text;
-    free(text);
-    return NULL;
+    return text && strcmp(text, row->values[last] ? row->values[last] : "") != 0 ? text : NULL;
 }
 
 void source_shelf_free(struct source_shelf *shelf)
@@ -174,4 +170,5 @@ void source_shelf_free(struct source_shelf *shelf)
         array_free(&file->starts);
     }
     table_free(&shelf->files);
+    array_free(&shelf->line);
 }

@@ -17,8 +17,8 @@ TEST(columns_line_up_after_wide_and_combining_characters)
     FILE *out = open_memstream(&text, &size);
 
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        grid_add_text(&grid, STYLE_PLAIN, memory_format("%s", names[i]));
-        grid_add_text(&grid, STYLE_PLAIN, memory_format("|"));
+        grid_add_text(&grid, STYLE_PLAIN, "%s", names[i]);
+        grid_add_text(&grid, STYLE_PLAIN, "|");
         grid_end_row(&grid);
     }
     grid_print(&grid, out, false);

@@ -99,19 +99,18 @@ static void add_instructions(struct grid *grid, const struct pair *pair, const c
                              : after < before ? STYLE_PLAIN
                                               : STYLE_FAINT;
 
-    grid_add_number(grid, STYLE_PLAIN, memory_format("%s%s", doubt, figure_of_count(after).text));
-    grid_add_number(
-        grid, style,
-        after == before
-            ? memory_format("same")
-            : memory_format(
-                  "%s%c%s", doubt, after > before ? '+' : '-',
-                  figure_of_count(after > before ? after - before : before - after).text));
-    grid_add_number(grid, style,
-                    after == before ? memory_format("%s", "")
-                    : !before       ? memory_format("new")
-                    : !after        ? memory_format("gone")
-                             : memory_format("%+.2f%%", 100 * pair_growth(pair) / (double)before));
+    grid_add_number(grid, STYLE_PLAIN, "%s%s", doubt, figure_of_count(after).text);
+    if (after == before) {
+        grid_add_number(grid, style, "same");
+        grid_add_number(grid, style, "%s", "");
+        return;
+    }
+    grid_add_number(grid, style, "%s%c%s", doubt, after > before ? '+' : '-',
+                    figure_of_count(after > before ? after - before : before - after).text);
+    if (before && after)
+        grid_add_number(grid, style, "%+.2f%%", 100 * pair_growth(pair) / (double)before);
+    else
+        grid_add_number(grid, style, after ? "new" : "gone");
 }
 
 static struct figure figure_of_cost(const struct pairing *pairing, double cost)
@@ -129,24 +128,21 @@ static void add_numbers(struct grid *grid, const struct pairing *pairing, const 
     if (!pairing->has_costs)
         return;
     for (enum side side = BEFORE; side < SIDES; side++)
-        grid_add_number(grid, STYLE_PLAIN,
-                        memory_format("%s", figure_of_cost(pairing, pair->cost[side]).text));
+        grid_add_number(grid, STYLE_PLAIN, "%s", figure_of_cost(pairing, pair->cost[side]).text);
     if (pair_is_beyond_noise(pair))
-        grid_add_number(grid, change > 0 ? STYLE_HOT : STYLE_PLAIN,
-                        memory_format("%c%s", change > 0 ? '+' : '-',
-                                      figure_of_cost(pairing, fabs(change)).text));
+        grid_add_number(grid, change > 0 ? STYLE_HOT : STYLE_PLAIN, "%c%s", change > 0 ? '+' : '-',
+                        figure_of_cost(pairing, fabs(change)).text);
     else
         grid_add_number(grid, STYLE_FAINT,
-                        memory_format(isnan(change) ? "-"
-                                      : pair->noise || pairing->sampled[AFTER] != NO_INDEX
-                                          ? "noise"
-                                          : "same"));
+                        isnan(change)                                        ? "-"
+                        : pair->noise || pairing->sampled[AFTER] != NO_INDEX ? "noise"
+                                                                             : "same");
 }
 
 void diff_as_text(const struct comparison *comparison)
 {
     const struct report *report = comparison->after;
-    const size_t limit = report->limit ? report->limit : USUAL_ROWS;
+    const size_t limit = report_limit(report, USUAL_ROWS);
     const bool is_exact = joint_exactness(comparison) == QUALITY_EXACT;
     struct pairing pairing;
     struct grid grid = {0};
@@ -154,20 +150,16 @@ void diff_as_text(const struct comparison *comparison)
 
     pairing_make(&pairing, comparison);
 
-    const char *const headings[] = {"instructions",
-                                    "change",
-                                    "",
-                                    pairing.is_time                      ? "time before"
-                                    : pairing.sampled[AFTER] == NO_INDEX ? "before"
-                                                                         : "events before",
-                                    "after",
-                                    "change"};
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        if (i < 3 ? pairing.has_instructions : pairing.has_costs)
-            grid_add_number(&grid, STYLE_HEADING, memory_format("%s", headings[i]));
+    const char *before = pairing.is_time                      ? "time before"
+                         : pairing.sampled[AFTER] == NO_INDEX ? "before"
+                                                              : "events before";
+    if (pairing.has_instructions)
+        GRID_ADD_HEADINGS(&grid, "instructions", "change", "");
+    if (pairing.has_costs)
+        GRID_ADD_HEADINGS(&grid, before, "after", "change");
     add_key_headings(&grid, &pairing.answers[AFTER]);
     add_numbers(&grid, &pairing, &pairing.total, is_exact);
-    grid_add_text(&grid, STYLE_HEADING, memory_format("(in all)"));
+    grid_add_text(&grid, STYLE_HEADING, "(in all)");
     grid_end_row(&grid);
     ARRAY_EACH (each, &pairing.pairs) {
         const struct pair *pair = *each;

@@ -2,8 +2,6 @@
 #include "lib/report/diff/pairs.h"
 #include "lib/report/export/json.h"
 
-#include <string.h>
-
 enum {
     JSON_DIFF_VERSION = 1
 };
@@ -25,12 +23,9 @@ static json_t *metrics_object(const struct pairing *pairing, const struct pair *
         const struct metric *metric = &after->metrics.items[*number];
         const uint32_t old = profile_find_measure(before, metric->name);
         const char *unit = old == NO_INDEX ? "" : before->metrics.items[old].unit;
-        const double scale = strcmp(unit, metric->unit) == 0 ? 1
-                             : unit_nanoseconds(metric->unit)
-                                 ? unit_nanoseconds(unit) / unit_nanoseconds(metric->unit)
-                                 : 0;
+        const double scale = unit_convert(1, unit, metric->unit);
 
-        if (old != NO_INDEX && scale)
+        if (old != NO_INDEX && !isnan(scale))
             json_set_member(object, metric->name,
                             change_object(scale * compared_amount(pair->rows[BEFORE], old),
                                           compared_amount(pair->rows[AFTER], *number)));

@@ -13,183 +13,180 @@ enum {
     LONG_CALL = 100, /* In instructions, beside which the call itself is little.  */
 };
 
-static char *advise_on_branches(const struct profile *profile, const struct stretch *stretch)
+static const char *advise_on_branches(struct profile *profile, const struct stretch *stretch)
 {
     const struct branch_use *worst = stretch->branches.items;
 
     if (worst->is_call)
-        return memory_format("Calls through a pointer reach it unpredictably: group the objects by "
-                             "type, so that each function runs many times in a row.");
+        return "Calls through a pointer reach it unpredictably: group the objects by "
+               "type, so that each function runs many times in a row.";
     if (branch_lacks_ways(worst))
-        return memory_format("Its computed gotos go many ways at random: group the work by case, "
-                             "or merge cases that often follow each other.");
-
-    char *place = describe_place(profile, worst->code);
-    char *advice = memory_format(
-        worst->has_many_ways ? "The jump at %s goes many ways at random: group the work by case, "
-                               "or look the result up in a table."
-        : worst->leaves_loop
-            ? "The loop ends at %s after an unpredictable number of rounds: make "
-              "its lengths alike, or pad them to a fixed one."
-            : "The branch at %s is unpredictable: make it branch-free, with "
-              "arithmetic or a conditional move, or group the cases that go one way.",
-        place);
-    free(place);
-    return advice;
+        return "Its computed gotos go many ways at random: group the work by case, "
+               "or merge cases that often follow each other.";
+    return phrase(profile,
+                  worst->has_many_ways
+                      ? "The jump at %s goes many ways at random: group the work by case, "
+                        "or look the result up in a table."
+                  : worst->leaves_loop
+                      ? "The loop ends at %s after an unpredictable number of rounds: make "
+                        "its lengths alike, or pad them to a fixed one."
+                      : "The branch at %s is unpredictable: make it branch-free, with "
+                        "arithmetic or a conditional move, or group the cases that go one way.",
+                  describe_place(profile, worst->code));
 }
 
-static char *advise_on_use(const struct data_use *use, const char *place,
-                           const tagprof_machine *machine)
+static const char *advise_on_use(struct profile *profile, const struct data_use *use,
+                                 const tagprof_machine *machine)
 {
+    const char *place = describe_place(profile, use->code);
     const struct figure cache =
         figure_of_size(fmax(machine->levels[TAGPROF_L2].capacity, machine->levels->capacity));
 
     if (use->is_atomic)
-        return memory_format("The atomic operation at %s is slow, the more so if threads share its "
-                             "data: do it less often, or keep a copy for each thread.",
-                             place);
+        return phrase(profile,
+                      "The atomic operation at %s is slow, the more so if threads share its "
+                      "data: do it less often, or keep a copy for each thread.",
+                      place);
     switch (use->walk) {
     case WALK_CHASE:
         if (use->stride > 0)
-            return memory_format("The nodes at %s lie in order, but each load waits for the one "
-                                 "before: drop the links for an array of just what it uses.",
-                                 place);
-        return memory_format("Each load at %s waits for the one before: keep the nodes together in "
-                             "an array, or follow several chains at once.",
-                             place);
+            return phrase(profile,
+                          "The nodes at %s lie in order, but each load waits for the one "
+                          "before: drop the links for an array of just what it uses.",
+                          place);
+        return phrase(profile,
+                      "Each load at %s waits for the one before: keep the nodes together in "
+                      "an array, or follow several chains at once.",
+                      place);
     case WALK_CURSORS:
-        return memory_format("The writes at %s go to too many places at once: use fewer parts in a "
-                             "pass, or collect a cache line for each before writing it.",
-                             place);
+        return phrase(profile,
+                      "The writes at %s go to too many places at once: use fewer parts in a "
+                      "pass, or collect a cache line for each before writing it.",
+                      place);
     case WALK_RANDOM:
-        return memory_format("The random accesses at %s miss the cache: shrink or partition their "
-                             "data to fit in %s, or prefetch a few rounds ahead.",
-                             place, cache.text);
+        return phrase(profile,
+                      "The random accesses at %s miss the cache: shrink or partition their "
+                      "data to fit in %s, or prefetch a few rounds ahead.",
+                      place, cache.text);
     case WALK_STRIDED:
-        return memory_format(
-            "The accesses at %s skip through memory and use little of each cache "
-            "line: swap the loops, work in tiles, or store what they use side by side.",
-            place);
+        return phrase(profile,
+                      "The accesses at %s skip through memory and use little of each cache "
+                      "line: swap the loops, work in tiles, or store what they use side by side.",
+                      place);
     default:
-        return memory_format("The sweep at %s is limited by memory bandwidth: use smaller items, "
-                             "or do several passes' work on each piece of %s while it is cached.",
-                             place, cache.text);
+        return phrase(profile,
+                      "The sweep at %s is limited by memory bandwidth: use smaller items, "
+                      "or do several passes' work on each piece of %s while it is cached.",
+                      place, cache.text);
     }
 }
 
-static char *advise_on_memory(const struct explanation *explanation, const struct stretch *stretch)
+static const char *advise_on_memory(const struct explanation *explanation,
+                                    const struct stretch *stretch)
 {
     const struct data_use *worst = stretch->uses.items;
 
     if (!stretch->uses.count)
-        return memory_format("It waits for memory: make its data smaller, or work "
-                             "on one piece of them at a time.");
+        return "It waits for memory: make its data smaller, or work "
+               "on one piece of them at a time.";
 
     /* A store is slow for a while after it has left the core, and holds up whatever store comes
        next.  */
     ARRAY_EACH (use, &stretch->uses)
         worst = use->writes && worst->writes && use->walk > worst->walk ? use : worst;
 
-    char *place = describe_place(explanation->profile, worst->code);
-    char *advice = advise_on_use(worst, place, explanation->machine);
-    free(place);
-    return advice;
+    return advise_on_use(explanation->profile, worst, explanation->machine);
 }
 
-static char *advise_on_instructions(const struct stretch *stretch, const tagprof_machine *machine)
+static const char *advise_on_instructions(struct profile *profile, const struct stretch *stretch,
+                                          const tagprof_machine *machine)
 {
     const double length =
         stretch->is_counted ? stretch->instructions / stretch->rounds : stretch->round_length;
 
     if (stretch->divisions > 0.04 * stretch->instructions)
-        return memory_format("Divisions or square roots take most of it: multiply by a reciprocal, "
-                             "or move them out of the loop.");
+        return "Divisions or square roots take most of it: multiply by a reciprocal, "
+               "or move them out of the loop.";
     if (stretch->recurrence > 2 &&
         stretch->recurrence * machine->cycle > 1.25 * length * machine->instruction)
-        return memory_format("Each round waits about %.0f cycles for a result of the one before: "
-                             "keep several independent sums or states, so that rounds overlap.",
-                             stretch->recurrence);
+        return phrase(profile,
+                      "Each round waits about %.0f cycles for a result of the one before: "
+                      "keep several independent sums or states, so that rounds overlap.",
+                      stretch->recurrence);
     if (!stretch->is_loop && length > LONG_CALL)
-        return memory_format("It is busy computing, with %.0f instructions a call: call it less "
-                             "often, or do less in it.",
-                             length);
-    return memory_format(stretch->is_loop
-                             ? "It is busy computing, with %.0f instructions a round: do fewer "
-                               "rounds or less in each, or have the loop vectorised."
-                             : "It is busy computing, with %.0f instructions a call: call it less "
-                               "often, or have it inlined.",
-                         length);
+        return phrase(profile,
+                      "It is busy computing, with %.0f instructions a call: call it less "
+                      "often, or do less in it.",
+                      length);
+    return phrase(profile,
+                  stretch->is_loop
+                      ? "It is busy computing, with %.0f instructions a round: do fewer "
+                        "rounds or less in each, or have the loop vectorised."
+                      : "It is busy computing, with %.0f instructions a call: call it less "
+                        "often, or have it inlined.",
+                  length);
 }
 
 /* A program's own code hardly ever makes a system call but through a library.  */
-static char *advise_on_kernel(const struct stretch *stretch)
+static const char *advise_on_kernel(const struct stretch *stretch)
 {
-    return memory_format(
-        stretch->is_counted
-            ? "The kernel handles its page faults, mostly first touches of fresh memory: keep "
-              "buffers and use them again, stop malloc from giving them back "
-              "(M_MMAP_THRESHOLD, M_TRIM_THRESHOLD), or use huge pages."
-            : "The kernel handles its system calls or page faults: make fewer and larger calls, "
-              "and use buffers again. 'tagprof record -e cpu-clock -e page-faults' counts the "
-              "faults.");
+    return stretch->is_counted
+               ? "The kernel handles its page faults, mostly first touches of fresh memory: keep "
+                 "buffers and use them again, stop malloc from giving them back "
+                 "(M_MMAP_THRESHOLD, M_TRIM_THRESHOLD), or use huge pages."
+               : "The kernel handles its system calls or page faults: make fewer and larger calls, "
+                 "and use buffers again. 'tagprof record -e cpu-clock -e page-faults' counts the "
+                 "faults.";
 }
 
-static char *advise_on(const struct explanation *explanation, const struct stretch *stretch,
-                       enum cause cause)
+static const char *advise_on(const struct explanation *explanation, const struct stretch *stretch,
+                             enum cause cause)
 {
     if (cause == CAUSE_MISPREDICTIONS && stretch->branches.count)
         return advise_on_branches(explanation->profile, stretch);
     if (cause == CAUSE_MEMORY)
         return advise_on_memory(explanation, stretch);
     if (cause == CAUSE_INSTRUCTIONS)
-        return advise_on_instructions(stretch, explanation->machine);
+        return advise_on_instructions(explanation->profile, stretch, explanation->machine);
     if (cause == CAUSE_KERNEL)
         return advise_on_kernel(stretch);
     if (!stretch->has_code)
-        return memory_format(
-            "Its machine code is not in the recording: 'tagprof record -g' shows what calls it.");
+        return "Its machine code is not in the recording: 'tagprof record -g' shows what calls it.";
     if (explanation->profile->loading.until)
-        return memory_format(
-            "It has no counts to explain it by: leave out --time, or select by phase instead.");
+        return "It has no counts to explain it by: leave out --time, or select by phase instead.";
     if (!stretch->is_counted)
-        return memory_format("It has no counts to explain it by: call it less, or build it with "
-                             "-fplugin=tagprof.so and record with counters.");
-    return memory_format(
-        "It waits for data longer than their size explains: look for data that other code evicts "
-        "or other threads write, or state its pattern with '#pragma tagprof pattern'.");
+        return "It has no counts to explain it by: call it less, or build it with "
+               "-fplugin=tagprof.so and record with counters.";
+    return "It waits for data longer than their size explains: look for data that other code "
+           "evicts "
+           "or other threads write, or state its pattern with '#pragma tagprof pattern'.";
 }
 
-char *advise_on_stretch(const struct explanation *explanation, const struct stretch *stretch)
+const char *advise_on_stretch(const struct explanation *explanation, const struct stretch *stretch)
 {
     return advise_on(explanation, stretch, breakdown_bottleneck(&stretch->shown));
 }
 
-char *advise_on_tag(const struct explanation *explanation, const struct explained_tag *tag)
+const char *advise_on_tag(const struct explanation *explanation, const struct explained_tag *tag)
 {
-    char *where = describe_stretch(explanation->profile, tag->worst);
-    char *what = advise_on(explanation, tag->worst, breakdown_bottleneck(&tag->breakdown));
-    char *advice = memory_format(
-        "In %s%s: %c%s", where,
+    const char *what = advise_on(explanation, tag->worst, breakdown_bottleneck(&tag->breakdown));
+
+    return phrase(
+        explanation->profile, "In %s%s: %c%s", describe_stretch(explanation->profile, tag->worst),
         tag->is_averaged ? " (which other code runs too, so that this tag's split is rough)" : "",
         what[0] | 0x20, what + 1);
-
-    free(where);
-    free(what);
-    return advice;
 }
 
-char *advise_on_chain(struct profile *profile, const struct call_chain *chain)
+const char *advise_on_chain(struct profile *profile, const struct call_chain *chain)
 {
-    const char *caller =
-        chain->caller == NO_INDEX
-            ? NULL
-            : profile_function_text(profile, profile_code_at(profile, chain->caller));
+    const char *caller = describe_caller(profile, chain);
 
-    return memory_format("These %zu library calls%s%s follow each other, and each streams whole "
-                         "arrays through memory: put them "
-                         "between '#pragma tagprof pipeline begin' and 'end', to run them on one "
-                         "cached piece at a time.",
-                         chain->calls.count, caller ? " from " : "", caller ? caller : "");
+    return phrase(profile,
+                  "These %zu library calls%s%s follow each other, and each streams whole "
+                  "arrays through memory: put them between '#pragma tagprof pipeline begin' and "
+                  "'end', to run them on one "
+                  "cached piece at a time.",
+                  chain->calls.count, caller ? " from " : "", caller ? caller : "");
 }
 
 static bool has_addresses(const struct profile *profile)

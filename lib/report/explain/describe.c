@@ -39,24 +39,19 @@ bool is_shown_tag(const struct explanation *explanation, const struct report *re
     return is_shown(explanation, report, tag->rank, tag->breakdown.ns);
 }
 
-static const char *last_part(const char *path)
-{
-    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-}
-
 static const char *module_of(const struct profile *profile, const struct code *code)
 {
-    return code->module == NO_INDEX ? "[unknown]" : last_part(profile_text(profile, code->module));
+    return code->module == NO_INDEX ? "[unknown]" : basename(profile_text(profile, code->module));
 }
 
-char *describe_place(const struct profile *profile, uint32_t number)
+const char *describe_place(struct profile *profile, uint32_t number)
 {
     const struct code *code = profile_code_at(profile, number);
 
     if (code->file != NO_INDEX && code->line)
-        return memory_format("%s:%u", last_part(profile_text(profile, code->file)), code->line);
-    return code->address ? memory_format("%s+0x%" PRIx64, module_of(profile, code), code->address)
-                         : memory_format("%s", module_of(profile, code));
+        return phrase(profile, "%s:%u", basename(profile_text(profile, code->file)), code->line);
+    return code->address ? phrase(profile, "%s+0x%" PRIx64, module_of(profile, code), code->address)
+                         : module_of(profile, code);
 }
 
 /* The nearest place outside the system's headers that CODE was inlined at, or NO_INDEX.  */
@@ -77,52 +72,42 @@ static uint32_t inlining_place(const struct profile *profile, const struct code 
 }
 
 /* Also says where it was inlined.  */
-static char *describe_loop_place(const struct profile *profile, uint32_t number)
+static const char *describe_loop_place(struct profile *profile, uint32_t number)
 {
     const uint32_t caller = inlining_place(profile, profile_code_at(profile, number));
-    char *place = describe_place(profile, number);
+    const char *place = describe_place(profile, number);
 
-    if (caller == NO_INDEX)
-        return place;
-
-    char *outer = describe_place(profile, caller);
-    char *both = memory_format("%s, inlined at %s", place, outer);
-    free(place);
-    free(outer);
-    return both;
+    return caller == NO_INDEX
+               ? place
+               : phrase(profile, "%s, inlined at %s", place, describe_place(profile, caller));
 }
 
-char *describe_stretch(const struct profile *profile, const struct stretch *stretch)
+static const char *shortened(struct profile *profile, const char *name)
+{
+    char *text = short_name(name);
+    const char *kept = table_pool(&profile->strings, text);
+
+    free(text);
+    return kept;
+}
+
+const char *describe_stretch(struct profile *profile, const struct stretch *stretch)
 {
     const struct code *code = profile_code_at(profile, stretch->code);
     const char *name = profile_text(profile, stretch->is_loop ? code->function : code->symbol);
-    char *function = !name                         ? NULL
-                     : strlen(name) > LONGEST_NAME ? short_name(name)
-                                                   : memory_format("%s", name);
-    char *place = stretch->has_code ? describe_loop_place(profile, stretch->code)
-                                    : memory_format("%s", module_of(profile, code));
-    char *text = !function ? memory_format("%s%s", stretch->is_loop ? "loop at " : "", place)
-                 : stretch->is_loop
-                     ? memory_format("%s, loop at %s", function, place)
-                     : memory_format("%s%s", function, stretch->has_code ? ", outside loops" : "");
+    const char *place =
+        stretch->has_code ? describe_loop_place(profile, stretch->code) : module_of(profile, code);
 
-    free(function);
-    free(place);
-    return text;
+    if (!name)
+        return phrase(profile, "%s%s", stretch->is_loop ? "loop at " : "", place);
+    if (strlen(name) > LONGEST_NAME)
+        name = shortened(profile, name);
+    if (stretch->is_loop)
+        return phrase(profile, "%s, loop at %s", name, place);
+    return phrase(profile, "%s%s", name, stretch->has_code ? ", outside loops" : "");
 }
 
-/* Puts the place of CODE before TEXT, which it frees.  */
-static char *at_place(const struct profile *profile, uint32_t code, char *text)
-{
-    char *place = describe_place(profile, code);
-    char *whole = memory_format("%s: %s", place, text);
-
-    free(place);
-    free(text);
-    return whole;
-}
-
-char *describe_use(const struct profile *profile, const struct data_use *use)
+const char *describe_use(struct profile *profile, const struct data_use *use)
 {
     static const char *const manners[WALK_COUNT] = {
         "in one place",         "in order",
@@ -142,41 +127,42 @@ char *describe_use(const struct profile *profile, const struct data_use *use)
                  : use->footprint == use->range ? ", within %s"
                                                 : ", over %s a pass",
                  figure_of_size(use->footprint).text);
-    return at_place(profile, use->code,
-                    memory_format("%s %s %s%s%s",
-                                  use->is_atomic ? "atomically updates"
-                                  : use->writes  ? "writes"
-                                                 : "reads",
-                                  figure_of_size(use->width).text, manners[use->walk], stride,
-                                  footprint));
+
+    const char *verb = use->is_atomic ? "atomically updates" : use->writes ? "writes" : "reads";
+    return phrase(profile, "%s: %s %s %s%s%s", describe_place(profile, use->code), verb,
+                  figure_of_size(use->width).text, manners[use->walk], stride, footprint);
 }
 
-char *describe_branch(const struct profile *profile, const struct branch_use *branch)
+const char *describe_branch(struct profile *profile, const struct branch_use *branch)
 {
+    const char *place = describe_place(profile, branch->code);
+    const struct figure runs = figure_of_amount(branch->runs);
+
     if (branch_lacks_ways(branch))
-        return at_place(profile, branch->code,
-                        memory_format(branch->is_call
-                                          ? "its %s calls seem to come through a pointer, at random"
-                                          : "its %s computed gotos seem random",
-                                      figure_of_amount(branch->runs).text));
-    return at_place(profile, branch->code,
-                    memory_format(branch->has_many_ways
-                                      ? "a jump goes its likeliest way in %.1f%% of %s runs, %s"
-                                      : "a branch is taken in %.1f%% of %s runs, %s",
-                                  100 * branch->taken, figure_of_amount(branch->runs).text,
-                                  branch->is_regular
-                                      ? "but is regular: it took too little time to be mispredicted"
-                                      : "and seems random"));
+        return phrase(profile,
+                      branch->is_call ? "%s: its %s calls seem to come through a pointer, at random"
+                                      : "%s: its %s computed gotos seem random",
+                      place, runs.text);
+    return phrase(profile, "%s: %s in %.1f%% of %s runs, %s", place,
+                  branch->has_many_ways ? "a jump goes its likeliest way" : "a branch is taken",
+                  100 * branch->taken, runs.text,
+                  branch->is_regular ? "but is regular: it took too little time to be mispredicted"
+                                     : "and seems random");
 }
 
-char *describe_call(const struct profile *profile, const struct library_call *call)
+const char *describe_caller(struct profile *profile, const struct call_chain *chain)
+{
+    return chain->caller == NO_INDEX
+               ? NULL
+               : profile_function_text(profile, profile_code_at(profile, chain->caller));
+}
+
+const char *describe_call(struct profile *profile, const struct library_call *call)
 {
     const char *name = profile_text(profile, call->name);
-    char *place = describe_place(profile, call->code);
-    char *text = call->has_stack
-                     ? memory_format("%s at %s", name ? name : "an unnamed function", place)
-                     : memory_format("%s", name ? name : place);
+    const char *place = describe_place(profile, call->code);
 
-    free(place);
-    return text;
+    if (call->has_stack)
+        return phrase(profile, "%s at %s", name ? name : "an unnamed function", place);
+    return name ? name : place;
 }

@@ -17,15 +17,6 @@ static json_t *json_if(bool is_known, double number)
     return is_known ? json_whole(number) : json_null();
 }
 
-/* Frees TEXT.  */
-static json_t *json_taken(char *text)
-{
-    json_t *value = json_text(text);
-
-    free(text);
-    return value;
-}
-
 static json_t *breakdown_object(const struct profile *profile, const struct breakdown *breakdown)
 {
     json_t *estimated = json_object();
@@ -56,32 +47,32 @@ static json_t *with_breakdown(const struct profile *profile, json_t *object,
     return object;
 }
 
-static json_t *line_of(const struct profile *profile, uint32_t number)
+static json_t *line_of(struct profile *profile, uint32_t number)
 {
     const struct code *code = profile_code_at(profile, number);
 
     return code->file == NO_INDEX
                ? json_null()
-               : json_taken(memory_format("%s:%u", profile_text(profile, code->file), code->line));
+               : json_text(phrase(profile, "%s:%u", profile_text(profile, code->file), code->line));
 }
 
-static json_t *use_object(const struct profile *profile, const struct data_use *use)
+static json_t *use_object(struct profile *profile, const struct data_use *use)
 {
     return json_pack("{so ss sb so so so sb so so}", "line", line_of(profile, use->code), "pattern",
                      walk_names[use->walk], "writes", use->writes, "width", json_whole(use->width),
                      "stride", json_if(use->stride > 0, use->stride), "footprint",
                      json_if(use->footprint > 0, use->footprint), "sampled", use->is_sampled,
                      "count", json_if(use->steps > 0, use->steps), "text",
-                     json_taken(describe_use(profile, use)));
+                     json_text(describe_use(profile, use)));
 }
 
-static json_t *branch_object(const struct profile *profile, const struct branch_use *branch)
+static json_t *branch_object(struct profile *profile, const struct branch_use *branch)
 {
     return json_pack("{so so so sb so so}", "line", line_of(profile, branch->code), "count",
                      json_whole(branch->runs), "taken",
                      branch_lacks_ways(branch) ? json_null() : json_real(branch->taken), "regular",
                      branch->is_regular, "estimated_ns", json_whole(branch->ns), "text",
-                     json_taken(describe_branch(profile, branch)));
+                     json_text(describe_branch(profile, branch)));
 }
 
 static json_t *stretch_object(const struct explanation *explanation, const struct stretch *stretch)
@@ -98,14 +89,14 @@ static json_t *stretch_object(const struct explanation *explanation, const struc
     return with_breakdown(
         profile,
         json_pack("{so so so so sb so so so so so so}", "title",
-                  json_taken(describe_stretch(profile, stretch)), "function",
+                  json_text(describe_stretch(profile, stretch)), "function",
                   json_text(profile_function_text(profile, code)), "symbol",
                   json_text(profile_text(profile, code->symbol)), "line",
                   line_of(profile, stretch->code), "is_loop", stretch->is_loop, "rounds",
                   json_if(stretch->is_counted, stretch->rounds), "instructions",
                   json_if(stretch->is_counted, stretch->instructions), "stated_pattern",
                   json_text(stretch->stated), "accesses", uses, "branches", branches, "advice",
-                  json_taken(advise_on_stretch(explanation, stretch))),
+                  json_text(advise_on_stretch(explanation, stretch))),
         &stretch->shown);
 }
 
@@ -117,19 +108,8 @@ static json_t *tag_object(const struct explanation *explanation, const struct ex
                           json_pack("{so so so}", "level",
                                     json_text(profile_text(profile, tag->tag.level)), "name",
                                     json_text(profile_text(profile, tag->tag.name)), "advice",
-                                    json_taken(advise_on_tag(explanation, tag))),
+                                    json_text(advise_on_tag(explanation, tag))),
                           &tag->breakdown);
-}
-
-static json_t *hints_of(const struct explanation *explanation)
-{
-    string_array hints = explanation_hints(explanation);
-    json_t *texts = json_array();
-
-    ARRAY_EACH (hint, &hints)
-        json_array_append_new(texts, json_text(*hint));
-    array_free(&hints);
-    return texts;
 }
 
 static json_t *chain_object(struct profile *profile, const struct call_chain *chain)
@@ -137,19 +117,17 @@ static json_t *chain_object(struct profile *profile, const struct call_chain *ch
     json_t *calls = json_array();
 
     ARRAY_EACH (call, &chain->calls)
-        json_array_append_new(calls, json_taken(describe_call(profile, call)));
-    return json_pack(
-        "{so so so so so}", "caller",
-        json_text(chain->caller == NO_INDEX
-                      ? NULL
-                      : profile_function_text(profile, profile_code_at(profile, chain->caller))),
-        "calls", calls, "measured_ns", json_whole(chain->ns), "estimated_memory_ns",
-        json_whole(chain->memory), "advice", json_taken(advise_on_chain(profile, chain)));
+        json_array_append_new(calls, json_text(describe_call(profile, call)));
+    return json_pack("{so so so so so}", "caller", json_text(describe_caller(profile, chain)),
+                     "calls", calls, "measured_ns", json_whole(chain->ns), "estimated_memory_ns",
+                     json_whole(chain->memory), "advice",
+                     json_text(advise_on_chain(profile, chain)));
 }
 
 json_t *explanation_json(const struct explanation *explanation, const struct report *report)
 {
     const struct profile *profile = explanation->profile;
+    string_array hints = explanation_hints(explanation);
     json_t *tags = json_array();
     json_t *loops = json_array();
     json_t *chains = json_array();
@@ -161,9 +139,12 @@ json_t *explanation_json(const struct explanation *explanation, const struct rep
         json_array_append_new(loops, stretch_object(explanation, explanation->stretches.items[i]));
     ARRAY_EACH (chain, &explanation->chains)
         json_array_append_new(chains, chain_object(explanation->profile, chain));
-    return json_pack("{si sb ss so so so so so}", "version", EXPLANATION_VERSION, "calibrated",
-                     !explanation->machine->is_typical, "counts",
-                     count_verdicts[profile->run.counts], "total",
-                     breakdown_object(profile, &explanation->whole), "tags", tags, "loops", loops,
-                     "chains", chains, "hints", hints_of(explanation));
+
+    json_t *object =
+        json_pack("{si sb ss so so so so so}", "version", EXPLANATION_VERSION, "calibrated",
+                  !explanation->machine->is_typical, "counts", count_verdicts[profile->run.counts],
+                  "total", breakdown_object(profile, &explanation->whole), "tags", tags, "loops",
+                  loops, "chains", chains, "hints", json_texts(&hints));
+    array_free(&hints);
+    return object;
 }

@@ -8,40 +8,41 @@ enum {
     LINE_POINTS = 128
 };
 
+const char *machine_name(const tagprof_machine *machine)
+{
+    return machine->is_typical ? "a typical machine" : *machine->cpu ? machine->cpu : machine->host;
+}
+
 static void add_size(struct grid *grid, enum style style, double bytes)
 {
-    grid_add_number(grid, style, memory_format("%s", bytes > 0 ? figure_of_size(bytes).text : "-"));
+    grid_add_number(grid, style, "%s", bytes > 0 ? figure_of_size(bytes).text : "-");
 }
 
 static void add_costs(struct grid *grid, const double *costs, const char *sign)
 {
     for (size_t cost = 0; cost < COST_COUNT; cost++)
-        grid_add_number(grid, STYLE_PLAIN, memory_format("%s%.2f", sign, costs[cost]));
+        grid_add_number(grid, STYLE_PLAIN, "%s%.2f", sign, costs[cost]);
     grid_end_row(grid);
 }
 
 static void print_levels(const tagprof_machine *machine, const double *measured_lines, FILE *out,
                          bool with_colour)
 {
-    static const char *const headings[] = {"capacity",  "hwloc",      "granule",
-                                           "hwloc",     "sequential", "random",
-                                           "dependent", "seq. write", "rnd. write"};
     struct grid grid = {0};
 
-    grid_add_text(&grid, STYLE_HEADING, memory_format("level"));
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        grid_add_number(&grid, STYLE_HEADING, memory_format("%s", headings[i]));
+    grid_add_text(&grid, STYLE_HEADING, "level");
+    GRID_ADD_HEADINGS(&grid, "capacity", "hwloc", "granule", "hwloc");
+    GRID_ADD_HEADINGS(&grid, "sequential", "random", "dependent", "seq. write", "rnd. write");
     grid_end_row(&grid);
-    grid_add_text(&grid, STYLE_PLAIN, memory_format("hit"));
-    for (size_t i = 0; i < COUNT_OF(headings) - COST_COUNT; i++)
-        grid_add_number(&grid, STYLE_PLAIN, memory_format("%s", ""));
+    grid_add_text(&grid, STYLE_PLAIN, "hit");
+    grid_add_blanks(&grid, 4);
     add_costs(&grid, machine->hits, "");
     for (size_t i = 0; i < TAGPROF_LEVEL_COUNT; i++) {
         const struct machine_level *level = &machine->levels[i];
 
         if (level->capacity == 0)
             continue;
-        grid_add_text(&grid, STYLE_PLAIN, memory_format("%s", level_names[i]));
+        grid_add_text(&grid, STYLE_PLAIN, "%s", level_names[i]);
         add_size(&grid, STYLE_PLAIN, level->capacity);
         add_size(&grid, STYLE_FAINT, level->reported_capacity);
         add_size(&grid, STYLE_PLAIN, measured_lines ? measured_lines[i] : level->line);

@@ -5,6 +5,9 @@
 #include "lib/model/cache/machine.h"
 #include "lib/output/plot.h"
 
+/* What a sentence calls MACHINE.  */
+const char *machine_name(const tagprof_machine *machine);
+
 /* MEASURED_LINES may be null, or have what each level's granularity seemed to be.  */
 void machine_print(const tagprof_machine *machine, const double *measured_lines, FILE *out,
                    bool with_colour);

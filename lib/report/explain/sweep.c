@@ -2,6 +2,7 @@
 
 #include "lib/output/csv.h"
 #include "lib/output/json.h"
+#include "lib/report/explain/machine.h"
 
 #include <math.h>
 
@@ -11,10 +12,12 @@ static const char *method_name(const struct sweep *sweep)
                                                                              : "analytical";
 }
 
-static char *format_count(double count)
+static void add_count(struct grid *grid, double count)
 {
-    return count < 1e18 ? memory_format("%s", figure_of_count((uint64_t)llround(count)).text)
-                        : memory_format("%.3g", count);
+    if (count < 1e18)
+        grid_add_number(grid, STYLE_PLAIN, "%s", figure_of_count((uint64_t)llround(count)).text);
+    else
+        grid_add_number(grid, STYLE_PLAIN, "%.3g", count);
 }
 
 static bool has_mispredictions(const struct sweep *sweep)
@@ -28,33 +31,34 @@ static bool has_mispredictions(const struct sweep *sweep)
 static void add_heading(struct grid *grid, const struct sweep *sweep)
 {
     if (*sweep->name)
-        grid_add_number(grid, STYLE_HEADING, memory_format("%s", sweep->name));
+        grid_add_number(grid, STYLE_HEADING, "%s", sweep->name);
     for (size_t i = 0; !sweep->is_of_branch && i < TAGPROF_LEVEL_COUNT; i++)
         if (sweep->machine->levels[i].capacity > 0)
-            grid_add_number(grid, STYLE_HEADING, memory_format("%s misses", level_names[i]));
-    if (sweep->is_of_branch || has_mispredictions(sweep))
-        grid_add_number(grid, STYLE_HEADING,
-                        memory_format("%s", sweep->is_of_branch ? "miss rate" : "mispredictions"));
-    grid_add_number(grid, STYLE_HEADING,
-                    memory_format("%s", sweep->is_of_branch ? "cost" : "time"));
+            grid_add_number(grid, STYLE_HEADING, "%s misses", level_names[i]);
+    if (sweep->is_of_branch)
+        GRID_ADD_HEADINGS(grid, "miss rate", "cost");
+    else if (has_mispredictions(sweep))
+        GRID_ADD_HEADINGS(grid, "mispredictions", "time");
+    else
+        GRID_ADD_HEADINGS(grid, "time");
     grid_end_row(grid);
 }
 
 static void add_case(struct grid *grid, const struct sweep *sweep, const struct sweep_case *each,
                      bool has_branches)
 {
-    if (*sweep->name)
-        grid_add_number(grid, STYLE_PLAIN,
-                        each->value >= 1000 ? format_count(each->value)
-                                            : memory_format("%.4g", each->value));
+    if (*sweep->name && each->value >= 1000)
+        add_count(grid, each->value);
+    else if (*sweep->name)
+        grid_add_number(grid, STYLE_PLAIN, "%.4g", each->value);
     for (size_t i = 0; !sweep->is_of_branch && i < TAGPROF_LEVEL_COUNT; i++)
         if (sweep->machine->levels[i].capacity > 0)
-            grid_add_number(grid, STYLE_PLAIN, format_count(each->cost.misses[i]));
+            add_count(grid, each->cost.misses[i]);
     if (sweep->is_of_branch)
-        grid_add_number(grid, STYLE_PLAIN, memory_format("%.4f", each->cost.mispredictions));
+        grid_add_number(grid, STYLE_PLAIN, "%.4f", each->cost.mispredictions);
     else if (has_branches)
-        grid_add_number(grid, STYLE_PLAIN, format_count(each->cost.mispredictions));
-    grid_add_number(grid, STYLE_PLAIN, memory_format("%s", figure_of_time(each->cost.ns).text));
+        add_count(grid, each->cost.mispredictions);
+    grid_add_number(grid, STYLE_PLAIN, "%s", figure_of_time(each->cost.ns).text);
     grid_end_row(grid);
 }
 
@@ -64,17 +68,16 @@ static void print_distribution(const struct sweep_case *each, FILE *out, bool wi
     struct grid grid = {0};
 
     tagprof_branch_distribution(each->p, each->states, shares);
-    grid_add_number(&grid, STYLE_HEADING, memory_format("state"));
-    grid_add_number(&grid, STYLE_HEADING, memory_format("share"));
-    grid_add_text(&grid, STYLE_HEADING, memory_format("predicts"));
+    GRID_ADD_HEADINGS(&grid, "state", "share");
+    grid_add_text(&grid, STYLE_HEADING, "predicts");
     grid_end_row(&grid);
     for (unsigned state = 0, above = each->states - 1; state < each->states; state++, above--) {
-        grid_add_number(&grid, STYLE_PLAIN, memory_format("%u", state));
-        grid_add_number(&grid, STYLE_PLAIN, memory_format("%.4f", shares[state]));
-        grid_add_text(&grid, STYLE_PLAIN,
-                      memory_format("%s", state < above   ? "not taken"
-                                          : state > above ? "taken"
-                                                          : "either"));
+        grid_add_number(&grid, STYLE_PLAIN, "%u", state);
+        grid_add_number(&grid, STYLE_PLAIN, "%.4f", shares[state]);
+        grid_add_text(&grid, STYLE_PLAIN, "%s",
+                      state < above   ? "not taken"
+                      : state > above ? "taken"
+                                      : "either");
         grid_end_row(&grid);
     }
     grid_print(&grid, out, with_colour);
@@ -84,9 +87,7 @@ static void print_distribution(const struct sweep_case *each, FILE *out, bool wi
 void sweep_write_text(const struct sweep *sweep, FILE *out, bool with_colour)
 {
     const tagprof_machine *machine = sweep->machine;
-    const char *name = machine->is_typical ? "a typical machine"
-                       : *machine->cpu     ? machine->cpu
-                                           : machine->host;
+    const char *name = machine_name(machine);
     const bool has_branches = has_mispredictions(sweep);
     struct grid grid = {0};
 

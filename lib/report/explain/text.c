@@ -1,6 +1,7 @@
 #include "lib/report/explain/explanation.h"
 
-#include "lib/output/grid.h"
+#include "lib/output/buffer.h"
+#include "lib/report/explain/machine.h"
 
 #include <string.h>
 
@@ -35,51 +36,47 @@ static void print_wrapped(const struct printer *printer, enum style style, const
     }
 }
 
-/* Frees TEXT.  */
-static void print_detail(const struct printer *printer, const char *label, char *text)
-{
-    print_wrapped(printer, STYLE_FAINT, label, text);
-    free(text);
-}
-
-/* Frees ADVICE.  */
-static void print_advice(const struct printer *printer, char *advice)
+static void print_advice(const struct printer *printer, const char *advice)
 {
     print_wrapped(printer, STYLE_PLAIN, "  try        ", advice);
-    free(advice);
+}
+
+/* Prints LIST, unless it is empty, and empties it.  */
+static void print_list(const struct printer *printer, const char *label, text_buffer *list)
+{
+    if (list->count)
+        print_wrapped(printer, STYLE_PLAIN, label, list->items);
+    array_free(list);
 }
 
 static void print_counts(const struct printer *printer, const struct breakdown *breakdown)
 {
     const struct profile *profile = printer->explanation->profile;
-    struct failure line = {""};
+    text_buffer list = {0};
 
     for (size_t i = 0;
          i < TAGPROF_LEVEL_COUNT && !breakdown->lacks_misses && breakdown->misses[0] >= 1; i++)
         if (printer->explanation->machine->levels[i].capacity > 0)
-            failure_set(&line, "%s, ~%s %s misses", line.message,
-                        figure_of_amount(breakdown->misses[i]).text, level_names[i]);
+            buffer_add(&list, ", ", "~%s %s misses", figure_of_amount(breakdown->misses[i]).text,
+                       level_names[i]);
     if (breakdown->mispredictions >= 1)
-        failure_set(&line, "%s, ~%s mispredictions", line.message,
-                    figure_of_amount(breakdown->mispredictions).text);
-    if (*line.message)
-        print_wrapped(printer, STYLE_PLAIN, "             ", line.message + 2);
+        buffer_add(&list, ", ", "~%s mispredictions",
+                   figure_of_amount(breakdown->mispredictions).text);
+    print_list(printer, "             ", &list);
 
-    *line.message = '\0';
     for (size_t i = 1; i < profile->roles[ROLE_SAMPLES].count; i++)
-        failure_set(
-            &line, "%s, %s %s", line.message,
+        buffer_add(
+            &list, ", ", "%s %s",
             figure_of_amount(breakdown->events[i] * (double)profile_event_at(profile, i)->period)
                 .text,
             profile_event_at(profile, i)->name);
-    if (*line.message)
-        print_wrapped(printer, STYLE_PLAIN, "  measured   ", line.message + 2);
+    print_list(printer, "  measured   ", &list);
 }
 
 static void print_breakdown(const struct printer *printer, const char *title,
                             const struct breakdown *breakdown)
 {
-    struct failure line = {""};
+    text_buffer list = {0};
     char kernel[32] = "";
 
     if (10 * breakdown->causes[CAUSE_KERNEL] > breakdown->ns)
@@ -93,45 +90,43 @@ static void print_breakdown(const struct printer *printer, const char *title,
                cause_names[breakdown_bottleneck(breakdown)]);
     for (size_t i = 0; i < CAUSE_COUNT; i++)
         if (i < CAUSE_KERNEL || breakdown->causes[i] >= 0.005 * breakdown->ns)
-            failure_set(&line, "%s, %.0f%% %s", line.message,
-                        100 * breakdown->causes[i] / breakdown->ns, cause_names[i]);
-    print_wrapped(printer, STYLE_PLAIN, "  estimated  ", line.message + 2);
+            buffer_add(&list, ", ", "%.0f%% %s", 100 * breakdown->causes[i] / breakdown->ns,
+                       cause_names[i]);
+    print_list(printer, "  estimated  ", &list);
     print_counts(printer, breakdown);
 }
 
 static void print_stretch(const struct printer *printer, const struct stretch *stretch)
 {
-    const struct profile *profile = printer->explanation->profile;
-    char *title = describe_stretch(profile, stretch);
+    struct profile *profile = printer->explanation->profile;
 
-    print_breakdown(printer, title, &stretch->shown);
-    free(title);
+    print_breakdown(printer, describe_stretch(profile, stretch), &stretch->shown);
     if (stretch->is_counted)
-        print_detail(printer, "  counted    ",
-                     memory_format("%s %s, each of %.1f instructions and %s",
-                                   figure_of_amount(stretch->rounds).text,
-                                   stretch->is_loop ? "rounds" : "calls",
-                                   stretch->instructions / stretch->rounds,
-                                   figure_of_time(stretch->breakdown.ns / stretch->rounds).text));
+        print_wrapped(printer, STYLE_FAINT, "  counted    ",
+                      phrase(profile, "%s %s, each of %.1f instructions and %s",
+                             figure_of_amount(stretch->rounds).text,
+                             stretch->is_loop ? "rounds" : "calls",
+                             stretch->instructions / stretch->rounds,
+                             figure_of_time(stretch->breakdown.ns / stretch->rounds).text));
     if (stretch->stated)
         print_wrapped(printer, STYLE_FAINT, "  stated     ", stretch->stated);
     for (size_t i = 0; i < stretch->uses.count && i < MOST_DETAILS; i++)
-        print_detail(printer, "  data       ", describe_use(profile, &stretch->uses.items[i]));
+        print_wrapped(printer, STYLE_FAINT, "  data       ",
+                      describe_use(profile, &stretch->uses.items[i]));
     for (size_t i = 0; i < stretch->branches.count && i < MOST_DETAILS; i++)
-        print_detail(printer, "  branch     ",
-                     describe_branch(profile, &stretch->branches.items[i]));
+        print_wrapped(printer, STYLE_FAINT, "  branch     ",
+                      describe_branch(profile, &stretch->branches.items[i]));
     print_advice(printer, advise_on_stretch(printer->explanation, stretch));
 }
 
 static void print_tag(const struct printer *printer, const struct explained_tag *tag)
 {
-    const struct profile *profile = printer->explanation->profile;
-    char *title = memory_format("%s %s", profile_text(profile, tag->tag.level),
-                                profile_text(profile, tag->tag.name));
+    struct profile *profile = printer->explanation->profile;
+    const char *title = phrase(profile, "%s %s", profile_text(profile, tag->tag.level),
+                               profile_text(profile, tag->tag.name));
 
     print_breakdown(printer, title, &tag->breakdown);
     print_advice(printer, advise_on_tag(printer->explanation, tag));
-    free(title);
 }
 
 static void print_chain(const struct printer *printer, const struct call_chain *chain)
@@ -142,20 +137,19 @@ static void print_chain(const struct printer *printer, const struct call_chain *
                figure_of_time(chain->ns).text, 100 * chain->ns / printer->explanation->whole.ns);
     fprintf(printer->out, "  estimated  %.0f%% memory\n", 100 * chain->memory / chain->ns);
     ARRAY_EACH (call, &chain->calls)
-        print_detail(printer, "  call       ", describe_call(printer->explanation->profile, call));
+        print_wrapped(printer, STYLE_FAINT, "  call       ",
+                      describe_call(printer->explanation->profile, call));
     print_advice(printer, advise_on_chain(printer->explanation->profile, chain));
 }
 
 void explanation_print(const struct explanation *explanation, const struct report *report)
 {
     const struct printer printer = {explanation, report->out, report->with_colour};
-    const tagprof_machine *machine = explanation->machine;
 
-    print_detail(&printer, "",
-                 memory_format("Times are measured. Their causes are estimates, by a model of %s.",
-                               machine->is_typical ? "a typical machine"
-                               : *machine->cpu     ? machine->cpu
-                                                   : machine->host));
+    print_wrapped(&printer, STYLE_FAINT, "",
+                  phrase(explanation->profile,
+                         "Times are measured. Their causes are estimates, by a model of %s.",
+                         machine_name(explanation->machine)));
     if (explanation->whole.ns == 0) {
         fputs("No sample was selected.\n", report->out);
         return;

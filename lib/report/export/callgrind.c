@@ -47,14 +47,6 @@ static void add_cost(void *state, const struct fact *fact)
     sums[fact->metric] += fact->amount.self;
 }
 
-static void write_line(FILE *out, const char *before, const char *text)
-{
-    char *safe = escape_for_terminal(text);
-
-    fprintf(out, "%s%s\n", before, safe);
-    free(safe);
-}
-
 /* With a number before it, a name may start with anything.  */
 static void write_name(struct writer *writer, const char *key, char space, uint32_t string)
 {
@@ -63,10 +55,12 @@ static void write_name(struct writer *writer, const char *key, char space, uint3
     const uint32_t number = table_intern(&writer->named, id, sizeof id);
 
     fprintf(writer->out, "%s=(%u)", key, number + 1);
-    write_line(writer->out, number == known ? " " : "",
-               number < known       ? ""
-               : string == NO_INDEX ? "???"
-                                    : profile_text(writer->profile, string));
+    if (number == known) {
+        putc(' ', writer->out);
+        print_escaped(writer->out,
+                      string == NO_INDEX ? "???" : profile_text(writer->profile, string), "");
+    }
+    putc('\n', writer->out);
 }
 
 static void write_sums(const struct writer *writer, const quantity *sums)
@@ -83,11 +77,10 @@ static void write_head(const struct writer *writer)
 
     fprintf(writer->out,
             "# callgrind format\nversion: 1\ncreator: tagprof " PACKAGE_VERSION
-            "\ndesc: Counts: %s\n",
+            "\ndesc: Counts: %s\ncmd: ",
             count_verdicts[profile_count_quality(profile)]);
-    write_line(writer->out, "cmd: ", command ? command : "");
-    fputs(writer->metrics.count ? "positions: line\nevents:" : "positions: line\nevents: Ir",
-          writer->out);
+    print_escaped(writer->out, command ? command : "", "");
+    fprintf(writer->out, "\npositions: line\nevents:%s", writer->metrics.count ? "" : " Ir");
     ARRAY_EACH (number, &writer->metrics) {
         const struct metric *metric = &profile->metrics.items[*number];
         const bool is_ir =

@@ -80,9 +80,7 @@ static void write_spread(struct csv_writer *out, const struct spread *spread)
 static void write_row(struct csv_writer *out, const struct answer *answer, const struct row *row)
 {
     const struct profile *profile = answer->profile;
-    const struct amount samples = profile->run.timed_count && !profile->roles[ROLE_SAMPLES].count
-                                      ? (struct amount){0, 0}
-                                      : answer_amount(answer, row, ROLE_SAMPLES);
+    const struct amount samples = report_samples(answer, row);
 
     for (size_t i = 0; i < answer->keys.count; i++)
         csv_add_text(out, row->values[i]);

@@ -50,9 +50,8 @@ void report_as_folded(const struct report *report)
         if (!weight)
             continue;
         for (size_t left = table_key_size(&folding.stacks, i) / sizeof *frames; left--; frames++) {
-            char *safe = escape_for_line(*frames, !left && ends_in_number(*frames) ? "; " : ";");
-            fprintf(report->out, "%s%c", safe, left ? ';' : ' ');
-            free(safe);
+            print_escaped(report->out, *frames, !left && ends_in_number(*frames) ? "; " : ";");
+            putc(left ? ';' : ' ', report->out);
         }
         fprintf(report->out, "%" PRIu64 "\n", weight);
     }

@@ -1,6 +1,6 @@
 #include "lib/report/export/json.h"
 
-#include "lib/format/codec.h"
+#include "lib/output/buffer.h"
 
 enum {
     JSON_REPORT_VERSION = 1
@@ -26,13 +26,11 @@ static json_t *amounts(const struct answer *answer, const struct row *row, bool 
     static const enum role roles[] = {ROLE_INSTRUCTIONS, ROLE_SAMPLES, ROLE_WALL, ROLE_CPU,
                                       ROLE_MEASURE};
     const struct profile *profile = answer->profile;
-    const struct amount samples = answer_amount(answer, row, ROLE_SAMPLES);
+    const struct amount samples = report_samples(answer, row);
     json_t *object = json_object();
 
     if (!isnan(are_totals ? samples.total : samples.self))
         add_amount(object, "samples", are_totals ? samples.total : samples.self);
-    else if (profile->run.timed_count && !profile->roles[ROLE_SAMPLES].count)
-        add_amount(object, "samples", 0);
     for (const enum role *role = roles; role < roles + COUNT_OF(roles); role++) {
         ARRAY_EACH (number, &profile->roles[*role]) {
             const quantity amount =
@@ -83,16 +81,11 @@ static json_t *metadata(const struct profile *profile)
     json_t *object = json_object();
     struct table keys = {0};
 
-    ARRAY_EACH (entry, &profile->run.metadata) {
-        byte_array *lines = TABLE_GET(&keys, entry->key, byte_array);
-        if (lines->count)
-            *array_last(lines) = '\n';
-        put_string(lines, entry->value);
-    }
+    ARRAY_EACH (entry, &profile->run.metadata)
+        buffer_add(TABLE_GET(&keys, entry->key, text_buffer), "\n", "%s", entry->value);
     for (uint32_t i = 0; i < table_count(&keys); i++) {
-        byte_array *lines = table_value(&keys, i);
-        json_set_member(object, *(const char *const *)table_key(&keys, i),
-                        json_text((const char *)lines->items));
+        text_buffer *lines = table_value(&keys, i);
+        json_set_member(object, *(const char *const *)table_key(&keys, i), json_text(lines->items));
         array_free(lines);
     }
     table_free(&keys);
@@ -109,19 +102,6 @@ static json_t *scoped_metadata(const struct profile *profile)
                                         "key", json_text(scoped->entry.key), "value",
                                         json_text(scoped->entry.value)));
     return entries;
-}
-
-static json_t *advice(const struct profile *profile)
-{
-    advice_array sentences = report_advice(profile);
-    json_t *list = json_array();
-
-    ARRAY_EACH (sentence, &sentences) {
-        json_array_append_new(list, json_text(*sentence));
-        free(*sentence);
-    }
-    array_free(&sentences);
-    return list;
 }
 
 json_t *json_tag(const struct profile *profile, uint32_t level, uint32_t tags)
@@ -153,11 +133,11 @@ static json_t *flows(const struct profile *profile)
     return list;
 }
 
-json_t *json_report_head(const struct profile *profile, const struct answer *answer)
+json_t *json_report_head(struct profile *profile, const struct answer *answer)
 {
     json_t *events = json_array();
     json_t *levels = json_array();
-    json_t *notices = json_array();
+    string_array advice = report_advice(profile);
     index_array order = profile_ordered_levels(profile);
 
     ARRAY_EACH (number, &profile->roles[ROLE_SAMPLES]) {
@@ -169,8 +149,6 @@ json_t *json_report_head(const struct profile *profile, const struct answer *ans
     }
     ARRAY_EACH (level, &order)
         json_array_append_new(levels, json_text(profile_text(profile, *level)));
-    ARRAY_EACH (notice, &profile->run.notices)
-        json_array_append_new(notices, json_text(*notice));
     array_free(&order);
 
     json_t *object = json_pack("{si ss so}", "version", JSON_REPORT_VERSION, "counts",
@@ -190,12 +168,13 @@ json_t *json_report_head(const struct profile *profile, const struct answer *ans
                                    : 0));
     json_set_member(object, "lost_samples", json_count(profile->run.lost_samples));
     json_set_member(object, "throttled", json_count(profile->run.throttled));
-    json_set_member(object, "notices", notices);
-    json_set_member(object, "advice", advice(profile));
+    json_set_member(object, "notices", json_texts(&profile->run.notices));
+    json_set_member(object, "advice", json_texts(&advice));
     json_set_member(object, "totals", amounts(answer, &answer->whole, false));
     if (profile->roles[ROLE_MEASURE].count)
         json_set_member(object, "metrics", json_metrics(profile));
     json_add_spreads(object, answer, &answer->whole);
+    array_free(&advice);
     return object;
 }
 
@@ -229,7 +208,7 @@ static json_t *row_object(const struct report *report, const struct answer *answ
     json_t *object = json_pack("{so so so so}", "key", json_row_key(answer, row), "count",
                                row->has_count ? json_count(row->count) : json_null(), "self",
                                amounts(answer, row, false), "total", amounts(answer, row, true));
-    char *source = report->sources ? source_of_row(report->sources, answer, row) : NULL;
+    const char *source = report->sources ? source_of_row(report->sources, answer, row) : NULL;
 
     add_if_any(object, "quality", qualities(answer, row));
     for (enum detail detail = 0; detail <= DETAIL_COUNT; detail++)
@@ -243,7 +222,6 @@ static json_t *row_object(const struct report *report, const struct answer *answ
     json_add_spreads(object, answer, row);
     if (source)
         json_set_member(object, "source", json_text(source));
-    free(source);
     return object;
 }
 

@@ -17,7 +17,7 @@ void json_add_spreads(json_t *object, const struct answer *answer, const struct 
 json_t *json_row_key(const struct answer *answer, const struct row *row);
 
 /* All of the JSON report but its rows.  */
-json_t *json_report_head(const struct profile *profile, const struct answer *answer);
+json_t *json_report_head(struct profile *profile, const struct answer *answer);
 
 /* A tag with its parameters, from a set of just those.  */
 json_t *json_tag(const struct profile *profile, uint32_t level, uint32_t tags);

@@ -166,22 +166,23 @@ static void gather(struct export *export)
     array_free(&levels);
 }
 
-static void write_text(FILE *out, const char *text, bool is_xml)
+static void write_element(FILE *out, const char *name, const char *text)
 {
     char *safe = escape_for_terminal(text);
 
+    fprintf(out, "<%s>", name);
     for (const char *c = safe; *c; c++)
-        fprintf(out, is_xml && strchr("<>&", *c) ? "&#%d;" : "%c", *c);
+        fprintf(out, strchr("<>&", *c) ? "&#%d;" : "%c", *c);
+    fprintf(out, "</%s>", name);
     free(safe);
 }
 
-static void write_attribute(FILE *out, struct profile_metadata entry)
+static void write_attribute(FILE *out, const char *key, const char *value)
 {
-    fputs("<attribute><name>", out);
-    write_text(out, entry.key, true);
-    fputs("</name><value>", out);
-    write_text(out, entry.value, true);
-    fputs("</value></attribute>", out);
+    fputs("<attribute>", out);
+    write_element(out, "name", key);
+    write_element(out, "value", value);
+    fputs("</attribute>", out);
 }
 
 static void write_metadata(struct export *export, FILE *out, const struct tau_thread *thread,
@@ -192,17 +193,17 @@ static void write_metadata(struct export *export, FILE *out, const struct tau_th
     const char *host = profile_text(profile, profile->threads.items[thread->number].host);
 
     fputs("<metadata>", out);
-    write_attribute(out, (struct profile_metadata){"Metric Name", metric->name});
-    write_attribute(out, (struct profile_metadata){"Metric Unit", metric->unit});
+    write_attribute(out, "Metric Name", metric->name);
+    write_attribute(out, "Metric Unit", metric->unit);
     if (host)
-        write_attribute(out, (struct profile_metadata){"Hostname", host});
+        write_attribute(out, "Hostname", host);
     ARRAY_EACH (scoped, &profile->run.scoped_metadata)
         if (scoped->owner == label && strcmp(scoped->scope, "thread") == 0)
-            write_attribute(out, scoped->entry);
+            write_attribute(out, scoped->entry.key, scoped->entry.value);
     ARRAY_EACH (entry, &profile->run.metadata)
         if (strcmp(entry->key, "format") != 0 && strcmp(entry->key, "host") != 0 &&
             strcmp(entry->key, "rank") != 0)
-            write_attribute(out, *entry);
+            write_attribute(out, entry->key, entry->value);
     fputs("</metadata>\n", out);
 }
 
@@ -231,24 +232,22 @@ static void write_row(struct export *export, FILE *out, struct tau_row entry,
     putc('"', out);
     if (key->kind == KEY_LEVEL) {
         fputs("tag [ <", out);
-        write_text(out, key->name, false);
+        print_escaped(out, key->name, "");
         fputs("> = <", out);
     }
-    write_text(out, name ? name : "[unknown]", false);
+    print_escaped(out, name ? name : "[unknown]", "");
     fprintf(out, "%s\" %" PRIu64 " %" PRIu64, key->kind == KEY_LEVEL ? "> ]" : "", entry.row->count,
             entry.row->subroutines);
     write_number(out, amount.self * metric->scale);
     write_number(out, (isnan(amount.total) ? amount.self : amount.total) * metric->scale);
 
-    char *groups =
-        escape_for_line(key->kind == KEY_LEVEL               ? "TAU_PARAM"
-                        : key->kind == KEY_PATH              ? "TAU_CALLPATH"
-                        : timer && timer->groups != NO_INDEX ? profile_text(profile, timer->groups)
-                                                             : "TAU_DEFAULT",
-                        "\"");
-    fprintf(out, " 0 GROUP=\"%s%s\" \n", groups,
-            entry.row->overlaps && !strstr(groups, "TAU_") ? "|TAU_PARAM" : "");
-    free(groups);
+    const char *groups = key->kind == KEY_LEVEL               ? "TAU_PARAM"
+                         : key->kind == KEY_PATH              ? "TAU_CALLPATH"
+                         : timer && timer->groups != NO_INDEX ? profile_text(profile, timer->groups)
+                                                              : "TAU_DEFAULT";
+    fputs(" 0 GROUP=\"", out);
+    print_escaped(out, groups, "\"");
+    fprintf(out, "%s\" \n", entry.row->overlaps && !strstr(groups, "TAU_") ? "|TAU_PARAM" : "");
 }
 
 static void write_counters(struct export *export, FILE *out, const counter_array *counters)
@@ -260,7 +259,7 @@ static void write_counters(struct export *export, FILE *out, const counter_array
                                   counter->sum_of_squares};
 
         putc('"', out);
-        write_text(out, name, false);
+        print_escaped(out, name, "");
         fprintf(out, "\" %" PRIu64, counter->count);
         for (size_t i = 0; i < COUNT_OF(numbers); i++)
             write_number(out, numbers[i]);

@@ -43,7 +43,7 @@ static byte_array read_markers(struct source_shelf *shelf, const char *name)
     bool in_all = false;
     bool in_branches = false;
 
-    for (char *text; (text = source_line(shelf, name, excluded.count + 1)); free(text)) {
+    for (const char *text; (text = source_line(shelf, name, excluded.count + 1));) {
         in_all = !strstr(text, "LCOV_EXCL_STOP") && (in_all || strstr(text, "LCOV_EXCL_START"));
         in_branches = !strstr(text, "LCOV_EXCL_BR_STOP") &&
                       (in_branches || strstr(text, "LCOV_EXCL_BR_START"));
@@ -212,9 +212,11 @@ static void tell_namesakes_apart(entry_array *entries, struct table *names)
 static void write_entry(FILE *out, const struct entry *entry)
 {
     if (entry->kind == ENTRY_FUNCTION) {
-        char *name = escape_for_line(entry->function, ",");
-        fprintf(out, "FN:%u,%s\nFNDA:%" PRIu64 ",%s\n", entry->line, name, entry->count, name);
-        free(name);
+        fprintf(out, "FN:%u,", entry->line);
+        print_escaped(out, entry->function, ",");
+        fprintf(out, "\nFNDA:%" PRIu64 ",", entry->count);
+        print_escaped(out, entry->function, ",");
+        putc('\n', out);
     } else if (entry->kind == ENTRY_LINE) {
         fprintf(out, "DA:%u,%" PRIu64 "\n", entry->line, entry->count);
     } else {
@@ -256,13 +258,12 @@ void tracefile_write(FILE *out, const char *place, entry_array *entries, struct 
     move_uncalled(entries, true);
     /* There is no file for "<built-in>" or "<stdin>".  */
     if (entries->count && *place != '<') {
-        char *safe = escape_for_terminal(place);
-
-        fprintf(out, "TN:\nSF:%s\n", safe);
+        fputs("TN:\nSF:", out);
+        print_escaped(out, place, "");
+        putc('\n', out);
         for (enum entry_kind kind = ENTRY_FUNCTION; kind <= ENTRY_LINE; kind++)
             write_entries(out, entries, kind);
         fputs("end_of_record\n", out);
-        free(safe);
     }
     array_free(entries);
     array_free(&excluded);

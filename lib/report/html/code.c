@@ -43,14 +43,13 @@ static void want_source(struct table *wanted, const struct code *code)
 }
 
 /* An amalgamation names files that are not there, and has their text itself.  */
-static char *text_at(const struct report *report, const struct source_position *named,
-                     const struct source_position *physical)
+static const char *text_at(const struct report *report, const struct source_position *named,
+                           const struct source_position *physical)
 {
     const char *file = profile_text(report->profile, named->file);
-    char *first = source_line(report->sources, file, 1);
-    const struct source_position *used = first || physical->file == NO_INDEX ? named : physical;
+    const bool is_there = source_line(report->sources, file, 1);
+    const struct source_position *used = is_there || physical->file == NO_INDEX ? named : physical;
 
-    free(first);
     return source_line(report->sources, profile_text(report->profile, used->file), used->line);
 }
 
@@ -89,7 +88,7 @@ static json_t *source_lines(const struct report *report, const struct table *wan
         const char *file =
             profile_text(report->profile, profile_file_label(report->profile, position->file));
         json_t **lines = TABLE_GET(&lines_of_file, position->file, json_t *);
-        char *text = text_at(report, position, table_value(wanted, i));
+        const char *text = text_at(report, position, table_value(wanted, i));
 
         if (!*lines) {
             *lines = json_array();
@@ -98,7 +97,6 @@ static json_t *source_lines(const struct report *report, const struct table *wan
         if (text)
             json_array_append_new(*lines,
                                   json_pack("[oo]", json_count(position->line), json_text(text)));
-        free(text);
     }
     table_free(&lines_of_file);
     return files;

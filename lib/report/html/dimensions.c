@@ -111,7 +111,7 @@ static void describe_rows(const struct report *report, struct dimension *dimensi
             json_array_append_new(values, json_pack("{so}", "name", json_text(row->values[0])));
 
         json_t *value = value_named(report->profile, dimension, values, row->values[0]);
-        char *source = value ? source_of_row(report->sources, &answer, row) : NULL;
+        const char *source = value ? source_of_row(report->sources, &answer, row) : NULL;
         if (value && row->has_count)
             json_object_set_new(value, "count", json_count(row->count));
         if (value && row->latency)
@@ -119,7 +119,6 @@ static void describe_rows(const struct report *report, struct dimension *dimensi
                                 json_count((uint64_t)answer_amount(&answer, row, ROLE_WALL).self));
         if (source)
             json_object_set_new(value, "note", json_text(source));
-        free(source);
     }
     answer_free(&answer);
 }

@@ -7,7 +7,7 @@
 #include <ctype.h>
 #include <string.h>
 
-/* From html-page.S: each file's name and text, and then an empty name.  */
+/* From page.S: each file's name and text, and then an empty name.  */
 extern const char page_files[];
 
 static const char *next_string(const char *string)

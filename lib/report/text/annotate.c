@@ -96,12 +96,6 @@ struct annotation {
     quantity whole;
 };
 
-static void add_blanks(struct grid *grid, size_t count)
-{
-    while (count--)
-        grid_add_number(grid, STYLE_PLAIN, memory_format("%s", ""));
-}
-
 /* The first four cells of a row, which are empty where there is nothing to say.  */
 static void add_costs(struct annotation *table, quantity cost, int64_t runs)
 {
@@ -113,15 +107,14 @@ static void add_costs(struct annotation *table, quantity cost, int64_t runs)
         grid_add_share(grid, (double)cost, (double)table->whole);
         add_amount(grid, profile, table->metric, cost);
     } else {
-        add_blanks(grid, 2);
+        grid_add_blanks(grid, 2);
     }
     if (runs >= 0)
         add_count(grid, profile, true, runs);
     else
-        add_blanks(grid, 1);
-    grid_add_number(
-        grid, STYLE_PLAIN,
-        memory_format("%s", time > 0 && runs > 0 ? figure_of_time(time / (double)runs).text : ""));
+        grid_add_blanks(grid, 1);
+    grid_add_number(grid, STYLE_PLAIN, "%s",
+                    time > 0 && runs > 0 ? figure_of_time(time / (double)runs).text : "");
 }
 
 static const char *metric_heading(const struct profile *profile, uint32_t metric)
@@ -132,9 +125,9 @@ static const char *metric_heading(const struct profile *profile, uint32_t metric
 
 static void start_table(struct annotation *table, const char *number, const char *text)
 {
-    ADD_HEADINGS(&table->grid, "share", metric_heading(table->report->profile, table->metric),
-                 "runs", "time/run", number);
-    grid_add_text(&table->grid, STYLE_HEADING, memory_format("%s", text));
+    GRID_ADD_HEADINGS(&table->grid, "share", metric_heading(table->report->profile, table->metric),
+                      "runs", "time/run", number);
+    grid_add_text(&table->grid, STYLE_HEADING, "%s", text);
     grid_end_row(&table->grid);
 }
 
@@ -149,15 +142,15 @@ typedef ARRAY(struct counted_line) line_array;
 static bool add_line(struct annotation *table, const char *file, struct counted_line line)
 {
     struct grid *grid = &table->grid;
-    char *text = source_line(table->report->sources, file, line.number);
+    const char *text = source_line(table->report->sources, file, line.number);
 
     if (!text && !line.row)
         return false;
     add_costs(table, line.row ? row_amount(line.row, table->metric).self : 0,
               line.row && line.row->has_count ? (int64_t)line.row->count : UNKNOWN_COUNT);
-    grid_add_number(grid, STYLE_FAINT, memory_format("%" PRIu64, line.number));
+    grid_add_number(grid, STYLE_FAINT, "%" PRIu64, line.number);
     if (text)
-        grid_add_text(grid, line.row ? STYLE_PLAIN : STYLE_FAINT, text);
+        grid_add_text(grid, line.row ? STYLE_PLAIN : STYLE_FAINT, "%s", text);
     grid_end_row(grid);
     return text;
 }
@@ -174,8 +167,8 @@ static void print_file(struct annotation *table, const char *file, line_array *l
         const uint64_t first = line->number > CONTEXT_LINES ? line->number - CONTEXT_LINES : 1;
 
         if (first > next + 1 && next && has_text) {
-            add_blanks(&table->grid, 4);
-            grid_add_number(&table->grid, STYLE_FAINT, memory_format("..."));
+            grid_add_blanks(&table->grid, 4);
+            grid_add_number(&table->grid, STYLE_FAINT, "...");
             grid_end_row(&table->grid);
         }
         for (next = first > next + 1 || !next ? first : next; next < line->number; next++)
@@ -193,14 +186,13 @@ static void print_file(struct annotation *table, const char *file, line_array *l
     else if (!has_text)
         SAY(report, STYLE_WARM,
             "  %s is missing, or has changed; --source-map finds a moved file, and --physical "
-            "ignores #line, and --asm needs "
-            "none.",
+            "ignores #line, and --asm needs none.",
             file);
 }
 
 void annotate_source(const struct report *report)
 {
-    const size_t limit = report->limit ? report->limit : USUAL_PARTS;
+    const size_t limit = report_limit(report, USUAL_PARTS);
     struct key key = report->keys.count ? report->keys.items[0] : key_of_kind(KEY_LINE);
     struct table files = {0};
     struct answer answer;
@@ -271,33 +263,18 @@ static void add_samples(void *state, const struct fact *fact)
     }
 }
 
-/* Takes TEXT over.  */
-static void add_remark(struct grid *grid, enum style style, char *text)
+static void add_remark(struct grid *grid, enum style style, const char *text)
 {
-    add_blanks(grid, 5);
-    grid_add_text(grid, style, text);
+    grid_add_blanks(grid, 5);
+    grid_add_text(grid, style, "%s", text);
     grid_end_row(grid);
-}
-
-static char *spell_tags(const struct profile *profile, uint32_t tags)
-{
-    char *text = memory_format("%s", "");
-
-    ARRAY_EACH (level, &profile->levels) {
-        const char *name = profile_text(profile, profile_tag_at(profile, tags, *level));
-        char *longer = name ? memory_format("%s [%s=%s]", text, profile_text(profile, *level), name)
-                            : memory_format("%s", text);
-        free(text);
-        text = longer;
-    }
-    return text;
 }
 
 /* Says where LISTED is, in what it differs from the instruction before.  */
 static void add_place(struct grid *grid, const struct report *report, const struct listing *listing,
                       const struct listed_instruction *listed)
 {
-    const struct profile *profile = report->profile;
+    struct profile *profile = report->profile;
     const struct listed_instruction *last =
         listed > listing->instructions.items ? listed - 1 : NULL;
     const struct code *code = profile_code_at(profile, listed->code);
@@ -306,21 +283,26 @@ static void add_place(struct grid *grid, const struct report *report, const stru
     if (listed->block != NO_INDEX && (!last || last->block != listed->block)) {
         const double trips = listing->blocks.items[listed->block].trips;
         add_remark(grid, STYLE_HEADING,
-                   trips ? memory_format("block %u: a loop of %.1f rounds", listed->block, trips)
-                         : memory_format("block %u:", listed->block));
+                   trips ? phrase(profile, "block %u: a loop of %.1f rounds", listed->block, trips)
+                         : phrase(profile, "block %u:", listed->block));
     }
     if (code->file == NO_INDEX || (last && last_code->file == code->file &&
                                    last_code->line == code->line && last->tags == listed->tags))
         return;
 
     const char *file = profile_text(profile, code->file);
-    char *text = source_line(report->sources, file, code->line);
-    char *tags = spell_tags(profile, listed->tags);
-    add_remark(grid, STYLE_FAINT,
-               memory_format("; %s:%u%s  %s", strrchr(file, '/') ? strrchr(file, '/') + 1 : file,
-                             code->line, tags, text ? text + strspn(text, " ") : ""));
-    free(text);
-    free(tags);
+    const char *text = source_line(report->sources, file, code->line);
+    text_buffer remark = {0};
+
+    buffer_add(&remark, "", "; %s:%u", basename(file), code->line);
+    ARRAY_EACH (level, &profile->levels) {
+        const char *name = profile_text(profile, profile_tag_at(profile, listed->tags, *level));
+        if (name)
+            buffer_add(&remark, " ", "[%s=%s]", profile_text(profile, *level), name);
+    }
+    buffer_add(&remark, "  ", "%s", text ? text + strspn(text, " ") : "");
+    add_remark(grid, STYLE_FAINT, remark.items);
+    array_free(&remark);
 }
 
 /* Only what never or always happens is 0% or 100%.  */
@@ -345,14 +327,17 @@ static void print_listing(struct sampled_addresses *sampled, const struct listin
 
     start_table(&sampled->table, "address", profile_text(profile, label));
     ARRAY_EACH (listed, &listing->instructions) {
+        const enum style style = listed->is_added ? STYLE_FAINT : STYLE_PLAIN;
+
         add_place(grid, report, listing, listed);
         add_costs(&sampled->table, *samples_at(sampled, listed->code), listed->count);
-        grid_add_number(grid, STYLE_FAINT, memory_format("%" PRIx64, listed->address));
-        grid_add_text(grid, listed->is_added ? STYLE_FAINT : STYLE_PLAIN,
-                      listed->taken >= 0 ? memory_format("  %s   ; taken %s", listed->text,
-                                                         figure_of_chance(listed->taken).text)
-                                         : memory_format("  %s%s", listed->text,
-                                                         listed->is_added ? "   ; tagprof's" : ""));
+        grid_add_number(grid, STYLE_FAINT, "%" PRIx64, listed->address);
+        if (listed->taken >= 0)
+            grid_add_text(grid, style, "  %s   ; taken %s", listed->text,
+                          figure_of_chance(listed->taken).text);
+        else
+            grid_add_text(grid, style, "  %s%s", listed->text,
+                          listed->is_added ? "   ; tagprof's" : "");
         grid_end_row(grid);
     }
     finish_table(grid, report, 0);
@@ -362,7 +347,7 @@ static void print_listing(struct sampled_addresses *sampled, const struct listin
 
 void annotate_assembly(const struct report *report)
 {
-    const size_t limit = report->limit ? report->limit : USUAL_PARTS;
+    const size_t limit = report_limit(report, USUAL_PARTS);
     struct selector selector = {.profile = report->profile, .conditions = &report->conditions};
     struct sampled_addresses sampled = {
         .table = {report, .metric = profile_timeline_metric(report->profile)}};

@@ -2,11 +2,11 @@
 
 #include "lib/base/table.h"
 #include "lib/format/names.h"
+#include "lib/output/buffer.h"
 #include "lib/output/escape.h"
 #include "lib/output/grid.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 /* Longer vectors are shown only for functions that were asked for by name.  */
 enum {
@@ -27,82 +27,65 @@ static bool is_wanted(const struct inspection *inspection, const char *symbol)
     return inspection->patterns->count == 0;
 }
 
-/* Appends PART, which it frees, to the string in TEXT.  */
-static void append(byte_array *text, const char *separator, char *part)
+/* As inspect calls a node, and an edge.  */
+struct label {
+    char text[48];
+};
+
+static struct label node_label(uint32_t node)
 {
-    if (text->count) {
-        text->count--;
-        put_bytes(text, separator, strlen(separator));
-    }
-    put_string(text, part);
-    free(part);
+    struct label label = {"outside"};
+
+    if (node != OUTSIDE_NODE)
+        snprintf(label.text, sizeof label.text, "%u", segment_of_node(node));
+    return label;
 }
 
-static char *finished(byte_array *text, const char *if_empty)
-{
-    return text->count ? (char *)text->items : memory_format("%s", if_empty);
-}
-
-static char *spell_tags(const struct dictionary_unit *unit, uint32_t context)
-{
-    byte_array text = {0};
-
-    ARRAY_EACH (tag, &unit->contexts.items[context])
-        append(&text, ", ",
-               memory_format("%s=%s", unit->strings.items[tag->level],
-                             unit->strings.items[tag->name]));
-    return finished(&text, "-");
-}
-
-static char *spell_node(uint32_t node)
-{
-    return node == OUTSIDE_NODE ? memory_format("outside")
-                                : memory_format("%u", segment_of_node(node));
-}
-
-static char *spell_edge(const struct dictionary_function *function, uint32_t index)
+static struct label edge_label(const struct dictionary_function *function, uint32_t index)
 {
     static const char *const kinds[LINK_KIND_COUNT] = {"fall",  "branch", "enter",
                                                        "leave", "call",   "setjmp"};
     const struct flow_edge *edge = &function->graph.edges.items[index];
-    byte_array text = {0};
+    struct label label;
 
     if (index < function->segment_count)
-        return memory_format("block %u", index);
-    append(&text, "",
-           memory_format("%s", kinds[function->link_kinds.items[index - function->segment_count]]));
-    append(&text, " ", spell_node(edge->from));
-    append(&text, " -> ", spell_node(edge->to));
-    return finished(&text, "");
+        snprintf(label.text, sizeof label.text, "block %u", index);
+    else
+        snprintf(label.text, sizeof label.text, "%s %.10s -> %.10s",
+                 kinds[function->link_kinds.items[index - function->segment_count]],
+                 node_label(edge->from).text, node_label(edge->to).text);
+    return label;
 }
 
-static char *spell_sum(const bool *added, const bool *subtracted, size_t count)
+static void add_sum(struct grid *grid, const bool *added, const bool *subtracted, size_t count)
 {
-    byte_array text = {0};
+    text_buffer sum = {0};
 
     for (size_t i = 0; i < count; i++)
         if (added[i])
-            append(&text, " + ", memory_format("c%zu", i));
+            buffer_add(&sum, " + ", "c%zu", i);
     for (size_t i = 0; i < count; i++)
         if (subtracted[i])
-            append(&text, " - ", memory_format("%sc%zu", text.count ? "" : "-", i));
-    return finished(&text, "0");
+            buffer_add(&sum, " - ", "%sc%zu", sum.count ? "" : "-", i);
+    grid_add_text(grid, STYLE_PLAIN, "%s", sum.count ? sum.items : "0");
+    array_free(&sum);
 }
 
-static char *spell_vector(const bool *bits, size_t count)
+static void add_vector(struct grid *grid, const bool *bits, size_t count)
 {
     char *text = memory_new(count + 1, 1);
 
     for (size_t i = 0; i < count; i++)
         text[i] = bits[i] ? '1' : '0';
-    return text;
+    grid_add_text(grid, STYLE_PLAIN, "%s", text);
+    free(text);
 }
 
 static void add_names(struct grid *grid, const char *const *names)
 {
     for (; *names; names++)
         if (**names)
-            grid_add_text(grid, STYLE_HEADING, memory_format("%s", *names));
+            grid_add_text(grid, STYLE_HEADING, "%s", *names);
     grid_end_row(grid);
 }
 
@@ -123,21 +106,21 @@ static void show_edges(const struct shown_function *shown, const struct flow_sol
         enum flow_role role = function->graph.edges.items[i].role;
         bool is_known = flow_expression(solver, i, added, subtracted);
 
-        grid_add_text(&grid, STYLE_PLAIN, spell_edge(function, i));
-        grid_add_text(&grid, STYLE_PLAIN,
-                      role == FLOW_COUNTED
-                          ? memory_format("counter c%u", counter++)
-                          : memory_format(role == FLOW_TREE ? "tree" : "uncounted"));
+        grid_add_text(&grid, STYLE_PLAIN, "%s", edge_label(function, i).text);
+        if (role == FLOW_COUNTED)
+            grid_add_text(&grid, STYLE_PLAIN, "counter c%u", counter++);
+        else
+            grid_add_text(&grid, STYLE_PLAIN, role == FLOW_TREE ? "tree" : "uncounted");
         if (shown->frequencies)
-            grid_add_number(&grid, STYLE_PLAIN,
-                            is_known ? memory_format("%" PRId64, shown->frequencies[i])
-                                     : memory_format("?"));
+            grid_add_number(&grid, STYLE_PLAIN, is_known ? "%" PRId64 : "?", shown->frequencies[i]);
         if (with_vectors) {
-            grid_add_text(&grid, STYLE_PLAIN, spell_vector(added, is_known ? counters : 0));
-            grid_add_text(&grid, STYLE_PLAIN, spell_vector(subtracted, is_known ? counters : 0));
+            add_vector(&grid, added, is_known ? counters : 0);
+            add_vector(&grid, subtracted, is_known ? counters : 0);
         }
-        grid_add_text(&grid, STYLE_PLAIN,
-                      is_known ? spell_sum(added, subtracted, counters) : memory_format("unknown"));
+        if (is_known)
+            add_sum(&grid, added, subtracted, counters);
+        else
+            grid_add_text(&grid, STYLE_PLAIN, "unknown");
         grid_end_row(&grid);
     }
     grid_print(&grid, out, false);
@@ -179,23 +162,33 @@ static void show_graph(const struct inspection *inspection, const struct shown_f
     }
 }
 
-static char *spell_inline_chain(const struct shown_function *shown, uint32_t frame)
+static void print_function(FILE *out, const char *symbol)
 {
-    const struct dictionary_frame *frames = shown->function->frames.items;
-    byte_array text = {0};
+    char *name = readable_name(symbol);
 
-    for (; frame != NO_INDEX; frame = frames[frame].parent)
-        append(&text, " <= ", readable_name(shown->unit->strings.items[frames[frame].function]));
-    return finished(&text, "");
+    print_escaped(out, name, "");
+    free(name);
 }
 
-static void print_field(FILE *out, char *text)
+static void print_inline_chain(FILE *out, const struct shown_function *shown, uint32_t frame)
 {
-    char *safe = escape_for_terminal(text);
+    const struct dictionary_frame *frames = shown->function->frames.items;
 
-    fprintf(out, "\t%s", safe);
-    free(safe);
-    free(text);
+    for (; frame != NO_INDEX; frame = frames[frame].parent) {
+        print_function(out, shown->unit->strings.items[frames[frame].function]);
+        fputs(frames[frame].parent == NO_INDEX ? "" : " <= ", out);
+    }
+}
+
+static void print_tags(FILE *out, const struct dictionary_unit *unit, uint32_t context)
+{
+    text_buffer tags = {0};
+
+    ARRAY_EACH (tag, &unit->contexts.items[context])
+        buffer_add(&tags, ", ", "%s=%s", unit->strings.items[tag->level],
+                   unit->strings.items[tag->name]);
+    print_escaped(out, tags.count ? tags.items : "-", "");
+    array_free(&tags);
 }
 
 static void show_ranges(const struct shown_function *shown, FILE *out)
@@ -206,14 +199,19 @@ static void show_ranges(const struct shown_function *shown, FILE *out)
     ARRAY_EACH (range, &shown->function->ranges) {
         bool is_counted =
             shown->frequencies && (range->kind == RANGE_CODE || range->kind == RANGE_PADDING);
-        fprintf(out, "%" PRIx64 "\t%" PRIx64 "\t%s", range->start, range->end, kinds[range->kind]);
-        print_field(out, is_counted ? memory_format("%" PRId64, shown->frequencies[range->edge])
-                                    : memory_format("-"));
-        print_field(out, readable_name(strings[shown->function->symbol]));
-        print_field(out, spell_edge(shown->function, range->edge));
-        print_field(out, memory_format("%s:%u", strings[range->file], range->line));
-        print_field(out, spell_inline_chain(shown, range->frame));
-        print_field(out, spell_tags(shown->unit, range->context));
+        fprintf(out, "%" PRIx64 "\t%" PRIx64 "\t%s\t", range->start, range->end,
+                kinds[range->kind]);
+        if (is_counted)
+            fprintf(out, "%" PRId64 "\t", shown->frequencies[range->edge]);
+        else
+            fputs("-\t", out);
+        print_function(out, strings[shown->function->symbol]);
+        fprintf(out, "\t%s\t", edge_label(shown->function, range->edge).text);
+        print_escaped(out, strings[range->file], "");
+        fprintf(out, ":%u\t", range->line);
+        print_inline_chain(out, shown, range->frame);
+        putc('\t', out);
+        print_tags(out, shown->unit, range->context);
         putc('\n', out);
     }
 }

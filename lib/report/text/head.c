@@ -78,11 +78,9 @@ void describe_run(const struct report *report)
     ARRAY_EACH (notice, &profile->run.notices)
         SAY(report, STYLE_WARM, "Note     %s", *notice);
 
-    advice_array advice = report_advice(profile);
-    ARRAY_EACH (sentence, &advice) {
+    string_array advice = report_advice(report->profile);
+    ARRAY_EACH (sentence, &advice)
         SAY(report, STYLE_WARM, "Note     %s", *sentence);
-        free(*sentence);
-    }
     array_free(&advice);
     if (!profile->has_instrumented_code && profile->run.timed_count)
         SAY(report, STYLE_WARM,

@@ -11,39 +11,22 @@ void add_count(struct grid *grid, const struct profile *profile, bool is_known, 
 {
     const char *doubt = profile_count_quality(profile) == QUALITY_ESTIMATED ? "~" : "";
 
-    grid_add_number(grid, is_known ? STYLE_PLAIN : STYLE_FAINT,
-                    is_known ? memory_format("%s%s", doubt, figure_of_count((uint64_t)count).text)
-                             : memory_format("-"));
+    if (is_known)
+        grid_add_number(grid, STYLE_PLAIN, "%s%s", doubt, figure_of_count((uint64_t)count).text);
+    else
+        grid_add_number(grid, STYLE_FAINT, "-");
 }
 
 void add_amount(struct grid *grid, const struct profile *profile, uint32_t metric, quantity amount)
 {
-    const char *unit = metric == NO_INDEX ? "" : profile->metrics.items[metric].unit;
-
-    grid_add_number(grid, isnan(amount) ? STYLE_FAINT : STYLE_PLAIN,
-                    memory_format("%s", figure_in_unit((double)amount, unit).text));
-}
-
-void add_headings(struct grid *grid, const char *const *names)
-{
-    for (; *names; names++)
-        grid_add_number(grid, STYLE_HEADING, memory_format("%s", *names));
+    grid_add_amount(grid, (double)amount, profile->metrics.items[metric].unit);
 }
 
 void add_key_headings(struct grid *grid, const struct answer *answer)
 {
     ARRAY_EACH (key, &answer->keys)
-        grid_add_text(grid, STYLE_HEADING, memory_format("%s", key->name));
+        grid_add_text(grid, STYLE_HEADING, "%s", key->name);
     grid_end_row(grid);
-}
-
-/* Takes TEXT over.  */
-static char *extended(char *text, const char *before, const char *part)
-{
-    char *longer = memory_format("%s%s%s", text, part ? before : "", part ? part : "");
-
-    free(text);
-    return longer;
 }
 
 void add_value(struct grid *grid, const struct report *report, const struct answer *answer,
@@ -53,17 +36,27 @@ void add_value(struct grid *grid, const struct report *report, const struct answ
     const char *value = row->values[key];
 
     if (!value) {
-        grid_add_text(grid, STYLE_FAINT,
-                      memory_format("%*s(no %s)", indent, "", answer->keys.items[key].name));
+        grid_add_text(grid, STYLE_FAINT, "%*s(no %s)", indent, "", answer->keys.items[key].name);
         return;
     }
 
     const bool is_long = (kind == KEY_SYMBOL || kind == KEY_FUNCTION || kind == KEY_CALLER) &&
                          !report->with_full_names && strlen(value) > LONGEST_NAME;
-    char *text = is_long ? short_name(value) : memory_format("%*s%s", indent, "", value);
-    text = extended(text, " ", row_task_name(answer, row, key));
-    text = extended(text, " #", row->details[key][DETAIL_ID]);
-    grid_add_text(grid, STYLE_PLAIN, extended(text, " at ", row->details[key][DETAIL_AT]));
+    const char *task = row_task_name(answer, row, key);
+    const char *const *details = row->details[key];
+    char *shortened = is_long ? short_name(value) : NULL;
+    text_buffer text = {0};
+
+    buffer_add(&text, "", "%*s%s", indent, "", shortened ? shortened : value);
+    if (task)
+        buffer_add(&text, " ", "%s", task);
+    if (details[DETAIL_ID])
+        buffer_add(&text, " ", "#%s", details[DETAIL_ID]);
+    if (details[DETAIL_AT])
+        buffer_add(&text, " ", "at %s", details[DETAIL_AT]);
+    grid_add_text(grid, STYLE_PLAIN, "%s", text.items);
+    array_free(&text);
+    free(shortened);
 }
 
 void add_source(struct grid *grid, const struct report *report, const struct answer *answer,
@@ -80,10 +73,8 @@ void add_source(struct grid *grid, const struct report *report, const struct ans
     while (size > LONGEST_SOURCE || (is_cut && size && (text[size] & 0xc0) == 0x80))
         size--;
     if (size)
-        grid_add_text(grid, STYLE_FAINT,
-                      memory_format("%.*s%s", (int)size, text, is_cut ? "..." : ""));
+        grid_add_text(grid, STYLE_FAINT, "%.*s%s", (int)size, text, is_cut ? "..." : "");
     grid_end_row(grid);
-    free(text);
 }
 
 void add_values(struct grid *grid, const struct report *report, const struct answer *answer,

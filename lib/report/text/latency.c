@@ -1,17 +1,12 @@
 /* The table of timed entries.  */
 #include "lib/report/text/text.h"
 
-static void add_time(struct grid *grid, double nanoseconds)
-{
-    grid_add_number(grid, STYLE_PLAIN, memory_format("%s", figure_of_time(nanoseconds).text));
-}
-
 void print_latency(const struct report *report, const struct answer *answer, size_t limit)
 {
     struct grid grid = {0};
     size_t rows = 0;
 
-    ADD_HEADINGS(&grid, "of wall", "wall", "CPU", "entries", "p50", "p99", "max");
+    GRID_ADD_HEADINGS(&grid, "of wall", "wall", "CPU", "entries", "p50", "p99", "max");
     add_key_headings(&grid, answer);
     ARRAY_EACH (each, &answer->rows) {
         const struct row *row = *each;
@@ -20,12 +15,12 @@ void print_latency(const struct report *report, const struct answer *answer, siz
         if (!row->latency || rows++ >= limit)
             continue;
         grid_add_share(&grid, wall, (double)answer_amount(answer, &answer->whole, ROLE_WALL).self);
-        add_time(&grid, wall);
-        add_time(&grid, (double)answer_amount(answer, row, ROLE_CPU).self);
+        grid_add_amount(&grid, wall, "ns");
+        grid_add_amount(&grid, (double)answer_amount(answer, row, ROLE_CPU).self, "ns");
         add_count(&grid, report->profile, true, row->count);
-        add_time(&grid, (double)row->latency->median);
-        add_time(&grid, (double)row->latency->percentile_99);
-        add_time(&grid, (double)row->latency->longest);
+        grid_add_amount(&grid, (double)row->latency->median, "ns");
+        grid_add_amount(&grid, (double)row->latency->percentile_99, "ns");
+        grid_add_amount(&grid, (double)row->latency->longest, "ns");
         add_values(&grid, report, answer, row);
     }
     finish_table(&grid, report, rows > limit ? rows - limit : 0);

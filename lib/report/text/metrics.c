@@ -6,58 +6,6 @@
 
 #include <string.h>
 
-/* Beside the main metric, and those that the user derived.  */
-enum {
-    MOST_OTHER_METRICS = 3
-};
-
-index_array choose_measures(const struct answer *answer)
-{
-    const struct profile *profile = answer->profile;
-    index_array shown = {0};
-    size_t others = 0;
-
-    if (answer->metric != NO_INDEX && profile->metrics.items[answer->metric].role != ROLE_SAMPLES &&
-        profile->metrics.items[answer->metric].role != ROLE_INSTRUCTIONS)
-        array_push(&shown, answer->metric);
-    ARRAY_EACH (number, &profile->roles[ROLE_MEASURE]) {
-        const struct metric *metric = &profile->metrics.items[*number];
-
-        if (*number != answer->metric &&
-            (metric->formula ||
-             (metric->combination == COMBINE_SUM && answer->whole.amounts[*number].self != 0 &&
-              others++ < MOST_OTHER_METRICS)))
-            array_push(&shown, *number);
-    }
-    return shown;
-}
-
-bool has_row_spreads(const struct answer *answer)
-{
-    ARRAY_EACH (row, &answer->rows)
-        if ((*row)->spreads)
-            return true;
-    return false;
-}
-
-void add_spread_cells(struct grid *grid, const struct spread *spread)
-{
-    const bool is_known = spread && spread->mean > 0;
-
-    grid_add_number(grid, is_known ? STYLE_PLAIN : STYLE_FAINT,
-                    is_known ? memory_format("%.0f%%", 100 * fabs(spread_imbalance(spread)))
-                             : memory_format("-"));
-    grid_add_number(grid, is_known ? STYLE_PLAIN : STYLE_FAINT,
-                    memory_format("%s", is_known ? spread->busiest : "-"));
-}
-
-void explain_spreads(const struct report *report, const struct answer *answer)
-{
-    SAY(report, STYLE_FAINT,
-        "  Imbalance is how far the busiest %s is above the mean of the %zu, in %s.",
-        key_of_kind(answer->spread_key).name, answer->spread_count, answer_spread_name(answer, 0));
-}
-
 void describe_spreads(const struct report *report)
 {
     struct answer answer;
@@ -100,20 +48,14 @@ void describe_metrics(const struct report *report)
         isnan(whole) ? "" : " in all");
     answer_free(&answer);
 
-    char *others = memory_format("%s", "");
-    ARRAY_EACH (metric, &profile->metrics) {
-        if (metric == main_metric || !metric_is_cost(metric) ||
-            strlen(others) > longest + strlen(", ..."))
-            continue;
-
-        char *longer = memory_format("%s%s%s%s", others, *others ? ", " : "", metric->name,
-                                     strlen(others) > longest ? ", ..." : "");
-        free(others);
-        others = longer;
-    }
-    if (*others)
-        SAY(report, STYLE_PLAIN, "         --metric chooses another: %s", others);
-    free(others);
+    text_buffer others = {0};
+    ARRAY_EACH (metric, &profile->metrics)
+        if (metric != main_metric && metric_is_cost(metric) &&
+            others.count <= longest + strlen(", ..."))
+            buffer_add(&others, ", ", "%s%s", metric->name, others.count > longest ? ", ..." : "");
+    if (others.count)
+        SAY(report, STYLE_PLAIN, "         --metric chooses another: %s", others.items);
+    array_free(&others);
 }
 
 static int most_reported_first(const void *left, const void *right)
@@ -132,19 +74,20 @@ void print_counters(const struct report *report, size_t limit)
     if (!counters.count)
         return;
     array_sort(&counters, most_reported_first);
-    ADD_HEADINGS(&grid, "count", "least", "mean", "most");
-    grid_add_text(&grid, STYLE_HEADING, memory_format("counter"));
+    GRID_ADD_HEADINGS(&grid, "count", "least", "mean", "most");
+    grid_add_text(&grid, STYLE_HEADING, "counter");
     grid_end_row(&grid);
     for (size_t i = 0; i < counters.count && i < limit; i++) {
         const struct counter *counter = &counters.items[i];
+        char *name = counter_full_name(report->profile, counter);
 
-        grid_add_number(&grid, STYLE_PLAIN,
-                        memory_format("%s", figure_of_count(counter->count).text));
-        add_amount(&grid, report->profile, NO_INDEX, counter->minimum);
-        add_amount(&grid, report->profile, NO_INDEX, counter->mean);
-        add_amount(&grid, report->profile, NO_INDEX, counter->maximum);
-        grid_add_text(&grid, STYLE_PLAIN, counter_full_name(report->profile, counter));
+        grid_add_number(&grid, STYLE_PLAIN, "%s", figure_of_count(counter->count).text);
+        grid_add_amount(&grid, counter->minimum, "");
+        grid_add_amount(&grid, counter->mean, "");
+        grid_add_amount(&grid, counter->maximum, "");
+        grid_add_text(&grid, STYLE_PLAIN, "%s", name);
         grid_end_row(&grid);
+        free(name);
     }
     finish_table(&grid, report, counters.count > limit ? counters.count - limit : 0);
     array_free(&counters);

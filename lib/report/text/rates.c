@@ -15,14 +15,13 @@ static void add_row(struct grid *grid, const struct answer *answer, const struct
     const quantity instructions = answer_amount(answer, row, ROLE_INSTRUCTIONS).self;
 
     grid_add_share(grid, samples, (double)answer_amount(answer, &answer->whole, ROLE_SAMPLES).self);
-    grid_add_number(
-        grid, STYLE_PLAIN,
-        memory_format("%s", figure_of_time(samples * profile_sample_time(profile) / seconds).text));
+    grid_add_number(grid, STYLE_PLAIN, "%s",
+                    figure_of_time(samples * profile_sample_time(profile) / seconds).text);
     add_count(grid, profile, row->has_count, (double)row->count / seconds + 0.5);
     add_count(grid, profile, instructions > 0, instructions / seconds + 0.5);
     for (size_t i = 0; i < answer->keys.count; i++)
-        grid_add_text(grid, row->values[i] ? STYLE_PLAIN : STYLE_FAINT,
-                      memory_format("%s", row->values[i] ? row->values[i] : "-"));
+        grid_add_text(grid, row->values[i] ? STYLE_PLAIN : STYLE_FAINT, "%s",
+                      row->values[i] ? row->values[i] : "-");
     grid_end_row(grid);
 }
 
@@ -34,7 +33,7 @@ static size_t print_rates(const struct report *report, const key_array *keys, si
     size_t rows = 0;
 
     profile_query(report->profile, keys, &report->conditions, &answer);
-    ADD_HEADINGS(&grid, "share", "time/s", "calls/s", "instructions/s");
+    GRID_ADD_HEADINGS(&grid, "share", "time/s", "calls/s", "instructions/s");
     add_key_headings(&grid, &answer);
     ARRAY_EACH (row, &answer.rows)
         if ((answer_amount(&answer, *row, ROLE_SAMPLES).self > 0 ||
@@ -52,7 +51,7 @@ static size_t print_rates(const struct report *report, const key_array *keys, si
 static size_t rows_in(const struct report *report, size_t lines, size_t room)
 {
     if (report->limit || !lines)
-        return report->limit ? report->limit : USUAL_ROWS;
+        return report_limit(report, USUAL_ROWS);
     return room > LINES_AROUND_TABLE && room <= lines ? room - LINES_AROUND_TABLE : 1;
 }
 

@@ -7,7 +7,8 @@
 
 enum {
     ROWS_IN_OVERVIEW = 10,
-    ROWS_IN_TABLE = 50
+    ROWS_IN_TABLE = 50,
+    MOST_OTHER_METRICS = 3 /* Beside the main metric, and those that the user derived.  */
 };
 
 /* The tree leaves out branches with a smaller share.  */
@@ -23,22 +24,39 @@ struct columns {
     double sample_time;     /* What a sample of the first event stands for, or 0.  */
     index_array measures;
     bool shows_spread;
+    bool has_overlaps;
 };
 
-static bool uses_key(const struct answer *answer, enum key_kind kind)
+/* The kinds of ANSWER's keys, as bits.  */
+static unsigned kinds_of(const struct answer *answer)
 {
+    unsigned kinds = 0;
+
     ARRAY_EACH (key, &answer->keys)
-        if (key->kind == kind)
-            return true;
-    return false;
+        kinds |= 1u << key->kind;
+    return kinds;
 }
 
-static bool has_counts(const struct answer *answer)
+/* The measures that a table has room for.  */
+static index_array choose_measures(const struct answer *answer)
 {
-    ARRAY_EACH (row, &answer->rows)
-        if ((*row)->has_count)
-            return true;
-    return false;
+    const struct profile *profile = answer->profile;
+    index_array shown = {0};
+    size_t others = 0;
+
+    if (answer->metric != NO_INDEX && profile->metrics.items[answer->metric].role != ROLE_SAMPLES &&
+        profile->metrics.items[answer->metric].role != ROLE_INSTRUCTIONS)
+        array_push(&shown, answer->metric);
+    ARRAY_EACH (number, &profile->roles[ROLE_MEASURE]) {
+        const struct metric *metric = &profile->metrics.items[*number];
+
+        if (*number != answer->metric &&
+            (metric->formula ||
+             (metric->combination == COMBINE_SUM && answer->whole.amounts[*number].self != 0 &&
+              others++ < MOST_OTHER_METRICS)))
+            array_push(&shown, *number);
+    }
+    return shown;
 }
 
 /* Whether the main metric has a column among the measures, and so shows its total as an amount.  */
@@ -48,76 +66,88 @@ static bool shows_main_amounts(const struct columns *columns)
 }
 
 /* What the rows' counts are of, or null.  */
-static const char *count_name_of(const struct answer *answer, bool has_entries)
+static const char *count_name_of(const struct answer *answer, bool has_counts, bool has_entries)
 {
-    const bool is_counted = answer_has_instructions(answer);
+    const unsigned counted = answer_has_instructions(answer) ? kinds_of(answer) : 0;
 
-    if (is_counted && (uses_key(answer, KEY_LINE) || uses_key(answer, KEY_PHYSICAL_LINE) ||
-                       uses_key(answer, KEY_BLOCK)))
+    if (counted & key_range(KEY_LINE, KEY_BLOCK))
         return "run";
-    if ((is_counted && (uses_key(answer, KEY_SYMBOL) || uses_key(answer, KEY_FUNCTION))) ||
-        (!has_entries && !answer->has_timings && has_counts(answer)))
+    if ((counted & key_range(KEY_SYMBOL, KEY_FUNCTION)) ||
+        (has_counts && !has_entries && !answer->has_timings))
         return "call";
     return has_entries ? "entry" : NULL;
 }
 
+static struct columns choose_columns(const struct report *report, const struct answer *answer,
+                                     bool has_entries)
+{
+    const struct profile *profile = report->profile;
+    const uint32_t event = profile_metric_in(profile, ROLE_SAMPLES);
+    const bool is_of_code = kinds_of(answer) & key_range(KEY_MODULE, KEY_PATH);
+    struct columns columns = {report, answer, .measures = choose_measures(answer)};
+    bool has_counts = false;
+
+    ARRAY_EACH (row, &answer->rows) {
+        has_counts |= (*row)->has_count;
+        columns.shows_total |= is_of_code && !isnan(row_amount(*row, answer->metric).total);
+        columns.shows_spread |= (*row)->spreads != NULL;
+        columns.has_overlaps |= (*row)->overlaps;
+    }
+    columns.count_name = count_name_of(answer, has_counts, has_entries);
+    if (event != NO_INDEX && profile->metrics.items[event].twin == NO_INDEX)
+        columns.sample_time = profile_sample_time(profile);
+    return columns;
+}
+
+/* Chooses the columns of numbers, and adds their headings.  */
 static struct columns start_columns(const struct report *report, const struct answer *answer,
                                     bool has_entries)
 {
     const struct profile *profile = report->profile;
     const index_array *events = &profile->roles[ROLE_SAMPLES];
-    struct columns columns = {
-        report,
-        answer,
-        .count_name = count_name_of(answer, has_entries),
-        .sample_time = events->count && profile->metrics.items[*events->items].twin == NO_INDEX
-                           ? profile_sample_time(profile)
-                           : 0,
-        .measures = choose_measures(answer),
-        .shows_spread = has_row_spreads(answer)};
+    struct columns columns = choose_columns(report, answer, has_entries);
     struct grid *grid = &columns.grid;
     const bool is_of_instructions = answer->metric != NO_INDEX &&
                                     answer->metric == profile_metric_in(profile, ROLE_INSTRUCTIONS);
 
-    ARRAY_EACH (key, &answer->keys)
-        ARRAY_EACH (row, &answer->rows)
-            columns.shows_total |=
-                key_is_code(key->kind) && !isnan(row_amount(*row, answer->metric).total);
-    ADD_HEADINGS(grid, is_of_instructions ? "of instructions" : "share");
+    GRID_ADD_HEADINGS(grid, is_of_instructions ? "of instructions" : "share");
     if (columns.shows_total && !shows_main_amounts(&columns))
-        ADD_HEADINGS(grid, "with callees");
+        GRID_ADD_HEADINGS(grid, "with callees");
     ARRAY_EACH (number, &columns.measures)
-        ADD_HEADINGS(grid, profile->metrics.items[*number].name,
-                     *number == answer->metric && columns.shows_total ? "with callees" : NULL);
+        GRID_ADD_HEADINGS(grid, profile->metrics.items[*number].name,
+                          *number == answer->metric && columns.shows_total ? "with callees" : NULL);
     ARRAY_EACH (number, events) {
         const struct metric *metric = &profile->metrics.items[*number];
 
-        grid_add_number(grid, STYLE_HEADING,
-                        events->count == 1
-                            ? memory_format("samples")
-                            : memory_format(metric->twin == NO_INDEX ? "%s" : "samples of %s",
-                                            metric->event.name));
+        if (events->count == 1)
+            GRID_ADD_HEADINGS(grid, "samples");
+        else
+            grid_add_number(grid, STYLE_HEADING, "%s%s",
+                            metric->twin == NO_INDEX ? "" : "samples of ", metric->event.name);
     }
     if (columns.sample_time)
-        ADD_HEADINGS(grid, "time");
+        GRID_ADD_HEADINGS(grid, "time");
     if (columns.count_name)
-        grid_add_number(grid, STYLE_HEADING,
-                        has_entries ? memory_format("entries")
-                                    : memory_format("%ss", columns.count_name));
+        grid_add_number(grid, STYLE_HEADING, has_entries ? "entries" : "%ss", columns.count_name);
     if (answer_has_instructions(answer))
-        ADD_HEADINGS(grid, "instructions");
+        GRID_ADD_HEADINGS(grid, "instructions");
     if (columns.count_name && columns.sample_time)
-        grid_add_number(grid, STYLE_HEADING, memory_format("time/%s", columns.count_name));
+        grid_add_number(grid, STYLE_HEADING, "time/%s", columns.count_name);
     if (columns.shows_spread)
-        ADD_HEADINGS(grid, "imbalance",
-                     answer->spread_key == KEY_RANK ? "busiest rank" : "busiest thread");
+        GRID_ADD_HEADINGS(grid, "imbalance",
+                          answer->spread_key == KEY_RANK ? "busiest rank" : "busiest thread");
     return columns;
 }
 
-static void add_time(struct grid *grid, double nanoseconds)
+static void add_spread(struct grid *grid, const struct spread *spread)
 {
-    grid_add_number(grid, isnan(nanoseconds) ? STYLE_FAINT : STYLE_PLAIN,
-                    memory_format("%s", figure_in_unit(nanoseconds, "ns").text));
+    if (spread && spread->mean > 0) {
+        grid_add_number(grid, STYLE_PLAIN, "%.0f%%", 100 * fabs(spread_imbalance(spread)));
+        grid_add_number(grid, STYLE_PLAIN, "%s", spread->busiest);
+    } else {
+        grid_add_number(grid, STYLE_FAINT, "-");
+        grid_add_number(grid, STYLE_FAINT, "-");
+    }
 }
 
 static void add_numbers(struct columns *columns, const struct row *row)
@@ -145,15 +175,15 @@ static void add_numbers(struct columns *columns, const struct row *row)
     ARRAY_EACH (number, &profile->roles[ROLE_SAMPLES])
         add_amount(grid, profile, *number, row->amounts[*number].self);
     if (columns->sample_time)
-        add_time(grid, time);
+        grid_add_amount(grid, time, "ns");
     if (columns->count_name)
         add_count(grid, profile, row->has_count, row->count);
     if (answer_has_instructions(answer))
         add_count(grid, profile, instructions > 0, instructions);
     if (columns->count_name && columns->sample_time)
-        add_time(grid, row->count && time > 0 ? time / (double)row->count : NAN);
+        grid_add_amount(grid, row->count && time > 0 ? time / (double)row->count : NAN, "ns");
     if (columns->shows_spread)
-        add_spread_cells(grid, row->spreads);
+        add_spread(grid, row->spreads);
 }
 
 static void explain_tags(const struct report *report, const struct answer *answer)
@@ -168,14 +198,6 @@ static void explain_tags(const struct report *report, const struct answer *answe
     SAY(report, STYLE_FAINT, "  in its region: instructions in shared code belong to no tag.");
 }
 
-static bool has_overlaps(const struct answer *answer)
-{
-    ARRAY_EACH (row, &answer->rows)
-        if ((*row)->overlaps)
-            return true;
-    return false;
-}
-
 /* Timed entries have a table of their own, so this one's order is not theirs.  */
 static void sort_untimed(const struct report *report, struct answer *answer)
 {
@@ -185,7 +207,7 @@ static void sort_untimed(const struct report *report, struct answer *answer)
 
 static void print_table(const struct report *report, const key_array *keys, size_t usual_limit)
 {
-    const size_t limit = report->limit ? report->limit : usual_limit;
+    const size_t limit = report_limit(report, usual_limit);
     struct answer answer;
     size_t rows = 0;
 
@@ -204,11 +226,14 @@ static void print_table(const struct report *report, const key_array *keys, size
     }
     finish_table(&columns.grid, report,
                  usual_limit > ROWS_IN_OVERVIEW && rows > limit ? rows - limit : 0);
-    if (uses_key(&answer, KEY_LEVEL))
+    if (kinds_of(&answer) & 1u << KEY_LEVEL)
         explain_tags(report, &answer);
     if (columns.shows_spread)
-        explain_spreads(report, &answer);
-    if (has_overlaps(&answer))
+        SAY(report, STYLE_FAINT,
+            "  Imbalance is how far the busiest %s is above the mean of the %zu, in %s.",
+            key_of_kind(answer.spread_key).name, answer.spread_count,
+            answer_spread_name(&answer, 0));
+    if (columns.has_overlaps)
         SAY(report, STYLE_FAINT,
             "  Some timers measure again what others do, so the shares add up to more than the "
             "whole.");
@@ -244,7 +269,7 @@ static void add_branches(struct level_tree *tree, size_t depth, const struct row
                          int indent)
 {
     const struct report *report = tree->columns.report;
-    const size_t limit = report->limit ? report->limit : ROWS_IN_OVERVIEW;
+    const size_t limit = report_limit(report, ROWS_IN_OVERVIEW);
     ARRAY(const struct row *) children = {0};
 
     if (depth == tree->depth)
@@ -273,26 +298,21 @@ static void add_branches(struct level_tree *tree, size_t depth, const struct row
 
 static void print_levels(const struct report *report)
 {
-    index_array levels = profile_ordered_levels(report->profile);
+    key_array levels = key_levels(report->profile);
     struct level_tree tree = {.answers = MEMORY_NEW(struct answer, levels.count),
                               .depth = levels.count};
-    key_array keys = {0};
-    char *heading = NULL;
+    text_buffer heading = {0};
     bool has_entries = false;
 
     for (size_t i = 0; i < levels.count; i++) {
-        const char *name = profile_text(report->profile, levels.items[i]);
-        char *longer = memory_format("%s%s%s", i ? heading : "", i ? " > " : "", name);
-        free(heading);
-        heading = longer;
-        array_push(&keys, {name, KEY_LEVEL, levels.items[i]});
-        report_query(report, &keys, &tree.answers[i]);
+        buffer_add(&heading, " > ", "%s", levels.items[i].name);
+        report_query(report, &(key_array){levels.items, i + 1, i + 1}, &tree.answers[i]);
         sort_untimed(report, &tree.answers[i]);
         has_entries |= tree.answers[i].has_entries;
     }
 
     tree.columns = start_columns(report, tree.answers, has_entries);
-    grid_add_text(&tree.columns.grid, STYLE_HEADING, heading);
+    grid_add_text(&tree.columns.grid, STYLE_HEADING, "%s", heading.items);
     grid_end_row(&tree.columns.grid);
     add_branches(&tree, 0, NULL, 0);
     finish_table(&tree.columns.grid, report, tree.left_out);
@@ -302,7 +322,7 @@ static void print_levels(const struct report *report)
         answer_free(&tree.answers[i]);
     free(tree.answers);
     array_free(&tree.columns.measures);
-    array_free(&keys);
+    array_free(&heading);
     array_free(&levels);
 }
 
@@ -313,7 +333,7 @@ static void print_timed_level(const struct report *report, uint32_t level)
 
     report_query(report, &(key_array){&key, 1, 1}, &answer);
     if (answer.has_timings)
-        print_latency(report, &answer, report->limit ? report->limit : ROWS_IN_OVERVIEW);
+        print_latency(report, &answer, report_limit(report, ROWS_IN_OVERVIEW));
     answer_free(&answer);
 }
 
@@ -341,8 +361,8 @@ static void print_overview(const struct report *report)
         print_table(report, &(key_array){&line[1], 1, 1}, 2 * ROWS_IN_OVERVIEW);
     if (has_lines(report->profile))
         print_table(report, &(key_array){line, 2, 2}, ROWS_IN_OVERVIEW);
-    print_values(report, report->limit ? report->limit : ROWS_IN_OVERVIEW);
-    print_counters(report, report->limit ? report->limit : ROWS_IN_OVERVIEW);
+    print_values(report, report_limit(report, ROWS_IN_OVERVIEW));
+    print_counters(report, report_limit(report, ROWS_IN_OVERVIEW));
 }
 
 void report_as_text(const struct report *report)

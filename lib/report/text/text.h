@@ -2,6 +2,7 @@
 #ifndef TAGPROF_REPORT_TEXT_TEXT_H
 #define TAGPROF_REPORT_TEXT_TEXT_H
 
+#include "lib/output/buffer.h"
 #include "lib/output/grid.h"
 #include "lib/report/report.h"
 
@@ -31,15 +32,7 @@ void add_count(struct grid *grid, const struct profile *profile, bool is_known, 
 /* A cell for an AMOUNT of METRIC.  */
 void add_amount(struct grid *grid, const struct profile *profile, uint32_t metric, quantity amount);
 
-/* Headings of columns of numbers, up to a null.  */
-void add_headings(struct grid *grid, const char *const *names);
-#define ADD_HEADINGS(grid, ...) add_headings(grid, (const char *[]){__VA_ARGS__, NULL})
-
-/* metrics.c.  The first gives the measures that a table has room for, to be freed.  */
-index_array choose_measures(const struct answer *answer);
-bool has_row_spreads(const struct answer *answer);
-void add_spread_cells(struct grid *grid, const struct spread *spread);
-void explain_spreads(const struct report *report, const struct answer *answer);
+/* metrics.c: the lines of the head on balance and on metrics, and the table of counters.  */
 void describe_spreads(const struct report *report);
 void describe_metrics(const struct report *report);
 void print_counters(const struct report *report, size_t limit);
@@ -47,7 +40,7 @@ void print_counters(const struct report *report, size_t limit);
 /* values.c: a table of the LIMIT busiest statements, if there are any.  */
 void print_values(const struct report *report, size_t limit);
 
-/* latency.c */
+/* latency.c: a table of the first LIMIT rows that were timed.  */
 void print_latency(const struct report *report, const struct answer *answer, size_t limit);
 
 #endif

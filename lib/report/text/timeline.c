@@ -47,14 +47,14 @@ static double fill_strips(const struct report *report, const key_array *keys, ui
     return most;
 }
 
-static char *shaded(const struct strip *strip, double most)
+static void add_strip(struct grid *grid, const struct strip *strip, double most)
 {
     const size_t darkest = strlen(shades) - 1;
-    char *text = memory_format("|%*s|", COLUMNS, "");
+    char text[COLUMNS + 1] = "";
 
     for (size_t i = 0; i < COLUMNS; i++)
-        text[1 + i] = shades[(size_t)ceil(strip->amounts[i] / most * (double)darkest)];
-    return text;
+        text[i] = shades[(size_t)ceil(strip->amounts[i] / most * (double)darkest)];
+    grid_add_text(grid, STYLE_PLAIN, "|%s|", text);
 }
 
 static void add_phase_ends(struct grid *grid, const struct profile *profile, struct time_span span,
@@ -64,19 +64,17 @@ static void add_phase_ends(struct grid *grid, const struct profile *profile, str
         if (end->name == NO_INDEX || time_span_part(span, end->time, COLUMNS) == COLUMNS ||
             !limit--)
             break;
-        grid_add_number(grid, STYLE_FAINT,
-                        memory_format("%s", figure_of_time((double)end->time).text));
-        grid_add_text(grid, STYLE_FAINT,
-                      memory_format("%*s^", (int)time_span_part(span, end->time, COLUMNS) + 1, ""));
-        grid_add_text(grid, STYLE_FAINT,
-                      memory_format("end of %s", profile_text(profile, end->name)));
+        grid_add_number(grid, STYLE_FAINT, "%s", figure_of_time((double)end->time).text);
+        grid_add_text(grid, STYLE_FAINT, "%*s^", (int)time_span_part(span, end->time, COLUMNS) + 1,
+                      "");
+        grid_add_text(grid, STYLE_FAINT, "end of %s", profile_text(profile, end->name));
         grid_end_row(grid);
     }
 }
 
 static void print_strips(const struct report *report, const key_array *keys)
 {
-    const size_t limit = report->limit ? report->limit : USUAL_STRIPS;
+    const size_t limit = report_limit(report, USUAL_STRIPS);
     const struct time_span span = time_span_of(report->profile);
     const struct figure start = figure_of_time((double)span.start);
     struct table strips = {0};
@@ -90,18 +88,16 @@ static void print_strips(const struct report *report, const key_array *keys)
     profile_query(report->profile, keys, &report->conditions, &answer);
     answer.metric = metric;
     answer_sort(&answer, report->order == ORDER_USUAL ? ORDER_SELF : report->order);
-    grid_add_number(&grid, STYLE_HEADING, memory_format("share"));
-    grid_add_text(&grid, STYLE_HEADING,
-                  memory_format("%s%*s", start.text, COLUMNS + 2 - (int)strlen(start.text),
-                                figure_of_time((double)span.start + span.length).text));
+    grid_add_number(&grid, STYLE_HEADING, "share");
+    grid_add_text(&grid, STYLE_HEADING, "%s%*s", start.text, COLUMNS + 2 - (int)strlen(start.text),
+                  figure_of_time((double)span.start + span.length).text);
     add_key_headings(&grid, &answer);
     ARRAY_EACH (row, &answer.rows) {
         if (!((*row)->amounts[metric].self > 0) || rows++ >= limit)
             continue;
         grid_add_share(&grid, (double)(*row)->amounts[metric].self,
                        (double)answer.whole.amounts[metric].self);
-        grid_add_text(&grid, STYLE_PLAIN,
-                      shaded(strip_of(&strips, (*row)->values, keys->count), most));
+        add_strip(&grid, strip_of(&strips, (*row)->values, keys->count), most);
         add_values(&grid, report, &answer, *row);
     }
     add_phase_ends(&grid, report->profile, span, limit);

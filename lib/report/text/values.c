@@ -8,17 +8,15 @@ enum {
 
 static void add_site(struct grid *grid, const struct report *report, const struct value_site *site)
 {
-    const size_t most = report->limit ? report->limit : VALUES_IN_ROW;
+    const size_t most = report_limit(report, VALUES_IN_ROW);
     uint64_t shown = 0;
 
     add_count(grid, report->profile, true, site->executions);
-    grid_add_number(grid, STYLE_PLAIN, memory_format("%s", ""));
-    grid_add_number(grid, site->error ? STYLE_PLAIN : STYLE_FAINT,
-                    site->error ? memory_format("+%s", figure_of_count(site->error).text)
-                                : memory_format("0"));
-    grid_add_text(grid, STYLE_PLAIN,
-                  memory_format("%s at %s, in %s", site->kind,
-                                site->line ? site->line : "an unknown line", site->function));
+    grid_add_blanks(grid, 1);
+    grid_add_number(grid, site->error ? STYLE_PLAIN : STYLE_FAINT, "%s%s", site->error ? "+" : "",
+                    figure_of_count(site->error).text);
+    grid_add_text(grid, STYLE_PLAIN, "%s at %s, in %s", site->kind,
+                  site->line ? site->line : "an unknown line", site->function);
     grid_end_row(grid);
     for (size_t i = 0; i <= site->values.count && i <= most && shown < site->executions; i++) {
         const bool is_rest = i == most || i == site->values.count;
@@ -26,9 +24,9 @@ static void add_site(struct grid *grid, const struct report *report, const struc
 
         add_count(grid, report->profile, true, count);
         grid_add_share(grid, count, site->executions);
-        grid_add_number(grid, STYLE_PLAIN, memory_format("%s", ""));
-        grid_add_text(grid, is_rest ? STYLE_FAINT : STYLE_PLAIN,
-                      memory_format("  %s", is_rest ? "(the rest)" : site->values.items[i].text));
+        grid_add_blanks(grid, 1);
+        grid_add_text(grid, is_rest ? STYLE_FAINT : STYLE_PLAIN, "  %s",
+                      is_rest ? "(the rest)" : site->values.items[i].text);
         grid_end_row(grid);
         shown += count;
     }
@@ -42,8 +40,8 @@ void print_values(const struct report *report, size_t limit)
 
     if (!sites.count)
         return;
-    ADD_HEADINGS(&grid, "times", "share", "error");
-    grid_add_text(&grid, STYLE_HEADING, memory_format("values"));
+    GRID_ADD_HEADINGS(&grid, "times", "share", "error");
+    grid_add_text(&grid, STYLE_HEADING, "values");
     grid_end_row(&grid);
     for (size_t i = 0; i < sites.count && i < limit; i++) {
         add_site(&grid, report, &sites.items[i]);
