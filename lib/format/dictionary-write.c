@@ -2,6 +2,9 @@
 
 typedef bool range_test(const struct dictionary_range *, const struct dictionary_range *);
 
+/* Writes the content of one of a function's tables.  */
+typedef void table_writer(struct dictionary_sink *, const struct dictionary_function *);
+
 static void open_record(struct dictionary_sink *sink, enum dictionary_record kind)
 {
     put_number(&sink->pending, DICTIONARY_VERSION);
@@ -88,7 +91,6 @@ static void write_graph(struct dictionary_sink *sink, const struct dictionary_fu
     const struct flow_edge *edges = function->graph.edges.items;
     byte_array *out = &sink->pending;
 
-    open_table(sink, DICTIONARY_GRAPH);
     put_number(out, function->segment_count);
     for (uint32_t i = 0; i < function->segment_count; i++) {
         if (i % 4 == 0)
@@ -107,19 +109,16 @@ static void write_graph(struct dictionary_sink *sink, const struct dictionary_fu
             put_signed(out, link_end(link->to) - inside);
         previous = inside;
     }
-    sink->close(sink);
 }
 
 static void write_steps(struct dictionary_sink *sink, const struct dictionary_function *function)
 {
-    open_table(sink, DICTIONARY_STEPS);
     for (size_t i = 0; i < function->steps.count; i++) {
         if (function->steps.items[i] != 1) {
             put_number(&sink->pending, i);
             put_signed(&sink->pending, function->steps.items[i]);
         }
     }
-    sink->close(sink);
 }
 
 static bool same_place(const struct dictionary_range *a, const struct dictionary_range *b)
@@ -208,9 +207,6 @@ static void write_sites(struct dictionary_sink *sink, const struct dictionary_fu
 
 static void write_stays(struct dictionary_sink *sink, const struct dictionary_function *function)
 {
-    if (!function->stays.count)
-        return;
-    open_table(sink, DICTIONARY_STAYS);
     ARRAY_EACH (stay, &function->stays) {
         bool moves = stay == function->stays.items || stay[-1].end != stay->start ||
                      stay[-1].counter != stay->counter || stay[-1].slot != stay->slot;
@@ -226,12 +222,10 @@ static void write_stays(struct dictionary_sink *sink, const struct dictionary_fu
         put_number(&sink->pending, stay->reg);
         put_signed(&sink->pending, stay->offset);
     }
-    sink->close(sink);
 }
 
 static void write_frames(struct dictionary_sink *sink, const struct dictionary_function *function)
 {
-    open_table(sink, DICTIONARY_FRAMES);
     ARRAY_EACH (frame, &function->frames) {
         put_number(&sink->pending, frame->function);
         put_number(&sink->pending, frame->file);
@@ -242,7 +236,6 @@ static void write_frames(struct dictionary_sink *sink, const struct dictionary_f
         put_number(&sink->pending, frame->call_file);
         put_number(&sink->pending, frame->call_line);
     }
-    sink->close(sink);
 }
 
 static void write_lines(struct dictionary_sink *sink, const struct dictionary_function *function)
@@ -250,7 +243,6 @@ static void write_lines(struct dictionary_sink *sink, const struct dictionary_fu
     const struct dictionary_range *ranges = function->ranges.items;
     struct dictionary_range previous = {0};
 
-    open_table(sink, DICTIONARY_LINES);
     for (size_t first = 0; first < function->ranges.count;) {
         const struct dictionary_range *range = &ranges[first];
         size_t last = end_of_run(function, first, same_line, 0);
@@ -267,7 +259,6 @@ static void write_lines(struct dictionary_sink *sink, const struct dictionary_fu
         previous = *range;
         first = last + 1;
     }
-    sink->close(sink);
 }
 
 static bool has_shifts(const struct dictionary_function *function)
@@ -291,9 +282,6 @@ static void write_physical(struct dictionary_sink *sink, const struct dictionary
 {
     const struct dictionary_range *ranges = function->ranges.items;
 
-    if (!has_shifts(function))
-        return;
-    open_table(sink, DICTIONARY_PHYSICAL);
     ARRAY_EACH (frame, &function->frames)
         put_shift(&sink->pending, frame->shift);
     for (size_t first = 0, last; first < function->ranges.count; first = last + 1) {
@@ -301,14 +289,10 @@ static void write_physical(struct dictionary_sink *sink, const struct dictionary
         put_shift(&sink->pending, ranges[first].shift);
         sink->distance(sink, ranges[first].start, ranges[last].end);
     }
-    sink->close(sink);
 }
 
 static void write_timers(struct dictionary_sink *sink, const struct dictionary_function *function)
 {
-    if (!function->timers.count)
-        return;
-    open_table(sink, DICTIONARY_TIMERS);
     ARRAY_EACH (timer, &function->timers) {
         const bool moves = timer == function->timers.items || timer[-1].address != timer->address;
 
@@ -317,29 +301,22 @@ static void write_timers(struct dictionary_sink *sink, const struct dictionary_f
             sink->address(sink, timer->address);
         put_number(&sink->pending, timer->context);
     }
-    sink->close(sink);
 }
 
-static void write_source_tables(struct dictionary_sink *sink,
-                                const struct dictionary_function *function)
+static void write_head(struct dictionary_sink *sink, const struct dictionary_function *function)
 {
-    const struct {
-        enum dictionary_table table;
-        size_t count;
-        void (*write)(struct dictionary_sink *, const struct dictionary_function *);
-    } tables[] = {
-        {DICTIONARY_TALLIES, function->tallies.count, dictionary_write_tallies},
-        {DICTIONARY_POINTS, function->points.count, dictionary_write_points},
-        {DICTIONARY_VALUES, function->values.count, dictionary_write_values},
-    };
+    sink->unit_offset(sink);
+    put_number(&sink->pending, function->symbol);
+    put_number(&sink->pending, function->flags);
+    put_number(&sink->pending, function->context);
+}
 
-    for (size_t i = 0; i < COUNT_OF(tables); i++) {
-        if (!tables[i].count)
-            continue;
-        open_table(sink, tables[i].table);
-        tables[i].write(sink, function);
-        sink->close(sink);
-    }
+static void write_table(struct dictionary_sink *sink, const struct dictionary_function *function,
+                        enum dictionary_table table, table_writer *write)
+{
+    open_table(sink, table);
+    write(sink, function);
+    sink->close(sink);
 }
 
 void dictionary_write_function(struct dictionary_sink *sink,
@@ -348,24 +325,25 @@ void dictionary_write_function(struct dictionary_sink *sink,
     index_array site_ranges = {0};
 
     open_record(sink, DICTIONARY_FUNCTION);
-
-    open_table(sink, DICTIONARY_HEAD);
-    sink->unit_offset(sink);
-    put_number(&sink->pending, function->symbol);
-    put_number(&sink->pending, function->flags);
-    put_number(&sink->pending, function->context);
-    sink->close(sink);
-
-    write_graph(sink, function);
-    write_steps(sink, function);
+    write_table(sink, function, DICTIONARY_HEAD, write_head);
+    write_table(sink, function, DICTIONARY_GRAPH, write_graph);
+    write_table(sink, function, DICTIONARY_STEPS, write_steps);
     write_ranges(sink, function, &site_ranges);
     write_sites(sink, function, &site_ranges);
-    write_stays(sink, function);
-    write_frames(sink, function);
-    write_lines(sink, function);
-    write_physical(sink, function);
-    write_timers(sink, function);
-    write_source_tables(sink, function);
+    if (function->stays.count)
+        write_table(sink, function, DICTIONARY_STAYS, write_stays);
+    write_table(sink, function, DICTIONARY_FRAMES, write_frames);
+    write_table(sink, function, DICTIONARY_LINES, write_lines);
+    if (has_shifts(function))
+        write_table(sink, function, DICTIONARY_PHYSICAL, write_physical);
+    if (function->timers.count)
+        write_table(sink, function, DICTIONARY_TIMERS, write_timers);
+    if (function->tallies.count)
+        write_table(sink, function, DICTIONARY_TALLIES, dictionary_write_tallies);
+    if (function->points.count)
+        write_table(sink, function, DICTIONARY_POINTS, dictionary_write_points);
+    if (function->values.count)
+        write_table(sink, function, DICTIONARY_VALUES, dictionary_write_values);
     sink->close(sink);
     array_free(&site_ranges);
 }

@@ -101,8 +101,7 @@ static bool add_rule(struct rules *rules, const char *const *words, size_t count
     rule.name = wanted > 3 ? words[3] : NULL;
     /* Without its folder, which the parts of one build may spell in different ways.  */
     rule.title =
-        keep(rules, memory_format("'%s %s' (%s:%zu)", words[0], words[1],
-                                  strrchr(path, '/') ? strrchr(path, '/') + 1 : path, line));
+        keep(rules, memory_format("'%s %s' (%s:%zu)", words[0], words[1], basename(path), line));
     array_push(&rules->list, rule);
     return true;
 }

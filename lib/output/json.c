@@ -14,15 +14,6 @@ json_t *json_text(const char *text)
     return value;
 }
 
-json_t *json_texts(const string_array *texts)
-{
-    json_t *list = json_array();
-
-    ARRAY_EACH (text, texts)
-        json_array_append_new(list, json_text(*text));
-    return list;
-}
-
 json_t *json_figure(double amount)
 {
     if (!isfinite(amount))

@@ -8,7 +8,6 @@
 
 /* TEXT may hold any bytes: those that are not UTF-8 become \xNN.  Null gives JSON's null.  */
 json_t *json_text(const char *text);
-json_t *json_texts(const string_array *texts);
 
 static inline json_t *json_count(uint64_t count)
 {
@@ -17,6 +16,17 @@ static inline json_t *json_count(uint64_t count)
 
 /* An integer if AMOUNT is whole, and null if it is not finite.  */
 json_t *json_figure(double amount);
+
+/* A list that has VALUE for each ITEM of ARRAY, which are as in ARRAY_EACH:
+
+       JSON_LIST(name, &names, json_text(*name))  */
+#define JSON_LIST(item, array, value)            \
+    __extension__({                              \
+        json_t *list_ = json_array();            \
+        ARRAY_EACH (item, array)                 \
+            json_array_append_new(list_, value); \
+        list_;                                   \
+    })
 
 /* Takes VALUE over.  NAME is escaped as json_text does it.  */
 void json_set_member(json_t *object, const char *name, json_t *value);

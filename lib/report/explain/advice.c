@@ -158,8 +158,7 @@ static const char *advise_on(const struct explanation *explanation, const struct
         return "It has no counts to explain it by: call it less, or build it with "
                "-fplugin=tagprof.so and record with counters.";
     return "It waits for data longer than their size explains: look for data that other code "
-           "evicts "
-           "or other threads write, or state its pattern with '#pragma tagprof pattern'.";
+           "evicts or other threads write, or state its pattern with '#pragma tagprof pattern'.";
 }
 
 const char *advise_on_stretch(const struct explanation *explanation, const struct stretch *stretch)
@@ -184,8 +183,7 @@ const char *advise_on_chain(struct profile *profile, const struct call_chain *ch
     return phrase(profile,
                   "These %zu library calls%s%s follow each other, and each streams whole "
                   "arrays through memory: put them between '#pragma tagprof pipeline begin' and "
-                  "'end', to run them on one "
-                  "cached piece at a time.",
+                  "'end', to run them on one cached piece at a time.",
                   chain->calls.count, caller ? " from " : "", caller ? caller : "");
 }
 

@@ -79,13 +79,9 @@ static json_t *stretch_object(const struct explanation *explanation, const struc
 {
     struct profile *profile = explanation->profile;
     const struct code *code = profile_code_at(profile, stretch->code);
-    json_t *uses = json_array();
-    json_t *branches = json_array();
+    json_t *uses = JSON_LIST(use, &stretch->uses, use_object(profile, use));
+    json_t *branches = JSON_LIST(branch, &stretch->branches, branch_object(profile, branch));
 
-    ARRAY_EACH (use, &stretch->uses)
-        json_array_append_new(uses, use_object(profile, use));
-    ARRAY_EACH (branch, &stretch->branches)
-        json_array_append_new(branches, branch_object(profile, branch));
     return with_breakdown(
         profile,
         json_pack("{so so so so sb so so so so so so}", "title",
@@ -114,10 +110,8 @@ static json_t *tag_object(const struct explanation *explanation, const struct ex
 
 static json_t *chain_object(struct profile *profile, const struct call_chain *chain)
 {
-    json_t *calls = json_array();
+    json_t *calls = JSON_LIST(call, &chain->calls, json_text(describe_call(profile, call)));
 
-    ARRAY_EACH (call, &chain->calls)
-        json_array_append_new(calls, json_text(describe_call(profile, call)));
     return json_pack("{so so so so so}", "caller", json_text(describe_caller(profile, chain)),
                      "calls", calls, "measured_ns", json_whole(chain->ns), "estimated_memory_ns",
                      json_whole(chain->memory), "advice",
@@ -126,25 +120,23 @@ static json_t *chain_object(struct profile *profile, const struct call_chain *ch
 
 json_t *explanation_json(const struct explanation *explanation, const struct report *report)
 {
-    const struct profile *profile = explanation->profile;
+    struct profile *profile = explanation->profile;
     string_array hints = explanation_hints(explanation);
     json_t *tags = json_array();
     json_t *loops = json_array();
-    json_t *chains = json_array();
+    json_t *chains = JSON_LIST(chain, &explanation->chains, chain_object(profile, chain));
 
     ARRAY_EACH (tag, &explanation->tags)
         if (is_shown_tag(explanation, report, tag))
             json_array_append_new(tags, tag_object(explanation, tag));
     for (size_t i = 0, count = shown_stretches(explanation, report); i < count; i++)
         json_array_append_new(loops, stretch_object(explanation, explanation->stretches.items[i]));
-    ARRAY_EACH (chain, &explanation->chains)
-        json_array_append_new(chains, chain_object(explanation->profile, chain));
 
     json_t *object =
         json_pack("{si sb ss so so so so so}", "version", EXPLANATION_VERSION, "calibrated",
                   !explanation->machine->is_typical, "counts", count_verdicts[profile->run.counts],
                   "total", breakdown_object(profile, &explanation->whole), "tags", tags, "loops",
-                  loops, "chains", chains, "hints", json_texts(&hints));
+                  loops, "chains", chains, "hints", JSON_LIST(hint, &hints, json_text(*hint)));
     array_free(&hints);
     return object;
 }

@@ -4,19 +4,13 @@
 #include "lib/profile/values.h"
 #include "lib/report/export/json.h"
 
-json_t *json_metrics(const struct profile *profile)
+json_t *json_measure(const struct profile *profile, uint32_t number)
 {
-    json_t *list = json_array();
+    const struct metric *metric = &profile->metrics.items[number];
 
-    ARRAY_EACH (number, &profile->roles[ROLE_MEASURE]) {
-        const struct metric *metric = &profile->metrics.items[*number];
-
-        json_array_append_new(list,
-                              json_pack("{so so sb sb}", "name", json_text(metric->name), "unit",
-                                        json_text(metric->unit), "derived", metric->is_derived,
-                                        "main", *number == profile_main_metric(profile)));
-    }
-    return list;
+    return json_pack("{so so sb sb}", "name", json_text(metric->name), "unit",
+                     json_text(metric->unit), "derived", metric->is_derived, "main",
+                     number == profile_main_metric(profile));
 }
 
 void json_add_spreads(json_t *object, const struct answer *answer, const struct row *row)
@@ -71,12 +65,11 @@ void json_write_counters(const struct report *report)
 
 static json_t *json_site(const struct value_site *site)
 {
-    json_t *values = json_array();
+    json_t *values = JSON_LIST(
+        value, &site->values,
+        json_pack("{so so}", "value", json_text(value->text), "count", json_count(value->count)));
 
-    ARRAY_EACH (value, &site->values)
-        json_array_append_new(values, json_pack("{soso}", "value", json_text(value->text), "count",
-                                                json_count(value->count)));
-    return json_pack("{sssososososo}", "kind", site->kind, "line", json_text(site->line),
+    return json_pack("{ss so so so so so}", "kind", site->kind, "line", json_text(site->line),
                      "function", json_text(site->function), "count", json_count(site->executions),
                      "error", json_count(site->error), "values", values);
 }
@@ -84,10 +77,8 @@ static json_t *json_site(const struct value_site *site)
 json_t *json_values(const struct report *report)
 {
     value_site_array sites = value_sites_of(report->profile, &report->conditions);
-    json_t *list = json_array();
+    json_t *list = JSON_LIST(site, &sites, json_site(site));
 
-    ARRAY_EACH (site, &sites)
-        json_array_append_new(list, json_site(site));
     value_sites_free(&sites);
     return list;
 }

@@ -92,16 +92,16 @@ static json_t *metadata(const struct profile *profile)
     return object;
 }
 
-static json_t *scoped_metadata(const struct profile *profile)
+static json_t *scoped_object(const struct scoped_metadata *scoped)
 {
-    json_t *entries = json_array();
+    return json_pack("{so so so}", scoped->scope, json_text(scoped->owner), "key",
+                     json_text(scoped->entry.key), "value", json_text(scoped->entry.value));
+}
 
-    ARRAY_EACH (scoped, &profile->run.scoped_metadata)
-        json_array_append_new(entries,
-                              json_pack("{so so so}", scoped->scope, json_text(scoped->owner),
-                                        "key", json_text(scoped->entry.key), "value",
-                                        json_text(scoped->entry.value)));
-    return entries;
+static json_t *event_object(const struct sampled_event *event)
+{
+    return json_pack("{so so so}", "name", json_text(event->name), "period",
+                     json_count(event->period), "unit", json_text(event->unit));
 }
 
 json_t *json_tag(const struct profile *profile, uint32_t level, uint32_t tags)
@@ -135,46 +135,41 @@ static json_t *flows(const struct profile *profile)
 
 json_t *json_report_head(struct profile *profile, const struct answer *answer)
 {
-    json_t *events = json_array();
-    json_t *levels = json_array();
+    const struct run *run = &profile->run;
+    const index_array *measures = &profile->roles[ROLE_MEASURE];
     string_array advice = report_advice(profile);
-    index_array order = profile_ordered_levels(profile);
+    key_array levels = key_levels(profile);
+    json_t *object = json_pack("{si ss}", "version", JSON_REPORT_VERSION, "counts",
+                               count_verdicts[profile_count_quality(profile)]);
 
-    ARRAY_EACH (number, &profile->roles[ROLE_SAMPLES]) {
-        const struct sampled_event *event = &profile->metrics.items[*number].event;
-
-        json_array_append_new(events,
-                              json_pack("{so so so}", "name", json_text(event->name), "period",
-                                        json_count(event->period), "unit", json_text(event->unit)));
-    }
-    ARRAY_EACH (level, &order)
-        json_array_append_new(levels, json_text(profile_text(profile, *level)));
-    array_free(&order);
-
-    json_t *object = json_pack("{si ss so}", "version", JSON_REPORT_VERSION, "counts",
-                               count_verdicts[profile_count_quality(profile)], "events", events);
-    json_set_member(object, "levels", levels);
+    json_set_member(object, "events",
+                    JSON_LIST(number, &profile->roles[ROLE_SAMPLES],
+                              event_object(&profile->metrics.items[*number].event)));
+    json_set_member(object, "levels", JSON_LIST(level, &levels, json_text(level->name)));
     json_set_member(object, "flows", flows(profile));
     json_set_member(object, "metadata", metadata(profile));
-    json_set_member(object, "scoped_metadata", scoped_metadata(profile));
+    json_set_member(object, "scoped_metadata",
+                    JSON_LIST(scoped, &run->scoped_metadata, scoped_object(scoped)));
     json_set_member(object, "time",
-                    json_pack("{so so so so}", "wall_ns", json_count(profile->run.times.wall),
-                              "user_ns", json_count(profile->run.times.user), "system_ns",
-                              json_count(profile->run.times.system), "blocked_ns",
-                              json_count(profile->run.times.blocked)));
+                    json_pack("{so so so so}", "wall_ns", json_count(run->times.wall), "user_ns",
+                              json_count(run->times.user), "system_ns",
+                              json_count(run->times.system), "blocked_ns",
+                              json_count(run->times.blocked)));
     json_set_member(object, "unattributed_samples",
                     json_count(profile->roles[ROLE_SAMPLES].count
                                    ? profile_event_at(profile, 0)->unattributed
                                    : 0));
-    json_set_member(object, "lost_samples", json_count(profile->run.lost_samples));
-    json_set_member(object, "throttled", json_count(profile->run.throttled));
-    json_set_member(object, "notices", json_texts(&profile->run.notices));
-    json_set_member(object, "advice", json_texts(&advice));
+    json_set_member(object, "lost_samples", json_count(run->lost_samples));
+    json_set_member(object, "throttled", json_count(run->throttled));
+    json_set_member(object, "notices", JSON_LIST(notice, &run->notices, json_text(*notice)));
+    json_set_member(object, "advice", JSON_LIST(sentence, &advice, json_text(*sentence)));
     json_set_member(object, "totals", amounts(answer, &answer->whole, false));
-    if (profile->roles[ROLE_MEASURE].count)
-        json_set_member(object, "metrics", json_metrics(profile));
+    if (measures->count)
+        json_set_member(object, "metrics",
+                        JSON_LIST(number, measures, json_measure(profile, *number)));
     json_add_spreads(object, answer, &answer->whole);
     array_free(&advice);
+    array_free(&levels);
     return object;
 }
 

@@ -6,7 +6,7 @@
 #include "lib/report/report.h"
 
 /* json-parts.c: the members that only some profiles have.  */
-json_t *json_metrics(const struct profile *profile);
+json_t *json_measure(const struct profile *profile, uint32_t number);
 json_t *json_values(const struct report *report);
 void json_write_counters(const struct report *report);
 

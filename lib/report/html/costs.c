@@ -136,14 +136,10 @@ static void write_slice(const struct page *page, const struct table *slice)
                       2);
 }
 
-static json_t *phase_ends(const struct profile *profile)
+static json_t *phase_end_object(const struct profile *profile, const struct phase_end *end)
 {
-    json_t *list = json_array();
-
-    ARRAY_EACH (end, &profile->run.phase_ends)
-        json_array_append_new(list, json_pack("{so so}", "time", json_count(end->time), "name",
-                                              json_text(profile_text(profile, end->name))));
-    return list;
+    return json_pack("{so so}", "time", json_count(end->time), "name",
+                     json_text(profile_text(profile, end->name)));
 }
 
 void page_write_costs(struct page *page)
@@ -160,7 +156,8 @@ void page_write_costs(struct page *page)
 
     page_write(page, ",\"start\":", json_count(summer.span.start));
     page_write(page, ",\"length\":", json_real(summer.span.length));
-    page_write(page, ",\"phaseEnds\":", phase_ends(profile));
+    page_write(page, ",\"phaseEnds\":",
+               JSON_LIST(end, &profile->run.phase_ends, phase_end_object(profile, end)));
     write_cells(page);
     for (size_t i = 0; i < SLICES; i++) {
         fputs(i ? "],[" : ",\n\"slices\":[[", out);

@@ -156,11 +156,8 @@ static json_t *key_object(const struct report *report, struct dimension *dimensi
 
 void page_write_dimensions(struct page *page)
 {
-    json_t *list = json_array();
-
-    ARRAY_EACH (dimension, &page->dimensions)
-        json_array_append_new(list, dimension->is_plan
-                                        ? plan_object(page->report->profile, dimension)
-                                        : key_object(page->report, dimension));
-    page_write(page, ",\n\"dimensions\":", list);
+    page_write(page, ",\n\"dimensions\":",
+               JSON_LIST(dimension, &page->dimensions,
+                         dimension->is_plan ? plan_object(page->report->profile, dimension)
+                                            : key_object(page->report, dimension)));
 }

@@ -47,18 +47,18 @@ static void write_head(const struct page *page)
 {
     const struct report *report = page->report;
     const struct profile *profile = report->profile;
-    json_t *conditions = json_array();
+    json_t *conditions =
+        JSON_LIST(condition, &report->conditions,
+                  json_pack("[o s o]", json_text(condition->key.name), condition_sign(condition),
+                            json_text(condition->value)));
+    const double time = profile_nanoseconds(profile, page->metric);
     struct answer answer;
 
     report_query(report, &(key_array){0}, &answer);
-    ARRAY_EACH (condition, &report->conditions)
-        json_array_append_new(conditions,
-                              json_pack("[oso]", json_text(condition->key.name),
-                                        condition_sign(condition), json_text(condition->value)));
     page_write(page, "{\"head\":", json_report_head(report->profile, &answer));
     page_write(page, ",\"where\":", conditions);
     page_write(page, ",\"hasInstructions\":", json_boolean(answer_has_instructions(&answer)));
-    page_write(page, ",\"isInstrumented\":", json_boolean(report->profile->has_instrumented_code));
+    page_write(page, ",\"isInstrumented\":", json_boolean(profile->has_instrumented_code));
     page_write(page, ",\"hasTimes\":", json_boolean(profile->run.timed_count));
     page_write(page, ",\"measure\":",
                json_text(page->metric == NO_INDEX ||
@@ -66,10 +66,7 @@ static void write_head(const struct page *page)
                              ? NULL
                              : profile->metrics.items[page->metric].name));
     page_write(page, ",\"sampleTime\":",
-               json_real(profile_nanoseconds(profile, page->metric)
-                             ? profile_nanoseconds(profile, page->metric) /
-                                   (double)report_weigh(profile, page->metric, 1)
-                             : 0));
+               json_real(time ? time / (double)report_weigh(profile, page->metric, 1) : 0));
     answer_free(&answer);
 }
 

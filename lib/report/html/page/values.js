@@ -1,21 +1,18 @@
 // The most frequent values at each statement that was probed.
 import { heading, html, remark } from "page/dom.js";
-import { share } from "page/figures.js";
+import { number, share } from "page/figures.js";
 import { data } from "page/model.js";
 
 const MOST_SITES = 30;
 const MOST_VALUES = 4;
 
-/** @param {number} count */
-const whole = (count) => count.toLocaleString("en");
-
 /** @param {ValueSite} site */
 function statement({ kind, line, function: name, count, error, values }) {
-  const doubt = error ? `, and each value up to ${whole(error)} times more than shown` : "";
+  const doubt = error ? `, and each value up to ${number(error)} times more than shown` : "";
   const rows = values
     .slice(0, MOST_VALUES)
     .map((each) =>
-      html("p", {}, `${share(each.count, count)} ${each.value} (${whole(each.count)})`),
+      html("p", {}, `${share(each.count, count)} ${each.value} (${number(each.count)})`),
     );
   return html(
     "div",
@@ -24,7 +21,7 @@ function statement({ kind, line, function: name, count, error, values }) {
       "div",
       {},
       html("h3", {}, `${kind} at ${line}`),
-      remark(`In ${name}: ${whole(count)} times${doubt}`),
+      remark(`In ${name}: ${number(count)} times${doubt}`),
     ),
     html("div", {}, rows),
   );
