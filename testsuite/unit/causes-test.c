@@ -30,7 +30,10 @@ static void add_blocks(struct routine *routine, int64_t stored)
     array_push(&listing->blocks, {ROUNDS, .taken = -1});
     array_push(&listing->edges, 2 * stored > ROUNDS ? storing : skipping);
     array_push(&listing->edges, 2 * stored > ROUNDS ? skipping : storing);
-    routine->blocks[TEST_BLOCK].edge_count = 2;
+    for (size_t i = 0; i < BLOCKS; i++)
+        routine->blocks[i].runs = (double)listing->blocks.items[i].count;
+    routine->blocks[TEST_BLOCK].edges.items = listing->edges.items;
+    routine->blocks[TEST_BLOCK].edges.count = 2;
     routine->blocks[STORE_BLOCK].has_counter = true;
 }
 

@@ -42,23 +42,15 @@ struct splitter {
     bool branches;   /* Other than to go round or to leave.  */
 };
 
-static const struct listed_edge *edges_of(const struct routine *routine, const struct block *block)
-{
-    return &routine->listing.edges.items[block->first_edge];
-}
-
 /* The time at the start of the blocks that follow BLOCK, as far as they were reached from there. */
 static double time_after(const struct routine *routine, const struct block *block,
                          double (*time_in)(const struct routine *, const struct block *))
 {
     double ns = 0;
 
-    for (uint32_t i = 0; i < block->edge_count; i++) {
-        const struct listed_edge *edge = &edges_of(routine, block)[i];
-
+    ARRAY_EACH (edge, &block->edges)
         if (edge->count != 0)
             ns += time_in(routine, &routine->blocks[edge->to]);
-    }
     return ns;
 }
 
@@ -90,9 +82,8 @@ static unsigned ways_within(const struct splitter *splitter, const struct block 
 {
     unsigned ways = 0;
 
-    for (uint32_t i = 0; i < block->edge_count; i++)
-        ways += routine_loop_has(splitter->routine, splitter->loop,
-                                 edges_of(splitter->routine, block)[i].to);
+    ARRAY_EACH (edge, &block->edges)
+        ways += routine_loop_has(splitter->routine, splitter->loop, edge->to);
     return ways;
 }
 
@@ -100,7 +91,7 @@ static void count_block(struct splitter *splitter, uint32_t number)
 {
     const struct routine *routine = splitter->routine;
     const struct block *block = &routine->blocks[number];
-    const double runs = fmax(0, (double)routine->listing.blocks.items[number].count);
+    const double runs = block->runs;
     struct stretch *stretch = splitter->stretch;
 
     splitter->counting += block->has_counter ? runs * COUNTER_CYCLES * splitter->machine->cycle : 0;
@@ -126,7 +117,7 @@ static void count_block(struct splitter *splitter, uint32_t number)
     }
 }
 
-/* It ends at a load that may itself be the cause.  */
+/* The range ends at a load, which may be what stalled.  */
 double refill_time(const struct routine *routine, const struct block *block)
 {
     const struct stretch *stretch = routine->loops.items[block->loop].stretch;
@@ -153,14 +144,12 @@ static bool describe_ways(const struct splitter *splitter, uint32_t number,
     const struct block *block = &routine->blocks[number];
     double likeliest = 0;
 
-    if (block->edge_count < 2 || !block->steps.count)
+    if (block->edges.count < 2 || !block->steps.count)
         return false;
     *branch =
         (struct branch_use){routine->listing.instructions.items[*array_last(&block->steps)].code,
                             .taken = routine->listing.blocks.items[number].taken};
-    for (uint32_t i = 0; i < block->edge_count; i++) {
-        const struct listed_edge *edge = &edges_of(routine, block)[i];
-
+    ARRAY_EACH (edge, &block->edges) {
         if (edge->count < 0)
             return false;
         branch->runs += (double)edge->count;
@@ -184,11 +173,10 @@ static double wait_beyond(const struct splitter *splitter, const struct listed_e
         (stretch->breakdown.ns - stretch->stalled - if_random) / fmax(1, stretch->instructions);
     const double usual =
         fmax(splitter->machine->cycle, pace * fmin(REFILL_STEPS, (double)way->steps.count));
-    const double runs = (double)routine->listing.blocks.items[edge->to].count;
 
     const uint32_t first = way->steps.count ? way->steps.items[0] : 0;
     const bool follows_counter = first && routine->listing.instructions.items[first - 1].is_added;
-    const double counted = runs - (double)edge->count;
+    const double counted = way->runs - (double)edge->count;
     const double counting = SLOW_COUNTER * splitter->counting;
     /* A loop waits for a counter where its ways join.  Allowing for one that runs far more often
        than this way would hide any misprediction, so then the loop must go at its pace.  */
@@ -196,7 +184,7 @@ static double wait_beyond(const struct splitter *splitter, const struct listed_e
         follows_counter && counted > 0 &&
         (counted < 2 * (double)edge->count || stretch->breakdown.ns < counting);
     const double plain =
-        fmax(runs * usual, waits_for_counter ? fmin(counting, stretch->counting) : 0);
+        fmax(way->runs * usual, waits_for_counter ? fmin(counting, stretch->counting) : 0);
 
     return refill_time(routine, way) - plain;
 }
@@ -207,7 +195,7 @@ static double wait_on_rare_way(const struct splitter *splitter, const struct blo
                                double if_random)
 {
     /* They are in order of their counts.  */
-    const struct listed_edge *usual = edges_of(splitter->routine, block);
+    const struct listed_edge *usual = block->edges.items;
     const struct listed_edge *rare = usual + 1;
     double ns = wait_beyond(splitter, rare, if_random);
 
@@ -222,17 +210,15 @@ static void pass_on(const struct splitter *splitter, const struct block *block,
 {
     const struct routine *routine = splitter->routine;
 
-    for (uint32_t i = 0; i < block->edge_count && branch->ns > 0; i++) {
-        const struct listed_edge *edge = &edges_of(routine, block)[i];
+    ARRAY_EACH (edge, &block->edges) {
         const struct block *way = &routine->blocks[edge->to];
         struct stretch *outer = routine->loops.items[way->loop].stretch;
         struct branch_use part = *branch;
 
-        if (way->loop >= splitter->loop || !outer)
+        if (branch->ns <= 0 || way->loop >= splitter->loop || !outer)
             continue;
         part.ns =
-            fmin(branch->ns, refill_time(routine, way) * (double)edge->count /
-                                 fmax(1, (double)routine->listing.blocks.items[edge->to].count));
+            fmin(branch->ns, refill_time(routine, way) * (double)edge->count / fmax(1, way->runs));
         branch->ns -= part.ns;
         if (part.ns >= SLIGHT * outer->breakdown.ns)
             array_push(&outer->branches, part);
@@ -245,12 +231,10 @@ static double mark_own_ways(const struct splitter *splitter, const struct block 
     const struct routine *routine = splitter->routine;
     double runs = 0;
 
-    for (uint32_t i = 0; i < block->edge_count; i++) {
-        const struct listed_edge *edge = &edges_of(routine, block)[i];
+    ARRAY_EACH (edge, &block->edges) {
         const struct block *way = &routine->blocks[edge->to];
 
-        if (way->loop != splitter->loop ||
-            routine->listing.blocks.items[edge->to].count != edge->count)
+        if (way->loop != splitter->loop || way->runs != (double)edge->count)
             continue;
         for (size_t step = 0; step < way->steps.count && step < REFILL_STEPS; step++) {
             routine->steps[way->steps.items[step]].shows_refills = true;
@@ -264,13 +248,14 @@ static double mark_own_ways(const struct splitter *splitter, const struct block 
 static void weigh_branch(struct splitter *splitter, uint32_t number, double room)
 {
     const struct routine *routine = splitter->routine;
+    const struct block *block = &routine->blocks[number];
     const tagprof_machine *machine = splitter->machine;
     struct branch_use branch;
 
     if (!describe_ways(splitter, number, &branch))
         return;
 
-    const double seen = time_after(routine, &routine->blocks[number], refill_time);
+    const double seen = time_after(routine, block, refill_time);
     const double if_random =
         machine->penalty * branch.runs *
         (branch.has_many_ways ? 1 - branch.taken
@@ -280,17 +265,17 @@ static void weigh_branch(struct splitter *splitter, uint32_t number, double room
 
     if (if_random < SLIGHT * splitter->stretch->breakdown.ns)
         return;
-    branch.is_regular = most < LEAST_SEEN * if_random ||
-                        wait_on_rare_way(splitter, &routine->blocks[number], if_random) <
-                            LEAST_SEEN / 2 * machine->penalty;
+    branch.is_regular =
+        most < LEAST_SEEN * if_random ||
+        wait_on_rare_way(splitter, block, if_random) < LEAST_SEEN / 2 * machine->penalty;
     /* So small a cost could have gone unseen.  */
     if (branch.is_regular && if_random < 10 * SLIGHT * splitter->stretch->breakdown.ns)
         return;
     branch.ns = branch.is_regular ? 0 : fmin(if_random, most);
     if (!branch.is_regular && room < 0.75 * if_random)
-        splitter->stretch->usual_refills += mark_own_ways(splitter, &routine->blocks[number]) /
-                                            fmax(1, splitter->stretch->instructions);
-    pass_on(splitter, &routine->blocks[number], &branch);
+        splitter->stretch->usual_refills +=
+            mark_own_ways(splitter, block) / fmax(1, splitter->stretch->instructions);
+    pass_on(splitter, block, &branch);
     array_push(&splitter->stretch->branches, branch);
 }
 

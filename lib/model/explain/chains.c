@@ -52,7 +52,7 @@ static double length_by_stacks(const struct routine *routine, const struct expla
         const uint32_t site = call_site_of(explanation->profile, at->place.code);
         double *samples = TABLE_GET(&sites, site, double);
 
-        if (at->event == 0 && !is_in_kernel(explanation->profile, at->place.code))
+        if (at->event == 0 && !at->is_in_kernel)
             *samples += at->count;
         busiest = *samples > most ? site : busiest;
         most = fmax(most, *samples);
@@ -63,82 +63,48 @@ static double length_by_stacks(const struct routine *routine, const struct expla
     return runs > 0 ? most * profile_sample_time(explanation->profile) / runs : 0;
 }
 
-/* For each of the profile's moments, the one of its event before it in its thread; or NO_INDEX.  */
-static index_array link_moments(const struct profile *profile)
-{
-    struct table last = {0};
-    index_array before = {0};
-
-    ARRAY_EACH (moment, &profile->moments) {
-        const uint32_t key[] = {profile_place_at(profile, moment->place)->thread, moment->metric};
-        uint32_t *latest = TABLE_GET(&last, key, uint32_t);
-
-        array_push(&before, *latest - 1);
-        *latest = (uint32_t)before.count;
-    }
-    table_free(&last);
-    return before;
-}
-
 /* Calls shorter than the period come up at random, so a function follows itself about as often as
    it follows any other of those that it takes turns with.  Staying well beyond that shows long
    calls; but one that never takes turns may just be called in a loop.  */
-static double length_by_turns(const struct routine *routine, double stays, double turns,
-                              double samples, double period)
+static double length_by_turns(const struct routine *routine, double samples, double period)
 {
     const double own = routine->samples;
+    const double turns = routine->turns;
     const double chance = own / fmax(samples, own + turns);
 
     if (turns < FEWEST_TURNS || own < FEWEST_SAMPLES ||
-        stays / own - chance < 3 * sqrt(chance * (1 - chance) / own))
+        routine->stays / own - chance < 3 * sqrt(chance * (1 - chance) / own))
         return 0;
     return period * own / turns;
 }
 
-void find_call_lengths(routine_array *routines, const index_array *numbers,
-                       const struct explanation *explanation)
+void find_call_lengths(routine_array *routines, const struct explanation *explanation)
 {
-    index_array before = link_moments(explanation->profile);
-    struct tally {
-        double stays;
-        double turns;
-    } *tallies = MEMORY_NEW(struct tally, routines->count);
     double samples = 0;
 
-    for (size_t i = 0; i < before.count; i++) {
-        const uint32_t now = numbers->items[i];
-
-        if (now != NO_INDEX && before.items[i] != NO_INDEX)
-            ++*(numbers->items[before.items[i]] == now ? &tallies[now].stays : &tallies[now].turns);
-    }
     ARRAY_EACH (routine, routines)
         samples += is_library(routine) ? routine->samples : 0;
     ARRAY_EACH (routine, routines) {
-        const struct tally *tally = &tallies[routine - routines->items];
-
         if (!is_library(routine) || routine->samples < FEWEST_SAMPLES)
             continue;
         routine->call_length = length_by_stacks(routine, explanation);
         if (routine->call_length == 0)
-            routine->call_length = length_by_turns(routine, tally->stays, tally->turns, samples,
-                                                   profile_sample_time(explanation->profile));
+            routine->call_length =
+                length_by_turns(routine, samples, profile_sample_time(explanation->profile));
     }
-    array_free(&before);
-    free(tallies);
 }
 
 /* The part of a routine's time that it waits for arrays that it streams.  */
-static double streaming_share(const struct profile *profile, const struct routine *routine)
+static double streaming_share(const struct routine *routine)
 {
     double waiting = 0;
     double all = 0;
 
-    for (size_t i = 0; i < routine->stretches.count; i++) {
-        const struct stretch *stretch = routine->stretches.items[i];
-        const struct samples *at = &routine->sampled.items[i];
+    ARRAY_EACH (at, &routine->sampled) {
+        const struct stretch *stretch = at->stretch;
         bool streams = stretch->uses.count && at->event == 0;
 
-        if (is_in_kernel(profile, at->place.code))
+        if (at->is_in_kernel)
             continue;
         ARRAY_EACH (use, &stretch->uses)
             streams &= use->walk == WALK_SEQUENTIAL;
@@ -160,8 +126,8 @@ static struct library_call identify_call(const struct profile *profile,
          code = profile_code_at(profile, code)->caller)
         if (profile_code_at(profile, code)->function != NO_INDEX)
             name = profile_code_at(profile, code)->function;
-    return (struct library_call){name, site == NO_INDEX ? routine->stretches.items[0]->code : site,
-                                 site != NO_INDEX};
+    return (struct library_call){
+        name, site == NO_INDEX ? routine->sampled.items->stretch->code : site, site != NO_INDEX};
 }
 
 /* A routine, as called from one site, or without stacks from any.  */
@@ -176,7 +142,6 @@ struct call {
 struct finder {
     struct profile *profile;
     const routine_array *routines;
-    double *shares;
     uint32_t stage; /* The level that pipelines give their samples.  */
     struct table calls;
     struct table turns; /* For each pair of calls, how often the second followed the first.  */
@@ -187,25 +152,25 @@ static struct call *call_numbered(const struct finder *finder, uint32_t number)
     return table_value(&finder->calls, number);
 }
 
-/* Adds a MOMENT in a ROUTINE to its call, and returns the number of that; or NO_INDEX.  */
-static uint32_t add_moment(struct finder *finder, size_t moment, uint32_t routine)
+/* Adds SAMPLE to its call, and returns the number of that; or NO_INDEX.  */
+static uint32_t add_to_call(struct finder *finder, const struct timed_sample *sample)
 {
     struct profile *profile = finder->profile;
-    const struct place *place = profile_place_at(profile, profile->moments.items[moment].place);
+    const struct place *place = profile_place_at(profile, sample->place);
+    const struct routine *routine =
+        sample->routine == NO_INDEX ? NULL : &finder->routines->items[sample->routine];
 
-    if (routine == NO_INDEX || finder->shares[routine] < 0.5 ||
+    if (!routine || routine->streaming_share < 0.5 ||
         profile_tag_at(profile, place->tags, finder->stage) != NO_INDEX)
         return NO_INDEX;
 
-    const uint32_t key[] = {routine, call_site_of(profile, place->code)};
+    const uint32_t key[] = {sample->routine, call_site_of(profile, place->code)};
     struct call *call = TABLE_GET(&finder->calls, key, struct call);
     const uint32_t number = table_find(&finder->calls, key, sizeof key);
     if (call->ns == 0)
-        *call = (struct call){
-            key[1], identify_call(profile, &finder->routines->items[routine], place->code), 0, 0,
-            number};
+        *call = (struct call){key[1], identify_call(profile, routine, place->code), 0, 0, number};
     call->ns += profile_sample_time(profile);
-    call->memory += profile_sample_time(profile) * finder->shares[routine];
+    call->memory += profile_sample_time(profile) * routine->streaming_share;
     return number;
 }
 
@@ -255,22 +220,20 @@ static void add_chain(struct explanation *explanation, const struct finder *find
         array_free(&chain.calls);
 }
 
-void find_chains(struct explanation *explanation, const routine_array *routines,
-                 const index_array *numbers)
+void find_chains(struct explanation *explanation, routine_array *routines,
+                 const timed_sample_array *samples)
 {
     struct profile *profile = explanation->profile;
-    struct finder finder = {profile, routines, MEMORY_NEW(double, routines->count),
-                            .stage = profile_string(profile, "stage")};
-    index_array before = link_moments(profile);
-    uint32_t *calls = MEMORY_NEW(uint32_t, numbers->count);
+    struct finder finder = {profile, routines, .stage = profile_string(profile, "stage")};
+    uint32_t *calls = MEMORY_NEW(uint32_t, samples->count);
 
     ARRAY_EACH (routine, routines)
-        finder.shares[routine - routines->items] =
-            is_library(routine) ? streaming_share(profile, routine) : 0;
-    for (size_t i = 0; i < before.count; i++) {
-        const uint32_t earlier = before.items[i] == NO_INDEX ? NO_INDEX : calls[before.items[i]];
+        routine->streaming_share = is_library(routine) ? streaming_share(routine) : 0;
+    for (size_t i = 0; i < samples->count; i++) {
+        const uint32_t previous = samples->items[i].previous;
+        const uint32_t earlier = previous == NO_INDEX ? NO_INDEX : calls[previous];
 
-        calls[i] = add_moment(&finder, i, numbers->items[i]);
+        calls[i] = add_to_call(&finder, &samples->items[i]);
         if (calls[i] != NO_INDEX && earlier != NO_INDEX && calls[i] != earlier)
             add_turn(&finder, earlier, calls[i]);
     }
@@ -279,7 +242,5 @@ void find_chains(struct explanation *explanation, const routine_array *routines,
             add_chain(explanation, &finder, i);
     table_free(&finder.calls);
     table_free(&finder.turns);
-    array_free(&before);
-    free(finder.shares);
     free(calls);
 }

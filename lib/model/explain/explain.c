@@ -15,8 +15,8 @@ struct explainer {
     struct explanation *explanation;
     struct selector selector;
     routine_array routines;
-    struct table numbers;       /* Of the routines.  */
-    index_array moment_numbers; /* The routine of each moment.  */
+    struct table numbers; /* Of the routines.  */
+    timed_sample_array samples;
     size_t instructions;
     double pointer_calls;
 };
@@ -46,7 +46,7 @@ const char *explanation_lack(const struct profile *profile)
                                               "with '-e cpu-clock' or '-e cycles' first";
 }
 
-bool is_in_kernel(const struct profile *profile, uint32_t code)
+static bool is_in_kernel(const struct profile *profile, uint32_t code)
 {
     const char *module = profile_text(profile, profile_code_at(profile, code)->module);
 
@@ -93,12 +93,14 @@ static void add_fact(void *state, const struct fact *fact)
     const struct profile *profile = explainer->explanation->profile;
     const uint32_t number = routine_of(explainer, user_code(profile, fact->place.code));
     struct routine *routine = &explainer->routines.items[number];
-    struct samples samples = {fact->place, 0, (double)fact->amount.self};
+    struct samples samples = {fact->place, .count = (double)fact->amount.self,
+                              .is_in_kernel = is_in_kernel(profile, fact->place.code)};
 
     while (profile->roles[ROLE_SAMPLES].items[samples.event] != fact->metric)
         samples.event++;
+    samples.ns = samples.event == 0 ? samples.count * profile_sample_time(profile) : 0;
     array_push(&routine->sampled, samples);
-    if (samples.event == 0 && !is_in_kernel(profile, fact->place.code))
+    if (samples.event == 0 && !samples.is_in_kernel)
         routine->samples += samples.count;
 }
 
@@ -114,23 +116,45 @@ static void add_facts(struct explainer *explainer)
     array_free(&places);
 }
 
+/* Adds MOMENT to its routine, and returns the number of that; or NO_INDEX if it is not selected.
+   PREVIOUS is the sample before it in its thread.  */
+static uint32_t add_moment(struct explainer *explainer, const struct moment *moment,
+                           uint32_t previous)
+{
+    const struct profile *profile = explainer->explanation->profile;
+    struct place place;
+
+    if (!select_moment(&explainer->selector, moment, &place))
+        return NO_INDEX;
+
+    const uint32_t number = routine_of(explainer, place.code);
+    struct routine *routine = &explainer->routines.items[number];
+    if (moment->access >= ACCESS_DECODED)
+        array_push(&routine->addresses, {profile_code_at(profile, place.code)->address,
+                                         moment->address, moment->access});
+    if (previous != NO_INDEX && explainer->samples.items[previous].routine == number)
+        routine->stays++;
+    else if (previous != NO_INDEX)
+        routine->turns++;
+    return number;
+}
+
 static void add_moments(struct explainer *explainer)
 {
     const struct profile *profile = explainer->explanation->profile;
+    struct table threads = {0}; /* The number of each one's latest sample, plus one.  */
 
     ARRAY_EACH (moment, &profile->moments) {
-        struct place place;
-        const uint32_t number = moment->metric == profile_metric_in(profile, ROLE_SAMPLES) &&
-                                        select_moment(&explainer->selector, moment, &place)
-                                    ? routine_of(explainer, place.code)
-                                    : NO_INDEX;
+        if (moment->metric != profile_metric_in(profile, ROLE_SAMPLES))
+            continue;
 
-        array_push(&explainer->moment_numbers, number);
-        if (number != NO_INDEX && moment->access >= ACCESS_DECODED)
-            array_push(
-                &explainer->routines.items[number].addresses,
-                {profile_code_at(profile, place.code)->address, moment->address, moment->access});
+        const uint32_t thread = profile_place_at(profile, moment->place)->thread;
+        uint32_t *latest = TABLE_GET(&threads, thread, uint32_t);
+        const uint32_t routine = add_moment(explainer, moment, *latest - 1);
+        array_push(&explainer->samples, {moment->place, routine, *latest - 1});
+        *latest = (uint32_t)explainer->samples.count;
     }
+    table_free(&threads);
 }
 
 static struct stretch *new_stretch(struct explanation *explanation, const struct routine *routine,
@@ -148,8 +172,7 @@ static struct stretch *new_stretch(struct explanation *explanation, const struct
         if (line != NO_INDEX && (profile_code_at(explanation->profile, line)->symbol != NO_INDEX ||
                                  profile_code_at(explanation->profile, code)->symbol == NO_INDEX))
             stretch->code = line;
-        stretch->rounds =
-            fmax(0, (double)routine->listing.blocks.items[routine->loops.items[loop].header].count);
+        stretch->rounds = routine->blocks[routine->loops.items[loop].header].runs;
         stretch->entries = routine_entries(routine, loop);
         stretch->is_counted = stretch->rounds > 0;
     }
@@ -171,7 +194,7 @@ static uint32_t own_step(const struct routine *routine, uint32_t step)
 }
 
 static void place_samples(struct explanation *explanation, struct routine *routine,
-                          const struct samples *at)
+                          struct samples *at)
 {
     const uint32_t code = user_code(explanation->profile, at->place.code);
     const uint64_t address = profile_code_at(explanation->profile, code)->address;
@@ -180,32 +203,25 @@ static void place_samples(struct explanation *explanation, struct routine *routi
     const uint32_t step = routine_step_at(routine, address);
 
     loop->stretch = loop->stretch ? loop->stretch : new_stretch(explanation, routine, number, code);
-    array_push(&routine->stretches, loop->stretch);
-    if (is_in_kernel(explanation->profile, at->place.code))
-        return;
-    add_samples(&loop->stretch->breakdown, explanation->profile, at);
-    if (step == NO_INDEX || at->event != 0)
+    at->stretch = loop->stretch;
+    at->step = step == NO_INDEX || at->is_in_kernel ? NO_INDEX : own_step(routine, step);
+    if (!at->is_in_kernel)
+        add_samples(&at->stretch->breakdown, at);
+    if (at->step == NO_INDEX)
         return;
 
-    const double ns = at->count * profile_sample_time(explanation->profile);
     const struct listed_instruction *listed = &routine->listing.instructions.items[step];
-    routine->blocks[listed->block].ns += ns;
-    routine->steps[own_step(routine, step)].ns += ns;
-    loop->stretch->counting += step && listed[-1].is_added ? ns : 0;
+    routine->blocks[listed->block].ns += at->ns;
+    routine->steps[at->step].ns += at->ns;
+    at->stretch->counting += step && listed[-1].is_added ? at->ns : 0;
 }
 
-static void note_refills(struct routine *routine, const struct profile *profile)
+static void note_refills(struct routine *routine)
 {
     ARRAY_EACH (at, &routine->sampled) {
-        const uint32_t step =
-            routine_step_at(routine, profile_code_at(profile, at->place.code)->address);
-        const bool shows_refills = step != NO_INDEX && !is_in_kernel(profile, at->place.code) &&
-                                   routine->steps[own_step(routine, step)].shows_refills;
-        struct stretch *stretch = routine->stretches.items[at - routine->sampled.items];
-
-        array_push(&routine->shows_refills, shows_refills);
-        if (shows_refills && at->event == 0)
-            stretch->refills += at->count / stretch->breakdown.events[0];
+        at->shows_refills = at->step != NO_INDEX && routine->steps[at->step].shows_refills;
+        if (at->shows_refills && at->event == 0)
+            at->stretch->refills += at->count / at->stretch->breakdown.events[0];
     }
 }
 
@@ -230,7 +246,7 @@ static void explain_routine(struct explainer *explainer, struct routine *routine
         if (routine->loops.items[i].stretch)
             split_time(routine, i, explanation->machine);
     find_arrivals(routine, explanation->machine);
-    note_refills(routine, explanation->profile);
+    note_refills(routine);
     routine_close(routine);
 }
 
@@ -265,20 +281,18 @@ void explain(struct explanation *explanation, struct profile *profile,
     explanation->whole.events = new_events(explanation);
     add_facts(&explainer);
     add_moments(&explainer);
-    find_call_lengths(&explainer.routines, &explainer.moment_numbers, explanation);
+    find_call_lengths(&explainer.routines, explanation);
     explain_routines(&explainer);
 
     sum_up(explanation, &explainer.routines);
-    find_chains(explanation, &explainer.routines, &explainer.moment_numbers);
+    find_chains(explanation, &explainer.routines, &explainer.samples);
 
     ARRAY_EACH (routine, &explainer.routines) {
         array_free(&routine->sampled);
         array_free(&routine->addresses);
-        array_free(&routine->stretches);
-        array_free(&routine->shows_refills);
     }
     array_free(&explainer.routines);
-    array_free(&explainer.moment_numbers);
+    array_free(&explainer.samples);
     table_free(&explainer.numbers);
     selector_free(&explainer.selector);
 }
@@ -291,6 +305,8 @@ void explanation_free(struct explanation *explanation)
     }
     ARRAY_EACH (chain, &explanation->chains)
         array_free(&chain->calls);
+    ARRAY_EACH (mistake, &explanation->mistakes)
+        free(*mistake);
     array_free(&explanation->stretches);
     array_free(&explanation->tags);
     array_free(&explanation->chains);

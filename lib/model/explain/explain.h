@@ -64,11 +64,6 @@ struct data_use {
     number_array addresses;
 };
 
-static inline bool use_is_sized(const struct data_use *use)
-{
-    return use->is_sampled || use->range > 0;
-}
-
 struct branch_use {
     uint32_t code;
     double runs;
@@ -153,7 +148,7 @@ struct explanation {
     ARRAY(struct stretch *) stretches; /* The hottest first, as are the tags of each level.  */
     ARRAY(struct explained_tag) tags;
     ARRAY(struct call_chain) chains;
-    string_array mistakes; /* Why stated patterns were ignored.  */
+    ARRAY(char *) mistakes; /* Why stated patterns were ignored.  */
     struct arena arena;
 };
 

@@ -8,6 +8,11 @@
 /* Times the measured, beyond which a model is of the wrong pattern.  */
 #define TOO_SLOW 4
 
+static bool use_is_sized(const struct data_use *use)
+{
+    return use->is_sampled || use->range > 0;
+}
+
 /* As a basic pattern with so many STEPS, over data of a SIZE.  */
 static struct tagprof_basic basic_of(const struct stretch *stretch, const struct data_use *use,
                                      double steps, double size, const tagprof_machine *machine)

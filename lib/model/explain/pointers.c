@@ -47,13 +47,13 @@ double find_pointer_jumps(struct routine *routine)
                 effect->is_computed ? load_of_target(routine, block, i) : NO_INDEX;
 
             routine->has_gotos |=
-                effect->is_computed && effect->operation != OPERATION_CALL && !block->edge_count;
+                effect->is_computed && effect->operation != OPERATION_CALL && !block->edges.count;
             if (load != NO_INDEX)
                 routine->steps[load].loads_target = true;
             /* A pointer at a fixed address, as in the global offset table, hardly ever changes.  */
             if (effect->is_computed && (!effect->place.is_present || reaches_heap(effect)) &&
-                (effect->operation == OPERATION_CALL || block->edge_count < 2))
-                calls += fmax(0, (double)routine->listing.blocks.items[number].count);
+                (effect->operation == OPERATION_CALL || block->edges.count < 2))
+                calls += block->runs;
         }
     }
     return calls;
@@ -70,15 +70,14 @@ void find_arrivals(struct routine *routine, const tagprof_machine *machine)
     /* The first block has no code, and only stands for the entry.  */
     for (size_t i = 1; stretch && i < listing->blocks.count; i++) {
         const struct block *block = &routine->blocks[i];
-        const double runs = fmax(0, (double)listing->blocks.items[i].count);
         const int cycles =
             (sources[i] ? CALL_CYCLES : GOTO_CYCLES) + (block->has_counter ? COUNTER_CYCLES : 0);
         struct arrivals *arrivals = sources[i] ? &stretch->calls : &stretch->gotos;
 
         if ((sources[i] ? sources[i] == 1 : routine->has_gotos) && block->loop == 0 &&
             block->steps.count) {
-            arrivals->runs += runs;
-            arrivals->wait += refill_time(routine, block) - runs * cycles * machine->cycle;
+            arrivals->runs += block->runs;
+            arrivals->wait += refill_time(routine, block) - block->runs * cycles * machine->cycle;
         }
     }
     free(sources);

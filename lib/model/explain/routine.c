@@ -25,10 +25,11 @@ static void decode(struct routine *routine)
             array_push(&routine->blocks[listed->block].steps, index);
         }
     }
-    for (size_t i = listing->edges.count; i--;) {
-        routine->blocks[listing->edges.items[i].from].first_edge = (uint32_t)i;
-        routine->blocks[listing->edges.items[i].from].edge_count++;
-    }
+    for (size_t i = 0; i < listing->blocks.count; i++)
+        routine->blocks[i].runs = fmax(0, (double)listing->blocks.items[i].count);
+    ARRAY_EACH (edge, &listing->edges)
+        if (!routine->blocks[edge->from].edges.count++)
+            routine->blocks[edge->from].edges.items = edge;
 }
 
 /* What tagprof adds after a branch runs only if that falls through, so the wait for a misprediction
@@ -146,9 +147,9 @@ void routine_close(struct routine *routine)
 
 uint32_t routine_step_at(const struct routine *routine, uint64_t address)
 {
-    const uint32_t place = table_find(&routine->places, &address, sizeof address);
+    const uint32_t *step = table_look_up(&routine->places, &address, sizeof address);
 
-    return place == NO_INDEX ? NO_INDEX : *(const uint32_t *)table_value(&routine->places, place);
+    return step ? *step : NO_INDEX;
 }
 
 uint32_t routine_loop_at(const struct routine *routine, uint64_t address)

@@ -26,10 +26,10 @@ static inline bool reaches_heap(const struct effect *effect)
 }
 
 struct block {
-    index_array steps; /* Without tagprof's own.  */
-    uint32_t first_edge;
-    uint32_t edge_count;
-    uint32_t loop; /* The innermost.  */
+    index_array steps;                     /* Without tagprof's own.  */
+    ARRAY(const struct listed_edge) edges; /* Its ways on: a part of the listing's array.  */
+    double runs;                           /* 0 without counts.  */
+    uint32_t loop;                         /* The innermost.  */
     double ns;
     bool has_counter; /* Or other instructions of tagprof's.  */
 };
@@ -48,29 +48,46 @@ struct sampled_address {
     enum access_kind access;
 };
 
-/* Of one event, which is given by its position among the events.  */
+/* The samples of one event at one place.  */
 struct samples {
     struct place place;
-    uint32_t event;
+    uint32_t event; /* Its position among the events.  */
     double count;
+    double ns; /* 0 for all but the first event.  */
+    /* The caller of the place's code is then where the thread entered the kernel, and the samples
+       belong to the stretch there.  */
+    bool is_in_kernel;
+    /* Explaining their routine sets these.  */
+    struct stretch *stretch;
+    uint32_t step;      /* That they count for, or NO_INDEX.  */
+    bool shows_refills; /* As that step does.  */
 };
+
+/* One sample of the first event.  */
+struct timed_sample {
+    uint32_t place;
+    uint32_t routine;  /* NO_INDEX if it is not selected.  */
+    uint32_t previous; /* The one before it in its thread, or NO_INDEX.  */
+};
+
+typedef ARRAY(struct timed_sample) timed_sample_array;
 
 struct routine {
     struct hot_function hot;
     double samples; /* Of the first event, outside the kernel.  */
     ARRAY(struct samples) sampled;
     ARRAY(struct sampled_address) addresses;
+    double stays; /* Its samples that follow another of its own in their thread,  */
+    double turns; /* and those that follow one elsewhere.  */
     double call_length;
-    bool has_gotos; /* Computed ones, or jumps to other functions through pointers.  */
+    double streaming_share; /* Of a library function's time: see chains.c.  */
+    bool has_gotos;         /* Computed ones, or jumps to other functions through pointers.  */
     /* These last only while it is being explained.  */
     struct listing listing;
     struct step *steps;
     struct block *blocks;
     ARRAY(struct loop) loops;
     struct table places; /* The step at each address.  */
-    /* These stay: for each of those sampled, its stretch and what its step says.  */
-    ARRAY(struct stretch *) stretches;
-    byte_array shows_refills;
 };
 
 typedef ARRAY(struct routine) routine_array;
@@ -79,10 +96,6 @@ typedef ARRAY(struct routine) routine_array;
 void routine_open(struct routine *routine, struct profile *profile,
                   const condition_array *conditions);
 void routine_close(struct routine *routine);
-
-/* Whether a sample at CODE was taken in the kernel.  The code's caller is then where the thread
-   entered the kernel, and the sample belongs to the stretch there.  */
-bool is_in_kernel(const struct profile *profile, uint32_t code);
 
 /* The step at an ADDRESS, or NO_INDEX; and the loop of that, which is 0 for none.  */
 uint32_t routine_step_at(const struct routine *routine, uint64_t address);
@@ -138,15 +151,12 @@ double suspect_time(const struct stretch *stretch, const tagprof_machine *machin
 
 /* Sums up the samples that the conditions select: in all, by tag, and for each stretch.  */
 void sum_up(struct explanation *explanation, const routine_array *routines);
-void add_samples(struct breakdown *breakdown, const struct profile *profile,
-                 const struct samples *at);
+void add_samples(struct breakdown *breakdown, const struct samples *at);
 double *new_events(struct explanation *explanation);
 
-/* NUMBERS has the routine of each of the profile's moments, or NO_INDEX.  The first of these comes
-   before the routines are explained, and the second after.  */
-void find_call_lengths(routine_array *routines, const index_array *numbers,
-                       const struct explanation *explanation);
-void find_chains(struct explanation *explanation, const routine_array *routines,
-                 const index_array *numbers);
+/* The first of these comes before the routines are explained, and the second after.  */
+void find_call_lengths(routine_array *routines, const struct explanation *explanation);
+void find_chains(struct explanation *explanation, routine_array *routines,
+                 const timed_sample_array *samples);
 
 #endif

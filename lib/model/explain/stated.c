@@ -41,12 +41,13 @@ static bool has_loop(const struct routine *routine, const struct profile *profil
     return balance > 0;
 }
 
-/* Each run after the first finds what the one before left in the caches.  */
+/* Each run after the first finds what the one before left in the caches.  This fails for TRIPS that
+   make no sense in TEXT, which the compiler could not check.  */
 static bool predict_runs(const tagprof_machine *machine, const char *text, double trips,
-                         double runs, struct tagprof_cost *cost)
+                         double runs, struct tagprof_cost *cost, struct tagprof_model_error *error)
 {
     struct pattern_variable variable = {TRIPS_VARIABLE, trips, false, false};
-    tagprof_pattern *copies[] = {pattern_parse(text, &variable, NULL),
+    tagprof_pattern *copies[] = {pattern_parse(text, &variable, error),
                                  pattern_parse(text, &variable, NULL)};
     struct tagprof_cost twice;
 
@@ -77,28 +78,12 @@ static void share_out(struct stretch *stretch, const char *pattern, const struct
         stretch->breakdown.misses[i] = cost->misses[i] * share;
 }
 
-/* The compiler could not check it for the TRIPS of this run.  */
-static void report_mistake(struct explanation *explanation, const struct statement *statement,
-                           double trips)
-{
-    struct pattern_variable variable = {TRIPS_VARIABLE, trips, false, false};
-    struct tagprof_model_error error;
-
-    tagprof_pattern_free(pattern_parse(statement->pattern, &variable, &error));
-
-    char *text =
-        memory_format("the pattern at %s:%lu is ignored, since with %s = %.6g, %s", statement->file,
-                      statement->first_line, TRIPS_VARIABLE, trips, error.message);
-    array_push(&explanation->mistakes,
-               memcpy(arena_new(&explanation->arena, strlen(text) + 1), text, strlen(text)));
-    free(text);
-}
-
 /* The statement ran as often as its outermost loop was entered.  */
 static void apply(struct routine *routine, struct explanation *explanation,
                   struct statement statement)
 {
     bool *has = MEMORY_NEW(bool, routine->loops.count);
+    struct tagprof_model_error error = {.message = "out of memory"};
     struct tagprof_cost cost;
     double rounds = 0;
     double runs = 0;
@@ -117,15 +102,18 @@ static void apply(struct routine *routine, struct explanation *explanation,
 
         if (has[i] && (i ? !loop->parent || !has[loop->parent] : !has_loops)) {
             runs = fmax(runs, routine_entries(routine, i));
-            rounds = fmax(rounds, (double)routine->listing.blocks.items[loop->header].count);
+            rounds = fmax(rounds, routine->blocks[loop->header].runs);
         }
     }
 
     const bool has_run = ns > 0 && runs > 0;
     const bool is_sound = has_run && predict_runs(explanation->machine, statement.pattern,
-                                                  rounds / runs, runs, &cost);
+                                                  rounds / runs, runs, &cost, &error);
     if (has_run && !is_sound)
-        report_mistake(explanation, &statement, rounds / runs);
+        array_push(&explanation->mistakes,
+                   memory_format("the pattern at %s:%lu is ignored, since with %s = %.6g, %s",
+                                 statement.file, statement.first_line, TRIPS_VARIABLE,
+                                 rounds / runs, error.message));
     for (uint32_t i = 0; is_sound && i < routine->loops.count; i++) {
         struct stretch *stretch = routine->loops.items[i].stretch;
 

@@ -24,45 +24,43 @@ double *new_events(struct explanation *explanation)
                      explanation->profile->roles[ROLE_SAMPLES].count * sizeof(double));
 }
 
-void add_samples(struct breakdown *breakdown, const struct profile *profile,
-                 const struct samples *at)
+void add_samples(struct breakdown *breakdown, const struct samples *at)
 {
     breakdown->events[at->event] += at->count;
-    breakdown->ns += at->event == 0 ? at->count * profile_sample_time(profile) : 0;
+    breakdown->ns += at->ns;
 }
 
-static void add_to_portion(struct explanation *explanation, struct table *portions,
-                           struct portion_key key, const struct samples *at, bool shows_refills)
+static void add_to_portion(struct explanation *explanation, struct table *portions, uint32_t tag,
+                           const struct samples *at)
 {
+    const struct portion_key key = {tag, at->stretch};
     struct portion *portion = TABLE_GET(portions, key, struct portion);
 
     if (!portion->breakdown.events)
         portion->breakdown.events = new_events(explanation);
-    add_samples(&portion->breakdown, explanation->profile, at);
-    if (at->event == 0 && is_in_kernel(explanation->profile, at->place.code))
-        portion->in_kernel += at->count;
-    portion->refills += shows_refills && at->event == 0 ? at->count : 0;
+    add_samples(&portion->breakdown, at);
+    portion->in_kernel += at->is_in_kernel && at->event == 0 ? at->count : 0;
+    portion->refills += at->shows_refills && at->event == 0 ? at->count : 0;
 }
 
 static void find_portions(struct explanation *explanation, const struct routine *routine,
                           struct selector *selector, struct table *tags, struct table *portions)
 {
-    for (size_t i = 0; i < routine->sampled.count; i++) {
-        const struct samples *at = &routine->sampled.items[i];
+    ARRAY_EACH (at, &routine->sampled) {
         const tag_array members = profile_members(explanation->profile, at->place.tags);
-        struct portion_key key = {NO_INDEX, routine->stretches.items[i]};
 
         if (!selector_accepts(selector, &at->place))
             continue;
-        add_to_portion(explanation, portions, key, at, routine->shows_refills.items[i]);
+        add_to_portion(explanation, portions, NO_INDEX, at);
         ARRAY_EACH (member, &members) {
             if (!profile_has_level(explanation->profile, member->level))
                 continue;
-            key.tag = table_intern(tags, member, sizeof *member);
-            if (key.tag == explanation->tags.count)
+
+            const uint32_t tag = table_intern(tags, member, sizeof *member);
+            if (tag == explanation->tags.count)
                 array_push(&explanation->tags,
                            {*member, .breakdown.events = new_events(explanation)});
-            add_to_portion(explanation, portions, key, at, routine->shows_refills.items[i]);
+            add_to_portion(explanation, portions, tag, at);
         }
     }
 }

@@ -131,11 +131,11 @@ static void follow_range(const struct tracer *tracer, struct access *access,
 /* A load's own latency is left to the memory model.  */
 static struct value load(struct tracer *tracer, struct access *access, struct value address)
 {
-    const uint32_t stored = table_find(&tracer->memory, &address.bits, sizeof address.bits);
+    const struct value *stored = table_look_up(&tracer->memory, &address.bits, sizeof address.bits);
     struct value value = {mix(tracer->seed, address.bits), address.loads, address.ready, 0};
 
-    if (stored != NO_INDEX) {
-        value = *(const struct value *)table_value(&tracer->memory, stored);
+    if (stored) {
+        value = *stored;
         value.ready += FORWARDING;
     } else if (access && access->visits > 2 && (access->least_move || access->most_move)) {
         value.loads |= bit_of(tracer, access);
@@ -237,21 +237,19 @@ static double weight_of(const struct tracer *tracer, const struct listed_edge *e
 /* NO_INDEX where the round cannot go on.  */
 static uint32_t next_block(struct tracer *tracer, uint32_t from)
 {
-    const struct block *block = &tracer->routine->blocks[from];
-    const struct listed_edge *edges = tracer->routine->listing.edges.items;
     double *most = NULL;
     double total = 0;
     uint32_t next = NO_INDEX;
 
-    for (uint32_t i = block->first_edge; i < block->first_edge + block->edge_count; i++) {
-        const double weight = weight_of(tracer, &edges[i]);
-        double *credit = TABLE_GET(&tracer->credits, i, double);
+    ARRAY_EACH (edge, &tracer->routine->blocks[from].edges) {
+        const double weight = weight_of(tracer, edge);
+        double *credit = TABLE_GET(&tracer->credits, edge, double);
 
         total += weight;
         *credit += weight;
         if (weight > 0 && (!most || *credit > *most)) {
             most = credit;
-            next = edges[i].to;
+            next = edge->to;
         }
     }
     if (most)
