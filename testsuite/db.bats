@@ -240,6 +240,7 @@ END
     equals "$(json '.rows[] | select(.name == "join") | .exclusive.total * 1e9 | round' show 1 --metric each)" 1
     contains "$(db show 1 | tr -s ' ')" "40.0 us 5.00 us 2.00 us 2.00 us 9.00 us 8 join"
     fails_with "no metric 'heat'" db show 1 --metric heat
+    fails_with "no metric 'tine'; the nearest are 'TIME', " db show 1 --metric tine
     fails_with "neither a key nor a level" db show 1 --by stage
 }
 

@@ -8,15 +8,10 @@
 /* What one of the trials has under the subject's name.  */
 struct finding {
     uint32_t position; /* Of the trial.  */
-    const struct tagprof_db_summary *summary;
+    struct tagprof_db_summary summary;
 };
 
 typedef ARRAY(struct finding) finding_array;
-
-static const struct stored_metric *metric_of(const struct finding *finding)
-{
-    return (const struct stored_metric *)finding->summary->metric;
-}
 
 static void find_in_table(struct tagprof_db *db, const number_array *ids,
                           const struct tagprof_db_subject *subject, finding_array *findings,
@@ -35,9 +30,8 @@ static void find_in_table(struct tagprof_db *db, const number_array *ids,
             (subject->name ? subject->key && !summary_key_is(key, subject->key) : *key))
             continue;
         const struct stored_metric metric = metric_in(db, row + SUMMARY_COLUMNS + 1, list);
-        const struct tagprof_db_summary summary = summary_in(
-            row, list_keep(list, &metric, sizeof metric), row[SUMMARY_COLUMNS].integer, list);
-        array_push(findings, {position, list_keep(list, &summary, sizeof summary)});
+        array_push(findings, {position, summary_in(row, list_keep(list, &metric, sizeof metric),
+                                                   row[SUMMARY_COLUMNS].integer, list)});
     }
 }
 
@@ -45,23 +39,22 @@ static void find_trial_by_trial(struct tagprof_db *db, const number_array *ids,
                                 const struct tagprof_db_subject *subject, finding_array *findings,
                                 struct list *list)
 {
-    for (uint32_t i = 0; i < ids->count; i++) {
-        struct list all = {0};
+    const struct tagprof_db_subject wanted = {subject->key, db_stored_text(db, subject->name),
+                                              NULL};
 
-        summaries_find(db, (int64_t)ids->items[i], subject->key, NULL, &all);
-        ARRAY_EACH (item, &all.items) {
-            const struct tagprof_db_summary *summary = *item;
-            if (summary->name && strcmp(summary->name, db_stored_text(db, subject->name)) == 0)
-                array_push(findings, {i, summary_copy(summary, list)});
-        }
-        list_free(&all);
+    for (uint32_t i = 0; i < ids->count; i++) {
+        summary_array summaries = summaries_find(db, (int64_t)ids->items[i], wanted, list);
+
+        ARRAY_EACH (summary, &summaries)
+            array_push(findings, {i, *summary});
+        array_free(&summaries);
     }
 }
 
 /* A function goes before a tag of the same name, and that before anything else.  */
 static int preference(const struct finding *finding)
 {
-    const char *key = finding->summary->key ? finding->summary->key : "";
+    const char *key = finding->summary.key ? finding->summary.key : "";
 
     return 2 * (strcmp(key, "function") == 0) +
            (strncmp(key, LEVEL_PREFIX, strlen(LEVEL_PREFIX)) == 0);
@@ -73,8 +66,9 @@ static const struct finding *choose(const finding_array *findings, const char *m
     const struct finding *best = NULL;
 
     ARRAY_EACH (finding, findings) {
-        if (metric ? !metric_is_named(metric_of(finding), metric)
-                   : !metric_of(finding)->shown.is_main)
+        const struct tagprof_db_metric *own = finding->summary.metric;
+
+        if (metric ? !metric_is_named(metric_as_stored(own), metric) : !own->is_main)
             continue;
         const int order = best ? preference(finding) - preference(best) : 1;
         if (order > 0 || (order == 0 && finding->position > best->position))
@@ -85,10 +79,10 @@ static const struct finding *choose(const finding_array *findings, const char *m
 
 static bool is_like(const struct finding *finding, const struct finding *chosen)
 {
-    const char *key = finding->summary->key;
+    const char *key = finding->summary.key;
 
-    return (!key || strcmp(key, chosen->summary->key) == 0) &&
-           strcasecmp(finding->summary->metric->name, chosen->summary->metric->name) == 0;
+    return (!key || strcmp(key, chosen->summary.key) == 0) &&
+           strcasecmp(finding->summary.metric->name, chosen->summary.metric->name) == 0;
 }
 
 static int by_value(const void *left, const void *right)
@@ -137,12 +131,11 @@ struct tagprof_db_point **tagprof_db_history(tagprof_db *db, const struct tagpro
 
     const struct finding *chosen = choose(&findings, subject->metric);
     ARRAY_EACH (finding, &findings) {
-        struct tagprof_db_point *point =
-            (struct tagprof_db_point *)list.items.items[finding->position];
+        struct tagprof_db_point *point = list.items.items[finding->position];
 
         if (chosen && is_like(finding, chosen))
-            point->summary = finding->summary;
-        metric_show_as_named(finding->summary->metric, subject->metric);
+            point->summary = list_keep(&list, &finding->summary, sizeof finding->summary);
+        metric_show_as_named(finding->summary.metric, subject->metric);
     }
     array_sort(&list.items, by_value);
     array_free(&findings);

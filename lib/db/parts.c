@@ -61,14 +61,13 @@ struct tagprof_db_metric **tagprof_db_metrics(tagprof_db *db, int64_t trial)
         "(SELECT metric FROM summary WHERE trial = $1 AND key IN ('', 'function'))) ORDER BY id",
         db_integer(trial)) {
         const struct stored_metric metric = metric_in(db, row, &list);
-        array_push(&list.items, list_keep(&list, &metric.shown, sizeof metric.shown));
+        LIST_PUSH(&list, metric.shown);
     }
     return list_finish(&list, db);
 }
 
 struct tagprof_db_timer **tagprof_db_timers(tagprof_db *db, int64_t trial)
 {
-    ARRAY(struct tagprof_db_timer *) timers = {0};
     struct list list = {0};
 
     start(db, trial);
@@ -76,24 +75,20 @@ struct tagprof_db_timer **tagprof_db_timers(tagprof_db *db, int64_t trial)
              "SELECT t.name, short_name, f.path, line, last_line, first_column, last_column "
              "FROM timer t LEFT JOIN file f ON f.trial = t.trial AND f.id = t.file "
              "WHERE t.trial = $1 ORDER BY t.id",
-             db_integer(trial)) {
+             db_integer(trial))
         LIST_ADD(&list, struct tagprof_db_timer, list_text(&list, datum_text(row[0])),
                  list_text_in(&list, row[1]), NULL, list_text_in(&list, row[2]),
                  (uint32_t)row[3].integer, (uint32_t)row[4].integer, (uint32_t)row[5].integer,
                  (uint32_t)row[6].integer);
-        array_push(&timers, (struct tagprof_db_timer *)*array_last(&list.items));
-    }
     DB_EACH (row, db, "SELECT timer, name FROM timer_group WHERE trial = $1 ORDER BY timer, id",
              db_integer(trial)) {
-        if (datum_index(row[0]) >= timers.count)
+        if (datum_index(row[0]) >= list.items.count)
             continue;
-        const char **groups = &timers.items[row[0].integer]->groups;
-        char *more =
-            memory_format("%s%s%s", *groups ? *groups : "", *groups ? "|" : "", datum_text(row[1]));
-        *groups = list_text(&list, more);
+        struct tagprof_db_timer *timer = list.items.items[row[0].integer];
+        char *more = memory_format("%s|%s", timer->groups ? timer->groups : "", datum_text(row[1]));
+        timer->groups = list_text(&list, timer->groups ? more : datum_text(row[1]));
         free(more);
     }
-    array_free(&timers);
     return list_finish(&list, db);
 }
 
@@ -121,9 +116,7 @@ struct tagprof_db_counter **tagprof_db_counters(tagprof_db *db, int64_t trial)
 
 static void list_values(struct profile *profile, const key_array *keys, struct list *list)
 {
-    metric_array all = metrics_of_profile(profile, list);
-    const size_t metric_count = all.count;
-    const struct stored_metric *metrics = metrics_keep(&all, list);
+    const metric_array metrics = metrics_of_profile(profile, list);
     struct table names = {0};
     struct tagprof_db_value value;
     struct answer answer;
@@ -136,11 +129,11 @@ static void list_values(struct profile *profile, const key_array *keys, struct l
             const char **kept = TABLE_GET(&names, (*row)->values[i], const char *);
             values[i] = *kept = *kept ? *kept : list_text(list, (*row)->values[i]);
         }
-        for (size_t i = 0; i < metric_count; i++) {
-            if (!metric_value(&metrics[i], *row, &value))
+        ARRAY_EACH (metric, &metrics) {
+            if (!metric_value(metric, *row, &value))
                 continue;
             value.keys = values;
-            array_push(&list->items, list_keep(list, &value, sizeof value));
+            LIST_PUSH(list, value);
         }
     }
     answer_free(&answer);

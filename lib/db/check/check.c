@@ -9,8 +9,9 @@
 /* The history of one total, over the earlier trials that have its metric and its key.  */
 struct total {
     struct tagprof_db_verdict verdict; /* With only its key, name and metric.  */
-    ARRAY(double) values;
-    const number_array *trials; /* Of the values, the last of which is the judged one.  */
+    const double *values;
+    const uint64_t *trials; /* Of the values.  */
+    size_t count;           /* Of the earlier ones.  The judged one comes after them.  */
     enum noise_kind noise;
 };
 
@@ -22,7 +23,7 @@ struct checker {
     uint64_t accepted; /* The last of those that was, or 0.  */
     bool is_accepted;  /* The trial itself.  */
     ARRAY(struct total) totals;
-    ARRAY(number_array *) trial_lists;
+    struct arena arena; /* For their values and trials.  */
     struct list verdicts;
 };
 
@@ -30,11 +31,11 @@ struct checker {
 static void read_amounts(struct tagprof_db *db, int64_t trial, const char *key,
                          const struct tagprof_db_metric *metric, struct table *amounts)
 {
-    struct list summaries = {0};
+    struct list texts = {0};
+    summary_array summaries =
+        summaries_find(db, trial, (struct tagprof_db_subject){key, NULL, metric->name}, &texts);
 
-    summaries_find(db, trial, key, metric->name, &summaries);
-    ARRAY_EACH (item, &summaries.items) {
-        const struct tagprof_db_summary *summary = *item;
+    ARRAY_EACH (summary, &summaries) {
         const char *name = summary->name ? summary->name : "";
         const double amount = unit_convert(summary->exclusive.total * summary->metric->period,
                                            summary->metric->unit, metric->unit);
@@ -42,7 +43,8 @@ static void read_amounts(struct tagprof_db *db, int64_t trial, const char *key,
         if (!isnan(amount))
             *(double *)table_get(amounts, name, strlen(name) + 1, sizeof amount) += amount;
     }
-    list_free(&summaries);
+    array_free(&summaries);
+    list_free(&texts);
 }
 
 /* Adds to NAMES those that have the least share of TRIAL.  Returns whether it has KEY at all.  */
@@ -64,53 +66,48 @@ static bool choose_names(struct checker *checker, int64_t trial, const char *key
     return count;
 }
 
-/* Appends TRIAL's values to the TOTALS of NAMES, and it to TRIALS, unless it lacks KEY.  */
-static void add_values(struct checker *checker, int64_t trial, const struct table *names,
-                       struct total *totals, number_array *trials)
+/* Adds a total for each of NAMES, unless no earlier trial has KEY and METRIC.  */
+static void add_totals(struct checker *checker, const char *key,
+                       const struct tagprof_db_metric *metric, const struct table *names)
 {
-    struct table amounts = {0};
+    const size_t room = checker->earlier.count + 1;
+    uint64_t *trials = arena_new(&checker->arena, room * sizeof *trials);
+    double *values = arena_new(&checker->arena, table_count(names) * room * sizeof *values);
+    size_t count = 0;
 
-    read_amounts(checker->db, trial, totals->verdict.key, totals->verdict.metric, &amounts);
-    for (uint32_t i = 0; i < table_count(names) && table_count(&amounts); i++) {
-        const uint32_t found = table_find(&amounts, table_key(names, i), table_key_size(names, i));
+    for (size_t i = 0; i < room; i++) {
+        struct table amounts = {0};
 
-        array_push(&totals[i].values,
-                   found == NO_INDEX ? 0 : *(double *)table_value(&amounts, found));
+        trials[count] = i + 1 < room ? checker->earlier.items[i] : (uint64_t)checker->trial;
+        read_amounts(checker->db, (int64_t)trials[count], key, metric, &amounts);
+        for (uint32_t name = 0; name < table_count(names); name++) {
+            const double *amount =
+                table_look_up(&amounts, table_key(names, name), table_key_size(names, name));
+            values[name * room + count] = amount ? *amount : 0;
+        }
+        count += table_count(&amounts) > 0;
+        table_free(&amounts);
     }
-    if (table_count(&amounts))
-        array_push(trials, (uint64_t)trial);
-    table_free(&amounts);
+    for (uint32_t i = 0; i < table_count(names) && count > 1; i++) {
+        const char *name = table_key(names, i);
+        const struct tagprof_db_verdict verdict = {
+            list_text(&checker->verdicts, key), *name ? list_text(&checker->verdicts, name) : NULL,
+            .metric = metric};
+
+        array_push(&checker->totals, {verdict, &values[i * room], trials, .count = count - 1});
+    }
 }
 
-/* Adds the totals by KEY that matter in the trial, or did in the one before it.  Returns false, and
-   adds none, if no earlier trial has KEY and METRIC.  */
-static bool gather(struct checker *checker, const char *key, const struct tagprof_db_metric *metric)
+/* Adds the totals by KEY that matter in the trial, or did in the one before it.  */
+static void gather(struct checker *checker, const char *key, const struct tagprof_db_metric *metric)
 {
-    const size_t first = checker->totals.count;
-    struct list *texts = &checker->verdicts;
-    number_array *trials = MEMORY_NEW(number_array, 1);
     struct table names = {0};
 
-    array_push(&checker->trial_lists, trials);
     if (choose_names(checker, checker->trial, key, metric, &names))
         choose_names(checker, (int64_t)*array_last(&checker->earlier), key, metric, &names);
-    for (uint32_t i = 0; i < table_count(&names); i++) {
-        const char *name = table_key(&names, i);
-
-        array_push(&checker->totals, {{list_text(texts, key), *name ? list_text(texts, name) : NULL,
-                                       .metric = metric},
-                                      .trials = trials});
-    }
-    for (size_t i = 0; i <= checker->earlier.count && table_count(&names); i++)
-        add_values(checker,
-                   i < checker->earlier.count ? (int64_t)checker->earlier.items[i] : checker->trial,
-                   &names, checker->totals.items + first, trials);
-    while (trials->count < 2 && checker->totals.count > first) {
-        array_free(&array_last(&checker->totals)->values);
-        checker->totals.count--;
-    }
+    if (table_count(&names))
+        add_totals(checker, key, metric, &names);
     table_free(&names);
-    return checker->totals.count > first;
 }
 
 /* One program is as noisy in its parts as in its WHOLE, whose repeats are the surer sign.  */
@@ -120,8 +117,7 @@ static enum noise_kind noise_of(const struct total *whole)
 
     if (metric->is_sampled || metric->is_derived || unit_nanoseconds(metric->unit))
         return NOISE_TIMED;
-    return seems_noise_free(whole->values.items, whole->values.count - 1) ? NOISE_NONE
-                                                                          : NOISE_COUNTED;
+    return seems_noise_free(whole->values, whole->count) ? NOISE_NONE : NOISE_COUNTED;
 }
 
 static void gather_metric(struct checker *checker, const struct tagprof_db_metric *metric)
@@ -148,9 +144,9 @@ static void gather_metric(struct checker *checker, const struct tagprof_db_metri
 static void judge(struct checker *checker, const struct total *total)
 {
     const struct tagprof_db_metric *metric = total->verdict.metric;
-    const uint64_t *trials = total->trials->items;
-    struct series series = {total->values.items,
-                            total->values.count - 1,
+    const uint64_t *trials = total->trials;
+    struct series series = {total->values,
+                            total->count,
                             0,
                             total->noise,
                             metric->is_sampled ? metric->period : 0,
@@ -233,16 +229,14 @@ static void check(struct checker *checker, const struct tagprof_db_filter *filte
     if (db->has_failed)
         return;
 
-    metric_array metrics = metrics_read(db, checker->trial, &checker->verdicts);
+    const metric_array metrics = metrics_read(db, checker->trial, &checker->verdicts);
     ARRAY_EACH (metric, &metrics)
         if (is_judged(checker, metric))
-            gather_metric(checker,
-                          list_keep(&checker->verdicts, &metric->shown, sizeof metric->shown));
+            gather_metric(checker, &metric->shown);
     require_totals(checker);
     ARRAY_EACH (total, &checker->totals)
         if (!db->has_failed)
             judge(checker, total);
-    array_free(&metrics);
 }
 
 struct tagprof_db_verdict **tagprof_db_check(tagprof_db *db, int64_t trial,
@@ -254,13 +248,7 @@ struct tagprof_db_verdict **tagprof_db_check(tagprof_db *db, int64_t trial,
 
     db_enter(db, ACCESS_READ);
     check(&checker, baseline);
-    ARRAY_EACH (total, &checker.totals)
-        array_free(&total->values);
-    ARRAY_EACH (trials, &checker.trial_lists) {
-        array_free(*trials);
-        free(*trials);
-    }
-    array_free(&checker.trial_lists);
+    arena_free(&checker.arena);
     array_free(&checker.totals);
     array_free(&checker.earlier);
     return list_finish(&checker.verdicts, db);

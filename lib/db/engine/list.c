@@ -12,7 +12,7 @@ void *list_keep(struct list *list, const void *bytes, size_t size)
     return memcpy(arena_new(&list->arena, size), bytes, size);
 }
 
-const char *list_text(struct list *list, const char *text)
+char *list_text(struct list *list, const char *text)
 {
     return text ? list_keep(list, text, strlen(text) + 1) : NULL;
 }

@@ -5,22 +5,22 @@
 #include "lib/db/engine/session.h"
 
 struct list {
-    ARRAY(const void *) items;
+    ARRAY(void *) items;
     struct arena arena;
 };
 
 /* These return copies that belong to LIST.  Null text stays null.  */
 void *list_keep(struct list *list, const void *bytes, size_t size) __attribute__((returns_nonnull));
-const char *list_text(struct list *list, const char *text);
+char *list_text(struct list *list, const char *text);
 
 static inline const char *list_text_in(struct list *list, struct datum datum)
 {
     return list_text(list, datum_text_or_null(datum));
 }
 
-/* Appends a structure of TYPE with these members.  */
-#define LIST_ADD(list, type, ...) \
-    array_push(&(list)->items, list_keep((list), &(type){__VA_ARGS__}, sizeof(type)))
+/* These append a copy of ITEM, and a structure of TYPE with these members.  */
+#define LIST_PUSH(list, item) array_push(&(list)->items, list_keep((list), &(item), sizeof(item)))
+#define LIST_ADD(list, type, ...) LIST_PUSH(list, ((type){__VA_ARGS__}))
 
 /* Calls db_leave.  Returns LIST in the form that tagprof_db_free takes, or null for a failure.  */
 void *list_finish(struct list *list, struct tagprof_db *db);

@@ -150,7 +150,7 @@ static void connect_to(struct tagprof_db *db, const char *location, bool creates
     db->connection = (is_url ? &postgresql_engine : &sqlite_engine)
                          ->open(location, creates, &db->name, &db->failure);
     if (!db->connection)
-        (db->name ? db_fail_in : db_fail)(db, "%s", db->failure.message);
+        db_fail(db, "%s%s%s", tagprof_db_name(db), db->name ? ": " : "", db->failure.message);
 }
 
 static void disconnect(struct tagprof_db *db)

@@ -6,34 +6,17 @@
 #include <stdio.h>
 #include <string.h>
 
-static void fail_with(struct tagprof_db *db, bool with_name, const char *format, va_list arguments)
-{
-    struct failure cause;
-
-    if (db->has_failed)
-        return;
-    vsnprintf(cause.message, sizeof cause.message, format, arguments);
-    failure_set(&db->failure, "%s%s%s", with_name ? db->name : "", with_name ? ": " : "",
-                cause.message);
-    db->has_failed = true;
-}
-
 void db_fail(struct tagprof_db *db, const char *format, ...)
 {
+    struct failure cause; /* The arguments may include DB's own message.  */
     va_list arguments;
 
     va_start(arguments, format);
-    fail_with(db, false, format, arguments);
+    vsnprintf(cause.message, sizeof cause.message, format, arguments);
     va_end(arguments);
-}
-
-void db_fail_in(struct tagprof_db *db, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    fail_with(db, true, format, arguments);
-    va_end(arguments);
+    if (!db->has_failed)
+        db->failure = cause;
+    db->has_failed = true;
 }
 
 /* For the result of one of the engine's functions.  */

@@ -51,8 +51,7 @@ bool db_upgrade(struct tagprof_db *db);
 
 /* Only the first failure is kept.  The second form names the database before the cause.  */
 void db_fail(struct tagprof_db *db, const char *format, ...) __attribute__((format(printf, 2, 3)));
-void db_fail_in(struct tagprof_db *db, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+#define db_fail_in(db, format, ...) db_fail((db), "%s: " format, (db)->name, ##__VA_ARGS__)
 
 static inline struct datum db_integer(int64_t integer)
 {

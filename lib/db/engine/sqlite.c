@@ -3,7 +3,6 @@
 #include "lib/db/engine/engine.h"
 
 #include "lib/base/arena.h"
-#include "lib/format/codec.h"
 
 #include <errno.h>
 #include <sqlite3.h>
@@ -166,26 +165,20 @@ static enum step step(struct connection *connection, datum_array *row)
     return STEP_ROW;
 }
 
-static void append(byte_array *sql, const char *text)
-{
-    put_bytes(sql, text, strlen(text));
-}
-
 static bool prepare_insertion(struct sqlite *sqlite)
 {
-    byte_array sql = {0};
+    sqlite3_str *text = sqlite3_str_new(sqlite->handle);
 
     /* OR FAIL spares each statement a journal of its own; the transaction is undone as a whole.  */
-    append(&sql, "INSERT OR FAIL INTO ");
-    append(&sql, sqlite->table);
-    append(&sql, " VALUES ");
-    for (size_t i = 0; i < sqlite->batch.count; i++)
-        append(&sql, i == 0 ? "(?" : i % sqlite->columns ? ",?" : "),(?");
-    put_string(&sql, ")");
+    sqlite3_str_appendf(text, "INSERT OR FAIL INTO %s VALUES (?", sqlite->table);
+    for (size_t i = 1; i < sqlite->batch.count; i++)
+        sqlite3_str_appendall(text, i % sqlite->columns ? ",?" : "),(?");
+    sqlite3_str_appendall(text, ")");
     sqlite3_finalize(sqlite->statement);
 
-    const bool is_prepared = prepare(sqlite, (const char *)sql.items);
-    array_free(&sql);
+    char *sql = sqlite3_str_finish(text);
+    const bool is_prepared = prepare(sqlite, sql);
+    sqlite3_free(sql);
     return is_prepared;
 }
 

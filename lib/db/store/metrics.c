@@ -20,14 +20,14 @@ static const struct {
               {"entries", ROLE_ENTRIES},
               {"branches", ROLE_BRANCHES}};
 
-static struct stored_metric *append(metric_array *metrics, struct stored_metric metric)
+static metric_array moved_to(struct list *list, metric_array metrics)
 {
-    const struct stored_metric *last = metrics->count ? array_last(metrics) : NULL;
+    const size_t size = metrics.count * sizeof *metrics.items;
+    const metric_array moved = {size ? list_keep(list, metrics.items, size) : NULL, metrics.count,
+                                0};
 
-    metric.id = (uint32_t)metrics->count;
-    metric.number = last && last->kind == metric.kind ? last->number + 1 : 0;
-    array_push(metrics, metric);
-    return array_last(metrics);
+    array_free(&metrics);
+    return moved;
 }
 
 /* Adds the metric SOURCE of PROFILE, or if that is NO_INDEX a count with nothing but a NAME.  */
@@ -39,28 +39,30 @@ static void add(metric_array *metrics, const struct profile *profile, enum metri
                                       : &profile->metrics.items[source];
     const bool is_sampled = kind == KIND_EVENT;
     const uint64_t period = is_sampled ? metric->event.period : 1;
+    const struct stored_metric *last = metrics->count ? array_last(metrics) : NULL;
     uint32_t twin = NO_INDEX;
 
     ARRAY_EACH (earlier, metrics)
         twin = metric->twin != NO_INDEX && earlier->source == metric->twin ? earlier->id : twin;
-    append(metrics,
-           (struct stored_metric){
-               .shown = {.name = list_text(list, name ? name : metric->name),
-                         .unit = list_text(list, is_sampled ? metric->event.unit : metric->unit),
-                         .period = (double)period,
-                         .formula = list_text(list, metric->formula),
-                         .is_sampled = is_sampled,
-                         .is_derived = metric->is_derived,
-                         .is_approximate = (kind == KIND_COUNT || kind == KIND_CALLS) &&
-                                           profile->run.counts == QUALITY_ESTIMATED},
-               .kind = kind,
-               .role = metric->role,
-               .source = source,
-               .twin = twin,
-               .combination = metric->combination,
-               .period = period,
-               .with_kernel = metric->event.with_kernel,
-               .unattributed = metric->event.unattributed});
+    array_push(metrics,
+               {.shown = {.name = list_text(list, name ? name : metric->name),
+                          .unit = list_text(list, is_sampled ? metric->event.unit : metric->unit),
+                          .period = (double)period,
+                          .formula = list_text(list, metric->formula),
+                          .is_sampled = is_sampled,
+                          .is_derived = metric->is_derived,
+                          .is_approximate = (kind == KIND_COUNT || kind == KIND_CALLS) &&
+                                            profile->run.counts == QUALITY_ESTIMATED},
+                .id = (uint32_t)metrics->count,
+                .kind = kind,
+                .number = last && last->kind == kind ? last->number + 1 : 0,
+                .role = metric->role,
+                .source = source,
+                .twin = twin,
+                .combination = metric->combination,
+                .period = period,
+                .with_kernel = metric->event.with_kernel,
+                .unattributed = metric->event.unattributed});
 }
 
 metric_array metrics_of_profile(const struct profile *profile, struct list *list)
@@ -90,7 +92,7 @@ metric_array metrics_of_profile(const struct profile *profile, struct list *list
         metric->shown.is_main = !has_main && metric->source == first;
         has_main |= metric->shown.is_main;
     }
-    return metrics;
+    return moved_to(list, metrics);
 }
 
 void metrics_write(struct tagprof_db *db, int64_t trial, const metric_array *metrics)
@@ -139,19 +141,13 @@ metric_array metrics_read(struct tagprof_db *db, int64_t trial, struct list *lis
 {
     metric_array metrics = {0};
 
-    DB_EACH (row, db, "SELECT * FROM metric WHERE trial = $1 ORDER BY id", db_integer(trial))
-        if (append(&metrics, metric_in(db, row, list))->id != datum_index(row[1]))
+    DB_EACH (row, db, "SELECT * FROM metric WHERE trial = $1 ORDER BY id", db_integer(trial)) {
+        if (datum_index(row[1]) != metrics.count)
             db_fail_in(db, "trial %" PRId64 " is damaged: a metric is missing", trial);
-    return metrics;
-}
-
-const struct stored_metric *metrics_keep(metric_array *metrics, struct list *list)
-{
-    const struct stored_metric *kept =
-        metrics->items ? list_keep(list, metrics->items, metrics->count * sizeof *kept) : NULL;
-
-    array_free(metrics);
-    return kept;
+        else
+            array_push(&metrics, metric_in(db, row, list));
+    }
+    return moved_to(list, metrics);
 }
 
 bool metric_is_named(const struct stored_metric *metric, const char *name)

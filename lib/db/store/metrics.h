@@ -30,17 +30,20 @@ struct stored_metric {
 
 typedef ARRAY(struct stored_metric) metric_array;
 
-/* Their text belongs to LIST.  */
+/* Their items and their text belong to LIST, so they are not to be freed or to grow.  */
 metric_array metrics_of_profile(const struct profile *profile, struct list *list);
 metric_array metrics_read(struct tagprof_db *db, int64_t trial, struct list *list);
 
-/* From the columns of the table metric.  */
+/* From the columns of the table metric.  Its text belongs to LIST.  */
 struct stored_metric metric_in(struct tagprof_db *db, const struct datum *row, struct list *list);
 
 void metrics_write(struct tagprof_db *db, int64_t trial, const metric_array *metrics);
 
-/* The items of METRICS, moved to LIST.  */
-const struct stored_metric *metrics_keep(metric_array *metrics, struct list *list);
+/* Every metric that a summary or a value points to is the start of a stored one.  */
+static inline const struct stored_metric *metric_as_stored(const struct tagprof_db_metric *metric)
+{
+    return (const struct stored_metric *)metric;
+}
 
 bool metric_is_named(const struct stored_metric *metric, const char *name);
 

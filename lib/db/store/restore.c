@@ -327,6 +327,5 @@ void db_restore(struct tagprof_db *db, int64_t trial, struct profile *profile,
 
     for (enum map map = 0; map < MAP_COUNT; map++)
         array_free(&restorer.maps[map]);
-    array_free(&restorer.metrics);
     list_free(&texts);
 }

@@ -11,7 +11,4 @@
 void db_restore(struct tagprof_db *db, int64_t trial, struct profile *profile,
                 const recording_array *recordings);
 
-/* The ID of INPUT, which is db:ID.  Anything else fails.  */
-int64_t db_trial_named(struct tagprof_db *db, const char *input);
-
 #endif

@@ -428,7 +428,7 @@ struct extent_of_run db_save(struct tagprof_db *db, int64_t trial, struct profil
 {
     struct saver saver = {.db = db, .profile = profile, .trial = db_integer(trial)};
     struct list texts = {0};
-    metric_array metrics = metrics_of_profile(profile, &texts);
+    const metric_array metrics = metrics_of_profile(profile, &texts);
     const struct extent_of_run extent = save_places(&saver);
 
     save_run(&saver);
@@ -446,7 +446,6 @@ struct extent_of_run db_save(struct tagprof_db *db, int64_t trial, struct profil
     summaries_finish(job, db, trial);
     save_names(&saver);
 
-    array_free(&metrics);
     list_free(&texts);
     table_free(&saver.files);
     table_free(&saver.timers);

@@ -1,24 +1,34 @@
 #include "lib/db/store/spread.h"
 
-void moments_add(struct moments *moments, double value)
+/* Sums that give a mean and a deviation without losing digits.  A zeroed one is empty.  */
+struct running {
+    size_t count;
+    double mean;
+    double squares; /* Of the distances from the mean.  */
+    double minimum;
+    double maximum;
+};
+
+/* NAN is ignored.  */
+static void running_add(struct running *running, double value)
 {
-    const double distance = value - moments->mean;
+    const double distance = value - running->mean;
 
     if (isnan(value))
         return;
-    if (!moments->count || value < moments->minimum)
-        moments->minimum = value;
-    if (!moments->count || value > moments->maximum)
-        moments->maximum = value;
-    moments->mean += distance / (double)++moments->count;
-    moments->squares += distance * (value - moments->mean);
+    if (!running->count || value < running->minimum)
+        running->minimum = value;
+    if (!running->count || value > running->maximum)
+        running->maximum = value;
+    running->mean += distance / (double)++running->count;
+    running->squares += distance * (value - running->mean);
 }
 
 /* Of one metric in one row.  */
 struct over_threads {
     int64_t threads;
-    struct moments exclusive;
-    struct moments inclusive;
+    struct running exclusive;
+    struct running inclusive;
 };
 
 /* One for each metric.  */
@@ -47,21 +57,21 @@ static void add_thread(void *state, const char *thread, const struct answer *ans
             if (!metric_value(metric, *row, &value))
                 continue;
             sums[metric->id].threads++;
-            moments_add(&sums[metric->id].exclusive, value.exclusive);
-            moments_add(&sums[metric->id].inclusive, value.inclusive);
+            running_add(&sums[metric->id].exclusive, value.exclusive);
+            running_add(&sums[metric->id].inclusive, value.inclusive);
         }
     }
 }
 
-static struct tagprof_db_spread spread_of(double total, const struct moments *moments)
+static struct tagprof_db_spread spread_of(double total, const struct running *running)
 {
-    if (!moments->count)
+    if (!running->count)
         return (struct tagprof_db_spread){total, NAN, NAN, NAN, NAN, NAN, NAN};
     return (struct tagprof_db_spread){total,
-                                      moments->mean,
-                                      sqrt(moments->squares / (double)moments->count),
-                                      moments->minimum,
-                                      moments->maximum,
+                                      running->mean,
+                                      sqrt(running->squares / (double)running->count),
+                                      running->minimum,
+                                      running->maximum,
                                       NAN,
                                       NAN};
 }

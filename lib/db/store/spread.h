@@ -4,18 +4,6 @@
 
 #include "lib/db/store/metrics.h"
 
-/* Sums that give a mean and a deviation without losing digits.  A zeroed one is empty.  */
-struct moments {
-    size_t count;
-    double mean;
-    double squares; /* Of the distances from the mean.  */
-    double minimum;
-    double maximum;
-};
-
-/* NAN is ignored.  */
-void moments_add(struct moments *moments, double value);
-
 typedef ARRAY(struct tagprof_db_summary) summary_array;
 
 /* Returns the summaries of PROFILE by KEY, or if that is null of the whole.  The totals are those

@@ -1,7 +1,7 @@
 #include "lib/db/store/summary.h"
 
+#include "lib/base/nearest.h"
 #include "lib/db/store/restore.h"
-#include "lib/db/store/spread.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -73,8 +73,7 @@ static void write_table(struct tagprof_db *db, int64_t trial, const struct summa
     ARRAY_EACH (summary, &table->rows)
         DB_COPY(db, "summary", db_integer(trial), db_integer(summary - table->rows.items),
                 db_text(name), db_text(summary->name ? summary->name : ""),
-                db_index(((const struct stored_metric *)summary->metric)->id),
-                db_integer(summary->threads),
+                db_index(metric_as_stored(summary->metric)->id), db_integer(summary->threads),
                 summary->is_whole ? db_integer(summary->whole) : db_index(NO_INDEX),
                 SPREAD_DATA(summary->exclusive), SPREAD_DATA(summary->inclusive));
     free(name);
@@ -135,22 +134,6 @@ struct tagprof_db_summary summary_in(const struct datum *row, const struct store
                      datum_text(row[2]), threads, list);
 }
 
-const struct tagprof_db_summary *summary_copy(const struct tagprof_db_summary *summary,
-                                              struct list *list)
-{
-    struct tagprof_db_summary *copy = list_keep(list, summary, sizeof *copy);
-    struct tagprof_db_metric *metric =
-        list_keep(list, summary->metric, sizeof(struct stored_metric));
-
-    metric->name = list_text(list, metric->name);
-    metric->unit = list_text(list, metric->unit);
-    metric->formula = list_text(list, metric->formula);
-    copy->metric = metric;
-    copy->key = list_text(list, copy->key);
-    copy->name = list_text(list, copy->name);
-    return copy;
-}
-
 /* KEY_LEVEL for any that is not one of the reports' own, or that a level would hide.  */
 static enum key_kind kind_of(const char *key)
 {
@@ -175,104 +158,121 @@ bool summary_key_is(const char *stored, const char *key)
            (kind_of(key) == KEY_LEVEL && strcmp(level_in(stored), key) == 0);
 }
 
-static bool is_wanted(const struct stored_metric *metric, const char *name)
+/* A search of one trial's summaries.  */
+struct search {
+    struct tagprof_db *db;
+    int64_t trial;
+    struct tagprof_db_subject wanted;
+    struct list *list;
+    summary_array found;
+};
+
+static bool is_wanted(const struct search *search, const char *name,
+                      const struct stored_metric *metric)
 {
-    return !name || metric_is_named(metric, name);
+    const struct tagprof_db_subject *wanted = &search->wanted;
+
+    return (!wanted->metric || metric_is_named(metric, wanted->metric)) &&
+           (!wanted->name || (name && *name && strcmp(name, wanted->name) == 0));
 }
 
-/* Returns whether the table has any by KEY.  */
-static bool find_stored(struct tagprof_db *db, int64_t trial, const char *key, const char *metric,
-                        struct list *list)
+/* Returns whether the table has any by the key.  */
+static bool find_stored(struct search *search)
 {
+    struct tagprof_db *db = search->db;
+    const char *key = search->wanted.key ? search->wanted.key : "";
     const struct datum *counted =
-        DB_SELECT(db, "SELECT count(*) FROM thread WHERE trial = $1", db_integer(trial));
+        DB_SELECT(db, "SELECT count(*) FROM thread WHERE trial = $1", db_integer(search->trial));
     const int64_t threads = counted ? counted->integer : 0;
-    metric_array read = metrics_read(db, trial, list);
-    const size_t metric_count = read.count;
-    const struct stored_metric *metrics = metrics_keep(&read, list);
-    char *stored = key && kind_of(key) == KEY_LEVEL
+    const metric_array metrics = metrics_read(db, search->trial, search->list);
+    char *stored = search->wanted.key && kind_of(key) == KEY_LEVEL
                        ? memory_format(LEVEL_PREFIX "%s", level_in(key))
-                       : memory_format("%s", key ? key : "");
+                       : memory_format("%s", key);
     bool has_any = false;
 
     DB_EACH (row, db, "SELECT * FROM summary WHERE trial = $1 AND key = $2 ORDER BY id",
-             db_integer(trial), db_text(stored)) {
+             db_integer(search->trial), db_text(stored)) {
         const uint32_t id = datum_index(row[4]);
+
         has_any = true;
-        if (id >= metric_count || !is_wanted(&metrics[id], metric))
-            continue;
-        const struct tagprof_db_summary summary = summary_in(row, &metrics[id], threads, list);
-        array_push(&list->items, list_keep(list, &summary, sizeof summary));
+        if (id < metrics.count && is_wanted(search, datum_text(row[3]), &metrics.items[id]))
+            array_push(&search->found, summary_in(row, &metrics.items[id], threads, search->list));
     }
     free(stored);
     return has_any;
 }
 
-/* Returns whether the trial has such a KEY.  */
-static bool work_out(struct tagprof_db *db, int64_t trial, const char *name, const char *metric,
-                     struct list *list, struct failure *failure)
+/* Sums the trial's values anew.  Returns whether it has the key.  */
+static bool work_out(struct search *search, struct failure *failure)
 {
+    const char *name = search->wanted.key;
     struct profile profile;
     struct key key;
 
     profile_init(&profile, (struct loading){0});
-    db_restore(db, trial, &profile, NULL);
+    db_restore(search->db, search->trial, &profile, NULL);
 
-    const bool is_known = db->has_failed || key_parse(&profile, name, &key, failure);
-    if (is_known && !db->has_failed) {
-        metric_array metrics = metrics_of_profile(&profile, list);
-        const size_t count = metrics.count;
-        const metric_array kept = {(struct stored_metric *)metrics_keep(&metrics, list), count, 0};
-        summary_array summaries = summarise(&profile, &key, &kept);
+    const bool is_known = search->db->has_failed || key_parse(&profile, name, &key, failure);
+    if (is_known && !search->db->has_failed) {
+        const metric_array metrics = metrics_of_profile(&profile, search->list);
+        summary_array all = summarise(&profile, &key, &metrics);
 
-        ARRAY_EACH (summary, &summaries) {
-            *summary = completed(*summary, name, (int64_t)profile.threads.count, list);
-            if (is_wanted((const struct stored_metric *)summary->metric, metric))
-                array_push(&list->items, list_keep(list, summary, sizeof *summary));
-        }
-        array_free(&summaries);
+        ARRAY_EACH (summary, &all)
+            if (is_wanted(search, summary->name, metric_as_stored(summary->metric)))
+                array_push(&search->found,
+                           completed(*summary, name, (int64_t)profile.threads.count, search->list));
+        array_free(&all);
     }
     profile_free(&profile);
     return is_known;
 }
 
-void summaries_find(struct tagprof_db *db, int64_t trial, const char *key, const char *metric,
-                    struct list *list)
+summary_array summaries_find(struct tagprof_db *db, int64_t trial, struct tagprof_db_subject wanted,
+                             struct list *list)
 {
-    if (!find_stored(db, trial, key, metric, list) && key && !summaries_are_stored(key))
-        work_out(db, trial, key, metric, list, &(struct failure){0});
+    struct search search = {db, trial, wanted, .list = list};
+
+    if (!find_stored(&search) && wanted.key && !summaries_are_stored(wanted.key))
+        work_out(&search, &(struct failure){0});
+    return search.found;
 }
 
-static void require_metric(struct tagprof_db *db, int64_t trial, const char *name)
+static void require_metric(struct tagprof_db *db, int64_t trial, const char *name,
+                           struct list *list)
 {
-    struct list texts = {0};
-    metric_array metrics = metrics_read(db, trial, &texts);
-    bool is_there = false;
+    const metric_array metrics = metrics_read(db, trial, list);
+    struct nearest nearest = {.wanted = name};
 
     ARRAY_EACH (metric, &metrics)
-        is_there |= metric_is_named(metric, name);
-    if (!is_there)
-        db_fail(db,
-                "trial %" PRId64 " has no metric '%s'; 'tagprof db show %" PRId64 "' lists them",
-                trial, name, trial);
-    array_free(&metrics);
-    list_free(&texts);
+        if (metric_is_named(metric, name))
+            return;
+
+    /* These are only the ones that have values.  */
+    struct tagprof_db_metric **listed = tagprof_db_metrics(db, trial);
+    for (struct tagprof_db_metric **metric = listed; metric && *metric; metric++)
+        nearest_offer(&nearest, (*metric)->name);
+    db_fail(db, "trial %" PRId64 " has no metric '%s'%s; 'tagprof db show %" PRId64 "' lists them",
+            trial, name, nearest_hint(&nearest), trial);
+    tagprof_db_free(listed);
 }
 
 struct tagprof_db_summary **tagprof_db_summaries(tagprof_db *db, int64_t trial, const char *key,
                                                  const char *metric)
 {
     struct list list = {0};
+    struct search search = {db, trial, {key, NULL, metric}, .list = &list};
     struct failure failure;
 
     db_enter(db, ACCESS_READ);
     db_require_trial(db, trial);
     if (metric)
-        require_metric(db, trial, metric);
-    if (!find_stored(db, trial, key, metric, &list) && key &&
-        !work_out(db, trial, key, metric, &list, &failure))
+        require_metric(db, trial, metric, &list);
+    if (!find_stored(&search) && key && !work_out(&search, &failure))
         db_fail(db, "%s", failure.message);
-    ARRAY_EACH (item, &list.items)
-        metric_show_as_named(((const struct tagprof_db_summary *)*item)->metric, metric);
+    ARRAY_EACH (summary, &search.found) {
+        metric_show_as_named(summary->metric, metric);
+        LIST_PUSH(&list, *summary);
+    }
+    array_free(&search.found);
     return list_finish(&list, db);
 }

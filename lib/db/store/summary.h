@@ -2,7 +2,7 @@
 #ifndef TAGPROF_DB_STORE_SUMMARY_H
 #define TAGPROF_DB_STORE_SUMMARY_H
 
-#include "lib/db/store/metrics.h"
+#include "lib/db/store/spread.h"
 
 #define LEVEL_PREFIX "level:"
 
@@ -19,14 +19,11 @@ void summaries_finish(struct summarising *job, struct tagprof_db *db, int64_t tr
 struct tagprof_db_summary summary_in(const struct datum *row, const struct stored_metric *metric,
                                      int64_t threads, struct list *list);
 
-/* One of those in another list, with its metric, as LIST's own.  */
-const struct tagprof_db_summary *summary_copy(const struct tagprof_db_summary *summary,
-                                              struct list *list);
-
-/* Adds to LIST the summaries that tagprof_db_summaries gives.  Where that fails for a level or a
-   metric that TRIAL lacks, this adds none.  */
-void summaries_find(struct tagprof_db *db, int64_t trial, const char *key, const char *metric,
-                    struct list *list);
+/* Those that tagprof_db_summaries gives for the key and the metric of WANTED, and only for its name
+   if it has one.  Where that fails for a level or a metric that TRIAL lacks, there are none.  Free
+   the array; their text and their metrics belong to LIST.  */
+summary_array summaries_find(struct tagprof_db *db, int64_t trial, struct tagprof_db_subject wanted,
+                             struct list *list);
 
 /* Whether every trial has its summaries by KEY in the table, if it has any.  */
 bool summaries_are_stored(const char *key);
