@@ -368,10 +368,10 @@ static int ascending(const void *left, const void *right)
 struct timing {
     size_t count;
     double ns[MOST_RUNS];
-    double company[MOST_RUNS];
+    double sibling[MOST_RUNS];
 };
 
-static struct company company;
+static struct sibling sibling;
 
 /* Returns how many runs had the core to themselves, and puts their times in NS.  */
 static size_t runs_alone(const struct timing *timing, double *ns)
@@ -379,7 +379,7 @@ static size_t runs_alone(const struct timing *timing, double *ns)
     size_t count = 0;
 
     for (size_t i = 0; i < timing->count; i++)
-        if (company_was_absent(&company, timing->company[i]))
+        if (sibling_was_idle(&sibling, timing->sibling[i]))
             ns[count++] = timing->ns[i];
     return count;
 }
@@ -400,7 +400,7 @@ static void time_case(size_t number, struct timing *timing, double deadline)
 
     void *const first[] = {job.input, job.output};
     void *const second[] = {copy_of(job.input), copy_of(job.output)};
-    while (!company_was_absent(&company, company_look(&company)) && seconds_now() < deadline)
+    while (!sibling_was_idle(&sibling, sibling_look(&sibling)) && seconds_now() < deadline)
         continue;
     flush_caches();
     for (const double end = seconds_now() + WARMING; seconds_now() < end;)
@@ -408,11 +408,11 @@ static void time_case(size_t number, struct timing *timing, double deadline)
     job.input = second[0];
     job.output = second[1];
 
-    const double before = company_look(&company);
+    const double before = sibling_look(&sibling);
     const double start = seconds_now();
     cases[number].run();
     timing->ns[timing->count] = 1e9 * (seconds_now() - start);
-    timing->company[timing->count++] = fmax(before, company_look(&company));
+    timing->sibling[timing->count++] = fmax(before, sibling_look(&sibling));
     free(first[0]);
     free(first[1]);
 }

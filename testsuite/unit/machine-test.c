@@ -378,7 +378,7 @@ TEST(a_core_that_is_never_free_gives_no_round)
     int runs = 0;
     double ns = 0;
     /* No look can be as low as this.  */
-    struct survey survey = {.company = {1e-9}, .measure = twice_x, .context = &runs};
+    struct survey survey = {.sibling = {1e-9}, .measure = twice_x, .context = &runs};
 
     array_push(&survey.points, {.x = 4, .quantile = 0.25, .ns = &ns});
 

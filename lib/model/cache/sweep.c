@@ -11,42 +11,36 @@ enum {
 /* A range that spans a factor of this goes up by ratios.  */
 #define WIDE_RANGE 32
 
-static bool read_number(const char *text, size_t length, double *number)
+static bool read_number(const char *text, double *number)
 {
-    char *copy = memory_format("%.*s", (int)length, text);
-    const bool is_whole = length && !*pattern_number(copy, number) && isfinite(*number);
-
-    free(copy);
-    return is_whole;
+    return *text && !*pattern_number(text, number) && isfinite(*number);
 }
 
-static bool read_list(struct sweep *sweep, const char *text)
+/* This and the next cut their text into pieces.  */
+static bool read_list(struct sweep *sweep, char *text)
 {
-    for (const char *end = text;; text = ++end) {
-        end = strchrnul(text, ',');
-        if (!read_number(text, (size_t)(end - text), &array_extend(&sweep->cases, 1)->value))
+    while (text)
+        if (!read_number(strsep(&text, ","), &array_extend(&sweep->cases, 1)->value))
             return false;
-        if (!*end)
-            return true;
-    }
+    return true;
 }
 
-static bool read_range(struct sweep *sweep, const char *text, const char *dots)
+static bool read_range(struct sweep *sweep, char *text, char *dots)
 {
-    const char *colon = strchrnul(dots, ':');
+    char *rest = dots + strlen("..");
     double first;
     double last;
     double count = USUAL_CASES;
 
-    if (!read_number(text, (size_t)(dots - text), &first) ||
-        !read_number(dots + 2, (size_t)(colon - dots - 2), &last) || last <= first)
+    *dots = '\0';
+    if (!read_number(text, &first) || !read_number(strsep(&rest, ":"), &last) || last <= first)
         return false;
     sweep->is_logarithmic = first > 0 && last >= WIDE_RANGE * first;
     if (sweep->is_logarithmic)
         count = fmin(round(log2(last / first)), 63) + 1;
     else if (first >= 1 && first == floor(first) && last - first <= WIDE_RANGE)
         count = floor(last - first) + 1;
-    if (*colon && !read_number(colon + 1, strlen(colon + 1), &count))
+    if (rest && !read_number(rest, &count))
         return false;
     if (count < 2 || count > MOST_CASES || count != floor(count))
         return false;
@@ -63,13 +57,17 @@ static bool read_range(struct sweep *sweep, const char *text, const char *dots)
 
 bool sweep_parse(struct sweep *sweep, const char *text, struct failure *failure)
 {
-    const char *dots = strstr(text, "..");
     int start = 0;
 
     sweep->cases.count = 0;
     sscanf(text, "%31[A-Za-z0-9_]=%n", sweep->name, &start);
-    return (start &&
-            (dots ? read_range(sweep, text + start, dots) : read_list(sweep, text + start))) ||
+
+    char *values = memory_format("%s", text + start);
+    char *dots = strstr(values, "..");
+    const bool is_read =
+        start && (dots ? read_range(sweep, values, dots) : read_list(sweep, values));
+    free(values);
+    return is_read ||
            FAIL(failure,
                 "--sweep takes NAME=FROM..TO, NAME=FROM..TO:COUNT or NAME=VALUE,VALUE..., as in "
                 "n=1K..64M; not '%s'",

@@ -40,7 +40,7 @@ static __attribute__((noinline, aligned(64))) double ratio_now(void)
     return (seconds_now() - middle) / fmax(middle - start, 1e-9);
 }
 
-double company_look(struct company *company)
+double sibling_look(struct sibling *sibling)
 {
     double low = INFINITY;
     double high = 0;
@@ -51,12 +51,12 @@ double company_look(struct company *company)
         low = fmin(low, ratio);
         high = fmax(high, ratio);
     }
-    if (high < STEADY * low && (company->least == 0 || high < company->least))
-        company->least = high;
+    if (high < STEADY * low && (sibling->least == 0 || high < sibling->least))
+        sibling->least = high;
     return high;
 }
 
-bool company_was_absent(const struct company *company, double look)
+bool sibling_was_idle(const struct sibling *sibling, double look)
 {
-    return company->least == 0 || look < ALONE * company->least;
+    return sibling->least == 0 || look < ALONE * sibling->least;
 }

@@ -6,15 +6,15 @@
 
 #include <stdbool.h>
 
-struct company {
+struct sibling {
     double least; /* Of the steady looks so far, or 0.  */
 };
 
 /* Returns a figure that rises with the other thread's work.  It takes some 30 microseconds.  */
-double company_look(struct company *company);
+double sibling_look(struct sibling *sibling);
 
 /* Whether a LOOK was as low as any so far.  */
-bool company_was_absent(const struct company *company, double look);
+bool sibling_was_idle(const struct sibling *sibling, double look);
 
 /* By the monotonic clock.  */
 double seconds_now(void);

@@ -17,7 +17,7 @@ static figure_array times_of(const struct survey *survey, const struct survey_po
     figure_array times = {0};
 
     ARRAY_EACH (run, &point->runs)
-        if (!only_alone || company_was_absent(&survey->company, run->company))
+        if (!only_alone || sibling_was_idle(&survey->sibling, run->sibling))
             array_push(&times, run->ns);
     return times;
 }
@@ -47,20 +47,20 @@ static void make_runs(struct survey *survey, double deadline)
 {
     const size_t count = survey->points.count;
     const double start = seconds_now();
-    size_t next[2] = {0}; /* With company, and alone.  */
+    size_t next[2] = {0}; /* Beside a busy sibling, and alone.  */
     double part = 0;
 
     for (unsigned rounds = 0;
          rounds < SURVEY_ROUNDS && (seconds_now() < deadline || !has_every_point(survey));) {
-        const double before = company_look(&survey->company);
+        const double before = sibling_look(&survey->sibling);
         const bool is_alone =
-            company_was_absent(&survey->company, before) && seconds_now() < deadline;
+            sibling_was_idle(&survey->sibling, before) && seconds_now() < deadline;
         struct survey_point *point = &survey->points.items[next[is_alone] % count];
         const double ns = survey->measure(survey->context, point, part);
-        const struct run run = {ns, fmax(before, company_look(&survey->company))};
+        const struct survey_run run = {ns, fmax(before, sibling_look(&survey->sibling))};
 
         array_push(&point->runs, run);
-        next[is_alone] += !is_alone || company_was_absent(&survey->company, run.company);
+        next[is_alone] += !is_alone || sibling_was_idle(&survey->sibling, run.sibling);
         if (is_alone && next[true] % count == 0)
             rounds = rounds_alone(survey);
         part = fmax(part, fmax((double)rounds / SURVEY_ROUNDS,
@@ -85,7 +85,7 @@ struct survey_quality survey_run(struct survey *survey, double deadline)
         if (!point->is_difference)
             array_push(&spreads, spread / quantile_of(times.items, times.count, 0.5));
         ARRAY_EACH (run, &point->runs)
-            quality.shared += !company_was_absent(&survey->company, run->company);
+            quality.shared += !sibling_was_idle(&survey->sibling, run->sibling);
         runs += (double)point->runs.count;
         array_free(&times);
         array_free(&point->runs);

@@ -9,9 +9,9 @@ enum {
     SURVEY_ROUNDS = 13
 };
 
-struct run {
+struct survey_run {
     double ns;
-    double company; /* The higher of the looks before and after it.  */
+    double sibling; /* The higher of the looks before and after it.  */
 };
 
 struct survey_point {
@@ -20,12 +20,12 @@ struct survey_point {
     double quantile;    /* Of its runs, which it gets.  */
     bool is_difference; /* Of two times, so that its spread says nothing of noise.  */
     double *ns;
-    ARRAY(struct run) runs;
+    ARRAY(struct survey_run) runs;
 };
 
 struct survey {
     ARRAY(struct survey_point) points;
-    struct company company;
+    struct sibling sibling;
 
     /* The caller's.  PART tells how much of the survey is done.  */
     double (*measure)(void *context, const struct survey_point *point, double part);
