@@ -372,7 +372,8 @@ END
     equals "$(json '.[0].value' history --function "$long"$'\xff')" 7
     equals "$(report .rows --by path db:1)" "$(report .rows --by path odd)"
     contains "$(db history --format svg)" "&#60;script&#62;"
-    db edit 1 --name $'a\e[2Jb'
+    db edit 1 --name $'a\e[2Jb' --meta $'k\xff=v'
+    equals "$(json '.[0].metadata' list --show $'k\xff')" '{"k\\xff":"v"}'
     contains "$(db list)" 'a\x1b[2Jb'
 }
 
@@ -545,6 +546,23 @@ has_released_trials() {
         equals "$(report .rows --by path db:3)" "$before"
         equals "$(report .rows --by path db:5)" "$before"
     done
+}
+
+@test "a change that fails upgrades nothing, and loaders that come at once all succeed" {
+    local loader loaders=()
+    restore_released "$RELEASED"
+    fails_with absent.data db load absent.data
+    fails_with nothing db load --derive 'x=nothing' "$RELEASED/views.data"
+    fails_with "no trial 9" db edit 9 --derive 'x=calls'
+    equals "$(sql 'SELECT max(version) FROM schema_version')" 1
+    for loader in 1 2 3 4; do
+        db load "$RELEASED/views.data" >/dev/null &
+        loaders+=($!)
+    done
+    for loader in "${loaders[@]}"; do
+        wait "$loader"
+    done
+    equals "$(json length list) $(sql 'SELECT version FROM schema_version')" "7 2"
 }
 
 @test "a released database that cannot be written is read" {

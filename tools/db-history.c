@@ -228,10 +228,10 @@ static void print_json(const struct history *history)
         json_t *metadata = json_object();
 
         if (history->against)
-            json_object_set_new(metadata, history->against, json_text(point->value));
+            json_set_member(metadata, history->against, json_text(point->value));
         for (size_t key = 0; history->shown_keys.items[key]; key++)
-            json_object_set_new(metadata, history->shown_keys.items[key],
-                                json_text(shown_value(history, point, key)));
+            json_set_member(metadata, history->shown_keys.items[key],
+                            json_text(shown_value(history, point, key)));
         print_json_item(
             count, json_pack("{sI so so so so so so so}", "id", (json_int_t)point->trial, "name",
                              json_text(point->trial_name), "metadata", metadata, "value",

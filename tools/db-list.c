@@ -29,7 +29,7 @@ static void list_as_json(struct tagprof_db_trial **trials, const char *const *ke
         json_t *metadata = json_object();
 
         for (size_t i = 0; keys[i]; i++)
-            json_object_set_new(metadata, keys[i], json_text(trials[count]->values[i]));
+            json_set_member(metadata, keys[i], json_text(trials[count]->values[i]));
         print_json_item(count, json_pack("{sI so so}", "id", (json_int_t)trials[count]->id, "name",
                                          json_text(trials[count]->name), "metadata", metadata));
     }

@@ -232,9 +232,7 @@ int64_t tagprof_db_insert(tagprof_db_draft *draft)
 {
     const char *name = draft->name ? draft->name : draft->usual_name ? draft->usual_name : "trial";
 
-    if (!db_upgrade(draft->db))
-        return 0;
-    draft_enter(draft, ACCESS_WRITE);
+    draft_enter(draft, ACCESS_STORE);
 
     const struct datum *row =
         DB_SELECT(draft->db, "INSERT INTO trial (name) VALUES ($1) RETURNING id", db_text(name));
@@ -246,11 +244,10 @@ int64_t tagprof_db_insert(tagprof_db_draft *draft)
 bool tagprof_db_update(tagprof_db_draft *draft, int64_t trial)
 {
     struct tagprof_db *db = draft->db;
+    const bool has_data = draft->profile.run.inputs.count || draft->definitions.count;
     struct metadata stored = {0};
 
-    if ((draft->profile.run.inputs.count || draft->definitions.count) && !db_upgrade(db))
-        return false;
-    draft_enter(draft, ACCESS_WRITE);
+    draft_enter(draft, has_data ? ACCESS_STORE : ACCESS_WRITE);
     db_lock_trial(db, trial);
     if (draft->name)
         DB_RUN(db, "UPDATE trial SET name = $2 WHERE id = $1", db_integer(trial),

@@ -76,22 +76,20 @@ static void set_version(struct tagprof_db *db)
            db_text("tagprof " PACKAGE_VERSION));
 }
 
-bool db_upgrade(struct tagprof_db *db)
+void db_upgrade(struct tagprof_db *db)
 {
-    if (!db->version || db->version == SCHEMA_VERSION)
-        return true;
-    db_enter(db, ACCESS_ALONE);
+    /* Another writer may have been first.  */
     check_schema(db);
+    if (db->has_failed || db->version == SCHEMA_VERSION)
+        return;
     for (int64_t version = db->version + 1; version <= SCHEMA_VERSION; version++)
         db_run_script(db, upgrades[version]);
     set_version(db);
-    if (!db_leave(db))
-        return FAIL(&db->failure,
+    if (db->has_failed)
+        failure_set(&db->failure,
                     "%s (the owner of its tables must store a trial first, which "
                     "upgrades them to version %d)",
                     db->failure.message, SCHEMA_VERSION);
-    db->version = SCHEMA_VERSION;
-    return true;
 }
 
 static void create_schema(struct tagprof_db *db)

@@ -57,10 +57,13 @@ void db_enter(struct tagprof_db *db, enum access access)
         return;
 
     const struct engine *engine = db->connection->engine;
+    const bool upgrades = access == ACCESS_STORE && db->version && db->version < SCHEMA_VERSION;
     db->is_in_transaction = true;
-    db_run_script(db, access == ACCESS_READ    ? engine->begin_reading
-                      : access == ACCESS_WRITE ? engine->begin_writing
-                                               : engine->begin_alone);
+    db_run_script(db, access == ACCESS_READ                ? engine->begin_reading
+                      : access == ACCESS_ALONE || upgrades ? engine->begin_alone
+                                                           : engine->begin_writing);
+    if (upgrades)
+        db_upgrade(db);
 }
 
 bool db_leave(struct tagprof_db *db)

@@ -20,7 +20,7 @@ enum {
 struct tagprof_db {
     struct connection *connection; /* Null if it could not be opened.  */
     char *name;
-    int64_t version; /* Of the schema that it found.  */
+    int64_t version; /* Of the schema when it was last read; 0 if this made it.  */
     struct failure failure;
     bool has_failed;
     bool refuses_writes;
@@ -38,7 +38,8 @@ enum access {
     ACCESS_MEMORY, /* No statement is run.  */
     ACCESS_READ,
     ACCESS_WRITE,
-    ACCESS_ALONE
+    ACCESS_ALONE,
+    ACCESS_STORE /* To write a trial's data.  An earlier schema is upgraded, if all goes well.  */
 };
 
 /* These enclose each function of the API, in the C locale.  They nest, and the outermost pair is
@@ -46,8 +47,8 @@ enum access {
 void db_enter(struct tagprof_db *db, enum access access);
 bool db_leave(struct tagprof_db *db);
 
-/* Brings the schema up to date, in a transaction of its own.  */
-bool db_upgrade(struct tagprof_db *db);
+/* Brings the schema up to date, in a transaction that runs alone.  db_enter calls this.  */
+void db_upgrade(struct tagprof_db *db);
 
 /* Only the first failure is kept.  The second form names the database before the cause.  */
 void db_fail(struct tagprof_db *db, const char *format, ...) __attribute__((format(printf, 2, 3)));

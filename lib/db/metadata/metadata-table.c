@@ -59,11 +59,12 @@ static struct datum owner_id(struct tagprof_db *db, const struct entry *entry, e
     if (entry->owner.kind != kind || !entry->owner.name)
         return db_index(NO_INDEX);
 
-    const uint32_t found = table_find_string(&ids[kind], db_stored_text(db, entry->owner.name));
-    if (found == NO_INDEX && entry->origin == ORIGIN_USER)
+    const char *name = db_stored_text(db, entry->owner.name);
+    const uint32_t *id = table_look_up(&ids[kind], name, strlen(name) + 1);
+    if (!id && entry->origin == ORIGIN_USER)
         db_fail(db, "the trial has no %s '%s', to which the metadata '%s' belongs",
                 owner_kind_names[kind], entry->owner.name, entry->key);
-    return db_index(found == NO_INDEX ? NO_INDEX : *(uint32_t *)table_value(&ids[kind], found));
+    return db_index(id ? *id : NO_INDEX);
 }
 
 void metadata_write(struct tagprof_db *db, int64_t trial, const struct metadata *metadata)
