@@ -81,11 +81,24 @@ static void add_facts(struct loader *loader, struct loaded_module *loaded,
     values_add_fixed(loader, loaded->module, function, sum);
 }
 
+static void add_repeats(const struct dictionary_function *function, struct loaded_function *sum)
+{
+    for (size_t i = 0; sum->repeats && i < function->counter_count; i++)
+        sum->counters[i] += sum->repeats * sum->reading.items[i];
+    /* A thread that was cut off in mid-flight can leave a difference below zero.  */
+    for (size_t i = 0; sum->repeats && i < function->graph.edges.count; i++)
+        if (sum->solution[i] > 0)
+            sum->frequencies[i] = (int64_t)((uint64_t)sum->frequencies[i] +
+                                            sum->repeats * (uint64_t)sum->solution[i]);
+    sum->repeats = 0;
+}
+
 static void end_sum(struct loader *loader, struct loaded_module *loaded,
                     const struct dictionary_function *function)
 {
     struct loaded_function *sum = loaded_function(loaded, function);
 
+    add_repeats(function, sum);
     if (sum->frequencies && !loader->profile->loading.has_sums)
         add_facts(loader, loaded, function, sum);
     if (sum->frequencies && loader->profile->loading.keeps_code)
@@ -98,36 +111,59 @@ static void end_sum(struct loader *loader, struct loaded_module *loaded,
     sum->frequencies = NULL;
 }
 
+/* The function at ENTRY, if its instructions have been recorded; or null.  */
+static const struct dictionary_function *function_at(struct loaded_module *loaded, uint64_t entry)
+{
+    const struct dictionary_function **function =
+        TABLE_GET(&loaded->entries, entry, const struct dictionary_function *);
+
+    if (!*function)
+        *function = module_function_at(loaded->module, entry);
+    if (*function && !module_function(loaded->module, *function)->parts.count)
+        *function = NULL;
+    return *function;
+}
+
+/* Makes VALUES the reading that SUM repeats.  False if they do not fit FUNCTION.  */
+static bool take_reading(struct loader *loader, const struct dictionary_function *function,
+                         struct loaded_function *sum, struct record_numbers values)
+{
+    const size_t size = values.count * sizeof *values.items;
+
+    if (sum->solution && sum->reading.count == values.count &&
+        (!size || memcmp(sum->reading.items, values.items, size) == 0))
+        return true;
+
+    add_repeats(function, sum);
+    free(sum->solution);
+    sum->solution = dictionary_solve(function, values.items, values.count, &sum->solver);
+    if (!sum->solution)
+        return false;
+    sum->reading.count = 0;
+    if (size)
+        memcpy(array_extend(&sum->reading, values.count), values.items, size);
+    for (size_t i = 0; i < function->segment_count; i++)
+        loader->is_consistent &= sum->solution[i] >= 0;
+    loader->has_flight |= values.count > function->counter_count;
+    return true;
+}
+
 bool counters_add(struct loader *loader, const struct counters_record *record, struct place place)
 {
     struct loaded_module *loaded = NUMBERED(&loader->modules, record->module);
     const struct dictionary_function *function =
-        loaded ? module_function_at(loaded->module, record->function) : NULL;
+        loaded ? function_at(loaded, record->function) : NULL;
     struct loaded_function *sum = function ? loaded_function(loaded, function) : NULL;
-    int64_t *frequencies =
-        sum && module_function(loaded->module, function)->parts.count
-            ? dictionary_solve(function, record->values.items, record->values.count, &sum->solver)
-            : NULL;
 
-    if (!frequencies)
+    if (!sum || !take_reading(loader, function, sum, record->values))
         return false;
-    loader->has_flight |= record->values.count > function->counter_count;
     if (!sum->frequencies || memcmp(&sum->place, &place, sizeof place) != 0) {
         end_sum(loader, loaded, function);
         sum->place = place;
         sum->counters = MEMORY_NEW(uint64_t, function->counter_count);
         sum->frequencies = MEMORY_NEW(int64_t, function->graph.edges.count);
     }
-    for (size_t i = 0; i < function->counter_count; i++)
-        sum->counters[i] += record->values.items[i];
-    /* A thread that was cut off in mid-flight can leave a difference below zero.  */
-    for (size_t i = 0; i < function->graph.edges.count; i++) {
-        loader->is_consistent &= frequencies[i] >= 0 || i >= function->segment_count;
-        if (frequencies[i] > 0)
-            sum->frequencies[i] =
-                (int64_t)((uint64_t)sum->frequencies[i] + (uint64_t)frequencies[i]);
-    }
-    free(frequencies);
+    sum->repeats++;
     return true;
 }
 
@@ -157,13 +193,17 @@ static void add_zeros(struct loader *loader, struct profile_module *module,
 void counters_finish(struct loader *loader, struct loaded_module *loaded)
 {
     loaded->module->is_counted |= loaded->is_counted;
+    table_free(&loaded->entries);
     ARRAY_EACH (function, &loaded->module->dictionary.functions) {
         struct module_function *known = module_function(loaded->module, function);
-        const bool is_counted = loaded->is_counted && (function->flags & FUNCTION_COUNTED) &&
-                                !loaded_function(loaded, function)->is_left_out;
+        struct loaded_function *sum = loaded_function(loaded, function);
+        const bool is_counted =
+            loaded->is_counted && (function->flags & FUNCTION_COUNTED) && !sum->is_left_out;
 
         end_sum(loader, loaded, function);
-        flow_solver_free(&loaded_function(loaded, function)->solver);
+        flow_solver_free(&sum->solver);
+        array_free(&sum->reading);
+        free(sum->solution);
         if (is_counted && !known->is_counted && !loader->profile->loading.has_sums)
             add_zeros(loader, loaded->module, function);
         known->is_counted |= is_counted;

@@ -35,12 +35,19 @@ struct loaded_function {
     uint64_t *counters;
     int64_t *frequencies; /* Null if no sum is under way.  */
     bool is_left_out;
+
+    /* A server's processes mostly do the same, so a reading is solved once for all its REPEATS,
+       which are not in the sum yet.  */
+    number_array reading;
+    int64_t *solution;
+    uint64_t repeats;
 };
 
 struct loaded_module {
     struct profile_module *module;
     struct loaded_function *functions;
     ARRAY(struct code_piece) pieces; /* Those that the module lacks.  */
+    struct table entries;            /* The functions that have readings, by their addresses.  */
     struct table tallies;            /* Until source_counts_finish.  */
     bool is_counted;
 };
