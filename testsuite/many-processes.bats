@@ -4,6 +4,7 @@
 # bats file_tags=quick
 
 load support/helpers
+load support/views
 
 # 300 children each call 400 functions; the Nth child calls f1 N times more.
 setup_file() {
@@ -51,4 +52,13 @@ setup() {
     equals "$(report '.rows[0].threads.instructions' --by symbol --where symbol=f400)" null
     equals "$(report '[.rows[].self.instructions | select(. > 0)] | [length, (unique | length)] | join(" ")' \
         --by thread --where symbol=f400)" "300 1"
+}
+
+@test "the page and pprof give no thread the instructions of others" {
+    write_as html
+    browse folded report.html
+    run -0 write_as pprof
+    contains "$output" "too many threads"
+    equals "$(gzip -dc report.pprof | grep -ac thread)" 0
+    equals "$(report .totals.counted_instructions report.pprof)" "$(report .totals.instructions)"
 }

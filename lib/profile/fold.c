@@ -34,6 +34,14 @@ uint32_t profile_fold_thread(struct profile *profile, uint32_t thread)
     return *first - 1;
 }
 
+bool profile_folds_threads_of(const struct profile *profile, uint32_t metric)
+{
+    const enum role role = profile->metrics.items[metric].role;
+
+    return profile->has_folded_threads &&
+           (role == ROLE_INSTRUCTIONS || (role >= ROLE_SYMBOL_CALLS && role <= ROLE_ENTRIES));
+}
+
 bool profile_counts_lines(const struct profile *profile)
 {
     return needs(profile, KEY_FILE, KEY_BLOCK);

@@ -20,6 +20,9 @@ void profile_expect_readings(struct profile *profile, size_t readings);
 /* The thread that is to have THREAD's counts.  THREAD must have its name, host and rank.  */
 uint32_t profile_fold_thread(struct profile *profile, uint32_t thread);
 
+/* Whether the threads in METRIC's facts may stand for others too.  */
+bool profile_folds_threads_of(const struct profile *profile, uint32_t metric);
+
 /* Makes PLACE as coarse as it may be for a count in ROLE.  False if that count is not needed.  */
 bool profile_fold_code(struct profile *profile, struct place *place, enum role role);
 

@@ -34,18 +34,14 @@ static const char *lacks_counts(const struct profile *profile)
                                                 "plugin, and record with the counters on";
 }
 
-enum {
-    NEEDS_ALL = FORMAT_NEEDS_LINES | FORMAT_NEEDS_THREADS
-};
-
 static const struct report_format formats[] = {
     {"text", report_as_text, FORMAT_TAKES_KEYS, NULL},
     {"json", report_as_json, FORMAT_TAKES_KEYS, NULL},
     {"csv", report_as_csv, FORMAT_TAKES_KEYS, NULL},
-    {"html", report_as_html, FORMAT_NEEDS_MOMENTS | FORMAT_NEEDS_CODE | NEEDS_ALL, NULL},
+    {"html", report_as_html, FORMAT_NEEDS_MOMENTS | FORMAT_NEEDS_CODE | FORMAT_NEEDS_LINES, NULL},
     {"timeline", report_as_timeline, FORMAT_NEEDS_MOMENTS | FORMAT_TAKES_KEYS, NULL},
     {"folded", report_as_folded, 0, lacks_costs},
-    {"pprof", report_as_pprof, FORMAT_IS_BINARY | NEEDS_ALL, lacks_costs},
+    {"pprof", report_as_pprof, FORMAT_IS_BINARY | FORMAT_NEEDS_LINES, lacks_costs},
     {"callgrind", report_as_callgrind, FORMAT_NEEDS_LINES, lacks_costs},
     {"lcov", report_as_lcov, FORMAT_NEEDS_LINES, lacks_counts},
     {"trace", report_as_trace, FORMAT_NEEDS_MOMENTS, lacks_moments},

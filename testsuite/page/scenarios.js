@@ -171,3 +171,12 @@ export async function ranks(page) {
   await assertHas(page, "#selection", /^70.0%/);
   assert.doesNotMatch(await page.innerText("#selection"), /imbalance/);
 }
+
+// The program is that of many-processes.bats, which was not sampled.
+export async function folded(page) {
+  await press(page, "#table", "function");
+  await assertHas(page, "#table tbody tr:has-text('f1')", /\s45,450\s+f1$/);
+  await press(page, "#table", "thread");
+  assert.deepEqual(await texts(page, "#table tbody tr"), []);
+  await assertHas(page, "#table", /so many threads/);
+}

@@ -2,6 +2,7 @@
 #include "lib/base/units.h"
 #include "lib/output/escape.h"
 #include "lib/format/pprof.pb-c.h"
+#include "lib/profile/fold.h"
 #include "lib/report/report.h"
 
 #include <string.h>
@@ -123,14 +124,22 @@ static void start_sample(struct builder *builder, Pprof__Sample *sample, const s
 static void add_cost(void *state, const struct fact *fact)
 {
     struct builder *builder = state;
-    const uint32_t place[] = {fact->place.code, fact->place.tags, fact->place.thread,
-                              fact->place.phase};
+    struct place at = fact->place;
+
+    if (profile_folds_threads_of(builder->profile, fact->metric)) {
+        at.thread = NO_INDEX;
+        profile_add_notice(builder->profile,
+                           "there are too many threads for instructions to have their labels; "
+                           "--where thread=N selects one");
+    }
+
+    const uint32_t place[] = {at.code, at.tags, at.thread, at.phase};
     Pprof__Sample *sample = TABLE_GET(&builder->samples, place, Pprof__Sample);
     const uint64_t weight = report_weigh(builder->profile, fact->metric, fact->amount.self);
     const double time = (double)weight * builder->sample_time;
 
     if (!sample->values)
-        start_sample(builder, sample, &fact->place);
+        start_sample(builder, sample, &at);
 
     uint64_t *value = (uint64_t *)sample->values + builder->columns[fact->metric];
     *value += weight;

@@ -58,6 +58,7 @@ static void write_head(const struct page *page)
     page_write(page, "{\"head\":", json_report_head(report->profile, &answer));
     page_write(page, ",\"where\":", conditions);
     page_write(page, ",\"hasInstructions\":", json_boolean(answer_has_instructions(&answer)));
+    page_write(page, ",\"foldsThreads\":", json_boolean(profile->has_folded_threads));
     page_write(page, ",\"isInstrumented\":", json_boolean(profile->has_instrumented_code));
     page_write(page, ",\"hasTimes\":", json_boolean(profile->run.timed_count));
     page_write(page, ",\"measure\":",

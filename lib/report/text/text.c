@@ -78,6 +78,16 @@ static const char *count_name_of(const struct answer *answer, bool has_counts, b
     return has_entries ? "entry" : NULL;
 }
 
+/* Whether there are so few samples for each thread that chance makes a row's imbalance.  */
+static bool is_spread_by_chance(const struct answer *answer)
+{
+    const double fewest_samples = 10;
+
+    return answer->spread_key == KEY_THREAD &&
+           answer->profile->metrics.items[answer->spread_metrics.items[0]].role == ROLE_SAMPLES &&
+           answer->whole.spreads->mean < fewest_samples;
+}
+
 static struct columns choose_columns(const struct report *report, const struct answer *answer,
                                      bool has_entries)
 {
@@ -90,7 +100,7 @@ static struct columns choose_columns(const struct report *report, const struct a
     ARRAY_EACH (row, &answer->rows) {
         has_counts |= (*row)->has_count;
         columns.shows_total |= is_of_code && !isnan(row_amount(*row, answer->metric).total);
-        columns.shows_spread |= (*row)->spreads != NULL;
+        columns.shows_spread |= (*row)->spreads && !is_spread_by_chance(answer);
         columns.has_overlaps |= (*row)->overlaps;
     }
     columns.count_name = count_name_of(answer, has_counts, has_entries);

@@ -4,6 +4,8 @@ interface Data {
   head: Head;
   where: [key: string, sign: string, value: string | null][];
   hasInstructions: boolean;
+  /** There are so many threads that the thread of a cell says nothing of its instructions. */
+  foldsThreads: boolean;
   isInstrumented: boolean;
   /** The CPU times in the head are known. */
   hasTimes: boolean;

@@ -39,15 +39,19 @@ export const state = {
   metric: hasSamples ? "samples" : "instructions",
 };
 
+export const asksForFoldedThreads = () =>
+  data.foldsThreads && (state.grouping === THREAD || state.selected.has(THREAD));
+
 /** Counters have no times, so a range of time leaves them out. */
-export const hasInstructions = () => data.hasInstructions && !state.range;
+export const hasInstructions = () =>
+  data.hasInstructions && !state.range && !asksForFoldedThreads();
 
 let samplesInRange = allSamples;
 
 /** @param {Partial<typeof state>} changes */
 export function change(changes) {
   Object.assign(state, changes);
-  if (state.range) state.metric = "samples";
+  if (state.range || asksForFoldedThreads()) state.metric = "samples";
   if ("range" in changes)
     samplesInRange = state.range ? samplesBetween(...state.range) : allSamples;
   document.dispatchEvent(new Event("view"));
@@ -139,6 +143,7 @@ export function imbalanceOf({ cells, cost }) {
   const { rank_count: ranks, thread_count: threads } = data.head;
   const workers = ranks ?? threads;
   if (!workers || !cost || state.selected.has(RANK) || state.selected.has(THREAD)) return undefined;
+  if (!ranks && data.foldsThreads && state.metric === "instructions") return undefined;
 
   const [busiest] = sumBy(cells, ranks ? RANK : THREAD).values();
   return (busiest.cost * workers) / cost - 1;

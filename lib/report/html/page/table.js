@@ -2,6 +2,7 @@
 import { choice, heading, html, redraw, remark, roving, swatch } from "page/dom.js";
 import { count, number, share, time } from "page/figures.js";
 import {
+  asksForFoldedThreads,
   BLOCK,
   change,
   colourOf,
@@ -208,6 +209,8 @@ export function drawTable() {
       }),
     ),
     holder,
+    asksForFoldedThreads() &&
+      remark("With so many threads, their instructions are left to 'tagprof report --by thread'."),
     hasInstructions() &&
       [state.grouping, ...state.selected.keys()].some((at) => at < FUNCTION) &&
       remark(
