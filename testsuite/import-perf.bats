@@ -72,6 +72,17 @@ sample() {
     done
 }
 
+@test "an address of decimal digits is no period, whatever the thread's name" {
+    printf '%16s  %16s work\n' app 555512341189 "GC U" 555512341189 "part 1/2" 555512341189 42 401000 >printed
+    equals "$(rows samples thread-name,function printed)" "42/work:1/-/- GC U/work:1/-/- app/work:1/-/- part 1/2/work:1/-/-"
+    equals "$(printf '%13s  %16s work\n' 415.890088: 555512341189 | rows samples function /dev/stdin)" "work:1/-/-"
+}
+
+@test "a thread's name may be empty, or start with a blank" {
+    printf '%s %10d \n\t%16x work\n\n' app 1 4096 "" 2 4096 " lead" 4 4096 >printed
+    equals "$(rows period thread-name printed)" "-:2/2/- app:1/1/- lead:4/4/-"
+}
+
 @test "a task's number may have any width" {
     local task
     for task in 7 123 4100 41000 4100000; do
@@ -94,10 +105,10 @@ sample() {
 }
 
 @test "frames may be indented by blanks" {
-    { sample cpu-clock 1000 work && sample cpu-clock 1000 "Stub: entry"; } >tabs
+    { sample cpu-clock 1000 work && sample cpu-clock 1000 "Stub: entry"; } >printed
     local way
     for way in cat expand "tr \\t \\040" "sed s/10.000001://;s/\\t//"; do
-        equals "$way $($way <tabs | rows samples module,function /dev/stdin)" \
+        equals "$way $($way <printed | rows samples module,function /dev/stdin)" \
             "$way /opt/app/Stub: entry:1/1/- /opt/app/work:1/1/-"
     done
 }

@@ -167,7 +167,8 @@ static void read_period_and_event(struct reading *reading)
 {
     const struct word word = reading->next;
     const struct word second = word_at(word.end);
-    const bool fits = word.width >= PERIOD_WIDTH && word.width < NUMBER_WIDTH;
+    const bool fits =
+        word.width == PERIOD_WIDTH || (word.width > PERIOD_WIDTH && word.width == length_of(word));
 
     if (has_shape(word, "9") &&
         (fits || is_event(second) || (word.width < PERIOD_WIDTH && !length_of(second)))) {
@@ -204,6 +205,8 @@ static struct reading read_fields(const char *line, const char *name_end, bool m
                               .next = name_end > line ? word_after(name_end) : word_at(line),
                               .misfits = !fits_name(line, (size_t)(name_end - line))};
 
+    while (reading.end > line && reading.end[-1] == ' ')
+        reading.end--;
     if (may_have_task)
         read_task(&reading);
     read_cpu_and_mode(&reading);
@@ -259,9 +262,12 @@ struct choice {
 static void consider(struct choice *choice, struct reading reading, unsigned first_fields)
 {
     const struct reading *best = &choice->best;
+    const unsigned fields = reading.sample.fields;
+    /* Such a reading counts only if it leaves nothing unexplained before the address.  */
+    const bool is_weak = !fields || (reading.misfits && !(fields & ~(PERF_TASK | PERF_PERIOD)));
 
     if (!(first_field(&reading) & first_fields) ||
-        (!reading.sample.fields && length_of(reading.next) && !find_address(&reading)))
+        (is_weak && length_of(reading.next) && !find_address(&reading)))
         return;
     if (!best->end || reading.end > best->end ||
         (reading.end == best->end && reading.misfits < best->misfits))
@@ -277,6 +283,14 @@ static struct choice choose_reading(const char *line, unsigned first_fields)
     const char *limit = name < line + NAME_WIDTH ? name + NAME_WIDTH : line + NAME_WIDTH;
     struct choice choice = {0};
 
+    /* Above a stack, a name that is empty leaves one blank.  */
+    for (int may_have_task = 0; may_have_task < 2 && *line == ' '; may_have_task++) {
+        struct reading nameless = read_fields(line + 1, line + 1, may_have_task);
+
+        nameless.name_end = line;
+        if (nameless.sample.fields)
+            consider(&choice, nameless, first_fields);
+    }
     for (const char *end = line;; end++) {
         const bool is_long = end > limit;
 
@@ -306,7 +320,7 @@ static bool is_sample(const char *line, const struct reading *reading, bool has_
     const bool is_padded = *line == ' ' && reading->name_end == line + NAME_WIDTH;
 
     if (fields & PERF_TIME)
-        return has_several || !reading->misfits;
+        return has_several || has_stack || !reading->misfits;
     if (reading->end > line && find_address(reading))
         return true;
     if (has_stack)
@@ -353,8 +367,6 @@ enum perf_verdict perf_parse_sample(char *line, bool has_stack, unsigned first,
     *sample = reading.sample;
     sample->frame = (char *)find_frame(&reading);
     sample->event = sample->thread_name = "";
-    if (sample->frame)
-        line[find_trailer(sample->frame) - line] = 0;
     if (reading.event.start) {
         line[reading.event.end - 1 - line] = 0;
         sample->event = reading.event.start;
@@ -420,9 +432,13 @@ static const char *known_name(char *name)
 
 struct perf_frame perf_parse_frame(char *text)
 {
+    const bool is_in_stack = *text == '\t';
     struct perf_frame parsed = {.address = strtoull(text, &text, 16)};
 
-    cut_pages(text);
+    if (!is_in_stack) {
+        text[find_trailer(text) - text] = 0;
+        cut_pages(text);
+    }
 
     char *module = opening_of(text);
     if (module && module > text && module[-1] == ' ') {

@@ -76,7 +76,7 @@ static bool recognises(const struct contents *head)
 
         next = next_line(next);
         is_script = first_fields_of(line, next) ||
-                    (perf_is_frame(line) && indent + strcspn(line + indent, " ") == padded_address);
+                    (perf_is_frame(line) && indent + strcspn(line + indent, " ") >= padded_address);
         patience -= *line && *line != '#';
         free(line);
     }
