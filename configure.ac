@@ -1,4 +1,4 @@
-AC_INIT([tagprof], [0.1])
+AC_INIT([tagprof], [0.2])
 AC_CONFIG_SRCDIR([plugin/main.cc])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
