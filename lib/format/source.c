@@ -56,7 +56,7 @@ char *source_mapped(const char *path, const string_array *maps)
     return NULL;
 }
 
-char *source_place(const char *name, const string_array *maps, const char *directory)
+char *source_locate(const char *name, const string_array *maps, const char *directory)
 {
     char *path = source_path(directory, name);
     char *place = source_mapped(name, maps);

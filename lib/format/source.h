@@ -23,7 +23,7 @@ char *source_mapped(const char *path, const string_array *maps);
 
 /* Where to look for the file NAME, to be freed: where MAPS put NAME, or else its source_path; or
    failing that, at that path.  */
-char *source_place(const char *name, const string_array *maps, const char *directory);
+char *source_locate(const char *name, const string_array *maps, const char *directory);
 
 /* How many parts, such as "net" and "util.c", two paths have in common at their ends.  */
 unsigned source_shared_parts(const char *left, const char *right);

@@ -56,8 +56,8 @@ char *source_whereabouts(const struct source_shelf *shelf, uint32_t path)
     char *mapped = name ? source_mapped(name, &shelf->maps) : NULL;
 
     return mapped ? mapped
-                  : source_place(profile_text(profile, path), &shelf->maps,
-                                 profile_metadata_value(profile, "directory"));
+                  : source_locate(profile_text(profile, path), &shelf->maps,
+                                  profile_metadata_value(profile, "directory"));
 }
 
 /* A file that the user has pointed to is believed, since moving it may have changed its date.  */

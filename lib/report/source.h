@@ -6,7 +6,7 @@
 
 struct source_shelf {
     struct profile *profile;
-    string_array maps;     /* See source_place.  */
+    string_array maps;     /* See source_locate.  */
     struct table files;    /* Those that the profile's code names; no other is read.  */
     const char *changed;   /* One that was passed over, since it is newer than the recording.  */
     const char *too_large; /* The last that was passed over for its size.  */

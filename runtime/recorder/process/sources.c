@@ -123,7 +123,7 @@ static void embed_if_wanted(struct sources *sources, const struct named_file *na
     const char *name = named->name;
     char *path = source_path(named->directory, name);
     char *directory = source_path(working_directory, named->directory);
-    char *place = source_place(name, sources->maps, *directory ? directory : working_directory);
+    char *place = source_locate(name, sources->maps, *directory ? directory : working_directory);
 
     ARRAY_EACH (pattern, sources->patterns) {
         if (!file_matches(*pattern, name) && !file_matches(*pattern, path) &&
