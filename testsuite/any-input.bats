@@ -57,6 +57,12 @@ inclusive() {
     equals "$(calls_of twins db:1)" 3
 }
 
+@test "counts that one input has only approximately make the sum so, in any order" {
+    "$TAGPROF" report --format csv "$RELEASED/nesting.data" | sed 's/,exact/,approximate/' >rows.csv
+    equals "$(report .counts rows.csv "$RELEASED/nesting.data") $(report .counts "$RELEASED/nesting.data" rows.csv)" \
+        "approximate approximate"
+}
+
 @test "annotate takes a trial" {
     "$TAGPROF" db load "$RELEASED/views.data"
     equals "$("$TAGPROF" annotate quarters db:1)" "$("$TAGPROF" annotate quarters "$RELEASED/views.data")"

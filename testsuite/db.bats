@@ -185,6 +185,16 @@ END
     equals "$(report '[.rows[] | .key.symbol, .self.samples] | join(" ")' --time 0.2..1 db:1)" "early 1"
 }
 
+@test "a report's CSV by any keys is stored whole" {
+    local keys id
+    for keys in symbol query,operator path caller,function line thread,cpu; do
+        "$TAGPROF" report --format csv --by $keys -o rows.csv "$RELEASED/nesting.data"
+        id=$(db load rows.csv)
+        same_reports rows.csv "$id"
+        same_reports rows.csv "$id" --format json --by $keys
+    done
+}
+
 @test "a file of each format reports as it does unstored" {
     local input id
     "$SOURCE/testsuite/support/make-profiles" made

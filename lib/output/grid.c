@@ -108,15 +108,15 @@ void grid_print(struct grid *grid, FILE *out, bool with_colour)
 
 void print_line(FILE *out, bool with_colour, enum style style, const char *format, ...)
 {
-    char line[2048];
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
+    char *line = memory_vformat(format, arguments);
     va_end(arguments);
 
     char *safe = escape_for_terminal(line);
     print_styled(out, with_colour, style, safe);
     putc('\n', out);
     free(safe);
+    free(line);
 }

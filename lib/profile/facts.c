@@ -83,6 +83,9 @@ void profile_add_amount(struct profile *profile, uint32_t place, uint32_t metric
         fact->self.whole += (uint64_t)amount.self;
         fact->total = (isnan(fact->total) ? 0 : fact->total) + (double)amount.total;
     }
+    if (profile->metrics.items[metric].role == ROLE_SAMPLES &&
+        profile_place_at(profile, place)->extent <= EXTENT_FLAT)
+        profile->metrics.items[metric].samples += (uint64_t)amount.self;
 }
 
 void profile_drop_amount(struct profile *profile, uint32_t place, uint32_t metric)

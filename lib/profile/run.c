@@ -17,6 +17,16 @@ uint64_t profile_start_run(struct profile *profile, const index_array *ranks)
     return are_new ? 0 : run->times.wall;
 }
 
+void profile_judge_counts(struct profile *profile, enum quality counts)
+{
+    struct run *run = &profile->run;
+    const bool is_first = !run->timed_count && run->counts == QUALITY_UNKNOWN;
+
+    if (!is_first && (run->counts == QUALITY_UNKNOWN) != (counts == QUALITY_UNKNOWN))
+        profile_add_notice(profile, "only some of the inputs have counts");
+    run->counts = is_first || run->counts == counts ? counts : QUALITY_ESTIMATED;
+}
+
 void profile_add_timed_runs(struct profile *profile, uint32_t count, uint64_t start,
                             struct run_times times, enum quality counts)
 {
@@ -27,14 +37,11 @@ void profile_add_timed_runs(struct profile *profile, uint32_t count, uint64_t st
     run->times.user += times.user;
     run->times.system += times.system;
     run->times.blocked += times.blocked;
-    if (!count)
-        return;
-    if (run->timed_count && (run->counts == QUALITY_UNKNOWN) != (counts == QUALITY_UNKNOWN))
-        profile_add_notice(profile, "only some of the inputs have counts");
-    run->counts = !run->timed_count || run->counts == counts ? counts : QUALITY_ESTIMATED;
+    if (count || counts != QUALITY_UNKNOWN)
+        profile_judge_counts(profile, counts);
     run->timed_count += count;
     run->count += count;
-    if (counts != QUALITY_UNKNOWN)
+    if (count && counts != QUALITY_UNKNOWN)
         profile_need_metric(profile, ROLE_INSTRUCTIONS);
 }
 

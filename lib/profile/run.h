@@ -57,6 +57,9 @@ struct run {
    it is more ranks of their job, and otherwise after them.  */
 uint64_t profile_start_run(struct profile *profile, const index_array *ranks);
 
+/* Notes that one more input has counts of such a quality.  The sum is exact only if all are.  */
+void profile_judge_counts(struct profile *profile, enum quality counts);
+
 /* Adds COUNT runs that began at START, took these TIMES, and have counts of such a quality.  */
 void profile_add_timed_runs(struct profile *profile, uint32_t count, uint64_t start,
                             struct run_times times, enum quality counts);

@@ -12,6 +12,8 @@ static const char *const upgrades[SCHEMA_VERSION + 1] = {
     [2] = "ALTER TABLE run ADD COLUMN version integer NOT NULL DEFAULT 1;"
           "ALTER TABLE file ADD COLUMN name text;"
           "ALTER TABLE metric ADD COLUMN twin integer;"
+          "ALTER TABLE tally ADD COLUMN extent smallint;"
+          "ALTER TABLE tally ADD COLUMN total bigint;"
           "ALTER TABLE sample ADD COLUMN weight bigint;",
 };
 

@@ -301,6 +301,8 @@ CREATE TABLE tally (
     context integer,
     phase integer,
     value bigint NOT NULL,
+    extent smallint, -- As in call_data; null for 0.
+    total bigint, -- With its callees', if the input stated that.
     PRIMARY KEY (trial, id)
     /*sqlite
     , FOREIGN KEY (trial, metric) REFERENCES metric

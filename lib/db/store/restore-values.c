@@ -26,20 +26,35 @@ static const struct stored_metric *metric_at(const struct restorer *restorer, st
     return NULL;
 }
 
-#define TALLY_COLUMNS "call_path, thread, context, phase, cpu, metric"
+static enum extent extent_in(const struct restorer *restorer, struct datum extent)
+{
+    if (extent.is_null || datum_index(extent) <= EXTENT_OVERLAP)
+        return extent.is_null ? EXTENT_STACK : extent.integer;
+    damaged(restorer);
+    return EXTENT_STACK;
+}
 
+/* Adds a row of the table tally.  */
 static void add_tally(struct restorer *restorer, const struct datum *row)
 {
     struct profile *profile = restorer->profile;
-    const struct stored_metric *metric = metric_at(restorer, row[5]);
-    struct place place = place_in(restorer, row, EXTENT_STACK);
-    const uint64_t value = row[6].integer;
+    const struct stored_metric *metric = metric_at(restorer, row[2]);
+    struct place place = place_in(restorer, (struct datum[]){row[3], row[4], row[6], row[7]},
+                                  extent_in(restorer, db_column(restorer->db, 9)));
+    const uint64_t value = row[8].integer;
+    const struct datum total = db_column(restorer->db, 10);
 
-    place.cpu = datum_index(row[4]);
-    if (!metric || metric->role == ROLE_COUNT || row[0].is_null) {
+    place.cpu = datum_index(row[5]);
+    if (!metric || metric->role == ROLE_COUNT || (row[3].is_null && metric->role > ROLE_CPU)) {
         damaged(restorer);
+    } else if (place.extent != EXTENT_STACK || !total.is_null) {
+        profile_add_amount(
+            profile, profile_place(profile, place),
+            metric->kind == KIND_COUNT ? profile_need_metric(profile, metric->role)
+                                       : metric->source,
+            (struct amount){value, total.is_null ? NAN : (quantity)(uint64_t)total.integer});
     } else if (metric->kind == KIND_COUNT) {
-        place.thread = mapped(restorer, MAP_COUNTED_THREAD, row[1]);
+        place.thread = mapped(restorer, MAP_COUNTED_THREAD, row[4]);
         profile_add_count(profile, place, metric->role, value);
     } else if (metric->kind == KIND_MEASURED) {
         profile_add_amount(profile, profile_place(profile, place), metric->source,
@@ -61,9 +76,10 @@ static bool restore_moments(struct restorer *restorer)
     bool has_any = false;
 
     profile->loading.has_sums = !profile->loading.until;
-    EACH_OF (row, restorer,
-             "SELECT " TALLY_COLUMNS ", s.* FROM sample s JOIN tally t "
-             "ON t.trial = s.trial AND t.id = s.tally WHERE s.trial = $1 ORDER BY s.id") {
+    EACH_OF (
+        row, restorer,
+        "SELECT call_path, thread, context, phase, cpu, metric, s.* FROM sample s JOIN tally t "
+        "ON t.trial = s.trial AND t.id = s.tally WHERE s.trial = $1 ORDER BY s.id") {
         const struct stored_metric *metric = metric_at(restorer, row[5]);
         const struct datum weight = db_column(restorer->db, 12);
         struct place place = place_in(restorer, row, EXTENT_STACK);
@@ -116,9 +132,8 @@ static void restore_measurements(struct restorer *restorer)
     struct profile *profile = restorer->profile;
 
     EACH_OF (row, restorer, "SELECT * FROM call_data WHERE trial = $1 ORDER BY id") {
-        const enum extent extent =
-            datum_index(row[6]) <= EXTENT_OVERLAP ? row[6].integer : (damaged(restorer), 0);
-        const uint32_t place = profile_place(profile, place_in(restorer, row + 2, extent));
+        const uint32_t place =
+            profile_place(profile, place_in(restorer, row + 2, extent_in(restorer, row[6])));
 
         define(restorer, MAP_CALL_DATA, row[1], place);
         profile_add_calls(profile, place, calls_in(row[7]), calls_in(row[8]));
@@ -183,8 +198,7 @@ void restore_values(struct restorer *restorer)
         profile_add_notice(restorer->profile, TIMELESS_NOTICE);
     if (loading->until)
         return;
-    EACH_OF (row, restorer,
-             "SELECT " TALLY_COLUMNS ", value FROM tally WHERE trial = $1 ORDER BY id")
+    EACH_OF (row, restorer, "SELECT * FROM tally WHERE trial = $1 ORDER BY id")
         add_tally(restorer, row);
     restore_latencies(restorer);
     restore_value_sites(restorer);

@@ -178,6 +178,11 @@ static bool is_tallied(const struct stored_metric *metric)
     return metric->kind == KIND_COUNT || metric->kind == KIND_EVENT || metric->twin != NO_INDEX;
 }
 
+static struct datum whole_or_null(quantity count)
+{
+    return isnan(count) ? db_index(NO_INDEX) : db_integer((uint64_t)count);
+}
+
 static void save_tallies(struct saver *saver, const metric_array *metrics)
 {
     const struct profile *profile = saver->profile;
@@ -194,14 +199,16 @@ static void save_tallies(struct saver *saver, const metric_array *metrics)
     FACT_EACH (at, profile) {
         const struct place *place = &at.fact.place;
 
-        if (!ids[at.fact.metric] || place->extent != EXTENT_STACK)
+        if (!ids[at.fact.metric] || place->extent > EXTENT_OVERLAP)
             continue;
         if (profile->moments.count) /* The table numbers them as their ids do.  */
             table_intern(&tallies, &at.fact, offsetof(struct fact, metric) + sizeof at.fact.metric);
         SAVE(saver, "tally", db_index(count), db_index(ids[at.fact.metric] - 1),
              db_index(place->code), db_index(place->thread), db_index(place->cpu),
              db_index(place->tags), id_in(&saver->phases, place->phase),
-             db_integer((uint64_t)at.fact.amount.self));
+             db_integer((uint64_t)at.fact.amount.self),
+             db_index(place->extent == EXTENT_STACK ? NO_INDEX : place->extent),
+             whole_or_null(at.fact.amount.total));
         count++;
     }
     ARRAY_EACH (moment, &profile->moments) {
@@ -222,9 +229,8 @@ static void save_tallies(struct saver *saver, const metric_array *metrics)
 static struct datum count_at(const struct profile *profile, uint32_t place, enum role role)
 {
     const uint32_t metric = profile_metric_in(profile, role);
-    const quantity count = metric == NO_INDEX ? NAN : profile_amount(profile, place, metric).self;
 
-    return isnan(count) ? db_index(NO_INDEX) : db_integer((uint64_t)count);
+    return whole_or_null(metric == NO_INDEX ? NAN : profile_amount(profile, place, metric).self);
 }
 
 static void save_latencies(struct saver *saver)

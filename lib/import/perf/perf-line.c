@@ -37,6 +37,7 @@ struct reading {
     struct word next; /* The word after that.  */
     unsigned misfits; /* The fields that are not as wide as perf prints them.  */
     bool has_padded_time;
+    bool has_long_name; /* Longer than the kernel keeps.  */
 };
 
 static struct word word_at(const char *text)
@@ -203,7 +204,9 @@ static struct reading read_fields(const char *line, const char *name_end, bool m
                               .name_end = name_end,
                               .end = name_end,
                               .next = name_end > line ? word_after(name_end) : word_at(line),
-                              .misfits = !fits_name(line, (size_t)(name_end - line))};
+                              .misfits = !fits_name(line, (size_t)(name_end - line)),
+                              .has_long_name =
+                                  name_end - line - (int)strspn(line, " ") >= NAME_WIDTH};
 
     while (reading.end > line && reading.end[-1] == ' ')
         reading.end--;
@@ -259,6 +262,18 @@ struct choice {
     unsigned first_fields; /* Of those that are as good.  */
 };
 
+/* The less, the likelier.  In text that perf did not pad, a time is a time and no part of a name.
+ */
+static unsigned doubt_of(const struct reading *reading)
+{
+    const bool is_as_printed =
+        !reading->misfits && !reading->sample.has_unpadded_task && !reading->has_long_name;
+    const unsigned above_all_misfits = 16;
+
+    return reading->misfits +
+           (is_as_printed || (reading->sample.fields & PERF_TIME) ? 0 : above_all_misfits);
+}
+
 static void consider(struct choice *choice, struct reading reading, unsigned first_fields)
 {
     const struct reading *best = &choice->best;
@@ -270,9 +285,9 @@ static void consider(struct choice *choice, struct reading reading, unsigned fir
         (is_weak && length_of(reading.next) && !find_address(&reading)))
         return;
     if (!best->end || reading.end > best->end ||
-        (reading.end == best->end && reading.misfits < best->misfits))
+        (reading.end == best->end && doubt_of(&reading) < doubt_of(best)))
         *choice = (struct choice){reading, first_field(&reading)};
-    else if (reading.end == best->end && reading.misfits == best->misfits)
+    else if (reading.end == best->end && doubt_of(&reading) == doubt_of(best))
         choice->first_fields |= first_field(&reading);
 }
 

@@ -340,14 +340,11 @@ static void add_cost(struct sheet *sheet, struct place place, struct cost_column
     if (cost.metric == NO_INDEX)
         return;
 
-    struct metric *metric = &profile->metrics.items[cost.metric];
-    const bool is_count = metric->role != ROLE_MEASURE;
+    const bool is_count = profile->metrics.items[cost.metric].role != ROLE_MEASURE;
     const struct amount amount = {number_at(sheet, cost.self, is_count),
                                   number_at(sheet, cost.total, is_count)};
     if (is_count && isnan(amount.self))
         return;
-    if (metric->role == ROLE_SAMPLES)
-        metric->samples += (uint64_t)amount.self;
     if (has_key(sheet, KEY_PATH, KEY_PATH)) {
         import_path_amount(sheet->import, place, cost.metric, amount);
         return;
@@ -360,13 +357,11 @@ static void add_cost(struct sheet *sheet, struct place place, struct cost_column
 
 static void note_verdict(struct sheet *sheet)
 {
-    struct run *run = &sheet->import->profile->run;
     const char *verdict = cell_at(&sheet->cells, sheet->row, sheet->verdict);
 
-    if (strcmp(verdict, count_verdicts[QUALITY_ESTIMATED]) == 0)
-        run->counts = QUALITY_ESTIMATED;
-    else if (strcmp(verdict, count_verdicts[QUALITY_EXACT]) == 0 && !run->counts)
-        run->counts = run->timed_count ? QUALITY_ESTIMATED : QUALITY_EXACT;
+    for (enum quality counts = QUALITY_EXACT; counts <= QUALITY_ESTIMATED; counts++)
+        if (strcmp(verdict, count_verdicts[counts]) == 0)
+            profile_judge_counts(sheet->import->profile, counts);
 }
 
 static void read_row(struct sheet *sheet)
