@@ -1,6 +1,7 @@
 BATS_TESTS = \
 	testsuite/programs.bats \
 	testsuite/counts.bats \
+	testsuite/calls.bats \
 	testsuite/source.bats \
 	testsuite/coverage.bats \
 	testsuite/values.bats \

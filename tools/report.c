@@ -54,6 +54,8 @@ static struct request parse(int count, char **arguments)
             array_push(&request.options.keys, option == 'c' ? "caller" : "function");
         }
     }
+    if (request.relative && request.options.order == ORDER_USUAL)
+        request.options.order = ORDER_TOTAL;
     request.format = report_format_named(format, &failure);
     if (!request.format)
         usage_error(syntax.command, "%s", failure.message);
@@ -79,7 +81,8 @@ static unsigned usual_keys(const struct request *request)
     const bool is_overview =
         request->format->write == report_as_text && !request->options.keys.count;
 
-    return (request->options.keys.count && !request->relative ? 0 : 1u << KEY_SYMBOL) |
+    return (request->options.keys.count ? 0 : 1u << KEY_SYMBOL) |
+           (request->relative ? 1u << KEY_FUNCTION | 1u << KEY_CALLER : 0) |
            (is_overview || (traits & FORMAT_NEEDS_LINES) ? 1u << KEY_LINE : 0) |
            (traits & FORMAT_NEEDS_THREADS ? 1u << KEY_THREAD : 0);
 }
@@ -92,7 +95,11 @@ static bool select_relatives(struct report *report, const struct request *reques
 
     if (report->profile->lacks_stacks)
         profile_add_notice(report->profile,
-                           "without call stacks, only inlined calls are known; record with -g");
+                           "without call stacks, only inlined calls have samples; record with -g");
+    if (report->profile->lacks_call_edges)
+        profile_add_notice(report->profile,
+                           "the calls along each edge are unknown, since some of the program was "
+                           "built by tagprof 0.1; build it again");
     if (!condition_prepare(report->profile, &function)) {
         condition_describe_miss(report->profile, &function, &failure);
         complain("no function is called '%s'%s", request->relative,

@@ -268,6 +268,31 @@ static void read_timers(struct cursor *in, const struct dictionary_unit *unit,
     }
 }
 
+/* After the ranges.  */
+static void read_calls(struct cursor *in, const struct dictionary_unit *unit,
+                       struct dictionary_function *function)
+{
+    struct dictionary_call call = {.address = function->entry};
+
+    while (in->left) {
+        const uint32_t head = get_index(in, 2ULL * unit->strings.count);
+
+        call.callee = head >> 1;
+        call.address = head & 1 ? get_fixed(in, 8) : call.address + get_number(in);
+        if (function->ranges.count && dictionary_range_at(function, call.address))
+            array_push(&function->calls, call);
+        else
+            cursor_reject(in);
+    }
+}
+
+static void read_aliases(struct cursor *in, const struct dictionary_unit *unit,
+                         struct dictionary_function *function)
+{
+    while (in->left)
+        array_push(&function->aliases, get_index(in, unit->strings.count));
+}
+
 /* A table of runs that cover the same bytes as the ranges.  */
 struct run_table {
     /* Reads the next run into SOURCE, and returns its size.  */
@@ -382,6 +407,8 @@ bool dictionary_expand(const struct dictionary *dictionary, size_t index)
                   (struct run_table){read_line, apply_line});
         read_physical(&record.tables[DICTIONARY_PHYSICAL], unit, function);
         read_timers(&record.tables[DICTIONARY_TIMERS], unit, function);
+        read_calls(&record.tables[DICTIONARY_CALLS], unit, function);
+        read_aliases(&record.tables[DICTIONARY_ALIASES], unit, function);
         dictionary_read_points(&record.tables[DICTIONARY_POINTS], function);
 
         const uint32_t counters =

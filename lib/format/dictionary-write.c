@@ -303,6 +303,26 @@ static void write_timers(struct dictionary_sink *sink, const struct dictionary_f
     }
 }
 
+static void write_calls(struct dictionary_sink *sink, const struct dictionary_function *function)
+{
+    uint64_t last = function->ranges.items[0].start;
+
+    ARRAY_EACH (call, &function->calls) {
+        put_number(&sink->pending, (uint64_t)call->callee << 1 | call->starts_anew);
+        if (call->starts_anew)
+            sink->address(sink, call->address);
+        else
+            sink->distance(sink, last, call->address);
+        last = call->address;
+    }
+}
+
+static void write_aliases(struct dictionary_sink *sink, const struct dictionary_function *function)
+{
+    ARRAY_EACH (alias, &function->aliases)
+        put_number(&sink->pending, *alias);
+}
+
 static void write_head(struct dictionary_sink *sink, const struct dictionary_function *function)
 {
     sink->unit_offset(sink);
@@ -338,6 +358,10 @@ void dictionary_write_function(struct dictionary_sink *sink,
         write_table(sink, function, DICTIONARY_PHYSICAL, write_physical);
     if (function->timers.count)
         write_table(sink, function, DICTIONARY_TIMERS, write_timers);
+    if (function->calls.count)
+        write_table(sink, function, DICTIONARY_CALLS, write_calls);
+    if (function->aliases.count)
+        write_table(sink, function, DICTIONARY_ALIASES, write_aliases);
     if (function->tallies.count)
         write_table(sink, function, DICTIONARY_TALLIES, dictionary_write_tallies);
     if (function->points.count)

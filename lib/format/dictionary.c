@@ -9,11 +9,16 @@ const struct dictionary_range *dictionary_find(const struct dictionary *dictiona
     if (!place || address >= place->end || !dictionary_expand(dictionary, place->function))
         return NULL;
     *function = &dictionary->functions.items[place->function];
+    return dictionary_range_at(*function, address);
+}
 
+const struct dictionary_range *dictionary_range_at(const struct dictionary_function *function,
+                                                   uint64_t address)
+{
     /* Modulo 2^64 from the entry, the cold part comes last wherever it is.  */
-    const struct dictionary_range *range = (*function)->ranges.items;
-    const uint64_t entry = (*function)->entry;
-    for (size_t count = (*function)->ranges.count; count > 1; count -= count / 2)
+    const struct dictionary_range *range = function->ranges.items;
+    const uint64_t entry = function->entry;
+    for (size_t count = function->ranges.count; count > 1; count -= count / 2)
         if (range[count / 2].start - entry <= address - entry)
             range += count / 2;
     return range->start <= address && address < range->end ? range : NULL;
@@ -97,6 +102,8 @@ void dictionary_function_free(struct dictionary_function *function)
     array_free(&function->sites);
     array_free(&function->stays);
     array_free(&function->timers);
+    array_free(&function->calls);
+    array_free(&function->aliases);
     array_free(&function->tallies);
     array_free(&function->points);
     array_free(&function->values);

@@ -46,6 +46,8 @@ enum dictionary_table {
     DICTIONARY_TALLIES,
     DICTIONARY_POINTS,
     DICTIONARY_VALUES,
+    DICTIONARY_CALLS,
+    DICTIONARY_ALIASES,
 };
 
 struct dictionary_tag {
@@ -229,6 +231,13 @@ struct dictionary_value {
     uint32_t reg;
 };
 
+/* A call or a tail call, which runs as often as the range that it is in.  */
+struct dictionary_call {
+    uint64_t address;
+    uint32_t callee;  /* Its linkage name, or 0 for a call through a pointer.  */
+    bool starts_anew; /* For the writer: it is the first in the function's cold part.  */
+};
+
 /* Where a line is in the file that the compiler read, if #line put it somewhere else.  */
 struct dictionary_shift {
     uint32_t file; /* 0 if it did not.  */
@@ -272,10 +281,12 @@ enum function_flags {
     FUNCTION_SPLIT = 2,     /* A piece that GCC cut from the source function.  */
     FUNCTION_INLINED = 4,   /* The source function may have calls that no counter sees.  */
     FUNCTION_USES_BASE = 8, /* It uses the register that selects a thread's slab.  */
-    FUNCTION_ENDS_THREAD = 16, /* It may call pthread_exit.  */
-    FUNCTION_CANCELLABLE = 32, /* It may make its thread cancellable at any instruction.  */
-    FUNCTION_ENTERS_TAGS = 64, /* It calls tagprof_enter.  */
-    FUNCTION_TALLIED = 128,    /* Its lines and calls are counted on source graphs.  */
+    FUNCTION_ENDS_THREAD = 16,  /* It may call pthread_exit.  */
+    FUNCTION_CANCELLABLE = 32,  /* It may make its thread cancellable at any instruction.  */
+    FUNCTION_ENTERS_TAGS = 64,  /* It calls tagprof_enter.  */
+    FUNCTION_TALLIED = 128,     /* Its lines and calls are counted on source graphs.  */
+    FUNCTION_PUBLIC = 256,      /* Other units can call it by name.  */
+    FUNCTION_LISTS_CALLS = 512, /* Without this, its calls and aliases are unknown.  */
 };
 
 struct dictionary_function {
@@ -295,6 +306,8 @@ struct dictionary_function {
     ARRAY(int64_t) steps;  /* For each counter of the graph: its gain when its edge runs.  */
     ARRAY(struct dictionary_stay) stays;
     ARRAY(struct dictionary_timer) timers;
+    ARRAY(struct dictionary_call) calls;
+    index_array aliases; /* Its other public names.  */
     ARRAY(struct dictionary_tally) tallies;
     ARRAY(struct dictionary_point) points;
     ARRAY(struct dictionary_frame) frames;
@@ -333,6 +346,10 @@ void dictionary_function_free(struct dictionary_function *function);
 const struct dictionary_range *dictionary_find(const struct dictionary *dictionary,
                                                uint64_t address,
                                                const struct dictionary_function **function);
+
+/* The same within an expanded FUNCTION.  */
+const struct dictionary_range *dictionary_range_at(const struct dictionary_function *function,
+                                                   uint64_t address);
 
 const struct dictionary_unit *dictionary_unit_of(const struct dictionary *dictionary,
                                                  const struct dictionary_function *function);

@@ -45,6 +45,8 @@ lib_libprofile_a_SOURCES += \
 	lib/import/pprof/mapped.h \
 	lib/import/pprof/pprof.c \
 	lib/import/recording/amounts.c \
+	lib/import/recording/calls.c \
+	lib/import/recording/calls.h \
 	lib/import/recording/counters.c \
 	lib/import/recording/line-counts.c \
 	lib/import/recording/line-counts.h \

@@ -36,6 +36,8 @@ static int compare_rows(const void *left, const void *right, void *state)
         order = greater_first(row_amount(a, metrics[i]).self, row_amount(b, metrics[i]).self);
     for (size_t i = 0; !order && i < COUNT_OF(metrics); i++)
         order = greater_first(row_amount(a, metrics[i]).total, row_amount(b, metrics[i]).total);
+    if (!order && ranking->order == ORDER_TOTAL)
+        order = greater_first(a->count, b->count);
     for (size_t i = 0; !order && i < answer->keys.count; i++)
         order = strcmp(a->values[i] ? a->values[i] : "", b->values[i] ? b->values[i] : "");
     return order;
@@ -46,6 +48,14 @@ void answer_sort(struct answer *answer, enum order order)
     if (answer->rows.count)
         qsort_r(answer->rows.items, answer->rows.count, sizeof *answer->rows.items, compare_rows,
                 &(struct ranking){answer, order});
+}
+
+quantity answer_inclusive_whole(const struct answer *answer, uint32_t metric)
+{
+    const struct amount reached = row_amount(&answer->reached, metric);
+
+    /* Stated totals may overlap, and then their sum says too much.  */
+    return fmaxl(row_amount(&answer->whole, metric).self, fminl(reached.self, reached.total));
 }
 
 const char *row_task_name(const struct answer *answer, const struct row *row, size_t key)

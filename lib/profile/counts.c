@@ -35,6 +35,16 @@ static bool are_entries_timed(const struct summing *summing)
            !summing_involves(summing, KEY_CPU, KEY_CPU);
 }
 
+/* Whether each row is a caller and a callee.  Counters know nothing of the rest of a stack.  */
+static bool is_by_edge(const struct summing *summing)
+{
+    return summing_involves(summing, KEY_CALLER, KEY_CALLER) &&
+           summing_involves(summing, KEY_SYMBOL, KEY_FUNCTION) &&
+           !summing_involves(summing, KEY_LINE, KEY_BLOCK) &&
+           !summing_involves(summing, KEY_PATH, KEY_PATH) &&
+           !summing_involves(summing, KEY_CPU, KEY_CPU) && !summing->profile->lacks_call_edges;
+}
+
 static void note_level(struct summing *summing, const struct key *key)
 {
     const uint32_t level = key_level(summing->profile, key);
@@ -69,6 +79,9 @@ void counts_choose(struct summing *summing)
                               !summing_involves(summing, KEY_MODULE, KEY_PATH);
     if (role != ROLE_COUNT)
         is_wanted[role] = knows_place;
+    is_wanted[ROLE_EDGE_CALLS] = is_by_edge(summing);
+    is_wanted[ROLE_INLINED_CALLS] =
+        is_by_edge(summing) && summing_involves(summing, KEY_FUNCTION, KEY_FUNCTION);
     is_wanted[ROLE_COMPILED_EXECUTIONS] = is_wanted[ROLE_EXECUTIONS] && is_of_machine(summing);
 }
 
@@ -98,6 +111,8 @@ void counts_add(struct summing *summing, const struct fact *fact, size_t serial)
     struct row *row = summing_row(summing, &fact->place);
     if (role == ROLE_SUBROUTINES) {
         row->subroutines += count;
+    } else if (role == ROLE_INLINED_CALLS) {
+        row->has_unseen_calls = true;
     } else if (role == ROLE_EXECUTIONS || role == ROLE_COMPILED_EXECUTIONS) {
         const struct block_in_row block = {row, fact->place.code, fact->place.tags};
 
@@ -166,6 +181,10 @@ void counts_finish(struct summing *summing)
 {
     count_entries(summing);
     count_executions(summing);
+    ARRAY_EACH (row, &summing->answer->rows) {
+        (*row)->has_count &= !(*row)->has_unseen_calls;
+        (*row)->count = (*row)->has_count ? (*row)->count : 0;
+    }
 }
 
 /* By nearest rank.  */

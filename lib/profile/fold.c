@@ -47,6 +47,11 @@ bool profile_counts_lines(const struct profile *profile)
     return needs(profile, KEY_FILE, KEY_BLOCK);
 }
 
+bool profile_counts_edges(const struct profile *profile)
+{
+    return needs(profile, KEY_CALLER, KEY_CALLER) && !profile->lacks_call_edges;
+}
+
 static void forget_line(struct code *code)
 {
     code->file = code->physical_file = code->block = NO_INDEX;
@@ -55,6 +60,8 @@ static void forget_line(struct code *code)
 
 bool profile_fold_code(struct profile *profile, struct place *place, enum role role)
 {
+    if ((role == ROLE_EDGE_CALLS || role == ROLE_INLINED_CALLS) && !profile_counts_edges(profile))
+        return false;
     if (profile_counts_lines(profile) || role == ROLE_ENTRIES)
         return true;
     if (role >= ROLE_EXECUTIONS)

@@ -29,4 +29,7 @@ bool profile_fold_code(struct profile *profile, struct place *place, enum role r
 /* Whether the counts of lines, blocks and branches are kept.  */
 bool profile_counts_lines(const struct profile *profile);
 
+/* The same for the calls along each edge.  */
+bool profile_counts_edges(const struct profile *profile);
+
 #endif

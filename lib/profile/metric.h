@@ -64,6 +64,10 @@ enum role {
     ROLE_SUBROUTINES,
     ROLE_SYMBOL_CALLS, /* These two stand at a function's entry.  */
     ROLE_FUNCTION_CALLS,
+    /* The code is a callee's entry, and its caller is where the call was made.  The second has no
+       amounts: it marks an edge of source functions that has calls which the first does not see. */
+    ROLE_EDGE_CALLS,
+    ROLE_INLINED_CALLS,
     ROLE_EXECUTIONS, /* Of the code's block.  */
     /* With counters=source, executions and function calls are those of the source: their code has
        no symbol and no block.  The executions of the machine code are then these.  */
@@ -98,6 +102,10 @@ struct metric {
        otherwise NO_INDEX.  */
     uint32_t twin;
 };
+
+/* The functions at the unknown ends of ROLE_EDGE_CALLS.  */
+#define POINTER_CALLEE "[pointer]"
+#define OTHER_CALLER "[pointer or outside]"
 
 #define EVENT_PREFIX "event:"
 

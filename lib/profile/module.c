@@ -192,6 +192,16 @@ uint32_t module_range_code(struct profile_module *module, struct profile *profil
     return code.caller;
 }
 
+uint32_t module_entry_code(struct profile_module *module, struct profile *profile,
+                           const struct dictionary_function *function, uint32_t caller)
+{
+    const struct dictionary_frame *frame = function->frames.items;
+    const struct dictionary_range entry = {
+        .file = frame->file, .line = frame->line, .shift = frame->shift};
+
+    return module_range_code(module, profile, function, &entry, caller);
+}
+
 uint32_t module_code(struct profile_module *module, struct profile *profile, uint64_t address,
                      uint32_t caller)
 {

@@ -90,6 +90,10 @@ uint32_t module_range_code(struct profile_module *module, struct profile *profil
                            const struct dictionary_function *function,
                            const struct dictionary_range *range, uint32_t caller);
 
+/* The same for FUNCTION's entry.  */
+uint32_t module_entry_code(struct profile_module *module, struct profile *profile,
+                           const struct dictionary_function *function, uint32_t caller);
+
 /* The code at ADDRESS, as called from CALLER.  MODULE may be null.  */
 uint32_t module_code(struct profile_module *module, struct profile *profile, uint64_t address,
                      uint32_t caller);

@@ -131,6 +131,7 @@ struct profile {
     struct table sources; /* Of struct embedded_source, by path.  */
 
     bool lacks_stacks; /* Some samples have no callers but those that they were inlined into.  */
+    bool lacks_call_edges; /* Some counted code does not say what it calls.  */
     bool lacks_physical_lines;
     bool has_instrumented_code;
     bool has_folded_threads; /* Some threads have others' counts.  */

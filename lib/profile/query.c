@@ -86,6 +86,7 @@ static void add_stack(struct summing *summing, struct place place, const fact_ar
 {
     const size_t serial = ++summing->serial;
     bool climbs = is_measured;
+    bool is_reached = false;
 
     ARRAY_EACH (cost, costs)
         climbs |= knows_totals(summing, metric_of(summing, cost));
@@ -109,9 +110,13 @@ static void add_stack(struct summing *summing, struct place place, const fact_ar
                     add_to(summing, &summing->answer->whole, cost, self, self);
             }
         }
+        is_reached |= row != NULL;
         if (place.code != NO_INDEX)
             place.code = profile_code_at(summing->profile, place.code)->caller;
     }
+    ARRAY_EACH (cost, costs)
+        add_to(summing, &summing->answer->reached, cost, cost->amount.self,
+               is_reached ? cost->amount.self : 0);
 }
 
 /* Adds COSTS whose totals are stated.  Those overlap, so they make a sum only within one function;
@@ -121,18 +126,22 @@ static void add_stated(struct summing *summing, const struct place *place, const
 {
     const bool keeps_totals = place->extent == EXTENT_TIMED || summing_is_by_function(summing);
     const bool is_by_code = summing_involves(summing, KEY_MODULE, KEY_PATH);
-    struct row *row = has_row ? summing_row(summing, place) : NULL;
+    const bool is_selected = selector_accepts(&summing->selector, place);
+    struct row *row = has_row && is_selected ? summing_row(summing, place) : NULL;
 
     ARRAY_EACH (cost, costs) {
         const quantity self = cost->amount.self;
+        const bool is_part_of_run = place->extent == EXTENT_FLAT || place->extent == EXTENT_TIMED;
 
+        add_to(summing, &summing->answer->reached, cost, is_part_of_run ? self : 0,
+               row && summing->selects_code && !isnan(cost->amount.total) ? cost->amount.total : 0);
         if (row)
             add_to(summing, row, cost, self,
                    keeps_totals                                   ? cost->amount.total
                    : !is_by_code                                  ? self
                    : amount_is_absent(row->amounts[cost->metric]) ? cost->amount.total
                                                                   : NAN);
-        if (place->extent == EXTENT_FLAT || place->extent == EXTENT_TIMED)
+        if (is_selected && is_part_of_run)
             add_to(summing, &summing->answer->whole, cost, self, self);
     }
     if (row)
@@ -192,7 +201,7 @@ static void add_facts(struct summing *summing, const struct place *place, fact_a
     facts->count = costs;
     if (place->extent == EXTENT_STACK && (costs || is_measured))
         add_stack(summing, *place, facts, is_measured);
-    else if (place->extent != EXTENT_STACK && selector_accepts(&summing->selector, place))
+    else if (place->extent != EXTENT_STACK)
         add_stated(summing, place, facts, is_row);
 }
 
@@ -266,8 +275,10 @@ static void start_summing(struct summing *summing, struct profile *profile, cons
                        profile_parameter_of(profile, key->level, detail_names[detail]));
     }
     summing->involves = summing->uses | involves;
-    ARRAY_EACH (condition, conditions)
+    ARRAY_EACH (condition, conditions) {
         summing->involves |= 1u << condition->key.kind;
+        summing->selects_code |= key_is_code(condition->key.kind);
+    }
     counts_choose(summing);
     for (uint32_t i = 0;
          i < profile_place_count(profile) && summing_involves(summing, KEY_CALLER, KEY_PATH); i++) {
@@ -284,11 +295,13 @@ static void sum(struct summing *summing, const index_array *places, struct answe
     const struct profile *profile = summing->profile;
 
     *answer = (struct answer){profile, .metric = profile_main_metric(profile),
-                              .has_timings = summing->wants_role[ROLE_WALL]};
+                              .has_timings = summing->wants_role[ROLE_WALL],
+                              .is_by_caller = summing_involves(summing, KEY_CALLER, KEY_CALLER)};
     summing->answer = answer;
     ARRAY_EACH (key, summing->keys)
         array_push(&answer->keys, *key);
     start_row(summing, &answer->whole);
+    start_row(summing, &answer->reached);
     for (uint32_t i = 0; i < (places ? places->count : profile_place_count(profile)); i++)
         add_place(summing, places ? places->items[i] : i);
     counts_finish(summing);

@@ -35,6 +35,7 @@ struct row {
     bool is_divided; /* It has an equal share of a cost that several parents have between them.  */
     /* These are for the summing.  */
     bool has_measured_stacks;
+    bool has_unseen_calls;
     size_t last_summed;
     size_t last_counted;
 };
@@ -44,9 +45,12 @@ struct answer {
     key_array keys;
     ARRAY(struct row *) rows; /* In ORDER_USUAL.  */
     struct row whole;         /* Over all rows; it has no values.  */
-    uint32_t metric;          /* The main one; or instructions, if no sample was selected.  */
+    /* Its selves are of the whole run.  Its totals are of the selected code with its callees.  */
+    struct row reached;
+    uint32_t metric; /* The main one; or instructions, if no sample was selected.  */
     bool has_timings;
-    bool has_entries; /* Its counts are entries to tags, from counters=source.  */
+    bool is_by_caller; /* Among its keys or its conditions.  */
+    bool has_entries;  /* Its counts are entries to tags, from counters=source.  */
     /* These three are answer_add_spreads'.  */
     enum key_kind spread_key;
     size_t spread_count;
@@ -89,6 +93,9 @@ static inline struct amount answer_amount(const struct answer *answer, const str
 {
     return row_amount(row, profile_metric_in(answer->profile, role));
 }
+
+/* What the rows' totals in METRIC are shares of: the selected code's cost with its callees'.  */
+quantity answer_inclusive_whole(const struct answer *answer, uint32_t metric);
 
 /* Whether the rows have instructions, which some keys rule out.  */
 static inline bool answer_has_instructions(const struct answer *answer)

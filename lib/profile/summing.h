@@ -17,6 +17,7 @@ struct summing {
     struct selector selector;
     unsigned uses;     /* The kinds of its keys, as bits.  */
     unsigned involves; /* And those of its conditions too.  */
+    bool selects_code;
     bool wants_role[ROLE_COUNT];
     uint32_t level;           /* The last among its keys, or NO_INDEX.  */
     index_array other_levels; /* Among its keys and conditions.  */

@@ -1,5 +1,7 @@
 #include "plugin/common/callees.h"
 
+#include "plugin/common/names.h"
+
 #include "calls.h"
 #include "ipa-utils.h"
 
@@ -155,13 +157,32 @@ tree callee_of(const rtx_insn *call)
 }
 
 // A call through the GOT has its callee only as an attribute of the memory that it calls.
+static tree named_callee(const rtx_insn *call)
+{
+    tree callee = callee_of(call) ? callee_of(call) : MEM_EXPR(XEXP(get_call_rtx_from(call), 0));
+
+    return callee && TREE_CODE(callee) == FUNCTION_DECL ? callee : NULL_TREE;
+}
+
+const char *callee_name(const rtx_insn *call)
+{
+    rtx address = XEXP(XEXP(get_call_rtx_from(call), 0), 0);
+    tree callee = named_callee(call);
+    cgraph_node *node = callee ? cgraph_node::get(callee) : nullptr;
+
+    // An IFUNC is an alias of its resolver.
+    if (node && node->alias && node->analyzed && !node->ifunc_resolver)
+        return linkage_name(node->ultimate_alias_target()->decl);
+    if (SYMBOL_REF_P(address))
+        return targetm.strip_name_encoding(XSTR(address, 0));
+    return callee ? linkage_name(callee) : "";
+}
+
 bool calls_any(const rtx_insn *insn, std::initializer_list<const char *> names)
 {
-    tree callee = CALL_P(insn) ? callee_of(insn) : NULL_TREE;
+    tree callee = CALL_P(insn) ? named_callee(insn) : NULL_TREE;
 
-    if (CALL_P(insn) && !callee)
-        callee = MEM_EXPR(XEXP(get_call_rtx_from(insn), 0));
-    return callee && DECL_P(callee) && DECL_NAME(callee) &&
+    return callee && DECL_NAME(callee) &&
            std::any_of(names.begin(), names.end(),
                        [&](const char *name) { return id_equal(DECL_NAME(callee), name); });
 }

@@ -21,6 +21,9 @@ const char *asm_text(const gimple *statement);
 
 // Null unless the call is direct.
 tree callee_of(const rtx_insn *call);
+
+// The name by which the linker finds CALL's callee, or "" if that is only known at run time.
+const char *callee_name(const rtx_insn *call);
 bool calls_any(const rtx_insn *insn, std::initializer_list<const char *> names);
 
 // Prepares the two below.  Call it once, while the call graph is whole.

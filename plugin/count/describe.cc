@@ -231,6 +231,7 @@ private:
         if (m_last_insn)
             array_last(&m_described.ranges)->end = label_after(m_last_insn);
         m_last_insn = nullptr;
+        m_starts_cold_calls = true;
     }
 
     void add_padding_before(rtx_insn *insn, uint32_t index)
@@ -286,6 +287,22 @@ private:
         add_timers(insn);
         if (m_probes.count(insn))
             describe_probe(insn, segment);
+        if (CALL_P(insn) && !calls_agent && (m_described.flags & FUNCTION_COUNTED))
+            describe_call(insn);
+    }
+
+    // The stub is no part of the program, and linkers remove calls that look up a thread's
+    // variable.
+    void describe_call(rtx_insn *insn)
+    {
+        const char *callee = callee_name(insn);
+
+        if (strncmp(callee, STUB_NAME, strlen(STUB_NAME)) == 0 ||
+            strcmp(callee, "__tls_get_addr") == 0)
+            return;
+        array_push(&m_described.calls, (dictionary_call{label_after(PREV_INSN(insn)),
+                                                        unit_string(callee), m_starts_cold_calls}));
+        m_starts_cold_calls = false;
     }
 
     // One that has bytes starts the last range.
@@ -344,6 +361,7 @@ private:
     block_contexts m_contexts;
     dictionary_range m_source = {};
     rtx_insn *m_last_insn = nullptr; // Of the open range.
+    bool m_starts_cold_calls = false;
 };
 
 // Whether the code of NEXT follows that of LAST directly.
@@ -371,6 +389,20 @@ void describe_stays(const std::vector<stay> &stays, dictionary_function &describ
     }
 }
 
+// Notes the names by which other units can call NODE.
+void describe_names(cgraph_node *node, dictionary_function &described)
+{
+    ipa_ref *alias;
+
+    if (TREE_PUBLIC(node->decl))
+        described.flags |= FUNCTION_PUBLIC;
+    if (TREE_PUBLIC(node->decl) && node->alias)
+        array_push(&described.aliases, unit_string(linkage_name(node->decl)));
+    FOR_EACH_ALIAS(node, alias)
+    if (!dyn_cast<cgraph_node *>(alias->referring)->ifunc_resolver)
+        describe_names(dyn_cast<cgraph_node *>(alias->referring), described);
+}
+
 } // namespace
 
 void describe_function(const machine_graph &graph, const edit_log &edits, const timer_sites &timers,
@@ -378,6 +410,10 @@ void describe_function(const machine_graph &graph, const edit_log &edits, const 
 {
     described.symbol = unit_string(linkage_name(current_function_decl));
     described.flags |= function_flags(current_function_decl);
+    if (described.flags & FUNCTION_COUNTED) {
+        described.flags |= FUNCTION_LISTS_CALLS;
+        describe_names(cgraph_node::get(current_function_decl), described);
+    }
     describer(graph, edits, timers, probes, described).describe();
     describe_stays(edits.stays, described);
     if (!described.ranges.count)

@@ -18,7 +18,9 @@ static const struct {
               {"function calls", ROLE_FUNCTION_CALLS},
               {"compiled executions", ROLE_COMPILED_EXECUTIONS},
               {"entries", ROLE_ENTRIES},
-              {"branches", ROLE_BRANCHES}};
+              {"branches", ROLE_BRANCHES},
+              {"edge calls", ROLE_EDGE_CALLS},
+              {"inlined calls", ROLE_INLINED_CALLS}};
 
 static metric_array moved_to(struct list *list, metric_array metrics)
 {
@@ -72,6 +74,9 @@ metric_array metrics_of_profile(const struct profile *profile, struct list *list
     bool has_main = false;
 
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        if (profile->lacks_call_edges &&
+            (counts[i].role == ROLE_EDGE_CALLS || counts[i].role == ROLE_INLINED_CALLS))
+            continue;
         add(&metrics, profile, KIND_COUNT, profile_metric_in(profile, counts[i].role),
             counts[i].name, list);
         array_last(&metrics)->role = counts[i].role;

@@ -38,7 +38,10 @@ static void restore_levels(struct restorer *restorer)
 static void restore_run(struct restorer *restorer)
 {
     struct profile *profile = restorer->profile;
+    bool has_edges = false;
 
+    ARRAY_EACH (metric, &restorer->metrics)
+        has_edges |= metric->role == ROLE_EDGE_CALLS;
     EACH_OF (row, restorer, "SELECT message FROM notice WHERE trial = $1 ORDER BY id")
         profile_add_notice(profile, "%s", datum_text(*row));
     EACH_OF (row, restorer, "SELECT path, format FROM input WHERE trial = $1 ORDER BY id")
@@ -55,6 +58,7 @@ static void restore_run(struct restorer *restorer)
         profile->run.throttled += row[7].integer;
         profile->run.count += row[9].integer;
         profile->lacks_stacks |= row[11].integer != 0;
+        profile->lacks_call_edges |= row[13].integer && counts != QUALITY_UNKNOWN && !has_edges;
         profile->lacks_physical_lines |= row[12].integer != 0;
         profile->has_instrumented_code |= row[13].integer != 0;
         profile->run.is_concurrent |= row[14].integer != 0;

@@ -1,4 +1,5 @@
 /* From readings of counters to facts.  */
+#include "lib/import/recording/calls.h"
 #include "lib/import/recording/source-counts.h"
 #include "lib/import/recording/values.h"
 #include "lib/profile/fold.h"
@@ -52,12 +53,9 @@ static void add_calls(struct loader *loader, struct profile_module *module,
                       uint64_t calls)
 {
     struct profile *profile = loader->profile;
-    const struct dictionary_frame *frame = function->frames.items;
-    const struct dictionary_range entry = {
-        .file = frame->file, .line = frame->line, .shift = frame->shift};
 
     place = loader_place_in(
-        loader, place, module_range_code(module, profile, function, &entry, NO_INDEX),
+        loader, place, module_entry_code(module, profile, function, NO_INDEX),
         unit_tags(profile, dictionary_unit_of(&module->dictionary, function), function->context));
     profile_add_count(profile, place, ROLE_SYMBOL_CALLS, calls);
     if (!(function->flags & (FUNCTION_SPLIT | FUNCTION_TALLIED)))
@@ -77,6 +75,7 @@ static void add_facts(struct loader *loader, struct loaded_module *loaded,
         if (runs && part->instructions)
             profile_add_count(loader->profile, place, ROLE_INSTRUCTIONS, runs * part->instructions);
     }
+    calls_add(loader, loaded->module, function, sum);
     source_counts_add(loaded, function, sum);
     values_add_fixed(loader, loaded->module, function, sum);
 }

@@ -1,5 +1,6 @@
 #include "lib/import/recording/load.h"
 
+#include "lib/import/recording/calls.h"
 #include "lib/import/recording/source-counts.h"
 
 #include <errno.h>
@@ -74,6 +75,7 @@ static bool load(struct profile *profile, FILE *file, const char *path, bool is_
         profile->loading.show_progress(path, 1);
     ARRAY_EACH (loaded, &loader.modules)
         counters_finish(&loader, loaded);
+    calls_finish(&loader);
     if (!source_counts_finish(&loader) && is_whole)
         is_whole =
             FAIL(failure, "a source graph in its dictionary is damaged; build the program again");

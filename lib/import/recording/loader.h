@@ -93,6 +93,7 @@ struct loader {
     index_array codes;
     index_array depths;       /* Of the frames.  */
     struct table joined_tags; /* For a set and a place's own.  */
+    struct table activities;  /* Until calls_finish.  */
     bool is_exact;
     bool is_consistent;
     bool has_flight; /* A window began or ended in the middle of a block.  */

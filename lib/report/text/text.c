@@ -173,10 +173,12 @@ static void add_numbers(struct columns *columns, const struct row *row)
         (double)answer_amount(answer, row, ROLE_SAMPLES).self * columns->sample_time;
     const quantity instructions = answer_amount(answer, row, ROLE_INSTRUCTIONS).self;
     struct grid *grid = &columns->grid;
+    const double inclusive =
+        isnan(whole) ? NAN : (double)answer_inclusive_whole(answer, answer->metric);
 
-    grid_add_share(grid, (double)amount.self, whole);
+    grid_add_share(grid, (double)amount.self, answer->is_by_caller ? inclusive : whole);
     if (columns->shows_total && !shows_main_amounts(columns))
-        grid_add_share(grid, (double)amount.total, whole);
+        grid_add_share(grid, (double)amount.total, inclusive);
     ARRAY_EACH (number, &columns->measures) {
         add_amount(grid, profile, *number, row->amounts[*number].self);
         if (*number == answer->metric && columns->shows_total)
