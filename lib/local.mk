@@ -64,6 +64,8 @@ lib_libcore_a_SOURCES = \
 noinst_LIBRARIES += lib/libprofile.a
 lib_libprofile_a_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden
 lib_libprofile_a_SOURCES = \
+	lib/format/secrets.c \
+	lib/format/secrets.h \
 	lib/output/buffer.c \
 	lib/output/buffer.h \
 	lib/output/csv.c \

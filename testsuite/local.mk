@@ -12,6 +12,7 @@ BATS_TESTS = \
 	testsuite/latency.bats \
 	testsuite/servers.bats \
 	testsuite/record.bats \
+	testsuite/privacy.bats \
 	testsuite/events.bats \
 	testsuite/switching.bats \
 	testsuite/attach.bats \
@@ -41,7 +42,8 @@ check_PROGRAMS += \
 	testsuite/unit/names-test \
 	testsuite/unit/output-test \
 	testsuite/unit/recording-test \
-	testsuite/unit/sampler-test
+	testsuite/unit/sampler-test \
+	testsuite/unit/secrets-test
 endif
 LDADD = $(LIBRARY_LIBS) -lcmocka
 

@@ -4,6 +4,7 @@
 #include "lib/db/store/restore.h"
 #include "lib/db/store/save.h"
 #include "lib/format/recording.h"
+#include "lib/format/secrets.h"
 #include "lib/import/load.h"
 #include "lib/import/recording/load.h"
 #include "lib/profile/formula.h"
@@ -75,12 +76,15 @@ static void suggest_name(struct tagprof_db_draft *draft, const char *name)
 
 static void read_trial(struct tagprof_db_draft *draft, int64_t trial)
 {
+    const size_t known = draft->recordings.count;
     struct metadata metadata = {0};
 
     draft->profile.loading.keeps_moments = true;
     db_restore(draft->db, trial, &draft->profile, NULL);
     if (!draft->omits_recordings)
         recordings_read(draft->db, trial, &draft->recordings);
+    for (size_t i = known; i < draft->recordings.count; i++)
+        secrets_mask_recording(&draft->recordings.items[i]);
     DB_EACH (row, draft->db, "SELECT name FROM trial WHERE id = $1", db_integer(trial))
         suggest_name(draft, datum_text(*row));
     metadata_read(draft->db, trial, &metadata);

@@ -1,5 +1,7 @@
 #include "lib/profile/profile.h"
 
+#include "lib/format/secrets.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -61,7 +63,7 @@ static bool is_new_remark(struct profile *profile, struct profile_metadata remar
 void profile_add_metadata(struct profile *profile, const char *key, const char *value)
 {
     struct profile_metadata added = {table_pool(&profile->strings, key),
-                                     table_pool(&profile->strings, value)};
+                                     secrets_mask_in(&profile->strings, key, value)};
 
     if (is_new_remark(profile, added))
         array_push(&profile->run.metadata, added);

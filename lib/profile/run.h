@@ -66,7 +66,7 @@ void profile_add_timed_runs(struct profile *profile, uint32_t count, uint64_t st
 
 void profile_add_input(struct profile *profile, const char *path, const char *format);
 
-/* These ignore what the profile has already.  */
+/* These ignore what the profile has already.  The first masks the credentials in VALUE.  */
 void profile_add_metadata(struct profile *profile, const char *key, const char *value);
 void profile_add_notice(struct profile *profile, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -55,6 +55,10 @@ struct engine {
                                struct failure *failure);
     void (*close)(struct connection *connection);
 
+    /* Closes the database to other users, unless it was shared with them on purpose.  Null if that
+       is for a server to decide.  */
+    void (*make_private)(struct connection *connection);
+
     /* Runs statements that have no parameters.  */
     bool (*run_script)(struct connection *connection, const char *script);
 

@@ -71,8 +71,11 @@ static bool check_schema(struct tagprof_db *db)
     return true;
 }
 
+/* A file gets its mode along with its tables.  After that, the mode is its owner's to choose.  */
 static void set_version(struct tagprof_db *db)
 {
+    if (!db->has_failed && db->connection->engine->make_private)
+        db->connection->engine->make_private(db->connection);
     db_run_script(db, "DELETE FROM schema_version");
     DB_RUN(db, "INSERT INTO schema_version VALUES ($1, $2)", db_integer(SCHEMA_VERSION),
            db_text("tagprof " PACKAGE_VERSION));

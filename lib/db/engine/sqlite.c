@@ -5,9 +5,11 @@
 #include "lib/base/arena.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -72,6 +74,26 @@ static bool run_script(struct connection *connection, const char *script)
                      sqlite3_exec(own(connection)->handle, script, NULL, NULL, NULL));
 }
 
+/* SQLite would let everyone read a new file.  Its journals take the file's mode.  */
+static void create_file(const char *path)
+{
+    const int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
+/* SQLite never lets others write, so a file that does has had its mode chosen.  */
+static void make_private(struct connection *connection)
+{
+    const char *path = sqlite3_db_filename(own(connection)->handle, "main");
+    struct stat status;
+
+    if (path && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+        !(status.st_mode & (S_IWGRP | S_IWOTH)))
+        chmod(path, status.st_mode & S_IRWXU);
+}
+
 static struct connection *open_sqlite(const char *location, bool creates, char **name,
                                       struct failure *failure)
 {
@@ -79,6 +101,10 @@ static struct connection *open_sqlite(const char *location, bool creates, char *
     const bool is_absent = !creates && access(location, F_OK) != 0 && errno == ENOENT;
     /* With a folder before it, no name has a special meaning to SQLite.  */
     char *path = memory_format("%s%s", *location == '/' ? "" : "./", location);
+
+    if (creates)
+        create_file(path);
+
     const int status =
         sqlite3_open_v2(is_absent ? ":memory:" : path, &sqlite->handle,
                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL);
@@ -236,6 +262,7 @@ const struct engine sqlite_engine = {
     .count_tables = "SELECT count(*) FROM sqlite_master WHERE name LIKE $1",
     .open = open_sqlite,
     .close = close_sqlite,
+    .make_private = make_private,
     .run_script = run_script,
     .start = start,
     .step = step,

@@ -1,5 +1,7 @@
 #include "lib/db/metadata/metadata.h"
 
+#include "lib/format/secrets.h"
+
 #include <string.h>
 
 const char *const owner_kind_names[OWNER_TRIAL] = {"thread", "timer", "phase"};
@@ -12,7 +14,7 @@ uint32_t metadata_add(struct metadata *metadata, struct entry entry)
 
     entry.key = table_pool(&metadata->strings, key);
     entry.name = table_pool(&metadata->strings, entry.name);
-    entry.value = table_pool(&metadata->strings, entry.value);
+    entry.value = secrets_mask_in(&metadata->strings, key, entry.value);
     entry.owner.name = table_pool(&metadata->strings, entry.owner.name);
     entry.batch = metadata->batch;
     array_push(&metadata->entries, entry);

@@ -47,7 +47,7 @@ struct metadata {
     uint32_t batch; /* That new entries get.  */
 };
 
-/* Copies ENTRY's text, and returns its index.  */
+/* Copies ENTRY's text, but for the credentials in its value, and returns its index.  */
 uint32_t metadata_add(struct metadata *metadata, struct entry entry);
 
 /* Adds, as later batches, the entries of OTHER whose origins have their bits in ORIGINS.  */

@@ -4,6 +4,7 @@
 #include "lib/db/metadata/condition.h"
 #include "lib/db/engine/list.h"
 #include "lib/db/metadata/views.h"
+#include "lib/format/secrets.h"
 
 #include <string.h>
 
@@ -14,7 +15,8 @@ uint32_t trial_position(const number_array *ids, int64_t trial)
     return found && *found == (uint64_t)trial ? (uint32_t)(found - ids->items) : NO_INDEX;
 }
 
-/* Selects a trial, a value of KEY, and a number that is least for the trial's first.  */
+/* Selects a trial, a value of KEY, and a number that is least for the trial's first.  A value that
+   release 0.1 stored may have credentials.  */
 static const struct datum *select_values(struct tagprof_db *db, const char *key)
 {
     if (strcmp(key, "id") == 0)
@@ -38,17 +40,24 @@ static void vote(struct tagprof_db *db, const struct tagprof_db_condition *sourc
         HAS_MATCH = 2
     };
     struct trial_condition condition;
+    struct table texts = {0};
 
     if (!condition_compile(db, source, &condition))
         return;
 
+    /* With both sides masked, a view that names a whole command takes old and new trials.  */
+    condition.value.text = secrets_mask_in(&texts, source->key, condition.value.text);
+
     uint8_t *found = MEMORY_NEW(uint8_t, ids->count);
     for (const struct datum *row = select_values(db, source->key); row; row = db_next(db)) {
         const uint32_t position = trial_position(ids, row[0].integer);
-        if (position != NO_INDEX)
-            found[position] |=
-                HAS_KEY | (condition_matches(&condition, datum_text(row[1])) ? HAS_MATCH : 0);
+        if (position == NO_INDEX)
+            continue;
+
+        const char *value = secrets_mask_in(&texts, source->key, datum_text(row[1]));
+        found[position] |= HAS_KEY | (condition_matches(&condition, value) ? HAS_MATCH : 0);
     }
+    table_free(&texts);
     for (size_t i = 0; i < ids->count; i++)
         votes[i] += found[i] == (condition.is_negated ? HAS_KEY : HAS_KEY | HAS_MATCH);
     free(found);
@@ -118,8 +127,12 @@ static void require_condition(struct tagprof_db *db, const struct tagprof_db_con
 
     if (selects_any(db, &(struct tagprof_db_filter){.conditions = condition, 1}) || db->has_failed)
         return;
-    for (const struct datum *row = select_values(db, condition->key); row; row = db_next(db))
-        nearest_offer(&values, datum_text(row[1]));
+    for (const struct datum *row = select_values(db, condition->key); row; row = db_next(db)) {
+        char *value = secrets_mask(condition->key, datum_text(row[1]));
+
+        nearest_offer(&values, value);
+        free(value);
+    }
     if (values.count) {
         db_fail(db, "no trial meets '%s %s %s%s%s'%s", condition->key, condition->test,
                 condition->value, condition->upper ? ".." : "",
@@ -167,7 +180,10 @@ static void find_values(struct tagprof_db *db, struct list *list, const number_a
         if (position == NO_INDEX ||
             (values[position * stride] && orders[position] < row[2].integer))
             continue;
-        values[position * stride] = list_text_in(list, row[1]);
+
+        char *value = secrets_mask(key, datum_text(row[1]));
+        values[position * stride] = list_text(list, value);
+        free(value);
         orders[position] = row[2].integer;
     }
     free(orders);

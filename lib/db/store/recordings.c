@@ -2,6 +2,7 @@
 
 #include "lib/format/codec.h"
 #include "lib/format/recording.h"
+#include "lib/format/secrets.h"
 #include "lib/import/recording/load.h"
 
 #include <string.h>
@@ -25,6 +26,7 @@ bool recordings_add_file(recording_array *recordings, const char *path)
 
     const bool is_whole = !ferror(file);
     fclose(file);
+    secrets_mask_recording(bytes);
     return is_whole;
 }
 

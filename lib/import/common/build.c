@@ -1,6 +1,8 @@
 /* Short ways for importers to add to the profile.  */
 #include "lib/import/common/import.h"
 
+#include "lib/format/secrets.h"
+
 #include <string.h>
 #include <strings.h>
 #include <time.h>
@@ -200,9 +202,9 @@ void import_thread_metadata(struct import *import, uint32_t thread, const char *
 
     if (value && subject[1] != NO_INDEX &&
         table_intern(&import->remarked, subject, sizeof subject) == known)
-        array_push(
-            &import->remarks,
-            {thread, {profile_text(profile, subject[1]), table_pool(&profile->strings, value)}});
+        array_push(&import->remarks, {thread,
+                                      {profile_text(profile, subject[1]),
+                                       secrets_mask_in(&profile->strings, key, value)}});
 }
 
 static void add_date(struct import *import, const struct tm *time, const char *zone)

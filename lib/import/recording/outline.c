@@ -2,6 +2,7 @@
 #include "lib/import/recording/loader.h"
 
 #include "lib/abi/registry.h"
+#include "lib/format/secrets.h"
 #include "lib/profile/fold.h"
 
 #include <string.h>
@@ -197,11 +198,11 @@ static bool load_scoped_metadata(struct loader *loader, const struct record *rec
     struct table *strings = &loader->profile->strings;
 
     if (thread && scoped->scope < SCOPE_COUNT)
-        array_push(&loader->scoped,
-                   {scoped->scope,
-                    scoped->thread - 1,
-                    thread->process->phases.count - 1,
-                    {table_pool(strings, scoped->key), table_pool(strings, scoped->value)}});
+        array_push(&loader->scoped, {scoped->scope,
+                                     scoped->thread - 1,
+                                     thread->process->phases.count - 1,
+                                     {table_pool(strings, scoped->key),
+                                      secrets_mask_in(strings, scoped->key, scoped->value)}});
     return thread || loader_malformed(loader);
 }
 

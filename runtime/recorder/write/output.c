@@ -1,5 +1,7 @@
 #include "runtime/recorder/write/output.h"
 
+#include "lib/format/secrets.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -98,7 +100,10 @@ void output_free(struct output *output)
 
 uint32_t output_write(struct output *output, struct record record)
 {
+    char *masked = secrets_mask_record(&record);
+
     recording_write(&output->writer, &record);
+    free(masked);
     return ++output->defined[record.kind];
 }
 
