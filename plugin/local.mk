@@ -29,6 +29,8 @@ tagprof_so_SOURCES = \
 	plugin/common/blocks.h \
 	plugin/common/callees.cc \
 	plugin/common/callees.h \
+	plugin/common/dependencies.cc \
+	plugin/common/dependencies.h \
 	plugin/common/gcc.h \
 	plugin/common/line-directives.cc \
 	plugin/common/line-directives.h \

@@ -88,12 +88,26 @@ void choose_counters(size_t choice)
     options.with_tallies = choice == 1;
 }
 
-void use_file(const char *path)
+bool is_same_file(const char *left, const char *right)
 {
-    if (!path || !*path || loaded_feedback())
-        error("tagprof: %<use=%> takes one file of feedback");
-    else if (!is_linking()) // The counts are in the objects.
-        read_feedback(path);
+    struct stat first, second;
+
+    return stat(left, &first) == 0 && stat(right, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+// Has READ take ARGUMENT's file of CONTENTS, unless that is KNOWN already: build systems repeat
+// their flags.  At link time the objects have what came of the file.
+void take_file(const plugin_argument &argument, const char *contents, const char *known,
+               void (*read)(const char *))
+{
+    if (!argument.value || !*argument.value)
+        error("tagprof: %<%s=%> takes one file of %s", argument.key, contents);
+    else if (known && !is_same_file(known, argument.value))
+        error("tagprof: %<%s=%> takes one file of %s, not both %qs and %qs", argument.key, contents,
+              known, argument.value);
+    else if (!known && !is_linking())
+        read(argument.value);
 }
 
 bool read_argument(const plugin_argument &argument)
@@ -105,21 +119,19 @@ bool read_argument(const plugin_argument &argument)
     else if (key == "values")
         options.with_values = !argument.value || choose(argument, {"yes", "no"}) == 0;
     else if (key == "use")
-        use_file(argument.value);
+        take_file(argument, "feedback", feedback_path(), read_feedback);
     else if (key == "dump")
         wants_dumps = !argument.value || choose(argument, {"yes", "no"}) == 0;
     else if (key == "sites")
         options.with_lean_sites = choose(argument, {"inline", "lean"}) == 1;
     else if (key == "timers")
         timers = timer_choice(choose(argument, {"auto", "all", "none"}));
-    else if (key != "tags")
+    else if (key == "tags")
+        take_file(argument, "rules", rules_path(), read_rules);
+    else
         error("tagprof: unknown argument %qs; there are %<counters%>, %<sites%>, %<tags%>, "
               "%<timers%>, %<values%>, %<use%> and %<dump%>",
               argument.key);
-    else if (!argument.value || rules_path())
-        error("tagprof: %<tags=%> takes one file of rules");
-    else if (!is_linking()) // At link time they have been applied.
-        read_rules(argument.value);
     return !seen_error();
 }
 

@@ -147,6 +147,46 @@ void outside(void) { faults(5); }' >outside.c
     ccache --print-stats | grep -qP '^direct_cache_hit\t1'
 }
 
+@test "the plugin's flags may be repeated, but name one file of each kind" {
+    local flags=(-fplugin="$PLUGIN" "$LEAN" "$VALUES" -fplugin-arg-tagprof-{tags=rules,use=feedback})
+    echo 'int main(void) { return 0; }' >empty.c
+    echo 'function main part all' | tee rules >other
+    cp "$SOURCE/testsuite/released/0.1/trained.feedback" feedback
+    build_plain twice empty.c -O2 "${flags[@]}" "${flags[@]}" -fplugin-arg-tagprof-tags=./rules
+    record --no-samples -- ./twice
+    equals "$(report '[.rows[].key.part // empty] | join(" ")' --by part) $(calls_of main)" "all 1"
+    build_plain linked empty.c -O2 -flto "${flags[@]}" "${flags[@]}"
+    fails_with "not both 'rules' and 'other'" \
+        build_plain two.o empty.c -c "${flags[@]}" -fplugin-arg-tagprof-tags=other
+}
+
+@test "ccache notices an edited file of rules or of feedback" {
+    needs ccache
+    local flags=(-c -O2 -fplugin-arg-tagprof-{tags=rules,use=feedback}) edit
+    cp "$INPUTS/trained.c" .
+    build trained trained.c -O2
+    record --no-samples -- ./trained
+    edit_nothing() { true; }
+    edit_rules() { echo "function main part $1" >rules; }
+    edit_feedback() { "$TAGPROF" report --format feedback -o feedback "$@"; }
+    edit_rules old
+    edit_feedback tagprof.data
+    for edit in nothing "rules new" "feedback tagprof.data tagprof.data" nothing; do
+        # shellcheck disable=SC2086 # With its arguments.
+        edit_$edit
+        touch -d 2020-01-01 trained.c rules feedback # ccache distrusts new files.
+        CCACHE_DIR=$PWD/cache CC="ccache $CC" build cached.o trained.c "${flags[@]}"
+        build direct.o trained.c "${flags[@]}"
+        cmp cached.o direct.o
+    done
+    equals "$(CCACHE_DIR=$PWD/cache ccache --print-stats | grep -E '^(cache_miss|direct_cache_hit)' |
+        sort | xargs)" "cache_miss 3 direct_cache_hit 1"
+    build kept.o trained.c "${flags[@]}" -save-temps
+    build preprocessed.o kept.i "${flags[@]}"
+    cmp direct.o kept.o
+    cmp direct.o preprocessed.o
+}
+
 @test "Autotools, CMake and Meson need only CFLAGS, and pass with -Werror" {
     needs autoconf cmake meson ninja
     export CFLAGS="-O2 -Wall -Wextra -Werror -D_GNU_SOURCE -fplugin=$PLUGIN" CC

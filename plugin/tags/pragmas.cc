@@ -1,4 +1,5 @@
 // Parsing `#pragma tagprof`, in C and C++.
+#include "plugin/common/dependencies.h"
 #include "plugin/common/line-directives.h"
 #include "plugin/common/paths.h"
 #include "plugin/common/tokens.h"
@@ -23,8 +24,6 @@ void cpp_define(cpp_reader *, const char *) __attribute__((weak));
 cpp_callbacks *cpp_get_callbacks(cpp_reader *) __attribute__((weak));
 const cpp_token *cpp_peek_token(cpp_reader *, int) __attribute__((weak));
 cpp_options *cpp_get_options(cpp_reader *) __attribute__((weak));
-mkdeps *cpp_get_deps(cpp_reader *) __attribute__((weak));
-void deps_add_dep(mkdeps *, const char *) __attribute__((weak));
 bool at_class_scope_p() __attribute__((weak)); // C++ only.
 extern const char *pch_file __attribute__((weak));
 extern cpp_reader *parse_in __attribute__((weak));
@@ -336,8 +335,8 @@ void start_preprocessor(void *, void *)
         follow_line_directives(parse_in);
     }
     for (const char *path : {rules_path(), feedback_file})
-        if (path && cpp_get_options(parse_in)->deps.style != DEPS_NONE)
-            deps_add_dep(cpp_get_deps(parse_in), path);
+        if (path)
+            add_dependency(parse_in, path);
     define_macro();
     c_register_pragma_with_expansion("tagprof", "levels", parse_levels);
     c_register_pragma_with_expansion("tagprof", "begin", parse_begin);
