@@ -125,6 +125,8 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/process/unwind.h \
 	runtime/recorder/recorder.c \
 	runtime/recorder/recorder.h \
+	runtime/recorder/relay.c \
+	runtime/recorder/relay.h \
 	runtime/recorder/run-attached.c \
 	runtime/recorder/run-command.c \
 	runtime/recorder/run.h \

@@ -12,6 +12,7 @@ BATS_TESTS = \
 	testsuite/latency.bats \
 	testsuite/servers.bats \
 	testsuite/record.bats \
+	testsuite/signals.bats \
 	testsuite/privacy.bats \
 	testsuite/events.bats \
 	testsuite/switching.bats \

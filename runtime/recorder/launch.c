@@ -10,17 +10,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+static const int interruptions[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
-bool launch_hold_signals(struct launch *launch, struct failure *failure)
+bool launch_hold_signals(struct launch *launch, bool has_command, struct failure *failure)
 {
     const struct sigaction by_default = {.sa_handler = SIG_DFL};
     sigset_t held;
 
     sigemptyset(&held);
     sigaddset(&held, SIGCHLD);
-    for (size_t i = 0; i < COUNT_OF(passed_on); i++)
-        sigaddset(&held, passed_on[i]);
+    for (size_t i = 0; i < COUNT_OF(interruptions); i++)
+        sigaddset(&held, interruptions[i]);
+    if (has_command)
+        relay_add_signals(&held);
     launch->signals = signalfd(-1, &held, SFD_CLOEXEC | SFD_NONBLOCK);
     if (launch->signals < 0)
         return FAIL(failure, "cannot watch for signals: %s", strerror(errno));
@@ -62,6 +64,7 @@ bool launch_prepare(struct launch *launch, char *const *command, const char *nam
     }
     close(ends[1]);
     launch->gate = ends[0];
+    relay_start(&launch->relay, launch->pid, launch->gate);
     return true;
 }
 
@@ -86,23 +89,22 @@ void launch_cancel(struct launch *launch)
 {
     close(launch->gate);
     waitpid(launch->pid, NULL, 0);
+    relay_stop(&launch->relay);
 }
 
 bool launch_has_ended(struct launch *launch)
 {
-    struct signalfd_siginfo received;
     int status;
 
-    /* The terminal signals the whole process group, so the command has those already.  */
-    while (read(launch->signals, &received, sizeof received) == sizeof received)
-        if (received.ssi_signo != SIGCHLD && received.ssi_code != SI_KERNEL &&
-            received.ssi_pid != (uint32_t)launch->pid)
-            kill(launch->pid, (int)received.ssi_signo);
+    relay_attend(&launch->relay, launch->signals);
 
     /* The others are threads that died while traced, and their processes wait on this.  */
     for (pid_t ended; (ended = wait4(-1, &status, WNOHANG | __WALL, &launch->usage)) > 0;) {
+        if (ended == launch->relay.witness)
+            launch->relay.witness = 0;
         if (ended == launch->pid && !WIFSTOPPED(status)) {
             launch->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+            relay_stop(&launch->relay);
             return true;
         }
     }

@@ -3,6 +3,7 @@
 #define TAGPROF_RECORDER_LAUNCH_H
 
 #include "lib/base/failure.h"
+#include "runtime/recorder/relay.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -15,10 +16,12 @@ struct launch {
     struct rusage usage;
     sigset_t mask; /* What the command gets, as it would have without the recorder.  */
     struct sigaction on_child;
+    struct relay relay;
 };
 
-/* From here on, no signal from the terminal, a pipe or a file-size limit ends the recorder.  */
-bool launch_hold_signals(struct launch *launch, struct failure *failure);
+/* From here on, no signal from the terminal, a pipe or a file-size limit ends the recorder; nor,
+   if there is to be a command, does any that can be passed on to it.  */
+bool launch_hold_signals(struct launch *launch, bool has_command, struct failure *failure);
 
 /* Makes the command's process, with NAME set to VALUE in its environment unless VALUE is null.  */
 bool launch_prepare(struct launch *launch, char *const *command, const char *name,

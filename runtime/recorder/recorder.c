@@ -135,7 +135,7 @@ bool record_run(const struct record_options *options, struct record_result *resu
                   (struct selection){.only = &options->only, .except = &options->except},
                   options->timed_level);
     *result = (struct record_result){.status = -1};
-    if (!launch_hold_signals(&recorder.launch, failure))
+    if (!launch_hold_signals(&recorder.launch, !options->pid, failure))
         return false;
 
     bool recorded = choose_events(&recorder, failure) &&
