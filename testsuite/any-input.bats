@@ -92,3 +92,60 @@ inclusive() {
     equals "$(rows samples function printed)" \
         "[libm.so.6]:1/1/- [libz.so.1]:2/2/- main:0/5/- parse (app):1/1/- parse (libz.so.1):1/1/-"
 }
+
+@test "inputs that number their threads alike keep their hosts apart" {
+    printf 'name,host,self (ms)\nf,h1,11\nf,h2,35\n' >one.csv
+    printf 'name,host,self (ms)\nf,h3,100\nf,h1,1\n' >other.csv
+    "$TAGPROF" db load one.csv
+    "$TAGPROF" db load other.csv
+    "$TAGPROF" db load one.csv other.csv
+    local inputs
+    for inputs in "one.csv other.csv" "db:1 db:2" "db:1 other.csv" db:3; do
+        # shellcheck disable=SC2086 # Several inputs.
+        equals "$(report '[.rows[] | "\(.key.host)=\(.self.time)"] | join(" ")' --by host $inputs)" "h3=100 h2=35 h1=12"
+    done
+    equals "$(report '[.rows[] | select(.self.time) | "\(.key.host)=\(.self.time)"] | join(" ")' \
+        --by host other.csv "$IMPORTS/tau" --metric time)" "h3=100 h1=1"
+
+    "$TAGPROF" db load one.csv one.csv
+    equals "$("$TAGPROF" db show 4 --format json | jq -r .metadata.threads)" 2
+}
+
+@test "a recording and other inputs make one TAU folder" {
+    "$TAGPROF" report --format tau -o folder "$RELEASED/nesting.data" "$IMPORTS/callgrind.out"
+    equals "$(report '"\(.totals.Ir) \(.totals.instructions)"' folder)" \
+        "10 $(report .totals.instructions "$RELEASED/nesting.data")"
+}
+
+@test "no inclusive cost counts a recursion twice, by any key" {
+    # main (1) calls even, which with odd (10 each) calls down three levels, and then leaf (100).
+    printf '%s\n' 'events: Ir' fl=a.c fn=main '1 1' cfn=even 'calls=1 2' '1 130' \
+        fn=even '2 20' cfn=odd 'calls=1 3' '2 120' cfn=leaf 'calls=1 4' '2 100' \
+        fn=odd '3 10' cfn=even 'calls=1 2' '3 110' fn=leaf '4 100' >cycle
+    equals "$(rows Ir caller,function cycle)" \
+        "-/main:1/131/- even/leaf:-/100/1 even/odd:-/-/1 main/even:-/130/1 odd/even:-/-/1"
+    equals "$(rows Ir block cycle)" "-:131/-/-"
+    equals "$(rows Ir caller cycle)" "-:1/131/- even:-/-/- main:-/130/- odd:-/-/-"
+}
+
+@test "timers that overlap others are in no row of what lacks their tags" {
+    local keys
+    "$TAGPROF" report --format tau -o folder "$RELEASED/nesting.data"
+    for keys in block line "query --where query="; do
+        # shellcheck disable=SC2086 # Keys and options.
+        equals "$(report '[.rows[].self.instructions] | add' --by $keys folder)" "$(report .totals.instructions folder)"
+    done
+}
+
+@test "--time refuses an input without times, stored or not" {
+    "$TAGPROF" db load "$IMPORTS/callgrind.out"
+    local input
+    for input in "$IMPORTS/callgrind.out" db:1; do
+        fails_with "no times of samples, which --time needs" "$TAGPROF" report --format csv --time 0..1 "$input"
+    done
+}
+
+@test "time is divided by calls only if both are of the same runs" {
+    contains "$("$TAGPROF" report --by symbol "$IMPORTS/perf.txt" "$RELEASED/views.data")" calls
+    [[ $("$TAGPROF" report --by symbol "$IMPORTS/perf.txt" "$RELEASED/views.data") != *time/call* ]]
+}

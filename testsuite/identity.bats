@@ -135,6 +135,36 @@ covered_files() {
     equals "$(report "$calls" --by symbol --where symbol=step --where file=net/util.c)" "step (net/util.c): 1000"
 }
 
+@test "a function is the same in a comparison when a namesake appears" {
+    write_project
+    echo 'int net(int); int main(void) { return net(1000) != 1000; }' >main.c
+    build before main.c net/util.c -O2
+    build after main.c net/util.c disk/util.c -O2
+    local program gate
+    for program in before after; do
+        record --no-samples -o $program.data -- ./$program
+        "$TAGPROF" db load $program.data
+    done
+    equals "$("$TAGPROF" diff --format json before.data after.data | jq -c '[.rows[].instructions.change] | unique')" "[0]"
+    for gate in function=step "function=step (net/util.c)" line=net/util.c:3; do
+        "$TAGPROF" diff --fail-above 0% --where "$gate" before.data after.data
+    done
+    "$TAGPROF" db check 2
+    "$TAGPROF" db check 2 --by symbol
+    equals "$("$TAGPROF" db history step --metric instructions --format json | jq -c 'map(.value) | unique')" \
+        "[$(report .totals.instructions --where function=step before.data)]"
+}
+
+@test "lines and blocks can be selected without what tells namesakes apart" {
+    write_project
+    build_project -O2
+    record --no-samples -- ./program
+    local calls='[.rows[].count] | sort | join(" ")'
+    equals "$(report "$calls" --by line --where line=util.c:3)" "7 1000"
+    equals "$(report "$calls" --by line --where "line=$(realpath disk/util.c):3")" 7
+    equals "$(report "$calls" --by block --where 'block=step#0')" "7 1000"
+}
+
 @test "static functions of one name are apart without the plugin too" {
     local flags part
     for part in a:3 b:40; do

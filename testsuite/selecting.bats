@@ -44,6 +44,12 @@ symbols() {
     run -2 "$TAGPROF" diff --fail-above 1% --where symbol=emit --where thread-name=crew tagprof.data tagprof.data
 }
 
+@test "--where narrows --callers and --callees" {
+    record_crew
+    equals "$(report '[.rows[].key.caller] | join(" ")' --callers 'parse_*' --where function=parse_list)" main
+    equals "$(report '.rows | length' --callees parse_list --where caller=main)" 0
+}
+
 @test "--sort and --metric order the rows" {
     record_crew
     local ours=(--where 'symbol~parse_*' --where symbol=emit --where symbol=work)

@@ -107,7 +107,7 @@ static int judge(const struct view *before, const struct view *after, double mos
     struct gated sums;
 
     if (before->lacks_selection || after->lacks_selection) {
-        complain("--fail-above has nothing to judge: --where selects nothing %s",
+        complain("--fail-above has nothing to judge: a --where selects nothing %s",
                  !after->lacks_selection   ? "before"
                  : before->lacks_selection ? "in either"
                                            : "after");
@@ -132,6 +132,7 @@ static int compare(struct view *before, struct view *after, const struct request
 {
     share_levels(&before->profile, &after->profile);
     share_levels(&after->profile, &before->profile);
+    profiles_align_labels(&before->profile, &after->profile);
     if (!view_resolve_keys(before, &request->options) ||
         !view_resolve_keys(after, &request->options) || !view_open_output(after, &request->options))
         return EXIT_TROUBLE;

@@ -90,7 +90,8 @@ static unsigned usual_keys(const struct request *request)
 static bool select_relatives(struct report *report, const struct request *request)
 {
     const enum key_kind kind = request->wants_callers ? KEY_FUNCTION : KEY_CALLER;
-    struct condition function = {key_of_kind(KEY_FUNCTION), request->relative, .is_pattern = true};
+    struct condition function = {key_of_kind(KEY_FUNCTION), request->relative, .is_pattern = true,
+                                 .stands_alone = true};
     struct failure failure;
 
     if (report->profile->lacks_stacks)

@@ -9,6 +9,7 @@
 struct finding {
     uint32_t position; /* Of the trial.  */
     struct tagprof_db_summary summary;
+    bool is_sum; /* Of several functions that have that name.  */
 };
 
 typedef ARRAY(struct finding) finding_array;
@@ -24,14 +25,19 @@ static void find_in_table(struct tagprof_db *db, const number_array *ids,
         "WHERE substr(s.name, 1, 200) = substr($1, 1, 200) AND s.name || '' = $1",
         db_text(subject->name ? subject->name : "")) {
         const uint32_t position = trial_position(ids, row[0].integer);
-        const char *key = datum_text(row[2]);
+        const bool is_sum = strcmp(datum_text(row[2]), "function" NAMESAKES_SUFFIX) == 0;
+        const char *key = is_sum ? "function" : datum_text(row[2]);
 
         if (position == NO_INDEX ||
             (subject->name ? subject->key && !summary_key_is(key, subject->key) : *key))
             continue;
         const struct stored_metric metric = metric_in(db, row + SUMMARY_COLUMNS + 1, list);
-        array_push(findings, {position, summary_in(row, list_keep(list, &metric, sizeof metric),
-                                                   row[SUMMARY_COLUMNS].integer, list)});
+        array_push(findings, {position,
+                              summary_in(row, list_keep(list, &metric, sizeof metric),
+                                         row[SUMMARY_COLUMNS].integer, list),
+                              is_sum});
+        if (is_sum)
+            array_last(findings)->summary.key = "function";
     }
 }
 
@@ -46,7 +52,7 @@ static void find_trial_by_trial(struct tagprof_db *db, const number_array *ids,
         summary_array summaries = summaries_find(db, (int64_t)ids->items[i], wanted, list);
 
         ARRAY_EACH (summary, &summaries)
-            array_push(findings, {i, *summary});
+            array_push(findings, {i, *summary, false});
         array_free(&summaries);
     }
 }
@@ -133,7 +139,7 @@ struct tagprof_db_point **tagprof_db_history(tagprof_db *db, const struct tagpro
     ARRAY_EACH (finding, &findings) {
         struct tagprof_db_point *point = list.items.items[finding->position];
 
-        if (chosen && is_like(finding, chosen))
+        if (chosen && is_like(finding, chosen) && (!point->summary || finding->is_sum))
             point->summary = list_keep(&list, &finding->summary, sizeof finding->summary);
         metric_show_as_named(finding->summary.metric, subject->metric);
     }

@@ -121,6 +121,12 @@ static void import_foreign(struct import *import, const struct importer *importe
     struct profile *profile = import->profile;
     const size_t before = size_of(profile);
 
+    if (profile->loading.until && importer != &perf_script_importer &&
+        importer != &perf_data_importer) {
+        import_fail(import, "the format %s has no times of samples, which --time needs",
+                    importer->name);
+        return;
+    }
     import_contents(import, importer);
     if (!size_of(profile)) {
         import->line = import->offset = 0;
@@ -131,10 +137,6 @@ static void import_foreign(struct import *import, const struct importer *importe
     if (import->has_failed)
         profile_add_notice(profile, "%s is damaged, and only its first part is shown",
                            import->path);
-    if (profile->loading.until && importer != &perf_script_importer &&
-        importer != &perf_data_importer)
-        profile_add_notice(profile, "the format %s has no times, so --time does not apply to it",
-                           importer->name);
     profile_add_input(profile, import->path, importer->name);
 }
 

@@ -14,6 +14,14 @@ static int greater_first(quantity a, quantity b)
     return COMPARE(isnan(b) ? 0 : b, isnan(a) ? 0 : a);
 }
 
+/* A total that is not known is at least the row's own amount.  */
+static quantity least_total(const struct row *row, uint32_t metric)
+{
+    const struct amount amount = row_amount(row, metric);
+
+    return isnan(amount.total) ? amount.self : amount.total;
+}
+
 static int compare_rows(const void *left, const void *right, void *state)
 {
     const struct ranking *ranking = state;
@@ -29,7 +37,7 @@ static int compare_rows(const void *left, const void *right, void *state)
         order = greater_first(answer_amount(answer, a, ROLE_WALL).self,
                               answer_amount(answer, b, ROLE_WALL).self);
     if (ranking->order == ORDER_TOTAL)
-        order = greater_first(row_amount(a, *metrics).total, row_amount(b, *metrics).total);
+        order = greater_first(least_total(a, *metrics), least_total(b, *metrics));
     if (ranking->order == ORDER_COUNT)
         order = greater_first(a->count, b->count);
     for (size_t i = 0; !order && i < COUNT_OF(metrics); i++)

@@ -92,10 +92,25 @@ static bool can_be_summed(const struct profile *profile, const struct fact *fact
     return metric_is_cost(metric) && metric->combination == COMBINE_SUM;
 }
 
+static bool needs_samples(const condition_array *conditions)
+{
+    ARRAY_EACH (condition, conditions)
+        if ((key_range(KEY_CALLER, KEY_PATH) | 1u << KEY_CPU) >> condition->key.kind & 1)
+            return true;
+    return false;
+}
+
 static void visit_cost(const struct visit *visit, struct table *sums, struct fact fact)
 {
     struct profile *profile = visit->selector->profile;
 
+    if (profile->metrics.items[fact.metric].role == ROLE_INSTRUCTIONS &&
+        needs_samples(visit->selector->conditions)) {
+        profile_add_notice(
+            profile,
+            "counters know neither callers nor CPUs, so this selection has no instructions");
+        return;
+    }
     if (fact.place.extent == EXTENT_FLAT && isnan(fact.amount.self))
         profile_add_notice(profile, "timers without exclusive amounts cannot be shown in this "
                                     "format, and are left out");

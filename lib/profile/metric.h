@@ -154,13 +154,13 @@ uint32_t profile_find_cost(const struct profile *profile, const char *name);
  */
 uint32_t profile_main_metric(const struct profile *profile);
 
-enum quality profile_quality(const struct profile *profile, uint32_t metric);
+enum quality profile_quality(const struct profile *profile, uint32_t number);
 
 /* How far counts can be trusted: those of counters, or else the calls that files state.  */
 enum quality profile_count_quality(const struct profile *profile);
 
-/* The nanoseconds that 1 of METRIC stands for, or 0 if it is not time.  */
-double profile_nanoseconds(const struct profile *profile, uint32_t metric);
+/* The nanoseconds that 1 of the metric NUMBER stands for, or 0 if it is not time.  */
+double profile_nanoseconds(const struct profile *profile, uint32_t number);
 
 /* The samples of the first event, and the nanoseconds that each stands for; or 0.  */
 uint64_t profile_samples(const struct profile *profile);

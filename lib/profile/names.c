@@ -1,5 +1,6 @@
 #include "lib/profile/names.h"
 
+#include "lib/format/codec.h"
 #include "lib/format/names.h"
 #include "lib/format/source.h"
 #include "lib/profile/private.h"
@@ -198,6 +199,18 @@ uint32_t profile_file_label(struct profile *profile, uint32_t path)
     return LOOK_UP(&profile->tables->labels, path, path);
 }
 
+const char *profile_short_file(const struct profile *profile, uint32_t path)
+{
+    index_array paths = {0};
+
+    for (uint32_t i = 0; i < table_count(&profile->tables->files); i++)
+        array_push(&paths, *(const uint32_t *)table_key(&profile->tables->files, i));
+
+    const char *end = telling_tail(profile, path, 1, &paths);
+    array_free(&paths);
+    return end;
+}
+
 uint32_t profile_labelled_file(struct profile *profile, uint32_t label)
 {
     make_labels(profile);
@@ -212,7 +225,7 @@ static uint32_t qualified(struct profile *profile, uint32_t name, const struct c
     make_labels(profile);
 
     const char *where = profile_text(profile, LOOK_UP(&profile->tables->labels, id, NO_INDEX));
-    if (!where)
+    if (!where || table_find(&profile->tables->merged, &id.name, sizeof id.name) != NO_INDEX)
         return name;
     return profile_take_string(
         profile, name != NO_INDEX ? memory_format("%s (%s)", profile_text(profile, name), where)
@@ -237,6 +250,86 @@ const char *profile_function_text(struct profile *profile, const struct code *co
     const char *text = code ? profile_text(profile, profile_function_label(profile, code)) : NULL;
 
     return text ? text : "[unknown]";
+}
+
+static bool is_end_of(const struct profile *profile, const char *end, size_t size, uint32_t path)
+{
+    const char *text = profile_text(profile, path);
+    const char *start = text && strlen(text) >= size ? strchr(text, 0) - size : NULL;
+
+    return start && (start == text || start[-1] == '/') && strncmp(start, end, size) == 0;
+}
+
+bool profile_is_qualified_name(const struct profile *profile, const char *spelling, uint32_t name,
+                               const struct code *code)
+{
+    const char *text = profile_text(profile, name);
+    const size_t length = text ? strlen(text) : 0;
+
+    if (!text || strncmp(spelling, text, length) != 0 || strncmp(spelling + length, " (", 2) != 0 ||
+        strchr(spelling, 0)[-1] != ')')
+        return false;
+
+    const char *where = spelling + length + 2;
+    const size_t size = strlen(where) - 1;
+    const char *comma = strstr(where, ", ");
+    return is_end_of(profile, where, size, code->home) ||
+           is_end_of(profile, where, size, code->module) ||
+           (comma && is_end_of(profile, where, (size_t)(comma - where), code->module) &&
+            is_end_of(profile, comma + 2, size - (size_t)(comma + 2 - where), code->home));
+}
+
+static void merge_name(struct profile *profile, uint32_t name)
+{
+    table_intern(&profile->tables->merged, &name, sizeof name);
+}
+
+/* The Nth function, if it has a name and needs more than that; or null.  */
+static const struct function_id *namesake_at(const struct profile *profile, uint32_t n)
+{
+    const struct function_id *id = table_key(&profile->tables->functions, n);
+
+    return id->name != NO_INDEX && LOOK_UP(&profile->tables->labels, *id, NO_INDEX) != NO_INDEX
+               ? id
+               : NULL;
+}
+
+void profiles_align_labels(struct profile *one, struct profile *other)
+{
+    struct profile *const sides[] = {one, other};
+    struct table labels = {0}; /* Each a name and what tells it apart, with a bit for each side.  */
+
+    for (unsigned side = 0; side < COUNT_OF(sides); side++) {
+        struct profile *profile = sides[side];
+
+        make_labels(profile);
+        for (uint32_t i = 0; i < table_count(&profile->tables->functions); i++) {
+            const struct function_id *id = namesake_at(profile, i);
+            byte_array label = {0};
+
+            if (!id)
+                continue;
+            put_string(&label, profile_text(profile, id->name));
+            put_string(&label,
+                       profile_text(profile, LOOK_UP(&profile->tables->labels, *id, NO_INDEX)));
+            *(unsigned *)table_get(&labels, label.items, label.count, sizeof side) |= 1u << side;
+            array_free(&label);
+        }
+    }
+    for (uint32_t i = 0; i < table_count(&labels); i++)
+        for (size_t side = 0; *(unsigned *)table_value(&labels, i) != 3 && side < COUNT_OF(sides);
+             side++)
+            merge_name(sides[side], profile_string(sides[side], table_key(&labels, i)));
+    table_free(&labels);
+}
+
+const struct table *profile_merge_namesakes(struct profile *profile)
+{
+    make_labels(profile);
+    for (uint32_t i = 0; i < table_count(&profile->tables->functions); i++)
+        if (namesake_at(profile, i))
+            merge_name(profile, namesake_at(profile, i)->name);
+    return &profile->tables->merged;
 }
 
 const struct code *profile_outermost(const struct profile *profile, const struct code *code)

@@ -22,6 +22,9 @@ uint32_t profile_file_of(const struct profile *profile, const struct code *code)
 
 uint32_t profile_file_label(struct profile *profile, uint32_t path);
 
+/* The shortest end of PATH that no other file has.  */
+const char *profile_short_file(const struct profile *profile, uint32_t path);
+
 /* The path of the file with that LABEL, or else LABEL itself.  */
 uint32_t profile_labelled_file(struct profile *profile, uint32_t label);
 
@@ -41,6 +44,17 @@ uint32_t profile_symbol_label(struct profile *profile, const struct code *code);
 
 /* The first as text; "[unknown]" for none, and for a null CODE.  */
 const char *profile_function_text(struct profile *profile, const struct code *code);
+
+/* Whether SPELLING is NAME with the end of CODE's module or file, as in "step (net/util.c)".  It
+   need not be the label that CODE's function has in this profile.  */
+bool profile_is_qualified_name(const struct profile *profile, const char *spelling, uint32_t name,
+                               const struct code *code);
+
+/* A label depends on what else a profile has, so it cannot be relied on to find a function in
+   another.  These give functions of one name that name as their label.  The first does so wherever
+   the two profiles' labels differ.  The second does so for all, and returns the names.  */
+void profiles_align_labels(struct profile *one, struct profile *other);
+const struct table *profile_merge_namesakes(struct profile *profile);
 
 /* The function that CODE was inlined into, which may be itself.  */
 const struct code *profile_outermost(const struct profile *profile, const struct code *code);

@@ -34,6 +34,7 @@ struct profile_tables {
     uint32_t named_things;
     struct table labels; /* Of the files and functions that need more than their names.  */
     struct table paths;  /* By label.  */
+    struct table merged; /* The names whose functions are not told apart.  */
 };
 
 /* The code that CODE and its callers become when CHANGE is applied to each.  CACHE remembers.  */

@@ -61,13 +61,16 @@ static uint32_t thread_known_as(struct profile *profile, const void *key, size_t
 
 uint32_t profile_thread(struct profile *profile, struct profile_thread thread)
 {
-    return thread_known_as(profile, &thread, offsetof(struct profile_thread, is_numbered), thread);
+    const uint32_t key[] = {thread.pid,  thread.tid,  thread.name,
+                            thread.host, thread.rank, thread.is_numbered};
+
+    return thread_known_as(profile, key, sizeof key, thread);
 }
 
 uint32_t profile_numbered_thread(struct profile *profile, uint32_t rank, uint32_t process,
                                  uint32_t thread)
 {
-    const uint32_t key[] = {rank, process, thread};
+    const uint32_t key[] = {rank, process, thread, profile->run.count};
     const uint32_t number = thread_known_as(
         profile, key, sizeof key,
         (struct profile_thread){process, thread, NO_INDEX, NO_INDEX, NO_INDEX, true});
@@ -138,7 +141,7 @@ void profile_free(struct profile *profile)
         &profile->parameters,    &profile->flows,   &profile->descriptions,   &profile->inlined,
         &profile->counters,      &profile->sources, &tables->places,          &tables->files,
         &tables->thread_classes, &tables->labels,   &tables->functions,       &tables->paths,
-        &tables->linkage_names};
+        &tables->linkage_names,  &tables->merged};
 
     for (uint32_t i = 0; i < table_count(&profile->sources); i++)
         array_free(&((struct embedded_source *)table_value(&profile->sources, i))->text);

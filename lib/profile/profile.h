@@ -157,7 +157,7 @@ static inline const struct code *profile_code_at(const struct profile *profile, 
 struct code code_of_function(uint32_t name, uint32_t caller);
 
 /* The number of a thread, which is added if it is new: one of the system's, or RANK.PROCESS.THREAD.
- */
+   Each input has its own of the second kind, whose name and host it may set.  */
 uint32_t profile_thread(struct profile *profile, struct profile_thread thread);
 uint32_t profile_numbered_thread(struct profile *profile, uint32_t rank, uint32_t process,
                                  uint32_t thread);

@@ -119,33 +119,86 @@ static void add_stack(struct summing *summing, struct place place, const fact_ar
                is_reached ? cost->amount.self : 0);
 }
 
-/* Adds COSTS whose totals are stated.  Those overlap, so they make a sum only within one function;
-   any other row of code has a total only while it has one place.  */
+/* The number of the function that CODE is in, among those that SUMMING has met.  */
+static uint32_t function_number(struct summing *summing, uint32_t code)
+{
+    const struct code *at = code == NO_INDEX ? NULL : profile_code_at(summing->profile, code);
+    const uint32_t id[] = {at ? at->function : NO_INDEX, at ? at->module : NO_INDEX,
+                           at ? at->home : NO_INDEX};
+
+    table_get(&summing->functions, id, sizeof id, sizeof(bool));
+    return table_find(&summing->functions, id, sizeof id);
+}
+
+static bool *lacks_total(struct summing *summing, uint32_t code)
+{
+    return table_value(&summing->functions, function_number(summing, code));
+}
+
+/* Whether PLACE is a call that comes back to its caller, so that its cost is stated once for each
+   level of the recursion.  A file cannot give the totals of the functions on such a cycle.  */
+static bool is_in_cycle(struct summing *summing, const struct place *place)
+{
+    const uint32_t caller = place->extent == EXTENT_PATH && place->code != NO_INDEX
+                                ? profile_code_at(summing->profile, place->code)->caller
+                                : NO_INDEX;
+
+    return caller != NO_INDEX &&
+           (function_number(summing, caller) == function_number(summing, place->code) ||
+            (*lacks_total(summing, caller) && *lacks_total(summing, place->code)));
+}
+
+/* Adds COSTS whose totals are stated.  Those overlap, so they make a sum only within one function.
+ */
 static void add_stated(struct summing *summing, const struct place *place, const fact_array *costs,
                        bool has_row)
 {
-    const bool keeps_totals = place->extent == EXTENT_TIMED || summing_is_by_function(summing);
     const bool is_by_code = summing_involves(summing, KEY_MODULE, KEY_PATH);
     const bool is_selected = selector_accepts(&summing->selector, place);
     struct row *row = has_row && is_selected ? summing_row(summing, place) : NULL;
 
+    if (row && is_by_code && costs->count) {
+        const uint32_t function = 1 + function_number(summing, place->code);
+
+        row->function = !row->function || row->function == function ? function : NO_INDEX;
+    }
     ARRAY_EACH (cost, costs) {
         const quantity self = cost->amount.self;
+        const quantity total =
+            isnan(self) && is_in_cycle(summing, place) ? NAN : cost->amount.total;
         const bool is_part_of_run = place->extent == EXTENT_FLAT || place->extent == EXTENT_TIMED;
 
         add_to(summing, &summing->answer->reached, cost, is_part_of_run ? self : 0,
-               row && summing->selects_code && !isnan(cost->amount.total) ? cost->amount.total : 0);
+               row && summing->selects_code && !isnan(total) ? total : 0);
         if (row)
             add_to(summing, row, cost, self,
-                   keeps_totals                                   ? cost->amount.total
-                   : !is_by_code                                  ? self
-                   : amount_is_absent(row->amounts[cost->metric]) ? cost->amount.total
-                                                                  : NAN);
+                   place->extent == EXTENT_TIMED ? total
+                   : !is_by_code                 ? self
+                   : row->function == NO_INDEX   ? NAN
+                                                 : total);
         if (is_selected && is_part_of_run)
             add_to(summing, &summing->answer->whole, cost, self, self);
     }
     if (row)
         row->overlaps |= place->extent == EXTENT_OVERLAP;
+}
+
+static bool has_tag_for(const struct summing *summing, const struct key *key,
+                        const struct place *place)
+{
+    return key->kind == KEY_LEVEL &&
+           profile_tag_at(summing->profile, place->tags, key->level) != NO_INDEX;
+}
+
+static bool has_involved_tag(const struct summing *summing, const struct place *place)
+{
+    bool has_tag = false;
+
+    ARRAY_EACH (key, summing->keys)
+        has_tag |= has_tag_for(summing, key, place);
+    ARRAY_EACH (condition, summing->selector.conditions)
+        has_tag |= has_tag_for(summing, &condition->key, place);
+    return has_tag;
 }
 
 /* Whether the keys call for places of PLACE's extent.  */
@@ -155,8 +208,8 @@ static bool wants_place(const struct summing *summing, const struct place *place
     case EXTENT_PATH:
         return summing_involves(summing, KEY_CALLER, KEY_PATH);
     case EXTENT_OVERLAP:
-        return summing_is_by_function(summing) || summing_involves(summing, KEY_GROUP, KEY_GROUP) ||
-               summing_involves(summing, KEY_LEVEL, KEY_LEVEL);
+        return summing_involves(summing, KEY_GROUP, KEY_FUNCTION) ||
+               summing_involves(summing, KEY_PATH, KEY_PATH) || has_involved_tag(summing, place);
     case EXTENT_TIMED:
         return summing->wants_role[ROLE_WALL] &&
                profile_tag_at(summing->profile, place->tags, summing->level) != NO_INDEX;
@@ -264,6 +317,22 @@ static void finish_row(const struct summing *summing, struct row *row)
     formulas_apply(summing->profile, row);
 }
 
+static void survey_paths(struct summing *summing)
+{
+    const struct profile *profile = summing->profile;
+
+    for (uint32_t i = 0; i < profile_place_count(profile); i++) {
+        const struct flat_key flat = flat_key_of(profile, profile_place_at(profile, i));
+
+        if (profile_place_at(profile, i)->extent == EXTENT_PATH)
+            table_intern(&summing->with_paths, &flat, sizeof flat);
+    }
+    FACT_EACH (at, profile)
+        if (at.fact.place.extent == EXTENT_FLAT && isnan(at.fact.amount.total) &&
+            metric_of(summing, &at.fact)->role == ROLE_MEASURE)
+            *lacks_total(summing, at.fact.place.code) = true;
+}
+
 static void start_summing(struct summing *summing, struct profile *profile, const key_array *keys,
                           const condition_array *conditions, unsigned involves)
 {
@@ -280,13 +349,8 @@ static void start_summing(struct summing *summing, struct profile *profile, cons
         summing->selects_code |= key_is_code(condition->key.kind);
     }
     counts_choose(summing);
-    for (uint32_t i = 0;
-         i < profile_place_count(profile) && summing_involves(summing, KEY_CALLER, KEY_PATH); i++) {
-        const struct flat_key flat = flat_key_of(profile, profile_place_at(profile, i));
-
-        if (profile_place_at(profile, i)->extent == EXTENT_PATH)
-            table_intern(&summing->with_paths, &flat, sizeof flat);
-    }
+    if (summing_involves(summing, KEY_CALLER, KEY_PATH))
+        survey_paths(summing);
 }
 
 /* Sums the PLACES with these numbers, or all if that is null.  */
@@ -324,6 +388,7 @@ static void end_summing(struct summing *summing)
     array_free(&summing->values);
     array_free(&summing->facts);
     table_free(&summing->with_paths);
+    table_free(&summing->functions);
 }
 
 void profile_query(struct profile *profile, const key_array *keys,

@@ -36,6 +36,7 @@ struct row {
     /* These are for the summing.  */
     bool has_measured_stacks;
     bool has_unseen_calls;
+    uint32_t function; /* The one that has its stated amounts, plus one; or NO_INDEX for several. */
     size_t last_summed;
     size_t last_counted;
 };

@@ -41,6 +41,52 @@ static bool is_text(const struct condition *condition, const char *text)
                     (condition->is_pattern && fnmatch(condition->value, text, 0) == 0));
 }
 
+/* Whether the condition's value is NAME, with MARK and NUMBER after it unless MARK is 0.  */
+static bool is_numbered(const struct profile *profile, const struct condition *condition,
+                        uint32_t name, char mark, uint32_t number)
+{
+    char *text = name == NO_INDEX ? NULL
+                 : mark ? memory_format("%s%c%u", profile_text(profile, name), mark, number)
+                        : memory_format("%s", profile_text(profile, name));
+    const bool is_same = is_text(condition, text);
+
+    free(text);
+    return is_same;
+}
+
+/* For files, lines and blocks: by the whole path, or without what tells namesakes apart.  */
+static bool has_other_spelling(const struct profile *profile, const struct condition *condition,
+                               const struct code *code)
+{
+    const enum key_kind kind = condition->key.kind;
+    const bool is_physical = kind == KEY_PHYSICAL_LINE;
+    const uint32_t path = is_physical ? code->physical_file : profile_file_of(profile, code);
+    const uint32_t line = is_physical ? code->physical_line : code->line;
+    const char mark = kind == KEY_FILE ? 0 : ':';
+
+    if (kind == KEY_BLOCK)
+        return is_numbered(profile, condition, code->symbol, '#', code->block);
+    return is_numbered(profile, condition, path, mark, line) ||
+           is_numbered(profile, condition, profile_file_name(profile, path), mark, line);
+}
+
+/* For functions: with a module or a file, whether or not their labels need that.  */
+static bool is_qualified(const struct profile *profile, const struct condition *condition,
+                         uint32_t number)
+{
+    const enum key_kind kind = condition->key.kind;
+    const uint32_t name = function_named(profile, kind, number);
+
+    if (name == NO_INDEX || !condition->value)
+        return false;
+
+    const struct code *code = profile_code_at(profile, number);
+    return profile_is_qualified_name(profile, condition->value, name,
+                                     kind == KEY_SYMBOL   ? profile_outermost(profile, code)
+                                     : kind == KEY_CALLER ? profile_code_at(profile, code->caller)
+                                                          : code);
+}
+
 /* Whether PLACE, whose value of the condition's key is LABEL, has the condition's value.  */
 static bool has_value(struct profile *profile, const struct condition *condition,
                       const struct place *place, uint32_t label)
@@ -58,11 +104,8 @@ static bool has_value(struct profile *profile, const struct condition *condition
     if (kind == KEY_THREAD)
         return is_text(condition,
                        profile_text(profile, profile->threads.items[place->thread].name));
-    if (kind == KEY_FILE) {
-        const uint32_t path = profile_file_of(profile, profile_code_at(profile, place->code));
-        return is_text(condition, profile_text(profile, path)) ||
-               is_text(condition, profile_text(profile, profile_file_name(profile, path)));
-    }
+    if (kind >= KEY_FILE && kind <= KEY_BLOCK)
+        return has_other_spelling(profile, condition, profile_code_at(profile, place->code));
     return function != NO_INDEX && condition->fit &&
            name_fit(condition->value, profile_linkage_name(profile, function),
                     condition->is_pattern) >= condition->fit;
@@ -75,6 +118,8 @@ static bool matches(struct selector *selector, const struct condition *condition
 
     if (!key_is_code(condition->key.kind) || label == NO_INDEX)
         return has_value(selector->profile, condition, place, label);
+    if (is_qualified(selector->profile, condition, place->code))
+        return true;
     if (!selector->verdicts.count)
         array_extend(&selector->verdicts, selector->conditions->count);
 
@@ -86,6 +131,11 @@ static bool matches(struct selector *selector, const struct condition *condition
     return verdicts->items[label] - 1;
 }
 
+static bool has_alternatives(const struct condition *condition)
+{
+    return !condition->is_negated && !condition->stands_alone;
+}
+
 bool selector_accepts(struct selector *selector, const struct place *place)
 {
     ARRAY_EACH (condition, selector->conditions) {
@@ -93,7 +143,7 @@ bool selector_accepts(struct selector *selector, const struct place *place)
 
         ARRAY_EACH (other, selector->conditions)
             is_met = is_met ||
-                     (!condition->is_negated && !other->is_negated &&
+                     (has_alternatives(condition) && has_alternatives(other) &&
                       other->key.kind == condition->key.kind &&
                       other->key.level == condition->key.level && matches(selector, other, place));
         if (!is_met)

@@ -15,6 +15,7 @@ struct condition {
     const char *value;
     bool is_pattern;
     bool is_negated;
+    bool stands_alone; /* It is no alternative to others, nor they to it.  */
     enum name_fit fit;
 };
 

@@ -38,7 +38,10 @@ counter_array select_counters(struct profile *profile, const condition_array *co
 
     for (uint32_t i = 0; i < table_count(&profile->counters); i++) {
         const struct counter *counter = table_value(&profile->counters, i);
-        const uint32_t key[] = {counter->name, counter->code, by_thread ? counter->thread : 0};
+        const uint32_t key[] = {counter->name, counter->code,
+                                by_thread && counter->thread != NO_INDEX
+                                    ? profile_thread_label(profile, counter->thread)
+                                    : NO_INDEX};
         struct place place = place_of(counter->code, counter->thread, EXTENT_FLAT);
 
         place.phase = counter->phase;
@@ -46,7 +49,7 @@ counter_array select_counters(struct profile *profile, const condition_array *co
             continue;
 
         const uint32_t number = table_intern(&numbers, key, sizeof key);
-        if (number == counters.count)
+        if (number >= counters.count)
             array_push(&counters, *counter);
         else
             merge(&counters.items[number], counter);

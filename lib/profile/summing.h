@@ -23,6 +23,7 @@ struct summing {
     index_array other_levels; /* Among its keys and conditions.  */
     index_array details;      /* The parameter for each detail of each key.  */
     struct table with_paths;  /* By caller, the struct flat_key of each path.  */
+    struct table functions;   /* That have stated amounts, with whether a total is unknown.  */
 
     index_array values;
     fact_array facts;

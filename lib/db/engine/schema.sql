@@ -467,7 +467,9 @@ CREATE TABLE value_count (
 CREATE TABLE summary (
     trial integer NOT NULL REFERENCES trial ON DELETE CASCADE,
     id integer NOT NULL,
-    key text NOT NULL, -- function, symbol, path or level:NAME; empty for the whole trial.
+    -- function, symbol, path or level:NAME; empty for the whole trial. 'function name' and 'symbol name'
+    -- have the sums of the functions that share a name.
+    key text NOT NULL,
     name text NOT NULL, -- Empty for none.
     metric integer NOT NULL,
     thread_count integer NOT NULL,

@@ -196,6 +196,10 @@ void restore_values(struct restorer *restorer)
                 restorer->trial);
     if (loading->until && restorer->has_recordings)
         profile_add_notice(restorer->profile, TIMELESS_NOTICE);
+    ARRAY_EACH (metric, &restorer->metrics)
+        if (loading->until && metric->kind == KIND_MEASURED && metric->twin == NO_INDEX)
+            profile_add_notice(restorer->profile, "%s has no times, so --time leaves it out",
+                               metric->shown.name);
     if (loading->until)
         return;
     EACH_OF (row, restorer, "SELECT * FROM tally WHERE trial = $1 ORDER BY id")

@@ -196,13 +196,8 @@ static void restore_threads(struct restorer *restorer)
         const struct profile_thread thread = {
             (uint32_t)row[1].integer,    (uint32_t)row[2].integer,    string_in(restorer, row[3]),
             string_in(restorer, row[4]), string_in(restorer, row[5]), row[6].integer};
-        const uint32_t number =
-            thread.is_numbered
-                ? profile_numbered_thread(profile, (uint32_t)strtoul(datum_text(row[5]), NULL, 10),
-                                          thread.pid, thread.tid)
-                : profile_thread(profile, thread);
+        const uint32_t number = profile_thread(profile, thread);
 
-        profile->threads.items[number] = thread;
         define(restorer, MAP_THREAD, row[0], number);
         define(restorer, MAP_COUNTED_THREAD, row[0], profile_fold_thread(profile, number));
     }

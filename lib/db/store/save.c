@@ -18,7 +18,8 @@ struct saver {
     struct table phases;
     struct table counters;
     struct table levels;
-    struct table tags; /* Of struct profile_tag.  */
+    struct table tags;      /* Of struct profile_tag.  */
+    index_array thread_ids; /* Several inputs' threads that are alike in all have one.  */
 };
 
 #define SAVE(saver, table, ...) DB_COPY((saver)->db, table, (saver)->trial, __VA_ARGS__)
@@ -36,6 +37,11 @@ static uint32_t string_at(const struct table *table, uint32_t id)
 static struct datum text_of(const struct saver *saver, uint32_t string)
 {
     return db_text(profile_text(saver->profile, string));
+}
+
+static struct datum thread_id(const struct saver *saver, uint32_t thread)
+{
+    return db_index(thread == NO_INDEX ? NO_INDEX : saver->thread_ids.items[thread]);
 }
 
 static void save_run(struct saver *saver)
@@ -59,21 +65,26 @@ static void save_run(struct saver *saver)
 
 static struct extent_of_run save_places(struct saver *saver)
 {
-    const uint32_t thread_count = (uint32_t)saver->profile->threads.count;
+    struct table threads = {0};
     struct table nodes = {0};
     struct table ranks = {0};
     struct table processes = {0};
     bool has_hosts = false;
 
-    for (uint32_t i = 0; i < thread_count; i++) {
+    for (uint32_t i = 0; i < saver->profile->threads.count; i++) {
         const struct profile_thread *thread = &saver->profile->threads.items[i];
         const uint32_t process[] = {table_intern(&nodes, &thread->host, sizeof thread->host),
                                     thread->rank, thread->pid};
+        const uint32_t identity[] = {table_intern(&processes, process, sizeof process), thread->tid,
+                                     thread->name, thread->is_numbered};
+        const uint32_t id = table_count(&threads);
 
+        array_push(&saver->thread_ids, table_intern(&threads, identity, sizeof identity));
+        if (table_count(&threads) == id)
+            continue;
         has_hosts |= thread->host != NO_INDEX;
         id_in(&ranks, thread->rank);
-        SAVE(saver, "thread", db_index(i),
-             db_index(table_intern(&processes, process, sizeof process)), db_integer(thread->tid),
+        SAVE(saver, "thread", db_index(id), db_index(identity[0]), db_integer(thread->tid),
              db_integer(thread->is_numbered), text_of(saver, thread->name),
              text_of(saver, profile_thread_label(saver->profile, i)));
     }
@@ -86,7 +97,8 @@ static struct extent_of_run save_places(struct saver *saver)
         SAVE(saver, "node", db_index(i), text_of(saver, string_at(&nodes, i)));
 
     const struct extent_of_run extent = {has_hosts ? table_count(&nodes) : 0, table_count(&ranks),
-                                         table_count(&processes), thread_count};
+                                         table_count(&processes), table_count(&threads)};
+    table_free(&threads);
     table_free(&nodes);
     table_free(&ranks);
     table_free(&processes);
@@ -204,7 +216,7 @@ static void save_tallies(struct saver *saver, const metric_array *metrics)
         if (profile->moments.count) /* The table numbers them as their ids do.  */
             table_intern(&tallies, &at.fact, offsetof(struct fact, metric) + sizeof at.fact.metric);
         SAVE(saver, "tally", db_index(count), db_index(ids[at.fact.metric] - 1),
-             db_index(place->code), db_index(place->thread), db_index(place->cpu),
+             db_index(place->code), thread_id(saver, place->thread), db_index(place->cpu),
              db_index(place->tags), id_in(&saver->phases, place->phase),
              db_integer((uint64_t)at.fact.amount.self),
              db_index(place->extent == EXTENT_STACK ? NO_INDEX : place->extent),
@@ -245,7 +257,7 @@ static void save_latencies(struct saver *saver)
 
         const struct datum id = id_in(&timed, i);
         SAVE(
-            saver, "latency", id, db_index(place->thread), db_index(place->tags),
+            saver, "latency", id, thread_id(saver, place->thread), db_index(place->tags),
             id_in(&saver->phases, place->phase), count_at(profile, i, ROLE_TIMED_ENTRIES),
             count_at(profile, i, ROLE_WALL), count_at(profile, i, ROLE_CPU),
             db_integer(
@@ -264,9 +276,9 @@ static void save_value_sites(struct saver *saver)
 
     ARRAY_EACH (site, &profile->values)
         SAVE(saver, "value_site", db_integer(site - profile->values.items),
-             db_index(site->place.code), db_index(site->place.thread), db_index(site->place.tags),
-             id_in(&saver->phases, site->place.phase), db_integer(site->kind),
-             db_integer(site->executions), db_integer(site->error));
+             db_index(site->place.code), thread_id(saver, site->place.thread),
+             db_index(site->place.tags), id_in(&saver->phases, site->place.phase),
+             db_integer(site->kind), db_integer(site->executions), db_integer(site->error));
     ARRAY_EACH (site, &profile->values)
         ARRAY_EACH (count, &site->counts)
             SAVE(saver, "value_count", db_integer(site - profile->values.items),
@@ -321,8 +333,9 @@ static void save_measurements(struct saver *saver, const metric_array *metrics)
         }
         if (!is_measured)
             continue;
-        SAVE(saver, "call_data", db_index(id), db_index(place->code), db_index(place->thread),
-             db_index(place->tags), id_in(&saver->phases, place->phase), db_index(place->extent),
+        SAVE(saver, "call_data", db_index(id), db_index(place->code),
+             thread_id(saver, place->thread), db_index(place->tags),
+             id_in(&saver->phases, place->phase), db_index(place->extent),
              count_at(profile, i, ROLE_CALLS), count_at(profile, i, ROLE_SUBROUTINES));
         if (++id % batch == 0)
             save_timer_values(saver, metrics, values);
@@ -339,7 +352,7 @@ static void save_counters(struct saver *saver)
 
         SAVE(saver, "counter_value", db_index(i),
              db_index(table_intern(&saver->counters, &counter->name, sizeof counter->name)),
-             db_index(counter->code), db_index(counter->thread),
+             db_index(counter->code), thread_id(saver, counter->thread),
              id_in(&saver->phases, counter->phase), db_integer(counter->count),
              db_real(counter->minimum), db_real(counter->maximum), db_real(counter->mean),
              db_real(counter_deviation(counter)), db_real(counter->sum_of_squares));
@@ -459,5 +472,6 @@ struct extent_of_run db_save(struct tagprof_db *db, int64_t trial, struct profil
     table_free(&saver.counters);
     table_free(&saver.levels);
     table_free(&saver.tags);
+    array_free(&saver.thread_ids);
     return extent;
 }

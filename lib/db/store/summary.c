@@ -19,6 +19,7 @@ enum {
 struct summary_table {
     const struct key *key; /* Null for the whole.  */
     summary_array rows;
+    bool is_of_namesakes;
 };
 
 struct summarising {
@@ -31,14 +32,35 @@ struct summarising {
     bool has_thread;
 };
 
+static void sum_namesakes(struct summarising *job, const struct key *key)
+{
+    struct profile *profile = job->profile;
+    const struct table *names = profile_merge_namesakes(profile);
+    summary_array rows =
+        table_count(names) ? summarise(profile, key, job->metrics) : (summary_array){0};
+    size_t kept = 0;
+
+    ARRAY_EACH (row, &rows) {
+        const uint32_t name = profile_string(profile, row->name);
+
+        if (table_find(names, &name, sizeof name) != NO_INDEX)
+            rows.items[kept++] = *row;
+    }
+    rows.count = kept;
+    array_push(&job->tables, {key, rows, true});
+}
+
 static void *work(void *state)
 {
     struct summarising *job = state;
 
     uselocale(job->locale);
-    array_push(&job->tables, {NULL, summarise(job->profile, NULL, job->metrics)});
+    array_push(&job->tables, {NULL, summarise(job->profile, NULL, job->metrics), false});
     ARRAY_EACH (key, &job->keys)
-        array_push(&job->tables, {key, summarise(job->profile, key, job->metrics)});
+        array_push(&job->tables, {key, summarise(job->profile, key, job->metrics), false});
+    ARRAY_EACH (key, &job->keys)
+        if (key->kind == KEY_FUNCTION || key->kind == KEY_SYMBOL)
+            sum_namesakes(job, key);
     return NULL;
 }
 
@@ -67,8 +89,9 @@ struct summarising *summaries_start(struct profile *profile, const metric_array 
 static void write_table(struct tagprof_db *db, int64_t trial, const struct summary_table *table)
 {
     const struct key *key = table->key;
-    char *name = memory_format("%s%s", key && key->kind == KEY_LEVEL ? LEVEL_PREFIX : "",
-                               key ? key->name : "");
+    char *name =
+        memory_format("%s%s%s", key && key->kind == KEY_LEVEL ? LEVEL_PREFIX : "",
+                      key ? key->name : "", table->is_of_namesakes ? NAMESAKES_SUFFIX : "");
 
     ARRAY_EACH (summary, &table->rows)
         DB_COPY(db, "summary", db_integer(trial), db_integer(summary - table->rows.items),
@@ -176,8 +199,8 @@ static bool is_wanted(const struct search *search, const char *name,
            (!wanted->name || (name && *name && strcmp(name, wanted->name) == 0));
 }
 
-/* Returns whether the table has any by the key.  */
-static bool find_stored(struct search *search)
+/* Returns whether the table has any by the key, with that SUFFIX.  */
+static bool find_stored(struct search *search, const char *suffix)
 {
     struct tagprof_db *db = search->db;
     const char *key = search->wanted.key ? search->wanted.key : "";
@@ -187,7 +210,7 @@ static bool find_stored(struct search *search)
     const metric_array metrics = metrics_read(db, search->trial, search->list);
     char *stored = search->wanted.key && kind_of(key) == KEY_LEVEL
                        ? memory_format(LEVEL_PREFIX "%s", level_in(key))
-                       : memory_format("%s", key);
+                       : memory_format("%s%s", key, suffix);
     bool has_any = false;
 
     DB_EACH (row, db, "SELECT * FROM summary WHERE trial = $1 AND key = $2 ORDER BY id",
@@ -227,13 +250,46 @@ static bool work_out(struct search *search, struct failure *failure)
     return is_known;
 }
 
+/* Whether LABEL is one of NAMES, or is one of them with what tells it apart.  */
+static bool has_name_among(const char *label, const struct table *names)
+{
+    for (const char *end = label; end && (end = strstr(end, " (")); end++)
+        if (table_find(names, label, (size_t)(end - label)) != NO_INDEX)
+            return true;
+    return label && table_find(names, label, strlen(label)) != NO_INDEX;
+}
+
+/* Drops the rows that the first few SUMS stand for.  */
+static void drop_namesakes(struct search *search, size_t sums)
+{
+    summary_array *found = &search->found;
+    struct table names = {0};
+    size_t kept = sums;
+
+    for (size_t i = 0; i < sums; i++) {
+        found->items[i].key = list_text(search->list, search->wanted.key);
+        table_intern(&names, found->items[i].name, strlen(found->items[i].name));
+    }
+    for (size_t i = sums; i < found->count; i++)
+        if (!has_name_among(found->items[i].name, &names))
+            found->items[kept++] = found->items[i];
+    found->count = kept;
+    table_free(&names);
+}
+
 summary_array summaries_find(struct tagprof_db *db, int64_t trial, struct tagprof_db_subject wanted,
                              struct list *list)
 {
     struct search search = {db, trial, wanted, .list = list};
+    const enum key_kind kind = wanted.key ? kind_of(wanted.key) : KEY_LEVEL;
 
-    if (!find_stored(&search) && wanted.key && !summaries_are_stored(wanted.key))
+    if (kind == KEY_FUNCTION || kind == KEY_SYMBOL)
+        find_stored(&search, NAMESAKES_SUFFIX);
+
+    const size_t sums = search.found.count;
+    if (!find_stored(&search, "") && wanted.key && !summaries_are_stored(wanted.key))
         work_out(&search, &(struct failure){0});
+    drop_namesakes(&search, sums);
     return search.found;
 }
 
@@ -267,7 +323,7 @@ struct tagprof_db_summary **tagprof_db_summaries(tagprof_db *db, int64_t trial, 
     db_require_trial(db, trial);
     if (metric)
         require_metric(db, trial, metric, &list);
-    if (!find_stored(&search) && key && !work_out(&search, &failure))
+    if (!find_stored(&search, "") && key && !work_out(&search, &failure))
         db_fail(db, "%s", failure.message);
     ARRAY_EACH (summary, &search.found) {
         metric_show_as_named(summary->metric, metric);

@@ -6,6 +6,11 @@
 
 #define LEVEL_PREFIX "level:"
 
+/* After "function" or "symbol", it makes the key of the rows that sum functions of one name.
+   Trials are compared by those, since what tells such functions apart varies from trial to trial.
+ */
+#define NAMESAKES_SUFFIX " name"
+
 enum {
     SUMMARY_COLUMNS = 17
 };

@@ -49,7 +49,7 @@ const char *describe_place(struct profile *profile, uint32_t number)
     const struct code *code = profile_code_at(profile, number);
 
     if (code->file != NO_INDEX && code->line)
-        return phrase(profile, "%s:%u", basename(profile_text(profile, code->file)), code->line);
+        return phrase(profile, "%s:%u", profile_short_file(profile, code->file), code->line);
     return code->address ? phrase(profile, "%s+0x%" PRIx64, module_of(profile, code), code->address)
                          : module_of(profile, code);
 }

@@ -39,6 +39,7 @@ struct export
     struct answer *answers;
     size_t answer_count;
     struct table threads; /* By the values of the keys of their place.  */
+    struct table places;  /* The numbers that they have.  */
     struct table contexts;
     struct table counts; /* Of each node's contexts, and each context's threads.  */
 };
@@ -99,6 +100,11 @@ static void number_thread(struct export *export, const struct profile_thread *ta
         *context = ++*TABLE_GET(&export->counts, place[0], uint32_t);
     place[1] = task->is_numbered ? task->pid : *context - 1;
     place[2] = task->is_numbered ? task->tid : (*TABLE_GET(&export->counts, process, uint32_t))++;
+
+    /* Another input may have that place already.  */
+    for (const uint32_t taken = table_count(&export->places);
+         table_intern(&export->places, place, 3 * sizeof *place) < taken;)
+        place[1]++;
 }
 
 static struct tau_thread *thread_numbered(struct export *export, struct key_cache *cache,
@@ -367,6 +373,7 @@ bool report_as_tau(const struct report *report, const char *folder, struct failu
     free(export.answers);
     array_free(&export.metrics);
     table_free(&export.threads);
+    table_free(&export.places);
     table_free(&export.contexts);
     table_free(&export.counts);
     return is_written;

@@ -58,6 +58,10 @@ static void write_head(const struct page *page)
     page_write(page, "{\"head\":", json_report_head(report->profile, &answer));
     page_write(page, ",\"where\":", conditions);
     page_write(page, ",\"hasInstructions\":", json_boolean(answer_has_instructions(&answer)));
+    page_write(page, ",\"startsWithInstructions\":",
+               json_boolean(profile->chosen_metric != NO_INDEX &&
+                            profile->chosen_metric != page->metric &&
+                            answer_has_instructions(&answer)));
     page_write(page, ",\"foldsThreads\":", json_boolean(profile->has_folded_threads));
     page_write(page, ",\"isInstrumented\":", json_boolean(profile->has_instrumented_code));
     page_write(page, ",\"hasTimes\":", json_boolean(profile->run.timed_count));
@@ -97,15 +101,14 @@ static void write_explanation(const struct page *page)
     tagprof_machine_free(machine);
 }
 
-/* The page has instructions anyway, so they stand in for samples only if they were chosen.  */
+/* The page has instructions anyway, so they never stand in for samples.  */
 static uint32_t page_metric(const struct profile *profile)
 {
     index_array weights = report_weights(profile);
     const uint32_t metric = weights.count ? weights.items[0] : NO_INDEX;
 
     array_free(&weights);
-    return metric == profile_metric_in(profile, ROLE_INSTRUCTIONS) &&
-                   profile->chosen_metric == NO_INDEX
+    return metric == profile_metric_in(profile, ROLE_INSTRUCTIONS)
                ? profile_metric_in(profile, ROLE_SAMPLES)
                : metric;
 }
@@ -115,6 +118,11 @@ static void write_data(const struct report *report)
     struct page page = {report, .selector = {report->profile, &report->conditions},
                         page_metric(report->profile)};
 
+    if (profile_samples(report->profile) && page.metric != NO_INDEX &&
+        !metric_is_sampled(&report->profile->metrics.items[page.metric]))
+        profile_add_notice(report->profile,
+                           "the page shows %s; --metric samples makes one of the samples",
+                           report->profile->metrics.items[page.metric].name);
     page.functions = find_hot_functions(&page.selector);
     ARRAY_EACH (hot, &page.functions)
         table_intern(&page.function_numbers, &hot->function, sizeof hot->function);

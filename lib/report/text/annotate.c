@@ -215,10 +215,10 @@ void annotate_source(const struct report *report)
             array_push((line_array *)table_get(&files, file, strlen(file) + 1, sizeof(line_array)),
                        {line, *row});
         else if (!file && cost > 0)
-            SAY(report, STYLE_PLAIN,
-                "Note     %s of these %s %s are in code that has no lines; see --asm",
+            SAY(report, STYLE_PLAIN, "Note     %s of these %s %s are in code that has no lines%s",
                 figure_in_unit((double)cost, "").text, figure_in_unit((double)table.whole, "").text,
-                metric_heading(report->profile, metric));
+                metric_heading(report->profile, metric),
+                report->profile->modules.count ? "; see --asm" : "");
         free(file);
     }
     for (uint32_t i = 0; i < table_count(&files); i++) {

@@ -15,7 +15,7 @@ void describe_spreads(const struct report *report)
         const struct spread *spread = &answer.whole.spreads[i];
         const char *unit = report->profile->metrics.items[answer.spread_metrics.items[i]].unit;
 
-        if (spread->having)
+        if (spread->mean != 0 && (i || !is_spread_by_chance(&answer)))
             SAY(report, STYLE_PLAIN,
                 "%-8s %s on each of %zu: %s to %s (%s %s), mean %s; imbalance %.0f%%",
                 i                               ? ""

@@ -65,6 +65,14 @@ static bool shows_main_amounts(const struct columns *columns)
     return columns->measures.count && columns->measures.items[0] == columns->answer->metric;
 }
 
+/* Other profilers' files may add samples without calls, or calls without samples.  */
+static bool shows_time_for_each(const struct columns *columns)
+{
+    const struct run *run = &columns->report->profile->run;
+
+    return columns->count_name && columns->sample_time && run->timed_count == run->count;
+}
+
 /* What the rows' counts are of, or null.  */
 static const char *count_name_of(const struct answer *answer, bool has_counts, bool has_entries)
 {
@@ -78,8 +86,7 @@ static const char *count_name_of(const struct answer *answer, bool has_counts, b
     return has_entries ? "entry" : NULL;
 }
 
-/* Whether there are so few samples for each thread that chance makes a row's imbalance.  */
-static bool is_spread_by_chance(const struct answer *answer)
+bool is_spread_by_chance(const struct answer *answer)
 {
     const double fewest_samples = 10;
 
@@ -141,7 +148,7 @@ static struct columns start_columns(const struct report *report, const struct an
         grid_add_number(grid, STYLE_HEADING, has_entries ? "entries" : "%ss", columns.count_name);
     if (answer_has_instructions(answer))
         GRID_ADD_HEADINGS(grid, "instructions");
-    if (columns.count_name && columns.sample_time)
+    if (shows_time_for_each(&columns))
         grid_add_number(grid, STYLE_HEADING, "time/%s", columns.count_name);
     if (columns.shows_spread)
         GRID_ADD_HEADINGS(grid, "imbalance",
@@ -192,7 +199,7 @@ static void add_numbers(struct columns *columns, const struct row *row)
         add_count(grid, profile, row->has_count, row->count);
     if (answer_has_instructions(answer))
         add_count(grid, profile, instructions > 0, instructions);
-    if (columns->count_name && columns->sample_time)
+    if (shows_time_for_each(columns))
         grid_add_amount(grid, row->count && time > 0 ? time / (double)row->count : NAN, "ns");
     if (columns->shows_spread)
         add_spread(grid, row->spreads);

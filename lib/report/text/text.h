@@ -33,6 +33,9 @@ void add_count(struct grid *grid, const struct profile *profile, bool is_known, 
 void add_amount(struct grid *grid, const struct profile *profile, uint32_t metric, quantity amount);
 
 /* metrics.c: the lines of the head on balance and on metrics, and the table of counters.  */
+
+/* Whether there are so few samples for each thread that chance makes their imbalance.  */
+bool is_spread_by_chance(const struct answer *answer);
 void describe_spreads(const struct report *report);
 void describe_metrics(const struct report *report);
 void print_counters(const struct report *report, size_t limit);

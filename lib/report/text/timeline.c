@@ -115,6 +115,9 @@ void report_as_timeline(const struct report *report)
     struct key outermost = levels.count ? levels.items[0] : key_of_kind(KEY_SYMBOL);
     struct key thread = key_of_kind(KEY_THREAD);
 
+    if (report->profile->moments.count &&
+        profile_timeline_metric(report->profile) != profile_main_metric(report->profile))
+        profile_add_notice(report->profile, "only samples have times, so the timeline shows those");
     describe_run(report);
     if (!report->profile->moments.count)
         SAY(report, STYLE_WARM, "Note     there are no samples, and only those have times");

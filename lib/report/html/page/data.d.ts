@@ -4,6 +4,7 @@ interface Data {
   head: Head;
   where: [key: string, sign: string, value: string | null][];
   hasInstructions: boolean;
+  startsWithInstructions: boolean;
   /** There are so many threads that the thread of a cell says nothing of its instructions. */
   foldsThreads: boolean;
   isInstrumented: boolean;

@@ -36,7 +36,7 @@ export const state = {
   /** The dimension that the table, the timeline's colours and the memory plots go by. */
   grouping: 0,
   /** @type {"samples" | "instructions"} */
-  metric: hasSamples ? "samples" : "instructions",
+  metric: hasSamples && !data.startsWithInstructions ? "samples" : "instructions",
 };
 
 export const asksForFoldedThreads = () =>
