@@ -110,6 +110,7 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/process/epilogue.h \
 	runtime/recorder/process/generated.c \
 	runtime/recorder/process/generated.h \
+	runtime/recorder/process/idle-modules.c \
 	runtime/recorder/process/journal.c \
 	runtime/recorder/process/journal.h \
 	runtime/recorder/process/module.c \

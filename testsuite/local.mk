@@ -13,6 +13,7 @@ BATS_TESTS = \
 	testsuite/servers.bats \
 	testsuite/record.bats \
 	testsuite/signals.bats \
+	testsuite/descendants.bats \
 	testsuite/privacy.bats \
 	testsuite/events.bats \
 	testsuite/switching.bats \

@@ -103,6 +103,9 @@ struct control {
     uint32_t slabs_used; /* No entry past these has ever been claimed.  */
     struct slab_entry slabs[SLAB_LIMIT];
     uint32_t wants_names; /* There are no perf events to report the names of threads.  */
+    /* Each agent locks the byte of this file that has its program's number.  The lock belongs to
+     * the open file, and so lasts until no process has a mapping of that.  */
+    uint32_t lacks_locks; /* One could not.  */
     struct journal_ring journal[JOURNAL_RINGS];
     /* If names are wanted, a thread leaves its own under its slab's number as it ends.  */
     char last_names[SLAB_LIMIT][THREAD_NAME_SIZE];

@@ -38,22 +38,37 @@ static bool read_dictionary(struct binary *binary, struct failure *failure)
     return false;
 }
 
+void binary_resume(struct binary *binary, int descriptor)
+{
+    const void *build_id;
+
+    /* Not mapped: a file that shrank meanwhile would kill the reader.  */
+    binary->elf = elf_begin(descriptor, ELF_C_READ, NULL);
+
+    const ssize_t size =
+        elf_kind(binary->elf) == ELF_K_ELF ? dwelf_elf_gnu_build_id(binary->elf, &build_id) : 0;
+    if (size > 0)
+        binary->build_id = (struct cursor){build_id, (size_t)size, false};
+}
+
 bool binary_open(struct binary *binary, int descriptor, struct failure *failure)
 {
     elf_version(EV_CURRENT);
-
-    /* Not mapped: a file that shrank meanwhile would kill the reader.  */
-    Elf *elf = elf_begin(descriptor, ELF_C_READ, NULL);
-    *binary = (struct binary){.elf = elf};
-    if (!elf || elf_kind(elf) != ELF_K_ELF)
+    *binary = (struct binary){0};
+    binary_resume(binary, descriptor);
+    if (elf_kind(binary->elf) != ELF_K_ELF)
         return FAIL(failure, "not an ELF executable or library");
-
-    const void *build_id;
-    ssize_t size = dwelf_elf_gnu_build_id(elf, &build_id);
-    if (size > 0)
-        binary->build_id = (struct cursor){build_id, (size_t)size, false};
     read_segments(binary);
     return read_dictionary(binary, failure);
+}
+
+void binary_suspend(struct binary *binary)
+{
+    ARRAY_EACH (segment, &binary->segments)
+        segment->bytes = NULL;
+    binary->build_id = (struct cursor){0};
+    elf_end(binary->elf);
+    binary->elf = NULL;
 }
 
 void binary_free(struct binary *binary)

@@ -34,6 +34,11 @@ struct binary {
 bool binary_open(struct binary *binary, int descriptor, struct failure *failure);
 void binary_free(struct binary *binary);
 
+/* The first lets go of the file, and keeps only the dictionary and the tables of segments and
+   functions.  The second takes up the same file again.  */
+void binary_suspend(struct binary *binary);
+void binary_resume(struct binary *binary, int descriptor);
+
 /* The file's SIZE bytes at ADDRESS, or null.  */
 const uint8_t *binary_bytes(struct binary *binary, uint64_t address, size_t size);
 

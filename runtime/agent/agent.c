@@ -51,6 +51,15 @@ static bool share_registry(struct anchor *anchor, int session)
         SYSTEM(mremap, shared, REGISTRY_SIZE, REGISTRY_SIZE, MREMAP_MAYMOVE | MREMAP_FIXED, own));
 }
 
+/* Lets the recorder tell when the last process of this program has gone.  */
+static void lock_program(int session)
+{
+    const struct flock lock = {.l_type = F_RDLCK, .l_start = agent.program, .l_len = 1};
+
+    if (failed(SYSTEM(fcntl, session, F_OFD_SETLK, &lock)))
+        agent.control->lacks_locks = true;
+}
+
 /* A process that the recorder attaches to may have no ANCHOR.  */
 static void start(struct anchor *anchor, int session)
 {
@@ -72,6 +81,7 @@ static void start(struct anchor *anchor, int session)
     if (agent.program >= PROGRAM_LIMIT || (anchor && !share_registry(anchor, session)))
         return;
 
+    lock_program(session);
     agent.pid = SYSTEM(getpid);
     if (agent.control->wants_slabs && machine_base_is_free() && map_fallback(session)) {
         install_sample_handler();

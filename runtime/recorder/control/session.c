@@ -187,6 +187,20 @@ void session_read_counters(const struct session *session, uint32_t slab, size_t 
         session->control->slabless++;
 }
 
+bool session_program_has_ended(const struct session *session, uint32_t program)
+{
+    struct flock lock = {.l_type = F_WRLCK, .l_start = program, .l_len = 1};
+
+    return !session->control->lacks_locks && fcntl(session->descriptor, F_OFD_GETLK, &lock) == 0 &&
+           lock.l_type == F_UNLCK;
+}
+
+void session_clear_registry(const struct session *session, uint32_t program)
+{
+    fallocate(session->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+              (off_t)registry_offset(program), REGISTRY_SIZE);
+}
+
 void session_recycle(struct session *session, uint32_t slab)
 {
     /* A slab that cannot be cleared is never used again.  */

@@ -51,6 +51,12 @@ const struct registry *session_map_registry(const struct session *session, uint3
 void session_read_counters(const struct session *session, uint32_t slab, size_t count,
                            number_array *counters);
 
+/* Whether it is certain that no process runs PROGRAM, so that none can touch its memory again.  */
+bool session_program_has_ended(const struct session *session, uint32_t program);
+
+/* Frees the memory of such a program's registry.  */
+void session_clear_registry(const struct session *session, uint32_t program);
+
 /* Clears the slab and makes it free.  */
 void session_recycle(struct session *session, uint32_t slab);
 

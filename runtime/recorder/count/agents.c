@@ -11,6 +11,12 @@ static const uint64_t longest_stop = 100000000;
 /* How often names are read without perf events, in case their process is killed.  */
 static const uint64_t naming_interval = 250000000;
 
+/* How many programs each round asks about.  Every program brings about a round of its own, so those
+ * that have ended cannot pile up.  */
+enum {
+    PROGRAMS_PER_ROUND = 8
+};
+
 static void catch_up(struct agents *agents)
 {
     sampler_catch_up(agents->counting->sampler, agents->session);
@@ -24,6 +30,7 @@ static void prepare_program(struct agents *agents, struct target *target)
     if (program->is_prepared)
         return;
     program->is_prepared = true;
+    array_push(&agents->programs, program->number);
     program->agent = target->message->agent;
     hook_threads(target, agents->processes->output);
     if (program->is_hooked)
@@ -200,21 +207,66 @@ static void answer(struct agents *agents, uint32_t slab)
     agents_write_modules(agents);
 }
 
+/* Records what is left in the slab of a thread that is done with it, and recycles that.  */
+static void collect_thread(struct agents *agents, uint32_t slab)
+{
+    const pid_t pid = agents->session->control->slabs[slab].pid;
+
+    catch_up(agents);
+    read_thread_name(agents, slab);
+    agents->session->control->last_names[slab][0] = '\0';
+    harvest_slab(&agents->counting->harvester, slab);
+    latency_close(&agents->counting->latency, slab);
+    forget_slab(&agents->counting->harvester, slab);
+    session_recycle(agents->session, slab);
+    /* Without perf events there is no news of its process's end.  */
+    if (!agents->counting->sampler->cpus.count && thread_is_gone(pid, pid))
+        process_executed(agents->processes, pid);
+}
+
 static void collect(struct agents *agents, uint32_t slab)
 {
     const struct slab_entry *entry = &agents->session->control->slabs[slab];
     enum slab_state state = session_slab_state(agents->session, slab);
 
-    if (state == SLAB_THREAD && thread_is_gone(entry->pid, entry->tid)) {
-        catch_up(agents);
-        read_thread_name(agents, slab);
-        agents->session->control->last_names[slab][0] = '\0';
-        harvest_slab(&agents->counting->harvester, slab);
-        latency_close(&agents->counting->latency, slab);
-        forget_slab(&agents->counting->harvester, slab);
+    if (state == SLAB_THREAD && thread_is_gone(entry->pid, entry->tid))
+        collect_thread(agents, slab);
+    else if (state == SLAB_RETIRED)
         session_recycle(agents->session, slab);
-    } else if (state == SLAB_RETIRED) {
-        session_recycle(agents->session, slab);
+}
+
+/* Its threads may live on in another program, after an exec.  */
+static void collect_program(struct agents *agents, uint32_t program)
+{
+    catch_up(agents);
+    for (uint32_t slab = 0; slab < session_slab_count(agents->session); slab++) {
+        const enum slab_state state = session_slab_state(agents->session, slab);
+
+        if (agents->session->control->slabs[slab].program != program)
+            continue;
+        if (state == SLAB_THREAD) {
+            collect_thread(agents, slab);
+        } else if (state == SLAB_FALLBACK) {
+            harvest_slab(&agents->counting->harvester, slab);
+            forget_slab(&agents->counting->harvester, slab);
+            session_recycle(agents->session, slab);
+        }
+    }
+    program_ended(agents->processes, program_of(agents->processes, program));
+    session_clear_registry(agents->session, program);
+}
+
+static void collect_programs(struct agents *agents)
+{
+    index_array *programs = &agents->programs;
+
+    for (size_t asked = 0; asked < PROGRAMS_PER_ROUND && asked < programs->count; asked++) {
+        uint32_t *program = &programs->items[agents->next_program++ % programs->count];
+
+        if (session_program_has_ended(agents->session, *program)) {
+            collect_program(agents, *program);
+            *program = programs->items[--programs->count];
+        }
     }
 }
 
@@ -233,6 +285,7 @@ void agents_attend(struct agents *agents)
         else
             collect(agents, slab);
     }
+    collect_programs(agents);
     if (monotonic_time() - agents->named_at > naming_interval) {
         read_thread_names(agents, 0);
         agents->named_at = monotonic_time();
@@ -257,4 +310,5 @@ void agents_free(struct agents *agents)
     sources_free(&agents->sources);
     array_free(&agents->halt.threads);
     array_free(&agents->greeted);
+    array_free(&agents->programs);
 }

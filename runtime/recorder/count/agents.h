@@ -1,4 +1,5 @@
-/* Answering the agents' requests, and collecting the slabs of threads that have ended.  */
+/* Answering the agents' requests, and collecting the slabs of threads and programs that have ended.
+ */
 #ifndef TAGPROF_RECORDER_COUNT_AGENTS_H
 #define TAGPROF_RECORDER_COUNT_AGENTS_H
 
@@ -16,6 +17,8 @@ struct agents {
     uint64_t halted_at; /* When a process that was ending last had its threads stopped.  */
     uint64_t named_at;  /* When the names of all threads were last read.  */
     ARRAY(struct module *) greeted; /* Those that the recording has yet to be told of.  */
+    index_array programs;           /* Those that are not known to have ended.  */
+    size_t next_program;            /* Of those, to look at.  */
 };
 
 /* Does all that is waiting to be done.  */

@@ -51,6 +51,18 @@ static int open_mapped(pid_t pid, const struct mapped_file *mapped, struct stat 
     return found < 0 ? open_regular(mapped->path, status) : found;
 }
 
+/* Other files hold generated code, or the agent's.  They change all the time, and are of no use. */
+static int keep_if_elf(int descriptor)
+{
+    char magic[SELFMAG];
+
+    if (descriptor < 0 ||
+        (pread(descriptor, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0))
+        return descriptor;
+    close(descriptor);
+    return -1;
+}
+
 /* Every process has the same one, so ours will do.  */
 static int open_vdso(size_t size)
 {
@@ -75,8 +87,11 @@ static void read_module(struct module *module, struct output *output)
 
     ARRAY_EACH (unit, &module->binary.dictionary.units)
         module->has_tags |= unit->contexts.count > 1;
+}
 
-    /* Its code is needed at the end, when the file may have been written over.  */
+/* Its code is needed at the end, when the file may have been written over.  */
+static void read_code(struct module *module)
+{
     if (module_is_instrumented(module))
         ARRAY_EACH (segment, &module->binary.segments)
             if (segment->header.p_flags & PF_X)
@@ -88,7 +103,7 @@ struct module *module_find(struct module_cache *cache, pid_t pid, const struct m
     bool is_file = mapped->path[0] == '/' && mapped->inode;
     const char *name = is_file || mapped->path[0] == '[' ? mapped->path : "[anonymous]";
     struct stat status;
-    int descriptor = is_file ? open_mapped(pid, mapped, &status) : -1;
+    int descriptor = is_file ? keep_if_elf(open_mapped(pid, mapped, &status)) : -1;
     char *key = descriptor < 0
                     ? memory_format("%s", name)
                     : memory_format("%lu %lu %ld %ld %ld", status.st_dev, status.st_ino,
@@ -96,18 +111,36 @@ struct module *module_find(struct module_cache *cache, pid_t pid, const struct m
     struct module *module = table_get(&cache->modules, key, strlen(key), sizeof *module);
 
     free(key);
-    if (module->path) {
+    if (module->path && module->descriptor >= 0) {
         if (descriptor >= 0)
             close(descriptor);
         return module;
     }
 
-    module->path = memory_format("%s", name);
+    const bool is_new = !module->path;
+    if (is_new)
+        module->path = memory_format("%s", name);
     module->descriptor =
         strcmp(name, "[vdso]") == 0 ? open_vdso(mapped->end - mapped->start) : descriptor;
-    if (module->descriptor >= 0)
+    if (module->descriptor < 0)
+        return module;
+    if (is_new)
         read_module(module, cache->output);
+    else
+        binary_resume(&module->binary, module->descriptor);
+    read_code(module);
+    cache->newly_opened++;
     return module;
+}
+
+void module_close(struct module *module, struct output *output)
+{
+    module_write_symbols(module, output);
+    table_free(&module->unnamed);
+    table_free(&module->shown);
+    binary_suspend(&module->binary);
+    close(module->descriptor);
+    module->descriptor = -1;
 }
 
 void module_cache_free(struct module_cache *cache)

@@ -1,5 +1,5 @@
-/* The files that processes run code from.  Each is kept open from when it is first seen, so that
-   it can be deleted or rebuilt while the recording goes on.  */
+/* The files that processes run code from.  Each is kept open while it is in use, so that it can be
+ * deleted or rebuilt while the recording goes on.  */
 #ifndef TAGPROF_RECORDER_PROCESS_MODULE_H
 #define TAGPROF_RECORDER_PROCESS_MODULE_H
 
@@ -23,7 +23,8 @@ struct probe {
 
 struct module {
     char *path;
-    int descriptor; /* -1 for code that is in no file we can open.  */
+    int descriptor; /* -1 for code that is in no ELF file we can open, and while it is closed.  */
+    bool is_used;   /* See idle-modules.c.  */
     struct binary binary;
     bool has_tags;
     uint32_t number; /* In the recording, once it is used there.  */
@@ -55,12 +56,17 @@ struct module {
 struct module_cache {
     struct output *output;
     struct table modules;
-    time_t not_before; /* When the processes started at the earliest, or 0.  */
+    uint32_t newly_opened; /* Files, since the idle ones were closed.  */
+    time_t not_before;     /* When the processes started at the earliest, or 0.  */
 };
 
 /* The module of a mapping in process PID.  */
 struct module *module_find(struct module_cache *cache, pid_t pid, const struct mapped_file *mapped);
 void module_cache_free(struct module_cache *cache);
+
+/* Writes the symbols of a module that no process uses, and closes its file until it is next found.
+ */
+void module_close(struct module *module, struct output *output);
 
 static inline struct module *module_at(const struct module_cache *cache, uint32_t index)
 {

@@ -97,6 +97,8 @@ static bool *announcement(struct process *process, struct module *module)
 
 void process_mapped(struct processes *processes, pid_t pid, const struct mapped_file *mapped)
 {
+    processes_close_idle_modules(processes);
+
     struct process *process = process_of(processes, pid);
     struct module *module = module_find(&processes->modules, pid, mapped);
 
@@ -160,6 +162,15 @@ void process_refresh(struct processes *processes, pid_t pid, pid_t tid)
     proc_visit_mappings(tid, refresh_mapping, &(struct refresh){processes, pid, 0, 0});
 }
 
+static void release_registry(struct processes *processes, struct program *program)
+{
+    if (program->registry) {
+        registry_warn_of_overflow(program->registry, processes->output);
+        munmap((void *)program->registry, REGISTRY_SIZE);
+        program->registry = NULL;
+    }
+}
+
 void process_join(struct processes *processes, struct process *process, struct program *program)
 {
     struct program *left = process->program;
@@ -167,11 +178,8 @@ void process_join(struct processes *processes, struct process *process, struct p
     if (program)
         program->users++;
     process->program = program;
-    if (left && --left->users == 0 && left->registry) {
-        registry_warn_of_overflow(left->registry, processes->output);
-        munmap((void *)left->registry, REGISTRY_SIZE);
-        left->registry = NULL;
-    }
+    if (left && --left->users == 0)
+        release_registry(processes, left);
 }
 
 /* Its slabs may be harvested later, with the addresses of functions in them.  */
@@ -328,6 +336,12 @@ static void free_program(struct program *program)
         array_free((mapping_array *)table_value(&program->last_mappings, i));
     table_free(&program->last_mappings);
     array_free(&program->counted);
+}
+
+void program_ended(struct processes *processes, struct program *program)
+{
+    release_registry(processes, program);
+    free_program(program);
 }
 
 void processes_free(struct processes *processes)

@@ -126,6 +126,12 @@ void process_refresh(struct processes *processes, pid_t pid, pid_t tid);
 void process_join(struct processes *processes, struct process *process, struct program *program);
 void process_announce(struct process *process, struct module *module);
 
+/* Frees what is known of a program that no process runs, once its slabs have been harvested.  */
+void program_ended(struct processes *processes, struct program *program);
+
+/* idle-modules.c: does nothing until many files have been opened.  */
+void processes_close_idle_modules(struct processes *processes);
+
 /* Writes the symbols of the code that was sampled.  */
 void processes_write_symbols(struct processes *processes);
 

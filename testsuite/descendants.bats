@@ -1,0 +1,92 @@
+#!/usr/bin/env bats
+# Commands that start many programs, or do not wait for them.
+# shellcheck disable=SC2016 # Quoted dollars are for jq or another shell.
+# bats file_tags=quick
+
+load support/helpers
+
+# `ticks N` calls tick, and then executes itself N more times.
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    cat >ticks.c <<'END'
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+volatile int sink;
+__attribute__((noipa)) void tick(void) { sink++; }
+int main(int count, char **arguments)
+{
+    char left[16];
+    tick();
+    if (count > 1 && atoi(arguments[1]) > 0 && sprintf(left, "%d", atoi(arguments[1]) - 1))
+        execl(arguments[0], arguments[0], left, NULL);
+}
+END
+    build ticks ticks.c -O2
+    build_plain deny deny.c
+}
+
+# Prints the size of the memory that the recorder shares, in KB, and how many views it has of that.
+SHARED='du -Lk "${TAGPROF_SESSION#*:}" | cut -f 1; grep -c memfd:tagprof /proc/$PPID/maps'
+
+# stays_flat SCRIPT [WRAPPER]...: SCRIPT calls tick 100 times. Each program that was not cleared away
+# would keep a view, and a page at the least.
+stays_flat() {
+    local held
+    cp "$BATS_FILE_TMPDIR/ticks" .
+    mapfile -t held < <(ulimit -n $((48 + 4 * $(getconf _NPROCESSORS_CONF))) &&
+        "${@:2}" "$TAGPROF" record -- bash -c "$1; $SHARED; $1; $1; $SHARED; true")
+    equals "$(calls_of tick) $(report .counts)" "300 exact"
+    echo "${held[*]}"
+    ((held[2] - held[0] < 200 * 4 && held[3] < 50))
+}
+
+@test "programs that have ended hold no descriptors and no shared memory" {
+    stays_flat 'for i in {1..100}; do ./ticks; done'
+}
+
+@test "nor do those that exec has replaced" {
+    stays_flat './ticks 99'
+}
+
+@test "nor do they where perf_event_open is denied" {
+    "$BATS_FILE_TMPDIR/deny" perf true || skip "seccomp filters are not available"
+    stays_flat 'for i in {1..100}; do ./ticks; done' "$BATS_FILE_TMPDIR/deny" perf
+}
+
+@test "there may be more binaries than descriptors, and each may run again or be deleted" {
+    needs_perf
+    local name alone named=(--where 'module~*/plain' --where 'symbol~*faults*')
+    build_plain plain nesting.c -O2
+    record_faults -- ./plain
+    alone=$(report .totals.samples "${named[@]}")
+    for name in {1..100}; do
+        cp "$BATS_FILE_TMPDIR/ticks" "ticks$name"
+    done
+    (ulimit -n $((48 + 4 * $(getconf _NPROCESSORS_CONF))) && record_faults -- bash -c \
+        'for round in 1 2; do ./plain; for name in ./ticks*; do $name; done; done; rm plain ticks*')
+    equals "$(report '[.rows[].count] | add' --by module,symbol --where 'symbol~tick*') $(report .counts)" \
+        "200 exact"
+    equals "$(report .totals.samples "${named[@]}") $((alone > 200))" "$((2 * alone)) 1"
+}
+
+@test "a child that outlives its parent and its parent's program goes on counting" {
+    cat >orphan.c <<'END'
+#include <stdlib.h>
+#include <unistd.h>
+volatile int sink;
+__attribute__((noipa)) void tock(void) { sink++; }
+int main(void)
+{
+    if (fork())
+        _exit(0);
+    for (int i = 0; i < 20; i++, tock())
+        if (system("./ticks"))
+            return 1;
+}
+END
+    build orphan orphan.c -O2
+    cp "$BATS_FILE_TMPDIR/ticks" .
+    record -- sh -c './orphan | cat'
+    equals "$(calls_of tick) $(calls_of tock) $(report .counts)" "20 20 exact"
+}
