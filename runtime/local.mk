@@ -108,6 +108,10 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/launch.h \
 	runtime/recorder/process/epilogue.c \
 	runtime/recorder/process/epilogue.h \
+	runtime/recorder/process/frame-pointers.c \
+	runtime/recorder/process/frame-pointers.h \
+	runtime/recorder/process/frame-rules.c \
+	runtime/recorder/process/frame-rules.h \
 	runtime/recorder/process/generated.c \
 	runtime/recorder/process/generated.h \
 	runtime/recorder/process/idle-modules.c \
@@ -134,6 +138,8 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/sample/agent-samples.c \
 	runtime/recorder/sample/attribute.c \
 	runtime/recorder/sample/attribute.h \
+	runtime/recorder/sample/copy-size.c \
+	runtime/recorder/sample/copy-size.h \
 	runtime/recorder/sample/data-address.c \
 	runtime/recorder/sample/data-address.h \
 	runtime/recorder/sample/drain.c \

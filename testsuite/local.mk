@@ -6,6 +6,7 @@ BATS_TESTS = \
 	testsuite/coverage.bats \
 	testsuite/values.bats \
 	testsuite/feedback.bats \
+	testsuite/stacks.bats \
 	testsuite/tags.bats \
 	testsuite/rules.bats \
 	testsuite/generated.bats \

@@ -24,7 +24,8 @@ enum {
     SLAB_SIZE = 16 << 20,
     SLAB_LIMIT = 16384,
     PROGRAM_LIMIT = 1 << 22,
-    STACK_COPY = 8192,
+    STACK_COPY = 8192,           /* The least that a sample copies of its stack, */
+    LARGE_STACK_COPY = 64 << 10, /* and the most.  */
     THREAD_NAME_SIZE = 16,
 };
 
@@ -122,11 +123,17 @@ struct agent_sample {
     uint32_t periods; /* That have passed since the last one.  */
     uint32_t cpu;
     struct thread_state state;
-    uint8_t stack[STACK_COPY];
+    uint8_t stack[LARGE_STACK_COPY]; /* The next sample follows the part that is used.  */
 };
 
+/* The room that a sample takes in its ring, with this much of its stack.  */
+static inline uint64_t agent_sample_size(uint64_t stack_size)
+{
+    return sizeof(struct agent_sample) - LARGE_STACK_COPY + (stack_size + 7) / 8 * 8;
+}
+
 enum {
-    SAMPLE_RING = 120,
+    SAMPLE_RING = 944 << 10, /* In bytes.  */
     SLAB_COUNTERS = (15 << 20) / 8,
     TIMED_SLAB_COUNTERS = (7 << 20) / 8,
 };
@@ -139,12 +146,18 @@ struct slab {
             struct timing timing;
         };
     };
-    uintptr_t self; /* Its address in its process, if a level is timed.  */
-    uint32_t written;
-    uint32_t read;
-    uint32_t lost;
-    struct agent_sample samples[SAMPLE_RING];
+    uintptr_t self;   /* Its address in its process, if a level is timed.  */
+    uint64_t written; /* These two count the bytes of samples.  */
+    uint64_t read;
+    uint64_t lost;
+    /* A sample is in one piece, so the last may run over the ring's end.  */
+    uint8_t samples[SAMPLE_RING + sizeof(struct agent_sample)];
 };
+
+static inline struct agent_sample *slab_sample(struct slab *slab, uint64_t position)
+{
+    return (struct agent_sample *)(slab->samples + position % SAMPLE_RING);
+}
 
 /* An agent's request is a stub_operation, or one of these.  */
 enum {

@@ -27,6 +27,20 @@ static struct {
     struct slab *memory;
 } timers[SLAB_LIMIT];
 
+/* A little above the outermost frame of each of those threads, or 0.  */
+static uintptr_t stack_tops[SLAB_LIMIT];
+static uintptr_t main_stack_top;
+
+/* How much to copy of a stack from SP to TOP, given ROOM bytes in the ring.  A copy that could not
+   be whole is small, and so is one that would leave no room for the samples to come.  */
+static uint64_t choose_copy(uintptr_t sp, uintptr_t top, uint64_t room)
+{
+    const uint64_t whole = top - sp;
+
+    return whole > STACK_COPY && whole <= LARGE_STACK_COPY && room > SAMPLE_RING / 4 ? whole
+                                                                                     : STACK_COPY;
+}
+
 static void take_sample(int signal, siginfo_t *info, void *context)
 {
     const unsigned index = (unsigned)info->si_value.sival_int - TIMER_MARK;
@@ -36,12 +50,14 @@ static void take_sample(int signal, siginfo_t *info, void *context)
         return;
 
     struct slab *slab = timers[index].memory;
-    if (slab->written - __atomic_load_n(&slab->read, __ATOMIC_ACQUIRE) >= SAMPLE_RING) {
+    const uint64_t room =
+        SAMPLE_RING - (slab->written - __atomic_load_n(&slab->read, __ATOMIC_ACQUIRE));
+    if (room < agent_sample_size(STACK_COPY)) {
         slab->lost++;
         return;
     }
 
-    struct agent_sample *sample = &slab->samples[slab->written % SAMPLE_RING];
+    struct agent_sample *sample = slab_sample(slab, slab->written);
     uint64_t registers[MACHINE_REGISTERS];
     struct timespec now = {0, 0};
 
@@ -50,8 +66,10 @@ static void take_sample(int signal, siginfo_t *info, void *context)
     sample->time = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
     sample->periods = 1 + (uint32_t)info->si_overrun;
     machine_signal_registers(context, registers);
-    capture_thread(registers, &sample->state, sample->stack, sizeof sample->stack);
-    __atomic_store_n(&slab->written, slab->written + 1, __ATOMIC_RELEASE);
+    capture_thread(registers, &sample->state, sample->stack,
+                   choose_copy(registers[MACHINE_SP], stack_tops[index], room));
+    __atomic_store_n(&slab->written, slab->written + agent_sample_size(sample->state.stack_size),
+                     __ATOMIC_RELEASE);
 }
 
 void install_sample_handler(void)
@@ -69,6 +87,21 @@ void install_sample_handler(void)
     action.restorer = machine_signal_return;
     action.mask = ~0ULL;
     installed = !failed(SYSTEM(rt_sigaction, SIGURG, &action, 0, sizeof action.mask));
+}
+
+/* A thread that starts its own sampling is near the top of its stack, unless it has just forked.
+   Then it is still on the stack that it had in its parent.  */
+static uintptr_t stack_top_of(long tid)
+{
+    const uintptr_t top = (uintptr_t)__builtin_frame_address(0) + STACK_COPY;
+
+    if (tid == SYSTEM(getpid) && main_stack_top)
+        return main_stack_top;
+    if (tid != SYSTEM(gettid))
+        return 0;
+    if (tid == SYSTEM(getpid))
+        main_stack_top = top;
+    return top;
 }
 
 void start_sampling(uint32_t slab, struct slab *memory, long tid)
@@ -93,6 +126,7 @@ void start_sampling(uint32_t slab, struct slab *memory, long tid)
         return;
     timers[slab].process = agent.process;
     timers[slab].memory = memory;
+    stack_tops[slab] = stack_top_of(tid);
     SYSTEM(timer_settime, timers[slab].timer, 0, &schedule, 0);
 }
 

@@ -39,7 +39,7 @@ static void sample_in_agents(struct recorder *recorder, const char *reason)
     struct timespec tick = {0};
 
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-    *event = (struct event){"cpu-timer", "ns", {.exclude_kernel = false}, false};
+    *event = (struct event){.name = "cpu-timer", .unit = "ns"};
     event->attributes.sample_period =
         period > (uint64_t)tick.tv_nsec ? period : (uint64_t)tick.tv_nsec;
     if (recorder->session.control)
@@ -124,7 +124,7 @@ bool record_run(const struct record_options *options, struct record_result *resu
                        .journal.processes = &recorder.processes,
                        .with_stacks = options->with_stacks,
                        .with_addresses = options->with_addresses},
-        .sampler.attributor = &recorder.attributor,
+        .sampler = {.attributor = &recorder.attributor, .with_stacks = options->with_stacks},
         .agents = {.session = &recorder.session,
                    .processes = &recorder.processes,
                    .counting = &recorder.counting,

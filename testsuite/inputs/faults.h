@@ -30,11 +30,12 @@ static __attribute__((noinline, unused)) void faults(int count)
     inlined_faults(count);
 }
 
-/* Puts more stack between the faults and their caller than a sample copies, so that only the
-   tag register can tell who called.  */
-static __attribute__((noinline, unused)) void distant_faults(int count)
+/* Puts more stack between the faults and their caller than a sample copies, and no frame pointer,
+   so that only the tag register can tell who called.  */
+static __attribute__((noinline, unused, optimize("omit-frame-pointer"))) void
+distant_faults(int count)
 {
-    volatile char distance[20000];
+    volatile char distance[70000];
 
     distance[0] = 0;
     faults(count + distance[0]);

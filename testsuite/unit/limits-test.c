@@ -68,11 +68,11 @@ TEST(a_small_chunk_cannot_unpack_to_a_huge_one)
 
 TEST(stacks_have_at_most_1024_frames)
 {
-    for (uint64_t depth = 1024; depth <= 1025; depth++) {
+    for (uint64_t depth = 4096; depth <= 4097; depth++) {
         struct recording_writer writer = begin();
         for (uint64_t caller = 0; caller < depth; caller++)
             WRITE(&writer, RECORD_FRAME, .frame = {caller});
-        expect(&writer, depth == 1024 ? NULL : "more than 1024 frames");
+        expect(&writer, depth == 4096 ? NULL : "more than 4096 frames");
     }
 }
 

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 enum {
-    DEEPEST_STACK = 1024,       /* It is well above what the recorder writes.  */
+    DEEPEST_STACK = 4096,       /* It is above what the recorder writes.  */
     PROGRESS_INTERVAL = 1 << 17 /* In records.  */
 };
 

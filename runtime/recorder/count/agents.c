@@ -2,6 +2,7 @@
 
 #include "runtime/recorder/count/thread-hooks.h"
 #include "runtime/recorder/count/windows.h"
+#include "runtime/recorder/kernel/memory.h"
 
 #include <sys/eventfd.h>
 
@@ -32,6 +33,10 @@ static void prepare_program(struct agents *agents, struct target *target)
     program->is_prepared = true;
     array_push(&agents->programs, program->number);
     program->agent = target->message->agent;
+    /* So that not even the first samples stop at the unused part of a local buffer.  */
+    const uint64_t sp = target->message->state.registers[MACHINE_SP];
+    if (agents->counting->sampler->copies.larger > STACK_COPY)
+        thread_fault_in(target->asker.tid, sp - LARGE_STACK_COPY, sp);
     hook_threads(target, agents->processes->output);
     if (program->is_hooked)
         switch_run_time_timing(&agents->counting->latency, target,

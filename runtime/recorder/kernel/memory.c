@@ -14,6 +14,18 @@ size_t thread_read_memory(pid_t tid, uint64_t address, void *to, size_t size)
     return got < 0 ? 0 : (size_t)got;
 }
 
+void thread_fault_in(pid_t tid, uint64_t start, uint64_t end)
+{
+    const uint64_t page = 4096;
+    struct iovec pages[32];
+    char bytes[sizeof pages / sizeof *pages];
+    size_t count = 0;
+
+    for (uint64_t at = start & -page; at < end && count < sizeof bytes; at += page)
+        pages[count++] = (struct iovec){(void *)at, 1};
+    process_vm_readv(tid, &(struct iovec){bytes, count}, 1, pages, count, 0);
+}
+
 bool thread_write(pid_t tid, uint64_t address, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size; done += sizeof(long)) {

@@ -1,6 +1,6 @@
 #include "runtime/recorder/process/epilogue.h"
 
-#include <string.h>
+#include "runtime/recorder/process/frame-rules.h"
 
 enum {
     LONGEST_SEARCH = 4096, /* In instructions.  */
@@ -92,15 +92,12 @@ struct simulation {
 
 static uint64_t load(const struct simulation *simulation, uint64_t address)
 {
-    const struct thread_state *state = &simulation->copy->state;
-    const uint64_t depth = address - state->registers[MACHINE_SP];
     uint64_t value = 0;
 
     for (size_t i = simulation->store_count; i--;)
         if (simulation->stores[i].address == address)
             return simulation->stores[i].value;
-    if (depth < state->stack_size && state->stack_size - depth >= sizeof value)
-        memcpy(&value, simulation->copy->bytes + depth, sizeof value);
+    stack_copy_read(simulation->copy, address, &value);
     return value;
 }
 
@@ -124,16 +121,22 @@ static void carry_out(struct simulation *simulation, const struct step *step)
             registers[i] = 0;
 }
 
-static bool follows_call(const struct process *process, uint64_t address)
+bool is_return_address(const struct process *process, uint64_t address, uint64_t *callee)
 {
     const struct mapping *mapping = process_mapping(process, address - 1);
     struct instruction decoded;
 
-    for (size_t size = 2; mapping && size <= LONGEST_CALL; size++)
+    *callee = 0;
+    if (!mapping)
+        return false;
+    for (size_t size = 2; size <= LONGEST_CALL; size++) {
         if (module_decode(mapping->module, address - mapping->bias - size, &decoded) &&
-            decoded.is_call && decoded.size == size)
+            decoded.is_call && decoded.size == size) {
+            *callee = decoded.target;
             return true;
-    return false;
+        }
+    }
+    return frame_rule_at(mapping->module, address - mapping->bias - 1)->kind == RULE_SIGNAL;
 }
 
 bool unwind_by_epilogue(const struct process *process, const struct stack_copy *copy,
@@ -156,5 +159,5 @@ bool unwind_by_epilogue(const struct process *process, const struct stack_copy *
         carry_out(&simulation, step);
     return registers[MACHINE_SP] >= bottom &&
            registers[MACHINE_SP] - copy->state.registers[MACHINE_SP] <= copy->state.stack_size &&
-           follows_call(process, registers[MACHINE_PC]);
+           is_return_address(process, registers[MACHINE_PC], &(uint64_t){0});
 }

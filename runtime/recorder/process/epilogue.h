@@ -8,8 +8,12 @@
 #include "runtime/recorder/process/process.h"
 
 /* Replaces REGISTERS, which are those of a frame in COPY, with its caller's; those that are lost
-   become 0.  False unless that leads to the end of a call, further up in COPY.  */
+   become 0.  False unless that leads to a return address, further up in COPY.  */
 bool unwind_by_epilogue(const struct process *process, const struct stack_copy *copy,
                         uint64_t *registers);
+
+/* Whether a function can return to ADDRESS in PROCESS: a call ends there, or a signal's handler
+   does.  Sets *CALLEE to where that call goes in its file, or to 0 if the code does not say.  */
+bool is_return_address(const struct process *process, uint64_t address, uint64_t *callee);
 
 #endif

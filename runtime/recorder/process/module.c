@@ -147,6 +147,9 @@ void module_cache_free(struct module_cache *cache)
 {
     for (uint32_t i = 0; i < table_count(&cache->modules); i++) {
         struct module *module = module_at(cache, i);
+        dwarf_cfi_end(module->frame_tables.eh_frame);
+        dwarf_end(module->frame_tables.debug);
+        table_free(&module->frame_tables.rules);
         binary_free(&module->binary);
         if (module->descriptor >= 0)
             close(module->descriptor);

@@ -8,6 +8,8 @@
 #include "runtime/recorder/kernel/proc.h"
 #include "runtime/recorder/write/output.h"
 
+#include <elfutils/libdw.h>
+
 /* A site that goes through its module's annex.  */
 struct detour {
     uint64_t site;
@@ -19,6 +21,14 @@ struct detour {
 struct probe {
     const struct dictionary_function *function;
     uint32_t index; /* Among its values.  */
+};
+
+/* What frame-rules.c has read of a module.  */
+struct frame_tables {
+    bool is_open;
+    Dwarf_CFI *eh_frame;
+    Dwarf *debug;
+    struct table rules; /* By address.  */
 };
 
 struct module {
@@ -33,6 +43,7 @@ struct module {
     struct table shown;    /* The entries of the functions in it that ran or were sampled.  */
     struct table accesses; /* By address; see data-address.h.  */
     struct table steps;    /* By address; see epilogue.c.  */
+    struct frame_tables frame_tables;
 
     /* Each function's first counter, and then their number in all.  Empty until it is counted.  */
     number_array first_counters;

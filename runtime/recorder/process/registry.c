@@ -57,9 +57,9 @@ void registry_warn_of_overflow(const struct registry *registry, struct output *o
         output_notice(
             output, 0,
             "the tag register holds %d levels, and '%s' came after them: run-time tags at "
-            "such levels are ignored, and others reach only the callees within %d bytes "
-            "of stack",
-            REGISTER_LEVELS, refused, STACK_COPY);
+            "such levels are ignored, and others reach only the callees whose samples have them in "
+            "their stacks",
+            REGISTER_LEVELS, refused);
     for (unsigned level = 0; level < REGISTER_LEVELS; level++) {
         const char *name = registry_text(registry, registry->levels[level]);
         if (name && registry->overflowed[level])

@@ -2,6 +2,8 @@
 
 #include "runtime/recorder/arch/arch.h"
 #include "runtime/recorder/process/epilogue.h"
+#include "runtime/recorder/process/frame-pointers.h"
+#include "runtime/recorder/process/frame-rules.h"
 
 #include <libunwind.h>
 #include <string.h>
@@ -177,10 +179,14 @@ void finish_detour(const struct process *process, struct stack_copy *copy)
 }
 
 static void add_frame(const struct process *process, struct call_stack *stack, uint64_t address,
-                      uint64_t tags, bool interrupted)
+                      const uint64_t *registers, bool interrupted)
 {
-    struct stack_frame frame = {
-        .address = address - !interrupted, .pc = address, .tags = tags, .interrupted = interrupted};
+    struct stack_frame frame = {.address = address - !interrupted,
+                                .pc = address,
+                                .tags = registers[MACHINE_TAGS],
+                                .sp = registers[MACHINE_SP],
+                                .fp = registers[MACHINE_FP],
+                                .interrupted = interrupted};
     const struct mapping *mapping = process_mapping(process, frame.address);
 
     if (mapping) {
@@ -192,12 +198,12 @@ static void add_frame(const struct process *process, struct call_stack *stack, u
     array_push(&stack->frames, frame);
 }
 
-static void add_caller(const struct process *process, struct call_stack *stack, uint64_t address,
-                       uint64_t tags, bool interrupted)
+void call_stack_add_caller(struct call_stack *stack, const struct process *process,
+                           const uint64_t *registers, bool interrupted)
 {
-    const uint64_t site = detour_at(process, address).site;
+    const uint64_t site = detour_at(process, registers[MACHINE_PC]).site;
 
-    add_frame(process, stack, site ? site : address, tags, interrupted);
+    add_frame(process, stack, site ? site : registers[MACHINE_PC], registers, interrupted);
     array_last(&stack->frames)->in_detour = site;
 }
 
@@ -221,57 +227,62 @@ static void keep_state(struct call_stack *stack, unw_cursor_t *cursor)
         unw_get_reg(cursor, i, &state->registers[i]);
 }
 
-/* Moves CURSOR on from FRAME, which has no unwind information, and cuts COPY down to its caller.
-   Returns the address that FRAME returns to, or 0.  */
-static uint64_t step_without_rules(struct unwinding *unwinding, unw_cursor_t *cursor,
-                                   const struct stack_frame *frame, struct stack_copy *copy)
+/* Whether FRAME, which has no unwind information, is where its stack begins.  The dynamic linker's
+   entry is, and so is the function that makecontext has a coroutine return to without a call.  */
+static bool begins_stack(const struct process *process, const struct stack_frame *frame)
 {
-    uint64_t registers[MACHINE_REGISTERS];
+    const uint64_t longest_entry = 128;
+    GElf_Ehdr header;
+
+    if (!frame->module || frame->range || !gelf_getehdr(frame->module->binary.elf, &header))
+        return false;
+    return (header.e_entry && frame->address - header.e_entry < longest_entry &&
+            frame_rule_at(frame->module, header.e_entry)->kind == RULE_NONE) ||
+           (!frame->interrupted &&
+            frame_rule_at(frame->module, frame->address + 1)->kind != RULE_NONE &&
+            !is_return_address(process, frame->pc, &(uint64_t){0}));
+}
+
+/* Moves CURSOR on from FRAME, which is not in .eh_frame, and cuts COPY down to its caller, whose
+   REGISTERS it fills in.  False if there is no way to.  */
+static bool step_without_eh_frame(struct unwinding *unwinding, unw_cursor_t *cursor,
+                                  const struct stack_frame *frame, struct stack_copy *copy,
+                                  uint64_t *registers)
+{
+    const struct frame_rule *rule = frame_rule_at(frame->module, frame->address);
 
     for (int i = 0; i < MACHINE_REGISTERS; i++)
         if (unw_get_reg(cursor, i, &registers[i]) != 0)
             registers[i] = 0;
     registers[MACHINE_PC] = frame->pc;
-    if (!unwind_by_epilogue(unwinding->process, copy, registers))
-        return 0;
+    if (rule->kind == RULE_PLAIN
+            ? !frame_rule_apply(rule, copy, registers)
+            : !unwind_by_epilogue(unwinding->process, copy, registers) &&
+                  !unwind_by_frame_pointer(unwinding->process, copy, frame, registers))
+        return false;
 
     const uint64_t popped = registers[MACHINE_SP] - copy->state.registers[MACHINE_SP];
-    memcpy(copy->state.registers, registers, sizeof registers);
+    memcpy(copy->state.registers, registers, sizeof copy->state.registers);
     copy->state.registers[MACHINE_PC]--; /* A new cursor takes it to be within an instruction.  */
     copy->bytes += popped;
     copy->state.stack_size -= popped;
     *unwinding = (struct unwinding){.process = unwinding->process, .copy = copy};
-    return unw_init_remote(cursor, unwinding->process->unwinder, unwinding) == 0
-               ? registers[MACHINE_PC]
-               : 0;
+    return unw_init_remote(cursor, unwinding->process->unwinder, unwinding) == 0;
 }
 
-void unwind(struct process *process, const struct stack_copy *sampled, size_t depth,
-            struct call_stack *stack)
+/* Adds the callers of STACK's only frame, up to DEPTH frames in all.  This uses COPY up.  */
+static void follow_any_frames(struct process *process, struct stack_copy *copy, size_t depth,
+                              struct call_stack *stack)
 {
-    /* A detour has no unwind information, and its time belongs to its site.  */
-    const struct detour detour = detour_at(process, sampled->state.registers[MACHINE_PC]);
-    struct stack_copy at_site = *sampled;
-    const struct stack_copy *copy = &at_site;
     struct unwinding unwinding = {.process = process, .copy = copy};
     unw_cursor_t cursor;
 
-    if (detour.site)
-        arch_leave_detour(&at_site, detour.site, detour.is_call);
-    stack->frames.count = stack->states.count = 0;
-    stack->is_complete = false;
-    add_frame(process, stack, copy->state.registers[MACHINE_PC],
-              copy->state.registers[MACHINE_TAGS], !copy->is_in_call);
-    stack->frames.items[0].in_detour = detour.site;
-    if (stack->wants_states && !copy->is_in_call)
-        array_push(&stack->states, copy->state);
-    if (depth == 1 || !address_space(process) ||
-        unw_init_remote(&cursor, process->unwinder, &unwinding) != 0)
+    if (!address_space(process) || unw_init_remote(&cursor, process->unwinder, &unwinding) != 0)
         return;
-
     while (stack->frames.count < depth) {
+        const struct stack_frame *frame = array_last(&stack->frames);
+        uint64_t registers[MACHINE_REGISTERS] = {0};
         unw_word_t address;
-        unw_word_t tags;
 
         /* Rules that come from libunwind's cache may still refer to expressions in the file.  */
         unw_get_reg(&cursor, UNW_REG_IP, &address);
@@ -282,26 +293,91 @@ void unwind(struct process *process, const struct stack_copy *sampled, size_t de
 
         const int step = unw_step(&cursor);
         /* States are wanted for exact counts, which must not rest on a guess.  */
-        address =
-            step <= 0 && unwinding.lacks_rules && !stack->wants_states
-                ? step_without_rules(&unwinding, &cursor, array_last(&stack->frames), &at_site)
-                : 0;
-        if (address) {
-            add_caller(process, stack, address, at_site.state.registers[MACHINE_TAGS], false);
+        if (step <= 0 && unwinding.lacks_rules && !stack->wants_states) {
+            stack->is_complete = begins_stack(process, frame);
+            if (stack->is_complete ||
+                !step_without_eh_frame(&unwinding, &cursor, frame, copy, registers))
+                return;
+            call_stack_add_caller(stack, process, registers, false);
             continue;
         }
         stack->is_complete = step == 0;
-        if (step <= 0 || unw_get_reg(&cursor, UNW_REG_IP, &address) != 0)
+        if (step <= 0 || unw_get_reg(&cursor, UNW_REG_IP, &registers[MACHINE_PC]) != 0)
             return;
         if (stack->frames.count == 1)
             note_popped_registers(&unwinding, &cursor);
-        if (unw_get_reg(&cursor, MACHINE_TAGS, &tags) != 0)
-            tags = 0;
-        add_caller(process, stack, address, tags,
-                   MACHINE_MARKS_TRAMPOLINE ? leaves_trampoline : unw_is_signal_frame(&cursor) > 0);
+        if (unw_get_reg(&cursor, MACHINE_TAGS, &registers[MACHINE_TAGS]) != 0)
+            registers[MACHINE_TAGS] = 0;
+        unw_get_reg(&cursor, MACHINE_SP, &registers[MACHINE_SP]);
+        unw_get_reg(&cursor, MACHINE_FP, &registers[MACHINE_FP]);
+        call_stack_add_caller(stack, process, registers,
+                              MACHINE_MARKS_TRAMPOLINE ? leaves_trampoline
+                                                       : unw_is_signal_frame(&cursor) > 0);
         if (stack->wants_states && array_last(&stack->frames)->interrupted)
             keep_state(stack, &cursor);
     }
+}
+
+/* The same, many times as fast, and without changing COPY.  At a frame that has no plain rule it
+   gives up, leaves STACK as it was and returns false.  */
+static bool follow_plain_frames(const struct process *process, const struct stack_copy *copy,
+                                size_t depth, struct call_stack *stack)
+{
+    uint64_t registers[MACHINE_REGISTERS];
+
+    memcpy(registers, copy->state.registers, sizeof registers);
+    while (stack->frames.count < depth) {
+        const struct stack_frame *frame = array_last(&stack->frames);
+        const struct frame_rule *rule = frame_rule_at(frame->module, frame->address);
+
+        stack->is_complete = rule->kind == RULE_OUTERMOST ||
+                             (rule->kind == RULE_NONE && begins_stack(process, frame));
+        if (stack->is_complete)
+            break;
+        if (rule->kind != RULE_PLAIN) {
+            stack->frames.count = 1;
+            return false;
+        }
+        if (!frame_rule_apply(rule, copy, registers))
+            break;
+        stack->is_complete = !registers[MACHINE_PC];
+        if (stack->is_complete)
+            break;
+        call_stack_add_caller(stack, process, registers, false);
+    }
+    return true;
+}
+
+void unwind(struct process *process, const struct stack_copy *sampled, size_t depth,
+            struct call_stack *stack)
+{
+    /* A detour has no unwind information, and its time belongs to its site.  */
+    const struct detour detour = detour_at(process, sampled->state.registers[MACHINE_PC]);
+    struct stack_copy copy = *sampled;
+
+    if (detour.site)
+        arch_leave_detour(&copy, detour.site, detour.is_call);
+    stack->frames.count = stack->states.count = 0;
+    stack->is_complete = false;
+    add_frame(process, stack, copy.state.registers[MACHINE_PC], copy.state.registers,
+              !copy.is_in_call);
+    stack->frames.items[0].in_detour = detour.site;
+    if (stack->wants_states && !copy.is_in_call)
+        array_push(&stack->states, copy.state);
+    if (stack->wants_states || !follow_plain_frames(process, &copy, depth, stack))
+        follow_any_frames(process, &copy, depth, stack);
+}
+
+uint64_t call_stack_needed_end(const struct call_stack *stack)
+{
+    const struct stack_frame *last = array_last(&stack->frames);
+    const struct frame_rule *rule = frame_rule_at(last->module, last->address);
+
+    if (rule->kind != RULE_PLAIN)
+        return last->fp + 2 * sizeof last->fp;
+    if (rule->base != MACHINE_SP && rule->base != MACHINE_FP)
+        return 0;
+    return (rule->base == MACHINE_SP ? last->sp : last->fp) + (uint64_t)rule->offset;
 }
 
 void call_stack_free(struct call_stack *stack)

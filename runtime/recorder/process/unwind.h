@@ -1,4 +1,6 @@
-/* Unwinding a copy of a thread's stack, with libunwind.  */
+/* Unwinding a copy of a thread's stack.  Most stacks need only plain rules (frame-rules.h).  The
+   others go through libunwind, and where that finds nothing in .eh_frame, through .debug_frame,
+   the code's own way out (epilogue.h), or a frame pointer.  */
 #ifndef TAGPROF_RECORDER_PROCESS_UNWIND_H
 #define TAGPROF_RECORDER_PROCESS_UNWIND_H
 
@@ -10,8 +12,10 @@ struct stack_frame {
     uint64_t address;      /* In the module's file; for a caller, within its call.  */
     uint64_t pc;           /* In the process.  */
     uint64_t tags;         /* The tag register, as this frame has it.  */
-    bool interrupted;      /* By the sample or by a signal, rather than in a call.  */
-    bool in_detour;        /* ADDRESS is that of its site.  */
+    uint64_t sp;
+    uint64_t fp;      /* These three are 0 if they are not known.  */
+    bool interrupted; /* By the sample or by a signal, rather than in a call.  */
+    bool in_detour;   /* ADDRESS is that of its site.  */
     const struct dictionary_function *function;
     const struct dictionary_range *range; /* Null outside instrumented code.  */
 };
@@ -26,6 +30,14 @@ struct call_stack {
 /* Replaces STACK's frames with at least one and at most DEPTH.  */
 void unwind(struct process *process, const struct stack_copy *sampled, size_t depth,
             struct call_stack *stack);
+
+/* Adds the frame that has these REGISTERS to the outer end of STACK.  */
+void call_stack_add_caller(struct call_stack *stack, const struct process *process,
+                           const uint64_t *registers, bool interrupted);
+
+/* The address up to which a copy must reach for STACK to gain another frame, as far as can be told.
+   For a frame without rules it may be any number.  */
+uint64_t call_stack_needed_end(const struct call_stack *stack);
 
 /* Makes a thread that has only the jump out of a detour left look as it will after that.  */
 void finish_detour(const struct process *process, struct stack_copy *copy);

@@ -4,6 +4,13 @@
 
 #include "runtime/recorder/control/target.h"
 
+#include <stddef.h>
+
+enum {
+    MOST_PERIODS = 120, /* That one sample may stand for.  */
+    MOST_SAMPLES = SAMPLE_RING / offsetof(struct agent_sample, stack)
+};
+
 /* The oldest that slab INDEX has, or null.  */
 static const struct agent_sample *next_agent_sample(struct sampler *sampler,
                                                     struct session *session, uint32_t index)
@@ -15,18 +22,20 @@ static const struct agent_sample *next_agent_sample(struct sampler *sampler,
     sampler->lost += __atomic_exchange_n(&slab->lost, 0, __ATOMIC_RELAXED);
     return slab->read == __atomic_load_n(&slab->written, __ATOMIC_ACQUIRE)
                ? NULL
-               : &slab->samples[slab->read % SAMPLE_RING];
+               : slab_sample(slab, slab->read);
 }
 
 static void take_agent_sample(struct sampler *sampler, struct session *session, uint32_t index)
 {
     const struct slab_entry *entry = &session->control->slabs[index];
     struct slab *slab = session_slab(session, index);
-    const struct agent_sample *taken = &slab->samples[slab->read % SAMPLE_RING];
-    struct sample sample = {1,           entry->pid,
-                            entry->tid,  taken->cpu,
-                            taken->time, {taken->state, taken->stack, false, 0},
-                            false,       0};
+    const struct agent_sample *taken = slab_sample(slab, slab->read);
+    struct sample sample = {.event = 1,
+                            .pid = entry->pid,
+                            .tid = entry->tid,
+                            .cpu = taken->cpu,
+                            .time = taken->time,
+                            .stack = {.state = taken->state, .bytes = taken->stack}};
 
     if (sample.stack.state.stack_size > sizeof taken->stack)
         sample.stack.state.stack_size = 0;
@@ -34,9 +43,10 @@ static void take_agent_sample(struct sampler *sampler, struct session *session, 
                          taken->state.registers[MACHINE_PC]))
         process_refresh(sampler->attributor->processes, entry->pid, entry->tid);
     journal_advance(&sampler->attributor->journal, sample.time);
-    for (uint32_t period = 0; period < taken->periods && period < SAMPLE_RING; period++)
+    for (uint32_t period = 0; period < taken->periods && period < MOST_PERIODS; period++)
         attribute_sample(sampler->attributor, &sample);
-    __atomic_store_n(&slab->read, slab->read + 1, __ATOMIC_RELEASE);
+    __atomic_store_n(&slab->read, slab->read + agent_sample_size(sample.stack.state.stack_size),
+                     __ATOMIC_RELEASE);
 }
 
 /* In order of time, up to NOW.  */
@@ -48,7 +58,7 @@ static void drain_agent_samples(struct sampler *sampler, struct session *session
         if (session_slab_state(session, slab) == SLAB_THREAD &&
             next_agent_sample(sampler, session, slab))
             array_push(&waiting, slab);
-    for (size_t most = waiting.count * SAMPLE_RING; most; most--) {
+    for (size_t most = waiting.count * MOST_SAMPLES; most; most--) {
         uint32_t first = NO_INDEX;
         uint64_t earliest = now;
 

@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    DEEPEST_STACK = 256
+    DEEPEST_STACK = 4000 /* Readers take 4,096 frames.  */
 };
 
 static const struct registry *registry_of(const struct process *process)
@@ -186,17 +186,34 @@ static enum access_kind access_of(const struct attributor *attributor, const str
                                                 sample->stack.state.registers, address);
 }
 
-void attribute_sample(struct attributor *attributor, const struct sample *sample)
+/* Returns as attribute_sample does.  */
+static uint64_t find_stack(struct attributor *attributor, struct process *process,
+                           const struct sample *sample, size_t depth)
+{
+    struct call_stack *stack = &attributor->stack;
+
+    unwind(process, &sample->stack, depth, stack);
+    if (stack->is_complete || stack->frames.count == depth)
+        return 0;
+
+    const uint64_t needed_end = call_stack_needed_end(stack);
+    if (sample->chain.count > depth - stack->frames.count)
+        return needed_end;
+    unwind_by_chain(process, &sample->stack, sample->chain, stack);
+    return stack->is_complete ? 0 : needed_end;
+}
+
+uint64_t attribute_sample(struct attributor *attributor, const struct sample *sample)
 {
     struct output *output = attributor->processes->output;
     struct process *process = process_of(attributor->processes, sample->pid);
     bool is_tagged = has_tags(process);
 
     if (process_is_paused(attributor->processes, process))
-        return;
-    unwind(process, &sample->stack, is_tagged || attributor->with_stacks ? DEEPEST_STACK : 1,
-           &attributor->stack);
+        return 0;
 
+    const uint64_t needed_end = find_stack(
+        attributor, process, sample, is_tagged || attributor->with_stacks ? DEEPEST_STACK : 1);
     const struct thread *thread = thread_of(attributor->processes, sample->pid, sample->tid);
     const bool knows_thread = journal_knows(&attributor->journal, sample->tid, thread);
     const bool is_sure =
@@ -218,6 +235,7 @@ void attribute_sample(struct attributor *attributor, const struct sample *sample
     record.tag_set = output_tag_set(output, &attributor->tag_numbers);
     output_write(output, (struct record){RECORD_SAMPLE, .sample = record});
     attributor->last_time = sample->time;
+    return needed_end;
 }
 
 void attributor_free(struct attributor *attributor)

@@ -2,8 +2,8 @@
 #ifndef TAGPROF_RECORDER_SAMPLE_ATTRIBUTE_H
 #define TAGPROF_RECORDER_SAMPLE_ATTRIBUTE_H
 
+#include "runtime/recorder/process/frame-pointers.h"
 #include "runtime/recorder/process/journal.h"
-#include "runtime/recorder/process/unwind.h"
 
 struct sample {
     uint32_t event;
@@ -12,6 +12,7 @@ struct sample {
     uint32_t cpu;
     uint64_t time;
     struct stack_copy stack; /* In user mode.  */
+    struct return_chain chain;
     bool is_in_kernel;
     uint64_t address; /* Of data, if the event gives one.  */
 };
@@ -29,8 +30,9 @@ struct attributor {
     number_array tag_numbers;
 };
 
-/* Writes SAMPLE to the recording.  Its stack goes no further.  */
-void attribute_sample(struct attributor *attributor, const struct sample *sample);
+/* Writes SAMPLE to the recording.  Its stack goes no further.  If the stack is cut, returns the
+   address up to which the copy should have gone (see call_stack_needed_end), and otherwise 0.  */
+uint64_t attribute_sample(struct attributor *attributor, const struct sample *sample);
 void attributor_free(struct attributor *attributor);
 
 #endif

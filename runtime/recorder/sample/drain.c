@@ -3,6 +3,7 @@
 #include "runtime/recorder/sample/sampler.h"
 
 #include "runtime/recorder/arch/arch.h"
+#include "runtime/recorder/kernel/memory.h"
 
 enum {
     TIME_IN_SAMPLE = 24,
@@ -12,6 +13,30 @@ enum {
 static pid_t get_pid(struct cursor *in)
 {
     return (pid_t)get_fixed(in, 4);
+}
+
+/* The kernel's chain starts with a mark for user mode, and the sampled address.  */
+static struct return_chain get_chain(struct cursor *in)
+{
+    const struct cursor bytes = get_bytes(in, get_fixed(in, 8) * sizeof(uint64_t));
+    const size_t count = bytes.left / sizeof(uint64_t);
+
+    return count > 2 ? (struct return_chain){(const uint64_t *)bytes.next + 2, count - 2}
+                     : (struct return_chain){0};
+}
+
+/* Sees to it that the samples after SAMPLE, whose stack was cut, have theirs up to END.  Its copy
+   was too small, or the kernel stopped at a page that the program has not touched.  */
+static void extend_copies(struct sampler *sampler, const struct sample *sample, uint64_t end)
+{
+    const uint64_t sp = sample->stack.state.registers[MACHINE_SP];
+    const uint64_t copied = sample->stack.state.stack_size;
+
+    if (end - sp <= copied || end - sp > sampler->copies.larger)
+        return;
+    if (end - sp > sampler->copies.current)
+        sampler_enlarge_copies(sampler);
+    thread_fault_in(sample->tid, sp + copied, end);
 }
 
 static void handle_sample(struct sampler *sampler, struct cursor *in, bool is_in_kernel)
@@ -26,6 +51,8 @@ static void handle_sample(struct sampler *sampler, struct cursor *in, bool is_in
     sample.time = get_fixed(in, 8);
     sample.address = get_fixed(in, 8);
     sample.cpu = (uint32_t)get_fixed(in, 8);
+    if (sampler->with_stacks)
+        sample.chain = get_chain(in);
     if (get_fixed(in, 8) == PERF_SAMPLE_REGS_ABI_NONE) /* It has no user state left.  */
         return;
     for (int i = 0; i < __builtin_popcountll(arch_sampled_registers); i++)
@@ -37,7 +64,7 @@ static void handle_sample(struct sampler *sampler, struct cursor *in, bool is_in
     sample.stack.bytes = stack.next;
     sample.stack.state.stack_size = filled < stack.left ? filled : stack.left;
     if (sample.event && !in->damaged)
-        attribute_sample(sampler->attributor, &sample);
+        extend_copies(sampler, &sample, attribute_sample(sampler->attributor, &sample));
 }
 
 static void handle_mapping(struct processes *processes, struct cursor *in)

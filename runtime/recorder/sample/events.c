@@ -18,6 +18,7 @@ enum {
 #define ACCESS_RATE 500009000
 #define MISS_RATE 20011000
 #define SOFTWARE_RATE 31000
+#define SOFTWARE_BURST_RATE 1000000
 
 /* The first word that a hardware event's name contains decides.  */
 static const struct {
@@ -128,6 +129,13 @@ size_t event_periods(const struct event *event, uint64_t periods[2])
     return 2;
 }
 
+uint64_t event_peak_rate(const struct event *event)
+{
+    const uint64_t rate = usual_rate(event);
+
+    return (rate == SOFTWARE_RATE ? SOFTWARE_BURST_RATE : rate) / event->attributes.sample_period;
+}
+
 /* Not through libpfm4, which knows no event at all where /proc/sys hides perf_event_paranoid.  */
 static struct event generic_event(const char *name, uint32_t type, uint64_t config,
                                   unsigned frequency)
@@ -153,15 +161,17 @@ struct event event_default(unsigned frequency)
                : generic_event("cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, frequency);
 }
 
-static int open_encoding(struct perf_event_attr attributes, pid_t tid, int cpu,
-                         enum event_start start)
+static int open_encoding(const struct event *event, struct perf_event_attr attributes, pid_t tid,
+                         int cpu, enum event_start start)
 {
     attributes.size = sizeof attributes;
     attributes.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
                              PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU | PERF_SAMPLE_REGS_USER |
-                             PERF_SAMPLE_STACK_USER;
+                             PERF_SAMPLE_STACK_USER |
+                             (event->with_chain ? PERF_SAMPLE_CALLCHAIN : 0);
+    attributes.exclude_callchain_kernel = true;
     attributes.sample_regs_user = arch_sampled_registers;
-    attributes.sample_stack_user = STACK_COPY;
+    attributes.sample_stack_user = event->stack_copy;
     attributes.sample_id_all = true;
     attributes.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | FORMAT_LOST;
     attributes.disabled = start != START_NOW;
@@ -200,14 +210,14 @@ static bool encode_for_pmu(const struct event *event, pfm_pmu_t number,
    for a generic event such as cycles.  A model's own event has an encoding for each.  */
 int event_open(const struct event *event, pid_t tid, int cpu, enum event_start start)
 {
-    int descriptor = open_encoding(event->attributes, tid, cpu, start);
+    int descriptor = open_encoding(event, event->attributes, tid, cpu, start);
     int error = errno;
 
     for (pfm_pmu_t pmu = PFM_PMU_NONE; descriptor < 0 && error == ENOENT && pmu < PFM_PMU_MAX;
          pmu++) {
         struct perf_event_attr attributes;
         if (encode_for_pmu(event, pmu, &attributes))
-            descriptor = open_encoding(attributes, tid, cpu, start);
+            descriptor = open_encoding(event, attributes, tid, cpu, start);
     }
     errno = error;
     return descriptor;

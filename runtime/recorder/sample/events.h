@@ -12,6 +12,8 @@ struct event {
     const char *unit;
     struct perf_event_attr attributes; /* With its period.  */
     bool is_dithered;                  /* Its period is a mean; see event_periods.  */
+    uint32_t stack_copy;               /* How many bytes of stack each sample takes along.  */
+    bool with_chain; /* And whether the return addresses that frame pointers lead to.  */
 };
 
 typedef ARRAY(struct event) event_array;
@@ -34,13 +36,17 @@ void event_ask_for_addresses(struct event *event);
    rates add up to its own.  Returns how many PERIODS it filled in.  */
 size_t event_periods(const struct event *event, uint64_t periods[2]);
 
+/* How many samples EVENT may take in a second on one CPU, at its busiest.  */
+uint64_t event_peak_rate(const struct event *event);
+
 /* Cycles where they can be sampled, and otherwise cpu-clock.  */
 struct event event_default(unsigned frequency);
 
 enum event_start {
     START_NEVER,
     START_AT_EXEC,
-    START_NOW
+    START_NOW,
+    START_ON_REQUEST
 };
 
 /* Returns a descriptor for EVENT on CPU, in thread TID and all that it goes on to create; or -1,

@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 enum {
-    LARGEST_RING = 4 << 20,
+    USUAL_RING = 4 << 20,
+    WAKING_SIZE =
+        512 << 10, /* The recorder wakes when a ring has this much, or is a quarter full.  */
     NEWS_RING = 512 << 10,
     SMALLEST_RING = 32 << 10,
     ALL_RINGS = 256 << 20,
@@ -24,10 +26,9 @@ static const struct event news = {.name = "dummy",
                                                  .comm_exec = true,
                                                  .task = true}};
 
-static size_t wanted_ring_size(void)
+/* SIZE, or less if that is too much for every CPU to have.  */
+static size_t affordable_ring_size(size_t size)
 {
-    size_t size = LARGEST_RING;
-
     while (size * (size_t)sysconf(_SC_NPROCESSORS_CONF) > ALL_RINGS)
         size /= 2;
     return size;
@@ -41,7 +42,7 @@ static int open_rings_of_size(struct sampler *sampler, size_t size)
     struct event owner = news;
 
     owner.attributes.watermark = true;
-    owner.attributes.wakeup_watermark = (uint32_t)size / 4;
+    owner.attributes.wakeup_watermark = size / 4 < WAKING_SIZE ? (uint32_t)size / 4 : WAKING_SIZE;
     for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
         int descriptor = event_open(&owner, 0, cpu, START_NEVER);
         if (descriptor < 0 && errno == ENODEV) /* Offline.  */
@@ -62,10 +63,14 @@ static int open_rings_of_size(struct sampler *sampler, size_t size)
     return 0;
 }
 
-static bool open_rings(struct sampler *sampler, bool with_samples, struct failure *failure)
+static bool open_rings(struct sampler *sampler, const event_array *events, struct failure *failure)
 {
-    for (size_t size = with_samples ? wanted_ring_size() : NEWS_RING; size >= SMALLEST_RING;
-         size /= 2) {
+    const size_t needed = sampler->with_stacks ? ring_size_for_stacks(events) : 0;
+    size_t size = events->count ? USUAL_RING : NEWS_RING;
+
+    while (events->count && size < needed)
+        size *= 2;
+    for (size = affordable_ring_size(size); size >= SMALLEST_RING; size /= 2) {
         int error = open_rings_of_size(sampler, size);
         if (error != ENOMEM)
             return !error || FAIL(failure, "%s", event_refusal(error));
@@ -89,7 +94,7 @@ static int open_sources(struct sampler *sampler, const struct event *event, uint
         if (descriptor < 0)
             return errno;
 
-        array_push(&sampler->sources, {descriptor, number});
+        array_push(&sampler->sources, {descriptor, number, start == START_ON_REQUEST});
         if (ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, cpu->descriptor) != 0 ||
             ioctl(descriptor, PERF_EVENT_IOC_ID, &id) != 0)
             return errno;
@@ -112,7 +117,12 @@ static bool follow_thread(struct sampler *sampler, const event_array *events, pi
 
         for (size_t left = event_periods(&part, periods); left && !error; left--) {
             part.attributes.sample_period = periods[left - 1];
+            part.with_chain = sampler->with_stacks;
+            part.stack_copy = sampler->copies.current;
             error = open_sources(sampler, &part, i + 1, tid, start);
+            part.stack_copy = sampler->copies.larger;
+            if (!error && sampler->copies.larger > sampler->copies.current)
+                error = open_sources(sampler, &part, i + 1, tid, START_ON_REQUEST);
         }
         if (error && error != ESRCH)
             return FAIL(failure, "event '%s': %s", events->items[i].name, event_refusal(error));
@@ -129,7 +139,10 @@ static bool follow_threads(struct sampler *sampler, const event_array *events,
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 
-    bool opened = open_rings(sampler, events->count, failure);
+    bool opened = open_rings(sampler, events, failure);
+    sampler->copies = sampler->cpus.count && sampler->with_stacks
+                          ? copy_sizes_for(events, sampler->cpus.items[0].ring.size)
+                          : (struct copy_sizes){STACK_COPY, STACK_COPY};
     ARRAY_EACH (tid, threads)
         opened = opened && follow_thread(sampler, events, (pid_t)*tid, start, failure);
     if (!opened)
@@ -149,6 +162,17 @@ bool sampler_attach(struct sampler *sampler, const event_array *events, const in
                     struct failure *failure)
 {
     return follow_threads(sampler, events, threads, START_NOW, failure);
+}
+
+void sampler_enlarge_copies(struct sampler *sampler)
+{
+    if (sampler->copies.current == sampler->copies.larger)
+        return;
+    sampler->copies.current = sampler->copies.larger;
+    ARRAY_EACH (source, &sampler->sources)
+        if (source->event)
+            ioctl(source->descriptor,
+                  source->is_reserve ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 static struct event_totals totals_of(const struct sampler *sampler, uint32_t event)
@@ -172,7 +196,7 @@ static void check_ring_size(const struct sampler *sampler, struct output *output
     struct rlimit locked = {0};
 
     getrlimit(RLIMIT_MEMLOCK, &locked);
-    if (size < wanted_ring_size() && (sampler->lost || locked.rlim_cur < LARGEST_RING))
+    if (size < affordable_ring_size(USUAL_RING) && (sampler->lost || locked.rlim_cur < USUAL_RING))
         output_notice(output, 0,
                       "each CPU had room for only %zu KB of samples, so they %s lost; raise "
                       "'ulimit -l' or kernel.perf_event_mlock_kb",

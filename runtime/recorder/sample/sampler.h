@@ -5,25 +5,28 @@
 
 #include "runtime/recorder/control/session.h"
 #include "runtime/recorder/sample/attribute.h"
-#include "runtime/recorder/sample/events.h"
+#include "runtime/recorder/sample/copy-size.h"
 #include "runtime/recorder/sample/ring.h"
 
 struct sampled_cpu {
     int number;
-    int descriptor; /* Readable when the ring is a quarter full.  */
+    int descriptor; /* Readable when the ring has a few samples.  */
     struct ring ring;
 };
 
 struct event_source {
     int descriptor;
-    uint32_t event; /* Its number in the recording, or 0 for the news.  */
+    uint32_t event;  /* Its number in the recording, or 0 for the news.  */
+    bool is_reserve; /* It takes the larger copies, and is off until those are needed.  */
 };
 
 struct sampler {
     struct attributor *attributor;
+    bool with_stacks; /* Whole ones.  Without, a copy need only reach the tags.  */
     ARRAY(struct sampled_cpu) cpus;
     ARRAY(struct event_source) sources;
     struct table events; /* The recording's number for each of the kernel's ids.  */
+    struct copy_sizes copies;
     uint64_t lost;
     uint64_t throttled;
 };
@@ -37,6 +40,9 @@ bool sampler_open(struct sampler *sampler, const event_array *events, pid_t pid,
    There is no news of the threads and mappings that exist already.  */
 bool sampler_attach(struct sampler *sampler, const event_array *events, const index_array *threads,
                     struct failure *failure);
+
+/* Has all samples from now on take the larger copy of their stacks, if they do not already.  */
+void sampler_enlarge_copies(struct sampler *sampler);
 
 /* Handles, in order of time, everything that has happened so far.  */
 void sampler_drain(struct sampler *sampler);

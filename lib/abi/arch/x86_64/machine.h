@@ -17,6 +17,7 @@ enum {
 enum {
     MACHINE_SECOND_ARGUMENT = 4,
     MACHINE_FIRST_ARGUMENT = 5,
+    MACHINE_FP = 6,
     MACHINE_SP = 7,
     MACHINE_TAGS = 15,
     MACHINE_PC = 16,

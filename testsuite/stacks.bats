@@ -1,0 +1,86 @@
+#!/usr/bin/env bats
+# Call stacks. inputs/stacks.c takes 20 page faults, or runs for a while, below a stack of a known shape.
+# bats file_tags=quick
+
+load support/helpers
+
+# Prints "STACK=SAMPLES" for the stacks that pass through work(), with the program's own functions
+# alone. A function that calls itself is written once, as NAME*TIMES.
+stacks_of_work() {
+    "$TAGPROF" report --format folded "$@" | awk '/(^|;)work[; ]/ {
+        count = $NF
+        sub(/ [0-9]+$/, "")
+        frames = split($0, names, ";")
+        stack = ""
+        for (i = 1; i <= frames; i++) {
+            if (names[i] !~ /^(stage=.*|\[cut\]|main|run|large|huge|descend|handler|endless|work)$/)
+                continue
+            for (times = 1; names[i + 1] == names[i]; i++)
+                times++
+            stack = stack (stack ? ";" : "") names[i] (times > 1 ? "*" times : "")
+        }
+        samples[stack] += count
+    } END { for (stack in samples) print stack "=" samples[stack] }' | sort
+}
+
+# faults_have STACK CASE: all 20 faults of CASE have STACK.
+faults_have() {
+    record_faults -g -- ./stacks faults "${@:2}"
+    equals "$(stacks_of_work --where function=touch_page)" "$1=20"
+}
+
+# mostly_have STACK: three quarters of the samples in work() have STACK, and they are not few.
+mostly_have() {
+    stacks_of_work | tee /dev/stderr |
+        awk -F= -v wanted="$1" '{ all += $NF } $0 == wanted "=" $NF { found = $NF }
+            END { exit !(found >= 10 && found >= all * 0.75) }'
+}
+
+# Whole stacks at every page fault take rings of 32 MB.
+needs_large_rings() {
+    ((EUID == 0 && $(getconf _NPROCESSORS_CONF) <= 8)) || skip "needs root, and at most 8 CPUs"
+}
+
+@test "stacks are whole through a large frame, 1,000 calls and a signal, by each kind of unwind information" {
+    needs_large_rings
+    for flags in -O2 -O0 "-O2 -g -fno-asynchronous-unwind-tables -fno-unwind-tables" \
+        "-O2 -fno-omit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables"; do
+        # shellcheck disable=SC2086 # Several words.
+        build stacks stacks.c -pthread $flags
+        faults_have "stage=outer;main;run;large;work" large
+        faults_have "stage=outer;main;run;descend*1000;work" deep
+        faults_have "stage=outer;main;run;handler;large;work" signal
+        faults_have "stage=outer;main;run;endless;work" endless
+    done
+}
+
+@test "frame pointers lead past a frame that is larger than any copy" {
+    needs_machine x86_64
+    build stacks stacks.c -pthread -O2 -fno-omit-frame-pointer
+    faults_have "stage=outer;main;run;huge;work" huge
+}
+
+@test "a thread's stack is whole, though it has not touched all of it" {
+    needs_perf
+    build stacks stacks.c -pthread -O2
+    record -g -- ./stacks time large thread
+    mostly_have "stage=outer;run;large;work"
+}
+
+@test "copies that start small, for want of room, grow when a stack needs more" {
+    needs_perf
+    build stacks stacks.c -pthread -O2
+    enter_public_folder stacks "$TAGPROF"
+    ulimit -l $((1024 * $(getconf _NPROCESSORS_CONF))) || skip "needs more locked memory"
+    unprivileged ./tagprof record -g -- ./stacks time large
+    mostly_have "stage=outer;main;run;large;work"
+}
+
+@test "stacks are whole where perf_event_open is denied" {
+    build_plain deny deny.c
+    build stacks stacks.c -pthread -O2
+    ./deny perf "$TAGPROF" record -g -- ./stacks time large
+    mostly_have "stage=outer;main;run;large;work"
+    ./deny perf "$TAGPROF" record -g -- ./stacks time deep thread
+    mostly_have "stage=outer;run;descend*1000;work"
+}
