@@ -84,3 +84,33 @@ needs_large_rings() {
     ./deny perf "$TAGPROF" record -g -- ./stacks time deep thread
     mostly_have "stage=outer;run;descend*1000;work"
 }
+
+@test "a stack that is cut all the same is marked, counted and reported, and keeps its tags" {
+    needs_large_rings
+    build stacks stacks.c -pthread -O2
+    record_faults -g -- ./stacks faults both
+    equals "$(stacks_of_work --where function=touch_page | xargs)" \
+        "stage=outer;[cut];huge;work=20 stage=outer;main;run;descend*1000;work=20"
+
+    # A fault on a new page of the stack leaves nothing to copy, so a few others are cut.
+    cut=$(report .cut_stacks)
+    ((cut >= 20 && cut < 40))
+    equals "$(report '.rows[0].total.samples' --by function --where 'function=[cut]')" "$cut"
+    contains "$(report '.notices[]')" "some stacks are cut"
+    contains "$("$TAGPROF" report)" "$cut with a cut stack"
+    contains "$("$TAGPROF" report --callees '[cut]')" huge
+
+    "$TAGPROF" db load tagprof.data
+    equals "$(report '[.cut_stacks, .notices]' db:1)" "$(report '[.cut_stacks, .notices]')"
+    equals "$(report .cut_stacks --time 0..1000 db:1)" "$cut"
+    equals "$(report .cut_stacks tagprof.data db:1)" $((2 * cut))
+}
+
+@test "the stack of a coroutine is whole at its own start" {
+    build stacks stacks.c -pthread -O2
+    faults_have "stage=outer;work" coroutine
+}
+
+@test "a recording from before cuts were marked does not claim to have none" {
+    equals "$(report 'has("cut_stacks")' "$SOURCE/testsuite/released/0.1/views.data")" false
+}

@@ -46,8 +46,13 @@ struct field {
    where older readers skip them.  A record has at most one list of numbers.  */
 static const struct field layouts[RECORD_KIND_COUNT][FIELD_LIMIT] = {
     [RECORD_METADATA] = {FIELD(metadata.key), FIELD(metadata.value)},
-    [RECORD_EVENT] = {FIELD(event.name), FIELD(event.unit), FIELD(event.period),
-                      FIELD(event.with_stacks), FIELD(event.with_kernel)},
+    [RECORD_EVENT] = {FIELD(event.name),
+                      FIELD(event.unit),
+                      FIELD(event.period),
+                      FIELD(event.with_stacks),
+                      FIELD(event.with_kernel),
+                      {MAY_END, 0},
+                      FIELD(event.marks_cuts)},
     [RECORD_MODULE] = {FIELD(module.path), FIELD(module.build_id), FIELD(module.dictionary)},
     [RECORD_THREAD] = {FIELD(thread.pid), FIELD(thread.tid)},
     [RECORD_THREAD_NAME] = {FIELD(thread_name.thread), FIELD(thread_name.name)},

@@ -80,6 +80,7 @@ struct event_record {
     uint64_t period;
     uint64_t with_stacks;
     uint64_t with_kernel;
+    uint64_t marks_cuts; /* Its samples have SAMPLE_CUT where that applies.  */
 };
 
 struct module_record {
@@ -116,7 +117,10 @@ struct frame_record {
 
 enum sample_flags {
     SAMPLE_UNATTRIBUTED = 1, /* Its stack could not be followed to instrumented code.  */
+    SAMPLE_CUT = 2,          /* Its stack is not whole, and has CUT_FRAME for what is missing.  */
 };
+
+#define CUT_FRAME "[cut]"
 
 /* What `record --memory` found of a sample's data address.  */
 enum access_kind {

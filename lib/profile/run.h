@@ -46,6 +46,8 @@ struct run {
     struct run_times times;
     uint64_t lost_samples;
     uint64_t throttled;
+    uint64_t cut_stacks; /* The samples of the first event whose stacks are not whole, */
+    bool knows_cuts;     /* if any input says.  */
     ARRAY(struct phase_end) phase_ends;
     ARRAY(struct profile_metadata) metadata;
     ARRAY(struct scoped_metadata) scoped_metadata;

@@ -61,9 +61,12 @@ bool recorder_fall_back_on_agents(struct recorder *recorder, const struct failur
 void recorder_write_events(struct recorder *recorder)
 {
     ARRAY_EACH (event, &recorder->events) {
-        struct event_record record = {event->name, event->unit, event->attributes.sample_period,
+        struct event_record record = {event->name,
+                                      event->unit,
+                                      event->attributes.sample_period,
                                       recorder->options->with_stacks,
-                                      !event->attributes.exclude_kernel};
+                                      !event->attributes.exclude_kernel,
+                                      recorder->options->with_stacks};
         output_write(&recorder->output, (struct record){RECORD_EVENT, .event = record});
     }
 }

@@ -33,6 +33,7 @@ CREATE TABLE run (
     has_instrumented_code smallint NOT NULL,
     has_concurrent_inputs smallint NOT NULL, -- They are the ranks of one run.
     version integer NOT NULL DEFAULT 1, -- Of the schema when the trial was written.
+    cut_stacks bigint, -- The samples whose stacks are not whole, if that is known.
     PRIMARY KEY (trial)
 ) /*sqlite WITHOUT ROWID */;
 

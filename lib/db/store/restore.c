@@ -49,6 +49,7 @@ static void restore_run(struct restorer *restorer)
     EACH_OF (row, restorer, "SELECT * FROM run WHERE trial = $1") {
         const enum quality counts =
             db_choice(restorer->db, row[1], count_verdicts, COUNT_OF(count_verdicts));
+        const struct datum cut_stacks = db_column(restorer->db, 16);
 
         profile_add_timed_runs(
             profile, (uint32_t)(row[8].integer - row[9].integer), restorer->start,
@@ -56,6 +57,9 @@ static void restore_run(struct restorer *restorer)
             profile->loading.until ? QUALITY_UNKNOWN : counts);
         profile->run.lost_samples += row[6].integer;
         profile->run.throttled += row[7].integer;
+        profile->run.knows_cuts |= !cut_stacks.is_null;
+        profile->run.cut_stacks +=
+            profile->loading.until || cut_stacks.is_null ? 0 : cut_stacks.integer;
         profile->run.count += row[9].integer;
         profile->lacks_stacks |= row[11].integer != 0;
         profile->lacks_call_edges |= row[13].integer && counts != QUALITY_UNKNOWN && !has_edges;

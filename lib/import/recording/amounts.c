@@ -98,12 +98,18 @@ static bool load_sample(struct loader *loader, const struct record *record)
                                          tags ? *tags : NO_INDEX);
     place.cpu = (uint32_t)sample->cpu - 1;
     loader->time += (uint64_t)sample->elapsed;
-    if (profile_add_moment(
+    if (!profile_add_moment(
             profile, place,
             (struct moment){loader->time, event->period, sample->address, .metric = event->metric,
-                            sample->access < ACCESS_KIND_COUNT ? sample->access : ACCESS_NONE}) &&
-        !profile->loading.has_sums && (sample->flags & SAMPLE_UNATTRIBUTED))
+                            sample->access < ACCESS_KIND_COUNT ? sample->access : ACCESS_NONE}) ||
+        profile->loading.has_sums)
+        return true;
+    if (sample->flags & SAMPLE_UNATTRIBUTED)
         profile->metrics.items[event->metric].event.unattributed++;
+    if (event->metric == profile_metric_in(profile, ROLE_SAMPLES)) {
+        loader->samples++;
+        loader->cut_stacks += (sample->flags & SAMPLE_CUT) != 0;
+    }
     return true;
 }
 

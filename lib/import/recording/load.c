@@ -32,6 +32,20 @@ static enum quality judge_counts(struct loader *loader, bool is_whole)
     return counts;
 }
 
+/* Any number is shown with the samples'.  One that can change a conclusion also gets a notice.  */
+static void report_cut_stacks(const struct loader *loader)
+{
+    const uint64_t fewest = 10;
+
+    loader->profile->run.cut_stacks += loader->cut_stacks;
+    if (loader->cut_stacks >= fewest && loader->cut_stacks * 100 >= loader->samples)
+        profile_add_notice(
+            loader->profile,
+            "some stacks are cut, so outer functions lack up to the share of " CUT_FRAME
+            " in theirs with callees; '--callees " CUT_FRAME "' shows where, which is at "
+            "a very large frame, deep recursion or code without unwind information");
+}
+
 static void loader_free(struct loader *loader)
 {
     ARRAY_EACH (loaded, &loader->modules)
@@ -84,6 +98,7 @@ static bool load(struct profile *profile, FILE *file, const char *path, bool is_
     if (loader.records && is_run) {
         profile_add_timed_runs(profile, 1, loader.start, loader.times,
                                judge_counts(&loader, is_whole));
+        report_cut_stacks(&loader);
         notes_report_rules(&loader.notes, profile);
     }
     loader_free(&loader);

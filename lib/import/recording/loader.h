@@ -88,8 +88,10 @@ struct loader {
     ARRAY(struct scoped_entry) scoped;
     struct notes notes;
 
-    uint64_t start; /* In the profile's time.  */
-    uint64_t time;  /* Of the last sample.  */
+    uint64_t start;      /* In the profile's time.  */
+    uint64_t time;       /* Of the last sample.  */
+    uint64_t samples;    /* Those that were kept, of the profile's first event, */
+    uint64_t cut_stacks; /* and those of them whose stacks are not whole.  */
     index_array codes;
     index_array depths;       /* Of the frames.  */
     struct table joined_tags; /* For a set and a place's own.  */

@@ -75,6 +75,7 @@ static bool load_event(struct loader *loader, const struct record *record)
                                                      event->with_kernel, 0}),
                 event->period});
     loader->profile->lacks_stacks |= !event->with_stacks;
+    loader->profile->run.knows_cuts |= event->marks_cuts != 0;
     return true;
 }
 

@@ -160,6 +160,8 @@ json_t *json_report_head(struct profile *profile, const struct answer *answer)
                                    ? profile_event_at(profile, 0)->unattributed
                                    : 0));
     json_set_member(object, "lost_samples", json_count(run->lost_samples));
+    if (run->knows_cuts)
+        json_set_member(object, "cut_stacks", json_count(run->cut_stacks));
     json_set_member(object, "throttled", json_count(run->throttled));
     json_set_member(object, "notices", JSON_LIST(notice, &run->notices, json_text(*notice)));
     json_set_member(object, "advice", JSON_LIST(sentence, &advice, json_text(*sentence)));

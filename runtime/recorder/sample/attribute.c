@@ -141,11 +141,25 @@ static struct frame_record describe_frame(struct attributor *attributor,
     return (struct frame_record){0, module_number(module, output), frame->address};
 }
 
+/* Whether SAMPLE lacks callers that it should have.  The agent works for tagprof and not for its
+   callers, and a thread that the kernel is starting or ending has no stack.  */
+static bool is_cut(const struct attributor *attributor, const struct process *process,
+                   const struct sample *sample)
+{
+    const struct stack_frame *last = array_last(&attributor->stack.frames);
+
+    return attributor->with_stacks && !attributor->stack.is_complete &&
+           !process_is_in_agent(process, last->pc) &&
+           !(last->module && strstr(last->module->path, "memfd:" SESSION_NAME)) &&
+           !(sample->is_in_kernel && !sample->stack.state.stack_size);
+}
+
 static uint32_t write_frames(struct attributor *attributor, const struct process *process,
-                             bool is_in_kernel)
+                             bool is_in_kernel, bool lacks_callers)
 {
     struct output *output = attributor->processes->output;
-    uint32_t written = 0;
+    uint32_t written =
+        lacks_callers ? output_frame(output, named_frame(attributor, CUT_FRAME, 0, CUT_FRAME)) : 0;
 
     for (size_t i = attributor->with_stacks ? attributor->stack.frames.count : 1; i--;) {
         struct frame_record record =
@@ -231,7 +245,10 @@ uint64_t attribute_sample(struct attributor *attributor, const struct sample *sa
     };
     if (attributor->with_addresses)
         record.access = access_of(attributor, sample, &record.address);
-    record.frame = write_frames(attributor, process, sample->is_in_kernel);
+    if (is_cut(attributor, process, sample))
+        record.flags |= SAMPLE_CUT;
+    record.frame =
+        write_frames(attributor, process, sample->is_in_kernel, record.flags & SAMPLE_CUT);
     record.tag_set = output_tag_set(output, &attributor->tag_numbers);
     output_write(output, (struct record){RECORD_SAMPLE, .sample = record});
     attributor->last_time = sample->time;

@@ -66,6 +66,7 @@ interface Head {
   metadata: Record<string, string | undefined>;
   time: { wall_ns: number; user_ns: number; system_ns: number };
   lost_samples: number;
+  cut_stacks?: number;
   /** Only if there are several. */
   rank_count?: number;
   thread_count?: number;

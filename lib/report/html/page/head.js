@@ -26,6 +26,7 @@ function notes() {
     ...head.advice,
     ...data.where.map(([key, sign, value]) => `this page has only ${key}${sign}${value ?? ""}`),
     head.lost_samples > 0 && `${number(head.lost_samples)} samples were lost`,
+    !!head.cut_stacks && `${number(head.cut_stacks)} samples have a cut stack, under [cut]`,
     !hasSamples && "there are no samples, so no times",
     head.counts === "none" && data.hasTimes && "there are no counts",
     head.counts === "approximate" && "the counts are approximate, and marked ~",
