@@ -1,6 +1,7 @@
 ABI_FILES = \
 	lib/abi/channel.h \
 	lib/abi/registry.h \
+	lib/abi/sheet.h \
 	lib/abi/split-site.h \
 	lib/abi/stub.h \
 	lib/abi/timing.h \
@@ -37,6 +38,8 @@ lib_libcore_a_SOURCES = \
 	lib/format/dictionary-read.c \
 	lib/format/dictionary-source.c \
 	lib/format/dictionary-source.h \
+	lib/format/dictionary-turns.c \
+	lib/format/dictionary-turns.h \
 	lib/format/dictionary-write.c \
 	lib/format/dictionary.c \
 	lib/format/dictionary.h \

@@ -44,6 +44,8 @@ tagprof_so_SOURCES = \
 	plugin/count/counters.h \
 	plugin/count/describe.cc \
 	plugin/count/describe.h \
+	plugin/count/guards.cc \
+	plugin/count/guards.h \
 	plugin/count/induction.cc \
 	plugin/count/induction.h \
 	plugin/count/loops.cc \
@@ -85,6 +87,8 @@ tagprof_so_SOURCES = \
 	plugin/tags/timer-placement.cc \
 	plugin/tags/timers.cc \
 	plugin/tags/timers.h \
+	plugin/tags/turns.cc \
+	plugin/tags/turns.h \
 	plugin/unit/contexts.cc \
 	plugin/unit/contexts.h \
 	plugin/unit/loop-lines.cc \

@@ -6,6 +6,7 @@
 #include "plugin/common/names.h"
 #include "plugin/common/pass.h"
 #include "plugin/count/counters.h"
+#include "plugin/count/guards.h"
 #include "plugin/count/probes.h"
 #include "plugin/feedback/finder.h"
 #include "plugin/feedback/use.h"
@@ -14,6 +15,7 @@
 #include "plugin/tags/passes.h"
 #include "plugin/tags/rules.h"
 #include "plugin/tags/timers.h"
+#include "plugin/tags/turns.h"
 #include "plugin/unit/loop-lines.h"
 #include "plugin/unit/unit.h"
 
@@ -88,6 +90,13 @@ void choose_counters(size_t choice)
     options.with_tallies = choice == 1;
 }
 
+void choose_sites(size_t choice)
+{
+    options.with_lean_sites = choice == 1;
+    if (choice == 2)
+        expect_tags();
+}
+
 bool is_same_file(const char *left, const char *right)
 {
     struct stat first, second;
@@ -123,7 +132,7 @@ bool read_argument(const plugin_argument &argument)
     else if (key == "dump")
         wants_dumps = !argument.value || choose(argument, {"yes", "no"}) == 0;
     else if (key == "sites")
-        options.with_lean_sites = choose(argument, {"inline", "lean"}) == 1;
+        choose_sites(choose(argument, {"inline", "lean", "wide"}));
     else if (key == "timers")
         timers = timer_choice(choose(argument, {"auto", "all", "none"}));
     else if (key == "tags")
@@ -132,6 +141,9 @@ bool read_argument(const plugin_argument &argument)
         error("tagprof: unknown argument %qs; there are %<counters%>, %<sites%>, %<tags%>, "
               "%<timers%>, %<values%>, %<use%> and %<dump%>",
               argument.key);
+    // A link-time compiler does not read the rules.
+    if (key == "tags")
+        expect_tags();
     return !seen_error();
 }
 
@@ -211,6 +223,8 @@ void after_marking(void *pass, void *)
     if (!next->name || strcmp(next->name, "opt_local_passes") != 0 || std::exchange(is_done, true))
         return;
     note_rules();
+    if (options.with_counters)
+        note_taken_functions();
     if (flag_generate_lto && !line_directives().empty())
         add_note(NOTE_LOST_PHYSICAL, {});
     leave_notes();
@@ -236,7 +250,7 @@ EXPORTED int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
 {
     using namespace tagprof;
     static plugin_info about = {PACKAGE_VERSION,
-                                "counters=machine|source|none, sites=inline|lean, tags=FILE, "
+                                "counters=machine|source|none, sites=inline|lean|wide, tags=FILE, "
                                 "timers=auto|all|none, values, use=FILE, dump; see tagprof(7)"};
     const char *plugin = info->base_name;
 

@@ -17,11 +17,14 @@ STUB_FILES = \
 AGENT_FILES = \
 	runtime/agent/agent.c \
 	runtime/agent/agent.h \
+	runtime/agent/follow.c \
 	runtime/agent/journal.c \
 	runtime/agent/message.c \
 	runtime/agent/patch.c \
 	runtime/agent/probes.c \
 	runtime/agent/sampling.c \
+	runtime/agent/sheets.c \
+	runtime/agent/sheets.h \
 	runtime/agent/slabs.c \
 	runtime/agent/thread-state.c \
 	runtime/agent/timers.c \
@@ -81,6 +84,10 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/count/counting.h \
 	runtime/recorder/count/endings.c \
 	runtime/recorder/count/endings.h \
+	runtime/recorder/count/following.c \
+	runtime/recorder/count/following.h \
+	runtime/recorder/count/guards.c \
+	runtime/recorder/count/guards.h \
 	runtime/recorder/count/harvest.c \
 	runtime/recorder/count/harvest.h \
 	runtime/recorder/count/in-flight.c \
@@ -89,8 +96,12 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/count/latency.h \
 	runtime/recorder/count/probes.c \
 	runtime/recorder/count/probes.h \
+	runtime/recorder/count/readings.c \
+	runtime/recorder/count/readings.h \
 	runtime/recorder/count/selection.c \
 	runtime/recorder/count/selection.h \
+	runtime/recorder/count/site-code.c \
+	runtime/recorder/count/site-code.h \
 	runtime/recorder/count/sites.c \
 	runtime/recorder/count/sites.h \
 	runtime/recorder/count/standstill.c \
@@ -158,6 +169,7 @@ nodist_runtime_librecorder_a_SOURCES = \
 	runtime/recorder/arch/errand.c \
 	runtime/recorder/arch/hooks.c \
 	runtime/recorder/arch/moves.c \
-	runtime/recorder/arch/registers.c
+	runtime/recorder/arch/registers.c \
+	runtime/recorder/arch/sites.c
 
 runtime/bare/librecorder_a-embed.$(OBJEXT): agent.image

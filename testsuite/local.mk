@@ -8,6 +8,7 @@ BATS_TESTS = \
 	testsuite/feedback.bats \
 	testsuite/stacks.bats \
 	testsuite/tags.bats \
+	testsuite/following.bats \
 	testsuite/rules.bats \
 	testsuite/generated.bats \
 	testsuite/latency.bats \

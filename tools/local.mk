@@ -1,4 +1,4 @@
-LIBRARY_LIBS = lib/libprofile.a runtime/librecorder.a lib/libcore.a $(DW_LIBS) $(IBERTY_LIBS) \
+LIBRARY_LIBS = runtime/librecorder.a lib/libprofile.a lib/libcore.a $(DW_LIBS) $(IBERTY_LIBS) \
 	$(JANSSON_LIBS) $(PFM_LIBS) $(UNWIND_LIBS) $(XXHASH_LIBS) $(ZSTD_LIBS) $(ZYDIS_LIBS) \
 	$(CAPSTONE_LIBS) $(PROTOBUF_LIBS) $(ZLIB_LIBS) $(CSV_LIBS) -lm
 

@@ -23,6 +23,8 @@ static const struct syntax syntax = {
                             {"for-caller", no_argument, NULL, 'c'},
                             {"no-counters", no_argument, NULL, 'C'},
                             {"no-samples", no_argument, NULL, 'S'},
+                            {"no-stacks", no_argument, NULL, 'G'},
+                            {"no-tag-counts", no_argument, NULL, 'T'},
                             {"paused", no_argument, NULL, 'P'},
                             {"only", required_argument, NULL, 'O'},
                             {"except", required_argument, NULL, 'X'},
@@ -41,11 +43,12 @@ static const struct syntax syntax = {
     "  -e, --event EVENT    sample EVENT, by its libpfm4 name; may be repeated\n"
     "                       (default: cycles, else cpu-clock, else a CPU-time timer)\n"
     "  -F, --frequency HZ   take about HZ samples a second (default: 1000)\n"
-    "  -g, --call-stacks    keep each sample's call stack\n"
     "  -p, --pid PID        attach to this process, until it ends or you press Ctrl-C\n"
     "      --duration S     leave it after S seconds\n"
     "      --no-counters    leave the counters off\n"
+    "      --no-tag-counts  do not keep counts apart by their callers' tags\n"
     "      --no-samples     take no samples\n"
+    "      --no-stacks      keep no call stacks; -g, the default, keeps them\n"
     "      --paused         wait for the program to call tagprof_start\n"
     "      --only PATTERN   count only the functions with this name, file or tag\n"
     "      --except PATTERN count all but those; both may be repeated\n"
@@ -80,8 +83,11 @@ static struct record_options parse(int count, char **arguments)
 {
     struct record_options options = {.output = DEFAULT_RECORDING,
                                      .frequency = USUAL_FREQUENCY,
+                                     .with_stacks = true,
                                      .with_counters = true,
+                                     .with_tag_counts = true,
                                      .with_samples = true};
+    bool asks_for_stacks = false;
 
     for (int option; (option = next_option(count, arguments, &syntax)) != -1;) {
         if (option == 'o')
@@ -105,7 +111,9 @@ static struct record_options parse(int count, char **arguments)
         options.is_for_caller |= option == 'c';
         options.is_paused |= option == 'P';
         options.with_addresses |= option == 'm';
-        options.with_stacks |= option == 'g';
+        if (option == 'g' || option == 'G')
+            options.with_stacks = asks_for_stacks = option == 'g';
+        options.with_tag_counts &= option != 'T';
         options.with_counters &= option != 'C';
         options.with_samples &= option != 'S';
     }
@@ -118,7 +126,7 @@ static struct record_options parse(int count, char **arguments)
     if (!*options.output)
         usage_error(syntax.command, "-o needs a file name");
     if (!options.with_samples &&
-        (options.events.count || options.with_stacks || options.with_addresses))
+        (options.events.count || asks_for_stacks || options.with_addresses))
         usage_error(syntax.command,
                     "-e, -g and --memory are about samples, and --no-samples takes none");
     if (!options.with_counters && (options.only.count || options.except.count))

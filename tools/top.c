@@ -113,6 +113,7 @@ int top_main(int count, char **arguments)
     struct viewer viewer = {0};
     struct record_options options = {.frequency = USUAL_FREQUENCY,
                                      .with_counters = true,
+                                     .with_tag_counts = true,
                                      .with_samples = true,
                                      .show = show,
                                      .viewer = &viewer,

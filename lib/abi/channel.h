@@ -8,6 +8,7 @@
 #ifndef TAGPROF_ABI_CHANNEL_H
 #define TAGPROF_ABI_CHANNEL_H
 
+#include "lib/abi/sheet.h"
 #include "lib/abi/stub.h"
 #include "machine.h" /* From arch/.  */
 #include "lib/abi/timing.h"
@@ -22,6 +23,9 @@ enum {
     AGENT_ERRAND = AGENT_SIZE - STUB_PAGE, /* Where the recorder puts code that calls it.  */
     CONTROL_OFFSET = 1 << 20,
     SLAB_SIZE = 16 << 20,
+    /* Each slab starts with this much that is never shared but for a sheet's head at its end.  */
+    SLAB_PREFACE = 128 << 10,
+    SLAB_ROOM = SLAB_SIZE - SLAB_PREFACE,
     SLAB_LIMIT = 16384,
     PROGRAM_LIMIT = 1 << 22,
     STACK_COPY = 8192,           /* The least that a sample copies of its stack, */
@@ -29,14 +33,19 @@ enum {
     THREAD_NAME_SIZE = 16,
 };
 
-static inline uint64_t slab_offset(uint32_t slab)
+static inline uint64_t preface_offset(uint32_t slab)
 {
     return (slab + 1ULL) * SLAB_SIZE;
 }
 
+static inline uint64_t slab_offset(uint32_t slab)
+{
+    return preface_offset(slab) + SLAB_PREFACE;
+}
+
 static inline uint64_t registry_offset(uint32_t program)
 {
-    return slab_offset(SLAB_LIMIT) + (uint64_t)program * REGISTRY_SIZE;
+    return preface_offset(SLAB_LIMIT) + (uint64_t)program * REGISTRY_SIZE;
 }
 
 enum slab_state {
@@ -47,6 +56,7 @@ enum slab_state {
     SLAB_ASKING,   /* A message, and it is the recorder's turn.  */
     SLAB_ANSWERED, /* A message, and it is the agent's turn.  */
     SLAB_RETIRED,  /* For the recorder to clear.  */
+    SLAB_SHEETS,   /* Those of the thread whose list it is in.  */
 };
 
 /* A program is what one exec started; the processes forked from it share its registry and its
@@ -57,6 +67,8 @@ struct slab_entry {
     int32_t tid;
     uint32_t program;
     uint32_t process;
+    uint32_t sheets;   /* The next slab in a thread's list of those with its sheets, plus one.  */
+    uint32_t capacity; /* Of each sheet in this one.  */
 };
 
 /* A call of tagprof_set, by thread START, or of tagprof_map_code.  The recorder reads these in step
@@ -133,7 +145,7 @@ static inline uint64_t agent_sample_size(uint64_t stack_size)
 }
 
 enum {
-    SAMPLE_RING = 944 << 10, /* In bytes.  */
+    SAMPLE_RING = 800 << 10, /* In bytes.  */
     SLAB_COUNTERS = (15 << 20) / 8,
     TIMED_SLAB_COUNTERS = (7 << 20) / 8,
 };
@@ -146,7 +158,9 @@ struct slab {
             struct timing timing;
         };
     };
-    uintptr_t self;   /* Its address in its process, if a level is timed.  */
+    /* In the fallback, a bit for each short tag that had some of its work counted without it.  */
+    uint8_t uncounted[(REGISTER_LEVELS << FIELD_BITS) / 8];
+    uint64_t set_tag; /* The thread's short tag from tagprof_set.  */
     uint64_t written; /* These two count the bytes of samples.  */
     uint64_t read;
     uint64_t lost;
@@ -165,6 +179,16 @@ enum {
     REQUEST_EXECUTING,     /* It is about to try to become another program.  */
     REQUEST_TAKING_BASE,   /* A thread is about to set the register that selects its slab.  */
     REQUEST_JOINING, /* It has started the recorder itself, and has modules loaded already.  */
+    /* The rest come from a thread that has no work in flight.  */
+    REQUEST_ROOM,    /* For more sheets.  ADDRESS is 1 if it has none left; see enum room.  */
+    REQUEST_OFFSETS, /* It changes sheets so often that moving its base is too slow.  */
+    REQUEST_TAGS,    /* Answer with the nearest tags in its stack, or 0 if they are unknown.  */
+};
+
+enum room {
+    ROOM_NONE,
+    ROOM_MORE,
+    ROOM_CLEARED, /* Its sheets have been harvested and zeroed.  */
 };
 
 /* A recorder that attaches calls the agent's entry itself, with an argument in the anchor's place
@@ -187,6 +211,19 @@ enum command {
     COMMAND_PATCH,     /* Apply COUNT patches to the SIZE bytes at ADDRESS, from PATH at OFFSET.  */
     COMMAND_GIVE_SLAB, /* Make a slab for thread COUNT, and tell the base that selects it.  */
     COMMAND_TIME,      /* Time run-time tags, or if COUNT is 0 do not.  */
+    /* Have new sheets hold COUNT counters, and tell the least that any sheet in use holds.  */
+    COMMAND_FIT_SHEETS,
+    COMMAND_FOLLOW_TAGS, /* As the bits of enum following in COUNT say.  */
+    /* Give the thread of slab COUNT the sheet for the tags ADDRESS, and tell the base that it
+       needs. If ADDRESS is 0, have the thread ask when it next checks.  */
+    COMMAND_SEED,
+};
+
+enum following {
+    FOLLOWING_ON = 1,
+    FOLLOWING_BY_BASE = 2,
+    FOLLOWING_BY_OFFSET = 4,  /* Every site that is on reads it.  */
+    FOLLOWING_MAY_CHANGE = 8, /* To offsets, at the agent's request.  */
 };
 
 struct patch {
@@ -205,10 +242,12 @@ struct message {
     uint32_t request;
     uint32_t command;
     int64_t result;
+    uint64_t answer;   /* The recorder's, with COMMAND_DONE.  */
     uint64_t agent;    /* Its address.  */
     uint64_t hook;     /* The address of the agent's system-call hook.  */
     uint64_t timer;    /* And of those for timers' sites, */
-    uint64_t probe;    /* and for probes.  */
+    uint64_t probe;    /* for probes, */
+    uint64_t settler;  /* and for sites that need a sheet.  */
     uint64_t counters; /* Where a site finds counter 0, or 0 if the agent cannot count.  */
     uint64_t address;
     uint64_t size;
@@ -226,7 +265,7 @@ struct message {
     };
 };
 
-_Static_assert(sizeof(struct slab) <= SLAB_SIZE && sizeof(struct message) <= SLAB_SIZE,
+_Static_assert(sizeof(struct slab) <= SLAB_ROOM && sizeof(struct message) <= SLAB_ROOM,
                "each must fit in a slab");
 _Static_assert(CONTROL_OFFSET + sizeof(struct control) <= SLAB_SIZE,
                "it must end before the first");

@@ -5,6 +5,7 @@
 #ifndef TAGPROF_ABI_REGISTRY_H
 #define TAGPROF_ABI_REGISTRY_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* The register has a field for each of four levels, and a constant top byte that pointers,
@@ -23,6 +24,14 @@ enum {
     LEVEL_CAPACITY = 15000,
     REGISTRY_SIZE = 8 << 20,
 };
+
+/* The register's value outside all regions.  */
+#define NO_TAGS ((uint64_t)REGISTER_CHECK << REGISTER_CHECK_SHIFT)
+
+static inline bool passes_check(uint64_t value)
+{
+    return value >> REGISTER_CHECK_SHIFT == REGISTER_CHECK;
+}
 
 /* In a tag's name, this comes before each of its parameters, which are KEY=VALUE.  */
 #define PARAMETER_MARK '\037'

@@ -2,9 +2,10 @@
 #include "lib/format/dictionary-source.h"
 
 #include "lib/base/table.h"
+#include "lib/format/dictionary-turns.h"
 
 enum {
-    TABLE_LIMIT = 32
+    TABLE_LIMIT = DICTIONARY_TAIL_CALLS + 1
 };
 
 struct record {
@@ -286,11 +287,10 @@ static void read_calls(struct cursor *in, const struct dictionary_unit *unit,
     }
 }
 
-static void read_aliases(struct cursor *in, const struct dictionary_unit *unit,
-                         struct dictionary_function *function)
+static void read_names(struct cursor *in, const struct dictionary_unit *unit, index_array *names)
 {
     while (in->left)
-        array_push(&function->aliases, get_index(in, unit->strings.count));
+        array_push(names, get_index(in, unit->strings.count));
 }
 
 /* A table of runs that cover the same bytes as the ranges.  */
@@ -408,7 +408,6 @@ bool dictionary_expand(const struct dictionary *dictionary, size_t index)
         read_physical(&record.tables[DICTIONARY_PHYSICAL], unit, function);
         read_timers(&record.tables[DICTIONARY_TIMERS], unit, function);
         read_calls(&record.tables[DICTIONARY_CALLS], unit, function);
-        read_aliases(&record.tables[DICTIONARY_ALIASES], unit, function);
         dictionary_read_points(&record.tables[DICTIONARY_POINTS], function);
 
         const uint32_t counters =
@@ -444,6 +443,11 @@ static bool skim_function(struct skimming *skimming, struct record *record,
     function->encoded = record->body;
     skim_ranges(&record->tables[DICTIONARY_RANGES], dictionary, &skimming->starts);
     read_sites(&record->tables[DICTIONARY_SITES], &skimming->starts, function);
+    dictionary_read_site_needs(&record->tables[DICTIONARY_SITE_NEEDS], unit, function);
+    dictionary_read_turns(&record->tables[DICTIONARY_TURNS], unit,
+                          skimming->starts.count ? skimming->starts.items[0] : 0, function);
+    read_names(&record->tables[DICTIONARY_ALIASES], unit, &function->aliases);
+    read_names(&record->tables[DICTIONARY_TAIL_CALLS], unit, &function->tail_callees);
     dictionary_read_values(&record->tables[DICTIONARY_VALUES], unit, function);
     return is_whole(record);
 }

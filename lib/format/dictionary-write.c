@@ -1,4 +1,5 @@
 #include "lib/format/dictionary-source.h"
+#include "lib/format/dictionary-turns.h"
 
 typedef bool range_test(const struct dictionary_range *, const struct dictionary_range *);
 
@@ -317,6 +318,13 @@ static void write_calls(struct dictionary_sink *sink, const struct dictionary_fu
     }
 }
 
+static void write_tail_calls(struct dictionary_sink *sink,
+                             const struct dictionary_function *function)
+{
+    ARRAY_EACH (callee, &function->tail_callees)
+        put_number(&sink->pending, *callee);
+}
+
 static void write_aliases(struct dictionary_sink *sink, const struct dictionary_function *function)
 {
     ARRAY_EACH (alias, &function->aliases)
@@ -362,6 +370,12 @@ void dictionary_write_function(struct dictionary_sink *sink,
         write_table(sink, function, DICTIONARY_CALLS, write_calls);
     if (function->aliases.count)
         write_table(sink, function, DICTIONARY_ALIASES, write_aliases);
+    if (function->sites.count)
+        write_table(sink, function, DICTIONARY_SITE_NEEDS, dictionary_write_site_needs);
+    if (function->turns.count)
+        write_table(sink, function, DICTIONARY_TURNS, dictionary_write_turns);
+    if (function->tail_callees.count)
+        write_table(sink, function, DICTIONARY_TAIL_CALLS, write_tail_calls);
     if (function->tallies.count)
         write_table(sink, function, DICTIONARY_TALLIES, dictionary_write_tallies);
     if (function->points.count)

@@ -100,6 +100,8 @@ void dictionary_function_free(struct dictionary_function *function)
     array_free(&function->link_kinds);
     array_free(&function->steps);
     array_free(&function->sites);
+    array_free(&function->turns);
+    array_free(&function->tail_callees);
     array_free(&function->stays);
     array_free(&function->timers);
     array_free(&function->calls);

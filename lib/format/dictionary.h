@@ -48,6 +48,9 @@ enum dictionary_table {
     DICTIONARY_VALUES,
     DICTIONARY_CALLS,
     DICTIONARY_ALIASES,
+    DICTIONARY_SITE_NEEDS,
+    DICTIONARY_TURNS,
+    DICTIONARY_TAIL_CALLS,
 };
 
 struct dictionary_tag {
@@ -68,6 +71,7 @@ enum note_kind {
     NOTE_LOST_PHYSICAL, /* It has #line directives, and its physical lines are unknown.  */
     NOTE_FLOW,          /* A level, a tag that data flow from, and one that they flow to.  */
     NOTE_PATTERN,       /* A file, a statement's first and last lines, and its access pattern.  */
+    NOTE_TAKEN,         /* The linkage name of a public function whose address it takes.  */
 };
 
 enum {
@@ -126,7 +130,8 @@ enum link_kind {
     LINK_BRANCH, /* By a jump.  */
     LINK_ENTER,  /* From outside: the entry, a landing pad, a computed jump.  */
     LINK_LEAVE,  /* To the outside: a return, a tail call, a computed jump.  */
-    LINK_CALL,   /* Calls that did not return, less returns that were not called.  */
+    LINK_CALL,   /* Calls that did not return, less returns that were not called.  A turn
+                    is cut off in the same way, since control goes on in another sheet.  */
     LINK_SETJMP, /* The same, for a call that a long jump can return from.  */
     LINK_KIND_COUNT,
 };
@@ -139,13 +144,57 @@ enum site_kind {
     SITE_KIND_COUNT,
 };
 
+/* Where control may have come from, just before a site, without passing a turn: an exception, a
+   long jump or another stack.  A site that such a way does lead to must check its thread's sheet.
+ */
+enum {
+    GUARD_NONE,
+    GUARD_ALWAYS,
+    GUARD_ENTRY,  /* If code without counters can call the function.  */
+    GUARD_CALLEE, /* Plus a string: if the callee of that name may end in such code.  */
+};
+
+enum {
+    NO_SCRATCH = 31
+};
+
+/* What a site needs in order to count in its thread's current sheet; see lib/abi/sheet.h.  */
+struct site_needs {
+    uint32_t guard;
+    uint8_t scratch; /* A register that is free there, as the instruction set numbers it.  */
+    bool is_wide;    /* It has room to find the sheet without a detour.  */
+};
+
 /* An instruction that the recorder replaces, to have COUNTER updated.  */
 struct dictionary_site {
     uint64_t address;
     uint32_t counter;
     enum site_kind kind;
     uint32_t reg; /* As the instruction set numbers it.  */
+    struct site_needs needs;
 };
+
+enum turn_kind {
+    TURN_SET,     /* The tag register has just been set.  */
+    TURN_LEADING, /* The same, and the code since the segment's start counts in the new sheet.  */
+    TURN_ENTRY,   /* A function that sets the register found no tags in it, and wants them.  */
+    TURN_CHECK,   /* A no-op that takes the guard of sites which run far more often.  */
+    TURN_CALL,    /* A call that is made to go by way of a check, as it comes before any site.  */
+    TURN_KIND_COUNT,
+};
+
+/* A site that selects the sheet of the tags in force, and counts nothing.  */
+struct dictionary_turn {
+    uint64_t address;
+    enum turn_kind kind;
+    struct site_needs needs;
+    bool starts_anew; /* As for a call.  */
+};
+
+static inline bool turn_follows_setting(const struct dictionary_turn *turn)
+{
+    return turn->kind == TURN_SET || turn->kind == TURN_LEADING;
+}
 
 enum stay_form {
     STAY_UNKNOWN, /* No register holds the induction value there.  */
@@ -281,12 +330,16 @@ enum function_flags {
     FUNCTION_SPLIT = 2,     /* A piece that GCC cut from the source function.  */
     FUNCTION_INLINED = 4,   /* The source function may have calls that no counter sees.  */
     FUNCTION_USES_BASE = 8, /* It uses the register that selects a thread's slab.  */
-    FUNCTION_ENDS_THREAD = 16,  /* It may call pthread_exit.  */
-    FUNCTION_CANCELLABLE = 32,  /* It may make its thread cancellable at any instruction.  */
-    FUNCTION_ENTERS_TAGS = 64,  /* It calls tagprof_enter.  */
-    FUNCTION_TALLIED = 128,     /* Its lines and calls are counted on source graphs.  */
-    FUNCTION_PUBLIC = 256,      /* Other units can call it by name.  */
-    FUNCTION_LISTS_CALLS = 512, /* Without this, its calls and aliases are unknown.  */
+    FUNCTION_ENDS_THREAD = 16,    /* It may call pthread_exit.  */
+    FUNCTION_CANCELLABLE = 32,    /* It may make its thread cancellable at any instruction.  */
+    FUNCTION_ENTERS_TAGS = 64,    /* It calls tagprof_enter.  */
+    FUNCTION_TALLIED = 128,       /* Its lines and calls are counted on source graphs.  */
+    FUNCTION_PUBLIC = 256,        /* Other units can call it by name.  */
+    FUNCTION_LISTS_CALLS = 512,   /* Without this, its calls and aliases are unknown.  */
+    FUNCTION_FOLLOWS_TAGS = 1024, /* It has its turns and its sites' needs.  */
+    FUNCTION_TAKEN = 2048,        /* It may be called through a pointer, or by the C library.  */
+    FUNCTION_SETS_TAG = 4096,     /* It calls tagprof_set.  */
+    FUNCTION_HIDES_TAGS = 8192,   /* It has tagged calls, and could not have the tag register.  */
 };
 
 struct dictionary_function {
@@ -297,8 +350,11 @@ struct dictionary_function {
     uint64_t entry;
     uint32_t counter_count;
     ARRAY(struct dictionary_site) sites;
+    ARRAY(struct dictionary_turn) turns;
     ARRAY(struct dictionary_value) values;
-    struct cursor encoded; /* Its tables, until the rest has been read from them.  */
+    index_array aliases;      /* Its other public names.  */
+    index_array tail_callees; /* As in its calls, but only those that may not return.  */
+    struct cursor encoded;    /* Its tables, until the rest has been read from them.  */
 
     uint32_t segment_count;
     struct flow_graph graph;
@@ -307,7 +363,6 @@ struct dictionary_function {
     ARRAY(struct dictionary_stay) stays;
     ARRAY(struct dictionary_timer) timers;
     ARRAY(struct dictionary_call) calls;
-    index_array aliases; /* Its other public names.  */
     ARRAY(struct dictionary_tally) tallies;
     ARRAY(struct dictionary_point) points;
     ARRAY(struct dictionary_frame) frames;

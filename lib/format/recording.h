@@ -38,6 +38,8 @@ enum record_kind {
     RECORD_SCOPED_METADATA,
     RECORD_CODE,
     RECORD_VALUES,
+    RECORD_ENTRIES,
+    RECORD_UNCOUNTED,
     RECORD_KIND_COUNT,
 };
 
@@ -55,6 +57,9 @@ struct metadata_record {
     const char *key;
     const char *value;
 };
+
+/* Metadata with this key says that counts are kept apart by the tags of their callers.  */
+#define TAG_COUNTS_KEY "tag-counts"
 
 enum metadata_scope {
     SCOPE_THREAD,
@@ -162,6 +167,20 @@ struct counters_record {
     uint64_t module;
     uint64_t function;            /* Its entry address.  */
     struct record_numbers values; /* A reading; see dictionary.h.  */
+    uint64_t tag_set;             /* Those that it ran under, beside its own.  */
+};
+
+/* How often a thread entered a run-time TAG, under the others of TAG_SET.  */
+struct entries_record {
+    uint64_t thread;
+    uint64_t tag_set;
+    uint64_t tag;
+    uint64_t count;
+};
+
+/* Some of the work under TAG was counted without it.  */
+struct uncounted_record {
+    uint64_t tag;
 };
 
 /* How many instructions each range of a function has.  It precedes the function's counters.  */
@@ -193,6 +212,7 @@ struct values_record {
     uint64_t error;
     struct record_numbers
         counts; /* Triples: a module if the value is an address in one, the value, its count.  */
+    uint64_t tag_set;
 };
 
 /* What is at an address that no dictionary covers.  Unknown parts are empty.  */
@@ -259,6 +279,8 @@ struct record {
         struct source_record source;
         struct code_record code;
         struct values_record values;
+        struct entries_record entries;
+        struct uncounted_record uncounted;
         struct scoped_metadata_record scoped;
     };
 };

@@ -48,6 +48,8 @@ lib_libprofile_a_SOURCES += \
 	lib/import/recording/calls.c \
 	lib/import/recording/calls.h \
 	lib/import/recording/counters.c \
+	lib/import/recording/entries.c \
+	lib/import/recording/entries.h \
 	lib/import/recording/line-counts.c \
 	lib/import/recording/line-counts.h \
 	lib/import/recording/load.c \

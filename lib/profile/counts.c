@@ -148,9 +148,9 @@ static void count_executions(struct summing *summing)
     table_free(&summing->executions);
 }
 
-/* An entry knows the tags that are written around it, and those that links add, but not those of
-   its function's callers.  So where another level is involved, a tag's entries are shown only if
-   all of them have a tag there.  */
+/* Where counts do not follow tags, an entry knows those that are written around it, and those that
+   links add, but not those of its function's callers.  So where another level is involved, a tag's
+   entries are shown only if all of them have a tag there.  */
 static void count_entries(struct summing *summing)
 {
     const struct profile *profile = summing->profile;
@@ -161,8 +161,8 @@ static void count_entries(struct summing *summing)
         bool *is_unplaced = TABLE_GET(&unplaced, name, bool);
 
         ARRAY_EACH (other, &summing->other_levels)
-            *is_unplaced |=
-                entry->count && profile_tag_at(profile, entry->place.tags, *other) == NO_INDEX;
+            *is_unplaced |= entry->count && !profile_code_at(profile, entry->place.code)->line &&
+                            profile_tag_at(profile, entry->place.tags, *other) == NO_INDEX;
     }
     ARRAY_EACH (entry, &summing->entries) {
         const uint32_t name = profile_tag_at(profile, entry->place.tags, summing->level);
@@ -182,7 +182,8 @@ void counts_finish(struct summing *summing)
     count_entries(summing);
     count_executions(summing);
     ARRAY_EACH (row, &summing->answer->rows) {
-        (*row)->has_count &= !(*row)->has_unseen_calls;
+        (*row)->has_count &=
+            !(*row)->has_unseen_calls && !((*row)->lacks_counts && !(*row)->latency);
         (*row)->count = (*row)->has_count ? (*row)->count : 0;
     }
 }

@@ -49,7 +49,7 @@ bool profile_counts_lines(const struct profile *profile)
 
 bool profile_counts_edges(const struct profile *profile)
 {
-    return needs(profile, KEY_CALLER, KEY_CALLER) && !profile->lacks_call_edges;
+    return needs(profile, KEY_SYMBOL, KEY_PATH) && !profile->lacks_call_edges;
 }
 
 static void forget_line(struct code *code)
@@ -62,7 +62,7 @@ bool profile_fold_code(struct profile *profile, struct place *place, enum role r
 {
     if ((role == ROLE_EDGE_CALLS || role == ROLE_INLINED_CALLS) && !profile_counts_edges(profile))
         return false;
-    if (profile_counts_lines(profile) || role == ROLE_ENTRIES)
+    if (profile_counts_lines(profile) || role >= ROLE_ENTRIES)
         return true;
     if (role >= ROLE_EXECUTIONS)
         return false;

@@ -151,24 +151,67 @@ static void hide_unknown_edges(const struct dictionary_function *function, int64
     free(scratch);
 }
 
-static int64_t *sum_runs(const struct lister *lister, const condition_array *conditions)
+static bool has_own_tag(struct profile *profile, const struct module_function *function,
+                        struct condition condition)
+{
+    struct selector selector = {profile, .conditions = &(condition_array){&condition, 1, 1}};
+    struct place place = place_of(NO_INDEX, NO_INDEX, EXTENT_STACK);
+    bool has_tag = false;
+
+    condition.is_negated = false;
+    ARRAY_EACH (part, &function->parts) {
+        has_tag =
+            has_tag ||
+            (condition.value && part->linked != place.tags &&
+             selector_accepts_share(&selector, (struct place){NO_INDEX, NO_INDEX, part->linked,
+                                                              NO_INDEX, NO_INDEX, EXTENT_STACK}));
+        place.tags = part->linked;
+    }
+    selector_free(&selector);
+    return has_tag;
+}
+
+condition_array conditions_on_runs(struct profile *profile, const condition_array *conditions,
+                                   struct compiled_function function)
+{
+    condition_array chosen =
+        conditions_of_kinds(conditions, key_range(KEY_THREAD, KEY_HOST) | 1u << KEY_PHASE);
+    struct profile_module *module;
+    const struct dictionary_function *compiled =
+        profile_compiled(profile, function.module, function.copy, &module);
+
+    ARRAY_EACH (condition, conditions) {
+        bool is_callers =
+            compiled && condition->key.kind == KEY_LEVEL && profile_follows_tags(profile);
+
+        ARRAY_EACH (other, conditions)
+            is_callers =
+                is_callers &&
+                !(other->key.kind == KEY_LEVEL && other->key.level == condition->key.level &&
+                  has_own_tag(profile, module_function(module, compiled), *other));
+        if (is_callers)
+            array_push(&chosen, *condition);
+    }
+    return chosen;
+}
+
+static int64_t *sum_runs(const struct lister *lister, const condition_array *places)
 {
     const struct dictionary_function *function = lister->function;
     const struct module_function *recorded = module_function(lister->module, function);
     int64_t *sums = MEMORY_NEW(int64_t, function->graph.edges.count);
-    condition_array places = conditions_of_kinds(conditions, RUN_KEYS);
-    struct selector selector = {.profile = lister->profile, .conditions = &places};
+    struct selector selector = {.profile = lister->profile, .conditions = places};
+    const bool is_known = recorded->is_counted && !selection_lacks_counts(&selector);
 
     ARRAY_EACH (run, &recorded->runs)
-        if (selector_accepts(&selector, &run->place))
+        if (selector_accepts_share(&selector, run->place))
             for (size_t i = 0; i < function->graph.edges.count; i++)
                 sums[i] = (int64_t)((uint64_t)sums[i] + (uint64_t)run->frequencies[i]);
-    for (size_t i = 0; !recorded->is_counted && i < function->graph.edges.count; i++)
+    for (size_t i = 0; !is_known && i < function->graph.edges.count; i++)
         sums[i] = UNKNOWN_COUNT;
-    if (recorded->is_counted)
+    if (is_known)
         hide_unknown_edges(function, sums);
     selector_free(&selector);
-    array_free(&places);
     return sums;
 }
 
@@ -191,7 +234,7 @@ static void add_graph(struct lister *lister)
                        {segment_of_node(edge->from), segment_of_node(edge->to),
                         lister->frequencies[i], counter,
                         function->link_kinds.items[i - function->segment_count] == LINK_BRANCH,
-                        false});
+                        false, (uint32_t)i});
     }
     ARRAY_EACH (range, &function->ranges)
         if (range->edge < function->segment_count)
@@ -320,6 +363,8 @@ static void list_instrumented(struct lister *lister, const condition_array *cond
 void listing_make(struct listing *listing, struct profile *profile,
                   const condition_array *conditions, const struct hot_function *hot)
 {
+    condition_array places = conditions_on_runs(profile, conditions, hot->function);
+
     *listing = (struct listing){.isa = isa_of(profile)};
     ARRAY_EACH (module, &profile->modules) {
         struct lister lister = {listing, profile, *module, NULL, NULL};
@@ -329,11 +374,12 @@ void listing_make(struct listing *listing, struct profile *profile,
             continue;
         if (index < (*module)->dictionary.functions.count) {
             lister.function = &(*module)->dictionary.functions.items[index];
-            list_instrumented(&lister, conditions);
+            list_instrumented(&lister, &places);
         } else if (hot->function.copy == NO_INDEX && !listing->instructions.count) {
             add_piece(&lister, hot->address);
         }
     }
+    array_free(&places);
 }
 
 /* The instruction that JUMP leads to, if that is in the listing.  */
@@ -366,10 +412,10 @@ void listing_guess_blocks(struct listing *listing)
 
         if (target)
             array_push(&listing->edges,
-                       {listed->block, target->block, UNKNOWN_COUNT, NO_INDEX, true, false});
+                       {listed->block, target->block, UNKNOWN_COUNT, NO_INDEX, true, false, 0});
         if (listed->falls_through && listed + 1 < end && listed[1].block != listed->block)
             array_push(&listing->edges,
-                       {listed->block, listed[1].block, UNKNOWN_COUNT, NO_INDEX, false, false});
+                       {listed->block, listed[1].block, UNKNOWN_COUNT, NO_INDEX, false, false, 0});
     }
     find_back_edges(listing);
 }

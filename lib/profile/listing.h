@@ -40,6 +40,7 @@ struct listed_edge {
     uint32_t counter; /* NO_INDEX if it is in the spanning tree.  */
     bool is_branch;
     bool leads_back;
+    uint32_t number; /* In its function's graph.  */
 };
 
 struct listing {
@@ -74,7 +75,13 @@ typedef ARRAY(struct hot_function) hot_function_array;
 /* Those that have accepted costs, the costliest first.  */
 hot_function_array find_hot_functions(struct selector *selector);
 
-/* Its counts are those of the threads and phases that CONDITIONS select.  */
+/* Those of CONDITIONS that choose among the runs of FUNCTION, to be freed: the ones on threads, on
+   phases, and on its callers' tags.  A tag that is written in it marks some of its instructions,
+   and those are shown among the rest.  */
+condition_array conditions_on_runs(struct profile *profile, const condition_array *conditions,
+                                   struct compiled_function function);
+
+/* Its counts are those of the runs that CONDITIONS choose.  */
 void listing_make(struct listing *listing, struct profile *profile,
                   const condition_array *conditions, const struct hot_function *hot);
 void listing_free(struct listing *listing);

@@ -73,7 +73,10 @@ enum role {
        no symbol and no block.  The executions of the machine code are then these.  */
     ROLE_COMPILED_EXECUTIONS,
     ROLE_BRANCHES, /* The code's block tells the choice, and its frame the way that was taken.  */
-    ROLE_ENTRIES,  /* Into the tag at the level that the code's function names.  */
+    /* Into the tag at the level that the code's function names.  Its line is 1 if the place has the
+       tags of its callers too.  */
+    ROLE_ENTRIES,
+    ROLE_UNCOUNTED, /* It has no amounts: it marks tags that had work counted without them.  */
     ROLE_TIMED_ENTRIES,
     ROLE_COUNT
 };
@@ -106,6 +109,12 @@ struct metric {
 /* The functions at the unknown ends of ROLE_EDGE_CALLS.  */
 #define POINTER_CALLEE "[pointer]"
 #define OTHER_CALLER "[pointer or outside]"
+
+/* The copy number of a callee without counters that cannot call the program back, such as memcpy.
+ */
+enum {
+    LEAF_COPY = 1
+};
 
 #define EVENT_PREFIX "event:"
 

@@ -221,17 +221,44 @@ uint32_t module_code(struct profile_module *module, struct profile *profile, uin
     return profile_code(profile, code);
 }
 
-uint32_t unit_tags(struct profile *profile, const struct dictionary_unit *unit, uint32_t context)
+static uint32_t tags_of_context(struct profile *profile, const struct dictionary_unit *unit,
+                                uint32_t context, bool with_yielding)
 {
     ARRAY(struct profile_tag) tags = {0};
 
     ARRAY_EACH (tag, &unit->contexts.items[context])
-        array_push(&tags, {profile_string(profile, unit->strings.items[tag->level]),
-                           profile_string(profile, unit->strings.items[tag->name])});
+        if (with_yielding || !tag->yields)
+            array_push(&tags, {profile_string(profile, unit->strings.items[tag->level]),
+                               profile_string(profile, unit->strings.items[tag->name])});
 
     uint32_t set = profile_tag_set(profile, tags.items, tags.count);
     array_free(&tags);
     return set;
+}
+
+uint32_t unit_tags(struct profile *profile, const struct dictionary_unit *unit, uint32_t context)
+{
+    return tags_of_context(profile, unit, context, true);
+}
+
+struct own_tags unit_own_tags(struct profile *profile, const struct dictionary_unit *unit,
+                              uint32_t context)
+{
+    return (struct own_tags){unit_tags(profile, unit, context),
+                             tags_of_context(profile, unit, context, false)};
+}
+
+const struct dictionary_function *profile_compiled(const struct profile *profile, uint32_t name,
+                                                   uint32_t copy, struct profile_module **found)
+{
+    ARRAY_EACH (module, &profile->modules) {
+        const uint32_t index = copy - (*module)->first_copy;
+
+        *found = *module;
+        if ((*module)->name == name && index < (*module)->dictionary.functions.count)
+            return &(*module)->dictionary.functions.items[index];
+    }
+    return NULL;
 }
 
 const struct dictionary_function *module_function_at(const struct profile_module *module,

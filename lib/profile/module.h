@@ -8,15 +8,22 @@
 #include "lib/format/recording.h"
 #include "lib/profile/profile.h"
 
+/* The tags that code has by where it is written.  */
+struct own_tags {
+    uint32_t all;
+    uint32_t firm; /* Without those that yield to a run-time tag.  */
+};
+
 /* The instructions of a function that have the same code, tags and frequency.  */
 struct function_part {
     uint32_t code;
-    uint32_t tags;
+    struct own_tags tags;
+    uint32_t linked; /* All its tags, and those that links add.  */
     uint32_t edge;
     uint64_t instructions;
 };
 
-/* How often each edge ran, in the thread and phase of PLACE.  */
+/* How often each edge ran, in the thread and phase of PLACE, and under its tags.  */
 struct function_run {
     struct place place;
     int64_t *frequencies;
@@ -79,6 +86,10 @@ void module_add_symbol(struct profile_module *module, struct profile *profile,
 const struct dictionary_function *module_function_at(const struct profile_module *module,
                                                      uint64_t entry);
 
+/* The function whose code has that COPY number in the module NAME, which is FOUND too; or null.  */
+const struct dictionary_function *profile_compiled(const struct profile *profile, uint32_t name,
+                                                   uint32_t copy, struct profile_module **found);
+
 /* The profile's string for a STRING of UNIT that is a linker's name, and for one that is a file. */
 uint32_t module_name(struct profile_module *module, struct profile *profile,
                      const struct dictionary_unit *unit, uint32_t string);
@@ -100,5 +111,7 @@ uint32_t module_code(struct profile_module *module, struct profile *profile, uin
 
 /* The tags of a CONTEXT of UNIT.  */
 uint32_t unit_tags(struct profile *profile, const struct dictionary_unit *unit, uint32_t context);
+struct own_tags unit_own_tags(struct profile *profile, const struct dictionary_unit *unit,
+                              uint32_t context);
 
 #endif

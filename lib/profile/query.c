@@ -58,6 +58,8 @@ struct row *summing_row(struct summing *summing, const struct place *place)
 
         *held = is_new || *held == value ? value : NULL;
     }
+    if (selector_lacks_counts(&summing->selector, summing->keys, place))
+        row->lacks_counts = true;
     row->thread = row->thread == NO_INDEX ? place->thread : row->thread;
     if (place->extent == EXTENT_TIMED && !row->latency)
         row->latency = arena_new(&storage->arena, sizeof *row->latency);
@@ -243,6 +245,11 @@ static void add_facts(struct summing *summing, const struct place *place, fact_a
         const bool is_unrun = place->thread == NO_INDEX && fact->amount.self == 0 &&
                               summing_involves(summing, KEY_THREAD, KEY_PHASE);
 
+        if (metric->role == ROLE_UNCOUNTED && summing->level != NO_INDEX &&
+            !summing_involves(summing, KEY_THREAD, KEY_THREAD) &&
+            !summing_involves(summing, KEY_MODULE, KEY_PATH) &&
+            selector_accepts(&summing->selector, place))
+            summing_row(summing, place);
         is_measured |= metric->role == ROLE_MEASURE || metric->role == ROLE_CALLS;
         if (!summing->wants_role[metric->role] || is_unrun)
             continue;
@@ -309,6 +316,8 @@ static void finish_row(const struct summing *summing, struct row *row)
 
         if (amount_is_absent(*amount) && is_everywhere && summing->wants_role[metric->role])
             *amount = (struct amount){0, 0};
+        if (metric->role == ROLE_INSTRUCTIONS && row->lacks_counts)
+            *amount = NO_AMOUNT;
         if (!isfinite(amount->self))
             amount->self = NAN;
         if (!isfinite(amount->total) || !knows_totals(summing, metric))
@@ -369,6 +378,7 @@ static void sum(struct summing *summing, const index_array *places, struct answe
     for (uint32_t i = 0; i < (places ? places->count : profile_place_count(profile)); i++)
         add_place(summing, places ? places->items[i] : i);
     counts_finish(summing);
+    answer->whole.lacks_counts = selection_lacks_counts(&summing->selector);
     ARRAY_EACH (row, &answer->rows)
         finish_row(summing, *row);
     finish_row(summing, &answer->whole);

@@ -33,6 +33,8 @@ struct row {
     bool has_count;
     bool overlaps;   /* Other rows have its time too.  */
     bool is_divided; /* It has an equal share of a cost that several parents have between them.  */
+    bool lacks_counts;        /* They could not follow its tags.  */
+    bool has_estimated_total; /* Of instructions.  */
     /* These are for the summing.  */
     bool has_measured_stacks;
     bool has_unseen_calls;
@@ -51,7 +53,7 @@ struct answer {
     uint32_t metric; /* The main one; or instructions, if no sample was selected.  */
     bool has_timings;
     bool is_by_caller; /* Among its keys or its conditions.  */
-    bool has_entries;  /* Its counts are entries to tags, from counters=source.  */
+    bool has_entries;  /* Its counts are entries to tags, and were not timed.  */
     /* These three are answer_add_spreads'.  */
     enum key_kind spread_key;
     size_t spread_count;

@@ -1,5 +1,6 @@
 #include "lib/profile/profile.h"
 
+#include "lib/format/recording.h"
 #include "lib/format/secrets.h"
 
 #include <stdarg.h>
@@ -89,6 +90,11 @@ const char *profile_metadata_value(const struct profile *profile, const char *ke
         if (strcmp(entry->key, key) == 0)
             return entry->value;
     return NULL;
+}
+
+bool profile_follows_tags(const struct profile *profile)
+{
+    return profile_metadata_value(profile, TAG_COUNTS_KEY);
 }
 
 void run_free(struct run *run)

@@ -73,6 +73,9 @@ void profile_add_metadata(struct profile *profile, const char *key, const char *
 void profile_add_notice(struct profile *profile, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Whether counts are kept apart by the tags of their callers.  */
+bool profile_follows_tags(const struct profile *profile);
+
 /* The first value of KEY, or null.  */
 const char *profile_metadata_value(const struct profile *profile, const char *key);
 

@@ -152,6 +152,95 @@ bool selector_accepts(struct selector *selector, const struct place *place)
     return true;
 }
 
+bool selector_accepts_share(struct selector *selector, struct place place)
+{
+    const tag_array shares = profile_shares(selector->profile, place.tags);
+    const uint32_t own =
+        shares.count ? profile_without_shares(selector->profile, place.tags) : NO_INDEX;
+
+    ARRAY_EACH (share, &shares) {
+        place.tags = profile_join_tags(selector->profile, share->name, own);
+        if (selector_accepts_share(selector, place))
+            return true;
+    }
+    return !shares.count && selector_accepts(selector, &place);
+}
+
+static void add_uncounted(struct selector *selector, uint32_t tags)
+{
+    const tag_array members = profile_members(selector->profile, tags);
+
+    ARRAY_EACH (tag, &members) {
+        if (tag->level == SHARE_LEVEL) {
+            add_uncounted(selector, tag->name);
+        } else {
+            table_intern(&selector->uncounted, tag, sizeof *tag);
+            table_intern(&selector->uncounted, &(struct profile_tag){tag->level, NO_INDEX},
+                         sizeof *tag);
+        }
+    }
+}
+
+static bool has_uncounted(struct selector *selector)
+{
+    const uint32_t marks = profile_metric_in(selector->profile, ROLE_UNCOUNTED);
+
+    if (marks != NO_INDEX && !table_count(&selector->uncounted))
+        FACT_EACH (at, selector->profile)
+            if (at.fact.metric == marks)
+                add_uncounted(selector, at.fact.place.tags);
+    return table_count(&selector->uncounted);
+}
+
+static bool is_uncounted(const struct selector *selector, const struct key *key, uint32_t tags)
+{
+    const struct profile_tag tag = {key->level,
+                                    profile_tag_at(selector->profile, tags, key->level)};
+
+    return key->kind == KEY_LEVEL && table_find(&selector->uncounted, &tag, sizeof tag) != NO_INDEX;
+}
+
+bool selector_lacks_counts(struct selector *selector, const key_array *keys,
+                           const struct place *place)
+{
+    if (!has_uncounted(selector))
+        return false;
+    ARRAY_EACH (key, keys)
+        if (is_uncounted(selector, key, place->tags))
+            return true;
+    ARRAY_EACH (condition, selector->conditions)
+        if (is_uncounted(selector, &condition->key, place->tags))
+            return true;
+    return false;
+}
+
+bool selection_lacks_counts(struct selector *selector)
+{
+    for (uint32_t i = 0; has_uncounted(selector) && i < table_count(&selector->uncounted); i++) {
+        const struct profile_tag *tag = table_key(&selector->uncounted, i);
+        condition_array at_level = {0};
+        tag_array members = {0};
+        struct place place = place_of(NO_INDEX, NO_INDEX, EXTENT_STACK);
+
+        ARRAY_EACH (condition, selector->conditions)
+            if (condition->key.kind == KEY_LEVEL && condition->key.level == tag->level)
+                array_push(&at_level, *condition);
+        if (!at_level.count)
+            continue;
+        if (tag->name != NO_INDEX)
+            array_push(&members, *tag);
+        place.tags = profile_set_of(selector->profile, &members);
+
+        struct selector narrower = {selector->profile, .conditions = &at_level};
+        const bool is_selected = selector_accepts(&narrower, &place);
+        selector_free(&narrower);
+        array_free(&at_level);
+        if (is_selected)
+            return true;
+    }
+    return false;
+}
+
 void selector_free(struct selector *selector)
 {
     ARRAY_EACH (verdicts, &selector->verdicts)
@@ -159,6 +248,7 @@ void selector_free(struct selector *selector)
     array_free(&selector->verdicts);
     key_cache_free(&selector->cache);
     table_free(&selector->shared);
+    table_free(&selector->uncounted);
 }
 
 /* Sets PLACE to the Nth of those that have between them every value of KIND; false after the last.

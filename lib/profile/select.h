@@ -43,19 +43,26 @@ void condition_describe_miss(struct profile *profile, const struct condition *co
 /* Those of CONDITIONS whose keys are in the key_range KINDS.  To be freed.  */
 condition_array conditions_of_kinds(const condition_array *conditions, unsigned kinds);
 
-/* Counts of blocks know their thread and phase, and no other key.  */
-#define RUN_KEYS (key_range(KEY_THREAD, KEY_HOST) | 1u << KEY_PHASE)
-
 /* Zeroed but for its first two members, it is ready.  */
 struct selector {
     struct profile *profile;
     const condition_array *conditions;
     struct key_cache cache;
     ARRAY(byte_array) verdicts; /* For each condition on code, by value: 1 if it differs, or 2.  */
-    struct table shared; /* For each set and metric, the sum that has been divided so far.  */
+    struct table shared;    /* For each set and metric, the sum that has been divided so far.  */
+    struct table uncounted; /* The tags of ROLE_UNCOUNTED, and each one's level with no name.  */
 };
 
 bool selector_accepts(struct selector *selector, const struct place *place);
+
+/* Whether it accepts PLACE with one of its shares, or as it is if it has none.  */
+bool selector_accepts_share(struct selector *selector, struct place place);
+
+/* Whether counts are missing from a row by KEYS that has PLACE, or are wrongly in it, because they
+   could not follow some tag.  The second says the same of all that is selected.  */
+bool selector_lacks_counts(struct selector *selector, const key_array *keys,
+                           const struct place *place);
+bool selection_lacks_counts(struct selector *selector);
 void selector_free(struct selector *selector);
 
 #endif

@@ -56,8 +56,16 @@ struct tag_assembly {
     std::vector<const char *> clobbers; // Apart from the tag register.
 };
 
-// Yields the register's value, or no tags if that fails its check.
+// Goes to the label TAGS_CHECKED if the register passes its check, and otherwise clears its tags.
+// It has no operand.
+#define TAGS_CHECKED "7459"
+tag_assembly check_tags();
+
+// Yields the register's value.
 tag_assembly read_tags();
+
+// The registers that a turn changes while it is on, the first of which is its scratch register.
+extern const std::vector<const char *> turn_clobbers;
 
 // Sets the register to the base, with the context_bits at the symbol BITS applied if there is one.
 tag_assembly set_tags(const std::string &bits, bool base_is_in_memory);
@@ -75,6 +83,10 @@ rtx wide_jump(const rtx_insn *jump);
 
 // The rest return plain assembly.
 std::string site(site_kind kind);
+
+// A site, or with IS_TURN a turn, that has room to find its sheet in the SCRATCH register.  Empty
+// where every site goes by way of a detour.
+std::string wide_site(unsigned scratch, bool is_turn);
 std::string save_for_site();
 std::string restore_after_site();
 std::string increment(unsigned reg); // It leaves the flags as they are.

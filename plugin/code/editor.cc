@@ -4,6 +4,7 @@
 #include "plugin/arch/arch.h"
 
 #include "cfgrtl.h"
+#include "function-abi.h"
 
 namespace tagprof
 {
@@ -19,7 +20,33 @@ rtx_insn *before_alignment(rtx_insn *head)
     return arch::is_alignment(PREV_INSN(head)) ? PREV_INSN(PREV_INSN(head)) : PREV_INSN(head);
 }
 
+// With -fipa-ra, callers keep values in all the others.
+HARD_REG_SET spoilt_registers()
+{
+    HARD_REG_SET spoilt = {};
+
+    for (const rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn)) {
+        HARD_REG_SET changed = {};
+
+        if (NONDEBUG_INSN_P(insn))
+            find_all_hard_reg_sets(insn, &changed, false);
+        if (CALL_P(insn))
+            changed |= insn_callee_abi(insn).full_reg_clobbers();
+        spoilt |= changed;
+    }
+    return spoilt & crtl->abi->full_reg_clobbers() & reg_class_contents[GENERAL_REGS] &
+           ~fixed_reg_set;
+}
+
 } // namespace
+
+snippet site_snippet(site_kind kind, uint32_t counter, double frequency, unsigned addend)
+{
+    const uint32_t reg = addend == INVALID_REGNUM ? 0 : arch::site_register_number(addend);
+
+    return {arch::site(kind), INVALID_REGNUM, true,     {0, counter, kind, reg, {}},
+            TURN_KIND_COUNT,  addend,         frequency};
+}
 
 // Not earlier, since unwind information is made by following the jumps.
 void widen_retargeted_jumps()
@@ -47,20 +74,80 @@ rtx assembly_pattern(const std::string &text, unsigned clobbered)
         VOIDmode, gen_rtvec(2, assembly, gen_rtx_CLOBBER(VOIDmode, gen_rtx_REG(Pmode, clobbered))));
 }
 
+editor::editor(const machine_graph &graph, const liveness &live, bool wants_wide_sites)
+    : m_graph(graph), m_live(live), m_wants_wide_sites(wants_wide_sites),
+      m_spoilt(spoilt_registers()), m_reserved(graph.segments.size(), HARD_REG_SET())
+{
+}
+
+// Gives CODE, if it is a site or a check, a scratch register that is not LIVE, and with one makes
+// it wide if that is wanted.
+snippet editor::fit(snippet code, uint32_t segment, const HARD_REG_SET &live) const
+{
+    const HARD_REG_SET free = m_spoilt & ~live & ~m_reserved[segment];
+    unsigned scratch = 0;
+
+    if (!code.is_site && code.turn != TURN_CHECK && code.turn != TURN_CALL)
+        return code;
+    while (scratch < FIRST_PSEUDO_REGISTER &&
+           (!TEST_HARD_REG_BIT(free, scratch) || scratch == code.addend))
+        scratch++;
+    code.site.needs.scratch = NO_SCRATCH;
+    if (scratch == FIRST_PSEUDO_REGISTER)
+        return code;
+
+    const std::string wide =
+        m_wants_wide_sites && code.is_site && code.site.kind <= SITE_ADD_REGISTER
+            ? arch::wide_site(scratch, false)
+            : "";
+    code.site.needs.scratch = arch::site_register_number(scratch);
+    code.site.needs.is_wide = !wide.empty();
+    code.text = wide.empty() ? code.text : wide;
+    return code;
+}
+
 void editor::add_to_segment(uint32_t segment, rtx_insn *after, const snippet &code)
 {
     m_in_segments[segment].first = after;
-    m_in_segments[segment].second.push_back(code);
+    m_in_segments[segment].second.push_back(fit(code, segment, m_live.after(segment, after)));
 }
 
 void editor::add_to_link(uint32_t link, link_place place, const snippet &code)
 {
-    m_on_links[{link, place}].push_back(code);
+    const uint32_t to = m_graph.links[link].to;
+    const HARD_REG_SET live = place == link_place::in_destination
+                                  ? m_live.after(to, m_graph.segments[to].start)
+                                  : m_live.at_start(to);
+
+    m_on_links[{link, place}].push_back(fit(code, m_graph.links[link].from, live | m_reserved[to]));
 }
 
-void editor::make_site_of(rtx_insn *insn, uint32_t counter)
+void editor::add_after(rtx_insn *insn, uint32_t segment, const snippet &code)
 {
-    m_log.retargeted[insn] = counter;
+    m_after.push_back({insn, {segment, fit(code, segment, m_live.after(segment, insn))}});
+}
+
+void editor::check_at_call(rtx_insn *call, uint32_t segment, uint32_t guard)
+{
+    snippet check = {};
+
+    check.turn = TURN_CALL;
+    check.site.needs.guard = guard;
+    make_site_of(call, segment, check);
+}
+
+void editor::check_after(rtx_insn *insn, uint32_t segment, uint32_t guard)
+{
+    snippet check = {arch::site(SITE_JUMP)};
+
+    check.turn = TURN_CHECK;
+    check.site.needs.guard = guard;
+    emit({fit(check, segment, m_live.after(segment, insn))}, segment, insn);
+}
+
+void editor::make_site_of(rtx_insn *insn, uint32_t segment, const snippet &site)
+{
+    m_log.retargeted[insn] = {segment, fit(site, segment, m_live.before(segment, insn))};
     if (JUMP_P(insn))
         jumps_to_widen.insert(INSN_UID(insn));
 }
@@ -109,7 +196,7 @@ std::vector<rtx_insn *> editor::barriers_after_segments() const
     return barriers;
 }
 
-edit_log editor::commit()
+void editor::commit()
 {
     std::vector<rtx_insn *> barriers = barriers_after_segments();
 
@@ -140,7 +227,6 @@ edit_log editor::commit()
     }
     for (const auto &entry : m_after)
         emit({entry.second.added}, entry.second.segment, entry.first);
-    return std::move(m_log);
 }
 
 } // namespace tagprof

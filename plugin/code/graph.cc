@@ -16,27 +16,12 @@ namespace
 
 std::set<unsigned> returning_functions; // By DECL_UID.
 
-// Whether control may get to INSN and not to the next, or the other way round, by some means
-// that GCC's graph does not show: exit, an exception, a long jump, a fork, a context switch.
-bool may_not_return(const rtx_insn *insn)
-{
-    if (CALL_P(insn)) {
-        tree callee = callee_of(insn);
-        return !callee || can_throw_internal(insn) ||
-               !(is_declared_to_return(callee) || (returning_functions.count(DECL_UID(callee)) &&
-                                                   decl_binds_to_current_def_p(callee)));
-    }
-    if (const char *text = asm_text(insn))
-        if (arch::asm_may_leave(text) && !JUMP_P(insn))
-            return true;
-    return cfun->can_throw_non_call_exceptions && insn_could_throw_p(insn) && !insn_nothrow_p(insn);
-}
-
 class graph_builder
 {
 public:
-    graph_builder(machine_graph &graph, function *fun)
-        : m_graph(graph), m_fun(fun), m_first(last_basic_block_for_fn(fun), OUTSIDE)
+    graph_builder(machine_graph &graph, function *fun, const sheet_changes &changes)
+        : m_graph(graph), m_fun(fun), m_changes(changes),
+          m_first(last_basic_block_for_fn(fun), OUTSIDE)
     {
     }
 
@@ -62,15 +47,24 @@ private:
         added.frequency = estimated_frequency(block->count);
     }
 
+    bool is_cut(const rtx_insn *insn) const
+    {
+        return may_not_return(insn) || m_changes.cuts.count(insn);
+    }
+
     void add_instruction(rtx_insn *insn)
     {
         const segment &open = m_graph.segments.back();
-        if (!open.code.empty() && may_not_return(open.code.back()))
+        if (!open.code.empty() && is_cut(open.code.back()))
             add_segment(open.block, nullptr, open.code.back());
 
         segment &current = m_graph.segments.back();
         if (arch::must_lead(insn) && (current.code.empty() || current.code.back() == current.start))
             current.start = insn;
+        if (m_changes.leading.count(insn))
+            current.start = insn;
+        if (m_changes.trailing.count(insn))
+            current.end = insn;
         current.code.push_back(insn);
     }
 
@@ -144,7 +138,7 @@ private:
 
         if (last && CALL_P(last) && find_reg_note(last, REG_SETJMP, NULL_RTX))
             add_link(i, OUTSIDE, LINK_SETJMP, 0);
-        else if (last && may_not_return(last))
+        else if (last && is_cut(last))
             add_link(i, OUTSIDE, LINK_CALL, 0);
         else if (leaves)
             add_link(i, OUTSIDE, LINK_LEAVE, from.frequency);
@@ -176,14 +170,29 @@ private:
 
     machine_graph &m_graph;
     function *m_fun;
+    const sheet_changes &m_changes;
     std::vector<uint32_t> m_first; // Each block's first segment.
 };
 
 } // namespace
 
-machine_graph::machine_graph(function *fun)
+bool may_not_return(const rtx_insn *insn)
 {
-    graph_builder(*this, fun).build();
+    if (CALL_P(insn)) {
+        tree callee = callee_of(insn);
+        return !callee || can_throw_internal(insn) ||
+               !(is_declared_to_return(callee) || (returning_functions.count(DECL_UID(callee)) &&
+                                                   decl_binds_to_current_def_p(callee)));
+    }
+    if (const char *text = asm_text(insn))
+        if (arch::asm_may_leave(text) && !JUMP_P(insn))
+            return true;
+    return cfun->can_throw_non_call_exceptions && insn_could_throw_p(insn) && !insn_nothrow_p(insn);
+}
+
+machine_graph::machine_graph(function *fun, const sheet_changes &changes)
+{
+    graph_builder(*this, fun, changes).build();
 }
 
 rtx_insn *machine_graph::jump_of(uint32_t segment) const

@@ -14,6 +14,7 @@ struct segment {
     basic_block block = nullptr;
     rtx_insn *head = nullptr;     // Its block's label or note, if it starts the block.
     rtx_insn *start = nullptr;    // Code put after this runs first in the segment.
+    rtx_insn *end = nullptr;      // If there is one, no site may follow it.
     std::vector<rtx_insn *> code; // Its instructions.
     std::vector<uint32_t> in;     // Links.
     std::vector<uint32_t> out;
@@ -36,11 +37,22 @@ enum class link_place {
     in_detour,          // The branch is redirected to the code, which then jumps on.
 };
 
+// Where a function goes on in another sheet of counters; see plugin/tags/turns.h.
+struct sheet_changes {
+    std::set<const rtx_insn *> cuts;     // Each ends a segment, as a call that may not return does.
+    std::set<const rtx_insn *> leading;  // Their segments' sites must come after them,
+    std::set<const rtx_insn *> trailing; // and those of these before them.
+};
+
+// Whether control may get to INSN and not to the next, or the other way round, by some means
+// that GCC's graph does not show: exit, an exception, a long jump, a fork, a context switch.
+bool may_not_return(const rtx_insn *insn);
+
 struct machine_graph {
     std::vector<segment> segments; // In the order of the code.
     std::vector<link> links;
 
-    explicit machine_graph(function *fun);
+    machine_graph(function *fun, const sheet_changes &changes);
 
     link_place place_of(uint32_t index) const;
 
@@ -67,6 +79,10 @@ public:
     {
         return m_at_start[segment];
     }
+
+    // Those just after or before INSN.  What is not among the SEGMENT's code counts as its start.
+    HARD_REG_SET after(uint32_t segment, const rtx_insn *insn) const;
+    HARD_REG_SET before(uint32_t segment, rtx_insn *insn) const;
 
     // Whether a site at the start of a segment would spoil one of them.
     bool site_must_save(uint32_t segment) const;

@@ -109,6 +109,26 @@ liveness::liveness(function *fun, const machine_graph &graph)
     }
 }
 
+HARD_REG_SET liveness::after(uint32_t segment, const rtx_insn *insn) const
+{
+    const std::vector<rtx_insn *> &code = m_graph.segments[segment].code;
+    HARD_REG_SET live = m_at_end[segment];
+
+    if (insn == m_graph.segments[segment].head)
+        return m_at_start[segment];
+    for (auto later = code.rbegin(); later != code.rend() && *later != insn; ++later)
+        step_back(*later, live);
+    return live;
+}
+
+HARD_REG_SET liveness::before(uint32_t segment, rtx_insn *insn) const
+{
+    HARD_REG_SET live = after(segment, insn);
+
+    step_back(insn, live);
+    return live;
+}
+
 bool liveness::site_must_save(uint32_t segment) const
 {
     return hard_reg_set_intersect_p(m_at_start[segment], arch::site_clobbers());

@@ -1,9 +1,11 @@
 #include "plugin/count/counters.h"
 
 #include "plugin/count/describe.h"
+#include "plugin/count/guards.h"
 #include "plugin/count/loops.h"
 #include "plugin/count/sites.h"
 #include "plugin/source/tally.h"
+#include "plugin/tags/turns.h"
 
 namespace tagprof
 {
@@ -23,16 +25,18 @@ const expense lean_worth = {0.25, 8, 0.5};
 class counter_placer
 {
 public:
-    counter_placer(function *fun, const machine_graph &graph, const expense &worth,
+    counter_placer(function *fun, const machine_graph &graph, const counter_options &options,
                    dictionary_function &described)
-        : m_graph(graph), m_live(fun, graph), m_sites(graph, m_live, worth), m_editor(graph),
-          m_described(described)
+        : m_graph(graph), m_live(fun, graph),
+          m_sites(graph, m_live, options.with_lean_sites ? lean_worth : inline_worth),
+          m_is_lean(options.with_lean_sites || !(described.flags & FUNCTION_COUNTED)),
+          m_editor(graph, m_live, is_wide()), m_described(described)
     {
         if (described.flags & FUNCTION_COUNTED)
             m_loops = find_counted_loops(graph, m_live);
     }
 
-    edit_log place(const tally_places &tallies)
+    edit_log place(const tally_places &tallies, const sheet_changes &changes)
     {
         build_flow_graph();
         flow_choose_tree(&m_described.graph, m_costs.data());
@@ -45,8 +49,11 @@ public:
             }
         }
 
-        // On a link from one loop to the next, the slot is read before it is filled again.
         const uint32_t first_loop = m_graph.segments.size();
+        for (uint32_t i = 0; i < m_loops.size(); i++)
+            if (counters[first_loop + i] != NO_INDEX)
+                reserve_registers(m_loops[i]);
+        // On a link from one loop to the next, the slot is read before it is filled again.
         for (uint32_t i = 0; i < m_loops.size(); i++)
             if (counters[first_loop + i] != NO_INDEX)
                 add_loop_exits(m_loops[i], counters[first_loop + i]);
@@ -61,12 +68,28 @@ public:
                 m_sites.count_link(m_editor, i, counters[m_described.segment_count + i]);
 
         describe_tallies(tallies, m_graph, m_editor, m_described);
+        add_turns(m_graph, changes, is_wide(), m_editor);
         if (dump_file)
             dump(counters);
-        return m_editor.commit();
+        m_editor.commit();
+        if (m_described.flags & FUNCTION_COUNTED)
+            guard_sites(m_graph, !m_is_lean, m_editor);
+        return std::move(m_editor.log());
     }
 
 private:
+    bool is_wide() const
+    {
+        return !m_is_lean && unit_expects_tags();
+    }
+
+    // Of two places that cost about the same, the earlier is to be counted.  It is the more likely
+    // to stand between a guard and a loop; see guards.h.
+    double with_preference(double cost, uint32_t segment) const
+    {
+        return cost * (1 + 0.01 * segment / m_graph.segments.size());
+    }
+
     void add_edge(uint32_t from, uint32_t to, double cost)
     {
         array_push(&m_described.graph.edges, {from, to, FLOW_TREE});
@@ -92,7 +115,7 @@ private:
         std::map<uint32_t, uint32_t> diverted;
 
         for (uint32_t i = 0; i < m_graph.segments.size(); i++)
-            add_segment(m_sites.segment_cost(i));
+            add_segment(with_preference(m_sites.segment_cost(i), i));
         for (const counted_loop &loop : m_loops) {
             for (uint32_t back : loop.back_links)
                 diverted[back] = m_described.segment_count;
@@ -101,7 +124,7 @@ private:
         for (uint32_t i = 0; i < m_graph.links.size(); i++) {
             const link &each = m_graph.links[i];
             add_link(each.from, diverted.count(i) ? diverted[i] : each.to, each.kind,
-                     m_sites.link_cost(i));
+                     with_preference(m_sites.link_cost(i), each.from));
         }
         for (uint32_t i = 0; i < m_loops.size(); i++)
             add_link(m_graph.segments.size() + i, m_loops[i].header, LINK_FALL, FLOW_UNCOUNTABLE);
@@ -117,6 +140,26 @@ private:
         for (const loop_exit &exit : loop.exits)
             cost += m_sites.cost_on(exit.link, m_graph.place_of(exit.link), loop_exit_code);
         return cost;
+    }
+
+    // The program may have no more use for the registers that LOOP is measured by.
+    void reserve_registers(const counted_loop &loop)
+    {
+        std::set<unsigned> registers = {loop.induction};
+        std::set<uint32_t> segments = loop.body;
+
+        for (const loop_exit &exit : loop.exits)
+            registers.insert(exit.measure.value);
+        for (const stay &each : loop.stays)
+            for (unsigned reg = 0; reg < FIRST_PSEUDO_REGISTER; reg++)
+                if (each.described.form != STAY_UNKNOWN &&
+                    unsigned(DWARF_FRAME_REGNUM(reg)) == each.described.reg)
+                    registers.insert(reg);
+        for (const loop_entry &entry : loop.entries)
+            segments.insert(m_graph.links[entry.link].from);
+        for (uint32_t segment : segments)
+            for (unsigned reg : registers)
+                m_editor.reserve(segment, reg);
     }
 
     void add_loop_entries(const counted_loop &loop)
@@ -140,12 +183,11 @@ private:
         for (const loop_exit &exit : loop.exits) {
             link_place place = m_graph.place_of(exit.link);
             unsigned result = exit.measure.result;
-            dictionary_site site = {0, counter, SITE_ADD_REGISTER,
-                                    arch::site_register_number(result)};
 
             m_editor.add_to_link(exit.link, place, {arch::measure_loop(exit.measure), result});
             m_editor.add_to_link(exit.link, place,
-                                 {arch::site(site.kind), INVALID_REGNUM, true, site});
+                                 site_snippet(SITE_ADD_REGISTER, counter,
+                                              m_graph.links[exit.link].frequency, result));
         }
     }
 
@@ -174,6 +216,7 @@ private:
     const machine_graph &m_graph;
     const liveness m_live;
     const site_chooser m_sites;
+    const bool m_is_lean;
     std::vector<counted_loop> m_loops;
     std::vector<double> m_costs;
     editor m_editor;
@@ -187,7 +230,8 @@ void instrument(function *fun, const counter_options &options)
     const tally_places tallies = settle_tallies();
     const probe_sites probes = settle_probes();
     const timer_sites timers = make_timer_sites();
-    const machine_graph graph(fun);
+    const sheet_changes changes = find_sheet_changes();
+    const machine_graph graph(fun, changes);
     dictionary_function described = {};
 
     if (options.with_tallies || !tallies.empty())
@@ -199,9 +243,10 @@ void instrument(function *fun, const counter_options &options)
             note_always_returns(fun->decl);
     }
 
-    const expense &worth = options.with_lean_sites ? lean_worth : inline_worth;
-    describe_function(graph, counter_placer(fun, graph, worth, described).place(tallies), timers,
-                      probes, described);
+    if (hides_tags(fun))
+        described.flags |= FUNCTION_HIDES_TAGS;
+    describe_function(graph, counter_placer(fun, graph, options, described).place(tallies, changes),
+                      timers, probes, described);
     dictionary_function_free(&described);
 }
 

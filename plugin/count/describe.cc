@@ -6,6 +6,7 @@
 #include "plugin/common/line-directives.h"
 #include "plugin/common/names.h"
 #include "plugin/common/paths.h"
+#include "plugin/count/guards.h"
 #include "plugin/feedback/finder.h"
 #include "plugin/tags/passes.h"
 #include "plugin/unit/unit.h"
@@ -61,12 +62,14 @@ dictionary_shift describe_shift(location_t location)
 
 uint32_t function_flags(tree function)
 {
-    uint32_t flags = 0;
+    uint32_t flags = FUNCTION_FOLLOWS_TAGS;
 
     if (is_outlined_part(function))
         flags |= FUNCTION_SPLIT;
     if (may_be_inlined(function))
         flags |= FUNCTION_INLINED;
+    if (may_be_called_indirectly())
+        flags |= FUNCTION_TAKEN;
 
     for (const rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn)) {
         if (calls_any(insn, {"pthread_exit", "thrd_exit"}))
@@ -75,6 +78,8 @@ uint32_t function_flags(tree function)
             flags |= FUNCTION_CANCELLABLE;
         if (calls_any(insn, {"tagprof_enter_"}))
             flags |= FUNCTION_ENTERS_TAGS;
+        if (calls_any(insn, {"tagprof_set"}))
+            flags |= FUNCTION_SETS_TAG;
     }
     if (arch::uses_slab_base())
         flags |= FUNCTION_USES_BASE;
@@ -231,7 +236,7 @@ private:
         if (m_last_insn)
             array_last(&m_described.ranges)->end = label_after(m_last_insn);
         m_last_insn = nullptr;
-        m_starts_cold_calls = true;
+        m_starts_cold_calls = m_starts_cold_turns = true;
     }
 
     void add_padding_before(rtx_insn *insn, uint32_t index)
@@ -283,7 +288,7 @@ private:
         add_range(insn, calls_agent || handles_tags(insn) ? RANGE_OVERHEAD : RANGE_CODE, segment,
                   !is_site && !calls_agent);
         if (is_site)
-            add_site({0, site->second, SITE_RETARGET, 0});
+            add_site(site->second.added);
         add_timers(insn);
         if (m_probes.count(insn))
             describe_probe(insn, segment);
@@ -303,6 +308,8 @@ private:
         array_push(&m_described.calls, (dictionary_call{label_after(PREV_INSN(insn)),
                                                         unit_string(callee), m_starts_cold_calls}));
         m_starts_cold_calls = false;
+        if (SIBLING_CALL_P(insn) && may_not_return(insn))
+            array_push(&m_described.tail_callees, unit_string(callee));
     }
 
     // One that has bytes starts the last range.
@@ -335,19 +342,24 @@ private:
     }
 
     // At the start of the last range.
-    void add_site(dictionary_site site)
+    void add_site(snippet added)
     {
-        site.address = array_last(&m_described.ranges)->start;
-        array_push(&m_described.sites, site);
+        added.site.address = array_last(&m_described.ranges)->start;
+        if (added.is_site)
+            array_push(&m_described.sites, added.site);
+        else
+            array_push(&m_described.turns, {added.site.address, added.turn, added.site.needs,
+                                            std::exchange(m_starts_cold_turns, false)});
     }
 
     void describe_addition(rtx_insn *insn, const addition &made)
     {
         if (LABEL_P(insn))
             follow_source(m_graph.jump_of(made.segment));
-        add_range(insn, RANGE_OVERHEAD, made.segment, !made.added.is_site);
-        if (made.added.is_site)
-            add_site(made.added.site);
+        const bool is_patched = made.added.is_site || made.added.turn != TURN_KIND_COUNT;
+        add_range(insn, RANGE_OVERHEAD, made.segment, !is_patched);
+        if (is_patched)
+            add_site(made.added);
     }
 
     const machine_graph &m_graph;
@@ -362,6 +374,7 @@ private:
     dictionary_range m_source = {};
     rtx_insn *m_last_insn = nullptr; // Of the open range.
     bool m_starts_cold_calls = false;
+    bool m_starts_cold_turns = false;
 };
 
 // Whether the code of NEXT follows that of LAST directly.

@@ -148,7 +148,8 @@ public:
             m_exits.insert(each.exits.begin(), each.exits.end());
 
         for (const natural_loop &each : loops) {
-            counted_loop plan = {each.header, each.back_links, 0, false, 0, 0, {}, {}, {}};
+            counted_loop plan = {each.header, each.back_links, 0, false, 0, 0, {}, {},
+                                 {},          each.body};
             if (!plan_loop(each, plan))
                 continue;
             for (uint32_t member : each.body)

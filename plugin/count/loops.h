@@ -38,6 +38,7 @@ struct counted_loop {
     std::vector<loop_entry> entries;
     std::vector<loop_exit> exits;
     std::vector<stay> stays; // In the order of the code, and still without their counter.
+    std::set<uint32_t> body;
 };
 
 // Inner loops come before the loops around them.

@@ -28,10 +28,12 @@ expense site_chooser::expense_of(form chosen)
     return by_form[chosen];
 }
 
-std::vector<snippet> site_chooser::snippets_of(form chosen, uint32_t counter)
+std::vector<snippet> site_chooser::snippets_of(form chosen, uint32_t counter, double frequency)
 {
-    site_kind kind = chosen == SHORT ? SITE_JUMP : SITE_INCREMENT;
-    snippet site = {arch::site(kind), INVALID_REGNUM, true, {0, counter, kind, 0}};
+    const snippet site = site_snippet(chosen >= RETARGETED_CALL ? SITE_RETARGET
+                                      : chosen == SHORT         ? SITE_JUMP
+                                                                : SITE_INCREMENT,
+                                      counter, frequency);
 
     if (chosen == SAVING)
         return {{arch::save_for_site()}, site, {arch::restore_after_site()}};
@@ -83,6 +85,8 @@ site_chooser::choice site_chooser::for_segment(uint32_t index) const
         offer(best, SHORT, after);
     }
     for (rtx_insn *insn : counted.code) {
+        if (insn == counted.end)
+            break;
         if (CALL_P(insn) && arch::can_retarget(insn))
             offer(best, RETARGETED_CALL, insn);
         else if (simplejump_p(insn) && arch::can_retarget(insn) &&
@@ -125,23 +129,24 @@ double site_chooser::link_cost(uint32_t link) const
 
 void site_chooser::count_segment(editor &edits, uint32_t segment, uint32_t counter) const
 {
-    choice best = for_segment(segment);
+    const choice best = for_segment(segment);
 
-    if (best.chosen >= RETARGETED_CALL)
-        edits.make_site_of(best.insn, counter);
-    else
-        for (const snippet &code : snippets_of(best.chosen, counter))
+    for (const snippet &code :
+         snippets_of(best.chosen, counter, m_graph.segments[segment].frequency))
+        if (best.chosen >= RETARGETED_CALL)
+            edits.make_site_of(best.insn, segment, code);
+        else
             edits.add_to_segment(segment, best.insn, code);
 }
 
 void site_chooser::count_link(editor &edits, uint32_t link, uint32_t counter) const
 {
-    choice best = for_link(link);
+    const choice best = for_link(link);
 
-    if (best.chosen >= RETARGETED_CALL)
-        edits.make_site_of(best.insn, counter);
-    else
-        for (const snippet &code : snippets_of(best.chosen, counter))
+    for (const snippet &code : snippets_of(best.chosen, counter, m_graph.links[link].frequency))
+        if (best.chosen >= RETARGETED_CALL)
+            edits.make_site_of(best.insn, m_graph.links[link].from, code);
+        else
             edits.add_to_link(link, m_graph.place_of(link), code);
 }
 

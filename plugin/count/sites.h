@@ -51,7 +51,7 @@ private:
     };
 
     static expense expense_of(form chosen);
-    static std::vector<snippet> snippets_of(form chosen, uint32_t counter);
+    static std::vector<snippet> snippets_of(form chosen, uint32_t counter, double frequency);
     double cost(const expense &code, double frequency) const;
     choice for_segment(uint32_t index) const;
     choice for_link(uint32_t index) const;

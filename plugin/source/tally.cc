@@ -113,11 +113,8 @@ void describe_tallies(const tally_places &places, const machine_graph &graph, ed
                                         REG_P(amount) ? counters : i)] += term.second;
             if (REG_P(amount))
                 edits.add_after(insn, i,
-                                {arch::site(SITE_ADD_REGISTER),
-                                 INVALID_REGNUM,
-                                 true,
-                                 {0, counters++, SITE_ADD_REGISTER,
-                                  arch::site_register_number(REGNO(amount))}});
+                                site_snippet(SITE_ADD_REGISTER, counters++,
+                                             graph.segments[i].frequency, REGNO(amount)));
         }
     }
     for (const auto &each : factors)

@@ -6,10 +6,13 @@
 // tags of its own at all of that context's levels.  Each loop, and the function as a whole,
 // keeps the context of its hottest call where that is so, and sets it once.  The values that are
 // set most often are worked out at the entry, so that setting one is a single load.
+//
+// Each setting gets a turn, which has counts follow the register; see turns.h.
 #include "plugin/arch/arch.h"
 #include "plugin/common/blocks.h"
 #include "plugin/common/callees.h"
 #include "plugin/tags/passes.h"
+#include "plugin/tags/turns.h"
 #include "plugin/unit/contexts.h"
 #include "plugin/unit/unit.h"
 
@@ -24,27 +27,8 @@ namespace tagprof
 namespace
 {
 
-const context UNKNOWN = NO_INDEX;
-
-// Levels as bits.  Those past the 63rd share the last bit, and never count as covered.
-using level_set = uint64_t;
-const level_set ALL_LEVELS = ~level_set(0) >> 1;
-
-level_set levels_of(context tags)
-{
-    static std::map<std::string, size_t> numbers;
-    level_set levels = 0;
-
-    for (const tag &each : tags_of(tags))
-        levels |= level_set(1) << std::min<size_t>(
-                      numbers.emplace(each.level, numbers.size()).first->second, 63);
-    return levels;
-}
-
-bool covers(level_set levels, context held)
-{
-    return held != UNKNOWN && (levels_of(held) & ~(levels & ALL_LEVELS)) == 0;
-}
+// What the register held when the function was entered, whatever run-time tags it has entered.
+const context AS_ENTERED = UNKNOWN_CONTEXT - 1;
 
 // TAGS without those that are in the base already, where a run-time tag may have replaced them.
 context overriding(context tags)
@@ -88,6 +72,17 @@ bool must_stay_tail_call(const gcall *call)
     return gimple_call_must_tail_p(call) || (gimple_call_tail_p(call) && may_close_cycle(call));
 }
 
+// Whether STATEMENT may come back from another stack, or save the register for a new one.
+bool switches_stacks(const gimple *statement)
+{
+    static const std::set<std::string> switchers = {
+        "getcontext", "swapcontext", "libucontext_swapcontext", "jump_fcontext", "ontop_fcontext",
+        "co_switch",  "coctx_swap",  "coro_transfer",           "acosw",         "_mco_switch"};
+    tree callee = is_gimple_call(statement) ? gimple_call_fndecl(statement) : NULL_TREE;
+
+    return callee && DECL_NAME(callee) && switchers.count(IDENTIFIER_POINTER(DECL_NAME(callee)));
+}
+
 bool names_tag_register(const char *name)
 {
     return decode_reg_name(name) == int(arch::tag_register);
@@ -123,8 +118,9 @@ gasm *volatile_asm(const arch::tag_assembly &code, tree base, tree result = NULL
 
     if (result)
         vec_safe_push(outputs, build_tree_list(string_list("=m"), result));
-    vec_safe_push(code.constraint[0] == '=' ? outputs : inputs,
-                  build_tree_list(string_list(code.constraint), base));
+    if (base)
+        vec_safe_push(code.constraint[0] == '=' ? outputs : inputs,
+                      build_tree_list(string_list(code.constraint), base));
     for (const char *name : code.clobbers)
         vec_safe_push(clobbers, string_list(name));
 
@@ -132,6 +128,15 @@ gasm *volatile_asm(const arch::tag_assembly &code, tree base, tree result = NULL
                                           clobbers, nullptr);
     gimple_asm_set_volatile(assembly, true);
     return assembly;
+}
+
+// CODE changes the register, and is to be followed by the turn that MARK describes.
+gasm *asm_with_turn(arch::tag_assembly code, tree base, const std::string &mark)
+{
+    code.text += mark;
+    code.clobbers = arch::turn_clobbers;
+    code.clobbers.push_back(reg_names[arch::tag_register]);
+    return volatile_asm(code, base);
 }
 
 class register_setter
@@ -150,8 +155,20 @@ public:
         FOR_EACH_BB_FN (block, m_fun)
             for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at))
                 survey(block, gsi_stmt(at));
-        return (m_needed || m_has_run_time_tags) && !m_register_in_use &&
-               !keeps_variable_in_tag_register(m_fun);
+        // With tags in the register, a thread's sheet can be found without the agent's help.
+        return m_needed || m_has_run_time_tags || m_switches_stacks ||
+               (DECL_NAME(m_fun->decl) && MAIN_NAME_P(DECL_NAME(m_fun->decl)) &&
+                DECL_FILE_SCOPE_P(m_fun->decl) && unit_expects_tags() && tag_register_available());
+    }
+
+    bool has_tagged_calls() const
+    {
+        return m_needed || m_has_run_time_tags;
+    }
+
+    bool uses_register_itself() const
+    {
+        return m_register_in_use || keeps_variable_in_tag_register(m_fun);
     }
 
     void transform()
@@ -190,6 +207,8 @@ private:
         if (gasm *assembly = dyn_cast<gasm *>(statement))
             m_register_in_use |= uses_tag_register(assembly);
         m_has_run_time_tags |= changes_base(statement);
+        m_has_tallies |= is_tally(statement);
+        m_switches_stacks |= switches_stacks(statement);
         if (!becomes_code(statement) || !(gimple_block(statement) || is_gimple_call(statement)))
             return;
 
@@ -212,7 +231,8 @@ private:
 
         state.steady = inherited;
         for (const auto &calls : state.calls) {
-            if (calls.second > hottest && covers(state.covered, calls.first)) {
+            if (calls.second > hottest && covers(state.covered, calls.first) &&
+                !(m_has_tallies && loop_outer(around))) {
                 state.steady = calls.first;
                 hottest = calls.second;
             }
@@ -238,6 +258,7 @@ private:
 
         gasm *read = volatile_asm(arch::read_tags(), m_base);
         SSA_NAME_DEF_STMT(m_base) = read;
+        gsi_insert_on_edge(entry, asm_with_turn(arch::check_tags(), NULL_TREE, entry_turn_mark()));
         gsi_insert_on_edge(entry, read);
         if (m_has_run_time_tags) {
             m_frame = create_tmp_var(
@@ -248,29 +269,32 @@ private:
             gsi_insert_on_edge(entry, gimple_build_assign(frame_word(offsetof(stub_frame, depth)),
                                                           build_zero_cst(uint64_type_node)));
         }
-        // A run-time tag is added to what the register holds, which must pass its check.
-        if (steady(entry->dest) || m_frame)
-            gsi_insert_on_edge(entry, setting(steady(entry->dest), UNKNOWN_LOCATION));
+        if (steady(entry->dest))
+            gsi_insert_on_edge(entry, setting(0, steady(entry->dest), UNKNOWN_LOCATION));
     }
 
-    static gasm *setting_from(const std::string &bits, tree base, location_t location)
+    static gasm *setting_from(const std::string &bits, tree base, const std::string &mark,
+                              location_t location)
     {
-        arch::tag_assembly code = arch::set_tags(bits, TREE_CODE(base) != SSA_NAME);
-        code.clobbers.push_back(reg_names[arch::tag_register]);
+        gasm *set = asm_with_turn(arch::set_tags(bits, TREE_CODE(base) != SSA_NAME), base, mark);
 
-        gasm *set = volatile_asm(code, base);
         gimple_set_location(set, location);
         return set;
     }
 
-    gasm *setting(context tags, location_t location)
+    // Puts TAGS in the register, which HELD others.
+    gasm *setting(context held, context tags, location_t location)
     {
-        gasm *set =
-            setting_from(tags ? context_bits_symbol(tags) : "",
-                         m_frame ? frame_word(offsetof(stub_frame, base)) : m_base, location);
+        const bool has_bits = tags && tags != AS_ENTERED;
+        const std::string mark = turn_mark(held == AS_ENTERED ? UNKNOWN_CONTEXT : held,
+                                           tags == AS_ENTERED ? UNKNOWN_CONTEXT : tags);
+        gasm *set = setting_from(
+            has_bits ? context_bits_symbol(tags) : "",
+            m_frame && tags != AS_ENTERED ? frame_word(offsetof(stub_frame, base)) : m_base, mark,
+            location);
 
-        if (tags)
-            m_settings[tags].push_back(set);
+        if (has_bits)
+            m_settings[tags].emplace_back(set, mark);
         return set;
     }
 
@@ -283,9 +307,10 @@ private:
         gsi_insert_after(&at,
                          volatile_asm(arch::prepare_tags(context_bits_symbol(tags)), m_base, value),
                          GSI_SAME_STMT);
-        for (gasm *set : m_settings[tags]) {
-            at = gsi_for_stmt(set);
-            gsi_replace(&at, setting_from("", value, gimple_location(set)), false);
+        for (const auto &set : m_settings[tags]) {
+            at = gsi_for_stmt(set.first);
+            gsi_replace(&at, setting_from("", value, set.second, gimple_location(set.first)),
+                        false);
         }
     }
 
@@ -297,8 +322,8 @@ private:
 
         for (const auto &each : m_settings) {
             double frequency = 0;
-            for (const gasm *set : each.second)
-                frequency += estimated_frequency(gimple_bb(set)->count);
+            for (const auto &set : each.second)
+                frequency += estimated_frequency(gimple_bb(set.first)->count);
             if (frequency >= least_frequency)
                 ranked.emplace(frequency, each.first);
         }
@@ -315,15 +340,21 @@ private:
 
         if (is_tagged_call(statement))
             return wanted(statement);
+        // The callers' counts are not to go on in this function's sheet.
+        if (is_a<greturn *>(statement) ||
+            (is_gimple_call(statement) && must_stay_tail_call(as_a<gcall *>(statement))))
+            return m_frame ? AS_ENTERED : 0;
         // Nothing may come before such a call in its block.
         if (!becomes_code(statement) ||
             (is_gimple_call(statement) && (gimple_call_flags(statement) & ECF_RETURNS_TWICE)) ||
             gimple_call_internal_p(statement, IFN_ABNORMAL_DISPATCHER))
             return held;
         // Setting it before a branch spares doing so on each edge.
-        if (gimple_code(statement) == GIMPLE_COND || gimple_code(statement) == GIMPLE_SWITCH)
+        // Tallies are solved together, so all those of one call of the function need one sheet.
+        if (gimple_code(statement) == GIMPLE_COND || gimple_code(statement) == GIMPLE_SWITCH ||
+            m_has_tallies || held == AS_ENTERED)
             return steady(block);
-        if (held != UNKNOWN && !gimple_block(statement))
+        if (held != UNKNOWN_CONTEXT && !gimple_block(statement))
             return held;
         return covers(levels_of(wanted(statement)), held) ? held : steady(block);
     }
@@ -332,7 +363,7 @@ private:
     {
         // Nothing can be put on the edge that brings an exception or a computed jump.
         context held =
-            bb_has_abnormal_pred(block) || bb_has_eh_pred(block) ? UNKNOWN : steady(block);
+            bb_has_abnormal_pred(block) || bb_has_eh_pred(block) ? UNKNOWN_CONTEXT : steady(block);
         location_t location = UNKNOWN_LOCATION;
 
         for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
@@ -342,7 +373,7 @@ private:
             if (becomes_code(statement) && gimple_block(statement))
                 location = gimple_location(statement);
             if (tags != held)
-                gsi_insert_before(&at, setting(tags, location), GSI_SAME_STMT);
+                gsi_insert_before(&at, setting(held, tags, location), GSI_SAME_STMT);
             held = tags;
             if (m_frame && is_gimple_call(statement) &&
                 !gimple_call_must_tail_p(as_a<gcall *>(statement)))
@@ -350,21 +381,23 @@ private:
             if (changes_base(statement)) {
                 gimple_call_set_arg(statement, 1, build_fold_addr_expr(m_frame));
                 update_stmt(statement);
-                held = UNKNOWN;
+                held = UNKNOWN_CONTEXT;
             }
         }
         for (edge out : block->succs)
             if (!(out->flags & EDGE_COMPLEX) && out->dest != EXIT_BLOCK_PTR_FOR_FN(m_fun) &&
                 held != steady(out->dest))
-                gsi_insert_on_edge(out, setting(steady(out->dest), location));
+                gsi_insert_on_edge(out, setting(held, steady(out->dest), location));
     }
 
     function *m_fun;
     block_contexts m_contexts;
     std::vector<loop_state> m_loops;
-    std::map<context, std::vector<gasm *>> m_settings;
+    std::map<context, std::vector<std::pair<gasm *, std::string>>> m_settings; // With their marks.
     bool m_needed = false;
     bool m_has_run_time_tags = false;
+    bool m_has_tallies = false;
+    bool m_switches_stacks = false;
     bool m_register_in_use = false;
     tree m_base = NULL_TREE;
     tree m_frame = NULL_TREE; // A stub_frame, which holds the base when run-time tags change it.
@@ -378,9 +411,13 @@ unsigned int set_tag_register(function *fun)
 
     if (!arch::can_instrument(fun->decl) || !setter.survey())
         return 0;
+    if (setter.has_tagged_calls() && (setter.uses_register_itself() || !tag_register_available()))
+        note_hidden_tags(fun);
+    if (setter.uses_register_itself())
+        return 0;
     if (!tag_register_available()) {
         static bool said;
-        if (!std::exchange(said, true))
+        if (setter.has_tagged_calls() && !std::exchange(said, true))
             inform(DECL_SOURCE_LOCATION(fun->decl),
                    "tagprof cannot have register %qs, so run-time tags are ignored, and deep "
                    "callees get no tags",

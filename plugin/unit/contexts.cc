@@ -113,6 +113,22 @@ context nest(context outer, context inner)
     return context_of(tags);
 }
 
+level_set levels_of(context tags)
+{
+    static std::map<std::string, size_t> numbers;
+    level_set found = 0;
+
+    for (const tag &each : tags_of(tags))
+        found |= level_set(1) << std::min<size_t>(
+                     numbers.emplace(each.level, numbers.size()).first->second, 63);
+    return found;
+}
+
+bool covers(level_set own, context held)
+{
+    return held != UNKNOWN_CONTEXT && (levels_of(held) & ~(own & ALL_LEVELS)) == 0;
+}
+
 bool declare_levels(const std::vector<std::string> &declared)
 {
     size_t before = levels.size();

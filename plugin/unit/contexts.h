@@ -32,6 +32,17 @@ size_t context_count();
 // The tags of INNER, and those of OUTER at other levels.
 context nest(context outer, context inner);
 
+// Levels as bits.  Those past the 63rd share the last bit, and never count as covered.
+using level_set = uint64_t;
+const level_set ALL_LEVELS = ~level_set(0) >> 1;
+const context UNKNOWN_CONTEXT = NO_INDEX;
+
+level_set levels_of(context tags);
+
+// Whether code with tags of its own at the levels OWN is the same to reports with HELD in the tag
+// register.
+bool covers(level_set own, context held);
+
 // False if DECLARED contradicts the order so far.
 bool declare_levels(const std::vector<std::string> &declared);
 const std::vector<std::string> &declared_levels();

@@ -100,7 +100,7 @@ static long restore(void)
 {
     if (agent.anchor)
         agent.anchor->journal = NULL;
-    switch_timing(false);
+    watch_tags(false, 0);
     stop_sampling();
     return restore_code();
 }
@@ -178,7 +178,7 @@ static void born(uint64_t *registers, uint64_t flags)
         bool reachable = agent.pid && SYSTEM(getppid) != 0;
         agent.pid = reachable ? SYSTEM(getpid) : 0;
         agent.process = next_number(&agent.control->processes);
-    } else if (registers[MACHINE_TAGS] >> REGISTER_CHECK_SHIFT == REGISTER_CHECK) {
+    } else if (passes_check(registers[MACHINE_TAGS])) {
         /* Whether the parent's tags get this far depends on the C library.  They never do.  */
         registers[MACHINE_TAGS] = 0;
     }
@@ -197,7 +197,7 @@ static bool makes_task(long number)
 /* With the program's own value in the register, a site would write into the program's data.  */
 static void yield_base(const uint64_t *registers)
 {
-    switch_timing(false);
+    watch_tags(false, 0);
     ask_recorder(REQUEST_TAKING_BASE, registers);
     if (!agent.pid || !recorder_listens())
         restore_code();

@@ -21,6 +21,8 @@ struct agent {
     uint64_t tick_scale;
     uint32_t program;
     uint32_t process;
+    uint32_t following; /* See enum following.  */
+    bool is_timing;
 };
 
 extern struct agent agent;
@@ -42,6 +44,7 @@ uint32_t claim_slab(long tid, void **memory);
 void set_slab_state(uint32_t slab, enum slab_state state);
 bool map_fallback(int session);
 void *slab_memory(uint32_t slab);
+struct slab *own_slab(void); /* Null if the thread has none.  */
 bool is_own_base(long base);
 void unmap_slabs(void);
 void leave_thread_name(void);
@@ -50,8 +53,24 @@ void leave_thread_name(void);
    slab, or a negated errno.  */
 long give_slab(long tid);
 
-/* message.c: the request's arguments are in REGISTERS.  */
-void ask_recorder(uint32_t request, const uint64_t *registers);
+/* The base that selects the counters at MEMORY, which is negative if there is none.  */
+static inline long base_of(const void *memory)
+{
+    return (long)((uintptr_t)memory - agent.fallback) + MACHINE_BASE_MARK;
+}
+
+/* The head that the calling thread's base selects.  */
+static inline volatile MACHINE_OWN struct sheet_head *based_head(void)
+{
+    return machine_own(agent.fallback - sizeof(struct sheet_head));
+}
+
+/* Makes the counters at MEMORY a sheet for no tags, of the thread with that SLAB if there is one.
+ */
+void start_head(void *memory, uint32_t slab);
+
+/* message.c: the request's arguments are in REGISTERS.  Returns the answer, or 0.  */
+uint64_t ask_recorder(uint32_t request, const uint64_t *registers);
 
 /* These return a slab or a command's result, or a negated errno.  */
 long open_message(void);
@@ -72,6 +91,20 @@ void note_original(const struct message *message, long original);
 void drop_needless_originals(void);
 long restore_code(void);
 
+/* follow.c.  The first is called from a site, with a settling_word, and may change the tags.  */
+struct site_state {
+    uint64_t tags;
+    uint64_t pc; /* In the site's detour, at a point where the stack is as it is at the site.  */
+    uint64_t sp;
+    uint64_t fp;
+    uint64_t link; /* The return address, where a register has it.  */
+};
+void settle(uint32_t word, struct site_state *site);
+void follow_set(uint64_t tag);
+void follow_enter(uint64_t tag);
+long seed_thread(uint32_t slab, uint64_t tags);
+long fit_sheets(uint32_t counters);
+
 /* sampling.c */
 void install_sample_handler(void);
 void start_sampling(uint32_t slab, struct slab *memory, long tid);
@@ -84,10 +117,11 @@ void count_value(uint32_t table, uint64_t value) MACHINE_KEEPS_REGISTERS;
 void time_site(uint32_t word, uintptr_t stack);
 /* For tagprof_set, which shares one reading of the clock with the journal.  */
 void time_set(uint64_t tag, uint64_t ticks);
-void switch_timing(bool on);
+void time_call(enum stub_operation operation, uint64_t tag, uintptr_t stack, uint64_t depth);
 void end_timing(void);
 
-/* journal.c */
+/* journal.c: what stubs tell the agent.  The first has them report run-time tags as is needed.  */
+void watch_tags(bool is_timing, uint32_t following);
 void write_journal(enum stub_operation operation, uint64_t tag, uint64_t start, uint64_t size);
 
 /* thread-state.c */
@@ -98,11 +132,13 @@ void capture_thread(const uint64_t *registers, struct thread_state *state, uint8
                     size_t limit);
 
 /* From arch/.  */
-extern const char machine_hook[], machine_timer_hook[], machine_probe_hook[];
+extern const char machine_hook[], machine_timer_hook[], machine_probe_hook[], machine_settle_hook[];
 uint64_t machine_stub_entry(const void *first, const void *second, enum stub_operation operation);
 void machine_signal_return(void);
 bool machine_base_is_free(void);
 void machine_set_base(long base);
+void machine_move_base(long base); /* The same, faster, on a machine that allows it.  */
+void machine_site_registers(const struct site_state *site, uint64_t *registers);
 bool machine_takes_base(const uint64_t *registers, long number);
 void machine_signal_registers(const void *context, uint64_t *registers);
 

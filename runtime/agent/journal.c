@@ -1,6 +1,26 @@
-/* Writing the journal; see struct journal_entry.  The program never waits for room in it.  */
-#include "runtime/agent/agent.h"
+/* The calls that stubs pass on for run-time tags and generated code.  */
+#include "runtime/agent/sheets.h"
 
+static void watch_call(enum stub_operation operation, uint64_t tag, uintptr_t stack, uint64_t depth)
+{
+    if (agent.is_timing)
+        time_call(operation, tag, stack, depth);
+    /* A function that could not have the tag register has no depth.  */
+    if ((agent.following & FOLLOWING_ON) && operation == STUB_ENTER && depth)
+        follow_enter(tag);
+}
+
+void watch_tags(bool is_timing, uint32_t following)
+{
+    agent.is_timing = is_timing && agent.fallback;
+    agent.following = following;
+    if (agent.anchor)
+        __atomic_store_n(&agent.anchor->timer,
+                         agent.is_timing || (following & FOLLOWING_ON) ? watch_call : NULL,
+                         __ATOMIC_RELAXED);
+}
+
+/* See struct journal_entry.  The program never waits for room.  */
 void write_journal(enum stub_operation operation, uint64_t tag, uint64_t start, uint64_t size)
 {
     /* First: an entry may then be late, but never holds up those behind it.  */
@@ -8,8 +28,12 @@ void write_journal(enum stub_operation operation, uint64_t tag, uint64_t start, 
     struct journal_ring *ring =
         &agent.control->journal[operation == STUB_SET ? journal_of_thread(start) : CODE_JOURNAL];
 
-    if (operation == STUB_SET)
+    if (operation == STUB_SET) {
         time_set(tag, ticks);
+        follow_set(tag);
+    } else if (agent.fallback) {
+        give_up_tags(NULL, tag); /* Generated code does not pass it on to its callees.  */
+    }
     if (!agent.pid)
         return;
 

@@ -33,8 +33,15 @@ long obey(const struct message *message)
     case COMMAND_GIVE_SLAB:
         return give_slab((long)message->count);
     case COMMAND_TIME:
-        switch_timing(message->count);
+        watch_tags(message->count, agent.following);
         return 0;
+    case COMMAND_FIT_SHEETS:
+        return fit_sheets((uint32_t)message->count);
+    case COMMAND_FOLLOW_TAGS:
+        watch_tags(agent.is_timing, (uint32_t)message->count);
+        return 0;
+    case COMMAND_SEED:
+        return seed_thread((uint32_t)message->count, message->address);
     default:
         return -EINVAL;
     }
@@ -61,16 +68,17 @@ long open_message(void)
     message->hook = (uintptr_t)machine_hook;
     message->timer = (uintptr_t)machine_timer_hook;
     message->probe = (uintptr_t)machine_probe_hook;
+    message->settler = (uintptr_t)machine_settle_hook;
     message->counters = agent.fallback ? agent.fallback + offsetof(struct slab, counters) : 0;
     return slab;
 }
 
-static void converse(uint32_t request, const uint64_t *registers)
+static uint64_t converse(uint32_t request, const uint64_t *registers)
 {
     const long opened = open_message();
 
     if (failed(opened))
-        return;
+        return 0;
 
     const uint32_t slab = (uint32_t)opened;
     struct message *message = slab_memory(slab);
@@ -84,16 +92,21 @@ static void converse(uint32_t request, const uint64_t *registers)
 
     while (await_command(slab) && message->command != COMMAND_DONE)
         message->result = obey(message);
+
+    const uint64_t answer = message->answer;
     set_slab_state(slab, SLAB_RETIRED);
+    return answer;
 }
 
-void ask_recorder(uint32_t request, const uint64_t *registers)
+uint64_t ask_recorder(uint32_t request, const uint64_t *registers)
 {
     const uint64_t all = ~0ULL;
     uint64_t blocked = 0;
 
     /* A handler that jumped out of the conversation would leave the recorder waiting for ever.  */
     SYSTEM(rt_sigprocmask, SIG_BLOCK, &all, &blocked, sizeof all);
-    converse(request, registers);
+
+    const uint64_t answer = converse(request, registers);
     SYSTEM(rt_sigprocmask, SIG_SETMASK, &blocked, 0, sizeof all);
+    return answer;
 }

@@ -1,6 +1,6 @@
 /* Claiming slabs, and mapping them without a descriptor: opening one, however briefly, would
    change the numbers that the program's other threads get.  */
-#include "runtime/agent/agent.h"
+#include "runtime/agent/sheets.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -55,6 +55,7 @@ static uint32_t claim_entry(long tid)
         entry->tid = (int32_t)tid;
         entry->program = agent.program;
         entry->process = agent.process;
+        entry->sheets = 0;
         if (slab % RECYCLING_INTERVAL == RECYCLING_INTERVAL - 1)
             ring_doorbell();
         return slab;
@@ -67,7 +68,7 @@ static char *map_slab_by_path(uint32_t slab)
 {
     const long file = SYSTEM(openat, AT_FDCWD, agent.control->path, O_RDWR | O_CLOEXEC);
     const long memory =
-        SYSTEM(mmap, 0, SLAB_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, file, slab_offset(slab));
+        SYSTEM(mmap, 0, SLAB_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, file, preface_offset(slab));
 
     SYSTEM(close, file);
     return failed(memory) ? NULL : (char *)memory;
@@ -78,8 +79,8 @@ static char *map_slab_by_path(uint32_t slab)
 static char *map_slab(uint32_t slab)
 {
     bool from_previous = slab > 0 && mapped[slab - 1];
-    char *known = from_previous ? mapped[slab - 1] : (char *)agent.control;
-    size_t skipped = from_previous ? SLAB_SIZE : slab_offset(slab) - CONTROL_OFFSET;
+    char *known = from_previous ? slab_memory(slab - 1) : (char *)agent.control;
+    size_t skipped = from_previous ? SLAB_ROOM : preface_offset(slab) - CONTROL_OFFSET;
 
     /* After mlockall, the view would be filled with pages.  */
     SYSTEM(munlock, known, 1);
@@ -103,8 +104,18 @@ uint32_t claim_slab(long tid, void **memory)
         set_slab_state(slab, SLAB_FREE);
         return NO_SLAB;
     }
-    *memory = mapped[slab];
+    *memory = slab_memory(slab);
     return slab;
+}
+
+void start_head(void *memory, uint32_t slab)
+{
+    struct sheet_head *head = (struct sheet_head *)memory - 1;
+
+    head->owner = slab == NO_SLAB ? 0 : (uint16_t)(slab + 1);
+    head->capacity = SLAB_COUNTERS;
+    head->lowest = INT64_MAX;
+    head->tags = NO_TAGS;
 }
 
 /* A site holds its counter's address in this slab, and a thread's base is the distance from
@@ -117,12 +128,13 @@ bool map_fallback(int session)
         return false;
 
     long fallback = SYSTEM(mmap, MACHINE_LOW_HINT, SLAB_SIZE, PROT_READ | PROT_WRITE,
-                           MAP_SHARED | MACHINE_MAP_LOW, session, slab_offset(slab));
+                           MAP_SHARED | MACHINE_MAP_LOW, session, preface_offset(slab));
     set_slab_state(slab, failed(fallback) ? SLAB_FREE : SLAB_FALLBACK);
     if (failed(fallback))
         return false;
     SYSTEM(madvise, fallback, SLAB_SIZE, MADV_DONTDUMP);
-    agent.fallback = (uintptr_t)fallback;
+    agent.fallback = (uintptr_t)fallback + SLAB_PREFACE;
+    start_head((void *)agent.fallback, NO_SLAB);
     return true;
 }
 
@@ -134,13 +146,12 @@ long give_slab(long tid)
     if (slab == NO_SLAB)
         return -ENOMEM;
 
-    long base = (long)((uintptr_t)memory - agent.fallback) + MACHINE_BASE_MARK;
-    if (base < 0) {
+    const long base = base_of(memory);
+    if (base < 0 || !forget_sheets(slab)) {
         set_slab_state(slab, SLAB_FREE);
         return -ENOMEM;
     }
-    if (agent.control->tick_scale)
-        ((struct slab *)memory)->self = (uintptr_t)memory;
+    start_head(memory, slab);
     set_slab_state(slab, SLAB_THREAD);
     start_sampling(slab, memory, tid);
     return base;
@@ -158,14 +169,21 @@ void leave_thread_name(void)
 
 void *slab_memory(uint32_t slab)
 {
-    return mapped[slab];
+    return mapped[slab] ? mapped[slab] + SLAB_PREFACE : NULL;
+}
+
+/* The head may be one that another process has been given, so its number is not trusted.  */
+struct slab *own_slab(void)
+{
+    const uint32_t slab = based_head()->owner - 1U;
+
+    return slab < SLAB_LIMIT ? slab_memory(slab) : NULL;
 }
 
 bool is_own_base(long base)
 {
     for (uint32_t slab = 0; slab < SLAB_LIMIT && agent.fallback; slab++)
-        if (mapped[slab] &&
-            (uintptr_t)mapped[slab] - agent.fallback + MACHINE_BASE_MARK == (uintptr_t)base)
+        if (mapped[slab] && (uintptr_t)(base - base_of(mapped[slab])) < SLAB_SIZE)
             return true;
     return false;
 }
@@ -176,5 +194,5 @@ void unmap_slabs(void)
         if (mapped[slab])
             SYSTEM(munmap, mapped[slab], SLAB_SIZE);
     if (agent.fallback)
-        SYSTEM(munmap, agent.fallback, SLAB_SIZE);
+        SYSTEM(munmap, agent.fallback - SLAB_PREFACE, SLAB_SIZE);
 }

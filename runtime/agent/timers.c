@@ -190,8 +190,7 @@ static void start_afresh(struct timing *timing)
 /* The calling thread's, until it is released.  Null if a signal has interrupted its use.  */
 HOT struct timing *acquire(void)
 {
-    struct slab *slab = (struct slab *)*(volatile MACHINE_OWN uintptr_t *)machine_own(
-        agent.fallback + offsetof(struct slab, self));
+    struct slab *slab = own_slab();
     struct timing *timing = slab ? &slab->timing : NULL;
 
     if (!timing || timing->is_busy) {
@@ -250,7 +249,7 @@ HOT uint32_t id_of(uint64_t tag)
     return levels[level] == TIMED ? short_tag(tag) % FIELD_VALUES : 0;
 }
 
-static void time_call(enum stub_operation operation, uint64_t tag, uintptr_t stack, uint64_t depth)
+void time_call(enum stub_operation operation, uint64_t tag, uintptr_t stack, uint64_t depth)
 {
     const uint32_t id = id_of(tag);
     struct timing *timing = id ? acquire() : NULL;
@@ -266,8 +265,7 @@ static void time_call(enum stub_operation operation, uint64_t tag, uintptr_t sta
 
 HOT struct timing *acquire_if_on(void)
 {
-    return agent.anchor && __atomic_load_n(&agent.anchor->timer, __ATOMIC_RELAXED) ? acquire()
-                                                                                   : NULL;
+    return __atomic_load_n(&agent.is_timing, __ATOMIC_RELAXED) ? acquire() : NULL;
 }
 
 void time_set(uint64_t tag, uint64_t ticks)
@@ -281,13 +279,6 @@ void time_set(uint64_t tag, uint64_t ticks)
     if (id || timing->open[0].id)
         set(timing, id, ticks);
     release(timing);
-}
-
-void switch_timing(bool on)
-{
-    if (agent.anchor)
-        __atomic_store_n(&agent.anchor->timer, on && agent.fallback ? time_call : NULL,
-                         __ATOMIC_RELAXED);
 }
 
 void end_timing(void)

@@ -61,9 +61,18 @@ static bool is_in_place(uintptr_t start, const struct patch *patch)
 
 void note_original(const struct message *message, long original)
 {
-    const bool is_needed = !is_in_place(message->address, message->patches);
+    bool is_needed = !is_in_place(message->address, message->patches);
 
     drop_needless_originals();
+    /* Sites that are on are being changed to another form.  */
+    for (size_t i = 0; is_needed && i < original_count; i++) {
+        if (originals[i].region.address == message->address &&
+            originals[i].region.size == message->size &&
+            originals[i].witness.offset == message->patches[0].offset) {
+            originals[i].witness = message->patches[0];
+            is_needed = false;
+        }
+    }
     if (!is_needed || original_count == MOST_NOTES) {
         is_incomplete |= is_needed;
         SYSTEM(munmap, original, message->size);

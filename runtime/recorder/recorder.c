@@ -134,9 +134,12 @@ bool record_run(const struct record_options *options, struct record_result *resu
                    .sources = {&options->embedded, &options->source_maps, &recorder.output}},
     };
 
-    counting_init(&recorder.counting, &recorder.session, &recorder.sampler, options->with_counters,
-                  (struct selection){.only = &options->only, .except = &options->except},
-                  options->timed_level);
+    counting_init(
+        &recorder.counting, &recorder.session, &recorder.sampler,
+        (struct sites){.with_counters = options->with_counters,
+                       .with_tag_counts = options->with_counters && options->with_tag_counts,
+                       .selection = {.only = &options->only, .except = &options->except}},
+        options->timed_level);
     *result = (struct record_result){.status = -1};
     if (!launch_hold_signals(&recorder.launch, !options->pid, failure))
         return false;

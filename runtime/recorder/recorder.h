@@ -25,6 +25,7 @@ struct record_options {
     bool with_stacks;
     bool with_addresses;
     bool with_counters;
+    bool with_tag_counts;
     bool with_samples;
 
     /* With IS_FOR_CALLER: passes the session's ADDRESS to that process.  */

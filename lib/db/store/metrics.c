@@ -20,7 +20,8 @@ static const struct {
               {"entries", ROLE_ENTRIES},
               {"branches", ROLE_BRANCHES},
               {"edge calls", ROLE_EDGE_CALLS},
-              {"inlined calls", ROLE_INLINED_CALLS}};
+              {"inlined calls", ROLE_INLINED_CALLS},
+              {"uncounted", ROLE_UNCOUNTED}};
 
 static metric_array moved_to(struct list *list, metric_array metrics)
 {
@@ -74,8 +75,10 @@ metric_array metrics_of_profile(const struct profile *profile, struct list *list
     bool has_main = false;
 
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
-        if (profile->lacks_call_edges &&
-            (counts[i].role == ROLE_EDGE_CALLS || counts[i].role == ROLE_INLINED_CALLS))
+        if (counts[i].role == ROLE_UNCOUNTED
+                ? !profile->roles[ROLE_UNCOUNTED].count
+                : profile->lacks_call_edges &&
+                      (counts[i].role == ROLE_EDGE_CALLS || counts[i].role == ROLE_INLINED_CALLS))
             continue;
         add(&metrics, profile, KIND_COUNT, profile_metric_in(profile, counts[i].role),
             counts[i].name, list);

@@ -41,7 +41,7 @@ static struct datum text_of(const struct saver *saver, uint32_t string)
 
 static struct datum thread_id(const struct saver *saver, uint32_t thread)
 {
-    return db_index(thread == NO_INDEX ? NO_INDEX : saver->thread_ids.items[thread]);
+    return db_index(thread < saver->thread_ids.count ? saver->thread_ids.items[thread] : NO_INDEX);
 }
 
 static void save_run(struct saver *saver)

@@ -1,4 +1,6 @@
 /* The second reading of a recording: its samples, counts, timed entries and values.  */
+#include "lib/import/recording/calls.h"
+#include "lib/import/recording/entries.h"
 #include "lib/import/recording/values.h"
 
 #include <sys/stat.h>
@@ -43,6 +45,14 @@ struct place loader_place_in(struct loader *loader, struct place place, uint32_t
     return place;
 }
 
+struct place loader_place_under(struct loader *loader, struct place place, uint32_t code,
+                                struct own_tags own)
+{
+    if (own.firm != own.all)
+        place.tags = profile_join_tags(loader->profile, place.tags, own.all);
+    return loader_place_in(loader, place, code, own.firm);
+}
+
 /* The place of the thread NUMBER, but with the thread that has its counts.  */
 static struct place counted_place(struct loader *loader, uint64_t number)
 {
@@ -51,6 +61,16 @@ static struct place counted_place(struct loader *loader, uint64_t number)
     if (place.thread != NO_INDEX)
         place.thread = loader->threads.items[number - 1].counted;
     return place;
+}
+
+/* Gives PLACE the tags of the recording's TAG_SET, which may be 0.  */
+static bool add_tag_set(struct loader *loader, struct place *place, uint64_t tag_set)
+{
+    const uint32_t *tags = NUMBERED(&loader->tag_sets, tag_set);
+
+    if (tags)
+        place->tags = profile_join_tags(loader->profile, *tags, place->tags);
+    return tags || !tag_set;
 }
 
 static bool load_phase(struct loader *loader, const struct record *record)
@@ -120,15 +140,45 @@ static bool load_instructions(struct loader *loader, const struct record *record
 
 static bool load_counters(struct loader *loader, const struct record *record)
 {
-    return counters_add(loader, &record->counters,
-                        counted_place(loader, record->counters.thread)) ||
+    struct place place = counted_place(loader, record->counters.thread);
+
+    return (add_tag_set(loader, &place, record->counters.tag_set) &&
+            counters_add(loader, &record->counters, place)) ||
            loader_malformed(loader);
+}
+
+static bool load_entries(struct loader *loader, const struct record *record)
+{
+    const struct profile_tag *tag = NUMBERED(&loader->tags, record->entries.tag);
+    struct place place = counted_place(loader, record->entries.thread);
+
+    if (!tag || !add_tag_set(loader, &place, record->entries.tag_set))
+        return loader_malformed(loader);
+    entries_add(loader, place, profile_tag_set(loader->profile, tag, 1), tag->level,
+                record->entries.count);
+    return true;
+}
+
+static bool load_uncounted(struct loader *loader, const struct record *record)
+{
+    const struct profile_tag *tag = NUMBERED(&loader->tags, record->uncounted.tag);
+
+    if (tag)
+        entries_add_uncounted(loader, *tag);
+    return tag || loader_malformed(loader);
 }
 
 static bool load_values(struct loader *loader, const struct record *record)
 {
-    return values_add(loader, &record->values, thread_place(loader, record->values.thread)) ||
-           loader_malformed(loader);
+    struct place place = thread_place(loader, record->values.thread);
+    struct place counted = counted_place(loader, record->values.thread);
+
+    if (!add_tag_set(loader, &place, record->values.tag_set) ||
+        !values_add(loader, &record->values, place))
+        return loader_malformed(loader);
+    counted.tags = place.tags;
+    calls_add_targets(loader, &record->values, counted);
+    return true;
 }
 
 static bool load_latency(struct loader *loader, const struct record *record)
@@ -179,6 +229,8 @@ static bool load_record(void *state, const struct record *record, struct failure
         [RECORD_COUNTERS] = {load_counters, true},
         [RECORD_VALUES] = {load_values, true},
         [RECORD_LATENCY] = {load_latency, true},
+        [RECORD_ENTRIES] = {load_entries, true},
+        [RECORD_UNCOUNTED] = {load_uncounted, true},
     };
     struct loader *loader = state;
 

@@ -16,4 +16,8 @@ void calls_add(struct loader *loader, struct profile_module *module,
 /* Adds the edges, once all sums have been noted.  */
 void calls_finish(struct loader *loader);
 
+/* Before that, names the targets of the calls that RECORD, which is sound, is of.  */
+void calls_add_targets(struct loader *loader, const struct values_record *record,
+                       struct place place);
+
 #endif

@@ -1,5 +1,6 @@
 /* From readings of counters to facts.  */
 #include "lib/import/recording/calls.h"
+#include "lib/import/recording/entries.h"
 #include "lib/import/recording/source-counts.h"
 #include "lib/import/recording/values.h"
 #include "lib/profile/fold.h"
@@ -30,13 +31,17 @@ bool counters_add_instructions(struct loader *loader, const struct instructions_
             continue;
 
         const uint32_t key[] = {
-            module_range_code(module, loader->profile, function, range, NO_INDEX),
-            unit_tags(loader->profile, dictionary_unit_of(&module->dictionary, function),
-                      range->context),
+            module_range_code(module, loader->profile, function, range, NO_INDEX), range->context,
             range->edge};
         const uint32_t number = table_intern(&numbers, key, sizeof key);
-        if (number == known->parts.count)
-            array_push(&known->parts, {key[0], key[1], key[2], 0});
+        if (number == known->parts.count) {
+            const struct own_tags own = unit_own_tags(
+                loader->profile, dictionary_unit_of(&module->dictionary, function), range->context);
+            const struct place linked = loader_place_in(
+                loader, place_of(NO_INDEX, NO_INDEX, EXTENT_STACK), NO_INDEX, own.all);
+
+            array_push(&known->parts, {key[0], own, linked.tags, range->edge, 0});
+        }
         known->parts.items[number].instructions += record->counts.items[i];
     }
     table_free(&numbers);
@@ -65,17 +70,21 @@ static void add_calls(struct loader *loader, struct profile_module *module,
 static void add_facts(struct loader *loader, struct loaded_module *loaded,
                       const struct dictionary_function *function, const struct loaded_function *sum)
 {
-    add_calls(loader, loaded->module, function, sum->place, (uint64_t)sum->frequencies[0]);
+    if (sum->frequencies[0] || sum->place.tags == NO_INDEX)
+        add_calls(loader, loaded->module, function, sum->place, (uint64_t)sum->frequencies[0]);
     ARRAY_EACH (part, &module_function(loaded->module, function)->parts) {
         const uint64_t runs = (uint64_t)sum->frequencies[part->edge];
-        const struct place place = loader_place_in(loader, sum->place, part->code, part->tags);
+        if (!runs)
+            continue;
 
-        if (runs && part->edge < function->segment_count)
+        const struct place place = loader_place_under(loader, sum->place, part->code, part->tags);
+        if (part->edge < function->segment_count)
             profile_add_count(loader->profile, place, executions_of(function), runs);
-        if (runs && part->instructions)
+        if (part->instructions)
             profile_add_count(loader->profile, place, ROLE_INSTRUCTIONS, runs * part->instructions);
     }
     calls_add(loader, loaded->module, function, sum);
+    entries_add_regions(loader, loaded->module, function, sum);
     source_counts_add(loaded, function, sum);
     values_add_fixed(loader, loaded->module, function, sum);
 }
@@ -102,7 +111,7 @@ static void end_sum(struct loader *loader, struct loaded_module *loaded,
         add_facts(loader, loaded, function, sum);
     if (sum->frequencies && loader->profile->loading.keeps_code)
         array_push(&module_function(loaded->module, function)->runs,
-                   {sum->place, sum->frequencies});
+                   {loader_place_in(loader, sum->place, NO_INDEX, NO_INDEX), sum->frequencies});
     else
         free(sum->frequencies);
     free(sum->counters);

@@ -1,6 +1,7 @@
 #include "lib/import/recording/load.h"
 
 #include "lib/import/recording/calls.h"
+#include "lib/import/recording/entries.h"
 #include "lib/import/recording/source-counts.h"
 
 #include <errno.h>
@@ -90,6 +91,7 @@ static bool load(struct profile *profile, FILE *file, const char *path, bool is_
     ARRAY_EACH (loaded, &loader.modules)
         counters_finish(&loader, loaded);
     calls_finish(&loader);
+    entries_finish(&loader);
     if (!source_counts_finish(&loader) && is_whole)
         is_whole =
             FAIL(failure, "a source graph in its dictionary is damaged; build the program again");

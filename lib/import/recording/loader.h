@@ -96,6 +96,8 @@ struct loader {
     index_array depths;       /* Of the frames.  */
     struct table joined_tags; /* For a set and a place's own.  */
     struct table activities;  /* Until calls_finish.  */
+    struct table entries;     /* Until entries_finish.  */
+    bool follows_tags;        /* Its counts are kept apart by their callers' tags.  */
     bool is_exact;
     bool is_consistent;
     bool has_flight; /* A window began or ended in the middle of a block.  */
@@ -117,6 +119,10 @@ struct loaded_process *loader_process(struct loader *loader, uint64_t pid);
 /* PLACE with that CODE, and with TAGS and their ancestors beside its own.  */
 struct place loader_place_in(struct loader *loader, struct place place, uint32_t code,
                              uint32_t tags);
+
+/* The same for counted code with tags of its OWN, some of which may yield to those of PLACE.  */
+struct place loader_place_under(struct loader *loader, struct place place, uint32_t code,
+                                struct own_tags own);
 
 /* Each reads the recording once.  */
 bool outline_read(struct loader *loader);

@@ -46,6 +46,8 @@ void notes_add(struct notes *notes, struct profile *profile, const struct dictio
     ARRAY_EACH (note, &unit->notes) {
         uint32_t strings[NOTE_STRINGS];
 
+        if (note->kind == NOTE_TAKEN)
+            continue;
         for (size_t i = 0; i < NOTE_STRINGS; i++)
             strings[i] = profile_string(profile, unit->strings.items[note->strings[i]]);
         if (note->kind == NOTE_LINK)

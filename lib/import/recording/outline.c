@@ -54,6 +54,7 @@ static bool load_metadata(struct loader *loader, const struct record *record)
         loader->rank = profile_string(loader->profile, entry->value);
     if (strcmp(entry->key, "directory") == 0 && loader->directory == NO_INDEX)
         loader->directory = profile_string(loader->profile, entry->value);
+    loader->follows_tags |= strcmp(entry->key, TAG_COUNTS_KEY) == 0;
     if (strcmp(entry->key, FLOW_KEY) == 0)
         load_flow(loader->profile, entry->value);
     else
@@ -280,7 +281,8 @@ bool outline_read(struct loader *loader)
 {
     struct profile *profile = loader->profile;
     const unsigned skimmed = 1u << RECORD_FRAME | 1u << RECORD_SAMPLE | 1u << RECORD_COUNTERS |
-                             1u << RECORD_INSTRUCTIONS | 1u << RECORD_LATENCY | 1u << RECORD_VALUES;
+                             1u << RECORD_INSTRUCTIONS | 1u << RECORD_LATENCY |
+                             1u << RECORD_VALUES | 1u << RECORD_ENTRIES;
     const bool is_whole =
         recording_skim(loader->file, skimmed, load_record, loader, loader->failure);
 

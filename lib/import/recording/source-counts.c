@@ -1,5 +1,6 @@
 #include "lib/import/recording/source-counts.h"
 
+#include "lib/import/recording/entries.h"
 #include "lib/import/recording/line-counts.h"
 
 /* The tallies of one graph, in one thread and phase.  */
@@ -70,8 +71,9 @@ static void add_fact(const struct graph_facts *facts, struct code code, uint32_t
     facts->loader->has_source_counts = true;
     if (value || !facts->frequencies)
         profile_add_count(profile,
-                          loader_place_in(facts->loader, facts->place, profile_code(profile, code),
-                                          unit_tags(profile, facts->unit, context)),
+                          loader_place_under(facts->loader, facts->place,
+                                             profile_code(profile, code),
+                                             unit_own_tags(profile, facts->unit, context)),
                           role, value);
 }
 
@@ -107,12 +109,10 @@ static void add_entries(const struct graph_facts *facts)
         const struct profile_tag entered = {
             level,
             profile_tag_at(profile, unit_tags(profile, facts->unit, entry->place.context), level)};
-        struct code code = code_of_function(level, NO_INDEX);
 
-        code.symbol = NO_INDEX;
         if (table_find(facts->uncounted, &entered, sizeof entered) == NO_INDEX)
-            add_fact(facts, code, entry->place.context, ROLE_ENTRIES,
-                     frequency_of(facts, entry->edge));
+            add_fact(facts, code_of_entries(level, facts->loader->follows_tags),
+                     entry->place.context, ROLE_ENTRIES, frequency_of(facts, entry->edge));
     }
 }
 

@@ -9,6 +9,7 @@ static struct value_profile *add_profile(struct profile_module *module, struct p
 {
     const struct dictionary_unit *unit = dictionary_unit_of(&module->dictionary, function);
     const struct dictionary_frame *frame = &function->frames.items[value->frame];
+    const struct own_tags own = unit_own_tags(profile, unit, value->context);
     struct code code =
         code_of_function(module_name(module, profile, unit, frame->function), NO_INDEX);
 
@@ -19,7 +20,8 @@ static struct value_profile *add_profile(struct profile_module *module, struct p
     code.home = module_file(module, profile, unit, frame->file);
     code.block = value->statement;
     place.code = profile_code(profile, code);
-    place.tags = profile_join_tags(profile, unit_tags(profile, unit, value->context), place.tags);
+    place.tags =
+        profile_join_tags(profile, own.firm, profile_join_tags(profile, place.tags, own.all));
     array_push(&profile->values, {place, .kind = value->kind});
     return array_last(&profile->values);
 }

@@ -16,6 +16,7 @@ struct explainer {
     struct selector selector;
     routine_array routines;
     struct table numbers; /* Of the routines.  */
+    struct table choices; /* By compiled function.  */
     timed_sample_array samples;
     size_t instructions;
     double pointer_calls;
@@ -87,9 +88,35 @@ static uint32_t routine_of(struct explainer *explainer, uint32_t sampled)
     return number;
 }
 
+struct choice {
+    condition_array conditions;
+    struct selector selector;
+};
+
+/* Counts must be weighed against all the time that they are of, so only the conditions that choose
+   a function's runs choose its samples.  The others choose what is shown.  */
+static bool is_of_chosen_run(struct explainer *explainer, const struct place *place)
+{
+    struct profile *profile = explainer->explanation->profile;
+    const struct compiled_function function =
+        compiled_function_of(profile_code_at(profile, user_code(profile, place->code)));
+    struct choice *choice = TABLE_GET(&explainer->choices, function, struct choice);
+
+    if (!choice->selector.profile) {
+        choice->conditions =
+            conditions_on_runs(profile, explainer->explanation->conditions, function);
+        choice->selector = (struct selector){profile, .conditions = &choice->conditions};
+    }
+    return selector_accepts(&choice->selector, place);
+}
+
 static void add_fact(void *state, const struct fact *fact)
 {
     struct explainer *explainer = state;
+
+    if (!is_of_chosen_run(explainer, &fact->place))
+        return;
+
     const struct profile *profile = explainer->explanation->profile;
     const uint32_t number = routine_of(explainer, user_code(profile, fact->place.code));
     struct routine *routine = &explainer->routines.items[number];
@@ -104,16 +131,19 @@ static void add_fact(void *state, const struct fact *fact)
         routine->samples += samples.count;
 }
 
-/* Counts can be narrowed only by thread and phase, and must be weighed against all the time that
-   they are of.  The other conditions choose what is shown.  */
 static void add_facts(struct explainer *explainer)
 {
-    condition_array places = conditions_of_kinds(explainer->explanation->conditions, RUN_KEYS);
-    struct selector selector = {explainer->explanation->profile, .conditions = &places};
+    struct selector all = {explainer->explanation->profile, .conditions = &(condition_array){0}};
 
-    select_details(&selector, add_fact, explainer);
-    selector_free(&selector);
-    array_free(&places);
+    select_details(&all, add_fact, explainer);
+    selector_free(&all);
+    for (uint32_t i = 0; i < table_count(&explainer->choices); i++) {
+        struct choice *choice = table_value(&explainer->choices, i);
+
+        selector_free(&choice->selector);
+        array_free(&choice->conditions);
+    }
+    table_free(&explainer->choices);
 }
 
 /* Adds MOMENT to its routine, and returns the number of that; or NO_INDEX if it is not selected.

@@ -18,6 +18,14 @@ static bool judges_measure(const struct profile *profile)
              !profile->roles[ROLE_INSTRUCTIONS].count));
 }
 
+static bool selects_tags(const struct report *report)
+{
+    ARRAY_EACH (condition, &report->conditions)
+        if (condition->key.kind == KEY_LEVEL)
+            return true;
+    return false;
+}
+
 bool diff_find_gated(const struct comparison *comparison, struct gated *gated,
                      struct failure *failure)
 {
@@ -45,6 +53,15 @@ bool diff_find_gated(const struct comparison *comparison, struct gated *gated,
             failure, "needs exact counts, and those %s are %s",
             before->run.counts != QUALITY_EXACT ? "before" : "after",
             count_verdicts[(before->run.counts != QUALITY_EXACT ? before : after)->run.counts]);
+    if (!pairing.has_instructions)
+        return FAIL(failure,
+                    "has nothing to judge: the instructions of what is selected are unknown");
+    if (profile_follows_tags(before) != profile_follows_tags(after) &&
+        selects_tags(comparison->after) && before->levels.count && after->levels.count)
+        return FAIL(failure,
+                    "cannot judge a tag: its instructions include its callees' only %s; build and "
+                    "record both in the same way",
+                    profile_follows_tags(before) ? "before" : "after");
     *gated = (struct gated){NULL, total.instructions[BEFORE], total.instructions[AFTER]};
     return gated->before + gated->after > 0 ||
            FAIL(failure, "has nothing to judge: no instructions were counted in what is selected");
@@ -99,9 +116,12 @@ static void add_instructions(struct grid *grid, const struct pair *pair, const c
                              : after < before ? STYLE_PLAIN
                                               : STYLE_FAINT;
 
-    grid_add_number(grid, STYLE_PLAIN, "%s%s", doubt, figure_of_count(after).text);
+    if (pair->lacks_instructions)
+        grid_add_number(grid, STYLE_FAINT, "-");
+    else
+        grid_add_number(grid, STYLE_PLAIN, "%s%s", doubt, figure_of_count(after).text);
     if (after == before) {
-        grid_add_number(grid, style, "same");
+        grid_add_number(grid, style, pair->lacks_instructions ? "-" : "same");
         grid_add_number(grid, style, "%s", "");
         return;
     }

@@ -37,7 +37,7 @@ static json_t *pair_object(const struct pairing *pairing, const struct pair *pai
 {
     json_t *object = json_object();
 
-    if (pairing->has_instructions)
+    if (pairing->has_instructions && !pair->lacks_instructions)
         json_object_set_new(
             object, "instructions",
             json_pack("{so so so}", "before", json_count(pair->instructions[BEFORE]), "after",

@@ -34,7 +34,10 @@ static void fill_side(const struct pairing *pairing, struct pair *pair, enum sid
     const struct answer *answer = &pairing->answers[side];
 
     pair->rows[side] = row;
-    if (pairing->has_instructions)
+    pair->lacks_instructions |= row->lacks_counts;
+    if (pair->lacks_instructions)
+        pair->instructions[BEFORE] = pair->instructions[AFTER] = 0;
+    else if (pairing->has_instructions)
         pair->instructions[side] = (uint64_t)answer_amount(answer, row, ROLE_INSTRUCTIONS).self;
     if (!pairing->has_costs)
         return;

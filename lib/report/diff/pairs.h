@@ -20,6 +20,7 @@ struct pair {
     uint64_t samples[SIDES];
     double cost[SIDES]; /* In the common unit.  */
     double noise;
+    bool lacks_instructions; /* They are unknown on a side, and 0 here.  */
 };
 
 struct pairing {

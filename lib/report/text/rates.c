@@ -33,7 +33,8 @@ static size_t print_rates(const struct report *report, const key_array *keys, si
     size_t rows = 0;
 
     profile_query(report->profile, keys, &report->conditions, &answer);
-    GRID_ADD_HEADINGS(&grid, "share", "time/s", "calls/s", "instructions/s");
+    GRID_ADD_HEADINGS(&grid, "share", "time/s", answer.has_entries ? "entries/s" : "calls/s",
+                      "instructions/s");
     add_key_headings(&grid, &answer);
     ARRAY_EACH (row, &answer.rows)
         if ((answer_amount(&answer, *row, ROLE_SAMPLES).self > 0 ||

@@ -210,11 +210,9 @@ static void explain_tags(const struct report *report, const struct answer *answe
     if (answer->whole.is_divided)
         SAY(report, STYLE_FAINT,
             "  Code that is linked to several parents is divided equally among them.");
-    if (report->profile->run.counts == QUALITY_UNKNOWN)
-        return;
-    SAY(report, STYLE_FAINT,
-        "  A tag's samples include its callees'. Its instructions are those written or inlined");
-    SAY(report, STYLE_FAINT, "  in its region: instructions in shared code belong to no tag.");
+    if (report->profile->run.counts != QUALITY_UNKNOWN && !profile_follows_tags(report->profile))
+        SAY(report, STYLE_FAINT,
+            "  A tag's samples include its callees', and its instructions do not.");
 }
 
 /* Timed entries have a table of their own, so this one's order is not theirs.  */

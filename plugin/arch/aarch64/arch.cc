@@ -143,25 +143,32 @@ bool uses_slab_base()
     return false;
 }
 
-tag_assembly read_tags()
+tag_assembly check_tags()
 {
     const std::string shift = std::to_string(REGISTER_CHECK_SHIFT);
     const std::string check = std::to_string(REGISTER_CHECK);
-    const std::string none = std::to_string(REGISTER_CHECK << (REGISTER_CHECK_SHIFT - 48));
 
-    return {"lsr %0,x28," + shift + "\n\tcmp %0," + check + "\n\tmovz %0," + none +
-                ",lsl 48\n\tcsel %0,x28,%0,eq",
-            "=r",
-            {"cc"}};
+    return {"lsr x16,x28," + shift + "\n\tsub x16,x16," + check +
+                "\n\tcbz x16," TAGS_CHECKED "f\n\tmovz x28," + std::to_string(NO_TAGS >> 48) +
+                ",lsl 48",
+            nullptr,
+            {}};
 }
+
+tag_assembly read_tags()
+{
+    return {"mov %0,x28", "=r", {}};
+}
+
+const std::vector<const char *> turn_clobbers = {"x16", "x17"};
 
 tag_assembly set_tags(const std::string &bits, bool base_is_in_memory)
 {
     if (bits.empty())
         return {base_is_in_memory ? "ldr x28,%0" : "mov x28,%0", base_is_in_memory ? "m" : "r", {}};
     if (base_is_in_memory)
-        return {"ldr x28,%0\n\t" + apply_context(bits, "x28", "x28"), "m", {"x16", "x17"}};
-    return {apply_context(bits, "%0", "x28"), "r", {"x16", "x17"}};
+        return {"ldr x28,%0\n\t" + apply_context(bits, "x28", "x28"), "m", {}};
+    return {apply_context(bits, "%0", "x28"), "r", {}};
 }
 
 tag_assembly prepare_tags(const std::string &bits)
@@ -198,6 +205,11 @@ rtx wide_jump(const rtx_insn *jump)
 std::string site(site_kind)
 {
     return "\tnop\n";
+}
+
+std::string wide_site(unsigned, bool)
+{
+    return "";
 }
 
 std::string save_for_site()

@@ -50,6 +50,15 @@ std::string slot_address(unsigned slot)
     return std::to_string(8 * int(slot) - red_zone) + "(%rsp)";
 }
 
+std::string byte_directive(const uint8_t *bytes, size_t size)
+{
+    std::string text;
+
+    for (size_t i = 0; i < size; i++)
+        text += (i ? "," : "\t.byte ") + std::to_string(bytes[i]);
+    return text + "\n";
+}
+
 bool contains_unspec(const rtx_insn *insn)
 {
     subrtx_iterator::array_type array;
@@ -175,17 +184,25 @@ bool uses_slab_base()
     return has_argument && makes_system_call;
 }
 
-tag_assembly read_tags()
+tag_assembly check_tags()
 {
     std::string shift = std::to_string(REGISTER_CHECK_SHIFT);
     std::string check = std::to_string(REGISTER_CHECK);
-    std::string none = std::to_string(int64_t(uint64_t(REGISTER_CHECK) << REGISTER_CHECK_SHIFT));
-    std::string text = "mov {%%r15,%0|%0,r15}\n\tshr {$" + shift + ",%0|%0," + shift +
-                       "}\n\tcmp {$" + check + ",%k0|%k0," + check + "}\n\tmovabs {$" + none +
-                       ",%0|%0," + none + "}\n\tcmove {%%r15,%0|%0,r15}";
+    std::string none = std::to_string(int64_t(NO_TAGS));
 
-    return {text, "=r", {}};
+    return {"mov {%%r15,%%r11|r11,r15}\n\tshr {$" + shift + ",%%r11|r11," + shift + "}\n\tcmp {$" +
+                check + ",%%r11d|r11d," + check + "}\n\tje " TAGS_CHECKED "f\n\tmovabs {$" + none +
+                ",%%r15|r15," + none + "}",
+            nullptr,
+            {}};
 }
+
+tag_assembly read_tags()
+{
+    return {"mov {%%r15,%0|%0,r15}", "=r", {}};
+}
+
+const std::vector<const char *> turn_clobbers = {"r11"};
 
 tag_assembly set_tags(const std::string &bits, bool base_is_in_memory)
 {
@@ -234,11 +251,18 @@ rtx wide_jump(const rtx_insn *jump)
 
 std::string site(site_kind kind)
 {
-    std::string text;
+    const size_t size = site_off_size(kind == SITE_JUMP);
 
-    for (size_t i = 0, size = site_off_size(kind == SITE_JUMP); i < size; i++)
-        text += (i ? "," : "\t.byte ") + std::to_string(site_off(size)[i]);
-    return text + "\n";
+    return byte_directive(site_off(size), size);
+}
+
+std::string wide_site(unsigned scratch, bool is_turn)
+{
+    const size_t size = is_turn ? WIDE_TURN_SIZE : WIDE_SITE_SIZE;
+    uint8_t code[WIDE_TURN_SIZE];
+
+    wide_site_off(code, size, site_register_number(scratch));
+    return byte_directive(code, size);
 }
 
 std::string save_for_site()

@@ -66,54 +66,114 @@ bool arch_errand_is_done(pid_t tid, const struct errand *errand, int64_t *result
 /* Puts the thread back as it was, but for its slab base.  */
 void arch_end_errand(pid_t tid, const struct saved_registers *saved);
 
-/* code.c */
-extern const uint64_t arch_jump_reach;
-
-/* Whether SITE counts by way of its module's annex, rather than inline.  */
-bool arch_has_detour(const struct dictionary_site *site);
-
 /* Why the functions that make code for a site fail.  */
 #define UNEXPECTED_CODE "its code is not what its dictionary describes"
+
+/* How a module's sites get at their thread's sheet; see lib/abi/sheet.h.  */
+struct sheet_access {
+    uint64_t head;    /* That of the fallback slab.  */
+    uint64_t settler; /* The agent's hook.  */
+    bool by_offset;
+    uint32_t capacity; /* If some sheets are too small for the module, what it needs; or 0.  */
+};
+
+/* What a site or a turn is to do.  */
+struct site_plan {
+    uint64_t address;
+    enum site_kind kind;
+    struct site_needs needs;
+    uint64_t counter; /* Its address in the fallback slab, or 0 for none.  */
+    uint32_t reg;
+    bool settles; /* It first sees to its thread's sheet, for this reason.  */
+    enum settling reason;
+    uint32_t way;
+};
+
+/* The code at a site.  */
+struct site_code {
+    uint64_t address;
+    uint64_t target; /* Where control goes from it.  */
+    bool is_call;
+    uint8_t size;
+    uint8_t bytes[46];
+};
+
+/* A stretch of an annex, from START to the next one.  */
+struct detour {
+    uint64_t start;
+    uint64_t site;
+    uint64_t target; /* If all that is left is the jump to there; otherwise 0.  */
+    uint32_t pushed; /* The bytes by which the stack has grown since the site.  */
+    bool is_call;
+};
+
+typedef ARRAY(struct detour) detour_array;
+
+/* Its START and the addresses in its DETOURS are as in the module's file, but for their own starts,
+   which are in CODE.  That begins with the settler's address.  */
+struct annex {
+    uint64_t start;
+    byte_array *code;
+    detour_array *detours;
+};
+
+static inline void annex_mark(struct annex *annex, const struct site_code *site, uint32_t pushed,
+                              bool is_way_out)
+{
+    array_push(annex->detours, {annex->code->count, site->address, is_way_out ? site->target : 0,
+                                pushed, site->is_call});
+}
+
+/* sites.c */
+
+/* Whether a thread's base can be moved without a system call, and whether an offset is faster.  */
+bool arch_can_move_base(void);
+extern const bool arch_has_offsets;
+
+/* The most that PLAN adds to its annex.  */
+size_t arch_detour_size(const struct sheet_access *access, const struct site_plan *plan);
+
+/* Reads the CODE that is there while the site is off.  False if the module has no such site.  */
+bool arch_find_site(struct binary *binary, const struct site_plan *plan, struct site_code *code);
+
+/* Changes that to the code that it has while it is on.  False if something is out of its reach.  */
+bool arch_make_site(const struct sheet_access *access, const struct site_plan *plan,
+                    struct annex *annex, struct site_code *code);
+
+/* Whether a signal can come between an increment's load and its store.  */
+bool arch_increment_is_interruptible(void);
+
+/* code.c */
+extern const uint64_t arch_jump_reach;
 
 struct site_patch {
     struct code_patch on;
     struct code_patch off;
-    uint8_t detour[DETOUR_SIZE];
-    bool is_call;
-    uint64_t target; /* Where the detour leads, */
-    uint8_t way_out; /* by the jump that is this far into it.  */
 };
-
-/* Makes the code for SITE, given where its COUNTER is and, as an address in the file, where its
-   DETOUR would go.  False if the module has no such site.  */
-bool arch_make_site(struct binary *binary, const struct dictionary_site *site, uint64_t counter,
-                    uint64_t detour, struct site_patch *patch);
 
 struct timer_step {
     uint64_t site;
     uint32_t word; /* See timing_word.  */
 };
 
-/* The same for a timer's site, whose COUNT STEPS it adds to an ANNEX that starts with the addresses
-   of the agent's hooks for timers and for probes, and would be at START.  A step or a probe takes
-   at most this much.  */
+/* Makes the PATCH for a timer's site, whose COUNT STEPS it adds to an ANNEX that starts with the
+   addresses of the agent's hooks for timers and for probes, and would be at START.  A step or a
+   probe takes at most this much.  */
 enum {
-    CALL_SIZE = 96
+    CALL_SIZE = 112
 };
 bool arch_make_timer(struct binary *binary, const struct timer_step *steps, size_t count,
                      uint64_t start, byte_array *annex, struct site_patch *patch);
 bool arch_make_probe(struct binary *binary, const struct dictionary_value *probe, uint32_t table,
-                     uint64_t start, byte_array *annex, struct site_patch *patch);
-
-/* Whether a signal can come between an increment's load and its store.  */
-bool arch_increment_is_interruptible(void);
+                     const struct sheet_access *access, uint64_t start, byte_array *annex,
+                     struct site_patch *patch);
 
 /* Reads a counted loop's SLOT, in a frame of COPY that has these REGISTERS.  */
 bool arch_read_loop_slot(const struct stack_copy *copy, const uint64_t *registers, uint32_t slot,
                          uint64_t *value);
 
-/* Makes a thread in a detour look as it did at the SITE.  */
-void arch_leave_detour(struct stack_copy *copy, uint64_t site, bool is_call);
+/* Makes a thread in a detour look as it did at its site.  */
+void arch_leave_detour(struct stack_copy *copy, const struct detour *detour);
 
 struct instruction_count {
     uint64_t count;

@@ -1,5 +1,6 @@
 #include "runtime/recorder/attach/attach.h"
 
+#include "runtime/recorder/count/following.h"
 #include "runtime/recorder/count/windows.h"
 
 #include <errno.h>
@@ -119,6 +120,8 @@ bool attach_agent(struct agents *agents, const struct remote *remote, int descri
     journal_recall(&counting->sampler->attributor->journal, remote->pid, remote_thread(remote),
                    remote_survey(remote).anchor);
     agents_greet_modules(agents, &target);
+    if (counting->sites.with_tag_counts)
+        recall_tags(remote->processes, &target);
     switch_process(counting, &target, is_paused);
     session_set_slab_state(session, target.slab, SLAB_RETIRED);
     return true;

@@ -122,11 +122,11 @@ void session_free(struct session *session)
 {
     ARRAY_EACH (slab, &session->slabs)
         if (*slab)
-            munmap(*slab, SLAB_SIZE);
+            munmap(*slab, SLAB_ROOM);
     if (session->control) {
         /* A process that lives on keeps the file, for the sake of its registry.  */
         fallocate(session->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                  (off_t)slab_offset(0), (off_t)SLAB_LIMIT * SLAB_SIZE);
+                  (off_t)preface_offset(0), (off_t)SLAB_LIMIT * SLAB_SIZE);
         munmap(session->control, sizeof *session->control);
     }
     close(session->descriptor);
@@ -167,7 +167,7 @@ void *session_slab(struct session *session, uint32_t slab)
         array_extend(&session->slabs, slab + 1 - session->slabs.count);
     if (!session->slabs.items[slab])
         session->slabs.items[slab] =
-            map_part(session, slab_offset(slab), SLAB_SIZE, PROT_READ | PROT_WRITE);
+            map_part(session, slab_offset(slab), SLAB_ROOM, PROT_READ | PROT_WRITE);
     return session->slabs.items[slab];
 }
 
@@ -178,13 +178,30 @@ const struct registry *session_map_registry(const struct session *session, uint3
                : NULL;
 }
 
-void session_read_counters(const struct session *session, uint32_t slab, size_t count,
-                           number_array *counters)
+bool session_read_extent(const struct session *session, uint32_t slab, size_t limit,
+                         struct extent_of_slab *extent, uint8_t *copy)
 {
-    counters->count = 0;
-    if (pread(session->descriptor, array_extend(counters, count), count * sizeof(uint64_t),
-              (off_t)(slab_offset(slab) + offsetof(struct slab, counters))) < 0)
+    const off_t first = (off_t)slab_offset(slab);
+    const off_t data = extent->end < limit
+                           ? lseek(session->descriptor, first + (off_t)extent->end, SEEK_DATA)
+                           : -1;
+
+    if (data < 0 || (size_t)(data - first) >= limit)
+        return false;
+
+    const size_t hole = (size_t)(lseek(session->descriptor, data, SEEK_HOLE) - first);
+    *extent = (struct extent_of_slab){(size_t)(data - first), hole < limit ? hole : limit};
+    if (pread(session->descriptor, copy + extent->start, extent->end - extent->start, data) < 0)
         session->control->slabless++;
+    return true;
+}
+
+uint64_t session_memory(const struct session *session)
+{
+    struct stat status = {0};
+
+    fstat(session->descriptor, &status);
+    return (uint64_t)status.st_blocks * 512;
 }
 
 bool session_program_has_ended(const struct session *session, uint32_t program)
@@ -201,11 +218,33 @@ void session_clear_registry(const struct session *session, uint32_t program)
               (off_t)registry_offset(program), REGISTRY_SIZE);
 }
 
+bool session_clear(const struct session *session, uint32_t slab)
+{
+    return fallocate(session->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                     (off_t)preface_offset(slab), SLAB_SIZE) == 0;
+}
+
+index_array session_sheet_slabs(const struct session *session, uint32_t slab)
+{
+    index_array slabs = {0};
+
+    /* The program can write to the list.  */
+    while (slabs.count < SLAB_LIMIT &&
+           (slab = __atomic_load_n(&session->control->slabs[slab].sheets, __ATOMIC_ACQUIRE) - 1) <
+               SLAB_LIMIT &&
+           session_slab_state(session, slab) == SLAB_SHEETS)
+        array_push(&slabs, slab);
+    return slabs;
+}
+
 void session_recycle(struct session *session, uint32_t slab)
 {
-    /* A slab that cannot be cleared is never used again.  */
-    bool cleared = fallocate(session->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                             (off_t)slab_offset(slab), SLAB_SIZE) == 0;
+    index_array slabs = session_sheet_slabs(session, slab);
 
-    session_set_slab_state(session, slab, cleared ? SLAB_FREE : SLAB_CLAIMED);
+    array_push(&slabs, slab);
+    /* A slab that cannot be cleared is never used again.  */
+    ARRAY_EACH (each, &slabs)
+        session_set_slab_state(session, *each,
+                               session_clear(session, *each) ? SLAB_FREE : SLAB_CLAIMED);
+    array_free(&slabs);
 }

@@ -47,9 +47,22 @@ uint32_t session_slab_of_thread(const struct session *session, uint32_t process,
 void *session_slab(struct session *session, uint32_t slab);
 const struct registry *session_map_registry(const struct session *session, uint32_t program);
 
-/* Reads the slab's first COUNT counters, without giving it pages that its thread never touched.  */
-void session_read_counters(const struct session *session, uint32_t slab, size_t count,
-                           number_array *counters);
+/* The bytes from START to END have memory.  */
+struct extent_of_slab {
+    size_t start;
+    size_t end;
+};
+
+/* Moves EXTENT, which starts zeroed, to SLAB's next one below LIMIT, and reads that into the same
+   place of COPY.  False if there is none.  The slab gets no pages that its thread never touched. */
+bool session_read_extent(const struct session *session, uint32_t slab, size_t limit,
+                         struct extent_of_slab *extent, uint8_t *copy);
+
+/* The slabs with the sheets of the thread that has SLAB, to be freed.  */
+index_array session_sheet_slabs(const struct session *session, uint32_t slab);
+
+/* The bytes that all slabs and registries take.  */
+uint64_t session_memory(const struct session *session);
 
 /* Whether it is certain that no process runs PROGRAM, so that none can touch its memory again.  */
 bool session_program_has_ended(const struct session *session, uint32_t program);
@@ -57,7 +70,8 @@ bool session_program_has_ended(const struct session *session, uint32_t program);
 /* Frees the memory of such a program's registry.  */
 void session_clear_registry(const struct session *session, uint32_t program);
 
-/* Clears the slab and makes it free.  */
+/* The second also makes the slab free, with those of its sheets.  */
+bool session_clear(const struct session *session, uint32_t slab);
 void session_recycle(struct session *session, uint32_t slab);
 
 #endif

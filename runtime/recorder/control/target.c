@@ -98,9 +98,14 @@ bool target_patch(struct target *target, const struct mapping *mapping, const pa
     snprintf(message->path, sizeof message->path, "%s", mapping->module->path);
     message->inode = status.st_ino;
     message->undoes = undoes;
-    for (size_t done = 0; done < patches->count; done += PATCH_LIMIT) {
-        const size_t count =
-            patches->count - done < PATCH_LIMIT ? patches->count - done : PATCH_LIMIT;
+    for (size_t done = 0, count; done < patches->count; done += count) {
+        count = patches->count - done < PATCH_LIMIT ? patches->count - done : PATCH_LIMIT;
+        /* A site of several patches must change all at once.  */
+        while (done + count < patches->count &&
+               patches->items[done + count - 1].content.size ==
+                   sizeof patches->items->content.bytes &&
+               count > 1)
+            count--;
         ARRAY_EACH (segment, &mapping->module->binary.segments)
             error = error ? error
                           : send_patches(target, mapping, segment, patches->items + done, count);
@@ -127,6 +132,30 @@ void target_time_run_time_tags(struct target *target, bool on)
 {
     target->message->count = on;
     perform(target, COMMAND_TIME);
+}
+
+uint32_t target_fit_sheets(struct target *target, uint64_t counters)
+{
+    target->message->count = counters;
+    return (uint32_t)perform(target, COMMAND_FIT_SHEETS);
+}
+
+void target_follow_tags(struct target *target, uint32_t following)
+{
+    target->message->count = following;
+    perform(target, COMMAND_FOLLOW_TAGS);
+}
+
+void target_seed_thread(struct target *target, uint32_t slab, uint64_t tags)
+{
+    const pid_t tid = target->session->control->slabs[slab].tid;
+
+    target->message->count = slab;
+    target->message->address = tags;
+
+    const int64_t base = perform(target, COMMAND_SEED);
+    if (base >= 0 && halt_find(target->halt, tid))
+        arch_set_slab_base(tid, (uint64_t)base);
 }
 
 struct gap_search {

@@ -38,6 +38,12 @@ bool target_add_annex(struct target *target, const struct mapping *mapping, size
 void target_adopt_thread(struct target *target, pid_t tid);
 void target_time_run_time_tags(struct target *target, bool on);
 
+/* These are COMMAND_FIT_SHEETS and the next two.  A thread that is given TAGS must be the asker, or
+   be in the halt.  */
+uint32_t target_fit_sheets(struct target *target, uint64_t counters);
+void target_follow_tags(struct target *target, uint32_t following);
+void target_seed_thread(struct target *target, uint32_t slab, uint64_t tags);
+
 /* Lets the agent go on.  */
 void target_finish(struct target *target);
 

@@ -1,10 +1,11 @@
 #include "runtime/recorder/count/agent-calls.h"
 
 #include "lib/abi/value-table.h"
+#include "runtime/recorder/count/site-code.h"
 
 struct calls {
     struct loaded_module *loaded;
-    const struct message *message;
+    const struct target *target;
     bool on;
     byte_array *annex;
     patch_array *patches;
@@ -35,6 +36,7 @@ static bool add_timers(struct calls *calls)
 static bool add_probes(struct calls *calls)
 {
     struct module *module = calls->loaded->mapping.module;
+    const struct sheet_access access = sheet_access_of(calls->target, calls->loaded);
     uint64_t table = calls->loaded->tables;
 
     for (size_t i = 0; table && i < module->probes.count;
@@ -43,7 +45,7 @@ static bool add_probes(struct calls *calls)
         struct site_patch patch;
         if (table > INT32_MAX ||
             !arch_make_probe(&module->binary, &probe->function->values.items[probe->index],
-                             (uint32_t)table, start_in_file(calls), calls->annex, &patch))
+                             (uint32_t)table, &access, start_in_file(calls), calls->annex, &patch))
             return false;
         array_push(calls->patches, calls->on ? patch.on : patch.off);
     }
@@ -53,8 +55,8 @@ static bool add_probes(struct calls *calls)
 /* Fills the annex, and adds the patches.  */
 static bool make_calls(struct calls *calls, struct failure *failure)
 {
-    put_fixed(calls->annex, calls->message->timer, sizeof calls->message->timer);
-    put_fixed(calls->annex, calls->message->probe, sizeof calls->message->probe);
+    put_fixed(calls->annex, calls->target->message->timer, sizeof(uint64_t));
+    put_fixed(calls->annex, calls->target->message->probe, sizeof(uint64_t));
     return (add_timers(calls) && add_probes(calls)) || FAIL(failure, UNEXPECTED_CODE);
 }
 
@@ -66,7 +68,7 @@ static bool make_annex(void *state, uint64_t address, byte_array *code, struct f
     wanted->loaded->call_annex = address;
 
     const bool is_made =
-        make_calls(&(struct calls){wanted->loaded, wanted->message, true, code, &unused}, failure);
+        make_calls(&(struct calls){wanted->loaded, wanted->target, true, code, &unused}, failure);
     wanted->loaded->call_annex_size = code->count;
     array_free(&unused);
     return is_made;
@@ -78,7 +80,7 @@ bool switch_agent_calls(struct target *target, struct loaded_module *loaded, boo
     const struct module *module = loaded->mapping.module;
     const size_t count = module->timers.count + (loaded->tables ? module->probes.count : 0);
     byte_array annex = {0};
-    struct calls calls = {loaded, target->message, on, &annex, patches};
+    struct calls calls = {loaded, target, on, &annex, patches};
 
     if (on && count && !loaded->call_annex_size &&
         !target_add_annex(target, &loaded->mapping, (count + 1) * CALL_SIZE, make_annex, &calls,

@@ -1,5 +1,6 @@
 #include "runtime/recorder/count/agents.h"
 
+#include "runtime/recorder/count/following.h"
 #include "runtime/recorder/count/thread-hooks.h"
 #include "runtime/recorder/count/windows.h"
 #include "runtime/recorder/kernel/memory.h"
@@ -176,6 +177,15 @@ static void serve(struct agents *agents, struct target *target)
         agents_greet_modules(agents, target);
         switch_process(agents->counting, target, false);
         break;
+    case REQUEST_ROOM:
+        message->answer = make_room(&agents->counting->harvester, target);
+        break;
+    case REQUEST_OFFSETS:
+        change_to_offsets(&agents->counting->sites, target);
+        break;
+    case REQUEST_TAGS:
+        message->answer = find_asker_tags(target);
+        break;
     case REQUEST_EXITING:
     case REQUEST_EXECUTING:
         read_thread_names(agents, target->asker.pid);
@@ -252,7 +262,7 @@ static void collect_program(struct agents *agents, uint32_t program)
         if (state == SLAB_THREAD) {
             collect_thread(agents, slab);
         } else if (state == SLAB_FALLBACK) {
-            harvest_slab(&agents->counting->harvester, slab);
+            counting_harvest(agents->counting, slab);
             forget_slab(&agents->counting->harvester, slab);
             session_recycle(agents->session, slab);
         }

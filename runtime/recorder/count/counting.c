@@ -1,7 +1,9 @@
 #include "runtime/recorder/count/counting.h"
 
+#include "runtime/recorder/count/following.h"
+
 void counting_init(struct counting *counting, struct session *session, struct sampler *sampler,
-                   bool with_counters, struct selection selection, const char *timed_level)
+                   struct sites wanted, const char *timed_level)
 {
     struct processes *processes = sampler->attributor->processes;
 
@@ -9,10 +11,20 @@ void counting_init(struct counting *counting, struct session *session, struct sa
         .session = session,
         .processes = processes,
         .sampler = sampler,
-        .sites = {processes, with_counters, selection, &counting->latency},
+        .sites = wanted,
         .latency = {.session = session, .processes = processes, .level = timed_level},
         .harvester = {.session = session, .processes = processes},
     };
+    counting->sites.processes = processes;
+    counting->sites.latency = &counting->latency;
+}
+
+void counting_harvest(struct counting *counting, uint32_t slab)
+{
+    harvest_slab(&counting->harvester, slab);
+    if (counting->sites.with_tag_counts &&
+        session_slab_state(counting->session, slab) == SLAB_FALLBACK)
+        write_uncounted_tags(&counting->harvester, slab);
 }
 
 void counting_finish(struct counting *counting)
@@ -26,7 +38,7 @@ void counting_finish(struct counting *counting)
     for (uint32_t slab = 0; slab < session_slab_count(counting->session); slab++)
         if (session_slab_state(counting->session, slab) == SLAB_THREAD ||
             session_slab_state(counting->session, slab) == SLAB_FALLBACK)
-            harvest_slab(&counting->harvester, slab);
+            counting_harvest(counting, slab);
 
     endings_judge(&counting->harvester.endings, output);
     if (selection_unmatched(&counting->sites.selection))

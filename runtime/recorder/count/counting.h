@@ -19,7 +19,10 @@ struct counting {
 
 /* TIMED_LEVEL may be null.  COUNTING must not move afterwards.  */
 void counting_init(struct counting *counting, struct session *session, struct sampler *sampler,
-                   bool with_counters, struct selection selection, const char *timed_level);
+                   struct sites wanted, const char *timed_level);
+
+/* Harvests a slab that is done with.  */
+void counting_harvest(struct counting *counting, uint32_t slab);
 
 /* Collects every slab, whoever still uses it, and gives notice of what makes counts inexact.  */
 void counting_finish(struct counting *counting);

@@ -6,17 +6,25 @@
 #include "runtime/recorder/control/session.h"
 #include "runtime/recorder/count/endings.h"
 #include "runtime/recorder/count/in-flight.h"
+#include "runtime/recorder/count/readings.h"
 
 struct harvester {
     struct session *session;
     struct processes *processes;
     struct endings endings;
-    struct table histories; /* By slab.  */
-    number_array counters;  /* Of the slab that is being read.  */
+    struct table histories; /* By slab and part.  */
+    struct slab_reader reader;
+    size_t cleared_readings;
 };
 
 /* Records what has been counted since the last harvest.  */
 void harvest_slab(struct harvester *harvester, uint32_t slab);
+
+/* The same for the sheets of a thread that is waiting, which are then zeroed.  */
+bool clear_sheets(struct harvester *harvester, uint32_t slab);
+
+/* PROGRAM's, even if its processes have ended; or null.  */
+const struct registry *harvester_registry(struct harvester *harvester, struct program *program);
 
 /* Notes what the slab holds as its process ends.  If it holds more at the harvest, some thread ran
    on unseen.  */

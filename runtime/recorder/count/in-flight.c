@@ -8,12 +8,13 @@ struct flight {
     const struct stack_frame *frame;
     const struct thread_state *state; /* Of FRAME, if that was interrupted.  */
     debt_array *debts;
+    uint64_t tags; /* As in a debt.  */
 };
 
 static void owe(const struct flight *flight, size_t index, uint64_t amount)
 {
-    array_push(flight->debts,
-               {flight->tid, flight->frame->module, flight->frame->function, index, amount});
+    array_push(flight->debts, {flight->tid, flight->frame->module, flight->frame->function, index,
+                               amount, flight->tags});
 }
 
 static bool is_at_rest(const struct stack_frame *frame)
@@ -85,6 +86,21 @@ static bool belongs_to_segment(const struct stack_frame *frame)
     return false;
 }
 
+/* The tag register is yet to be set to the tags that the segment is counted under.  */
+static bool is_before_turn(const struct stack_frame *frame)
+{
+    ARRAY_EACH (turn, &frame->function->turns) {
+        const struct dictionary_range *range =
+            turn->kind == TURN_LEADING && turn->address >= frame->address
+                ? dictionary_range_at(frame->function, turn->address)
+                : NULL;
+
+        if (range && range->edge == frame->range->edge)
+            return true;
+    }
+    return false;
+}
+
 static void finish_segment(const struct flight *flight)
 {
     const struct dictionary_function *function = flight->frame->function;
@@ -122,7 +138,8 @@ static bool measure_frame(const struct flight *flight)
 
     if (is_at_rest(frame))
         return true;
-    if (!belongs_to_segment(frame) || frame->range->edge >= frame->function->segment_count)
+    if (!belongs_to_segment(frame) || frame->range->edge >= frame->function->segment_count ||
+        (flight->tags && is_before_turn(frame)))
         return false;
     finish_segment(flight);
 
@@ -150,8 +167,15 @@ static bool may_hide_flight(const struct process *process, const struct call_sta
     return last->range ? !is_at_rest(last) : last->interrupted;
 }
 
-bool flight_measure(struct process *process, pid_t tid, const struct stack_copy *copy,
-                    debt_array *debts)
+static uint64_t tags_from(const struct call_stack *stack, size_t frame)
+{
+    const uint64_t tags = call_stack_tags(stack, frame);
+
+    return tags ? tags : NO_TAGS;
+}
+
+uint64_t flight_measure(struct process *process, pid_t tid, const struct stack_copy *copy,
+                        debt_array *debts)
 {
     struct call_stack stack = {.wants_states = true};
     struct stack_copy finished = *copy;
@@ -161,15 +185,20 @@ bool flight_measure(struct process *process, pid_t tid, const struct stack_copy 
     finish_detour(process, &finished);
     unwind(process, &finished, EXIT_STACK_COPY / sizeof(uint64_t), &stack);
 
-    struct flight flight = {tid, &finished, NULL, stack.states.items, debts};
+    struct flight flight = {tid, &finished, NULL, stack.states.items, debts, 0};
     bool is_known = !may_hide_flight(process, &stack);
     ARRAY_EACH (frame, &stack.frames) {
         flight.frame = frame;
+        if (process->form != FORM_PLAIN &&
+            (frame == stack.frames.items || passes_check(frame[-1].tags)))
+            flight.tags = tags_from(&stack, (size_t)(frame - stack.frames.items));
         is_known = is_known && (!is_counted(process, frame) || measure_frame(&flight));
         flight.state += frame->interrupted;
     }
+
+    const uint64_t tags = tags_from(&stack, 0);
     call_stack_free(&stack);
     if (!is_known)
         debts->count = before;
-    return is_known;
+    return is_known ? tags : 0;
 }

@@ -17,13 +17,15 @@ struct debt {
     const struct dictionary_function *function;
     size_t index;
     uint64_t amount;
+    uint64_t tags; /* Of its sheet, or 0 if the process does not follow them.  */
 };
 
 typedef ARRAY(struct debt) debt_array;
 
-/* Adds to DEBTS those of thread TID, as COPY shows it.  False, with none added, if it stands where
-   they cannot be told: a moment later it will be somewhere else.  */
-bool flight_measure(struct process *process, pid_t tid, const struct stack_copy *copy,
-                    debt_array *debts);
+/* Adds to DEBTS those of thread TID, as COPY shows it.  Returns the tags that the thread
+   is under; or 0, with none added, if it stands where they cannot be told: a moment later it will
+   be somewhere else.  */
+uint64_t flight_measure(struct process *process, pid_t tid, const struct stack_copy *copy,
+                        debt_array *debts);
 
 #endif

@@ -48,14 +48,16 @@ static uint64_t doubt_in(const struct value_entry *set)
     return has_replaced ? least : 0;
 }
 
-void harvest_probe(struct processes *processes, const struct slab_entry *owner,
+void harvest_probe(struct processes *processes, const struct slab_entry *owner, uint32_t tag_set,
                    struct module *module, const struct probe *probe, const uint64_t *table,
                    const uint64_t *gains)
 {
     const struct value_table *now = (const struct value_table *)table;
     const struct value_table *gained = (const struct value_table *)gains;
-    struct values_record record = {
-        .module = module->number, .function = probe->function->entry, .index = probe->index};
+    struct values_record record = {.module = module->number,
+                                   .function = probe->function->entry,
+                                   .index = probe->index,
+                                   .tag_set = tag_set};
     number_array counts = {0};
 
     for (int set = 0; set < VALUE_SETS; set++) {

@@ -8,7 +8,7 @@
 void choose_probes(struct module *module);
 
 /* Records the values in a probe's TABLE, given its GAINS since the last harvest.  */
-void harvest_probe(struct processes *processes, const struct slab_entry *owner,
+void harvest_probe(struct processes *processes, const struct slab_entry *owner, uint32_t tag_set,
                    struct module *module, const struct probe *probe, const uint64_t *table,
                    const uint64_t *gains);
 

@@ -2,7 +2,9 @@
 
 #include "lib/abi/value-table.h"
 #include "runtime/recorder/count/agent-calls.h"
+#include "runtime/recorder/count/following.h"
 #include "runtime/recorder/count/probes.h"
+#include "runtime/recorder/count/site-code.h"
 
 static uint64_t number_counters(struct module *module)
 {
@@ -25,6 +27,8 @@ static const struct counted_module *assign_slots(struct program *program, struct
     ARRAY_EACH (counted, &program->counted)
         if (counted->module == module)
             return counted;
+    if (!program->slots_used)
+        program->slots_used = ENTRY_COUNTERS;
     if (program->slots_used + needed > limit)
         return NULL;
 
@@ -63,73 +67,10 @@ static void choose_functions(struct sites *sites, struct module *module)
     const struct dictionary *dictionary = &module->binary.dictionary;
 
     module->function_states = MEMORY_NEW(enum function_state, dictionary->functions.count);
-    ARRAY_EACH (function, &dictionary->functions) {
-        if (!selection_includes(&sites->selection, dictionary, function))
-            continue;
-        module->function_states[function - dictionary->functions.items] = FUNCTION_CHOSEN;
-        ARRAY_EACH (site, &function->sites)
-            if (arch_has_detour(site))
-                array_extend(&module->detours, 1);
-    }
+    ARRAY_EACH (function, &dictionary->functions)
+        if (selection_includes(&sites->selection, dictionary, function))
+            module->function_states[function - dictionary->functions.items] = FUNCTION_CHOSEN;
     choose_probes(module);
-}
-
-struct switching {
-    struct loaded_module *loaded;
-    bool on;
-    patch_array patches;
-};
-
-/* An annex_maker, which also replaces the switching's patches.  */
-static bool make_code(void *state, uint64_t address, byte_array *annex, struct failure *failure)
-{
-    struct switching *switching = state;
-    struct loaded_module *loaded = switching->loaded;
-    struct module *module = loaded->mapping.module;
-    const struct dictionary *dictionary = &module->binary.dictionary;
-
-    loaded->annex = address;
-    switching->patches.count = 0;
-    if (!module->function_states)
-        return true;
-    array_reserve(&switching->patches, 2 * *array_last(&module->first_counters));
-    for (size_t i = 0; i < dictionary->functions.count; i++) {
-        if (module->function_states[i] == FUNCTION_LEFT_OUT)
-            continue;
-        ARRAY_EACH (site, &dictionary->functions.items[i].sites) {
-            uint64_t slot = module->first_counters.items[i] + site->counter;
-            struct site_patch patch;
-            if (!arch_make_site(&module->binary, site, loaded->counters + slot * sizeof(uint64_t),
-                                loaded->annex + annex->count - loaded->mapping.bias, &patch))
-                return FAIL(failure, UNEXPECTED_CODE);
-            array_push(&switching->patches, switching->on ? patch.on : patch.off);
-            if (arch_has_detour(site)) {
-                module->detours.items[annex->count / DETOUR_SIZE] =
-                    (struct detour){patch.on.address, patch.is_call, patch.way_out, patch.target};
-                put_bytes(annex, patch.detour, DETOUR_SIZE);
-            }
-        }
-    }
-    return true;
-}
-
-/* Makes the patches for the counters' sites.  The first time that they go on, maps their annex.  */
-static bool switch_counters(struct target *target, struct switching *switching,
-                            struct failure *failure)
-{
-    struct loaded_module *loaded = switching->loaded;
-    const size_t size = loaded->mapping.module->detours.count * DETOUR_SIZE;
-    byte_array unused = {0};
-    bool is_made;
-
-    if (switching->on && !loaded->annex && size) {
-        is_made = target_add_annex(target, &loaded->mapping, size, make_code, switching, failure);
-        loaded->annex = is_made ? loaded->annex : 0;
-    } else {
-        is_made = make_code(switching, loaded->annex, &unused, failure);
-    }
-    array_free(&unused);
-    return is_made;
 }
 
 static void give_up(struct sites *sites, const struct module *module, const char *reason)
@@ -145,21 +86,42 @@ static uint64_t inode_of_module(const struct target *target, const struct mappin
                          mapping->bias + mapping->module->binary.segments.items[0].header.p_vaddr);
 }
 
-void switch_module(struct sites *sites, struct target *target, struct loaded_module *loaded,
-                   bool on)
+static void switch_module(struct sites *sites, struct target *target, struct loaded_module *loaded,
+                          bool on)
 {
-    struct switching switching = {loaded, on, {0}};
+    patch_array patches = {0};
     struct failure failure;
 
     if (loaded->silent_inode && loaded->silent_inode != inode_of_module(target, &loaded->mapping)) {
         loaded->is_present = false;
         return;
     }
-    if (!switch_counters(target, &switching, &failure) ||
-        !switch_agent_calls(target, loaded, on, &switching.patches, &failure) ||
-        !target_patch(target, &loaded->mapping, &switching.patches, !on, &failure))
+    if (!switch_counters(target, loaded, on, &patches, &failure) ||
+        !switch_agent_calls(target, loaded, on, &patches, &failure) ||
+        !target_patch(target, &loaded->mapping, &patches, !on, &failure))
         give_up(sites, loaded->mapping.module, failure.message);
-    array_free(&switching.patches);
+    array_free(&patches);
+}
+
+void switch_modules(struct sites *sites, struct target *target, bool on)
+{
+    /* Offsets may be used only once every site reads them, and the base must follow from the first.
+     */
+    if (on && target->process->form == FORM_BY_BASE)
+        tell_following(target, true);
+    ARRAY_EACH (loaded, &target->process->loaded)
+        if (loaded->is_present)
+            switch_module(sites, target, loaded, on);
+    tell_following(target, on);
+}
+
+void change_to_offsets(struct sites *sites, struct target *target)
+{
+    if (target->process->form == FORM_BY_BASE &&
+        !process_is_paused(sites->processes, target->process)) {
+        target->process->form = FORM_BY_OFFSET;
+        switch_modules(sites, target, true);
+    }
 }
 
 /* A module that is loaded again where it was finds its annex still there.  */
@@ -194,7 +156,8 @@ void module_loaded(struct sites *sites, struct target *target, const struct mapp
             yield_slab_base(sites, target);
 
     const bool has_counters = sites->with_counters && number_counters(module);
-    if (!choose_timers(sites->latency, module) && !has_counters)
+    if (!choose_timers(sites->latency, module) && !has_counters &&
+        !(sites->with_tag_counts && module_sets_tags(module)))
         return;
     if (!target->message->counters || target->process->program->uses_slab_base) {
         give_up(sites, module,
@@ -230,6 +193,13 @@ void module_loaded(struct sites *sites, struct target *target, const struct mapp
         loaded->counters = target->message->counters + counted->first_slot * sizeof(uint64_t);
     if (counted && counted->has_tables)
         loaded->tables = loaded->counters + number_counters(module) * sizeof(uint64_t);
-    if (!process_is_paused(sites->processes, target->process))
+
+    const bool changes_form =
+        sites->with_tag_counts && follow_module(sites->processes, target, loaded);
+    if (process_is_paused(sites->processes, target->process))
+        return;
+    if (changes_form)
+        switch_modules(sites, target, true);
+    else
         switch_module(sites, target, loaded, true);
 }

@@ -9,6 +9,7 @@
 struct sites {
     struct processes *processes;
     bool with_counters;
+    bool with_tag_counts;
     struct selection selection;
     struct latency *latency;
 };
@@ -21,8 +22,10 @@ static inline bool has_sites(const struct sites *sites)
 /* Gives the module at MAPPING its place in the slabs and, unless the process is paused, switches it
    on.  Here and below, a module that cannot be counted gets a notice that says why.  */
 void module_loaded(struct sites *sites, struct target *target, const struct mapping *mapping);
-void switch_module(struct sites *sites, struct target *target, struct loaded_module *loaded,
-                   bool on);
+void switch_modules(struct sites *sites, struct target *target, bool on);
+
+/* Changes the sites that are on to FORM_BY_OFFSET, while the threads run on.  */
+void change_to_offsets(struct sites *sites, struct target *target);
 
 /* Switches all off for good: with the program's own value in the register that selects a slab, a
    site would write into the program's data.  */

@@ -67,14 +67,23 @@ static bool hold_threads(struct standstill *still, enum stop_force force)
     return halt->threads.count + still->sleepers.count != before;
 }
 
+static bool measure_copy(struct standstill *still, pid_t tid, const struct stack_copy *copy)
+{
+    const uint64_t tags = flight_measure(still->target->process, tid, copy, &still->debts);
+
+    if (tags)
+        array_push(&still->seen, {tid, tags});
+    return tags;
+}
+
 static bool measure_asker(struct standstill *still, pid_t tid, const struct message *message)
 {
     const struct stack_copy copy = {
         message->state, message->stack,
         message->request < REQUEST_EXITING || message->request == REQUEST_JOINING, 0};
 
-    return copy.state.stack_size <= sizeof message->stack &&
-           flight_measure(still->target->process, tid, &copy, &still->debts);
+    return message->request >= REQUEST_ROOM ||
+           (copy.state.stack_size <= sizeof message->stack && measure_copy(still, tid, &copy));
 }
 
 /* The message of a thread that waits for the recorder, or null.  */
@@ -101,9 +110,8 @@ static bool measure_thread(struct standstill *still, struct halted_thread *threa
             is_measured = measure_asker(still, thread->tid, message);
             break;
         }
-        is_measured = thread->stop == THREAD_GONE ||
-                      (thread_read(thread, &copy, &bytes) &&
-                       flight_measure(still->target->process, thread->tid, &copy, &still->debts));
+        is_measured = thread->stop == THREAD_GONE || (thread_read(thread, &copy, &bytes) &&
+                                                      measure_copy(still, thread->tid, &copy));
         if (!is_measured && !thread_nudge(thread, tries))
             break;
         *has_run |= !is_measured;
@@ -165,6 +173,17 @@ void standstill_open_window(struct standstill *still, struct harvester *harveste
     settle(still, harvester, (uint64_t)-1);
 }
 
+void standstill_seed_threads(const struct standstill *still, struct target *target)
+{
+    SLAB_EACH (slab, target) {
+        uint64_t tags = 0;
+
+        ARRAY_EACH (seen, &still->seen)
+            tags = seen->tid == target->session->control->slabs[slab].tid ? seen->tags : tags;
+        target_seed_thread(target, slab, tags);
+    }
+}
+
 bool standstill_dismiss_sleepers(struct standstill *still)
 {
     ARRAY_EACH (sleeper, &still->sleepers)
@@ -178,6 +197,7 @@ bool standstill_end(struct standstill *still)
 {
     still->is_clean &= standstill_dismiss_sleepers(still);
     array_free(&still->sleepers);
+    array_free(&still->seen);
     array_free(&still->debts);
     return still->is_clean;
 }

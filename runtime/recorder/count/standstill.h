@@ -19,10 +19,16 @@ struct sleeper {
     uint64_t mark;
 };
 
+struct seen_thread {
+    pid_t tid;
+    uint64_t tags;
+};
+
 struct standstill {
     const struct target *target;
     debt_array debts;
     ARRAY(struct sleeper) sleepers;
+    ARRAY(struct seen_thread) seen;
     bool is_clean;
 };
 
@@ -32,6 +38,9 @@ struct standstill standstill_begin(const struct target *target, enum stop_force 
 /* Credits the work in flight to the window that ends here, or takes it from the one that starts. */
 void standstill_close_window(struct standstill *still, struct harvester *harvester);
 void standstill_open_window(struct standstill *still, struct harvester *harvester);
+
+/* Puts each thread in the sheet of its tags, which it has not followed while its sites were off. */
+void standstill_seed_threads(const struct standstill *still, struct target *target);
 
 /* False if one has woken.  Otherwise they are free to, from now on.  */
 bool standstill_dismiss_sleepers(struct standstill *still);

@@ -44,9 +44,7 @@ static struct standstill read_at_standstill(struct counting *counting, const str
 
 static void switch_sites(struct counting *counting, struct target *target, bool on)
 {
-    ARRAY_EACH (loaded, &target->process->loaded)
-        if (loaded->is_present)
-            switch_module(&counting->sites, target, loaded, on);
+    switch_modules(&counting->sites, target, on);
     switch_run_time_timing(&counting->latency, target, on);
 }
 
@@ -77,6 +75,8 @@ static void change_state(struct counting *counting, struct target *target, bool 
         switch_sites(counting, target, true);
         still = read_at_standstill(counting, target, skip_slab);
         standstill_open_window(&still, &counting->harvester);
+        if (target->process->form != FORM_PLAIN)
+            standstill_seed_threads(&still, target);
     }
     visit_slabs(counting, target, thaw_slab);
     set_paused(counting, target->process, is_paused);

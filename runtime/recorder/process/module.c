@@ -154,7 +154,11 @@ void module_cache_free(struct module_cache *cache)
         if (module->descriptor >= 0)
             close(module->descriptor);
         array_free(&module->first_counters);
-        array_free(&module->detours);
+        for (enum site_form form = 0; form < FORM_COUNT; form++) {
+            array_free(&module->detours[form][0]);
+            array_free(&module->detours[form][1]);
+        }
+        array_free(&module->checks);
         array_free(&module->timers);
         array_free(&module->probes);
         if (module->perf_map)

@@ -10,12 +10,12 @@
 
 #include <elfutils/libdw.h>
 
-/* A site that goes through its module's annex.  */
-struct detour {
-    uint64_t site;
-    bool is_call;
-    uint8_t way_out; /* These two are as in struct site_patch.  */
-    uint64_t target;
+/* How a process's sites find their sheets; see lib/abi/sheet.h.  It only ever goes up.  */
+enum site_form {
+    FORM_PLAIN, /* Each thread has only its slab.  */
+    FORM_BY_BASE,
+    FORM_BY_OFFSET,
+    FORM_COUNT,
 };
 
 struct probe {
@@ -47,7 +47,8 @@ struct module {
 
     /* Each function's first counter, and then their number in all.  Empty until it is counted.  */
     number_array first_counters;
-    ARRAY(struct detour) detours; /* In their order in the annex.  */
+    detour_array detours[FORM_COUNT][2]; /* Of each annex; the second is for small sheets.  */
+    byte_array checks;                   /* See guards.h.  */
     enum function_state {
         FUNCTION_LEFT_OUT,
         FUNCTION_CHOSEN,

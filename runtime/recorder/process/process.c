@@ -223,6 +223,7 @@ void process_executed(struct processes *processes, pid_t pid)
     leave_mappings(process, pid);
     array_free(&process->mappings);
     array_free(&process->loaded);
+    process->form = FORM_PLAIN;
     array_free(&process->generated);
     TABLE_GET(&processes->threads, pid, struct thread)->tag = 0;
     unwinder_forget(process);
@@ -243,6 +244,7 @@ void process_forked(struct processes *processes, struct process *child,
         if (*(bool *)table_value(&parent->announced, i))
             process_announce(child, *(struct module *const *)table_key(&parent->announced, i));
     child->state = parent->state;
+    child->form = parent->form;
     process_join(processes, child, parent->program);
 }
 
@@ -336,6 +338,7 @@ static void free_program(struct program *program)
         array_free((mapping_array *)table_value(&program->last_mappings, i));
     table_free(&program->last_mappings);
     array_free(&program->counted);
+    array_free(&program->tagged);
 }
 
 void program_ended(struct processes *processes, struct program *program)

@@ -19,8 +19,15 @@ struct loaded_module {
     uint64_t silent_inode; /* If it did not announce its coming, and so may go unannounced.  */
     uint64_t counters;     /* Where its sites find its first counter.  */
     uint64_t tables;       /* And its probes their first table, or 0.  */
-    uint64_t annex;        /* The code added beside it for the sites that are not inline, or 0.  */
-    uint64_t call_annex;   /* The same, for its timers and probes.  */
+    uint32_t capacity;     /* What it needs of a sheet, if some are too small for it; or 0.  */
+    uint32_t ways;         /* Those that every sheet has.  */
+    /* The code added beside it for the sites that are not inline, in each form that they have had.
+     */
+    struct {
+        uint64_t address;
+        size_t size;
+    } annexes[FORM_COUNT];
+    uint64_t call_annex; /* The same, for its timers and probes.  */
     size_t call_annex_size;
 };
 
@@ -43,6 +50,7 @@ struct program {
     uint32_t users;
     ARRAY(struct counted_module) counted;
     uint64_t slots_used;
+    ARRAY(struct module *) tagged; /* Those whose tags its counts follow.  */
     struct table
         last_mappings; /* By pid, the mapping_array of each process with probes that has left it. */
 };
@@ -58,6 +66,7 @@ struct process {
         PROCESS_RECORDED,
         PROCESS_PAUSED
     } state;
+    enum site_form form;
     struct program *program;
     struct table announced; /* For each instrumented module, whether its stub has called in.  */
     void *unwinder;

@@ -150,22 +150,23 @@ void unwinder_forget(struct process *process)
     process->unwinder = NULL;
 }
 
-/* The detour at ADDRESS, with its site's address in the process; or one with no site.  */
-/* Its addresses are those in PROCESS, and its target is 0 unless ADDRESS is at its way out.  */
+/* The detour at ADDRESS, with its addresses as they are in PROCESS; or one with no site.  */
 static struct detour detour_at(const struct process *process, uint64_t address)
 {
     ARRAY_EACH (loaded, &process->loaded) {
-        const struct module *module = loaded->mapping.module;
-        const uint64_t offset = address - loaded->annex;
+        for (enum site_form form = 0; form < FORM_COUNT; form++) {
+            const uint64_t offset = address - loaded->annexes[form].address;
+            const struct detour *found =
+                offset < loaded->annexes[form].size
+                    ? array_floor(&loaded->mapping.module->detours[form][loaded->capacity != 0],
+                                  offset)
+                    : NULL;
 
-        if (!loaded->annex || offset / DETOUR_SIZE >= module->detours.count)
-            continue;
-
-        struct detour detour = module->detours.items[offset / DETOUR_SIZE];
-        detour.site += loaded->mapping.bias;
-        detour.target =
-            offset % DETOUR_SIZE == detour.way_out ? detour.target + loaded->mapping.bias : 0;
-        return detour;
+            if (found)
+                return (struct detour){0, found->site + loaded->mapping.bias,
+                                       found->target ? found->target + loaded->mapping.bias : 0,
+                                       found->pushed, found->is_call};
+        }
     }
     return (struct detour){0};
 }
@@ -356,7 +357,7 @@ void unwind(struct process *process, const struct stack_copy *sampled, size_t de
     struct stack_copy copy = *sampled;
 
     if (detour.site)
-        arch_leave_detour(&copy, detour.site, detour.is_call);
+        arch_leave_detour(&copy, &detour);
     stack->frames.count = stack->states.count = 0;
     stack->is_complete = false;
     add_frame(process, stack, copy.state.registers[MACHINE_PC], copy.state.registers,
@@ -378,6 +379,14 @@ uint64_t call_stack_needed_end(const struct call_stack *stack)
     if (rule->base != MACHINE_SP && rule->base != MACHINE_FP)
         return 0;
     return (rule->base == MACHINE_SP ? last->sp : last->fp) + (uint64_t)rule->offset;
+}
+
+uint64_t call_stack_tags(const struct call_stack *stack, size_t first)
+{
+    for (size_t i = first; i < stack->frames.count; i++)
+        if (passes_check(stack->frames.items[i].tags))
+            return stack->frames.items[i].tags;
+    return stack->is_complete ? NO_TAGS : 0;
 }
 
 void call_stack_free(struct call_stack *stack)

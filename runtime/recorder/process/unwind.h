@@ -42,6 +42,10 @@ uint64_t call_stack_needed_end(const struct call_stack *stack);
 /* Makes a thread that has only the jump out of a detour left look as it will after that.  */
 void finish_detour(const struct process *process, struct stack_copy *copy);
 
+/* The tags in the register of the FIRST frame, or else of its nearest caller that has any.  0 if
+   the stack is cut before that.  */
+uint64_t call_stack_tags(const struct call_stack *stack, size_t first);
+
 void call_stack_free(struct call_stack *stack);
 
 /* Drops what the unwinder remembers of PROCESS's code.  */

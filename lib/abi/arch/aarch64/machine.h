@@ -26,7 +26,6 @@ enum {
 
 enum {
     MACHINE_RED_ZONE = 0,
-    DETOUR_SIZE = 36,
     BASE_IN_THREAD = 8, /* From the thread pointer.  */
 };
 

@@ -43,11 +43,6 @@ enum {
 
 #define MACHINE_MARKS_TRAMPOLINE 0
 
-/* The sites that do not count inline each have this much of their module's annex.  */
-enum {
-    DETOUR_SIZE = 16
-};
-
 /* A clock that runs at a steady rate, and that programs can read.  */
 static inline uint64_t machine_ticks(void)
 {

@@ -68,6 +68,36 @@ __asm__(".text\n"
         "site_hook machine_timer_hook, time_site, add x1, sp, 144+32\n"
         "site_hook machine_probe_hook, count_value, ldr x1, [sp, 144+24]\n"
 
+        /* This one's detour pushes x16 and x30, has a word in x17, and then has one instruction
+           that pops them.  The flags are in use, and a struct site_state is made at the top.  */
+        ".globl machine_settle_hook\n"
+        ".hidden machine_settle_hook\n"
+        "machine_settle_hook:\n"
+        "    sub sp, sp, 192\n"
+        "    .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n"
+        "    str x\\n, [sp, 48+8*\\n]\n"
+        "    .endr\n"
+        "    stp x18, x30, [sp, 176]\n"
+        "    add x0, x30, 4\n"
+        "    stp x28, x0, [sp]\n"
+        "    add x0, sp, 192+16\n"
+        "    stp x0, x29, [sp, 16]\n"
+        "    ldr x0, [sp, 192+8]\n"
+        "    mrs x1, nzcv\n"
+        "    stp x0, x1, [sp, 32]\n"
+        "    mov w0, w17\n"
+        "    mov x1, sp\n"
+        "    bl settle\n"
+        "    ldr x28, [sp]\n"
+        "    ldr x1, [sp, 40]\n"
+        "    msr nzcv, x1\n"
+        "    .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n"
+        "    ldr x\\n, [sp, 48+8*\\n]\n"
+        "    .endr\n"
+        "    ldp x18, x30, [sp, 176]\n"
+        "    add sp, sp, 192\n"
+        "    ret\n"
+
         ".globl machine_signal_return\n"
         ".hidden machine_signal_return\n"
         "machine_signal_return:\n"
@@ -87,6 +117,19 @@ bool machine_base_is_free(void)
 void machine_set_base(long base)
 {
     *base_word() = base;
+}
+
+void machine_move_base(long base)
+{
+    machine_set_base(base);
+}
+
+void machine_site_registers(const struct site_state *site, uint64_t *registers)
+{
+    registers[MACHINE_PC] = site->pc;
+    registers[MACHINE_SP] = site->sp;
+    registers[MACHINE_FP] = site->fp;
+    registers[MACHINE_FP + 1] = site->link;
 }
 
 bool machine_takes_base(const uint64_t *registers, long number)

@@ -64,6 +64,31 @@ __asm__(
     "    .endr\n"
     "    ret\n"
 
+    /* The same for a site that needs a sheet, whose detour then has eight bytes that put the stack
+       pointer back.  This makes a struct site_state.  */
+    ".globl machine_settle_hook\n"
+    ".hidden machine_settle_hook\n"
+    "machine_settle_hook:\n"
+    "    endbr64\n"
+    "    .irp name, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11\n"
+    "    push %\\name\n"
+    "    .endr\n"
+    "    mov 9*8(%rsp), %rax\n"
+    "    mov 10*8(%rsp), %edi\n"
+    "    lea 11*8+128(%rsp), %rcx\n"
+    "    add $8, %rax\n"
+    "    .irp name, rax, rbp, rcx, rax, r15\n"
+    "    push %\\name\n"
+    "    .endr\n"
+    "    mov %rsp, %rsi\n"
+    "    call settle\n"
+    "    pop %r15\n"
+    "    add $4*8, %rsp\n"
+    "    .irp name, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax\n"
+    "    pop %\\name\n"
+    "    .endr\n"
+    "    ret\n"
+
     /* A probe's detour saves the registers of the arguments.  */
     ".globl machine_probe_hook\n"
     ".hidden machine_probe_hook\n"
@@ -88,6 +113,18 @@ bool machine_base_is_free(void)
 void machine_set_base(long base)
 {
     SYSTEM(arch_prctl, ARCH_SET_GS, base);
+}
+
+void machine_move_base(long base)
+{
+    __asm__ volatile("wrgsbase %0" : : "r"(base) : "memory");
+}
+
+void machine_site_registers(const struct site_state *site, uint64_t *registers)
+{
+    registers[MACHINE_PC] = site->pc;
+    registers[MACHINE_SP] = site->sp;
+    registers[MACHINE_FP] = site->fp;
 }
 
 bool machine_takes_base(const uint64_t *registers, long number)

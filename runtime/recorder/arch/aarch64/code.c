@@ -1,47 +1,9 @@
-/* Sites and instruction counts.  */
+/* The sites of timers and probes, and instruction counts.  */
 #include "runtime/recorder/arch/arch.h"
 
 #include "runtime/recorder/arch/aarch64/instruction.h"
 
-#include <sys/auxv.h>
-
 const uint64_t arch_jump_reach = BRANCH_REACH - 1;
-
-bool arch_has_detour(const struct dictionary_site *site)
-{
-    (void)site;
-    return true;
-}
-
-bool arch_increment_is_interruptible(void)
-{
-    const unsigned long atomics = 1 << 8; /* HWCAP_ATOMICS */
-
-    return !(getauxval(AT_HWCAP) & atomics);
-}
-
-/* Returns how many instructions it took.  */
-static size_t encode_update(const struct dictionary_site *site, uint64_t counter, uint32_t *code)
-{
-    const bool adds_register = site->kind == SITE_ADD_REGISTER;
-    size_t count = 0;
-
-    code[count++] = 0xd53bd050; /* mrs x16, tpidr_el0 */
-    code[count++] = 0xf9400610; /* ldr x16, [x16, BASE_IN_THREAD] */
-    code[count++] = move_part(IP1, counter, 0);
-    code[count++] = move_part(IP1, counter, 1);
-    code[count++] = 0x8b110210; /* add x16, x16, x17 */
-    if (arch_increment_is_interruptible()) {
-        code[count++] = 0xf9400211; /* ldr x17, [x16] */
-        code[count++] = adds_register ? 0x8b000231 | site->reg << 16 : 0x91000631; /* add to x17 */
-        code[count++] = 0xf9000211; /* str x17, [x16] */
-        return count;
-    }
-    if (!adds_register)
-        code[count++] = move_part(IP1, 1, 0);
-    code[count++] = 0xf820021f | (adds_register ? site->reg : IP1) << 16; /* stadd, [x16] */
-    return count;
-}
 
 static struct code_patch patch_of(uint64_t address, uint32_t instruction)
 {
@@ -49,34 +11,6 @@ static struct code_patch patch_of(uint64_t address, uint32_t instruction)
 
     memcpy(patch.content.bytes, &instruction, INSTRUCTION_SIZE);
     return patch;
-}
-
-bool arch_make_site(struct binary *binary, const struct dictionary_site *site, uint64_t counter,
-                    uint64_t detour, struct site_patch *patch)
-{
-    const uint8_t *bytes = binary_bytes(binary, site->address, INSTRUCTION_SIZE);
-    const uint32_t off = bytes ? instruction_at(bytes) : 0;
-    const uint32_t opcode = off & ~BRANCH_DISTANCE;
-    uint64_t target = site->address + INSTRUCTION_SIZE;
-    uint32_t code[DETOUR_SIZE / INSTRUCTION_SIZE] = {0};
-
-    if (counter > UINT32_MAX || site->reg > 30 ||
-        (site->kind == SITE_RETARGET ? opcode != BRANCH && opcode != CALL : off != NO_OP))
-        return false;
-    if (site->kind == SITE_RETARGET)
-        target = site->address + (uint64_t)(int64_t)((int32_t)(off << 6) >> 4);
-
-    const size_t count = encode_update(site, counter, code);
-    const uint64_t last = detour + count * INSTRUCTION_SIZE;
-    code[count] = branch(BRANCH, last, target);
-    patch->is_call = opcode == CALL;
-    patch->target = target;
-    patch->way_out = (uint8_t)(last - detour);
-    patch->off = patch_of(site->address, off);
-    patch->on =
-        patch_of(site->address, branch(patch->is_call ? CALL : BRANCH, site->address, detour));
-    memcpy(patch->detour, code, sizeof code);
-    return is_in_reach(site->address, detour) && is_in_reach(last, target);
 }
 
 static void put(byte_array *annex, uint32_t instruction)
@@ -126,8 +60,10 @@ bool arch_make_timer(struct binary *binary, const struct timer_step *steps, size
 }
 
 bool arch_make_probe(struct binary *binary, const struct dictionary_value *probe, uint32_t table,
-                     uint64_t start, byte_array *annex, struct site_patch *patch)
+                     const struct sheet_access *access, uint64_t start, byte_array *annex,
+                     struct site_patch *patch)
 {
+    (void)access;
     begin_calls(probe->address, start, annex, patch);
     put(annex, 0xf9000fe0 | probe->reg); /* str xREG, [sp, 24] */
     call_hook(annex, 1, table);
@@ -142,10 +78,15 @@ bool arch_read_loop_slot(const struct stack_copy *copy, const uint64_t *register
     return slot < MACHINE_SP;
 }
 
-void arch_leave_detour(struct stack_copy *copy, uint64_t site, bool is_call)
+/* A function that calls has saved its own return address by then.  */
+void arch_leave_detour(struct stack_copy *copy, const struct detour *detour)
 {
-    (void)is_call; /* A function that calls has saved its own return address by then.  */
-    copy->state.registers[MACHINE_PC] = site;
+    copy->state.registers[MACHINE_PC] = detour->site;
+    if (copy->state.stack_size >= detour->pushed) {
+        copy->state.registers[MACHINE_SP] += detour->pushed;
+        copy->state.stack_size -= detour->pushed;
+        copy->bytes += detour->pushed;
+    }
 }
 
 static bool is_branch(uint32_t instruction)
