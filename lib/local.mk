@@ -86,6 +86,11 @@ lib_libprofile_a_SOURCES = \
 	lib/profile/answer.c \
 	lib/profile/balance.c \
 	lib/profile/balance.h \
+	lib/profile/call-costs.c \
+	lib/profile/call-edges.c \
+	lib/profile/call-edges.h \
+	lib/profile/call-graph.c \
+	lib/profile/call-graph.h \
 	lib/profile/costs.c \
 	lib/profile/costs.h \
 	lib/profile/counts.c \
@@ -95,6 +100,7 @@ lib_libprofile_a_SOURCES = \
 	lib/profile/fold.h \
 	lib/profile/formula.c \
 	lib/profile/formula.h \
+	lib/profile/inclusive.c \
 	lib/profile/key.c \
 	lib/profile/key.h \
 	lib/profile/listing.c \

@@ -10,6 +10,7 @@ static const struct syntax syntax = {
                             {"format", required_argument, NULL, 'f'},
                             {"callers", required_argument, NULL, 'c'},
                             {"callees", required_argument, NULL, 'e'},
+                            {"tree", optional_argument, NULL, 'R'},
                             VIEWING_OPTIONS,
                             {0}},
     "Usage: tagprof report [OPTION]... [INPUT]...\n"
@@ -20,6 +21,7 @@ static const struct syntax syntax = {
     "      --by KEY[,KEY]...     one row for each combination of these keys\n"
     "      --callers FUNCTION    one row for each function that calls it\n"
     "      --callees FUNCTION    one row for each function that it calls\n"
+    "      --tree[=up]           the call tree, from main down or from the hottest code up\n"
     "      --format FORMAT       text (default), html, timeline, json or csv; or for other\n"
     "                            tools, folded, pprof, callgrind, lcov, trace or tau;\n"
     "                            or feedback, for the plugin's use=FILE\n" VIEWING_HELP "\n"
@@ -34,6 +36,7 @@ struct request {
     const struct report_format *format;
     const char *relative; /* The function whose callers or callees are wanted.  */
     bool wants_callers;
+    const char *tree; /* Its direction.  */
 };
 
 static struct request parse(int count, char **arguments)
@@ -46,6 +49,8 @@ static struct request parse(int count, char **arguments)
         take_view_option(&request.options, &syntax, option);
         if (option == 'f')
             format = optarg;
+        if (option == 'R')
+            request.tree = optarg ? optarg : "down";
         if ((option == 'c' || option == 'e') && request.relative)
             usage_error(syntax.command, "give one --callers or --callees");
         if (option == 'c' || option == 'e') {
@@ -59,6 +64,12 @@ static struct request parse(int count, char **arguments)
     request.format = report_format_named(format, &failure);
     if (!request.format)
         usage_error(syntax.command, "%s", failure.message);
+
+    if (request.tree && strcmp(request.tree, "down") != 0 && strcmp(request.tree, "up") != 0)
+        usage_error(syntax.command, "--tree takes down or up, not '%s'", request.tree);
+    if (request.tree && (request.options.keys.count || request.format->write != report_as_text))
+        usage_error(syntax.command,
+                    "--tree is text, and has no keys to choose; --where does apply");
 
     const enum format_traits traits = request.format->traits;
     if (request.options.keys.count && !(traits & FORMAT_TAKES_KEYS))
@@ -94,9 +105,10 @@ static bool select_relatives(struct report *report, const struct request *reques
                                  .stands_alone = true};
     struct failure failure;
 
-    if (report->profile->lacks_stacks)
-        profile_add_notice(report->profile,
-                           "without call stacks, only inlined calls have samples; record with -g");
+    if (report->profile->lacks_stacks && profile_samples(report->profile))
+        profile_add_notice(
+            report->profile,
+            "without call stacks, only inlined calls have samples; record without --no-stacks");
     if (report->profile->lacks_call_edges)
         profile_add_notice(report->profile,
                            "the calls along each edge are unknown, since some of the program was "
@@ -150,7 +162,10 @@ static int write_report(struct view *view, const struct request *request)
         return EXIT_FAILURE;
 
     const size_t notices = view->profile.run.notices.count;
-    format->write(&view->report);
+    if (request->tree)
+        report_as_tree(&view->report, strcmp(request->tree, "up") == 0);
+    else
+        format->write(&view->report);
     tell_notices(&view->profile, notices);
     return view_close_output(view, &request->options) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

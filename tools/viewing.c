@@ -233,7 +233,13 @@ static void prepare_conditions(struct view *view)
     }
     if (view->lacks_selection || !conditions->count)
         return;
-    profile_query(&view->profile, &(key_array){0}, conditions, &answer);
+
+    /* Counted calls are found only by both their ends.  */
+    struct key callee = key_of_kind(KEY_FUNCTION);
+    bool is_by_caller = false;
+    ARRAY_EACH (condition, conditions)
+        is_by_caller |= condition->key.kind == KEY_CALLER;
+    profile_query(&view->profile, &(key_array){&callee, is_by_caller, 1}, conditions, &answer);
     if (!answer.rows.count)
         note_miss(view, "nothing that was measured meets all the conditions");
     answer_free(&answer);

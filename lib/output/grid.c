@@ -3,6 +3,7 @@
 #include "lib/output/escape.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A column is not widened for a name longer than this, as C++ has.  */
 enum {
@@ -61,6 +62,14 @@ void grid_add_share(struct grid *grid, double part, double whole)
         grid_add_number(grid, style, "%.1f%%", share);
     else
         grid_add_number(grid, STYLE_PLAIN, "-");
+}
+
+void grid_mark_estimate(struct grid *grid)
+{
+    char *exact = array_last(&grid->cells)->text;
+
+    array_last(&grid->cells)->text = memory_format("~%s", exact + strspn(exact, " "));
+    free(exact);
 }
 
 void grid_end_row(struct grid *grid)

@@ -43,6 +43,9 @@ void grid_add_amount(struct grid *grid, double amount, const char *unit);
 
 /* As a percentage, coloured by its size.  */
 void grid_add_share(struct grid *grid, double part, double whole);
+
+/* Puts a tilde before the last cell's number.  */
+void grid_mark_estimate(struct grid *grid);
 void grid_end_row(struct grid *grid);
 
 /* Also frees the grid.  */

@@ -24,18 +24,6 @@ bool select_moment(struct selector *selector, const struct moment *moment, struc
 /* The metric that timelines show: the main one if moments have it, or else the first event.  */
 uint32_t profile_timeline_metric(const struct profile *profile);
 
-/* The calls from one site to one function.  Neither code has a caller.  */
-struct call_edge {
-    uint32_t site;
-    uint32_t callee;
-    uint64_t calls;
-    quantity *costs; /* For each metric, that of the calls with their callees, or NAN.  */
-    uint32_t last_fact;
-};
-
-/* Fills EDGES with a struct call_edge for each selected edge whose calls are known.  */
-void select_call_edges(struct selector *selector, struct table *edges);
-
 /* The function that a flat place or a path ends in, whatever its line: its key in a table.  */
 struct flat_key {
     uint32_t function;

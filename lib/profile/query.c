@@ -12,7 +12,9 @@ static const struct metric *metric_of(const struct summing *summing, const struc
 static bool knows_totals(const struct summing *summing, const struct metric *metric)
 {
     if (metric->role == ROLE_INSTRUCTIONS)
-        return !summing_involves(summing, KEY_LEVEL, KEY_PATH);
+        return summing_involves(summing, KEY_MODULE, KEY_PATH)
+                   ? summing->has_inclusive
+                   : summing->follows_tags || !summing_involves(summing, KEY_LEVEL, KEY_LEVEL);
     return !metric_is_sampled(metric) || !summing->profile->lacks_stacks ||
            !summing_involves(summing, KEY_MODULE, KEY_PATH);
 }
@@ -358,6 +360,8 @@ static void start_summing(struct summing *summing, struct profile *profile, cons
         summing->selects_code |= key_is_code(condition->key.kind);
     }
     counts_choose(summing);
+    summing->follows_tags = profile_follows_tags(profile);
+    summing->has_inclusive = inclusive_is_wanted(summing);
     if (summing_involves(summing, KEY_CALLER, KEY_PATH))
         survey_paths(summing);
 }
@@ -377,6 +381,8 @@ static void sum(struct summing *summing, const index_array *places, struct answe
     start_row(summing, &answer->reached);
     for (uint32_t i = 0; i < (places ? places->count : profile_place_count(profile)); i++)
         add_place(summing, places ? places->items[i] : i);
+    if (summing->has_inclusive)
+        inclusive_add(summing);
     counts_finish(summing);
     answer->whole.lacks_counts = selection_lacks_counts(&summing->selector);
     ARRAY_EACH (row, &answer->rows)
@@ -425,6 +431,7 @@ void profile_query_parts(struct profile *profile, const key_array *keys,
     struct answer answer;
 
     start_summing(&summing, profile, keys, conditions, 1u << by);
+    summing.has_inclusive = false;
     for (uint32_t i = 0; i < profile_place_count(profile); i++) {
         const struct place *place = profile_place_at(profile, i);
         /* The threads of different ranks may have one number.  */

@@ -66,7 +66,8 @@ void profile_query(struct profile *profile, const key_array *keys,
 void answer_free(struct answer *answer);
 
 /* The same query for each VALUE of a key of threads, one at a time, so that memory follows the rows
-   of one.  A null VALUE has the rest.  The rows are in no order, and have no latencies.  */
+   of one.  A null VALUE has the rest.  The rows are in no order, and have no latencies and no
+   instructions with callees.  */
 typedef void part_visitor(void *state, const char *value, const struct answer *part);
 void profile_query_parts(struct profile *profile, const key_array *keys,
                          const condition_array *conditions, enum key_kind by, part_visitor *visit,

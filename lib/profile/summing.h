@@ -1,4 +1,5 @@
-/* What the two parts of a query share: query.c sums costs, and counts.c counts.  */
+/* What the parts of a query share: query.c sums costs, counts.c counts, and inclusive.c adds the
+   instructions of callees.  */
 #ifndef TAGPROF_PROFILE_SUMMING_H
 #define TAGPROF_PROFILE_SUMMING_H
 
@@ -18,6 +19,8 @@ struct summing {
     unsigned uses;     /* The kinds of its keys, as bits.  */
     unsigned involves; /* And those of its conditions too.  */
     bool selects_code;
+    bool follows_tags;
+    bool has_inclusive; /* Instructions.  */
     bool wants_role[ROLE_COUNT];
     uint32_t level;           /* The last among its keys, or NO_INDEX.  */
     index_array other_levels; /* Among its keys and conditions.  */
@@ -57,5 +60,9 @@ void counts_choose(struct summing *summing);
 void counts_add(struct summing *summing, const struct fact *fact, size_t serial);
 void counts_finish(struct summing *summing);
 void counts_find_latencies(struct summing *summing);
+
+/* The second comes after all places have been summed.  */
+bool inclusive_is_wanted(const struct summing *summing);
+void inclusive_add(struct summing *summing);
 
 #endif

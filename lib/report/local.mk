@@ -49,6 +49,7 @@ lib_libprofile_a_SOURCES += \
 	lib/report/text/text.c \
 	lib/report/text/text.h \
 	lib/report/text/timeline.c \
+	lib/report/text/tree.c \
 	lib/report/text/values.c
 
 PAGE_FILES = $(wildcard $(srcdir)/lib/report/html/page/*)

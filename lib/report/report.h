@@ -77,6 +77,7 @@ size_t time_span_part(struct time_span span, uint64_t time, size_t parts);
 string_array report_advice(struct profile *profile);
 
 void report_as_text(const struct report *report);
+void report_as_tree(const struct report *report, bool is_inverted);
 void report_as_json(const struct report *report);
 void report_as_csv(const struct report *report);
 void report_as_html(const struct report *report);

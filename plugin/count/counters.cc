@@ -73,7 +73,11 @@ public:
             dump(counters);
         m_editor.commit();
         if (m_described.flags & FUNCTION_COUNTED)
-            guard_sites(m_graph, !m_is_lean, m_editor);
+            guard_sites(m_graph,
+                        m_is_lean   ? added_checks::none
+                        : is_wide() ? added_checks::before_joins
+                                    : added_checks::before_loops,
+                        m_editor);
         return std::move(m_editor.log());
     }
 

@@ -15,6 +15,7 @@ namespace
 
 // A site that runs so many times as often as the place that it guards is taken to be in a loop.
 const double loop_frequency = 2;
+const double join_frequency = 1.2;
 
 // Those of jumps by address are reached by way of a site already.
 bool is_landing_pad(basic_block block)
@@ -52,8 +53,8 @@ struct arrival {
 class guard_placer
 {
 public:
-    guard_placer(const machine_graph &graph, bool may_add, editor &edits)
-        : m_graph(graph), m_may_add(may_add), m_edits(edits), m_log(edits.log())
+    guard_placer(const machine_graph &graph, added_checks added, editor &edits)
+        : m_graph(graph), m_added(added), m_edits(edits), m_log(edits.log())
     {
         for (uint32_t i = 0; i < graph.segments.size(); i++)
             for (const rtx_insn *insn : graph.segments[i].code)
@@ -154,14 +155,17 @@ private:
     {
         std::vector<rtx_insn *> calls;
         const std::vector<snippet *> sites = first_sites(NEXT_INSN(at.insn), calls);
-        const double most = loop_frequency * m_graph.segments[at.segment].frequency;
-        bool meets_loop = false;
+        const bool is_eager =
+            m_added == added_checks::before_joins && (at.is_likely || at.guard != GUARD_ENTRY);
+        const double most =
+            (is_eager ? join_frequency : loop_frequency) * m_graph.segments[at.segment].frequency;
+        bool is_hotter = false;
 
         for (const snippet *site : sites)
-            meets_loop |= site->frequency > most;
+            is_hotter |= site->frequency > most;
         for (const rtx_insn *call : calls)
-            meets_loop |= m_graph.segments[m_segments[call]].frequency > most;
-        if (meets_loop && m_may_add && at.is_likely) {
+            is_hotter |= m_graph.segments[m_segments[call]].frequency > most;
+        if (is_hotter && (is_eager || (m_added == added_checks::before_loops && at.is_likely))) {
             m_edits.check_after(at.insn, at.segment, at.guard);
             return;
         }
@@ -174,7 +178,7 @@ private:
     }
 
     const machine_graph &m_graph;
-    const bool m_may_add;
+    const added_checks m_added;
     editor &m_edits;
     edit_log &m_log;
     std::map<const rtx_insn *, uint32_t> m_segments;
@@ -188,9 +192,9 @@ bool is_taken(cgraph_node *node, void *)
 
 } // namespace
 
-void guard_sites(const machine_graph &graph, bool may_add, editor &edits)
+void guard_sites(const machine_graph &graph, added_checks added, editor &edits)
 {
-    guard_placer(graph, may_add, edits).place();
+    guard_placer(graph, added, edits).place();
 }
 
 bool may_be_called_indirectly()

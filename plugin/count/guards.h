@@ -13,9 +13,15 @@
 namespace tagprof
 {
 
-// EDITS have been committed.  A check is slow, so if it MAY_ADD no-ops, one of those takes the
-// guard of a site in a loop.
-void guard_sites(const machine_graph &graph, bool may_add, editor &edits);
+// A check is slow, so a no-op may take the guard of sites that control also reaches in other ways.
+enum class added_checks {
+    none,
+    before_loops, // And only where the check is likely to be needed.
+    before_joins,
+};
+
+// EDITS have been committed.
+void guard_sites(const machine_graph &graph, added_checks added, editor &edits);
 
 // Whether the current function may be called other than by name.
 bool may_be_called_indirectly();

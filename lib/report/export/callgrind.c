@@ -2,6 +2,7 @@
    inclusive costs.  */
 #include "lib/base/units.h"
 #include "lib/output/escape.h"
+#include "lib/profile/call-edges.h"
 #include "lib/report/report.h"
 
 #include <ctype.h>

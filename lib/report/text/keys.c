@@ -29,6 +29,14 @@ void add_key_headings(struct grid *grid, const struct answer *answer)
     grid_end_row(grid);
 }
 
+char *name_for_people(const struct report *report, const char *name)
+{
+    char *shortened =
+        !report->with_full_names && strlen(name) > LONGEST_NAME ? short_name(name) : NULL;
+
+    return shortened ? shortened : memory_format("%s", name);
+}
+
 void add_value(struct grid *grid, const struct report *report, const struct answer *answer,
                const struct row *row, size_t key, int indent)
 {
@@ -40,11 +48,10 @@ void add_value(struct grid *grid, const struct report *report, const struct answ
         return;
     }
 
-    const bool is_long = (kind == KEY_SYMBOL || kind == KEY_FUNCTION || kind == KEY_CALLER) &&
-                         !report->with_full_names && strlen(value) > LONGEST_NAME;
+    const bool is_name = kind == KEY_SYMBOL || kind == KEY_FUNCTION || kind == KEY_CALLER;
     const char *task = row_task_name(answer, row, key);
     const char *const *details = row->details[key];
-    char *shortened = is_long ? short_name(value) : NULL;
+    char *shortened = is_name ? name_for_people(report, value) : NULL;
     text_buffer text = {0};
 
     buffer_add(&text, "", "%*s%s", indent, "", shortened ? shortened : value);

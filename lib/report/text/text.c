@@ -186,6 +186,9 @@ static void add_numbers(struct columns *columns, const struct row *row)
     grid_add_share(grid, (double)amount.self, answer->is_by_caller ? inclusive : whole);
     if (columns->shows_total && !shows_main_amounts(columns))
         grid_add_share(grid, (double)amount.total, inclusive);
+    if (columns->shows_total && row->has_estimated_total &&
+        answer->metric == profile_metric_in(profile, ROLE_INSTRUCTIONS))
+        grid_mark_estimate(grid);
     ARRAY_EACH (number, &columns->measures) {
         add_amount(grid, profile, *number, row->amounts[*number].self);
         if (*number == answer->metric && columns->shows_total)

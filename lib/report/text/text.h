@@ -16,6 +16,9 @@ void add_key_headings(struct grid *grid, const struct answer *answer);
 void add_value(struct grid *grid, const struct report *report, const struct answer *answer,
                const struct row *row, size_t key, int indent);
 
+/* A function's NAME, shortened if it is long and the report allows.  To be freed.  */
+char *name_for_people(const struct report *report, const char *name);
+
 /* These end the row, with its source text if there is any.  The first adds all its values before
  * that.  */
 void add_values(struct grid *grid, const struct report *report, const struct answer *answer,
