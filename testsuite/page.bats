@@ -29,6 +29,13 @@ load support/views
     browse code report.html
 }
 
+@test "calls, runs, branches and loops follow the selected tag" {
+    build trips following/trips.c -O0
+    record --no-samples -- ./trips
+    write_as html
+    browse following report.html
+}
+
 @test "names and source stay text, in light and dark" {
     record_names
     write_as html

@@ -10,6 +10,7 @@ struct order {
     index_array finished; /* The nodes, each after those that it calls but for cycles.  */
     uint32_t *position;   /* Of each in that, plus one.  */
     uint32_t *dominator;  /* The nearest node that all ways to it pass.  */
+    uint32_t *found_by;   /* The arc by which the search came to it.  */
     bool *is_entered;     /* By the search, with no arc from the outside.  */
 };
 
@@ -56,6 +57,7 @@ static void search(struct order *order, uint32_t root, uint32_t *next)
         arc->closes_cycle = next[arc->to] && !order->position[arc->to];
         if (!next[arc->to] && is_used(arc)) {
             next[arc->to] = 1;
+            order->found_by[arc->to] = (uint32_t)(arc - graph->arcs.items);
             array_push(&path, arc->to);
         }
     }
@@ -162,42 +164,99 @@ static void find_exact(const struct order *order)
     }
 }
 
-static bool takes_cost(const struct call_arc *arc)
+static bool takes_cost(const struct call_arc *arc, bool with_cycles)
 {
-    return is_used(arc) && !arc->closes_cycle;
+    return is_used(arc) && (with_cycles ? arc->from != arc->to : !arc->closes_cycle);
 }
 
-/* Divides NODE's total among the arcs to it.  */
+/* The sums over the arcs that share a node's cost.  */
+struct takers {
+    double calls;
+    double samples;
+    bool is_told; /* By the samples.  */
+};
+
+static struct takers takers_of(const struct call_graph *graph, const struct call_node *node,
+                               bool with_cycles)
+{
+    struct takers takers = {0};
+
+    ARRAY_EACH (in, &node->in) {
+        const struct call_arc *arc = &graph->arcs.items[*in];
+
+        takers.calls += takes_cost(arc, with_cycles) ? arc->calls : 0;
+        takers.samples += takes_cost(arc, with_cycles) ? arc->samples : 0;
+    }
+    ARRAY_EACH (in, &node->in) {
+        const struct call_arc *arc = &graph->arcs.items[*in];
+        const double expected = takes_cost(arc, with_cycles)
+                                    ? takers.samples * arc->calls / takers.calls
+                                    : arc->samples;
+
+        takers.is_told |= fabs(arc->samples - expected) > telling_deviations * sqrt(expected + 1);
+    }
+    return takers;
+}
+
+/* One sample is spread as the calls are, so that no arc costs nothing.  */
+static double share_of(const struct takers *takers, const struct call_arc *arc)
+{
+    return takers->is_told ? (arc->samples + arc->calls / takers->calls) / (takers->samples + 1)
+                           : arc->calls / takers->calls;
+}
+
+/* Divides NODE's total among the arcs to it that close no cycle.  */
 static void divide(struct call_graph *graph, const struct call_node *node)
 {
-    double calls = 0;
-    double samples = 0;
-    size_t takers = 0;
-    bool is_told = false;
+    const struct takers takers = takers_of(graph, node, false);
+    size_t count = 0;
 
-    ARRAY_EACH (in, &node->in) {
-        const struct call_arc *arc = &graph->arcs.items[*in];
-
-        calls += takes_cost(arc) ? arc->calls : 0;
-        samples += takes_cost(arc) ? arc->samples : 0;
-        takers += !arc->closes_cycle;
-    }
-    ARRAY_EACH (in, &node->in) {
-        const struct call_arc *arc = &graph->arcs.items[*in];
-        const double expected = takes_cost(arc) ? samples * arc->calls / calls : arc->samples;
-
-        is_told |= fabs(arc->samples - expected) > telling_deviations * sqrt(expected + 1);
-    }
+    ARRAY_EACH (in, &node->in)
+        count += !graph->arcs.items[*in].closes_cycle;
     ARRAY_EACH (in, &node->in) {
         struct call_arc *arc = &graph->arcs.items[*in];
-        /* One sample is spread as the calls are, so that no arc costs nothing.  */
-        const double share = !takes_cost(arc) ? 0
-                             : is_told        ? (arc->samples + arc->calls / calls) / (samples + 1)
-                                              : arc->calls / calls;
 
-        arc->cost = takers == 1 && takes_cost(arc) ? node->total : node->total * share;
-        arc->is_exact = takers == 1 && takes_cost(arc) && node->is_exact;
+        if (!takes_cost(arc, false))
+            continue;
+        arc->share = count == 1 ? 1 : share_of(&takers, arc);
+        arc->cost = node->total * arc->share;
+        arc->is_exact = count == 1 && node->is_exact;
         graph->nodes.items[arc->from].total += arc->cost;
+    }
+}
+
+/* Where f calls g and g calls f, the inner calls of f have some of the cost that the outer call
+   got. This gives them their share of what g lacks of it, and adds that to the calls from f to g.
+ */
+static void close_cycles(const struct order *order, uint32_t head)
+{
+    struct call_graph *graph = order->graph;
+    const struct call_node *callee = &graph->nodes.items[head];
+    const struct takers takers = takers_of(graph, callee, true);
+    /* A stack that has an inner call has an outer one too.  */
+    const double outer_share = (takers_of(graph, callee, false).samples + 1) / (takers.samples + 1);
+
+    ARRAY_EACH (in, &callee->in) {
+        struct call_arc *arc = &graph->arcs.items[*in];
+
+        if (arc->closes_cycle && takes_cost(arc, true))
+            arc->cost = fmaxl(callee->self, callee->total - graph->nodes.items[arc->from].total) *
+                        fmin(1, share_of(&takers, arc) / (takers.is_told ? outer_share : 1));
+    }
+    ARRAY_EACH (in, &callee->in) {
+        const struct call_arc *arc = &graph->arcs.items[*in];
+        quantity added = arc->cost;
+
+        for (uint32_t at = arc->from; arc->closes_cycle && at != head;) {
+            struct call_node *node = &graph->nodes.items[at];
+            struct call_arc *above = &graph->arcs.items[order->found_by[at]];
+
+            added = fmaxl(0, fminl(added, callee->total - node->total));
+            node->total += added;
+            added *= above->share;
+            above->cost += added;
+            at = above->from;
+        }
     }
 }
 
@@ -205,6 +264,7 @@ void call_graph_spread_costs(struct call_graph *graph)
 {
     struct order order = {graph,
                           {0},
+                          MEMORY_NEW(uint32_t, graph->nodes.count),
                           MEMORY_NEW(uint32_t, graph->nodes.count),
                           MEMORY_NEW(uint32_t, graph->nodes.count),
                           MEMORY_NEW(bool, graph->nodes.count)};
@@ -218,8 +278,11 @@ void call_graph_spread_costs(struct call_graph *graph)
         node->total += node->self;
         divide(graph, node);
     }
+    for (size_t i = order.finished.count; i--;)
+        close_cycles(&order, order.finished.items[i]);
     array_free(&order.finished);
     free(order.position);
     free(order.dominator);
+    free(order.found_by);
     free(order.is_entered);
 }

@@ -61,6 +61,13 @@ static void add_counted(struct profile *profile, struct table *edges, uint32_t s
     edge->costs[profile_need_metric(profile, ROLE_INSTRUCTIONS)] += cost;
 }
 
+/* Readers take the sum of the calls to a function for its inclusive cost, so each cost must come
+ * once.  */
+static quantity outermost_cost(const struct call_arc *arc)
+{
+    return arc->closes_cycle ? 0 : arc->cost;
+}
+
 /* Adds ARC, which has a site, and the guesses at what its callee called.  */
 static void add_arc(struct profile *profile, const struct call_graph *graph,
                     const struct call_arc *arc, struct table *edges)
@@ -68,7 +75,7 @@ static void add_arc(struct profile *profile, const struct call_graph *graph,
     const struct call_node *callee = &graph->nodes.items[arc->to];
     const uint32_t site = profile_code_at(profile, arc->place.code)->caller;
     double calls = arc->calls;
-    quantity cost = arc->cost;
+    quantity cost = outermost_cost(arc);
 
     ARRAY_EACH (out, &callee->out) {
         const struct call_arc *guess = &graph->arcs.items[*out];
@@ -76,10 +83,10 @@ static void add_arc(struct profile *profile, const struct call_graph *graph,
         if (callee->kind == NODE_FUNCTION || graph->nodes.items[guess->to].kind != NODE_FUNCTION)
             continue;
         add_counted(profile, edges, callee->kind == NODE_POINTER ? site : arc->place.code,
-                    guess->entry, guess->calls, guess->cost, true);
+                    guess->entry, guess->calls, outermost_cost(guess), true);
         if (callee->kind == NODE_POINTER) {
             calls -= guess->calls;
-            cost -= guess->cost;
+            cost -= outermost_cost(guess);
         }
     }
     if (calls >= 1 || cost >= 1)
@@ -102,7 +109,7 @@ static void add_counted_edges(struct selector *selector, struct table *edges)
         struct place at_site = arc->place;
 
         if (graph.nodes.items[arc->from].kind == NODE_ANY && !selector->conditions->count)
-            add_counted(profile, edges, pointer, arc->entry, arc->calls, arc->cost, true);
+            add_counted(profile, edges, pointer, arc->entry, arc->calls, outermost_cost(arc), true);
         if (arc->place.code == NO_INDEX || !arc->from)
             continue;
         at_site.code = profile_code_at(profile, arc->place.code)->caller;
@@ -117,24 +124,28 @@ static bool has_caller(const struct profile *profile, uint32_t code)
     return code != NO_INDEX && profile_code_at(profile, code)->caller != NO_INDEX;
 }
 
-/* A path states its edge's cost.  A stack's is in each edge above it, but once in recursion.  */
-static void add_cost(struct profile *profile, struct table *edges, const struct fact_cursor *at)
+/* A path states its edge's cost.  A stack's is in the outermost call of each function in it.  */
+static void add_cost(struct profile *profile, struct table *edges, const struct fact *fact)
 {
-    const bool is_path = at->fact.place.extent == EXTENT_PATH;
+    const bool is_path = fact->place.extent == EXTENT_PATH;
+    struct table outermost = {0};
 
-    for (uint32_t code = at->fact.place.code; has_caller(profile, code);
+    for (uint32_t code = fact->place.code; has_caller(profile, code);
          code = is_path ? NO_INDEX : profile_code_at(profile, code)->caller) {
         const struct code *callee = profile_code_at(profile, code);
+        const uint32_t function[] = {callee->symbol, callee->function, callee->module};
         struct call_edge *edge =
             profile->roles[ROLE_CALLS].count ? stated_edge(profile, edges, code, false) : NULL;
 
         if (!edge && !callee->frame)
             edge = counted_edge(profile, edges, callee->caller, code, false);
-        if (edge && edge->last_fact != at->number + 1) {
-            edge->costs[at->fact.metric] += is_path ? at->fact.amount.total : at->fact.amount.self;
-            edge->last_fact = at->number + 1;
-        }
+        if (edge)
+            *TABLE_GET(&outermost, function, struct call_edge *) = edge;
     }
+    for (uint32_t i = 0; i < table_count(&outermost); i++)
+        (*(struct call_edge **)table_value(&outermost, i))->costs[fact->metric] +=
+            is_path ? fact->amount.total : fact->amount.self;
+    table_free(&outermost);
 }
 
 void select_call_edges(struct selector *selector, struct table *edges)
@@ -154,6 +165,6 @@ void select_call_edges(struct selector *selector, struct table *edges)
             (at.fact.place.extent == EXTENT_PATH || at.fact.place.extent == EXTENT_STACK) &&
             metric_is_cost(metric) && metric->combination == COMBINE_SUM &&
             selector_accepts(selector, &at.fact.place))
-            add_cost(profile, edges, &at);
+            add_cost(profile, edges, &at.fact);
     }
 }

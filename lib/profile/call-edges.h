@@ -10,8 +10,7 @@ struct call_edge {
     uint32_t callee;
     uint64_t calls;
     quantity *costs; /* For each metric, that of the calls with their callees, or NAN.  */
-    uint32_t last_fact;
-    bool is_guess; /* Its calls are some of those through pointers or from outside.  */
+    bool is_guess;   /* Its calls are some of those through pointers or from outside.  */
 };
 
 /* Fills EDGES with a struct call_edge for each selected edge whose calls are known.  Counted calls

@@ -149,6 +149,16 @@ static uint32_t find_sampled_arc(struct maker *maker, uint32_t callee, uint32_t 
     return *guess - 1;
 }
 
+/* The samples of a guess are also those of the call that it is guessed to come from.  */
+static void add_to_arc(struct call_graph *graph, uint32_t number, double samples)
+{
+    struct call_arc *arc = &graph->arcs.items[number];
+
+    arc->samples += samples;
+    if (arc->place.code == NO_INDEX)
+        graph->arcs.items[graph->nodes.items[arc->from].in.items[0]].samples += samples;
+}
+
 static void add_samples(struct maker *maker, const struct fact *fact, uint32_t group)
 {
     for (uint32_t number = fact->place.code; number != NO_INDEX;) {
@@ -163,7 +173,7 @@ static void add_samples(struct maker *maker, const struct fact *fact, uint32_t g
             *arc = found == NO_INDEX ? NO_INDEX : found + 1;
         }
         if (arc && *arc != NO_INDEX)
-            maker->graph->arcs.items[*arc - 1].samples += (double)fact->amount.self;
+            add_to_arc(maker->graph, *arc - 1, (double)fact->amount.self);
         number = code->caller;
     }
 }

@@ -3,8 +3,9 @@
 
    Counters tell what a function cost in all, and not what it cost each caller.  So its cost is
    divided among the calls to it: by their number, unless the samples' stacks plainly say otherwise.
-   Calls that close a cycle get none.  The result is exact for a function that all its callees, and
-   theirs, are reached only through, since nothing is then divided that could belong outside it.  */
+   Calls that close a cycle get part of it a second time.  The result is exact for a function that
+   all its callees, and theirs, are reached only through, since nothing is then divided that could
+   belong outside it.  */
 #ifndef TAGPROF_PROFILE_CALL_GRAPH_H
 #define TAGPROF_PROFILE_CALL_GRAPH_H
 
@@ -37,6 +38,7 @@ struct call_arc {
     uint32_t entry; /* For such a one, its callee's code.  */
     double calls;
     double samples;
+    double share; /* Of its callee's total.  */
     quantity cost;
     bool is_exact;
     bool closes_cycle;

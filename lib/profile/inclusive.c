@@ -100,7 +100,7 @@ void inclusive_add(struct summing *summing)
                 &graph.arcs.items[graph.nodes.items[arc->to].in.items[i]];
             whole.cost += guess->place.code == NO_INDEX ? guess->cost : 0;
         }
-        if (row && !arc->closes_cycle) {
+        if (row && arc->from != arc->to) {
             add_to_reach(&reaches, row, &graph, arc, arc->to, false);
             TABLE_GET(&reaches, row, struct reach)->cost += whole.cost - arc->cost;
         } else if (!is_by_edge && arc->place.code != NO_INDEX && arc->from) {

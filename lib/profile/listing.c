@@ -103,7 +103,8 @@ static void add_instruction(struct lister *lister, uint64_t address, const uint8
                                         bytes,
                                         decoded->size,
                                         decoded->target,
-                                        decoded->falls_through || decoded->is_call};
+                                        decoded->falls_through || decoded->is_call,
+                                        NO_INDEX};
 
     free(text);
     range = dictionary_find(&lister->module->dictionary, address, &function);
@@ -113,6 +114,7 @@ static void add_instruction(struct lister *lister, uint64_t address, const uint8
         listed.tags = unit_tags(profile, dictionary_unit_of(&lister->module->dictionary, function),
                                 range->context);
         listed.block = profile_code_at(profile, listed.code)->block;
+        listed.edge = range->edge;
         listed.is_added = range->kind == RANGE_OVERHEAD;
         listed.count = listed.is_added ? UNKNOWN_COUNT : lister->frequencies[range->edge];
     }

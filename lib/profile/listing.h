@@ -22,6 +22,7 @@ struct listed_instruction {
     size_t size;
     uint64_t target;    /* Of a jump or a call, or 0.  */
     bool falls_through; /* At once, or after a call.  */
+    uint32_t edge;      /* Of its function's graph, which has its count.  */
 };
 
 struct listed_block {

@@ -33,6 +33,7 @@ lib_libprofile_a_SOURCES += \
 	lib/report/html/html.c \
 	lib/report/html/html.h \
 	lib/report/html/page.S \
+	lib/report/html/runs.c \
 	lib/report/report.c \
 	lib/report/report.h \
 	lib/report/source.c \

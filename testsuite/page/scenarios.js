@@ -102,6 +102,21 @@ export async function code(page) {
   await assertHas(page, "#code .pane:nth-child(2) [aria-current=true]", /\s250\s/);
 }
 
+/** Of inputs/following/trips.c. */
+export async function following(page) {
+  await press(page, "#table", "query");
+  await chooseRow(page, "long");
+  await press(page, "#table", "function");
+  await assertHas(page, "#table tbody tr:has-text('scan')", /\s3\s+scan/);
+  await chooseRow(page, "scan");
+  await assertHas(page, "#code tr:has-text('sink = i')", /\s30\s/);
+  await assertHas(page, "#code .pane:nth-child(2)", /taken 90.0%.*a loop of 101 rounds/s);
+  await press(page, "#table", "query");
+  await chooseRow(page, "short");
+  await assertHas(page, "#code tr:has-text('sink = i')", /\s100\s/);
+  await assertHas(page, "#code .pane:nth-child(2)", /taken 50.0%.*a loop of 5(\.0+)? rounds/s);
+}
+
 export async function names(page) {
   await press(page, "#table", "function");
   await chooseRow(page, "touch_page");

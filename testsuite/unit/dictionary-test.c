@@ -87,8 +87,9 @@ static struct dictionary_function random_function(void)
         range.shift.lines = range.shift.file ? (int32_t)random_below(3) - 1 : 0;
         enum site_kind kind = random_below(2);
         if (range.kind == RANGE_OVERHEAD)
-            array_push(&function.sites, {address, counted++ % (uint32_t)function.steps.count, kind,
-                                         kind == SITE_ADD_REGISTER ? random_below(16) : 0});
+            array_push(&function.sites,
+                       {address, counted++ % (uint32_t)function.steps.count, kind,
+                        kind == SITE_ADD_REGISTER ? random_below(16) : 0, .needs = {0}});
         if (random_below(2))
             array_push(&function.stays,
                        {address, range.end, random_below(2) % (uint32_t)function.steps.count,

@@ -122,7 +122,8 @@ static void write_call(struct writer *writer, const struct call_edge *edge)
 
     move_to(writer, site);
     write_name(writer, "cob", 'o', callee.module);
-    write_name(writer, "cfi", 'f', callee.home);
+    if (callee.home != site.file)
+        write_name(writer, "cfi", 'f', callee.home);
     write_name(writer, "cfn", 's', callee.symbol);
     fprintf(writer->out, "calls=%" PRIu64 " %u\n%u", edge->calls, callee.line, site.line);
     write_sums(writer, edge->costs);

@@ -24,10 +24,11 @@ static json_t *instruction_row(struct page *page, const struct listed_instructio
     ARRAY_EACH (dimension, &page->dimensions)
         if (dimension->key.kind < KEY_THREAD && !dimension->is_plan)
             json_array_append_new(values, json_count(page_value(page, dimension, &place)));
-    return json_pack("[o o o o I f b o]", json_count(listed->address), json_text(listed->text),
+    return json_pack("[o o o o I f b o o]", json_count(listed->address), json_text(listed->text),
                      json_index(listed->block),
                      json_count(profile_code_at(page->report->profile, listed->code)->frame),
-                     (json_int_t)listed->count, listed->taken, listed->is_added, values);
+                     (json_int_t)listed->count, listed->taken, listed->is_added, values,
+                     json_index(listed->edge));
 }
 
 /* The value of each wanted position is where it is physically.  */
@@ -69,9 +70,10 @@ static json_t *listing_object(struct page *page, const struct hot_function *hot,
         json_array_append_new(blocks, json_pack("[I o f]", (json_int_t)block->count,
                                                 json_index(block->counter), block->trips));
     ARRAY_EACH (edge, &listing->edges)
-        json_array_append_new(edges, json_pack("[o o I o b]", json_count(edge->from),
+        json_array_append_new(edges, json_pack("[o o I o b i b]", json_count(edge->from),
                                                json_count(edge->to), (json_int_t)edge->count,
-                                               json_index(edge->counter), edge->leads_back));
+                                               json_index(edge->counter), edge->leads_back,
+                                               edge->number, edge->is_branch));
     return json_pack("{so so so so so so}", "symbol", json_text(profile_text(profile, hot->label)),
                      "module", json_text(profile_text(profile, hot->function.module)), "absence",
                      json_text(listing->instructions.count ? NULL : listing_absence(profile)),
@@ -118,7 +120,9 @@ void page_write_code(struct page *page)
         instructions += listing.instructions.count;
 
         json_t *object = listing_object(page, hot, &listing, &wanted);
-        if (!has_room)
+        if (has_room)
+            page_add_runs(page, hot, object);
+        else
             json_object_set_new(
                 object, "absence",
                 json_text(

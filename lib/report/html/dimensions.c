@@ -138,8 +138,49 @@ static void describe_threads(struct profile *profile, const struct dimension *di
     }
 }
 
-static json_t *key_object(const struct report *report, struct dimension *dimension)
+/* The number of the value that is called TEXT, or -1 if the page has no such one.  */
+static json_t *number_named(const struct profile *profile, const struct dimension *dimension,
+                            const char *text)
 {
+    const uint32_t string = text ? table_find_string(&profile->strings, text) : NO_INDEX;
+
+    return json_integer((int32_t)table_find(&dimension->values, &string, sizeof string));
+}
+
+/* The calls or entries of DIMENSION's values, for each combination of tags.  None where those do
+   not add up, as when code is linked to several parents.  */
+static json_t *counts_by_tags(const struct page *page, const struct dimension *dimension)
+{
+    struct profile *profile = page->report->profile;
+    key_array keys = key_levels(profile);
+    const size_t levels = keys.count;
+    json_t *rows = json_array();
+    struct answer answer;
+
+    array_push(&keys, dimension->key);
+    profile_query(profile, &keys, &page->report->conditions, &answer);
+    ARRAY_EACH (row, &answer.rows) {
+        json_t *numbers =
+            json_pack("[oo]", number_named(profile, dimension, (*row)->values[levels]),
+                      (*row)->has_count ? json_count((*row)->count) : json_integer(-1));
+
+        for (size_t i = 0; i < levels; i++)
+            json_array_append_new(
+                numbers, number_named(profile, &page->dimensions.items[i], (*row)->values[i]));
+        if ((*row)->count || (*row)->lacks_counts)
+            json_array_append(rows, numbers);
+        json_decref(numbers);
+    }
+    if (answer.whole.is_divided)
+        json_array_clear(rows);
+    answer_free(&answer);
+    array_free(&keys);
+    return rows;
+}
+
+static json_t *key_object(const struct page *page, struct dimension *dimension)
+{
+    const struct report *report = page->report;
     const struct key *key = &dimension->key;
     json_t *values = json_array();
 
@@ -150,14 +191,27 @@ static json_t *key_object(const struct report *report, struct dimension *dimensi
     describe_rows(report, dimension, values);
     if (key->kind == KEY_THREAD)
         describe_threads(report->profile, dimension, values);
-    return json_pack("{so ss so s[]}", "name", json_text(key->name), "kind",
-                     key->kind == KEY_LEVEL ? "level" : key->name, "values", values, "edges");
+
+    json_t *object =
+        json_pack("{so ss so s[]}", "name", json_text(key->name), "kind",
+                  key->kind == KEY_LEVEL ? "level" : key->name, "values", values, "edges");
+    if ((key->kind == KEY_LEVEL || key->kind == KEY_FUNCTION) && report->profile->levels.count &&
+        profile_follows_tags(report->profile))
+        json_object_set_new(object, "countsByTags", counts_by_tags(page, dimension));
+    return object;
+}
+
+static json_t *dimension_object(const struct page *page, struct dimension *dimension)
+{
+    json_t *object = dimension->is_plan ? plan_object(page->report->profile, dimension)
+                                        : key_object(page, dimension);
+
+    json_object_set_new(object, "hasOwnCounts", json_boolean(page_counts_follow(page, dimension)));
+    return object;
 }
 
 void page_write_dimensions(struct page *page)
 {
     page_write(page, ",\n\"dimensions\":",
-               JSON_LIST(dimension, &page->dimensions,
-                         dimension->is_plan ? plan_object(page->report->profile, dimension)
-                                            : key_object(page->report, dimension)));
+               JSON_LIST(dimension, &page->dimensions, dimension_object(page, dimension)));
 }

@@ -20,6 +20,7 @@ struct page {
     hot_function_array functions;
     struct table function_numbers;
     struct table cells;
+    size_t run_numbers; /* How many page_add_runs has used.  */
 };
 
 void page_add_dimensions(struct page *page);
@@ -31,6 +32,12 @@ uint32_t page_value(struct page *page, struct dimension *dimension, const struct
 void page_write_costs(struct page *page);
 void page_write_code(struct page *page);
 void page_write_dimensions(struct page *page);
+
+/* Whether the page has counts for each value of DIMENSION, and not just for the whole.  */
+bool page_counts_follow(const struct page *page, const struct dimension *dimension);
+
+/* Gives HOT's LISTING its counts for each combination of such values, while there is room.  */
+void page_add_runs(struct page *page, const struct hot_function *hot, json_t *listing);
 
 /* Writes BEFORE, and then VALUE in a way that cannot end a script element.  Frees VALUE.  */
 void page_write(const struct page *page, const char *before, json_t *value);

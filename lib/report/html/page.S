@@ -2,7 +2,7 @@
 	.section .rodata
 	.globl page_files
 page_files:
-	.irp name, page.html, page.css, main.js, model.js, dom.js, figures.js, head.js, icicle.js, \
+	.irp name, page.html, page.css, main.js, model.js, runs.js, dom.js, figures.js, head.js, icicle.js, \
 		table.js, timeline.js, memory.js, code.js, graph.js, flow-graph.js, dataflow.js, \
 		explain.js, values.js
 	.asciz "\name"

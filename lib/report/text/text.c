@@ -23,6 +23,7 @@ struct columns {
     bool shows_total;       /* The main metric's, with callees.  */
     double sample_time;     /* What a sample of the first event stands for, or 0.  */
     index_array measures;
+    bool shows_call_costs; /* The instructions of each row's calls.  */
     bool shows_spread;
     bool has_overlaps;
 };
@@ -63,6 +64,18 @@ static index_array choose_measures(const struct answer *answer)
 static bool shows_main_amounts(const struct columns *columns)
 {
     return columns->measures.count && columns->measures.items[0] == columns->answer->metric;
+}
+
+static bool is_of_instructions(const struct answer *answer)
+{
+    return answer->metric != NO_INDEX &&
+           answer->metric == profile_metric_in(answer->profile, ROLE_INSTRUCTIONS);
+}
+
+/* Counters do not tell what a function itself cost each caller.  */
+static bool shows_own_share(const struct columns *columns)
+{
+    return !columns->shows_call_costs || !is_of_instructions(columns->answer);
 }
 
 /* Other profilers' files may add samples without calls, or calls without samples.  */
@@ -108,6 +121,8 @@ static struct columns choose_columns(const struct report *report, const struct a
         has_counts |= (*row)->has_count;
         columns.shows_total |= is_of_code && !isnan(row_amount(*row, answer->metric).total);
         columns.shows_spread |= (*row)->spreads && !is_spread_by_chance(answer);
+        columns.shows_call_costs |=
+            answer->is_by_caller && !isnan(answer_amount(answer, *row, ROLE_INSTRUCTIONS).total);
         columns.has_overlaps |= (*row)->overlaps;
     }
     columns.count_name = count_name_of(answer, has_counts, has_entries);
@@ -124,10 +139,9 @@ static struct columns start_columns(const struct report *report, const struct an
     const index_array *events = &profile->roles[ROLE_SAMPLES];
     struct columns columns = choose_columns(report, answer, has_entries);
     struct grid *grid = &columns.grid;
-    const bool is_of_instructions = answer->metric != NO_INDEX &&
-                                    answer->metric == profile_metric_in(profile, ROLE_INSTRUCTIONS);
 
-    GRID_ADD_HEADINGS(grid, is_of_instructions ? "of instructions" : "share");
+    if (shows_own_share(&columns))
+        GRID_ADD_HEADINGS(grid, is_of_instructions(answer) ? "of instructions" : "share");
     if (columns.shows_total && !shows_main_amounts(&columns))
         GRID_ADD_HEADINGS(grid, "with callees");
     ARRAY_EACH (number, &columns.measures)
@@ -148,6 +162,8 @@ static struct columns start_columns(const struct report *report, const struct an
         grid_add_number(grid, STYLE_HEADING, has_entries ? "entries" : "%ss", columns.count_name);
     if (answer_has_instructions(answer))
         GRID_ADD_HEADINGS(grid, "instructions");
+    if (columns.shows_call_costs)
+        GRID_ADD_HEADINGS(grid, "instructions in them");
     if (shows_time_for_each(&columns))
         grid_add_number(grid, STYLE_HEADING, "time/%s", columns.count_name);
     if (columns.shows_spread)
@@ -172,22 +188,22 @@ static void add_numbers(struct columns *columns, const struct row *row)
     const struct profile *profile = columns->report->profile;
     const struct answer *answer = columns->answer;
     const struct amount amount = row_amount(row, answer->metric);
-    const double whole = answer->metric != NO_INDEX &&
-                                 profile->metrics.items[answer->metric].combination == COMBINE_SUM
-                             ? (double)answer->whole.amounts[answer->metric].self
-                             : NAN;
+    const bool has_shares = answer->metric != NO_INDEX &&
+                            profile->metrics.items[answer->metric].combination == COMBINE_SUM;
+    const double whole = has_shares ? (double)answer->whole.amounts[answer->metric].self : NAN;
     const double time =
         (double)answer_amount(answer, row, ROLE_SAMPLES).self * columns->sample_time;
-    const quantity instructions = answer_amount(answer, row, ROLE_INSTRUCTIONS).self;
+    const struct amount instructions = answer_amount(answer, row, ROLE_INSTRUCTIONS);
     struct grid *grid = &columns->grid;
     const double inclusive =
-        isnan(whole) ? NAN : (double)answer_inclusive_whole(answer, answer->metric);
+        has_shares ? (double)answer_inclusive_whole(answer, answer->metric) : NAN;
 
-    grid_add_share(grid, (double)amount.self, answer->is_by_caller ? inclusive : whole);
+    if (shows_own_share(columns))
+        grid_add_share(grid, (double)amount.self, answer->is_by_caller ? inclusive : whole);
     if (columns->shows_total && !shows_main_amounts(columns))
         grid_add_share(grid, (double)amount.total, inclusive);
-    if (columns->shows_total && row->has_estimated_total &&
-        answer->metric == profile_metric_in(profile, ROLE_INSTRUCTIONS))
+    if (columns->shows_total && row->has_estimated_total && !isnan(amount.total) &&
+        is_of_instructions(answer))
         grid_mark_estimate(grid);
     ARRAY_EACH (number, &columns->measures) {
         add_amount(grid, profile, *number, row->amounts[*number].self);
@@ -201,7 +217,12 @@ static void add_numbers(struct columns *columns, const struct row *row)
     if (columns->count_name)
         add_count(grid, profile, row->has_count, row->count);
     if (answer_has_instructions(answer))
-        add_count(grid, profile, instructions > 0, instructions);
+        add_count(grid, profile, instructions.self > 0, instructions.self);
+    if (columns->shows_call_costs)
+        add_count(grid, profile, instructions.total > 0, instructions.total);
+    if (columns->shows_call_costs && instructions.total > 0 && row->has_estimated_total &&
+        profile_count_quality(profile) == QUALITY_EXACT)
+        grid_mark_estimate(grid);
     if (shows_time_for_each(columns))
         grid_add_amount(grid, row->count && time > 0 ? time / (double)row->count : NAN, "ns");
     if (columns->shows_spread)

@@ -23,6 +23,7 @@ import {
   toggle,
   valueIn,
 } from "page/model.js";
+import { inSelection, runsFollowSelection } from "page/runs.js";
 
 const USUAL_INSTRUCTIONS = 500;
 /** Code without blocks is folded in pieces of so many instructions. */
@@ -34,14 +35,18 @@ const sources = new Map(data.sources.map(([file, lines]) => [file, new Map(lines
 const wish = { listing: -1, unfolded: -1 };
 
 /**
- * A column's costs in the selection, and its samples in the whole recording, as the runs are.
+ * A column's costs in the selection, and its samples in as much of the recording as the runs are of.
  * @typedef {{cost: (value: number) => number, samples: (value: number) => number, whole: number, hottest: number}} Heat
  * @type {(number: number, cells: number[], column: number, add?: typeof sum) => Heat}
  */
 function heatOf(number, cells, column, add = sum) {
   const selected = sumBy(cells, column, add);
+  /** @param {number} cell */
+  const isListed = (cell) => valueIn(cell, LISTING) === number;
   const all = sumBy(
-    allCells.filter((cell) => valueIn(cell, LISTING) === number),
+    runsFollowSelection(/** @type {Listing} */ (data.listings[number]))
+      ? selectedCells(FUNCTION, LINE, BLOCK).filter(isListed)
+      : allCells.filter(isListed),
     column,
     sumAllTime,
   );
@@ -298,7 +303,8 @@ export function drawCode() {
   const number = functions.has(wish.listing)
     ? wish.listing
     : ([...functions.keys()].find((each) => each) ?? 0);
-  const listing = data.listings[number];
+  const whole = data.listings[number];
+  const listing = whole && inSelection(whole);
 
   // A choice lasts until the selection changes.
   wish.listing = -1;
@@ -327,7 +333,7 @@ export function drawCode() {
       shown.length < listing.instructions.length &&
         html("button", { click: unfold }, `Show all ${listing.instructions.length} instructions`),
       remark(
-        "Shares are of this function in the selection; runs and time per run are of the whole recording. A sample lands just after the slow instruction.",
+        `Shares are of this function in the selection; runs and time per run are of ${runsFollowSelection(listing) ? "the selection too" : "the whole recording"}. A sample lands just after the slow instruction.`,
       ),
     ),
     html(

@@ -80,6 +80,10 @@ interface Dimension {
   /** The first stands for none. */
   values: Value[];
   edges: [from: number, to: number][];
+  /** The runs of listings are kept apart by its values. */
+  hasOwnCounts: boolean;
+  /** The calls or entries of its values under a tag of each level. */
+  countsByTags?: [value: number, count: number, ...tags: number[]][];
 }
 
 interface Value {
@@ -99,9 +103,23 @@ interface Listing {
   instructions: Instruction[];
   blocks: [count: number, counter: number, trips: number][];
   edges: Edge[];
+  /** For what some choices select, pairs of a block or an edge's number and its count. */
+  runs?: [choices: Choice[], counts: number[]][];
+  /** Those that are written in it. */
+  ownTags?: Choice[];
 }
 
-type Edge = [from: number, to: number, count: number, counter: number, leadsBack: boolean];
+type Choice = [dimension: number, value: number];
+
+type Edge = [
+  from: number,
+  to: number,
+  count: number,
+  counter: number,
+  leadsBack: boolean,
+  number: number,
+  isBranch: boolean,
+];
 
 type Instruction = [
   address: number,
@@ -113,6 +131,8 @@ type Instruction = [
   isAdded: boolean,
   /** Of the dimensions up to the block. */
   values: number[],
+  /** The block or the edge that has its count. */
+  edge: number,
 ];
 
 /** As `tagprof report --format json` has it. */

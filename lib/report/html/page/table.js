@@ -23,6 +23,7 @@ import {
   THREAD,
   toggle,
 } from "page/model.js";
+import { countsInSelection } from "page/runs.js";
 
 const MOST_ROWS = 200;
 
@@ -32,7 +33,7 @@ const MOST_ROWS = 200;
 const order = { title: "share", sign: 1 };
 let search = "";
 
-/** A count or wall time is of the whole recording, so it goes when anything else is selected. */
+/** A value's own count and wall time are of the whole recording. */
 const isWhole = () =>
   !state.range && [...state.selected.keys()].every((at) => at === state.grouping);
 
@@ -40,6 +41,7 @@ const isWhole = () =>
 function findRows() {
   const { values } = dimensions[state.grouping];
   const sums = sumBy(selectedCells(state.grouping), state.grouping);
+  const counts = countsInSelection(state.grouping);
 
   for (const [value, { wall }] of values.entries())
     if (wall && isWhole() && !sums.has(value)) sums.set(value, sum([]));
@@ -47,6 +49,7 @@ function findRows() {
     ...values[value],
     ...total,
     value,
+    count: isWhole() ? values[value].count : counts.get(value),
     imbalance: imbalanceOf(total),
   }));
 }
@@ -68,7 +71,7 @@ function findColumns(rows, whole) {
     ],
     [isWhole(), { title: "wall time", of: (row) => row.wall, show: time }],
     [hasInstructions(), { title: "instructions", of: (row) => row.instructions, show: count }],
-    [isWhole(), { title: counted, of: (row) => row.count, show: count }],
+    [true, { title: counted, of: (row) => row.count, show: count }],
     [
       state.grouping !== RANK && state.grouping !== THREAD,
       { title: "imbalance", of: (row) => row.imbalance, show: (part) => share(part, 1) },
