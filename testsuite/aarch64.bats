@@ -11,6 +11,7 @@ export CC=aarch64-linux-gnu-gcc CXX=aarch64-linux-gnu-g++ OBJDUMP=aarch64-linux-
 export QEMU_LD_PREFIX=$CROSS/root QEMU_CPU=neoverse-n1
 
 load support/helpers
+load support/following
 # shellcheck source=testsuite/programs/programs.sh
 source "$SOURCE/testsuite/programs/programs.sh"
 
@@ -87,6 +88,10 @@ setup() {
     build_plain caller.o callee-saved.cc -O2 -DCALLER -c
     build program callee-saved.cc -O2 caller.o
     equals "$("$EMULATOR" ./program)" "1234 1234 1234 "
+}
+
+@test "AArch64: shared code is counted under its callers' tags" {
+    follows_all_ways -O2
 }
 
 @test "AArch64: entries to tags are timed" {

@@ -113,7 +113,7 @@ inclusive() {
 
 @test "a recording and other inputs make one TAU folder" {
     "$TAGPROF" report --format tau -o folder "$RELEASED/nesting.data" "$IMPORTS/callgrind.out"
-    equals "$(report '"\(.totals.Ir) \(.totals.instructions)"' folder)" \
+    equals "$(report '"\(.totals.Ir) \(.totals.INSTRUCTIONS)"' folder)" \
         "10 $(report .totals.instructions "$RELEASED/nesting.data")"
 }
 
@@ -133,7 +133,7 @@ inclusive() {
     "$TAGPROF" report --format tau -o folder "$RELEASED/nesting.data"
     for keys in block line "query --where query="; do
         # shellcheck disable=SC2086 # Keys and options.
-        equals "$(report '[.rows[].self.instructions] | add' --by $keys folder)" "$(report .totals.instructions folder)"
+        equals "$(report '[.rows[].self.INSTRUCTIONS] | add' --by $keys folder)" "$(report .totals.instructions "$RELEASED/nesting.data")"
     done
 }
 

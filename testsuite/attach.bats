@@ -231,6 +231,17 @@ detach() {
     stop_server
 }
 
+@test "counts follow the tags that threads had before the attach" {
+    start_server
+    attach
+    sleep 0.2
+    tell serve
+    detach
+    equals "$(report '[.counts, ([.rows[] | select(.count > 0) | "\(.key.symbol)=\(.key.stage)"] | sort[])] | join(" ")' \
+        --by stage,symbol --where symbol=step --where symbol=request)" "exact request=null step=busy"
+    stop_server
+}
+
 @test "top shows time and calls per second, by level and by symbol" {
     start_server
     state_of "$SERVER" >before

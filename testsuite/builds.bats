@@ -100,7 +100,7 @@ END
     objcopy --only-keep-debug plain plain.debug
     objcopy --strip-all --add-gnu-debuglink=plain.debug plain
     record_faults -- ./plain
-    equals "$(report '.rows[0].key | "\(.symbol) \(.line)"' --by symbol,line)" "faults $INPUTS/faults.h:13"
+    equals "$(report '.rows[0].key | "\(.symbol) \(.line)"' --by symbol,line)" "faults $(realpath -s "$INPUTS")/faults.h:13"
 }
 
 @test "a program that is partly built with the plugin has samples for all of it" {

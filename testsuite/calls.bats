@@ -105,11 +105,81 @@ __attribute__((noipa)) void many(void) { for (volatile int i = 0; i < 3; i++) wr
 int main(void) { faults(1); few(); many(); return 0; }' >shares.c
     build shares shares.c -O2 -I"$INPUTS"
     record_faults -g -- ./shares
-    [[ $("$TAGPROF" report --callers wrapper | tr -s ' ') == *" 75.0% 0 3 many"*" 25.0% 0 1 few"* ]]
+    [[ $("$TAGPROF" report --callers wrapper | tr -s ' ') == *" 75.0% 0 3 ~"*" many"*" 25.0% 0 1 ~"*" few"* ]]
     equals "$(report '[.rows[:2][].key.function] | join(" ")' --callees main)" "many few"
 }
 
-# Prints "CALLER CALLEE CALLS" for the calls in a callgrind file that the functions of PROGRAM made to each other.
+# Writes a program in which `shared` has two callers, and `ping` and `pong` call each other.
+write_graph() {
+    echo '#define APART __attribute__((noipa))
+volatile int sink;
+APART void own(void) { for (int i = 0; i < 100; i++) sink++; }
+APART void shared(void) { for (int i = 0; i < 1000; i++) sink++; }
+APART void once(void) { own(); own(); sink++; }
+APART void left(void) { shared(); sink++; }
+APART void right(void) { shared(); shared(); shared(); sink++; }
+APART void both(void) { left(); right(); sink++; }
+void ping(int n);
+APART void pong(int n) { sink++; if (n) ping(n - 1); sink++; }
+APART void ping(int n) { for (int i = 0; i < 50; i++) sink++; pong(n); sink++; }
+int main(void) { once(); both(); ping(99); return 0; }' >graph.c
+    build graph graph.c -O1
+    record --no-samples -- ./graph
+}
+
+# total_of FUNCTION [OPTION]...: prints its instructions with callees, after ~ if they are estimated.
+total_of() {
+    report '.rows[] | select(any(.key[]; . == "'"$1"'"))
+        | "\(if .quality["total.instructions"] == "estimated" then "~" else "" end)\(.total.instructions)"' "${@:2}"
+}
+
+@test "instructions with callees are callgrind's, and are marked where they are estimates" {
+    needs valgrind objdump
+    write_graph
+    local function
+    declare -A theirs
+    for function in main own shared once both ping left right pong; do
+        theirs[$function]=$("$SOURCE/testsuite/support/callgrind-under" tagprof.data $function ./graph)
+    done
+    for function in main own shared once both ping; do
+        equals "$function $(total_of $function --by symbol)" "$function ${theirs[$function]}"
+    done
+    # All calls of shared cost the same.
+    equals "$(total_of left --by symbol) $(total_of right --by symbol)" "~${theirs[left]} ~${theirs[right]}"
+    equals "$(total_of once --callees main) $(total_of both --callees main)" "${theirs[once]} ${theirs[both]}"
+    equals "$(total_of right --callers shared)" "~$((theirs[shared] * 3 / 4))"
+
+    local pong
+    pong=$(total_of pong --by symbol)
+    [[ $pong == "~"* ]]
+    ((100 * ${pong#"~"} > 98 * theirs[pong] && ${pong#"~"} <= theirs[ping]))
+}
+
+# tree [OPTION]...: prints "CALLS:NAME" for each line, with a dot for each step of its indent.
+tree() {
+    "$TAGPROF" report "$@" | awk '/function, and its/ { at = index($0, "function, and"); next }
+        at && /%/ { name = substr($0, at); gsub(/ /, ".", name); print $(NF - 1) ":" name }' | xargs
+}
+
+@test "the tree goes down from main, or up from the hottest function" {
+    write_graph
+    equals "$(tree --tree)" "-:main 1:.ping 100:..pong 1:.both 1:..right 3:...shared 1:..left 1:...shared 1:.once 2:..own"
+    contains "$(tree --tree=up)" "-:shared 3:.right 1:..both 1:...main 1:.left 1:..both 1:...main"
+}
+
+@test "callgrind_annotate finds the calls and the inclusive costs in the export" {
+    needs callgrind_annotate
+    write_graph
+    "$TAGPROF" report --format callgrind -o export
+    local function shown
+    shown=$(callgrind_annotate --inclusive=yes --auto=no --threshold=100 export | tr -d ,)
+    for function in main once both ping shared; do
+        equals "$(awk -v name=":$function " 'index($0, name) { print $1 }' <<<"$shown")" "$(total_of $function --by symbol)"
+    done
+    contains "$(callgrind_annotate --tree=caller --auto=no --threshold=100 export)" ":right (3x)"
+}
+
+# callgrind_edges PROGRAM FILE: prints "CALLER CALLEE CALLS" for the calls between the program's functions.
 callgrind_edges() {
     nm "$1" | awk '
         function named(text, id) {
@@ -118,12 +188,31 @@ callgrind_edges() {
             text = names[id]; sub(/['"'"'.].*/, "", text)
             return text
         }
-        NR == FNR { if ($2 ~ /^[tT]$/ && $3 ~ /^(func_|main$|safe_|transparent_)/) { sub(/\..*/, "", $3); own[$3] } next }
+        NR == FNR { if ($2 ~ /^[tT]$/ && $3 ~ /^(func_|main$|safe_|transparent_|duk_)/) { sub(/\..*/, "", $3); own[$3] } next }
         /^fn=/ { caller = named(substr($0, 4)) }
         /^cfn=/ { callee = named(substr($0, 5)) }
         /^calls=/ && caller in own && callee in own { calls[caller " " callee] += substr($1, 7) }
         END { for (edge in calls) print edge, calls[edge] }' - "$2" | sort
 }
+
+# has_callgrinds_edges PROGRAM [ARGUMENT]...: callgrind knows too where calls through pointers went, so
+# those that it has more must be the ones that tagprof gives to pointers.
+has_callgrinds_edges() {
+    valgrind -q --tool=callgrind --callgrind-out-file=callgrind.out "$@" >/dev/null
+    record --no-samples -- "$@" >/dev/null
+    callgrind_edges "$1" callgrind.out >expected
+    [[ -s expected ]]
+    report '.rows[] | select(.key.function | test("^(func_|safe_|transparent_|duk_)"))
+        | select(.key.caller | test("^(func_|main$|safe_|transparent_|duk_|\\[pointer)"))
+        | "\(.key.caller | sub(" .*"; "")) \(.key.function) \(.count)"' --by caller,function |
+        awk 'NR == FNR { theirs[$1, $2] = $3; left[$2] += $3; next }
+            { left[$2] -= $3 }
+            $1 != "[pointer" && theirs[$1, $2] != $3 { print "callgrind has " theirs[$1, $2] ": " $0; failed = 1 }
+            END { for (callee in left) if (left[callee]) { print callee " lacks " left[callee]; failed = 1 }
+                  exit failed }' expected -
+}
+
+UNCHANGED_CALLS=(-fno-inline -fno-partial-inlining -fno-ipa-icf)
 
 # bats test_tags=slow
 @test "every direct edge of random programs has callgrind's calls" {
@@ -132,13 +221,18 @@ callgrind_edges() {
     for seed in 2 3 5; do
         csmith --seed $seed >random.c
         for level in -O0 -O2; do
-            build random random.c -w -I/usr/include/csmith $level -fno-inline -fno-partial-inlining -fno-ipa-icf
-            valgrind -q --tool=callgrind --callgrind-out-file=callgrind.out ./random
-            record --no-samples -- ./random
-            callgrind_edges random callgrind.out >expected
-            [[ -s expected ]]
-            report '.rows[] | select(all(.key[]; test("^(func_|main$|safe_|transparent_)")))
-                | "\(.key.caller) \(.key.function) \(.count)"' --by caller,function | sort | diff expected -
+            build random random.c -w -I/usr/include/csmith $level "${UNCHANGED_CALLS[@]}"
+            has_callgrinds_edges ./random
         done
     done
+}
+
+# bats test_tags=slow
+@test "every direct edge of duktape has callgrind's calls" {
+    needs valgrind
+    # shellcheck source=testsuite/programs/programs.sh
+    source "$SOURCE/testsuite/programs/programs.sh"
+    needs_file "$DUKTAPE_DIR/duktape.c" duktape-dev
+    program_build duktape program "$CC" "$CXX" -O1 "${UNCHANGED_CALLS[@]}" -fplugin="$PLUGIN" -Dalways_inline=noinline -w
+    has_callgrinds_edges ./program 1
 }

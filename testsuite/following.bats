@@ -1,47 +1,11 @@
 #!/usr/bin/env bats
+# Counts for each tag.
 # bats file_tags=quick
-# Counts for each tag. The programs call one function a number of times under each tag that can be read
-# off their source.
 
 load support/helpers
+load support/following
 
-FOLLOWING=$INPUTS/following
 WIDE=-fplugin-arg-tagprof-sites=wide
-
-# build_following SOURCE [FLAG]...: makes the program p.
-build_following() {
-    build_plain foreign.o "$FOLLOWING/foreign.c" -O2 -c
-    build shared.o "$FOLLOWING/shared.c" -c -fexceptions "${@:2}"
-    build p "$FOLLOWING/$1" shared.o foreign.o -pthread "${@:2}"
-}
-
-# leaves [OPTION]...: prints the verdict, and "QUERY/OP=CALLS" of leaf.
-leaves() {
-    report '[.counts, ([.rows[] | select(.count != 0) | "\(.key.query // "-")/\(.key.op // "-")=\(.count)"]
-            | sort[])] + .notices | join(" ")' --by query,op,symbol --where symbol=leaf "$@"
-}
-
-# follows WAY EXPECTED
-follows() {
-    record --no-samples -- ./p "$1"
-    equals "$1: $(leaves)" "$1: exact $2"
-}
-
-follows_all_ways() {
-    build_following ways.c "$@"
-    follows regions "-/-=1 -/a=7 -/whole=4 q/-=110 q/a=200 q/b=50 q/whole=20"
-    follows run-time "-/-=11 -/a=5 -/b=10 q/-=4 r/-=7 r/a=6 region/-=8"
-    follows callbacks "-/-=8 -/a=2 q/-=40 q/a=10 r/-=8"
-    follows jumps "-/-=9 -/a=6 q/-=12 q/a=8 r/-=3 r/a=2"
-    follows foreign-jumps "-/-=6 -/a=15 q/-=12 q/a=30"
-    follows fibres "-/-=30 -/a=20 q/-=10"
-    follows stacks "-/-=30 -/a=20 q/-=10"
-    follows tasks "-/-=8 -/a=80 q/-=8 q/a=10"
-    follows signals "-/-=2 -/a=2 q/-=5 q/a=4"
-    follows hasty "-/-=1 -/a=200007 -/b=400000 -/whole=4 q/-=110 q/a=200 q/b=50 q/whole=20"
-    build_following throws.cc "$@"
-    follows throws "-/-=15 -/inner=6 -/outer=3 q/-=50 q/inner=20 q/outer=10"
-}
 
 @test "shared code is counted under its callers' tags, however control comes and goes" {
     follows_all_ways -O2
@@ -57,4 +21,106 @@ follows_all_ways() {
     follows_all_ways -O2 "$LEAN"
     follows_all_ways -O2 "$IN_SOURCE" "$VALUES"
     follows_all_ways -O3 -flto -fcf-protection=none -fPIC -fno-plt
+}
+
+@test "a thread's tags hold across a start, a snapshot and a library that is loaded later" {
+    echo 'void work(int); void late(void) {
+#pragma tagprof tag(op, "late")
+    work(5);
+    work(1); }' >late.c
+    echo '#include <dlfcn.h>
+#include <tagprof.h>
+void work(int);
+int main(void) {
+#pragma tagprof begin(query, "q")
+    work(1000);
+    tagprof_start();
+    work(20);
+    tagprof_snapshot("first");
+    work(300);
+    ((void (*)(void))dlsym(dlopen("./late.so", RTLD_NOW), "late"))();
+#pragma tagprof end(query)
+    work(7);
+    return 0; }' >host.c
+    build late.so late.c -O2 -fPIC -shared
+    build p host.c "$FOLLOWING/shared.c" -O2 -rdynamic
+    record --no-samples --paused -- ./p
+    equals "$(leaves)" "exact -/-=7 q/-=321 q/late=5"
+    equals "$(leaves --where phase=first)" "exact q/-=20"
+}
+
+@test "tags that first come with a late library are followed into the program" {
+    echo 'void work(int); void late(void) {
+#pragma tagprof tag(op, "late")
+    work(5);
+#pragma tagprof tag(query, "q")
+    work(1); }' >late.c
+    echo '#include <dlfcn.h>
+void work(int);
+int main(void) { work(30); ((void (*)(void))dlsym(dlopen("./late.so", RTLD_NOW), "late"))(); work(7); return 0; }' >host.c
+    build late.so late.c -O2 -fPIC -shared
+    build p host.c "$FOLLOWING/shared.c" -O2 -rdynamic
+    record --no-samples -- ./p
+    equals "$(leaves)" "exact -/-=37 -/late=5 q/-=1"
+}
+
+@test "with --no-tag-counts, shared code has no tag, and the report says so" {
+    build_following ways.c -O2
+    record --no-samples --no-tag-counts -- ./p regions
+    equals "$(leaves)" "exact -/-=392"
+    contains "$("$TAGPROF" report --by op)" "its instructions do not"
+}
+
+# bats test_tags=slow
+@test "10,000 tags on 64 threads are all kept apart" {
+    build_following crowd.c -O2
+    record --no-samples -- ./p 64 10000
+    equals "$(report '[.counts, (.rows | map(select(.count > 0)) | length, all(.count == 64 * (1 + (.key.query | tonumber) % 2)))]
+        | join(" ")' --by query,symbol --where symbol=leaf)" "exact 10000 true"
+}
+
+@test "where counts cannot follow a level's tags, they are unknown, and pass no gate" {
+    {
+        echo 'void work(int); int main(void) {'
+        printf '#pragma tagprof begin(%s, "t")\n' a b c d e
+        echo 'work(10);'
+        printf '#pragma tagprof end(%s)\n' e d c b a
+        echo 'work(1); return 0; }'
+    } >deep.c
+    build p deep.c "$FOLLOWING/shared.c" -O2 2>/dev/null
+    record --no-samples -- ./p
+    equals "$(report '[.rows[] | "\(.key.a)=\(.count)"] | join(" ")' --by a,symbol --where symbol=leaf)" "t=10 null=1"
+    equals "$(report '[.rows[] | .count, .self.instructions | values] | length' --by e,symbol)" 0
+    contains "$(report '.notices[]' --by e)" "could not follow some tags at level 'e'"
+    run "$TAGPROF" diff --where e=t --fail-above 2% tagprof.data tagprof.data
+    equals "$status" 2
+}
+
+# matches_callgrind_under FUNCTION CONDITION [ARGUMENT]...: after ./p was recorded with them.
+matches_callgrind_under() {
+    local theirs
+    theirs=$("$SOURCE/testsuite/support/callgrind-under" tagprof.data "$1" ./p "${@:3}")
+    ((theirs > 0))
+    equals "$2 $(report '"\(.counts) \(.totals.instructions)"' --where "$2")" "$2 exact $theirs"
+}
+
+# bats test_tags=slow
+@test "a tag in duktape has the instructions that callgrind collects under its function" {
+    needs valgrind objdump
+    needs_machine x86_64
+    # shellcheck source=testsuite/programs/programs.sh
+    source "$SOURCE/testsuite/programs/programs.sh"
+    needs_file "$DUKTAPE_DIR/duktape.c" duktape-dev
+    printf 'function %s\n' 'duk_js_compile stage compile' 'duk_bi_json_parse_helper stage parse' \
+        'duk_bi_array_prototype_sort builtin sort' 'duk_bi_string_prototype_replace builtin replace' \
+        'duk_hobject_getprop access get' >rules
+    # callgrind counts each round of a string instruction, and needs the functions under their own names.
+    program_build duktape p "$CC" "$CXX" -O1 -fno-inline -mstringop-strategy=libcall \
+        -fplugin="$PLUGIN" -fplugin-arg-tagprof-tags=rules
+    record --no-samples -- ./p 1
+    matches_callgrind_under duk_js_compile stage=compile 1
+    matches_callgrind_under duk_bi_json_parse_helper stage=parse 1
+    matches_callgrind_under duk_bi_array_prototype_sort builtin=sort 1
+    matches_callgrind_under duk_bi_string_prototype_replace builtin=replace 1
+    matches_callgrind_under duk_hobject_getprop access=get 1
 }

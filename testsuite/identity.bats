@@ -162,7 +162,7 @@ covered_files() {
     local calls='[.rows[].count] | sort | join(" ")'
     equals "$(report "$calls" --by line --where line=util.c:3)" "7 1000"
     equals "$(report "$calls" --by line --where "line=$(realpath disk/util.c):3")" 7
-    equals "$(report "$calls" --by block --where 'block=step#0')" "7 1000"
+    equals "$(report "$calls" --by block --where 'block=step#1')" "7 1000"
 }
 
 @test "static functions of one name are apart without the plugin too" {

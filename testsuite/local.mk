@@ -9,6 +9,7 @@ BATS_TESTS = \
 	testsuite/stacks.bats \
 	testsuite/tags.bats \
 	testsuite/following.bats \
+	testsuite/tag-views.bats \
 	testsuite/rules.bats \
 	testsuite/generated.bats \
 	testsuite/latency.bats \

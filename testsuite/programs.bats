@@ -65,6 +65,11 @@ matches_at_each_level() {
     ((2 * compared > ${CSMITH_SEEDS:-16}))
 }
 
+# decisions_in FILE: without GCC's serial numbers of symbols, one of which goes to the plugin's notes.
+decisions_in() {
+    grep optimized: "$1" | sed -E 's,/[0-9]+,,g'
+}
+
 # vector_types DUMP: each function's vector variables, whose order follows their SSA numbers.
 vector_types() {
     awk '/^;; Function/ { name = $0; print } /^  vector/ { sub(/[0-9_.]*;$/, ""); print name, $0 }' "$1" | sort
@@ -81,7 +86,7 @@ vector_types() {
         build_plain object.o "$PROGRAMS_DIR/$file" "${flags[@]}" -fplugin="$PLUGIN"
         grep -q 'vectorized' decisions
         grep -q 'Inlin' decisions
-        cmp <(grep optimized: plain-decisions) <(grep optimized: decisions)
+        cmp <(decisions_in plain-decisions) <(decisions_in decisions)
         cmp <(vector_types plain-gimple) <(vector_types gimple)
         rm decisions gimple
     done

@@ -70,14 +70,14 @@ setup_file() {
     equals "$(report '.totals | .samples == .["event:task-clock"] and .samples > 50')" true
 }
 
-@test "-g gives call paths through libc, and totals with callees" {
+@test "stacks give call paths through libc, and totals with callees" {
     build nesting nesting.c -O2
     record_faults -g -- ./nesting
     report '.rows[] | select(.self.samples == 8) | .key.path' --by path --where operator=Sort |
         grep -E ' => main => .*qsort.* => compare => faults => inlined_faults => touch_page$'
     equals "$(report '.rows[] | select(.key.function == "faults") | .total.samples >= 8' \
         --by function --where operator=Sort)" true
-    record_faults -- ./nesting
+    record_faults --no-stacks -- ./nesting
     equals "$(report '.rows[0].total | has("samples")' --by function)" false
 }
 

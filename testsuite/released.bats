@@ -26,6 +26,7 @@ has_the_tags_and_counts_of_nesting() {
     for program in "$SOURCE"/testsuite/released/*/nesting.elf; do
         install "$program" nesting
         record_faults -- ./nesting
+        contains "$(report '.notices[]')" "a tag's counts leave out the functions that it calls"
         has_the_tags_and_counts_of_nesting
     done
 }

@@ -16,7 +16,7 @@ record_branches() {
     run -0 "$(dirname "$TAGPROF")/tagprof-report"
     local part
     for part in "Command  ./nesting" " wall, " " user, " " system, " " blocked" " unattributed, " \
-        " lost" "Counts   exact" "query > operator" "shared code belong to no tag" calls faults.h:; do
+        " lost" "Counts   exact" "query > operator" calls faults.h:; do
         contains "$output" "$part"
     done
     grep -Pzq '  Q2\n(.*    \S.*\n)*.*    Right\n' <<<"$output"

@@ -125,7 +125,7 @@ END
     contains "$output" "'switch run:op' (rules:5) works only when compiling"
     contains "$output" "'function nothing' (rules:9) matched nothing"
 
-    record_faults -- ./machine
+    record_faults --no-stacks -- ./machine
     equals "$(faults_by part --tags rules)" "-=230 interpreter=8 old=2"
-    contains "$(report '.notices[]' --tags rules)" "record with -g"
+    contains "$(report '.notices[]' --tags rules)" "without --no-stacks"
 }

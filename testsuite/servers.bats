@@ -43,8 +43,11 @@ is_near() {
 }
 
 @test "a million names take a few megabytes, and the later ones are other" {
-    run -0 --separate-stderr record_faults -- "$HOOKS" names
+    run -0 --separate-stderr record_faults --no-tag-counts -- "$HOOKS" names
     ((output < 8))
+    # Each of the 15,000 that are told apart then has less than a kilobyte of counters.
+    run -0 --separate-stderr record_faults -- "$HOOKS" names
+    ((output < 8 + 15))
     equals "$(faults_by request)" "(other)=3 GET /customers/0/orders=1"
     contains "$(report '.notices[]')" "level 'request' has more tags than"
 }

@@ -1,6 +1,8 @@
 /* `tagprof db check` and `tagprof db accept`.  */
 #include "tools/db.h"
 
+#include <string.h>
+
 /* As `tagprof diff` has them.  */
 enum {
     EXIT_WORSE = 1,
@@ -15,6 +17,7 @@ static const struct syntax syntax = {
     "db check",
     ":h",
     (const struct option[]){{"by", required_argument, NULL, 'b'},
+                            {"tag", required_argument, NULL, 'T'},
                             {"metric", required_argument, NULL, 'm'},
                             {"tolerance", required_argument, NULL, 't'},
                             {"confidence", required_argument, NULL, 'c'},
@@ -28,6 +31,7 @@ static const struct syntax syntax = {
     "than their noise. Later trials fail too, until one is better or 'tagprof db accept' has it.\n"
     "\n" FILTER_HELP
     "      --by KEY              what is judged beside the whole (default: levels and function)\n"
+    "      --tag LEVEL=NAME      judge only this tag, however small\n"
     "      --metric NAME         judge this (default: the main metric, and instructions)\n"
     "      --tolerance PERCENT   the growth that is allowed whatever the noise (default: 5%)\n"
     "      --confidence PERCENT  that noise alone raises no alarm (default: 99%)\n"
@@ -55,6 +59,29 @@ static double fraction_argument(const char *option)
     if (rest == optarg || !(percent >= 0) || (*rest && strcmp(rest, "%") != 0))
         usage_error(syntax.command, "%s takes a percentage, such as 2%%, not '%s'", option, optarg);
     return percent / 100;
+}
+
+/* Returns the tag's name.  */
+static const char *take_tag(struct tagprof_db_criteria *criteria)
+{
+    char *sign = strchr(pair_argument(&syntax, "--tag", "LEVEL=NAME"), '=');
+
+    *sign = 0;
+    criteria->key = optarg;
+    criteria->least_share = 0;
+    return sign + 1;
+}
+
+/* Leaves in VERDICTS those on the tag NAME, and returns whether there are any.  */
+static bool keep_tag(struct tagprof_db_verdict **verdicts, const char *name)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; verdicts[i]; i++)
+        if (verdicts[i]->name && strcmp(verdicts[i]->name, name) == 0)
+            verdicts[kept++] = verdicts[i];
+    verdicts[kept] = NULL;
+    return kept;
 }
 
 static const char *change_name(const struct tagprof_db_verdict *verdict)
@@ -122,7 +149,8 @@ static void print_text(int64_t trial, struct tagprof_db_verdict **verdicts, size
     grid_end_row(&grid);
     for (; verdicts[count]; count++) {
         longest = verdicts[count]->trials > longest ? verdicts[count]->trials : longest;
-        if (verdicts[count]->change || verdicts[count]->since || !verdicts[count]->key)
+        if (verdicts[count]->change || verdicts[count]->since || !verdicts[count]->key ||
+            verdicts[0]->key)
             add_verdict(&grid, verdicts[count]);
     }
     grid_print(&grid, stdout, wants_colour(stdout));
@@ -138,12 +166,15 @@ static void print_text(int64_t trial, struct tagprof_db_verdict **verdicts, size
 int db_check_main(struct db_command *command, int count, char **arguments)
 {
     struct tagprof_db_criteria criteria = TAGPROF_DB_USUAL_CRITERIA;
+    const char *tag = NULL;
     size_t worse = 0;
 
     command->syntax = &syntax;
     for (int option; (option = db_next_option(command, count, arguments)) != -1;) {
         criteria.key = option == 'b' ? optarg : criteria.key;
         criteria.metric = option == 'm' ? optarg : criteria.metric;
+        if (option == 'T')
+            tag = take_tag(&criteria);
         if (option == 't')
             criteria.tolerance = fraction_argument("--tolerance");
         if (option == 'c')
@@ -162,6 +193,12 @@ int db_check_main(struct db_command *command, int count, char **arguments)
         tagprof_db_check(command->db, trial, &command->filter, &criteria);
     if (!db_succeeded(command, verdicts))
         return EXIT_TROUBLE;
+    if (tag && !keep_tag(verdicts, tag)) {
+        complain("trial %" PRId64 " and those before it have nothing to compare for %s '%s'", trial,
+                 criteria.key, tag);
+        tagprof_db_free(verdicts);
+        return EXIT_TROUBLE;
+    }
     for (struct tagprof_db_verdict **verdict = verdicts; *verdict; verdict++)
         worse += (*verdict)->change > 0;
     (command->format == DB_JSON ? print_json : print_text)(trial, verdicts, worse);

@@ -234,12 +234,17 @@ static void prepare_conditions(struct view *view)
     if (view->lacks_selection || !conditions->count)
         return;
 
-    /* Counted calls are found only by both their ends.  */
-    struct key callee = key_of_kind(KEY_FUNCTION);
-    bool is_by_caller = false;
-    ARRAY_EACH (condition, conditions)
-        is_by_caller |= condition->key.kind == KEY_CALLER;
-    profile_query(&view->profile, &(key_array){&callee, is_by_caller, 1}, conditions, &answer);
+    /* Counted calls are found only by both their ends, and a block without instructions only by its
+     * runs.  */
+    key_array keys = {0};
+    ARRAY_EACH (condition, conditions) {
+        if (condition->key.kind == KEY_CALLER)
+            array_push(&keys, key_of_kind(KEY_FUNCTION));
+        else if (key_range(KEY_LINE, KEY_BLOCK) & 1u << condition->key.kind)
+            array_push(&keys, condition->key);
+    }
+    profile_query(&view->profile, &keys, conditions, &answer);
+    array_free(&keys);
     if (!answer.rows.count)
         note_miss(view, "nothing that was measured meets all the conditions");
     answer_free(&answer);

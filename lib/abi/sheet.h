@@ -19,6 +19,15 @@
 
 #include "lib/abi/registry.h"
 
+/* What the agent last found in order at a site that checks, in a register without tags.  Another
+   check need not call it if the register is the same, or else the site and the stack, as when qsort
+   calls back with whatever it has in there.  */
+struct settled {
+    uint64_t value;
+    uint64_t stack;
+    uint64_t site; /* Its settling word.  */
+};
+
 struct sheet_head {
     uint64_t tags;     /* As the tag register has them.  It is written last.  */
     uintptr_t next;    /* In the agent's hash table.  */
@@ -27,9 +36,9 @@ struct sheet_head {
     uint16_t owner;    /* The number of its thread's slab, plus one.  */
 
     /* These are used only in the head that the base selects.  */
-    int64_t offset;   /* Of the current sheet.  */
-    uint64_t lowest;  /* Above this place on the stack, a site that checks must call the agent.  */
-    uint64_t settled; /* A value of the register, without tags, for which it need not.  */
+    int64_t offset;  /* Of the current sheet.  */
+    uint64_t lowest; /* Above this place on the stack, a site that checks must call the agent.  */
+    struct settled settled;
 };
 
 enum {

@@ -44,7 +44,7 @@ static struct place given_place(struct tagprof_db_draft *draft,
     struct profile *profile = &draft->profile;
     struct place place = {
         NO_INDEX,
-        profile_numbered_thread(profile, given->rank, given->process, given->thread),
+        profile_thread_of_run(profile, "api", given->rank, given->process, given->thread),
         tags_of(draft, given->tags),
         profile_string(profile, given->phase),
         NO_INDEX,

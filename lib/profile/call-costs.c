@@ -240,12 +240,13 @@ static void close_cycles(const struct order *order, uint32_t head)
         struct call_arc *arc = &graph->arcs.items[*in];
 
         if (arc->closes_cycle && takes_cost(arc, true))
-            arc->cost = fmaxl(callee->self, callee->total - graph->nodes.items[arc->from].total) *
-                        fmin(1, share_of(&takers, arc) / (takers.is_told ? outer_share : 1));
+            arc->repeated =
+                fmaxl(callee->self, callee->total - graph->nodes.items[arc->from].total) *
+                fmin(1, share_of(&takers, arc) / (takers.is_told ? outer_share : 1));
     }
     ARRAY_EACH (in, &callee->in) {
         const struct call_arc *arc = &graph->arcs.items[*in];
-        quantity added = arc->cost;
+        quantity added = arc->repeated;
 
         for (uint32_t at = arc->from; arc->closes_cycle && at != head;) {
             struct call_node *node = &graph->nodes.items[at];
@@ -254,7 +255,7 @@ static void close_cycles(const struct order *order, uint32_t head)
             added = fmaxl(0, fminl(added, callee->total - node->total));
             node->total += added;
             added *= above->share;
-            above->cost += added;
+            above->repeated += added;
             at = above->from;
         }
     }

@@ -61,13 +61,6 @@ static void add_counted(struct profile *profile, struct table *edges, uint32_t s
     edge->costs[profile_need_metric(profile, ROLE_INSTRUCTIONS)] += cost;
 }
 
-/* Readers take the sum of the calls to a function for its inclusive cost, so each cost must come
- * once.  */
-static quantity outermost_cost(const struct call_arc *arc)
-{
-    return arc->closes_cycle ? 0 : arc->cost;
-}
-
 /* Adds ARC, which has a site, and the guesses at what its callee called.  */
 static void add_arc(struct profile *profile, const struct call_graph *graph,
                     const struct call_arc *arc, struct table *edges)
@@ -75,7 +68,7 @@ static void add_arc(struct profile *profile, const struct call_graph *graph,
     const struct call_node *callee = &graph->nodes.items[arc->to];
     const uint32_t site = profile_code_at(profile, arc->place.code)->caller;
     double calls = arc->calls;
-    quantity cost = outermost_cost(arc);
+    quantity cost = arc->cost;
 
     ARRAY_EACH (out, &callee->out) {
         const struct call_arc *guess = &graph->arcs.items[*out];
@@ -83,10 +76,10 @@ static void add_arc(struct profile *profile, const struct call_graph *graph,
         if (callee->kind == NODE_FUNCTION || graph->nodes.items[guess->to].kind != NODE_FUNCTION)
             continue;
         add_counted(profile, edges, callee->kind == NODE_POINTER ? site : arc->place.code,
-                    guess->entry, guess->calls, outermost_cost(guess), true);
+                    guess->entry, guess->calls, guess->cost, true);
         if (callee->kind == NODE_POINTER) {
             calls -= guess->calls;
-            cost -= outermost_cost(guess);
+            cost -= guess->cost;
         }
     }
     if (calls >= 1 || cost >= 1)
@@ -109,7 +102,7 @@ static void add_counted_edges(struct selector *selector, struct table *edges)
         struct place at_site = arc->place;
 
         if (graph.nodes.items[arc->from].kind == NODE_ANY && !selector->conditions->count)
-            add_counted(profile, edges, pointer, arc->entry, arc->calls, outermost_cost(arc), true);
+            add_counted(profile, edges, pointer, arc->entry, arc->calls, arc->cost, true);
         if (arc->place.code == NO_INDEX || !arc->from)
             continue;
         at_site.code = profile_code_at(profile, arc->place.code)->caller;

@@ -38,8 +38,9 @@ struct call_arc {
     uint32_t entry; /* For such a one, its callee's code.  */
     double calls;
     double samples;
-    double share; /* Of its callee's total.  */
-    quantity cost;
+    double share;      /* Of its callee's total.  */
+    quantity cost;     /* Each node's total is in these once.  */
+    quantity repeated; /* On a cycle, what an outer call has as its cost too.  */
     bool is_exact;
     bool closes_cycle;
     bool is_start; /* The call of main.  */

@@ -74,7 +74,7 @@ void counts_choose(struct summing *summing)
     is_wanted[ROLE_WALL] = is_wanted[ROLE_CPU] = is_wanted[ROLE_TIMED_ENTRIES] =
         are_entries_timed(summing);
     is_wanted[ROLE_CALLS] = is_wanted[ROLE_SUBROUTINES] =
-        summing_is_by_function(summing) && !summing_involves(summing, KEY_LINE, KEY_PHYSICAL_LINE);
+        summing_is_by_function(summing) && !summing_involves(summing, KEY_LINE, KEY_BLOCK);
     is_wanted[ROLE_ENTRIES] = summing->level != NO_INDEX && !is_wanted[ROLE_WALL] && knows_place &&
                               !summing_involves(summing, KEY_MODULE, KEY_PATH);
     if (role != ROLE_COUNT)

@@ -9,6 +9,7 @@ struct reach {
     bool has_estimate;
     size_t last_arc;
     quantity cost;
+    quantity repeated;
 };
 
 bool inclusive_is_wanted(const struct summing *summing)
@@ -40,6 +41,7 @@ static void add_to_reach(struct table *reaches, struct row *row, const struct ca
     reach->is_whole |= is_whole;
     reach->has_estimate |= !arc->is_exact;
     reach->cost += reach->last_arc == serial ? 0 : arc->cost;
+    reach->repeated += reach->last_arc == serial ? 0 : arc->repeated;
     reach->last_arc = serial;
 }
 
@@ -80,6 +82,18 @@ static void add_reached(struct summing *summing, const struct call_graph *graph,
     }
 }
 
+/* A function has what comes round a cycle only as far as it did not have it already.  */
+static quantity cost_of(const struct call_graph *graph, const struct reach *reach, bool is_by_edge)
+{
+    const struct call_node *node =
+        is_by_edge || reach->node == NO_INDEX ? NULL : &graph->nodes.items[reach->node - 1];
+
+    return is_by_edge ? reach->cost + reach->repeated
+           : node && !node->is_exact
+               ? fminl(reach->cost + reach->repeated, node->total - node->self)
+               : reach->cost;
+}
+
 void inclusive_add(struct summing *summing)
 {
     const uint32_t metric = profile_metric_in(summing->profile, ROLE_INSTRUCTIONS);
@@ -98,7 +112,7 @@ void inclusive_add(struct summing *summing)
         for (size_t i = 0; row && arc->from == 0 && i < graph.nodes.items[arc->to].in.count; i++) {
             const struct call_arc *guess =
                 &graph.arcs.items[graph.nodes.items[arc->to].in.items[i]];
-            whole.cost += guess->place.code == NO_INDEX ? guess->cost : 0;
+            whole.cost += guess->place.code == NO_INDEX ? guess->cost + guess->repeated : 0;
         }
         if (row && arc->from != arc->to) {
             add_to_reach(&reaches, row, &graph, arc, arc->to, false);
@@ -114,7 +128,9 @@ void inclusive_add(struct summing *summing)
 
         if (amount_is_absent(*amount))
             *amount = (struct amount){is_by_edge ? NAN : 0, 0};
-        amount->total = row->has_unseen_calls ? NAN : amount->total + roundl(reach->cost);
+        amount->total = row->has_unseen_calls
+                            ? NAN
+                            : amount->total + roundl(cost_of(&graph, reach, is_by_edge));
         row->has_estimated_total = is_by_edge ? reach->has_estimate
                                    : reach->node == NO_INDEX
                                        ? reach->has_estimate || reach->cost > 0

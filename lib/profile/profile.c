@@ -67,10 +67,11 @@ uint32_t profile_thread(struct profile *profile, struct profile_thread thread)
     return thread_known_as(profile, key, sizeof key, thread);
 }
 
-uint32_t profile_numbered_thread(struct profile *profile, uint32_t rank, uint32_t process,
-                                 uint32_t thread)
+uint32_t profile_thread_of_run(struct profile *profile, const char *name, uint32_t rank,
+                               uint32_t process, uint32_t thread)
 {
-    const uint32_t key[] = {rank, process, thread, profile->run.count};
+    const uint32_t key[] = {rank, process, thread, profile_string(profile, name),
+                            name ? 0 : profile->run.count};
     const uint32_t number = thread_known_as(
         profile, key, sizeof key,
         (struct profile_thread){process, thread, NO_INDEX, NO_INDEX, NO_INDEX, true});
@@ -79,6 +80,12 @@ uint32_t profile_numbered_thread(struct profile *profile, uint32_t rank, uint32_
         profile->threads.items[number].rank =
             profile_take_string(profile, memory_format("%u", rank));
     return number;
+}
+
+uint32_t profile_numbered_thread(struct profile *profile, uint32_t rank, uint32_t process,
+                                 uint32_t thread)
+{
+    return profile_thread_of_run(profile, NULL, rank, process, thread);
 }
 
 uint32_t profile_thread_label(struct profile *profile, uint32_t thread)

@@ -162,6 +162,10 @@ uint32_t profile_thread(struct profile *profile, struct profile_thread thread);
 uint32_t profile_numbered_thread(struct profile *profile, uint32_t rank, uint32_t process,
                                  uint32_t thread);
 
+/* The same for inputs that are parts of one run, whose NAME they all give.  */
+uint32_t profile_thread_of_run(struct profile *profile, const char *name, uint32_t rank,
+                               uint32_t process, uint32_t thread);
+
 /* The value of the key "thread" for THREAD, as a string of the profile.  */
 uint32_t profile_thread_label(struct profile *profile, uint32_t thread);
 

@@ -53,7 +53,7 @@ static void explain(const struct applying *applying)
     }
     if (profile->lacks_stacks)
         profile_add_notice(profile, "without call stacks, --tags leaves out the callees that were "
-                                    "not inlined; record with -g");
+                                    "not inlined; record without --no-stacks");
 }
 
 void profile_apply_rules(struct profile *profile, const struct rules *rules)

@@ -21,8 +21,9 @@ enum {
     SPARE_CAPACITY = 16384,
 };
 
-/* Tags that no register holds.  */
-static const uint64_t unsettled = NO_TAGS | (uint64_t)-1 >> (64 - REGISTER_CHECK_SHIFT);
+/* With tags that no register holds.  */
+static const struct settled unsettled = {.value =
+                                             NO_TAGS | (uint64_t)-1 >> (64 - REGISTER_CHECK_SHIFT)};
 
 /* Each is the hash of a question, whose lowest bit says whether the function had been left.  */
 static uint32_t verdicts[1 << VERDICT_BITS];
@@ -182,8 +183,9 @@ void settle(uint32_t word, struct site_state *site)
     if (to && reason == SETTLE_TURN && sheets->is_by_offset && generation == sheets->generation)
         *((int64_t *)from - 1 - (word >> SETTLING_WAY_SHIFT)) = (const char *)to - (char *)from;
     sheets->based->lowest = depth ? sheets->entrances[depth - 1].stack : INT64_MAX;
-    sheets->based->settled =
-        reason == SETTLE_CHECK && !passes_check(site->tags) ? site->tags : unsettled;
+    sheets->based->settled = reason == SETTLE_CHECK && !passes_check(site->tags)
+                                 ? (struct settled){site->tags, site->sp, word}
+                                 : unsettled;
     if (reason == SETTLE_ENTRY)
         site->tags = tags;
 }

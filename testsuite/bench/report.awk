@@ -130,7 +130,7 @@ function print_feedback_share(    i, ours, theirs, count) {
 }
 
 END {
-    print "Ratios are to the same compiler's plain build."
+    print "Ratios are to each row's baseline in variants.sh, which is mostly the same compiler's plain build."
     print_ratios("time", "Time of the workload, +- the standard error over layouts",
                  variants, variant_count, variant_baseline)
     print_feedback_share()

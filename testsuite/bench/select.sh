@@ -47,6 +47,7 @@ use_build() {
     fi
     read -ra flags <<<"${2-${build_flags[$1]}}"
     flags=("${flags[@]/@plugin/"$PLUGIN"}")
+    flags=("${flags[@]/@programs/"$PROGRAMS_DIR"}")
     flags=("${flags[@]/@training/"$SCRATCH/training"}")
 }
 
@@ -87,7 +88,7 @@ select_variants() {
         contains "$name" "${all_variants[@]}" ||
             fail "no variant is called '$name'; there are: ${all_variants[*]}"
         if reason=$(try_variant "$name"); then
-            wanted+=("$name" "${variant_baseline[$name]}")
+            wanted+=("$name" "${variant_baseline[$name]}" "${variant_baseline[${variant_baseline[$name]}]}")
         elif [[ ${build_flags[${variant_build[$name]}]} == *@plugin* && -f $PLUGIN ]]; then
             fail "$name fails on an empty program: $reason"
         else

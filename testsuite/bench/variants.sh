@@ -4,7 +4,7 @@
 # build NAME COMPILER BASELINE [FLAG]...
 #
 # A way to compile and link the programs. COMPILER is gcc or clang. Sizes and compile times are
-# given against the build BASELINE. @plugin stands for the plugin's path.
+# given against the build BASELINE. @plugin stands for the plugin's path, and @programs for ../programs.
 build plain         gcc   plain
 build tagprof       gcc   plain -fplugin=@plugin
 build tagprof-lean  gcc   plain -fplugin=@plugin -fplugin-arg-tagprof-sites=lean
@@ -12,6 +12,7 @@ build tags-only     gcc   plain -fplugin=@plugin -fplugin-arg-tagprof-counters=n
 build untimed-tags  gcc   plain -fplugin=@plugin -fplugin-arg-tagprof-counters=none -fplugin-arg-tagprof-timers=none
 build source        gcc   plain -fplugin=@plugin -fplugin-arg-tagprof-counters=source
 build values        gcc   plain -fplugin=@plugin -fplugin-arg-tagprof-values
+build opcodes       gcc   plain -fplugin=@plugin -fplugin-arg-tagprof-tags=@programs/duktape.tags
 build gcov-single   gcc   plain -fprofile-arcs -fprofile-update=single
 build gcov-atomic   gcc   plain -fprofile-arcs -fprofile-update=atomic
 build clang         clang clang
@@ -40,6 +41,13 @@ variant clang           clang         clang       full  '*'
 variant tagprof-off     tagprof       plain       full  '*'
 variant tagprof-on      tagprof       plain       full  '*' @tagprof record --no-samples -o @output --
 variant tagprof-sampled tagprof       plain       full  '*' @tagprof record -o @output --
+variant no-stacks       tagprof       plain       full  '*' @tagprof record --no-stacks -o @output --
+variant stacks          tagprof       no-stacks   full  '*' @tagprof record -o @output --
+variant no-tag-counts   tagprof       plain       full  query-engine @tagprof record --no-samples --no-tag-counts -o @output --
+variant tag-counts      tagprof       no-tag-counts full query-engine @tagprof record --no-samples -o @output --
+variant opcodes-off     opcodes       plain       full  duktape
+variant opcodes-together opcodes      plain       full  duktape @tagprof record --no-samples --no-tag-counts -o @output --
+variant opcodes-apart   opcodes       opcodes-together full duktape @tagprof record --no-samples -o @output --
 variant lean-off        tagprof-lean  plain       full  '*'
 variant lean-on         tagprof-lean  plain       full  '*' @tagprof record --no-samples -o @output --
 variant tags-only       tags-only     plain       full  query-engine

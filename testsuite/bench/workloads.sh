@@ -18,7 +18,7 @@ workload_sources() {
     if [[ $1 == query-engine ]]; then
         cat "$ENGINE_DIR"/*.{c,h,plan}
     else
-        cat "$PROGRAMS_DIR"/*.{c,cc,h,js,sh}
+        cat "$PROGRAMS_DIR"/*.{c,cc,h,js,sh,tags}
     fi
 }
 

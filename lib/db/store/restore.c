@@ -283,7 +283,7 @@ static void restore_phases(struct restorer *restorer)
 static void attach(struct restorer *restorer, const recording_array *recordings)
 {
     struct profile *profile = restorer->profile;
-    const struct run run = profile->run;
+    struct run run = profile->run;
     char *name = memory_format("db:%" PRId64, restorer->trial);
     struct failure failure;
 
@@ -301,6 +301,7 @@ static void attach(struct restorer *restorer, const recording_array *recordings)
         restorer->has_recordings = true;
     }
     profile->loading.has_sums = false;
+    run.cut_stacks += profile->run.cut_stacks;
     run_free(&profile->run);
     profile->run = run;
     free(name);

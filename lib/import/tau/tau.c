@@ -24,6 +24,14 @@ static bool recognises(const struct contents *head)
            isdigit((unsigned char)found[-2]);
 }
 
+/* A run of several metrics has a folder for each, and those may be given one by one.  */
+static const char *run_of(struct import *import)
+{
+    const char *metric = strstr(import->path, "MULTI__");
+
+    return metric ? IMPORT_TEXT(import, "%.*s", (int)(metric - import->path), import->path) : NULL;
+}
+
 static uint32_t thread_in_name(struct import *import)
 {
     const char *name = basename(import->path);
@@ -40,7 +48,8 @@ static uint32_t thread_in_name(struct import *import)
             numbers[count++] = number > 0 ? (unsigned)number : 0;
         }
         if (count == COUNT_OF(numbers))
-            return profile_numbered_thread(import->profile, numbers[0], numbers[1], numbers[2]);
+            return profile_thread_of_run(import->profile, run_of(import), numbers[0], numbers[1],
+                                         numbers[2]);
     }
     return import_only_thread(import);
 }

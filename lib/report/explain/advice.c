@@ -151,7 +151,8 @@ static const char *advise_on(const struct explanation *explanation, const struct
     if (cause == CAUSE_KERNEL)
         return advise_on_kernel(stretch);
     if (!stretch->has_code)
-        return "Its machine code is not in the recording: 'tagprof record -g' shows what calls it.";
+        return "Its machine code is not in the recording: 'tagprof report --callers' shows what "
+               "calls it.";
     if (explanation->profile->loading.until)
         return "It has no counts to explain it by: leave out --time, or select by phase instead.";
     if (!stretch->is_counted)
@@ -240,7 +241,8 @@ string_array explanation_hints(const struct explanation *explanation)
          "without counts, instructions and mispredictions cannot be estimated; build with "
          "-fplugin=tagprof.so, and record with counters"},
         {uncounted > enough && profile->lacks_stacks && !is_narrowed,
-         "much of the time is in code without counts; 'tagprof record -g' shows its callers, and "
+         "much of the time is in code without counts; a recording without --no-stacks shows its "
+         "callers, and "
          "how long each call takes"},
         {explanation->whole.causes[CAUSE_COUNTERS] > 2 * enough,
          "in loops as short as these, tagprof's own counters take much of the time, and can hide a "

@@ -9,6 +9,8 @@
 
 const bool arch_has_offsets = false;
 
+#define IF_NOT_ZERO 0xb5000011U /* cbnz x17 */
+
 bool arch_can_move_base(void)
 {
     return true;
@@ -24,7 +26,7 @@ bool arch_increment_is_interruptible(void)
 size_t arch_detour_size(const struct sheet_access *access, const struct site_plan *plan)
 {
     (void)access;
-    return (plan->settles ? 48 : 9) * (size_t)INSTRUCTION_SIZE;
+    return (plan->settles ? 64 : 9) * (size_t)INSTRUCTION_SIZE;
 }
 
 bool arch_find_site(struct binary *binary, const struct site_plan *plan, struct site_code *code)
@@ -73,13 +75,21 @@ static void put_update(struct annex *annex, const struct site_plan *plan)
     put(annex, 0xf820021f | (adds_register ? plan->reg : IP1) << 16); /* stadd, [x16] */
 }
 
+/* It has 24 bits.  Sites have no ways, and are told apart by their addresses.  */
+static uint32_t word_of(const struct site_plan *plan)
+{
+    return settling_word(plan->reason, false, (uint32_t)(plan->address / INSTRUCTION_SIZE)) &
+           0xffffff;
+}
+
 /* See machine_settle_hook.  */
 static void put_agent_call(struct annex *annex, const struct sheet_access *access,
                            const struct site_plan *plan, const struct site_code *site)
 {
     put(annex, 0xa9bf7bf0); /* stp x16, x30, [sp, -16]! */
     annex_mark(annex, site, 16, false);
-    put(annex, move_part(IP1, settling_word(plan->reason, false, 0), 0));
+    put(annex, move_part(IP1, word_of(plan), 0));
+    put(annex, move_part(IP1, word_of(plan), 1));
     for (unsigned part = 0; part < 4; part++)
         put(annex, move_part(IP0, access->settler, part));
     put(annex, 0xd63f0200); /* blr x16 */
@@ -101,37 +111,83 @@ static uint32_t load_from_head(size_t offset)
     return 0xf9400211 | (uint32_t)offset / 8 << 10; /* ldr x17, [x16, offset] */
 }
 
-/* Puts the call of the agent first, and returns where the detour starts.  */
+/* Takes a NUMBER of 24 bits from x17.  */
+static void put_subtraction(struct annex *annex, uint32_t number)
+{
+    put(annex, 0xd1000231 | (number & 0xfff) << 10);
+    put(annex, 0xd1400231 | number >> 12 << 10);
+}
+
+/* Leaves room for a branch, which land makes.  */
+static size_t put_branch_onward(struct annex *annex)
+{
+    put(annex, NO_OP);
+    return annex->code->count - INSTRUCTION_SIZE;
+}
+
+static void land(struct annex *annex, size_t from)
+{
+    const uint32_t onward = branch(BRANCH, from, annex->code->count);
+
+    memcpy(annex->code->items + from, &onward, INSTRUCTION_SIZE);
+}
+
+/* Goes to SLOW unless the head at x16 has this register as settled, or this site and stack while
+   the register plainly has no tags.  */
+static void put_settled_test(struct annex *annex, const struct site_plan *plan, size_t slow)
+{
+    const size_t value = offsetof(struct sheet_head, settled.value);
+    const size_t end = annex->code->count + 12 * (size_t)INSTRUCTION_SIZE;
+
+    _Static_assert(REGISTER_CHECK & 0x80, "tags must be negative");
+    put(annex, load_from_head(value));
+    put(annex, 0xca1c0231);                /* eor x17, x17, x28 */
+    put_test(annex, 0xb4000011, 19, end);  /* cbz x17 */
+    put_test(annex, 0xb7f8001c, 14, slow); /* tbnz x28, 63 */
+    put(annex, load_from_head(offsetof(struct sheet_head, settled.site)));
+    put_subtraction(annex, word_of(plan));
+    put_test(annex, IF_NOT_ZERO, 19, slow);
+    put(annex, load_from_head(offsetof(struct sheet_head, settled.stack)));
+    put(annex, 0xcb3163f1); /* sub x17, sp, x17 */
+    put_test(annex, IF_NOT_ZERO, 19, slow);
+    put(annex, 0xf900021c | (uint32_t)value / 8 << 10); /* str x28, [x16, value] */
+}
+
+/* Puts its rare ways first, and returns where the detour starts.  */
 static size_t put_check(struct annex *annex, const struct sheet_access *access,
                         const struct site_plan *plan, const struct site_code *site)
 {
     const uint32_t if_negative = 0xb7f80011; /* tbnz x17, 63 */
+    const bool is_check = plan->reason == SETTLE_CHECK;
     const size_t slow = annex->code->count;
 
     put_agent_call(annex, access, plan, site);
-    put(annex, NO_OP);
 
+    const size_t called = put_branch_onward(annex);
+    const size_t second = annex->code->count;
+    if (is_check)
+        put_settled_test(annex, plan, slow);
+
+    const size_t settled = put_branch_onward(annex);
     const size_t start = annex->code->count;
     put_own_address(annex, access->head);
     put(annex, load_from_head(offsetof(struct sheet_head, tags)));
-    put(annex, 0xca1c0231);                /* eor x17, x17, x28 */
-    put_test(annex, 0xb5000011, 19, slow); /* cbnz x17 */
+    put(annex, 0xca1c0231); /* eor x17, x17, x28 */
+    put_test(annex, IF_NOT_ZERO, 19, is_check ? second : slow);
+    land(annex, settled);
     if (access->capacity) {
         put(annex,
             0xb9400211 | (uint32_t)offsetof(struct sheet_head, capacity) / 4 << 10); /* ldr w17 */
-        put(annex, 0xd1000231 | (access->capacity & 0xfff) << 10); /* sub x17, x17, in two parts */
-        put(annex, 0xd1400231 | access->capacity >> 12 << 10);
+        put_subtraction(annex, access->capacity);
         put_test(annex, if_negative, 14, slow);
     }
-    if (plan->reason == SETTLE_CHECK) {
+    if (is_check) {
         put(annex, load_from_head(offsetof(struct sheet_head, lowest)));
         put(annex, 0x910003f0); /* mov x16, sp */
         put(annex, 0xcb100231); /* sub x17, x17, x16 */
         put_test(annex, if_negative, 14, slow);
     }
-
-    const uint32_t onward = branch(BRANCH, start - INSTRUCTION_SIZE, annex->code->count);
-    memcpy(annex->code->items + start - INSTRUCTION_SIZE, &onward, INSTRUCTION_SIZE);
+    land(annex, called);
     return start;
 }
 

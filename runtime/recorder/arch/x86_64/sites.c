@@ -2,7 +2,7 @@
 
        an update    incq %gs:counter, or with offsets  mov %gs:offset, S; incq %gs:counter(S)
        a check      cmp %rsp, %gs:lowest; jb slow; cmp %r15, %gs:tags(S); jne second
-                    second: cmp %r15, %gs:settled; jne slow
+                    second: unless %gs:settled has %r15, or %rsp and this site, jmp slow
        a turn       mov %gs:offset, S; add %gs:way(S), S; cmp %r15, %gs:tags(S); jne slow
                     mov S, %gs:offset
 
@@ -35,6 +35,7 @@ enum {
     IF_BELOW = 0x72,
     IF_EQUAL = 0x74,
     IF_UNEQUAL = 0x75,
+    IF_NEGATIVE = 0x78,
     SHORT_JUMP = 0xeb,
 };
 
@@ -183,16 +184,22 @@ static void put_way_out(const struct making *making)
               4);
 }
 
-/* See machine_settle_hook.  */
-static void put_agent_call(const struct making *making)
+/* A check has no way, and is told from others by its address.  */
+static uint32_t word_of(const struct making *making)
 {
     const struct site_plan *plan = making->plan;
 
+    return settling_word(plan->reason, making->access->by_offset,
+                         plan->reason == SETTLE_CHECK ? (uint32_t)plan->address : plan->way);
+}
+
+/* See machine_settle_hook.  */
+static void put_agent_call(const struct making *making)
+{
     put(making, "\x48\x8d\x64\x24\x80", 5); /* lea -128(%rsp), %rsp */
     mark(making, MACHINE_RED_ZONE);
     put(making, "\x68", 1); /* push $word */
-    put_fixed(making->annex->code,
-              settling_word(plan->reason, making->access->by_offset, plan->way), 4);
+    put_fixed(making->annex->code, word_of(making), 4);
     mark(making, MACHINE_RED_ZONE + 8);
     put(making, "\xff\x15", 2); /* call *settler(%rip) */
     put_fixed(making->annex->code, -(here(making) + 4), 4);
@@ -200,34 +207,59 @@ static void put_agent_call(const struct making *making)
     mark(making, 0);
 }
 
+static void put_comparison(const struct making *making, unsigned base, uint64_t address,
+                           uint32_t number)
+{
+    const size_t prefix = here(making);
+
+    put_access(making, COMPARE_WITH_NUMBER, 7, base, address);
+    making->annex->code->items[prefix + 1] &= (uint8_t)~8; /* It has 32 bits.  */
+    put_fixed(making->annex->code, number, 4);
+}
+
+/* Goes to SLOW unless this is the site and the stack that were last settled, and the register
+   plainly has no tags.  */
+static void put_same_call_test(const struct making *making, size_t slow)
+{
+    _Static_assert(REGISTER_CHECK & 0x80, "tags must be negative");
+
+    put(making, "\x4d\x85\xff", 3); /* test %r15, %r15 */
+    put_short_jump(making, IF_NEGATIVE, slow);
+    put_access(making, COMPARE_WITH_MEMORY, RSP, NO_BASE, IN_HEAD(making, settled.stack));
+    put_short_jump(making, IF_UNEQUAL, slow);
+    put_comparison(making, NO_BASE, IN_HEAD(making, settled.site), word_of(making));
+    put_short_jump(making, IF_UNEQUAL, slow);
+    put_access(making, STORE, R15, NO_BASE, IN_HEAD(making, settled.value));
+}
+
 /* These two put their rare ways first, and return where the detour starts.  */
 static size_t put_check(const struct making *making)
 {
-    const size_t second = here(making);
-
-    put_access(making, COMPARE_WITH_MEMORY, R15, NO_BASE, IN_HEAD(making, settled));
-
-    const size_t settled = put_short_jump(making, IF_EQUAL, 0);
     const size_t slow = here(making);
+
     put_agent_call(making);
     put_offset_load(making);
 
     const size_t called = put_short_jump(making, SHORT_JUMP, 0);
+    const size_t second = here(making);
+    put_access(making, COMPARE_WITH_MEMORY, R15, NO_BASE, IN_HEAD(making, settled.value));
+
+    const size_t same_value = put_short_jump(making, IF_EQUAL, 0);
+    put_same_call_test(making, slow);
+
+    const size_t same_call = put_short_jump(making, SHORT_JUMP, 0);
     const size_t start = here(making);
     put_access(making, COMPARE_WITH_MEMORY, RSP, NO_BASE, IN_HEAD(making, lowest));
     put_short_jump(making, IF_BELOW, slow);
     put_offset_load(making);
     if (making->access->capacity) {
-        const size_t prefix = here(making);
-
-        put_access(making, COMPARE_WITH_NUMBER, 7, making->base, IN_HEAD(making, capacity));
-        making->annex->code->items[prefix + 1] &= (uint8_t)~8; /* It has 32 bits.  */
-        put_fixed(making->annex->code, making->access->capacity, 4);
+        put_comparison(making, making->base, IN_HEAD(making, capacity), making->access->capacity);
         put_short_jump(making, IF_BELOW, slow);
     }
     put_access(making, COMPARE_WITH_MEMORY, R15, making->base, IN_HEAD(making, tags));
     put_short_jump(making, IF_UNEQUAL, second);
-    land(making, settled);
+    land(making, same_value);
+    land(making, same_call);
     land(making, called);
     return start;
 }
@@ -327,7 +359,7 @@ static bool is_inline(const struct sheet_access *access, const struct site_plan 
 
 size_t arch_detour_size(const struct sheet_access *access, const struct site_plan *plan)
 {
-    return is_inline(access, plan) ? 0 : plan->settles ? 128 : access->by_offset ? 40 : 16;
+    return is_inline(access, plan) ? 0 : plan->settles ? 160 : access->by_offset ? 40 : 16;
 }
 
 bool arch_make_site(const struct sheet_access *access, const struct site_plan *plan,
