@@ -5,6 +5,7 @@
 enum {
     LONGEST_SEARCH = 4096, /* In instructions.  */
     LONGEST_CALL = 8,
+    DEEPEST_AGENT = 16, /* In frames.  */
     RECENT_STORES = 64
 };
 
@@ -139,25 +140,50 @@ bool is_return_address(const struct process *process, uint64_t address, uint64_t
     return frame_rule_at(mapping->module, address - mapping->bias - 1)->kind == RULE_SIGNAL;
 }
 
-bool unwind_by_epilogue(const struct process *process, const struct stack_copy *copy,
+/* Carries out the way from the code at ADDRESS in MODULE to a return.  False unless that ends
+   further up in COPY.  */
+static bool leave_frame(struct module *module, uint64_t address, const struct stack_copy *copy,
                         uint64_t *registers)
 {
-    const struct mapping *mapping = process_mapping(process, registers[MACHINE_PC]);
     struct simulation simulation = {.copy = copy, .registers = registers};
     const uint64_t bottom = registers[MACHINE_SP];
 
-    if (!mapping || !mapping->module->binary.segments.count)
-        return false;
-
     /* A call may not return, so a way without one is safer.  */
-    struct step *step = step_at(mapping->module, registers[MACHINE_PC] - mapping->bias);
-    step->is_hopeless = step->is_hopeless || (!find_way(mapping->module, step, false) &&
-                                              !find_way(mapping->module, step, true));
+    struct step *step = step_at(module, address);
+    step->is_hopeless =
+        step->is_hopeless || (!find_way(module, step, false) && !find_way(module, step, true));
     if (step->is_hopeless)
         return false;
     for (; step; step = step->onward)
         carry_out(&simulation, step);
     return registers[MACHINE_SP] >= bottom &&
-           registers[MACHINE_SP] - copy->state.registers[MACHINE_SP] <= copy->state.stack_size &&
+           registers[MACHINE_SP] - copy->state.registers[MACHINE_SP] <= copy->state.stack_size;
+}
+
+bool unwind_by_epilogue(const struct process *process, const struct stack_copy *copy,
+                        uint64_t *registers)
+{
+    const struct mapping *mapping = process_mapping(process, registers[MACHINE_PC]);
+
+    return mapping && mapping->module->binary.segments.count &&
+           leave_frame(mapping->module, registers[MACHINE_PC] - mapping->bias, copy, registers) &&
            is_return_address(process, registers[MACHINE_PC], &(uint64_t){0});
+}
+
+extern const unsigned char agent_image[], agent_image_end[];
+
+bool unwind_agent(const struct process *process, const struct stack_copy *copy, uint64_t *registers)
+{
+    static struct module agent;
+    const uint64_t size = (uint64_t)(agent_image_end - agent_image);
+    const uint64_t start = process->program ? process->program->agent : 0;
+    size_t frames = 0;
+
+    if (!agent.binary.segments.count)
+        array_push(&agent.binary.segments, {{.p_filesz = size, .p_memsz = size}, agent_image});
+    for (; start && registers[MACHINE_PC] - start < size; frames++)
+        if (frames == DEEPEST_AGENT ||
+            !leave_frame(&agent, registers[MACHINE_PC] - start, copy, registers))
+            return false;
+    return frames;
 }

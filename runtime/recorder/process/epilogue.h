@@ -12,6 +12,11 @@
 bool unwind_by_epilogue(const struct process *process, const struct stack_copy *copy,
                         uint64_t *registers);
 
+/* The same for all the frames of the agent, up to what called that.  False if it is not in there.
+ */
+bool unwind_agent(const struct process *process, const struct stack_copy *copy,
+                  uint64_t *registers);
+
 /* Whether a function can return to ADDRESS in PROCESS: a call ends there, or a signal's handler
    does.  Sets *CALLEE to where that call goes in its file, or to 0 if the code does not say.  */
 bool is_return_address(const struct process *process, uint64_t address, uint64_t *callee);

@@ -369,6 +369,28 @@ void unwind(struct process *process, const struct stack_copy *sampled, size_t de
         follow_any_frames(process, &copy, depth, stack);
 }
 
+bool unwind_from_agent(struct process *process, const struct stack_copy *sampled, size_t depth,
+                       struct call_stack *stack)
+{
+    struct stack_copy copy = *sampled;
+    uint64_t *registers = copy.state.registers;
+
+    if (!unwind_agent(process, sampled, registers) ||
+        !detour_at(process, registers[MACHINE_PC]).site)
+        return false;
+
+    const uint64_t popped = registers[MACHINE_SP] - sampled->state.registers[MACHINE_SP];
+    copy.bytes += popped;
+    copy.state.stack_size -= popped;
+    unwind(process, &copy, depth, stack);
+    array_extend(&stack->frames, 1);
+    memmove(stack->frames.items + 1, stack->frames.items,
+            (stack->frames.count - 1) * sizeof *stack->frames.items);
+    stack->frames.items[0] =
+        (struct stack_frame){.pc = sampled->state.registers[MACHINE_PC], .interrupted = true};
+    return true;
+}
+
 uint64_t call_stack_needed_end(const struct call_stack *stack)
 {
     const struct stack_frame *last = array_last(&stack->frames);

@@ -31,6 +31,11 @@ struct call_stack {
 void unwind(struct process *process, const struct stack_copy *sampled, size_t depth,
             struct call_stack *stack);
 
+/* The same for a thread whose site has called the agent to find its sheet, with one more frame for
+   that.  False, with STACK unchanged, for any other.  */
+bool unwind_from_agent(struct process *process, const struct stack_copy *sampled, size_t depth,
+                       struct call_stack *stack);
+
 /* Adds the frame that has these REGISTERS to the outer end of STACK.  */
 void call_stack_add_caller(struct call_stack *stack, const struct process *process,
                            const uint64_t *registers, bool interrupted);

@@ -206,8 +206,9 @@ static uint64_t find_stack(struct attributor *attributor, struct process *proces
 {
     struct call_stack *stack = &attributor->stack;
 
-    unwind(process, &sample->stack, depth, stack);
-    if (stack->is_complete || stack->frames.count == depth)
+    if (!unwind_from_agent(process, &sample->stack, depth, stack))
+        unwind(process, &sample->stack, depth, stack);
+    if (stack->is_complete || stack->frames.count >= depth)
         return 0;
 
     const uint64_t needed_end = call_stack_needed_end(stack);

@@ -83,6 +83,9 @@ void arch_leave_detour(struct stack_copy *copy, const struct detour *detour)
 {
     copy->state.registers[MACHINE_PC] = detour->site;
     if (copy->state.stack_size >= detour->pushed) {
+        /* What it pushes is x16 and the link register.  */
+        if (detour->pushed)
+            memcpy(&copy->state.registers[30], copy->bytes + 8, sizeof(uint64_t));
         copy->state.registers[MACHINE_SP] += detour->pushed;
         copy->state.stack_size -= detour->pushed;
         copy->bytes += detour->pushed;
