@@ -178,7 +178,7 @@ VERDICT='[.bottleneck, (.accesses | map(.pattern) | sort[])] | join(" ")'
     needs_perf
     build_plain libarray.so array-library.c -O3 -shared -fPIC
     build calls array-calls.c -O2 -fno-optimize-sibling-calls ./libarray.so
-    record -- ./calls 8000000
+    record --no-stacks -- ./calls 8000000
     equals "$(explained '.chains[].calls | sort | join(" ")')" "add multiply"
     contains "$("$TAGPROF" explain)" "pragma tagprof pipeline"
     record -g -- ./calls 8000000

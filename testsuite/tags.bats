@@ -121,7 +121,7 @@ refuses() {
     done
     echo 'int main(void) {}' >main.c
     build many main.c part?.o
-    record_faults -- ./many
+    record_faults --no-stacks -- ./many
     equals "$(report '.lost_samples as $lost | [.rows[] | select(.self.samples > 0) | [.key[]] | unique]
         | all(length == 1 and .[0] != null) and length + $lost >= 2500' \
         --by l0,l1,l2,l3 --where function=touch_page)" true
