@@ -2,6 +2,7 @@
 # Every view takes every input that has the data, and inputs of different kinds add up.
 # shellcheck disable=SC2016 # Quoted dollars are for jq.
 # bats file_tags=quick
+# shellcheck disable=SC2153 # The helpers set SOURCE and INPUTS.
 
 load support/helpers
 load support/imports

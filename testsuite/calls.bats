@@ -2,6 +2,7 @@
 # The calls along each edge of the call graph.
 # shellcheck disable=SC2016 # Quoted dollars are for jq and awk.
 # bats file_tags=quick
+# shellcheck disable=SC2153 # The helpers set SOURCE and INPUTS.
 
 load support/helpers
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Counts for each tag.
 # bats file_tags=quick
+# shellcheck disable=SC2153 # The helpers set SOURCE and INPUTS.
 
 load support/helpers
 load support/following
@@ -21,6 +22,32 @@ WIDE=-fplugin-arg-tagprof-sites=wide
     follows_all_ways -O2 "$LEAN"
     follows_all_ways -O2 "$IN_SOURCE" "$VALUES"
     follows_all_ways -O3 -flto -fcf-protection=none -fPIC -fno-plt
+}
+
+@test "sites spoil no register that the callers of a recursive function keep values in" {
+    needs_machine x86_64
+    echo '#include <stdio.h>
+struct node { struct node *next; long a, b, seen; };
+static __attribute__((noinline)) void mark(struct node *node) {
+    long a = node->a, b = node->b;
+    if (a < b) { *(volatile long *)&node->seen = a; __asm__ volatile("" : "+a"(a), "+d"(b)); }
+    else *(volatile long *)&node->seen = b;
+    __asm__ volatile("" : : "a"(a), "d"(b));
+    if (node->next) mark(node->next);
+    __asm__ volatile("" : : : "memory");
+}
+__attribute__((noipa)) long mark_all(struct node *nodes, long count, long a, long b, long c, long d) {
+    for (long i = 0; i < count; i++) { mark(nodes + i); a += b ^ i; b += c; c += d; d += a; }
+    return a + b + c + d;
+}
+int main(void) {
+    static struct node nodes[3] = {{nodes + 1, 1, 2}};
+#pragma tagprof tag(op, "mark")
+    printf("%ld", mark_all(nodes, 3, 1, 2, 3, 4));
+}' >marks.c
+    build_plain plain marks.c -O2
+    build marks marks.c -O2
+    equals "$(./marks) $(record -- ./marks)" "$(./plain) $(./plain)"
 }
 
 @test "a thread's tags hold across a start, a snapshot and a library that is loaded later" {

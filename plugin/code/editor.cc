@@ -20,7 +20,8 @@ rtx_insn *before_alignment(rtx_insn *head)
     return arch::is_alignment(PREV_INSN(head)) ? PREV_INSN(PREV_INSN(head)) : PREV_INSN(head);
 }
 
-// With -fipa-ra, callers keep values in all the others.
+// With -fipa-ra, callers keep values in all the others.  To them, a call of the function itself
+// spoils nothing more.
 HARD_REG_SET spoilt_registers()
 {
     HARD_REG_SET spoilt = {};
@@ -30,7 +31,7 @@ HARD_REG_SET spoilt_registers()
 
         if (NONDEBUG_INSN_P(insn))
             find_all_hard_reg_sets(insn, &changed, false);
-        if (CALL_P(insn))
+        if (CALL_P(insn) && get_call_fndecl(insn) != current_function_decl)
             changed |= insn_callee_abi(insn).full_reg_clobbers();
         spoilt |= changed;
     }

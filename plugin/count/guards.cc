@@ -88,7 +88,8 @@ private:
                 entry.segment = m_segments[insn];
             }
         }
-        guard(entry);
+        if (entry.insn)
+            guard(entry);
     }
 
     void guard_return(uint32_t from)

@@ -12,6 +12,7 @@ build_following() {
 }
 
 # leaves [OPTION]...: prints the verdict, and "QUERY/OP=CALLS" of leaf.
+# shellcheck disable=SC2120 # The tests give it options.
 leaves() {
     report '[.counts, ([.rows[] | select(.count != 0) | "\(.key.query // "-")/\(.key.op // "-")=\(.count)"]
             | sort[])] + .notices | join(" ")' --by query,op,symbol --where symbol=leaf "$@"

@@ -98,7 +98,7 @@ void calls_add_targets(struct loader *loader, const struct values_record *record
                        struct place place)
 {
     const struct dictionary_function *function =
-        module_function_at(NUMBERED(&loader->modules, record->module)->module, record->function);
+        module_function_at(loader->modules.items[record->module - 1].module, record->function);
     const struct dictionary_value *probe = &function->values.items[record->index];
     size_t call = 0;
 
@@ -118,7 +118,7 @@ void calls_add_targets(struct loader *loader, const struct values_record *record
     for (size_t i = 0; i < record->counts.count; i += 3)
         if (record->counts.items[i])
             array_push(&activity->targets,
-                       {call, NUMBERED(&loader->modules, record->counts.items[i])->module,
+                       {call, loader->modules.items[record->counts.items[i] - 1].module,
                         record->counts.items[i + 1], record->counts.items[i + 2]});
 }
 

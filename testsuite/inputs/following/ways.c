@@ -298,10 +298,16 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*run)(void);
-    } ways[] = {{"regions", regions}, {"run-time", run_time}, {"callbacks", callbacks},
-                {"jumps", jumps},     {"foreign-jumps", foreign_jumps},
-                {"fibres", fibres},   {"stacks", stacks},     {"tasks", tasks},
-                {"signals", signals}, {"hasty", hasty}};
+    } ways[] = {{"regions", regions},
+                {"run-time", run_time},
+                {"callbacks", callbacks},
+                {"jumps", jumps},
+                {"foreign-jumps", foreign_jumps},
+                {"fibres", fibres},
+                {"stacks", stacks},
+                {"tasks", tasks},
+                {"signals", signals},
+                {"hasty", hasty}};
 
     for (size_t i = 0; count > 1 && i < sizeof ways / sizeof *ways; i++)
         if (strcmp(arguments[1], ways[i].name) == 0)
