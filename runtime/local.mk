@@ -19,13 +19,18 @@ AGENT_FILES = \
 	runtime/agent/agent.h \
 	runtime/agent/follow.c \
 	runtime/agent/journal.c \
+	runtime/agent/locking.c \
 	runtime/agent/message.c \
 	runtime/agent/patch.c \
 	runtime/agent/probes.c \
 	runtime/agent/sampling.c \
+	runtime/agent/sandbox.c \
 	runtime/agent/sheets.c \
 	runtime/agent/sheets.h \
+	runtime/agent/signals.c \
+	runtime/agent/signals.h \
 	runtime/agent/slabs.c \
+	runtime/agent/system-calls.c \
 	runtime/agent/thread-state.c \
 	runtime/agent/timers.c \
 	runtime/agent/undo.c
@@ -65,6 +70,7 @@ runtime_librecorder_a_CCASFLAGS = -DIMAGES=agent
 runtime_librecorder_a_SOURCES = \
 	runtime/bare/embed.S \
 	runtime/recorder/arch/arch.h \
+	runtime/recorder/arch/hooks.h \
 	runtime/recorder/attach/attach.c \
 	runtime/recorder/attach/attach.h \
 	runtime/recorder/attach/withdraw.c \

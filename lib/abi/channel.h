@@ -16,6 +16,8 @@
 #include <stdint.h>
 
 #define SESSION_NAME "tagprof-1"
+#define PATCHED_CODE_NAME \
+    "tagprof-code" /* Of the files that stand in for some of a module's code.  */
 
 enum {
     AGENT_OFFSET = STUB_PAGE,
@@ -57,6 +59,7 @@ enum slab_state {
     SLAB_ANSWERED, /* A message, and it is the agent's turn.  */
     SLAB_RETIRED,  /* For the recorder to clear.  */
     SLAB_SHEETS,   /* Those of the thread whose list it is in.  */
+    SLAB_SPARE,    /* Kept for its process's next message.  */
 };
 
 /* A program is what one exec started; the processes forked from it share its registry and its
@@ -67,8 +70,10 @@ struct slab_entry {
     int32_t tid;
     uint32_t program;
     uint32_t process;
-    uint32_t sheets;   /* The next slab in a thread's list of those with its sheets, plus one.  */
-    uint32_t capacity; /* Of each sheet in this one.  */
+    uint32_t sheets; /* The next slab in a thread's list of those with its sheets, plus one.  */
+    /* In counters: that of each sheet in this one; that of a thread's, or 0 if it has room for all;
+       or in a fallback, as many as the program uses.  */
+    uint32_t capacity;
 };
 
 /* A call of tagprof_set, by thread START, or of tagprof_map_code.  The recorder reads these in step
@@ -101,8 +106,7 @@ static inline uint32_t journal_of_thread(uint64_t tid)
 struct control {
     /* A robust mutex, which the recorder holds for as long as it listens.  */
     _Alignas(64) uint32_t listener[16];
-    char path[64]; /* Of this file, under an emulator.  */
-    uint64_t pid_namespace;
+    char path[64];          /* Of this file, under an emulator.  */
     uint64_t sample_period; /* In nanoseconds, or 0 if the agent is not to take samples.  */
     char timed_level[256];
     uint64_t tick_scale; /* See time_of_ticks; 0 if no level is timed.  */
@@ -118,7 +122,11 @@ struct control {
     uint32_t wants_names; /* There are no perf events to report the names of threads.  */
     /* Each agent locks the byte of this file that has its program's number.  The lock belongs to
      * the open file, and so lasts until no process has a mapping of that.  */
-    uint32_t lacks_locks; /* One could not.  */
+    uint32_t lacks_locks;   /* One could not.  */
+    uint32_t can_move_base; /* Without a system call.  */
+    uint32_t
+        is_confined; /* A program's seccomp filter has forbidden something that its agent needed. */
+    uint32_t has_other_namespace; /* Of pids: an agent could not start in it.  */
     struct journal_ring journal[JOURNAL_RINGS];
     /* If names are wanted, a thread leaves its own under its slab's number as it ends.  */
     char last_names[SLAB_LIMIT][THREAD_NAME_SIZE];
@@ -131,7 +139,7 @@ struct thread_state {
 };
 
 struct agent_sample {
-    uint64_t time;
+    uint64_t ticks;
     uint32_t periods; /* That have passed since the last one.  */
     uint32_t cpu;
     struct thread_state state;
@@ -173,12 +181,19 @@ static inline struct agent_sample *slab_sample(struct slab *slab, uint64_t posit
     return (struct agent_sample *)(slab->samples + position % SAMPLE_RING);
 }
 
+/* What the hook gets in place of a system call's number, at an instruction that sets the register
+   which selects a slab.  */
+enum {
+    HOOK_TAKING_BASE = 0x7fff
+};
+
 /* An agent's request is a stub_operation, or one of these.  */
 enum {
     REQUEST_EXITING = 256, /* The process is about to end.  */
     REQUEST_EXECUTING,     /* It is about to try to become another program.  */
     REQUEST_TAKING_BASE,   /* A thread is about to set the register that selects its slab.  */
     REQUEST_JOINING, /* It has started the recorder itself, and has modules loaded already.  */
+    REQUEST_MAPPED,  /* The dynamic linker has mapped code at ADDRESS.  */
     /* The rest come from a thread that has no work in flight.  */
     REQUEST_ROOM,    /* For more sheets.  ADDRESS is 1 if it has none left; see enum room.  */
     REQUEST_OFFSETS, /* It changes sheets so often that moving its base is too slow.  */
@@ -217,6 +232,8 @@ enum command {
     /* Give the thread of slab COUNT the sheet for the tags ADDRESS, and tell the base that it
        needs. If ADDRESS is 0, have the thread ask when it next checks.  */
     COMMAND_SEED,
+    COMMAND_YIELD_BASE,    /* Leave the register that selects a slab to the program.  */
+    COMMAND_WATCH_SIGNALS, /* Their system calls have been hooked.  */
 };
 
 enum following {
@@ -242,13 +259,16 @@ struct message {
     uint32_t request;
     uint32_t command;
     int64_t result;
-    uint64_t answer;   /* The recorder's, with COMMAND_DONE.  */
-    uint64_t agent;    /* Its address.  */
-    uint64_t hook;     /* The address of the agent's system-call hook.  */
-    uint64_t timer;    /* And of those for timers' sites, */
-    uint64_t probe;    /* for probes, */
-    uint64_t settler;  /* and for sites that need a sheet.  */
-    uint64_t counters; /* Where a site finds counter 0, or 0 if the agent cannot count.  */
+    uint64_t answer;        /* The recorder's, with COMMAND_DONE.  */
+    uint64_t agent;         /* Its address.  */
+    uint64_t hook;          /* The address of the agent's system-call hook.  */
+    uint64_t timer;         /* And of those for timers' sites, */
+    uint64_t probe;         /* for probes, */
+    uint64_t settler;       /* and for sites that need a sheet.  */
+    uint64_t counters;      /* Where a site finds counter 0, or 0 if the agent cannot count.  */
+    uint64_t fallback;      /* The number of that slab.  */
+    uint64_t interruptions; /* The sum that runtime/agent/signals.c keeps, and its address.  */
+    uint64_t interruptions_at;
     uint64_t address;
     uint64_t size;
     uint64_t offset;

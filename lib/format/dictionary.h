@@ -330,8 +330,7 @@ enum function_flags {
     FUNCTION_SPLIT = 2,     /* A piece that GCC cut from the source function.  */
     FUNCTION_INLINED = 4,   /* The source function may have calls that no counter sees.  */
     FUNCTION_USES_BASE = 8, /* It uses the register that selects a thread's slab.  */
-    FUNCTION_ENDS_THREAD = 16,    /* It may call pthread_exit.  */
-    FUNCTION_CANCELLABLE = 32,    /* It may make its thread cancellable at any instruction.  */
+    /* 16 and 32 mean nothing, and may be set.  */
     FUNCTION_ENTERS_TAGS = 64,    /* It calls tagprof_enter.  */
     FUNCTION_TALLIED = 128,       /* Its lines and calls are counted on source graphs.  */
     FUNCTION_PUBLIC = 256,        /* Other units can call it by name.  */

@@ -72,10 +72,6 @@ uint32_t function_flags(tree function)
         flags |= FUNCTION_TAKEN;
 
     for (const rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn)) {
-        if (calls_any(insn, {"pthread_exit", "thrd_exit"}))
-            flags |= FUNCTION_ENDS_THREAD;
-        if (calls_any(insn, {"pthread_setcanceltype"}))
-            flags |= FUNCTION_CANCELLABLE;
         if (calls_any(insn, {"tagprof_enter_"}))
             flags |= FUNCTION_ENTERS_TAGS;
         if (calls_any(insn, {"tagprof_set"}))

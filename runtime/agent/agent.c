@@ -1,39 +1,51 @@
-/* The agent's start, and its view of the threads and processes that follow.  */
+/* The agent's start and its end.  */
 #include "runtime/agent/agent.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/sched.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 struct agent agent;
 
 extern char image_variables[] __attribute__((visibility("hidden")));
 extern char image_end[] __attribute__((visibility("hidden")));
 
-static uint32_t next_number(uint32_t *count)
+long own_pid(void)
 {
-    return __atomic_add_fetch(count, 1, __ATOMIC_RELAXED);
+    const long pid = SYSTEM(getpid);
+
+    return failed(pid) ? agent.pid : pid;
 }
 
-static void take_slab(void)
+long own_tid(void)
 {
-    long base = give_slab(SYSTEM(gettid));
+    const long tid = SYSTEM(gettid);
+    const uint32_t slab = failed(tid) && own_slab() ? based_head()->owner - 1U : NO_SLAB;
 
-    if (failed(base))
-        next_number(&agent.control->slabless);
-    else
-        machine_set_base(base);
+    return !failed(tid) ? tid : slab < SLAB_LIMIT ? agent.control->slabs[slab].tid : agent.pid;
 }
 
-/* The recorder must be able to name this process by the pid that it reports.  */
+bool is_agent_memory(uintptr_t address)
+{
+    const uintptr_t registry = (uintptr_t)agent.anchor + STUB_PAGE;
+
+    return address - (uintptr_t)agent_enter < AGENT_SIZE ||
+           address - (uintptr_t)agent.control < sizeof *agent.control ||
+           (agent.anchor && address - registry < REGISTRY_SIZE) || is_slab_memory(address) ||
+           is_kept_original(address);
+}
+
+/* The recorder must be able to name this process by the pid that it reports.  The session was
+   opened through the recorder's /proc, so that has the recorder's numbers.  */
 static bool shares_pid_namespace(void)
 {
-    struct stat status = {.st_ino = agent.control->pid_namespace};
+    char name[16] = "";
+    long number = 0;
 
-    SYSTEM(newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status, 0);
-    return status.st_ino == agent.control->pid_namespace;
+    SYSTEM(readlinkat, AT_FDCWD, "/proc/self", name, sizeof name - 1);
+    for (const char *digit = name; *digit; digit++)
+        number = number * 10 + *digit - '0';
+    return !number || number == SYSTEM(getpid);
 }
 
 /* Moves the registry into the session's file, with the tags that it has already.  */
@@ -73,8 +85,12 @@ static void start(struct anchor *anchor, int session)
         return;
     SYSTEM(madvise, control, sizeof(struct control), MADV_DONTDUMP);
     agent.control = (struct control *)control;
-    if (!recorder_listens() || !shares_pid_namespace())
+    if (!recorder_listens())
         return;
+    if (!shares_pid_namespace()) {
+        agent.control->has_other_namespace = true;
+        return;
+    }
 
     agent.program = next_number(&agent.control->programs);
     agent.process = next_number(&agent.control->processes);
@@ -95,13 +111,13 @@ static void start(struct anchor *anchor, int session)
     }
 }
 
-/* Closes the ways into the agent that do not ask whether the recorder listens.  */
-static long restore(void)
+long restore_program(void)
 {
     if (agent.anchor)
         agent.anchor->journal = NULL;
     watch_tags(false, 0);
     stop_sampling();
+    watch_signals(false);
     return restore_code();
 }
 
@@ -129,7 +145,7 @@ static long operate(enum agent_operation operation, uintptr_t argument)
     case OPERATION_OBEY:
         return obey(slab_memory((uint32_t)argument));
     case OPERATION_RESTORE:
-        return restore();
+        return restore_program();
     case OPERATION_OWNS_BASE:
         return is_own_base((long)argument);
     default:
@@ -144,86 +160,4 @@ IMAGE_ENTRY long agent_enter(void *argument, int session)
         return operate(session, (uintptr_t)argument);
     start(argument, session);
     return 0;
-}
-
-static uint64_t clone_flags(const uint64_t *registers, long number)
-{
-    uint64_t argument = registers[MACHINE_FIRST_ARGUMENT];
-
-    /* A new thread's parent has run on, and the arguments on its stack are gone.  */
-    if (number == SYS_clone3)
-        return SYSTEM(gettid) != SYSTEM(getpid) ? CLONE_VM | CLONE_THREAD | CLONE_SETTLS
-                                                : ((const struct clone_args *)argument)->flags;
-    if (number == SYS_clone)
-        return argument;
-    return number == MACHINE_VFORK ? CLONE_VM | CLONE_VFORK : 0;
-}
-
-/* Runs in the new thread or process, before any of the program's code.  */
-static void born(uint64_t *registers, uint64_t flags)
-{
-    next_number(&agent.control->births);
-
-    /* Its parent waits meanwhile, so the two can share a slab.  */
-    if ((flags & (CLONE_VM | CLONE_VFORK)) == (CLONE_VM | CLONE_VFORK))
-        return;
-    if (MACHINE_OWN_BASE & flags)
-        machine_set_base(0);
-
-    /* With the recorder gone, no slab would ever be recycled.  */
-    if (!recorder_listens())
-        return;
-
-    if (!(flags & CLONE_VM)) {
-        bool reachable = agent.pid && SYSTEM(getppid) != 0;
-        agent.pid = reachable ? SYSTEM(getpid) : 0;
-        agent.process = next_number(&agent.control->processes);
-    } else if (passes_check(registers[MACHINE_TAGS])) {
-        /* Whether the parent's tags get this far depends on the C library.  They never do.  */
-        registers[MACHINE_TAGS] = 0;
-    }
-    if ((flags & CLONE_VM) && (~flags & MACHINE_OWN_BASE))
-        next_number(&agent.control->slabless);
-    else
-        take_slab();
-}
-
-static bool makes_task(long number)
-{
-    return number == SYS_clone || number == SYS_clone3 || number == MACHINE_FORK ||
-           number == MACHINE_VFORK;
-}
-
-/* With the program's own value in the register, a site would write into the program's data.  */
-static void yield_base(const uint64_t *registers)
-{
-    watch_tags(false, 0);
-    ask_recorder(REQUEST_TAKING_BASE, registers);
-    if (!agent.pid || !recorder_listens())
-        restore_code();
-}
-
-static void end_thread(void)
-{
-    end_timing();
-    if (agent.pid && agent.control && agent.control->wants_names)
-        leave_thread_name();
-}
-
-void agent_hook(uint64_t *registers, long number)
-{
-    if (number >= 0 && makes_task(number))
-        born(registers, clone_flags(registers, number));
-    else if (machine_takes_base(registers, number))
-        yield_base(registers);
-    else if (number == SYS_exit)
-        end_thread();
-    else if (SYSTEM(getpid) != agent.pid)
-        return; /* A vfork child.  */
-    else if (number < 0)
-        ask_recorder((uint32_t)~number, registers);
-    else if (number == SYS_exit_group)
-        ask_recorder(REQUEST_EXITING, registers);
-    else if (number == SYS_execve || number == SYS_execveat)
-        ask_recorder(REQUEST_EXECUTING, registers);
 }

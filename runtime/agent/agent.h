@@ -9,6 +9,24 @@
 
 #pragma GCC visibility push(hidden)
 
+/* sandbox.c: the agent's own system calls fail with EPERM where a filter of the program's would
+   mind them.  */
+long permitted_system_call(long number, long a, long b, long c, long d, long e, long f);
+#undef SYSTEM_CALLER
+#define SYSTEM_CALLER permitted_system_call
+
+/* Makes one that the program asked for.  */
+static inline long program_system_call(long number, const long *arguments)
+{
+    return system_call(number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],
+                       arguments[5]);
+}
+
+/* These stand in for the program's system calls, and return their results.  */
+long watch_sandbox(long number, const long *arguments); /* prctl and seccomp */
+long change_action(const long *arguments);              /* rt_sigaction */
+long lock_all(const long *arguments);                   /* mlockall */
+
 enum {
     SMALLEST_PAGE = 4096
 };
@@ -22,15 +40,43 @@ struct agent {
     uint32_t program;
     uint32_t process;
     uint32_t following; /* See enum following.  */
+    uint32_t fallback_slab;
+    uint32_t spare;         /* A slab that is kept for messages, plus one.  */
+    uint64_t interruptions; /* See signals.c.  */
     bool is_timing;
+    bool has_yielded; /* The program uses the register that selects a slab.  */
 };
 
 extern struct agent agent;
 
 /* agent.c */
 long agent_enter(void *argument, int session);
+bool is_agent_memory(uintptr_t address);
 
-/* Called around the system calls that make and end threads and processes, and with
+/* Closes the ways into the agent that do not ask whether the recorder listens.  */
+long restore_program(void);
+
+/* These two are right under a seccomp filter too.  */
+long own_pid(void);
+long own_tid(void);
+
+/* False in a vfork child, and in a process that is beyond the recorder's reach.  */
+static inline bool is_known_process(void)
+{
+    return agent.pid && own_pid() == agent.pid;
+}
+
+static inline bool is_vfork_child(void)
+{
+    return agent.pid && own_pid() != agent.pid;
+}
+
+static inline uint32_t next_number(uint32_t *count)
+{
+    return __atomic_add_fetch(count, 1, __ATOMIC_RELAXED);
+}
+
+/* system-calls.c: called around the program's system calls, and with
    NUMBER as -1 less the operation, for what stubs pass on.  */
 void agent_hook(uint64_t *registers, long number);
 
@@ -46,12 +92,19 @@ bool map_fallback(int session);
 void *slab_memory(uint32_t slab);
 struct slab *own_slab(void); /* Null if the thread has none.  */
 bool is_own_base(long base);
+bool is_slab_memory(uintptr_t address);
 void unmap_slabs(void);
 void leave_thread_name(void);
 
 /* Gives thread TID a slab and, if wanted, starts sampling it.  Returns the base that selects the
    slab, or a negated errno.  */
 long give_slab(long tid);
+void take_slab(void); /* For the calling thread.  */
+
+/* Whether address space is limited; and giving back that of SLAB from offset START to END in its
+ * room.  */
+bool lacks_address_space(void);
+void trim_slab(uint32_t slab, size_t start, size_t end);
 
 /* The base that selects the counters at MEMORY, which is negative if there is none.  */
 static inline long base_of(const void *memory)
@@ -74,6 +127,7 @@ uint64_t ask_recorder(uint32_t request, const uint64_t *registers);
 
 /* These return a slab or a command's result, or a negated errno.  */
 long open_message(void);
+void keep_spare_message(void); /* In case none can be mapped later.  */
 long obey(const struct message *message);
 
 /* patch.c: these return 0 or a negated errno.  */
@@ -85,6 +139,7 @@ long replace_code(uintptr_t address, size_t size, long copy);
 void note_added_code(uintptr_t address, size_t size);
 bool is_added_code(uintptr_t address);
 void unmap_added_code(void);
+bool is_kept_original(uintptr_t address);
 
 /* ORIGINAL is a copy of the code that MESSAGE is about to patch, and is taken over.  */
 void note_original(const struct message *message, long original);
@@ -104,10 +159,15 @@ void follow_set(uint64_t tag);
 void follow_enter(uint64_t tag);
 long seed_thread(uint32_t slab, uint64_t tags);
 long fit_sheets(uint32_t counters);
+void prepare_sheets(void); /* Maps what the calling thread's first ones need.  */
+
+/* signals.c */
+void watch_signals(bool on);
+void signal_returns(const void *context);
 
 /* sampling.c */
 void install_sample_handler(void);
-void start_sampling(uint32_t slab, struct slab *memory, long tid);
+void start_sampling(uint32_t slab, long tid);
 void stop_sampling(void);
 
 /* probes.c: called from a probe, whose table is at that address in the fallback slab.  */
@@ -124,8 +184,9 @@ void end_timing(void);
 void watch_tags(bool is_timing, uint32_t following);
 void write_journal(enum stub_operation operation, uint64_t tag, uint64_t start, uint64_t size);
 
-/* thread-state.c */
+/* thread-state.c: where a filter forbids asking, both are false.  */
 bool is_readable(uintptr_t address);
+bool is_unmapped(uintptr_t address);
 
 /* Fills STATE, and STACK with up to LIMIT bytes.  */
 void capture_thread(const uint64_t *registers, struct thread_state *state, uint8_t *stack,
@@ -136,10 +197,11 @@ extern const char machine_hook[], machine_timer_hook[], machine_probe_hook[], ma
 uint64_t machine_stub_entry(const void *first, const void *second, enum stub_operation operation);
 void machine_signal_return(void);
 bool machine_base_is_free(void);
-void machine_set_base(long base);
+bool machine_set_base(long base);
 void machine_move_base(long base); /* The same, faster, on a machine that allows it.  */
 void machine_site_registers(const struct site_state *site, uint64_t *registers);
 bool machine_takes_base(const uint64_t *registers, long number);
+void machine_system_arguments(const uint64_t *registers, long *arguments);
 void machine_signal_registers(const void *context, uint64_t *registers);
 
 #pragma GCC visibility pop

@@ -37,7 +37,7 @@ static struct sheets *own_sheets(void)
 
     if (!sheets || sheets->is_open)
         return sheets;
-    return agent.control->slabs[slab].tid == SYSTEM(gettid) && open_sheets(slab) ? sheets : NULL;
+    return agent.control->slabs[slab].tid == own_tid() && open_sheets(slab) ? sheets : NULL;
 }
 
 static void note_move(struct sheets *sheets)
@@ -48,7 +48,7 @@ static void note_move(struct sheets *sheets)
     const uint64_t ticks = machine_ticks() - sheets->counted_from;
     sheets->counted_from += ticks;
     if (ticks < (uint64_t)TIMED_MOVES * HASTY_TICKS && (agent.following & FOLLOWING_MAY_CHANGE) &&
-        SYSTEM(getpid) == agent.pid)
+        is_known_process())
         ask_recorder(REQUEST_OFFSETS, (uint64_t[MACHINE_REGISTERS]){0});
 }
 
@@ -80,7 +80,7 @@ static uint64_t ask_for_tags(const struct site_state *site)
     uint64_t registers[MACHINE_REGISTERS] = {0};
 
     machine_site_registers(site, registers);
-    return SYSTEM(getpid) == agent.pid ? ask_recorder(REQUEST_TAGS, registers) : 0;
+    return is_known_process() ? ask_recorder(REQUEST_TAGS, registers) : 0;
 }
 
 /* The tags of the code at SITE, whose register has none.  It is in a sheet for those of NOW.  */
@@ -219,7 +219,7 @@ void follow_enter(uint64_t tag)
 
 void follow_set(uint64_t tag)
 {
-    struct slab *slab = agent.fallback ? own_slab() : NULL;
+    struct slab *slab = own_slab();
 
     if (slab)
         slab->set_tag = short_tag(tag);
@@ -246,9 +246,18 @@ long seed_thread(uint32_t slab, uint64_t tags)
     sheets->depth = 0;
     sheets->based->lowest = INT64_MAX;
     sheets->based->settled = unsettled;
-    if (agent.control->slabs[slab].tid == SYSTEM(gettid))
+    if (agent.control->slabs[slab].tid == own_tid())
         machine_set_base(base_of(sheets->based + 1));
     return base_of(sheets->based + 1);
+}
+
+void prepare_sheets(void)
+{
+    struct sheets *sheets =
+        (agent.following & FOLLOWING_ON) && !agent.has_yielded ? own_sheets() : NULL;
+
+    if (sheets)
+        reserve_room(sheets);
 }
 
 /* Gives the calling thread sheets of the latest capacity.  */
@@ -264,7 +273,7 @@ static void renew_sheets(struct sheets *sheets)
 long fit_sheets(uint32_t counters)
 {
     const struct control *control = agent.control;
-    const long tid = SYSTEM(gettid);
+    const long tid = own_tid();
     const uint32_t ample = counters + counters / 4 + SPARE_CAPACITY;
 
     /* They grow early, so that threads have mostly caught up by the time that they must.  */

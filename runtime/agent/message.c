@@ -40,6 +40,13 @@ long obey(const struct message *message)
     case COMMAND_FOLLOW_TAGS:
         watch_tags(agent.is_timing, (uint32_t)message->count);
         return 0;
+    case COMMAND_WATCH_SIGNALS:
+        watch_signals(true);
+        return 0;
+    case COMMAND_YIELD_BASE:
+        watch_tags(false, 0);
+        agent.has_yielded = true;
+        return 0;
     case COMMAND_SEED:
         return seed_thread((uint32_t)message->count, message->address);
     default:
@@ -47,29 +54,62 @@ long obey(const struct message *message)
     }
 }
 
-/* A new message is all zeros, so the copy has an end.  */
 static void copy_text(char *to, size_t size, uint64_t address)
 {
     size_t length = address ? text_length((const char *)address) : 0;
 
-    copy_bytes(to, (const char *)address, length < size ? length : size - 1);
+    length = length < size ? length : size - 1;
+    copy_bytes(to, (const char *)address, length);
+    to[length] = '\0';
+}
+
+void keep_spare_message(void)
+{
+    void *memory;
+    const uint32_t slab = !agent.spare && is_known_process() && recorder_listens()
+                              ? claim_slab(agent.pid, &memory)
+                              : NO_SLAB;
+
+    if (slab != NO_SLAB) {
+        set_slab_state(slab, SLAB_SPARE);
+        agent.spare = slab + 1;
+    }
+}
+
+static uint32_t take_spare(void)
+{
+    struct slab_entry *entry = &agent.control->slabs[agent.spare - 1];
+
+    for (uint32_t state = SLAB_SPARE; !__atomic_compare_exchange_n(
+             &entry->state, &state, SLAB_CLAIMED, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+         state = SLAB_SPARE)
+        if (!recorder_listens())
+            return NO_SLAB;
+    entry->tid = (int32_t)own_tid();
+    return agent.spare - 1;
 }
 
 long open_message(void)
 {
     void *memory;
-    uint32_t slab = recorder_listens() ? claim_slab(SYSTEM(gettid), &memory) : NO_SLAB;
+    uint32_t slab = recorder_listens() ? claim_slab(own_tid(), &memory) : NO_SLAB;
 
+    if (slab == NO_SLAB && agent.spare)
+        slab = take_spare();
     if (slab == NO_SLAB)
         return -ENOMEM;
 
-    struct message *message = memory;
+    struct message *message = slab_memory(slab);
+    message->answer = 0;
     message->agent = (uintptr_t)agent_enter;
     message->hook = (uintptr_t)machine_hook;
     message->timer = (uintptr_t)machine_timer_hook;
     message->probe = (uintptr_t)machine_probe_hook;
     message->settler = (uintptr_t)machine_settle_hook;
     message->counters = agent.fallback ? agent.fallback + offsetof(struct slab, counters) : 0;
+    message->fallback = agent.fallback_slab;
+    message->interruptions = agent.interruptions;
+    message->interruptions_at = (uintptr_t)&agent.interruptions;
     return slab;
 }
 
@@ -94,7 +134,7 @@ static uint64_t converse(uint32_t request, const uint64_t *registers)
         message->result = obey(message);
 
     const uint64_t answer = message->answer;
-    set_slab_state(slab, SLAB_RETIRED);
+    set_slab_state(slab, slab + 1 == agent.spare ? SLAB_SPARE : SLAB_RETIRED);
     return answer;
 }
 
@@ -104,9 +144,10 @@ uint64_t ask_recorder(uint32_t request, const uint64_t *registers)
     uint64_t blocked = 0;
 
     /* A handler that jumped out of the conversation would leave the recorder waiting for ever.  */
-    SYSTEM(rt_sigprocmask, SIG_BLOCK, &all, &blocked, sizeof all);
-
+    const bool has_blocked = !failed(SYSTEM(rt_sigprocmask, SIG_BLOCK, &all, &blocked, sizeof all));
     const uint64_t answer = converse(request, registers);
-    SYSTEM(rt_sigprocmask, SIG_SETMASK, &blocked, 0, sizeof all);
+
+    if (has_blocked)
+        SYSTEM(rt_sigprocmask, SIG_SETMASK, &blocked, 0, sizeof all);
     return answer;
 }

@@ -58,22 +58,37 @@ static bool copy_changes(uint64_t *copy, const uint64_t *code, size_t size)
     return any;
 }
 
-/* The kernel brings the instruction cache up to date, as it does for any fresh page.  */
-static long make_executable(long code, size_t size)
+/* For a process that may not make written memory executable, as under MemoryDenyWriteExecute.  */
+static long map_through_file(uintptr_t address, size_t size, long copy)
 {
-    return SYSTEM(mprotect, code, size, PROT_READ | PROT_EXEC);
+    const long file = SYSTEM(memfd_create, PATCHED_CODE_NAME, MFD_CLOEXEC);
+    long result = failed(file) ? file : SYSTEM(write, file, copy, size);
+
+    if (!failed(result))
+        result = (size_t)result != size ? -ENOMEM
+                                        : SYSTEM(mmap, address, size, PROT_READ | PROT_EXEC,
+                                                 MAP_PRIVATE | MAP_FIXED, file);
+    if (!failed(file))
+        SYSTEM(close, file);
+    return failed(result) ? result : 0;
+}
+
+/* The kernel brings the instruction cache up to date, as it does for any fresh page.  */
+static bool make_executable(long code, size_t size)
+{
+    return !failed(SYSTEM(mprotect, code, size, PROT_READ | PROT_EXEC));
 }
 
 long replace_code(uintptr_t address, size_t size, long copy)
 {
-    long result = make_executable(copy, size);
+    const bool moves = make_executable(copy, size);
+    const long result =
+        moves ? SYSTEM(mremap, copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, address)
+              : map_through_file(address, size, copy);
 
-    if (!failed(result))
-        result = SYSTEM(mremap, copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, address);
-    if (!failed(result))
-        return 0;
-    SYSTEM(munmap, copy, size);
-    return result;
+    if (!moves || failed(result))
+        SYSTEM(munmap, copy, size);
+    return failed(result) ? result : 0;
 }
 
 long patch_code(const struct message *message)
@@ -116,8 +131,11 @@ long map_code(const struct message *message)
         return page;
     copy_bytes((void *)page, message->code, message->size);
 
-    long result =
-        (uintptr_t)page == message->address ? make_executable(page, message->size) : -EEXIST;
+    long result = (uintptr_t)page == message->address
+                      ? (make_executable(page, message->size)
+                             ? 0
+                             : map_through_file(message->address, message->size, page))
+                      : -EEXIST;
     if (failed(result))
         SYSTEM(munmap, page, message->size);
     else

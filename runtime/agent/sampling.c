@@ -1,17 +1,8 @@
 /* Sampling where perf_event_open is denied.  A timer on a thread's CPU time fires only while it
-   runs, so it interrupts no sleep.  Its signal is SIGURG, which programs rarely use and which is
-   ignored, not fatal, after one resets its handlers.  */
-#include "runtime/agent/agent.h"
+   runs, so it interrupts no sleep.  */
+#include "runtime/agent/signals.h"
 
-#include <signal.h>
 #include <time.h>
-
-struct kernel_sigaction {
-    void (*handler)(int, siginfo_t *, void *);
-    unsigned long flags;
-    void (*restorer)(void);
-    uint64_t mask;
-};
 
 enum {
     KERNEL_SA_RESTORER = 0x04000000,
@@ -19,12 +10,12 @@ enum {
 };
 
 static bool installed;
+static struct kernel_sigaction shared_action; /* The C library's, for the same signal.  */
 
 /* The timer of each slab's last owner.  A forked process inherits none.  */
 static struct {
     uint32_t process;
     int timer;
-    struct slab *memory;
 } timers[SLAB_LIMIT];
 
 /* A little above the outermost frame of each of those threads, or 0.  */
@@ -45,11 +36,12 @@ static void take_sample(int signal, siginfo_t *info, void *context)
 {
     const unsigned index = (unsigned)info->si_value.sival_int - TIMER_MARK;
 
-    (void)signal;
+    if (info->si_code != SI_TIMER && is_handler(&shared_action))
+        shared_action.handler(signal, info, context);
     if (info->si_code != SI_TIMER || index >= SLAB_LIMIT || timers[index].process != agent.process)
         return;
 
-    struct slab *slab = timers[index].memory;
+    struct slab *slab = slab_memory(index);
     const uint64_t room =
         SAMPLE_RING - (slab->written - __atomic_load_n(&slab->read, __ATOMIC_ACQUIRE));
     if (room < agent_sample_size(STACK_COPY)) {
@@ -59,11 +51,9 @@ static void take_sample(int signal, siginfo_t *info, void *context)
 
     struct agent_sample *sample = slab_sample(slab, slab->written);
     uint64_t registers[MACHINE_REGISTERS];
-    struct timespec now = {0, 0};
 
-    SYSTEM(clock_gettime, CLOCK_MONOTONIC, &now);
     SYSTEM(getcpu, &sample->cpu);
-    sample->time = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    sample->ticks = machine_ticks();
     sample->periods = 1 + (uint32_t)info->si_overrun;
     machine_signal_registers(context, registers);
     capture_thread(registers, &sample->state, sample->stack,
@@ -78,15 +68,32 @@ void install_sample_handler(void)
 
     if (!agent.control->sample_period)
         return;
-    SYSTEM(rt_sigaction, SIGURG, 0, &action, sizeof action.mask);
-    if (action.handler)
-        return;
     /* One by one: from an initialiser the compiler would make data with addresses in it.  */
     action.handler = take_sample;
     action.flags = SA_SIGINFO | SA_RESTART | KERNEL_SA_RESTORER;
     action.restorer = machine_signal_return;
     action.mask = ~0ULL;
-    installed = !failed(SYSTEM(rt_sigaction, SIGURG, &action, 0, sizeof action.mask));
+    installed =
+        !failed(SYSTEM(rt_sigaction, SAMPLE_SIGNAL, &action, &shared_action, sizeof action.mask));
+}
+
+bool is_sample_handler(signal_handler *handler)
+{
+    return handler == take_sample;
+}
+
+bool change_shared_action(const struct kernel_sigaction *wanted, struct kernel_sigaction *old)
+{
+    struct kernel_sigaction before;
+
+    if (!installed)
+        return false;
+    copy_bytes(&before, &shared_action, sizeof before);
+    if (wanted)
+        copy_bytes(&shared_action, wanted, sizeof shared_action);
+    if (old)
+        copy_bytes(old, &before, sizeof before);
+    return true;
 }
 
 /* A thread that starts its own sampling is near the top of its stack, unless it has just forked.
@@ -104,7 +111,7 @@ static uintptr_t stack_top_of(long tid)
     return top;
 }
 
-void start_sampling(uint32_t slab, struct slab *memory, long tid)
+void start_sampling(uint32_t slab, long tid)
 {
     if (!installed)
         return;
@@ -115,7 +122,7 @@ void start_sampling(uint32_t slab, struct slab *memory, long tid)
     /* The kernel's name for a thread's CPU-time clock.  */
     int clock = (int)(~(unsigned)tid << 3 | 6);
     struct sigevent event = {.sigev_value.sival_int = (int)(TIMER_MARK + slab),
-                             .sigev_signo = SIGURG,
+                             .sigev_signo = SAMPLE_SIGNAL,
                              .sigev_notify = SIGEV_THREAD_ID,
                              ._sigev_un._tid = (pid_t)tid};
     struct timespec period = {(time_t)(agent.control->sample_period / 1000000000),
@@ -125,24 +132,27 @@ void start_sampling(uint32_t slab, struct slab *memory, long tid)
     if (failed(SYSTEM(timer_create, clock, &event, &timers[slab].timer)))
         return;
     timers[slab].process = agent.process;
-    timers[slab].memory = memory;
     stack_tops[slab] = stack_top_of(tid);
     SYSTEM(timer_settime, timers[slab].timer, 0, &schedule, 0);
 }
 
 void stop_sampling(void)
 {
-    const struct kernel_sigaction by_default = {0};
     struct kernel_sigaction action = {0};
 
     if (!installed)
         return;
     installed = false;
     /* A child that was forked after the recorder had gone has its parent's number.  */
-    for (uint32_t slab = 0; slab < SLAB_LIMIT && SYSTEM(getpid) == agent.pid; slab++)
+    for (uint32_t slab = 0; slab < SLAB_LIMIT && is_known_process(); slab++)
         if (timers[slab].process == agent.process)
             SYSTEM(timer_delete, timers[slab].timer);
-    SYSTEM(rt_sigaction, SIGURG, 0, &action, sizeof action.mask);
-    if (action.handler == take_sample)
-        SYSTEM(rt_sigaction, SIGURG, &by_default, 0, sizeof action.mask);
+    SYSTEM(rt_sigaction, SAMPLE_SIGNAL, 0, &action, sizeof action.mask);
+    if (action.handler != take_sample)
+        return;
+    /* One that is still pending would be fatal.  Ignoring it drops it.  */
+    action.handler = (signal_handler *)(uintptr_t)SIG_IGN;
+    if (!is_handler(&shared_action))
+        SYSTEM(rt_sigaction, SAMPLE_SIGNAL, &action, 0, sizeof action.mask);
+    SYSTEM(rt_sigaction, SAMPLE_SIGNAL, &shared_action, 0, sizeof action.mask);
 }

@@ -6,6 +6,7 @@ enum {
     WIPE_ON_FORK = 18,      /* Since Linux 4.14.  */
     SHEETS_A_REQUEST = 256, /* The recorder is asked for room after so many.  */
     MOST_SHEETS = 1 << 16,
+    SMALL_ROOM = 256 << 10,
     /* With fewer, clearing them to make room would happen too often to be borne.  */
     FEWEST_TO_CLEAR = 64,
     /* The rest are left for threads.  */
@@ -36,6 +37,7 @@ bool open_sheets(uint32_t slab)
     if (!is_private)
         return false;
     sheets->slab = slab;
+    sheets->is_cramped = lacks_address_space();
     sheets->based = sheets->own = (struct sheet_head *)slab_memory(slab) - 1;
     __atomic_store_n(&sheets->is_open, true, __ATOMIC_RELEASE);
     return true;
@@ -106,6 +108,14 @@ void keep_up_with_capacity(struct sheets *sheets)
     }
 }
 
+/* In each of its slabs.  */
+static uint64_t room_for_sheets(const struct sheets *sheets)
+{
+    const uint64_t small = SMALL_ROOM + sheet_size(sheets->capacity);
+
+    return sheets->is_cramped && small < SLAB_ROOM ? small : SLAB_ROOM;
+}
+
 static bool add_slab(struct sheets *sheets)
 {
     struct slab_entry *thread = &agent.control->slabs[sheets->slab];
@@ -120,6 +130,7 @@ static bool add_slab(struct sheets *sheets)
         set_slab_state(slab, SLAB_FREE);
         return false;
     }
+    trim_slab(slab, room_for_sheets(sheets), SLAB_ROOM);
     agent.control->slabs[slab].capacity = sheets->capacity;
     agent.control->slabs[slab].sheets = thread->sheets;
     set_slab_state(slab, SLAB_SHEETS);
@@ -131,11 +142,20 @@ static bool add_slab(struct sheets *sheets)
 /* Moves on to a slab that has room for one more.  */
 static bool find_room(struct sheets *sheets)
 {
-    if (sheets->used + sheet_size(sheets->capacity) > SLAB_ROOM) {
+    if (sheets->used + sheet_size(sheets->capacity) > room_for_sheets(sheets)) {
         sheets->filled++;
         sheets->used = 0;
     }
     return sheets->count < MOST_SHEETS && (sheets->filled < sheets->slab_count || add_slab(sheets));
+}
+
+void reserve_room(struct sheets *sheets)
+{
+    if (__atomic_exchange_n(&sheets->is_making, true, __ATOMIC_ACQUIRE))
+        return;
+    keep_up_with_capacity(sheets);
+    find_room(sheets);
+    __atomic_store_n(&sheets->is_making, false, __ATOMIC_RELEASE);
 }
 
 static enum room ask_for_room(struct sheets *sheets, bool has_none)
@@ -143,7 +163,7 @@ static enum room ask_for_room(struct sheets *sheets, bool has_none)
     uint64_t registers[MACHINE_REGISTERS] = {[MACHINE_FIRST_ARGUMENT] = has_none};
 
     /* A vfork child cannot be answered.  */
-    if (SYSTEM(getpid) != agent.pid)
+    if (!is_known_process())
         return has_none ? ROOM_NONE : ROOM_MORE;
     if (select_sheet(sheets, sheets->own))
         machine_move_base(base_of(sheets->own + 1));

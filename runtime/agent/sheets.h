@@ -25,8 +25,9 @@ struct entrance {
 struct sheets {
     bool is_open;
     bool is_by_offset;
-    bool is_making; /* A sheet.  */
-    bool is_full;   /* It can have no more.  */
+    bool is_making;  /* A sheet.  */
+    bool is_cramped; /* Address space is limited.  */
+    bool is_full;    /* It can have no more.  */
     uint32_t slab;
     uint32_t capacity; /* Of those that can be found, or 0 before the first.  */
     uint32_t count;
@@ -68,6 +69,9 @@ static inline struct sheet_head *current_sheet(const struct sheets *sheets)
 /* The sheet for TAGS and the thread's tag from tagprof_set, or null if there cannot be one.  The
    thread may be another only without MAY_ASK, which lets it ask the recorder for room.  */
 struct sheet_head *find_sheet(struct sheets *sheets, uint64_t tags, bool may_ask);
+
+/* Sees to it that the next can be made without a system call.  */
+void reserve_room(struct sheets *sheets);
 
 /* Forgets the sheets if they are too small.  They stay in their slabs, to be harvested.  */
 void keep_up_with_capacity(struct sheets *sheets);

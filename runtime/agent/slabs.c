@@ -7,14 +7,22 @@
 #include <linux/futex.h>
 #include <linux/prctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 /* So many claims past the last, it is worth waking the recorder to recycle some.  */
 enum {
-    RECYCLING_INTERVAL = 64
+    RECYCLING_INTERVAL = 64,
+    SPARE_COUNTERS = 32768, /* In a slab that is trimmed, for the libraries to come.  */
 };
 
 /* A mapping stays for whichever of this process's threads claims the slab next.  */
 static char *mapped[SLAB_LIMIT];
+
+/* The part of each that has been given back, in units of STUB_PAGE from its start.  */
+static struct hole {
+    uint16_t start;
+    uint16_t end;
+} holes[SLAB_LIMIT];
 
 bool recorder_listens(void)
 {
@@ -51,11 +59,11 @@ static uint32_t claim_entry(long tid)
                !__atomic_compare_exchange_n(&control->slabs_used, &used, slab + 1, true,
                                             __ATOMIC_RELAXED, __ATOMIC_RELAXED))
             continue;
-        entry->pid = (int32_t)SYSTEM(getpid);
+        entry->pid = (int32_t)own_pid();
         entry->tid = (int32_t)tid;
         entry->program = agent.program;
         entry->process = agent.process;
-        entry->sheets = 0;
+        entry->sheets = entry->capacity = 0;
         if (slab % RECYCLING_INTERVAL == RECYCLING_INTERVAL - 1)
             ring_doorbell();
         return slab;
@@ -74,11 +82,20 @@ static char *map_slab_by_path(uint32_t slab)
     return failed(memory) ? NULL : (char *)memory;
 }
 
+/* By a thread of this process, so that no other will map it anew.  */
+static bool is_in_use(uint32_t slab)
+{
+    const struct slab_entry *entry = &agent.control->slabs[slab];
+
+    return entry->process == agent.process && entry->state != SLAB_FREE;
+}
+
 /* With an old size of 0, mremap makes a second view of a shared file from the same offset on.
    This one starts at a part that is mapped already, and all but its last slab is given back.  */
 static char *map_slab(uint32_t slab)
 {
-    bool from_previous = slab > 0 && mapped[slab - 1];
+    bool from_previous =
+        slab > 0 && mapped[slab - 1] && (!holes[slab - 1].end || is_in_use(slab - 1));
     char *known = from_previous ? slab_memory(slab - 1) : (char *)agent.control;
     size_t skipped = from_previous ? SLAB_ROOM : preface_offset(slab) - CONTROL_OFFSET;
 
@@ -92,12 +109,44 @@ static char *map_slab(uint32_t slab)
     return (char *)view + skipped;
 }
 
+bool lacks_address_space(void)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+
+    SYSTEM(prlimit64, 0, RLIMIT_AS, 0, &limit);
+    return limit.rlim_cur != RLIM_INFINITY;
+}
+
+void trim_slab(uint32_t slab, size_t start, size_t end)
+{
+    const struct hole hole = {(uint16_t)((SLAB_PREFACE + start + STUB_PAGE - 1) / STUB_PAGE),
+                              (uint16_t)((SLAB_PREFACE + end) / STUB_PAGE)};
+
+    if (hole.start < hole.end &&
+        !failed(SYSTEM(munmap, mapped[slab] + (size_t)hole.start * STUB_PAGE,
+                       (size_t)(hole.end - hole.start) * STUB_PAGE)))
+        holes[slab] = hole;
+}
+
+/* Something else may have been mapped in its hole.  */
+static void unmap_slab(uint32_t slab)
+{
+    const size_t end = (size_t)holes[slab].end * STUB_PAGE;
+
+    SYSTEM(munmap, mapped[slab], (size_t)holes[slab].start * STUB_PAGE);
+    SYSTEM(munmap, mapped[slab] + end, SLAB_SIZE - end);
+    mapped[slab] = NULL;
+    holes[slab] = (struct hole){0, 0};
+}
+
 uint32_t claim_slab(long tid, void **memory)
 {
     uint32_t slab = claim_entry(tid);
 
     if (slab == NO_SLAB)
         return NO_SLAB;
+    if (holes[slab].end)
+        unmap_slab(slab);
     if (!mapped[slab])
         mapped[slab] = map_slab(slab);
     if (!mapped[slab]) {
@@ -134,8 +183,23 @@ bool map_fallback(int session)
         return false;
     SYSTEM(madvise, fallback, SLAB_SIZE, MADV_DONTDUMP);
     agent.fallback = (uintptr_t)fallback + SLAB_PREFACE;
+    agent.fallback_slab = slab;
     start_head((void *)agent.fallback, NO_SLAB);
     return true;
+}
+
+/* Keeps room for twice the counters that the program has.  The recorder says how many it is about
+   to use before it looks at the threads' capacities, so one of the two sees the other.  */
+static void trim_counters(uint32_t slab)
+{
+    uint32_t *used = &agent.control->slabs[agent.fallback_slab].capacity;
+    const uint32_t capacity = 2 * __atomic_load_n(used, __ATOMIC_SEQ_CST) + SPARE_COUNTERS;
+
+    __atomic_store_n(&agent.control->slabs[slab].capacity, capacity, __ATOMIC_SEQ_CST);
+    if (__atomic_load_n(used, __ATOMIC_SEQ_CST) <= capacity)
+        trim_slab(slab, capacity * sizeof(uint64_t),
+                  agent.tick_scale ? offsetof(struct slab, timing)
+                                   : offsetof(struct slab, uncounted));
 }
 
 long give_slab(long tid)
@@ -152,15 +216,26 @@ long give_slab(long tid)
         return -ENOMEM;
     }
     start_head(memory, slab);
+    if (agent.control->slabs[agent.fallback_slab].capacity && lacks_address_space())
+        trim_counters(slab);
     set_slab_state(slab, SLAB_THREAD);
-    start_sampling(slab, memory, tid);
+    start_sampling(slab, tid);
     return base;
+}
+
+void take_slab(void)
+{
+    const long tid = SYSTEM(gettid);
+    const long base = failed(tid) ? tid : give_slab(tid);
+
+    if (failed(base) || !machine_set_base(base))
+        next_number(&agent.control->slabless);
 }
 
 void leave_thread_name(void)
 {
     struct control *control = agent.control;
-    const long tid = SYSTEM(gettid);
+    const long tid = own_tid();
 
     for (uint32_t slab = 0; slab < control->slabs_used && slab < SLAB_LIMIT; slab++)
         if (control->slabs[slab].tid == tid && control->slabs[slab].state == SLAB_THREAD)
@@ -175,7 +250,7 @@ void *slab_memory(uint32_t slab)
 /* The head may be one that another process has been given, so its number is not trusted.  */
 struct slab *own_slab(void)
 {
-    const uint32_t slab = based_head()->owner - 1U;
+    const uint32_t slab = agent.fallback && !agent.has_yielded ? based_head()->owner - 1U : NO_SLAB;
 
     return slab < SLAB_LIMIT ? slab_memory(slab) : NULL;
 }
@@ -188,11 +263,23 @@ bool is_own_base(long base)
     return false;
 }
 
+bool is_slab_memory(uintptr_t address)
+{
+    for (uint32_t slab = 0; slab < SLAB_LIMIT; slab++) {
+        const uintptr_t page = (address - (uintptr_t)mapped[slab]) / STUB_PAGE;
+
+        if (mapped[slab] && page < SLAB_SIZE / STUB_PAGE &&
+            (page < holes[slab].start || page >= holes[slab].end))
+            return true;
+    }
+    return agent.fallback && address - (agent.fallback - SLAB_PREFACE) < SLAB_SIZE;
+}
+
 void unmap_slabs(void)
 {
     for (uint32_t slab = 0; slab < SLAB_LIMIT; slab++)
         if (mapped[slab])
-            SYSTEM(munmap, mapped[slab], SLAB_SIZE);
+            unmap_slab(slab);
     if (agent.fallback)
         SYSTEM(munmap, agent.fallback - SLAB_PREFACE, SLAB_SIZE);
 }

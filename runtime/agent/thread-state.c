@@ -4,9 +4,22 @@
 #include <linux/futex.h>
 
 /* The kernel reads the word, to compare it, and then moves no waiters.  */
+static long try_reading(uintptr_t address)
+{
+    return SYSTEM(futex, address & -sizeof(uint32_t), FUTEX_CMP_REQUEUE_PRIVATE, 0, 0,
+                  &agent.program, 0);
+}
+
 bool is_readable(uintptr_t address)
 {
-    return SYSTEM(futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &agent.program, 0) != -EFAULT;
+    const long result = try_reading(address);
+
+    return result != -EFAULT && result != -EPERM;
+}
+
+bool is_unmapped(uintptr_t address)
+{
+    return try_reading(address) == -EFAULT;
 }
 
 void capture_thread(const uint64_t *registers, struct thread_state *state, uint8_t *stack,

@@ -50,6 +50,14 @@ void unmap_added_code(void)
         SYSTEM(munmap, added[added_count - 1].address, added[added_count - 1].size);
 }
 
+bool is_kept_original(uintptr_t address)
+{
+    for (size_t i = 0; i < original_count; i++)
+        if (address - (uintptr_t)originals[i].copy < originals[i].region.size)
+            return true;
+    return false;
+}
+
 static bool is_in_place(uintptr_t start, const struct patch *patch)
 {
     const uintptr_t address = start + patch->offset;

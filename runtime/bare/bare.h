@@ -11,9 +11,10 @@
 #include <sys/syscall.h>
 
 /* Makes a system call, and yields its result or a negated errno.  */
+#define SYSTEM_CALLER system_call
 #define SYSTEM(...) SYSTEM_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define SYSTEM_PADDED(name, a, b, c, d, e, f, ...) \
-    system_call(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+    SYSTEM_CALLER(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
 /* The function at an image's first byte.  */
 #define IMAGE_ENTRY __attribute__((section(".text.entry"), used))
@@ -30,6 +31,11 @@ static inline size_t text_length(const char *text)
     while (text[length])
         length++;
     return length;
+}
+
+static inline int hex_digit(char digit)
+{
+    return digit <= '9' ? digit - '0' : digit - 'a' + 10;
 }
 
 static inline bool same_bytes(const void *left, const void *right, size_t size)

@@ -28,7 +28,7 @@ static uintptr_t find_label(long maps)
             char c = buffer[i]; /* NOLINT(clang-analyzer-core.uninitialized.Assign): just read */
             in_start = in_start && c != '-';
             if (in_start)
-                start = start * 16 + (uintptr_t)(c <= '9' ? c - '0' : c - 'a' + 10);
+                start = start * 16 + (uintptr_t)hex_digit(c);
             matched = c == label[matched] ? matched + 1 : 0;
             if (!label[matched])
                 return start;

@@ -131,7 +131,7 @@ bool is_alignment(const rtx_insn *)
 
 bool asm_may_leave(const char *text)
 {
-    for (const char *mnemonic : {"bl", "br", "b ", "b\t", "ret", "udf", "hlt"})
+    for (const char *mnemonic : {"bl", "br", "b ", "b\t", "ret", "udf", "hlt", "svc"})
         if (strstr(text, mnemonic))
             return true;
     return false;

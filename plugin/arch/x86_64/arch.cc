@@ -150,7 +150,7 @@ bool is_alignment(const rtx_insn *insn)
 
 bool asm_may_leave(const char *text)
 {
-    for (const char *mnemonic : {"call", "jmp", "ret", "int", "ud2", "hlt"})
+    for (const char *mnemonic : {"call", "jmp", "ret", "int", "ud2", "hlt", "syscall"})
         if (strstr(text, mnemonic))
             return true;
     return false;

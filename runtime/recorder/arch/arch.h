@@ -145,6 +145,8 @@ bool arch_increment_is_interruptible(void);
 
 /* code.c */
 extern const uint64_t arch_jump_reach;
+extern const uint8_t arch_breakpoint[]; /* As debuggers write it.  */
+extern const size_t arch_breakpoint_size;
 
 struct site_patch {
     struct code_patch on;
@@ -213,11 +215,5 @@ static inline void add_register_move(struct register_moves *moves, enum move_kin
 /* Those of the instruction that is the SIZE bytes of CODE, in their order.  It has none unless it
    is a plain move, push, pop, addition or return.  */
 struct register_moves arch_register_moves(const uint8_t *code, size_t size);
-
-/* hooks.c: finds where BINARY, loaded with BIAS, makes the system calls that start and end threads
-   and processes. Adds to CODE, which is to be mapped at PAGE, trampolines that call the agent's
-   HOOK there, and to PATCHES the jumps to them.  */
-void arch_hook_system_calls(struct binary *binary, uint64_t bias, uint64_t page, uint64_t hook,
-                            byte_array *code, patch_array *patches);
 
 #endif

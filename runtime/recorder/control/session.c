@@ -55,8 +55,6 @@ bool session_create(struct session *session, struct failure *failure)
 
 bool session_adopt(struct session *session, int descriptor, struct failure *failure)
 {
-    struct stat namespace = {0};
-
     *session = (struct session){.descriptor = descriptor,
                                 .doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
     if (session->descriptor >= 0 && session->doorbell >= 0 && fill_file(session))
@@ -69,8 +67,7 @@ bool session_adopt(struct session *session, int descriptor, struct failure *fail
     if (is_emulated())
         snprintf(session->control->path, sizeof session->control->path, "%s",
                  session->address + SESSION_TOKEN_SIZE + 1);
-    stat("/proc/self/ns/pid", &namespace);
-    session->control->pid_namespace = namespace.st_ino;
+    session->control->can_move_base = arch_can_move_base();
     return true;
 }
 

@@ -1,5 +1,7 @@
 #include "runtime/recorder/control/target.h"
 
+#include "runtime/recorder/kernel/memory.h"
+
 #include <errno.h>
 #include <linux/futex.h>
 #include <string.h>
@@ -84,12 +86,47 @@ static int send_patches(struct target *target, const struct mapping *mapping,
 /* ERROR is 0 or an errno.  */
 static bool check(int error, struct failure *failure)
 {
+    if (error == EPERM)
+        return FAIL(failure, "the process may not change its code, which is sealed by mseal or "
+                             "guarded by a seccomp filter; turn that off to count");
     return !error || FAIL(failure, "%s", strerror(error));
 }
 
-bool target_patch(struct target *target, const struct mapping *mapping, const patch_array *patches,
+/* Takes out of PATCHES the sites that a debugger has a breakpoint on, and returns whether there
+   were any. It has kept the bytes that were there, and will put them back.  */
+static bool spare_breakpoints(const struct target *target, const struct mapping *mapping,
+                              patch_array *patches)
+{
+    const long tracer = patches->count ? proc_status_number(target->asker.tid, "TracerPid") : 0;
+    const size_t count = patches->count;
+    uint64_t spared_end = 0; /* Of the last piece that was taken out, if its site goes on.  */
+
+    if (!tracer || tracer == getpid())
+        return false;
+    patches->count = 0;
+    for (const struct code_patch *patch = patches->items; patch < patches->items + count; patch++) {
+        const uint8_t *file =
+            binary_bytes(&mapping->module->binary, patch->address, arch_breakpoint_size);
+        uint8_t held[sizeof(uint64_t)] = {0};
+
+        thread_read_memory(target->asker.tid, mapping->bias + patch->address, held,
+                           arch_breakpoint_size);
+        if (patch->address == spared_end ||
+            (file && memcmp(held, arch_breakpoint, arch_breakpoint_size) == 0 &&
+             memcmp(held, file, arch_breakpoint_size) != 0))
+            spared_end = patch->content.size == sizeof patch->content.bytes
+                             ? patch->address + patch->content.size
+                             : 0;
+        else
+            patches->items[patches->count++] = *patch;
+    }
+    return patches->count < count;
+}
+
+bool target_patch(struct target *target, const struct mapping *mapping, patch_array *patches,
                   bool undoes, struct failure *failure)
 {
+    const bool has_breakpoints = spare_breakpoints(target, mapping, patches);
     struct message *message = target->message;
     struct stat status = {0};
     int error = 0;
@@ -110,7 +147,9 @@ bool target_patch(struct target *target, const struct mapping *mapping, const pa
             error = error ? error
                           : send_patches(target, mapping, segment, patches->items + done, count);
     }
-    return check(error, failure);
+    return check(error, failure) &&
+           (!has_breakpoints || FAIL(failure, "a debugger's breakpoint is in the way of some of "
+                                              "it; set that once the program is running"));
 }
 
 /* Returns 0 or an errno.  */
@@ -132,6 +171,16 @@ void target_time_run_time_tags(struct target *target, bool on)
 {
     target->message->count = on;
     perform(target, COMMAND_TIME);
+}
+
+void target_watch_signals(struct target *target)
+{
+    perform(target, COMMAND_WATCH_SIGNALS);
+}
+
+void target_yield_base(struct target *target)
+{
+    perform(target, COMMAND_YIELD_BASE);
 }
 
 uint32_t target_fit_sheets(struct target *target, uint64_t counters)

@@ -22,7 +22,7 @@ static inline bool target_is_asking(const struct target *target)
 }
 
 /* Applies PATCHES to MAPPING's module.  With UNDOES, they put back what was there.  */
-bool target_patch(struct target *target, const struct mapping *mapping, const patch_array *patches,
+bool target_patch(struct target *target, const struct mapping *mapping, patch_array *patches,
                   bool undoes, struct failure *failure);
 
 /* Fills CODE with an annex that would work at ADDRESS.  It may be left empty, if none is needed. */
@@ -37,6 +37,8 @@ bool target_add_annex(struct target *target, const struct mapping *mapping, size
    which shows at the harvest if it counts anything.  */
 void target_adopt_thread(struct target *target, pid_t tid);
 void target_time_run_time_tags(struct target *target, bool on);
+void target_watch_signals(struct target *target);
+void target_yield_base(struct target *target);
 
 /* These are COMMAND_FIT_SHEETS and the next two.  A thread that is given TAGS must be the asker, or
    be in the halt.  */

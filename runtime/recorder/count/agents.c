@@ -5,6 +5,8 @@
 #include "runtime/recorder/count/windows.h"
 #include "runtime/recorder/kernel/memory.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <sys/eventfd.h>
 
 /* A process that has not ended this long after it said it would gets its threads back.  */
@@ -34,25 +36,26 @@ static void prepare_program(struct agents *agents, struct target *target)
     program->is_prepared = true;
     array_push(&agents->programs, program->number);
     program->agent = target->message->agent;
+    program->interruptions_at = target->message->interruptions_at;
     /* So that not even the first samples stop at the unused part of a local buffer.  */
     const uint64_t sp = target->message->state.registers[MACHINE_SP];
     if (agents->counting->sampler->copies.larger > STACK_COPY)
         thread_fault_in(target->asker.tid, sp - LARGE_STACK_COPY, sp);
-    hook_threads(target, agents->processes->output);
+    if (!hook_threads(target, agents->processes->output))
+        yield_slab_base(&agents->counting->sites, target);
     if (program->is_hooked)
         switch_run_time_timing(&agents->counting->latency, target,
                                !process_is_paused(agents->processes, target->process));
 }
 
 static void greet_module(struct agents *agents, struct target *target,
-                         const struct mapping *mapping)
+                         const struct mapping *mapping, bool is_announced)
 {
-    prepare_program(agents, target);
     if (mapping && module_is_instrumented(mapping->module)) {
         process_announce(target->process, mapping->module);
         sources_embed(&agents->sources, mapping->module, target->asker.pid);
         if (has_sites(&agents->counting->sites))
-            module_loaded(&agents->counting->sites, target, mapping);
+            module_loaded(&agents->counting->sites, target, mapping, is_announced);
         array_push(&agents->greeted, mapping->module);
     } else {
         output_notice(agents->processes->output, NOTICE_INEXACT,
@@ -72,8 +75,22 @@ void agents_greet_modules(struct agents *agents, struct target *target)
             array_push(&instrumented, *mapping);
     prepare_program(agents, target);
     ARRAY_EACH (mapping, &instrumented)
-        greet_module(agents, target, mapping);
+        greet_module(agents, target, mapping, false);
     array_free(&instrumented);
+}
+
+/* The dynamic linker has just mapped its code.  */
+static void greet_library(struct agents *agents, struct target *target)
+{
+    process_refresh(agents->processes, target->asker.pid, target->asker.tid);
+
+    const struct mapping *found = process_mapping(target->process, target->message->address);
+    const struct mapping mapping = found ? *found : (struct mapping){0};
+
+    if (found && !hook_module(target, &mapping, agents->processes->output))
+        yield_slab_base(&agents->counting->sites, target);
+    if (found && module_is_instrumented(mapping.module))
+        greet_module(agents, target, &mapping, false);
 }
 
 void agents_write_modules(struct agents *agents)
@@ -143,11 +160,18 @@ static void read_thread_names(struct agents *agents, pid_t pid)
 static void serve(struct agents *agents, struct target *target)
 {
     struct message *message = target->message;
+    const uint64_t address = message->address; /* Commands write over it.  */
 
     switch (message->request) {
     case STUB_LOAD:
         process_refresh(agents->processes, target->asker.pid, target->asker.tid);
-        greet_module(agents, target, process_mapping(target->process, message->address));
+        /* The first to announce itself may be about to call any of the others.  */
+        if (!target->process->program->is_prepared)
+            agents_greet_modules(agents, target);
+        greet_module(agents, target, process_mapping(target->process, address), true);
+        break;
+    case REQUEST_MAPPED:
+        greet_library(agents, target);
         break;
     case STUB_UNLOAD:
         part_from_module(target);
@@ -171,6 +195,7 @@ static void serve(struct agents *agents, struct target *target)
         break;
     case REQUEST_TAKING_BASE:
         yield_slab_base(&agents->counting->sites, target);
+        message->answer = true;
         break;
     case REQUEST_JOINING:
         process_refresh(agents->processes, target->asker.pid, target->asker.tid);
@@ -246,7 +271,8 @@ static void collect(struct agents *agents, uint32_t slab)
 
     if (state == SLAB_THREAD && thread_is_gone(entry->pid, entry->tid))
         collect_thread(agents, slab);
-    else if (state == SLAB_RETIRED)
+    else if (state == SLAB_RETIRED ||
+             (state == SLAB_SPARE && kill(entry->pid, 0) != 0 && errno == ESRCH))
         session_recycle(agents->session, slab);
 }
 

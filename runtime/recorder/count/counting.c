@@ -48,11 +48,19 @@ void counting_finish(struct counting *counting)
         output_notice(output, NOTICE_INEXACT,
                       "a thread or process was made by a raw system call, and shared its parent's "
                       "counters");
-    if (control->slabless)
+    if (control->has_other_namespace)
+        output_notice(
+            output, NOTICE_INEXACT,
+            "a program in another pid namespace was not counted; run tagprof inside its container");
+    if (control->slabless && control->is_confined)
         output_notice(output, NOTICE_INEXACT,
-                      "some threads shared their counters: each needs %d MB of address space, and "
-                      "at most %d can be alive",
-                      SLAB_SIZE >> 20, SLAB_LIMIT);
+                      "some threads shared their counters: the program's seccomp filter forbids "
+                      "the gettid, mremap or munmap that they need");
+    else if (control->slabless)
+        output_notice(
+            output, NOTICE_INEXACT,
+            "some threads shared their counters: address space ran out, or over %d were alive",
+            SLAB_LIMIT);
 }
 
 void counting_free(struct counting *counting)

@@ -12,10 +12,9 @@
 struct ending {
     bool has_counted;
     bool was_seen;
-    bool handles_signals;
-    bool cancels_threads;
-    bool made_long_jump; /* Or ended a thread, which may also be done from a handler.  */
-    bool was_cancellable;
+    bool has_left_handler;
+    bool may_lose_increments;
+    uint64_t abandoned; /* As a standstill has it, when its window opened.  */
 };
 
 struct endings {

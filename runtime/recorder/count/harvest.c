@@ -176,22 +176,6 @@ static void write_instructions(struct output *output, struct module *module,
                           ->strings.items[function->symbol]);
 }
 
-static bool made_long_jump(const struct dictionary_function *function,
-                           struct record_numbers reading)
-{
-    if (!function->link_kinds.count ||
-        !memchr(function->link_kinds.items, LINK_SETJMP, function->link_kinds.count))
-        return false;
-
-    int64_t *frequencies = dictionary_frequencies(function, reading.items, reading.count);
-    bool jumped = false;
-    for (size_t i = 0; frequencies && i < function->link_kinds.count; i++)
-        jumped |= function->link_kinds.items[i] == LINK_SETJMP &&
-                  frequencies[function->segment_count + i] < 0;
-    free(frequencies);
-    return jumped;
-}
-
 /* The harvest of one part of a slab.  */
 struct crop {
     struct harvester *harvester;
@@ -277,11 +261,6 @@ static void harvest_function(struct crop *crop, const struct reading_key *key,
     const struct counters_record record = {thread_of_crop(crop), module->number, function->entry,
                                            reading, tag_set_of(crop, key)};
     output_write(output, (struct record){RECORD_COUNTERS, .counters = record});
-
-    struct ending *ending = ending_of(&crop->harvester->endings, crop->owner.process);
-    ending->made_long_jump |=
-        (function->flags & FUNCTION_ENDS_THREAD) || made_long_jump(function, reading);
-    ending->was_cancellable |= (function->flags & FUNCTION_CANCELLABLE) != 0;
 }
 
 /* Records what the VALUES of KEY have gained, with what they have been credited.  */

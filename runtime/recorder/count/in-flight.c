@@ -1,6 +1,7 @@
 #include "runtime/recorder/count/in-flight.h"
 
 #include "runtime/recorder/arch/arch.h"
+#include "runtime/recorder/process/frame-rules.h"
 
 struct flight {
     pid_t tid;
@@ -167,6 +168,21 @@ static bool may_hide_flight(const struct process *process, const struct call_sta
     return last->range ? !is_at_rest(last) : last->interrupted;
 }
 
+/* Whether the thread may be between a signal's handler and the code that it interrupted: in the C
+   library's way back, or in that one's hook.  */
+static bool is_leaving_handler(const struct process *process, const struct call_stack *stack,
+                               const struct stack_copy *copy)
+{
+    const struct stack_frame *first = stack->frames.items;
+
+    if (!MACHINE_SEES_SIGNAL_RETURN || !process->program || !first->interrupted)
+        return false;
+    ARRAY_EACH (annex, &process->program->hook_annexes)
+        if (first->pc - *annex < HOOK_ANNEX_SIZE)
+            return !machine_is_in_system_call(copy->state.registers, true);
+    return frame_rule_at(first->module, first->address)->kind == RULE_SIGNAL;
+}
+
 static uint64_t tags_from(const struct call_stack *stack, size_t frame)
 {
     const uint64_t tags = call_stack_tags(stack, frame);
@@ -175,7 +191,7 @@ static uint64_t tags_from(const struct call_stack *stack, size_t frame)
 }
 
 uint64_t flight_measure(struct process *process, pid_t tid, const struct stack_copy *copy,
-                        debt_array *debts)
+                        debt_array *debts, uint64_t *interruptions)
 {
     struct call_stack stack = {.wants_states = true};
     struct stack_copy finished = *copy;
@@ -186,7 +202,7 @@ uint64_t flight_measure(struct process *process, pid_t tid, const struct stack_c
     unwind(process, &finished, EXIT_STACK_COPY / sizeof(uint64_t), &stack);
 
     struct flight flight = {tid, &finished, NULL, stack.states.items, debts, 0};
-    bool is_known = !may_hide_flight(process, &stack);
+    bool is_known = !may_hide_flight(process, &stack) && !is_leaving_handler(process, &stack, copy);
     ARRAY_EACH (frame, &stack.frames) {
         flight.frame = frame;
         if (process->form != FORM_PLAIN &&
@@ -197,6 +213,10 @@ uint64_t flight_measure(struct process *process, pid_t tid, const struct stack_c
     }
 
     const uint64_t tags = tags_from(&stack, 0);
+    for (size_t i = !copy->is_in_call;
+         MACHINE_SEES_SIGNAL_RETURN && is_known && i < stack.states.count; i++)
+        if (!machine_is_in_system_call(stack.states.items[i].registers, true))
+            *interruptions += stack.states.items[i].registers[MACHINE_PC];
     call_stack_free(&stack);
     if (!is_known)
         debts->count = before;

@@ -22,10 +22,11 @@ struct debt {
 
 typedef ARRAY(struct debt) debt_array;
 
-/* Adds to DEBTS those of thread TID, as COPY shows it.  Returns the tags that the thread
-   is under; or 0, with none added, if it stands where they cannot be told: a moment later it will
-   be somewhere else.  */
+/* Adds to DEBTS those of thread TID, as COPY shows it, and to INTERRUPTIONS what the signal
+   handlers that it is in have added to the agent's sum.  Returns the tags that the thread is under;
+   or 0, with none added, if it stands where they cannot be told: a moment later it will be
+   somewhere else.  */
 uint64_t flight_measure(struct process *process, pid_t tid, const struct stack_copy *copy,
-                        debt_array *debts);
+                        debt_array *debts, uint64_t *interruptions);
 
 #endif

@@ -137,6 +137,7 @@ static struct loaded_module *note_loaded(struct process *process, const struct m
 void yield_slab_base(struct sites *sites, struct target *target)
 {
     target->process->program->uses_slab_base = true;
+    target_yield_base(target);
     ARRAY_EACH (loaded, &target->process->loaded) {
         if (loaded->is_present) {
             switch_module(sites, target, loaded, false);
@@ -147,10 +148,46 @@ void yield_slab_base(struct sites *sites, struct target *target)
     }
 }
 
-void module_loaded(struct sites *sites, struct target *target, const struct mapping *mapping)
+/* For all the counters that the program now has; see trim_counters in runtime/agent/slabs.c.  */
+static bool slabs_have_room(const struct target *target)
+{
+    struct slab_entry *slabs = target->session->control->slabs;
+    const uint32_t used = (uint32_t)target->process->program->slots_used;
+
+    __atomic_store_n(&slabs[target->message->fallback % SLAB_LIMIT].capacity, used,
+                     __ATOMIC_SEQ_CST);
+    for (uint32_t slab = 0; slab < session_slab_count(target->session); slab++) {
+        const enum slab_state state = session_slab_state(target->session, slab);
+        const uint32_t capacity = __atomic_load_n(&slabs[slab].capacity, __ATOMIC_SEQ_CST);
+
+        if ((state == SLAB_THREAD || state == SLAB_CLAIMED) &&
+            slabs[slab].process == target->asker.process && capacity && capacity < used)
+            return false;
+    }
+    return true;
+}
+
+/* Returns whether MAPPING has been counted since before its constructors, which now announce it. */
+static bool has_announced_late(struct process *process, const struct mapping *mapping)
+{
+    ARRAY_EACH (loaded, &process->loaded) {
+        if (loaded->is_early && loaded->is_present && loaded->mapping.module == mapping->module &&
+            loaded->mapping.bias == mapping->bias) {
+            loaded->is_early = false;
+            loaded->silent_inode = 0;
+            return true;
+        }
+    }
+    return false;
+}
+
+void module_loaded(struct sites *sites, struct target *target, const struct mapping *mapping,
+                   bool is_announced)
 {
     struct module *module = mapping->module;
 
+    if (is_announced && has_announced_late(target->process, mapping))
+        return;
     ARRAY_EACH (function, &module->binary.dictionary.functions)
         if (function->flags & FUNCTION_USES_BASE)
             yield_slab_base(sites, target);
@@ -177,6 +214,12 @@ void module_loaded(struct sites *sites, struct target *target, const struct mapp
         give_up(sites, module, "its process has more counters than a slab holds");
         return;
     }
+    if (counted && !slabs_have_room(target)) {
+        give_up(sites, module,
+                "'ulimit -v' left the threads that were there before it too little room for its "
+                "counters; raise that limit");
+        return;
+    }
     if (counted && !counted->has_tables)
         output_notice(
             sites->processes->output, NOTICE_INEXACT,
@@ -186,9 +229,8 @@ void module_loaded(struct sites *sites, struct target *target, const struct mapp
 
     struct loaded_module *loaded = note_loaded(target->process, mapping);
     loaded->is_present = true;
-    loaded->silent_inode = target->remote || target->message->request == REQUEST_JOINING
-                               ? inode_of_module(target, mapping)
-                               : 0;
+    loaded->is_early = !is_announced;
+    loaded->silent_inode = is_announced ? 0 : inode_of_module(target, mapping);
     if (counted)
         loaded->counters = target->message->counters + counted->first_slot * sizeof(uint64_t);
     if (counted && counted->has_tables)

@@ -21,7 +21,8 @@ static inline bool has_sites(const struct sites *sites)
 
 /* Gives the module at MAPPING its place in the slabs and, unless the process is paused, switches it
    on.  Here and below, a module that cannot be counted gets a notice that says why.  */
-void module_loaded(struct sites *sites, struct target *target, const struct mapping *mapping);
+void module_loaded(struct sites *sites, struct target *target, const struct mapping *mapping,
+                   bool is_announced);
 void switch_modules(struct sites *sites, struct target *target, bool on);
 
 /* Changes the sites that are on to FORM_BY_OFFSET, while the threads run on.  */

@@ -1,5 +1,7 @@
 #include "runtime/recorder/count/standstill.h"
 
+#include "runtime/recorder/kernel/memory.h"
+
 #include <sys/syscall.h>
 
 /* The kernel resumes these where they were.  */
@@ -69,7 +71,8 @@ static bool hold_threads(struct standstill *still, enum stop_force force)
 
 static bool measure_copy(struct standstill *still, pid_t tid, const struct stack_copy *copy)
 {
-    const uint64_t tags = flight_measure(still->target->process, tid, copy, &still->debts);
+    const uint64_t tags =
+        flight_measure(still->target->process, tid, copy, &still->debts, &still->interruptions);
 
     if (tags)
         array_push(&still->seen, {tid, tags});
@@ -131,6 +134,17 @@ bool shares_memory(const struct session *session, const struct slab_entry *asker
     return false;
 }
 
+/* An asker's message has the sum too, but other threads may have run since.  */
+static uint64_t interruptions_of(const struct target *target)
+{
+    uint64_t sum = target_is_asking(target) ? target->message->interruptions : 0;
+
+    if (target->process->program && !is_emulated())
+        thread_read_memory(target->asker.tid, target->process->program->interruptions_at, &sum,
+                           sizeof sum);
+    return sum;
+}
+
 struct standstill standstill_begin(const struct target *target, enum stop_force force)
 {
     struct standstill still = {target, .is_clean = true};
@@ -147,6 +161,7 @@ struct standstill standstill_begin(const struct target *target, enum stop_force 
     }
     if (target_is_asking(target))
         still.is_clean &= measure_asker(&still, target->asker.tid, target->message);
+    still.abandoned = interruptions_of(target) - still.interruptions;
     still.is_clean &= !shares_memory(target->session, &target->asker);
     return still;
 }
@@ -163,13 +178,22 @@ static void settle(struct standstill *still, struct harvester *harvester, uint64
     }
 }
 
+void standstill_check_handlers(const struct standstill *still, struct harvester *harvester)
+{
+    struct ending *ending = ending_of(&harvester->endings, still->target->asker.process);
+
+    ending->has_left_handler |= still->is_clean && still->abandoned != ending->abandoned;
+}
+
 void standstill_close_window(struct standstill *still, struct harvester *harvester)
 {
+    standstill_check_handlers(still, harvester);
     settle(still, harvester, 1);
 }
 
 void standstill_open_window(struct standstill *still, struct harvester *harvester)
 {
+    ending_of(&harvester->endings, still->target->asker.process)->abandoned = still->abandoned;
     settle(still, harvester, (uint64_t)-1);
 }
 

@@ -29,6 +29,9 @@ struct standstill {
     debt_array debts;
     ARRAY(struct sleeper) sleepers;
     ARRAY(struct seen_thread) seen;
+    /* The sum of the addresses that signals interrupted, and that no thread is going back to.  */
+    uint64_t abandoned;
+    uint64_t interruptions; /* Those that one is.  */
     bool is_clean;
 };
 
@@ -38,6 +41,10 @@ struct standstill standstill_begin(const struct target *target, enum stop_force 
 /* Credits the work in flight to the window that ends here, or takes it from the one that starts. */
 void standstill_close_window(struct standstill *still, struct harvester *harvester);
 void standstill_open_window(struct standstill *still, struct harvester *harvester);
+
+/* Notes in the process's ending whether a signal's handler was left since the window opened.
+   Closing the window does that too.  */
+void standstill_check_handlers(const struct standstill *still, struct harvester *harvester);
 
 /* Puts each thread in the sheet of its tags, which it has not followed while its sites were off. */
 void standstill_seed_threads(const struct standstill *still, struct target *target);

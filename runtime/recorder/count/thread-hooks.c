@@ -1,49 +1,78 @@
 #include "runtime/recorder/count/thread-hooks.h"
 
+#include "runtime/recorder/arch/hooks.h"
+
 #include <fnmatch.h>
 
-/* The C library, the sanitizers, which make their own system calls, and whatever instrumented
-   module may have either linked into it.  */
-static bool may_make_threads(const struct module *module)
+static bool has_path(const struct module *module, const char *const *patterns)
 {
-    static const char *const patterns[] = {"*/libc.so*", "*/libc-*.so", "*/libpthread[.-]*",
-                                           "*/lib?san.so*", "*/ld-musl-*"};
-
-    for (size_t i = 0; i < COUNT_OF(patterns); i++)
-        if (fnmatch(patterns[i], module->path, 0) == 0)
-            return true;
-    return module_is_instrumented(module);
+    while (*patterns && fnmatch(*patterns, module->path, 0) != 0)
+        patterns++;
+    return *patterns;
 }
 
-struct hooking {
-    const struct mapping *mapping;
+/* Threads and signals are the business of the C library, of the sanitizers, which make their own
+   system calls, and of whatever instrumented module may have either linked into it.  */
+static unsigned sets_for(const struct target *target, const struct module *module)
+{
+    static const char *const libraries[] = {"*/libc.so*",    "*/libc-*.so", "*/libpthread[.-]*",
+                                            "*/lib?san.so*", "*/ld-musl-*", NULL};
+    static const char *const linkers[] = {"*/ld-linux*.so*", "*/ld-[0-9]*.so", NULL};
+
+    if (!target->message->counters)
+        return HOOKS_OF_RESTRAINTS;
+    if (has_path(module, linkers))
+        return HOOKS_OF_LOADING;
+    return HOOKS_OF_RESTRAINTS | HOOKS_OF_BASE |
+           (has_path(module, libraries) || module_is_instrumented(module) ? HOOKS_OF_LIFE : 0);
+}
+
+struct hooker {
+    struct hooking hooking;
     uint64_t hook;
-    patch_array patches;
 };
 
 static bool make_trampolines(void *state, uint64_t address, byte_array *code,
                              struct failure *failure)
 {
-    struct hooking *hooking = state;
+    struct hooker *hooker = state;
 
-    hooking->patches.count = 0;
-    arch_hook_system_calls(&hooking->mapping->module->binary, hooking->mapping->bias, address,
-                           hooking->hook, code, &hooking->patches);
-    if (!hooking->patches.count)
+    hooker->hooking.page = address;
+    hooker->hooking.code = code;
+    hooker->hooking.patches.count = 0;
+    put_fixed(code, hooker->hook, sizeof hooker->hook);
+    arch_hook_system_calls(&hooker->hooking);
+    if (!hooker->hooking.patches.count)
         code->count = 0;
-    return code->count <= STUB_PAGE || FAIL(failure, "it makes too many system calls");
+    return code->count <= HOOK_ANNEX_SIZE || FAIL(failure, "it makes too many system calls");
 }
 
-static bool hook_module(struct target *target, const struct mapping *mapping,
-                        struct failure *failure)
+bool hook_module(struct target *target, const struct mapping *mapping, struct output *output)
 {
-    struct hooking hooking = {mapping, target->message->hook, {0}};
-    const bool is_hooked =
-        target_add_annex(target, mapping, STUB_PAGE, make_trampolines, &hooking, failure) &&
-        target_patch(target, mapping, &hooking.patches, false, failure);
+    struct module *module = mapping->module;
+    struct hooker hooker = {
+        {&module->binary, mapping->bias, sets_for(target, module), .code = NULL},
+        target->message->hook};
+    struct hooking *hooking = &hooker.hooking;
+    struct failure failure;
 
-    array_free(&hooking.patches);
-    return is_hooked;
+    if (!(hooking->sets & ~module->absent_hooks) || module->descriptor < 0 ||
+        module->path[0] != '/')
+        return true;
+
+    const bool is_hooked =
+        target_add_annex(target, mapping, HOOK_ANNEX_SIZE, make_trampolines, &hooker, &failure) &&
+        target_patch(target, mapping, &hooking->patches, false, &failure);
+    if (!is_hooked)
+        output_notice(output, target->message->counters ? NOTICE_INEXACT : 0,
+                      "%s could not be patched to follow its threads and signals: %s", module->path,
+                      failure.message);
+    else if (!hooking->patches.count && !hooking->takes_base)
+        module->absent_hooks |= hooking->sets;
+    else if (hooking->sets & HOOKS_OF_LIFE)
+        array_push(&target->process->program->hook_annexes, hooking->page);
+    array_free(&hooking->patches);
+    return !hooking->takes_base;
 }
 
 static void adopt_older_threads(struct target *target)
@@ -58,23 +87,20 @@ static void adopt_older_threads(struct target *target)
         halt_release(target->halt, target->asker.pid);
 }
 
-void hook_threads(struct target *target, struct output *output)
+bool hook_threads(struct target *target, struct output *output)
 {
-    struct program *program = target->process->program;
     const struct module *previous = NULL;
-    struct failure failure;
+    bool leaves_base = true;
 
-    if (!target->message->counters)
-        return;
-
-    program->is_hooked = true;
     ARRAY_EACH (mapping, &target->process->mappings) {
-        if (mapping->module != previous && may_make_threads(mapping->module) &&
-            !hook_module(target, mapping, &failure))
-            output_notice(output, NOTICE_INEXACT,
-                          "%s could not be patched to give new threads counters of their own: %s",
-                          mapping->module->path, failure.message);
+        if (mapping->module != previous)
+            leaves_base &= hook_module(target, mapping, output);
         previous = mapping->module;
     }
-    adopt_older_threads(target);
+    if (target->message->counters) {
+        target->process->program->is_hooked = true;
+        target_watch_signals(target);
+        adopt_older_threads(target);
+    }
+    return leaves_base;
 }

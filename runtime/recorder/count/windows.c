@@ -131,6 +131,8 @@ static bool see_last_threads(struct counting *counting, struct target *target)
 
     if (is_exit)
         standstill_close_window(&still, &counting->harvester);
+    else
+        standstill_check_handlers(&still, &counting->harvester);
     visit_slabs(counting, target, seal_slab);
     return standstill_end(&still) && is_settled;
 }

@@ -236,10 +236,28 @@ struct sleep thread_sleep(pid_t tid)
     return sleep;
 }
 
+/* How far a time namespace sets this process's clock ahead of the kernel's, which stamps samples.
+ */
+static int64_t clock_offset(void)
+{
+    FILE *file = fopen("/proc/self/timens_offsets", "re");
+    int64_t seconds = 0;
+    int64_t nanoseconds = 0;
+
+    if (file && fscanf(file, "%*s %" SCNd64 " %" SCNd64, &seconds, &nanoseconds) != 2)
+        seconds = 0;
+    if (file)
+        fclose(file);
+    return seconds * 1000000000 + nanoseconds;
+}
+
 uint64_t monotonic_time(void)
 {
+    static int64_t offset = INT64_MIN;
     struct timespec now;
 
+    if (offset == INT64_MIN)
+        offset = clock_offset();
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return (uint64_t)(now.tv_sec * 1000000000 + now.tv_nsec - offset);
 }

@@ -36,6 +36,15 @@ static uint64_t ticks_at(const struct journal *journal, uint64_t time)
            (uint64_t)(int64_t)((double)(int64_t)(time - journal->latest.time) * rate);
 }
 
+uint64_t journal_time_of(const struct journal *journal, uint64_t ticks)
+{
+    const double period = (double)(journal->latest.time - journal->first.time) /
+                          (double)(journal->latest.ticks - journal->first.ticks + 1);
+
+    return journal->latest.time +
+           (uint64_t)(int64_t)((double)(int64_t)(ticks - journal->latest.ticks) * period);
+}
+
 static void apply(struct journal *journal, uint32_t ring, uint64_t position,
                   const struct journal_entry *entry)
 {

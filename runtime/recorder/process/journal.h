@@ -30,6 +30,9 @@ struct journal {
 /* Compares the clocks afresh.  */
 void journal_synchronise(struct journal *journal);
 
+/* An agent's TICKS on the recorder's clock, which its own may be set off from.  */
+uint64_t journal_time_of(const struct journal *journal, uint64_t ticks);
+
 /* Tells the threads and processes what happened up to TIME.  */
 void journal_advance(struct journal *journal, uint64_t time);
 

@@ -37,7 +37,8 @@ struct module {
     bool is_used;   /* See idle-modules.c.  */
     struct binary binary;
     bool has_tags;
-    uint32_t number; /* In the recording, once it is used there.  */
+    unsigned absent_hooks; /* The hook_sets that it is known to need none of.  */
+    uint32_t number;       /* In the recording, once it is used there.  */
 
     struct table unnamed;  /* The sampled addresses that its dictionary does not cover.  */
     struct table shown;    /* The entries of the functions in it that ran or were sampled.  */

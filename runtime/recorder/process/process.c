@@ -5,6 +5,7 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 struct process *process_of(struct processes *processes, pid_t pid)
 {
@@ -95,6 +96,26 @@ static bool *announcement(struct process *process, struct module *module)
     return TABLE_GET(&process->announced, module, bool);
 }
 
+/* Whether MAPPED, which is of no ELF file, has taken the place of some code in a module that is
+   still loaded.  The agent does that where it cannot patch otherwise, and programs do it to get
+   huge pages.  */
+static bool is_copy_of_code(const struct process *process, const struct mapped_file *mapped)
+{
+    const struct mapping *covered = process_mapping(process, mapped->start);
+
+    if (!covered || !covered->module->binary.segments.count)
+        return false;
+    if (covered->module == process->executable || strstr(mapped->path, "memfd:" PATCHED_CODE_NAME))
+        return true;
+
+    struct stat status = {0};
+    fstat(covered->module->descriptor, &status);
+    return proc_inode_at(process->pid,
+                         covered->bias +
+                             array_last(&covered->module->binary.segments)->header.p_vaddr) ==
+           status.st_ino;
+}
+
 void process_mapped(struct processes *processes, pid_t pid, const struct mapped_file *mapped)
 {
     processes_close_idle_modules(processes);
@@ -102,6 +123,10 @@ void process_mapped(struct processes *processes, pid_t pid, const struct mapped_
     struct process *process = process_of(processes, pid);
     struct module *module = module_find(&processes->modules, pid, mapped);
 
+    if (!module->binary.segments.count && is_copy_of_code(process, mapped))
+        return;
+    if (!process->mappings.count && !process->program)
+        process->executable = module;
     add_mapping(process,
                 (struct mapping){mapped->start, mapped->end, module_bias(module, mapped), module});
     if (module_is_instrumented(module))
@@ -224,6 +249,7 @@ void process_executed(struct processes *processes, pid_t pid)
     array_free(&process->mappings);
     array_free(&process->loaded);
     process->form = FORM_PLAIN;
+    process->executable = NULL;
     array_free(&process->generated);
     TABLE_GET(&processes->threads, pid, struct thread)->tag = 0;
     unwinder_forget(process);
@@ -245,6 +271,7 @@ void process_forked(struct processes *processes, struct process *child,
             process_announce(child, *(struct module *const *)table_key(&parent->announced, i));
     child->state = parent->state;
     child->form = parent->form;
+    child->executable = parent->executable;
     process_join(processes, child, parent->program);
 }
 
@@ -339,6 +366,7 @@ static void free_program(struct program *program)
     table_free(&program->last_mappings);
     array_free(&program->counted);
     array_free(&program->tagged);
+    array_free(&program->hook_annexes);
 }
 
 void program_ended(struct processes *processes, struct program *program)

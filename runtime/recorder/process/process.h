@@ -16,6 +16,7 @@ struct mapping {
 struct loaded_module {
     struct mapping mapping;
     bool is_present;
+    bool is_early;         /* It is counted already, and has yet to announce itself.  */
     uint64_t silent_inode; /* If it did not announce its coming, and so may go unannounced.  */
     uint64_t counters;     /* Where its sites find its first counter.  */
     uint64_t tables;       /* And its probes their first table, or 0.  */
@@ -37,6 +38,10 @@ struct counted_module {
     bool has_tables; /* After its counters, one for each probe.  */
 };
 
+enum {
+    HOOK_ANNEX_SIZE = STUB_PAGE
+};
+
 /* What one exec started, if an agent runs in it; see lib/abi/channel.h.  */
 typedef ARRAY(struct mapping) mapping_array;
 
@@ -46,6 +51,8 @@ struct program {
     bool is_hooked;
     bool uses_slab_base;
     uint64_t agent;                  /* Its address.  */
+    uint64_t interruptions_at;       /* See struct message.  */
+    number_array hook_annexes;       /* The addresses of those for threads and signals.  */
     const struct registry *registry; /* Mapped while processes use it.  */
     uint32_t users;
     ARRAY(struct counted_module) counted;
@@ -68,6 +75,7 @@ struct process {
     } state;
     enum site_form form;
     struct program *program;
+    const struct module *executable; /* Or null if that is not known.  */
     struct table announced; /* For each instrumented module, whether its stub has called in.  */
     void *unwinder;
 };

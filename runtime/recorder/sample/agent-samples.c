@@ -34,7 +34,7 @@ static void take_agent_sample(struct sampler *sampler, struct session *session, 
                             .pid = entry->pid,
                             .tid = entry->tid,
                             .cpu = taken->cpu,
-                            .time = taken->time,
+                            .time = journal_time_of(&sampler->attributor->journal, taken->ticks),
                             .stack = {.state = taken->state, .bytes = taken->stack}};
 
     if (sample.stack.state.stack_size > sizeof taken->stack)
@@ -49,7 +49,7 @@ static void take_agent_sample(struct sampler *sampler, struct session *session, 
                      __ATOMIC_RELEASE);
 }
 
-/* In order of time, up to NOW.  */
+/* In order of time, up to the tick NOW.  */
 static void drain_agent_samples(struct sampler *sampler, struct session *session, uint64_t now)
 {
     index_array waiting = {0};
@@ -64,9 +64,9 @@ static void drain_agent_samples(struct sampler *sampler, struct session *session
 
         ARRAY_EACH (slab, &waiting) {
             const struct agent_sample *sample = next_agent_sample(sampler, session, *slab);
-            if (sample && sample->time <= earliest) {
+            if (sample && sample->ticks <= earliest) {
                 first = *slab;
-                earliest = sample->time;
+                earliest = sample->ticks;
             }
         }
         if (first == NO_INDEX)
@@ -83,6 +83,6 @@ void sampler_catch_up(struct sampler *sampler, struct session *session)
     journal_synchronise(journal);
     sampler_drain(sampler);
     if (session->control && session->control->sample_period)
-        drain_agent_samples(sampler, session, journal->latest.time);
+        drain_agent_samples(sampler, session, journal->latest.ticks);
     journal_advance(journal, journal->latest.time);
 }

@@ -2,6 +2,7 @@
 #ifndef TAGPROF_ABI_ARCH_AARCH64_MACHINE_H
 #define TAGPROF_ABI_ARCH_AARCH64_MACHINE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define MACHINE_NAME "aarch64" /* As uname has it.  */
@@ -15,6 +16,7 @@ enum {
 
 /* DWARF's order: x0 to x30, sp, pc.  */
 enum {
+    MACHINE_RESULT = 0,
     MACHINE_FIRST_ARGUMENT = 0,
     MACHINE_SECOND_ARGUMENT = 1,
     MACHINE_TAGS = 28,
@@ -43,6 +45,21 @@ enum {
 
 /* libunwind calls the trampoline a signal frame, rather than the frame that was interrupted.  */
 #define MACHINE_MARKS_TRAMPOLINE 1
+#define MACHINE_AUDIT_ARCH 0xc00000b7 /* As seccomp filters see it.  */
+
+/* The way back from a signal handler is in the kernel's own library, which cannot be hooked.  */
+#define MACHINE_SEES_SIGNAL_RETURN 0
+
+/* Whether the thread that has these REGISTERS stands at a system call, or just after one.  This
+   reads its code, unless IS_FAULT says that it may not be there.  */
+static inline bool machine_is_in_system_call(const uint64_t *registers, bool is_fault)
+{
+    const uint32_t *code = (const uint32_t *)registers[MACHINE_PC];
+    const uint32_t system_call = 0xd4000001;
+
+    return !is_fault &&
+           (code[0] == system_call || (registers[MACHINE_PC] % 4096 && code[-1] == system_call));
+}
 
 /* A clock that runs at a steady rate, and that programs can read.  */
 static inline uint64_t machine_ticks(void)

@@ -2,6 +2,7 @@
 #ifndef TAGPROF_ABI_ARCH_X86_64_MACHINE_H
 #define TAGPROF_ABI_ARCH_X86_64_MACHINE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define MACHINE_NAME "x86_64" /* As uname has it.  */
@@ -15,6 +16,7 @@ enum {
 
 /* DWARF's order: rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15, rip.  */
 enum {
+    MACHINE_RESULT = 0,
     MACHINE_SECOND_ARGUMENT = 4,
     MACHINE_FIRST_ARGUMENT = 5,
     MACHINE_FP = 6,
@@ -42,6 +44,21 @@ enum {
 #define MACHINE_OWN_BASE 0
 
 #define MACHINE_MARKS_TRAMPOLINE 0
+#define MACHINE_AUDIT_ARCH 0xc000003e /* As seccomp filters see it.  */
+
+/* Whether the way back from a signal handler is in the C library, where it can be hooked.  */
+#define MACHINE_SEES_SIGNAL_RETURN 1
+
+/* Whether the thread that has these REGISTERS stands at a system call, or just after one.  That
+   leaves its address in rcx, and the flags in r11.  With IS_FAULT, the code may not be there to
+   read.  */
+static inline bool machine_is_in_system_call(const uint64_t *registers, bool is_fault)
+{
+    const uint64_t distance = registers[2] - registers[MACHINE_PC];
+
+    (void)is_fault;
+    return (distance == 0 || distance == 2) && (registers[11] & ~0x3ffdd5ULL) == 0x202;
+}
 
 /* A clock that runs at a steady rate, and that programs can read.  */
 static inline uint64_t machine_ticks(void)

@@ -98,6 +98,20 @@ __asm__(".text\n"
         "    add sp, sp, 192\n"
         "    ret\n"
 
+        /* The kernel puts a signal's context after its siginfo_t, at the top of the stack.  */
+        ".globl machine_signal_entry\n"
+        ".hidden machine_signal_entry\n"
+        "machine_signal_entry:\n"
+        "    bti c\n"
+        "    stp x0, x1, [sp, -32]!\n"
+        "    stp x2, x30, [sp, 16]\n"
+        "    add x1, sp, 32+128\n"
+        "    bl signal_arrived\n"
+        "    mov x16, x0\n"
+        "    ldp x2, x30, [sp, 16]\n"
+        "    ldp x0, x1, [sp], 32\n"
+        "    br x16\n"
+
         ".globl machine_signal_return\n"
         ".hidden machine_signal_return\n"
         "machine_signal_return:\n"
@@ -114,9 +128,10 @@ bool machine_base_is_free(void)
     return MACHINE_BASE_IS_FREE(*base_word());
 }
 
-void machine_set_base(long base)
+bool machine_set_base(long base)
 {
     *base_word() = base;
+    return true;
 }
 
 void machine_move_base(long base)
@@ -136,6 +151,11 @@ bool machine_takes_base(const uint64_t *registers, long number)
 {
     (void)registers, (void)number;
     return false;
+}
+
+void machine_system_arguments(const uint64_t *registers, long *arguments)
+{
+    copy_bytes(arguments, registers, 6 * sizeof *arguments);
 }
 
 void machine_signal_registers(const void *context, uint64_t *registers)

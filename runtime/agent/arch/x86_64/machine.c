@@ -96,6 +96,26 @@ __asm__(
     "    endbr64\n"
     "    jmp count_value\n"
 
+    /* The kernel puts a signal's context just above the return address.  */
+    ".globl machine_signal_entry\n"
+    ".hidden machine_signal_entry\n"
+    "machine_signal_entry:\n"
+    "    endbr64\n"
+    "    lea 8(%rsp), %rax\n"
+    "    push %rdi\n"
+    "    push %rsi\n"
+    "    push %rdx\n"
+    "    xor %esi, %esi\n"
+    "    cmp %rax, %rdx\n"
+    "    cmove %rdx, %rsi\n"
+    "    call signal_arrived\n"
+    "    pop %rdx\n"
+    "    pop %rsi\n"
+    "    pop %rdi\n"
+    "    mov %rax, %r11\n"
+    "    xor %eax, %eax\n"
+    "    jmp *%r11\n"
+
     ".globl machine_signal_return\n"
     ".hidden machine_signal_return\n"
     "machine_signal_return:\n"
@@ -110,9 +130,13 @@ bool machine_base_is_free(void)
     return base == 0;
 }
 
-void machine_set_base(long base)
+bool machine_set_base(long base)
 {
-    SYSTEM(arch_prctl, ARCH_SET_GS, base);
+    if (!failed(SYSTEM(arch_prctl, ARCH_SET_GS, base)))
+        return true;
+    if (agent.control->can_move_base)
+        machine_move_base(base);
+    return agent.control->can_move_base;
 }
 
 void machine_move_base(long base)
@@ -130,6 +154,14 @@ void machine_site_registers(const struct site_state *site, uint64_t *registers)
 bool machine_takes_base(const uint64_t *registers, long number)
 {
     return number == SYS_arch_prctl && (int)registers[MACHINE_FIRST_ARGUMENT] == ARCH_SET_GS;
+}
+
+void machine_system_arguments(const uint64_t *registers, long *arguments)
+{
+    static const unsigned char order[] = {5, 4, 1, 10, 8, 9};
+
+    for (size_t i = 0; i < sizeof order; i++)
+        arguments[i] = (long)registers[order[i]];
 }
 
 void machine_signal_registers(const void *context, uint64_t *registers)

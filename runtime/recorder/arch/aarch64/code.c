@@ -4,6 +4,8 @@
 #include "runtime/recorder/arch/aarch64/instruction.h"
 
 const uint64_t arch_jump_reach = BRANCH_REACH - 1;
+const uint8_t arch_breakpoint[] = {0, 0, 0x20, 0xd4};
+const size_t arch_breakpoint_size = sizeof arch_breakpoint;
 
 static struct code_patch patch_of(uint64_t address, uint32_t instruction)
 {

@@ -5,6 +5,8 @@
 #include "runtime/recorder/arch/x86_64/instruction.h"
 
 const uint64_t arch_jump_reach = INT32_MAX;
+const uint8_t arch_breakpoint[] = {0xcc};
+const size_t arch_breakpoint_size = sizeof arch_breakpoint;
 
 /* Makes the no-op at SITE a jump to the end of the ANNEX that is at START.  */
 static bool divert(struct binary *binary, uint64_t site, uint64_t start, const byte_array *annex,

@@ -1,0 +1,92 @@
+/* Watching the program's signal handlers.
+
+   One that does not return, but jumps, throws or switches stacks, leaves the code that it
+   interrupted in mid-flight for good, and no counter shows that.  So the kernel is given an entry
+   of the agent's in place of each handler.  That adds the interrupted address to a sum and jumps
+   on, leaving no frame; and the hook for rt_sigreturn takes the address off again.  A thread in a
+   system call has nothing in flight, and is left out.  */
+#include "runtime/agent/signals.h"
+
+enum {
+    SIGNAL_LIMIT = 65
+};
+
+static signal_handler *handlers[SIGNAL_LIMIT];
+static bool is_watching;
+
+static uint64_t weight_of(const void *context, bool is_fault)
+{
+    uint64_t registers[MACHINE_REGISTERS];
+
+    machine_signal_registers(context, registers);
+    return machine_is_in_system_call(registers, is_fault) ? 0 : registers[MACHINE_PC];
+}
+
+signal_handler *signal_arrived(int signal, const void *context)
+{
+    if (context)
+        __atomic_fetch_add(
+            &agent.interruptions,
+            weight_of(context, signal == SIGSEGV || signal == SIGBUS || signal == SIGILL),
+            __ATOMIC_RELAXED);
+    return __atomic_load_n(&handlers[(unsigned)signal % SIGNAL_LIMIT], __ATOMIC_ACQUIRE);
+}
+
+void signal_returns(const void *context)
+{
+    __atomic_fetch_sub(&agent.interruptions, weight_of(context, false), __ATOMIC_RELAXED);
+}
+
+static bool is_own_handler(const struct kernel_sigaction *action)
+{
+    return is_handler(action) && action->handler != machine_signal_entry;
+}
+
+long change_action(const long *arguments)
+{
+    const unsigned signal = (unsigned)arguments[0];
+    const struct kernel_sigaction *wanted = (const struct kernel_sigaction *)arguments[1];
+    struct kernel_sigaction *old = (struct kernel_sigaction *)arguments[2];
+    struct kernel_sigaction action = {0};
+
+    if (signal >= SIGNAL_LIMIT || arguments[3] != sizeof action.mask ||
+        (wanted && is_unmapped((uintptr_t)wanted)))
+        return program_system_call(SYS_rt_sigaction, arguments);
+    if (signal == SAMPLE_SIGNAL && !is_vfork_child() && change_shared_action(wanted, old))
+        return 0;
+
+    signal_handler *const previous = handlers[signal];
+    if (wanted)
+        copy_bytes(&action, wanted, sizeof action);
+
+    const bool replaces = is_watching && is_own_handler(&action) && !is_vfork_child();
+    if (replaces) {
+        __atomic_store_n(&handlers[signal], action.handler, __ATOMIC_RELEASE);
+        action.handler = machine_signal_entry;
+    }
+
+    const long result = system_call(SYS_rt_sigaction, signal, wanted ? (long)&action : 0, (long)old,
+                                    sizeof action.mask, 0, 0);
+    if (!failed(result) && old && old->handler == machine_signal_entry)
+        old->handler = previous;
+    return result;
+}
+
+void watch_signals(bool on)
+{
+    if (on == is_watching)
+        return;
+    is_watching = on;
+    for (int signal = 1; signal < SIGNAL_LIMIT; signal++) {
+        struct kernel_sigaction action = {0};
+
+        SYSTEM(rt_sigaction, signal, 0, &action, sizeof action.mask);
+        if (on ? !is_own_handler(&action) || is_sample_handler(action.handler)
+               : action.handler != machine_signal_entry)
+            continue;
+        if (on)
+            __atomic_store_n(&handlers[signal], action.handler, __ATOMIC_RELEASE);
+        action.handler = on ? machine_signal_entry : handlers[signal];
+        SYSTEM(rt_sigaction, signal, &action, 0, sizeof action.mask);
+    }
+}
