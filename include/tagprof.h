@@ -19,7 +19,7 @@ typedef uint64_t tagprof_tag;
 #define TAGPROF_PRAGMA(...) TAGPROF_PRAGMA_TEXT_(tagprof __VA_ARGS__)
 
 #define TAGPROF_STUB_(name) \
-    __asm__("__tagprof_1_" name) __attribute__((__visibility__("hidden"), __nothrow__, __leaf__))
+    __asm__("__tagprof_2_" name) __attribute__((__visibility__("hidden"), __nothrow__, __leaf__))
 
 /* These act on the whole process, and do nothing unless it is being recorded.  The first two
    switch counters and samples on and off; `tagprof record --paused` starts with them off.  */
@@ -82,7 +82,7 @@ extern void tagprof_enter_(tagprof_tag, void *) TAGPROF_STUB_("enter");
 extern void tagprof_leave_(tagprof_tag, void *) TAGPROF_STUB_("leave");
 
 /* The thread's work belongs to TAG from tagprof_enter until the tagprof_leave that matches it,
-   or until the function that called tagprof_enter ends.  Pairs nest, 14 deep in one function.  */
+   or until the function that called tagprof_enter ends.  Pairs nest, 66 deep in one function.  */
 #define tagprof_enter(tag) tagprof_enter_((tag), (void *)0)
 #define tagprof_leave(tag) tagprof_leave_((tag), (void *)0)
 

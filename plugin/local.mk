@@ -84,6 +84,8 @@ tagprof_so_SOURCES = \
 	plugin/tags/statement-end.h \
 	plugin/tags/switch-arms.cc \
 	plugin/tags/switch-arms.h \
+	plugin/tags/tail-chains.cc \
+	plugin/tags/tail-chains.h \
 	plugin/tags/timer-placement.cc \
 	plugin/tags/timers.cc \
 	plugin/tags/timers.h \

@@ -193,9 +193,14 @@ void add_passes(const char *plugin)
         add_gimple_pass(plugin, "*tagprof_operands", PASS_POS_INSERT_BEFORE, "optimized",
                         [](function *fun) { return probe_operands(fun), 0U; });
     }
-    if (timers != ALL_TIMERS)
+    if (timers != ALL_TIMERS) {
         add_gimple_pass(plugin, "tagprof_omit", PASS_POS_INSERT_BEFORE, "retslot",
                         [](function *fun) { return omit_costly_timers(fun), 0U; });
+        add_gimple_pass(plugin, "*tagprof_hide", PASS_POS_INSERT_BEFORE, "tailc",
+                        [](function *fun) { return hide_timers(fun), 0U; });
+        add_gimple_pass(plugin, "*tagprof_show", PASS_POS_INSERT_AFTER, "tailc",
+                        [](function *fun) { return show_timers(fun), 0U; });
+    }
     add_gimple_pass(plugin, "tagprof_register", PASS_POS_INSERT_AFTER, "optimized",
                     set_tag_register);
     // Any earlier, and GCC would still add instructions, such as the landing marks of CET.

@@ -11,6 +11,7 @@ ARCH_FILES = $(wildcard $(srcdir)/runtime/*/arch/*/*)
 
 STUB_FILES = \
 	runtime/stub/anchor.c \
+	runtime/stub/names.c \
 	runtime/stub/registry.c \
 	runtime/stub/stub.c \
 	runtime/stub/stub.h
@@ -23,6 +24,7 @@ AGENT_FILES = \
 	runtime/agent/message.c \
 	runtime/agent/patch.c \
 	runtime/agent/probes.c \
+	runtime/agent/registry.c \
 	runtime/agent/sampling.c \
 	runtime/agent/sandbox.c \
 	runtime/agent/sheets.c \

@@ -1,12 +1,13 @@
 /* The stub is the few hundred instructions that the plugin puts in every executable and shared
    library.  This is what it expects of the code around it and of `tagprof record`.  Stubs live
-   on in users' binaries, so nothing here may change; a new stub gets a new STUB_NAME.  */
+   on in users' binaries, so nothing here may change; a new stub gets a new STUB_NAME, and
+   works in one process with the earlier ones.  */
 #ifndef TAGPROF_ABI_STUB_H
 #define TAGPROF_ABI_STUB_H
 
 #include "lib/abi/registry.h"
 
-#define STUB_NAME "__tagprof_1"
+#define STUB_NAME "__tagprof_2"
 
 /* The stub has one entry, at its first byte:
 
@@ -22,9 +23,11 @@
 
    The keeper is a second piece of code with the same kind of entry, in the modules that use it:
 
-   STUB_KEEP     (_, _, _, struct stub_module *), at load, before the program can forbid system
-   calls STUB_SET      (tag, _, _, struct stub_module *) STUB_MAP_CODE (start, size, _, struct
-   stub_module *, tag)
+   STUB_KEEP      (_, _, _, struct stub_module *), at load
+   STUB_SET       (tag, _, _, struct stub_module *)
+   STUB_MAP_CODE  (start, size, _, struct stub_module *, tag)
+
+   STUB_LOAD may come before the module is relocated, with no ENVIRON.
 
    CONTEXTS is null, or has the strings "LEVEL\0NAME\0" of each context's tags, an empty string
    after each context, and one more at the end.  */
@@ -53,12 +56,15 @@ struct context_bits {
 
 /* Part of the stack frame of a function that enters run-time tags.  */
 enum {
-    STUB_FRAME_DEPTH = 14
+    STUB_FRAME_DEPTH = 14,
+    STUB_FRAME_LIMIT = 66,
 };
 struct stub_frame {
     uint64_t base; /* The register's value outside the function's own regions.  */
     uint64_t depth;
     uint64_t saved[STUB_FRAME_DEPTH];
+    uint16_t deeper[STUB_FRAME_LIMIT -
+                    STUB_FRAME_DEPTH]; /* For these, just the field that was replaced.  */
 };
 
 /* A run-time tag: its level's number plus one, above its value in the register.  */
@@ -66,10 +72,40 @@ enum {
     TAG_LEVEL_SHIFT = REGISTER_CHECK_SHIFT
 };
 
-/* The modules of a process meet at its anchor: a page of STUB_PAGE bytes (see machine.h), followed
-   by the registry.  They find it in /proc/self/maps by the empty file that is mapped on the page
-   before.  */
+/* The modules of a process meet at its anchor, which they find in /proc/self/maps by the empty file
+   that is mapped on the page before; see STUB_PAGE in machine.h.  In a process that is recorded
+   from its start, or that stub 1 came to first, the anchor has a page to itself and the registry
+   follows.  Any other has a small anchor, which keeps its names in a tree until a recorder
+   attaches.  */
 #define ANCHOR_LABEL "tagprof-anchor-1"
+#define SMALL_ANCHOR_LABEL "tagprof-anchor-2"
+
+/* A level, whose children are its tags; or a tag.  The bits of a name's hash lead down to it.  */
+struct name_node {
+    struct name_node *children[2];
+    uint16_t value;
+    bool is_shared; /* The anchor's registry has it too.  */
+    char name[];
+};
+
+enum {
+    NAME_CHUNK_SIZE = 24 << 10
+};
+
+/* Nodes follow it.  */
+struct name_chunk {
+    uint64_t size;
+    uint64_t used;
+};
+
+struct name_tree {
+    struct name_chunk *chunk; /* Null unless the anchor is small.  */
+    uint64_t text_used;
+    struct name_node *levels[REGISTER_LEVELS];
+    struct name_node *refused_level;
+    uint32_t counts[REGISTER_LEVELS];
+    bool overflowed[REGISTER_LEVELS];
+};
 
 /* A run-time tag in fewer bits, which are zero for none.  */
 static inline uint32_t short_tag(uint64_t tag)
@@ -90,14 +126,25 @@ struct kept_code {
 enum {
     KEPT_THREADS = 1 << 22, /* The most that Linux can number.  */
     KEPT_CODES = 1 << 18,
+    THREADS_A_PAGE = 4096,
+    CODES_A_PAGE = 512,
 };
 
-/* What a recorder that attaches later needs to know.  It is sparse, and private to its process.  */
-struct kept_tags {
+/* What a recorder that attaches later needs to know.  Each page is mapped when it is first used. */
+struct kept_pages {
     int64_t id_offset; /* From the thread pointer to where libc keeps the thread's id, or 0.  */
     uint64_t code_count;
-    struct kept_code codes[KEPT_CODES]; /* The latest, as a ring.  */
-    uint16_t threads[KEPT_THREADS];     /* By id: the short tag from tagprof_set.  */
+    void *codes[KEPT_CODES / CODES_A_PAGE]; /* The latest struct kept_code, as a ring.  */
+    void *threads[KEPT_THREADS /
+                  THREADS_A_PAGE]; /* By id: the short tag from tagprof_set, in 16 bits.  */
+};
+
+/* The same, as stub 1 has it.  */
+struct kept_tags {
+    int64_t id_offset;
+    uint64_t code_count;
+    struct kept_code codes[KEPT_CODES];
+    uint16_t threads[KEPT_THREADS];
 };
 
 /* The agent sets the functions, and a recorder clears them when it leaves.  */
@@ -111,7 +158,11 @@ struct anchor {
     /* For STUB_SET, where START is the thread's id, and STUB_MAP_CODE.  */
     void (*journal)(enum stub_operation operation, uint64_t tag, uint64_t start, uint64_t size);
 
-    struct kept_tags *kept; /* Made on first use.  */
+    struct kept_tags *kept; /* These two are made on first use.  */
+    struct kept_pages *pages;
+
+    struct name_tree names;
+    struct registry *registry; /* A small anchor's, which the agent makes.  */
 };
 
 struct stub_module {
@@ -124,6 +175,19 @@ struct stub_module {
 #define SESSION_VARIABLE "TAGPROF_SESSION"
 enum {
     SESSION_TOKEN_SIZE = 32
+};
+
+/* A program may be started with another environment, but keeps its limits.  So a recorder also
+   names its file in that on locks, which Linux has not used since 2.4: it becomes this many, in
+   place of unlimited. The token's first digits are in it, and the file must belong to the program's
+   user.  */
+enum {
+    SESSION_LIMIT = 10, /* RLIMIT_LOCKS */
+    LIMIT_MARK = 0x5a,
+    LIMIT_MARK_SHIFT = 56,
+    LIMIT_TOKEN_DIGITS = 6,
+    LIMIT_TOKEN_SHIFT = 32,
+    LIMIT_DESCRIPTOR_SHIFT = 22, /* Below it is the pid.  */
 };
 
 struct session_header {

@@ -74,6 +74,15 @@ tag_assembly set_tags(const std::string &bits, bool base_is_in_memory);
 // is the second.
 tag_assembly prepare_tags(const std::string &bits);
 
+// A no-op of four bytes that no compiler emits; see plugin/tags/tail-chains.h.  It is compared in
+// steps of so many bytes.
+extern const uint32_t chain_mark;
+extern const std::vector<unsigned> chain_mark_steps;
+
+// Plain assembly for just before a tail CALL, which applies the context_bits at BITS to the
+// register.
+std::string apply_tags(const std::string &bits, const rtx_insn *call);
+
 // What a site changes while it is on.  No call or return carries a value in these.
 HARD_REG_SET site_clobbers();
 
@@ -120,6 +129,12 @@ inline std::string stub_for(stub_operation operation)
 // The bodies of functions that pass their arguments on to the stub.  Empty symbols are null.
 std::string load_stub(const std::string &contexts, const std::string &bits);
 std::string call_stub(stub_operation operation);
+
+// The body of a function that loads the agent before the module is relocated.  It changes no
+// argument, and returns the address of RESULT.  The second calls it from a function's first
+// instruction.
+std::string early_stub(const std::string &result);
+std::string call_early_stub();
 
 } // namespace arch
 } // namespace tagprof

@@ -81,6 +81,12 @@ public:
     void check_at_call(rtx_insn *call, uint32_t segment, uint32_t guard);
     void check_after(rtx_insn *insn, uint32_t segment, uint32_t guard);
 
+    // So does this, which puts CODE between INSN and all that has been added after it.
+    void add_now(rtx_insn *insn, uint32_t segment, const snippet &code)
+    {
+        emit({code}, segment, insn);
+    }
+
     edit_log &log()
     {
         return m_log;

@@ -42,6 +42,7 @@ struct sheet_changes {
     std::set<const rtx_insn *> cuts;     // Each ends a segment, as a call that may not return does.
     std::set<const rtx_insn *> leading;  // Their segments' sites must come after them,
     std::set<const rtx_insn *> trailing; // and those of these before them.
+    std::set<const rtx_insn *> chain_starts; // See plugin/tags/tail-chains.h.
 };
 
 // Whether control may get to INSN and not to the next, or the other way round, by some means

@@ -6,6 +6,7 @@
 #include "plugin/count/sites.h"
 #include "plugin/source/tally.h"
 #include "plugin/tags/turns.h"
+#include "plugin/unit/unit.h"
 
 namespace tagprof
 {
@@ -19,6 +20,28 @@ const expense loop_exit_code = {1.6, 3, 19};
 // How much each kind of expense matters, for sites=inline and sites=lean.
 const expense inline_worth = {1, 0.3, 0.025};
 const expense lean_worth = {0.25, 8, 0.5};
+
+bool is_resolver(tree function)
+{
+    ipa_ref *alias;
+
+    for (unsigned i = 0; cgraph_node::get(function)->iterate_direct_aliases(i, alias); i++)
+        if (dyn_cast<cgraph_node *>(alias->referring)->ifunc_resolver)
+            return true;
+    return false;
+}
+
+// What to put code after, for it to come before all else that may.
+rtx_insn *entry_point()
+{
+    rtx_insn *point = get_insns();
+
+    for (rtx_insn *insn = point;
+         insn && !LABEL_P(insn) && (!NONDEBUG_INSN_P(insn) || arch::must_lead(insn));
+         insn = NEXT_INSN(insn))
+        point = NONDEBUG_INSN_P(insn) ? insn : point;
+    return point;
+}
 
 // The graph that is counted has the machine graph's segments, then an empty one for each counted
 // loop, through which all its back links lead, and then the links.
@@ -78,6 +101,9 @@ public:
                         : is_wide() ? added_checks::before_joins
                                     : added_checks::before_loops,
                         m_editor);
+        mark_chain_returns(m_graph, changes, m_editor);
+        if (is_resolver(current_function_decl) && arch::can_instrument(current_function_decl))
+            m_editor.add_now(entry_point(), 0, {early_start()});
         return std::move(m_editor.log());
     }
 

@@ -25,6 +25,9 @@ bool unit_may_have_tags();
 void reserve_tag_register(const char *plugin);
 bool tag_register_available();
 
+// Whether FUN has inline assembly that may need the tag register too, and so is given that.
+bool needs_every_register(function *fun);
+
 // set-register.cc: after the GIMPLE optimisers, sets the tag register around calls.
 unsigned int set_tag_register(function *fun);
 

@@ -8,6 +8,8 @@
 #include "plugin/tags/passes.h"
 #include "plugin/unit/contexts.h"
 
+#include "varasm.h"
+
 namespace tagprof
 {
 namespace
@@ -16,12 +18,55 @@ namespace
 void (*target_register_usage)();
 bool fixed_by_user;
 bool released;
+bool is_lent; // To the allocator, for the current function.
 
 void fix_tag_register()
 {
     target_register_usage();
     fixed_by_user = fixed_regs[arch::tag_register];
-    fixed_regs[arch::tag_register] = true;
+    fixed_regs[arch::tag_register] |= !is_lent;
+}
+
+// At most.  An operand in memory has its address in one.
+unsigned registers_for(tree operand)
+{
+    tree value = TREE_VALUE(operand);
+    const char *constraint = TREE_STRING_POINTER(TREE_VALUE(TREE_PURPOSE(operand)));
+    const bool is_number = INTEGRAL_TYPE_P(TREE_TYPE(value)) || POINTER_TYPE_P(TREE_TYPE(value));
+
+    if (ISDIGIT(*constraint) || (CONSTANT_CLASS_P(value) && strpbrk(constraint, "ing")))
+        return 0;
+    if (!is_number && !strpbrk(constraint, "rm"))
+        return 0;
+    return is_number && TYPE_PRECISION(TREE_TYPE(value)) > BITS_PER_WORD ? 2 : 1;
+}
+
+unsigned registers_for(const gasm *assembly)
+{
+    unsigned count = 0;
+
+    for (unsigned i = 0; i < gimple_asm_noutputs(assembly); i++)
+        count += registers_for(gimple_asm_output_op(assembly, i));
+    for (unsigned i = 0; i < gimple_asm_ninputs(assembly); i++)
+        count += registers_for(gimple_asm_input_op(assembly, i));
+    for (unsigned i = 0; i < gimple_asm_nclobbers(assembly); i++) {
+        const int reg =
+            decode_reg_name(TREE_STRING_POINTER(TREE_VALUE(gimple_asm_clobber_op(assembly, i))));
+
+        count += reg >= 0 && TEST_HARD_REG_BIT(reg_class_contents[GENERAL_REGS], reg);
+    }
+    return count;
+}
+
+// From the function's expansion to its end.
+void lend_or_reclaim(const opt_pass *pass)
+{
+    const bool lends = strcmp(pass->name, "expand") == 0
+                           ? tag_register_available() && needs_every_register(cfun)
+                           : is_lent && strcmp(pass->name, "*clean_state") != 0;
+
+    if (lends != std::exchange(is_lent, lends))
+        reinit_regs();
 }
 
 bool lays_out_frame(const opt_pass *pass)
@@ -34,7 +79,7 @@ bool lays_out_frame(const opt_pass *pass)
 
 void release_or_fix(const opt_pass *pass)
 {
-    bool release = lays_out_frame(pass) && tag_register_available();
+    bool release = lays_out_frame(pass) && tag_register_available() && !is_lent;
 
     if (release == released)
         return;
@@ -80,6 +125,7 @@ void before_pass(void *data, void *)
 
     if (!pass->name)
         return;
+    lend_or_reclaim(pass);
     release_or_fix(pass);
     keep_regions_apart(pass);
 }
@@ -91,6 +137,21 @@ void reserve_tag_register(const char *plugin)
     target_register_usage = targetm.conditional_register_usage;
     targetm.conditional_register_usage = fix_tag_register;
     register_callback(plugin, PLUGIN_PASS_EXECUTION, before_pass, nullptr);
+}
+
+bool needs_every_register(function *fun)
+{
+    unsigned free = 0;
+    basic_block block;
+
+    for (unsigned reg = 0; reg < FIRST_PSEUDO_REGISTER; reg++)
+        free += TEST_HARD_REG_BIT(reg_class_contents[GENERAL_REGS], reg) && !fixed_regs[reg] &&
+                reg != HARD_FRAME_POINTER_REGNUM;
+    FOR_EACH_BB_FN (block, fun)
+        for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at))
+            if (is_a<gasm *>(gsi_stmt(at)) && registers_for(as_a<gasm *>(gsi_stmt(at))) > free)
+                return true;
+    return false;
 }
 
 bool tag_register_available()

@@ -12,6 +12,7 @@
 #include "plugin/common/blocks.h"
 #include "plugin/common/callees.h"
 #include "plugin/tags/passes.h"
+#include "plugin/tags/tail-chains.h"
 #include "plugin/tags/turns.h"
 #include "plugin/unit/contexts.h"
 #include "plugin/unit/unit.h"
@@ -63,13 +64,6 @@ bool becomes_code(const gimple *statement)
 {
     return !is_gimple_debug(statement) && gimple_code(statement) != GIMPLE_LABEL &&
            !gimple_clobber_p(statement);
-}
-
-// A tail call has to become a call for its tags to be known.  But one that is part of a cycle
-// would then use up the stack.
-bool must_stay_tail_call(const gcall *call)
-{
-    return gimple_call_must_tail_p(call) || (gimple_call_tail_p(call) && may_close_cycle(call));
 }
 
 // Whether STATEMENT may come back from another stack, or save the register for a new one.
@@ -168,13 +162,20 @@ public:
 
     bool uses_register_itself() const
     {
-        return m_register_in_use || keeps_variable_in_tag_register(m_fun);
+        return m_register_in_use || keeps_variable_in_tag_register(m_fun) ||
+               needs_every_register(m_fun);
     }
 
     void transform()
     {
         basic_block block;
 
+        if (m_has_run_time_tags) {
+            m_frame = create_tmp_var(
+                build_array_type_nelts(uint64_type_node, sizeof(stub_frame) / sizeof(uint64_t)));
+            TREE_ADDRESSABLE(m_frame) = true;
+        }
+        chain_tail_calls();
         choose_steady(loops_for_fn(m_fun)->tree_root, 0);
         start(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(m_fun)));
         FOR_EACH_BB_FN (block, m_fun)
@@ -199,7 +200,7 @@ private:
     bool is_tagged_call(gimple *statement)
     {
         return needs_register(statement) &&
-               (m_has_run_time_tags || !must_stay_tail_call(as_a<gcall *>(statement)));
+               (m_has_run_time_tags || !gimple_call_must_tail_p(as_a<gcall *>(statement)));
     }
 
     void survey(basic_block block, gimple *statement)
@@ -215,8 +216,12 @@ private:
         context tags = wanted(statement);
         bool is_call = is_tagged_call(statement);
         m_needed |= is_call && tags;
-        if (tags && is_gimple_call(statement) && !must_stay_tail_call(as_a<gcall *>(statement)))
-            gimple_call_set_tail(as_a<gcall *>(statement), false);
+        if (gcall *call = dyn_cast<gcall *>(statement)) {
+            if (is_call && may_chain(call))
+                m_tail_calls.push_back(call);
+            else if (tags && !gimple_call_must_tail_p(call))
+                gimple_call_set_tail(call, false);
+        }
         for (class loop *around = block->loop_father; around; around = loop_outer(around)) {
             m_loops[around->num].covered &= levels_of(tags);
             if (is_call)
@@ -252,6 +257,29 @@ private:
                       NULL_TREE, NULL_TREE);
     }
 
+    // A function whose run-time tag is still open has nowhere to keep it but in its frame.
+    void chain_tail_calls()
+    {
+        for (gcall *call : m_tail_calls) {
+            if (wanted(call) || m_frame) {
+                m_chain_starts.insert(call);
+                m_chained.insert(add_chained_copy(
+                    call, m_frame ? frame_word(offsetof(stub_frame, depth)) : NULL_TREE));
+            }
+        }
+    }
+
+    // What the register is to hold after the call AT, whose callee may have left anything in it.
+    context end_chain(gimple_stmt_iterator *at, context held, location_t location)
+    {
+        gimple *last = gsi_stmt(gsi_last_nondebug_bb(gsi_bb(*at)));
+        const context tags = is_a<greturn *>(last) ? required(last, held) : steady(gsi_bb(*at));
+
+        gsi_insert_after(at, setting(UNKNOWN_CONTEXT, tags, location, chain_start_mark()),
+                         GSI_NEW_STMT);
+        return tags;
+    }
+
     void start(edge entry)
     {
         m_base = make_ssa_name(uint64_type_node);
@@ -260,10 +288,7 @@ private:
         SSA_NAME_DEF_STMT(m_base) = read;
         gsi_insert_on_edge(entry, asm_with_turn(arch::check_tags(), NULL_TREE, entry_turn_mark()));
         gsi_insert_on_edge(entry, read);
-        if (m_has_run_time_tags) {
-            m_frame = create_tmp_var(
-                build_array_type_nelts(uint64_type_node, sizeof(stub_frame) / sizeof(uint64_t)));
-            TREE_ADDRESSABLE(m_frame) = true;
+        if (m_frame) {
             gsi_insert_on_edge(entry,
                                gimple_build_assign(frame_word(offsetof(stub_frame, base)), m_base));
             gsi_insert_on_edge(entry, gimple_build_assign(frame_word(offsetof(stub_frame, depth)),
@@ -283,11 +308,12 @@ private:
     }
 
     // Puts TAGS in the register, which HELD others.
-    gasm *setting(context held, context tags, location_t location)
+    gasm *setting(context held, context tags, location_t location, const std::string &note = "")
     {
         const bool has_bits = tags && tags != AS_ENTERED;
         const std::string mark = turn_mark(held == AS_ENTERED ? UNKNOWN_CONTEXT : held,
-                                           tags == AS_ENTERED ? UNKNOWN_CONTEXT : tags);
+                                           tags == AS_ENTERED ? UNKNOWN_CONTEXT : tags) +
+                                 note;
         gasm *set = setting_from(
             has_bits ? context_bits_symbol(tags) : "",
             m_frame && tags != AS_ENTERED ? frame_word(offsetof(stub_frame, base)) : m_base, mark,
@@ -342,7 +368,7 @@ private:
             return wanted(statement);
         // The callers' counts are not to go on in this function's sheet.
         if (is_a<greturn *>(statement) ||
-            (is_gimple_call(statement) && must_stay_tail_call(as_a<gcall *>(statement))))
+            (is_gimple_call(statement) && gimple_call_must_tail_p(as_a<gcall *>(statement))))
             return m_frame ? AS_ENTERED : 0;
         // Nothing may come before such a call in its block.
         if (!becomes_code(statement) ||
@@ -375,7 +401,15 @@ private:
             if (tags != held)
                 gsi_insert_before(&at, setting(held, tags, location), GSI_SAME_STMT);
             held = tags;
-            if (m_frame && is_gimple_call(statement) &&
+            if (m_chained.count(statement) && tags)
+                gsi_insert_before(
+                    &at,
+                    volatile_asm({chained_call_mark(context_bits_symbol(tags)), nullptr, {}},
+                                 NULL_TREE),
+                    GSI_SAME_STMT);
+            if (m_chain_starts.count(statement))
+                held = end_chain(&at, held, location);
+            if (m_frame && is_gimple_call(statement) && !m_chained.count(statement) &&
                 !gimple_call_must_tail_p(as_a<gcall *>(statement)))
                 gimple_call_set_tail(as_a<gcall *>(statement), false);
             if (changes_base(statement)) {
@@ -394,6 +428,9 @@ private:
     block_contexts m_contexts;
     std::vector<loop_state> m_loops;
     std::map<context, std::vector<std::pair<gasm *, std::string>>> m_settings; // With their marks.
+    std::vector<gcall *> m_tail_calls;
+    std::set<const gimple *> m_chain_starts;
+    std::set<const gimple *> m_chained;
     bool m_needed = false;
     bool m_has_run_time_tags = false;
     bool m_has_tallies = false;

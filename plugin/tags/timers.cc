@@ -2,6 +2,9 @@
 
 #include "plugin/arch/arch.h"
 #include "plugin/common/callees.h"
+#include "plugin/tags/tail-chains.h"
+
+#include "ipa-utils.h"
 
 namespace tagprof
 {
@@ -140,6 +143,27 @@ std::set<tag> find_costly_tags(function *fun)
 // The number of the last function that had timers omitted, and their tags.
 std::pair<int, std::set<tag>> omitted;
 
+struct hidden_timer {
+    gimple *stand_in;
+    std::string text;
+    location_t location;
+};
+
+std::vector<hidden_timer> hidden;
+bool enters_tags; // The function that they are of has run-time tags.
+
+// On the way from the tail call AT to the return.
+bool has_timer_after(gimple_stmt_iterator at)
+{
+    for (;; at = gsi_start_bb(single_succ(gsi_bb(at)))) {
+        for (; !gsi_end_p(at); gsi_next(&at))
+            if (timer(gsi_stmt(at)).kind != TIMER_KIND_COUNT)
+                return true;
+        if (!single_succ_p(gsi_bb(at)) || single_succ(gsi_bb(at))->index == EXIT_BLOCK)
+            return !single_succ_p(gsi_bb(at));
+    }
+}
+
 // Not inline assembly, nor a string instruction, nor an access that may wait for memory.
 bool is_instant(const rtx_insn *insn)
 {
@@ -171,6 +195,59 @@ void omit_costly_timers(function *fun)
         }
     }
     omitted = {fun->funcdef_no, costly};
+}
+
+void hide_timers(function *fun)
+{
+    std::vector<gimple *> timers;
+    basic_block block;
+
+    FOR_EACH_BB_FN (block, fun) {
+        for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
+            gimple *statement = gsi_stmt(at);
+            tree callee = is_gimple_call(statement) ? gimple_call_fndecl(statement) : NULL_TREE;
+
+            // GCC would make a loop of that.
+            if (callee && recursive_call_p(fun->decl, callee))
+                return;
+            if (timer(statement).kind != TIMER_KIND_COUNT)
+                timers.push_back(statement);
+        }
+    }
+    enters_tags = false;
+    for (gimple *each : timers) {
+        gimple_stmt_iterator at = gsi_for_stmt(each);
+
+        enters_tags |= timer(each).kind == TIMER_RETURN;
+        hidden.push_back({gimple_build_nop(), asm_text(each), gimple_location(each)});
+        gsi_replace(&at, hidden.back().stand_in, false);
+    }
+}
+
+void show_timers(function *fun)
+{
+    block_contexts contexts;
+    basic_block block;
+
+    if (hidden.empty())
+        return;
+    for (const hidden_timer &each : std::exchange(hidden, {})) {
+        gimple_stmt_iterator at = gsi_for_stmt(each.stand_in);
+        gasm *shown = build_marker(each.text);
+
+        gimple_set_location(shown, each.location);
+        gsi_replace(&at, shown, false);
+    }
+    FOR_EACH_BB_FN (block, fun) {
+        for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
+            gcall *call = dyn_cast<gcall *>(gsi_stmt(at));
+
+            if (call && gimple_call_tail_p(call) && !gimple_call_must_tail_p(call) &&
+                !(may_chain(call) && (contexts(gimple_block(call)) || enters_tags)) &&
+                has_timer_after(at))
+                gimple_call_set_tail(call, false);
+        }
+    }
 }
 
 timer_sites make_timer_sites()

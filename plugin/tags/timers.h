@@ -39,6 +39,11 @@ gasm *build_timer(timer_kind kind, const tag &marked = {});
 // calls from running in constant space.
 void omit_costly_timers(function *fun);
 
+// Around GCC's search for tail calls, which a timer after one would stop.  Only the calls that can
+// be chained are then left as such; see tail-chains.h.
+void hide_timers(function *fun);
+void show_timers(function *fun);
+
 // When the code is final.  The timers that have no site are under null.
 using timer_sites = std::map<const rtx_insn *, std::vector<dictionary_timer>>;
 timer_sites make_timer_sites();

@@ -13,6 +13,8 @@ namespace
 {
 
 const char setting_mark[] = " /* turn ";
+const char start_mark[] = " /* chain start */";
+const char chained_mark[] = "/* chained ";
 const char entry_mark[] = " /* entry turn */";
 
 bool is_expected;
@@ -35,6 +37,9 @@ public:
 
         m_from = strtoul(find_mark(setting, setting_mark) + strlen(setting_mark), &rest, 10);
         m_to = strtoul(rest, nullptr, 10);
+        // The call before it may come back in any sheet.
+        if (find_mark(setting, start_mark))
+            m_to = 0;
     }
 
     // The call or return that follows, if the code up to it may count in the old sheet.
@@ -102,7 +107,52 @@ snippet turn(turn_kind kind, bool is_wide)
     return made;
 }
 
+// The epilogue has put the register back as the function found it.  A signal's handler that came
+// since has changed the sheet to match, so there is a turn too, unless the call needs its
+// registers.
+void set_after_epilogue(rtx_insn *marked, const machine_graph &graph, uint32_t segment,
+                        bool is_wide, editor &edits)
+{
+    const char *bits = find_mark(marked, chained_mark) + strlen(chained_mark);
+    rtx_insn *call = marked;
+
+    while (call && !LABEL_P(call) && !JUMP_P(call) && !(CALL_P(call) && SIBLING_CALL_P(call))) {
+        segment += !graph.segments[segment].code.empty() &&
+                   call == graph.segments[segment].code.back() &&
+                   segment + 1 < graph.segments.size();
+        call = NEXT_INSN(call);
+    }
+    if (!call || !CALL_P(call))
+        return;
+
+    // Each goes in front of the last.
+    if (std::none_of(arch::turn_clobbers.begin(), arch::turn_clobbers.end(), [&](const char *name) {
+            return refers_to_regno_p(decode_reg_name(name), PATTERN(call));
+        }))
+        edits.add_after(PREV_INSN(call), segment, turn(TURN_SET, is_wide));
+    edits.add_after(PREV_INSN(call), segment,
+                    {arch::apply_tags(std::string(bits, strchr(bits, ' ')), call)});
+}
+
 } // namespace
+
+std::string chain_start_mark()
+{
+    return start_mark;
+}
+
+std::string chained_call_mark(const std::string &bits)
+{
+    return chained_mark + bits + " */";
+}
+
+void mark_chain_returns(const machine_graph &graph, const sheet_changes &changes, editor &edits)
+{
+    for (uint32_t i = 0; i < graph.segments.size(); i++)
+        for (rtx_insn *insn : graph.segments[i].code)
+            if (changes.chain_starts.count(insn))
+                edits.add_now(insn, i, {"\t.4byte " + std::to_string(arch::chain_mark) + "\n"});
+}
 
 std::string turn_mark(context from, context to)
 {
@@ -148,7 +198,10 @@ sheet_changes find_sheet_changes()
         rtx_insn *before;
         rtx_insn *after = finder.after();
         const bool may_lead = finder.is_leading(before);
-        if (may_lead && (!after || !before || may_not_return(before))) {
+        const bool starts_chain = may_lead && before && find_mark(insn, start_mark);
+        if (starts_chain)
+            changes.chain_starts.insert(before);
+        if (starts_chain || (may_lead && (!after || !before || may_not_return(before)))) {
             changes.leading.insert(insn);
             changes.cuts.insert(before);
         } else {
@@ -168,6 +221,8 @@ void add_turns(const machine_graph &graph, const sheet_changes &changes, bool is
             if (find_mark(insn, setting_mark)) {
                 edits.add_after(
                     insn, i, turn(changes.leading.count(insn) ? TURN_LEADING : TURN_SET, is_wide));
+            } else if (find_mark(insn, chained_mark)) {
+                set_after_epilogue(insn, graph, i, is_wide, edits);
             } else if (find_mark(insn, entry_mark)) {
                 snippet entry = turn(TURN_ENTRY, false);
 

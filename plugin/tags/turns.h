@@ -18,6 +18,11 @@ namespace tagprof
 std::string turn_mark(context from, context to);
 std::string entry_turn_mark();
 
+// What ends the setting that follows the first call of a chain, and the text that comes before a
+// later one, which is to have the context_bits at BITS applied; see tail-chains.h.
+std::string chain_start_mark();
+std::string chained_call_mark(const std::string &bits);
+
 // Whether the program is likely to have tags, as far as this unit can tell.
 bool unit_expects_tags();
 void expect_tags();
@@ -26,10 +31,13 @@ void expect_tags();
 void note_hidden_tags(const function *fun);
 bool hides_tags(const function *fun);
 
-// These two are for the final code.
+// These are for the final code.
 sheet_changes find_sheet_changes();
 void add_turns(const machine_graph &graph, const sheet_changes &changes, bool is_wide,
                editor &edits);
+
+// After all other edits.
+void mark_chain_returns(const machine_graph &graph, const sheet_changes &changes, editor &edits);
 
 } // namespace tagprof
 

@@ -27,6 +27,7 @@ byte_array source_graphs;
 bool has_left_notes;
 std::vector<context> register_contexts;
 bool has_functions;
+bool starts_early;
 std::vector<std::pair<note_kind, std::vector<std::string>>> notes;
 
 std::string ascii_directives(const void *data, size_t size)
@@ -216,6 +217,44 @@ std::string stub()
            outermost_call("fini_array", STUB_NAME "_unload", true);
 }
 
+// The dynamic linker and other libraries' constructors call these before the module's own
+// constructors run.
+bool has_early_callers()
+{
+    for (const char *name : {"malloc", "calloc", "realloc", "free", "_Znwm", "_Znam"}) {
+        tree symbol = maybe_get_identifier(name);
+        const symtab_node *node = symbol ? symtab_node::get_for_asmname(symbol) : nullptr;
+
+        if (node && TREE_PUBLIC(node->decl) && TREE_ASM_WRITTEN(node->decl) && flag_hosted)
+            return true;
+    }
+
+    varpool_node *variable;
+    FOR_EACH_DEFINED_VARIABLE(variable)
+    if (variable->get_section() && strcmp(variable->get_section(), ".preinit_array") == 0)
+        return true;
+    return false;
+}
+
+// For those, the early entry is made the resolver of a constructor, and so runs as the module is
+// relocated.
+std::string early_entry()
+{
+    const bool is_resolver = has_early_callers();
+    const std::string text =
+        is_resolver || starts_early
+            ? shared_symbol(STUB_NAME "_early", true, arch::early_stub(STUB_NAME "_load"))
+            : "";
+
+    if (!is_resolver)
+        return text;
+    return text +
+           "\t.pushsection .text\n\t.balign 4\n\t.type " STUB_NAME
+           "_resolved,%gnu_indirect_function\n" STUB_NAME "_resolved:\n" +
+           arch::early_stub(STUB_NAME "_load") + "\t.popsection\n" +
+           outermost_call("init_array", STUB_NAME "_resolved", false);
+}
+
 // Those functions of tagprof.h that the unit uses.  They pass their arguments on to the stub.
 std::string header_functions()
 {
@@ -269,6 +308,12 @@ std::string context_table()
 }
 
 } // namespace
+
+std::string early_start()
+{
+    starts_early = true;
+    return arch::call_early_stub();
+}
 
 bool unit_calls(const char *name)
 {
@@ -380,7 +425,7 @@ void finish_unit()
         return;
 
     const std::string functions = header_functions();
-    fputs((unit_record() + stub() + functions).c_str(), asm_out_file);
+    fputs((unit_record() + stub() + early_entry() + functions).c_str(), asm_out_file);
     // The constructor also lets its calls reach a recorder that attaches later.
     if (!register_contexts.empty() || !functions.empty())
         fputs(context_table().c_str(), asm_out_file);

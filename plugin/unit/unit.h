@@ -13,6 +13,9 @@ uint32_t unit_string(const char *text);
 // Whether the unit refers to this function of tagprof.h, which is named without its prefix.
 bool unit_calls(const char *name);
 
+// Assembly for the start of a function that may run before any constructor, so that it is counted.
+std::string early_start();
+
 // Notes are written before any link-time compiler takes over, in a record of their own.
 void add_note(note_kind kind, const std::vector<std::string> &texts);
 void add_source_graph(const source_graph &graph);

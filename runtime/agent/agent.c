@@ -27,11 +27,11 @@ long own_tid(void)
 
 bool is_agent_memory(uintptr_t address)
 {
-    const uintptr_t registry = (uintptr_t)agent.anchor + STUB_PAGE;
+    const uintptr_t registry = agent.anchor ? (uintptr_t)registry_of_anchor(agent.anchor) : 0;
 
     return address - (uintptr_t)agent_enter < AGENT_SIZE ||
            address - (uintptr_t)agent.control < sizeof *agent.control ||
-           (agent.anchor && address - registry < REGISTRY_SIZE) || is_slab_memory(address) ||
+           (registry && address - registry < REGISTRY_SIZE) || is_slab_memory(address) ||
            is_kept_original(address);
 }
 
@@ -46,21 +46,6 @@ static bool shares_pid_namespace(void)
     for (const char *digit = name; *digit; digit++)
         number = number * 10 + *digit - '0';
     return !number || number == SYSTEM(getpid);
-}
-
-/* Moves the registry into the session's file, with the tags that it has already.  */
-static bool share_registry(struct anchor *anchor, int session)
-{
-    const struct registry *own = (const struct registry *)((char *)anchor + STUB_PAGE);
-    long shared = SYSTEM(mmap, 0, REGISTRY_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, session,
-                         registry_offset(agent.program));
-
-    if (failed(shared))
-        return false;
-    if (own->text_used && own->text_used <= REGISTRY_TEXT_SIZE)
-        copy_bytes((void *)shared, own, sizeof *own + own->text_used);
-    return !failed(
-        SYSTEM(mremap, shared, REGISTRY_SIZE, REGISTRY_SIZE, MREMAP_MAYMOVE | MREMAP_FIXED, own));
 }
 
 /* Lets the recorder tell when the last process of this program has gone.  */

@@ -80,6 +80,10 @@ static inline uint32_t next_number(uint32_t *count)
    NUMBER as -1 less the operation, for what stubs pass on.  */
 void agent_hook(uint64_t *registers, long number);
 
+/* registry.c: the first may be null.  */
+struct registry *registry_of_anchor(struct anchor *anchor);
+bool share_registry(struct anchor *anchor, int session);
+
 /* slabs.c */
 enum {
     NO_SLAB = SLAB_LIMIT

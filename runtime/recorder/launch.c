@@ -49,8 +49,8 @@ static _Noreturn void run_when_released(const struct launch *launch, int gate, c
     _exit(127);
 }
 
-bool launch_prepare(struct launch *launch, char *const *command, const char *name,
-                    const char *value, struct failure *failure)
+bool launch_prepare(struct launch *launch, char *const *command, const struct session *session,
+                    struct failure *failure)
 {
     int ends[2];
 
@@ -58,8 +58,8 @@ bool launch_prepare(struct launch *launch, char *const *command, const char *nam
         return FAIL(failure, "cannot start a process: %s", strerror(errno));
     if (launch->pid == 0) {
         close(ends[0]);
-        if (value)
-            setenv(name, value, true);
+        if (session)
+            session_pass_on(session);
         run_when_released(launch, ends[1], command);
     }
     close(ends[1]);

@@ -3,6 +3,7 @@
 #define TAGPROF_RECORDER_LAUNCH_H
 
 #include "lib/base/failure.h"
+#include "runtime/recorder/control/session.h"
 #include "runtime/recorder/relay.h"
 
 #include <signal.h>
@@ -23,9 +24,9 @@ struct launch {
    if there is to be a command, does any that can be passed on to it.  */
 bool launch_hold_signals(struct launch *launch, bool has_command, struct failure *failure);
 
-/* Makes the command's process, with NAME set to VALUE in its environment unless VALUE is null.  */
-bool launch_prepare(struct launch *launch, char *const *command, const char *name,
-                    const char *value, struct failure *failure);
+/* Makes the command's process, which can find SESSION unless that is null.  */
+bool launch_prepare(struct launch *launch, char *const *command, const struct session *session,
+                    struct failure *failure);
 
 /* Lets it run.  If it cannot, the status is a shell's: 126 or 127.  */
 bool launch_release(struct launch *launch, const char *program, struct failure *failure);

@@ -47,8 +47,8 @@ bool run_command(struct recorder *recorder, struct failure *failure)
     struct failure no_session;
     bool has_session = session_create(&recorder->session, &no_session);
 
-    if (!launch_prepare(&recorder->launch, options->command, SESSION_VARIABLE,
-                        has_session ? recorder->session.address : NULL, failure))
+    if (!launch_prepare(&recorder->launch, options->command,
+                        has_session ? &recorder->session : NULL, failure))
         return false;
 
     const pid_t pid = recorder->launch.pid;
@@ -68,8 +68,8 @@ bool run_command(struct recorder *recorder, struct failure *failure)
                       "there are no counts and no run-time tags: %s", no_session.message);
     else if (options->with_counters)
         recorder->processes.why_uncounted =
-            "its process ended first, lost TAGPROF_SESSION from its environment, or changed its "
-            "user or namespaces";
+            "its process ended first, changed its user or namespaces, or was built by tagprof 0.1 "
+            "and lost TAGPROF_SESSION from its environment";
 
     bool ran = follow_command(recorder, failure);
     return output_close(&recorder->output, ran, failure) && ran;

@@ -80,14 +80,20 @@ static void record_self(void)
 
     if (!output || !*output || getenv(SESSION_VARIABLE))
         return;
+
+    struct anchor *anchor = find_anchor(NULL);
+    if (anchor && anchor->agent)
+        return;
     start_recorder(output, answer);
 
     const long recorder = strtol(answer, &session, 10);
-    struct anchor *anchor = recorder ? find_anchor(NULL) : NULL;
-    if (anchor) {
+    if (anchor && recorder) {
+        struct session_name name;
+
         prctl(PR_SET_PTRACER, recorder);
         pass_session_on(++session);
-        load_agent(anchor, session);
+        name_session(&name, session);
+        load_agent(anchor, &name);
     }
     if (anchor && anchor->agent)
         anchor->agent(NULL, NULL, (enum stub_operation)REQUEST_JOINING);

@@ -4,6 +4,7 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 enum {
     QUIETLY = O_CLOEXEC | O_NONBLOCK | O_NOCTTY
@@ -14,10 +15,11 @@ static long open_file(const char *path, int access)
     return SYSTEM(openat, AT_FDCWD, path, access | QUIETLY);
 }
 
-/* The start of the line of MAPS that names the label, or 0.  */
+/* The start of the line of MAPS that names a label, or 0.  The two differ only in their last digit.
+ */
 static uintptr_t find_label(long maps)
 {
-    static const char label[] = "/memfd:" ANCHOR_LABEL " ";
+    static const char label[] = "/memfd:" ANCHOR_LABEL;
     char buffer[1024];
     uintptr_t start = 0;
     bool in_start = true;
@@ -30,7 +32,7 @@ static uintptr_t find_label(long maps)
             if (in_start)
                 start = start * 16 + (uintptr_t)hex_digit(c);
             matched = c == label[matched] ? matched + 1 : 0;
-            if (!label[matched])
+            if (matched == sizeof label - 2)
                 return start;
             if (c == '\n') {
                 start = 0;
@@ -41,16 +43,22 @@ static uintptr_t find_label(long maps)
     return 0;
 }
 
-static uintptr_t make_label(void)
+static uintptr_t make_label(bool is_small)
 {
-    const size_t size = 2 * STUB_PAGE + REGISTRY_SIZE;
-    long file = SYSTEM(memfd_create, ANCHOR_LABEL, MFD_CLOEXEC);
+    const size_t size = STUB_PAGE + (is_small ? NAME_CHUNK_SIZE : STUB_PAGE + REGISTRY_SIZE);
+    long file = SYSTEM(memfd_create, is_small ? SMALL_ANCHOR_LABEL : ANCHOR_LABEL, MFD_CLOEXEC);
 
     if (failed(file))
         return 0;
 
     long start = SYSTEM(mmap, 0, size, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    if (!failed(start) && is_small) {
+        struct anchor *anchor = (struct anchor *)(start + STUB_PAGE);
+
+        anchor->names.chunk = (struct name_chunk *)(anchor + 1);
+        anchor->names.chunk->size = NAME_CHUNK_SIZE - sizeof *anchor - sizeof(struct name_chunk);
+    }
     if (!failed(start) &&
         failed(SYSTEM(mmap, start, STUB_PAGE, PROT_NONE, MAP_PRIVATE | MAP_FIXED, file))) {
         SYSTEM(munmap, start, size);
@@ -74,19 +82,68 @@ static bool may_trust_environment(void)
     return entry[0] == AT_SECURE && entry[1] == 0;
 }
 
-void load_agent(struct anchor *anchor, const char *session)
+/* Writes TEXT and then NUMBER at AT, and returns their end.  */
+static char *put_numbered(char *at, const char *text, uint32_t number)
+{
+    uint32_t place = 1;
+
+    while (*text)
+        *at++ = *text++;
+    while (number / place >= 10)
+        place *= 10;
+    for (; place; place /= 10)
+        *at++ = (char)('0' + number / place % 10);
+    return at;
+}
+
+void name_session(struct session_name *name, const char *value)
+{
+    uint64_t limits[2] = {0, 0};
+
+    name->path = NULL;
+    if (value && text_length(value) > SESSION_TOKEN_SIZE) {
+        name->path = value + SESSION_TOKEN_SIZE + 1;
+        name->token_size = SESSION_TOKEN_SIZE;
+        copy_bytes(name->token, value, SESSION_TOKEN_SIZE);
+    }
+    if (!value)
+        SYSTEM(prlimit64, 0, SESSION_LIMIT, 0, limits);
+    if (limits[0] >> LIMIT_MARK_SHIFT != LIMIT_MARK)
+        return;
+
+    char *end = put_numbered(name->room, "/proc/", limits[0] % (1 << LIMIT_DESCRIPTOR_SHIFT));
+    *put_numbered(end, "/fd/", (uint32_t)limits[0] >> LIMIT_DESCRIPTOR_SHIFT) = '\0';
+    name->path = name->room;
+    name->token_size = LIMIT_TOKEN_DIGITS;
+    for (unsigned i = 0; i < LIMIT_TOKEN_DIGITS; i++)
+        name->token[i] = "0123456789abcdef"[limits[0] >> (LIMIT_MARK_SHIFT - 4 - 4 * i) & 15];
+}
+
+/* Anyone can read a process's limits, and make a file with those digits once the recorder has gone.
+ */
+static bool may_trust_file(const struct session_name *session, long file)
+{
+    struct stat status;
+
+    status.st_uid = (uid_t)-1;
+    return session->token_size == SESSION_TOKEN_SIZE ||
+           (SYSTEM(fstat, file, &status) == 0 && status.st_uid == SYSTEM(geteuid));
+}
+
+void load_agent(struct anchor *anchor, const struct session_name *session)
 {
     struct session_header header;
 
-    if (text_length(session) <= SESSION_TOKEN_SIZE || !may_trust_environment())
+    if (!session->path || !may_trust_environment())
         return;
 
-    long file = open_file(session + SESSION_TOKEN_SIZE + 1, O_RDWR);
+    long file = open_file(session->path, O_RDWR);
     if (failed(file))
         return;
     /* The recorder may be long gone, and the path name something else.  */
     if (SYSTEM(pread64, file, &header, sizeof header) == sizeof header &&
-        same_bytes(header.token, session, SESSION_TOKEN_SIZE)) {
+        same_bytes(header.token, session->token, session->token_size) &&
+        may_trust_file(session, file)) {
         long agent = SYSTEM(mmap, 0, header.agent_size, PROT_READ | PROT_EXEC, MAP_PRIVATE, file,
                             header.agent_offset);
         if (!failed(agent))
@@ -95,7 +152,7 @@ void load_agent(struct anchor *anchor, const char *session)
     SYSTEM(close, file);
 }
 
-struct anchor *find_anchor(const char *session)
+struct anchor *find_anchor(const struct session_name *session)
 {
     long maps = open_file("/proc/self/maps", O_RDONLY);
 
@@ -105,7 +162,7 @@ struct anchor *find_anchor(const char *session)
     uintptr_t label = find_label(maps);
     SYSTEM(close, maps);
     if (!label) {
-        label = make_label();
+        label = make_label(!session);
         if (label && session)
             load_agent((struct anchor *)(label + STUB_PAGE), session);
     }

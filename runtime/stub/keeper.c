@@ -17,24 +17,38 @@ static int64_t find_id_offset(void)
     return id && -farthest < offset && offset < farthest && *id == SYSTEM(gettid) ? offset : 0;
 }
 
-static struct kept_tags *kept_tags(struct anchor *anchor)
+/* What is at PLACE, which gets SIZE bytes of zeros if it has nothing; or null.  */
+static __attribute__((noinline)) void *make_page(void **place, size_t size)
 {
-    struct kept_tags *kept = __atomic_load_n(&anchor->kept, __ATOMIC_ACQUIRE);
+    const long made =
+        SYSTEM(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    void *held = NULL;
 
-    if (kept)
-        return kept;
-
-    const long made = SYSTEM(mmap, 0, sizeof *kept, PROT_READ | PROT_WRITE,
-                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
     if (failed(made))
         return NULL;
-    SYSTEM(madvise, made, sizeof *kept, MADV_NOHUGEPAGE);
-    ((struct kept_tags *)made)->id_offset = find_id_offset();
-    if (__atomic_compare_exchange_n(&anchor->kept, &kept, (struct kept_tags *)made, false,
-                                    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-        return (struct kept_tags *)made;
-    SYSTEM(munmap, made, sizeof *kept);
-    return kept;
+    if (__atomic_compare_exchange_n(place, &held, (void *)made, false, __ATOMIC_ACQ_REL,
+                                    __ATOMIC_ACQUIRE))
+        return (void *)made;
+    SYSTEM(munmap, made, size);
+    return held;
+}
+
+static void *page_at(void **place, size_t size)
+{
+    void *held = __atomic_load_n(place, __ATOMIC_ACQUIRE);
+
+    return held ? held : make_page(place, size);
+}
+
+/* The calling thread's place, or null.  */
+static uint16_t *own_tag(struct kept_pages *kept, long *id)
+{
+    *id = kept->id_offset ? *(const int *)((char *)__builtin_thread_pointer() + kept->id_offset)
+                          : SYSTEM(gettid);
+
+    uint16_t *page = page_at(&kept->threads[(unsigned long)*id % KEPT_THREADS / THREADS_A_PAGE],
+                             THREADS_A_PAGE * sizeof *page);
+    return page ? page + (unsigned long)*id % THREADS_A_PAGE : NULL;
 }
 
 static void tell_journal(const struct anchor *anchor, enum stub_operation operation, uint64_t tag,
@@ -54,42 +68,50 @@ static uint64_t long_tag(uint32_t tag)
     return tag ? (level + 1) << TAG_LEVEL_SHIFT | field << level * FIELD_BITS : 0;
 }
 
-static uint64_t set(const struct anchor *anchor, struct kept_tags *kept, uint64_t tag)
+static uint64_t set(const struct anchor *anchor, struct kept_pages *kept, uint64_t tag)
 {
-    const long id = kept->id_offset
-                        ? *(const int *)((char *)__builtin_thread_pointer() + kept->id_offset)
-                        : SYSTEM(gettid);
-    uint16_t *held = &kept->threads[(unsigned long)id % KEPT_THREADS];
-    const uint32_t last = *held;
+    long id;
+    uint16_t *held = own_tag(kept, &id);
+    const uint32_t last = held ? *held : 0;
 
-    *held = (uint16_t)short_tag(tag);
+    if (held)
+        *held = (uint16_t)short_tag(tag);
     tell_journal(anchor, STUB_SET, tag, (uint64_t)id, 0);
     return long_tag(last);
 }
 
-static void map_code(const struct anchor *anchor, struct kept_tags *kept, uint64_t start,
+static void map_code(const struct anchor *anchor, struct kept_pages *kept, uint64_t start,
                      uint64_t size, uint64_t tag)
 {
     const uint64_t earlier = __atomic_fetch_add(&kept->code_count, 1, __ATOMIC_RELAXED);
-    struct kept_code *code = &kept->codes[earlier % KEPT_CODES];
+    struct kept_code *page =
+        page_at(&kept->codes[earlier % KEPT_CODES / CODES_A_PAGE], CODES_A_PAGE * sizeof *page);
 
-    code->start = start;
-    code->size = size;
-    code->tag = short_tag(tag);
-    __atomic_store_n(&code->number, (uint32_t)earlier + 1, __ATOMIC_RELEASE);
+    if (page) {
+        struct kept_code *code = &page[earlier % CODES_A_PAGE];
+
+        code->start = start;
+        code->size = size;
+        code->tag = short_tag(tag);
+        __atomic_store_n(&code->number, (uint32_t)earlier + 1, __ATOMIC_RELEASE);
+    }
     tell_journal(anchor, STUB_MAP_CODE, tag, start, size);
 }
 
 IMAGE_ENTRY uint64_t keeper(uint64_t first, uint64_t second, enum stub_operation operation,
                             const struct stub_module *module, uint64_t fourth)
 {
-    struct kept_tags *kept = module->anchor ? kept_tags(module->anchor) : NULL;
+    struct kept_pages *kept =
+        module->anchor ? page_at((void **)&module->anchor->pages, sizeof *kept) : NULL;
 
-    if (!kept || operation == STUB_KEEP)
-        return 0;
-    if (operation == STUB_MAP_CODE) {
+    if (kept && operation == STUB_SET)
+        return set(module->anchor, kept, first);
+    if (kept && operation == STUB_MAP_CODE) {
         map_code(module->anchor, kept, first, second, fourth);
-        return 0;
+    } else if (kept) {
+        /* Before the program can forbid system calls.  */
+        kept->id_offset = find_id_offset();
+        own_tag(kept, &(long){0});
     }
-    return set(module->anchor, kept, first);
+    return 0;
 }

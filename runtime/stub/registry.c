@@ -34,10 +34,7 @@ static bool claim(struct registry *registry, uint32_t *entry, const char *text)
 
 static unsigned find_value(struct registry *registry, unsigned level, const char *name)
 {
-    uint32_t hash = 2166136261U; /* FNV-1a */
-
-    for (const char *c = name; *c; c++)
-        hash = (hash ^ (unsigned char)*c) * 16777619U;
+    const uint32_t hash = hash_of(name);
 
     /* An odd stride visits every entry.  */
     for (uint32_t tried = 0, stride = hash >> 16 | 1; tried < FIELD_VALUES; tried++) {

@@ -1,5 +1,5 @@
 /* The code that every instrumented module carries; lib/abi/stub.h has its interface.  In a
-   program that has no tags and is not being recorded, it reads the environment and returns.  */
+   program that has no tags and is not being recorded, it looks for a recorder and returns.  */
 #include "runtime/stub/stub.h"
 
 static const char *find_session(char ***environment)
@@ -12,15 +12,21 @@ static const char *find_session(char ***environment)
     return NULL;
 }
 
-static struct registry *join(struct stub_module *module, char ***environment)
+/* Without HAS_TAGS, only a recorded process needs an anchor.  */
+static struct anchor *join(struct stub_module *module, char ***environment, bool has_tags)
 {
-    if (!module->started) {
-        module->anchor = find_anchor(find_session(environment));
-        module->started = true;
-        if (module->anchor && module->anchor->agent)
-            module->anchor->agent((const void *)join, NULL, STUB_LOAD);
-    }
-    return module->anchor ? (struct registry *)((char *)module->anchor + STUB_PAGE) : NULL;
+    struct session_name session;
+
+    if (module->started)
+        return module->anchor;
+    name_session(&session, find_session(environment));
+    if (!session.path && !has_tags)
+        return NULL;
+    module->anchor = find_anchor(session.path ? &session : NULL);
+    module->started = true;
+    if (module->anchor && module->anchor->agent)
+        module->anchor->agent((const void *)join, NULL, STUB_LOAD);
+    return module->anchor;
 }
 
 static uint64_t mask_of(uint64_t tag)
@@ -33,13 +39,12 @@ static uint64_t mask_of(uint64_t tag)
 static __attribute__((noinline)) uint64_t load(const char *contexts, struct context_bits *bits,
                                                struct stub_module *module, char ***environment)
 {
-    struct registry *registry =
-        contexts || find_session(environment) ? join(module, environment) : NULL;
+    struct anchor *anchor = join(module, environment, contexts);
 
-    for (; registry && contexts && *contexts; contexts++, bits++) {
+    for (; anchor && contexts && *contexts; contexts++, bits++) {
         while (*contexts) {
             const char *name = contexts + text_length(contexts) + 1;
-            uint64_t tag = registry_intern(registry, contexts, name);
+            uint64_t tag = anchor_intern(anchor, contexts, name);
             bits->mask |= mask_of(tag);
             bits->flip |= mask_of(tag) & ~tag;
             contexts = name + text_length(name) + 1;
@@ -51,27 +56,37 @@ static __attribute__((noinline)) uint64_t load(const char *contexts, struct cont
 static __attribute__((noinline)) uint64_t intern(const char *level, const char *name,
                                                  struct stub_module *module, char ***environment)
 {
-    struct registry *registry = level && name ? join(module, environment) : NULL;
+    struct anchor *anchor = level && name ? join(module, environment, true) : NULL;
 
-    return registry ? registry_intern(registry, level, name) : 0;
+    return anchor ? anchor_intern(anchor, level, name) : 0;
 }
 
-/* Past the frame's depth, tags are still entered, but leaving them restores nothing.  */
 static void enter(uint64_t tag, struct stub_frame *frame, uint64_t current)
 {
     if (frame->depth < STUB_FRAME_DEPTH)
         frame->saved[frame->depth] = frame->base;
+    else if (frame->depth < STUB_FRAME_LIMIT)
+        frame->deeper[frame->depth - STUB_FRAME_DEPTH] =
+            (uint16_t)field_of(frame->base, short_tag(tag) >> FIELD_BITS);
     frame->depth++;
     frame->base = (current & ~mask_of(tag)) | (tag & mask_of(tag));
 }
 
+/* Past the frame's limit, the tag to go back to is not known.  */
 static void leave(uint64_t tag, struct stub_frame *frame)
 {
     if (frame->depth == 0)
         return;
-    frame->depth--;
-    frame->base =
-        frame->depth < STUB_FRAME_DEPTH ? frame->saved[frame->depth] : frame->base & ~mask_of(tag);
+    if (--frame->depth < STUB_FRAME_DEPTH) {
+        frame->base = frame->saved[frame->depth];
+        return;
+    }
+
+    const uint64_t value = frame->depth < STUB_FRAME_LIMIT
+                               ? frame->deeper[frame->depth - STUB_FRAME_DEPTH]
+                               : FIELD_OTHER;
+    frame->base = (frame->base & ~mask_of(tag)) |
+                  (value << (short_tag(tag) >> FIELD_BITS) * FIELD_BITS & mask_of(tag));
 }
 
 static void tell_timer(const struct anchor *anchor, enum stub_operation operation, uint64_t tag,

@@ -5,14 +5,33 @@
 #include "machine.h" /* From lib/abi/arch.  */
 #include "runtime/bare/bare.h"
 
-/* Finds the process's anchor, or makes it and loads the agent that SESSION names, if any.
+/* A recorder's file.  */
+struct session_name {
+    const char *path; /* Null if there is none.  */
+    char token[SESSION_TOKEN_SIZE];
+    size_t token_size;
+    char room[32]; /* For the path.  */
+};
+
+/* Fills in NAME from the VALUE of SESSION_VARIABLE or, if that is null, from SESSION_LIMIT.  */
+void name_session(struct session_name *name, const char *value);
+
+/* Finds the process's anchor, or makes it and loads the agent of SESSION, which may be null.
    Null without /proc: two modules could then not agree on a registry.  */
-struct anchor *find_anchor(const char *session);
+struct anchor *find_anchor(const struct session_name *session);
+void load_agent(struct anchor *anchor, const struct session_name *session);
 
-/* Does nothing unless SESSION names a recorder's file.  */
-void load_agent(struct anchor *anchor, const char *session);
+static inline uint32_t hash_of(const char *name)
+{
+    uint32_t hash = 2166136261U; /* FNV-1a */
 
-/* Returns the run-time form of a tag, or 0 if the register has no field for LEVEL.  */
+    for (; *name; name++)
+        hash = (hash ^ (unsigned char)*name) * 16777619U;
+    return hash;
+}
+
+/* These return the run-time form of a tag, or 0 if the register has no field for LEVEL.  */
+uint64_t anchor_intern(struct anchor *anchor, const char *level, const char *name);
 uint64_t registry_intern(struct registry *registry, const char *level, const char *name);
 
 #endif

@@ -60,7 +60,7 @@ section_size() {
 
 # stub_size FILE: the code that each module gets, however small it is.
 stub_size() {
-    nm -S -t d "$1" | awk '$3 ~ /[tTW]/ && $4 ~ /^__tagprof_1/ { size += $2 } END { print size + 0 }'
+    nm -S -t d "$1" | awk '$3 ~ /[tTW]/ && $4 ~ /^__tagprof_[0-9]/ { size += $2 } END { print size + 0 }'
 }
 
 # build_program PROGRAM BUILD: brings the build up to date, and records its figures.

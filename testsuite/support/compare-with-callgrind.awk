@@ -43,7 +43,7 @@ part == "code" && /^ *[0-9a-f]+:\t/ {
     if (number(address) >= end) {
         # The start-up files and the linker's code were not compiled here.
         if (theirs && symbol !~ /^<(_start|_init|_fini|frame_dummy|(de)?register_tm_clones)>/ &&
-            symbol !~ /^<(__do_global_dtors_aux|call_weak_fn|__wrap_main|__aarch64_.*|init_have_lse_atomics|__tagprof_1.*|.*@plt.*|\.plt.*|atexit)>/)
+            symbol !~ /^<(__do_global_dtors_aux|call_weak_fn|__wrap_main|__aarch64_.*|init_have_lse_atomics|__tagprof_[0-9].*|.*@plt.*|\.plt.*|atexit)>/)
             differ("ran " theirs " times outside the dictionary")
     } else if (kind != "tagprof") {
         # callgrind counts each repetition of a string instruction.

@@ -176,6 +176,20 @@ tag_assembly prepare_tags(const std::string &bits)
     return {apply_context(bits, "%1", "x16") + "\n\tstr x16,%0", "r", {"x16", "x17"}};
 }
 
+const uint32_t chain_mark = 0xd294f4ff; // mov xzr, 0xa7a7
+const std::vector<unsigned> chain_mark_steps = {4};
+
+std::string apply_tags(const std::string &bits, const rtx_insn *call)
+{
+    const std::string spare = refers_to_regno_p(R16_REGNUM, PATTERN(call)) ? "x17" : "x16";
+    auto apply = [&](const char *operation, size_t offset) {
+        return load_address(bits, spare) + "\tldr " + spare + ",[" + spare + "," +
+               std::to_string(offset) + "]\n\t" + operation + " x28,x28," + spare + "\n";
+    };
+
+    return apply("orr", offsetof(context_bits, mask)) + apply("eor", offsetof(context_bits, flip));
+}
+
 HARD_REG_SET site_clobbers()
 {
     HARD_REG_SET clobbers = {};
@@ -269,6 +283,22 @@ std::string load_stub(const std::string &contexts, const std::string &bits)
 {
     return landing_mark + load_address(contexts, "x0") + load_address(bits, "x1") +
            jump_to_stub(STUB_LOAD);
+}
+
+std::string early_stub(const std::string &result)
+{
+    const std::string each = "\t.irp n,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,18,30\n";
+
+    return landing_mark + ("\tsub sp,sp,256\n" + each) +
+           "\tstr x\\n,[sp,8*\\n]\n\t.endr\n\tmov x0,0\n\tmov x4,0\n\tmov w2," +
+           std::to_string(STUB_LOAD) + "\n" + load_address(STUB_NAME "_module", "x3") +
+           "\tbl " STUB_NAME "\n" + each + "\tldr x\\n,[sp,8*\\n]\n\t.endr\n\tadd sp,sp,256\n" +
+           load_address(result, "x0") + "\tret\n";
+}
+
+std::string call_early_stub()
+{
+    return "\tstp x0,x30,[sp,-16]!\n\tbl " STUB_NAME "_early\n\tldp x0,x30,[sp],16\n";
 }
 
 std::string call_stub(stub_operation operation)

@@ -214,6 +214,15 @@ tag_assembly prepare_tags(const std::string &bits)
     return {apply_context(bits, "%1", "r11") + "\n\tmov {%%r11,%0|%0,r11}", "rm", {"r11"}};
 }
 
+const uint32_t chain_mark = 0xa7401f0f; // nopl -0x59(%rax)
+const std::vector<unsigned> chain_mark_steps = {1, 2, 4};
+
+std::string apply_tags(const std::string &bits, const rtx_insn *)
+{
+    return att("\tor " + bits + "(%rip),%r15\n\txor " + bits + "+" +
+               std::to_string(offsetof(context_bits, flip)) + "(%rip),%r15\n");
+}
+
 HARD_REG_SET site_clobbers()
 {
     HARD_REG_SET clobbers = {};
@@ -325,6 +334,21 @@ std::string load_stub(const std::string &contexts, const std::string &bits)
 {
     return att("\tendbr64\n" + load_address(contexts, DI_REG) + load_address(bits, SI_REG) +
                jump_to_stub(STUB_LOAD));
+}
+
+std::string early_stub(const std::string &result)
+{
+    return att("\tendbr64\n\t.irp name,rcx,rdx,rsi,rdi,r8,r9,r10,r11\n\tpush %\\name\n\t.endr\n" +
+               load_address("", DI_REG) + load_address("", R8_REG) +
+               load_address(STUB_NAME "_module", CX_REG) + "\tmov $" + std::to_string(STUB_LOAD) +
+               ",%edx\n\tpush %rdi\n\tcall " STUB_NAME "\n\tpop %rdi\n"
+               "\t.irp name,r11,r10,r9,r8,rdi,rsi,rdx,rcx\n\tpop %\\name\n\t.endr\n" +
+               load_address(result, AX_REG) + "\tret\n");
+}
+
+std::string call_early_stub()
+{
+    return att("\tpush %rax\n\tcall " STUB_NAME "_early\n\tpop %rax\n");
 }
 
 std::string call_stub(stub_operation operation)

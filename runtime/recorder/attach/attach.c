@@ -119,6 +119,10 @@ bool attach_agent(struct agents *agents, const struct remote *remote, int descri
     target.process = process_of_slab(session, remote->processes, &target.asker);
     journal_recall(&counting->sampler->attributor->journal, remote->pid, remote_thread(remote),
                    remote_survey(remote).anchor);
+    if (remote_survey(remote).has_two_anchors)
+        output_notice(remote->processes->output, NOTICE_INEXACT,
+                      "some of the process's tags are in code that tagprof 0.1 built, and may be "
+                      "mistaken for others; build that again, or record it from its start");
     agents_greet_modules(agents, &target);
     if (counting->sites.with_tag_counts)
         recall_tags(remote->processes, &target);

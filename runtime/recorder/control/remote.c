@@ -66,8 +66,11 @@ static bool is_named(const struct mapped_file *mapped, const char *prefix)
 static void survey_mapping(void *state, const struct mapped_file *mapped)
 {
     struct surveying *surveying = state;
+    const bool is_label = is_named(mapped, "/memfd:" ANCHOR_LABEL " ") ||
+                          is_named(mapped, "/memfd:" SMALL_ANCHOR_LABEL " ");
 
-    if (is_named(mapped, "/memfd:" ANCHOR_LABEL " ") && !surveying->found.anchor)
+    surveying->found.has_two_anchors |= is_label && surveying->found.anchor;
+    if (is_label && !surveying->found.anchor)
         surveying->found.anchor = mapped->start + STUB_PAGE;
     else if (is_named(mapped, "/memfd:" SESSION_NAME " ") && mapped->offset == AGENT_OFFSET)
         surveying->found.agent = mapped->start;

@@ -19,6 +19,7 @@ struct remote {
 /* What the process has of tagprof's.  Each is 0 if there is none.  */
 struct remote_survey {
     uint64_t anchor;
+    bool has_two_anchors;
     uint64_t agent;
     uint64_t room; /* Unused bytes after some module's code, for a system call to go through.  */
     uint64_t room_offset;

@@ -5,11 +5,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <linux/futex.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -69,6 +71,22 @@ bool session_adopt(struct session *session, int descriptor, struct failure *fail
                  session->address + SESSION_TOKEN_SIZE + 1);
     session->control->can_move_base = arch_can_move_base();
     return true;
+}
+
+void session_pass_on(const struct session *session)
+{
+    struct rlimit limit;
+    uint64_t digits = 0;
+
+    setenv(SESSION_VARIABLE, session->address, true);
+    _Static_assert(LIMIT_TOKEN_DIGITS == 6, "as in the format");
+    sscanf(session->address, "%6" SCNx64, &digits);
+    if (getrlimit(RLIMIT_LOCKS, &limit) != 0 || limit.rlim_max != RLIM_INFINITY ||
+        session->descriptor >= 1 << (LIMIT_TOKEN_SHIFT - LIMIT_DESCRIPTOR_SHIFT))
+        return;
+    limit.rlim_cur = (uint64_t)LIMIT_MARK << LIMIT_MARK_SHIFT | digits << LIMIT_TOKEN_SHIFT |
+                     (uint64_t)session->descriptor << LIMIT_DESCRIPTOR_SHIFT | (uint64_t)getppid();
+    setrlimit(RLIMIT_LOCKS, &limit);
 }
 
 /* poll cannot wait for a futex, so this thread does.  */

@@ -24,6 +24,9 @@ bool session_create(struct session *session, struct failure *failure);
 /* The same in an empty file that another process has made, whose DESCRIPTOR it takes over.  */
 bool session_adopt(struct session *session, int descriptor, struct failure *failure);
 
+/* In a child of the recorder: lets the programs that it starts find the session.  */
+void session_pass_on(const struct session *session);
+
 /* Agents wait for answers between these two.  The first starts a thread.  */
 void session_listen(struct session *session);
 void session_stop_listening(struct session *session);

@@ -87,12 +87,14 @@ static bool belongs_to_segment(const struct stack_frame *frame)
     return false;
 }
 
-/* The tag register is yet to be set to the tags that the segment is counted under.  */
-static bool is_before_turn(const struct stack_frame *frame)
+/* The tag register is yet to be set to the tags that the segment is counted under, or has left
+ * them.  */
+static bool is_beyond_turn(const struct stack_frame *frame)
 {
     ARRAY_EACH (turn, &frame->function->turns) {
         const struct dictionary_range *range =
-            turn->kind == TURN_LEADING && turn->address >= frame->address
+            (turn->address >= frame->address ? turn->kind == TURN_LEADING
+                                             : turn->kind == TURN_SET && frame->interrupted)
                 ? dictionary_range_at(frame->function, turn->address)
                 : NULL;
 
@@ -140,7 +142,7 @@ static bool measure_frame(const struct flight *flight)
     if (is_at_rest(frame))
         return true;
     if (!belongs_to_segment(frame) || frame->range->edge >= frame->function->segment_count ||
-        (flight->tags && is_before_turn(frame)))
+        (flight->tags && is_beyond_turn(frame)))
         return false;
     finish_segment(flight);
 

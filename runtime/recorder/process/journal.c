@@ -173,48 +173,91 @@ bool journal_knows(const struct journal *journal, pid_t tid, const struct thread
     return thread->tag_position >= journal->readers[journal_of_thread((uint64_t)tid)].lost_before;
 }
 
-static void recall_code(struct journal *journal, pid_t pid, pid_t tid, uint64_t kept)
+static uint64_t read_word(pid_t tid, uint64_t address)
 {
-    uint64_t count = 0;
+    uint64_t word = 0;
 
-    thread_read_memory(tid, kept + offsetof(struct kept_tags, code_count), &count, sizeof count);
+    thread_read_memory(tid, address, &word, sizeof word);
+    return word;
+}
 
-    const size_t held = count < KEPT_CODES ? count : KEPT_CODES;
-    struct kept_code *codes = MEMORY_NEW(struct kept_code, held);
-    thread_read_memory(tid, kept + offsetof(struct kept_tags, codes), codes, held * sizeof *codes);
-    for (uint64_t i = count - held; i < count; i++) {
-        const struct kept_code *code = &codes[i % KEPT_CODES];
-        if (code->number == (uint32_t)i + 1)
+/* An array in another process, which stub 1 has in one piece.  */
+struct kept_array {
+    uint64_t address;
+    size_t item_size;
+    size_t items_a_page; /* If ADDRESS is that of its pages' addresses; or 0.  */
+};
+
+static void read_item(pid_t tid, const struct kept_array *array, size_t index, void *item)
+{
+    const uint64_t page =
+        array->items_a_page
+            ? read_word(tid, array->address + index / array->items_a_page * sizeof(void *))
+            : array->address;
+
+    if (page)
+        thread_read_memory(tid,
+                           page + (array->items_a_page ? index % array->items_a_page : index) *
+                                      array->item_size,
+                           item, array->item_size);
+}
+
+static void recall_code(struct journal *journal, pid_t pid, pid_t tid,
+                        const struct kept_array *codes, uint64_t count)
+{
+    for (uint64_t i = count < KEPT_CODES ? 0 : count - KEPT_CODES; i < count; i++) {
+        struct kept_code code = {0};
+
+        read_item(tid, codes, i % KEPT_CODES, &code);
+        if (code.number == (uint32_t)i + 1)
             regions_add(&process_of(journal->processes, pid)->generated,
-                        (struct code_region){code->start, code->start + code->size, code->tag});
+                        (struct code_region){code.start, code.start + code.size, code.tag});
     }
-    if (count > held)
+    if (count > KEPT_CODES)
         output_notice(
             journal->processes->output, 0,
             "a process keeps only its last %d calls of tagprof_map_code, so older code has no tag",
             KEPT_CODES);
-    free(codes);
+}
+
+static void recall_threads(struct journal *journal, pid_t pid, pid_t tid,
+                           const struct kept_array *tags)
+{
+    index_array threads = proc_list(pid, "task");
+
+    ARRAY_EACH (each, &threads) {
+        uint16_t tag = 0;
+
+        read_item(tid, tags, *each % KEPT_THREADS, &tag);
+        if (tag)
+            thread_of(journal->processes, pid, (pid_t)*each)->tag = tag;
+    }
+    array_free(&threads);
 }
 
 void journal_recall(struct journal *journal, pid_t pid, pid_t tid, uint64_t anchor)
 {
-    uint64_t kept = 0;
+    const uint64_t whole = anchor ? read_word(tid, anchor + offsetof(struct anchor, kept)) : 0;
+    const uint64_t pages = anchor ? read_word(tid, anchor + offsetof(struct anchor, pages)) : 0;
 
-    if (anchor)
-        thread_read_memory(tid, anchor + offsetof(struct anchor, kept), &kept, sizeof kept);
-    if (!kept)
-        return;
-
-    index_array threads = proc_list(pid, "task");
-    ARRAY_EACH (each, &threads) {
-        uint16_t tag = 0;
-        thread_read_memory(
-            tid, kept + offsetof(struct kept_tags, threads) + *each % KEPT_THREADS * sizeof tag,
-            &tag, sizeof tag);
-        thread_of(journal->processes, pid, (pid_t)*each)->tag = tag;
+    if (whole) {
+        recall_threads(
+            journal, pid, tid,
+            &(struct kept_array){whole + offsetof(struct kept_tags, threads), sizeof(uint16_t), 0});
+        recall_code(journal, pid, tid,
+                    &(struct kept_array){whole + offsetof(struct kept_tags, codes),
+                                         sizeof(struct kept_code), 0},
+                    read_word(tid, whole + offsetof(struct kept_tags, code_count)));
     }
-    array_free(&threads);
-    recall_code(journal, pid, tid, kept);
+    if (pages) {
+        recall_threads(journal, pid, tid,
+                       &(struct kept_array){pages + offsetof(struct kept_pages, threads),
+                                            sizeof(uint16_t), THREADS_A_PAGE});
+        recall_code(journal, pid, tid,
+                    &(struct kept_array){pages + offsetof(struct kept_pages, codes),
+                                         sizeof(struct kept_code), CODES_A_PAGE},
+                    read_word(tid, pages + offsetof(struct kept_pages, code_count)));
+    }
 }
 
 void journal_free(struct journal *journal)
