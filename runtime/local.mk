@@ -72,14 +72,19 @@ runtime_librecorder_a_CCASFLAGS = -DIMAGES=agent
 runtime_librecorder_a_SOURCES = \
 	runtime/bare/embed.S \
 	runtime/recorder/arch/arch.h \
+	runtime/recorder/arch/calls.h \
 	runtime/recorder/arch/hooks.h \
 	runtime/recorder/attach/attach.c \
 	runtime/recorder/attach/attach.h \
 	runtime/recorder/attach/withdraw.c \
 	runtime/recorder/control/halt.c \
 	runtime/recorder/control/halt.h \
+	runtime/recorder/control/remainder.c \
+	runtime/recorder/control/remainder.h \
 	runtime/recorder/control/remote.c \
 	runtime/recorder/control/remote.h \
+	runtime/recorder/control/sequel.c \
+	runtime/recorder/control/sequel.h \
 	runtime/recorder/control/session.c \
 	runtime/recorder/control/session.h \
 	runtime/recorder/control/target.c \
@@ -123,6 +128,8 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/kernel/memory.h \
 	runtime/recorder/kernel/proc.c \
 	runtime/recorder/kernel/proc.h \
+	runtime/recorder/kernel/schedule.c \
+	runtime/recorder/kernel/schedule.h \
 	runtime/recorder/launch.c \
 	runtime/recorder/launch.h \
 	runtime/recorder/process/epilogue.c \
@@ -173,6 +180,7 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/write/output.c \
 	runtime/recorder/write/output.h
 nodist_runtime_librecorder_a_SOURCES = \
+	runtime/recorder/arch/calls.c \
 	runtime/recorder/arch/code.c \
 	runtime/recorder/arch/errand.c \
 	runtime/recorder/arch/hooks.c \

@@ -137,10 +137,12 @@ counts_case() {
     counts_case daemon_like 100000000 exact
 }
 
-@test "a program that lost the session's variable is not called exact" {
+@test "a program with a clean environment is counted, and one that hides the session is not called exact" {
     cp "$BATS_FILE_TMPDIR/processes" .
-    needs_perf
     record -- sh -c './processes seven; env -i ./processes seven'
+    equals "$(calls_of step) $(report .counts)" "14 exact"
+    needs_perf
+    record -- sh -c './processes seven; prlimit --locks=10 env -i ./processes seven'
     equals "$(calls_of step) $(report .counts)" "7 approximate"
     contains "$(report '.notices[]')" "was loaded but not counted"
 }

@@ -72,7 +72,7 @@ decisions_in() {
 
 # vector_types DUMP: each function's vector variables, whose order follows their SSA numbers.
 vector_types() {
-    awk '/^;; Function/ { name = $0; print } /^  vector/ { sub(/[0-9_.]*;$/, ""); print name, $0 }' "$1" | sort
+    awk '/^;; Function/ { sub(/, symbol_order=[0-9]+/, ""); name = $0; print } /^  vector/ { sub(/[0-9_.]*;$/, ""); print name, $0 }' "$1" | sort
 }
 
 @test "without pragmas, GCC inlines and vectorises as it does without the plugin" {

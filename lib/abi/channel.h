@@ -255,6 +255,18 @@ enum {
     EXIT_STACK_COPY = 64 << 10
 };
 
+/* The code that signals have interrupted, and that their handlers have not returned to.  */
+enum {
+    FAULT_PLACES = 256
+};
+struct interruptions {
+    uint64_t sum; /* Of its addresses.  */
+    struct fault_place {
+        uint64_t pc;
+        uint64_t count;
+    } faults[FAULT_PLACES]; /* The part of that at instructions that have faulted.  */
+};
+
 struct message {
     uint32_t request;
     uint32_t command;

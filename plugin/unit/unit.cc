@@ -225,7 +225,7 @@ bool has_early_callers()
         tree symbol = maybe_get_identifier(name);
         const symtab_node *node = symbol ? symtab_node::get_for_asmname(symbol) : nullptr;
 
-        if (node && TREE_PUBLIC(node->decl) && TREE_ASM_WRITTEN(node->decl) && flag_hosted)
+        if (node && TREE_PUBLIC(node->decl) && TREE_ASM_WRITTEN(node->decl))
             return true;
     }
 

@@ -41,8 +41,8 @@ struct agent {
     uint32_t process;
     uint32_t following; /* See enum following.  */
     uint32_t fallback_slab;
-    uint32_t spare;         /* A slab that is kept for messages, plus one.  */
-    uint64_t interruptions; /* See signals.c.  */
+    uint32_t spare;                     /* A slab that is kept for messages, plus one.  */
+    struct interruptions interruptions; /* See signals.c.  */
     bool is_timing;
     bool has_yielded; /* The program uses the register that selects a slab.  */
 };
@@ -167,6 +167,7 @@ void prepare_sheets(void); /* Maps what the calling thread's first ones need.  *
 
 /* signals.c */
 void watch_signals(bool on);
+void forget_interruptions(void);
 void signal_returns(const void *context);
 
 /* sampling.c */

@@ -108,7 +108,7 @@ long open_message(void)
     message->settler = (uintptr_t)machine_settle_hook;
     message->counters = agent.fallback ? agent.fallback + offsetof(struct slab, counters) : 0;
     message->fallback = agent.fallback_slab;
-    message->interruptions = agent.interruptions;
+    message->interruptions = agent.interruptions.sum;
     message->interruptions_at = (uintptr_t)&agent.interruptions;
     return slab;
 }

@@ -22,19 +22,53 @@ static uint64_t weight_of(const void *context, bool is_fault)
     return machine_is_in_system_call(registers, is_fault) ? 0 : registers[MACHINE_PC];
 }
 
+/* The count for PC, or null if that has never faulted.  */
+static uint64_t *count_of_faults(uint64_t pc, bool is_fault)
+{
+    for (unsigned i = 0; i < FAULT_PLACES; i++) {
+        struct fault_place *place = &agent.interruptions.faults[(pc + i) % FAULT_PLACES];
+        uint64_t held = 0;
+
+        if (is_fault)
+            __atomic_compare_exchange_n(&place->pc, &held, pc, false, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED);
+        held = __atomic_load_n(&place->pc, __ATOMIC_RELAXED);
+        if (!held || held == pc)
+            return held ? &place->count : NULL;
+    }
+    return NULL;
+}
+
+static void add_interruption(uint64_t pc, bool is_fault, uint64_t sign)
+{
+    uint64_t *count = pc ? count_of_faults(pc, is_fault) : NULL;
+
+    __atomic_fetch_add(&agent.interruptions.sum, sign * pc, __ATOMIC_RELAXED);
+    if (count)
+        __atomic_fetch_add(count, sign, __ATOMIC_RELAXED);
+}
+
 signal_handler *signal_arrived(int signal, const void *context)
 {
+    const bool is_fault =
+        signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE;
+
     if (context)
-        __atomic_fetch_add(
-            &agent.interruptions,
-            weight_of(context, signal == SIGSEGV || signal == SIGBUS || signal == SIGILL),
-            __ATOMIC_RELAXED);
+        add_interruption(weight_of(context, is_fault), is_fault, 1);
     return __atomic_load_n(&handlers[(unsigned)signal % SIGNAL_LIMIT], __ATOMIC_ACQUIRE);
 }
 
 void signal_returns(const void *context)
 {
-    __atomic_fetch_sub(&agent.interruptions, weight_of(context, false), __ATOMIC_RELAXED);
+    add_interruption(weight_of(context, false), false, (uint64_t)-1);
+}
+
+void forget_interruptions(void)
+{
+    agent.interruptions.sum = 0;
+    for (unsigned i = 0; i < FAULT_PLACES; i++)
+        if (agent.interruptions.faults[i].count)
+            agent.interruptions.faults[i].count = 0;
 }
 
 static bool is_own_handler(const struct kernel_sigaction *action)

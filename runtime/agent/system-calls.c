@@ -25,8 +25,10 @@ static void born(uint64_t *registers, uint64_t flags)
     /* Its parent waits meanwhile, so the two can share a slab.  */
     if ((flags & (CLONE_VM | CLONE_VFORK)) == (CLONE_VM | CLONE_VFORK))
         return;
-    if (!(flags & CLONE_VM))
-        agent.interruptions = agent.spare = 0;
+    if (!(flags & CLONE_VM)) {
+        agent.spare = 0;
+        forget_interruptions();
+    }
     if (MACHINE_OWN_BASE & flags)
         machine_set_base(0);
 

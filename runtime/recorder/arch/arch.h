@@ -31,16 +31,6 @@ bool arch_read_registers(pid_t tid, uint64_t *registers);
 uint64_t arch_slab_base(pid_t tid);
 bool arch_set_slab_base(pid_t tid, uint64_t base);
 
-struct pending_call {
-    uint64_t pc; /* 0 if there is none.  */
-    uint64_t argument;
-};
-
-/* Has a system call that the stop made fail with EINTR start again.  The first notes, before the
-   thread is told to stop, whatever the kernel will have forgotten of that call.  */
-struct pending_call arch_note_system_call(pid_t tid);
-void arch_hide_interruption(pid_t tid, const struct pending_call *call);
-
 /* errand.c: has a stopped thread make a call by way of this code, which then restores its signal
    mask and its registers from its stack.  So the thread needs no help to get back.  */
 extern const uint8_t arch_errand_code[], arch_errand_code_end[];

@@ -31,8 +31,8 @@ static void look_at(struct halted_thread *thread, int request)
         return;
     if (cause.si_code >> 8 == PTRACE_EVENT_STOP) {
         thread->stop = cause.si_signo == SIGTRAP ? THREAD_STOPPED : THREAD_SUSPENDED;
-        arch_hide_interruption(thread->tid, &thread->call);
-        thread->call.pc = 0;
+        call_continue(thread->pid, thread->tid, &thread->call);
+        thread->call = (struct call_note){0};
     } else if (cause.si_signo == SIGTRAP && cause.si_code == SYSTEM_CALL_TRAP) {
         thread->stop = THREAD_AT_SYSTEM_CALL;
     } else {
@@ -76,7 +76,7 @@ bool halt_add(struct halt *halt, pid_t pid, pid_t tid)
     /* Without the option, a stop at a system call would outlive the recorder as a SIGTRAP.  */
     if (ptrace(PTRACE_SEIZE, tid, NULL, PTRACE_O_TRACESYSGOOD) != 0)
         return thread_has_ended(pid, tid);
-    array_push(&halt->threads, {pid, tid, THREAD_RUNNING, arch_note_system_call(tid)});
+    array_push(&halt->threads, {pid, tid, THREAD_RUNNING, call_note(tid)});
     ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
     return true;
 }
@@ -165,6 +165,7 @@ void halt_release(struct halt *halt, pid_t pid)
         if (!is_chosen || thread->stop == THREAD_RUNNING) {
             halt->threads.items[kept++] = *thread;
         } else if (thread->stop != THREAD_GONE) {
+            call_refresh(thread->pid, thread->tid);
             resume(thread, PTRACE_DETACH, 0);
         }
     }
@@ -177,7 +178,7 @@ bool thread_nudge(struct halted_thread *thread, unsigned tries)
         return false;
     resume(thread, PTRACE_CONT, 0);
     usleep(tries < QUICK_NUDGES ? 10 : 2000);
-    thread->call = arch_note_system_call(thread->tid);
+    thread->call = call_note(thread->tid);
     ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
     thread->stop = THREAD_RUNNING;
     await(thread, PTRACE_CONT, monotonic_time() + patience);
@@ -204,6 +205,7 @@ bool thread_read(const struct halted_thread *thread, struct stack_copy *copy, by
     *copy = (struct stack_copy){0};
     if (!arch_read_registers(thread->tid, copy->state.registers))
         return false;
+    call_see_through(thread->tid, copy->state.registers);
 
     const uint64_t top = copy->state.registers[MACHINE_SP];
     bytes->count = 0;

@@ -1,11 +1,12 @@
 /* Stopping another process's threads, through ptrace.  Whenever the recorder is killed, they go on
    as if they had not been stopped: none is ever left with a trap pending or a signal withheld. Only
-   in the instant before a stop is seen can a call such as epoll_wait be left to fail with EINTR, as
+   in the instant before a stop is seen can a call be left to fail with EINTR or to return early, as
    it does after any suspension.  */
 #ifndef TAGPROF_RECORDER_CONTROL_HALT_H
 #define TAGPROF_RECORDER_CONTROL_HALT_H
 
 #include "runtime/recorder/arch/arch.h"
+#include "runtime/recorder/control/sequel.h"
 
 enum thread_stop {
     THREAD_RUNNING, /* It has been told to stop, and has yet to.  */
@@ -19,7 +20,7 @@ struct halted_thread {
     pid_t pid;
     pid_t tid;
     enum thread_stop stop;
-    struct pending_call call;
+    struct call_note call;
 };
 
 /* The threads that the recorder traces.  SIGCHLD must be blocked.  */

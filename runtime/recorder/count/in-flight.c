@@ -18,12 +18,12 @@ static void owe(const struct flight *flight, size_t index, uint64_t amount)
                                amount, flight->tags});
 }
 
-static bool is_at_rest(const struct stack_frame *frame)
+/* Whether FRAME's range, which must end at END, is the last of a segment with a way out.  */
+static bool ends_in_way_out(const struct stack_frame *frame, uint64_t end)
 {
     const struct dictionary_function *function = frame->function;
 
-    /* Only a segment's last instruction can be such a call.  */
-    if (frame->interrupted || frame->address + 1 != frame->range->end ||
+    if (end != frame->range->end ||
         (frame->range != array_last(&function->ranges) && frame->range[1].kind == RANGE_CODE &&
          frame->range[1].edge == frame->range->edge))
         return false;
@@ -34,6 +34,29 @@ static bool is_at_rest(const struct stack_frame *frame)
              function->link_kinds.items[i] == LINK_SETJMP))
             return true;
     return false;
+}
+
+static bool is_at_rest(const struct stack_frame *frame)
+{
+    return !frame->interrupted && ends_in_way_out(frame, frame->address + 1);
+}
+
+bool flight_may_end_at(const struct process *process, uint64_t pc)
+{
+    uint64_t registers[MACHINE_REGISTERS] = {[MACHINE_PC] = pc};
+    struct call_stack stack = {0};
+
+    call_stack_add_caller(&stack, process, registers, true);
+
+    const struct stack_frame frame = stack.frames.items[0];
+    call_stack_free(&stack);
+    if (!frame.range || frame.in_detour || frame.range->kind != RANGE_CODE)
+        return false;
+
+    const size_t size = frame.range->end - frame.address;
+    const uint8_t *code = binary_bytes(&frame.module->binary, frame.address, size);
+    return code && arch_count_instructions(code, size, false).count == 1 &&
+           ends_in_way_out(&frame, frame.range->end);
 }
 
 static bool is_counted(const struct process *process, const struct stack_frame *frame)

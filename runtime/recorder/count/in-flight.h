@@ -29,4 +29,8 @@ typedef ARRAY(struct debt) debt_array;
 uint64_t flight_measure(struct process *process, pid_t tid, const struct stack_copy *copy,
                         debt_array *debts, uint64_t *interruptions);
 
+/* Whether the counts are right for a thread that never goes on from the instruction at PC, as with
+   -fnon-call-exceptions.  */
+bool flight_may_end_at(const struct process *process, uint64_t pc);
+
 #endif

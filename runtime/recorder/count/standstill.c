@@ -1,6 +1,7 @@
 #include "runtime/recorder/count/standstill.h"
 
 #include "runtime/recorder/kernel/memory.h"
+#include "runtime/recorder/kernel/schedule.h"
 
 #include <sys/syscall.h>
 
@@ -137,12 +138,16 @@ bool shares_memory(const struct session *session, const struct slab_entry *asker
 /* An asker's message has the sum too, but other threads may have run since.  */
 static uint64_t interruptions_of(const struct target *target)
 {
-    uint64_t sum = target_is_asking(target) ? target->message->interruptions : 0;
+    struct interruptions seen = {.sum =
+                                     target_is_asking(target) ? target->message->interruptions : 0};
 
     if (target->process->program && !is_emulated())
-        thread_read_memory(target->asker.tid, target->process->program->interruptions_at, &sum,
-                           sizeof sum);
-    return sum;
+        thread_read_memory(target->asker.tid, target->process->program->interruptions_at, &seen,
+                           sizeof seen);
+    for (const struct fault_place *place = seen.faults; place < seen.faults + FAULT_PLACES; place++)
+        if (place->count && flight_may_end_at(target->process, place->pc))
+            seen.sum -= place->count * place->pc;
+    return seen.sum;
 }
 
 struct standstill standstill_begin(const struct target *target, enum stop_force force)

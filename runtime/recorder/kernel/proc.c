@@ -12,7 +12,7 @@
 
 enum {
     PATH_SIZE = 64,
-    STAT_SIZE = 512,
+    STAT_SIZE = 1024,
 };
 
 static bool visit_mappings(const char *path, mapping_visitor *visit, void *state)
@@ -78,6 +78,14 @@ uint64_t proc_inode_at(pid_t pid, uint64_t address)
 
     proc_visit_mappings(pid, find_mapping, &wanted);
     return wanted.inode;
+}
+
+FILE *proc_open(pid_t pid, const char *name)
+{
+    char path[PATH_SIZE];
+
+    snprintf(path, sizeof path, "/proc/%d/%s", (int)pid, name);
+    return fopen(path, "re");
 }
 
 char *proc_link(pid_t pid, const char *name)
@@ -218,22 +226,18 @@ bool thread_has_ended(pid_t pid, pid_t tid)
     return (flags & exiting) || thread_is_gone(pid, tid);
 }
 
-struct sleep thread_sleep(pid_t tid)
+int thread_cpu(pid_t tid)
 {
+    const int fields_before = 36;
     char path[PATH_SIZE];
-    char *sleeps = proc_status(tid, "voluntary_ctxt_switches");
-    struct sleep sleep = {sleeps ? strtoull(sleeps, NULL, 10) + 1 : 0, -1};
+    char line[STAT_SIZE];
 
-    /* It starts with the call's number, or else with "running" or -1.  */
-    snprintf(path, sizeof path, "/proc/%d/syscall", (int)tid);
+    snprintf(path, sizeof path, "/proc/%d/task/%d/stat", (int)tid, (int)tid);
 
-    FILE *file = fopen(path, "re");
-    if (!file || fscanf(file, "%ld", &sleep.system_call) != 1 || sleep.system_call < 0)
-        sleep.mark = 0;
-    if (file)
-        fclose(file);
-    free(sleeps);
-    return sleep;
+    const char *field = read_stat(path, line);
+    for (int i = 0; i < fields_before && *field; i++)
+        field = strchrnul(field + 1, ' ');
+    return (int)strtol(field, NULL, 10);
 }
 
 /* How far a time namespace sets this process's clock ahead of the kernel's, which stamps samples.

@@ -5,6 +5,7 @@
 #include "lib/base/array.h"
 
 #include <stdbool.h>
+#include <stdio.h>
 #include <sys/types.h>
 
 /* A mapping of code, or in a listing of /proc, any mapping.  */
@@ -27,6 +28,9 @@ bool is_emulated(void);
 
 /* The inode of what is mapped at ADDRESS, or 0.  */
 uint64_t proc_inode_at(pid_t pid, uint64_t address);
+
+/* /proc/PID/NAME, for reading; or null.  */
+FILE *proc_open(pid_t pid, const char *name);
 
 /* The target of the link /proc/PID/NAME, to be freed; or null.  */
 char *proc_link(pid_t pid, const char *name);
@@ -61,12 +65,8 @@ bool thread_is_gone(pid_t pid, pid_t tid);
 /* Whether it is gone, or has left the program for the last time.  */
 bool thread_has_ended(pid_t pid, pid_t tid);
 
-struct sleep {
-    uint64_t mark; /* 0 unless it is in a system call.  Otherwise it changes if the thread runs.  */
-    long system_call;
-};
-
-struct sleep thread_sleep(pid_t tid);
+/* The CPU that it ran on last.  */
+int thread_cpu(pid_t tid);
 
 /* The clock of samples, in nanoseconds.  */
 uint64_t monotonic_time(void);

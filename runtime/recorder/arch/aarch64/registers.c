@@ -3,9 +3,6 @@
 #include "runtime/recorder/arch/aarch64/instruction.h"
 #include "runtime/recorder/kernel/memory.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <sys/user.h>
 
 /* The kernel's order is DWARF's; see <asm/perf_regs.h>.  */
@@ -37,32 +34,4 @@ uint64_t arch_slab_base(pid_t tid)
 bool arch_set_slab_base(pid_t tid, uint64_t base)
 {
     return thread_write(tid, base_address(tid), &base, sizeof base);
-}
-
-/* A call's result takes the place of its first argument.  */
-struct pending_call arch_note_system_call(pid_t tid)
-{
-    char *path = memory_format("/proc/%d/syscall", (int)tid);
-    FILE *file = fopen(path, "re");
-    struct pending_call call = {0};
-
-    if (file && fscanf(file, "%*d %" SCNx64 " %*s %*s %*s %*s %*s %*s %" SCNx64, &call.argument,
-                       &call.pc) != 2)
-        call.pc = 0;
-    if (file)
-        fclose(file);
-    free(path);
-    return call;
-}
-
-void arch_hide_interruption(pid_t tid, const struct pending_call *call)
-{
-    struct user_regs_struct r;
-
-    if (!get_register_set(tid, NT_PRSTATUS, &r, sizeof r) || r.pc != call->pc ||
-        (long)r.regs[0] != -EINTR)
-        return;
-    r.regs[0] = call->argument;
-    r.pc -= INSTRUCTION_SIZE;
-    put_register_set(tid, NT_PRSTATUS, &r, sizeof r);
 }

@@ -1,6 +1,5 @@
 #include "runtime/recorder/arch/arch.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/user.h>
@@ -41,22 +40,4 @@ uint64_t arch_slab_base(pid_t tid)
 bool arch_set_slab_base(pid_t tid, uint64_t base)
 {
     return ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.gs_base), base) == 0;
-}
-
-struct pending_call arch_note_system_call(pid_t tid)
-{
-    (void)tid;
-    return (struct pending_call){0};
-}
-
-void arch_hide_interruption(pid_t tid, const struct pending_call *call)
-{
-    /* The kernel's own code for "restart, unless a signal handler runs first".  */
-    const long restart = -514;
-    struct user_regs_struct r;
-
-    (void)call;
-    if (ptrace(PTRACE_GETREGS, tid, NULL, &r) == 0 && (long)r.orig_rax >= 0 &&
-        (long)r.rax == -EINTR)
-        ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.rax), restart);
 }

@@ -1,0 +1,36 @@
+/* What the kernel's scheduler knows about another process's thread.  */
+#ifndef TAGPROF_RECORDER_KERNEL_SCHEDULE_H
+#define TAGPROF_RECORDER_KERNEL_SCHEDULE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct sleep {
+    uint64_t mark; /* 0 unless it is in a system call.  Otherwise it grows with each sleep.  */
+    long system_call;
+};
+
+struct sleep thread_sleep(pid_t tid);
+
+/* A moment by the scheduler's clock.  Each CPU has its own, which stands still during interrupts
+   and while a hypervisor has the CPU.  */
+struct cpu_moment {
+    int cpu;
+    uint64_t time; /* In nanoseconds; 0 if the kernel does not tell.  */
+};
+
+struct cpu_moment thread_last_ran(pid_t tid);
+
+/* The nanoseconds that have passed at least.  The caller runs on that CPU for an instant.  */
+uint64_t time_since(struct cpu_moment moment);
+
+/* A thread's nanoseconds so far.  */
+struct scheduled_times {
+    uint64_t running;
+    uint64_t runnable; /* Waiting for a CPU.  */
+};
+
+bool thread_scheduled_times(pid_t tid, struct scheduled_times *times);
+
+#endif
