@@ -77,6 +77,7 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/attach/attach.c \
 	runtime/recorder/attach/attach.h \
 	runtime/recorder/attach/withdraw.c \
+	runtime/recorder/checkpoint.c \
 	runtime/recorder/control/halt.c \
 	runtime/recorder/control/halt.h \
 	runtime/recorder/control/remainder.c \
@@ -124,6 +125,10 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/count/timers.c \
 	runtime/recorder/count/windows.c \
 	runtime/recorder/count/windows.h \
+	runtime/recorder/enrol.c \
+	runtime/recorder/enrol.h \
+	runtime/recorder/kernel/family.c \
+	runtime/recorder/kernel/family.h \
 	runtime/recorder/kernel/memory.c \
 	runtime/recorder/kernel/memory.h \
 	runtime/recorder/kernel/proc.c \
@@ -175,6 +180,8 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/sample/ring.h \
 	runtime/recorder/sample/sampler.c \
 	runtime/recorder/sample/sampler.h \
+	runtime/recorder/sample/timekeeper.c \
+	runtime/recorder/sample/timekeeper.h \
 	runtime/recorder/write/metadata.c \
 	runtime/recorder/write/metadata.h \
 	runtime/recorder/write/output.c \

@@ -65,6 +65,14 @@ unsigned long positive_argument(const struct syntax *syntax, const char *option,
     return number;
 }
 
+void add_pid_arguments(const struct syntax *syntax, index_array *pids)
+{
+    for (char *rest = optarg; rest;) {
+        optarg = strsep(&rest, ",");
+        array_push(pids, (uint32_t)positive_argument(syntax, "-p", INT32_MAX));
+    }
+}
+
 uint64_t seconds_argument(const struct syntax *syntax, const char *option)
 {
     char *end;

@@ -19,6 +19,8 @@ static const struct syntax syntax = {
                             {"frequency", required_argument, NULL, 'F'},
                             {"call-stacks", no_argument, NULL, 'g'},
                             {"pid", required_argument, NULL, 'p'},
+                            {"cgroup", required_argument, NULL, 'R'},
+                            {"no-children", no_argument, NULL, 'N'},
                             {"duration", required_argument, NULL, 'D'},
                             {"for-caller", no_argument, NULL, 'c'},
                             {"no-counters", no_argument, NULL, 'C'},
@@ -35,16 +37,19 @@ static const struct syntax syntax = {
                             {"help", no_argument, NULL, 'h'},
                             {0}},
     "Usage: tagprof record [OPTION]... -- COMMAND [ARGUMENT]...\n"
-    "   or: tagprof record [OPTION]... -p PID [--duration SECONDS]\n"
-    "Record samples and exact counts for COMMAND, or a running process, and all its children.\n"
+    "   or: tagprof record [OPTION]... -p PID[,PID]... [--duration SECONDS]\n"
+    "   or: tagprof record [OPTION]... --cgroup PATH [--duration SECONDS]\n"
+    "Record samples and exact counts for COMMAND, or running processes, and all their children.\n"
     "\n"
     "  -o, --output FILE    write FILE (default: " DEFAULT_RECORDING "); %p, %h and %r stand\n"
     "                       for the process id, the host and the MPI rank\n"
     "  -e, --event EVENT    sample EVENT, by its libpfm4 name; may be repeated\n"
     "                       (default: cycles, else cpu-clock, else a CPU-time timer)\n"
     "  -F, --frequency HZ   take about HZ samples a second (default: 1000)\n"
-    "  -p, --pid PID        attach to this process, until it ends or you press Ctrl-C\n"
-    "      --duration S     leave it after S seconds\n"
+    "  -p, --pid PID        attach to these processes, until they end or you press Ctrl-C\n"
+    "      --no-children    leave out their descendants\n"
+    "      --cgroup PATH    attach to every process of this control group\n"
+    "      --duration S     leave after S seconds\n"
     "      --no-counters    leave the counters off\n"
     "      --no-tag-counts  do not keep counts apart by their callers' tags\n"
     "      --no-samples     take no samples\n"
@@ -105,10 +110,13 @@ static struct record_options parse(int count, char **arguments)
         if (option == 'M')
             array_push(&options.source_maps, pair_argument(&syntax, "--source-map", "OLD=NEW"));
         if (option == 'p')
-            options.pid = (pid_t)positive_argument(&syntax, "-p", INT32_MAX);
+            add_pid_arguments(&syntax, &options.pids);
+        if (option == 'R')
+            options.group = optarg;
         if (option == 'D')
             options.duration = seconds_argument(&syntax, "--duration");
         options.is_for_caller |= option == 'c';
+        options.leaves_children |= option == 'N';
         options.is_paused |= option == 'P';
         options.with_addresses |= option == 'm';
         if (option == 'g' || option == 'G')
@@ -117,11 +125,15 @@ static struct record_options parse(int count, char **arguments)
         options.with_counters &= option != 'C';
         options.with_samples &= option != 'S';
     }
-    if (optind == count && !options.pid)
+
+    const bool is_attaching = options.pids.count || options.group;
+    if (optind == count && !is_attaching)
         usage_error(syntax.command, "no command to record");
-    if (optind < count && options.pid)
+    if (optind < count && is_attaching)
         usage_error(syntax.command, "give a command or -p, not both; --duration sets the time");
-    if (options.duration && !options.pid)
+    if (options.leaves_children && !options.pids.count)
+        usage_error(syntax.command, "--no-children goes with -p");
+    if (options.duration && !is_attaching)
         usage_error(syntax.command, "--duration goes with -p; a command is recorded to its end");
     if (!*options.output)
         usage_error(syntax.command, "-o needs a file name");
@@ -183,8 +195,8 @@ int record_main(int count, char **arguments)
         warn_of_shared_output(options.output);
     if (options.is_for_caller)
         leave_caller();
-    else if (options.pid && !options.duration && isatty(STDERR_FILENO))
-        complain("recording process %d; press Ctrl-C to finish", (int)options.pid);
+    else if (!*options.command && !options.duration && isatty(STDERR_FILENO))
+        complain("recording; press Ctrl-C to finish");
 
     bool recorded = record_run(&options, &result, &failure);
     ARRAY_EACH (notice, &result.notices)
@@ -198,6 +210,7 @@ int record_main(int count, char **arguments)
 
     int status = recorded || result.status > 0 ? result.status : EXIT_RECORDER;
     record_result_free(&result);
+    array_free(&options.pids);
     array_free(&options.events);
     array_free(&options.embedded);
     array_free(&options.source_maps);

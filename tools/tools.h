@@ -2,6 +2,8 @@
 #ifndef TAGPROF_TOOLS_TOOLS_H
 #define TAGPROF_TOOLS_TOOLS_H
 
+#include "lib/base/array.h"
+
 #include "lib/base/failure.h"
 
 #include <getopt.h>
@@ -55,6 +57,7 @@ unsigned long positive_argument(const struct syntax *syntax, const char *option,
 
 /* The option's argument, a positive number of seconds, in nanoseconds.  */
 uint64_t seconds_argument(const struct syntax *syntax, const char *option);
+void add_pid_arguments(const struct syntax *syntax, index_array *pids); /* As in -p 7,8.  */
 
 /* The option's argument, which must have an '=' as in FORM.  */
 char *pair_argument(const struct syntax *syntax, const char *option, const char *form);

@@ -12,6 +12,8 @@ static const struct syntax syntax = {
     "top",
     ":p:d:n:F:h",
     (const struct option[]){{"pid", required_argument, NULL, 'p'},
+                            {"cgroup", required_argument, NULL, 'R'},
+                            {"no-children", no_argument, NULL, 'N'},
                             {"by", required_argument, NULL, 'b'},
                             {"delay", required_argument, NULL, 'd'},
                             {"iterations", required_argument, NULL, 'n'},
@@ -25,7 +27,9 @@ static const struct syntax syntax = {
     "Usage: tagprof top [OPTION]... -p PID\n"
     "Show a running process's time and calls per second, until it ends or you press Ctrl-C.\n"
     "\n"
-    "  -p, --pid PID          the process\n"
+    "  -p, --pid PID          the process, or several with commas, and their descendants\n"
+    "      --no-children      leave those out\n"
+    "      --cgroup PATH      every process of this control group\n"
     "      --by KEY[,KEY]...  one table by these keys of 'tagprof report'\n"
     "                         (default: one by the levels, and one by symbol)\n"
     "  -d, --delay S          show a new screen every S seconds (default: 1)\n"
@@ -86,7 +90,9 @@ static void parse(int count, char **arguments, struct record_options *options,
 {
     for (int option; (option = next_option(count, arguments, &syntax)) != -1;) {
         if (option == 'p')
-            options->pid = (pid_t)positive_argument(&syntax, "-p", INT32_MAX);
+            add_pid_arguments(&syntax, &options->pids);
+        if (option == 'R')
+            options->group = optarg;
         for (char *rest = option == 'b' ? optarg : NULL; rest;)
             array_push(&viewer->keys, strsep(&rest, ","));
         if (option == 'd')
@@ -99,12 +105,13 @@ static void parse(int count, char **arguments, struct record_options *options,
             options->frequency = (unsigned)positive_argument(&syntax, "-F", HIGHEST_FREQUENCY);
         if (option == 'O' || option == 'X')
             array_push(option == 'O' ? &options->only : &options->except, optarg);
+        options->leaves_children |= option == 'N';
         options->with_counters &= option != 'C';
     }
     if (optind < count)
         usage_error(syntax.command, "unexpected argument '%s'; name the process with -p",
                     arguments[optind]);
-    if (!options->pid)
+    if (!options->pids.count && !options->group)
         usage_error(syntax.command, "no process to watch; name one with -p");
 }
 
@@ -130,6 +137,7 @@ int top_main(int count, char **arguments)
         complain("%s", watched ? viewer.failure.message : failure.message);
     record_result_free(&result);
     array_free(&viewer.keys);
+    array_free(&options.pids);
     array_free(&options.only);
     array_free(&options.except);
     return watched && !viewer.has_failed ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -1,5 +1,6 @@
 #include "tools/viewing.h"
 
+#include "lib/format/recording.h"
 #include "lib/db/input.h"
 #include "lib/format/recording.h"
 #include "lib/import/load.h"
@@ -7,6 +8,8 @@
 #include "lib/profile/formula.h"
 #include "lib/profile/rules.h"
 
+#include <dirent.h>
+#include <sys/stat.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -138,17 +141,49 @@ static bool load_unrun_code(struct profile *profile, const string_array *paths)
     return whole;
 }
 
+/* Tells of the recordings that were to replace PATH, and returns whether there are any.  */
+static bool mention_unfinished(const char *path)
+{
+    const char *name = basename(path);
+    char *folder = memory_format("%.*s.", (int)(name - path), path);
+    char *prefix = memory_format("%s" UNFINISHED_SUFFIX, name);
+    DIR *listing = opendir(folder);
+    struct stat finished = {0};
+    struct stat status;
+    bool has_any = false;
+
+    stat(path, &finished);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        if (strncmp(entry->d_name, prefix, strlen(prefix)) != 0 ||
+            fstatat(dirfd(listing), entry->d_name, &status, 0) != 0 ||
+            status.st_mtime < finished.st_mtime)
+            continue;
+        complain("note: a recorder that was killed, or is still at work, has left %.*s%s; name "
+                 "that file to see it",
+                 (int)(name - path), path, entry->d_name);
+        has_any = true;
+    }
+    if (listing)
+        closedir(listing);
+    free(prefix);
+    free(folder);
+    return has_any;
+}
+
 static bool load_inputs(struct profile *profile, int count, char **paths)
 {
     string_array unrun = {0};
     struct failure failure;
     bool whole = true;
 
-    if (count == 0 && access(DEFAULT_RECORDING, F_OK) != 0) {
+    if (count == 0 && !mention_unfinished(DEFAULT_RECORDING) &&
+        access(DEFAULT_RECORDING, F_OK) != 0)
         complain("there is no " DEFAULT_RECORDING
                  " here; run 'tagprof record -- COMMAND' first, or name a recording");
+    if (count == 0 && access(DEFAULT_RECORDING, F_OK) != 0)
         return false;
-    }
+    for (int i = 0; i < count; i++)
+        mention_unfinished(paths[i]);
     for (int i = 0; i == 0 || i < count; i++) {
         const char *input = count ? paths[i] : DEFAULT_RECORDING;
 

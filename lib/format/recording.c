@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <xxhash.h>
 #include <zstd.h>
 
@@ -90,9 +91,15 @@ static const struct field layouts[RECORD_KIND_COUNT][FIELD_LIMIT] = {
                        {MAY_END, 0},
                        FIELD(symbol.home)},
     [RECORD_NOTICE] = {FIELD(notice.text), FIELD(notice.flags)},
-    [RECORD_SUMMARY] = {FIELD(summary.status), FIELD(summary.wall), FIELD(summary.user),
-                        FIELD(summary.system), FIELD(summary.blocked), FIELD(summary.lost_samples),
-                        FIELD(summary.throttled)},
+    [RECORD_SUMMARY] = {FIELD(summary.status),
+                        FIELD(summary.wall),
+                        FIELD(summary.user),
+                        FIELD(summary.system),
+                        FIELD(summary.blocked),
+                        FIELD(summary.lost_samples),
+                        FIELD(summary.throttled),
+                        {MAY_END, 0},
+                        FIELD(summary.runnable)},
     [RECORD_LATENCY] = {FIELD(latency.thread), FIELD(latency.tag), FIELD(latency.entries),
                         FIELD(latency.wall), FIELD(latency.cpu), FIELD(latency.total_wall),
                         FIELD(latency.durations)},
@@ -197,26 +204,40 @@ static size_t pad(uint8_t *packed, size_t size, size_t full)
     return size + sizeof frame + full / PACKING_LIMIT;
 }
 
-static void write_chunk(struct recording_writer *writer)
+/* Moves RECORDS, as the chunk with this NUMBER, to those that are held.  */
+static void pack(struct recording_writer *writer, byte_array *records, uint64_t number)
 {
-    size_t bound = ZSTD_compressBound(writer->chunk.count);
+    size_t bound = ZSTD_compressBound(records->count);
     void *packed = memory_new(bound, 1);
-    size_t size = ZSTD_compress(packed, bound, writer->chunk.items, writer->chunk.count, 1);
+    size_t size = ZSTD_compress(packed, bound, records->items, records->count, 1);
 
-    if (ZSTD_isError(size) || writer->chunk.count > CHUNK_LIMIT) {
+    if (ZSTD_isError(size) || records->count > CHUNK_LIMIT) {
         writer->error = EFBIG;
     } else {
-        byte_array out = {0};
-        if (!is_valid_size(size, writer->chunk.count))
-            size = pad(packed, size, writer->chunk.count);
-        put_fixed(&out, size, 4);
-        /* The chunk's number is the seed, so that a missing or repeated chunk is noticed.  */
-        put_fixed(&out, XXH64(packed, size, writer->chunk_count++), 8);
-        put_bytes(&out, packed, size);
-        write_out(writer, &out);
+        if (!is_valid_size(size, records->count))
+            size = pad(packed, size, records->count);
+        put_fixed(&writer->held, size, 4);
+        /* The number is the seed, so that a missing or repeated chunk is noticed.  */
+        put_fixed(&writer->held, XXH64(packed, size, number), 8);
+        put_bytes(&writer->held, packed, size);
     }
     free(packed);
-    writer->chunk.count = 0;
+    records->count = 0;
+}
+
+static void end_chunk(struct recording_writer *writer)
+{
+    if (writer->chunk.count)
+        pack(writer, &writer->chunk, writer->chunk_count++);
+}
+
+/* Writes the chunks that are held, as the last of the file.  */
+static void write_held(struct recording_writer *writer)
+{
+    write_out(writer, &writer->held);
+    if (writer->has_checkpoint && !writer->error &&
+        ftruncate(fileno(writer->file), ftello(writer->file)) != 0)
+        writer->error = errno;
 }
 
 void recording_begin(struct recording_writer *writer, FILE *file)
@@ -229,23 +250,50 @@ void recording_begin(struct recording_writer *writer, FILE *file)
     write_out(writer, &header);
 }
 
-void recording_write(struct recording_writer *writer, const struct record *record)
+static void encode(struct recording_writer *writer, const struct record *record, byte_array *out)
 {
     writer->fields.count = 0;
     for (const struct field *field = layouts[record->kind]; field->type != END; field++)
         write_field(&writer->fields, field->type, (const char *)record + field->offset);
 
-    put_number(&writer->chunk, record->kind);
-    put_number(&writer->chunk, writer->fields.count);
-    put_bytes(&writer->chunk, writer->fields.items, writer->fields.count);
-    if (writer->chunk.count >= CHUNK_TARGET)
-        write_chunk(writer);
+    put_number(out, record->kind);
+    put_number(out, writer->fields.count);
+    put_bytes(out, writer->fields.items, writer->fields.count);
+}
+
+void recording_write(struct recording_writer *writer, const struct record *record)
+{
+    encode(writer, record, &writer->chunk);
+    if (writer->chunk.count < CHUNK_TARGET)
+        return;
+    end_chunk(writer);
+    if (!writer->has_checkpoint)
+        write_held(writer);
+}
+
+void recording_preview(struct recording_writer *writer, const struct record *record)
+{
+    encode(writer, record, &writer->preview);
+}
+
+void recording_checkpoint(struct recording_writer *writer)
+{
+    end_chunk(writer);
+
+    const off_t lasting_end = ftello(writer->file) + (off_t)writer->held.count;
+    pack(writer, &writer->preview, writer->chunk_count);
+    array_free(&writer->preview);
+    writer->has_checkpoint = true;
+    write_held(writer);
+    if (fseeko(writer->file, lasting_end, SEEK_SET) != 0 && !writer->error)
+        writer->error = errno;
 }
 
 bool recording_end(struct recording_writer *writer, struct failure *failure)
 {
-    if (writer->chunk.count)
-        write_chunk(writer);
+    end_chunk(writer);
+    if (writer->held.count)
+        write_held(writer);
     array_free(&writer->chunk);
     array_free(&writer->fields);
     return !writer->error || FAIL(failure, "%s", strerror(writer->error));

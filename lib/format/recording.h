@@ -16,6 +16,9 @@ enum {
     RECORDING_VERSION = 1
 };
 
+/* Follows a recording's name, with six more letters, until it is complete.  */
+#define UNFINISHED_SUFFIX ".unfinished-"
+
 enum record_kind {
     RECORD_METADATA = 1,
     RECORD_EVENT,
@@ -254,6 +257,7 @@ struct summary_record {
     uint64_t blocked;
     uint64_t lost_samples;
     uint64_t throttled;
+    uint64_t runnable; /* Waiting for a CPU.  Without this field, that is part of BLOCKED.  */
 };
 
 struct record {
@@ -291,10 +295,19 @@ struct recording_writer {
     uint64_t chunk_count;
     byte_array chunk;
     byte_array fields;
+    byte_array preview; /* Records for the next checkpoint.  */
+    bool has_checkpoint;
+    byte_array held; /* Chunks that would write over the last checkpoint's preview.  */
 };
 
 void recording_begin(struct recording_writer *writer, FILE *file);
 void recording_write(struct recording_writer *writer, const struct record *record);
+
+/* A checkpoint puts all that was written in the file, which must be a regular one, and after it the
+   records that were previewed since the last checkpoint.  The next one, or the end, replaces those.
+ */
+void recording_preview(struct recording_writer *writer, const struct record *record);
+void recording_checkpoint(struct recording_writer *writer);
 
 /* Writes what is buffered and frees it.  Fails if any write did; the failure does not name the
  * file.  */

@@ -40,6 +40,7 @@ void profile_add_timed_runs(struct profile *profile, uint32_t count, uint64_t st
     run->times.user += times.user;
     run->times.system += times.system;
     run->times.blocked += times.blocked;
+    run->times.runnable += times.runnable;
     if (count || counts != QUALITY_UNKNOWN)
         profile_judge_counts(profile, counts);
     run->timed_count += count;

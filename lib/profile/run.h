@@ -16,6 +16,7 @@ struct run_times {
     uint64_t user;
     uint64_t system;
     uint64_t blocked;
+    uint64_t runnable; /* Waiting for a CPU.  */
 };
 
 struct phase_end {

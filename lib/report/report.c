@@ -157,7 +157,8 @@ string_array report_advice(struct profile *profile)
     const char *cure = profile->timed_levels.count
                            ? "; the timed entries include it"
                            : "; 'record --latency LEVEL' gives it to that level's tags";
-    const double lifetimes = (double)times->user + (double)times->system + (double)times->blocked;
+    const double lifetimes = (double)times->user + (double)times->system + (double)times->blocked +
+                             (double)times->runnable;
     string_array advice = {0};
 
     if (profile_sample_time(profile) && !profile_event_at(profile, 0)->with_kernel)
@@ -172,5 +173,10 @@ string_array report_advice(struct profile *profile)
                    phrase(profile,
                           "threads were blocked for %.0f%% of their time, which no sample shows%s",
                           100 * (double)times->blocked / lifetimes, cure));
+    if (profile->roles[ROLE_SAMPLES].count && (double)times->runnable > lifetimes / 2)
+        array_push(&advice, phrase(profile,
+                                   "threads were waiting for a CPU for %.0f%% of their time: the "
+                                   "machine was busy, or they have too few CPUs",
+                                   100 * (double)times->runnable / lifetimes));
     return advice;
 }

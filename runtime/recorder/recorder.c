@@ -88,41 +88,60 @@ void recorder_attend(struct recorder *recorder)
     ARRAY(struct pollfd) watched = {0};
 
     agents_attend(&recorder->agents);
+    timekeeper_attend(&recorder->timekeeper);
+    recorder_checkpoint(recorder);
     array_push(&watched, {recorder->launch.signals, POLLIN, 0});
     array_push(&watched, {recorder->session.doorbell, POLLIN, 0});
     ARRAY_EACH (cpu, &recorder->sampler.cpus)
         array_push(&watched, {cpu->descriptor, POLLIN, 0});
     poll(watched.items, watched.count, TICK);
+    /* The command may have ended, and is about to be waited for.  */
+    if (watched.items[0].revents && recorder->launch.pid)
+        timekeeper_look_at(&recorder->timekeeper, recorder->launch.pid, recorder->launch.pid);
     array_free(&watched);
+}
+
+static uint64_t since(uint64_t now, uint64_t before)
+{
+    return now > before ? now - before : 0;
 }
 
 void recorder_write_summary(struct recorder *recorder, struct summary_record summary)
 {
-    summary.lost_samples = recorder->sampler.lost;
-    summary.throttled = recorder->sampler.throttled;
-    if (recorder->processes.thread_time > summary.user + summary.system)
-        summary.blocked = recorder->processes.thread_time - summary.user - summary.system;
+    const struct summary_record *shown = &recorder->shown;
+
+    summary = (struct summary_record){.status = summary.status,
+                                      .wall = since(summary.wall, shown->wall),
+                                      .user = since(summary.user, shown->user),
+                                      .system = since(summary.system, shown->system),
+                                      .blocked = since(summary.blocked, shown->blocked),
+                                      .runnable = since(summary.runnable, shown->runnable),
+                                      .lost_samples = recorder->sampler.lost,
+                                      .throttled = recorder->sampler.throttled};
     output_write(&recorder->output, (struct record){RECORD_SUMMARY, .summary = summary});
 }
 
-void recorder_finish(struct recorder *recorder, uint64_t end, struct summary_record summary)
+void recorder_finish(struct recorder *recorder, struct summary_record summary)
 {
     agents_finish(&recorder->agents);
     sampler_finish(&recorder->sampler, &recorder->events, &recorder->output);
-    processes_finish(&recorder->processes, end);
+    processes_finish(&recorder->processes);
     recorder_write_summary(recorder, summary);
 }
 
 bool record_run(const struct record_options *options, struct record_result *result,
                 struct failure *failure)
 {
+    const bool is_attaching = options->pids.count || options->group;
     struct recorder recorder = {
         .options = options,
         .launch.status = -1,
         .session = {.descriptor = -1, .doorbell = -1},
         .processes = {.output = &recorder.output,
                       .modules.output = &recorder.output,
-                      .start_paused = options->is_paused},
+                      .start_paused = options->is_paused,
+                      .leaves_children = options->leaves_children},
+        .timekeeper = {&recorder.sampler, &recorder.processes},
         .attributor = {.processes = &recorder.processes,
                        .journal.processes = &recorder.processes,
                        .with_stacks = options->with_stacks,
@@ -141,11 +160,11 @@ bool record_run(const struct record_options *options, struct record_result *resu
                        .selection = {.only = &options->only, .except = &options->except}},
         options->timed_level);
     *result = (struct record_result){.status = -1};
-    if (!launch_hold_signals(&recorder.launch, !options->pid, failure))
+    if (!launch_hold_signals(&recorder.launch, !is_attaching, failure))
         return false;
 
     bool recorded = choose_events(&recorder, failure) &&
-                    (options->pid ? run_attached : run_command)(&recorder, failure);
+                    (is_attaching ? run_attached : run_command)(&recorder, failure);
     result->status = recorder.launch.status;
     result->samples = recorder.output.defined[RECORD_SAMPLE];
     if (recorded)
@@ -164,6 +183,7 @@ bool record_run(const struct record_options *options, struct record_result *resu
     session_free(&recorder.session);
     output_free(&recorder.output);
     array_free(&recorder.events);
+    array_free(&recorder.enrolled);
     close(recorder.launch.signals);
     return recorded;
 }

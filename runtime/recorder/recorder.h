@@ -1,4 +1,4 @@
-/* Records a command, or a running process.  All the work is done from outside their processes,
+/* Records a command, or running processes.  All the work is done from outside their processes,
    but for the little that runtime/agent does inside those with instrumented code.  */
 #ifndef TAGPROF_RECORDER_RECORDER_H
 #define TAGPROF_RECORDER_RECORDER_H
@@ -10,9 +10,11 @@
 
 struct record_options {
     char *const *command;
-    pid_t pid;           /* Or else this.  */
-    bool is_for_caller;  /* That process has started the recorder; see runtime/start.  */
-    uint64_t duration;   /* In nanoseconds; 0 for as long as that process lives.  */
+    index_array pids;  /* Or else these, */
+    const char *group; /* and the members of this control group.  */
+    bool leaves_children;
+    bool is_for_caller;  /* The one process has started the recorder; see runtime/start.  */
+    uint64_t duration;   /* In nanoseconds; 0 for as long as any of them lives.  */
     const char *output;  /* With %p, %h and %r still in it.  */
     string_array events; /* Empty for the best clock that the machine has.  */
     string_array only;   /* Patterns; see selection.h.  */

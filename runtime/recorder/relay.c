@@ -3,6 +3,7 @@
 #include "runtime/recorder/kernel/proc.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -43,6 +44,7 @@ static pid_t take_pending(int number)
 
 static _Noreturn void be_witness(int socket)
 {
+    char path[PATH_MAX] = "";
     sigset_t all;
 
     sigfillset(&all);
@@ -52,13 +54,29 @@ static _Noreturn void be_witness(int socket)
     prctl(PR_SET_NAME, "signal-witness");
     memset(program_invocation_name, '-', strlen(program_invocation_name));
 
+    /* The recorder sends a signal's number; or 0, and then a path.  */
     for (uint8_t number; recv(socket, &number, 1, 0) == 1;) {
+        if (!number) {
+            recv(socket, path, sizeof path, MSG_WAITALL);
+            continue;
+        }
+
         const pid_t sender = take_pending(number);
         const bool has_it = sender >= 0 && sender != getppid();
-
         send(socket, &has_it, 1, MSG_NOSIGNAL);
     }
+    if (*path)
+        dprintf(STDERR_FILENO, "tagprof: the recorder was killed; what it had recorded is in %s\n",
+                path);
     _exit(0);
+}
+
+void relay_leave_word(const struct relay *relay, const char *path)
+{
+    char message[1 + PATH_MAX] = "";
+
+    snprintf(message + 1, PATH_MAX, "%s", path);
+    send(relay->socket, message, sizeof message, MSG_NOSIGNAL);
 }
 
 void relay_start(struct relay *relay, pid_t command, int unshared)

@@ -32,6 +32,9 @@ void relay_add_signals(sigset_t *signals);
    to the group is passed on too.  */
 void relay_start(struct relay *relay, pid_t command, int unshared);
 
+/* Has the witness tell the user, if the recorder is killed, that its recording is at PATH.  */
+void relay_leave_word(const struct relay *relay, const char *path);
+
 /* Takes in what the signalfd SIGNALS has, and passes on what is due.  Call it at every tick.  */
 void relay_attend(struct relay *relay, int signals);
 void relay_stop(struct relay *relay);

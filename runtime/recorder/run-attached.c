@@ -1,135 +1,15 @@
-/* Recording a process that is running already, for a while.  */
-#include "runtime/recorder/run.h"
-
+/* Recording processes that are running already, for a while.  */
 #include "runtime/recorder/attach/attach.h"
 #include "runtime/recorder/count/windows.h"
+#include "runtime/recorder/enrol.h"
 #include "runtime/recorder/write/metadata.h"
 
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The part of the run that the recording being written covers.  */
-struct stretch {
-    uint64_t start;
-    struct cpu_times before;
-    struct cpu_times latest;
-};
-
-/* The first that has not ended, or 0.  */
-static pid_t living_thread(pid_t pid)
-{
-    index_array threads = proc_list(pid, "task");
-    pid_t found = 0;
-
-    for (size_t i = 0; i < threads.count && !found; i++)
-        found = thread_has_ended(pid, (pid_t)threads.items[i]) ? 0 : (pid_t)threads.items[i];
-    array_free(&threads);
-    return found;
-}
-
-/* Returns whether any is instrumented.  */
-static bool read_modules(struct processes *processes, pid_t pid)
-{
-    process_executed(processes, pid);
-    process_refresh(processes, pid, living_thread(pid));
-    return table_count(&process_of(processes, pid)->announced) > 0;
-}
-
-static bool start_sampling(struct recorder *recorder, struct failure *failure)
-{
-    const pid_t pid = recorder->options->pid;
-    index_array threads = proc_list(pid, "task");
-
-    recorder->attributor.start_time = recorder->attributor.last_time = monotonic_time();
-    ARRAY_EACH (tid, &threads)
-        thread_born(&recorder->processes, pid, (pid_t)*tid, pid, pid,
-                    recorder->attributor.last_time);
-
-    bool started = sampler_attach(&recorder->sampler, &recorder->events, &threads, failure) ||
-                   (recorder->session.control && recorder_fall_back_on_agents(recorder, failure));
-    /* Only now would there be news of a change.  */
-    ARRAY_EACH (tid, &threads)
-        thread_refresh_name(&recorder->processes, pid, (pid_t)*tid);
-    array_free(&threads);
-    recorder_write_events(recorder);
-    return started;
-}
-
-static bool attach_with_agent(struct recorder *recorder, const struct remote *remote,
-                              struct failure *failure)
-{
-    if (!withdraw_leftovers(remote, failure))
-        return false;
-    read_modules(remote->processes, remote->pid);
-
-    int descriptor;
-    if (!attach_session(remote, &recorder->session, &descriptor, failure))
-        return false;
-
-    bool attached = start_sampling(recorder, failure);
-    if (attached) {
-        recorder_listen(recorder);
-        attached = attach_agent(&recorder->agents, remote, descriptor, recorder->options->is_paused,
-                                failure);
-        if (!attached)
-            session_stop_listening(&recorder->session);
-    }
-    if (!attached)
-        withdraw_leftovers(remote, &(struct failure){0});
-    else if (recorder->options->with_counters)
-        remote->processes->why_uncounted = "it came after tagprof had attached";
-    return attached;
-}
-
-static bool attach(struct recorder *recorder, struct failure *failure)
-{
-    const struct remote remote = {&recorder->agents.halt, &recorder->processes,
-                                  recorder->options->pid};
-    struct failure obstacle;
-    const bool is_safe = attach_is_safe(remote.pid, &obstacle);
-    bool attached;
-
-    /* Reading dictionaries takes time, and need not hold the process up.  */
-    const bool is_instrumented = read_modules(remote.processes, remote.pid);
-    const bool may_read = process_of(remote.processes, remote.pid)->mappings.count;
-    const bool is_refused =
-        is_safe && (is_instrumented || !may_read) && !attach_halt(&remote, &obstacle);
-    const bool has_obstacle = !is_safe || is_refused;
-
-    if ((has_obstacle && !may_read) || (is_refused && has_sites(&recorder->counting.sites))) {
-        attached = FAIL(failure, "%s", obstacle.message);
-    } else if (is_instrumented && !has_obstacle) {
-        recorder->processes.start_paused = true;
-        attached = attach_with_agent(recorder, &remote, failure);
-    } else {
-        if (is_instrumented)
-            output_notice(&recorder->output, 0,
-                          "the process was only sampled, with no counts and no run-time tags: %s",
-                          obstacle.message);
-        attached = start_sampling(recorder, failure);
-    }
-    halt_release(remote.halt, 0);
-    agents_write_modules(&recorder->agents);
-    return attached ||
-           FAIL(failure, "cannot attach to process %d: %s", (int)remote.pid, failure->message);
-}
-
-/* The process loads the agent itself, once it has read the session's address.  */
-static bool welcome_caller(struct recorder *recorder, struct failure *failure)
-{
-    const pid_t pid = recorder->options->pid;
-
-    read_modules(&recorder->processes, pid);
-    recorder->processes.start_paused = true;
-    recorder->processes.why_uncounted = "it lost TAGPROF_SESSION from its environment";
-    recorder->agents.held_at_exit = pid;
-    if (!session_create(&recorder->session, failure) || !start_sampling(recorder, failure))
-        return false;
-    recorder_listen(recorder);
-    recorder->options->answer_caller(recorder->session.address);
-    return true;
-}
+/* How often a control group is searched for newcomers, in nanoseconds.  */
+static const uint64_t search_interval = 250000000;
 
 static bool is_told_to_stop(const struct recorder *recorder)
 {
@@ -145,21 +25,20 @@ static bool is_told_to_stop(const struct recorder *recorder)
     return is_told;
 }
 
-static struct summary_record summary_of(const struct stretch *stretch, uint64_t end)
+static struct summary_record summary_at(const struct recorder *recorder, uint64_t end)
 {
     return (struct summary_record){.status = STATUS_UNKNOWN,
-                                   .wall = end - stretch->start,
-                                   .user = stretch->latest.user - stretch->before.user,
-                                   .system = stretch->latest.system - stretch->before.system};
+                                   .wall = end - recorder->attributor.start_time};
 }
 
 /* Completes the recording, shows it, and starts another.  Returns whether that is wanted.  */
-static bool show_stretch(struct recorder *recorder, struct stretch *stretch)
+static bool show_stretch(struct recorder *recorder)
 {
     struct counting *counting = &recorder->counting;
     struct module_cache *modules = &recorder->processes.modules;
     owner_array owners = living_owners(&recorder->session);
     const uint64_t end = monotonic_time();
+    struct summary_record summary = summary_at(recorder, end);
 
     sampler_catch_up(&recorder->sampler, &recorder->session);
     ARRAY_EACH (owner, &owners)
@@ -171,44 +50,51 @@ static bool show_stretch(struct recorder *recorder, struct stretch *stretch)
                                         .halt = &recorder->agents.halt});
     array_free(&owners);
     processes_write_symbols(&recorder->processes);
-    recorder_write_summary(recorder, summary_of(stretch, end));
-    *stretch = (struct stretch){end, stretch->latest, stretch->latest};
+    timekeeper_sum_up(&recorder->timekeeper, end, &summary);
+    recorder_write_summary(recorder, summary);
+    recorder->shown = summary;
 
     output_complete(&recorder->output);
     bool goes_on = recorder->options->show(recorder->options->viewer, recorder->output.path);
     output_restart(&recorder->output);
     processes_forget_numbers(&recorder->processes);
     recorder_write_events(recorder);
-    write_process_metadata(&recorder->output, recorder->options->pid);
+    write_process_metadata(&recorder->output, recorder->first);
     for (uint32_t i = 0; i < table_count(&modules->modules); i++)
         if (module_at(modules, i)->function_states)
             write_counting(module_at(modules, i), &recorder->output);
     return goes_on;
 }
 
-static void follow_process(struct recorder *recorder)
+static bool has_subject(struct recorder *recorder, uint64_t *searched_at)
+{
+    const struct record_options *options = recorder->options;
+    bool has_one = options->group;
+
+    if (options->group && monotonic_time() - *searched_at >= search_interval) {
+        has_one = enrol_newcomers(recorder);
+        *searched_at = monotonic_time();
+    }
+    ARRAY_EACH (pid, &options->pids)
+        has_one = has_one || living_thread((pid_t)*pid);
+    return has_one;
+}
+
+static void follow_processes(struct recorder *recorder)
 {
     const struct record_options *options = recorder->options;
     const uint64_t start = monotonic_time();
-    struct stretch stretch = {.start = start};
+    uint64_t searched_at = start;
 
-    proc_cpu_times(options->pid, &stretch.before);
-    stretch.latest = stretch.before;
     for (bool goes_on = true; goes_on;) {
         recorder_attend(recorder);
-        proc_cpu_times(options->pid, &stretch.latest);
-        goes_on = !is_told_to_stop(recorder) && living_thread(options->pid) &&
+        goes_on = !is_told_to_stop(recorder) && has_subject(recorder, &searched_at) &&
                   !recorder->agents.held.message &&
                   (!options->duration || monotonic_time() - start < options->duration);
-        if (goes_on && options->show && monotonic_time() - stretch.start >= options->interval)
-            goes_on = show_stretch(recorder, &stretch);
+        if (goes_on && options->show &&
+            summary_at(recorder, monotonic_time()).wall - recorder->shown.wall >= options->interval)
+            goes_on = show_stretch(recorder);
     }
-
-    const uint64_t end = monotonic_time();
-    if (recorder->session.control && !options->is_for_caller)
-        withdraw_all(&recorder->agents, options->pid);
-    is_told_to_stop(recorder);
-    recorder_finish(recorder, end, summary_of(&stretch, end));
 }
 
 static bool open_output(struct recorder *recorder, struct failure *failure)
@@ -218,34 +104,52 @@ static bool open_output(struct recorder *recorder, struct failure *failure)
     if (options->show)
         return output_open_in_memory(&recorder->output, failure);
 
-    char *path = expand_output_name(options->output, options->pid, failure);
+    char *path = expand_output_name(
+        options->output, options->pids.count ? (pid_t)options->pids.items[0] : getpid(), failure);
     return path && output_open(&recorder->output, path, failure);
+}
+
+static bool is_process(pid_t pid, struct failure *failure)
+{
+    const long group = proc_status_number(pid, "Tgid");
+
+    if (!living_thread(pid) && (!group || group == pid))
+        return FAIL(failure, "there is no process %d", (int)pid);
+    return group == pid ||
+           FAIL(failure, "%d is a thread of process %ld; attach to that", (int)pid, group);
 }
 
 bool run_attached(struct recorder *recorder, struct failure *failure)
 {
-    const pid_t pid = recorder->options->pid;
-    const long group = proc_status_number(pid, "Tgid");
+    const struct record_options *options = recorder->options;
     sigset_t suspension;
 
-    if (!living_thread(pid) && (!group || group == pid))
-        return FAIL(failure, "there is no process %d", (int)pid);
-    if (group != pid)
-        return FAIL(failure, "%d is a thread of process %ld; attach to that", (int)pid, group);
+    ARRAY_EACH (pid, &options->pids)
+        if (!is_process((pid_t)*pid, failure))
+            return false;
     if (!open_output(recorder, failure))
         return false;
 
-    /* The process would wait for a suspended recorder.  */
+    /* The processes would wait for a suspended recorder.  */
     sigemptyset(&suspension);
     sigaddset(&suspension, SIGTSTP);
     sigaddset(&suspension, SIGTTOU);
     sigprocmask(SIG_BLOCK, &suspension, NULL);
 
-    write_process_metadata(&recorder->output, pid);
+    const bool attached = options->is_for_caller
+                              ? enrol_caller(recorder, (pid_t)options->pids.items[0], failure)
+                              : enrol_all(recorder, failure);
+    if (attached)
+        follow_processes(recorder);
 
-    bool attached = (recorder->options->is_for_caller ? welcome_caller : attach)(recorder, failure);
+    const uint64_t end = monotonic_time();
+    struct summary_record summary = summary_at(recorder, end);
+    timekeeper_sum_up(&recorder->timekeeper, end, &summary);
+    if (recorder->session.is_listening && !options->is_for_caller)
+        withdraw_all(&recorder->agents, &recorder->enrolled);
+    is_told_to_stop(recorder);
     if (attached) {
-        follow_process(recorder);
+        recorder_finish(recorder, summary);
         recorder->launch.status = 0;
     }
     return output_close(&recorder->output, attached, failure) && attached;

@@ -17,6 +17,8 @@ static bool follow_command(struct recorder *recorder, struct failure *failure)
     if (recorder->session.control)
         recorder_listen(recorder);
 
+    timekeeper_start(&recorder->timekeeper);
+
     const uint64_t start = monotonic_time();
     recorder->processes.modules.not_before =
         time(NULL) - 1; /* Files are stamped by a slower clock.  */
@@ -32,12 +34,16 @@ static bool follow_command(struct recorder *recorder, struct failure *failure)
     const uint64_t end = monotonic_time();
     if (recorder->session.control)
         session_stop_listening(&recorder->session);
-    if (started)
-        recorder_finish(recorder, end,
-                        (struct summary_record){.status = (uint64_t)launch->status,
-                                                .wall = end - start,
-                                                .user = nanoseconds(launch->usage.ru_utime),
-                                                .system = nanoseconds(launch->usage.ru_stime)});
+    if (started) {
+        struct summary_record summary = {.status = (uint64_t)launch->status,
+                                         .wall = end - start,
+                                         .user = nanoseconds(launch->usage.ru_utime),
+                                         .system = nanoseconds(launch->usage.ru_stime)};
+
+        sampler_catch_up(&recorder->sampler, &recorder->session);
+        timekeeper_sum_up(&recorder->timekeeper, end, &summary);
+        recorder_finish(recorder, summary);
+    }
     return started;
 }
 
@@ -61,6 +67,8 @@ bool run_command(struct recorder *recorder, struct failure *failure)
             output_close(&recorder->output, false, failure);
         return false;
     }
+    if (recorder->output.temporary)
+        relay_leave_word(&recorder->launch.relay, recorder->output.temporary);
     recorder_write_events(recorder);
     write_metadata(&recorder->output, options->command, pid);
     if (!has_session)

@@ -5,6 +5,7 @@
 #include "runtime/recorder/count/agents.h"
 #include "runtime/recorder/launch.h"
 #include "runtime/recorder/recorder.h"
+#include "runtime/recorder/sample/timekeeper.h"
 
 struct recorder {
     const struct record_options *options;
@@ -17,6 +18,14 @@ struct recorder {
     struct sampler sampler;
     struct counting counting;
     struct agents agents;
+    struct timekeeper timekeeper;
+    uint64_t checkpoint_due;
+
+    /* When attached.  */
+    bool is_sampling;
+    pid_t first;                 /* The process that the metadata describe.  */
+    index_array enrolled;        /* Those that have been tried.  */
+    struct summary_record shown; /* Of the part of the run that the viewer has had.  */
 };
 
 /* recorder.c: for when the sampler could not be opened, for the reason in FAILURE.  False if the
@@ -28,9 +37,12 @@ void recorder_listen(struct recorder *recorder);
 /* Does what there is to do, and waits a moment for more.  */
 void recorder_attend(struct recorder *recorder);
 
-/* These fill in the rest of SUMMARY.  The second also collects what is left, as of time END.  */
+/* SUMMARY is that of the whole run, from the timekeeper.  The second also collects what is left. */
 void recorder_write_summary(struct recorder *recorder, struct summary_record summary);
-void recorder_finish(struct recorder *recorder, uint64_t end, struct summary_record summary);
+void recorder_finish(struct recorder *recorder, struct summary_record summary);
+
+/* checkpoint.c: does nothing until one is due.  */
+void recorder_checkpoint(struct recorder *recorder);
 
 /* run-command.c and run-attached.c */
 bool run_command(struct recorder *recorder, struct failure *failure);

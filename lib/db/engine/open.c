@@ -11,6 +11,7 @@
 static const char *const upgrades[SCHEMA_VERSION + 1] = {
     [2] = "ALTER TABLE run ADD COLUMN version integer NOT NULL DEFAULT 1;"
           "ALTER TABLE run ADD COLUMN cut_stacks bigint;"
+          "ALTER TABLE run ADD COLUMN runnable_time bigint;"
           "ALTER TABLE file ADD COLUMN name text;"
           "ALTER TABLE metric ADD COLUMN twin integer;"
           "ALTER TABLE tally ADD COLUMN extent smallint;"

@@ -34,6 +34,7 @@ CREATE TABLE run (
     has_concurrent_inputs smallint NOT NULL, -- They are the ranks of one run.
     version integer NOT NULL DEFAULT 1, -- Of the schema when the trial was written.
     cut_stacks bigint, -- The samples whose stacks are not whole, if that is known.
+    runnable_time bigint, -- Waiting for a CPU. Version 1 has that in blocked_time.
     PRIMARY KEY (trial)
 ) /*sqlite WITHOUT ROWID */;
 

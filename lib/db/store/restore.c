@@ -53,7 +53,8 @@ static void restore_run(struct restorer *restorer)
 
         profile_add_timed_runs(
             profile, (uint32_t)(row[8].integer - row[9].integer), restorer->start,
-            (struct run_times){row[2].integer, row[3].integer, row[4].integer, row[5].integer},
+            (struct run_times){row[2].integer, row[3].integer, row[4].integer, row[5].integer,
+                               db_column(restorer->db, 17).integer},
             profile->loading.until ? QUALITY_UNKNOWN : counts);
         profile->run.lost_samples += row[6].integer;
         profile->run.throttled += row[7].integer;

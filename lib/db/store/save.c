@@ -56,7 +56,8 @@ static void save_run(struct saver *saver)
          db_integer(0), db_integer(profile->lacks_stacks),
          db_integer(profile->lacks_physical_lines), db_integer(profile->has_instrumented_code),
          db_integer(profile->run.is_concurrent), db_integer(SCHEMA_VERSION),
-         profile->run.knows_cuts ? db_integer(profile->run.cut_stacks) : db_index(NO_INDEX));
+         profile->run.knows_cuts ? db_integer(profile->run.cut_stacks) : db_index(NO_INDEX),
+         db_integer(profile->run.times.runnable));
     for (uint32_t i = 0; i < profile->run.inputs.count; i++)
         SAVE(saver, "input", db_index(i), db_text(profile->run.inputs.items[i].path),
              db_text(profile->run.inputs.items[i].format));

@@ -220,8 +220,8 @@ static bool load_summary(struct loader *loader, const struct record *record)
     const struct summary_record *summary = &record->summary;
     char *status = memory_format("%u", (unsigned)summary->status);
 
-    loader->times =
-        (struct run_times){summary->wall, summary->user, summary->system, summary->blocked};
+    loader->times = (struct run_times){summary->wall, summary->user, summary->system,
+                                       summary->blocked, summary->runnable};
     loader->profile->run.lost_samples += summary->lost_samples;
     loader->profile->run.throttled += summary->throttled;
     if (summary->status != STATUS_UNKNOWN)

@@ -152,10 +152,11 @@ json_t *json_report_head(struct profile *profile, const struct answer *answer)
     json_set_member(object, "scoped_metadata",
                     JSON_LIST(scoped, &run->scoped_metadata, scoped_object(scoped)));
     json_set_member(object, "time",
-                    json_pack("{so so so so}", "wall_ns", json_count(run->times.wall), "user_ns",
+                    json_pack("{so so so so so}", "wall_ns", json_count(run->times.wall), "user_ns",
                               json_count(run->times.user), "system_ns",
                               json_count(run->times.system), "blocked_ns",
-                              json_count(run->times.blocked)));
+                              json_count(run->times.blocked), "runnable_ns",
+                              json_count(run->times.runnable)));
     json_set_member(object, "unattributed_samples",
                     json_count(profile->roles[ROLE_SAMPLES].count
                                    ? profile_event_at(profile, 0)->unattributed

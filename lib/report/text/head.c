@@ -53,10 +53,13 @@ static void describe_times(const struct report *report)
 {
     const struct profile *profile = report->profile;
     const struct run_times *times = &profile->run.times;
+    const bool has_queued = times->runnable > 0;
 
-    SAY(report, STYLE_PLAIN, "Time     %s wall, %s user, %s system, %s blocked",
+    SAY(report, STYLE_PLAIN, "Time     %s wall, %s user, %s system, %s blocked%s%s%s",
         figure_of_time((double)times->wall).text, figure_of_time((double)times->user).text,
-        figure_of_time((double)times->system).text, figure_of_time((double)times->blocked).text);
+        figure_of_time((double)times->system).text, figure_of_time((double)times->blocked).text,
+        has_queued ? ", " : "", has_queued ? figure_of_time((double)times->runnable).text : "",
+        has_queued ? " waiting for a CPU" : "");
     if (!profile->roles[ROLE_SAMPLES].count)
         SAY(report, STYLE_PLAIN, "Samples  none");
     describe_samples(report);

@@ -51,14 +51,9 @@ bool attach_halt(const struct remote *remote, struct failure *failure)
            (remote_thread(remote) || FAIL(failure, "it has ended"));
 }
 
-static void close_remote(const struct remote *remote, int descriptor)
-{
-    remote_system_call(remote, SYS_close, (uint64_t[6]){(uint64_t)descriptor}, NULL);
-}
-
 /* Made by the process, since it may have no right to open a file of the recorder's.  */
-bool attach_session(const struct remote *remote, struct session *session, int *descriptor,
-                    struct failure *failure)
+static bool make_session(const struct remote *remote, struct session *session, int *descriptor,
+                         struct failure *failure)
 {
     const int64_t theirs = remote_system_call(remote, SYS_memfd_create,
                                               (uint64_t[6]){0, MFD_CLOEXEC}, ATTACHED_SESSION_NAME);
@@ -70,9 +65,19 @@ bool attach_session(const struct remote *remote, struct session *session, int *d
     bool is_made = session_adopt(session, open(path, O_RDWR | O_CLOEXEC), failure);
     free(path);
     if (!is_made)
-        close_remote(remote, (int)theirs);
+        remote_close(remote, (int)theirs);
     *descriptor = (int)theirs;
     return is_made;
+}
+
+bool attach_session(const struct remote *remote, struct session *session, int *descriptor,
+                    struct failure *failure)
+{
+    if (!session->control)
+        return make_session(remote, session, descriptor, failure);
+    *descriptor = remote_give_descriptor(remote, session->descriptor);
+    return *descriptor >= 0 ||
+           FAIL(failure, "it cannot be given the memory to share: %s", strerror(-*descriptor));
 }
 
 static bool any_base_is_taken(const struct remote *remote)
@@ -96,7 +101,7 @@ static int64_t start_agent(struct session *session, const struct remote *remote,
         session->control->wants_slabs = false;
     if (agent >= 0)
         remote_call_agent(remote, (uint64_t)agent, descriptor, remote_survey(remote).anchor);
-    close_remote(remote, descriptor);
+    remote_close(remote, descriptor);
     return agent < 0 ? agent : remote_call_agent(remote, (uint64_t)agent, OPERATION_OPEN, 0);
 }
 

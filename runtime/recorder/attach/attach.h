@@ -13,7 +13,8 @@ bool attach_is_safe(pid_t pid, struct failure *failure);
 /* Stops its threads.  A failure has the cure for the kernel's refusal.  */
 bool attach_halt(const struct remote *remote, struct failure *failure);
 
-/* Makes the session in the process, and gives the DESCRIPTOR that it has there.  */
+/* Gives the process the session, making that if there is none.  Sets the DESCRIPTOR that it has
+   there.  */
 bool attach_session(const struct remote *remote, struct session *session, int *descriptor,
                     struct failure *failure);
 
@@ -24,8 +25,11 @@ bool attach_agent(struct agents *agents, const struct remote *remote, int descri
 /* withdraw.c: clears away what a recorder has left.  Fails if that one is still at work.  */
 bool withdraw_leftovers(const struct remote *remote, struct failure *failure);
 
-/* Ends the counting in process PID and all that it has forked, and lets them go.  */
-void withdraw_all(struct agents *agents, pid_t pid);
+/* The same for what this one has left, when it has failed to attach.  */
+void withdraw_own(const struct remote *remote);
+
+/* Ends the counting in these processes and all that they have forked, and lets them go.  */
+void withdraw_all(struct agents *agents, const index_array *pids);
 
 /* One thread of each process that has slabs and has not ended.  */
 typedef ARRAY(struct slab_entry) owner_array;

@@ -123,6 +123,14 @@ bool withdraw_leftovers(const struct remote *remote, struct failure *failure)
     return true;
 }
 
+void withdraw_own(const struct remote *remote)
+{
+    const struct remote_survey survey = remote_survey(remote);
+
+    if (restore(remote, &survey) && remove_agent(remote, &survey))
+        close_leftover_descriptors(remote);
+}
+
 static bool has_owner(const owner_array *owners, pid_t pid)
 {
     ARRAY_EACH (owner, owners)
@@ -177,7 +185,7 @@ static bool stop_counting(struct agents *agents, const struct slab_entry *owner)
     return false;
 }
 
-void withdraw_all(struct agents *agents, pid_t pid)
+void withdraw_all(struct agents *agents, const index_array *pids)
 {
     owner_array seen = {0};
     index_array stopped = {0};
@@ -187,8 +195,10 @@ void withdraw_all(struct agents *agents, pid_t pid)
         owner_array owners = living_owners(agents->session);
 
         known = seen.count;
-        if (!has_owner(&owners, pid))
-            array_push(&owners, {.pid = pid, .tid = pid});
+        ARRAY_EACH (pid, pids)
+            if (!has_owner(&owners, (pid_t)*pid) &&
+                process_of(agents->processes, (pid_t)*pid)->program)
+                array_push(&owners, {.pid = (pid_t)*pid, .tid = (pid_t)*pid});
         ARRAY_EACH (owner, &owners) {
             if (has_owner(&seen, owner->pid))
                 continue;

@@ -82,16 +82,6 @@ static uint8_t *reserve(struct remainder *rest, size_t size)
     return array_extend(&rest->data, size);
 }
 
-/* Returns a copy of the descriptor that CALL waits for, or -1.  */
-static int borrow_descriptor(pid_t pid, const struct system_call *call)
-{
-    const int process = (int)syscall(SYS_pidfd_open, pid, 0);
-    const int copy = (int)syscall(SYS_pidfd_getfd, process, (int)call->arguments[0], 0);
-
-    close(process);
-    return copy;
-}
-
 static bool is_stream_socket(int descriptor)
 {
     int type = 0;
@@ -105,7 +95,7 @@ static bool moves_everything(pid_t pid, const struct system_call *call,
                              const struct transfer *transfer)
 {
     const uint64_t flags = transfer->flags ? call->arguments[transfer->flags] : 0;
-    const int descriptor = borrow_descriptor(pid, call);
+    const int descriptor = borrow_descriptor(pid, (int)call->arguments[0]);
     struct stat status;
     bool does = false;
 
@@ -221,7 +211,7 @@ bool may_forget_timeout(long number)
 
 static uint64_t socket_timeout(pid_t pid, const struct system_call *call, short direction)
 {
-    const int descriptor = borrow_descriptor(pid, call);
+    const int descriptor = borrow_descriptor(pid, (int)call->arguments[0]);
     struct timeval time = {0};
 
     getsockopt(descriptor, SOL_SOCKET, direction == POLLIN ? SO_RCVTIMEO : SO_SNDTIMEO, &time,

@@ -4,6 +4,9 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static bool is_available(const struct remote *remote, const struct halted_thread *thread)
@@ -133,4 +136,88 @@ int64_t remote_call_agent(const struct remote *remote, uint64_t agent, int opera
     return run_errand(remote, &(struct errand){.code = agent + AGENT_ERRAND,
                                                .function = agent,
                                                .arguments = {argument, (uint64_t)operation}});
+}
+
+void remote_close(const struct remote *remote, int descriptor)
+{
+    remote_system_call(remote, SYS_close, (uint64_t[6]){(uint64_t)descriptor}, NULL);
+}
+
+/* A message with one descriptor, and the sockets that it goes through.  */
+struct parcel {
+    struct msghdr header;
+    struct iovec vector;
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+    int ends[2];
+    char byte;
+};
+
+static struct parcel parcel_at(uintptr_t address)
+{
+    return (struct parcel){{.msg_iov = (void *)(address + offsetof(struct parcel, vector)),
+                            .msg_iovlen = 1,
+                            .msg_control = (void *)(address + offsetof(struct parcel, control)),
+                            .msg_controllen = CMSG_SPACE(sizeof(int))},
+                           .vector = {(void *)(address + offsetof(struct parcel, byte)), 1}};
+}
+
+/* Sends DESCRIPTOR into the process's own SOCKET.  Returns 0 or a negated errno.  */
+static int64_t post(const struct remote *remote, int socket, int descriptor)
+{
+    const int borrowed = borrow_descriptor(remote->pid, socket);
+    struct parcel parcel = parcel_at((uintptr_t)&parcel);
+    struct cmsghdr *rights = (struct cmsghdr *)parcel.control;
+
+    if (borrowed < 0)
+        return -errno;
+    *rights = (struct cmsghdr){CMSG_LEN(sizeof descriptor), SOL_SOCKET, SCM_RIGHTS};
+    memcpy(CMSG_DATA(rights), &descriptor, sizeof descriptor);
+
+    const int64_t result = sendmsg(borrowed, &parcel.header, MSG_NOSIGNAL) == 1 ? 0 : -errno;
+    close(borrowed);
+    return result;
+}
+
+/* The process has room for a parcel at ADDRESS.  */
+static int64_t deliver(const struct remote *remote, uint64_t address, int descriptor)
+{
+    const pid_t tid = remote_thread(remote);
+    struct parcel parcel = parcel_at(address);
+    int received;
+
+    thread_write(tid, address, &parcel, sizeof parcel);
+
+    int64_t result = remote_system_call(remote, SYS_socketpair,
+                                        (uint64_t[6]){AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0,
+                                                      address + offsetof(struct parcel, ends)},
+                                        NULL);
+    if (result < 0 || thread_read_memory(tid, address, &parcel, sizeof parcel) != sizeof parcel)
+        return result < 0 ? result : -ESRCH;
+    result = post(remote, parcel.ends[0], descriptor);
+    remote_close(remote, parcel.ends[0]);
+    if (!result)
+        result = remote_system_call(
+            remote, SYS_recvmsg, (uint64_t[6]){(uint64_t)parcel.ends[1], address, MSG_CMSG_CLOEXEC},
+            NULL);
+    remote_close(remote, parcel.ends[1]);
+    thread_read_memory(tid, address, &parcel, sizeof parcel);
+    memcpy(&received, CMSG_DATA((struct cmsghdr *)parcel.control), sizeof received);
+    return result < 0                                          ? result
+           : result && !(parcel.header.msg_flags & MSG_CTRUNC) ? received
+                                                               : -EMFILE;
+}
+
+/* Through a socket, since the process may have no right to open the recorder's files.  */
+int remote_give_descriptor(const struct remote *remote, int descriptor)
+{
+    const uint64_t size = sizeof(struct parcel);
+    const int64_t room = remote_system_call(
+        remote, SYS_mmap,
+        (uint64_t[6]){0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, UINT64_MAX},
+        NULL);
+    const int64_t result = room < 0 ? room : deliver(remote, (uint64_t)room, descriptor);
+
+    if (room >= 0)
+        remote_system_call(remote, SYS_munmap, (uint64_t[6]){(uint64_t)room, size}, NULL);
+    return (int)result;
 }

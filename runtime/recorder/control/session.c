@@ -73,6 +73,16 @@ bool session_adopt(struct session *session, int descriptor, struct failure *fail
     return true;
 }
 
+bool session_has_process(const struct session *session, pid_t pid)
+{
+    for (uint32_t slab = 0; session->control && slab < session_slab_count(session); slab++)
+        if (session_slab_state(session, slab) == SLAB_THREAD &&
+            session->control->slabs[slab].pid == pid &&
+            !thread_is_gone(pid, session->control->slabs[slab].tid))
+            return true;
+    return false;
+}
+
 void session_pass_on(const struct session *session)
 {
     struct rlimit limit;

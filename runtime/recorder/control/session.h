@@ -24,6 +24,9 @@ bool session_create(struct session *session, struct failure *failure);
 /* The same in an empty file that another process has made, whose DESCRIPTOR it takes over.  */
 bool session_adopt(struct session *session, int descriptor, struct failure *failure);
 
+/* Whether a living thread of process PID has a slab.  */
+bool session_has_process(const struct session *session, pid_t pid);
+
 /* In a child of the recorder: lets the programs that it starts find the session.  */
 void session_pass_on(const struct session *session);
 

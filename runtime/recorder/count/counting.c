@@ -27,6 +27,22 @@ void counting_harvest(struct counting *counting, uint32_t slab)
         write_uncounted_tags(&counting->harvester, slab);
 }
 
+void counting_preview(struct counting *counting)
+{
+    struct session *session = counting->session;
+
+    for (uint32_t slab = 0; session->control && slab < session_slab_count(session); slab++) {
+        const enum slab_state state = session_slab_state(session, slab);
+
+        if (state == SLAB_THREAD)
+            latency_collect(&counting->latency, slab);
+        if (state == SLAB_THREAD && counting->sites.with_counters)
+            preview_slab(&counting->harvester, slab);
+        if (state == SLAB_FALLBACK && counting->sites.with_tag_counts)
+            write_uncounted_tags(&counting->harvester, slab);
+    }
+}
+
 void counting_finish(struct counting *counting)
 {
     const struct control *control = counting->session->control;

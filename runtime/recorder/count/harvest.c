@@ -276,7 +276,8 @@ static void harvest_reading(struct crop *crop, const struct reading_key *key,
     for (size_t i = 0; i < crop->gains.count; i++)
         gains[i] = (i < key->size ? values[i] - (collected ? collected[i] : 0) : 0) +
                    (credit ? credit->items[i] : 0);
-    if (all_zero(gains, crop->gains.count))
+    if (all_zero(gains, crop->gains.count) ||
+        process_of(crop->harvester->processes, crop->owner.pid)->is_left_out)
         return;
 
     const struct slot_owner owner = owner_of_slot(crop->program, key->slot);
@@ -317,13 +318,34 @@ void harvest_slab(struct harvester *harvester, uint32_t slab)
     const struct slab_entry owner = harvester->session->control->slabs[slab];
 
     ending_of(&harvester->endings, owner.process)->has_counted |=
-        program_of_slab(harvester, slab)->slots_used > 0;
+        program_of_slab(harvester, slab)->slots_used > 0 &&
+        !process_of(harvester->processes, owner.pid)->is_left_out;
     if (harvest_part(harvester, slab, PART_OWN) && owner.state == SLAB_FALLBACK)
         output_notice(
             harvester->processes->output, NOTICE_INEXACT,
             "some threads shared their counters: they reset their " MACHINE_BASE_NAME
             ", or they are older than the first instrumented module and ptrace is denied");
     harvest_part(harvester, slab, PART_SHEETS);
+}
+
+static void preview_part(struct harvester *harvester, uint32_t slab, enum slab_part part)
+{
+    struct slab_history *history = history_of(harvester, slab, part);
+    struct crop crop = {harvester, harvester->session->control->slabs[slab],
+                        program_of_slab(harvester, slab), .history = history};
+    struct table now = {0};
+
+    read_part(harvester, slab, part, &now);
+    for (uint32_t i = 0; i < table_count(&now); i++)
+        harvest_reading(&crop, table_key(&now, i), table_value(&now, i));
+    table_free(&now);
+    array_free(&crop.gains);
+}
+
+void preview_slab(struct harvester *harvester, uint32_t slab)
+{
+    PART_EACH(part)
+    preview_part(harvester, slab, part);
 }
 
 bool clear_sheets(struct harvester *harvester, uint32_t slab)

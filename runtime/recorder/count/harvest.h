@@ -20,6 +20,9 @@ struct harvester {
 /* Records what has been counted since the last harvest.  */
 void harvest_slab(struct harvester *harvester, uint32_t slab);
 
+/* The same for a checkpoint: the next harvest has it all again.  */
+void preview_slab(struct harvester *harvester, uint32_t slab);
+
 /* The same for the sheets of a thread that is waiting, which are then zeroed.  */
 bool clear_sheets(struct harvester *harvester, uint32_t slab);
 

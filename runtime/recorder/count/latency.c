@@ -87,16 +87,10 @@ static bool copy_timing(struct latency *latency, uint32_t slab)
 /* The thread's CPU time, or 0 if it is gone.  */
 static uint64_t cpu_time_of(const struct slab_entry *owner)
 {
-    char *path = memory_format("/proc/%d/task/%d/schedstat", owner->pid, owner->tid);
-    FILE *file = fopen(path, "re");
-    char text[32] = "";
+    struct scheduled_times times = {0};
 
-    if (file && !fgets(text, sizeof text, file))
-        text[0] = '\0';
-    if (file)
-        fclose(file);
-    free(path);
-    return strtoull(text, NULL, 10);
+    thread_scheduled_times(owner->tid, &times);
+    return times.running;
 }
 
 /* Charges the innermost tag, in the copy, as the thread will at its next step.  */
@@ -133,7 +127,8 @@ static uint64_t gain(const struct reading *reading, uint32_t id, uint32_t sum, u
     uint64_t *written = value ? TABLE_GET(reading->written, key, uint64_t) : &value;
     const uint64_t gained = value > *written ? value - *written : 0;
 
-    *written += gained;
+    if (!reading->latency->processes->output->is_previewing)
+        *written += gained;
     return gained;
 }
 
@@ -237,6 +232,8 @@ static void write_timing(struct latency *latency, uint32_t slab, bool closes)
     struct program *program = program_of(latency->processes, reading.owner.program);
     const struct registry *held = program->registry;
 
+    if (process_of(latency->processes, reading.owner.pid)->is_left_out)
+        return;
     /* Its process may have ended, and let go of the names.  */
     if (!held)
         program->registry = session_map_registry(latency->session, reading.owner.program);

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -113,6 +114,16 @@ index_array proc_list(pid_t pid, const char *folder)
     if (listing)
         closedir(listing);
     return numbers;
+}
+
+int borrow_descriptor(pid_t pid, int descriptor)
+{
+    const int process = (int)syscall(SYS_pidfd_open, pid, 0);
+    const int copy = process < 0 ? -1 : (int)syscall(SYS_pidfd_getfd, process, descriptor, 0);
+
+    if (process >= 0)
+        close(process);
+    return copy;
 }
 
 char *proc_field(const char *path, const char *name)
@@ -224,6 +235,17 @@ bool thread_has_ended(pid_t pid, pid_t tid)
     snprintf(path, sizeof path, "/proc/%d/task/%d/stat", (int)pid, (int)tid);
     sscanf(read_stat(path, line), " %*c %*d %*d %*d %*d %*d %u", &flags);
     return (flags & exiting) || thread_is_gone(pid, tid);
+}
+
+pid_t living_thread(pid_t pid)
+{
+    index_array threads = proc_list(pid, "task");
+    pid_t found = 0;
+
+    for (size_t i = 0; i < threads.count && !found; i++)
+        found = thread_has_ended(pid, (pid_t)threads.items[i]) ? 0 : (pid_t)threads.items[i];
+    array_free(&threads);
+    return found;
 }
 
 int thread_cpu(pid_t tid)

@@ -38,6 +38,9 @@ char *proc_link(pid_t pid, const char *name);
 /* The entries of /proc/PID/FOLDER, which are numbers: threads for "task", descriptors for "fd".  */
 index_array proc_list(pid_t pid, const char *folder);
 
+/* Returns a descriptor for the open file that is DESCRIPTOR to process PID; or -1, with errno.  */
+int borrow_descriptor(pid_t pid, int descriptor);
+
 /* The value on the line "NAME: value" of the file at PATH, to be freed; or null.  */
 char *proc_field(const char *path, const char *name);
 char *proc_status(pid_t tid, const char *name);
@@ -64,6 +67,9 @@ bool thread_is_gone(pid_t pid, pid_t tid);
 
 /* Whether it is gone, or has left the program for the last time.  */
 bool thread_has_ended(pid_t pid, pid_t tid);
+
+/* The first of its threads that has not ended, or 0.  */
+pid_t living_thread(pid_t pid);
 
 /* The CPU that it ran on last.  */
 int thread_cpu(pid_t tid);

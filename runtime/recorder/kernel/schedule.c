@@ -87,3 +87,15 @@ bool thread_scheduled_times(pid_t tid, struct scheduled_times *times)
         fclose(file);
     return is_read;
 }
+
+uint64_t machine_stolen_time(void)
+{
+    FILE *file = fopen("/proc/stat", "re");
+    uint64_t ticks = 0;
+
+    if (file && fscanf(file, "cpu %*u %*u %*u %*u %*u %*u %*u %" SCNu64, &ticks) != 1)
+        ticks = 0;
+    if (file)
+        fclose(file);
+    return ticks * (1000000000 / (uint64_t)sysconf(_SC_CLK_TCK));
+}

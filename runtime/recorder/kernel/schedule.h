@@ -33,4 +33,7 @@ struct scheduled_times {
 
 bool thread_scheduled_times(pid_t tid, struct scheduled_times *times);
 
+/* The nanoseconds that a hypervisor has kept this machine's CPUs from it.  */
+uint64_t machine_stolen_time(void);
+
 #endif

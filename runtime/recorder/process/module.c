@@ -138,6 +138,8 @@ void module_close(struct module *module, struct output *output)
     module_write_symbols(module, output);
     table_free(&module->unnamed);
     table_free(&module->shown);
+    module->shown_written = 0;
+    module_forget_names(module);
     binary_suspend(&module->binary);
     close(module->descriptor);
     module->descriptor = -1;
@@ -147,6 +149,7 @@ void module_cache_free(struct module_cache *cache)
 {
     for (uint32_t i = 0; i < table_count(&cache->modules); i++) {
         struct module *module = module_at(cache, i);
+        module_forget_names(module);
         dwarf_cfi_end(module->frame_tables.eh_frame);
         dwarf_end(module->frame_tables.debug);
         table_free(&module->frame_tables.rules);

@@ -31,6 +31,12 @@ struct frame_tables {
     struct table rules; /* By address.  */
 };
 
+struct code_name {
+    uint64_t start;
+    uint64_t size;
+    char *text;
+};
+
 struct module {
     char *path;
     int descriptor; /* -1 for code that is in no ELF file we can open, and while it is closed.  */
@@ -40,8 +46,11 @@ struct module {
     unsigned absent_hooks; /* The hook_sets that it is known to need none of.  */
     uint32_t number;       /* In the recording, once it is used there.  */
 
-    struct table unnamed;  /* The sampled addresses that its dictionary does not cover.  */
-    struct table shown;    /* The entries of the functions in it that ran or were sampled.  */
+    struct table unnamed;   /* The sampled addresses that its dictionary does not cover.  */
+    struct table shown;     /* The entries of the functions in it that ran or were sampled.  */
+    uint32_t shown_written; /* How many of those have their code in the recording.  */
+    ARRAY(struct code_name) names; /* For checkpoints, by address.  */
+    bool has_names;
     struct table accesses; /* By address; see data-address.h.  */
     struct table steps;    /* By address; see epilogue.c.  */
     struct frame_tables frame_tables;
@@ -102,5 +111,6 @@ bool module_decode(struct module *module, uint64_t address, struct instruction *
 /* symbols.c: writes what the symbol and line tables know of the unnamed addresses, and the code of
    those functions and of the shown ones.  */
 void module_write_symbols(struct module *module, struct output *output);
+void module_forget_names(struct module *module);
 
 #endif

@@ -270,6 +270,7 @@ void process_forked(struct processes *processes, struct process *child,
         if (*(bool *)table_value(&parent->announced, i))
             process_announce(child, *(struct module *const *)table_key(&parent->announced, i));
     child->state = parent->state;
+    child->is_left_out = processes->leaves_children;
     child->form = parent->form;
     child->executable = parent->executable;
     process_join(processes, child, parent->program);
@@ -284,6 +285,8 @@ void thread_born(struct processes *processes, pid_t pid, pid_t tid, pid_t parent
 
     if (process != parent)
         process_forked(processes, process, parent);
+    if (process->is_left_out)
+        born.born = 0;
     process->threads++;
     processes->hooked_births += parent->program && parent->program->is_hooked;
     memcpy(born.name, TABLE_GET(&processes->threads, parent_tid, struct thread)->name,
@@ -347,13 +350,12 @@ void processes_forget_numbers(struct processes *processes)
         module_at(&processes->modules, i)->number = 0;
         table_free(&module_at(&processes->modules, i)->unnamed);
         table_free(&module_at(&processes->modules, i)->shown);
+        module_at(&processes->modules, i)->shown_written = 0;
     }
 }
 
-void processes_finish(struct processes *processes, uint64_t time)
+void processes_finish(struct processes *processes)
 {
-    for (uint32_t i = 0; i < table_count(&processes->threads); i++)
-        end_lifetime(processes, table_value(&processes->threads, i), time);
     for (uint32_t i = 0; i < table_count(&processes->by_pid); i++)
         process_executed(processes, ((struct process *)table_value(&processes->by_pid, i))->pid);
     processes_write_symbols(processes);

@@ -3,6 +3,7 @@
 #define TAGPROF_RECORDER_PROCESS_PROCESS_H
 
 #include "lib/abi/registry.h"
+#include "runtime/recorder/kernel/schedule.h"
 #include "runtime/recorder/process/generated.h"
 
 struct mapping {
@@ -73,6 +74,7 @@ struct process {
         PROCESS_RECORDED,
         PROCESS_PAUSED
     } state;
+    bool is_left_out; /* It is followed, but none of its costs are recorded.  */
     enum site_form form;
     struct program *program;
     const struct module *executable; /* Or null if that is not known.  */
@@ -85,6 +87,8 @@ struct thread {
     uint32_t number; /* In the recording, once it is used there.  */
     uint64_t born;   /* 0 if it is not known to be alive.  */
     uint64_t ended;
+    struct scheduled_times scheduled; /* When the timekeeper last looked.  */
+    struct cpu_times modes;           /* Those of its process, if it is the first thread.  */
     char name[THREAD_NAME_SIZE];
     uint32_t tag;          /* A short one, from tagprof_set.  */
     uint64_t tag_position; /* In its ring of the journal, plus one.  */
@@ -98,6 +102,7 @@ struct processes {
     struct table programs;
     const char *why_uncounted; /* What can keep a module from being counted; null if all are off. */
     bool start_paused;
+    bool leaves_children;
     uint64_t hooked_births; /* Those that an agent's hook should have seen.  */
     uint64_t thread_time;   /* The lifetimes of the threads that have ended.  */
 };
@@ -119,8 +124,9 @@ bool process_is_in_agent(const struct process *process, uint64_t address);
 static inline bool process_is_paused(const struct processes *processes,
                                      const struct process *process)
 {
-    return process->state == PROCESS_AS_STARTED ? processes->start_paused
-                                                : process->state == PROCESS_PAUSED;
+    return process->is_left_out ||
+           (process->state == PROCESS_AS_STARTED ? processes->start_paused
+                                                 : process->state == PROCESS_PAUSED);
 }
 
 /* What the kernel reports.  */
@@ -155,8 +161,8 @@ void processes_write_symbols(struct processes *processes);
 /* For a new recording, which defines its threads and modules afresh.  */
 void processes_forget_numbers(struct processes *processes);
 
-/* Accounts for all that is still alive at TIME, and writes the symbols.  */
-void processes_finish(struct processes *processes, uint64_t time);
+/* Lets go of all that is still alive, and writes the symbols.  */
+void processes_finish(struct processes *processes);
 void processes_free(struct processes *processes);
 
 #endif

@@ -145,10 +145,16 @@ static void write_shown_code(struct module *module, struct output *output)
 {
     const struct dictionary *dictionary = &module->binary.dictionary;
 
-    ARRAY_EACH (place, &dictionary->places)
-        if (table_find(&module->shown, &dictionary->functions.items[place->function].entry,
-                       sizeof(uint64_t)) != NO_INDEX)
+    if (module->shown_written == table_count(&module->shown))
+        return;
+    ARRAY_EACH (place, &dictionary->places) {
+        const uint32_t index = table_find(
+            &module->shown, &dictionary->functions.items[place->function].entry, sizeof(uint64_t));
+
+        if (index != NO_INDEX && index >= module->shown_written)
             write_code(module, output, place->start, place->end - place->start);
+    }
+    module->shown_written = table_count(&module->shown);
 }
 
 /* A stripped library's unwinding tables still tell where each function starts.  */
@@ -250,21 +256,70 @@ static void write_symbols(struct module *module, struct output *output, Dwfl_Mod
     table_free(&naming.stems);
 }
 
-void module_write_symbols(struct module *module, struct output *output)
+/* Returns null if the file cannot be read.  *SESSION is to be ended either way.  */
+static Dwfl_Module *open_debug(const struct module *module, Dwfl **session)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo};
 
+    /* Separate debug files are looked for on this machine only.  */
+    unsetenv("DEBUGINFOD_URLS");
+    *session = dwfl_begin(&callbacks);
+
+    Dwfl_Module *debug =
+        dwfl_report_elf(*session, module->path, module->path, dup(module->descriptor), 0, true);
+    return debug && dwfl_report_end(*session, NULL, NULL) == 0 ? debug : NULL;
+}
+
+static void keep_names(struct module *module, Dwfl_Module *debug)
+{
+    symbol_array functions = read_functions(module);
+    symbol_array symbols = read_symbols(module, debug, &functions);
+
+    ARRAY_EACH (symbol, &symbols)
+        array_push(&module->names,
+                   {symbol->start, symbol->size,
+                    memory_format("%.*s", (int)strcspn(symbol->name, "@"), symbol->name)});
+    array_free(&symbols);
+    array_free(&functions);
+}
+
+/* A checkpoint has no time for lines.  */
+static void preview_symbols(struct module *module, struct output *output)
+{
+    for (uint32_t i = 0; i < table_count(&module->unnamed); i++) {
+        const uint64_t address = *(const uint64_t *)table_key(&module->unnamed, i);
+        const struct code_name *name = array_floor(&module->names, address);
+
+        if (name && address - name->start < name->size)
+            output_write(output, (struct record){RECORD_SYMBOL,
+                                                 .symbol = {module->number, address, name->text}});
+    }
+}
+
+void module_write_symbols(struct module *module, struct output *output)
+{
     write_shown_code(module, output);
     if (!module->binary.segments.count || table_count(&module->unnamed) == 0)
         return;
+    if (!output->is_previewing || !module->has_names) {
+        Dwfl *session;
+        Dwfl_Module *debug = open_debug(module, &session);
 
-    /* Separate debug files are looked for on this machine only.  */
-    unsetenv("DEBUGINFOD_URLS");
+        if (debug && output->is_previewing)
+            keep_names(module, debug);
+        else if (debug)
+            write_symbols(module, output, debug);
+        module->has_names |= output->is_previewing;
+        dwfl_end(session);
+    }
+    if (output->is_previewing)
+        preview_symbols(module, output);
+}
 
-    Dwfl *session = dwfl_begin(&callbacks);
-    Dwfl_Module *debug =
-        dwfl_report_elf(session, module->path, module->path, dup(module->descriptor), 0, true);
-    if (debug && dwfl_report_end(session, NULL, NULL) == 0)
-        write_symbols(module, output, debug);
-    dwfl_end(session);
+void module_forget_names(struct module *module)
+{
+    ARRAY_EACH (name, &module->names)
+        free(name->text);
+    array_free(&module->names);
+    module->has_names = false;
 }

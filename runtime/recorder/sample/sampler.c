@@ -164,6 +164,15 @@ bool sampler_attach(struct sampler *sampler, const event_array *events, const in
     return follow_threads(sampler, events, threads, START_NOW, failure);
 }
 
+bool sampler_add_threads(struct sampler *sampler, const event_array *events,
+                         const index_array *threads, struct failure *failure)
+{
+    ARRAY_EACH (tid, threads)
+        if (sampler->cpus.count && !follow_thread(sampler, events, (pid_t)*tid, START_NOW, failure))
+            return false;
+    return true;
+}
+
 void sampler_enlarge_copies(struct sampler *sampler)
 {
     if (sampler->copies.current == sampler->copies.larger)
@@ -187,6 +196,11 @@ static struct event_totals totals_of(const struct sampler *sampler, uint32_t eve
         }
     }
     return sum;
+}
+
+uint64_t sampler_running_time(const struct sampler *sampler)
+{
+    return totals_of(sampler, 0).running;
 }
 
 /* With many CPUs the usual limit makes rings smaller too, which matters only if they overflow.  */

@@ -41,6 +41,13 @@ bool sampler_open(struct sampler *sampler, const event_array *events, pid_t pid,
 bool sampler_attach(struct sampler *sampler, const event_array *events, const index_array *threads,
                     struct failure *failure);
 
+/* The same for more threads, later.  It does nothing if the sampler could not be opened.  */
+bool sampler_add_threads(struct sampler *sampler, const event_array *events,
+                         const index_array *threads, struct failure *failure);
+
+/* The nanoseconds for which the threads have had a CPU, whether they have ended or not.  */
+uint64_t sampler_running_time(const struct sampler *sampler);
+
 /* Has all samples from now on take the larger copy of their stacks, if they do not already.  */
 void sampler_enlarge_copies(struct sampler *sampler);
 

@@ -25,7 +25,7 @@ bool output_open(struct output *output, char *path, struct failure *failure)
                     "with -o",
                     path);
     } else {
-        output->temporary = memory_format("%s.XXXXXX", path);
+        output->temporary = memory_format("%s" UNFINISHED_SUFFIX "XXXXXX", path);
         descriptor = mkostemp(output->temporary, O_CLOEXEC);
     }
 
@@ -73,6 +73,23 @@ void output_restart(struct output *output)
                                                 *(uint64_t *)table_value(&output->notices, i)}});
 }
 
+void output_begin_checkpoint(struct output *output)
+{
+    const struct notice_record notice = {
+        "the recorder was killed, or is still at work: this is its last checkpoint, and the "
+        "work in flight is missing",
+        NOTICE_INEXACT};
+
+    output->is_previewing = true;
+    recording_preview(&output->writer, &(struct record){RECORD_NOTICE, .notice = notice});
+}
+
+void output_end_checkpoint(struct output *output)
+{
+    output->is_previewing = false;
+    recording_checkpoint(&output->writer);
+}
+
 bool output_close(struct output *output, bool keep, struct failure *failure)
 {
     struct failure cause;
@@ -100,9 +117,15 @@ void output_free(struct output *output)
 
 uint32_t output_write(struct output *output, struct record record)
 {
+    const unsigned previewed = 1U << RECORD_COUNTERS | 1U << RECORD_ENTRIES | 1U << RECORD_VALUES |
+                               1U << RECORD_LATENCY | 1U << RECORD_UNCOUNTED | 1U << RECORD_SYMBOL |
+                               1U << RECORD_SUMMARY;
     char *masked = secrets_mask_record(&record);
 
-    recording_write(&output->writer, &record);
+    if (output->is_previewing && (previewed >> record.kind & 1))
+        recording_preview(&output->writer, &record);
+    else
+        recording_write(&output->writer, &record);
     free(masked);
     return ++output->defined[record.kind];
 }

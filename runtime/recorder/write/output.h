@@ -14,6 +14,7 @@ struct output {
     struct table tag_sets;
     struct table frames;
     struct table notices;
+    bool is_previewing;
 };
 
 /* Takes PATH over.  Refuses to replace a file that is not a recording.  */
@@ -24,6 +25,11 @@ bool output_open(struct output *output, char *path, struct failure *failure);
 bool output_open_in_memory(struct output *output, struct failure *failure);
 void output_complete(struct output *output);
 void output_restart(struct output *output);
+
+/* Makes the temporary file a whole recording of the run so far.  Between these two, counts, names
+   and the summary are only previewed: they stand in the file until the next checkpoint.  */
+void output_begin_checkpoint(struct output *output);
+void output_end_checkpoint(struct output *output);
 
 /* Puts the recording in place, or with KEEP false removes it.  */
 bool output_close(struct output *output, bool keep, struct failure *failure);
