@@ -21,8 +21,13 @@ BATS_TESTS = \
 	testsuite/events.bats \
 	testsuite/switching.bats \
 	testsuite/attach.bats \
+	testsuite/blocking.bats \
+	testsuite/trees.bats \
 	testsuite/self.bats \
 	testsuite/hazards.bats \
+	testsuite/restraints.bats \
+	testsuite/verdicts.bats \
+	testsuite/survival.bats \
 	testsuite/builds.bats \
 	testsuite/identity.bats \
 	testsuite/report.bats \

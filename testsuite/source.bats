@@ -162,6 +162,27 @@ END
     equals "$(entries --by function)" "even=50000001 main=1 odd=50000000"
 }
 
+@test "a line after a last call that never returns has not run, and a cycle of such calls stays flat" {
+    local flags
+    printf 'void %s(long);\nvoid %s(long n)\n{\n    %s(n);\n    return;\n}\n' b a b >a.c
+    printf 'void %s(long);\nvoid %s(long n)\n{\n    %s(n);\n    return;\n}\n' c b c >b.c
+    cat >c.c <<'END'
+#include <stdlib.h>
+void a(long);
+void c(long n) { if (n < 0) exit(0); if (n) a(n - 1); }
+int main(int count, char **arguments) { a(0); a(atol(arguments[count - 1])); }
+END
+    for flags in -O2 "-O2 -fPIC -fcf-protection=full" -Os; do
+        # shellcheck disable=SC2086 # Several flags.
+        build program a.c b.c c.c "$IN_SOURCE" $flags
+        record --no-samples -- ./program -1
+        equals "$("$TAGPROF" report --format lcov | sed -n '/^SF.*[ab].c$/,/^end/p' | grep '^DA:[45],' | xargs) $(report .counts)" \
+            "DA:4,2 DA:5,1 DA:4,2 DA:5,1 exact"
+        record --no-samples -- ./program 10000000
+        equals "$("$TAGPROF" report --format lcov --where file=a.c | grep '^DA:5,')" DA:5,10000002
+    done
+}
+
 @test "__builtin_constant_p and const variables work as they do with -O" {
     cat >known.c <<'END'
 extern int missing(void);

@@ -193,7 +193,7 @@ END
     done
 }
 
-@test "tail calls keep their tags, except in cycles, which do not run out of stack" {
+@test "tail calls keep their tags, and cycles of them do not run out of stack" {
     build tail tail-calls.c -O2
     record_faults -- ./tail
     equals "$(faults_by query,operator)" "Q1/Scan=3"

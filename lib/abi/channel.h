@@ -166,14 +166,14 @@ struct slab {
             struct timing timing;
         };
     };
+    /* A sample is in one piece, so the last may run over the ring's end.  */
+    uint8_t samples[SAMPLE_RING + sizeof(struct agent_sample)];
     /* In the fallback, a bit for each short tag that had some of its work counted without it.  */
     uint8_t uncounted[(REGISTER_LEVELS << FIELD_BITS) / 8];
     uint64_t set_tag; /* The thread's short tag from tagprof_set.  */
     uint64_t written; /* These two count the bytes of samples.  */
     uint64_t read;
     uint64_t lost;
-    /* A sample is in one piece, so the last may run over the ring's end.  */
-    uint8_t samples[SAMPLE_RING + sizeof(struct agent_sample)];
 };
 
 static inline struct agent_sample *slab_sample(struct slab *slab, uint64_t position)

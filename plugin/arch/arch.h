@@ -79,6 +79,13 @@ tag_assembly prepare_tags(const std::string &bits);
 extern const uint32_t chain_mark;
 extern const std::vector<unsigned> chain_mark_steps;
 
+// Another, which also says that the caller has a frame pointer; see plugin/source/tail-calls.cc.
+extern const uint32_t framed_mark;
+
+// The body of a function that follows frame pointers from the one in its argument.  It returns 0 if
+// DEPTH frames in a row return to a framed mark, or one of them returns to a chain's mark.
+std::string walk_marked_frames(unsigned depth);
+
 // Plain assembly for just before a tail CALL, which applies the context_bits at BITS to the
 // register.
 std::string apply_tags(const std::string &bits, const rtx_insn *call);

@@ -102,6 +102,7 @@ public:
                                     : added_checks::before_loops,
                         m_editor);
         mark_chain_returns(m_graph, changes, m_editor);
+        mark_framed_returns(m_graph, changes, m_editor);
         if (is_resolver(current_function_decl) && arch::can_instrument(current_function_decl))
             m_editor.add_now(entry_point(), 0, {early_start()});
         return std::move(m_editor.log());

@@ -1,8 +1,17 @@
 // A tally after a call would keep that from being a jump, and a program that loops by tail calls
-// would run out of stack.  A function that jumps away has left, so the rest of it counts as run.
+// would run out of stack.  But a tally before the call would count a line that never runs if the
+// callee does not return.
+//
+// So a function that may be part of such a loop looks first.  Unless its last few callers all came
+// to it by such calls, it makes a real one, with the tallies after it and a mark at its return
+// address.  Otherwise it jumps; it has then left, and the rest of it counts as run.  It always does
+// so where the loop is plain to see.
 #include "plugin/source/tally.h"
 
+#include "plugin/arch/arch.h"
 #include "plugin/common/callees.h"
+#include "plugin/tags/tail-chains.h"
+#include "plugin/unit/unit.h"
 
 #include "tree-cfg.h"
 
@@ -10,6 +19,10 @@ namespace tagprof
 {
 namespace
 {
+
+// The function that last got real calls in place of jumps, and where it has its other calls.
+int marking_function = -1;
+std::set<location_t> unmarked;
 
 // Whether STATEMENT leaves a call before it free to be a jump.  Timers see to themselves.
 bool is_idle(const gimple *statement)
@@ -84,22 +97,85 @@ void clear_way_out(gcall *call)
     gsi_commit_edge_inserts();
 }
 
+bool has_tally_on_way_out(gcall *call)
+{
+    std::vector<basic_block> way = {gimple_bb(call)};
+    bool has_one = false;
+
+    if (!find_way_out(gsi_for_stmt(call), way))
+        return false;
+    for (basic_block block : way)
+        for (gimple_stmt_iterator at = block == way[0] ? gsi_for_stmt(call) : gsi_start_bb(block);
+             !gsi_end_p(at); gsi_next(&at))
+            has_one |= is_tally(gsi_stmt(at));
+    return has_one;
+}
+
+// Returns the copy of CALL that is to be a jump.
+gcall *add_jumping_copy(gcall *call)
+{
+    gcall *ask = gimple_build_call(builtin_decl_explicit(BUILT_IN_FRAME_ADDRESS), 1,
+                                   build_zero_cst(unsigned_type_node));
+    gimple_seq first = nullptr;
+
+    gimple_call_set_lhs(ask, make_ssa_name(ptr_type_node));
+
+    gcall *walk = gimple_build_call(frame_walker(), 1, gimple_call_lhs(ask));
+    gimple_call_set_lhs(walk, make_ssa_name(integer_type_node));
+    gimple_seq_add_stmt(&first, ask);
+    gimple_seq_add_stmt(&first, walk);
+    marking_function = cfun->funcdef_no;
+    unmarked.erase(LOCATION_LOCUS(gimple_location(call)));
+    return add_copy_unless(call, first, gimple_call_lhs(walk));
+}
+
+// Assembly may need the frame pointer's register for itself.
+bool may_have_frame_pointer(const gimple *statement)
+{
+    const gasm *assembly = dyn_cast<const gasm *>(statement);
+
+    return !assembly || is_tally(statement) || is_marker(statement) ||
+           gimple_asm_nclobbers(assembly) + gimple_asm_ninputs(assembly) +
+                   gimple_asm_noutputs(assembly) <=
+               1;
+}
+
 } // namespace
+
+void mark_framed_returns(const machine_graph &graph, const sheet_changes &changes, editor &edits)
+{
+    if (marking_function != cfun->funcdef_no || !frame_pointer_needed)
+        return;
+    for (uint32_t i = 0; i < graph.segments.size(); i++)
+        for (rtx_insn *insn : graph.segments[i].code)
+            if (CALL_P(insn) && !SIBLING_CALL_P(insn) && !changes.chain_starts.count(insn) &&
+                !unmarked.count(LOCATION_LOCUS(INSN_LOCATION(insn))))
+                edits.add_now(insn, i, {"\t.4byte " + std::to_string(arch::framed_mark) + "\n"});
+}
 
 void clear_tail_calls(function *fun, bool only_forced)
 {
     std::vector<gcall *> calls;
+    bool may_look = !only_forced;
     basic_block block;
 
+    unmarked.clear();
     FOR_EACH_BB_FN (block, fun) {
         for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
             gcall *call = dyn_cast<gcall *>(gsi_stmt(at));
+
+            may_look &= may_have_frame_pointer(gsi_stmt(at));
+            if (call)
+                unmarked.insert(LOCATION_LOCUS(gimple_location(call)));
             if (call && (gimple_call_must_tail_p(call) || (!only_forced && may_be_jump(call))))
                 calls.push_back(call);
         }
     }
     for (gcall *call : calls)
-        clear_way_out(call);
+        clear_way_out(may_look && !gimple_call_must_tail_p(call) && !may_close_cycle(call) &&
+                              has_tally_on_way_out(call)
+                          ? add_jumping_copy(call)
+                          : call);
 }
 
 } // namespace tagprof

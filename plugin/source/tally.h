@@ -73,6 +73,7 @@ void sink_tallies(function *fun);
 // tail-calls.cc: moves the tallies after a call to before it, if the program may need a tail call
 // there.
 void clear_tail_calls(function *fun, bool only_forced);
+void mark_framed_returns(const machine_graph &graph, const sheet_changes &changes, editor &edits);
 
 // loops.cc: before the vectoriser, and after it.
 unsigned int sum_tallies_in_loops(function *fun);

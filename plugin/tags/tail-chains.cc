@@ -41,6 +41,42 @@ tree bytes_at(tree address, unsigned size)
     return build2(MEM_REF, type, address, build_int_cst(build_pointer_type(char_type_node), 0));
 }
 
+// The way to a copy of a call and of the rest of its block.
+struct fork_way {
+    edge taken;
+    basic_block original;
+    basic_block copy;
+};
+
+fork_way fork_after(gimple_seq first, gcall *call)
+{
+    gimple_stmt_iterator at = gsi_for_stmt(call);
+    gimple *last = gimple_seq_last_stmt(first);
+
+    annotate_all_with_location(first, gimple_location(call));
+    gsi_insert_seq_before(&at, first, GSI_SAME_STMT);
+    free_dominance_info(CDI_DOMINATORS);
+
+    edge taken = split_block(gimple_bb(call), last);
+    basic_block original = taken->dest;
+    const profile_count count = original->count;
+
+    initialize_original_copy_tables();
+
+    basic_block copy = duplicate_block(original, taken, original);
+    add_phi_args_after_copy(&copy, 1, nullptr);
+    free_original_copy_tables();
+    original->count = copy->count = count.apply_scale(1, 2);
+    return {taken, original, copy};
+}
+
+gcall *finish(const fork_way &made)
+{
+    mark_virtual_operands_for_renaming(cfun);
+    update_ssa(TODO_update_ssa);
+    return as_a<gcall *>(gsi_stmt(gsi_start_bb(made.copy)));
+}
+
 } // namespace
 
 bool may_chain(const gcall *call)
@@ -48,39 +84,32 @@ bool may_chain(const gcall *call)
     return gimple_call_tail_p(call) && !gimple_call_must_tail_p(call) && may_lead_back(call);
 }
 
+gcall *add_copy_unless(gcall *call, gimple_seq first, tree value)
+{
+    const fork_way made = fork_after(first, call);
+
+    require(made.taken, value, 0, made.original);
+    return finish(made);
+}
+
 gcall *add_chained_copy(gcall *call, tree veto)
 {
     gcall *ask = gimple_build_call(builtin_decl_explicit(BUILT_IN_RETURN_ADDRESS), 1,
                                    build_zero_cst(unsigned_type_node));
     tree address = make_ssa_name(ptr_type_node);
-    gimple_stmt_iterator at = gsi_for_stmt(call);
 
     gimple_call_set_lhs(ask, address);
-    gimple_set_location(ask, gimple_location(call));
-    gsi_insert_before(&at, ask, GSI_SAME_STMT);
-    free_dominance_info(CDI_DOMINATORS);
 
-    edge taken = split_block(gimple_bb(call), ask);
-    basic_block calling = taken->dest;
-    const profile_count count = calling->count;
-
-    initialize_original_copy_tables();
-
-    basic_block jumping = duplicate_block(calling, taken, calling);
-    add_phi_args_after_copy(&jumping, 1, nullptr);
-    free_original_copy_tables();
-
+    fork_way made = fork_after(gimple_seq_alloc_with_stmt(ask), call);
     // A mark is one instruction, so after a byte that matches there is always more to read.
     for (unsigned size : arch::chain_mark_steps)
-        taken = require(taken, bytes_at(address, size),
-                        arch::chain_mark & (UINT32_MAX >> (32 - size * BITS_PER_UNIT)), calling);
+        made.taken =
+            require(made.taken, bytes_at(address, size),
+                    arch::chain_mark & (UINT32_MAX >> (32 - size * BITS_PER_UNIT)), made.original);
     if (veto)
-        require(taken, veto, 0, calling);
-    calling->count = jumping->count = count.apply_scale(1, 2);
+        require(made.taken, veto, 0, made.original);
     gimple_call_set_tail(call, false);
-    mark_virtual_operands_for_renaming(cfun);
-    update_ssa(TODO_update_ssa);
-    return as_a<gcall *>(gsi_stmt(gsi_start_bb(jumping)));
+    return finish(made);
 }
 
 } // namespace tagprof

@@ -15,6 +15,10 @@ namespace tagprof
 // Whether CALL is a tail call that may be part of a cycle, and that the plugin is free to change.
 bool may_chain(const gcall *call);
 
+// For the last call of a function: has it made only if VALUE is not zero, and otherwise a copy of
+// it, which is returned.  FIRST, which is put before both, sets that.
+gcall *add_copy_unless(gcall *call, gimple_seq first, tree value);
+
 // Makes CALL an ordinary one, and returns a tail call that runs in its place if the function's
 // return address has the mark.  If there is a VETO, that must be zero too.
 gcall *add_chained_copy(gcall *call, tree veto);

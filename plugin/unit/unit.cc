@@ -28,6 +28,7 @@ bool has_left_notes;
 std::vector<context> register_contexts;
 bool has_functions;
 bool starts_early;
+bool walks_frames;
 std::vector<std::pair<note_kind, std::vector<std::string>>> notes;
 
 std::string ascii_directives(const void *data, size_t size)
@@ -276,6 +277,8 @@ std::string header_functions()
     for (const auto &entry : entries)
         if (unit_calls(entry.first))
             text += stub_entry(entry.first, entry.second);
+    if (walks_frames)
+        text += shared_symbol(STUB_NAME "_walk", true, arch::walk_marked_frames(MARKED_FRAMES));
     if (unit_calls("set") || unit_calls("map_code"))
         text += shared_symbol(arch::stub_for(STUB_KEEP), true,
                               ascii_directives(keeper_image, keeper_image_end - keeper_image)) +
@@ -313,6 +316,23 @@ std::string early_start()
 {
     starts_early = true;
     return arch::call_early_stub();
+}
+
+tree frame_walker()
+{
+    tree name = get_identifier("*" STUB_NAME "_walk");
+
+    walks_frames = true;
+    if (const symtab_node *known = symtab_node::get_for_asmname(name))
+        return known->decl;
+
+    tree walker = build_fn_decl(
+        STUB_NAME "_walk", build_function_type_list(integer_type_node, ptr_type_node, NULL_TREE));
+    SET_DECL_ASSEMBLER_NAME(walker, name);
+    DECL_VISIBILITY(walker) = VISIBILITY_HIDDEN;
+    DECL_VISIBILITY_SPECIFIED(walker) = DECL_PURE_P(walker) = true;
+    cgraph_node::get_create(walker);
+    return walker;
 }
 
 bool unit_calls(const char *name)

@@ -16,6 +16,13 @@ bool unit_calls(const char *name);
 // Assembly for the start of a function that may run before any constructor, so that it is counted.
 std::string early_start();
 
+enum {
+    MARKED_FRAMES = 8
+};
+
+// The function of arch::walk_marked_frames, which the unit then carries.
+tree frame_walker();
+
 // Notes are written before any link-time compiler takes over, in a record of their own.
 void add_note(note_kind kind, const std::vector<std::string> &texts);
 void add_source_graph(const source_graph &graph);

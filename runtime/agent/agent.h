@@ -41,7 +41,8 @@ struct agent {
     uint32_t process;
     uint32_t following; /* See enum following.  */
     uint32_t fallback_slab;
-    uint32_t spare;                     /* A slab that is kept for messages, plus one.  */
+    uint32_t spare; /* A slab that is kept for messages, plus one.  */
+    uint32_t is_taking_slab;
     struct interruptions interruptions; /* See signals.c.  */
     bool is_timing;
     bool has_yielded; /* The program uses the register that selects a slab.  */
@@ -167,6 +168,13 @@ void prepare_sheets(void); /* Maps what the calling thread's first ones need.  *
 
 /* signals.c */
 void watch_signals(bool on);
+struct held_signals {
+    bool are_held; /* A seccomp filter may forbid it.  */
+    uint64_t mask; /* From before.  */
+};
+struct held_signals hold_signals(void);
+void release_signals(struct held_signals held);
+
 void forget_interruptions(void);
 void signal_returns(const void *context);
 

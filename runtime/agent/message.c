@@ -140,14 +140,11 @@ static uint64_t converse(uint32_t request, const uint64_t *registers)
 
 uint64_t ask_recorder(uint32_t request, const uint64_t *registers)
 {
-    const uint64_t all = ~0ULL;
-    uint64_t blocked = 0;
 
     /* A handler that jumped out of the conversation would leave the recorder waiting for ever.  */
-    const bool has_blocked = !failed(SYSTEM(rt_sigprocmask, SIG_BLOCK, &all, &blocked, sizeof all));
+    const struct held_signals held = hold_signals();
     const uint64_t answer = converse(request, registers);
 
-    if (has_blocked)
-        SYSTEM(rt_sigprocmask, SIG_SETMASK, &blocked, 0, sizeof all);
+    release_signals(held);
     return answer;
 }

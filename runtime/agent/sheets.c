@@ -28,7 +28,7 @@ static bool make_preface_private(uint32_t slab)
            !failed(SYSTEM(madvise, sheets, SLAB_PREFACE, WIPE_ON_FORK));
 }
 
-bool open_sheets(uint32_t slab)
+static bool start_sheets(uint32_t slab)
 {
     struct sheets *sheets = sheets_of(slab);
     const bool is_private = make_preface_private(slab);
@@ -41,6 +41,16 @@ bool open_sheets(uint32_t slab)
     sheets->based = sheets->own = (struct sheet_head *)slab_memory(slab) - 1;
     __atomic_store_n(&sheets->is_open, true, __ATOMIC_RELEASE);
     return true;
+}
+
+/* A handler would find the slab without its head, or open the sheets a second time.  */
+bool open_sheets(uint32_t slab)
+{
+    const struct held_signals held = hold_signals();
+    const bool is_open = sheets_of(slab)->is_open || start_sheets(slab);
+
+    release_signals(held);
+    return is_open;
 }
 
 /* Until a process has sheets, looking at a preface would only give it a page.  */

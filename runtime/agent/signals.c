@@ -71,6 +71,21 @@ void forget_interruptions(void)
             agent.interruptions.faults[i].count = 0;
 }
 
+struct held_signals hold_signals(void)
+{
+    const uint64_t all = UINT64_MAX;
+    struct held_signals held = {false, 0};
+
+    held.are_held = !failed(SYSTEM(rt_sigprocmask, SIG_BLOCK, &all, &held.mask, sizeof all));
+    return held;
+}
+
+void release_signals(struct held_signals held)
+{
+    if (held.are_held)
+        SYSTEM(rt_sigprocmask, SIG_SETMASK, &held.mask, 0, sizeof held.mask);
+}
+
 static bool is_own_handler(const struct kernel_sigaction *action)
 {
     return is_handler(action) && action->handler != machine_signal_entry;

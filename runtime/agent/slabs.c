@@ -90,23 +90,49 @@ static bool is_in_use(uint32_t slab)
     return entry->process == agent.process && entry->state != SLAB_FREE;
 }
 
-/* With an old size of 0, mremap makes a second view of a shared file from the same offset on.
-   This one starts at a part that is mapped already, and all but its last slab is given back.  */
-static char *map_slab(uint32_t slab)
+/* With an old size of 0, mremap makes a second view of a shared file from the same offset on.  This
+   keeps the SIZE bytes of one that are DISTANCE past KNOWN.  */
+static char *view_past(const char *known, size_t distance, size_t size)
 {
-    bool from_previous =
-        slab > 0 && mapped[slab - 1] && (!holes[slab - 1].end || is_in_use(slab - 1));
-    char *known = from_previous ? slab_memory(slab - 1) : (char *)agent.control;
-    size_t skipped = from_previous ? SLAB_ROOM : preface_offset(slab) - CONTROL_OFFSET;
-
     /* After mlockall, the view would be filled with pages.  */
     SYSTEM(munlock, known, 1);
 
-    long view = SYSTEM(mremap, known, 0, skipped + SLAB_SIZE, MREMAP_MAYMOVE);
+    const long view = SYSTEM(mremap, known, 0, distance + size, MREMAP_MAYMOVE);
     if (failed(view))
-        return agent.control->path[0] ? map_slab_by_path(slab) : NULL;
-    SYSTEM(munmap, view, skipped);
-    return (char *)view + skipped;
+        return NULL;
+    SYSTEM(munmap, view, distance);
+    return (char *)view + distance;
+}
+
+/* The same for a slab, in steps that need little address space.  */
+static char *walk_past(const char *known, size_t distance)
+{
+    char *step = NULL;
+
+    for (; known && distance; distance -= distance < SLAB_SIZE ? distance : SLAB_SIZE) {
+        char *next = distance > SLAB_SIZE ? view_past(known, SLAB_SIZE, STUB_PAGE)
+                                          : view_past(known, distance, SLAB_SIZE);
+        if (step)
+            SYSTEM(munmap, step, STUB_PAGE);
+        known = step = next;
+    }
+    return step;
+}
+
+static char *map_slab(uint32_t slab)
+{
+    uint32_t above = slab; /* The nearest that is mapped already.  */
+
+    while (above && !(mapped[above - 1] && (!holes[above - 1].end || is_in_use(above - 1))))
+        above--;
+
+    const char *known = above ? slab_memory(above - 1) : (char *)agent.control;
+    const size_t distance = above ? SLAB_ROOM + (size_t)(slab - above) * SLAB_SIZE
+                                  : preface_offset(slab) - CONTROL_OFFSET;
+    char *view =
+        lacks_address_space() ? walk_past(known, distance) : view_past(known, distance, SLAB_SIZE);
+
+    return !view && agent.control->path[0] ? map_slab_by_path(slab) : view;
 }
 
 bool lacks_address_space(void)
@@ -198,8 +224,9 @@ static void trim_counters(uint32_t slab)
     __atomic_store_n(&agent.control->slabs[slab].capacity, capacity, __ATOMIC_SEQ_CST);
     if (__atomic_load_n(used, __ATOMIC_SEQ_CST) <= capacity)
         trim_slab(slab, capacity * sizeof(uint64_t),
-                  agent.tick_scale ? offsetof(struct slab, timing)
-                                   : offsetof(struct slab, uncounted));
+                  agent.tick_scale               ? offsetof(struct slab, timing)
+                  : agent.control->sample_period ? offsetof(struct slab, samples)
+                                                 : offsetof(struct slab, uncounted));
 }
 
 long give_slab(long tid)
@@ -226,8 +253,17 @@ long give_slab(long tid)
 void take_slab(void)
 {
     const long tid = SYSTEM(gettid);
-    const long base = failed(tid) ? tid : give_slab(tid);
+    const bool takes_turns = lacks_address_space();
 
+    /* Each needs much more address space for a moment than it keeps.  */
+    while (takes_turns && __atomic_exchange_n(&agent.is_taking_slab, 1, __ATOMIC_ACQUIRE))
+        SYSTEM(futex, &agent.is_taking_slab, FUTEX_WAIT_PRIVATE, 1);
+
+    const long base = failed(tid) ? tid : give_slab(tid);
+    if (takes_turns) {
+        __atomic_store_n(&agent.is_taking_slab, 0, __ATOMIC_RELEASE);
+        SYSTEM(futex, &agent.is_taking_slab, FUTEX_WAKE_PRIVATE, 1);
+    }
     if (failed(base) || !machine_set_base(base))
         next_number(&agent.control->slabless);
 }

@@ -26,7 +26,7 @@ static void born(uint64_t *registers, uint64_t flags)
     if ((flags & (CLONE_VM | CLONE_VFORK)) == (CLONE_VM | CLONE_VFORK))
         return;
     if (!(flags & CLONE_VM)) {
-        agent.spare = 0;
+        agent.spare = agent.is_taking_slab = 0;
         forget_interruptions();
     }
     if (MACHINE_OWN_BASE & flags)

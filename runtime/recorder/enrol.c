@@ -9,6 +9,7 @@
 /* Returns whether any is instrumented.  */
 static bool read_modules(struct processes *processes, pid_t pid)
 {
+    table_free(&process_of(processes, pid)->announced);
     process_executed(processes, pid);
     process_of(processes, pid)->is_left_out = false;
     process_refresh(processes, pid, living_thread(pid));

@@ -81,8 +81,8 @@ export async function keyboard(page) {
   assert.deepEqual(await texts(page, ".chip"), ["query: Q1 ×", "operator: Join ×"]);
   assert.equal(await samples(page), 30);
   await assertHas(page, ":focus", /Join/);
-  await assertHas(page, "#code .pane:nth-child(1) .hottest", /100.0%\s+100\s.*\*page = 1;/s);
-  await assertHas(page, "#code .pane:nth-child(2) .hottest", /100.0%\s+100\s.*(mov|strb)/s);
+  await assertHas(page, "#code .pane:nth-child(1) .hottest", /100.0%\s+30\s.*\*page = 1;/s);
+  await assertHas(page, "#code .pane:nth-child(2) .hottest", /100.0%\s+30\s.*(mov|strb)/s);
 }
 
 export async function code(page) {

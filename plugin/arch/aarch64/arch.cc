@@ -178,6 +178,22 @@ tag_assembly prepare_tags(const std::string &bits)
 
 const uint32_t chain_mark = 0xd294f4ff; // mov xzr, 0xa7a7
 const std::vector<unsigned> chain_mark_steps = {4};
+const uint32_t framed_mark = 0xd294f4df;
+
+// The hints are "bti c", and "xpaclri", which takes the signature off a return address.
+std::string walk_marked_frames(unsigned depth)
+{
+    return "\thint 34\n\tmov x4,x30\n\tmov x1,x0\n\tmov w0," + std::to_string(depth) +
+           "\n"
+           "1:\tldp x1,x30,[x1]\n\thint 7\n\tldr w2,[x30]\n"
+           "\tldr w3,4f\n\tcmp w2,w3\n\tb.eq 2f\n"
+           "\tldr w3,5f\n\tcmp w2,w3\n\tb.ne 3f\n"
+           "\tsubs w0,w0,1\n\tb.ne 1b\n"
+           "2:\tmov w0,0\n"
+           "3:\tmov x30,x4\n\tret\n"
+           "4:\t.inst " +
+           std::to_string(chain_mark) + "\n5:\t.inst " + std::to_string(framed_mark) + "\n";
+}
 
 std::string apply_tags(const std::string &bits, const rtx_insn *call)
 {

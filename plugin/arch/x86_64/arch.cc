@@ -216,6 +216,25 @@ tag_assembly prepare_tags(const std::string &bits)
 
 const uint32_t chain_mark = 0xa7401f0f; // nopl -0x59(%rax)
 const std::vector<unsigned> chain_mark_steps = {1, 2, 4};
+const uint32_t framed_mark = 0xa6401f0f;
+
+std::string walk_marked_frames(unsigned depth)
+{
+    return att("\tendbr64\n\tmov $" + std::to_string(depth) +
+               ",%eax\n"
+               "1:\tmov 8(%rdi),%rcx\n"
+               "\tcmpb $0x0f,(%rcx)\n\tjne 3f\n"
+               "\tcmpw $0x1f0f,(%rcx)\n\tjne 3f\n"
+               "\tcmpl $" +
+               std::to_string(chain_mark) +
+               ",(%rcx)\n\tje 2f\n"
+               "\tcmpl $" +
+               std::to_string(framed_mark) +
+               ",(%rcx)\n\tjne 3f\n"
+               "\tmov (%rdi),%rdi\n\tdec %eax\n\tjnz 1b\n"
+               "2:\txor %eax,%eax\n"
+               "3:\tret\n");
+}
 
 std::string apply_tags(const std::string &bits, const rtx_insn *)
 {

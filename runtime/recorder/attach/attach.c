@@ -75,7 +75,13 @@ bool attach_session(const struct remote *remote, struct session *session, int *d
 {
     if (!session->control)
         return make_session(remote, session, descriptor, failure);
-    *descriptor = remote_give_descriptor(remote, session->descriptor);
+
+    /* Each program locks a byte, and the lock lasts as long as its own opening of the file.  */
+    char *path = memory_format("/proc/self/fd/%d", session->descriptor);
+    const int opened = open(path, O_RDWR | O_CLOEXEC);
+    *descriptor = remote_give_descriptor(remote, opened);
+    close(opened);
+    free(path);
     return *descriptor >= 0 ||
            FAIL(failure, "it cannot be given the memory to share: %s", strerror(-*descriptor));
 }

@@ -1,0 +1,99 @@
+#!/usr/bin/env bats
+# Attaching to several processes: those named, their descendants, and control groups.
+# shellcheck disable=SC2016 # Quoted dollars are for jq, awk or another shell.
+
+load support/helpers
+
+# A parent with two children, the second of which has one too. On SIGUSR1 each calls step() as often
+# as its number says, 1, 10, 100 or 1,000, and the parent forks one more that calls it 10,000 times.
+setup_file() {
+    cat >"$BATS_FILE_TMPDIR/family.c" <<'END'
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+__attribute__((noipa)) void step(void) { __asm__(""); }
+static void steps(int count) { while (count--) step(); }
+int main(void)
+{
+    sigset_t wanted;
+    int number = 1, received;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGUSR1);
+    sigprocmask(SIG_BLOCK, &wanted, 0);
+    if (!fork()) number = 10;
+    else if (!fork()) number = fork() ? 100 : 1000;
+    if (number == 1000 && getuid() == 0 && setuid(60599)) return 1;
+    for (dprintf(1, "%d %d\n", number, getpid()); !sigwait(&wanted, &received); dprintf(1, "done\n")) {
+        steps(number);
+        if (number == 1 && !fork()) steps(10000), _exit(0);
+        if (number == 1) wait(0);
+    }
+}
+END
+    build "$BATS_FILE_TMPDIR/family" "$BATS_FILE_TMPDIR/family.c" -O2
+}
+
+has_lines() {
+    (($(wc -l <said) >= $1))
+}
+
+# start_family [COMMAND]...: sets STRAYS to the pids, in the order of their numbers.
+start_family() {
+    : >said
+    "$@" "$BATS_FILE_TMPDIR/family" >>said 3>&- &
+    eventually has_lines 4
+    mapfile -t STRAYS < <(sort -n said | cut -d' ' -f2)
+}
+
+is_attached() {
+    grep -q 'memfd:tagprof-1' "/proc/$1/maps" && ! grep -q '^TracerPid:.[1-9]' "/proc/$1/status"
+}
+
+# steps_seen "MEMBER..." OPTION...: records while the family works once, and those members are attached to.
+steps_seen() {
+    local recorder member lines
+    lines=$(wc -l <said)
+    "$TAGPROF" record "${@:2}" 3>&- &
+    recorder=$!
+    for member in $1; do eventually is_attached "${STRAYS[member]}"; done
+    kill -USR1 "${STRAYS[@]}"
+    eventually has_lines $((lines + 4))
+    kill -INT "$recorder"
+    wait "$recorder"
+    for member in "${STRAYS[@]}"; do
+        ! grep -l 'memfd:tagprof-1' "/proc/$member/maps" || return
+        find "/proc/$member/fd" -lname '*memfd*'
+    done
+    echo "$(calls_of step) $(report .counts)"
+}
+
+# bats test_tags=quick
+@test "a process brings its descendants, whatever their user, and each -p counts" {
+    start_family
+    equals "$(steps_seen "0 1 2 3" -p "${STRAYS[0]}")" "11111 exact"
+    equals "$(steps_seen "1 2 3" -p "${STRAYS[1]}" -p "${STRAYS[2]}")" "1110 exact"
+    equals "$(steps_seen "0 1 2 3" -p "${STRAYS[3]},${STRAYS[0]},${STRAYS[3]}")" "11111 exact"
+}
+
+@test "--no-children leaves out the old children and the new" {
+    start_family
+    equals "$(steps_seen "0 2" -p "${STRAYS[0]},${STRAYS[2]}" --no-children)" "101 exact"
+}
+
+@test "a process that is missing from the list is named, and nothing is attached to" {
+    start_family
+    fails_with "there is no process 4194303" record -p "${STRAYS[0]},4194303"
+    fails_with "not 'x'" record -p "${STRAYS[0]},x"
+    fails_with "there is no control group none.slice" record --cgroup none.slice
+}
+
+# A folder of cgroup.procs files is all that the recorder sees of a group.
+@test "--cgroup takes the groups within it, and processes that join it later" {
+    start_family
+    mkdir -p group/inner
+    echo "${STRAYS[1]}" >group/cgroup.procs
+    : >group/inner/cgroup.procs
+    (eventually is_attached "${STRAYS[1]}" && echo "${STRAYS[3]}" >group/inner/cgroup.procs) 3>&- &
+    equals "$(steps_seen "1 3" --cgroup group)" "1010 exact"
+}
