@@ -25,6 +25,33 @@ counts() {
     done
 }
 
+@test "a line's runs under different callers add up, and under the tags written in it they do not" {
+    local flags input
+    for flags in -O0 -O2 "-O2 $IN_SOURCE"; do
+        record_trips "$flags"
+        equals "$(report '.rows[0].count' --by line --where 'line~*trips.c:8')" 130
+        contains "$("$TAGPROF" report --format lcov)" "DA:8,130"
+    done
+    cat >twice.c <<'END'
+#define UNDER(name) _Pragma(#name)
+volatile int sink;
+__attribute__((noipa)) void both(void) { UNDER(tagprof tag(side, "a")) sink++; UNDER(tagprof tag(side, "b")) sink--; }
+int main(void)
+{
+    both();
+#pragma tagprof tag(query, "more")
+    for (volatile int i = 0; i < 6; i++) both();
+}
+END
+    build twice twice.c -O2 -fplugin-arg-tagprof-timers=none
+    record -- ./twice
+    "$TAGPROF" db load tagprof.data
+    for input in tagprof.data db:1; do
+        equals "$(report '.rows[0].count' --by line --where line=twice.c:3 "$input")" 7
+        equals "$(report '[.rows[] | select(.key.side).count] | tostring' --by side,line "$input")" "[7,7]"
+    done
+}
+
 @test "annotate shows a tag's own trips and branches" {
     record_trips -O0
     contains "$("$TAGPROF" annotate --where query=long scan | tr -s ' ')" " 30 8 sink = i;"

@@ -1,11 +1,15 @@
 /* The count of a row.  Its keys decide what that is: calls, executions, or entries to a tag.  */
 #include "lib/profile/summing.h"
 
-/* A sum of executions over threads.  */
 struct block_in_row {
     struct row *row;
-    uint32_t code;
-    uint32_t tags;
+    uint64_t code;
+};
+
+/* A sum over threads, phases and callers' tags.  */
+struct executions {
+    uint64_t count;
+    size_t last_counted; /* As in a row.  */
 };
 
 /* The finest key of the code decides.  Lines and blocks that are only selected by have no count. */
@@ -93,6 +97,15 @@ static void count_once(struct row *row, size_t serial, uint64_t count)
     row->last_counted = serial;
 }
 
+static void add_executions(struct summing *summing, struct block_in_row block, size_t serial,
+                           uint64_t count)
+{
+    struct executions *sum = TABLE_GET(&summing->executions, block, struct executions);
+
+    sum->count += sum->last_counted != serial ? count : 0;
+    sum->last_counted = serial;
+}
+
 void counts_add(struct summing *summing, const struct fact *fact, size_t serial)
 {
     const struct profile *profile = summing->profile;
@@ -114,10 +127,8 @@ void counts_add(struct summing *summing, const struct fact *fact, size_t serial)
     } else if (role == ROLE_INLINED_CALLS) {
         row->has_unseen_calls = true;
     } else if (role == ROLE_EXECUTIONS || role == ROLE_COMPILED_EXECUTIONS) {
-        const struct block_in_row block = {row, fact->place.code, fact->place.tags};
-
         if (code && (code->file != NO_INDEX || summing->uses & 1u << KEY_BLOCK))
-            *TABLE_GET(&summing->executions, block, uint64_t) += count;
+            add_executions(summing, (struct block_in_row){row, fact->place.code}, serial, count);
     } else if (role != ROLE_FUNCTION_CALLS ||
                (code &&
                 !table_look_up(&profile->inlined, &code->function, sizeof code->function))) {
@@ -132,10 +143,12 @@ static void count_executions(struct summing *summing)
 
     for (uint32_t i = 0; i < table_count(&summing->executions); i++) {
         const struct block_in_row *block = table_key(&summing->executions, i);
-        const struct code *code = profile_code_at(summing->profile, block->code);
-        const uint64_t executions = *(const uint64_t *)table_value(&summing->executions, i);
-        const uint64_t copy[] = {(uintptr_t)block->row, code->copy,
-                                 summing->uses & 1u << KEY_BLOCK ? 0 : code->frame};
+        const struct code *code = profile_code_at(summing->profile, (uint32_t)block->code);
+        const uint64_t executions =
+            ((const struct executions *)table_value(&summing->executions, i))->count;
+        const uint64_t copy[] = {
+            (uintptr_t)block->row, code->copy,
+            summing->uses & 1u << KEY_BLOCK ? 0 : code->frame % (1U << REPEAT_SHIFT)};
         uint64_t *most = TABLE_GET(&busiest, copy, uint64_t);
 
         block->row->has_count = true;

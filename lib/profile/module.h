@@ -21,6 +21,7 @@ struct function_part {
     uint32_t linked; /* All its tags, and those that links add.  */
     uint32_t edge;
     uint64_t instructions;
+    uint32_t repeat; /* How many earlier parts differ from it only in their tags.  */
 };
 
 /* How often each edge ran, in the thread and phase of PLACE, and under its tags.  */

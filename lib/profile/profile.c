@@ -34,6 +34,14 @@ uint32_t profile_code(struct profile *profile, struct code code)
     return table_intern(&profile->codes, &code, sizeof code);
 }
 
+uint32_t profile_repeated_code(struct profile *profile, uint32_t code, uint32_t repeat)
+{
+    struct code repeated = *profile_code_at(profile, code);
+
+    repeated.frame |= repeat << REPEAT_SHIFT;
+    return repeat ? profile_code(profile, repeated) : code;
+}
+
 struct code code_of_function(uint32_t name, uint32_t caller)
 {
     return (struct code){.caller = caller,

@@ -148,6 +148,14 @@ const char *profile_text(const struct profile *profile, uint32_t string);
 /* The number of CODE, which is added if it is new.  */
 uint32_t profile_code(struct profile *profile, struct code code);
 
+/* One line of a block may have several written tags, and then runs once for all of them.  So its
+   executions under each have a code of their own, the first CODE itself, with the REPEAT in the top
+   of its frame.  Those of one code under the tags of different callers add up.  */
+enum {
+    REPEAT_SHIFT = 24
+};
+uint32_t profile_repeated_code(struct profile *profile, uint32_t code, uint32_t repeat);
+
 static inline const struct code *profile_code_at(const struct profile *profile, uint32_t code)
 {
     return table_key(&profile->codes, code);

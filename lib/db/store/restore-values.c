@@ -55,6 +55,9 @@ static void add_tally(struct restorer *restorer, const struct datum *row)
             (struct amount){value, total.is_null ? NAN : (quantity)(uint64_t)total.integer});
     } else if (metric->kind == KIND_COUNT) {
         place.thread = mapped(restorer, MAP_COUNTED_THREAD, row[4]);
+        if (restorer->is_old && place.code != NO_INDEX &&
+            (metric->role == ROLE_EXECUTIONS || metric->role == ROLE_COMPILED_EXECUTIONS))
+            upgrade_executions(restorer, &place);
         profile_add_count(profile, place, metric->role, value);
     } else if (metric->kind == KIND_MEASURED) {
         profile_add_amount(profile, profile_place(profile, place), metric->source,

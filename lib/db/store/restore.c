@@ -213,10 +213,9 @@ static void restore_call_paths(struct restorer *restorer)
     struct profile *profile = restorer->profile;
     const char *directory = NULL;
     struct table copies = {0};
-    bool is_old = false;
 
     EACH_OF (row, restorer, "SELECT * FROM run WHERE trial = $1")
-        is_old = db_column(restorer->db, 15).is_null || row[15].integer == 1;
+        restorer->is_old = db_column(restorer->db, 15).is_null || row[15].integer == 1;
     EACH_OF (row, restorer,
              "SELECT value FROM primary_metadata WHERE trial = $1 AND key = 'directory'")
         directory = directory ? directory : table_pool(&profile->strings, datum_text(*row));
@@ -234,7 +233,7 @@ static void restore_call_paths(struct restorer *restorer)
                             .copy = datum_index(row[12]),
                             .frame = (uint32_t)row[13].integer};
 
-        if (is_old)
+        if (restorer->is_old)
             upgrade_code(profile, &code, directory, &copies);
         define(restorer, MAP_PATH, row[1], profile_code(profile, code));
     }
@@ -332,5 +331,6 @@ void db_restore(struct tagprof_db *db, int64_t trial, struct profile *profile,
 
     for (enum map map = 0; map < MAP_COUNT; map++)
         array_free(&restorer.maps[map]);
+    table_free(&restorer.repeats);
     list_free(&texts);
 }

@@ -27,6 +27,8 @@ struct restorer {
     int64_t trial;
     uint64_t start; /* In the profile's time.  */
     bool has_recordings;
+    bool is_old;          /* Of version 1.  */
+    struct table repeats; /* See upgrade_executions.  */
     index_array maps[MAP_COUNT];
     metric_array metrics; /* With the profile's events and measures as their sources.  */
 };
@@ -76,5 +78,8 @@ void restore_values(struct restorer *restorer);
    DIRECTORY of the run.  COPIES is a cache.  */
 void upgrade_code(struct profile *profile, struct code *code, const char *directory,
                   struct table *copies);
+
+/* It had only the written tags, and gave a line's executions under each of them the same code.  */
+void upgrade_executions(struct restorer *restorer, struct place *place);
 
 #endif

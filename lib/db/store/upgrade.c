@@ -37,3 +37,13 @@ void upgrade_code(struct profile *profile, struct code *code, const char *direct
     const uint32_t *copy = table_look_up(copies, names, sizeof names);
     code->copy = copy ? *copy : code->copy;
 }
+
+void upgrade_executions(struct restorer *restorer, struct place *place)
+{
+    const uint32_t tagged[] = {place->code, place->tags};
+    uint32_t *number = TABLE_GET(&restorer->repeats, tagged, uint32_t);
+
+    if (!*number)
+        *number = ++*TABLE_GET(&restorer->repeats, place->code, uint32_t);
+    place->code = profile_repeated_code(restorer->profile, place->code, *number - 1);
+}

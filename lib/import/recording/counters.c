@@ -25,6 +25,7 @@ bool counters_add_instructions(struct loader *loader, const struct instructions_
 
     struct module_function *known = module_function(module, function);
     struct table numbers = {0};
+    struct table repeats = {0};
     for (size_t i = 0, count = known->parts.count ? 0 : function->ranges.count; i < count; i++) {
         const struct dictionary_range *range = &function->ranges.items[i];
         if (!has_instructions(range))
@@ -39,12 +40,15 @@ bool counters_add_instructions(struct loader *loader, const struct instructions_
                 loader->profile, dictionary_unit_of(&module->dictionary, function), range->context);
             const struct place linked = loader_place_in(
                 loader, place_of(NO_INDEX, NO_INDEX, EXTENT_STACK), NO_INDEX, own.all);
+            const uint32_t place[] = {key[0], range->edge};
 
-            array_push(&known->parts, {key[0], own, linked.tags, range->edge, 0});
+            array_push(&known->parts, {key[0], own, linked.tags, range->edge, 0,
+                                       (*TABLE_GET(&repeats, place, uint32_t))++});
         }
         known->parts.items[number].instructions += record->counts.items[i];
     }
     table_free(&numbers);
+    table_free(&repeats);
     return true;
 }
 
@@ -77,11 +81,13 @@ static void add_facts(struct loader *loader, struct loaded_module *loaded,
         if (!runs)
             continue;
 
-        const struct place place = loader_place_under(loader, sum->place, part->code, part->tags);
-        if (part->edge < function->segment_count)
-            profile_add_count(loader->profile, place, executions_of(function), runs);
+        struct place place = loader_place_under(loader, sum->place, part->code, part->tags);
         if (part->instructions)
             profile_add_count(loader->profile, place, ROLE_INSTRUCTIONS, runs * part->instructions);
+        if (part->repeat)
+            place.code = profile_repeated_code(loader->profile, part->code, part->repeat);
+        if (part->edge < function->segment_count)
+            profile_add_count(loader->profile, place, executions_of(function), runs);
     }
     calls_add(loader, loaded->module, function, sum);
     entries_add_regions(loader, loaded->module, function, sum);
