@@ -98,11 +98,18 @@ bool launch_has_ended(struct launch *launch)
 
     relay_attend(&launch->relay, launch->signals);
 
-    /* The others are threads that died while traced, and their processes wait on this.  */
-    for (pid_t ended; (ended = wait4(-1, &status, WNOHANG | __WALL, &launch->usage)) > 0;) {
-        if (ended == launch->relay.witness)
+    /* The others are threads that died while traced, and their processes wait on this.  Asking for
+       the usage of each would sum that of all its siblings.  */
+    for (siginfo_t ended = {0};
+         waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 && ended.si_pid;
+         ended.si_pid = 0) {
+        const bool is_command = ended.si_pid == launch->pid;
+
+        if (wait4(ended.si_pid, &status, WNOHANG | __WALL, is_command ? &launch->usage : NULL) <= 0)
+            break;
+        if (ended.si_pid == launch->relay.witness)
             launch->relay.witness = 0;
-        if (ended == launch->pid && !WIFSTOPPED(status)) {
+        if (is_command && !WIFSTOPPED(status)) {
             launch->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
             relay_stop(&launch->relay);
             return true;

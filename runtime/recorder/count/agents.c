@@ -264,12 +264,22 @@ static void collect_thread(struct agents *agents, uint32_t slab)
         process_executed(agents->processes, pid);
 }
 
+/* Looking at the news is much cheaper than asking the kernel about each thread.  */
+static bool may_have_ended(struct agents *agents, const struct slab_entry *entry)
+{
+    const struct sampler *sampler = agents->counting->sampler;
+
+    return !sampler->cpus.count || sampler->lost ||
+           !thread_of(agents->processes, entry->pid, entry->tid)->born;
+}
+
 static void collect(struct agents *agents, uint32_t slab)
 {
     const struct slab_entry *entry = &agents->session->control->slabs[slab];
     enum slab_state state = session_slab_state(agents->session, slab);
 
-    if (state == SLAB_THREAD && thread_is_gone(entry->pid, entry->tid))
+    if (state == SLAB_THREAD && may_have_ended(agents, entry) &&
+        thread_is_gone(entry->pid, entry->tid))
         collect_thread(agents, slab);
     else if (state == SLAB_RETIRED ||
              (state == SLAB_SPARE && kill(entry->pid, 0) != 0 && errno == ESRCH))
