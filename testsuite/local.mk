@@ -88,7 +88,7 @@ check-torture: all
 	$(TOOL_ENVIRONMENT) $(srcdir)/testsuite/long/gcov long
 
 check-long: all
-	CSMITH_SEEDS=500 KILLS=2000 $(MAKE) $(AM_MAKEFLAGS) check check-torture
+	CSMITH_SEEDS=500 KILLS=2000 MIXTURE_SEEDS=2000 $(MAKE) $(AM_MAKEFLAGS) check check-torture
 	$(TOOL_ENVIRONMENT) $(srcdir)/testsuite/long/compilers long $(COMPILERS)
 
 clean-local:
