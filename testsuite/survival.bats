@@ -64,6 +64,7 @@ checkpoint_has_all() {
     needs_file /proc/self/schedstat "a kernel that has schedstat"
     cpu=$(taskset -cp $$ | grep -o '[0-9]*$')
     taskset -c "$cpu" "$BATS_FILE_TMPDIR/spin" 20000 3>&- &
+    # shellcheck disable=SC2034 # For teardown.
     STRAYS=($!)
     record -- taskset -c "$cpu" "$BATS_FILE_TMPDIR/spin" 500
     equals "$(report '.time | .runnable_ns > 2 * .blocked_ns')" true

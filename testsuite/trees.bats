@@ -38,10 +38,10 @@ has_lines() {
     (($(wc -l <said) >= $1))
 }
 
-# start_family [COMMAND]...: sets STRAYS to the pids, in the order of their numbers.
+# Sets STRAYS to the pids, in the order of their numbers.
 start_family() {
     : >said
-    "$@" "$BATS_FILE_TMPDIR/family" >>said 3>&- &
+    "$BATS_FILE_TMPDIR/family" >>said 3>&- &
     eventually has_lines 4
     mapfile -t STRAYS < <(sort -n said | cut -d' ' -f2)
 }

@@ -2,7 +2,6 @@
 
 #include "lib/format/recording.h"
 #include "lib/db/input.h"
-#include "lib/format/recording.h"
 #include "lib/import/load.h"
 #include "lib/import/recording/unrun.h"
 #include "lib/profile/formula.h"
@@ -12,7 +11,6 @@
 #include <sys/stat.h>
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 

@@ -242,7 +242,7 @@ bool has_early_callers()
 std::string early_entry()
 {
     const bool is_resolver = has_early_callers();
-    const std::string text =
+    std::string text =
         is_resolver || starts_early
             ? shared_symbol(STUB_NAME "_early", true, arch::early_stub(STUB_NAME "_load"))
             : "";

@@ -108,7 +108,7 @@ static uint32_t judge(uint64_t at, uint64_t end, const struct seccomp_data *call
 /* By the first COUNT steps.  */
 static bool is_allowed(uint32_t count, const struct seccomp_data *call)
 {
-    for (uint32_t start = 0, end = 0; end < count; end++) {
+    for (uint32_t start = 0, end = 0; steps && end < count; end++) {
         if (steps[end].code != end_of_filter)
             continue;
 

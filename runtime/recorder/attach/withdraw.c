@@ -5,10 +5,12 @@
 
 #include "runtime/recorder/count/standstill.h"
 #include "runtime/recorder/count/windows.h"
+#include "runtime/recorder/kernel/family.h"
 #include "runtime/recorder/kernel/memory.h"
 
 #include <string.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 /* None of tagprof's code has unwind information, so it can only be where unwinding ends.  */
 static bool is_in_tagprof(const struct remote *remote, const struct remote_survey *survey,
@@ -185,6 +187,33 @@ static bool stop_counting(struct agents *agents, const struct slab_entry *owner)
     return false;
 }
 
+static void find_agent(void *has_agent, const struct mapped_file *mapped)
+{
+    *(bool *)has_agent |= is_agent_mapping(mapped);
+}
+
+/* A child that process PID forked just before it was stopped may have yet to run and claim a slab.
+ */
+static void await_newborn(const struct session *session, pid_t pid)
+{
+    const uint64_t deadline = monotonic_time() + 1000000000;
+    index_array children = {0};
+
+    add_children(&children, pid);
+    ARRAY_EACH (child, &children) {
+        while (session->control->wants_slabs && !session_has_process(session, (pid_t)*child) &&
+               monotonic_time() < deadline) {
+            bool has_agent = false;
+
+            proc_visit_mappings((pid_t)*child, find_agent, &has_agent);
+            if (!has_agent)
+                break;
+            usleep(1000);
+        }
+    }
+    array_free(&children);
+}
+
 void withdraw_all(struct agents *agents, const index_array *pids)
 {
     owner_array seen = {0};
@@ -207,10 +236,15 @@ void withdraw_all(struct agents *agents, const index_array *pids)
                 process_of_slab(agents->session, agents->processes, owner);
             if (stop_counting(agents, owner))
                 array_push(&stopped, (uint32_t)owner->pid);
+            await_newborn(agents->session, owner->pid);
         }
         array_free(&owners);
     }
 
+    /* No agent will see the births from here on.  */
+    sampler_catch_up(agents->counting->sampler, agents->session);
+    ARRAY_EACH (number, &agents->programs)
+        program_of(agents->processes, *number)->is_hooked = false;
     session_stop_listening(agents->session);
     ARRAY_EACH (each, &stopped) {
         const struct remote remote = {&agents->halt, agents->processes, (pid_t)*each};

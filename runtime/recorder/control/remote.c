@@ -66,6 +66,11 @@ static bool is_named(const struct mapped_file *mapped, const char *prefix)
     return strncmp(mapped->path, prefix, strlen(prefix)) == 0;
 }
 
+bool is_agent_mapping(const struct mapped_file *mapped)
+{
+    return is_named(mapped, "/memfd:" SESSION_NAME " ") && mapped->offset == AGENT_OFFSET;
+}
+
 static void survey_mapping(void *state, const struct mapped_file *mapped)
 {
     struct surveying *surveying = state;
@@ -75,7 +80,7 @@ static void survey_mapping(void *state, const struct mapped_file *mapped)
     surveying->found.has_two_anchors |= is_label && surveying->found.anchor;
     if (is_label && !surveying->found.anchor)
         surveying->found.anchor = mapped->start + STUB_PAGE;
-    else if (is_named(mapped, "/memfd:" SESSION_NAME " ") && mapped->offset == AGENT_OFFSET)
+    else if (is_agent_mapping(mapped))
         surveying->found.agent = mapped->start;
     else if (mapped->executable && !surveying->found.room)
         find_room(surveying, mapped);

@@ -29,6 +29,7 @@ struct remote_survey {
 /* One of its stopped threads, or 0.  */
 pid_t remote_thread(const struct remote *remote);
 struct remote_survey remote_survey(const struct remote *remote);
+bool is_agent_mapping(const struct mapped_file *mapped);
 
 /* These return the call's result, or a negated errno.  TEXT, if any, is the first argument.  */
 int64_t remote_system_call(const struct remote *remote, long number, const uint64_t arguments[6],

@@ -49,10 +49,10 @@ struct module {
     struct table unnamed;   /* The sampled addresses that its dictionary does not cover.  */
     struct table shown;     /* The entries of the functions in it that ran or were sampled.  */
     uint32_t shown_written; /* How many of those have their code in the recording.  */
-    ARRAY(struct code_name) names; /* For checkpoints, by address.  */
     bool has_names;
-    struct table accesses; /* By address; see data-address.h.  */
-    struct table steps;    /* By address; see epilogue.c.  */
+    ARRAY(struct code_name) names; /* For checkpoints, by address.  */
+    struct table accesses;         /* By address; see data-address.h.  */
+    struct table steps;            /* By address; see epilogue.c.  */
     struct frame_tables frame_tables;
 
     /* Each function's first counter, and then their number in all.  Empty until it is counted.  */
