@@ -89,6 +89,20 @@ END
     equals "$(calls_of fail) $(calls_of ignore) $(report .counts)" "3 3 exact"
 }
 
+@test "signals that keep coming while a process ends leave it exact" {
+    needs_machine x86_64
+    cat >ticking.c <<'END'
+#include <signal.h>
+#include <unistd.h>
+static volatile int ticks;
+static void tick(int signal) { ticks++; }
+int main(void) { signal(SIGALRM, tick); ualarm(50, 50); pause(); }
+END
+    build program ticking.c -O2
+    record -- ./program
+    equals "$(report .counts)" exact
+}
+
 @test "an exit whose call's number comes through another register, as in glibc 2.17 to 2.28, is seen" {
     needs_machine x86_64
     cat >leave.S <<'END'

@@ -145,6 +145,8 @@ uint64_t ask_recorder(uint32_t request, const uint64_t *registers)
     const struct held_signals held = hold_signals();
     const uint64_t answer = converse(request, registers);
 
-    release_signals(held);
+    /* One that came meanwhile is too late for a process that was ending, and would count unseen. */
+    if (request != REQUEST_EXITING)
+        release_signals(held);
     return answer;
 }
