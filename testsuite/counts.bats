@@ -195,3 +195,11 @@ END
     record -- ./asm
     equals "$(report .counts)" approximate
 }
+
+@test "a tail call through the GOT that the linker makes direct matches callgrind" {
+    echo 'int far(int); int near(int n) { return far(n + 1); }' >near.c
+    echo 'int near(int); int far(int n) { return n - 2; } int main(int n) { return near(n); }' >far.c
+    build near.o near.c -c -O2 -fPIC -fno-plt
+    build direct far.c near.o -O2
+    matches_callgrind ./direct
+}

@@ -38,17 +38,35 @@ static uint32_t code_named(struct tagprof_db_draft *draft, uint32_t name, uint32
     return known ? known - 1 : profile_code(profile, code_of_function(name, caller));
 }
 
+/* The thread that an input has under the numbers GIVEN; or a new one.  */
+static uint32_t thread_named(struct tagprof_db_draft *draft, const struct tagprof_db_place *given)
+{
+    struct profile *profile = &draft->profile;
+
+    for (; draft->named_threads < profile->threads.count; draft->named_threads++) {
+        const struct profile_thread *thread = &profile->threads.items[draft->named_threads];
+        const uint32_t name[] = {thread->rank, thread->pid, thread->tid, thread->is_numbered};
+        uint32_t *first = TABLE_GET(&draft->threads, name, uint32_t);
+        *first = *first ? *first : draft->named_threads + 1;
+    }
+
+    const uint32_t name[] = {profile_take_string(profile, memory_format("%u", given->rank)),
+                             given->process, given->thread, true};
+    const uint32_t known = *TABLE_GET(&draft->threads, name, uint32_t);
+    return known ? known - 1
+                 : profile_numbered_thread(profile, given->rank, given->process, given->thread);
+}
+
 static struct place given_place(struct tagprof_db_draft *draft,
                                 const struct tagprof_db_place *given)
 {
     struct profile *profile = &draft->profile;
-    struct place place = {
-        NO_INDEX,
-        profile_thread_of_run(profile, "api", given->rank, given->process, given->thread),
-        tags_of(draft, given->tags),
-        profile_string(profile, given->phase),
-        NO_INDEX,
-        EXTENT_STACK};
+    struct place place = {NO_INDEX,
+                          thread_named(draft, given),
+                          tags_of(draft, given->tags),
+                          profile_string(profile, given->phase),
+                          NO_INDEX,
+                          EXTENT_STACK};
 
     for (const char *const *name = given->path; name && *name; name++)
         place.code = code_named(draft, profile_string(profile, *name), place.code);

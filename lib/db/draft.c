@@ -33,6 +33,7 @@ void tagprof_db_draft_free(tagprof_db_draft *draft)
     array_free(&draft->definitions);
     profile_free(&draft->profile);
     table_free(&draft->codes);
+    table_free(&draft->threads);
     recordings_free(&draft->recordings);
     metadata_free(&draft->inherited);
     metadata_free(&draft->edits);

@@ -15,6 +15,8 @@ struct tagprof_db_draft {
     struct profile profile;
     struct table codes;   /* The first with each function and caller, plus one.  */
     uint32_t named_codes; /* How many of the profile's that covers.  */
+    struct table threads; /* Likewise, with each rank, process and number.  */
+    uint32_t named_threads;
     recording_array recordings;
     bool omits_recordings;
     struct metadata inherited; /* From the trials that were read.  */

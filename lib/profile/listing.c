@@ -75,6 +75,19 @@ const char *listing_absence(const struct profile *profile)
                : "its machine code is for an architecture that this tagprof cannot decode";
 }
 
+/* The assembler jumps over long padding, and the linker fills the byte that is left when it makes a
+   jump direct.  ADDRESS is that of the listing's next instruction.  */
+static bool is_jumped_over(const struct listing *listing, const struct dictionary_range *range,
+                           uint64_t address)
+{
+    if (address == range->start || !listing->instructions.count)
+        return false;
+
+    const struct listed_instruction *previous = array_last(&listing->instructions);
+    return (range->kind == RANGE_PADDING || address + 1 == range->end) &&
+           (!previous->falls_through || previous->count == 0);
+}
+
 static void add_instruction(struct lister *lister, uint64_t address, const uint8_t *bytes,
                             const struct instruction *decoded)
 {
@@ -117,6 +130,8 @@ static void add_instruction(struct lister *lister, uint64_t address, const uint8
         listed.edge = range->edge;
         listed.is_added = range->kind == RANGE_OVERHEAD;
         listed.count = listed.is_added ? UNKNOWN_COUNT : lister->frequencies[range->edge];
+        if (listed.count > 0 && is_jumped_over(lister->listing, range, address))
+            listed.count = 0;
     }
     array_push(&lister->listing->instructions, listed);
 }

@@ -38,7 +38,11 @@ part == "code" && /^ *[0-9a-f]+:\t/ {
         end = range_end[address]
         kind = range_kind[address]
         ours = kind == "gap" ? 0 : range_count[address] + 0
+    } else if (after_jump && instruction ~ /\tnop$/) {
+        # The linker's filler, which a range includes and the report's total must not.
+        ours = 0
     }
+    after_jump = instruction ~ /\tjmp /
 
     if (number(address) >= end) {
         # The start-up files and the linker's code were not compiled here.

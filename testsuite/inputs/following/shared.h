@@ -7,13 +7,14 @@
 extern "C" {
 #endif
 
-/* shared.c.  The second calls the first so many TIMES, and the third does so and then calls THEN.  */
+/* shared.c.  The second calls the first so many TIMES, and the third does so and then calls THEN.
+ */
 void leaf(void);
 void work(int times);
 void work_then(int times, void (*then)(void));
 
-/* foreign.c, which is built without the plugin, and keeps values of its own in the tag register.  The
-   second calls CALLBACK DEPTH frames down, and returns when that does or calls the third.  */
+/* foreign.c, which is built without the plugin, and keeps values of its own in the tag register.
+   The second calls CALLBACK DEPTH frames down, and returns when that does or calls the third.  */
 void foreign_each(int times, void (*callback)(void));
 void foreign_protect(int depth, void (*callback)(void));
 void foreign_fail(void);

@@ -144,6 +144,9 @@ struct instruction_count arch_count_instructions(const uint8_t *code, size_t siz
             break;
         counted.ends_in_branch = instruction.meta.category == ZYDIS_CATEGORY_COND_BR ||
                                  instruction.meta.category == ZYDIS_CATEGORY_UNCOND_BR;
+        /* The linker makes a jump through the GOT direct if it can, and fills the spare byte.  */
+        if (code[at] == JUMP && at + JUMP_SIZE + 1 == size && code[size - 1] == 0x90)
+            break;
     }
     return counted;
 }
