@@ -10,6 +10,10 @@
    or module may use it.  Zero is no tag, and entering it changes nothing.  */
 typedef uint64_t tagprof_tag;
 
+/* A thread's tags at all levels, as a value that any thread of the process may use.  Zero has none.
+ */
+typedef uint64_t tagprof_context;
+
 #ifdef __TAGPROF__
 
 #define TAGPROF_PRAGMA_TEXT_(...) _Pragma(#__VA_ARGS__)
@@ -77,7 +81,11 @@ extern tagprof_tag tagprof_set(tagprof_tag tag) TAGPROF_STUB_("set");
 extern void tagprof_map_code(const void *start, size_t size, tagprof_tag tag)
     TAGPROF_STUB_("map_code");
 
+/* The tags that the calling thread is under.  */
+extern tagprof_context tagprof_current(void) TAGPROF_STUB_("current");
+
 /* The plugin supplies the second argument.  */
+extern tagprof_context tagprof_adopt_(tagprof_context, void *) TAGPROF_STUB_("adopt");
 extern void tagprof_enter_(tagprof_tag, void *) TAGPROF_STUB_("enter");
 extern void tagprof_leave_(tagprof_tag, void *) TAGPROF_STUB_("leave");
 
@@ -85,6 +93,10 @@ extern void tagprof_leave_(tagprof_tag, void *) TAGPROF_STUB_("leave");
    or until the function that called tagprof_enter ends.  Pairs nest, 66 deep in one function.  */
 #define tagprof_enter(tag) tagprof_enter_((tag), (void *)0)
 #define tagprof_leave(tag) tagprof_leave_((tag), (void *)0)
+
+/* Makes CONTEXT the thread's tags, until the next call or until the calling function ends.  Returns
+   those that it replaces.  */
+#define tagprof_adopt(context) tagprof_adopt_((context), (void *)0)
 
 #else
 
@@ -139,10 +151,105 @@ TAGPROF_EMPTY_ void tagprof_map_code(const void *start, size_t size, tagprof_tag
     (void)tag;
 }
 
+TAGPROF_EMPTY_ tagprof_context tagprof_current(void)
+{
+    return 0;
+}
+
+TAGPROF_EMPTY_ tagprof_context tagprof_adopt(tagprof_context context)
+{
+    (void)context;
+    return 0;
+}
+
 #define tagprof_thread_metadata tagprof_metadata
 #define tagprof_phase_metadata tagprof_metadata
 #define tagprof_enter(tag) ((void)(tag))
 #define tagprof_leave(tag) ((void)(tag))
 
+#endif
+
+#if defined __cplusplus && __cplusplus >= 201103L
+extern "C++" {
+
+#include <type_traits>
+#include <utility>
+
+namespace tagprof
+{
+
+/* A run-time tag, until the end of the scope.  The NAME may also be a string with a c_str().  */
+class scope
+{
+public:
+    scope(const scope &) = delete;
+    scope &operator=(const scope &) = delete;
+
+    template <typename String, typename = decltype(std::declval<const String &>().c_str())>
+    scope(const char *level, const String &name) noexcept : scope(level, name.c_str())
+    {
+    }
+
+    scope(const char *level, const char *name) noexcept : scope(tagprof_intern(level, name))
+    {
+    }
+
+#ifdef __TAGPROF__
+    explicit scope(tagprof_tag tag) noexcept : m_tag(tag)
+    {
+        tagprof_enter_(tag, nullptr);
+    }
+
+    ~scope()
+    {
+        tagprof_leave_(m_tag, nullptr);
+    }
+
+private:
+    tagprof_tag m_tag;
+#else
+    explicit scope(tagprof_tag) noexcept
+    {
+    }
+#endif
+};
+
+#ifdef __TAGPROF__
+/* What carry returns.  An adoption ends with the function that makes it.  */
+template <typename Callable> struct carried {
+    Callable callable;
+    tagprof_context context;
+
+    template <typename... Arguments>
+    auto operator()(Arguments &&...arguments)
+        -> decltype(std::declval<Callable &>()(std::declval<Arguments>()...))
+    {
+        tagprof_adopt_(context, nullptr);
+        return callable(std::forward<Arguments>(arguments)...);
+    }
+
+    template <typename... Arguments, typename Constant = const Callable>
+    auto operator()(Arguments &&...arguments) const
+        -> decltype(std::declval<Constant &>()(std::declval<Arguments>()...))
+    {
+        tagprof_adopt_(context, nullptr);
+        return callable(std::forward<Arguments>(arguments)...);
+    }
+};
+
+/* A copy of CALLABLE that runs under the tags of this place, whichever thread calls it.  */
+template <typename Callable> carried<typename std::decay<Callable>::type> carry(Callable &&callable)
+{
+    return {std::forward<Callable>(callable), tagprof_current()};
+}
+#else
+template <typename Callable> typename std::decay<Callable>::type carry(Callable &&callable)
+{
+    return std::forward<Callable>(callable);
+}
+#endif
+
+} // namespace tagprof
+}
 #endif
 #endif

@@ -1,4 +1,5 @@
 ABI_FILES = \
+	lib/abi/argument.h \
 	lib/abi/channel.h \
 	lib/abi/registry.h \
 	lib/abi/sheet.h \

@@ -12,7 +12,7 @@ plugin_tagprof_so_LDADD = -ldl
 
 tagprof_so_CPPFLAGS = -I$(srcdir) -isystem $(GCC_PLUGIN_INCLUDE)
 tagprof_so_CXXFLAGS = -std=gnu++14 $(WARNINGS) -fPIC -fvisibility=hidden -fno-rtti -fno-exceptions
-tagprof_so_CCASFLAGS = -DIMAGES=stub,keeper
+tagprof_so_CCASFLAGS = -DIMAGES=stub,keeper,namer
 tagprof_so_LDFLAGS = -shared -Wl,--exclude-libs,ALL
 tagprof_so_LDADD = lib/libcore.a $(XXHASH_LIBS) $(IBERTY_LIBS)
 tagprof_so_SOURCES = \
@@ -39,6 +39,8 @@ tagprof_so_SOURCES = \
 	plugin/common/pass.h \
 	plugin/common/paths.cc \
 	plugin/common/paths.h \
+	plugin/common/precompiled.cc \
+	plugin/common/precompiled.h \
 	plugin/common/tokens.h \
 	plugin/count/counters.cc \
 	plugin/count/counters.h \
@@ -71,7 +73,15 @@ tagprof_so_SOURCES = \
 	plugin/source/tail-calls.cc \
 	plugin/source/tally.cc \
 	plugin/source/tally.h \
+	plugin/tags/arguments.cc \
+	plugin/tags/arguments.h \
+	plugin/tags/coroutines.cc \
+	plugin/tags/coroutines.h \
+	plugin/tags/halves.cc \
+	plugin/tags/halves.h \
 	plugin/tags/mark-statements.cc \
+	plugin/tags/openmp.cc \
+	plugin/tags/openmp.h \
 	plugin/tags/passes.h \
 	plugin/tags/pragmas.cc \
 	plugin/tags/regions.cc \
@@ -102,7 +112,7 @@ tagprof_so_SOURCES = \
 nodist_tagprof_so_SOURCES = plugin/arch/arch.cc
 EXTRA_DIST += $(wildcard $(srcdir)/plugin/arch/*/*)
 
-runtime/bare/tagprof_so-embed.$(OBJEXT): stub.image keeper.image
+runtime/bare/tagprof_so-embed.$(OBJEXT): stub.image keeper.image namer.image
 
 # GCC hands -fplugin=tagprof.so to dlopen.  That finds it in ldconfig's cache, which lists a
 # file by its SONAME if its own name starts with "lib".

@@ -12,6 +12,9 @@
 #include "plugin/feedback/use.h"
 #include "plugin/source/tally.h"
 #include "plugin/split/split.h"
+#include "plugin/tags/coroutines.h"
+#include "plugin/tags/halves.h"
+#include "plugin/tags/openmp.h"
 #include "plugin/tags/passes.h"
 #include "plugin/tags/rules.h"
 #include "plugin/tags/timers.h"
@@ -105,6 +108,14 @@ bool is_same_file(const char *left, const char *right)
            first.st_ino == second.st_ino;
 }
 
+const char *same_among(const std::vector<const char *> &paths, const char *path)
+{
+    for (const char *each : paths)
+        if (path && is_same_file(each, path))
+            return each;
+    return nullptr;
+}
+
 // Has READ take ARGUMENT's file of CONTENTS, unless that is KNOWN already: build systems repeat
 // their flags.  At link time the objects have what came of the file.
 void take_file(const plugin_argument &argument, const char *contents, const char *known,
@@ -136,7 +147,7 @@ bool read_argument(const plugin_argument &argument)
     else if (key == "timers")
         timers = timer_choice(choose(argument, {"auto", "all", "none"}));
     else if (key == "tags")
-        take_file(argument, "rules", rules_path(), read_rules);
+        take_file(argument, "rules", same_among(rules_paths(), argument.value), read_rules);
     else
         error("tagprof: unknown argument %qs; there are %<counters%>, %<sites%>, %<tags%>, "
               "%<timers%>, %<values%>, %<use%> and %<dump%>",
@@ -162,6 +173,9 @@ std::string own_folder()
 
 void add_passes(const char *plugin)
 {
+    add_gimple_pass(
+        plugin, "*tagprof_constructs", PASS_POS_INSERT_BEFORE, "omplower",
+        [](function *fun) { return flag_openmp ? hand_tags_to_constructs(fun) : void(), 0U; });
     if (options.with_counters || loaded_feedback())
         add_gimple_pass(plugin, "*tagprof_points", PASS_POS_INSERT_BEFORE, "cfg",
                         [](function *fun) { return number_points(fun), 0U; });
@@ -181,10 +195,13 @@ void add_passes(const char *plugin)
     if (timers != NO_TIMERS || options.with_tallies)
         add_gimple_pass(
             plugin, "*tagprof_anchor", PASS_POS_INSERT_BEFORE, "cfg", [](function *fun) {
-                return unit_has_pragmas() || rules_path() ? anchor_loops(fun) : void(), 0U;
+                return unit_has_pragmas() || !rules_paths().empty() ? anchor_loops(fun) : void(),
+                       0U;
             });
     add_gimple_pass(plugin, "tagprof_mark", PASS_POS_INSERT_BEFORE, "ssa", [](function *fun) {
         const bool with_tallies = options.with_tallies && should_tally(fun->decl);
+        if (flag_openmp)
+            locate_library_calls(fun);
         return mark_statements(fun, timers != NO_TIMERS, with_tallies ? add_tallies : nullptr), 0U;
     });
     if (options.with_values) {
@@ -212,7 +229,9 @@ void add_passes(const char *plugin)
 
 void before_optimising(void *, void *)
 {
+    recall_levels();
     close_regions();
+    find_halves();
     survey_origins();
     if (options.with_tallies && !in_lto_p)
         keep_all_calls();
@@ -225,6 +244,8 @@ void after_marking(void *pass, void *)
     static bool is_done;
     const opt_pass *next = static_cast<opt_pass *>(pass);
 
+    if (next->name && strcmp(next->name, "remove_symbols") == 0)
+        release_halves();
     if (!next->name || strcmp(next->name, "opt_local_passes") != 0 || std::exchange(is_done, true))
         return;
     note_rules();
@@ -278,6 +299,7 @@ EXPORTED int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
     register_callback(plugin, PLUGIN_ALL_IPA_PASSES_END, after_inlining, nullptr);
     register_pragmas(plugin, own_folder(), feedback_path());
     reserve_tag_register(plugin);
+    make_room_in_coroutines();
     add_passes(plugin);
     register_split(plugin);
     // Before GCC 14, -fdump- does not know the names of a plugin's passes.

@@ -15,6 +15,7 @@ STUB_FILES = \
 	runtime/stub/registry.c \
 	runtime/stub/stub.c \
 	runtime/stub/stub.h
+NAMER_FILES = runtime/stub/namer.c runtime/stub/names.c runtime/stub/registry.c runtime/stub/stub.h
 AGENT_FILES = \
 	runtime/agent/agent.c \
 	runtime/agent/agent.h \
@@ -46,6 +47,11 @@ keeper.image: runtime/stub/keeper.c runtime/stub/stub.h $(BARE_FILES) $(ARCH_FIL
 	$(AM_V_GEN)$(STUB_CC) $(call image_flags,$(PLUGIN_ARCH)) $(srcdir)/runtime/stub/keeper.c \
 	    -o $@.elf && $(STUB_OBJCOPY) -O binary -j .text $@.elf $@
 
+namer.image: $(NAMER_FILES) $(BARE_FILES) $(ARCH_FILES)
+	$(AM_V_GEN)$(STUB_CC) $(call image_flags,$(PLUGIN_ARCH)) \
+	    $(addprefix $(srcdir)/,$(filter %.c,$(NAMER_FILES))) -o $@.elf \
+	    && $(STUB_OBJCOPY) -O binary -j .text $@.elf $@
+
 agent.image: $(AGENT_FILES) $(BARE_FILES) $(ARCH_FILES)
 	$(AM_V_GEN)$(CC) $(call image_flags,$(ARCH)) $(srcdir)/runtime/agent/arch/$(ARCH)/machine.c \
 	    $(addprefix $(srcdir)/,$(filter %.c,$(AGENT_FILES))) -o $@.elf \
@@ -64,8 +70,8 @@ libtagprof-start.o: runtime/start/start.c $(STUB_FILES) $(BARE_FILES) Makefile
 	    && $(OBJCOPY) --localize-hidden $@
 
 EXTRA_DIST += $(BARE_FILES) $(STUB_FILES) $(AGENT_FILES) $(ARCH_FILES) runtime/start/start.c \
-	runtime/stub/keeper.c
-CLEANFILES += $(foreach image,stub keeper agent,$(image).image $(image).image.elf) $(startexec_DATA)
+	runtime/stub/keeper.c runtime/stub/namer.c
+CLEANFILES += $(foreach image,stub keeper namer agent,$(image).image $(image).image.elf) $(startexec_DATA)
 
 noinst_LIBRARIES += runtime/librecorder.a
 runtime_librecorder_a_CCASFLAGS = -DIMAGES=agent
@@ -180,6 +186,10 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/sample/ring.h \
 	runtime/recorder/sample/sampler.c \
 	runtime/recorder/sample/sampler.h \
+	runtime/recorder/sample/stack-tags.c \
+	runtime/recorder/sample/stack-tags.h \
+	runtime/recorder/sample/teams.c \
+	runtime/recorder/sample/teams.h \
 	runtime/recorder/sample/timekeeper.c \
 	runtime/recorder/sample/timekeeper.h \
 	runtime/recorder/write/metadata.c \

@@ -56,7 +56,7 @@ stays_flat() {
 
 @test "there may be more binaries than descriptors, and each may run again or be deleted" {
     needs_perf
-    local name alone named=(--where 'module~*/plain' --where 'symbol~*faults*')
+    local name alone named=(--where 'module~*/plain' --where function=touch_page)
     build_plain plain nesting.c -O2
     record_faults -- ./plain
     alone=$(report .totals.samples "${named[@]}")

@@ -139,6 +139,6 @@ END
         echo "${COMPREPLY[*]}"
     }
     equals "$(completes tagprof re)" "record report"
-    equals "$(completes tagprof record --no-)" "--no-counters --no-samples --no-stacks --no-tag-counts"
+    equals "$(completes tagprof record --no-)" "--no-children --no-counters --no-samples --no-stacks --no-tag-counts"
     equals "$(completes tagprof-report --format js)" json
 }

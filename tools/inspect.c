@@ -19,7 +19,7 @@ static const struct syntax syntax = {
     "tree, counters and frequency expressions. For a recording, show the counts as well.\n"
     "A FUNCTION may be a shell pattern.\n"
     "\n"
-    "      --summary   only sizes, units and tags\n"
+    "      --summary   only sizes, units, tags, and what each rule matched\n"
     "      --ranges    each range of addresses instead, as tab-separated fields: start, end,\n"
     "                  kind, count, symbol, edge, line, inline chain and tags\n"
     "  -h, --help      print this\n",

@@ -21,7 +21,8 @@ static const struct syntax syntax = {
     "      --by KEY[,KEY]...     one row for each combination of these keys\n"
     "      --callers FUNCTION    one row for each function that calls it\n"
     "      --callees FUNCTION    one row for each function that it calls\n"
-    "      --tree[=up]           the call tree, from main down or from the hottest code up\n"
+    "      --tree[=up]           the call tree, from main down or from the hottest code up;\n"
+    "                            with --by LEVEL, how that level's tags nest\n"
     "      --format FORMAT       text (default), html, timeline, json or csv; or for other\n"
     "                            tools, folded, pprof, callgrind, lcov, trace or tau;\n"
     "                            or feedback, for the plugin's use=FILE\n" VIEWING_HELP "\n"
@@ -30,6 +31,8 @@ static const struct syntax syntax = {
     "line, physical-line, block, caller, path, module, group, thread, thread-name, process, rank,\n"
     "host, cpu or phase.\n",
 };
+
+#define TREE_USAGE "--tree is text, and its only key can be a level; --where does apply"
 
 struct request {
     struct view_options options;
@@ -67,9 +70,8 @@ static struct request parse(int count, char **arguments)
 
     if (request.tree && strcmp(request.tree, "down") != 0 && strcmp(request.tree, "up") != 0)
         usage_error(syntax.command, "--tree takes down or up, not '%s'", request.tree);
-    if (request.tree && (request.options.keys.count || request.format->write != report_as_text))
-        usage_error(syntax.command,
-                    "--tree is text, and has no keys to choose; --where does apply");
+    if (request.tree && (request.options.keys.count > 1 || request.format->write != report_as_text))
+        usage_error(syntax.command, TREE_USAGE);
 
     const enum format_traits traits = request.format->traits;
     if (request.options.keys.count && !(traits & FORMAT_TAKES_KEYS))
@@ -152,6 +154,8 @@ static int write_report(struct view *view, const struct request *request)
     if (!view_resolve_keys(view, &request->options) ||
         (request->relative && !select_relatives(&view->report, request)))
         return EXIT_USAGE;
+    if (request->tree && view->report.keys.count && view->report.keys.items->kind != KEY_LEVEL)
+        usage_error(syntax.command, TREE_USAGE);
     if (format->traits & FORMAT_IS_FOLDER)
         return write_folder(view, request->options.output);
     if (format->find_lack && format->find_lack(&view->profile))

@@ -215,7 +215,8 @@ enum agent_operation {
     OPERATION_RESTORE = -4,   /* Puts back all code as it was, and stops sampling.  */
     OPERATION_OWNS_CODE = -5, /* Whether the agent mapped that address.  */
     OPERATION_OWNS_BASE = -6, /* Whether that base selects one of its slabs.  */
-    OPERATION_RELEASE = -7,   /* Unmaps all but the agent itself and the registry.  */
+    OPERATION_RELEASE =
+        -7, /* Unmaps all but the agent itself.  With 1, drops other processes' tags.  */
 };
 
 /* The recorder answers a request with commands, until it is done.  RESULT is each command's

@@ -36,6 +36,11 @@ static inline bool passes_check(uint64_t value)
 /* In a tag's name, this comes before each of its parameters, which are KEY=VALUE.  */
 #define PARAMETER_MARK '\037'
 
+/* A sample's tag has this parameter if others of its level enclose it: their names, outermost
+   first. The separator has no-break spaces, which keep it apart from the text of a name.  */
+#define WITHIN_KEY "within"
+#define WITHIN_SEPARATOR "\u00a0>\u00a0"
+
 /* Metadata with this key is a flow that was found at run time.  Its value has a level, a tag that
    data flow from, and one that they flow to.  */
 #define FLOW_KEY "\037flow"

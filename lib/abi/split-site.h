@@ -10,7 +10,8 @@
 
    GRAPH is a variable of the function, and null while nothing is pending.  Before code that may
    touch the memory of a pending call comes `graph = load(graph, start, size)`, the same with
-   `store`, or `graph = evaluate(graph)`.
+   `store`, or `graph = interrupt(graph, why)`.  At the pipeline's end it is `graph =
+   evaluate(graph)`.
 
    Every member of these structures is one word, so that the plugin can write them as arrays.  */
 #ifndef TAGPROF_ABI_SPLIT_SITE_H

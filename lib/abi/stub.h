@@ -17,8 +17,13 @@
    STUB_INTERN  (level, name, _, struct stub_module *, char ***environ)
    STUB_ENTER   (tag, struct stub_frame *, _, struct stub_module *, the tag register)
    STUB_LEAVE   (tag, struct stub_frame *, _, struct stub_module *)
+   STUB_CURRENT (_, _, _, struct stub_module *, the tag register)
+   STUB_ADOPT   (context, struct stub_frame *, _, _, the tag register)
+   STUB_RESTORE (context, struct stub_frame *, _, _, the tag register), to undo the last
+   STUB_RESUME  (struct coroutine_tags *, struct stub_frame *, _, struct stub_module *, whether
+                the coroutine has run before)
 
-   Any later operation goes to the agent, if there is one, with the arguments of the function in
+   Any other operation goes to the agent, if there is one, with the arguments of the function in
    tagprof.h and the stub_module third.  More of those can be added.
 
    The keeper is a second piece of code with the same kind of entry, in the modules that use it:
@@ -26,6 +31,10 @@
    STUB_KEEP      (_, _, _, struct stub_module *), at load
    STUB_SET       (tag, _, _, struct stub_module *)
    STUB_MAP_CODE  (start, size, _, struct stub_module *, tag)
+
+   So is the namer:
+
+   STUB_NAME_ARGUMENT  (struct argument_form *, value, _, struct stub_module *, uint64_t *tags)
 
    STUB_LOAD may come before the module is relocated, with no ENVIRON.
 
@@ -46,6 +55,11 @@ enum stub_operation {
     STUB_KEEP,
     STUB_SET,
     STUB_MAP_CODE,
+    STUB_CURRENT,
+    STUB_ADOPT,
+    STUB_RESTORE,
+    STUB_RESUME,
+    STUB_NAME_ARGUMENT,
 };
 
 /* A context is applied as (register | mask) ^ flip, so zeros leave the register alone.  */
@@ -54,7 +68,19 @@ struct context_bits {
     uint64_t flip;
 };
 
-/* Part of the stack frame of a function that enters run-time tags.  */
+enum {
+    COROUTINE_DEPTH = 6
+};
+
+/* Part of a coroutine's frame: what its stub_frame had when it was suspended.  Each of its BASES
+   has the top byte of the tag that was entered at that depth.  The first is 0 unless it adopted. */
+struct coroutine_tags {
+    uint64_t depth;
+    uint64_t bases[COROUTINE_DEPTH + 1];
+};
+
+/* Part of the stack frame of a function that enters run-time tags, or adopts others'.  It starts
+   with the register as its base, and zeros in the next three members.  */
 enum {
     STUB_FRAME_DEPTH = 14,
     STUB_FRAME_LIMIT = 66,
@@ -62,6 +88,9 @@ enum {
 struct stub_frame {
     uint64_t base; /* The register's value outside the function's own regions.  */
     uint64_t depth;
+    struct coroutine_tags *coroutine;
+    uint64_t replaced; /* The register and the base before an adoption at which they differed.  */
+    uint64_t replaced_base;
     uint64_t saved[STUB_FRAME_DEPTH];
     uint16_t deeper[STUB_FRAME_LIMIT -
                     STUB_FRAME_DEPTH]; /* For these, just the field that was replaced.  */
@@ -116,6 +145,9 @@ static inline uint32_t short_tag(uint64_t tag)
                                    : 0;
 }
 
+/* A tagprof_context is the register's fields.  */
+#define CONTEXT_MASK (((uint64_t)1 << REGISTER_CHECK_SHIFT) - 1)
+
 struct kept_code {
     uint64_t start;
     uint64_t size;
@@ -163,6 +195,10 @@ struct anchor {
 
     struct name_tree names;
     struct registry *registry; /* A small anchor's, which the agent makes.  */
+
+    /* While the registry is shared with other processes: a bit for each short tag that this one
+       has been given, or that its parent had been.  */
+    uint64_t *owned;
 };
 
 struct stub_module {

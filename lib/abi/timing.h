@@ -16,13 +16,19 @@ enum timing_step {
     STEP_ENTER,
     STEP_LEAVE,
     STEP_RESUME,
-    STEP_RETURN
+    STEP_RETURN,
+    STEP_SUSPEND,
+    STEP_CONTINUE,
+};
+
+enum {
+    STEP_BITS = 3
 };
 
 /* TAG is an id less FIRST_STATIC_ID, or 0 for none.  SITE tells most sites apart.  */
 static inline uint32_t timing_word(enum timing_step step, uint32_t tag, uint32_t site)
 {
-    return step | tag << 2 | site << (2 + FIELD_BITS);
+    return step | tag << STEP_BITS | site << (STEP_BITS + FIELD_BITS);
 }
 
 /* Durations are counted in buckets, sixteen to each power of two.  */
@@ -68,6 +74,7 @@ struct timed_entry {
     uint32_t word; /* 0 for a run-time tag.  */
     uint16_t id;
     uint16_t cell;
+    bool is_partial; /* It is a coroutine's, from or up to a suspension.  */
 };
 
 enum {
@@ -86,6 +93,7 @@ struct timing {
     uint64_t checked_cpu; /* The thread's CPU time then.  */
     uint64_t missed;
     uint64_t abandoned;
+    uint64_t suspended;
     struct timed_entry open[TIMING_DEPTH]; /* The first is that of tagprof_set.  */
     uint16_t cell_of[TIMED_IDS];
     union timing_cell cells[TIMING_CELLS]; /* Cell 0 takes what belongs to no tag.  */

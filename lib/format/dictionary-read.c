@@ -64,7 +64,10 @@ static bool read_unit(struct record *record, struct dictionary_unit *unit)
             struct dictionary_tag *tag = array_extend(context, 1);
             tag->level = get_index(in, strings);
             tag->name = get_index(in, strings);
-            tag->yields = get_number(in) & 1;
+
+            const uint64_t flags = get_number(in);
+            tag->yields = flags & 1;
+            tag->within = flags & 2 ? get_index(in, strings) : 0;
         }
     }
 
@@ -440,6 +443,7 @@ static bool skim_function(struct skimming *skimming, struct record *record,
     function->symbol = get_index(head, unit->strings.count);
     function->flags = get_index(head, NO_INDEX);
     function->context = get_index(head, unit->contexts.count);
+    function->tag_frame = head->left ? get_index(head, NO_INDEX) : 0;
     function->encoded = record->body;
     skim_ranges(&record->tables[DICTIONARY_RANGES], dictionary, &skimming->starts);
     read_sites(&record->tables[DICTIONARY_SITES], &skimming->starts, function);

@@ -65,7 +65,9 @@ void dictionary_write_unit(struct dictionary_sink *sink, const struct dictionary
         ARRAY_EACH (tag, context) {
             put_number(out, tag->level);
             put_number(out, tag->name);
-            put_number(out, tag->yields);
+            put_number(out, tag->yields | (tag->within ? 2U : 0));
+            if (tag->within)
+                put_number(out, tag->within);
         }
     }
     sink->close(sink);
@@ -337,6 +339,8 @@ static void write_head(struct dictionary_sink *sink, const struct dictionary_fun
     put_number(&sink->pending, function->symbol);
     put_number(&sink->pending, function->flags);
     put_number(&sink->pending, function->context);
+    if (function->tag_frame)
+        put_number(&sink->pending, function->tag_frame);
 }
 
 static void write_table(struct dictionary_sink *sink, const struct dictionary_function *function,

@@ -58,6 +58,9 @@ struct dictionary_tag {
     uint32_t name;
     /* A run-time tag was entered inside this tag's region, and wins if it has the same level.  */
     bool yields;
+    /* The tags of its level that enclose it in its function, outermost first, with FLOW_SEPARATOR
+       between them.  */
+    uint32_t within;
 };
 
 /* The tags of some code, at most one for each level.  */
@@ -66,7 +69,8 @@ typedef ARRAY(struct dictionary_tag) dictionary_context;
 /* What the compiler knew of a unit as a whole.  Readers skip the kinds that they do not know.  */
 enum note_kind {
     NOTE_IDLE_RULE,     /* A rule's title.  It matched nothing in this unit.  */
-    NOTE_MATCHED_RULE,  /* The same, of one that did.  */
+    NOTE_MATCHED_RULE,  /* The same, of one that did; then a function, and the level and tag that it
+                           got.  */
     NOTE_LINK,          /* A tag's level and name, and those of its parent.  */
     NOTE_LOST_PHYSICAL, /* It has #line directives, and its physical lines are unknown.  */
     NOTE_FLOW,          /* A level, a tag that data flow from, and one that they flow to.  */
@@ -219,9 +223,11 @@ struct dictionary_stay {
 enum timer_kind {
     TIMER_ENTER, /* The one tag of the context.  */
     TIMER_LEAVE,
-    TIMER_RESUME,  /* After an exception or a long jump, the function goes on in the context.  */
-    TIMER_RETURN,  /* The function is about to, which ends its run-time tags.  */
-    TIMER_OMITTED, /* The function has entries to the context's tag with no sites.  */
+    TIMER_RESUME,   /* After an exception or a long jump, the function goes on in the context.  */
+    TIMER_RETURN,   /* The function is about to, which ends its run-time tags.  */
+    TIMER_OMITTED,  /* The function has entries to the context's tag with no sites.  */
+    TIMER_SUSPEND,  /* A coroutine gives up its thread, with all the tags that it has open.  */
+    TIMER_CONTINUE, /* It has been resumed in the context's tag.  */
     TIMER_KIND_COUNT,
 };
 
@@ -339,13 +345,15 @@ enum function_flags {
     FUNCTION_TAKEN = 2048,        /* It may be called through a pointer, or by the C library.  */
     FUNCTION_SETS_TAG = 4096,     /* It calls tagprof_set.  */
     FUNCTION_HIDES_TAGS = 8192,   /* It has tagged calls, and could not have the tag register.  */
+    FUNCTION_ADOPTS = 16384,      /* It may replace all the tags in the register.  */
 };
 
 struct dictionary_function {
     uint32_t unit;
     uint32_t symbol;
     uint32_t flags;
-    uint32_t context; /* Of the function as a whole.  */
+    uint32_t context;   /* Of the function as a whole.  */
+    uint32_t tag_frame; /* How far its stub_frame is below its canonical frame address, or 0.  */
     uint64_t entry;
     uint32_t counter_count;
     ARRAY(struct dictionary_site) sites;

@@ -51,8 +51,42 @@ static char *demangled(const char *symbol, int options)
     return (char *)text.items;
 }
 
+/* GCC calls the parts of a coroutine _Z1fPZ1fvE11_Z1fv.Frame.actor and the like, after the type of
+   its frame.  This gives _Z1fv.actor, to be freed; or null for any other SYMBOL.  */
+static char *coroutine_part(const char *symbol)
+{
+    const char *end = strncmp(symbol, "_Z", 2) == 0 ? strstr(symbol, ".Frame.") : NULL;
+
+    for (const char *start = end ? end : symbol; start > symbol; start--) {
+        char digits[24];
+        const int count = snprintf(digits, sizeof digits, "%td", end + strlen(".Frame") - start);
+
+        if (start - symbol > count && memcmp(start - count, digits, (size_t)count) == 0)
+            return memory_format("%.*s%s", (int)(end - start), start, end + strlen(".Frame"));
+    }
+    return NULL;
+}
+
+char *source_symbol(const char *symbol)
+{
+    char *part = coroutine_part(symbol);
+    char *own = part ? part : memory_format("%s", symbol);
+
+    *strchrnul(own, '.') = '\0';
+    return own;
+}
+
 char *readable_name(const char *symbol)
 {
+    char *part = coroutine_part(symbol);
+
+    if (part) {
+        char *readable = readable_name(part);
+
+        free(part);
+        return readable;
+    }
+
     char *plain = demangled(symbol, DMGL_PARAMS | DMGL_ANSI);
     const char *suffix = strncmp(symbol, "_Z", 2) == 0 ? strpbrk(symbol, ".@") : NULL;
 
@@ -186,6 +220,38 @@ static size_t function_length(const char *readable)
     return strlen(readable);
 }
 
+char *qualified_name(const char *symbol)
+{
+    char *readable = readable_name(symbol);
+
+    readable[function_length(readable)] = '\0';
+
+    char *plain = abridged(readable, (struct abridgement){"", false});
+    free(readable);
+    return plain;
+}
+
+/* gfortran calls a procedure solve_, or __grid_MOD_solve in a module: solve, or grid::solve.  */
+static bool is_fortran_name(const char *spelling, const char *symbol, bool is_pattern)
+{
+    const char *mark = starts_with(symbol, "__") ? strstr(symbol + 2, "_MOD_") : NULL;
+    const int length = (int)strcspn(symbol, ".");
+
+    if (!mark && (length < 2 || symbol[length - 1] != '_' || !islower((unsigned char)*symbol)))
+        return false;
+
+    const int scope = mark ? (int)(mark - symbol) - 2 : 0;
+    char *name =
+        mark ? memory_format("%.*s::%.*s", scope, symbol + 2, (int)strcspn(mark + 5, "."), mark + 5)
+             : memory_format("%.*s", length - 1, symbol);
+    bool is_named = false;
+    for (const char *each = name; each; each = mark && each == name ? name + scope + 2 : NULL)
+        is_named |= is_pattern ? fnmatch(spelling, each, FNM_CASEFOLD) == 0
+                               : strcasecmp(spelling, each) == 0;
+    free(name);
+    return is_named;
+}
+
 static bool equals_but_for_spaces(const char *left, const char *right)
 {
     for (;; left++, right++) {
@@ -251,7 +317,7 @@ enum name_fit name_fit(const char *spelling, const char *symbol, bool is_pattern
                   : abridged_fit(spelling, readable, is_pattern);
     }
     free(readable);
-    return fit;
+    return fit == FIT_NONE && is_fortran_name(spelling, symbol, is_pattern) ? FIT_LOOSE : fit;
 }
 
 bool name_matches(const char *pattern, const char *symbol)

@@ -12,11 +12,15 @@ static const struct {
     const char *keyword;
     const char *usage;
     size_t words;
+    bool has_variable;
 } syntaxes[RULE_KIND_COUNT] = {
     [RULE_FUNCTION] = {"function", "function PATTERN LEVEL NAME", 4},
     [RULE_FILE] = {"file", "file PATTERN LEVEL NAME", 4},
-    [RULE_SWITCH] = {"switch", "switch FUNCTION:VARIABLE LEVEL", 3},
+    [RULE_SWITCH] = {"switch", "switch FUNCTION:VARIABLE LEVEL", 3, true},
     [RULE_LINE] = {"line", "line PATTERN LEVEL", 3},
+    [RULE_LABEL] = {"label", "label FUNCTION:PATTERN LEVEL", 3, true},
+    [RULE_ARGUMENT] = {"argument", "argument FUNCTION:PARAMETER LEVEL", 3, true},
+    [RULE_LEVELS] = {"levels", "levels LEVEL...", 0},
 };
 
 /* The end of the blanks at TEXT.  Rules that are copied from a web page have no-break spaces.  */
@@ -67,7 +71,7 @@ static const char *keep(struct rules *rules, char *text)
 }
 
 /* A C++ function's name has colons of its own.  */
-static bool split_switch(struct rules *rules, struct rule *rule)
+static bool split_variable(struct rules *rules, struct rule *rule)
 {
     const char *colon = strrchr(rule->pattern, ':');
 
@@ -78,6 +82,46 @@ static bool split_switch(struct rules *rules, struct rule *rule)
     return true;
 }
 
+static bool check_level(const char *level, struct failure *failure)
+{
+    return !strpbrk(level, ",=") ||
+           FAIL(failure, "the level '%s' has a ',' or '=', so no report could name it", level);
+}
+
+/* They may have commas after them, as in the pragma.  */
+static bool read_levels(struct rules *rules, struct rule *rule, const char *const *words,
+                        size_t count, struct failure *failure)
+{
+    for (size_t i = 1; i < count; i++) {
+        const size_t length = strlen(words[i]);
+        const char *level = keep(
+            rules, memory_format("%.*s", (int)(length - (words[i][length - 1] == ',')), words[i]));
+
+        ARRAY_EACH (earlier, &rule->levels)
+            if (*earlier == level)
+                return FAIL(failure, "the level '%s' is named twice", level);
+        if (!check_level(level, failure))
+            return false;
+        if (*level)
+            array_push(&rule->levels, level);
+    }
+    return rule->levels.count || FAIL(failure, "expected '%s'", syntaxes[RULE_LEVELS].usage);
+}
+
+static bool read_words(struct rules *rules, struct rule *rule, const char *const *words,
+                       size_t count, struct failure *failure)
+{
+    const size_t wanted = syntaxes[rule->kind].words;
+
+    rule->pattern = count == wanted ? words[1] : NULL;
+    if (!rule->pattern || (syntaxes[rule->kind].has_variable && !split_variable(rules, rule)))
+        return FAIL(failure, "expected '%s'%s", syntaxes[rule->kind].usage,
+                    count > wanted ? "; put a name that has spaces in double quotes" : "");
+    rule->level = words[2];
+    rule->name = wanted > 3 ? words[3] : NULL;
+    return check_level(rule->level, failure);
+}
+
 static bool add_rule(struct rules *rules, const char *const *words, size_t count, const char *path,
                      size_t line, struct failure *failure)
 {
@@ -86,19 +130,15 @@ static bool add_rule(struct rules *rules, const char *const *words, size_t count
     while (rule.kind < RULE_KIND_COUNT && strcmp(words[0], syntaxes[rule.kind].keyword) != 0)
         rule.kind++;
     if (rule.kind == RULE_KIND_COUNT)
-        return FAIL(failure, "'%s' is no kind of rule; there are: function, file, switch, line",
+        return FAIL(failure,
+                    "'%s' is no kind of rule; there are: function, file, switch, line, label, "
+                    "argument, levels",
                     words[0]);
-
-    const size_t wanted = syntaxes[rule.kind].words;
-    rule.pattern = count == wanted ? words[1] : NULL;
-    if (!rule.pattern || (rule.kind == RULE_SWITCH && !split_switch(rules, &rule)))
-        return FAIL(failure, "expected '%s'%s", syntaxes[rule.kind].usage,
-                    count > wanted ? "; put a name that has spaces in double quotes" : "");
-    rule.level = words[2];
-    if (strpbrk(rule.level, ",="))
-        return FAIL(failure, "the level '%s' has a ',' or '=', so no report could name it",
-                    rule.level);
-    rule.name = wanted > 3 ? words[3] : NULL;
+    if (!(rule.kind == RULE_LEVELS ? read_levels : read_words)(rules, &rule, words, count,
+                                                               failure)) {
+        array_free(&rule.levels);
+        return false;
+    }
     /* Without its folder, which the parts of one build may spell in different ways.  */
     rule.title =
         keep(rules, memory_format("'%s %s' (%s:%zu)", words[0], words[1], basename(path), line));
@@ -135,16 +175,31 @@ bool rules_read(struct rules *rules, const char *path, struct failure *failure)
 
 void rules_free(struct rules *rules)
 {
+    ARRAY_EACH (rule, &rules->list)
+        array_free(&rule->levels);
     array_free(&rules->list);
     table_free(&rules->strings);
 }
 
-bool rule_covers(const struct rule *rule, const char *symbol, const char *file,
-                 const char *physical_file)
+bool rule_covers_file(const struct rule *rule, const char *file, const char *physical_file)
 {
-    if (rule->kind == RULE_FUNCTION)
-        return symbol && name_matches(rule->pattern, symbol);
     return rule->kind == RULE_FILE &&
            ((file && file_matches(rule->pattern, file)) ||
             (physical_file && file_matches(rule->pattern, physical_file)));
+}
+
+char *rule_tag_name(const struct rule *rule, const char *symbol)
+{
+    static const char variable[] = "$function";
+    char *function = qualified_name(symbol);
+    const char *rest = rule->name;
+    byte_array name = {0};
+
+    for (const char *found; (found = strstr(rest, variable)); rest = found + strlen(variable)) {
+        put_bytes(&name, rest, (size_t)(found - rest));
+        put_bytes(&name, function, strlen(function));
+    }
+    put_string(&name, rest);
+    free(function);
+    return (char *)name.items;
 }

@@ -1,3 +1,4 @@
+#include "lib/abi/registry.h"
 #include "lib/profile/formula.h"
 #include "lib/profile/summing.h"
 
@@ -41,8 +42,7 @@ struct row *summing_row(struct summing *summing, const struct place *place)
 
     struct row *row =
         table_get(storage, values->items, values->count * sizeof(uint32_t), sizeof *row);
-    const bool is_new = !row->amounts;
-    if (is_new) {
+    if (!row->amounts) {
         start_row(summing, row);
         row->values = arena_new(&storage->arena, values->count * sizeof(const char *));
         row->details = arena_new(&storage->arena, values->count * sizeof *row->details);
@@ -50,7 +50,8 @@ struct row *summing_row(struct summing *summing, const struct place *place)
             row->values[i] = profile_text(profile, values->items[i]);
         array_push(&summing->answer->rows, row);
     }
-    for (size_t i = 0; i < summing->details.count; i++) {
+    row->encloses |= summing->is_enclosing;
+    for (size_t i = 0; i < summing->details.count && !summing->is_enclosing; i++) {
         const char **held = &row->details[i / DETAIL_COUNT][i % DETAIL_COUNT];
         const uint32_t parameter = summing->details.items[i];
         const char *value =
@@ -58,8 +59,9 @@ struct row *summing_row(struct summing *summing, const struct place *place)
                 ? NULL
                 : profile_text(profile, profile_tag_at(profile, place->tags, parameter));
 
-        *held = is_new || *held == value ? value : NULL;
+        *held = !row->has_own_place || *held == value ? value : NULL;
     }
+    row->has_own_place |= !summing->is_enclosing;
     if (selector_lacks_counts(&summing->selector, summing->keys, place))
         row->lacks_counts = true;
     row->thread = row->thread == NO_INDEX ? place->thread : row->thread;
@@ -84,18 +86,20 @@ static quantity neutral(const struct metric *metric)
                                                     : 0;
 }
 
-/* Adds the COSTS of a stack at PLACE to its own row, and to the totals of its callers' rows.  */
-static void add_stack(struct summing *summing, struct place place, const fact_array *costs,
-                      bool is_measured)
+/* Adds the COSTS of a stack at PLACE to its own row, and to the totals of its callers' rows.
+   Returns whether any of those is selected.  */
+static bool add_to_rows(struct summing *summing, struct place place, const fact_array *costs,
+                        bool is_measured)
 {
-    const size_t serial = ++summing->serial;
+    const size_t serial = summing->serial;
     bool climbs = is_measured;
     bool is_reached = false;
 
     ARRAY_EACH (cost, costs)
         climbs |= knows_totals(summing, metric_of(summing, cost));
     climbs &= summing_involves(summing, KEY_MODULE, KEY_PATH);
-    for (bool is_own = true; is_own || (climbs && place.code != NO_INDEX); is_own = false) {
+    for (bool is_first = true; is_first || (climbs && place.code != NO_INDEX); is_first = false) {
+        const bool is_own = is_first && !summing->is_enclosing;
         struct row *row =
             selector_accepts(&summing->selector, &place) ? summing_row(summing, &place) : NULL;
 
@@ -118,6 +122,45 @@ static void add_stack(struct summing *summing, struct place place, const fact_ar
         if (place.code != NO_INDEX)
             place.code = profile_code_at(summing->profile, place.code)->caller;
     }
+    return is_reached;
+}
+
+/* The same for each way of putting enclosing tags in the place of PLACE's own, at the nested levels
+   from the FIRST on.  */
+static bool add_to_enclosing(struct summing *summing, struct place place, const fact_array *costs,
+                             size_t first)
+{
+    struct profile *profile = summing->profile;
+    index_array names = {0};
+    bool is_reached = false;
+
+    for (size_t i = first; i < summing->nested_levels.count; i++) {
+        const uint32_t level = summing->nested_levels.items[i];
+
+        profile_enclosing_tags(profile, place.tags, level, &names);
+        ARRAY_EACH (name, &names) {
+            struct place outer = place;
+
+            outer.tags = profile_join_tags(
+                profile, profile_tag_set(profile, &(struct profile_tag){level, *name}, 1),
+                place.tags);
+            is_reached |= add_to_rows(summing, outer, costs, false);
+            is_reached |= add_to_enclosing(summing, outer, costs, i + 1);
+        }
+    }
+    array_free(&names);
+    return is_reached;
+}
+
+static void add_stack(struct summing *summing, struct place place, const fact_array *costs,
+                      bool is_measured)
+{
+    summing->serial++;
+
+    bool is_reached = add_to_rows(summing, place, costs, is_measured);
+    summing->is_enclosing = true;
+    is_reached |= add_to_enclosing(summing, place, costs, 0);
+    summing->is_enclosing = false;
     ARRAY_EACH (cost, costs)
         add_to(summing, &summing->answer->reached, cost, cost->amount.self,
                is_reached ? cost->amount.self : 0);
@@ -322,7 +365,9 @@ static void finish_row(const struct summing *summing, struct row *row)
             *amount = NO_AMOUNT;
         if (!isfinite(amount->self))
             amount->self = NAN;
-        if (!isfinite(amount->total) || !knows_totals(summing, metric))
+        /* Counts know only the innermost tag.  */
+        if (!isfinite(amount->total) || !knows_totals(summing, metric) ||
+            (metric->role == ROLE_INSTRUCTIONS && row->encloses))
             amount->total = NAN;
     }
     formulas_apply(summing->profile, row);
@@ -344,6 +389,21 @@ static void survey_paths(struct summing *summing)
             *lacks_total(summing, at.fact.place.code) = true;
 }
 
+/* An enclosing tag has no parameters, so rows by those have no totals with nested tags.  Nor have
+   rows of code, whose totals are with their callees.  */
+static void find_nested_levels(struct summing *summing)
+{
+    bool has_parameter = false;
+
+    ARRAY_EACH (key, summing->keys)
+        has_parameter |= key->kind == KEY_LEVEL && profile_parameter(summing->profile, key->level);
+    ARRAY_EACH (key, summing->keys)
+        if (key->kind == KEY_LEVEL && !has_parameter &&
+            !(summing->uses & key_range(KEY_MODULE, KEY_PATH)) &&
+            profile_parameter_of(summing->profile, key->level, WITHIN_KEY) != NO_INDEX)
+            array_push(&summing->nested_levels, key->level);
+}
+
 static void start_summing(struct summing *summing, struct profile *profile, const key_array *keys,
                           const condition_array *conditions, unsigned involves)
 {
@@ -360,6 +420,7 @@ static void start_summing(struct summing *summing, struct profile *profile, cons
         summing->selects_code |= key_is_code(condition->key.kind);
     }
     counts_choose(summing);
+    find_nested_levels(summing);
     summing->follows_tags = profile_follows_tags(profile);
     summing->has_inclusive = inclusive_is_wanted(summing);
     if (summing_involves(summing, KEY_CALLER, KEY_PATH))
@@ -401,6 +462,7 @@ static void end_summing(struct summing *summing)
     selector_free(&summing->selector);
     array_free(&summing->other_levels);
     array_free(&summing->details);
+    array_free(&summing->nested_levels);
     array_free(&summing->values);
     array_free(&summing->facts);
     table_free(&summing->with_paths);

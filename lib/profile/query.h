@@ -35,7 +35,9 @@ struct row {
     bool is_divided; /* It has an equal share of a cost that several parents have between them.  */
     bool lacks_counts;        /* They could not follow its tags.  */
     bool has_estimated_total; /* Of instructions.  */
+    bool encloses;            /* Its totals include other tags of its level.  */
     /* These are for the summing.  */
+    bool has_own_place;
     bool has_measured_stacks;
     bool has_unseen_calls;
     uint32_t function; /* The one that has its stated amounts, plus one; or NO_INDEX for several. */

@@ -22,11 +22,13 @@ struct summing {
     bool follows_tags;
     bool has_inclusive; /* Instructions.  */
     bool wants_role[ROLE_COUNT];
-    uint32_t level;           /* The last among its keys, or NO_INDEX.  */
-    index_array other_levels; /* Among its keys and conditions.  */
-    index_array details;      /* The parameter for each detail of each key.  */
-    struct table with_paths;  /* By caller, the struct flat_key of each path.  */
-    struct table functions;   /* That have stated amounts, with whether a total is unknown.  */
+    uint32_t level;            /* The last among its keys, or NO_INDEX.  */
+    index_array other_levels;  /* Among its keys and conditions.  */
+    index_array nested_levels; /* Those of its keys whose tags enclose others.  */
+    bool is_enclosing;         /* The place at hand has such a tag in the stead of its own.  */
+    index_array details;       /* The parameter for each detail of each key.  */
+    struct table with_paths;   /* By caller, the struct flat_key of each path.  */
+    struct table functions;    /* That have stated amounts, with whether a total is unknown.  */
 
     index_array values;
     fact_array facts;

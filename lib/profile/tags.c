@@ -286,3 +286,19 @@ uint32_t profile_parameter_of(const struct profile *profile, uint32_t owner, con
     }
     return NO_INDEX;
 }
+
+void profile_enclosing_tags(struct profile *profile, uint32_t tags, uint32_t level,
+                            index_array *names)
+{
+    const uint32_t parameter = profile_parameter_of(profile, level, WITHIN_KEY);
+    const char *name = parameter == NO_INDEX
+                           ? NULL
+                           : profile_text(profile, profile_tag_at(profile, tags, parameter));
+
+    for (names->count = 0; name;) {
+        const char *end = strstr(name, WITHIN_SEPARATOR);
+
+        array_push(names, part_of(profile, name, end ? end : name + strlen(name)));
+        name = end ? end + strlen(WITHIN_SEPARATOR) : NULL;
+    }
+}

@@ -71,6 +71,10 @@ tag_array profile_shares(const struct profile *profile, uint32_t tags);
 /* The name that the set has at LEVEL, or the value that it has for that parameter.  */
 uint32_t profile_tag_at(const struct profile *profile, uint32_t tags, uint32_t level);
 
+/* Replaces NAMES with those of the tags that enclose the set's tag at LEVEL, outermost first.  */
+void profile_enclosing_tags(struct profile *profile, uint32_t tags, uint32_t level,
+                            index_array *names);
+
 /* Null if NAME is no parameter's.  */
 const struct parameter *profile_parameter(const struct profile *profile, uint32_t name);
 

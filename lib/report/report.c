@@ -151,6 +151,50 @@ size_t time_span_part(struct time_span span, uint64_t time, size_t parts)
     return part < (double)parts ? (size_t)part : parts;
 }
 
+enum {
+    FEWEST_TELLING_SAMPLES = 50
+};
+
+/* The part of the samples that is in threads without any tag, in processes where others have some.
+ */
+static double untagged_threads_share(const struct profile *profile)
+{
+    const uint32_t metric = profile_metric_in(profile, ROLE_SAMPLES);
+    struct thread_tally {
+        double samples;
+        bool has_tags;
+    } *threads = MEMORY_NEW(struct thread_tally, profile->threads.count);
+    struct table tagged_processes = {0};
+    double whole = 0, untagged = 0;
+
+    FACT_EACH (at, profile) {
+        const struct place *place = &at.fact.place;
+
+        if (place->thread == NO_INDEX)
+            continue;
+        threads[place->thread].samples +=
+            at.fact.metric == metric ? (double)at.fact.amount.self : 0;
+        if (place->tags != NO_INDEX && at.fact.metric == metric &&
+            !threads[place->thread].has_tags) {
+            threads[place->thread].has_tags = true;
+            table_intern(&tagged_processes, &profile->threads.items[place->thread].pid,
+                         sizeof(uint32_t));
+        }
+    }
+    for (size_t i = 0; i < profile->threads.count; i++) {
+        const struct profile_thread *thread = &profile->threads.items[i];
+
+        whole += threads[i].samples;
+        if (!threads[i].has_tags && thread->tid != thread->pid &&
+            (table_find(&tagged_processes, &thread->pid, sizeof thread->pid) != NO_INDEX ||
+             !table_count(&tagged_processes)))
+            untagged += threads[i].samples;
+    }
+    table_free(&tagged_processes);
+    free(threads);
+    return whole >= FEWEST_TELLING_SAMPLES ? untagged / whole : 0;
+}
+
 string_array report_advice(struct profile *profile)
 {
     const struct run_times *times = &profile->run.times;
@@ -178,5 +222,17 @@ string_array report_advice(struct profile *profile)
                                    "threads were waiting for a CPU for %.0f%% of their time: the "
                                    "machine was busy, or they have too few CPUs",
                                    100 * (double)times->runnable / lifetimes));
+
+    const double untagged =
+        profile->run.timed_count && profile->levels.count ? untagged_threads_share(profile) : 0;
+    if (untagged > 0.25)
+        array_push(
+            &advice,
+            phrase(
+                profile,
+                "%.0f%% of the samples are in threads that never had a tag, since a new thread "
+                "starts with none; "
+                "hand them their work's with tagprof_current and tagprof_adopt, or tagprof::carry",
+                100 * untagged));
     return advice;
 }

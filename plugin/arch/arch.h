@@ -130,7 +130,20 @@ std::string measure_loop(const loop_measure &measure);
 
 inline std::string stub_for(stub_operation operation)
 {
+    if (operation == STUB_NAME_ARGUMENT)
+        return STUB_NAME "_namer";
     return operation >= STUB_KEEP && operation <= STUB_MAP_CODE ? STUB_NAME "_keeper" : STUB_NAME;
+}
+
+// What the stub's last argument is for OPERATION.
+inline bool takes_register(stub_operation operation)
+{
+    return operation == STUB_ENTER || (operation >= STUB_CURRENT && operation <= STUB_RESTORE);
+}
+
+inline bool takes_third_argument(stub_operation operation)
+{
+    return operation == STUB_MAP_CODE || operation >= STUB_RESUME;
 }
 
 // The bodies of functions that pass their arguments on to the stub.  Empty symbols are null.

@@ -83,13 +83,16 @@ bool may_close_cycle(const gcall *call)
     return one != cycles.end() && other != cycles.end() && one->second == other->second;
 }
 
-bool is_run_time_tag_call(const gimple *statement, stub_operation operation)
+bool calls_stub(const gimple *statement, const char *name)
 {
+    static const char prefix[] = "*" STUB_NAME "_";
     tree callee = is_gimple_call(statement) ? gimple_call_fndecl(statement) : NULL_TREE;
+    const char *symbol = callee && DECL_ASSEMBLER_NAME_SET_P(callee)
+                             ? IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME_RAW(callee))
+                             : "";
 
-    return callee && DECL_ASSEMBLER_NAME_SET_P(callee) && gimple_call_num_args(statement) == 2 &&
-           id_equal(DECL_ASSEMBLER_NAME_RAW(callee),
-                    operation == STUB_ENTER ? "*" STUB_NAME "_enter" : "*" STUB_NAME "_leave");
+    return strncmp(symbol, prefix, strlen(prefix)) == 0 &&
+           strcmp(symbol + strlen(prefix), name) == 0;
 }
 
 // Whether CALLEE is a standard function that computes and returns, calling nothing of the

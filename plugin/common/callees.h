@@ -7,8 +7,8 @@
 namespace tagprof
 {
 
-// Whether STATEMENT calls the function of tagprof.h that performs OPERATION.
-bool is_run_time_tag_call(const gimple *statement, stub_operation operation);
+// Whether STATEMENT calls the stub's entry NAME, such as "enter" for tagprof_enter.
+bool calls_stub(const gimple *statement, const char *name);
 bool is_simple_library_function(tree callee);
 bool is_declared_to_return(tree callee);
 

@@ -1,5 +1,9 @@
 #include "plugin/common/names.h"
 
+extern "C" {
+#include "lib/format/names.h"
+}
+
 namespace tagprof
 {
 namespace
@@ -14,6 +18,14 @@ bool is_marked_inlined(tree function)
 
 } // namespace
 
+std::string taken_string(char *text)
+{
+    std::string copy = text;
+
+    free(text);
+    return copy;
+}
+
 const char *linkage_name(tree function)
 {
     if (DECL_ASSEMBLER_NAME_SET_P(function))
@@ -23,9 +35,7 @@ const char *linkage_name(tree function)
 
 std::string source_name(tree function)
 {
-    const char *name = linkage_name(DECL_ORIGIN(function));
-
-    return {name, strcspn(name, ".")};
+    return taken_string(source_symbol(linkage_name(DECL_ORIGIN(function))));
 }
 
 bool is_outlined_part(tree function)

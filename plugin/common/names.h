@@ -7,6 +7,9 @@
 namespace tagprof
 {
 
+// Frees TEXT.
+std::string taken_string(char *text);
+
 const char *linkage_name(tree function);
 
 // Without the suffix that marks a clone, or a static function renamed at link time.

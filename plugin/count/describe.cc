@@ -72,8 +72,10 @@ uint32_t function_flags(tree function)
         flags |= FUNCTION_TAKEN;
 
     for (const rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn)) {
-        if (calls_any(insn, {"tagprof_enter_"}))
+        if (calls_any(insn, {"tagprof_enter_", STUB_NAME "_enter"}))
             flags |= FUNCTION_ENTERS_TAGS;
+        if (calls_any(insn, {"tagprof_adopt_", STUB_NAME "_adopt"}))
+            flags |= FUNCTION_ADOPTS;
         if (calls_any(insn, {"tagprof_set"}))
             flags |= FUNCTION_SETS_TAG;
     }
@@ -419,6 +421,8 @@ void describe_function(const machine_graph &graph, const edit_log &edits, const 
 {
     described.symbol = unit_string(linkage_name(current_function_decl));
     described.flags |= function_flags(current_function_decl);
+    if (described.flags & FUNCTION_ENTERS_TAGS)
+        described.tag_frame = tag_frame_distance(cfun);
     if (described.flags & FUNCTION_COUNTED) {
         described.flags |= FUNCTION_LISTS_CALLS;
         describe_names(cgraph_node::get(current_function_decl), described);

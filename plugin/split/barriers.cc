@@ -2,6 +2,8 @@
 // that could tell them from plain ones.  Loads, and stores to the function's own variables, are
 // only shown to the library, which knows the memory of those calls.  Any other store might change
 // what an annotated function reads unasked, so like a call, an asm or a return it ends the wait.
+#include "plugin/common/blocks.h"
+#include "plugin/common/paths.h"
 #include "plugin/split/passes.h"
 
 #include "plugin/split/accessors.h"
@@ -12,6 +14,7 @@
 #include "gimple-expr.h"
 #include "gimplify.h"
 #include "tree-eh.h"
+#include "langhooks.h"
 
 namespace tagprof
 {
@@ -165,6 +168,27 @@ private:
         return call;
     }
 
+    gimple *new_interruption(const gimple *statement, pending_calls pending) const
+    {
+        const expanded_location where = expand_location(gimple_location(statement));
+        tree callee = is_gimple_call(statement) ? gimple_call_fndecl(statement) : NULL_TREE;
+        const std::string why =
+            file_name(where.file) + ":" + std::to_string(where.line) + ": " +
+            (callee                      ? lang_hooks.decl_printable_name(callee, 1)
+             : is_gimple_call(statement) ? "a call"
+                                         : "a statement") +
+            " ends the stage: " +
+            (is_gimple_call(statement)
+                 ? "it has no annotation that applies, and may use the stage's memory"
+                 : "its effects cannot come before those of the stage");
+        gcall *call = gimple_build_call(entry_function(ENTRY_INTERRUPT), 2, m_graph,
+                                        build_string_literal(why.size() + 1, why.c_str()));
+
+        gimple_call_set_lhs(call, m_graph);
+        gimple_set_location(call, m_locations.at(pending));
+        return call;
+    }
+
     void show(gimple_stmt_iterator &at, const touch &each, pending_calls pending) const
     {
         tree address = create_tmp_reg(ptr_type_node);
@@ -191,11 +215,15 @@ private:
             return pipeline_at(location);
         if (pending == NONE || does_nothing(statement))
             return pending;
-        if ((LOCATION_LOCUS(location) >= RESERVED_LOCATION_COUNT &&
-             pipeline_at(location) != pending) ||
-            !find_touches(statement, touches)) {
+
+        const bool is_outside = is_located(location) && pipeline_at(location) != pending;
+        if (is_outside || !find_touches(statement, touches)) {
             if (m_is_placing)
-                gsi_insert_before(&at, new_call(ENTRY_EVALUATE, pending), GSI_SAME_STMT);
+                gsi_insert_before(&at,
+                                  is_outside || !is_located(location)
+                                      ? new_call(ENTRY_EVALUATE, pending)
+                                      : new_interruption(statement, pending),
+                                  GSI_SAME_STMT);
             return NONE;
         }
         for (size_t i = 0; m_is_placing && i < touches.size(); i++)

@@ -9,6 +9,8 @@
 // lto1 has no front end, and the second is for C++.
 // NOLINTBEGIN(readability-redundant-declaration)
 tree lookup_name(tree) __attribute__((weak));
+enum class LOOK_want;
+tree lookup_qualified_name(tree, tree, LOOK_want, bool) __attribute__((weak)); // C++ only.
 tree complete_type(tree) __attribute__((weak));
 // NOLINTEND(readability-redundant-declaration)
 
@@ -231,8 +233,17 @@ size_t size_of(tree type)
 
 tree find_declaration(const std::string &name)
 {
-    tree found = lookup_name(get_identifier(name.c_str()));
+    size_t end = name.find("::");
+    tree found = lookup_name(get_identifier(name.substr(0, end).c_str()));
 
+    for (size_t start; end != name.npos;) {
+        if (!found || TREE_CODE(found) != NAMESPACE_DECL)
+            return NULL_TREE;
+        start = end + 2;
+        end = name.find("::", start);
+        found = lookup_qualified_name(
+            found, get_identifier(name.substr(start, end - start).c_str()), LOOK_want(), false);
+    }
     return found != error_mark_node ? found : NULL_TREE;
 }
 

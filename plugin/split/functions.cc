@@ -13,7 +13,7 @@ namespace
 {
 
 std::vector<tree> kept;
-tree entries[ENTRY_STORE + 1];
+tree entries[ENTRY_INTERRUPT + 1];
 
 tree function_type(tree result, std::vector<tree> parameters)
 {
@@ -92,10 +92,13 @@ void mark_kept()
 tree entry_function(split_entry entry)
 {
     static const char *const names[] = {SPLIT_ENTRY("capture"), SPLIT_ENTRY("evaluate"),
-                                        SPLIT_ENTRY("load"), SPLIT_ENTRY("store")};
+                                        SPLIT_ENTRY("load"), SPLIT_ENTRY("store"),
+                                        SPLIT_ENTRY("interrupt")};
     std::vector<tree> parameters = {ptr_type_node};
 
-    if (entry != ENTRY_EVALUATE)
+    if (entry == ENTRY_INTERRUPT)
+        parameters.push_back(const_ptr_type_node);
+    else if (entry != ENTRY_EVALUATE)
         parameters.insert(parameters.end(),
                           {ptr_type_node, entry == ENTRY_CAPTURE ? ptr_type_node : size_type_node});
     if (!entries[entry])
@@ -162,12 +165,16 @@ tree metadata_hook()
     return hook;
 }
 
+// The library hands the register to its threads, so the tag of tagprof_set is put in there too.
 tree with_tag_hook()
 {
     const auto body = [](const std::vector<tree> &given) {
-        return in_sequence({call_stub("enter", void_type_node, {given[0], null_pointer_node}),
-                            build_call_nary(void_type_node, given[1], 1, given[2]),
-                            call_stub("leave", void_type_node, {given[0], null_pointer_node})});
+        return in_sequence(
+            {call_stub("adopt", uint64_type_node,
+                       {call_stub("current", uint64_type_node, {}), null_pointer_node}),
+             call_stub("enter", void_type_node, {given[0], null_pointer_node}),
+             build_call_nary(void_type_node, given[1], 1, given[2]),
+             call_stub("leave", void_type_node, {given[0], null_pointer_node})});
     };
     static tree hook = keep(new_function(
         "with_tag", void_type_node,

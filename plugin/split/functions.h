@@ -17,6 +17,7 @@ enum split_entry {
     ENTRY_EVALUATE,
     ENTRY_LOAD,
     ENTRY_STORE,
+    ENTRY_INTERRUPT,
 };
 tree entry_function(split_entry entry);
 

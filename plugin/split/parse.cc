@@ -81,8 +81,13 @@ private:
     {
         do {
             list.emplace_back();
-            if (!word(list.back(), "a function's name"))
-                return false;
+            for (std::string part;; list.back() += "::") {
+                if (!word(part, "a function's name"))
+                    return false;
+                list.back() += part;
+                if (!accept(CPP_SCOPE))
+                    break;
+            }
         } while (accept(CPP_COMMA));
         return true;
     }

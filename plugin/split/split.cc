@@ -2,6 +2,7 @@
 #include "plugin/split/split.h"
 
 #include "plugin/common/pass.h"
+#include "plugin/common/precompiled.h"
 #include "plugin/split/functions.h"
 #include "plugin/split/passes.h"
 #include "plugin/tags/passes.h"
@@ -58,11 +59,24 @@ void annotate(const spelled_annotation &spelled, tree declaration)
     }
 }
 
+// CMake's precompiled headers count as the system's, in which GCC keeps quiet.
+tree start_split_pragma()
+{
+    static bool has_warned;
+
+    if (is_precompiling() && !std::exchange(has_warned, true))
+        warning_at(UNKNOWN_LOCATION, 0,
+                   "tagprof: a precompiled header keeps no split annotations or pipelines, such as "
+                   "that at %s:%d; leave that file out of it",
+                   LOCATION_FILE(input_location), LOCATION_LINE(input_location));
+    return start_pragma();
+}
+
 void read_splittable(cpp_reader *)
 {
     spelled_annotation spelled;
 
-    start_pragma();
+    start_split_pragma();
     if (!parse_annotation(spelled))
         return;
     if (at_class_scope_p && at_class_scope_p())
@@ -146,7 +160,7 @@ void finish_unit(void *, void *)
 void read_pipeline(cpp_reader *)
 {
     const location_t pragma = input_location;
-    tree function = start_pragma();
+    tree function = start_split_pragma();
     bool is_begin = false;
 
     if (!parse_pipeline(is_begin))

@@ -1,7 +1,10 @@
 // Moves each statement into a block that carries its tags, while its location is still the
 // parser's and before inlining has mixed it with others.
 #include "plugin/arch/arch.h"
-#include "plugin/common/callees.h"
+#include "plugin/common/blocks.h"
+#include "plugin/tags/coroutines.h"
+#include "plugin/tags/halves.h"
+#include "plugin/tags/openmp.h"
 #include "plugin/tags/passes.h"
 #include "plugin/tags/rules.h"
 #include "plugin/unit/unit.h"
@@ -13,49 +16,59 @@ namespace tagprof
 namespace
 {
 
-// The positions of the calls to tagprof_enter that are certain to be in force, outermost first.
+// The positions of the calls that enter or adopt tags and are certain to be in force, outermost
+// first.
 using entered_tags = std::vector<position>;
 
 void follow(entered_tags &entered, const gimple *statement)
 {
-    if (is_run_time_tag_call(statement, STUB_ENTER))
+    if (effect_of(statement) == OPENS_TAG)
         entered.push_back(position_of(gimple_location(statement)));
-    else if (is_run_time_tag_call(statement, STUB_LEAVE) && !entered.empty())
+    else if (effect_of(statement) == CLOSES_TAG && !entered.empty())
         entered.pop_back();
 }
 
 // What is entered at the start of each block, on every path to it.
 std::map<basic_block, entered_tags> find_entered_tags(function *fun)
 {
+    const suspensions stops(fun);
     std::map<basic_block, entered_tags> at_start;
-    std::vector<basic_block> work = {single_succ(ENTRY_BLOCK_PTR_FOR_FN(fun))};
+    std::vector<basic_block> work;
+    const auto bring = [&](const entered_tags &entered, const_edge way) {
+        auto known = at_start.emplace(way->dest, entered);
 
-    at_start[work.back()] = {};
+        if (known.second || known.first->second.size() > entered.size()) {
+            known.first->second.resize(entered.size());
+            work.push_back(way->dest);
+        }
+    };
+
+    bring({}, single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(fun)));
     while (!work.empty()) {
         basic_block block = work.back();
         entered_tags entered = at_start[block];
-        work.pop_back();
-        for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at))
-            follow(entered, gsi_stmt(at));
 
-        for (edge out : block->succs) {
-            auto known = at_start.emplace(out->dest, entered);
-            if (!known.second && known.first->second.size() <= entered.size())
-                continue;
-            known.first->second.resize(entered.size());
-            work.push_back(out->dest);
+        work.pop_back();
+        for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
+            follow(entered, gsi_stmt(at));
+            if (stops.awaits.count(gsi_stmt(at)))
+                for (edge resumption : stops.awaits.at(gsi_stmt(at)))
+                    bring(entered, resumption);
         }
+        for (edge out : block->succs)
+            if (!stops.resumptions.count(out))
+                bring(entered, out);
     }
     return at_start;
 }
 
-bool enters_tags(function *fun)
+bool changes_tags(function *fun)
 {
     basic_block block;
 
     FOR_EACH_BB_FN (block, fun)
-        for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at))
-            if (is_run_time_tag_call(gsi_stmt(at), STUB_ENTER))
+        for (gimple *statement : statements_of(block))
+            if (effect_of(statement) & OPENS_TAG)
                 return true;
     return false;
 }
@@ -66,9 +79,14 @@ context innermost_tags(const region_list &open, const entered_tags &entered)
 
     for (auto inner = open.rbegin(); inner != open.rend(); ++inner) {
         const region &each = **inner;
-        if (std::any_of(tags.begin(), tags.end(),
-                        [&](const tag &known) { return known.level == each.marked.level; }))
+        const auto known = std::find_if(tags.begin(), tags.end(), [&](const tag &other) {
+            return other.level == each.marked.level;
+        });
+
+        if (known != tags.end()) {
+            enclose(*known, each.marked);
             continue;
+        }
         tags.push_back(each.marked);
         tags.back().yields =
             !entered.empty() && each.first <= entered.back() && entered.back() <= each.last;
@@ -95,13 +113,23 @@ tree move_operand(tree *operand, int *walk_subtrees, void *data)
 class marker
 {
 public:
+    // The body of an OpenMP construct has the regions of the function that it was written in.
     explicit marker(function *fun)
-        : m_first(position_of(DECL_SOURCE_LOCATION(fun->decl))),
-          m_last(position_of(fun->function_end_locus)), m_rules(rule_regions(fun)),
-          m_own(innermost_tags(regions_at(m_first), {}))
+        : m_fun(fun), m_written(function_around(fun)),
+          m_first(position_of(DECL_SOURCE_LOCATION(m_written->decl))),
+          m_last(position_of(m_written->function_end_locus)), m_rules(rule_regions(m_written)),
+          m_classes(class_regions(m_written->decl)),
+          m_outermost(regions_at(position_of(DECL_SOURCE_LOCATION(fun->decl)))),
+          m_own(innermost_tags(m_outermost, {}))
     {
         if (m_own)
             attach_to_function(fun->decl, m_own);
+    }
+
+    // The regions that the function goes on in, and does not enter.
+    region_list inherited() const
+    {
+        return m_written == m_fun ? region_list() : m_outermost;
     }
 
     bool marked_anything() const
@@ -115,7 +143,8 @@ public:
     {
         position where = position_of(location);
 
-        if (where.empty() || where < m_first || (!m_last.empty() && m_last < where))
+        if (where.empty() || where < m_first || (!m_last.empty() && m_last < where) ||
+            is_made_for_coroutine(m_fun, location))
             return false;
         open = regions_at(where);
         return true;
@@ -128,7 +157,7 @@ public:
 
     void mark(basic_block block, entered_tags entered)
     {
-        context tags = m_own;
+        context tags = is_actor(m_fun->decl) ? first_tags(block, entered) : m_own;
 
         for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
             gimple *statement = gsi_stmt(at);
@@ -156,8 +185,20 @@ private:
         const region_list &inner = pragma_regions().at(where);
         region_list open = m_rules.at(where);
 
-        open.insert(open.end(), inner.begin(), inner.end());
+        std::merge(inner.begin(), inner.end(), m_classes.begin(), m_classes.end(),
+                   std::back_inserter(open),
+                   [](const region *a, const region *b) { return a->first < b->first; });
         return open;
+    }
+
+    context first_tags(basic_block block, const entered_tags &entered) const
+    {
+        region_list open;
+
+        for (const gimple *statement : statements_of(block))
+            if (find_regions(gimple_location(statement), open))
+                return innermost_tags(open, entered);
+        return m_own;
     }
 
     context context_or(location_t location, const entered_tags &entered, context previous) const
@@ -176,9 +217,13 @@ private:
         return block;
     }
 
+    function *const m_fun;
+    function *const m_written;
     const position m_first;
     const position m_last;
     const region_map m_rules;
+    const region_list m_classes;
+    const region_list m_outermost;
     const context m_own;
     std::map<std::pair<tree, context>, tree> m_blocks;
 };
@@ -192,12 +237,17 @@ context innermost_tags(const region_list &open)
 
 bool unit_may_have_tags()
 {
-    return unit_has_pragmas() || rules_path() || unit_calls("enter");
+    return unit_has_pragmas() || !rules_paths().empty() || unit_calls("enter");
 }
 
 void mark_statements(function *fun, bool with_timers, tally_adder add_tallies)
 {
-    const bool is_entering = enters_tags(fun);
+    // A guard's own regions would last as long as its tag.
+    const bool is_left_bare = is_half(fun->decl) || is_coroutine_helper(fun);
+
+    apply_argument_rules(fun);
+
+    const bool is_entering = !is_half(fun->decl) && changes_tags(fun);
     std::map<basic_block, entered_tags> entered;
     basic_block block;
 
@@ -205,12 +255,18 @@ void mark_statements(function *fun, bool with_timers, tally_adder add_tallies)
     if (is_entering) {
         DECL_UNINLINABLE(fun->decl) = true;
         forbid(fun->decl, "noinline");
+        if (is_actor(fun->decl) && !resume_tags(fun))
+            warning_at(DECL_SOURCE_LOCATION(fun->decl), 0,
+                       "tagprof: the run-time tags of %qD end where it is suspended; include "
+                       "%<tagprof.h%> before it, and give it internal linkage",
+                       fun->decl);
         entered = find_entered_tags(fun);
     }
-    if (!unit_may_have_tags()) {
+    if (!unit_may_have_tags() || is_left_bare) {
         if (add_tallies)
             add_tallies(
                 fun, [] { return std::vector<tag_entry>(); }, [](location_t) { return context(); });
+        remove_anchors(fun);
         return;
     }
 
@@ -225,10 +281,10 @@ void mark_statements(function *fun, bool with_timers, tally_adder add_tallies)
         forbid(fun->decl, "no_icf");
     if (add_tallies)
         add_tallies(
-            fun, [&] { return find_entries(fun, find); },
+            fun, [&] { return find_entries(fun, find, statements.inherited()); },
             [&](location_t location) { return statements.tags_at(location); });
     if (with_timers && arch::can_instrument(fun->decl))
-        add_timers(fun, find, is_entering);
+        add_timers(fun, find, statements.inherited(), is_entering);
     remove_anchors(fun);
 }
 

@@ -10,6 +10,8 @@ namespace tagprof
 // pragmas.cc.  FOLDER is the plugin's own.  FEEDBACK, if not null, is a file for -MD to list.
 void register_pragmas(const char *plugin, const std::string &folder, const char *feedback);
 
+void recall_levels(); // Those of a precompiled header.
+
 // For each pragma's handler to call first.  Returns the enclosing function, or null.
 tree start_pragma();
 
@@ -30,6 +32,9 @@ bool needs_every_register(function *fun);
 
 // set-register.cc: after the GIMPLE optimisers, sets the tag register around calls.
 unsigned int set_tag_register(function *fun);
+
+// When the code is final: how far its stub_frame is below its canonical frame address, or 0.
+uint32_t tag_frame_distance(function *fun);
 
 } // namespace tagprof
 

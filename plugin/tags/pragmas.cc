@@ -2,6 +2,7 @@
 #include "plugin/common/dependencies.h"
 #include "plugin/common/line-directives.h"
 #include "plugin/common/paths.h"
+#include "plugin/common/precompiled.h"
 #include "plugin/common/tokens.h"
 #include "plugin/tags/passes.h"
 #include "plugin/tags/rules.h"
@@ -25,7 +26,6 @@ cpp_callbacks *cpp_get_callbacks(cpp_reader *) __attribute__((weak));
 const cpp_token *cpp_peek_token(cpp_reader *, int) __attribute__((weak));
 cpp_options *cpp_get_options(cpp_reader *) __attribute__((weak));
 bool at_class_scope_p() __attribute__((weak)); // C++ only.
-extern const char *pch_file __attribute__((weak));
 extern cpp_reader *parse_in __attribute__((weak));
 // NOLINTEND(readability-redundant-declaration)
 
@@ -156,6 +156,7 @@ void parse_levels(cpp_reader *)
     if (parser.finish() && !declare_levels(levels))
         error_at(parser.location(),
                  "%<#pragma tagprof levels%> puts levels in another order than an earlier one");
+    remember("levels", levels);
 }
 
 void parse_begin(cpp_reader *)
@@ -334,9 +335,10 @@ void start_preprocessor(void *, void *)
         cpp_get_callbacks(parse_in)->def_pragma = on_unknown_pragma;
         follow_line_directives(parse_in);
     }
-    for (const char *path : {rules_path(), feedback_file})
-        if (path)
-            add_dependency(parse_in, path);
+    for (const char *path : rules_paths())
+        add_dependency(parse_in, path);
+    if (feedback_file)
+        add_dependency(parse_in, feedback_file);
     define_macro();
     c_register_pragma_with_expansion("tagprof", "levels", parse_levels);
     c_register_pragma_with_expansion("tagprof", "begin", parse_begin);
@@ -349,10 +351,16 @@ void start_preprocessor(void *, void *)
 
 } // namespace
 
+void recall_levels()
+{
+    for (const fact &levels : recall("levels"))
+        if (!declare_levels(levels))
+            error_at(UNKNOWN_LOCATION, "%<#pragma tagprof levels%> puts levels in another order "
+                                       "than one in a precompiled header");
+}
+
 tree start_pragma()
 {
-    if (pch_file)
-        warning_at(input_location, 0, "%<#pragma tagprof%> is not kept in a precompiled header");
     if (statement_marker marker = enclosing_function() ? mark_if_mistakable_for_body() : nullptr)
         doubtful_pragmas.emplace_back(input_location, marker);
     return enclosing_function();
@@ -369,9 +377,14 @@ void register_pragmas(const char *plugin, const std::string &folder, const char 
     register_callback(plugin, PLUGIN_PRE_GENERICIZE, resolve_pending_tags, nullptr);
     register_callback(
         plugin, PLUGIN_PRE_GENERICIZE,
-        [](void *function, void *) { find_switches(static_cast<tree>(function)); }, nullptr);
+        [](void *function, void *) { find_arms(static_cast<tree>(function)); }, nullptr);
     register_callback(plugin, PLUGIN_FINISH_PARSE_FUNCTION, finish_function, nullptr);
     register_callback(plugin, PLUGIN_FINISH_DECL, finish_declaration, nullptr);
+    if (at_class_scope_p)
+        register_callback(
+            plugin, PLUGIN_FINISH_TYPE,
+            [](void *type, void *) { type ? add_class(static_cast<tree>(type)) : void(); },
+            nullptr);
 }
 
 } // namespace tagprof

@@ -1,5 +1,7 @@
 #include "plugin/tags/regions.h"
 
+#include "plugin/common/precompiled.h"
+
 namespace tagprof
 {
 namespace
@@ -17,8 +19,56 @@ std::vector<pragma> brackets; // Each begin and end.
 std::vector<pragma> function_tags;
 region_map regions;
 
-// Function definitions with their ends, and other declarations at file scope, with none.
+// Function definitions with their ends, classes with this, and other declarations at file scope,
+// with none.
+const position END_OF_CLASS = {MAX_LOCATION_T};
 std::map<position, position> declarations;
+std::multimap<position, region> class_tags; // By where the class is defined.
+
+void note_pragma(std::vector<pragma> &list, const char *topic, const pragma &added)
+{
+    list.push_back(added);
+    remember(topic, {std::to_string(added.location), std::to_string(added.function),
+                     added.marked.level, added.marked.name});
+}
+
+void recall_pragmas(std::vector<pragma> &list, const char *topic)
+{
+    for (const fact &each : recall(topic)) {
+        const location_t location = strtoull(each[0].c_str(), nullptr, 10);
+
+        list.push_back({position_of(location),
+                        location,
+                        unsigned(strtoul(each[1].c_str(), nullptr, 10)),
+                        {each[2], each[3]},
+                        each[3].empty()});
+    }
+}
+
+// A template's first definition stands for its instances.
+void note_declaration(const position &where, const position &last)
+{
+    position &known = declarations[where];
+
+    if (known.empty()) {
+        known = last;
+        remember("declarations", {spell_position(where), spell_position(last)});
+    }
+}
+
+void recall_header()
+{
+    static bool is_done;
+
+    if (std::exchange(is_done, true) || is_precompiling())
+        return;
+    recall_pragmas(brackets, "brackets");
+    recall_pragmas(function_tags, "function tags");
+    for (const fact &each : recall("declarations"))
+        note_declaration(read_position(each[0]), read_position(each[1]));
+    for (const fact &each : recall("statement tags"))
+        regions.add({{each[0], each[1]}, read_position(each[2]), read_position(each[3])});
+}
 
 unsigned identity_of(tree function)
 {
@@ -77,7 +127,9 @@ void attach_function_tags()
         auto next = declarations.lower_bound(tag.where);
         if (next == declarations.end() || next->second.empty())
             error_at(tag.location, "%<#pragma tagprof tag%> must be followed by a function "
-                                   "definition or a statement");
+                                   "definition, a class or a statement");
+        else if (next->second == END_OF_CLASS)
+            class_tags.emplace(next->first, region{tag.marked, tag.where, END_OF_CLASS});
         else
             regions.add({tag.marked, tag.where, next->second});
     }
@@ -128,39 +180,65 @@ position position_of(location_t location)
     return path;
 }
 
+std::string spell_position(const position &where)
+{
+    std::string text;
+
+    for (location_t each : where)
+        text += std::to_string(each) + " ";
+    return text;
+}
+
+position read_position(const std::string &text)
+{
+    position where;
+    char *end;
+
+    for (const char *at = text.c_str(); *at; at = end + 1)
+        where.push_back(strtoull(at, &end, 10));
+    return where;
+}
+
 void add_begin(location_t pragma, tree function, const tag &marked)
 {
-    brackets.push_back({position_of(pragma), pragma, identity_of(function), marked, false});
+    note_pragma(brackets, "brackets",
+                {position_of(pragma), pragma, identity_of(function), marked, false});
 }
 
 void add_end(location_t pragma, tree function, const std::string &level)
 {
-    brackets.push_back({position_of(pragma), pragma, identity_of(function), {level, ""}, true});
+    note_pragma(brackets, "brackets",
+                {position_of(pragma), pragma, identity_of(function), {level, ""}, true});
 }
 
 void add_statement_tag(location_t pragma, const position &last, const tag &marked)
 {
     regions.add({marked, position_of(pragma), last});
+    remember("statement tags", {marked.level, marked.name, spell_position(position_of(pragma)),
+                                spell_position(last)});
 }
 
 void add_function_tag(location_t pragma, const tag &marked)
 {
-    function_tags.push_back({position_of(pragma), pragma, 0, marked, false});
+    note_pragma(function_tags, "function tags", {position_of(pragma), pragma, 0, marked, false});
 }
 
 void add_definition(tree function, location_t end)
 {
-    if (!function_tags.empty() && !DECL_ARTIFICIAL(function)) {
-        position &last = declarations[position_of(DECL_SOURCE_LOCATION(function))];
-        if (last.empty()) // Otherwise this instantiates a template.
-            last = position_of(end);
-    }
+    if (!function_tags.empty() && !DECL_ARTIFICIAL(function))
+        note_declaration(position_of(DECL_SOURCE_LOCATION(function)), position_of(end));
 }
 
 void add_declaration(tree declaration)
 {
     if (!function_tags.empty() && !DECL_ARTIFICIAL(declaration))
-        declarations.emplace(position_of(DECL_SOURCE_LOCATION(declaration)), position());
+        note_declaration(position_of(DECL_SOURCE_LOCATION(declaration)), {});
+}
+
+void add_class(tree type)
+{
+    if (!function_tags.empty() && RECORD_OR_UNION_TYPE_P(type) && TYPE_STUB_DECL(type))
+        note_declaration(position_of(DECL_SOURCE_LOCATION(TYPE_STUB_DECL(type))), END_OF_CLASS);
 }
 
 void close_regions()
@@ -170,6 +248,7 @@ void close_regions()
     if (closed)
         return;
     closed = true;
+    recall_header();
     pair_brackets();
     attach_function_tags();
     regions.close();
@@ -177,12 +256,33 @@ void close_regions()
 
 bool unit_has_pragmas()
 {
-    return !regions.empty() || !brackets.empty();
+    recall_header();
+    return !regions.empty() || !brackets.empty() || !function_tags.empty();
 }
 
 const region_map &pragma_regions()
 {
     return regions;
+}
+
+region_list class_regions(tree function)
+{
+    region_list open;
+
+    for (tree scope = class_tags.empty() ? NULL_TREE : DECL_CONTEXT(function); scope;
+         scope = TYPE_P(scope)   ? TYPE_CONTEXT(scope)
+                 : DECL_P(scope) ? DECL_CONTEXT(scope)
+                                 : NULL_TREE) {
+        if (!TYPE_P(scope) || !TYPE_STUB_DECL(scope))
+            continue;
+
+        const auto own =
+            class_tags.equal_range(position_of(DECL_SOURCE_LOCATION(TYPE_STUB_DECL(scope))));
+        auto place = open.begin();
+        for (auto each = own.first; each != own.second; ++each)
+            place = open.insert(place, &each->second) + 1;
+    }
+    return open;
 }
 
 } // namespace tagprof

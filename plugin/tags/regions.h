@@ -12,6 +12,10 @@ namespace tagprof
 using position = std::vector<location_t>;
 position position_of(location_t location);
 
+// As text, for a precompiled header.
+std::string spell_position(const position &where);
+position read_position(const std::string &text);
+
 struct region {
     tag marked;
     position first;
@@ -54,12 +58,16 @@ void add_statement_tag(location_t pragma, const position &last, const tag &marke
 void add_function_tag(location_t pragma, const tag &marked);
 void add_definition(tree function, location_t end);
 void add_declaration(tree declaration);
+void add_class(tree type);
 
 // Pairs up what was collected and reports mistakes.  Only the first call does anything.
 void close_regions();
 
 bool unit_has_pragmas();
 const region_map &pragma_regions();
+
+// Those of the tagged classes that FUNCTION is in, outermost first.  They have no end.
+region_list class_regions(tree function);
 
 } // namespace tagprof
 

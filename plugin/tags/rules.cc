@@ -1,7 +1,11 @@
 #include "plugin/tags/rules.h"
 
 #include "plugin/common/line-directives.h"
+#include "plugin/common/names.h"
 #include "plugin/common/paths.h"
+#include "plugin/common/precompiled.h"
+#include "plugin/tags/arguments.h"
+#include "plugin/tags/coroutines.h"
 #include "plugin/tags/switch-arms.h"
 #include "plugin/unit/unit.h"
 
@@ -17,15 +21,26 @@ namespace tagprof
 namespace
 {
 
-const char *path;
+std::vector<const char *> paths;
 struct rules rules;
-std::set<const rule *> matched;
+
+// For each rule that has matched: the functions, and the names of the tags that they got.
+std::map<const rule *, std::set<std::pair<std::string, std::string>>> matches;
 
 // A function's name is known only later, so these are of every function.
 std::map<const rule *, std::map<position, region>> arms;
 
 // The files that some #line within a function names.
 std::set<std::string> action_files;
+
+void add_arms(const rule *giver, const std::vector<region> &found)
+{
+    for (const region &arm : found) {
+        arms[giver].emplace(arm.first, arm);
+        remember("arms", {giver->title, arm.marked.name, spell_position(arm.first),
+                          spell_position(arm.last)});
+    }
+}
 
 tree visit_switch(tree *node, int *walk_subtrees, void *)
 {
@@ -34,9 +49,59 @@ tree visit_switch(tree *node, int *walk_subtrees, void *)
     if (TREE_CODE(*node) == SWITCH_STMT)
         ARRAY_EACH (each, &rules.list)
             if (each->kind == RULE_SWITCH && is_switch_on(*node, each->variable))
-                for (const region &arm : arms_of(*node))
-                    arms[each].emplace(arm.first, arm);
+                add_arms(each, arms_of(*node));
     return NULL_TREE;
+}
+
+void recall_arms()
+{
+    for (const fact &arm : recall("arms"))
+        ARRAY_EACH (each, &rules.list)
+            if (arm[0] == each->title)
+                add_arms(each, {{{"", arm[1]}, read_position(arm[2]), read_position(arm[3])}});
+}
+
+// An actor goes by the name of its coroutine.
+std::string symbol_of(tree function)
+{
+    const char *symbol =
+        targetm.strip_name_encoding(IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME(function)));
+
+    return is_actor(function) ? source_name(function) : symbol;
+}
+
+std::string shown_name(tree function)
+{
+    return lang_GNU_Fortran() && DECL_NAME(function) ? IDENTIFIER_POINTER(DECL_NAME(function))
+                                                     : symbol_of(function);
+}
+
+// Whether some function that the unit defines or uses fits GIVER with all its scopes.
+bool has_qualified_fit(const rule *giver)
+{
+    static std::map<const rule *, bool> known;
+    const auto entry = known.emplace(giver, false);
+    cgraph_node *node;
+
+    if (entry.second)
+        FOR_EACH_FUNCTION (node)
+            entry.first->second |= name_matches(giver->pattern, symbol_of(node->decl).c_str());
+    return entry.first->second;
+}
+
+// As in reports, outer scopes may be left out where no function fits better.  A unit does not see
+// the whole program, so the system's headers, with their `get` and `sort`, must be named in full.
+bool is_named_by(const rule *giver, tree function)
+{
+    const std::string symbol = symbol_of(function);
+    const enum name_fit fit = name_fit(giver->pattern, symbol.c_str(), true);
+
+    if (lang_GNU_Fortran())
+        return fit != FIT_NONE ||
+               name_fit(giver->pattern, (shown_name(function) + "_").c_str(), true) != FIT_NONE;
+    return fit > FIT_LOOSE || (fit == FIT_LOOSE && symbol.compare(0, 2, "_Z") == 0 &&
+                               (!DECL_IN_SYSTEM_HEADER(function) || strstr(giver->pattern, "::")) &&
+                               !has_qualified_fit(giver));
 }
 
 using directive_range = std::pair<const line_directive *, const line_directive *>;
@@ -64,21 +129,21 @@ class rule_applier
 {
 public:
     explicit rule_applier(const function *fun)
-        : m_fun(fun), m_location(DECL_SOURCE_LOCATION(fun->decl)),
-          m_symbol(targetm.strip_name_encoding(IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME(fun->decl))))
+        : m_fun(fun), m_location(DECL_SOURCE_LOCATION(fun->decl)), m_symbol(symbol_of(fun->decl))
     {
     }
 
     region_map apply()
     {
         ARRAY_EACH (each, &rules.list) {
-            if (each->kind == RULE_SWITCH)
-                apply_switch(each);
+            if (each->kind == RULE_SWITCH || each->kind == RULE_LABEL)
+                apply_arms(each);
             else if (each->kind == RULE_LINE)
                 apply_line(each);
-            else if (rule_covers(each, m_symbol, LOCATION_FILE(m_location),
-                                 shift_at(m_location).file))
-                add_whole(each, each->name);
+            else if (each->kind == RULE_FUNCTION ? is_named_by(each, m_fun->decl)
+                                                 : rule_covers_file(each, LOCATION_FILE(m_location),
+                                                                    shift_at(m_location).file))
+                add_whole(each, taken_string(rule_tag_name(each, shown_name(m_fun->decl).c_str())));
         }
         m_regions.close();
         return std::move(m_regions);
@@ -88,8 +153,10 @@ private:
     void add(const rule *giver, const std::string &name, const position &first,
              const position &last)
     {
-        matched.insert(giver);
-        if (m_taken.emplace(giver->level, first).second)
+        const bool wins = m_taken.emplace(giver->level, first).second;
+
+        matches[giver].emplace(m_symbol, wins ? name : "");
+        if (wins)
             m_regions.add({{giver->level, name}, first, last});
     }
 
@@ -98,11 +165,11 @@ private:
         add(giver, name, {}, {MAX_LOCATION_T});
     }
 
-    void apply_switch(const rule *giver)
+    void apply_arms(const rule *giver)
     {
         const position last = position_of(m_fun->function_end_locus);
 
-        if (!name_matches(giver->pattern, m_symbol))
+        if (!is_named_by(giver, m_fun->decl))
             return;
         for (auto arm = arms[giver].lower_bound(position_of(m_location));
              arm != arms[giver].end() && arm->first < last; ++arm)
@@ -130,7 +197,7 @@ private:
 
     const function *m_fun;
     const location_t m_location;
-    const char *m_symbol;
+    const std::string m_symbol;
     region_map m_regions;
     std::set<std::pair<std::string, position>> m_taken;
 };
@@ -139,22 +206,34 @@ private:
 
 void read_rules(const char *file)
 {
+    const size_t known = rules.list.count;
     failure why;
 
-    path = file;
-    if (!rules_read(&rules, path, &why))
+    paths.push_back(file);
+    if (!rules_read(&rules, file, &why))
         error_at(UNKNOWN_LOCATION, "tagprof: %s", why.message);
+    for (size_t i = known; i < rules.list.count; i++) {
+        const string_array &levels = rules.list.items[i].levels;
+
+        if (!declare_levels({levels.items, levels.items + levels.count}))
+            error_at(UNKNOWN_LOCATION,
+                     "tagprof: the rule %s puts levels in another order than an earlier one",
+                     rules.list.items[i].title);
+    }
 }
 
-const char *rules_path()
+const std::vector<const char *> &rules_paths()
 {
-    return path;
+    return paths;
 }
 
-void find_switches(tree function)
+void find_arms(tree function)
 {
     if (rules.list.count)
         walk_tree_without_duplicates(&DECL_SAVED_TREE(function), visit_switch, nullptr);
+    ARRAY_EACH (each, &rules.list)
+        if (each->kind == RULE_LABEL)
+            add_arms(each, labelled_arms(DECL_SAVED_TREE(function), each->variable));
 }
 
 void survey_origins()
@@ -163,6 +242,7 @@ void survey_origins()
 
     if (!rules.list.count)
         return;
+    recall_arms();
     FOR_EACH_FUNCTION_WITH_GIMPLE_BODY(node)
     {
         const directive_range within =
@@ -177,10 +257,39 @@ region_map rule_regions(const function *fun)
     return rules.list.count ? rule_applier(fun).apply() : region_map();
 }
 
+void apply_argument_rules(function *fun)
+{
+    gimple_seq code = nullptr;
+
+    ARRAY_EACH (each, &rules.list) {
+        if (each->kind != RULE_ARGUMENT || is_outlined_part(fun->decl) ||
+            !is_named_by(each, fun->decl))
+            continue;
+
+        const std::string obstacle =
+            lookup_attribute("always_inline", DECL_ATTRIBUTES(fun->decl)) ? "it is always inlined"
+            : is_coroutine_helper(fun)
+                ? "it is a coroutine"
+                : enter_argument(fun->decl, each->variable, each->level, &code);
+        if (obstacle.empty())
+            matches[each].emplace(symbol_of(fun->decl), "$" + std::string(each->variable));
+        else
+            warning_at(DECL_SOURCE_LOCATION(fun->decl), 0,
+                       "tagprof: the rule %s cannot tag %qD, since %s", each->title, fun->decl,
+                       obstacle.c_str());
+    }
+    if (code)
+        gsi_insert_seq_on_edge_immediate(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(fun)), code);
+}
+
 void note_rules()
 {
-    ARRAY_EACH (each, &rules.list)
-        add_note(matched.count(each) ? NOTE_MATCHED_RULE : NOTE_IDLE_RULE, {each->title});
+    ARRAY_EACH (each, &rules.list) {
+        if (each->kind != RULE_LEVELS && matches[each].empty())
+            add_note(NOTE_IDLE_RULE, {each->title});
+        for (const auto &match : matches[each])
+            add_note(NOTE_MATCHED_RULE, {each->title, match.first, each->level, match.second});
+    }
 }
 
 } // namespace tagprof

@@ -1,4 +1,4 @@
-// The regions that a rules file gives to code.
+// The regions that rules files give to code.
 #ifndef TAGPROF_PLUGIN_TAGS_RULES_H
 #define TAGPROF_PLUGIN_TAGS_RULES_H
 
@@ -7,14 +7,13 @@
 namespace tagprof
 {
 
-// Reports what is wrong with the file.
+// Adds those of FILE, and reports what is wrong with it.
 void read_rules(const char *file);
 
-// Null if there is none.
-const char *rules_path();
+const std::vector<const char *> &rules_paths();
 
-// Called when FUNCTION is parsed, since its switches do not last.
-void find_switches(tree function);
+// Called when FUNCTION is parsed, since its switches and labels do not last.
+void find_arms(tree function);
 
 // Called once all functions are parsed, and before any is marked.
 void survey_origins();
@@ -22,7 +21,10 @@ void survey_origins();
 // Those that rules give to a function; they lie outside those of its pragmas.
 region_map rule_regions(const function *fun);
 
-// Has the unit's dictionary say which rules matched.
+// Adds the code of the `argument` rules that match FUN, before SSA.
+void apply_argument_rules(function *fun);
+
+// Has the unit's dictionary say what the rules matched.
 void note_rules();
 
 } // namespace tagprof

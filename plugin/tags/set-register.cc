@@ -11,6 +11,7 @@
 #include "plugin/arch/arch.h"
 #include "plugin/common/blocks.h"
 #include "plugin/common/callees.h"
+#include "plugin/tags/coroutines.h"
 #include "plugin/tags/passes.h"
 #include "plugin/tags/tail-chains.h"
 #include "plugin/tags/turns.h"
@@ -28,24 +29,31 @@ namespace tagprof
 namespace
 {
 
+// The latest function with a stub_frame, whose insns keep that from the garbage collector.
+int framed_function = -1;
+tree last_frame;
+
 // What the register held when the function was entered, whatever run-time tags it has entered.
 const context AS_ENTERED = UNKNOWN_CONTEXT - 1;
 
-// TAGS without those that are in the base already, where a run-time tag may have replaced them.
+// What the register needs of TAGS.  Those that yield are in the base already, where a run-time tag
+// may have replaced them.
 context overriding(context tags)
 {
     std::vector<tag> kept;
 
     for (const tag &each : tags_of(tags))
         if (!each.yields)
-            kept.push_back(each);
-    return kept.size() == tags_of(tags).size() ? tags : context_of(kept);
+            kept.push_back({each.level, each.name});
+    return context_of(kept);
 }
 
 bool changes_base(const gimple *statement)
 {
-    return is_run_time_tag_call(statement, STUB_ENTER) ||
-           is_run_time_tag_call(statement, STUB_LEAVE);
+    for (const char *name : {"enter", "leave", "adopt", "restore", "resume"})
+        if (calls_stub(statement, name))
+            return true;
+    return false;
 }
 
 // The recorder finds the tags of the other calls by their return addresses.
@@ -58,6 +66,13 @@ bool needs_register(const gimple *statement)
     tree callee = gimple_call_fndecl(statement);
     return !callee || !(is_inexpensive_builtin(callee) || is_simple_library_function(callee) ||
                         fndecl_built_in_p(callee, BUILT_IN_UNWIND_RESUME));
+}
+
+// Whether STATEMENT is a call that has to stay a jump, and is no longer under the function's tags.
+bool hands_over(gimple *statement)
+{
+    return is_transfer(statement) ||
+           (is_a<gcall *>(statement) && gimple_call_must_tail_p(as_a<gcall *>(statement)));
 }
 
 bool becomes_code(const gimple *statement)
@@ -150,7 +165,7 @@ public:
             for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at))
                 survey(block, gsi_stmt(at));
         // With tags in the register, a thread's sheet can be found without the agent's help.
-        return m_needed || m_has_run_time_tags || m_switches_stacks ||
+        return m_needed || m_has_run_time_tags || m_switches_stacks || m_reads_tags ||
                (DECL_NAME(m_fun->decl) && MAIN_NAME_P(DECL_NAME(m_fun->decl)) &&
                 DECL_FILE_SCOPE_P(m_fun->decl) && unit_expects_tags() && tag_register_available());
     }
@@ -174,6 +189,8 @@ public:
             m_frame = create_tmp_var(
                 build_array_type_nelts(uint64_type_node, sizeof(stub_frame) / sizeof(uint64_t)));
             TREE_ADDRESSABLE(m_frame) = true;
+            last_frame = m_frame;
+            framed_function = m_fun->funcdef_no;
         }
         chain_tail_calls();
         choose_steady(loops_for_fn(m_fun)->tree_root, 0);
@@ -199,7 +216,7 @@ private:
 
     bool is_tagged_call(gimple *statement)
     {
-        return needs_register(statement) &&
+        return needs_register(statement) && !is_transfer(statement) &&
                (m_has_run_time_tags || !gimple_call_must_tail_p(as_a<gcall *>(statement)));
     }
 
@@ -208,6 +225,8 @@ private:
         if (gasm *assembly = dyn_cast<gasm *>(statement))
             m_register_in_use |= uses_tag_register(assembly);
         m_has_run_time_tags |= changes_base(statement);
+        m_adopts |= calls_stub(statement, "adopt") || calls_stub(statement, "resume");
+        m_reads_tags |= calls_stub(statement, "current");
         m_has_tallies |= is_tally(statement);
         m_switches_stacks |= switches_stacks(statement);
         if (!becomes_code(statement) || !(gimple_block(statement) || is_gimple_call(statement)))
@@ -217,9 +236,9 @@ private:
         bool is_call = is_tagged_call(statement);
         m_needed |= is_call && tags;
         if (gcall *call = dyn_cast<gcall *>(statement)) {
-            if (is_call && may_chain(call))
+            if (is_call && may_chain(call) && !changes_base(call))
                 m_tail_calls.push_back(call);
-            else if (tags && !gimple_call_must_tail_p(call))
+            else if (tags && !hands_over(call))
                 gimple_call_set_tail(call, false);
         }
         for (class loop *around = block->loop_father; around; around = loop_outer(around)) {
@@ -257,10 +276,11 @@ private:
                       NULL_TREE, NULL_TREE);
     }
 
-    // A function whose run-time tag is still open has nowhere to keep it but in its frame.
+    // A function whose run-time tag is still open, or that has adopted others, has nowhere to keep
+    // them but in its frame.
     void chain_tail_calls()
     {
-        for (gcall *call : m_tail_calls) {
+        for (gcall *call : m_adopts ? std::vector<gcall *>() : m_tail_calls) {
             if (wanted(call) || m_frame) {
                 m_chain_starts.insert(call);
                 m_chained.insert(add_chained_copy(
@@ -291,8 +311,10 @@ private:
         if (m_frame) {
             gsi_insert_on_edge(entry,
                                gimple_build_assign(frame_word(offsetof(stub_frame, base)), m_base));
-            gsi_insert_on_edge(entry, gimple_build_assign(frame_word(offsetof(stub_frame, depth)),
-                                                          build_zero_cst(uint64_type_node)));
+            for (size_t member : {offsetof(stub_frame, depth), offsetof(stub_frame, coroutine),
+                                  offsetof(stub_frame, replaced)})
+                gsi_insert_on_edge(entry, gimple_build_assign(frame_word(member),
+                                                              build_zero_cst(uint64_type_node)));
         }
         if (steady(entry->dest))
             gsi_insert_on_edge(entry, setting(0, steady(entry->dest), UNKNOWN_LOCATION));
@@ -367,8 +389,7 @@ private:
         if (is_tagged_call(statement))
             return wanted(statement);
         // The callers' counts are not to go on in this function's sheet.
-        if (is_a<greturn *>(statement) ||
-            (is_gimple_call(statement) && gimple_call_must_tail_p(as_a<gcall *>(statement))))
+        if (is_a<greturn *>(statement) || hands_over(statement))
             return m_frame ? AS_ENTERED : 0;
         // Nothing may come before such a call in its block.
         if (!becomes_code(statement) ||
@@ -410,7 +431,7 @@ private:
             if (m_chain_starts.count(statement))
                 held = end_chain(&at, held, location);
             if (m_frame && is_gimple_call(statement) && !m_chained.count(statement) &&
-                !gimple_call_must_tail_p(as_a<gcall *>(statement)))
+                !hands_over(statement))
                 gimple_call_set_tail(as_a<gcall *>(statement), false);
             if (changes_base(statement)) {
                 gimple_call_set_arg(statement, 1, build_fold_addr_expr(m_frame));
@@ -433,6 +454,8 @@ private:
     std::set<const gimple *> m_chained;
     bool m_needed = false;
     bool m_has_run_time_tags = false;
+    bool m_reads_tags = false;
+    bool m_adopts = false;
     bool m_has_tallies = false;
     bool m_switches_stacks = false;
     bool m_register_in_use = false;
@@ -441,6 +464,25 @@ private:
 };
 
 } // namespace
+
+uint32_t tag_frame_distance(function *fun)
+{
+    tree frame = fun->funcdef_no == framed_function ? last_frame : NULL_TREE;
+    poly_int64 offset;
+
+    if (!frame || !DECL_RTL_SET_P(frame) || !MEM_P(DECL_RTL(frame)) || crtl->stack_realign_needed)
+        return 0;
+
+    rtx base = strip_offset(XEXP(DECL_RTL(frame), 0), &offset);
+    if (base != virtual_stack_vars_rtx && base != frame_pointer_rtx)
+        return 0;
+
+    poly_int64 locals, arguments;
+    const int kept = frame_pointer_needed ? HARD_FRAME_POINTER_REGNUM : STACK_POINTER_REGNUM;
+    INITIAL_ELIMINATION_OFFSET(FRAME_POINTER_REGNUM, kept, locals);
+    INITIAL_ELIMINATION_OFFSET(ARG_POINTER_REGNUM, kept, arguments);
+    return (arguments + ARG_POINTER_CFA_OFFSET(fun->decl) - locals - offset).to_constant();
+}
 
 unsigned int set_tag_register(function *fun)
 {

@@ -131,7 +131,53 @@ position just_before(position where)
     return where;
 }
 
+struct label_search {
+    const char *pattern;
+    tree block; // The innermost list of statements.
+    std::map<tree, position> ends;
+    std::vector<region> arms;
+};
+
+tree find_labels(tree *node, int *walk_subtrees, void *data)
+{
+    label_search &search = *static_cast<label_search *>(data);
+
+    *walk_subtrees = !TYPE_P(*node) && TREE_CODE(*node) != STATEMENT_LIST;
+    if (TREE_CODE(*node) == STATEMENT_LIST) {
+        tree outer = std::exchange(search.block, *node);
+
+        for (statement_marker each = STATEMENT_LIST_HEAD(*node); each; each = each->next) {
+            tree statement = each->stmt;
+            walk_tree_without_duplicates(&statement, find_labels, data);
+        }
+        search.block = outer;
+    }
+
+    tree name = TREE_CODE(*node) == LABEL_EXPR ? DECL_NAME(LABEL_EXPR_LABEL(*node)) : NULL_TREE;
+    if (name && fnmatch(search.pattern, IDENTIFIER_POINTER(name), 0) == 0) {
+        const position first = position_of(DECL_SOURCE_LOCATION(LABEL_EXPR_LABEL(*node)));
+
+        if (!search.ends.count(search.block))
+            search.ends[search.block] = end_of(search.block);
+        if (!first.empty())
+            search.arms.push_back(
+                {{"", IDENTIFIER_POINTER(name)}, first, search.ends[search.block]});
+    }
+    return NULL_TREE;
+}
+
 } // namespace
+
+std::vector<region> labelled_arms(tree body, const char *pattern)
+{
+    label_search search = {pattern, body, {}, {}};
+
+    walk_tree_without_duplicates(&body, find_labels, &search);
+    for (size_t i = 1; i < search.arms.size(); i++)
+        search.arms[i - 1].last =
+            std::min(search.arms[i - 1].last, just_before(search.arms[i].first));
+    return search.arms;
+}
 
 bool is_switch_on(tree statement, const char *pattern)
 {

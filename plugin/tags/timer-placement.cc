@@ -5,6 +5,8 @@
 // leave is closed where they are caught.
 #include "plugin/tags/timers.h"
 
+#include "plugin/tags/coroutines.h"
+
 #include "tree-cfg.h"
 
 namespace tagprof
@@ -90,12 +92,14 @@ gimple_seq build_timers(const boundary_list &crossed)
 class timer_placer
 {
 public:
-    timer_placer(function *fun, const region_finder &find, bool enters_tags)
-        : m_fun(fun), m_find(find), m_enters_tags(enters_tags),
-          m_blocks(last_basic_block_for_fn(fun))
+    timer_placer(function *fun, const region_finder &find, const region_list &inherited,
+                 bool enters_tags)
+        : m_fun(fun), m_find(find), m_inherited(inherited), m_enters_tags(enters_tags),
+          m_stops(fun), m_blocks(last_basic_block_for_fn(fun))
     {
         basic_block block;
 
+        m_blocks[ENTRY_BLOCK].last = inherited;
         FOR_EACH_BB_FN (block, m_fun)
             survey(block);
         propagate();
@@ -138,6 +142,7 @@ public:
 private:
     struct block_state {
         bool is_located = false;
+        bool has_own_code = false; // Some that was not made up.
         bool catches = false;
         bool is_reached = false; // Other than by an exception that is on its way.
         region_list first;
@@ -146,7 +151,37 @@ private:
 
     bool locate(const gimple *statement, region_list &regions) const
     {
-        return tells_place(statement) && m_find(gimple_location(statement), regions);
+        if (statement == m_stops.last || is_transfer(statement)) {
+            regions.clear();
+            return true;
+        }
+        if (!tells_place(statement) || !m_find(gimple_location(statement), regions))
+            return false;
+        // GCC gives the code around a construct's body the locations of what it takes from outside.
+        if (shared(regions, m_inherited) != m_inherited)
+            regions = m_inherited;
+        return true;
+    }
+
+    // Whether a coroutine that takes JUMP is on its way to give up its thread.
+    bool suspends(const_edge jump) const
+    {
+        return m_stops.suspending.count(jump->src) && !m_stops.suspending.count(jump->dest) &&
+               !m_blocks[jump->dest->index].has_own_code;
+    }
+
+    // The regions that control is in at the start of JUMP, once its coroutine has been resumed or
+    // suspended.
+    region_list brought_by(const_edge jump) const
+    {
+        const auto resumption = m_stops.resumptions.find(jump);
+        region_list regions;
+
+        if (resumption != m_stops.resumptions.end())
+            locate(resumption->second, regions);
+        else if (!suspends(jump))
+            regions = m_blocks[jump->src->index].last;
+        return regions;
     }
 
     void survey(basic_block block)
@@ -157,6 +192,9 @@ private:
             const gcall *call = dyn_cast<gcall *>(gsi_stmt(at));
             m_has_forced_tail_call |= call && gimple_call_must_tail_p(call);
             state.catches |= starts_catch(gsi_stmt(at));
+            region_list regions;
+            state.has_own_code |=
+                tells_place(gsi_stmt(at)) && m_find(gimple_location(gsi_stmt(at)), regions);
             if (locate(gsi_stmt(at), state.last) && !std::exchange(state.is_located, true))
                 state.first = state.last;
         }
@@ -165,7 +203,7 @@ private:
     // Returns whether that changed the regions at the end of its destination.
     bool follow(edge jump)
     {
-        const region_list &brought = m_blocks[jump->src->index].last;
+        const region_list brought = brought_by(jump);
         block_state &state = m_blocks[jump->dest->index];
         const bool is_new = !std::exchange(state.is_reached, true);
 
@@ -227,16 +265,20 @@ private:
 
         for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
             gimple *statement = gsi_stmt(at);
-            region_list wanted = is_a<greturn *>(statement) ? region_list() : open;
+            region_list wanted = is_a<greturn *>(statement) ? m_inherited : open;
 
             locate(statement, wanted);
-            if (!is_unwinding && !returns_twice(statement))
+            if (m_stops.suspending.count(block) &&
+                (is_transfer(statement) || is_a<greturn *>(statement)))
+                add_before(statement, {{TIMER_SUSPEND}});
+            else if (!is_unwinding && !returns_twice(statement))
                 add_before(statement, transition(open, wanted));
             open = wanted;
             if (starts_catch(statement) || returns_twice(statement)) {
                 add_resumption(at);
                 is_unwinding = false;
-            } else if (is_a<greturn *>(statement) && m_enters_tags) {
+            } else if (m_enters_tags && (is_actor(m_fun->decl) ? statement == m_stops.last
+                                                               : is_a<greturn *>(statement))) {
                 add_before(statement, {{TIMER_RETURN}});
             }
         }
@@ -249,7 +291,15 @@ private:
         if (!from.is_reached || (jump->flags & EDGE_COMPLEX) || jump->dest->index == EXIT_BLOCK)
             return;
 
-        const boundary_list timers = transition(from.last, m_blocks[jump->dest->index].first);
+        const region_list brought = brought_by(jump);
+        boundary_list timers;
+        if (suspends(jump) && (m_enters_tags || !from.last.empty()))
+            timers.push_back({TIMER_SUSPEND});
+        if (m_stops.resumptions.count(jump))
+            for (const region *each : brought)
+                timers.push_back({TIMER_CONTINUE, each->marked});
+        for (const boundary &each : transition(brought, m_blocks[jump->dest->index].first))
+            timers.push_back(each);
         if (!timers.empty())
             m_on_edges.emplace_back(jump, timers);
     }
@@ -275,7 +325,9 @@ private:
 
     function *m_fun;
     const region_finder &m_find;
+    const region_list m_inherited;
     const bool m_enters_tags;
+    const suspensions m_stops;
     bool m_has_forced_tail_call = false;
     std::vector<block_state> m_blocks;
     std::vector<std::pair<gimple *, boundary_list>> m_before;
@@ -306,14 +358,16 @@ void anchor_loops(function *fun)
     }
 }
 
-void add_timers(function *fun, const region_finder &find, bool enters_tags)
+void add_timers(function *fun, const region_finder &find, const region_list &inherited,
+                bool enters_tags)
 {
-    timer_placer(fun, find, enters_tags).place();
+    timer_placer(fun, find, inherited, enters_tags).place();
 }
 
-std::vector<tag_entry> find_entries(function *fun, const region_finder &find)
+std::vector<tag_entry> find_entries(function *fun, const region_finder &find,
+                                    const region_list &inherited)
 {
-    return timer_placer(fun, find, false).entries();
+    return timer_placer(fun, find, inherited, false).entries();
 }
 
 void remove_anchors(function *fun)

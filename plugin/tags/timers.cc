@@ -275,8 +275,9 @@ timer_sites make_timer_sites()
 
         const context tags = found.kind == TIMER_RESUME
                                  ? contexts(LOCATION_BLOCK(INSN_LOCATION(insn)))
-                             : found.kind == TIMER_RETURN ? 0
-                                                          : context_of({found.marked});
+                             : found.kind == TIMER_RETURN || found.kind == TIMER_SUSPEND
+                                 ? 0
+                                 : context_of({found.marked});
         if (site || found.kind == TIMER_OMITTED) {
             SET_INSN_DELETED(insn);
         } else {

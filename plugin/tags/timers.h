@@ -18,8 +18,9 @@ void anchor_loops(function *fun);
 // The regions at a location, or false if that is outside the function or unknown.
 using region_finder = std::function<bool(location_t, region_list &)>;
 
-// timer-placement.cc: before SSA.
-void add_timers(function *fun, const region_finder &find, bool enters_tags);
+// timer-placement.cc: before SSA.  FUN starts and ends in the INHERITED regions.
+void add_timers(function *fun, const region_finder &find, const region_list &inherited,
+                bool enters_tags);
 
 // Control enters a tag before a statement, or on an edge.
 struct tag_entry {
@@ -29,7 +30,8 @@ struct tag_entry {
 };
 
 context innermost_tags(const region_list &open);
-std::vector<tag_entry> find_entries(function *fun, const region_finder &find);
+std::vector<tag_entry> find_entries(function *fun, const region_finder &find,
+                                    const region_list &inherited);
 void remove_anchors(function *fun);
 
 // timers.cc

@@ -18,7 +18,8 @@ enum item_kind {
     DECLARED_LEVEL = 'D',
     LEVEL = 'L',
     NAME = 'N',
-    YIELDING_NAME = 'Y'
+    YIELDING_NAME = 'Y',
+    WITHIN = 'W'
 };
 
 std::string item(item_kind kind, const std::string &text)
@@ -32,8 +33,11 @@ std::string spell(context tags)
 
     for (const std::string &level : levels)
         text += item(DECLARED_LEVEL, level);
-    for (const tag &each : tags_of(tags))
+    for (const tag &each : tags_of(tags)) {
         text += item(LEVEL, each.level) + item(each.yields ? YIELDING_NAME : NAME, each.name);
+        for (const std::string &name : each.within)
+            text += item(WITHIN, name);
+    }
     return text;
 }
 
@@ -54,6 +58,8 @@ context read_spelling(const char *text)
             order.push_back(value);
         else if (kind == LEVEL)
             tags.push_back({value, ""});
+        else if (kind == WITHIN)
+            tags.back().within.push_back(value);
         else
             tags.back() = {tags.back().level, value, kind == YIELDING_NAME};
         text = colon + 1 + length;
@@ -75,7 +81,29 @@ context own_context(tree block)
     return 0;
 }
 
+std::vector<std::string> path_of(const tag &inner)
+{
+    std::vector<std::string> path = inner.within;
+
+    path.push_back(inner.name);
+    return path;
+}
+
 } // namespace
+
+// A block repeats the tags of its function, so the two paths may overlap.
+void enclose(tag &inner, const tag &outer)
+{
+    const std::vector<std::string> own = path_of(inner);
+    std::vector<std::string> path = path_of(outer);
+    size_t shared = std::min(own.size(), path.size());
+
+    while (!std::equal(own.begin(), own.begin() + shared, path.end() - shared))
+        shared--;
+    path.insert(path.end(), own.begin() + shared, own.end());
+    path.pop_back();
+    inner.within = path;
+}
 
 context context_of(std::vector<tag> tags)
 {
@@ -104,12 +132,15 @@ context nest(context outer, context inner)
     if (!outer || !inner)
         return outer | inner;
 
-    const std::vector<tag> &own = tags_of(inner);
-    std::vector<tag> tags = own;
-    for (const tag &each : tags_of(outer))
-        if (std::none_of(own.begin(), own.end(),
-                         [&](const tag &other) { return other.level == each.level; }))
+    std::vector<tag> tags = tags_of(inner);
+    for (const tag &each : tags_of(outer)) {
+        const auto same = std::find_if(tags.begin(), tags.end(),
+                                       [&](const tag &other) { return other.level == each.level; });
+        if (same == tags.end())
             tags.push_back(each);
+        else
+            enclose(*same, each);
+    }
     return context_of(tags);
 }
 

@@ -14,13 +14,18 @@ namespace tagprof
 struct tag {
     std::string level;
     std::string name;
-    bool yields = false; // See dictionary_tag.
+    bool yields = false; // See dictionary_tag for these two.
+    std::vector<std::string> within = {};
 
     bool operator<(const tag &other) const
     {
-        return std::tie(level, name, yields) < std::tie(other.level, other.name, other.yields);
+        return std::tie(level, name, yields, within) <
+               std::tie(other.level, other.name, other.yields, other.within);
     }
 };
+
+// Notes that INNER lies within OUTER, which has its level.
+void enclose(tag &inner, const tag &outer);
 
 // A set of tags with different levels, by its number in this unit.  0 is the empty set.
 using context = uint32_t;

@@ -2,6 +2,7 @@
 
 #include "plugin/arch/arch.h"
 #include "plugin/common/paths.h"
+#include "plugin/common/precompiled.h"
 #include "plugin/unit/points.h"
 
 #include "opts.h"
@@ -9,7 +10,8 @@
 #include "version.h"
 
 // The stub's machine code; see runtime/stub.
-extern "C" const unsigned char stub_image[], stub_image_end[], keeper_image[], keeper_image_end[];
+extern "C" const unsigned char stub_image[], stub_image_end[], keeper_image[], keeper_image_end[],
+    namer_image[], namer_image_end[];
 
 #define PRESENT_LABEL ".Ltagprof_present"
 #define UNIT_LABEL ".Ltagprof_unit"
@@ -144,13 +146,22 @@ uint32_t intern(table &pool, const char *text)
     return text ? table_intern_string(&pool, text) : 0;
 }
 
+std::string joined_names(const std::vector<std::string> &names)
+{
+    std::string text;
+
+    for (const std::string &name : names)
+        text += (text.empty() ? "" : FLOW_SEPARATOR) + name;
+    return text;
+}
+
 void add_contexts(dictionary_unit &unit, uint32_t (*number)(const char *))
 {
     for (context tags = 0; tags < context_count(); tags++) {
         dictionary_context *written = array_extend(&unit.contexts, 1);
         for (const tag &each : tags_of(tags))
-            array_push(written,
-                       {number(each.level.c_str()), number(each.name.c_str()), each.yields});
+            array_push(written, {number(each.level.c_str()), number(each.name.c_str()), each.yields,
+                                 number(joined_names(each.within).c_str())});
     }
 }
 
@@ -271,6 +282,8 @@ std::string header_functions()
         {"phase_metadata", STUB_PHASE_METADATA},
         {"set", STUB_SET},
         {"map_code", STUB_MAP_CODE},
+        {"resume", STUB_RESUME},
+        {"name", STUB_NAME_ARGUMENT},
     };
     std::string text;
 
@@ -279,11 +292,27 @@ std::string header_functions()
             text += stub_entry(entry.first, entry.second);
     if (walks_frames)
         text += shared_symbol(STUB_NAME "_walk", true, arch::walk_marked_frames(MARKED_FRAMES));
+    if (unit_calls("name"))
+        text += shared_symbol(arch::stub_for(STUB_NAME_ARGUMENT), true,
+                              ascii_directives(namer_image, namer_image_end - namer_image));
     if (unit_calls("set") || unit_calls("map_code"))
         text += shared_symbol(arch::stub_for(STUB_KEEP), true,
                               ascii_directives(keeper_image, keeper_image_end - keeper_image)) +
                 stub_entry("keep", STUB_KEEP) +
                 outermost_call("init_array", STUB_NAME "_keep", true, 1);
+    return text;
+}
+
+// These need no anchor, so a program that only hands on its tags, as OpenMP does, makes none.
+std::string context_functions()
+{
+    static const std::pair<const char *, stub_operation> entries[] = {
+        {"current", STUB_CURRENT}, {"adopt", STUB_ADOPT}, {"restore", STUB_RESTORE}};
+    std::string text;
+
+    for (const auto &entry : entries)
+        if (unit_calls(entry.first))
+            text += stub_entry(entry.first, entry.second);
     return text;
 }
 
@@ -318,20 +347,30 @@ std::string early_start()
     return arch::call_early_stub();
 }
 
-tree frame_walker()
+tree stub_function(const char *name, tree result, std::vector<tree> parameters)
 {
-    tree name = get_identifier("*" STUB_NAME "_walk");
+    const std::string symbol = STUB_NAME "_" + std::string(name);
+    tree assembler_name = get_identifier(("*" + symbol).c_str());
 
-    walks_frames = true;
-    if (const symtab_node *known = symtab_node::get_for_asmname(name))
+    if (const symtab_node *known = symtab_node::get_for_asmname(assembler_name))
         return known->decl;
 
-    tree walker = build_fn_decl(
-        STUB_NAME "_walk", build_function_type_list(integer_type_node, ptr_type_node, NULL_TREE));
-    SET_DECL_ASSEMBLER_NAME(walker, name);
-    DECL_VISIBILITY(walker) = VISIBILITY_HIDDEN;
-    DECL_VISIBILITY_SPECIFIED(walker) = DECL_PURE_P(walker) = true;
-    cgraph_node::get_create(walker);
+    tree made = build_fn_decl(
+        symbol.c_str(), build_function_type_array(result, parameters.size(), parameters.data()));
+    SET_DECL_ASSEMBLER_NAME(made, assembler_name);
+    DECL_VISIBILITY(made) = VISIBILITY_HIDDEN;
+    DECL_VISIBILITY_SPECIFIED(made) = true;
+    DECL_ATTRIBUTES(made) = tree_cons(get_identifier("leaf"), NULL_TREE, NULL_TREE);
+    cgraph_node::get_create(made);
+    return made;
+}
+
+tree frame_walker()
+{
+    tree walker = stub_function("walk", integer_type_node, {ptr_type_node});
+
+    walks_frames = true;
+    DECL_PURE_P(walker) = true;
     return walker;
 }
 
@@ -344,7 +383,11 @@ bool unit_calls(const char *name)
 
 void add_note(note_kind kind, const std::vector<std::string> &texts)
 {
+    fact remembered = texts;
+
     notes.emplace_back(kind, texts);
+    remembered.push_back(std::to_string(kind));
+    remember("notes", remembered);
 }
 
 bool may_add_notes()
@@ -363,6 +406,9 @@ void leave_notes()
     byte_array checksums = {};
 
     has_left_notes = true;
+    for (const fact &each : recall("notes"))
+        notes.emplace_back(note_kind(strtoul(each.back().c_str(), nullptr, 10)),
+                           fact(each.begin(), each.end() - 1));
     if (flag_generate_lto)
         write_checksums(checksums, early_string, early_string);
     if (notes.empty() && !source_graphs.count && !checksums.count)
@@ -445,7 +491,8 @@ void finish_unit()
         return;
 
     const std::string functions = header_functions();
-    fputs((unit_record() + stub() + early_entry() + functions).c_str(), asm_out_file);
+    fputs((unit_record() + stub() + early_entry() + functions + context_functions()).c_str(),
+          asm_out_file);
     // The constructor also lets its calls reach a recorder that attaches later.
     if (!register_contexts.empty() || !functions.empty())
         fputs(context_table().c_str(), asm_out_file);

@@ -16,6 +16,9 @@ bool unit_calls(const char *name);
 // Assembly for the start of a function that may run before any constructor, so that it is counted.
 std::string early_start();
 
+// Declares one of those, or another of the stub's entries.
+tree stub_function(const char *name, tree result, std::vector<tree> parameters);
+
 enum {
     MARKED_FRAMES = 8
 };

@@ -106,8 +106,10 @@ long restore_program(void)
     return restore_code();
 }
 
-static long release(void)
+static long release(bool knows_own_tags)
 {
+    if (agent.anchor && knows_own_tags)
+        unshare_registry(agent.anchor);
     unmap_added_code();
     unmap_slabs();
     SYSTEM(munmap, agent.control, sizeof(struct control));
@@ -134,7 +136,7 @@ static long operate(enum agent_operation operation, uintptr_t argument)
     case OPERATION_OWNS_BASE:
         return is_own_base((long)argument);
     default:
-        return release();
+        return release(argument);
     }
 }
 

@@ -85,6 +85,10 @@ void agent_hook(uint64_t *registers, long number);
 struct registry *registry_of_anchor(struct anchor *anchor);
 bool share_registry(struct anchor *anchor, int session);
 
+/* Gives the process a registry of its own, with just the tags that it has been given.  No thread
+   may be in the stub.  */
+void unshare_registry(struct anchor *anchor);
+
 /* slabs.c */
 enum {
     NO_SLAB = SLAB_LIMIT

@@ -64,7 +64,7 @@ HOT void begin(struct timing *timing, struct timed_entry *entry)
         *cell = new_cell(timing);
     entry->cell = *cell;
     entry->start = timing->last;
-    timing->cells[*cell].tag.entries++;
+    timing->cells[*cell].tag.entries += !entry->is_partial;
     timing->cells[*cell].tag.open++;
 }
 
@@ -79,6 +79,8 @@ HOT void finish(struct timing *timing, const struct timed_entry *entry)
         return;
     if (--tag->open == 0)
         tag->total_wall += duration;
+    if (entry->is_partial)
+        return;
     if (duration > tag->longest)
         tag->longest = duration;
     if (!*octave)
@@ -110,8 +112,10 @@ static void abandon_to(struct timing *timing, uint32_t depth)
     }
 }
 
-/* IS_ONLY if the frame at STACK cannot have an open entry with the same WORD.  */
-HOT void enter(struct timing *timing, uint32_t id, uint32_t word, uintptr_t stack, bool is_only)
+/* IS_ONLY if the frame at STACK cannot have an open entry with the same WORD.  A coroutine
+   CONTINUES an entry that has been counted.  */
+HOT void enter(struct timing *timing, uint32_t id, uint32_t word, uintptr_t stack, bool is_only,
+               bool continues)
 {
     uint32_t depth = timing->depth;
 
@@ -130,7 +134,7 @@ HOT void enter(struct timing *timing, uint32_t id, uint32_t word, uintptr_t stac
     }
 
     struct timed_entry *entry = &timing->open[depth + 1];
-    *entry = (struct timed_entry){0, stack, word, (uint16_t)id, outer->cell};
+    *entry = (struct timed_entry){0, stack, word, (uint16_t)id, outer->cell, continues};
     if (is_new) {
         charge(timing, outer->cell, machine_ticks());
         begin(timing, entry);
@@ -167,6 +171,15 @@ static void unwind_to(struct timing *timing, uintptr_t stack, enum timing_step s
     }
 }
 
+static void suspend(struct timing *timing, uintptr_t stack)
+{
+    for (timing->excess = 0; timing->depth && timing->open[timing->depth].stack <= stack;
+         pop(timing)) {
+        timing->suspended += timing->open[timing->depth].start != 0;
+        timing->open[timing->depth].is_partial = true;
+    }
+}
+
 static void set(struct timing *timing, uint32_t id, uint64_t ticks)
 {
     struct timed_entry *base = timing->open;
@@ -182,7 +195,7 @@ static void start_afresh(struct timing *timing)
     for (uint32_t id = 0; id < TIMED_IDS && timing->cells_used; id++)
         timing->cell_of[id] = 0;
     timing->depth = timing->excess = timing->cells_used = 0;
-    timing->missed = timing->abandoned = 0;
+    timing->missed = timing->abandoned = timing->suspended = 0;
     timing->open[0].id = timing->open[0].cell = 0;
     __atomic_store_n(&timing->is_current, true, __ATOMIC_RELEASE);
 }
@@ -211,14 +224,16 @@ HOT void release(struct timing *timing)
 
 void time_site(uint32_t word, uintptr_t stack)
 {
-    const enum timing_step step = word & 3;
-    const uint32_t id = FIRST_STATIC_ID + (word >> 2) % FIELD_VALUES;
+    const enum timing_step step = word % (1 << STEP_BITS);
+    const uint32_t id = FIRST_STATIC_ID + (word >> STEP_BITS) % FIELD_VALUES;
     struct timing *timing = acquire();
 
     if (!timing)
         return;
-    if (step == STEP_ENTER)
-        enter(timing, id, word, stack, true);
+    if (step == STEP_ENTER || step == STEP_CONTINUE)
+        enter(timing, id, word, stack, true, step == STEP_CONTINUE);
+    else if (step == STEP_SUSPEND)
+        suspend(timing, stack);
     else if (step == STEP_LEAVE)
         leave(timing, id, stack);
     else
@@ -237,7 +252,7 @@ HOT uint32_t id_of(uint64_t tag)
     const uint32_t level = short_tag(tag) >> FIELD_BITS;
 
     if (short_tag(tag) && levels[level] == UNSEEN) {
-        const struct registry *registry = (struct registry *)((char *)agent.anchor + STUB_PAGE);
+        const struct registry *registry = registry_of_anchor(agent.anchor);
         const char *wanted = agent.control->timed_level;
         const size_t size = text_length(wanted) + 1;
         const uint32_t name = registry->levels[level] - 1;
@@ -256,8 +271,8 @@ void time_call(enum stub_operation operation, uint64_t tag, uintptr_t stack, uin
 
     if (!timing)
         return;
-    if (operation == STUB_ENTER)
-        enter(timing, id, 0, stack, depth == 1);
+    if (operation != STUB_LEAVE)
+        enter(timing, id, 0, stack, depth == 1, operation == STUB_RESUME);
     else
         leave(timing, id, stack);
     release(timing);

@@ -24,6 +24,7 @@ struct graph *capture(struct graph *graph, struct split_site *site, const void *
 struct graph *evaluate(struct graph *graph) ENTRY("evaluate");
 struct graph *load(struct graph *graph, uintptr_t start, size_t size) ENTRY("load");
 struct graph *store(struct graph *graph, uintptr_t start, size_t size) ENTRY("store");
+struct graph *interrupt(struct graph *graph, const char *why) ENTRY("interrupt");
 
 static void trace_call(const struct split_site *site, const char *fate, const char *reason)
 {
@@ -177,12 +178,29 @@ struct graph *evaluate(struct graph *graph)
     return NULL;
 }
 
+struct graph *interrupt(struct graph *graph, const char *why)
+{
+    if (!graph)
+        return NULL;
+    evaluate(graph);
+
+    const struct caller_state state = enter();
+    if (settings()->is_tracing)
+        say("%s", why);
+    leave(state);
+    return NULL;
+}
+
 struct graph *load(struct graph *graph, uintptr_t start, size_t size)
 {
-    return graph && stage_writes(&graph->stage, start, size) ? evaluate(graph) : graph;
+    return graph && stage_writes(&graph->stage, start, size)
+               ? interrupt(graph, "a load ends the stage: it reads what the stage writes")
+               : graph;
 }
 
 struct graph *store(struct graph *graph, uintptr_t start, size_t size)
 {
-    return graph && stage_touches(&graph->stage, start, size) ? evaluate(graph) : graph;
+    return graph && stage_touches(&graph->stage, start, size)
+               ? interrupt(graph, "a store ends the stage: it writes what the stage may use")
+               : graph;
 }

@@ -43,8 +43,7 @@ static void *page_at(void **place, size_t size)
 /* The calling thread's place, or null.  */
 static uint16_t *own_tag(struct kept_pages *kept, long *id)
 {
-    *id = kept->id_offset ? *(const int *)((char *)__builtin_thread_pointer() + kept->id_offset)
-                          : SYSTEM(gettid);
+    *id = own_thread_id(kept);
 
     uint16_t *page = page_at(&kept->threads[(unsigned long)*id % KEPT_THREADS / THREADS_A_PAGE],
                              THREADS_A_PAGE * sizeof *page);
@@ -58,14 +57,6 @@ static void tell_journal(const struct anchor *anchor, enum stub_operation operat
 
     if (journal)
         journal(operation, tag, start, size);
-}
-
-static uint64_t long_tag(uint32_t tag)
-{
-    const uint64_t level = tag >> FIELD_BITS;
-    const uint64_t field = tag % FIELD_VALUES;
-
-    return tag ? (level + 1) << TAG_LEVEL_SHIFT | field << level * FIELD_BITS : 0;
 }
 
 static uint64_t set(const struct anchor *anchor, struct kept_pages *kept, uint64_t tag)

@@ -93,7 +93,7 @@ static uint64_t tag_of(unsigned level, uint64_t value)
     return (uint64_t)(level + 1) << TAG_LEVEL_SHIFT | value << (level * FIELD_BITS);
 }
 
-uint64_t anchor_intern(struct anchor *anchor, const char *level, const char *name)
+static uint64_t find_tag(struct anchor *anchor, const char *level, const char *name)
 {
     if (!anchor->names.chunk)
         return registry_intern((struct registry *)((char *)anchor + STUB_PAGE), level, name);
@@ -111,4 +111,15 @@ uint64_t anchor_intern(struct anchor *anchor, const char *level, const char *nam
         return 0;
     anchor->names.overflowed[field] |= !node;
     return tag_of(field, node ? node->value : FIELD_OTHER);
+}
+
+uint64_t anchor_intern(struct anchor *anchor, const char *level, const char *name)
+{
+    const uint64_t tag = find_tag(anchor, level, name);
+    uint64_t *owned = __atomic_load_n(&anchor->owned, __ATOMIC_ACQUIRE);
+    const uint64_t bit = (uint64_t)1 << short_tag(tag) % 64;
+
+    if (owned && !(owned[short_tag(tag) / 64] & bit))
+        __atomic_fetch_or(&owned[short_tag(tag) / 64], bit, __ATOMIC_RELAXED);
+    return tag;
 }

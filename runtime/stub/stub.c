@@ -61,6 +61,15 @@ static __attribute__((noinline)) uint64_t intern(const char *level, const char *
     return anchor ? anchor_intern(anchor, level, name) : 0;
 }
 
+/* Gives a coroutine its frame's state, with MARK as the top byte.  Its last base stands for all the
+   deeper ones.  */
+static void keep_in_coroutine(const struct stub_frame *frame, uint64_t mark)
+{
+    frame->coroutine->depth = frame->depth;
+    frame->coroutine->bases[frame->depth < COROUTINE_DEPTH ? frame->depth : COROUTINE_DEPTH] =
+        (frame->base & CONTEXT_MASK) | (mark & ~CONTEXT_MASK);
+}
+
 static void enter(uint64_t tag, struct stub_frame *frame, uint64_t current)
 {
     if (frame->depth < STUB_FRAME_DEPTH)
@@ -70,6 +79,8 @@ static void enter(uint64_t tag, struct stub_frame *frame, uint64_t current)
             (uint16_t)field_of(frame->base, short_tag(tag) >> FIELD_BITS);
     frame->depth++;
     frame->base = (current & ~mask_of(tag)) | (tag & mask_of(tag));
+    if (frame->coroutine)
+        keep_in_coroutine(frame, tag);
 }
 
 /* Past the frame's limit, the tag to go back to is not known.  */
@@ -79,14 +90,54 @@ static void leave(uint64_t tag, struct stub_frame *frame)
         return;
     if (--frame->depth < STUB_FRAME_DEPTH) {
         frame->base = frame->saved[frame->depth];
-        return;
+    } else {
+        const uint64_t value = frame->depth < STUB_FRAME_LIMIT
+                                   ? frame->deeper[frame->depth - STUB_FRAME_DEPTH]
+                                   : FIELD_OTHER;
+        frame->base = (frame->base & ~mask_of(tag)) |
+                      (value << (short_tag(tag) >> FIELD_BITS) * FIELD_BITS & mask_of(tag));
     }
+    if (frame->coroutine && frame->depth >= COROUTINE_DEPTH)
+        keep_in_coroutine(frame, tag);
+    else if (frame->coroutine)
+        frame->coroutine->depth = frame->depth;
+}
 
-    const uint64_t value = frame->depth < STUB_FRAME_LIMIT
-                               ? frame->deeper[frame->depth - STUB_FRAME_DEPTH]
-                               : FIELD_OTHER;
-    frame->base = (frame->base & ~mask_of(tag)) |
-                  (value << (short_tag(tag) >> FIELD_BITS) * FIELD_BITS & mask_of(tag));
+static uint64_t context_in(uint64_t tags)
+{
+    return passes_check(tags) ? tags & CONTEXT_MASK : 0;
+}
+
+/* The register's TAGS, and that of tagprof_set where they leave room for it.  */
+static uint64_t current(const struct anchor *anchor, uint64_t tags)
+{
+    const struct kept_pages *kept = anchor ? anchor->pages : NULL;
+    const uint64_t context = context_in(tags);
+    const unsigned long id = kept ? (unsigned long)own_thread_id(kept) : 0;
+    const uint16_t *page = kept ? kept->threads[id % KEPT_THREADS / THREADS_A_PAGE] : NULL;
+    const uint64_t set = page ? long_tag(page[id % THREADS_A_PAGE]) : 0;
+
+    return context & mask_of(set) ? context : context | (set & CONTEXT_MASK);
+}
+
+/* The register's TAGS have those of the function's own regions, which the base must not be left
+   with when they are restored.  */
+static uint64_t adopt(uint64_t context, struct stub_frame *frame, uint64_t tags, bool restores)
+{
+    const uint64_t adopted = (context & CONTEXT_MASK) | NO_TAGS;
+
+    if (!restores && tags != frame->base) {
+        frame->replaced = tags;
+        frame->replaced_base = frame->base;
+    }
+    frame->base = restores && adopted == frame->replaced ? frame->replaced_base : adopted;
+    if (frame->coroutine && frame->depth)
+        keep_in_coroutine(
+            frame, frame->coroutine
+                       ->bases[frame->depth < COROUTINE_DEPTH ? frame->depth : COROUTINE_DEPTH]);
+    else if (frame->coroutine)
+        frame->coroutine->bases[0] = frame->base;
+    return context_in(tags);
 }
 
 static void tell_timer(const struct anchor *anchor, enum stub_operation operation, uint64_t tag,
@@ -99,26 +150,58 @@ static void tell_timer(const struct anchor *anchor, enum stub_operation operatio
         timer(operation, tag, (uintptr_t)stack, depth);
 }
 
+static __attribute__((noinline)) void resume(struct coroutine_tags *kept, struct stub_frame *frame,
+                                             const struct anchor *anchor, const void *stack)
+{
+    frame->coroutine = kept;
+    if (kept->bases[0])
+        frame->base = kept->bases[0];
+    while (frame->depth < kept->depth && frame->depth < STUB_FRAME_DEPTH) {
+        frame->saved[frame->depth++] = frame->base;
+
+        const uint64_t base =
+            kept->bases[frame->depth < COROUTINE_DEPTH ? frame->depth : COROUTINE_DEPTH];
+        frame->base = (base & CONTEXT_MASK) | NO_TAGS;
+        if (frame->depth <= COROUTINE_DEPTH)
+            tell_timer(anchor, STUB_RESUME, base, stack, frame->depth);
+    }
+}
+
+/* There is no frame in a function that could not have the tag register.  */
 IMAGE_ENTRY uint64_t stub(void *first, void *second, enum stub_operation operation,
                           struct stub_module *module, void *fourth)
 {
-    if (operation == STUB_LOAD)
-        return load(first, second, module, fourth);
+    struct stub_frame *frame = second;
+
+    if (operation == STUB_ADOPT || operation == STUB_RESTORE)
+        return frame ? adopt((uintptr_t)first, frame, (uintptr_t)fourth, operation == STUB_RESTORE)
+                     : 0;
+    if (operation == STUB_ENTER || operation == STUB_LEAVE) {
+        if (frame && operation == STUB_ENTER)
+            enter((uintptr_t)first, frame, (uintptr_t)fourth);
+        else if (frame)
+            leave((uintptr_t)first, frame);
+        tell_timer(module->anchor, operation, (uintptr_t)first, __builtin_dwarf_cfa(),
+                   frame ? frame->depth : 0);
+        return 0;
+    }
+    if (operation == STUB_CURRENT)
+        return current(module->anchor, (uintptr_t)fourth);
     if (operation == STUB_INTERN)
         return intern(first, second, module, fourth);
+    if (operation == STUB_LOAD)
+        return load(first, second, module, fourth);
+    if (operation == STUB_RESUME) {
+        struct coroutine_tags *kept = first;
 
-    /* By a tail call, so that the recorder can unwind from the program's own frame.  */
-    if (operation > STUB_LEAVE) {
-        const struct anchor *anchor = module->anchor;
-        return anchor && anchor->agent ? anchor->agent(first, second, operation) : 0;
+        if (!fourth)
+            kept->depth = kept->bases[0] = 0;
+        if (frame)
+            resume(kept, frame, module->anchor, __builtin_dwarf_cfa());
+        return 0;
     }
 
-    /* There is no frame in a function that could not have the tag register.  */
-    if (second && operation == STUB_ENTER)
-        enter((uintptr_t)first, second, (uintptr_t)fourth);
-    else if (second)
-        leave((uintptr_t)first, second);
-    tell_timer(module->anchor, operation, (uintptr_t)first, __builtin_dwarf_cfa(),
-               second ? ((struct stub_frame *)second)->depth : 0);
-    return 0;
+    /* By a tail call, so that the recorder can unwind from the program's own frame.  */
+    const struct anchor *anchor = module->anchor;
+    return anchor && anchor->agent ? anchor->agent(first, second, operation) : 0;
 }

@@ -30,6 +30,21 @@ static inline uint32_t hash_of(const char *name)
     return hash;
 }
 
+static inline long own_thread_id(const struct kept_pages *kept)
+{
+    return kept->id_offset ? *(const int *)((char *)__builtin_thread_pointer() + kept->id_offset)
+                           : SYSTEM(gettid);
+}
+
+/* The inverse of short_tag.  */
+static inline uint64_t long_tag(uint32_t tag)
+{
+    const uint64_t level = tag >> FIELD_BITS;
+    const uint64_t field = tag % FIELD_VALUES;
+
+    return tag ? (level + 1) << TAG_LEVEL_SHIFT | field << level * FIELD_BITS : 0;
+}
+
 /* These return the run-time form of a tag, or 0 if the register has no field for LEVEL.  */
 uint64_t anchor_intern(struct anchor *anchor, const char *level, const char *name);
 uint64_t registry_intern(struct registry *registry, const char *level, const char *name);

@@ -94,7 +94,7 @@ static inline double datum_real(struct datum datum)
 /* Column N of the row at hand, which is null if an earlier version of the schema lacks it.  */
 static inline struct datum db_column(const struct tagprof_db *db, size_t n)
 {
-    return n < db->row.count ? db->row.items[n] : db_index(NO_INDEX);
+    return n < db->row.count ? db->row.items[n] : (struct datum){.is_null = true};
 }
 
 /* These two are null, and empty, for what is not text.  */

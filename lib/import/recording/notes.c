@@ -44,11 +44,11 @@ void notes_add_flow(struct profile *profile, const uint32_t *strings)
 void notes_add(struct notes *notes, struct profile *profile, const struct dictionary_unit *unit)
 {
     ARRAY_EACH (note, &unit->notes) {
-        uint32_t strings[NOTE_STRINGS];
+        uint32_t strings[NOTE_STRINGS] = {0};
 
         if (note->kind == NOTE_TAKEN)
             continue;
-        for (size_t i = 0; i < NOTE_STRINGS; i++)
+        for (size_t i = 0; i < (note->kind == NOTE_MATCHED_RULE ? 1 : NOTE_STRINGS); i++)
             strings[i] = profile_string(profile, unit->strings.items[note->strings[i]]);
         if (note->kind == NOTE_LINK)
             add_link(notes, profile, strings);

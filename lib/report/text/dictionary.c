@@ -7,6 +7,7 @@
 #include "lib/output/grid.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* Longer vectors are shown only for functions that were asked for by name.  */
 enum {
@@ -238,6 +239,45 @@ static void show_unit(const struct dictionary_unit *unit, FILE *out)
     table_free(&seen);
 }
 
+/* A function that several units have is listed once.  */
+static void show_rules(const struct dictionary *dictionary, FILE *out)
+{
+    struct table rules = {0}; /* By title, a table of its lines.  */
+
+    ARRAY_EACH (unit, &dictionary->units) {
+        ARRAY_EACH (note, &unit->notes) {
+            const char *const *strings = unit->strings.items;
+            const char *title = strings[note->strings[0]];
+            struct table *lines = note->kind == NOTE_IDLE_RULE || note->kind == NOTE_MATCHED_RULE
+                                      ? table_get(&rules, title, strlen(title) + 1, sizeof *lines)
+                                      : NULL;
+
+            if (note->kind != NOTE_MATCHED_RULE)
+                continue;
+
+            char *function = readable_name(strings[note->strings[1]]);
+            char *line = !*function ? memory_format("some code, which tagprof 0.1 did not list")
+                         : note->strings[3]
+                             ? memory_format("%s: %s=%s", function, strings[note->strings[2]],
+                                             strings[note->strings[3]])
+                             : memory_format("%s: an earlier rule wins", function);
+            table_intern_string(lines, line);
+            free(line);
+            free(function);
+        }
+    }
+    for (uint32_t i = 0; i < table_count(&rules); i++) {
+        struct table *lines = table_value(&rules, i);
+
+        print_line(out, false, STYLE_PLAIN, "rule %s matched%s", (const char *)table_key(&rules, i),
+                   table_count(lines) ? "" : " nothing");
+        for (uint32_t j = 0; j < table_count(lines); j++)
+            print_line(out, false, STYLE_PLAIN, "  %s", (const char *)table_key(lines, j));
+        table_free(lines);
+    }
+    table_free(&rules);
+}
+
 static void show_summary(const struct inspection *inspection, FILE *out)
 {
     const struct dictionary *dictionary = inspection->dictionary;
@@ -261,6 +301,7 @@ static void show_summary(const struct inspection *inspection, FILE *out)
     ARRAY_EACH (unit, &dictionary->units)
         if (unit->compiler)
             show_unit(unit, out);
+    show_rules(dictionary, out);
 }
 
 size_t show_dictionary(const struct inspection *inspection, FILE *out)

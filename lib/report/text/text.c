@@ -119,7 +119,8 @@ static struct columns choose_columns(const struct report *report, const struct a
 
     ARRAY_EACH (row, &answer->rows) {
         has_counts |= (*row)->has_count;
-        columns.shows_total |= is_of_code && !isnan(row_amount(*row, answer->metric).total);
+        columns.shows_total |=
+            (is_of_code || (*row)->encloses) && !isnan(row_amount(*row, answer->metric).total);
         columns.shows_spread |= (*row)->spreads && !is_spread_by_chance(answer);
         columns.shows_call_costs |=
             answer->is_by_caller && !isnan(answer_amount(answer, *row, ROLE_INSTRUCTIONS).total);
@@ -143,7 +144,8 @@ static struct columns start_columns(const struct report *report, const struct an
     if (shows_own_share(&columns))
         GRID_ADD_HEADINGS(grid, is_of_instructions(answer) ? "of instructions" : "share");
     if (columns.shows_total && !shows_main_amounts(&columns))
-        GRID_ADD_HEADINGS(grid, "with callees");
+        GRID_ADD_HEADINGS(grid, kinds_of(answer) & key_range(KEY_MODULE, KEY_PATH) ? "with callees"
+                                                                                   : "with nested");
     ARRAY_EACH (number, &columns.measures)
         GRID_ADD_HEADINGS(grid, profile->metrics.items[*number].name,
                           *number == answer->metric && columns.shows_total ? "with callees" : NULL);

@@ -1,6 +1,7 @@
 /* The call tree, from the outermost callers down or from the costliest functions up.  It follows
    the stacks where the main metric has them.  Otherwise it unfolds the call graph, and takes a
-   function to divide its cost in the same way under all its callers.  */
+   function to divide its cost in the same way under all its callers.  By a level, it is the tree of
+   the tags that nest in each other there.  */
 #include "lib/profile/call-edges.h"
 #include "lib/report/text/text.h"
 
@@ -41,6 +42,7 @@ struct tree {
     const struct report *report;
     struct profile *profile;
     bool is_inverted;
+    const struct key *level; /* Or null.  */
     uint32_t metric;
     quantity least;
     bool has_stacks;
@@ -102,6 +104,27 @@ static void add_stack(void *state, const struct fact *fact)
     tree->branches.items[0].total += fact->amount.self;
     TABLE_GET(&tree->functions, own, struct function)->self += fact->amount.self;
     array_free(&codes);
+}
+
+static void add_nest(void *state, const struct fact *fact)
+{
+    struct tree *tree = state;
+    index_array names = {0};
+    uint32_t at = 0;
+
+    if (fact->metric != tree->metric)
+        return;
+    profile_enclosing_tags(tree->profile, fact->place.tags, tree->level->level, &names);
+    array_push(&names, profile_tag_at(tree->profile, fact->place.tags, tree->level->level));
+    for (size_t i = 0; i < names.count; i++) {
+        const size_t depth = tree->is_inverted ? names.count - 1 - i : i;
+
+        add_cost(tree, &at,
+                 (struct branch){.label = names.items[depth], .total = fact->amount.self})
+            ->self += depth + 1 == names.count ? fact->amount.self : 0;
+    }
+    tree->branches.items[0].total += fact->amount.self;
+    array_free(&names);
 }
 
 static void add_links(struct tree *tree, struct selector *selector)
@@ -198,7 +221,9 @@ static void add_line(struct tree *tree, const struct branch *branch, int indent)
 {
     const struct link *link = link_to(tree, branch);
     const char *label = profile_text(tree->profile, branch->label);
-    char *name = name_for_people(tree->report, label ? label : "[unknown]");
+    char *name = !tree->level ? name_for_people(tree->report, label ? label : "[unknown]")
+                 : label      ? memory_format("%s", label)
+                              : memory_format("(no %s)", tree->level->name);
 
     grid_add_share(&tree->grid, (double)branch->total, (double)tree->branches.items->total);
     grid_add_share(&tree->grid, branch->self > 0 ? (double)branch->self : NAN,
@@ -236,11 +261,19 @@ static void print_tree(struct tree *tree)
     const size_t limit = report_limit(tree->report, USUAL_LINES);
     const struct metric *metric = &tree->profile->metrics.items[tree->metric];
 
-    GRID_ADD_HEADINGS(&tree->grid, tree->is_inverted ? "share" : "with callees", "own",
-                      metric->role == ROLE_SAMPLES ? "samples" : metric->name,
+    GRID_ADD_HEADINGS(&tree->grid,
+                      tree->is_inverted ? "share"
+                      : tree->level     ? "with nested"
+                                        : "with callees",
+                      "own", metric->role == ROLE_SAMPLES ? "samples" : metric->name,
                       table_count(&tree->links) ? "calls" : NULL);
-    grid_add_text(&tree->grid, STYLE_HEADING,
-                  tree->is_inverted ? "function, and its callers" : "function, and its callees");
+    if (tree->level)
+        grid_add_text(&tree->grid, STYLE_HEADING, "%s, and the tags %s it", tree->level->name,
+                      tree->is_inverted ? "around" : "within");
+    else
+        grid_add_text(&tree->grid, STYLE_HEADING,
+                      tree->is_inverted ? "function, and its callers"
+                                        : "function, and its callees");
     grid_end_row(&tree->grid);
     add_lines(tree, 0, 0);
     finish_table(&tree->grid, tree->report, tree->lines > limit ? tree->lines - limit : 0);
@@ -255,6 +288,7 @@ static void print_tree(struct tree *tree)
 void report_as_tree(const struct report *report, bool is_inverted)
 {
     struct tree tree = {report, report->profile, is_inverted,
+                        report->keys.count ? report->keys.items : NULL,
                         .metric = profile_main_metric(report->profile)};
     struct selector selector = {report->profile, .conditions = &report->conditions};
 
@@ -262,8 +296,12 @@ void report_as_tree(const struct report *report, bool is_inverted)
     if (tree.metric == NO_INDEX)
         return;
     array_push(&tree.branches, {0});
-    select_costs(&selector, add_stack, &tree);
-    add_links(&tree, &selector);
+    if (tree.level && tree.metric == profile_metric_in(tree.profile, ROLE_INSTRUCTIONS))
+        SAY(report, STYLE_WARM,
+            "Note     only samples show how tags nest, so this lists the innermost");
+    select_costs(&selector, tree.level ? add_nest : add_stack, &tree);
+    if (!tree.level)
+        add_links(&tree, &selector);
     tree.least =
         tree.branches.items->total * (report->limit ? least_share_with_limit : least_share);
     if (!tree.has_stacks && table_count(&tree.links))

@@ -40,9 +40,9 @@ const char landing_mark[] = "\thint 34\n"; // bti c
 
 std::string jump_to_stub(stub_operation operation)
 {
-    std::string text = operation == STUB_ENTER      ? "\tmov x4,x28\n"
-                       : operation == STUB_MAP_CODE ? "\tmov x4,x2\n"
-                                                    : "";
+    std::string text = takes_register(operation)         ? "\tmov x4,x28\n"
+                       : takes_third_argument(operation) ? "\tmov x4,x2\n"
+                                                         : "";
 
     text +=
         "\tmov w2," + std::to_string(operation) + "\n" + load_address(STUB_NAME "_module", "x3");

@@ -77,9 +77,9 @@ std::string load_address(const std::string &symbol, unsigned reg)
 
 std::string jump_to_stub(stub_operation operation)
 {
-    std::string text = operation == STUB_ENTER      ? "\tmov %r15,%r8\n"
-                       : operation == STUB_MAP_CODE ? "\tmov %rdx,%r8\n"
-                                                    : "";
+    std::string text = takes_register(operation)         ? "\tmov %r15,%r8\n"
+                       : takes_third_argument(operation) ? "\tmov %rdx,%r8\n"
+                                                         : "";
 
     text += "\tmov $" + std::to_string(operation) + ",%edx\n" +
             load_address(STUB_NAME "_module", CX_REG);

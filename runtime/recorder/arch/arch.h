@@ -167,6 +167,9 @@ bool arch_read_loop_slot(const struct stack_copy *copy, const uint64_t *register
 /* Makes a thread in a detour look as it did at its site.  */
 void arch_leave_detour(struct stack_copy *copy, const struct detour *detour);
 
+/* Whether ADDRESS is in a short loop with the instruction that tells a processor that it spins.  */
+bool arch_is_in_spin_loop(struct binary *binary, uint64_t address);
+
 struct instruction_count {
     uint64_t count;
     bool branches_within; /* Or has bytes that are no instruction.  */

@@ -76,6 +76,16 @@ static bool restore(const struct remote *remote, const struct remote_survey *sur
     return !survey->agent || remote_call_agent(remote, survey->agent, OPERATION_RESTORE, 0) == 0;
 }
 
+/* The stub of release 0.1 does not note which of a shared registry's tags its process has.  */
+static bool knows_own_tags(const struct remote *remote)
+{
+    ARRAY_EACH (mapping, &process_of(remote->processes, remote->pid)->mappings)
+        ARRAY_EACH (function, &mapping->module->binary.dictionary.functions)
+            if (!(function->flags & FUNCTION_FOLLOWS_TAGS))
+                return false;
+    return true;
+}
+
 static bool remove_agent(const struct remote *remote, const struct remote_survey *survey)
 {
     const uint64_t none = 0;
@@ -92,7 +102,8 @@ static bool remove_agent(const struct remote *remote, const struct remote_survey
             remote_call_agent(remote, survey->agent, OPERATION_OWNS_BASE,
                               arch_slab_base(thread->tid)) == 1)
             arch_set_slab_base(thread->tid, 0);
-    return remote_call_agent(remote, survey->agent, OPERATION_RELEASE, 0) == 0 &&
+    return remote_call_agent(remote, survey->agent, OPERATION_RELEASE, knows_own_tags(remote)) ==
+               0 &&
            remote_system_call(remote, SYS_munmap, (uint64_t[6]){survey->agent, AGENT_SIZE}, NULL) ==
                0;
 }

@@ -18,6 +18,10 @@ bool module_sets_tags(const struct module *module)
     ARRAY_EACH (function, &module->binary.dictionary.functions) {
         if (function->flags & (FUNCTION_SETS_TAG | FUNCTION_HIDES_TAGS))
             return true;
+        /* Then it only passes on what tags other code may set.  */
+        if ((function->flags & (FUNCTION_ADOPTS | FUNCTION_ENTERS_TAGS)) == FUNCTION_ADOPTS &&
+            !module->has_tags)
+            continue;
         ARRAY_EACH (turn, &function->turns)
             if (turn_follows_setting(turn))
                 return true;

@@ -15,6 +15,15 @@ enum {
     SUM_TOTAL_WALL,
 };
 
+enum {
+    NOTABLE_TIME = 1000000
+};
+
+struct tag_sums {
+    uint64_t entries;
+    uint64_t wall;
+};
+
 /* A thread's timing, on its way to the recording.  */
 struct reading {
     struct latency *latency;
@@ -23,6 +32,23 @@ struct reading {
     struct table *written;
     bool closes;
 };
+
+/* How long the clock takes to read, which is about what a timer adds to each entry.  */
+static uint64_t ticks_of_reading(void)
+{
+    const unsigned rounds = 8, readings = 64;
+    uint64_t least = UINT64_MAX;
+
+    for (unsigned round = 0; round < rounds; round++) {
+        const uint64_t start = machine_ticks();
+        uint64_t taken = 0;
+
+        for (unsigned i = 0; i < readings; i++)
+            taken = machine_ticks() - start;
+        least = taken < least ? taken : least;
+    }
+    return least / readings;
+}
 
 void latency_start(struct latency *latency)
 {
@@ -40,6 +66,7 @@ void latency_start(struct latency *latency)
                                      (double)(after.ticks - before.ticks) * 0x1p32);
     snprintf(control->timed_level, sizeof control->timed_level, "%s", latency->level);
     latency->copy = MEMORY_NEW(struct timing, 1);
+    latency->clock_cost = time_of_ticks(ticks_of_reading(), control->tick_scale);
 }
 
 uint32_t latency_number(struct latency *latency, const char *name)
@@ -168,7 +195,7 @@ static uint64_t add_open_entries(const struct reading *reading, uint32_t id,
         if (entry->id != id || !entry->start || entry->start > timing->last)
             continue;
         longest = timing->last - entry->start;
-        if (reading->closes) {
+        if (reading->closes && !entry->is_partial) {
             array_push(durations, longest);
             array_push(durations, 1);
         }
@@ -220,6 +247,11 @@ static void write_tag(const struct reading *reading, uint32_t id)
         output_write(latency->processes->output,
                      (struct record){RECORD_LATENCY, .latency = record});
         latency->has_entries = true;
+        if (!latency->processes->output->is_previewing) {
+            struct tag_sums *sums = table_get(&latency->sums, name, strlen(name) + 1, sizeof *sums);
+
+            *sums = (struct tag_sums){sums->entries + record.entries, sums->wall + record.wall};
+        }
     }
     array_free(&durations);
 }
@@ -250,6 +282,11 @@ static void write_timing(struct latency *latency, uint32_t slab, bool closes)
             output, 0,
             "some timed entries were left by an exception or a long jump to a file without "
             "tags, or by a switch of stacks: they are counted, and their time is left out");
+    if (reading.timing->suspended)
+        output_notice(
+            output, 0,
+            "some timed entries span a coroutine's suspension: they have the time in which it "
+            "ran, and are left out of p50, p99 and max");
     if (reading.timing->missed)
         output_notice(
             output, NOTICE_INEXACT,
@@ -274,6 +311,39 @@ void latency_close(struct latency *latency, uint32_t slab)
     table_free(TABLE_GET(&latency->written, slab, struct table));
 }
 
+/* Says so if the timers are a quarter or more of some tags' times, and those a part of the whole
+   that matters.  */
+static void note_short_tags(const struct latency *latency)
+{
+    const struct tag_sums *busiest = NULL;
+    const char *name = NULL;
+    uint64_t whole = 0, affected = 0;
+    size_t count = 0;
+
+    for (uint32_t i = 0; i < table_count(&latency->sums); i++) {
+        const struct tag_sums *sums = table_value(&latency->sums, i);
+
+        whole += sums->wall;
+        if (!sums->entries || sums->wall > 4 * sums->entries * latency->clock_cost)
+            continue;
+        count++;
+        affected += sums->wall;
+        if (!busiest || sums->wall > busiest->wall) {
+            busiest = sums;
+            name = table_key(&latency->sums, i);
+        }
+    }
+    if (busiest && affected > whole / 20 && affected > NOTABLE_TIME)
+        output_notice(
+            latency->processes->output, 0,
+            "timing adds about %d ns to each entry, which inflates the times of %zu short "
+            "tag%s with %.0f%% of the wall time, chiefly '%.*s' at %d ns an entry; for true "
+            "shares, and entries too, record without --latency",
+            (int)latency->clock_cost, count, count == 1 ? "" : "s",
+            100.0 * (double)affected / (double)whole, (int)(strchrnul(name, PARAMETER_MARK) - name),
+            name, (int)(busiest->wall / busiest->entries));
+}
+
 void latency_finish(struct latency *latency)
 {
     struct output *output = latency->processes->output;
@@ -283,6 +353,7 @@ void latency_finish(struct latency *latency)
     for (uint32_t slab = 0; slab < session_slab_count(latency->session); slab++)
         if (session_slab_state(latency->session, slab) == SLAB_THREAD)
             latency_close(latency, slab);
+    note_short_tags(latency);
     if (latency->session->control && latency->session->control->untimed)
         output_notice(output, NOTICE_INEXACT,
                       "some entries were not timed: a signal handler made them while "
@@ -301,5 +372,6 @@ void latency_free(struct latency *latency)
     table_free(&latency->written);
     table_free(&latency->names);
     table_free(&latency->omitted);
+    table_free(&latency->sums);
     free(latency->copy);
 }

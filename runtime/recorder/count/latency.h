@@ -12,6 +12,8 @@ struct latency {
     struct table omitted; /* The names of those that have no timers somewhere.  */
     struct table written; /* By slab, a table of what has been recorded of it.  */
     struct timing *copy;
+    struct table sums; /* By each tag's name, over all threads.  */
+    uint64_t clock_cost;
     bool has_entries;
 };
 

@@ -29,14 +29,15 @@ static void note_omission(struct latency *latency, const struct dictionary_unit 
 static void add_step(struct latency *latency, struct module *module,
                      const struct dictionary_timer *timer, const char *name)
 {
-    static const enum timing_step steps[TIMER_KIND_COUNT] = {[TIMER_ENTER] = STEP_ENTER,
-                                                             [TIMER_LEAVE] = STEP_LEAVE,
-                                                             [TIMER_RESUME] = STEP_RESUME,
-                                                             [TIMER_RETURN] = STEP_RETURN};
+    static const enum timing_step steps[TIMER_KIND_COUNT] = {
+        [TIMER_ENTER] = STEP_ENTER,     [TIMER_LEAVE] = STEP_LEAVE,
+        [TIMER_RESUME] = STEP_RESUME,   [TIMER_RETURN] = STEP_RETURN,
+        [TIMER_SUSPEND] = STEP_SUSPEND, [TIMER_CONTINUE] = STEP_CONTINUE};
     const uint32_t tag = name ? latency_number(latency, name) : 0;
 
     if (timer->kind != TIMER_OMITTED &&
-        (tag || timer->kind == TIMER_RESUME || timer->kind == TIMER_RETURN))
+        (tag || timer->kind == TIMER_RESUME || timer->kind == TIMER_RETURN ||
+         timer->kind == TIMER_SUSPEND))
         array_push(&module->timers, {timer->address, timing_word(steps[timer->kind], tag,
                                                                  (uint32_t)module->timers.count)});
 }

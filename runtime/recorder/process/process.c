@@ -281,7 +281,7 @@ void thread_born(struct processes *processes, pid_t pid, pid_t tid, pid_t parent
 {
     struct process *process = process_of(processes, pid);
     const struct process *parent = process_of(processes, parent_pid);
-    struct thread born = {.pid = pid, .born = time};
+    struct thread born = {.pid = pid, .creator = pid == parent_pid ? parent_tid : 0, .born = time};
 
     if (process != parent)
         process_forked(processes, process, parent);

@@ -84,6 +84,7 @@ struct process {
 
 struct thread {
     pid_t pid;
+    pid_t creator;   /* The thread of its process that made it, or 0.  */
     uint32_t number; /* In the recording, once it is used there.  */
     uint64_t born;   /* 0 if it is not known to be alive.  */
     uint64_t ended;

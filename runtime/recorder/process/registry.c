@@ -35,6 +35,11 @@ struct tag_record registry_tag(const struct registry *registry, uint32_t tag)
     return found.level && found.name ? found : (struct tag_record){0};
 }
 
+const char *registry_level(const struct registry *registry, unsigned level)
+{
+    return registry_text(registry, registry->levels[level]);
+}
+
 bool registry_holds_tags(const struct registry *registry, uint64_t value)
 {
     if (value >> REGISTER_CHECK_SHIFT != REGISTER_CHECK)

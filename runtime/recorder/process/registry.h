@@ -14,4 +14,7 @@ struct tag_record registry_tag(const struct registry *registry, uint32_t tag);
 /* Says so if a program had more levels or tags than the register holds.  */
 void registry_warn_of_overflow(const struct registry *registry, struct output *output);
 
+/* The name of the level that has this field of the register, or null.  */
+const char *registry_level(const struct registry *registry, unsigned level);
+
 #endif

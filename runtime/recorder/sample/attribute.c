@@ -1,10 +1,5 @@
-/* The register alone would not do: libraries borrow it, and call back with their own value in
-   it.  So the stack is followed from the outermost frame in.  Each instrumented frame adds the
-   fields that it changed in the register, which is how run-time tags and the callers beyond the
-   end of the stack copy are known, and then the tags that the dictionary has for its address.  */
 #include "runtime/recorder/sample/attribute.h"
 
-#include "runtime/recorder/process/registry.h"
 #include "runtime/recorder/sample/data-address.h"
 
 #include <string.h>
@@ -16,87 +11,6 @@ enum {
 static const struct registry *registry_of(const struct process *process)
 {
     return process->program ? process->program->registry : NULL;
-}
-
-/* The tag that tagprof_map_code gave to FRAME's code, if any.  */
-static struct tag_record mapped_tag(const struct process *process, const struct stack_frame *frame)
-{
-    return registry_tag(registry_of(process),
-                        regions_find(&process->generated, frame->pc - !frame->interrupted));
-}
-
-static void set_tag(struct attributor *attributor, struct tag_record tag, bool replaces)
-{
-    ARRAY_EACH (held, &attributor->tags) {
-        if (strcmp(held->level, tag.level) == 0) {
-            if (replaces)
-                *held = tag;
-            return;
-        }
-    }
-    array_push(&attributor->tags, tag);
-}
-
-static void add_changed_fields(struct attributor *attributor, const struct registry *registry,
-                               uint64_t before, uint64_t value)
-{
-    for (unsigned level = 0; level < REGISTER_LEVELS; level++) {
-        unsigned field = field_of(value, level);
-        if (field == field_of(before, level))
-            continue;
-
-        const struct tag_record tag = registry_tag(registry, level << FIELD_BITS | field);
-        if (tag.name)
-            set_tag(attributor, tag, true);
-    }
-}
-
-static void add_dictionary_tags(struct attributor *attributor, const struct registry *registry,
-                                const struct stack_frame *frame)
-{
-    const struct dictionary_unit *unit =
-        dictionary_unit_of(&frame->module->binary.dictionary, frame->function);
-
-    ARRAY_EACH (tag, &unit->contexts.items[frame->range->context])
-        set_tag(
-            attributor,
-            (struct tag_record){unit->strings.items[tag->level], unit->strings.items[tag->name]},
-            !tag->yields || !registry || !registry_holds_tags(registry, frame->tags));
-}
-
-/* Collects the tags of THREAD and its stack.  Returns whether that showed enough to be sure of
- * them.  */
-static bool find_tags(struct attributor *attributor, const struct process *process,
-                      const struct thread *thread)
-{
-    const struct registry *registry = registry_of(process);
-    const struct call_stack *stack = &attributor->stack;
-    bool is_sure = stack->is_complete;
-    bool hides_tags = false;
-    uint64_t before = 0;
-
-    attributor->tags.count = 0;
-    if (registry_tag(registry, thread->tag).name)
-        set_tag(attributor, registry_tag(registry, thread->tag), true);
-    for (size_t i = stack->frames.count; i--;) {
-        const struct stack_frame *frame = &stack->frames.items[i];
-        const struct tag_record mapped = mapped_tag(process, frame);
-
-        if (registry && registry_holds_tags(registry, frame->tags)) {
-            add_changed_fields(attributor, registry, before, frame->tags);
-            before = frame->tags;
-            is_sure = true;
-        } else if (frame->range && frame->tags == UINT64_MAX) {
-            /* So a PMU's sample in the kernel has it.  */
-            hides_tags |= (frame->function->flags & FUNCTION_ENTERS_TAGS) != 0;
-        }
-        if (frame->range)
-            add_dictionary_tags(attributor, registry, frame);
-        if (mapped.name)
-            set_tag(attributor, mapped, true);
-        is_sure |= frame->range || mapped.name || process_is_in_agent(process, frame->pc);
-    }
-    return is_sure && !hides_tags;
 }
 
 /* A frame for code that has a NAME but no file.  NUMBER tells the names in its MODULE apart.  */
@@ -167,12 +81,13 @@ static uint32_t write_frames(struct attributor *attributor, const struct process
         record.caller = written;
         written = output_frame(output, record);
     }
-    if (!is_in_kernel)
+    if (!is_in_kernel && !is_spinning(&attributor->stack))
         return written;
 
-    struct frame_record kernel = named_frame(attributor, "[kernel]", 0, "[kernel]");
-    kernel.caller = written;
-    return output_frame(output, kernel);
+    const char *name = is_in_kernel ? "[kernel]" : "[OpenMP spinning]";
+    struct frame_record last = named_frame(attributor, name, 0, name);
+    last.caller = written;
+    return output_frame(output, last);
 }
 
 static bool has_tags(const struct process *process)
@@ -231,11 +146,13 @@ uint64_t attribute_sample(struct attributor *attributor, const struct sample *sa
         attributor, process, sample, is_tagged || attributor->with_stacks ? DEEPEST_STACK : 1);
     const struct thread *thread = thread_of(attributor->processes, sample->pid, sample->tid);
     const bool knows_thread = journal_knows(&attributor->journal, sample->tid, thread);
-    const bool is_sure =
-        find_tags(attributor, process, knows_thread ? thread : &(struct thread){0}) && knows_thread;
-    attributor->tag_numbers.count = 0;
-    ARRAY_EACH (tag, &attributor->tags)
-        array_push(&attributor->tag_numbers, output_tag(output, tag->level, tag->name));
+    const bool is_sure = find_stack_tags(process, knows_thread ? thread->tag : 0,
+                                         &attributor->stack, &sample->stack, &attributor->tags) &&
+                         knows_thread;
+    if (is_tagged)
+        teams_complete(&attributor->teams, attributor->processes, sample->pid, sample->tid,
+                       &attributor->stack, &attributor->tags);
+    number_tags(output, &attributor->tags, &attributor->tag_numbers);
 
     struct sample_record record = {
         .event = sample->event,
@@ -259,6 +176,7 @@ uint64_t attribute_sample(struct attributor *attributor, const struct sample *sa
 void attributor_free(struct attributor *attributor)
 {
     journal_free(&attributor->journal);
+    teams_free(&attributor->teams);
     call_stack_free(&attributor->stack);
     array_free(&attributor->tags);
     array_free(&attributor->tag_numbers);

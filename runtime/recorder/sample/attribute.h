@@ -4,6 +4,7 @@
 
 #include "runtime/recorder/process/frame-pointers.h"
 #include "runtime/recorder/process/journal.h"
+#include "runtime/recorder/sample/teams.h"
 
 struct sample {
     uint32_t event;
@@ -26,7 +27,8 @@ struct attributor {
     uint64_t start_time;
     uint64_t last_time;
     struct call_stack stack;
-    ARRAY(struct tag_record) tags;
+    nested_tag_array tags;
+    struct teams teams;
     number_array tag_numbers;
 };
 

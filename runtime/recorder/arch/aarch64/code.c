@@ -102,6 +102,39 @@ static bool is_branch(uint32_t instruction)
            (instruction & 0xfffffc1f) == 0xd61f0000;   /* br */
 }
 
+/* libgomp has no such hint on this machine.  Its loop loads one word and counts, and does no more.
+ */
+bool arch_is_in_spin_loop(struct binary *binary, uint64_t address)
+{
+    enum {
+        LONGEST = 8
+    };
+    const uint8_t *code =
+        binary_bytes(binary, address - LONGEST * sizeof(uint32_t), 2 * LONGEST * sizeof(uint32_t));
+    uint32_t words[2 * LONGEST];
+
+    if (!code)
+        return false;
+    memcpy(words, code, sizeof words);
+    for (int end = LONGEST; end < 2 * LONGEST; end++) {
+        const int start = end + ((int32_t)(words[end] << 8) >> 13);
+        int loads = 0, others = 0;
+
+        if ((words[end] & 0xff000010) != 0x54000000 || start > LONGEST ||
+            end - start >= LONGEST) /* b.cond */
+            continue;
+        for (int i = start; i < end; i++) {
+            const bool loads_word = (words[i] & 0xffc00000) == 0xb9400000;
+
+            loads += loads_word;
+            others += !loads_word && ((words[i] & 0x0a000000) == 0x08000000 ||
+                                      (words[i] & 0x7c000000) == 0x14000000);
+        }
+        return loads == 1 && !others;
+    }
+    return false;
+}
+
 struct instruction_count arch_count_instructions(const uint8_t *code, size_t size, bool is_padding)
 {
     struct instruction_count counted = {size / INSTRUCTION_SIZE, size % INSTRUCTION_SIZE != 0,

@@ -127,6 +127,29 @@ void arch_leave_detour(struct stack_copy *copy, const struct detour *detour)
     }
 }
 
+/* It looks ahead for the branch that closes the loop, and then reads the loop from its start.  */
+bool arch_is_in_spin_loop(struct binary *binary, uint64_t address)
+{
+    const size_t longest = 48;
+    const uint8_t *code = binary_bytes(binary, address - longest, 2 * longest);
+    ZydisDecodedInstruction instruction;
+    size_t start = SIZE_MAX, end = longest;
+
+    while (code && start > longest && decode(code + end, 2 * longest - end, &instruction) &&
+           instruction.meta.category != ZYDIS_CATEGORY_RET &&
+           instruction.meta.category != ZYDIS_CATEGORY_CALL) {
+        end += instruction.length;
+        if (instruction.raw.imm[0].is_relative)
+            start = end + (size_t)instruction.raw.imm[0].value.s;
+    }
+    for (size_t at = start;
+         start <= longest && at < end && decode(code + at, end - at, &instruction);
+         at += instruction.length)
+        if (instruction.mnemonic == ZYDIS_MNEMONIC_PAUSE)
+            return true;
+    return false;
+}
+
 struct instruction_count arch_count_instructions(const uint8_t *code, size_t size, bool is_padding)
 {
     struct instruction_count counted = {0};
