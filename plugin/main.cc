@@ -233,6 +233,7 @@ void before_optimising(void *, void *)
     close_regions();
     find_halves();
     survey_origins();
+    apply_argument_rules();
     if (options.with_tallies && !in_lto_p)
         keep_all_calls();
     leave_link_time_warning();

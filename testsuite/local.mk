@@ -9,6 +9,8 @@ BATS_TESTS = \
 	testsuite/stacks.bats \
 	testsuite/tags.bats \
 	testsuite/following.bats \
+	testsuite/handing.bats \
+	testsuite/openmp.bats \
 	testsuite/tag-views.bats \
 	testsuite/rules.bats \
 	testsuite/generated.bats \

@@ -129,3 +129,115 @@ END
     equals "$(faults_by part --tags rules)" "-=230 interpreter=8 old=2"
     contains "$(report '.notices[]' --tags rules)" "without --no-stacks"
 }
+
+# calls_by LEVELS FUNCTION: prints the calls of FUNCTION under each tag.
+calls_by() {
+    report "[.rows[] | select(.count > 0) | \"\\([.key[\"${1//,/\",\"}\"] | . // \"-\"] | join(\"/\"))=\\(.count)\"] + .notices
+        | sort | join(\" \")" --by "$1,symbol" --where "symbol=$2"
+}
+
+@test "labels name the arms of a computed goto, and several files have levels and \$function" {
+    local flags
+    cat >threaded.c <<'END'
+__attribute__((noipa)) void step(void) {}
+#define NEXT goto *arms[*code++]
+#define ARM(name) L_##name:
+__attribute__((noipa)) void run(const char *code) {
+    static void *const arms[] = {&&L_END, &&L_ONE, &&L_TWO};
+    step();
+    for (;;) {
+        NEXT;
+        ARM(ONE) { step(); NEXT; }
+        ARM(TWO) { step(); again: step(); NEXT; }
+        ARM(END) { step(); goto done; }
+    }
+done:
+    step();
+}
+void getCommand(void) { run("\1\2\1"); }
+void setCommand(void) { run("\2\2\2"); }
+int main(void) { getCommand(); setCommand(); }
+END
+    echo 'label run:L_* opcode' >first
+    printf '%s\n' 'levels opcode, command' 'function *Command command <$function>' 'function get* command other' \
+        'function absent command x' >second
+    for flags in -O0 -O2; do
+        build threaded threaded.c $flags -fplugin-arg-tagprof-tags={first,second,./first}
+        record --no-samples -- ./threaded
+        equals "$(calls_by command,opcode step)" "<getCommand>/-=2 <getCommand>/L_END=1 <getCommand>/L_ONE=2 <getCommand>/L_TWO=2 \
+<setCommand>/-=2 <setCommand>/L_END=1 <setCommand>/L_TWO=6 the rule 'function absent' (second:4) matched nothing in the program"
+        equals "$(report '(.levels | join(" ")), ([.rows[] | select(.key.opcode).count] | sort | join(" "))' --by opcode)" \
+            $'opcode command\n2 2 4'
+    done
+    equals "$("$TAGPROF" inspect --summary threaded | sed -n '/^rule/,$p')" "rule 'label run:L_*' (first:1) matched
+  run: opcode=L_END
+  run: opcode=L_ONE
+  run: opcode=L_TWO
+rule 'function *Command' (second:2) matched
+  getCommand: command=<getCommand>
+  setCommand: command=<setCommand>
+rule 'function get*' (second:3) matched
+  getCommand: an earlier rule wins
+rule 'function absent' (second:4) matched nothing"
+}
+
+@test "an argument names a tag by its text, number or enumerator, or by a member's" {
+    local flags
+    cat >named.cc <<'END'
+#include <string>
+#include <string_view>
+__attribute__((noipa)) void step() {}
+enum class kind : signed char { scan = -1, join = 5 };
+struct base { long unused; kind type; };
+struct node : base { node *child; union { char label[4]; int other; }; };
+namespace db {
+struct engine { static void text(const char *sql) { step(); } };
+void number(short count) { step(); }
+void big(unsigned long count) { step(); }
+void choice(kind which) { step(); }
+void deep(const node &plan) { step(); }
+void label(node plan) { step(); }
+void string(std::string name) { step(); }
+void view(std::string_view name) { step(); }
+void real(double ratio) { step(); }
+}
+int main() {
+    node leaf{{0, kind::scan}, nullptr, {{'a', 'b', 'c', 'd'}}}, root{{0, kind::join}, &leaf, {}};
+    db::engine::text("select \037a=1"); db::engine::text(nullptr); db::engine::text("");
+    db::number(-7); db::big(-1UL);
+    db::choice(kind::join); db::choice(kind::join); db::choice(kind(9));
+    db::deep(root); db::deep(leaf); db::label(leaf);
+    db::string("a string that is long"); db::view(std::string_view("viewed", 4));
+    db::real(0);
+}
+END
+    printf 'argument %s op\n' engine::text:sql number:count big:count choice:which 'deep:plan.child->type' \
+        label:plan.label db::string:name view:name >rules
+    for flags in -O0 -O2 "-O2 -flto"; do
+        # shellcheck disable=SC2086 # Several flags.
+        build named named.cc -std=c++17 $flags -Werror -fplugin-arg-tagprof-tags=rules
+        record --no-samples -- ./named
+        equals "$(calls_by op step)" \
+            "-7=1 -=4 18446744073709551615=1 9=1 a string that is long=1 abcd=1 join=2 scan=1 select  a=1=1 view=1"
+    done
+    printf 'argument %s op\n' real:ratio number:total 'deep:plan->kind' >rules
+    run -0 build named named.cc -std=c++17 -fplugin-arg-tagprof-tags=rules
+    contains "$output" "since 'ratio' is no string, integer or enumeration"
+    contains "$output" "since it has no parameter 'total'"
+    contains "$output" "since 'plan' has no member 'kind'"
+}
+
+@test "a rule may leave out a C++ function's outer scopes, unless another function fits better" {
+    cat >scopes.cc <<'END'
+#include <algorithm>
+__attribute__((noipa)) void step() {}
+namespace db { template <class T> struct list { __attribute__((noipa)) void insert(T) { step(); step(); } }; 
+__attribute__((noipa)) void run() { step(); asm(""); } }
+__attribute__((noipa)) void run() { step(); asm(""); }
+int main() { db::list<int>().insert(1); db::run(); run(); int a[1]; std::for_each(a, a + 1, [](int) { step(); }); }
+END
+    printf '%s\n' 'function list::insert op $function' 'function run op global' >rules
+    build scopes scopes.cc -O2 -fplugin-arg-tagprof-tags=rules
+    record --no-samples -- ./scopes
+    equals "$(calls_by op step)" "-=2 db::list::insert=2 global=1"
+}

@@ -26,8 +26,9 @@ tree find_member(tree type, const std::string &name, uint32_t &offset)
             continue;
 
         tree found = is_called(field, name) ? field
-                     : DECL_NAME(field)     ? NULL_TREE
-                                            : find_member(TREE_TYPE(field), name, offset);
+                     : DECL_NAME(field) && !DECL_ARTIFICIAL(field)
+                         ? NULL_TREE
+                         : find_member(TREE_TYPE(field), name, offset);
         if (found) {
             offset += int_byte_position(field);
             return found;
@@ -189,6 +190,7 @@ tree new_tags(uint32_t count)
     TREE_STATIC(tags) = TREE_USED(tags) = TREE_ADDRESSABLE(tags) = true;
     DECL_ARTIFICIAL(tags) = DECL_IGNORED_P(tags) = true;
     varpool_node::add(tags);
+    varpool_node::get(tags)->analyze();
     return build_fold_addr_expr(tags);
 }
 

@@ -116,8 +116,8 @@ bool is_transfer(const gimple *statement)
 
     return call && gimple_call_tail_p(call) && !gimple_call_internal_p(call) &&
            !gimple_call_fndecl(call) && is_actor(current_function_decl) &&
-           LOCATION_LOCUS(gimple_location(call)) ==
-               LOCATION_LOCUS(DECL_SOURCE_LOCATION(current_function_decl));
+           get_pure_location(gimple_location(call)) ==
+               get_pure_location(DECL_SOURCE_LOCATION(current_function_decl));
 }
 
 suspensions::suspensions(function *fun)
@@ -165,11 +165,29 @@ suspensions::suspensions(function *fun)
     free_dominance_info(CDI_DOMINATORS);
 }
 
+// An actor has none of its own, but its first test has the location of the closing brace.
+location_t end_of_function(const function *fun)
+{
+    static std::map<unsigned, location_t> ends;
+
+    if (!is_actor(fun->decl))
+        return fun->function_end_locus;
+
+    const auto end = ends.emplace(DECL_UID(fun->decl), fun->function_end_locus);
+    basic_block block;
+    if (end.second)
+        FOR_EACH_BB_FN (block, fun)
+            for (const gimple *statement : statements_of(block))
+                if (is_a<const gcond *>(statement))
+                    return end.first->second = gimple_location(statement);
+    return end.first->second;
+}
+
 bool is_made_for_coroutine(const function *fun, location_t location)
 {
     return is_actor(fun->decl) &&
            (get_pure_location(location) == get_pure_location(DECL_SOURCE_LOCATION(fun->decl)) ||
-            get_pure_location(location) == get_pure_location(fun->function_end_locus));
+            get_pure_location(location) == get_pure_location(end_of_function(fun)));
 }
 
 bool resume_tags(function *fun)

@@ -17,6 +17,8 @@ bool is_actor(tree function);
 // Whether FUN is a ramp or a destroyer, which have none of the user's statements.
 bool is_coroutine_helper(const function *fun);
 
+location_t end_of_function(const function *fun);
+
 // GCC gives what it adds to an actor, and each use of a variable there, the location of the
 // coroutine's name or of its end.
 bool is_made_for_coroutine(const function *fun, location_t location);

@@ -196,7 +196,8 @@ private:
         for (const cgraph_edge *call = node->callees; call; call = call->next_callee)
             if (call->callee->ultimate_alias_target()->has_gimple_body_p())
                 visit(call->callee->ultimate_alias_target());
-        if (has_effects(node) && !is_outlined_part(node->decl))
+        if (has_effects(node) && !is_outlined_part(node->decl) &&
+            !(DECL_NAME(node->decl) && MAIN_NAME_P(DECL_NAME(node->decl))))
             judge(node, behaviour(normal_statements(node)));
         state.first->second = true;
     }
@@ -281,7 +282,8 @@ private:
 
 void find_halves()
 {
-    if (!in_lto_p && (unit_calls("enter") || unit_calls("leave") || unit_calls("adopt")))
+    if (!in_lto_p && !seen_error() &&
+        (unit_calls("enter") || unit_calls("leave") || unit_calls("adopt")))
         half_finder().find();
 }
 

@@ -117,7 +117,7 @@ public:
     explicit marker(function *fun)
         : m_fun(fun), m_written(function_around(fun)),
           m_first(position_of(DECL_SOURCE_LOCATION(m_written->decl))),
-          m_last(position_of(m_written->function_end_locus)), m_rules(rule_regions(m_written)),
+          m_last(position_of(end_of_function(m_written))), m_rules(rule_regions(m_written)),
           m_classes(class_regions(m_written->decl)),
           m_outermost(regions_at(position_of(DECL_SOURCE_LOCATION(fun->decl)))),
           m_own(innermost_tags(m_outermost, {}))
@@ -244,8 +244,6 @@ void mark_statements(function *fun, bool with_timers, tally_adder add_tallies)
 {
     // A guard's own regions would last as long as its tag.
     const bool is_left_bare = is_half(fun->decl) || is_coroutine_helper(fun);
-
-    apply_argument_rules(fun);
 
     const bool is_entering = !is_half(fun->decl) && changes_tags(fun);
     std::map<basic_block, entered_tags> entered;

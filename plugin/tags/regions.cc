@@ -24,6 +24,7 @@ region_map regions;
 const position END_OF_CLASS = {MAX_LOCATION_T};
 std::map<position, position> declarations;
 std::multimap<position, region> class_tags; // By where the class is defined.
+std::map<unsigned, region_list> members;    // By DECL_UID.
 
 void note_pragma(std::vector<pragma> &list, const char *topic, const pragma &added)
 {
@@ -133,6 +134,35 @@ void attach_function_tags()
         else
             regions.add({tag.marked, tag.where, next->second});
     }
+}
+
+region_list find_class_regions(tree function)
+{
+    region_list open;
+
+    for (tree scope = DECL_CONTEXT(function); scope; scope = TYPE_P(scope)   ? TYPE_CONTEXT(scope)
+                                                             : DECL_P(scope) ? DECL_CONTEXT(scope)
+                                                                             : NULL_TREE) {
+        if (!TYPE_P(scope) || !TYPE_STUB_DECL(scope))
+            continue;
+
+        const auto own =
+            class_tags.equal_range(position_of(DECL_SOURCE_LOCATION(TYPE_STUB_DECL(scope))));
+        auto place = open.begin();
+        for (auto each = own.first; each != own.second; ++each)
+            place = open.insert(place, &each->second) + 1;
+    }
+    return open;
+}
+
+// With -flto, GCC will soon forget the class of each function.
+void attach_class_tags()
+{
+    cgraph_node *node;
+
+    if (!class_tags.empty())
+        FOR_EACH_DEFINED_FUNCTION(node)
+    members[DECL_UID(node->decl)] = find_class_regions(node->decl);
 }
 
 // The position after LAST and before any other token's.
@@ -251,6 +281,7 @@ void close_regions()
     recall_header();
     pair_brackets();
     attach_function_tags();
+    attach_class_tags();
     regions.close();
 }
 
@@ -267,22 +298,9 @@ const region_map &pragma_regions()
 
 region_list class_regions(tree function)
 {
-    region_list open;
+    const auto found = members.find(DECL_UID(function));
 
-    for (tree scope = class_tags.empty() ? NULL_TREE : DECL_CONTEXT(function); scope;
-         scope = TYPE_P(scope)   ? TYPE_CONTEXT(scope)
-                 : DECL_P(scope) ? DECL_CONTEXT(scope)
-                                 : NULL_TREE) {
-        if (!TYPE_P(scope) || !TYPE_STUB_DECL(scope))
-            continue;
-
-        const auto own =
-            class_tags.equal_range(position_of(DECL_SOURCE_LOCATION(TYPE_STUB_DECL(scope))));
-        auto place = open.begin();
-        for (auto each = own.first; each != own.second; ++each)
-            place = open.insert(place, &each->second) + 1;
-    }
-    return open;
+    return found != members.end() ? found->second : region_list();
 }
 
 } // namespace tagprof

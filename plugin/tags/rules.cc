@@ -9,6 +9,7 @@
 #include "plugin/tags/switch-arms.h"
 #include "plugin/unit/unit.h"
 
+#include "cfghooks.h"
 #include "langhooks.h"
 
 extern "C" {
@@ -117,7 +118,7 @@ directive_range directives_within(const function *fun)
     };
     const line_directive *first = first_after(DECL_SOURCE_LOCATION(fun->decl));
 
-    return {first, std::max(first, first_after(fun->function_end_locus))};
+    return {first, std::max(first, first_after(end_of_function(fun)))};
 }
 
 std::string name_of(const line_directive &origin)
@@ -167,7 +168,7 @@ private:
 
     void apply_arms(const rule *giver)
     {
-        const position last = position_of(m_fun->function_end_locus);
+        const position last = position_of(end_of_function(m_fun));
 
         if (!is_named_by(giver, m_fun->decl))
             return;
@@ -257,7 +258,7 @@ region_map rule_regions(const function *fun)
     return rules.list.count ? rule_applier(fun).apply() : region_map();
 }
 
-void apply_argument_rules(function *fun)
+static void enter_arguments(function *fun)
 {
     gimple_seq code = nullptr;
 
@@ -278,8 +279,27 @@ void apply_argument_rules(function *fun)
                        "tagprof: the rule %s cannot tag %qD, since %s", each->title, fun->decl,
                        obstacle.c_str());
     }
-    if (code)
-        gsi_insert_seq_on_edge_immediate(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(fun)), code);
+    if (!code)
+        return;
+    gsi_insert_seq_on_edge_immediate(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(fun)), code);
+    cgraph_edge::rebuild_edges();
+}
+
+void apply_argument_rules()
+{
+    const auto is_for_argument = [](const rule &each) { return each.kind == RULE_ARGUMENT; };
+    cgraph_node *node;
+
+    if (seen_error() ||
+        std::none_of(rules.list.items, rules.list.items + rules.list.count, is_for_argument))
+        return;
+    FOR_EACH_FUNCTION_WITH_GIMPLE_BODY(node)
+    {
+        push_cfun(node->get_fun());
+        gimple_register_cfg_hooks();
+        enter_arguments(cfun);
+        pop_cfun();
+    }
 }
 
 void note_rules()

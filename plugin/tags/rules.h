@@ -21,8 +21,8 @@ void survey_origins();
 // Those that rules give to a function; they lie outside those of its pragmas.
 region_map rule_regions(const function *fun);
 
-// Adds the code of the `argument` rules that match FUN, before SSA.
-void apply_argument_rules(function *fun);
+// Adds the code of the `argument` rules, before -flto has GCC forget the members of types.
+void apply_argument_rules();
 
 // Has the unit's dictionary say what the rules matched.
 void note_rules();

@@ -143,6 +143,7 @@ private:
     struct block_state {
         bool is_located = false;
         bool has_own_code = false; // Some that was not made up.
+        bool transfers = false;
         bool catches = false;
         bool is_reached = false; // Other than by an exception that is on its way.
         region_list first;
@@ -167,7 +168,7 @@ private:
     bool suspends(const_edge jump) const
     {
         return m_stops.suspending.count(jump->src) && !m_stops.suspending.count(jump->dest) &&
-               !m_blocks[jump->dest->index].has_own_code;
+               !m_blocks[jump->src->index].transfers && !m_blocks[jump->dest->index].has_own_code;
     }
 
     // The regions that control is in at the start of JUMP, once its coroutine has been resumed or
@@ -191,6 +192,8 @@ private:
         for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
             const gcall *call = dyn_cast<gcall *>(gsi_stmt(at));
             m_has_forced_tail_call |= call && gimple_call_must_tail_p(call);
+            state.transfers |= is_transfer(gsi_stmt(at));
+            m_has_transfer |= state.transfers;
             state.catches |= starts_catch(gsi_stmt(at));
             region_list regions;
             state.has_own_code |=
@@ -277,8 +280,8 @@ private:
             if (starts_catch(statement) || returns_twice(statement)) {
                 add_resumption(at);
                 is_unwinding = false;
-            } else if (m_enters_tags && (is_actor(m_fun->decl) ? statement == m_stops.last
-                                                               : is_a<greturn *>(statement))) {
+            } else if (m_enters_tags &&
+                       (m_has_transfer ? statement == m_stops.last : is_a<greturn *>(statement))) {
                 add_before(statement, {{TIMER_RETURN}});
             }
         }
@@ -329,6 +332,7 @@ private:
     const bool m_enters_tags;
     const suspensions m_stops;
     bool m_has_forced_tail_call = false;
+    bool m_has_transfer = false; // No timer may follow that, and so none can be at the return.
     std::vector<block_state> m_blocks;
     std::vector<std::pair<gimple *, boundary_list>> m_before;
     std::vector<std::pair<edge, boundary_list>> m_on_edges;

@@ -6,9 +6,11 @@ FOLLOWING=$INPUTS/following
 
 # build_following SOURCE [FLAG]...: makes the program p.
 build_following() {
+    local standard=()
+    [[ $1 != *.cc ]] || standard=(-std=c++20)
     build_plain foreign.o "$FOLLOWING/foreign.c" -O2 -c
     build shared.o "$FOLLOWING/shared.c" -c -fexceptions "${@:2}"
-    build p "$FOLLOWING/$1" shared.o foreign.o -pthread "${@:2}"
+    build p "$FOLLOWING/$1" shared.o foreign.o -pthread "${standard[@]}" "${@:2}"
 }
 
 # leaves [OPTION]...: prints the verdict, and "QUERY/OP=CALLS" of leaf.
@@ -16,6 +18,11 @@ build_following() {
 leaves() {
     report '[.counts, ([.rows[] | select(.count != 0) | "\(.key.query // "-")/\(.key.op // "-")=\(.count)"]
             | sort[])] + .notices | join(" ")' --by query,op,symbol --where symbol=leaf "$@"
+}
+
+# entries LEVEL: prints "TAG=ENTRIES" for those that have any.
+entries() {
+    report '[.rows[] | select(.key[] and .count != 0) | "\(.key[])=\(.count)"] | sort | join(" ")' --by "$1"
 }
 
 # follows WAY EXPECTED

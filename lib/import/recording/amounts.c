@@ -48,7 +48,8 @@ struct place loader_place_in(struct loader *loader, struct place place, uint32_t
 struct place loader_place_under(struct loader *loader, struct place place, uint32_t code,
                                 struct own_tags own)
 {
-    if (own.firm != own.all)
+    /* A sheet has the tags that yield, unless they were given up for adopted ones.  */
+    if (own.firm != own.all && !loader->follows_tags)
         place.tags = profile_join_tags(loader->profile, place.tags, own.all);
     return loader_place_in(loader, place, code, own.firm);
 }

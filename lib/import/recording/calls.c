@@ -227,8 +227,9 @@ static void add_edge(struct edge_maker *maker, const struct activity_key *from,
                       unit->strings.items[call->callee]);
     struct place place = from->place;
 
-    place.tags =
-        profile_join_tags(profile, own.firm, profile_join_tags(profile, place.tags, own.all));
+    if (!maker->loader->follows_tags)
+        place.tags = profile_join_tags(profile, place.tags, own.all);
+    place.tags = profile_join_tags(profile, own.firm, place.tags);
     if (callee.function) {
         const uint32_t entered = add_to_rest(
             maker, callee, maker->loader->follows_tags ? place : from->place, -(int64_t)count);

@@ -29,6 +29,9 @@ void entries_add_regions(struct loader *loader, struct profile_module *module,
     struct profile *profile = loader->profile;
     const struct dictionary_unit *unit = dictionary_unit_of(&module->dictionary, function);
 
+    /* Its regions' entries are counted on its source's graphs.  */
+    if (function->flags & FUNCTION_TALLIED)
+        return;
     ARRAY_EACH (timer, &function->timers) {
         const struct dictionary_range *range = dictionary_range_at(function, timer->address);
         const dictionary_context *entered = &unit->contexts.items[timer->context];
@@ -103,15 +106,18 @@ void entries_finish(struct loader *loader)
     ARRAY_EACH (loaded, &loader->modules) {
         const struct dictionary *dictionary = &loaded->module->dictionary;
 
-        /* Those in tallied functions are counted on the source's graphs.  */
-        ARRAY_EACH (function, &dictionary->functions)
-            if (table_count(&loader->entries) &&
-                dictionary_unit_of(dictionary, function)->contexts.count > 1)
-                find_unseen(profile, dictionary_unit_of(dictionary, function), function,
-                            loaded->is_counted && !loaded_function(loaded, function)->is_left_out &&
-                                (function->flags & (FUNCTION_COUNTED | FUNCTION_TALLIED)) ==
-                                    FUNCTION_COUNTED,
-                            &unseen);
+        ARRAY_EACH (function, &dictionary->functions) {
+            const struct dictionary_unit *unit = dictionary_unit_of(dictionary, function);
+
+            if (!table_count(&loader->entries) || unit->contexts.count <= 1)
+                continue;
+
+            const bool is_seen = loaded->is_counted &&
+                                 !loaded_function(loaded, function)->is_left_out &&
+                                 (function->flags & FUNCTION_COUNTED);
+            if (!is_seen || !(function->flags & FUNCTION_TALLIED))
+                find_unseen(profile, unit, function, is_seen, &unseen);
+        }
     }
     for (uint32_t i = 0; i < table_count(&loader->entries) && !profile->loading.has_sums; i++) {
         const struct entry_key *key = table_key(&loader->entries, i);

@@ -20,8 +20,10 @@ static struct value_profile *add_profile(struct profile_module *module, struct p
     code.home = module_file(module, profile, unit, frame->file);
     code.block = value->statement;
     place.code = profile_code(profile, code);
-    place.tags =
-        profile_join_tags(profile, own.firm, profile_join_tags(profile, place.tags, own.all));
+    place.tags = profile_join_tags(profile, own.firm,
+                                   profile_follows_tags(profile)
+                                       ? place.tags
+                                       : profile_join_tags(profile, place.tags, own.all));
     array_push(&profile->values, {place, .kind = value->kind});
     return array_last(&profile->values);
 }
