@@ -92,6 +92,31 @@ END
     equals "$(report '[.rows[].key.function | select(startswith("_Z"))] | length' --by function)" 0
 }
 
+@test "a guard's entry is timed across suspensions, and a region's has no percentiles" {
+    cat >naps.cc <<'END'
+#include <coroutine>
+#include <tagprof.h>
+#include <thread>
+#include <unistd.h>
+struct task { struct promise_type {
+    task get_return_object() { return {std::coroutine_handle<promise_type>::from_promise(*this)}; }
+    std::suspend_never initial_suspend() { return {}; }
+    std::suspend_never final_suspend() noexcept { return {}; }
+    void return_void() {} void unhandled_exception() {} }; std::coroutine_handle<> handle; };
+task serve() {
+    { const tagprof::scope request("request", "guard"); co_await std::suspend_always(); }
+#pragma tagprof tag(request, "region")
+    co_await std::suspend_always();
+}
+int main() { const task one = serve(); usleep(500000); std::thread(one.handle).join(); one.handle(); }
+END
+    build naps naps.cc -std=c++20 -O2 -pthread
+    record --latency request -- ./naps
+    equals "$(report '[.rows[] | select(.key.request)
+        | "\(.key.request) \(.count) \(.latency.max_ns | if . then . >= 5e8 else . end) \(.self.wall_ns < 4e8)"]
+        | sort | join(", ")' --by request)" "guard 1 true true, region 1 null true"
+}
+
 @test "samples have the tags that a thread has adopted, and not those that it gave up" {
     cat >helper.c <<'END'
 #include "faults.h"

@@ -125,3 +125,15 @@ END
     contains "$output" "they are counted, and their time is left out"
     equals "$(report '.rows[] | "\(.count) \(.self.wall_ns < 300000000)"' --by r --where r=jump)" "3 true"
 }
+
+@test "a notice names the tags that are as short as the timers" {
+    echo 'int main(void) {
+    for (volatile long i = 0; i < 2000000; i++) {
+#pragma tagprof tag(op, "tiny")
+        __asm__ volatile("");
+    }
+}' >tiny.c
+    build tiny tiny.c -O2
+    record --latency op -- ./tiny
+    contains "$(report '.notices[]')" "inflates the times of 1 short tag with 100% of the CPU time, chiefly 'tiny'"
+}

@@ -447,3 +447,26 @@ example() {
     example sinkhorn 5000 calls=4 "the first column sums to 10.000000"
     example image 1000 calls=7 "values clipped"
 }
+
+@test "an annotation names a function in a namespace, and the trace names what ends a stage" {
+    cat >named.cc <<'END'
+#include <cstdio>
+#include <tagprof-split.h>
+namespace lib { namespace inner { void twice(long n, double *a) { while (n--) a[n] *= 2; } } }
+#pragma tagprof splittable(n: SizeSplit(n), mut a: ArraySplit(n)) for lib::inner::twice
+static double values[1000] = {1};
+int main() {
+#pragma tagprof pipeline begin
+    lib::inner::twice(1000, values);
+    lib::inner::twice(1000, values);
+    getchar();
+    lib::inner::twice(1000, values);
+#pragma tagprof pipeline end
+    return values[0] != 8;
+}
+END
+    build_split named named.cc -O0
+    TAGPROF_SPLIT_BATCH=64 TAGPROF_SPLIT_TRACE=1 ./named </dev/null 2>trace
+    equals "$(traced_stages trace)" "main: 2 1"
+    contains "$(cat trace)" "named.cc:10: getchar ends the stage: it has no annotation"
+}

@@ -97,3 +97,50 @@ steps_seen() {
     (eventually is_attached "${STRAYS[1]}" && echo "${STRAYS[3]}" >group/inner/cgroup.procs) 3>&- &
     equals "$(steps_seen "1 3" --cgroup group)" "1010 exact"
 }
+
+@test "the tags of processes that have ended do not fill a level for a later recording" {
+    cat >server.c <<'END'
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <tagprof.h>
+#include <unistd.h>
+__attribute__((noipa)) void step(void) { __asm__(""); }
+static void query(tagprof_tag tag) { tagprof_enter(tag); step(); tagprof_leave(tag); }
+int main(void)
+{
+    const tagprof_tag early = tagprof_intern("query", "early");
+    tagprof_tag own = 0;
+    sigset_t wanted;
+    char text[40];
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGUSR1);
+    sigprocmask(SIG_BLOCK, &wanted, 0);
+    for (int received, round = 0; dprintf(1, "ready\n") && !sigwait(&wanted, &received); round++) {
+        own = own ? own : tagprof_intern("query", "own");
+        if (!fork()) {
+            for (int i = 0; i < (round ? 1 : 16000); i++)
+                query(tagprof_intern("query", (sprintf(text, "%d.%d", round, i), text)));
+            query(early), query(own), _exit(0);
+        }
+        wait(0);
+    }
+}
+END
+    build server server.c -O2
+    ./server >said 3>&- &
+    STRAYS=($!)
+    eventually has_lines 1
+    local round recorder
+    for round in 2 3; do
+        "$TAGPROF" record --no-samples -p "${STRAYS[0]}" 3>&- &
+        recorder=$!
+        eventually is_attached "${STRAYS[0]}"
+        kill -USR1 "${STRAYS[0]}"
+        eventually has_lines "$round"
+        kill -TERM "$recorder"
+        wait "$recorder"
+    done
+    equals "$(report '[.rows[] | select(.count > 0).key.query] + .notices | sort | join(" ")' --by query,symbol \
+        --where symbol=step)" "1.0 early own"
+}

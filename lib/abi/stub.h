@@ -77,6 +77,8 @@ enum {
 struct coroutine_tags {
     uint64_t depth;
     uint64_t bases[COROUTINE_DEPTH + 1];
+    uint64_t
+        starts[COROUTINE_DEPTH]; /* When each tag was entered, in ticks; 0 if nothing records.  */
 };
 
 /* Part of the stack frame of a function that enters run-time tags, or adopts others'.  It starts
@@ -184,7 +186,9 @@ struct anchor {
     /* Each module also calls it once with STUB_LOAD and an address in its code.  */
     uint64_t (*agent)(const void *first, const void *second, enum stub_operation operation);
 
-    /* For STUB_ENTER and STUB_LEAVE, with the caller's STACK pointer and its stub_frame's DEPTH. */
+    /* For STUB_ENTER and STUB_LEAVE, with the caller's STACK pointer and its stub_frame's DEPTH.
+       For STUB_RESUME, DEPTH is instead the tag's start, with a low bit that is set if it is the
+       first.  */
     void (*timer)(enum stub_operation operation, uint64_t tag, uintptr_t stack, uint64_t depth);
 
     /* For STUB_SET, where START is the thread's id, and STUB_MAP_CODE.  */

@@ -74,7 +74,9 @@ struct timed_entry {
     uint32_t word; /* 0 for a run-time tag.  */
     uint16_t id;
     uint16_t cell;
-    bool is_partial; /* It is a coroutine's, from or up to a suspension.  */
+    bool is_resumed; /* These are for a coroutine's.  */
+    bool is_suspended;
+    uint64_t first_start; /* Before it was ever suspended, or 0 if that is unknown.  */
 };
 
 enum {
@@ -93,7 +95,7 @@ struct timing {
     uint64_t checked_cpu; /* The thread's CPU time then.  */
     uint64_t missed;
     uint64_t abandoned;
-    uint64_t suspended;
+    uint64_t unmeasured;                   /* The entries that ended without a first_start.  */
     struct timed_entry open[TIMING_DEPTH]; /* The first is that of tagprof_set.  */
     uint16_t cell_of[TIMED_IDS];
     union timing_cell cells[TIMING_CELLS]; /* Cell 0 takes what belongs to no tag.  */

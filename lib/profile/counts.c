@@ -207,6 +207,7 @@ static void find_percentiles(struct latency *latency)
     uint64_t all = 0;
     uint64_t shorter = 0;
 
+    latency->median = latency->percentile_99 = latency->longest = NAN;
     array_sort(&latency->durations, array_compare_keys);
     ARRAY_EACH (duration, &latency->durations)
         all += duration->count;

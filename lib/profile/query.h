@@ -13,11 +13,11 @@ enum detail {
 
 extern const char *const detail_names[DETAIL_COUNT];
 
-/* How long a row's timed entries took, in nanoseconds.  */
+/* How long a row's timed entries took, in nanoseconds; NAN if none was timed to its end.  */
 struct latency {
-    uint64_t median;
-    uint64_t percentile_99;
-    uint64_t longest;
+    quantity median;
+    quantity percentile_99;
+    quantity longest;
     ARRAY(struct duration) durations; /* While they are summed.  */
 };
 

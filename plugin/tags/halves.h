@@ -1,7 +1,7 @@
-// A run-time tag ends with the function that entered it.  A guard has its two halves in a
+// A run-time tag ends with the function that entered it.  A scope guard has its two halves in a
 // constructor and a destructor, so those are always inlined, and count as their caller's own
 // tagprof_enter and tagprof_leave.  The same goes for tagprof_adopt, for the library's wrappers
-// around a guard, and for a helper that does nothing after it has entered a tag.
+// around one, and for a helper that does nothing after it has entered a tag.
 #ifndef TAGPROF_PLUGIN_TAGS_HALVES_H
 #define TAGPROF_PLUGIN_TAGS_HALVES_H
 

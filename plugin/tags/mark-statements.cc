@@ -242,7 +242,7 @@ bool unit_may_have_tags()
 
 void mark_statements(function *fun, bool with_timers, tally_adder add_tallies)
 {
-    // A guard's own regions would last as long as its tag.
+    // A half's own regions would last as long as its tag.
     const bool is_left_bare = is_half(fun->decl) || is_coroutine_helper(fun);
 
     const bool is_entering = !is_half(fun->decl) && changes_tags(fun);

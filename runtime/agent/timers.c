@@ -64,22 +64,25 @@ HOT void begin(struct timing *timing, struct timed_entry *entry)
         *cell = new_cell(timing);
     entry->cell = *cell;
     entry->start = timing->last;
-    timing->cells[*cell].tag.entries += !entry->is_partial;
+    timing->cells[*cell].tag.entries += !entry->is_resumed;
+    entry->first_start = entry->is_resumed ? entry->first_start : entry->start;
     timing->cells[*cell].tag.open++;
 }
 
 HOT void finish(struct timing *timing, const struct timed_entry *entry)
 {
     struct timed_tag *tag = &timing->cells[entry->cell].tag;
-    const uint64_t duration = timing->last - entry->start;
+    const bool is_measured = entry->first_start && entry->first_start <= timing->last;
+    const uint64_t duration = timing->last - entry->first_start;
     const uint32_t bucket = bucket_of(duration);
     uint16_t *octave = &tag->octaves[bucket / OCTAVE_BUCKETS];
 
     if (!entry->cell)
         return;
     if (--tag->open == 0)
-        tag->total_wall += duration;
-    if (entry->is_partial)
+        tag->total_wall += timing->last - entry->start;
+    timing->unmeasured += !is_measured && !entry->is_suspended;
+    if (!is_measured || entry->is_suspended)
         return;
     if (duration > tag->longest)
         tag->longest = duration;
@@ -113,9 +116,9 @@ static void abandon_to(struct timing *timing, uint32_t depth)
 }
 
 /* IS_ONLY if the frame at STACK cannot have an open entry with the same WORD.  A coroutine
-   CONTINUES an entry that has been counted.  */
+   CONTINUES an entry that has been counted, and that began at FIRST_START.  */
 HOT void enter(struct timing *timing, uint32_t id, uint32_t word, uintptr_t stack, bool is_only,
-               bool continues)
+               bool continues, uint64_t first_start)
 {
     uint32_t depth = timing->depth;
 
@@ -134,7 +137,8 @@ HOT void enter(struct timing *timing, uint32_t id, uint32_t word, uintptr_t stac
     }
 
     struct timed_entry *entry = &timing->open[depth + 1];
-    *entry = (struct timed_entry){0, stack, word, (uint16_t)id, outer->cell, continues};
+    *entry = (struct timed_entry){0,           stack,     word,  (uint16_t)id,
+                                  outer->cell, continues, false, first_start};
     if (is_new) {
         charge(timing, outer->cell, machine_ticks());
         begin(timing, entry);
@@ -174,10 +178,8 @@ static void unwind_to(struct timing *timing, uintptr_t stack, enum timing_step s
 static void suspend(struct timing *timing, uintptr_t stack)
 {
     for (timing->excess = 0; timing->depth && timing->open[timing->depth].stack <= stack;
-         pop(timing)) {
-        timing->suspended += timing->open[timing->depth].start != 0;
-        timing->open[timing->depth].is_partial = true;
-    }
+         pop(timing))
+        timing->open[timing->depth].is_suspended = true;
 }
 
 static void set(struct timing *timing, uint32_t id, uint64_t ticks)
@@ -195,7 +197,7 @@ static void start_afresh(struct timing *timing)
     for (uint32_t id = 0; id < TIMED_IDS && timing->cells_used; id++)
         timing->cell_of[id] = 0;
     timing->depth = timing->excess = timing->cells_used = 0;
-    timing->missed = timing->abandoned = timing->suspended = 0;
+    timing->missed = timing->abandoned = timing->unmeasured = 0;
     timing->open[0].id = timing->open[0].cell = 0;
     __atomic_store_n(&timing->is_current, true, __ATOMIC_RELEASE);
 }
@@ -231,7 +233,7 @@ void time_site(uint32_t word, uintptr_t stack)
     if (!timing)
         return;
     if (step == STEP_ENTER || step == STEP_CONTINUE)
-        enter(timing, id, word, stack, true, step == STEP_CONTINUE);
+        enter(timing, id, word, stack, true, step == STEP_CONTINUE, 0);
     else if (step == STEP_SUSPEND)
         suspend(timing, stack);
     else if (step == STEP_LEAVE)
@@ -271,8 +273,11 @@ void time_call(enum stub_operation operation, uint64_t tag, uintptr_t stack, uin
 
     if (!timing)
         return;
-    if (operation != STUB_LEAVE)
-        enter(timing, id, 0, stack, depth == 1, operation == STUB_RESUME);
+    if (operation == STUB_ENTER)
+        enter(timing, id, 0, stack, depth == 1, false, 0);
+    else if (operation == STUB_RESUME)
+        enter(timing, id, 0, stack, depth & 1, true,
+              depth > 1 ? time_of_ticks(depth, agent.tick_scale) : 0);
     else
         leave(timing, id, stack);
     release(timing);

@@ -70,13 +70,16 @@ static void keep_in_coroutine(const struct stub_frame *frame, uint64_t mark)
         (frame->base & CONTEXT_MASK) | (mark & ~CONTEXT_MASK);
 }
 
-static void enter(uint64_t tag, struct stub_frame *frame, uint64_t current)
+static void enter(uint64_t tag, struct stub_frame *frame, uint64_t current,
+                  const struct anchor *anchor)
 {
     if (frame->depth < STUB_FRAME_DEPTH)
         frame->saved[frame->depth] = frame->base;
     else if (frame->depth < STUB_FRAME_LIMIT)
         frame->deeper[frame->depth - STUB_FRAME_DEPTH] =
             (uint16_t)field_of(frame->base, short_tag(tag) >> FIELD_BITS);
+    if (frame->coroutine && frame->depth < COROUTINE_DEPTH)
+        frame->coroutine->starts[frame->depth] = anchor && anchor->timer ? machine_ticks() : 0;
     frame->depth++;
     frame->base = (current & ~mask_of(tag)) | (tag & mask_of(tag));
     if (frame->coroutine)
@@ -163,7 +166,8 @@ static __attribute__((noinline)) void resume(struct coroutine_tags *kept, struct
             kept->bases[frame->depth < COROUTINE_DEPTH ? frame->depth : COROUTINE_DEPTH];
         frame->base = (base & CONTEXT_MASK) | NO_TAGS;
         if (frame->depth <= COROUTINE_DEPTH)
-            tell_timer(anchor, STUB_RESUME, base, stack, frame->depth);
+            tell_timer(anchor, STUB_RESUME, base, stack,
+                       (kept->starts[frame->depth - 1] & ~(uint64_t)1) | (frame->depth == 1));
     }
 }
 
@@ -178,7 +182,7 @@ IMAGE_ENTRY uint64_t stub(void *first, void *second, enum stub_operation operati
                      : 0;
     if (operation == STUB_ENTER || operation == STUB_LEAVE) {
         if (frame && operation == STUB_ENTER)
-            enter((uintptr_t)first, frame, (uintptr_t)fourth);
+            enter((uintptr_t)first, frame, (uintptr_t)fourth, module->anchor);
         else if (frame)
             leave((uintptr_t)first, frame);
         tell_timer(module->anchor, operation, (uintptr_t)first, __builtin_dwarf_cfa(),

@@ -37,6 +37,20 @@ static void with_set(tagprof_tag tag)
     }
 }
 
+static void with_adopt(void)
+{
+    tagprof_context context;
+
+#pragma tagprof tag(request, "handed")
+    context = tagprof_current();
+    for (int i = 0; i < ROUNDS; i++) {
+        const tagprof_context own = tagprof_adopt(context);
+
+        work();
+        tagprof_adopt(own);
+    }
+}
+
 static double now(void)
 {
     struct timespec time;
@@ -52,6 +66,8 @@ int main(int count, char **arguments)
 
     if (count < 2 || strcmp(arguments[1], "pragma") == 0)
         with_pragma();
+    else if (strcmp(arguments[1], "adopt") == 0)
+        with_adopt();
     else
         (strcmp(arguments[1], "enter") == 0 ? with_enter : with_set)(tag);
     printf("%f\n", (now() - start) / ROUNDS);

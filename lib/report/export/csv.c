@@ -62,9 +62,9 @@ static void write_timing(struct csv_writer *out, const struct answer *answer, co
 {
     add_whole(out, answer_amount(answer, row, ROLE_WALL).self);
     add_whole(out, answer_amount(answer, row, ROLE_CPU).self);
-    add_whole(out, row->latency ? (quantity)row->latency->median : NAN);
-    add_whole(out, row->latency ? (quantity)row->latency->percentile_99 : NAN);
-    add_whole(out, row->latency ? (quantity)row->latency->longest : NAN);
+    add_whole(out, row->latency ? row->latency->median : NAN);
+    add_whole(out, row->latency ? row->latency->percentile_99 : NAN);
+    add_whole(out, row->latency ? row->latency->longest : NAN);
 }
 
 static void write_spread(struct csv_writer *out, const struct spread *spread)

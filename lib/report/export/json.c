@@ -213,11 +213,12 @@ static json_t *row_object(const struct report *report, const struct answer *answ
     for (enum detail detail = 0; detail <= DETAIL_COUNT; detail++)
         add_if_any(object, detail < DETAIL_COUNT ? detail_names[detail] : "name",
                    details(answer, row, detail));
-    if (row->latency)
+    if (row->latency && !isnan(row->latency->longest))
         json_set_member(object, "latency",
-                        json_pack("{so so so}", "p50_ns", json_count(row->latency->median),
-                                  "p99_ns", json_count(row->latency->percentile_99), "max_ns",
-                                  json_count(row->latency->longest)));
+                        json_pack("{so so so}", "p50_ns",
+                                  json_count((uint64_t)row->latency->median), "p99_ns",
+                                  json_count((uint64_t)row->latency->percentile_99), "max_ns",
+                                  json_count((uint64_t)row->latency->longest)));
     json_add_spreads(object, answer, row);
     if (source)
         json_set_member(object, "source", json_text(source));

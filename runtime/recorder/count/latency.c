@@ -21,7 +21,7 @@ enum {
 
 struct tag_sums {
     uint64_t entries;
-    uint64_t wall;
+    uint64_t cpu;
 };
 
 /* A thread's timing, on its way to the recording.  */
@@ -195,8 +195,8 @@ static uint64_t add_open_entries(const struct reading *reading, uint32_t id,
         if (entry->id != id || !entry->start || entry->start > timing->last)
             continue;
         longest = timing->last - entry->start;
-        if (reading->closes && !entry->is_partial) {
-            array_push(durations, longest);
+        if (reading->closes && entry->first_start && entry->first_start <= timing->last) {
+            array_push(durations, timing->last - entry->first_start);
             array_push(durations, 1);
         }
     }
@@ -250,7 +250,7 @@ static void write_tag(const struct reading *reading, uint32_t id)
         if (!latency->processes->output->is_previewing) {
             struct tag_sums *sums = table_get(&latency->sums, name, strlen(name) + 1, sizeof *sums);
 
-            *sums = (struct tag_sums){sums->entries + record.entries, sums->wall + record.wall};
+            *sums = (struct tag_sums){sums->entries + record.entries, sums->cpu + record.cpu};
         }
     }
     array_free(&durations);
@@ -282,11 +282,11 @@ static void write_timing(struct latency *latency, uint32_t slab, bool closes)
             output, 0,
             "some timed entries were left by an exception or a long jump to a file without "
             "tags, or by a switch of stacks: they are counted, and their time is left out");
-    if (reading.timing->suspended)
+    if (reading.timing->unmeasured)
         output_notice(
             output, 0,
-            "some timed entries span a coroutine's suspension: they have the time in which it "
-            "ran, and are left out of p50, p99 and max");
+            "p50, p99 and max leave out the entries to pragmas' regions in which a coroutine was "
+            "suspended; a run-time tag, such as a tagprof::scope, is timed across that");
     if (reading.timing->missed)
         output_notice(
             output, NOTICE_INEXACT,
@@ -323,12 +323,12 @@ static void note_short_tags(const struct latency *latency)
     for (uint32_t i = 0; i < table_count(&latency->sums); i++) {
         const struct tag_sums *sums = table_value(&latency->sums, i);
 
-        whole += sums->wall;
-        if (!sums->entries || sums->wall > 4 * sums->entries * latency->clock_cost)
+        whole += sums->cpu;
+        if (!sums->entries || sums->cpu > 4 * sums->entries * latency->clock_cost)
             continue;
         count++;
-        affected += sums->wall;
-        if (!busiest || sums->wall > busiest->wall) {
+        affected += sums->cpu;
+        if (!busiest || sums->cpu > busiest->cpu) {
             busiest = sums;
             name = table_key(&latency->sums, i);
         }
@@ -337,11 +337,11 @@ static void note_short_tags(const struct latency *latency)
         output_notice(
             latency->processes->output, 0,
             "timing adds about %d ns to each entry, which inflates the times of %zu short "
-            "tag%s with %.0f%% of the wall time, chiefly '%.*s' at %d ns an entry; for true "
+            "tag%s with %.0f%% of the CPU time, chiefly '%.*s' at %d ns an entry; for true "
             "shares, and entries too, record without --latency",
             (int)latency->clock_cost, count, count == 1 ? "" : "s",
             100.0 * (double)affected / (double)whole, (int)(strchrnul(name, PARAMETER_MARK) - name),
-            name, (int)(busiest->wall / busiest->entries));
+            name, (int)(busiest->cpu / busiest->entries));
 }
 
 void latency_finish(struct latency *latency)
