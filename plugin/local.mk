@@ -75,6 +75,7 @@ tagprof_so_SOURCES = \
 	plugin/source/tally.h \
 	plugin/tags/arguments.cc \
 	plugin/tags/arguments.h \
+	plugin/tags/copied-code.cc \
 	plugin/tags/coroutines.cc \
 	plugin/tags/coroutines.h \
 	plugin/tags/halves.cc \

@@ -218,6 +218,10 @@ void add_passes(const char *plugin)
         add_gimple_pass(plugin, "*tagprof_show", PASS_POS_INSERT_AFTER, "tailc",
                         [](function *fun) { return show_timers(fun), 0U; });
     }
+    add_gimple_pass(plugin, "*tagprof_originals", PASS_POS_INSERT_BEFORE, "pre",
+                    [](function *fun) { return note_original_code(fun), 0U; });
+    add_gimple_pass(plugin, "*tagprof_copies", PASS_POS_INSERT_AFTER, "pre",
+                    [](function *fun) { return place_copied_code(fun), 0U; });
     add_gimple_pass(plugin, "tagprof_register", PASS_POS_INSERT_AFTER, "optimized",
                     set_tag_register);
     // Any earlier, and GCC would still add instructions, such as the landing marks of CET.

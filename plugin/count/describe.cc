@@ -272,7 +272,33 @@ private:
         // What comes before a block's first located instruction belongs with that one.
         for (const rtx_insn *insn : started.code)
             if (has_bytes(insn) && follow_source(insn))
-                break;
+                return;
+        follow_neighbour(index);
+    }
+
+    // A segment without any has the tags of the only one that leads to it, or else that it leads
+    // to. The code that happens to lie before it may be of any region.
+    void follow_neighbour(uint32_t index)
+    {
+        const segment &bare = m_graph.segments[index];
+        const uint32_t before = bare.in.size() == 1 ? m_graph.links[bare.in[0]].from : OUTSIDE;
+        const uint32_t after = bare.out.size() == 1 ? m_graph.links[bare.out[0]].to : OUTSIDE;
+        tree block = before != OUTSIDE ? located_block(before, true) : NULL_TREE;
+
+        block = !block && after != OUTSIDE ? located_block(after, false) : block;
+        if (block)
+            m_source.context = m_contexts(block);
+    }
+
+    // That of a segment's first located instruction, or of its last.
+    tree located_block(uint32_t index, bool is_last) const
+    {
+        tree found = NULL_TREE;
+
+        for (const rtx_insn *insn : m_graph.segments[index].code)
+            if (has_bytes(insn) && (is_last || !found) && LOCATION_BLOCK(INSN_LOCATION(insn)))
+                found = LOCATION_BLOCK(INSN_LOCATION(insn));
+        return found;
     }
 
     void describe_code(rtx_insn *insn, uint32_t segment)

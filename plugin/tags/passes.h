@@ -30,6 +30,10 @@ bool tag_register_available();
 // Whether FUN has inline assembly that may need the tag register too, and so is given that.
 bool needs_every_register(function *fun);
 
+// copied-code.cc: before and after partial redundancy elimination.
+void note_original_code(function *fun);
+void place_copied_code(function *fun);
+
 // set-register.cc: after the GIMPLE optimisers, sets the tag register around calls.
 unsigned int set_tag_register(function *fun);
 

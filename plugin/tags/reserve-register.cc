@@ -89,14 +89,6 @@ void release_or_fix(const opt_pass *pass)
         df_update_entry_block_defs();
 }
 
-bool has_tags(block_contexts &contexts, tree block)
-{
-    for (; block; block = BLOCK_CHAIN(block))
-        if (contexts(block) || has_tags(contexts, BLOCK_SUBBLOCKS(block)))
-            return true;
-    return false;
-}
-
 // Tail merging and cross-jumping would give one region's calls to another.  Each is off for the
 // length of its pass, in functions that have tags.
 void keep_regions_apart(const opt_pass *pass)
@@ -109,11 +101,7 @@ void keep_regions_apart(const opt_pass *pass)
     if (suspended)
         *suspended = true;
     suspended = nullptr;
-    if (!merging || !*merging || !cfun)
-        return;
-
-    block_contexts contexts;
-    if (has_tags(contexts, DECL_INITIAL(current_function_decl))) {
+    if (merging && *merging && cfun && has_tags(cfun)) {
         suspended = merging;
         *suspended = false;
     }

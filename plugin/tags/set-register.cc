@@ -20,6 +20,7 @@
 
 #include "builtins.h"
 #include "gimple-expr.h"
+#include "tree-cfg.h"
 #include "tree-dfa.h"
 #include "tree-into-ssa.h"
 #include "varasm.h"
@@ -399,18 +400,30 @@ private:
         // Setting it before a branch spares doing so on each edge.
         // Tallies are solved together, so all those of one call of the function need one sheet.
         if (gimple_code(statement) == GIMPLE_COND || gimple_code(statement) == GIMPLE_SWITCH ||
-            m_has_tallies || held == AS_ENTERED)
+            computed_goto_p(statement) || m_has_tallies || held == AS_ENTERED)
             return steady(block);
         if (held != UNKNOWN_CONTEXT && !gimple_block(statement))
             return held;
         return covers(levels_of(wanted(statement)), held) ? held : steady(block);
     }
 
+    // Nothing can be put on the edge that brings an exception or a computed jump.
+    context held_at_start(basic_block block) const
+    {
+        for (edge in : block->preds) {
+            const gimple_stmt_iterator last = gsi_last_nondebug_bb(in->src);
+
+            if ((in->flags & EDGE_COMPLEX) &&
+                (gsi_end_p(last) || !computed_goto_p(gsi_stmt(last)) ||
+                 steady(in->src) != steady(block)))
+                return UNKNOWN_CONTEXT;
+        }
+        return steady(block);
+    }
+
     void transform(basic_block block)
     {
-        // Nothing can be put on the edge that brings an exception or a computed jump.
-        context held =
-            bb_has_abnormal_pred(block) || bb_has_eh_pred(block) ? UNKNOWN_CONTEXT : steady(block);
+        context held = held_at_start(block);
         location_t location = UNKNOWN_LOCATION;
 
         for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {

@@ -81,6 +81,14 @@ context own_context(tree block)
     return 0;
 }
 
+bool has_tags(block_contexts &known, tree block)
+{
+    for (; block; block = BLOCK_CHAIN(block))
+        if (known(block) || has_tags(known, BLOCK_SUBBLOCKS(block)))
+            return true;
+    return false;
+}
+
 std::vector<std::string> path_of(const tag &inner)
 {
     std::vector<std::string> path = inner.within;
@@ -217,6 +225,13 @@ tree new_tagged_block(tree parent, context tags)
     BLOCK_SUBBLOCKS(parent) = block;
     TREE_USED(block) = true;
     return block;
+}
+
+bool has_tags(const function *fun)
+{
+    block_contexts known;
+
+    return has_tags(known, DECL_INITIAL(fun->decl));
 }
 
 context block_contexts::operator()(tree block)

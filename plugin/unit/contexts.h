@@ -68,6 +68,9 @@ private:
     std::map<tree, context> m_known;
 };
 
+// Whether any code of FUN, the current function, has tags.
+bool has_tags(const function *fun);
+
 } // namespace tagprof
 
 #endif
