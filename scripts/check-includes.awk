@@ -58,7 +58,7 @@ function note_source(path,    name) {
     has_sources[folder_of(path)] = 1
     name = path
     sub(/.*\//, "", name)
-    if (folder_of(path) ~ /\/arch$/)
+    if (path ~ /\/arch\/[^\/]*\//)
         back_end_folder[name] = folder_of(path)
 }
 

@@ -87,6 +87,7 @@ check-torture: all
 	$(TOOL_ENVIRONMENT) $(srcdir)/testsuite/long/torture long
 	$(TOOL_ENVIRONMENT) COUNTERS=source $(srcdir)/testsuite/long/torture long
 	$(TOOL_ENVIRONMENT) FEEDBACK=1 $(srcdir)/testsuite/long/torture long
+	$(TOOL_ENVIRONMENT) SUITE=parallel $(srcdir)/testsuite/long/torture long
 	$(TOOL_ENVIRONMENT) $(srcdir)/testsuite/long/gcov long
 
 check-long: all
