@@ -375,8 +375,12 @@ bool unwind_from_agent(struct process *process, const struct stack_copy *sampled
     struct stack_copy copy = *sampled;
     uint64_t *registers = copy.state.registers;
 
-    if (!unwind_agent(process, sampled, registers) ||
-        !detour_at(process, registers[MACHINE_PC]).site)
+    if (!unwind_agent(process, sampled, registers))
+        return false;
+
+    const struct mapping *caller = process_mapping(process, registers[MACHINE_PC]);
+    copy.is_in_call = !detour_at(process, registers[MACHINE_PC]).site;
+    if (copy.is_in_call && !(caller && module_is_instrumented(caller->module)))
         return false;
 
     const uint64_t popped = registers[MACHINE_SP] - sampled->state.registers[MACHINE_SP];

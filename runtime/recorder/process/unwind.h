@@ -31,7 +31,7 @@ struct call_stack {
 void unwind(struct process *process, const struct stack_copy *sampled, size_t depth,
             struct call_stack *stack);
 
-/* The same for a thread whose site has called the agent to find its sheet, with one more frame for
+/* The same for a thread whose site or stub has called the agent, with one more frame for
    that.  False, with STACK unchanged, for any other.  */
 bool unwind_from_agent(struct process *process, const struct stack_copy *sampled, size_t depth,
                        struct call_stack *stack);
