@@ -11,7 +11,7 @@ follows_handing() {
     follows wrapped "-/-=5 -/a=3 q/-=2 r/-=2"
     follows pool "-/-=1102 -/pool=4 q/-=3 q/a=5 set/-=7"
     follows carried "-/b=1 q/a=14"
-    follows classes "-/-=3 -/class=111 -/member=2"
+    follows classes "-/-=3 -/class=111 -/lambda=1 -/member=2 inner/lambda=5"
 }
 
 follows_awaits() {
@@ -45,6 +45,14 @@ follows_awaits() {
         build old old.cc -std=$standard -Wall -Wextra -Wshadow -Werror
         ./old
     done
+}
+
+@test "a region around nothing but prototypes is named" {
+    printf '#pragma tagprof %s\n%s\n' 'begin(api, "net")' 'int net_send(int);' 'end(api)' '' \
+        'begin(api, "disk")' 'int disk_read(int); int disk_write(int n) { return n; }' 'end(api)' '' >api.c
+    run -0 build api.o api.c -c
+    equals "$(grep -c warning <<<"$output")" 1
+    contains "${output//[‘’]/\'}" "the tag 'net' covers no code"
 }
 
 @test "a guard that cannot take effect is named" {

@@ -241,3 +241,13 @@ END
     record --no-samples -- ./scopes
     equals "$(calls_by op step)" "-=2 db::list::insert=2 global=1"
 }
+
+@test "the examples' rules for real programs are short, and are read" {
+    local file
+    echo 'int main(void) { return 0; }' >empty.c
+    for file in "$SOURCE"/examples/rules/*.tags; do
+        build empty empty.c -fplugin-arg-tagprof-tags="$file"
+        equals "$("$TAGPROF" inspect empty | grep -c 'matched nothing')" "$(grep -cv '^#\|^levels' "$file")"
+        (($(wc -l <"$file") <= 10))
+    done
+}

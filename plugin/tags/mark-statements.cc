@@ -117,7 +117,7 @@ public:
     explicit marker(function *fun)
         : m_fun(fun), m_written(function_around(fun)),
           m_first(position_of(DECL_SOURCE_LOCATION(m_written->decl))),
-          m_last(position_of(end_of_function(m_written))), m_rules(rule_regions(m_written)),
+          m_last(last_position_of(m_written)), m_rules(rule_regions(m_written)),
           m_classes(class_regions(m_written->decl)),
           m_outermost(regions_at(position_of(DECL_SOURCE_LOCATION(fun->decl)))),
           m_own(innermost_tags(m_outermost, {}))

@@ -1,6 +1,7 @@
 #include "plugin/tags/regions.h"
 
 #include "plugin/common/precompiled.h"
+#include "plugin/tags/coroutines.h"
 
 namespace tagprof
 {
@@ -16,6 +17,8 @@ struct pragma {
 };
 
 std::vector<pragma> brackets; // Each begin and end.
+bool has_outer_bracket;       // Outside functions.
+std::set<position> prototypes;
 std::vector<pragma> function_tags;
 region_map regions;
 
@@ -76,6 +79,29 @@ unsigned identity_of(tree function)
     return function ? DECL_UID(function) : 0;
 }
 
+// Whether it may matter where the declarations are.
+bool has_outer_pragmas()
+{
+    return !function_tags.empty() || has_outer_bracket;
+}
+
+// A header's prototypes are not where their functions' code is.
+void warn_if_idle(const pragma &begin, const pragma &end)
+{
+    const auto first = declarations.lower_bound(begin.where);
+    const auto last = declarations.lower_bound(end.where);
+
+    if (!begin.function && first != last &&
+        std::all_of(
+            first, last,
+            [](const auto &each) { return each.second.empty() || each.second == END_OF_CLASS; }) &&
+        prototypes.lower_bound(begin.where) != prototypes.lower_bound(end.where))
+        warning_at(
+            begin.location, 0,
+            "tagprof: the tag %qs covers no code, since no function is defined in its region",
+            begin.marked.name.substr(0, begin.marked.name.find(PARAMETER_MARK)).c_str());
+}
+
 // Pairs END with the innermost of the OPEN regions.
 void close_bracket(std::vector<const pragma *> &open, const pragma &end)
 {
@@ -101,6 +127,7 @@ void close_bracket(std::vector<const pragma *> &open, const pragma &end)
                  level);
         inform(begin.location, "the region begins here");
     }
+    warn_if_idle(begin, end);
     regions.add({begin.marked, begin.where, end.where});
     open.erase(std::next(found).base());
 }
@@ -210,6 +237,16 @@ position position_of(location_t location)
     return path;
 }
 
+// A lambda that is instantiated with a template ends where it starts.
+position last_position_of(const function *fun)
+{
+    const position last = position_of(end_of_function(fun));
+
+    return last > position_of(DECL_SOURCE_LOCATION(fun->decl)) || !DECL_LAMBDA_FUNCTION_P(fun->decl)
+               ? last
+               : position{MAX_LOCATION_T};
+}
+
 std::string spell_position(const position &where)
 {
     std::string text;
@@ -231,6 +268,7 @@ position read_position(const std::string &text)
 
 void add_begin(location_t pragma, tree function, const tag &marked)
 {
+    has_outer_bracket |= !function;
     note_pragma(brackets, "brackets",
                 {position_of(pragma), pragma, identity_of(function), marked, false});
 }
@@ -255,19 +293,22 @@ void add_function_tag(location_t pragma, const tag &marked)
 
 void add_definition(tree function, location_t end)
 {
-    if (!function_tags.empty() && !DECL_ARTIFICIAL(function))
+    if (has_outer_pragmas() && !DECL_ARTIFICIAL(function))
         note_declaration(position_of(DECL_SOURCE_LOCATION(function)), position_of(end));
 }
 
 void add_declaration(tree declaration)
 {
-    if (!function_tags.empty() && !DECL_ARTIFICIAL(declaration))
+    if (has_outer_bracket && TREE_CODE(declaration) == FUNCTION_DECL &&
+        !DECL_ARTIFICIAL(declaration))
+        prototypes.insert(position_of(DECL_SOURCE_LOCATION(declaration)));
+    if (has_outer_pragmas() && !DECL_ARTIFICIAL(declaration))
         note_declaration(position_of(DECL_SOURCE_LOCATION(declaration)), {});
 }
 
 void add_class(tree type)
 {
-    if (!function_tags.empty() && RECORD_OR_UNION_TYPE_P(type) && TYPE_STUB_DECL(type))
+    if (has_outer_pragmas() && RECORD_OR_UNION_TYPE_P(type) && TYPE_STUB_DECL(type))
         note_declaration(position_of(DECL_SOURCE_LOCATION(TYPE_STUB_DECL(type))), END_OF_CLASS);
 }
 

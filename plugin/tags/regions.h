@@ -12,6 +12,9 @@ namespace tagprof
 using position = std::vector<location_t>;
 position position_of(location_t location);
 
+// That of FUN's closing brace, or one after all others if GCC has lost it.
+position last_position_of(const function *fun);
+
 // As text, for a precompiled header.
 std::string spell_position(const position &where);
 position read_position(const std::string &text);

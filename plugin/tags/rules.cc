@@ -168,7 +168,7 @@ private:
 
     void apply_arms(const rule *giver)
     {
-        const position last = position_of(end_of_function(m_fun));
+        const position last = last_position_of(m_fun);
 
         if (!is_named_by(giver, m_fun->decl))
             return;

@@ -184,7 +184,15 @@ void untagged()
 
 template <int times> void tagged<times>::elsewhere()
 {
-    [] { work(10); }();
+    [](auto count) {
+        work(count);
+#pragma tagprof tag(op, "lambda")
+        [&] {
+#pragma tagprof tag(query, "inner")
+            work(count / 2);
+            leaf();
+        }();
+    }(10);
 }
 
 void classes()
