@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Tags in OpenMP's threads.
 # shellcheck disable=SC2153 # The helpers set SOURCE and INPUTS.
+# shellcheck disable=SC2016 # Quoted dollars are for a rule or another shell.
 
 load support/helpers
 load support/following

@@ -109,7 +109,7 @@ static byte_array encode(const struct dictionary_function *function)
     struct test_sink test = {
         .sink = {{0}, put_address, put_distance, put_unit, open_part, close_part}};
     const char *strings[] = {"", "outer", "inner"};
-    dictionary_context contexts[] = {{0}, {&(struct dictionary_tag){1, 2, true}, 1, 1}};
+    dictionary_context contexts[] = {{0}, {&(struct dictionary_tag){1, 2, true, 1}, 1, 1}};
 
     dictionary_write_unit(&test.sink, &(struct dictionary_unit){.strings = {strings, 3, 3},
                                                                 .contexts = {contexts, 2, 2}});
@@ -135,6 +135,7 @@ TEST(random_functions_round_trip)
         assert_true(dictionary_read(&dictionary, bytes.items, bytes.count, &failure));
         assert_int_equal(dictionary.functions.count, 1);
         assert_true(dictionary.units.items[0].contexts.items[1].items[0].yields);
+        assert_int_equal(dictionary.units.items[0].contexts.items[1].items[0].within, 1);
 
         const struct dictionary_function *read = dictionary.functions.items;
         assert_same_array(read->graph.edges, written.graph.edges);
