@@ -147,17 +147,18 @@ void outside(void) { faults(5); }' >outside.c
     ccache --print-stats | grep -qP '^direct_cache_hit\t1'
 }
 
-@test "the plugin's flags may be repeated, but name one file of each kind" {
+@test "the plugin's flags may be repeated, but name one file of feedback" {
     local flags=(-fplugin="$PLUGIN" "$LEAN" "$VALUES" -fplugin-arg-tagprof-{tags=rules,use=feedback})
     echo 'int main(void) { return 0; }' >empty.c
-    echo 'function main part all' | tee rules >other
+    echo 'function main part all' >rules
     cp "$SOURCE/testsuite/released/0.1/trained.feedback" feedback
     build_plain twice empty.c -O2 "${flags[@]}" "${flags[@]}" -fplugin-arg-tagprof-tags=./rules
     record --no-samples -- ./twice
     equals "$(report '[.rows[].key.part // empty] | join(" ")' --by part) $(calls_of main)" "all 1"
     build_plain linked empty.c -O2 -flto "${flags[@]}" "${flags[@]}"
-    fails_with "not both 'rules' and 'other'" \
-        build_plain two.o empty.c -c "${flags[@]}" -fplugin-arg-tagprof-tags=other
+    cp feedback other
+    fails_with "not both 'feedback' and 'other'" \
+        build_plain two.o empty.c -c "${flags[@]}" -fplugin-arg-tagprof-use=other
 }
 
 @test "ccache notices an edited file of rules or of feedback" {

@@ -57,7 +57,7 @@ stays_flat() {
 @test "there may be more binaries than descriptors, and each may run again or be deleted" {
     needs_perf
     local name alone named=(--where 'module~*/plain' --where function=touch_page)
-    build_plain plain nesting.c -O2
+    build_plain plain nesting.c -O2 -g
     record_faults -- ./plain
     alone=$(report .totals.samples "${named[@]}")
     for name in {1..100}; do
