@@ -56,7 +56,8 @@ stays_flat() {
 
 @test "there may be more binaries than descriptors, and each may run again or be deleted" {
     needs_perf
-    local name alone named=(--where 'module~*/plain' --where function=touch_page)
+    local name alone named=(--where 'module~*/plain' --where 'symbol~*faults*'
+        --where "line~*faults.h:$(grep -n 'page = 1' "$INPUTS/faults.h" | cut -d: -f1)")
     build_plain plain nesting.c -O2 -g
     record_faults -- ./plain
     alone=$(report .totals.samples "${named[@]}")
