@@ -17,6 +17,8 @@ enum {
 static pthread_mutex_t account = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int next_request;
 static FILE *document;
+static long locking; /* These two are the nanoseconds of a transfer's parts.  */
+static long sleeping;
 
 static void compute(void)
 {
@@ -34,11 +36,24 @@ static void read_file(void)
         continue;
 }
 
+static long now(void)
+{
+    struct timespec time;
+
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
 /* It holds the lock while it waits for something else, as one might for a database.  */
 static void transfer(void)
 {
+    const long start = now();
+
     pthread_mutex_lock(&account);
+    const long locked = now();
     usleep(1000);
+    locking += locked - start;
+    sleeping += now() - locked;
     pthread_mutex_unlock(&account);
 }
 
@@ -54,14 +69,6 @@ static struct kind {
 enum {
     KINDS = sizeof kinds / sizeof *kinds
 };
-
-static long now(void)
-{
-    struct timespec time;
-
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1000000000 + time.tv_nsec;
-}
 
 /* A framework would call these two around each request.  */
 static long before_request(const struct kind *kind)
@@ -110,5 +117,7 @@ int main(void)
     for (int i = 0; i < KINDS; i++)
         printf("%-8s %5.1f%%\n", kinds[i].name,
                100.0 * (double)kinds[i].nanoseconds / (double)total);
+    printf("  lock   %5.1f%%\n  sleep  %5.1f%%\n", 100.0 * (double)locking / (double)total,
+           100.0 * (double)sleeping / (double)total);
     return EXIT_SUCCESS;
 }

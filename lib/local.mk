@@ -1,6 +1,7 @@
 ABI_FILES = \
 	lib/abi/argument.h \
 	lib/abi/channel.h \
+	lib/abi/heap.h \
 	lib/abi/registry.h \
 	lib/abi/sheet.h \
 	lib/abi/split-site.h \
@@ -129,7 +130,9 @@ lib_libprofile_a_SOURCES = \
 	lib/profile/tags.c \
 	lib/profile/tags.h \
 	lib/profile/values.c \
-	lib/profile/values.h
+	lib/profile/values.h \
+	lib/profile/waits.c \
+	lib/profile/waits.h
 nodist_lib_libprofile_a_SOURCES = lib/format/pprof.pb-c.c
 lib_libprofile_a_CCASFLAGS =
 EXTRA_DIST += lib/format/pprof.proto

@@ -19,10 +19,14 @@ NAMER_FILES = runtime/stub/namer.c runtime/stub/names.c runtime/stub/registry.c 
 AGENT_FILES = \
 	runtime/agent/agent.c \
 	runtime/agent/agent.h \
+	runtime/agent/allocators.c \
 	runtime/agent/follow.c \
+	runtime/agent/heap.c \
+	runtime/agent/heap.h \
 	runtime/agent/journal.c \
 	runtime/agent/locking.c \
 	runtime/agent/message.c \
+	runtime/agent/origins.c \
 	runtime/agent/patch.c \
 	runtime/agent/probes.c \
 	runtime/agent/registry.c \
@@ -79,6 +83,7 @@ runtime_librecorder_a_SOURCES = \
 	runtime/bare/embed.S \
 	runtime/recorder/arch/arch.h \
 	runtime/recorder/arch/calls.h \
+	runtime/recorder/arch/entries.h \
 	runtime/recorder/arch/hooks.h \
 	runtime/recorder/attach/attach.c \
 	runtime/recorder/attach/attach.h \
@@ -133,6 +138,13 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/count/windows.h \
 	runtime/recorder/enrol.c \
 	runtime/recorder/enrol.h \
+	runtime/recorder/heap/allocators.c \
+	runtime/recorder/heap/allocators.h \
+	runtime/recorder/heap/heap.c \
+	runtime/recorder/heap/heap.h \
+	runtime/recorder/heap/paths.c \
+	runtime/recorder/heap/paths.h \
+	runtime/recorder/heap/watch.c \
 	runtime/recorder/kernel/family.c \
 	runtime/recorder/kernel/family.h \
 	runtime/recorder/kernel/memory.c \
@@ -192,6 +204,14 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/sample/teams.h \
 	runtime/recorder/sample/timekeeper.c \
 	runtime/recorder/sample/timekeeper.h \
+	runtime/recorder/wait/cause.c \
+	runtime/recorder/wait/cause.h \
+	runtime/recorder/wait/ledger.c \
+	runtime/recorder/wait/ledger.h \
+	runtime/recorder/wait/look.c \
+	runtime/recorder/wait/look.h \
+	runtime/recorder/wait/waits.c \
+	runtime/recorder/wait/waits.h \
 	runtime/recorder/write/metadata.c \
 	runtime/recorder/write/metadata.h \
 	runtime/recorder/write/output.c \
@@ -199,6 +219,7 @@ runtime_librecorder_a_SOURCES = \
 nodist_runtime_librecorder_a_SOURCES = \
 	runtime/recorder/arch/calls.c \
 	runtime/recorder/arch/code.c \
+	runtime/recorder/arch/entries.c \
 	runtime/recorder/arch/errand.c \
 	runtime/recorder/arch/hooks.c \
 	runtime/recorder/arch/moves.c \

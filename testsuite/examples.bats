@@ -57,6 +57,6 @@ load support/helpers
     $CC -O2 -fplugin="$PLUGIN" "$SOURCE/examples/server.c" -pthread -o server
     record --latency request -- ./server >truth
     report '.totals.wall_ns as $all | .rows[] | select(.count == 400)
-        | "\(.key.request) \(100 * .self.wall_ns / $all)"' --by request | sort | join truth - >both
+        | "\(.key.request) \(100 * .self.wall_ns / $all)"' --by request | sort | join <(sort -b truth) - >both
     awk '($2 - $3) ^ 2 < 9 { near++ } END { exit near != 3 }' both || { cat both && false; }
 }

@@ -32,6 +32,20 @@ survives() {
     survives interrupted 3 approximate
 }
 
+@test "all of that holds with --waits and --heap" {
+    local both=(record --waits --heap)
+    survives leaves_at_once 3 exact "${both[@]}"
+    survives by_system 4 exact "${both[@]}"
+    survives crashes 3 approximate "${both[@]}"
+    survives alternate_stack 1000 exact "${both[@]}"
+    survives in_parallel 4000000 exact "${both[@]}"
+    survives around_main 1115 exact "${both[@]}"
+    survives passing_threads 0 exact "${both[@]}"
+    build exceptions exceptions.cc -std=gnu++20 -O2 -pthread
+    "${both[@]}" -F 10000 -- ./exceptions
+    equals "$(calls_of step) $(report .counts)" "20008 exact"
+}
+
 @test "signal handlers on an alternate stack, and OpenMP, are exact" {
     survives alternate_stack 1000 exact
     survives in_parallel 4000000 exact

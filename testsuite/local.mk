@@ -15,6 +15,8 @@ BATS_TESTS = \
 	testsuite/rules.bats \
 	testsuite/generated.bats \
 	testsuite/latency.bats \
+	testsuite/waits.bats \
+	testsuite/heap.bats \
 	testsuite/servers.bats \
 	testsuite/record.bats \
 	testsuite/signals.bats \

@@ -31,6 +31,8 @@ static const struct syntax syntax = {
                             {"only", required_argument, NULL, 'O'},
                             {"except", required_argument, NULL, 'X'},
                             {"memory", no_argument, NULL, 'm'},
+                            {"waits", no_argument, NULL, 'W'},
+                            {"heap", no_argument, NULL, 'H'},
                             {"latency", required_argument, NULL, 'L'},
                             {"embed-source", required_argument, NULL, 'E'},
                             {"source-map", required_argument, NULL, 'M'},
@@ -58,6 +60,8 @@ static const struct syntax syntax = {
     "      --only PATTERN   count only the functions with this name, file or tag\n"
     "      --except PATTERN count all but those; both may be repeated\n"
     "      --memory         keep the data address of each sample that has one\n"
+    "      --waits          also record where threads wait, and for what\n"
+    "      --heap           also record what is allocated, at its peak and at the end\n"
     "      --latency LEVEL  time each entry to this level's tags, waiting included\n"
     "      --embed-source GLOB  keep these source files in the recording; may be repeated\n"
     "      --source-map OLD=NEW look for those that were in OLD in NEW\n"
@@ -119,6 +123,8 @@ static struct record_options parse(int count, char **arguments)
         options.leaves_children |= option == 'N';
         options.is_paused |= option == 'P';
         options.with_addresses |= option == 'm';
+        options.with_waits |= option == 'W';
+        options.with_heap |= option == 'H';
         if (option == 'g' || option == 'G')
             options.with_stacks = asks_for_stacks = option == 'g';
         options.with_tag_counts &= option != 'T';

@@ -54,12 +54,14 @@ enum slab_state {
     SLAB_FREE,
     SLAB_CLAIMED, /* Its owner is filling in the entry.  */
     SLAB_THREAD,
-    SLAB_FALLBACK, /* Used by the threads that have none of their own.  */
-    SLAB_ASKING,   /* A message, and it is the recorder's turn.  */
-    SLAB_ANSWERED, /* A message, and it is the agent's turn.  */
-    SLAB_RETIRED,  /* For the recorder to clear.  */
-    SLAB_SHEETS,   /* Those of the thread whose list it is in.  */
-    SLAB_SPARE,    /* Kept for its process's next message.  */
+    SLAB_FALLBACK,    /* Used by the threads that have none of their own.  */
+    SLAB_ASKING,      /* A message, and it is the recorder's turn.  */
+    SLAB_ANSWERED,    /* A message, and it is the agent's turn.  */
+    SLAB_RETIRED,     /* For the recorder to clear.  */
+    SLAB_SHEETS,      /* Those of the thread whose list it is in.  */
+    SLAB_SPARE,       /* Kept for its process's next message.  */
+    SLAB_HEAP_COUNTS, /* These two are in lib/abi/heap.h.  */
+    SLAB_HEAP_LOG,
 };
 
 /* A program is what one exec started; the processes forked from it share its registry and its
@@ -127,6 +129,7 @@ struct control {
     uint32_t
         is_confined; /* A program's seccomp filter has forbidden something that its agent needed. */
     uint32_t has_other_namespace; /* Of pids: an agent could not start in it.  */
+    uint32_t has_missed_allocations;
     struct journal_ring journal[JOURNAL_RINGS];
     /* If names are wanted, a thread leaves its own under its slab's number as it ends.  */
     char last_names[SLAB_LIMIT][THREAD_NAME_SIZE];
@@ -194,6 +197,8 @@ enum {
     REQUEST_TAKING_BASE,   /* A thread is about to set the register that selects its slab.  */
     REQUEST_JOINING, /* It has started the recorder itself, and has modules loaded already.  */
     REQUEST_MAPPED,  /* The dynamic linker has mapped code at ADDRESS.  */
+    REQUEST_HEAP,    /* Read the heap's events, and answer with the frame_step at ADDRESS.  */
+
     /* The rest come from a thread that has no work in flight.  */
     REQUEST_ROOM,    /* For more sheets.  ADDRESS is 1 if it has none left; see enum room.  */
     REQUEST_OFFSETS, /* It changes sheets so often that moving its base is too slow.  */
@@ -235,6 +240,7 @@ enum command {
     COMMAND_SEED,
     COMMAND_YIELD_BASE,    /* Leave the register that selects a slab to the program.  */
     COMMAND_WATCH_SIGNALS, /* Their system calls have been hooked.  */
+    COMMAND_WATCH_HEAP,    /* As the bits of enum heap_watching in COUNT say.  */
 };
 
 enum following {
@@ -242,6 +248,27 @@ enum following {
     FOLLOWING_BY_BASE = 2,
     FOLLOWING_BY_OFFSET = 4,  /* Every site that is on reads it.  */
     FOLLOWING_MAY_CHANGE = 8, /* To offsets, at the agent's request.  */
+};
+
+enum heap_watching {
+    HEAP_FREES = 1, /* Once given, this and the last stay.  */
+    HEAP_ALLOCATIONS = 2,
+    HEAP_HAS_THREADS = 4,
+};
+
+/* The agent has a hook for each kind of an allocator's functions.  It gets their four arguments,
+   then what runs the original function, and for operator new the function that allocates in its
+   place.  */
+enum allocator_kind {
+    ALLOCATOR_MALLOC,
+    ALLOCATOR_MEMALIGN,
+    ALLOCATOR_CALLOC,
+    ALLOCATOR_POSIX_MEMALIGN,
+    ALLOCATOR_REALLOC,
+    ALLOCATOR_FREE,
+    ALLOCATOR_NEW,
+    ALLOCATOR_ALIGNED_NEW,
+    ALLOCATOR_KINDS
 };
 
 struct patch {
@@ -272,12 +299,13 @@ struct message {
     uint32_t request;
     uint32_t command;
     int64_t result;
-    uint64_t answer;        /* The recorder's, with COMMAND_DONE.  */
-    uint64_t agent;         /* Its address.  */
-    uint64_t hook;          /* The address of the agent's system-call hook.  */
-    uint64_t timer;         /* And of those for timers' sites, */
-    uint64_t probe;         /* for probes, */
-    uint64_t settler;       /* and for sites that need a sheet.  */
+    uint64_t answer;  /* The recorder's, with COMMAND_DONE.  */
+    uint64_t agent;   /* Its address.  */
+    uint64_t hook;    /* The address of the agent's system-call hook.  */
+    uint64_t timer;   /* And of those for timers' sites, */
+    uint64_t probe;   /* for probes, */
+    uint64_t settler; /* and for sites that need a sheet.  */
+    uint64_t allocators[ALLOCATOR_KINDS];
     uint64_t counters;      /* Where a site finds counter 0, or 0 if the agent cannot count.  */
     uint64_t fallback;      /* The number of that slab.  */
     uint64_t interruptions; /* The sum that runtime/agent/signals.c keeps, and its address.  */

@@ -160,3 +160,13 @@ const unwind_table *binary_functions(struct binary *binary)
     array_sort(&binary->functions, by_start);
     return &binary->functions;
 }
+
+uint64_t binary_function_start(struct binary *binary, uint64_t address)
+{
+    uint64_t start = 0;
+
+    ARRAY_EACH (function, binary_functions(binary))
+        if ((uint64_t)function->start <= address)
+            start = (uint64_t)function->start;
+    return start;
+}

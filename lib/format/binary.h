@@ -51,4 +51,7 @@ Elf_Scn *binary_section(const struct binary *binary, const char *name, GElf_Shdr
 /* The functions that have unwind information, by address.  */
 const unwind_table *binary_functions(struct binary *binary);
 
+/* The start of the last of those that does not start after ADDRESS, or 0.  */
+uint64_t binary_function_start(struct binary *binary, uint64_t address);
+
 #endif

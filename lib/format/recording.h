@@ -43,6 +43,9 @@ enum record_kind {
     RECORD_VALUES,
     RECORD_ENTRIES,
     RECORD_UNCOUNTED,
+    RECORD_WAIT,
+    RECORD_HEAP,
+    RECORD_HEAP_CHANGE,
     RECORD_KIND_COUNT,
 };
 
@@ -218,6 +221,65 @@ struct values_record {
     uint64_t tag_set;
 };
 
+/* What a thread was doing.  From STATE_LOCK on, it was blocked.  */
+enum thread_activity {
+    STATE_RUNNING,
+    STATE_RUNNABLE, /* Waiting for a CPU.  */
+    STATE_LOCK,
+    STATE_FILE,
+    STATE_NETWORK,
+    STATE_PIPE, /* Or a terminal, or a descriptor for events.  */
+    STATE_SLEEP,
+    STATE_CHILD, /* A process or a thread.  */
+    STATE_PAGE_FAULT,
+    STATE_OTHER,
+    STATE_IDLE,   /* Waiting for work.  */
+    STATE_UNSEEN, /* No wait like this one was looked at.  */
+    STATE_COUNT,
+};
+
+/* A thread was in that STATE for AMOUNT nanoseconds, of the LENGTH that begin at START.  FRAME may
+   be 0.  One without a thread says only that waits were recorded.  */
+struct wait_record {
+    uint64_t thread;
+    uint64_t frame;
+    uint64_t tag_set;
+    uint64_t state;
+    uint64_t start;
+    uint64_t length;
+    uint64_t amount;
+};
+
+enum heap_flags {
+    HEAP_SAMPLED = 1,    /* The amounts are this call path's estimated part of an exact sum.  */
+    HEAP_ROUGH_PEAK = 2, /* The moment of the peak is not quite sure.  */
+    HEAP_INCOMPLETE = 4, /* Some allocations were missed.  */
+};
+
+/* Stands for the callers of allocations of which none was sampled.  */
+#define UNSAMPLED_FRAME "[unsampled]"
+
+/* What a thread has allocated since the last such record; and once its process has ended, how many
+   of those bytes were live at its peak and at its end.  One without a thread has only flags.  */
+struct heap_record {
+    uint64_t thread;
+    uint64_t frame;
+    uint64_t tag_set;
+    uint64_t flags;
+    uint64_t allocations;
+    uint64_t bytes;
+    uint64_t peak;
+    uint64_t leaked;
+};
+
+/* How the live BYTES of the thread's process have changed, up to TIME.  */
+struct heap_change_record {
+    uint64_t thread;
+    uint64_t tag_set;
+    uint64_t time;
+    int64_t bytes;
+};
+
 /* What is at an address that no dictionary covers.  Unknown parts are empty.  */
 struct symbol_record {
     uint64_t module;
@@ -285,6 +347,9 @@ struct record {
         struct values_record values;
         struct entries_record entries;
         struct uncounted_record uncounted;
+        struct wait_record wait;
+        struct heap_record heap;
+        struct heap_change_record heap_change;
         struct scoped_metadata_record scoped;
     };
 };

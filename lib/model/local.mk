@@ -46,7 +46,8 @@ lib_libprofile_a_SOURCES += $(MODEL_FILES) \
 	lib/model/explain/routine.h \
 	lib/model/explain/stated.c \
 	lib/model/explain/sums.c \
-	lib/model/explain/trace.c
+	lib/model/explain/trace.c \
+	lib/model/explain/waiting.c
 
 # What -ltagprof-model finds is a linker script, which names the library.
 modelexecdir = $(libdir)

@@ -109,10 +109,16 @@ void grid_print(struct grid *grid, FILE *out, bool with_colour)
         else if (!cell->is_number)
             fprintf(out, "%*s", padding, "");
         column = cell->ends_row ? 0 : column + 1;
-        free(cell->text);
     }
-    array_free(&grid->cells);
+    grid_free(grid);
     free(widths);
+}
+
+void grid_free(struct grid *grid)
+{
+    ARRAY_EACH (cell, &grid->cells)
+        free(cell->text);
+    array_free(&grid->cells);
 }
 
 void print_line(FILE *out, bool with_colour, enum style style, const char *format, ...)

@@ -48,8 +48,9 @@ void grid_add_share(struct grid *grid, double part, double whole);
 void grid_mark_estimate(struct grid *grid);
 void grid_end_row(struct grid *grid);
 
-/* Also frees the grid.  */
+/* The first also frees the grid.  */
 void grid_print(struct grid *grid, FILE *out, bool with_colour);
+void grid_free(struct grid *grid);
 
 /* A line of its own.  Like the cells, it is escaped.  */
 void print_line(FILE *out, bool with_colour, enum style style, const char *format, ...)

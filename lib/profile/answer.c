@@ -58,6 +58,14 @@ void answer_sort(struct answer *answer, enum order order)
                 &(struct ranking){answer, order});
 }
 
+enum quality answer_quality(const struct answer *answer, uint32_t metric)
+{
+    return metric != NO_INDEX && answer->profile->metrics.items[metric].has_sampled_paths &&
+                   answer->is_by_code_or_thread
+               ? QUALITY_ESTIMATED
+               : profile_quality(answer->profile, metric);
+}
+
 quantity answer_inclusive_whole(const struct answer *answer, uint32_t metric)
 {
     const struct amount reached = row_amount(&answer->reached, metric);
@@ -85,11 +93,17 @@ const char *row_task_name(const struct answer *answer, const struct row *row, si
     return profile_text(profile, named->name);
 }
 
+bool row_has_cost(const struct profile *profile, const struct row *row, uint32_t metric)
+{
+    return !profile->metrics.items[metric].formula &&
+           (greater_first(row->amounts[metric].self, 0) ||
+            greater_first(row->amounts[metric].total, 0));
+}
+
 bool answer_has_cost(const struct answer *answer, const struct row *row)
 {
-    for (size_t i = 0; i < answer->profile->metrics.count; i++)
-        if (!answer->profile->metrics.items[i].formula &&
-            (greater_first(row->amounts[i].self, 0) || greater_first(row->amounts[i].total, 0)))
+    for (uint32_t i = 0; i < answer->profile->metrics.count; i++)
+        if (row_has_cost(answer->profile, row, i))
             return true;
     return false;
 }

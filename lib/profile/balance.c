@@ -1,5 +1,15 @@
 #include "lib/profile/balance.h"
 
+/* Whether the place NUMBER has more than a thread's waits, which every thread has.  */
+static bool is_work(const struct profile *profile, uint32_t number)
+{
+    for (enum resource each = RESOURCE_RUNNING; each <= RESOURCE_BLOCKED; each++)
+        if (profile_resource(profile, each) != NO_INDEX &&
+            !amount_is_absent(profile_amount(profile, number, profile_resource(profile, each))))
+            return profile_resource(profile, each) == profile->chosen_metric;
+    return true;
+}
+
 /* How many values of the key BY the selected threads have.  Idle threads are left out, since they
    may be no workers; an idle rank is one.  */
 static size_t count_workers(struct profile *profile, const condition_array *conditions,
@@ -12,7 +22,7 @@ static size_t count_workers(struct profile *profile, const condition_array *cond
     struct table workers = {0};
 
     for (uint32_t i = 0; i < profile_place_count(profile) && by == KEY_THREAD; i++)
-        has_worked[profile_place_at(profile, i)->thread + 1] = true;
+        has_worked[profile_place_at(profile, i)->thread + 1] |= is_work(profile, i);
     for (uint32_t i = 0; i < profile->threads.count; i++) {
         const struct place place = place_of(NO_INDEX, i, EXTENT_STACK);
         const uint32_t value = key_value(profile, &selector.cache, &key, &place);

@@ -1,5 +1,6 @@
 /* The count of a row.  Its keys decide what that is: calls, executions, or entries to a tag.  */
 #include "lib/profile/summing.h"
+#include "lib/profile/names.h"
 
 struct block_in_row {
     struct row *row;
@@ -127,7 +128,9 @@ void counts_add(struct summing *summing, const struct fact *fact, size_t serial)
     } else if (role == ROLE_INLINED_CALLS) {
         row->has_unseen_calls = true;
     } else if (role == ROLE_EXECUTIONS || role == ROLE_COMPILED_EXECUTIONS) {
-        if (code && (code->file != NO_INDEX || summing->uses & 1u << KEY_BLOCK))
+        if (code && (code->file != NO_INDEX || summing->uses & 1u << KEY_BLOCK) &&
+            (!(summing->uses & 1u << KEY_USER_LINE) ||
+             profile_user_code(profile, fact->place.code) == fact->place.code))
             add_executions(summing, (struct block_in_row){row, fact->place.code}, serial, count);
     } else if (role != ROLE_FUNCTION_CALLS ||
                (code &&

@@ -184,6 +184,43 @@ bool profile_add_moment(struct profile *profile, struct place place, struct mome
     return true;
 }
 
+static uint32_t place_without_address(struct profile *profile, struct place place)
+{
+    place.code =
+        profile_map_code(profile, place.code, forget_address, &profile->tables->without_address);
+    return profile_place(profile, place);
+}
+
+void profile_add_to_stack(struct profile *profile, struct place place, uint32_t metric,
+                          double amount)
+{
+    if (amount != 0 && !profile->loading.has_sums)
+        profile_add_amount(profile, place_without_address(profile, place), metric,
+                           (struct amount){amount, NAN});
+}
+
+void profile_add_span(struct profile *profile, struct place place, struct span span)
+{
+    const struct loading *loading = &profile->loading;
+
+    if (loading->until) {
+        const uint64_t start = span.start > loading->from ? span.start : loading->from;
+        const uint64_t end =
+            span.start + span.length < loading->until ? span.start + span.length : loading->until;
+
+        if (end <= start)
+            return;
+        span = (struct span){start, end - start,
+                             round(span.amount * (double)(end - start) / (double)span.length),
+                             .metric = span.metric};
+    }
+    profile_add_to_stack(profile, place, span.metric, span.amount);
+    if (loading->keeps_moments) {
+        span.place = place_without_address(profile, place);
+        array_push(&profile->spans, span);
+    }
+}
+
 double moment_amount(const struct profile *profile, const struct moment *moment, uint32_t metric)
 {
     const struct metric *samples = &profile->metrics.items[moment->metric];

@@ -62,6 +62,15 @@ struct moment {
     uint16_t access; /* An access_kind.  */
 };
 
+/* An amount that arose evenly over a stretch of time.  */
+struct span {
+    uint64_t start;
+    uint64_t length;
+    double amount;
+    uint32_t place;
+    uint32_t metric;
+};
+
 /* The number of PLACE, which is added if it is new.  */
 uint32_t profile_place(struct profile *profile, struct place place);
 
@@ -83,6 +92,11 @@ void profile_add_samples(struct profile *profile, struct place place, uint32_t m
 /* Adds one sample at PLACE, whose code may have addresses, if its time is among those wanted.
    Returns whether it was.  */
 bool profile_add_moment(struct profile *profile, struct place place, struct moment moment);
+
+/* The same for an amount of a measure that has no time, and for as much of a SPAN as is wanted.  */
+void profile_add_to_stack(struct profile *profile, struct place place, uint32_t metric,
+                          double amount);
+void profile_add_span(struct profile *profile, struct place place, struct span span);
 
 /* Adds what a counter counted, in no more detail than the loading asks for; see fold.h.  */
 void profile_add_count(struct profile *profile, struct place place, enum role role, uint64_t count);

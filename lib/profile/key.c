@@ -5,23 +5,12 @@
 #include <string.h>
 
 static const char *const names[KEY_KIND_COUNT] = {
-    [KEY_MODULE] = "module",
-    [KEY_GROUP] = "group",
-    [KEY_SYMBOL] = "symbol",
-    [KEY_FUNCTION] = "function",
-    [KEY_LINE] = "line",
-    [KEY_PHYSICAL_LINE] = "physical-line",
-    [KEY_BLOCK] = "block",
-    [KEY_CALLER] = "caller",
-    [KEY_PATH] = "path",
-    [KEY_THREAD] = "thread",
-    [KEY_PROCESS] = "process",
-    [KEY_RANK] = "rank",
-    [KEY_HOST] = "host",
-    [KEY_CPU] = "cpu",
-    [KEY_PHASE] = "phase",
-    [KEY_FILE] = "file",
-    [KEY_THREAD_NAME] = "thread-name",
+    [KEY_MODULE] = "module",       [KEY_GROUP] = "group",   [KEY_SYMBOL] = "symbol",
+    [KEY_FUNCTION] = "function",   [KEY_LINE] = "line",     [KEY_PHYSICAL_LINE] = "physical-line",
+    [KEY_USER_LINE] = "user-line", [KEY_BLOCK] = "block",   [KEY_CALLER] = "caller",
+    [KEY_PATH] = "path",           [KEY_THREAD] = "thread", [KEY_PROCESS] = "process",
+    [KEY_RANK] = "rank",           [KEY_HOST] = "host",     [KEY_CPU] = "cpu",
+    [KEY_PHASE] = "phase",         [KEY_FILE] = "file",     [KEY_THREAD_NAME] = "thread-name",
 };
 
 static const char level_prefix[] = "level:";
@@ -168,6 +157,11 @@ static uint32_t spell_code(struct profile *profile, enum key_kind kind, uint32_t
     case KEY_PHYSICAL_LINE:
         return numbered(profile, profile_file_label(profile, code->physical_file), ':',
                         code->physical_line);
+    case KEY_USER_LINE:
+        number = profile_user_code(profile, number);
+        return spell_code(
+            profile, profile_code_at(profile, number)->file == NO_INDEX ? KEY_FUNCTION : KEY_LINE,
+            number);
     case KEY_BLOCK:
         return numbered(profile, profile_symbol_label(profile, code), '#', code->block);
     case KEY_CALLER:

@@ -15,6 +15,7 @@ enum key_kind {
     KEY_FILE,
     KEY_LINE,
     KEY_PHYSICAL_LINE,
+    KEY_USER_LINE,
     KEY_BLOCK,
     KEY_CALLER,
     KEY_PATH,
@@ -50,7 +51,7 @@ static inline bool key_is_code(enum key_kind kind)
 
 static inline bool key_is_line(enum key_kind kind)
 {
-    return kind == KEY_LINE || kind == KEY_PHYSICAL_LINE;
+    return kind >= KEY_LINE && kind <= KEY_USER_LINE;
 }
 
 struct key key_of_kind(enum key_kind kind);

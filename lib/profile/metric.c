@@ -6,6 +6,19 @@
 
 const char *const count_verdicts[] = {"none", "exact", "approximate"};
 
+static const struct {
+    const char *name;
+    const char *unit;
+} resources[RESOURCE_COUNT] = {
+    [RESOURCE_RUNNING] = {"running_ns", "ns"},
+    [RESOURCE_RUNNABLE] = {"runnable_ns", "ns"},
+    [RESOURCE_BLOCKED] = {"blocked_ns", "ns"},
+    [RESOURCE_ALLOCATIONS] = {"allocations", "count"},
+    [RESOURCE_ALLOCATED] = {"allocated_bytes", "bytes"},
+    [RESOURCE_PEAK] = {"peak_bytes", "bytes"},
+    [RESOURCE_LEAKED] = {"leaked_bytes", "bytes"},
+};
+
 static quantity combined(enum combination combination, quantity left, quantity right)
 {
     if (combination == COMBINE_NEVER || isnan(left) || isnan(right))
@@ -56,8 +69,24 @@ uint32_t profile_measure(struct profile *profile, const char *name, const char *
         profile_add_notice(profile, "there are too many metrics, and the later ones are left out");
     } else if (number == NO_INDEX) {
         number = add(profile, ROLE_MEASURE, name, unit);
+        for (enum resource each = RESOURCE_RUNNING; each < RESOURCE_COUNT; each++)
+            if (strcmp(name, resources[each].name) == 0 && strcmp(unit, resources[each].unit) == 0)
+                profile->metrics.items[number].resource = each;
     }
     return number;
+}
+
+uint32_t profile_need_resource(struct profile *profile, enum resource resource)
+{
+    return profile_measure(profile, resources[resource].name, resources[resource].unit);
+}
+
+uint32_t profile_resource(const struct profile *profile, enum resource resource)
+{
+    ARRAY_EACH (number, &profile->roles[ROLE_MEASURE])
+        if (profile->metrics.items[*number].resource == resource)
+            return *number;
+    return NO_INDEX;
 }
 
 uint32_t profile_event(struct profile *profile, struct sampled_event event)
@@ -125,6 +154,9 @@ uint32_t profile_main_metric(const struct profile *profile)
     ARRAY_EACH (number, &profile->roles[ROLE_MEASURE]) {
         const struct metric *metric = &profile->metrics.items[*number];
 
+        if (metric->resource &&
+            (profile->roles[ROLE_SAMPLES].count || profile->roles[ROLE_INSTRUCTIONS].count))
+            continue;
         if (metric->combination == COMBINE_SUM && unit_nanoseconds(metric->unit))
             return *number;
         first = first == NO_INDEX && !metric->formula ? *number : first;
@@ -143,7 +175,7 @@ enum quality profile_quality(const struct profile *profile, uint32_t number)
         return QUALITY_UNKNOWN;
 
     const struct metric *metric = &profile->metrics.items[number];
-    if (metric_is_sampled(metric))
+    if (metric_is_sampled(metric) || metric->is_estimated)
         return QUALITY_ESTIMATED;
     if (metric->role == ROLE_INSTRUCTIONS || metric->role > ROLE_SUBROUTINES)
         return profile->run.counts == QUALITY_EXACT ? QUALITY_EXACT : QUALITY_ESTIMATED;

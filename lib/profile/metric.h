@@ -81,6 +81,20 @@ enum role {
     ROLE_COUNT
 };
 
+/* The measures that `record --waits` and `--heap` take beside the samples.  They are known by their
+   names, and are the main metric only if a profile has no other.  */
+enum resource {
+    RESOURCE_NONE,
+    RESOURCE_RUNNING, /* These three add up to the threads' lives.  */
+    RESOURCE_RUNNABLE,
+    RESOURCE_BLOCKED,
+    RESOURCE_ALLOCATIONS,
+    RESOURCE_ALLOCATED,
+    RESOURCE_PEAK,
+    RESOURCE_LEAKED,
+    RESOURCE_COUNT
+};
+
 /* What was sampled.  */
 struct sampled_event {
     const char *name;
@@ -96,6 +110,9 @@ struct metric {
     enum role role;
     enum combination combination;
     bool is_derived;
+    enum resource resource; /* For a measure.  */
+    bool is_estimated;
+    bool has_sampled_paths;     /* It is exact for tags, and estimated for code and threads.  */
     const char *formula;        /* If there is one, queries work it out for each row.  */
     struct sampled_event event; /* For ROLE_SAMPLES, whose name is "event:" and the event's.  */
     uint64_t samples;           /* How many there are of it.  */
@@ -127,6 +144,11 @@ static inline bool metric_is_cost(const struct metric *metric)
     return metric->role <= ROLE_CPU;
 }
 
+static inline bool metric_is_of_waits(const struct metric *metric)
+{
+    return metric->resource >= RESOURCE_RUNNING && metric->resource <= RESOURCE_BLOCKED;
+}
+
 static inline bool metric_is_sampled(const struct metric *metric)
 {
     return metric->role == ROLE_SAMPLES || metric->twin != NO_INDEX;
@@ -140,6 +162,10 @@ struct profile;
    UNIT in its name.  Beyond MOST_METRICS there is none, but a notice.  */
 uint32_t profile_measure(struct profile *profile, const char *name, const char *unit);
 uint32_t profile_find_measure(const struct profile *profile, const char *name);
+
+/* The same two for a RESOURCE.  */
+uint32_t profile_need_resource(struct profile *profile, enum resource resource);
+uint32_t profile_resource(const struct profile *profile, enum resource resource);
 
 /* The samples of EVENT, which are added if they are new.  They keep the first period given.  */
 uint32_t profile_event(struct profile *profile, struct sampled_event event);
@@ -159,7 +185,8 @@ uint32_t profile_need_metric(struct profile *profile, enum role role);
 uint32_t profile_find_cost(const struct profile *profile, const char *name);
 
 /* The cost that ranks rows and weighs exports.  Unless one was chosen, it is the first of: a
-   measure of time, any measure, the first event's samples if there are any, and the instructions.
+   measure of time, any measure that is no resource, the first event's samples if there are any, and
+   the instructions.
  */
 uint32_t profile_main_metric(const struct profile *profile);
 

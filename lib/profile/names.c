@@ -338,3 +338,35 @@ const struct code *profile_outermost(const struct profile *profile, const struct
         code = profile_code_at(profile, code->caller);
     return code;
 }
+
+static bool is_of_system(const struct profile *profile, const struct code *code)
+{
+    static const char *const headers[] = {"/usr/include/", "/usr/local/include/", "/include/c++/",
+                                          "/lib/gcc/"};
+    const char *file = profile_text(profile, code->file);
+    const char *module = profile_text(profile, code->module);
+
+    for (size_t i = 0; file && i < COUNT_OF(headers); i++)
+        if (strstr(file, headers[i]))
+            return true;
+    return code->copy == NO_INDEX && module &&
+           (module[0] == '[' || strncmp(module, "/usr/lib", strlen("/usr/lib")) == 0 ||
+            strncmp(module, "/lib", strlen("/lib")) == 0);
+}
+
+uint32_t profile_user_code(const struct profile *profile, uint32_t code)
+{
+    uint32_t without_line = NO_INDEX;
+
+    for (uint32_t number = code; number != NO_INDEX;
+         number = profile_code_at(profile, number)->caller) {
+        const struct code *each = profile_code_at(profile, number);
+
+        if (is_of_system(profile, each))
+            continue;
+        if (each->file != NO_INDEX)
+            return number;
+        without_line = without_line == NO_INDEX ? number : without_line;
+    }
+    return without_line == NO_INDEX ? code : without_line;
+}

@@ -56,6 +56,10 @@ bool profile_is_qualified_name(const struct profile *profile, const char *spelli
 void profiles_align_labels(struct profile *one, struct profile *other);
 const struct table *profile_merge_namesakes(struct profile *profile);
 
+/* The first of CODE and its callers that is the user's own, and not from the system's headers or
+   libraries; failing that, CODE.  */
+uint32_t profile_user_code(const struct profile *profile, uint32_t code);
+
 /* The function that CODE was inlined into, which may be itself.  */
 const struct code *profile_outermost(const struct profile *profile, const struct code *code);
 

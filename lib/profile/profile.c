@@ -172,6 +172,8 @@ void profile_free(struct profile *profile)
     array_free(&profile->values);
     array_free(&profile->metrics);
     array_free(&profile->moments);
+    array_free(&profile->spans);
+    array_free(&profile->heap_changes);
     array_free(&profile->durations);
     array_free(&profile->threads);
     array_free(&profile->levels);

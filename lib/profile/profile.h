@@ -60,6 +60,13 @@ struct duration {
     uint32_t place;
 };
 
+/* By how many BYTES the live blocks of a process and some tags changed, up to TIME.  */
+struct heap_change {
+    uint64_t time;
+    int64_t bytes;
+    struct place place;
+};
+
 struct value_count {
     uint32_t value; /* As text: a number, or the name of a function.  */
     uint64_t count;
@@ -96,7 +103,9 @@ struct loading {
     void (*show_progress)(const char *path, double part); /* The last call has 1.  */
 };
 
-#define TIMELESS_NOTICE "only samples have times, so --time leaves out counts and timed entries"
+#define TIMELESS_NOTICE                                                                  \
+    "only samples and waits have times, so --time leaves out counts, timed entries and " \
+    "allocations"
 
 struct profile {
     struct loading loading;
@@ -127,6 +136,8 @@ struct profile {
 
     /* The optional parts.  */
     ARRAY(struct moment) moments;
+    ARRAY(struct span) spans; /* These two are kept with the moments.  */
+    ARRAY(struct heap_change) heap_changes;
     ARRAY(struct profile_module *) modules;
     struct table sources; /* Of struct embedded_source, by path.  */
 

@@ -16,7 +16,7 @@ static bool knows_totals(const struct summing *summing, const struct metric *met
         return summing_involves(summing, KEY_MODULE, KEY_PATH)
                    ? summing->has_inclusive
                    : summing->follows_tags || !summing_involves(summing, KEY_LEVEL, KEY_LEVEL);
-    return !metric_is_sampled(metric) || !summing->profile->lacks_stacks ||
+    return !(metric_is_sampled(metric) || metric->resource) || !summing->profile->lacks_stacks ||
            !summing_involves(summing, KEY_MODULE, KEY_PATH);
 }
 
@@ -295,7 +295,8 @@ static void add_facts(struct summing *summing, const struct place *place, fact_a
             !summing_involves(summing, KEY_MODULE, KEY_PATH) &&
             selector_accepts(&summing->selector, place))
             summing_row(summing, place);
-        is_measured |= metric->role == ROLE_MEASURE || metric->role == ROLE_CALLS;
+        is_measured |=
+            (metric->role == ROLE_MEASURE && !metric->resource) || metric->role == ROLE_CALLS;
         if (!summing->wants_role[metric->role] || is_unrun)
             continue;
         if (metric_is_cost(metric))
@@ -356,7 +357,8 @@ static void finish_row(const struct summing *summing, struct row *row)
         struct amount *amount = &row->amounts[metric - summing->profile->metrics.items];
         const bool is_everywhere =
             metric->role == ROLE_MEASURE
-                ? row->has_measured_stacks && metric->combination == COMBINE_SUM
+                ? (row->has_measured_stacks || metric->resource) &&
+                      metric->combination == COMBINE_SUM
                 : metric->role <= ROLE_INSTRUCTIONS || row == &summing->answer->whole;
 
         if (amount_is_absent(*amount) && is_everywhere && summing->wants_role[metric->role])
@@ -434,7 +436,9 @@ static void sum(struct summing *summing, const index_array *places, struct answe
 
     *answer = (struct answer){profile, .metric = profile_main_metric(profile),
                               .has_timings = summing->wants_role[ROLE_WALL],
-                              .is_by_caller = summing_involves(summing, KEY_CALLER, KEY_CALLER)};
+                              .is_by_caller = summing_involves(summing, KEY_CALLER, KEY_CALLER),
+                              .is_by_code_or_thread =
+                                  summing_involves(summing, KEY_MODULE, KEY_THREAD_NAME)};
     summing->answer = answer;
     ARRAY_EACH (key, summing->keys)
         array_push(&answer->keys, *key);

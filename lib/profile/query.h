@@ -54,8 +54,9 @@ struct answer {
     struct row reached;
     uint32_t metric; /* The main one; or instructions, if no sample was selected.  */
     bool has_timings;
-    bool is_by_caller; /* Among its keys or its conditions.  */
-    bool has_entries;  /* Its counts are entries to tags, and were not timed.  */
+    bool is_by_caller; /* These two are among its keys or its conditions.  */
+    bool is_by_code_or_thread;
+    bool has_entries; /* Its counts are entries to tags, and were not timed.  */
     /* These three are answer_add_spreads'.  */
     enum key_kind spread_key;
     size_t spread_count;
@@ -100,6 +101,9 @@ static inline struct amount answer_amount(const struct answer *answer, const str
     return row_amount(row, profile_metric_in(answer->profile, role));
 }
 
+/* That of METRIC in these rows.  */
+enum quality answer_quality(const struct answer *answer, uint32_t metric);
+
 /* What the rows' totals in METRIC are shares of: the selected code's cost with its callees'.  */
 quantity answer_inclusive_whole(const struct answer *answer, uint32_t metric);
 
@@ -113,7 +117,8 @@ static inline bool answer_has_instructions(const struct answer *answer)
    KEYth key is one of those two; or null.  */
 const char *row_task_name(const struct answer *answer, const struct row *row, size_t key);
 
-/* Whether ROW has any cost that is not 0.  */
+/* Whether ROW has some of METRIC that is not 0; and the same of any.  */
+bool row_has_cost(const struct profile *profile, const struct row *row, uint32_t metric);
 bool answer_has_cost(const struct answer *answer, const struct row *row);
 
 #endif

@@ -47,6 +47,8 @@ lib_libprofile_a_SOURCES += \
 	lib/report/text/latency.c \
 	lib/report/text/metrics.c \
 	lib/report/text/rates.c \
+	lib/report/text/resources.c \
+	lib/report/text/strips.c \
 	lib/report/text/text.c \
 	lib/report/text/text.h \
 	lib/report/text/timeline.c \

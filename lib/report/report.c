@@ -2,6 +2,7 @@
 
 #include "lib/base/units.h"
 #include "lib/profile/balance.h"
+#include "lib/profile/waits.h"
 
 #include <string.h>
 
@@ -18,7 +19,7 @@ static const char *lacks_costs(const struct profile *profile)
 
 static const char *lacks_moments(const struct profile *profile)
 {
-    if (profile->moments.count)
+    if (profile->moments.count || profile->spans.count || profile->heap_changes.count)
         return NULL;
     return profile_samples(profile) || profile->roles[ROLE_MEASURE].count
                ? "the profile has sums, and no samples with times"
@@ -151,6 +152,16 @@ size_t time_span_part(struct time_span span, uint64_t time, size_t parts)
     return part < (double)parts ? (size_t)part : parts;
 }
 
+double span_amount_in_part(const struct span *span, struct time_span run, size_t n, size_t parts)
+{
+    const double start = (double)(int64_t)(span->start - run.start);
+    const double width = run.length / (double)parts;
+    const double overlap = fmin(start + (double)span->length, (double)(n + 1) * width) -
+                           fmax(start, (double)n * width);
+
+    return overlap > 0 ? span->amount * overlap / (double)span->length : 0;
+}
+
 enum {
     FEWEST_TELLING_SAMPLES = 50
 };
@@ -198,9 +209,10 @@ static double untagged_threads_share(const struct profile *profile)
 string_array report_advice(struct profile *profile)
 {
     const struct run_times *times = &profile->run.times;
-    const char *cure = profile->timed_levels.count
-                           ? "; the timed entries include it"
-                           : "; 'record --latency LEVEL' gives it to that level's tags";
+    const bool has_waits = profile_has_waits(profile);
+    const char *cure = profile->timed_levels.count ? "; the timed entries include it"
+                       : has_waits                 ? "; the CPU column includes it"
+                                   : "; 'record --latency LEVEL' gives it to that level's tags";
     const double lifetimes = (double)times->user + (double)times->system + (double)times->blocked +
                              (double)times->runnable;
     string_array advice = {0};
@@ -212,11 +224,15 @@ string_array report_advice(struct profile *profile)
                                    100 * (double)times->system /
                                        ((double)times->user + (double)times->system + 1),
                                    cure));
-    if (profile->roles[ROLE_SAMPLES].count && (double)times->blocked > lifetimes / 2)
+    if (profile->roles[ROLE_SAMPLES].count && (double)times->blocked > lifetimes / 2 && !has_waits)
         array_push(&advice,
                    phrase(profile,
                           "threads were blocked for %.0f%% of their time, which no sample shows%s",
-                          100 * (double)times->blocked / lifetimes, cure));
+                          100 * (double)times->blocked / lifetimes,
+                          profile->timed_levels.count
+                              ? "; the timed entries include it, and 'record --waits' shows where"
+                              : "; 'record --waits' shows where, and 'record --latency LEVEL' "
+                                "times that level's tags"));
     if (profile->roles[ROLE_SAMPLES].count && (double)times->runnable > lifetimes / 2)
         array_push(&advice, phrase(profile,
                                    "threads were waiting for a CPU for %.0f%% of their time: the "

@@ -73,6 +73,9 @@ struct time_span time_span_of(const struct profile *profile);
 /* Which of so many equal PARTS of SPAN has TIME; or PARTS if none has.  */
 size_t time_span_part(struct time_span span, uint64_t time, size_t parts);
 
+/* What SPAN has in the Nth of those parts of RUN.  */
+double span_amount_in_part(const struct span *span, struct time_span run, size_t n, size_t parts);
+
 /* Sentences on the time that samples do not show.  Free only the array.  */
 string_array report_advice(struct profile *profile);
 

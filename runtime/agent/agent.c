@@ -32,7 +32,7 @@ bool is_agent_memory(uintptr_t address)
     return address - (uintptr_t)agent_enter < AGENT_SIZE ||
            address - (uintptr_t)agent.control < sizeof *agent.control ||
            (registry && address - registry < REGISTRY_SIZE) || is_slab_memory(address) ||
-           is_kept_original(address);
+           is_kept_original(address) || is_heap_memory(address);
 }
 
 /* The recorder must be able to name this process by the pid that it reports.  The session was
@@ -91,6 +91,7 @@ static void start(struct anchor *anchor, int session)
     agent.anchor = anchor;
     agent.tick_scale = agent.control->tick_scale;
     if (anchor) {
+        agent.has_tags = registry_of_anchor(anchor)->levels;
         anchor->agent = machine_stub_entry;
         anchor->journal = write_journal;
     }
@@ -103,6 +104,7 @@ long restore_program(void)
     watch_tags(false, 0);
     stop_sampling();
     watch_signals(false);
+    watch_heap(0);
     return restore_code();
 }
 
@@ -111,6 +113,7 @@ static long release(bool knows_own_tags)
     if (agent.anchor && knows_own_tags)
         unshare_registry(agent.anchor);
     unmap_added_code();
+    unmap_heap_memory();
     unmap_slabs();
     SYSTEM(munmap, agent.control, sizeof(struct control));
     agent.control = NULL;

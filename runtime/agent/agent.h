@@ -28,7 +28,8 @@ long change_action(const long *arguments);              /* rt_sigaction */
 long lock_all(const long *arguments);                   /* mlockall */
 
 enum {
-    SMALLEST_PAGE = 4096
+    SMALLEST_PAGE = 4096,
+    WIPE_ON_FORK = 18, /* For madvise, since Linux 4.14.  */
 };
 
 struct agent {
@@ -36,6 +37,7 @@ struct agent {
     uintptr_t fallback; /* The slab that a thread uses when its base is 0.  */
     long pid;           /* 0 once the process is beyond the recorder's reach.  */
     struct anchor *anchor;
+    const uint32_t *has_tags; /* The first level in its registry.  */
     uint64_t tick_scale;
     uint32_t program;
     uint32_t process;
@@ -201,9 +203,25 @@ void end_timing(void);
 void watch_tags(bool is_timing, uint32_t following);
 void write_journal(enum stub_operation operation, uint64_t tag, uint64_t start, uint64_t size);
 
+/* allocators.c: fills in the addresses of the hooks for each allocator_kind.  */
+void list_allocator_hooks(uint64_t *addresses);
+
+/* origins.c: for code that has just been mapped, where other code may have been.  */
+void forget_frame_steps(uintptr_t start, size_t size);
+
+/* heap.c.  The first is COMMAND_WATCH_HEAP.  */
+long watch_heap(uint64_t watching);
+void note_heap_thread(void);
+void forget_heap_counts(uint32_t slab); /* For a slab that has a new thread.  */
+bool is_heap_memory(uintptr_t address);
+void unmap_heap_memory(void);
+
 /* thread-state.c: where a filter forbids asking, both are false.  */
 bool is_readable(uintptr_t address);
 bool is_unmapped(uintptr_t address);
+
+/* How much of the stack can be read from TOP on, up to LIMIT.  */
+size_t readable_stack(uintptr_t top, size_t limit);
 
 /* Fills STATE, and STACK with up to LIMIT bytes.  */
 void capture_thread(const uint64_t *registers, struct thread_state *state, uint8_t *stack,

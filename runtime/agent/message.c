@@ -43,6 +43,8 @@ long obey(const struct message *message)
     case COMMAND_WATCH_SIGNALS:
         watch_signals(true);
         return 0;
+    case COMMAND_WATCH_HEAP:
+        return watch_heap(message->count);
     case COMMAND_YIELD_BASE:
         watch_tags(false, 0);
         agent.has_yielded = true;
@@ -106,6 +108,7 @@ long open_message(void)
     message->timer = (uintptr_t)machine_timer_hook;
     message->probe = (uintptr_t)machine_probe_hook;
     message->settler = (uintptr_t)machine_settle_hook;
+    list_allocator_hooks(message->allocators);
     message->counters = agent.fallback ? agent.fallback + offsetof(struct slab, counters) : 0;
     message->fallback = agent.fallback_slab;
     message->interruptions = agent.interruptions.sum;

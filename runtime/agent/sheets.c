@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 enum {
-    WIPE_ON_FORK = 18,      /* Since Linux 4.14.  */
+
     SHEETS_A_REQUEST = 256, /* The recorder is asked for room after so many.  */
     MOST_SHEETS = 1 << 16,
     SMALL_ROOM = 256 << 10,

@@ -242,6 +242,7 @@ long give_slab(long tid)
         set_slab_state(slab, SLAB_FREE);
         return -ENOMEM;
     }
+    forget_heap_counts(slab);
     start_head(memory, slab);
     if (agent.control->slabs[agent.fallback_slab].capacity && lacks_address_space())
         trim_counters(slab);

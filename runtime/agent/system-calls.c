@@ -28,6 +28,8 @@ static void born(uint64_t *registers, uint64_t flags)
     if (!(flags & CLONE_VM)) {
         agent.spare = agent.is_taking_slab = 0;
         forget_interruptions();
+    } else {
+        note_heap_thread();
     }
     if (MACHINE_OWN_BASE & flags)
         machine_set_base(0);
@@ -89,6 +91,7 @@ static long map_library(const long *arguments, const uint64_t *registers)
 
         copy_bytes(copy, registers, sizeof copy);
         copy[MACHINE_FIRST_ARGUMENT] = (uint64_t)address;
+        forget_frame_steps((uintptr_t)address, (size_t)arguments[1]);
         ask_recorder(REQUEST_MAPPED, copy);
     }
     return address;

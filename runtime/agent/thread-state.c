@@ -22,17 +22,23 @@ bool is_unmapped(uintptr_t address)
     return try_reading(address) == -EFAULT;
 }
 
-void capture_thread(const uint64_t *registers, struct thread_state *state, uint8_t *stack,
-                    size_t limit)
+size_t readable_stack(uintptr_t top, size_t limit)
 {
-    uintptr_t top = registers[MACHINE_SP];
     uintptr_t end = top & -(uintptr_t)SMALLEST_PAGE;
 
     while (end < top + limit && is_readable(end))
         end += SMALLEST_PAGE;
 
-    size_t size = end > top ? end - top : 0;
-    state->stack_size = size < limit ? size : limit;
+    const size_t size = end > top ? end - top : 0;
+    return size < limit ? size : limit;
+}
+
+void capture_thread(const uint64_t *registers, struct thread_state *state, uint8_t *stack,
+                    size_t limit)
+{
+    const uintptr_t top = registers[MACHINE_SP];
+
+    state->stack_size = readable_stack(top, limit);
     copy_bytes(state->registers, registers, sizeof state->registers);
     copy_bytes(stack, (const void *)top, state->stack_size);
 }

@@ -42,6 +42,8 @@ static bool start_sampling(struct recorder *recorder, pid_t pid, struct failure 
     ARRAY_EACH (tid, &threads) {
         thread_born(&recorder->processes, pid, (pid_t)*tid, pid, pid, now);
         timekeeper_adopt(&recorder->timekeeper, pid, (pid_t)*tid);
+        processes_tell(&recorder->processes,
+                       (struct thread_news){NEWS_FOUND, pid, (pid_t)*tid, .time = now});
     }
 
     const bool started =

@@ -4,9 +4,9 @@
 #include <time.h>
 #include <unistd.h>
 
-/* How often, in milliseconds, the recorder looks for ended threads and newly mapped files.  */
+/* How often, in nanoseconds, the recorder looks for ended threads and newly mapped files.  */
 enum {
-    TICK = 25
+    TICK = 25000000
 };
 
 static bool choose_events(struct recorder *recorder, struct failure *failure)
@@ -75,12 +75,30 @@ void recorder_listen(struct recorder *recorder)
 {
     struct control *control = recorder->session.control;
 
-    control->wants_slabs = has_sites(&recorder->counting.sites) || control->sample_period;
+    control->wants_slabs = has_sites(&recorder->counting.sites) || control->sample_period ||
+                           recorder->options->with_heap ||
+                           (recorder->options->with_waits && !recorder->sampler.cpus.count);
     control->wants_names = !recorder->sampler.cpus.count;
     latency_start(&recorder->counting.latency);
     recorder->attributor.journal.rings = control->journal;
     journal_synchronise(&recorder->attributor.journal);
     session_listen(&recorder->session);
+}
+
+/* Returns when one of the WATCHED is ready, or after a tick.  Waits are looked at meanwhile.  */
+static void await_work(struct recorder *recorder, struct pollfd *watched, size_t count)
+{
+    const uint64_t end = monotonic_time() + TICK;
+
+    for (uint64_t until = 0; until < end;) {
+        const uint64_t due = waits_attend(&recorder->waits);
+        const uint64_t now = monotonic_time();
+
+        until = due < end ? due : end;
+        if (ppoll(watched, count, &(struct timespec){0, until > now ? (long)(until - now) : 0},
+                  NULL))
+            return;
+    }
 }
 
 void recorder_attend(struct recorder *recorder)
@@ -94,7 +112,7 @@ void recorder_attend(struct recorder *recorder)
     array_push(&watched, {recorder->session.doorbell, POLLIN, 0});
     ARRAY_EACH (cpu, &recorder->sampler.cpus)
         array_push(&watched, {cpu->descriptor, POLLIN, 0});
-    poll(watched.items, watched.count, TICK);
+    await_work(recorder, watched.items, watched.count);
     /* The command may have ended, and is about to be waited for.  */
     if (watched.items[0].revents && recorder->launch.pid)
         timekeeper_look_at(&recorder->timekeeper, recorder->launch.pid, recorder->launch.pid);
@@ -162,6 +180,12 @@ bool record_run(const struct record_options *options, struct record_result *resu
     *result = (struct record_result){.status = -1};
     if (!launch_hold_signals(&recorder.launch, !is_attaching, failure))
         return false;
+
+    if (options->with_heap)
+        heap_start(&recorder.counting.heap, &recorder.session, &recorder.attributor);
+    if (options->with_waits)
+        waits_start(&recorder.waits, &recorder.sampler, &recorder.session,
+                    1000000000 / options->frequency);
 
     bool recorded = choose_events(&recorder, failure) &&
                     (is_attaching ? run_attached : run_command)(&recorder, failure);

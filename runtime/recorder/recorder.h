@@ -29,6 +29,8 @@ struct record_options {
     bool with_counters;
     bool with_tag_counts;
     bool with_samples;
+    bool with_waits;
+    bool with_heap;
 
     /* With IS_FOR_CALLER: passes the session's ADDRESS to that process.  */
     void (*answer_caller)(const char *address);

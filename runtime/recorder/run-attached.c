@@ -144,6 +144,8 @@ bool run_attached(struct recorder *recorder, struct failure *failure)
 
     const uint64_t end = monotonic_time();
     struct summary_record summary = summary_at(recorder, end);
+    sampler_catch_up(&recorder->sampler, &recorder->session);
+    waits_finish(&recorder->waits, end);
     timekeeper_sum_up(&recorder->timekeeper, end, &summary);
     if (recorder->session.is_listening && !options->is_for_caller)
         withdraw_all(&recorder->agents, &recorder->enrolled);

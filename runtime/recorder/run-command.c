@@ -27,6 +27,8 @@ static bool follow_command(struct recorder *recorder, struct failure *failure)
         recorder->attributor.start_time = recorder->attributor.last_time = start;
         thread_born(&recorder->processes, launch->pid, launch->pid, launch->pid, launch->pid,
                     start);
+        processes_tell(&recorder->processes,
+                       (struct thread_news){NEWS_FOUND, launch->pid, launch->pid, .time = start});
         while (!launch_has_ended(launch))
             recorder_attend(recorder);
     }
@@ -41,6 +43,7 @@ static bool follow_command(struct recorder *recorder, struct failure *failure)
                                          .system = nanoseconds(launch->usage.ru_stime)};
 
         sampler_catch_up(&recorder->sampler, &recorder->session);
+        waits_finish(&recorder->waits, end);
         timekeeper_sum_up(&recorder->timekeeper, end, &summary);
         recorder_finish(recorder, summary);
     }

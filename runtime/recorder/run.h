@@ -6,6 +6,7 @@
 #include "runtime/recorder/launch.h"
 #include "runtime/recorder/recorder.h"
 #include "runtime/recorder/sample/timekeeper.h"
+#include "runtime/recorder/wait/waits.h"
 
 struct recorder {
     const struct record_options *options;
@@ -19,6 +20,7 @@ struct recorder {
     struct counting counting;
     struct agents agents;
     struct timekeeper timekeeper;
+    struct waits waits;
     uint64_t checkpoint_due;
 
     /* When attached.  */

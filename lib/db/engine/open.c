@@ -14,6 +14,7 @@ static const char *const upgrades[SCHEMA_VERSION + 1] = {
           "ALTER TABLE run ADD COLUMN runnable_time bigint;"
           "ALTER TABLE file ADD COLUMN name text;"
           "ALTER TABLE metric ADD COLUMN twin integer;"
+          "ALTER TABLE metric ADD COLUMN has_sampled_paths smallint;"
           "ALTER TABLE tally ADD COLUMN extent smallint;"
           "ALTER TABLE tally ADD COLUMN total bigint;"
           "ALTER TABLE sample ADD COLUMN weight bigint;",

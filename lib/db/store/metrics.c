@@ -54,14 +54,16 @@ static void add(metric_array *metrics, const struct profile *profile, enum metri
                           .formula = list_text(list, metric->formula),
                           .is_sampled = is_sampled,
                           .is_derived = metric->is_derived,
-                          .is_approximate = (kind == KIND_COUNT || kind == KIND_CALLS) &&
-                                            profile->run.counts == QUALITY_ESTIMATED},
+                          .is_approximate =
+                              metric->is_estimated || ((kind == KIND_COUNT || kind == KIND_CALLS) &&
+                                                       profile->run.counts == QUALITY_ESTIMATED)},
                 .id = (uint32_t)metrics->count,
                 .kind = kind,
                 .number = last && last->kind == kind ? last->number + 1 : 0,
                 .role = metric->role,
                 .source = source,
                 .twin = twin,
+                .has_sampled_paths = metric->has_sampled_paths,
                 .combination = metric->combination,
                 .period = period,
                 .with_kernel = metric->event.with_kernel,
@@ -112,7 +114,8 @@ void metrics_write(struct tagprof_db *db, int64_t trial, const metric_array *met
                 db_integer(metric->shown.is_approximate), db_integer(metric->shown.is_derived),
                 db_text(metric->shown.formula), db_text(combination_names[metric->combination]),
                 db_integer(metric->with_kernel), db_integer(metric->unattributed),
-                db_index(metric->number), db_index(metric->twin));
+                db_index(metric->number), db_index(metric->twin),
+                db_integer(metric->has_sampled_paths));
 }
 
 struct stored_metric metric_in(struct tagprof_db *db, const struct datum *row, struct list *list)
@@ -139,6 +142,7 @@ struct stored_metric metric_in(struct tagprof_db *db, const struct datum *row, s
         .role = role,
         .source = NO_INDEX,
         .twin = datum_index(db_column(db, (size_t)(row - db->row.items) + 14)),
+        .has_sampled_paths = db_column(db, (size_t)(row - db->row.items) + 15).integer,
         .combination = db_choice(db, row[10], combination_names, COUNT_OF(combination_names)),
         .period = row[5].integer,
         .with_kernel = row[11].integer,

@@ -25,6 +25,7 @@ struct stored_metric {
     enum combination combination;
     uint64_t period;
     bool with_kernel;
+    bool has_sampled_paths;
     uint64_t unattributed;
 };
 

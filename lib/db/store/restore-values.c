@@ -200,7 +200,8 @@ void restore_values(struct restorer *restorer)
     if (loading->until && restorer->has_recordings)
         profile_add_notice(restorer->profile, TIMELESS_NOTICE);
     ARRAY_EACH (metric, &restorer->metrics)
-        if (loading->until && metric->kind == KIND_MEASURED && metric->twin == NO_INDEX)
+        if (loading->until && metric->kind == KIND_MEASURED && metric->twin == NO_INDEX &&
+            !restorer->has_recordings)
             profile_add_notice(restorer->profile, "%s has no times, so --time leaves it out",
                                metric->shown.name);
     if (loading->until)

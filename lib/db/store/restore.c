@@ -100,6 +100,10 @@ static uint32_t restore_measure(struct restorer *restorer, const struct stored_m
         metric->is_derived = stored->shown.is_derived;
         metric->formula = table_pool(&profile->strings, stored->shown.formula);
     }
+    if (number != NO_INDEX) {
+        profile->metrics.items[number].is_estimated |= stored->shown.is_approximate;
+        profile->metrics.items[number].has_sampled_paths |= stored->has_sampled_paths;
+    }
     if (event != NO_INDEX && !profile->metrics.items[event].samples)
         profile_weigh_event(profile, event, number);
     return number;

@@ -1,7 +1,9 @@
-/* The second reading of a recording: its samples, counts, timed entries and values.  */
+/* The second reading of a recording: its samples, counts, timed entries, values, waits and
+ * allocations.  */
 #include "lib/import/recording/calls.h"
 #include "lib/import/recording/entries.h"
 #include "lib/import/recording/values.h"
+#include "lib/profile/waits.h"
 
 #include <sys/stat.h>
 
@@ -207,6 +209,87 @@ static bool load_latency(struct loader *loader, const struct record *record)
     return true;
 }
 
+/* Sets PLACE from a record's numbers, of which the last two may be 0.  False if one is not defined.
+ */
+static bool find_stack_place(struct loader *loader, uint64_t thread, uint64_t frame,
+                             uint64_t tag_set, struct place *place)
+{
+    const uint32_t *code = NUMBERED(&loader->codes, frame);
+    const uint32_t *tags = NUMBERED(&loader->tag_sets, tag_set);
+
+    if (thread > loader->threads.count || (frame && !code) || (tag_set && !tags))
+        return false;
+    *place = loader_place_in(
+        loader, thread_place(loader, thread),
+        code ? *code : profile_code(loader->profile, code_of_function(NO_INDEX, NO_INDEX)),
+        tags ? *tags : NO_INDEX);
+    return true;
+}
+
+static bool load_wait(struct loader *loader, const struct record *record)
+{
+    const struct wait_record *wait = &record->wait;
+    const enum thread_activity state = wait->state < STATE_COUNT ? wait->state : STATE_OTHER;
+    struct place place;
+
+    if (!wait->thread || !loader->has_waits)
+        return true;
+    if (!find_stack_place(loader, wait->thread, wait->frame, wait->tag_set, &place) ||
+        wait->amount > wait->length)
+        return loader_malformed(loader);
+    if (state >= STATE_LOCK)
+        place =
+            loader_place_in(loader, place, place.code, profile_wait_tags(loader->profile, state));
+    profile_add_span(
+        loader->profile, place,
+        (struct span){loader->start + wait->start, wait->length, (double)wait->amount,
+                      .metric = profile_resource(loader->profile,
+                                                 RESOURCE_RUNNING +
+                                                     (state < STATE_LOCK ? state : STATE_LOCK))});
+    return true;
+}
+
+static bool load_heap(struct loader *loader, const struct record *record)
+{
+    struct profile *profile = loader->profile;
+    const struct heap_record *heap = &record->heap;
+    const uint64_t amounts[] = {heap->allocations, heap->bytes, heap->peak, heap->leaked};
+    struct place place;
+
+    if (!find_stack_place(loader, heap->thread, heap->frame, heap->tag_set, &place))
+        return loader_malformed(loader);
+    for (enum resource each = RESOURCE_ALLOCATIONS; each <= RESOURCE_LEAKED; each++) {
+        const uint32_t number = profile_resource(profile, each);
+
+        if (number == NO_INDEX)
+            continue;
+
+        struct metric *metric = &profile->metrics.items[number];
+        metric->has_sampled_paths |= (heap->flags & HEAP_SAMPLED) != 0;
+        metric->is_estimated |=
+            (heap->flags & (HEAP_INCOMPLETE | (each == RESOURCE_PEAK ? HEAP_ROUGH_PEAK : 0))) != 0;
+
+        /* It is not known in which phase the blocks that stayed were allocated.  */
+        place.phase = each < RESOURCE_PEAK ? place.phase : NO_INDEX;
+        profile_add_to_stack(profile, place, number, (double)amounts[each - RESOURCE_ALLOCATIONS]);
+    }
+    return true;
+}
+
+static bool load_heap_change(struct loader *loader, const struct record *record)
+{
+    const struct heap_change_record *change = &record->heap_change;
+    struct place place;
+
+    if (!find_stack_place(loader, change->thread, 0, change->tag_set, &place))
+        return loader_malformed(loader);
+    place.phase = NO_INDEX;
+    if (loader->profile->loading.keeps_moments)
+        array_push(&loader->profile->heap_changes,
+                   {loader->start + change->time, change->bytes, place});
+    return true;
+}
+
 static void show_progress(const struct loader *loader)
 {
     struct stat status;
@@ -232,6 +315,9 @@ static bool load_record(void *state, const struct record *record, struct failure
         [RECORD_LATENCY] = {load_latency, true},
         [RECORD_ENTRIES] = {load_entries, true},
         [RECORD_UNCOUNTED] = {load_uncounted, true},
+        [RECORD_WAIT] = {load_wait, false},
+        [RECORD_HEAP] = {load_heap, true},
+        [RECORD_HEAP_CHANGE] = {load_heap_change, false},
     };
     struct loader *loader = state;
 

@@ -102,6 +102,7 @@ struct loader {
     bool is_consistent;
     bool has_flight; /* A window began or ended in the middle of a block.  */
     bool has_source_counts;
+    bool has_waits;
 };
 
 /* The item of ARRAY that a recording calls NUMBER, or null.  */

@@ -161,6 +161,30 @@ static bool count_reading(struct loader *loader, const struct record *record)
     return true;
 }
 
+static bool note_waits(struct loader *loader, const struct record *record)
+{
+    (void)record;
+    for (enum resource each = RESOURCE_RUNNING; each <= RESOURCE_BLOCKED && !loader->has_waits;
+         each++) {
+        const uint32_t number = profile_need_resource(loader->profile, each);
+
+        if (number == NO_INDEX || loader->profile->metrics.items[number].resource != each)
+            return FAIL(loader->failure,
+                        "an earlier input has other metrics in the place of its waits");
+        loader->profile->metrics.items[number].is_estimated = true;
+    }
+    return loader->has_waits = true;
+}
+
+static bool note_heap(struct loader *loader, const struct record *record)
+{
+    (void)record;
+    for (enum resource each = RESOURCE_ALLOCATIONS;
+         each <= RESOURCE_LEAKED && !loader->profile->loading.until; each++)
+        profile_need_resource(loader->profile, each);
+    return true;
+}
+
 static bool load_symbol(struct loader *loader, const struct record *record)
 {
     struct loaded_module *loaded = NUMBERED(&loader->modules, record->symbol.module);
@@ -247,6 +271,8 @@ static bool (*const handlers[RECORD_KIND_COUNT])(struct loader *, const struct r
     [RECORD_SOURCE] = load_source,
     [RECORD_CODE] = load_code,
     [RECORD_SCOPED_METADATA] = load_scoped_metadata,
+    [RECORD_WAIT] = note_waits,
+    [RECORD_HEAP] = note_heap,
 };
 
 static bool load_record(void *state, const struct record *record, struct failure *failure)
@@ -282,7 +308,8 @@ bool outline_read(struct loader *loader)
     struct profile *profile = loader->profile;
     const unsigned skimmed = 1u << RECORD_FRAME | 1u << RECORD_SAMPLE | 1u << RECORD_COUNTERS |
                              1u << RECORD_INSTRUCTIONS | 1u << RECORD_LATENCY |
-                             1u << RECORD_VALUES | 1u << RECORD_ENTRIES;
+                             1u << RECORD_VALUES | 1u << RECORD_ENTRIES | 1u << RECORD_WAIT |
+                             1u << RECORD_HEAP | 1u << RECORD_HEAP_CHANGE;
     const bool is_whole =
         recording_skim(loader->file, skimmed, load_record, loader, loader->failure);
 

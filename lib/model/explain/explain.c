@@ -1,4 +1,5 @@
 #include "lib/model/explain/routine.h"
+#include "lib/profile/waits.h"
 
 #include <math.h>
 #include <string.h>
@@ -39,7 +40,8 @@ const char *explanation_lack(const struct profile *profile)
 {
     if (!profile->modules.count && (profile_samples(profile) || !profile->run.timed_count))
         return "the profile has no machine code to explain; use 'tagprof record'";
-    if (!profile_samples(profile))
+    if (!profile_samples(profile) &&
+        !(profile_has_waits(profile) && profile->roles[ROLE_SAMPLES].count))
         return "the recording has no samples, and so no time to explain; record a longer run, "
                "without --no-samples";
     return profile_sample_time(profile) > 0 ? NULL
@@ -316,6 +318,7 @@ void explain(struct explanation *explanation, struct profile *profile,
 
     sum_up(explanation, &explainer.routines);
     find_chains(explanation, &explainer.routines, &explainer.samples);
+    find_waiting_tags(explanation);
 
     ARRAY_EACH (routine, &explainer.routines) {
         array_free(&routine->sampled);
@@ -340,6 +343,7 @@ void explanation_free(struct explanation *explanation)
     array_free(&explanation->stretches);
     array_free(&explanation->tags);
     array_free(&explanation->chains);
+    array_free(&explanation->waiting);
     array_free(&explanation->mistakes);
     arena_free(&explanation->arena);
 }

@@ -5,6 +5,7 @@
 
 #include "lib/model/cache/machine.h"
 #include "lib/profile/select.h"
+#include "lib/format/recording.h"
 
 enum cause {
     CAUSE_INSTRUCTIONS,
@@ -140,6 +141,21 @@ struct call_chain {
     double memory;
 };
 
+/* Where some of a tag's time is blocked.  */
+struct wait_place {
+    enum thread_activity state;
+    const char *line; /* The user's own, or null.  */
+    double ns;
+};
+
+/* A tag, or with no level the whole selection, that is blocked for longer than it runs.  */
+struct waiting_tag {
+    struct profile_tag tag;
+    double wall;
+    double blocked;
+    struct wait_place places[3]; /* The longest first.  */
+};
+
 struct explanation {
     struct profile *profile;
     const condition_array *conditions;
@@ -148,6 +164,7 @@ struct explanation {
     ARRAY(struct stretch *) stretches; /* The hottest first, as are the tags of each level.  */
     ARRAY(struct explained_tag) tags;
     ARRAY(struct call_chain) chains;
+    ARRAY(struct waiting_tag) waiting;
     ARRAY(char *) mistakes; /* Why stated patterns were ignored.  */
     struct arena arena;
 };
@@ -159,5 +176,10 @@ const char *explanation_lack(const struct profile *profile);
 void explain(struct explanation *explanation, struct profile *profile,
              const condition_array *conditions, const tagprof_machine *machine);
 void explanation_free(struct explanation *explanation);
+
+/* waiting.c: the first is part of explain.  The second gives null for a TAG that mostly runs.  */
+void find_waiting_tags(struct explanation *explanation);
+const struct waiting_tag *waiting_tag_of(const struct explanation *explanation,
+                                         struct profile_tag tag);
 
 #endif

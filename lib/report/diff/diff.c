@@ -26,6 +26,22 @@ static bool selects_tags(const struct report *report)
     return false;
 }
 
+/* Times are never exact, but allocations can be, and are judged only then.  */
+static bool is_rough_heap(const struct pairing *pairing, enum side side)
+{
+    const struct answer *answer = &pairing->answers[side];
+    const uint32_t number = pairing->metrics[side];
+    bool selects_paths = false;
+
+    if (number == NO_INDEX ||
+        answer->profile->metrics.items[number].resource < RESOURCE_ALLOCATIONS)
+        return false;
+    ARRAY_EACH (condition, &pairing->reports[side]->conditions)
+        selects_paths |= key_range(KEY_MODULE, KEY_THREAD_NAME) >> condition->key.kind & 1;
+    return (selects_paths ? answer_quality(answer, number)
+                          : profile_quality(answer->profile, number)) != QUALITY_EXACT;
+}
+
 bool diff_find_gated(const struct comparison *comparison, struct gated *gated,
                      struct failure *failure)
 {
@@ -37,6 +53,7 @@ bool diff_find_gated(const struct comparison *comparison, struct gated *gated,
     pairing_make(&pairing, comparison);
 
     const struct pair total = pairing.total;
+    const bool is_rough = is_rough_heap(&pairing, BEFORE) || is_rough_heap(&pairing, AFTER);
     pairing_free(&pairing);
     if (is_measure) {
         if (!pairing.has_costs || pairing.sampled[BEFORE] != NO_INDEX ||
@@ -44,6 +61,9 @@ bool diff_find_gated(const struct comparison *comparison, struct gated *gated,
             !(fabs(total.cost[BEFORE]) + fabs(total.cost[AFTER]) > 0))
             return FAIL(failure, "has nothing to judge: that takes exact counts, or sums of a like "
                                  "metric that is not sampled, in both");
+        if (is_rough)
+            return FAIL(failure, "needs exact sums, and the heap's are estimates here; they are "
+                                 "exact for tags, not for code or threads");
         *gated = (struct gated){after->metrics.items[pairing.metrics[AFTER]].name,
                                 total.cost[BEFORE], total.cost[AFTER]};
         return true;

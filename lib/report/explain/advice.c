@@ -4,6 +4,7 @@
 #include "lib/format/recording.h"
 #include "lib/model/cache/default-machine.h"
 #include "lib/output/figure.h"
+#include "lib/profile/waits.h"
 
 #include <math.h>
 #include <string.h>
@@ -128,8 +129,12 @@ static const char *advise_on_instructions(struct profile *profile, const struct 
 }
 
 /* A program's own code hardly ever makes a system call but through a library.  */
-static const char *advise_on_kernel(const struct stretch *stretch)
+static const char *advise_on_kernel(const struct explanation *explanation,
+                                    const struct stretch *stretch)
 {
+    if (!stretch->is_counted && explanation->waiting.count)
+        return "The kernel handles its system calls, and the switches that waiting brings: make "
+               "fewer and larger calls, and wait less often.";
     return stretch->is_counted
                ? "The kernel handles its page faults, mostly first touches of fresh memory: keep "
                  "buffers and use them again, stop malloc from giving them back "
@@ -149,7 +154,7 @@ static const char *advise_on(const struct explanation *explanation, const struct
     if (cause == CAUSE_INSTRUCTIONS)
         return advise_on_instructions(explanation->profile, stretch, explanation->machine);
     if (cause == CAUSE_KERNEL)
-        return advise_on_kernel(stretch);
+        return advise_on_kernel(explanation, stretch);
     if (!stretch->has_code)
         return "Its machine code is not in the recording: 'tagprof report --callers' shows what "
                "calls it.";
@@ -167,8 +172,33 @@ const char *advise_on_stretch(const struct explanation *explanation, const struc
     return advise_on(explanation, stretch, breakdown_bottleneck(&stretch->shown));
 }
 
+const char *advise_on_waiting(struct profile *profile, const struct waiting_tag *waiting)
+{
+    static const char *const cures[STATE_COUNT] = {
+        [STATE_LOCK] =
+            "hold it for less time, above all not across other waits, or divide what it guards",
+        [STATE_FILE] = "read ahead, write or sync in batches, or leave that to another thread",
+        [STATE_NETWORK] =
+            "make fewer round trips, send several requests at once, or profile the other end",
+        [STATE_PIPE] = "profile what is at the other end, or pass more at a time",
+        [STATE_SLEEP] = "wait for the event itself, rather than for a fixed time",
+        [STATE_CHILD] = "the time is that one's, so make it faster or do other work meanwhile",
+        [STATE_PAGE_FAULT] = "it comes from a file or from swap, so read that ahead with madvise, "
+                             "or use less memory",
+    };
+    const char *cure = cures[waiting->places->state];
+
+    return phrase(profile, "It %s: %s.", describe_wait(profile, waiting->places),
+                  cure ? cure : "'tagprof report --tree --metric blocked_ns' shows the calls");
+}
+
 const char *advise_on_tag(const struct explanation *explanation, const struct explained_tag *tag)
 {
+    const struct waiting_tag *waiting = waiting_tag_of(explanation, tag->tag);
+
+    if (waiting)
+        return advise_on_waiting(explanation->profile, waiting);
+
     const char *what = advise_on(explanation, tag->worst, breakdown_bottleneck(&tag->breakdown));
 
     return phrase(
@@ -251,6 +281,10 @@ string_array explanation_hints(const struct explanation *explanation)
              10 * profile->run.times.system > profile->run.times.user,
          "much of the time was the kernel's, which was not sampled and is left out; that needs "
          "kernel.perf_event_paranoid 1"},
+        {!profile_has_waits(profile) &&
+             profile->run.times.blocked > profile->run.times.user + profile->run.times.system,
+         "threads were blocked for longer than they ran, and only their running is explained; "
+         "'tagprof record --waits' shows the rest"},
         {profile->run.counts == QUALITY_ESTIMATED,
          "the counts are approximate; 'tagprof report' says why"},
         {explanation->whole.events[0] < FEW_SAMPLES,

@@ -33,6 +33,13 @@ size_t shown_stretches(const struct explanation *explanation, const struct repor
     return count;
 }
 
+size_t shown_waiting_tags(const struct explanation *explanation, const struct report *report)
+{
+    const size_t limit = report_limit(report, USUAL_LIMIT);
+
+    return explanation->waiting.count < limit ? explanation->waiting.count : limit;
+}
+
 bool is_shown_tag(const struct explanation *explanation, const struct report *report,
                   const struct explained_tag *tag)
 {
@@ -165,4 +172,20 @@ const char *describe_call(struct profile *profile, const struct library_call *ca
     if (call->has_stack)
         return phrase(profile, "%s at %s", name ? name : "an unnamed function", place);
     return name ? name : place;
+}
+
+const char *describe_wait(struct profile *profile, const struct wait_place *place)
+{
+    static const char *const manners[STATE_COUNT] = {
+        [STATE_LOCK] = "waits for a lock",
+        [STATE_FILE] = "waits for a file",
+        [STATE_NETWORK] = "waits for the network",
+        [STATE_PIPE] = "waits for a pipe or an event",
+        [STATE_SLEEP] = "sleeps",
+        [STATE_CHILD] = "waits for a child process or a thread",
+        [STATE_PAGE_FAULT] = "waits for a page of memory",
+    };
+    const char *manner = manners[place->state] ? manners[place->state] : "is blocked";
+
+    return place->line ? phrase(profile, "%s at %s", manner, place->line) : manner;
 }

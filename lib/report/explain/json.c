@@ -1,5 +1,6 @@
 /* doc/models.md describes these members, and lib/report/html/page/explain.js reads them.  */
 #include "lib/report/explain/explanation.h"
+#include "lib/profile/waits.h"
 
 #include <math.h>
 
@@ -118,6 +119,23 @@ static json_t *chain_object(struct profile *profile, const struct call_chain *ch
                      json_text(advise_on_chain(profile, chain)));
 }
 
+static json_t *waiting_object(struct profile *profile, const struct waiting_tag *waiting)
+{
+    json_t *places = json_array();
+
+    for (const struct wait_place *place = waiting->places;
+         place < waiting->places + COUNT_OF(waiting->places) && place->ns > 0; place++)
+        json_array_append_new(
+            places, json_pack("{ss so so so}", "kind", activity_names[place->state], "line",
+                              json_text(place->line), "blocked_ns", json_whole(place->ns), "text",
+                              json_text(describe_wait(profile, place))));
+    return json_pack("{so so so so so so}", "level",
+                     json_text(profile_text(profile, waiting->tag.level)), "name",
+                     json_text(profile_text(profile, waiting->tag.name)), "wall_ns",
+                     json_whole(waiting->wall), "blocked_ns", json_whole(waiting->blocked),
+                     "places", places, "advice", json_text(advise_on_waiting(profile, waiting)));
+}
+
 json_t *explanation_json(const struct explanation *explanation, const struct report *report)
 {
     struct profile *profile = explanation->profile;
@@ -137,6 +155,10 @@ json_t *explanation_json(const struct explanation *explanation, const struct rep
                   !explanation->machine->is_typical, "counts", count_verdicts[profile->run.counts],
                   "total", breakdown_object(profile, &explanation->whole), "tags", tags, "loops",
                   loops, "chains", chains, "hints", JSON_LIST(hint, &hints, json_text(*hint)));
+    json_t *waiting = json_array();
+    for (size_t i = 0; i < shown_waiting_tags(explanation, report); i++)
+        json_array_append_new(waiting, waiting_object(profile, &explanation->waiting.items[i]));
+    json_object_set_new(object, "waiting", waiting);
     array_free(&hints);
     return object;
 }

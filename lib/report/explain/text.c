@@ -129,6 +129,27 @@ static void print_tag(const struct printer *printer, const struct explained_tag 
     print_advice(printer, advise_on_tag(printer->explanation, tag));
 }
 
+static void print_waiting(const struct printer *printer, const struct waiting_tag *waiting)
+{
+    struct profile *profile = printer->explanation->profile;
+    const char *title = waiting->tag.level == NO_INDEX
+                            ? "All threads"
+                            : phrase(profile, "%s %s", profile_text(profile, waiting->tag.level),
+                                     profile_text(profile, waiting->tag.name));
+
+    putc('\n', printer->out);
+    print_line(printer->out, printer->with_colour, STYLE_HEADING,
+               "%s: %s of wall time, %.0f%% of it blocked, bottleneck: waiting", title,
+               figure_of_time(waiting->wall).text, 100 * waiting->blocked / waiting->wall);
+    for (const struct wait_place *place = waiting->places;
+         place < waiting->places + COUNT_OF(waiting->places) && 100 * place->ns > waiting->wall;
+         place++)
+        print_wrapped(printer, STYLE_PLAIN, "  measured   ",
+                      phrase(profile, "%.0f%% %s", 100 * place->ns / waiting->wall,
+                             describe_wait(profile, place)));
+    print_advice(printer, advise_on_waiting(profile, waiting));
+}
+
 static void print_chain(const struct printer *printer, const struct call_chain *chain)
 {
     putc('\n', printer->out);
@@ -150,6 +171,8 @@ void explanation_print(const struct explanation *explanation, const struct repor
                   phrase(explanation->profile,
                          "Times are measured. Their causes are estimates, by a model of %s.",
                          machine_name(explanation->machine)));
+    for (size_t i = 0; i < shown_waiting_tags(explanation, report); i++)
+        print_waiting(&printer, &explanation->waiting.items[i]);
     if (explanation->whole.ns == 0) {
         fputs("No sample was selected.\n", report->out);
         return;
@@ -158,7 +181,7 @@ void explanation_print(const struct explanation *explanation, const struct repor
     ARRAY_EACH (chain, &explanation->chains)
         print_chain(&printer, chain);
     ARRAY_EACH (tag, &explanation->tags)
-        if (is_shown_tag(explanation, report, tag))
+        if (is_shown_tag(explanation, report, tag) && !waiting_tag_of(explanation, tag->tag))
             print_tag(&printer, tag);
     for (size_t i = 0, count = shown_stretches(explanation, report); i < count; i++)
         print_stretch(&printer, explanation->stretches.items[i]);

@@ -65,7 +65,7 @@ static json_t *qualities(const struct answer *answer, const struct row *row)
         const struct amount amount = row->amounts[i / 2];
 
         if (metric->role == ROLE_SAMPLES || isnan(i % 2 ? amount.total : amount.self) ||
-            (profile_quality(profile, i / 2) == QUALITY_EXACT && !row->is_divided &&
+            (answer_quality(answer, i / 2) == QUALITY_EXACT && !row->is_divided &&
              !(i % 2 && metric->role == ROLE_INSTRUCTIONS && row->has_estimated_total)))
             continue;
 

@@ -121,6 +121,17 @@ static void start_sample(struct builder *builder, Pprof__Sample *sample, const s
                   key_value(profile, &builder->selector.cache, &places[i], place));
 }
 
+/* What pprof's options for heap profiles call METRIC, or null.  It has a column under both names.
+ */
+static const char *heap_name_of(const struct metric *metric)
+{
+    static const char *const names[RESOURCE_COUNT] = {[RESOURCE_ALLOCATIONS] = "alloc_objects",
+                                                      [RESOURCE_ALLOCATED] = "alloc_space",
+                                                      [RESOURCE_LEAKED] = "inuse_space"};
+
+    return names[metric->resource];
+}
+
 static void add_cost(void *state, const struct fact *fact)
 {
     struct builder *builder = state;
@@ -146,6 +157,8 @@ static void add_cost(void *state, const struct fact *fact)
     if (fact->metric == profile_metric_in(builder->profile, ROLE_SAMPLES) && time > 0 &&
         time < 0x1p63)
         value[1] += (uint64_t)time;
+    if (heap_name_of(&builder->profile->metrics.items[fact->metric]))
+        value[1] += weight;
 }
 
 static void add_type(struct builder *builder, const char *name, const char *unit)
@@ -178,6 +191,8 @@ static void add_metric(struct builder *builder, uint32_t number)
                  metric->role == ROLE_SAMPLES && metric->twin == NO_INDEX ? metric->event.name
                                                                           : metric->name,
                  unit_nanoseconds(metric->unit) ? "nanoseconds" : metric->unit);
+        if (heap_name_of(metric))
+            add_type(builder, heap_name_of(metric), metric->unit);
     }
 }
 
@@ -190,7 +205,10 @@ static void describe_values(struct builder *builder, Pprof__Profile *message)
     ARRAY_EACH (metric, &weights) {
         add_metric(builder, *metric);
         if (metric == weights.items)
-            message->default_sample_type = array_last(&builder->types)->type;
+            message->default_sample_type =
+                (array_last(&builder->types) -
+                 (heap_name_of(&profile->metrics.items[*metric]) != NULL))
+                    ->type;
     }
     if (!weights.count)
         add_type(builder, "counted_instructions", "count");

@@ -1,6 +1,7 @@
 /* Chrome's trace events.  A frame's slice lasts for as long as its thread's samples go on having
  * it.  */
 #include "lib/report/export/json.h"
+#include "lib/profile/waits.h"
 
 /* A sample stands for the time since its thread's last, unless that is so many periods ago.  */
 enum {
@@ -68,6 +69,49 @@ static void add_sample(struct tracer *tracer, uint32_t thread, const string_arra
     track->last = time > track->last ? time : track->last + 1;
 }
 
+/* Each thread's waits are on a track of their own, as they may overlap where they are summed.  */
+static void write_waits(struct tracer *tracer, struct selector *selector)
+{
+    struct profile *profile = tracer->profile;
+    const struct key line = key_of_kind(KEY_USER_LINE);
+
+    ARRAY_EACH (span, &profile->spans) {
+        const struct place *place = profile_place_at(profile, span->place);
+        const enum thread_activity state = activity_at(profile, place, span->metric);
+
+        if (state == STATE_RUNNING || state == STATE_COUNT || place->thread == NO_INDEX ||
+            !selector_accepts_share(selector, *place))
+            continue;
+
+        const json_int_t id = profile->threads.items[place->thread].tid;
+        const char *at = profile_text(profile, key_value(profile, &selector->cache, &line, place));
+        write_event(
+            tracer, "b", activity_names[state], place->thread, span->start,
+            json_pack("{ss sI s{so}}", "cat", "wait", "id", id, "args", "at", json_text(at)));
+        write_event(tracer, "e", activity_names[state], place->thread,
+                    span->start + (uint64_t)span->amount,
+                    json_pack("{ss sI}", "cat", "wait", "id", id));
+    }
+}
+
+static void write_live_bytes(struct tracer *tracer, struct selector *selector)
+{
+    struct profile *profile = tracer->profile;
+    struct table live = {0}; /* By the first thread of each process.  */
+
+    array_sort(&profile->heap_changes, array_compare_keys);
+    ARRAY_EACH (change, &profile->heap_changes) {
+        int64_t *bytes = TABLE_GET(&live, change->place.thread, int64_t);
+
+        *bytes += selector_accepts_share(selector, change->place) ? change->bytes : 0;
+        if (change == array_last(&profile->heap_changes) || change[1].time != change->time ||
+            change[1].place.thread != change->place.thread)
+            write_event(tracer, "C", "heap", change->place.thread, change->time,
+                        json_pack("{s{sI}}", "args", "live bytes", (json_int_t)*bytes));
+    }
+    table_free(&live);
+}
+
 void report_as_trace(const struct report *report)
 {
     struct profile *profile = report->profile;
@@ -96,6 +140,8 @@ void report_as_trace(const struct report *report)
         close_slices(&tracer, thread, 0);
         array_free(&tracer.tracks[thread].open);
     }
+    write_waits(&tracer, &selector);
+    write_live_bytes(&tracer, &selector);
     ARRAY_EACH (end, &profile->run.phase_ends)
         if (end->name != NO_INDEX)
             write_event(&tracer, "i", profile_text(profile, end->name), NO_INDEX, end->time,

@@ -106,14 +106,14 @@ static void reconcile_branches(entry_array *entries)
 }
 
 /* What genhtml takes for one function.  */
-struct span {
+struct line_span {
     size_t first; /* Its entries, by index.  */
     size_t end;
     uint64_t calls;
     bool has_run_lines;
 };
 
-typedef ARRAY(struct span) span_array;
+typedef ARRAY(struct line_span) span_array;
 
 static bool is_lambda(const struct entry *function)
 {
@@ -131,7 +131,7 @@ static span_array find_spans(const entry_array *entries, bool skips_lambdas)
 
     for (size_t i = 0; i < entries->count; i++) {
         const struct entry *entry = &entries->items[i];
-        struct span *span = spans.count ? array_last(&spans) : NULL;
+        struct line_span *span = spans.count ? array_last(&spans) : NULL;
         const bool is_at_start = span && entries->items[span->first].line == entry->line;
 
         if (entry->function && !is_at_start && !(skips_lambdas && is_lambda(entry))) {

@@ -68,6 +68,30 @@ static void describe_times(const struct report *report)
         profile->run.counts == QUALITY_ESTIMATED ? ", marked ~" : "");
 }
 
+static void describe_heap(const struct report *report)
+{
+    struct profile *profile = report->profile;
+    const uint32_t allocations = profile_resource(profile, RESOURCE_ALLOCATIONS);
+    const uint32_t peak = profile_resource(profile, RESOURCE_PEAK);
+    struct answer answer;
+
+    if (allocations == NO_INDEX || !profile->run.timed_count)
+        return;
+    profile_query(profile, &(key_array){0}, &report->conditions, &answer);
+    SAY(report, STYLE_PLAIN, "Heap     %s%s allocations of %s, %s%s at the peak, %s never freed",
+        answer_quality(&answer, allocations) == QUALITY_EXACT ? "" : "~",
+        figure_in_unit((double)row_amount(&answer.whole, allocations).self, "").text,
+        figure_of_size(
+            (double)row_amount(&answer.whole, profile_resource(profile, RESOURCE_ALLOCATED)).self)
+            .text,
+        answer_quality(&answer, peak) == QUALITY_EXACT ? "" : "~",
+        figure_of_size((double)row_amount(&answer.whole, peak).self).text,
+        figure_of_size(
+            (double)row_amount(&answer.whole, profile_resource(profile, RESOURCE_LEAKED)).self)
+            .text);
+    answer_free(&answer);
+}
+
 void describe_run(const struct report *report)
 {
     const struct profile *profile = report->profile;
@@ -77,6 +101,7 @@ void describe_run(const struct report *report)
         SAY(report, STYLE_HEADING, "Command  %s", command);
     describe_inputs(report);
     (profile->run.timed_count ? describe_times : describe_samples)(report);
+    describe_heap(report);
     describe_metrics(report);
     describe_spreads(report);
     ARRAY_EACH (condition, &report->conditions)

@@ -2,6 +2,7 @@
 #include "lib/report/text/text.h"
 
 #include "lib/profile/balance.h"
+#include "lib/profile/waits.h"
 
 #include <string.h>
 
@@ -51,7 +52,7 @@ static index_array choose_measures(const struct answer *answer)
     ARRAY_EACH (number, &profile->roles[ROLE_MEASURE]) {
         const struct metric *metric = &profile->metrics.items[*number];
 
-        if (*number != answer->metric &&
+        if (*number != answer->metric && !metric->resource &&
             (metric->formula ||
              (metric->combination == COMBINE_SUM && answer->whole.amounts[*number].self != 0 &&
               others++ < MOST_OTHER_METRICS)))
@@ -185,6 +186,14 @@ static void add_spread(struct grid *grid, const struct spread *spread)
     }
 }
 
+static void add_measure(struct grid *grid, const struct profile *profile, uint32_t metric,
+                        quantity amount, bool is_estimate)
+{
+    add_amount(grid, profile, metric, amount);
+    if (is_estimate && amount > 0)
+        grid_mark_estimate(grid);
+}
+
 static void add_numbers(struct columns *columns, const struct row *row)
 {
     const struct profile *profile = columns->report->profile;
@@ -208,9 +217,12 @@ static void add_numbers(struct columns *columns, const struct row *row)
         is_of_instructions(answer))
         grid_mark_estimate(grid);
     ARRAY_EACH (number, &columns->measures) {
-        add_amount(grid, profile, *number, row->amounts[*number].self);
+        const bool is_marked = profile->metrics.items[*number].resource >= RESOURCE_ALLOCATIONS &&
+                               answer_quality(answer, *number) != QUALITY_EXACT;
+
+        add_measure(grid, profile, *number, row->amounts[*number].self, is_marked);
         if (*number == answer->metric && columns->shows_total)
-            add_amount(grid, profile, *number, amount.total);
+            add_measure(grid, profile, *number, amount.total, is_marked);
     }
     ARRAY_EACH (number, &profile->roles[ROLE_SAMPLES])
         add_amount(grid, profile, *number, row->amounts[*number].self);
@@ -241,6 +253,21 @@ static void explain_tags(const struct report *report, const struct answer *answe
             "  A tag's samples include its callees', and its instructions do not.");
 }
 
+/* Waits and allocations have tables of their own.  With one of those as the metric, only it counts.
+ */
+static bool has_shown_cost(const struct answer *answer, const struct row *row)
+{
+    const struct profile *profile = answer->profile;
+    const bool is_resource =
+        answer->metric != NO_INDEX && profile->metrics.items[answer->metric].resource;
+
+    for (uint32_t i = 0; i < profile->metrics.count; i++)
+        if ((is_resource ? i == answer->metric : !profile->metrics.items[i].resource) &&
+            row_has_cost(profile, row, i))
+            return true;
+    return false;
+}
+
 /* Timed entries have a table of their own, so this one's order is not theirs.  */
 static void sort_untimed(const struct report *report, struct answer *answer)
 {
@@ -262,7 +289,7 @@ static void print_table(const struct report *report, const key_array *keys, size
     struct columns columns = start_columns(report, &answer, answer.has_entries);
     add_key_headings(&columns.grid, &answer);
     ARRAY_EACH (row, &answer.rows) {
-        if (!(answer_has_cost(&answer, *row) || (*row)->count) || rows++ >= limit)
+        if (!(has_shown_cost(&answer, *row) || (*row)->count) || rows++ >= limit)
             continue;
         add_numbers(&columns, *row);
         add_values(&columns.grid, report, &answer, *row);
@@ -318,7 +345,7 @@ static void add_branches(struct level_tree *tree, size_t depth, const struct row
     if (depth == tree->depth)
         return;
     ARRAY_EACH (row, &tree->answers[depth].rows)
-        if (is_child(*row, parent, depth) && answer_has_cost(&tree->answers[depth], *row))
+        if (is_child(*row, parent, depth) && has_shown_cost(&tree->answers[depth], *row))
             array_push(&children, *row);
 
     for (size_t i = 0; i < children.count; i++) {
@@ -388,6 +415,46 @@ static bool has_lines(const struct profile *profile)
     return false;
 }
 
+static bool has_heap(const struct profile *profile)
+{
+    return profile_resource(profile, RESOURCE_ALLOCATED) != NO_INDEX && profile->run.timed_count;
+}
+
+/* By the outermost level, or failing that by thread; and by the user's own lines.  */
+static void print_resources(const struct report *report)
+{
+    const size_t limit = report_limit(report, ROWS_IN_OVERVIEW);
+    key_array levels = key_levels(report->profile);
+    struct key keys[] = {levels.count ? levels.items[0] : key_of_kind(KEY_THREAD_NAME),
+                         key_of_kind(KEY_USER_LINE)};
+    const key_array places = {keys + !levels.count, levels.count ? 2 : 1, 2};
+
+    if (profile_has_waits(report->profile)) {
+        print_time_split(report, &(key_array){keys, 1, 1}, limit);
+        print_wait_places(report, &places, limit);
+    }
+    if (has_heap(report->profile) && levels.count)
+        print_heap(report, &(key_array){keys, 1, 1}, limit);
+    if (has_heap(report->profile))
+        print_heap(report, &(key_array){&keys[1], 1, 1}, limit);
+    array_free(&levels);
+}
+
+/* A chosen metric has the only table.  */
+static void print_by_keys(const struct report *report)
+{
+    const bool is_usual = report->profile->chosen_metric == NO_INDEX;
+
+    print_table(report, &report->keys, ROWS_IN_TABLE);
+    ARRAY_EACH (key, &report->keys)
+        if (key->kind == KEY_CALLER)
+            return;
+    if (is_usual && profile_has_waits(report->profile))
+        print_time_split(report, &report->keys, report_limit(report, ROWS_IN_TABLE));
+    if (is_usual && has_heap(report->profile))
+        print_heap(report, &report->keys, report_limit(report, ROWS_IN_TABLE));
+}
+
 static void print_overview(const struct report *report)
 {
     struct key symbol = key_of_kind(KEY_SYMBOL);
@@ -395,6 +462,7 @@ static void print_overview(const struct report *report)
 
     ARRAY_EACH (level, &report->profile->timed_levels)
         print_timed_level(report, *level);
+    print_resources(report);
     if (report->profile->levels.count)
         print_levels(report);
     /* Where nothing can be known to be inlined, a symbol is a function.  */
@@ -412,7 +480,7 @@ void report_as_text(const struct report *report)
 {
     describe_run(report);
     if (report->keys.count)
-        print_table(report, &report->keys, ROWS_IN_TABLE);
+        print_by_keys(report);
     else
         print_overview(report);
     if (report->sources && report->sources->changed)

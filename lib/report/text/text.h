@@ -46,6 +46,24 @@ void print_counters(const struct report *report, size_t limit);
 /* values.c: a table of the LIMIT busiest statements, if there are any.  */
 void print_values(const struct report *report, size_t limit);
 
+/* resources.c: tables of the first LIMIT rows by KEYS.  The first divides their wall time, and the
+   second has only what is blocked.  */
+void print_time_split(const struct report *report, const key_array *keys, size_t limit);
+void print_wait_places(const struct report *report, const key_array *keys, size_t limit);
+void print_heap(const struct report *report, const key_array *keys, size_t limit);
+
+/* strips.c: the timelines of each thread's state, and of the live bytes by KEYS.  */
+enum {
+    TIMELINE_COLUMNS = 64
+};
+
+void print_thread_states(const struct report *report, size_t limit);
+void print_live_bytes(const struct report *report, const key_array *keys, size_t limit);
+
+/* Cells for a timeline's heading, and for a strip whose AMOUNTS are darkest at MOST.  */
+void add_time_axis(struct grid *grid, struct time_span span);
+void add_strip(struct grid *grid, const double *amounts, double most);
+
 /* latency.c: a table of the first LIMIT rows that were timed.  */
 void print_latency(const struct report *report, const struct answer *answer, size_t limit);
 

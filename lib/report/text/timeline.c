@@ -4,11 +4,9 @@
 #include <string.h>
 
 enum {
-    COLUMNS = 64,
+    COLUMNS = TIMELINE_COLUMNS,
     USUAL_STRIPS = 12
 };
-
-static const char shades[] = " .:-=+*#%@";
 
 struct strip {
     double amounts[COLUMNS];
@@ -17,6 +15,26 @@ struct strip {
 static struct strip *strip_of(struct table *strips, const char *const *values, size_t count)
 {
     return table_get(strips, values, count * sizeof *values, sizeof(struct strip));
+}
+
+/* VALUES has room for those of the KEYS.  */
+static struct strip *strip_at(struct table *strips, struct selector *selector,
+                              const key_array *keys, const struct place *place, const char **values)
+{
+    for (size_t i = 0; i < keys->count; i++)
+        values[i] = profile_text(selector->profile, key_value(selector->profile, &selector->cache,
+                                                              &keys->items[i], place));
+    return strip_of(strips, values, keys->count);
+}
+
+/* The main one if it has times, or else the first event's samples.  */
+static uint32_t timed_metric(const struct profile *profile)
+{
+    const uint32_t metric = profile_main_metric(profile);
+
+    return profile->spans.count && metric_is_of_waits(&profile->metrics.items[metric]) ? metric
+           : profile->moments.count ? profile_timeline_metric(profile)
+                                    : NO_INDEX;
 }
 
 /* Returns the greatest amount of METRIC in a column.  */
@@ -29,32 +47,29 @@ static double fill_strips(const struct report *report, const key_array *keys, ui
     double most = 1;
     struct place place;
 
+    ARRAY_EACH (each, &profile->spans) {
+        place = *profile_place_at(profile, each->place);
+        if (each->metric != metric || !selector_accepts_share(&selector, place))
+            continue;
+
+        struct strip *strip = strip_at(strips, &selector, keys, &place, values);
+        for (size_t i = time_span_part(span, each->start, COLUMNS);
+             i < COLUMNS && span_amount_in_part(each, span, i, COLUMNS) > 0; i++)
+            most = fmax(most, strip->amounts[i] += span_amount_in_part(each, span, i, COLUMNS));
+    }
     ARRAY_EACH (moment, &profile->moments) {
         const size_t column = time_span_part(span, moment->time, COLUMNS);
 
         if (!select_moment(&selector, moment, &place) || column == COLUMNS)
             continue;
-        for (size_t i = 0; i < keys->count; i++)
-            values[i] =
-                profile_text(profile, key_value(profile, &selector.cache, &keys->items[i], &place));
 
-        double *amount = &strip_of(strips, values, keys->count)->amounts[column];
+        double *amount = &strip_at(strips, &selector, keys, &place, values)->amounts[column];
         *amount += moment_amount(profile, moment, metric);
         most = fmax(most, *amount);
     }
     selector_free(&selector);
     free(values);
     return most;
-}
-
-static void add_strip(struct grid *grid, const struct strip *strip, double most)
-{
-    const size_t darkest = strlen(shades) - 1;
-    char text[COLUMNS + 1] = "";
-
-    for (size_t i = 0; i < COLUMNS; i++)
-        text[i] = shades[(size_t)ceil(strip->amounts[i] / most * (double)darkest)];
-    grid_add_text(grid, STYLE_PLAIN, "|%s|", text);
 }
 
 static void add_phase_ends(struct grid *grid, const struct profile *profile, struct time_span span,
@@ -76,9 +91,9 @@ static void print_strips(const struct report *report, const key_array *keys)
 {
     const size_t limit = report_limit(report, USUAL_STRIPS);
     const struct time_span span = time_span_of(report->profile);
-    const struct figure start = figure_of_time((double)span.start);
+
     struct table strips = {0};
-    const uint32_t metric = profile_timeline_metric(report->profile);
+    const uint32_t metric = timed_metric(report->profile);
     const struct metric *shown = &report->profile->metrics.items[metric];
     const double most = fill_strips(report, keys, metric, span, &strips);
     struct grid grid = {0};
@@ -89,15 +104,14 @@ static void print_strips(const struct report *report, const key_array *keys)
     answer.metric = metric;
     answer_sort(&answer, report->order == ORDER_USUAL ? ORDER_SELF : report->order);
     grid_add_number(&grid, STYLE_HEADING, "share");
-    grid_add_text(&grid, STYLE_HEADING, "%s%*s", start.text, COLUMNS + 2 - (int)strlen(start.text),
-                  figure_of_time((double)span.start + span.length).text);
+    add_time_axis(&grid, span);
     add_key_headings(&grid, &answer);
     ARRAY_EACH (row, &answer.rows) {
         if (!((*row)->amounts[metric].self > 0) || rows++ >= limit)
             continue;
         grid_add_share(&grid, (double)(*row)->amounts[metric].self,
                        (double)answer.whole.amounts[metric].self);
-        add_strip(&grid, strip_of(&strips, (*row)->values, keys->count), most);
+        add_strip(&grid, strip_of(&strips, (*row)->values, keys->count)->amounts, most);
         add_values(&grid, report, &answer, *row);
     }
     add_phase_ends(&grid, report->profile, span, limit);
@@ -111,19 +125,33 @@ static void print_strips(const struct report *report, const key_array *keys)
 
 void report_as_timeline(const struct report *report)
 {
-    key_array levels = key_levels(report->profile);
+    struct profile *profile = report->profile;
+    key_array levels = key_levels(profile);
     struct key outermost = levels.count ? levels.items[0] : key_of_kind(KEY_SYMBOL);
     struct key thread = key_of_kind(KEY_THREAD);
+    struct key process = key_of_kind(KEY_PROCESS);
+    const key_array *keys = report->keys.count ? &report->keys : &(key_array){&outermost, 1, 1};
+    const uint32_t metric = timed_metric(profile);
+    bool is_by_code = false;
 
-    if (report->profile->moments.count &&
-        profile_timeline_metric(report->profile) != profile_main_metric(report->profile))
-        profile_add_notice(report->profile, "only samples have times, so the timeline shows those");
+    if (metric != NO_INDEX && metric != profile_main_metric(profile) &&
+        !profile->heap_changes.count)
+        profile_add_notice(profile, "only samples have times, so the timeline shows those");
     describe_run(report);
-    if (!report->profile->moments.count)
+    if (metric != NO_INDEX)
+        print_strips(report, keys);
+    else if (!profile->spans.count && !profile->heap_changes.count)
         SAY(report, STYLE_WARM, "Note     there are no samples, and only those have times");
-    else
-        print_strips(report, report->keys.count ? &report->keys : &(key_array){&outermost, 1, 1});
-    if (report->profile->moments.count && !report->keys.count && report->profile->threads.count > 1)
+
+    if (profile->spans.count)
+        print_thread_states(report, report_limit(report, USUAL_STRIPS));
+    else if (metric != NO_INDEX && !report->keys.count && profile->threads.count > 1)
         print_strips(report, &(key_array){&thread, 1, 1});
+
+    /* Live bytes are known only by tags and process.  */
+    ARRAY_EACH (key, keys)
+        is_by_code |= key->kind != KEY_LEVEL && key->kind != KEY_PROCESS;
+    print_live_bytes(report, is_by_code ? &(key_array){&process, 1, 1} : keys,
+                     report_limit(report, USUAL_STRIPS));
     array_free(&levels);
 }

@@ -232,6 +232,8 @@ static void add_line(struct tree *tree, const struct branch *branch, int indent)
                tree->profile->metrics.items[tree->metric].role == ROLE_MEASURE
                    ? branch->total
                    : roundl(branch->total));
+    if (tree->profile->metrics.items[tree->metric].has_sampled_paths && !tree->level)
+        grid_mark_estimate(&tree->grid);
     if (table_count(&tree->links))
         add_count(&tree->grid, tree->profile, link && !link->is_guess, link ? link->calls : 0);
     grid_add_text(&tree->grid, branch->is_inlined ? STYLE_FAINT : STYLE_PLAIN, "%*s%s%s",

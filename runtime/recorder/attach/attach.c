@@ -135,7 +135,11 @@ bool attach_agent(struct agents *agents, const struct remote *remote, int descri
                       "some of the process's tags are in code that tagprof 0.1 built, and may be "
                       "mistaken for others; build that again, or record it from its start");
     agents_greet_modules(agents, &target);
-    if (counting->sites.with_tag_counts)
+    if (counting->heap.attributor)
+        output_notice(remote->processes->output, 0,
+                      "allocations from before the recording are unknown, so the peak and the "
+                      "bytes never freed are of later ones only");
+    if (counting->sites.with_tag_counts || counting->heap.attributor)
         recall_tags(remote->processes, &target);
     switch_process(counting, &target, is_paused);
     session_set_slab_state(session, target.slab, SLAB_RETIRED);

@@ -21,7 +21,7 @@ static bool is_in_tagprof(const struct remote *remote, const struct remote_surve
     ARRAY_EACH (frame, &stack->frames)
         if (frame->in_detour)
             return true;
-    if (last->pc - survey->room < ROOM_SIZE)
+    if (stack->is_in_hook || last->pc - survey->room < ROOM_SIZE)
         return true;
     if (stack->is_complete || !survey->agent)
         return false;

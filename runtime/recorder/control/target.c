@@ -92,35 +92,51 @@ static bool check(int error, struct failure *failure)
     return !error || FAIL(failure, "%s", strerror(error));
 }
 
-/* Takes out of PATCHES the sites that a debugger has a breakpoint on, and returns whether there
-   were any. It has kept the bytes that were there, and will put them back.  */
-static bool spare_breakpoints(const struct target *target, const struct mapping *mapping,
-                              patch_array *patches)
+bool drop_sites(patch_array *patches,
+                bool (*is_unwanted)(const void *state, const struct code_patch *patch),
+                const void *state)
 {
-    const long tracer = patches->count ? proc_status_number(target->asker.tid, "TracerPid") : 0;
     const size_t count = patches->count;
-    uint64_t spared_end = 0; /* Of the last piece that was taken out, if its site goes on.  */
+    uint64_t dropped_end = 0; /* Of the last piece that was taken out, if its site goes on.  */
 
-    if (!tracer || tracer == getpid())
-        return false;
     patches->count = 0;
     for (const struct code_patch *patch = patches->items; patch < patches->items + count; patch++) {
-        const uint8_t *file =
-            binary_bytes(&mapping->module->binary, patch->address, arch_breakpoint_size);
-        uint8_t held[sizeof(uint64_t)] = {0};
-
-        thread_read_memory(target->asker.tid, mapping->bias + patch->address, held,
-                           arch_breakpoint_size);
-        if (patch->address == spared_end ||
-            (file && memcmp(held, arch_breakpoint, arch_breakpoint_size) == 0 &&
-             memcmp(held, file, arch_breakpoint_size) != 0))
-            spared_end = patch->content.size == sizeof patch->content.bytes
-                             ? patch->address + patch->content.size
-                             : 0;
+        if (patch->address == dropped_end || is_unwanted(state, patch))
+            dropped_end = patch->content.size == sizeof patch->content.bytes
+                              ? patch->address + patch->content.size
+                              : 0;
         else
             patches->items[patches->count++] = *patch;
     }
     return patches->count < count;
+}
+
+struct debugged_code {
+    pid_t tid;
+    const struct mapping *mapping;
+};
+
+static bool has_breakpoint(const void *state, const struct code_patch *patch)
+{
+    const struct debugged_code *code = state;
+    const uint8_t *file =
+        binary_bytes(&code->mapping->module->binary, patch->address, arch_breakpoint_size);
+    uint8_t held[sizeof(uint64_t)] = {0};
+
+    thread_read_memory(code->tid, code->mapping->bias + patch->address, held, arch_breakpoint_size);
+    return file && memcmp(held, arch_breakpoint, arch_breakpoint_size) == 0 &&
+           memcmp(held, file, arch_breakpoint_size) != 0;
+}
+
+/* Takes out of PATCHES the sites that a debugger has a breakpoint on, and returns whether there
+   were any.  It has kept the bytes that were there, and will put them back.  */
+static bool spare_breakpoints(const struct target *target, const struct mapping *mapping,
+                              patch_array *patches)
+{
+    const long tracer = patches->count ? proc_status_number(target->asker.tid, "TracerPid") : 0;
+
+    return tracer && tracer != getpid() &&
+           drop_sites(patches, has_breakpoint, &(struct debugged_code){target->asker.tid, mapping});
 }
 
 bool target_patch(struct target *target, const struct mapping *mapping, patch_array *patches,
@@ -176,6 +192,12 @@ void target_time_run_time_tags(struct target *target, bool on)
 void target_watch_signals(struct target *target)
 {
     perform(target, COMMAND_WATCH_SIGNALS);
+}
+
+bool target_watch_heap(struct target *target, unsigned watching)
+{
+    target->message->count = watching;
+    return perform(target, COMMAND_WATCH_HEAP) == 0;
 }
 
 void target_yield_base(struct target *target)

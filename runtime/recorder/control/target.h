@@ -25,6 +25,12 @@ static inline bool target_is_asking(const struct target *target)
 bool target_patch(struct target *target, const struct mapping *mapping, patch_array *patches,
                   bool undoes, struct failure *failure);
 
+/* Takes out of PATCHES each site that has an unwanted one first, and returns whether there were
+ * any.  */
+bool drop_sites(patch_array *patches,
+                bool (*is_unwanted)(const void *state, const struct code_patch *patch),
+                const void *state);
+
 /* Fills CODE with an annex that would work at ADDRESS.  It may be left empty, if none is needed. */
 typedef bool annex_maker(void *state, uint64_t address, byte_array *code, struct failure *failure);
 
@@ -39,6 +45,7 @@ void target_adopt_thread(struct target *target, pid_t tid);
 void target_time_run_time_tags(struct target *target, bool on);
 void target_watch_signals(struct target *target);
 void target_yield_base(struct target *target);
+bool target_watch_heap(struct target *target, unsigned watching); /* False if it cannot.  */
 
 /* These are COMMAND_FIT_SHEETS and the next two.  A thread that is given TAGS must be the asker, or
    be in the halt.  */

@@ -24,6 +24,7 @@ enum {
 static void catch_up(struct agents *agents)
 {
     sampler_catch_up(agents->counting->sampler, agents->session);
+    heap_catch_up(&agents->counting->heap);
 }
 
 /* Does what each program needs once, before any of its modules is counted.  */
@@ -43,6 +44,7 @@ static void prepare_program(struct agents *agents, struct target *target)
         thread_fault_in(target->asker.tid, sp - LARGE_STACK_COPY, sp);
     if (!hook_threads(target, agents->processes->output))
         yield_slab_base(&agents->counting->sites, target);
+    heap_watch_program(&agents->counting->heap, target);
     if (program->is_hooked)
         switch_run_time_timing(&agents->counting->latency, target,
                                !process_is_paused(agents->processes, target->process));
@@ -89,6 +91,8 @@ static void greet_library(struct agents *agents, struct target *target)
 
     if (found && !hook_module(target, &mapping, agents->processes->output))
         yield_slab_base(&agents->counting->sites, target);
+    if (found)
+        heap_watch_module(&agents->counting->heap, target, &mapping);
     if (found && module_is_instrumented(mapping.module))
         greet_module(agents, target, &mapping, false);
 }
@@ -202,6 +206,9 @@ static void serve(struct agents *agents, struct target *target)
         agents_greet_modules(agents, target);
         switch_process(agents->counting, target, false);
         break;
+    case REQUEST_HEAP:
+        message->answer = heap_find_step(target);
+        break;
     case REQUEST_ROOM:
         message->answer = make_room(&agents->counting->harvester, target);
         break;
@@ -239,7 +246,12 @@ static void answer(struct agents *agents, uint32_t slab)
     }
     catch_up(agents);
     target.process = process_of_slab(agents->session, agents->processes, &target.asker);
+    processes_tell(agents->processes, (struct thread_news){NEWS_ASKING, target.asker.pid,
+                                                           target.asker.tid, .time = UINT64_MAX});
     serve(agents, &target);
+    processes_tell(agents->processes,
+                   (struct thread_news){NEWS_ASKING, target.asker.pid, target.asker.tid,
+                                        .time = monotonic_time()});
     if (target.message->request == REQUEST_EXITING && target.asker.pid == agents->held_at_exit)
         agents->held = target;
     else
@@ -278,11 +290,20 @@ static void collect(struct agents *agents, uint32_t slab)
     const struct slab_entry *entry = &agents->session->control->slabs[slab];
     enum slab_state state = session_slab_state(agents->session, slab);
 
-    if (state == SLAB_THREAD && may_have_ended(agents, entry) &&
-        thread_is_gone(entry->pid, entry->tid))
+    const bool is_of_thread = state == SLAB_THREAD || state == SLAB_HEAP_COUNTS;
+    const bool is_of_process = state == SLAB_SPARE || state == SLAB_HEAP_LOG;
+
+    if (state != SLAB_RETIRED &&
+        !(is_of_thread && may_have_ended(agents, entry) &&
+          thread_is_gone(entry->pid, entry->tid)) &&
+        !(is_of_process && may_have_ended(agents, entry) && kill(entry->pid, 0) != 0 &&
+          errno == ESRCH))
+        return;
+    if (state == SLAB_THREAD)
         collect_thread(agents, slab);
-    else if (state == SLAB_RETIRED ||
-             (state == SLAB_SPARE && kill(entry->pid, 0) != 0 && errno == ESRCH))
+    else if (state == SLAB_HEAP_COUNTS || state == SLAB_HEAP_LOG)
+        heap_retire(&agents->counting->heap, slab);
+    else
         session_recycle(agents->session, slab);
 }
 
@@ -297,6 +318,8 @@ static void collect_program(struct agents *agents, uint32_t program)
             continue;
         if (state == SLAB_THREAD) {
             collect_thread(agents, slab);
+        } else if (state == SLAB_HEAP_COUNTS || state == SLAB_HEAP_LOG) {
+            heap_retire(&agents->counting->heap, slab);
         } else if (state == SLAB_FALLBACK) {
             counting_harvest(agents->counting, slab);
             forget_slab(&agents->counting->harvester, slab);
@@ -337,6 +360,7 @@ void agents_attend(struct agents *agents)
             collect(agents, slab);
     }
     collect_programs(agents);
+    heap_attend(&agents->counting->heap);
     if (monotonic_time() - agents->named_at > naming_interval) {
         read_thread_names(agents, 0);
         agents->named_at = monotonic_time();

@@ -31,6 +31,8 @@ void counting_preview(struct counting *counting)
 {
     struct session *session = counting->session;
 
+    heap_sum_up(&counting->heap);
+
     for (uint32_t slab = 0; session->control && slab < session_slab_count(session); slab++) {
         const enum slab_state state = session_slab_state(session, slab);
 
@@ -49,6 +51,7 @@ void counting_finish(struct counting *counting)
     struct output *output = counting->processes->output;
 
     latency_finish(&counting->latency);
+    heap_sum_up(&counting->heap);
     if (!control || !counting->sites.with_counters)
         return;
     for (uint32_t slab = 0; slab < session_slab_count(counting->session); slab++)
@@ -83,5 +86,6 @@ void counting_free(struct counting *counting)
 {
     harvester_free(&counting->harvester);
     latency_free(&counting->latency);
+    heap_free(&counting->heap);
     table_free(&counting->sites.selection.matched);
 }

@@ -1,5 +1,5 @@
-/* The three parts of counting, each with state of its own: the sites that are switched in the
-   program's code, and the harvester and latency, which read what those leave in the slabs.
+/* The parts of counting, each with state of its own: the sites that are switched in the program's
+   code, the harvester and latency, which read what those leave in the slabs, and the heap.
    windows.h drives them together, and agents.h does so when an agent asks.  */
 #ifndef TAGPROF_RECORDER_COUNT_COUNTING_H
 #define TAGPROF_RECORDER_COUNT_COUNTING_H
@@ -7,6 +7,7 @@
 #include "runtime/recorder/count/harvest.h"
 #include "runtime/recorder/count/sites.h"
 #include "runtime/recorder/sample/sampler.h"
+#include "runtime/recorder/heap/heap.h"
 
 struct counting {
     struct session *session;
@@ -15,6 +16,7 @@ struct counting {
     struct sites sites;
     struct harvester harvester;
     struct latency latency;
+    struct heap heap;
 };
 
 /* TIMED_LEVEL may be null.  COUNTING must not move afterwards.  */

@@ -5,6 +5,7 @@
 #include "runtime/recorder/count/following.h"
 #include "runtime/recorder/count/probes.h"
 #include "runtime/recorder/count/site-code.h"
+#include "runtime/recorder/heap/allocators.h"
 
 static uint64_t number_counters(struct module *module)
 {
@@ -53,12 +54,26 @@ void write_counting(struct module *module, struct output *output)
     }
     output_write(output, (struct record){RECORD_COUNTING,
                                          .counting = {number, {left_out.items, left_out.count}}});
-    if (left_out.count)
+    if (left_out.count && !module->diverted.count)
         output_notice(output, 0,
                       "--only or --except left %zu of the %zu functions in %s uncounted, and out "
                       "of the sums of instructions",
                       left_out.count, dictionary->functions.count, module->path);
+    else if (left_out.count)
+        output_notice(output, 0,
+                      "%zu functions in %s are uncounted, and out of the sums of instructions: "
+                      "--heap has taken the place of their counters, or they were not chosen",
+                      left_out.count, module->path);
     array_free(&left_out);
+}
+
+static bool has_diverted_site(const struct module *module,
+                              const struct dictionary_function *function)
+{
+    for (size_t i = 0; module->diverted.count && i < function->sites.count; i++)
+        if (is_diverted(module, function->sites.items[i].address))
+            return true;
+    return false;
 }
 
 /* Decides, once for each module, which functions are counted.  */
@@ -68,7 +83,8 @@ static void choose_functions(struct sites *sites, struct module *module)
 
     module->function_states = MEMORY_NEW(enum function_state, dictionary->functions.count);
     ARRAY_EACH (function, &dictionary->functions)
-        if (selection_includes(&sites->selection, dictionary, function))
+        if (selection_includes(&sites->selection, dictionary, function) &&
+            !has_diverted_site(module, function))
             module->function_states[function - dictionary->functions.items] = FUNCTION_CHOSEN;
     choose_probes(module);
 }
@@ -86,6 +102,19 @@ static uint64_t inode_of_module(const struct target *target, const struct mappin
                          mapping->bias + mapping->module->binary.segments.items[0].header.p_vaddr);
 }
 
+static bool is_in_the_way(const void *module, const struct code_patch *patch)
+{
+    return is_diverted(module, patch->address);
+}
+
+static bool patch_module(struct target *target, const struct mapping *mapping, patch_array *patches,
+                         bool undoes, struct failure *failure)
+{
+    if (mapping->module->diverted.count)
+        drop_sites(patches, is_in_the_way, mapping->module);
+    return target_patch(target, mapping, patches, undoes, failure);
+}
+
 static void switch_module(struct sites *sites, struct target *target, struct loaded_module *loaded,
                           bool on)
 {
@@ -98,7 +127,7 @@ static void switch_module(struct sites *sites, struct target *target, struct loa
     }
     if (!switch_counters(target, loaded, on, &patches, &failure) ||
         !switch_agent_calls(target, loaded, on, &patches, &failure) ||
-        !target_patch(target, &loaded->mapping, &patches, !on, &failure))
+        !patch_module(target, &loaded->mapping, &patches, !on, &failure))
         give_up(sites, loaded->mapping.module, failure.message);
     array_free(&patches);
 }

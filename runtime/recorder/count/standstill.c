@@ -82,9 +82,11 @@ static bool measure_copy(struct standstill *still, pid_t tid, const struct stack
 
 static bool measure_asker(struct standstill *still, pid_t tid, const struct message *message)
 {
-    const struct stack_copy copy = {
-        message->state, message->stack,
-        message->request < REQUEST_EXITING || message->request == REQUEST_JOINING, 0};
+    const struct stack_copy copy = {message->state, message->stack,
+                                    message->request < REQUEST_EXITING ||
+                                        message->request == REQUEST_JOINING ||
+                                        message->request == REQUEST_HEAP,
+                                    0};
 
     return message->request >= REQUEST_ROOM ||
            (copy.state.stack_size <= sizeof message->stack && measure_copy(still, tid, &copy));

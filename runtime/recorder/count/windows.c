@@ -20,11 +20,21 @@ static void visit_slabs(struct counting *counting, const struct target *target,
         visit(&counting->harvester, slab);
 }
 
+static void tell_turning_point(struct counting *counting, pid_t pid)
+{
+    const uint64_t now = monotonic_time();
+
+    if (counting->processes->listeners.count)
+        sampler_drain(counting->sampler);
+    processes_tell(counting->processes, (struct thread_news){NEWS_TURNING_POINT, pid, .time = now});
+}
+
 static void set_paused(struct counting *counting, struct process *process, bool is_paused)
 {
     /* The samples that were taken while code was patched are left out.  */
     if (!is_paused)
         sampler_drain(counting->sampler);
+    tell_turning_point(counting, process->pid);
     process->state = is_paused ? PROCESS_PAUSED : PROCESS_RECORDED;
 }
 
@@ -57,6 +67,8 @@ static void change_state(struct counting *counting, struct target *target, bool 
 
     if (process_is_paused(counting->processes, target->process) == is_paused)
         return;
+    if (patches)
+        heap_switch(&counting->heap, target, !is_paused);
     if (!has_sites(&counting->sites)) {
         set_paused(counting, target->process, is_paused);
         return;
@@ -117,6 +129,8 @@ void end_phase(struct counting *counting, struct target *target, const char *nam
 {
     const uint64_t time = monotonic_time() - counting->sampler->attributor->start_time;
 
+    tell_turning_point(counting, target->asker.pid);
+    heap_collect(&counting->heap, target->asker.process);
     collect_window(counting, target);
     output_write(counting->processes->output,
                  (struct record){RECORD_PHASE, .phase = {(uint64_t)target->asker.pid, name, time}});

@@ -6,20 +6,40 @@
 #include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
+#include <sys/syscall.h>
+
+enum blockage_verdict thread_blockage(pid_t tid, struct blockage *blockage)
+{
+    FILE *file = proc_open(tid, "syscall");
+    char line[256] = "";
+    char *next = line;
+
+    if (file && !fgets(line, sizeof line, file))
+        line[0] = '\0';
+    if (file)
+        fclose(file);
+
+    /* It is "running", or a number with arguments, or -1 without; and then SP and PC.  */
+    *blockage = (struct blockage){.system_call = strtol(line, &next, 10)};
+    if (next == line)
+        return line[0] ? IS_RUNNABLE : IS_HIDDEN;
+    for (size_t i = 0; i < COUNT_OF(blockage->arguments) && blockage->system_call >= 0; i++)
+        blockage->arguments[i] = strtoull(next, &next, 16);
+    blockage->sp = strtoull(next, &next, 16);
+    blockage->pc = strtoull(next, &next, 16);
+    return IS_BLOCKED;
+}
 
 struct sleep thread_sleep(pid_t tid)
 {
     char *sleeps = proc_status(tid, "voluntary_ctxt_switches");
-    struct sleep sleep = {sleeps ? strtoull(sleeps, NULL, 10) + 1 : 0, -1};
+    const uint64_t mark = sleeps ? strtoull(sleeps, NULL, 10) + 1 : 0;
+    struct blockage blockage;
 
-    /* It starts with the call's number, or else with "running" or -1.  */
-    FILE *file = proc_open(tid, "syscall");
-    if (!file || fscanf(file, "%ld", &sleep.system_call) != 1 || sleep.system_call < 0)
-        sleep.mark = 0;
-    if (file)
-        fclose(file);
     free(sleeps);
-    return sleep;
+    return thread_blockage(tid, &blockage) == IS_BLOCKED && blockage.system_call >= 0
+               ? (struct sleep){mark, blockage.system_call}
+               : (struct sleep){0, -1};
 }
 
 static uint64_t last_scheduled(pid_t tid)
@@ -86,6 +106,26 @@ bool thread_scheduled_times(pid_t tid, struct scheduled_times *times)
     if (file)
         fclose(file);
     return is_read;
+}
+
+void ask_for_prompt_wakings(void)
+{
+    const uint64_t shortest_slice = 100000;
+    struct {
+        uint32_t size;
+        uint32_t policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice;
+        uint64_t deadline_and_period[2];
+    } attributes;
+
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) == 0 &&
+        attributes.policy == SCHED_OTHER) {
+        attributes.slice = shortest_slice;
+        syscall(SYS_sched_setattr, 0, &attributes, 0);
+    }
 }
 
 uint64_t machine_stolen_time(void)

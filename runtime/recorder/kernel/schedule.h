@@ -13,6 +13,23 @@ struct sleep {
 
 struct sleep thread_sleep(pid_t tid);
 
+/* Where a thread is blocked.  It has no padding.  */
+struct blockage {
+    int64_t system_call; /* Or -1 outside any.  */
+    uint64_t arguments[6];
+    uint64_t sp;
+    uint64_t pc;
+};
+
+enum blockage_verdict {
+    IS_BLOCKED,
+    IS_RUNNABLE,
+    IS_HIDDEN, /* It is gone, or the recorder has no right to look.  */
+};
+
+/* This does not wake the thread.  */
+enum blockage_verdict thread_blockage(pid_t tid, struct blockage *blockage);
+
 /* A moment by the scheduler's clock.  Each CPU has its own, which stands still during interrupts
    and while a hypervisor has the CPU.  */
 struct cpu_moment {
@@ -32,6 +49,10 @@ struct scheduled_times {
 };
 
 bool thread_scheduled_times(pid_t tid, struct scheduled_times *times);
+
+/* Asks that the calling thread be run soon after it wakes, and for no greater share.  That takes
+   Linux 6.12, and is passed on to children.  */
+void ask_for_prompt_wakings(void);
 
 /* The nanoseconds that a hypervisor has kept this machine's CPUs from it.  */
 uint64_t machine_stolen_time(void);

@@ -19,6 +19,7 @@ struct step {
     uint64_t successors[2]; /* Addresses, or 0.  */
     struct step *onward;    /* The next on the way to a return, once that is known.  */
     uint64_t clobbered;     /* The registers that it writes, if it has no moves.  */
+    uint64_t depth;         /* What least_frame_depth has found, plus one.  */
     struct register_moves moves;
 };
 
@@ -44,10 +45,11 @@ static struct step *step_at(struct module *module, uint64_t address)
     return step;
 }
 
+static uint32_t search; /* The number of the latest.  */
+
 /* Looks breadth first for a way from START to a return, and links the steps along it.  */
 static bool find_way(struct module *module, struct step *start, bool passes_calls)
 {
-    static uint32_t search;
     ARRAY(struct visit {
         struct step *step;
         size_t previous;
@@ -120,6 +122,66 @@ static void carry_out(struct simulation *simulation, const struct step *step)
     for (int i = 0; i < MACHINE_REGISTERS; i++)
         if (step->clobbered >> i & 1)
             registers[i] = 0;
+}
+
+/* A step that a search from its function's start has reached, with the stack pointer and the frame
+   pointer there.  Both start at 0.  */
+struct descent {
+    struct step *step;
+    int64_t sp;
+    int64_t fp;
+};
+
+/* Amounts that only the run knows, as for alloca, count as none.  */
+static struct descent descend(struct descent from)
+{
+    for (size_t i = 0; i < from.step->moves.count; i++) {
+        const struct register_move *move = &from.step->moves.items[i];
+
+        if (move->kind == MOVE_SUM && move->base == MACHINE_SP && move->reg == MACHINE_FP)
+            from.fp = from.sp + move->offset;
+        if (move->kind == MOVE_SUM && move->base == MACHINE_SP && move->reg == MACHINE_SP)
+            from.sp += move->offset;
+    }
+    return from;
+}
+
+/* Where no way leads to GOAL, as through a table of jumps, the first call stands in for it.  */
+static int64_t find_depth(struct module *module, uint64_t start, const struct step *goal)
+{
+    ARRAY(struct descent) queue = {0};
+    int64_t depth = -1;
+
+    array_push(&queue, {step_at(module, start), 0, 0});
+    queue.items->step->search = ++search;
+    for (size_t at = 0; at < queue.count && at < LONGEST_SEARCH; at++) {
+        const struct descent here = queue.items[at];
+        struct descent next = descend(here);
+
+        if (here.step == goal || (here.step->is_call && depth < 0))
+            depth = here.fp - here.sp;
+        if (here.step == goal)
+            break;
+        for (size_t i = 0; i < COUNT_OF(here.step->successors); i++) {
+            next.step = here.step->successors[i] ? step_at(module, here.step->successors[i]) : NULL;
+            if (next.step && next.step->search != search) {
+                next.step->search = search;
+                array_push(&queue, next);
+            }
+        }
+    }
+    array_free(&queue);
+    return depth > 0 ? depth : 0;
+}
+
+uint64_t least_frame_depth(struct module *module, uint64_t address)
+{
+    struct step *step = step_at(module, address);
+
+    if (!step->depth)
+        step->depth = 1 + (uint64_t)find_depth(
+                              module, binary_function_start(&module->binary, address - 1), step);
+    return step->depth - 1;
 }
 
 bool is_return_address(const struct process *process, uint64_t address, uint64_t *callee)

@@ -17,6 +17,10 @@ bool unwind_by_epilogue(const struct process *process, const struct stack_copy *
 bool unwind_agent(const struct process *process, const struct stack_copy *copy,
                   uint64_t *registers);
 
+/* How far below its frame pointer the function at ADDRESS in MODULE has its stack pointer there, at
+   the least.  */
+uint64_t least_frame_depth(struct module *module, uint64_t address);
+
 /* Whether a function can return to ADDRESS in PROCESS: a call ends there, or a signal's handler
    does.  Sets *CALLEE to where that call goes in its file, or to 0 if the code does not say.  */
 bool is_return_address(const struct process *process, uint64_t address, uint64_t *callee);

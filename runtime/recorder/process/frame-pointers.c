@@ -41,6 +41,25 @@ bool unwind_by_frame_pointer(const struct process *process, const struct stack_c
     return true;
 }
 
+uint64_t guess_frame_pointer(const struct process *process, const struct stack_copy *copy,
+                             const struct call_stack *stack, uint64_t after)
+{
+    const struct stack_frame *frame = array_last(&stack->frames);
+    const struct frame_rule *rule = frame_rule_at(frame->module, frame->address);
+    uint64_t address;
+
+    if (frame->fp || rule->kind != RULE_PLAIN || rule->base != MACHINE_FP)
+        return 0;
+
+    const uint64_t least =
+        frame->sp + least_frame_depth(frame->module, frame->address + !frame->interrupted);
+    for (uint64_t pointer = after < least ? least : after + sizeof pointer;
+         stack_copy_read(copy, pointer + sizeof pointer, &address); pointer += sizeof pointer)
+        if (is_return_address(process, address, &(uint64_t){0}))
+            return pointer;
+    return 0;
+}
+
 static bool is_main(const struct stack_frame *frame)
 {
     return frame->range &&

@@ -17,6 +17,11 @@ struct return_chain {
 bool unwind_by_frame_pointer(const struct process *process, const struct stack_copy *copy,
                              const struct stack_frame *frame, uint64_t *registers);
 
+/* For a COPY that came without the frame pointer, and whose STACK ends at a frame that needs it:
+   the first value above AFTER that it may have, or 0.  */
+uint64_t guess_frame_pointer(const struct process *process, const struct stack_copy *copy,
+                             const struct call_stack *stack, uint64_t after);
+
 /* Adds to STACK, which was unwound to the end of COPY, the callers that CHAIN has beyond that.  */
 void unwind_by_chain(const struct process *process, const struct stack_copy *copy,
                      struct return_chain chain, struct call_stack *stack);

@@ -56,6 +56,9 @@ static void apply(struct journal *journal, uint32_t ring, uint64_t position,
 
     struct thread *thread = thread_of(journal->processes, entry->pid, (pid_t)entry->start);
     if (position >= thread->tag_position) {
+        processes_tell(journal->processes,
+                       (struct thread_news){NEWS_SETTING_TAG, entry->pid, (pid_t)entry->start,
+                                            .time = journal_time_of(journal, entry->ticks)});
         thread->tag = entry->tag;
         thread->tag_position = position + 1;
     }

@@ -163,6 +163,8 @@ void module_cache_free(struct module_cache *cache)
         }
         array_free(&module->checks);
         array_free(&module->timers);
+        array_free(&module->allocators);
+        array_free(&module->diverted);
         array_free(&module->probes);
         if (module->perf_map)
             fclose(module->perf_map);

@@ -31,6 +31,18 @@ struct frame_tables {
     struct table rules; /* By address.  */
 };
 
+/* One of an allocator's functions.  */
+struct allocator_entry {
+    uint64_t start;
+    uint64_t end;
+    unsigned kind; /* An allocator_kind, or ALLOCATOR_KINDS for one that only calls another.  */
+    enum {
+        SERVES_NONE,
+        SERVES_NEW,
+        SERVES_ALIGNED_NEW
+    } serves; /* In place of operator new.  */
+};
+
 struct code_name {
     uint64_t start;
     uint64_t size;
@@ -68,6 +80,12 @@ struct module {
     ARRAY(struct timer_step) timers; /* Those of the level that is timed, site by site.  */
     bool has_chosen_timers;
     ARRAY(struct probe) probes; /* Those that are not fixed, in the functions that are counted.  */
+
+    /* For --heap; see heap/allocators.h.  */
+    ARRAY(struct allocator_entry) allocators;
+    bool has_sought_allocators;
+    bool has_own_malloc;
+    number_array diverted; /* The places in its code that are patched for them, in order.  */
 
     /* For generated code.  */
     pid_t pid;

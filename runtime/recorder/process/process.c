@@ -60,6 +60,13 @@ const struct mapping *process_mapping(const struct process *process, uint64_t ad
     return mapping && address < mapping->end ? mapping : NULL;
 }
 
+const struct stand_in *process_stand_in(const struct process *process, uint64_t address)
+{
+    const struct stand_in *found = array_floor(&process->stand_ins, address);
+
+    return found && address < found->end ? found : NULL;
+}
+
 bool process_is_in_agent(const struct process *process, uint64_t address)
 {
     ARRAY_EACH (loaded, &process->loaded)
@@ -251,6 +258,7 @@ void process_executed(struct processes *processes, pid_t pid)
     process->form = FORM_PLAIN;
     process->executable = NULL;
     array_free(&process->generated);
+    array_free(&process->stand_ins);
     TABLE_GET(&processes->threads, pid, struct thread)->tag = 0;
     unwinder_forget(process);
     process_join(processes, process, NULL);
@@ -266,6 +274,8 @@ void process_forked(struct processes *processes, struct process *child,
         array_push(&child->loaded, *loaded);
     ARRAY_EACH (region, &parent->generated)
         array_push(&child->generated, *region);
+    ARRAY_EACH (stand_in, &parent->stand_ins)
+        array_push(&child->stand_ins, *stand_in);
     for (uint32_t i = 0; i < table_count(&parent->announced); i++)
         if (*(bool *)table_value(&parent->announced, i))
             process_announce(child, *(struct module *const *)table_key(&parent->announced, i));
@@ -292,6 +302,7 @@ void thread_born(struct processes *processes, pid_t pid, pid_t tid, pid_t parent
     memcpy(born.name, TABLE_GET(&processes->threads, parent_tid, struct thread)->name,
            sizeof born.name);
     *TABLE_GET(&processes->threads, tid, struct thread) = born;
+    processes_tell(processes, (struct thread_news){NEWS_BORN, pid, tid, .time = time});
 }
 
 void thread_named(struct processes *processes, pid_t pid, pid_t tid, const char *name)
@@ -326,6 +337,7 @@ void thread_ended(struct processes *processes, pid_t pid, pid_t tid, uint64_t ti
 {
     struct process *process = process_of(processes, pid);
 
+    processes_tell(processes, (struct thread_news){NEWS_ENDED, pid, tid, .time = time});
     end_lifetime(processes, TABLE_GET(&processes->threads, tid, struct thread), time);
     if (process->threads && --process->threads == 0)
         process_executed(processes, pid);
@@ -384,5 +396,6 @@ void processes_free(struct processes *processes)
     table_free(&processes->programs);
     table_free(&processes->by_pid);
     table_free(&processes->threads);
+    array_free(&processes->listeners);
     module_cache_free(&processes->modules);
 }

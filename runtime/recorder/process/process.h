@@ -5,6 +5,7 @@
 #include "lib/abi/registry.h"
 #include "runtime/recorder/kernel/schedule.h"
 #include "runtime/recorder/process/generated.h"
+#include "runtime/recorder/arch/entries.h"
 
 struct mapping {
     uint64_t start;
@@ -51,6 +52,7 @@ struct program {
     bool is_prepared;
     bool is_hooked;
     bool uses_slab_base;
+    bool watches_heap;
     uint64_t agent;                  /* Its address.  */
     uint64_t interruptions_at;       /* See struct message.  */
     number_array hook_annexes;       /* The addresses of those for threads and signals.  */
@@ -68,7 +70,8 @@ struct process {
     uint32_t threads;
     mapping_array mappings; /* Of code, by address.  */
     ARRAY(struct loaded_module) loaded;
-    region_array generated; /* From tagprof_map_code, with short tags.  */
+    region_array generated;   /* From tagprof_map_code, with short tags.  */
+    stand_in_array stand_ins; /* For its allocator, by address.  */
     enum {
         PROCESS_AS_STARTED,
         PROCESS_RECORDED,
@@ -95,6 +98,32 @@ struct thread {
     uint64_t tag_position; /* In its ring of the journal, plus one.  */
 };
 
+/* Something that changes what a thread's time goes to.  */
+struct thread_news {
+    enum news_kind {
+        NEWS_BORN,
+        NEWS_FOUND, /* It is older than the recording.  This follows NEWS_BORN.  */
+        NEWS_ENDED,
+        NEWS_SWITCHED_IN,
+        NEWS_PREEMPTED,
+        NEWS_BLOCKED,
+        NEWS_SETTING_TAG, /* Its tag is still the earlier one.  */
+        NEWS_SAMPLED,
+        NEWS_ASKING,        /* It waits for the recorder, until TIME.  */
+        NEWS_TURNING_POINT, /* Its whole process is about to end a phase, or to stop or start.  */
+    } kind;
+    pid_t pid;
+    pid_t tid;
+    uint64_t time;
+    uint32_t frame; /* These two are a sample's, as the recording numbers them.  */
+    uint32_t tag_set;
+};
+
+struct listener {
+    void (*hear)(void *state, const struct thread_news *news);
+    void *state;
+};
+
 struct processes {
     struct output *output;
     struct module_cache modules;
@@ -106,7 +135,14 @@ struct processes {
     bool leaves_children;
     uint64_t hooked_births; /* Those that an agent's hook should have seen.  */
     uint64_t thread_time;   /* The lifetimes of the threads that have ended.  */
+    ARRAY(struct listener) listeners;
 };
+
+static inline void processes_tell(const struct processes *processes, struct thread_news news)
+{
+    ARRAY_EACH (listener, &processes->listeners)
+        listener->hear(listener->state, &news);
+}
 
 struct process *process_of(struct processes *processes, pid_t pid);
 struct program *program_of(struct processes *processes, uint32_t number);
@@ -118,6 +154,9 @@ const struct mapping *process_mapping(const struct process *process, uint64_t ad
 /* The same, as it was while process PID ran PROGRAM.  */
 const struct mapping *program_mapping(struct processes *processes, struct program *program,
                                       pid_t pid, uint64_t address);
+
+/* The one at ADDRESS, or null.  */
+const struct stand_in *process_stand_in(const struct process *process, uint64_t address);
 
 /* Whether ADDRESS is in the agent, or in the code that leads to it from timers.  */
 bool process_is_in_agent(const struct process *process, uint64_t address);

@@ -244,22 +244,38 @@ static bool begins_stack(const struct process *process, const struct stack_frame
             !is_return_address(process, frame->pc, &(uint64_t){0}));
 }
 
+/* If REGISTERS are those of a hook that has called the allocator, replaces them with its caller's.
+ */
+static bool leave_hook(const struct process *process, const struct stack_copy *copy,
+                       uint64_t *registers, struct call_stack *stack)
+{
+    const bool is_hook =
+        process->stand_ins.count && process_is_in_agent(process, registers[MACHINE_PC]);
+
+    stack->is_in_hook |= is_hook;
+    return is_hook && unwind_agent(process, copy, registers);
+}
+
 /* Moves CURSOR on from FRAME, which is not in .eh_frame, and cuts COPY down to its caller, whose
    REGISTERS it fills in.  False if there is no way to.  */
 static bool step_without_eh_frame(struct unwinding *unwinding, unw_cursor_t *cursor,
-                                  const struct stack_frame *frame, struct stack_copy *copy,
+                                  struct call_stack *stack, struct stack_copy *copy,
                                   uint64_t *registers)
 {
+    const struct stack_frame *frame = array_last(&stack->frames);
     const struct frame_rule *rule = frame_rule_at(frame->module, frame->address);
 
     for (int i = 0; i < MACHINE_REGISTERS; i++)
         if (unw_get_reg(cursor, i, &registers[i]) != 0)
             registers[i] = 0;
     registers[MACHINE_PC] = frame->pc;
-    if (rule->kind == RULE_PLAIN
-            ? !frame_rule_apply(rule, copy, registers)
-            : !unwind_by_epilogue(unwinding->process, copy, registers) &&
-                  !unwind_by_frame_pointer(unwinding->process, copy, frame, registers))
+    if (!frame->interrupted && stack->frames.count > 1 &&
+        leave_hook(unwinding->process, copy, registers, stack))
+        stack->frames.count--;
+    else if (rule->kind == RULE_PLAIN
+                 ? !frame_rule_apply(rule, copy, registers)
+                 : !unwind_by_epilogue(unwinding->process, copy, registers) &&
+                       !unwind_by_frame_pointer(unwinding->process, copy, frame, registers))
         return false;
 
     const uint64_t popped = registers[MACHINE_SP] - copy->state.registers[MACHINE_SP];
@@ -297,7 +313,7 @@ static void follow_any_frames(struct process *process, struct stack_copy *copy, 
         if (step <= 0 && unwinding.lacks_rules && !stack->wants_states) {
             stack->is_complete = begins_stack(process, frame);
             if (stack->is_complete ||
-                !step_without_eh_frame(&unwinding, &cursor, frame, copy, registers))
+                !step_without_eh_frame(&unwinding, &cursor, stack, copy, registers))
                 return;
             call_stack_add_caller(stack, process, registers, false);
             continue;
@@ -341,6 +357,7 @@ static bool follow_plain_frames(const struct process *process, const struct stac
         }
         if (!frame_rule_apply(rule, copy, registers))
             break;
+        leave_hook(process, copy, registers, stack);
         stack->is_complete = !registers[MACHINE_PC];
         if (stack->is_complete)
             break;
@@ -356,8 +373,13 @@ void unwind(struct process *process, const struct stack_copy *sampled, size_t de
     const struct detour detour = detour_at(process, sampled->state.registers[MACHINE_PC]);
     struct stack_copy copy = *sampled;
 
+    const struct stand_in *stand_in = process_stand_in(process, copy.state.registers[MACHINE_PC]);
+
     if (detour.site)
         arch_leave_detour(&copy, &detour);
+    if (stand_in)
+        copy.state.registers[MACHINE_PC] = stand_in->original;
+    stack->is_in_hook = stand_in;
     stack->frames.count = stack->states.count = 0;
     stack->is_complete = false;
     add_frame(process, stack, copy.state.registers[MACHINE_PC], copy.state.registers,
@@ -380,7 +402,8 @@ bool unwind_from_agent(struct process *process, const struct stack_copy *sampled
 
     const struct mapping *caller = process_mapping(process, registers[MACHINE_PC]);
     copy.is_in_call = !detour_at(process, registers[MACHINE_PC]).site;
-    if (copy.is_in_call && !(caller && module_is_instrumented(caller->module)))
+    if (copy.is_in_call &&
+        !(caller && (process->stand_ins.count || module_is_instrumented(caller->module))))
         return false;
 
     const uint64_t popped = registers[MACHINE_SP] - sampled->state.registers[MACHINE_SP];

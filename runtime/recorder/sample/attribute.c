@@ -32,6 +32,16 @@ static struct frame_record named_frame(struct attributor *attributor, const char
     return frame;
 }
 
+static struct frame_record own_frame(struct attributor *attributor)
+{
+    return named_frame(attributor, "[tagprof]", 0, "[tagprof]");
+}
+
+uint32_t attributor_own_frame(struct attributor *attributor)
+{
+    return output_frame(attributor->processes->output, own_frame(attributor));
+}
+
 static struct frame_record describe_frame(struct attributor *attributor,
                                           const struct process *process,
                                           const struct stack_frame *frame)
@@ -41,7 +51,7 @@ static struct frame_record describe_frame(struct attributor *attributor,
     struct module *module = frame->module;
 
     if (process_is_in_agent(process, frame->pc))
-        return named_frame(attributor, "[tagprof]", 0, "[tagprof]");
+        return own_frame(attributor);
     if (mapped.name && !frame->range)
         return named_frame(attributor, "[generated]", output_tag(output, mapped.level, mapped.name),
                            mapped.name);
@@ -90,7 +100,18 @@ static uint32_t write_frames(struct attributor *attributor, const struct process
     return output_frame(output, last);
 }
 
-static bool has_tags(const struct process *process)
+uint32_t attributor_lone_frame(struct attributor *attributor, pid_t pid, size_t n,
+                               const char *caller)
+{
+    struct output *output = attributor->processes->output;
+    struct frame_record record = describe_frame(attributor, process_of(attributor->processes, pid),
+                                                &attributor->stack.frames.items[n]);
+
+    record.caller = output_frame(output, named_frame(attributor, caller, 0, caller));
+    return output_frame(output, record);
+}
+
+bool process_has_tags(const struct process *process)
 {
     const struct registry *registry = registry_of(process);
 
@@ -115,10 +136,10 @@ static enum access_kind access_of(const struct attributor *attributor, const str
                                                 sample->stack.state.registers, address);
 }
 
-/* Returns as attribute_sample does.  */
-static uint64_t find_stack(struct attributor *attributor, struct process *process,
-                           const struct sample *sample, size_t depth)
+uint64_t attributor_unwind(struct attributor *attributor, const struct sample *sample)
 {
+    struct process *process = process_of(attributor->processes, sample->pid);
+    const size_t depth = attributor->with_stacks || process_has_tags(process) ? DEEPEST_STACK : 1;
     struct call_stack *stack = &attributor->stack;
 
     if (!unwind_from_agent(process, &sample->stack, depth, stack))
@@ -133,43 +154,56 @@ static uint64_t find_stack(struct attributor *attributor, struct process *proces
     return stack->is_complete ? 0 : needed_end;
 }
 
-uint64_t attribute_sample(struct attributor *attributor, const struct sample *sample)
+struct attribution attributor_describe(struct attributor *attributor, const struct sample *sample,
+                                       uint32_t set_tag)
 {
     struct output *output = attributor->processes->output;
     struct process *process = process_of(attributor->processes, sample->pid);
-    bool is_tagged = has_tags(process);
+    const bool is_sure =
+        find_stack_tags(process, set_tag, &attributor->stack, &sample->stack, &attributor->tags);
+    const bool lacks_callers = is_cut(attributor, process, sample);
 
-    if (process_is_paused(attributor->processes, process))
-        return 0;
-
-    const uint64_t needed_end = find_stack(
-        attributor, process, sample, is_tagged || attributor->with_stacks ? DEEPEST_STACK : 1);
-    const struct thread *thread = thread_of(attributor->processes, sample->pid, sample->tid);
-    const bool knows_thread = journal_knows(&attributor->journal, sample->tid, thread);
-    const bool is_sure = find_stack_tags(process, knows_thread ? thread->tag : 0,
-                                         &attributor->stack, &sample->stack, &attributor->tags) &&
-                         knows_thread;
-    if (is_tagged)
+    if (process_has_tags(process))
         teams_complete(&attributor->teams, attributor->processes, sample->pid, sample->tid,
                        &attributor->stack, &attributor->tags);
     number_tags(output, &attributor->tags, &attributor->tag_numbers);
 
+    const uint32_t frame = write_frames(attributor, process, sample->is_in_kernel, lacks_callers);
+    return (struct attribution){frame, output_tag_set(output, &attributor->tag_numbers),
+                                (!is_sure && process_has_tags(process) ? SAMPLE_UNATTRIBUTED : 0) |
+                                    (lacks_callers ? SAMPLE_CUT : 0)};
+}
+
+uint64_t attribute_sample(struct attributor *attributor, const struct sample *sample)
+{
+    struct processes *processes = attributor->processes;
+    const struct process *process = process_of(processes, sample->pid);
+
+    if (process_is_paused(processes, process))
+        return 0;
+
+    const uint64_t needed_end = attributor_unwind(attributor, sample);
+    const struct thread *thread = thread_of(processes, sample->pid, sample->tid);
+    const bool knows_tag = journal_knows(&attributor->journal, sample->tid, thread);
+    const struct attribution found =
+        attributor_describe(attributor, sample, knows_tag ? thread->tag : 0);
     struct sample_record record = {
         .event = sample->event,
-        .thread = thread_number(attributor->processes, sample->pid, sample->tid),
+        .thread = thread_number(processes, sample->pid, sample->tid),
         .cpu = sample->cpu + 1ULL,
-        .flags = is_tagged && !is_sure ? SAMPLE_UNATTRIBUTED : 0,
+        .frame = found.frame,
+        .tag_set = found.tag_set,
+        .flags = found.flags | (!knows_tag && process_has_tags(process) ? SAMPLE_UNATTRIBUTED : 0),
         .elapsed = (int64_t)(sample->time - attributor->last_time),
     };
+
     if (attributor->with_addresses)
         record.access = access_of(attributor, sample, &record.address);
-    if (is_cut(attributor, process, sample))
-        record.flags |= SAMPLE_CUT;
-    record.frame =
-        write_frames(attributor, process, sample->is_in_kernel, record.flags & SAMPLE_CUT);
-    record.tag_set = output_tag_set(output, &attributor->tag_numbers);
-    output_write(output, (struct record){RECORD_SAMPLE, .sample = record});
+    output_write(processes->output, (struct record){RECORD_SAMPLE, .sample = record});
     attributor->last_time = sample->time;
+    if (sample->event == 1)
+        processes_tell(processes, (struct thread_news){NEWS_SAMPLED, sample->pid, sample->tid,
+                                                       sample->time, found.frame, found.tag_set});
     return needed_end;
 }
 

@@ -6,6 +6,7 @@
 #include "runtime/recorder/kernel/memory.h"
 
 enum {
+    RECORD_OF_SWITCH = 14, /* PERF_RECORD_SWITCH, which libpfm4's header may lack.  */
     TIME_IN_SAMPLE = 24,
     TIME_BEFORE_END = 24 /* Of every other record.  */
 };
@@ -107,6 +108,20 @@ static void handle_task(struct processes *processes, struct cursor *in, bool is_
         thread_ended(processes, pid, tid, time);
 }
 
+static void handle_switch(struct processes *processes, struct cursor *in, uint16_t flags)
+{
+    const uint16_t is_out = 1 << 13;
+    const uint16_t is_preempted = 1 << 14; /* Since Linux 4.17.  */
+    struct thread_news news = {.kind = !(flags & is_out)      ? NEWS_SWITCHED_IN
+                                       : flags & is_preempted ? NEWS_PREEMPTED
+                                                              : NEWS_BLOCKED};
+
+    news.pid = get_pid(in);
+    news.tid = get_pid(in);
+    news.time = get_fixed(in, 8);
+    processes_tell(processes, news);
+}
+
 static void handle_record(struct sampler *sampler, const struct perf_event_header *header)
 {
     struct processes *processes = sampler->attributor->processes;
@@ -126,6 +141,9 @@ static void handle_record(struct sampler *sampler, const struct perf_event_heade
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:
         handle_task(processes, &in, header->type == PERF_RECORD_FORK);
+        break;
+    case RECORD_OF_SWITCH:
+        handle_switch(processes, &in, header->misc);
         break;
     case PERF_RECORD_LOST:
         get_bytes(&in, 8); /* The event's id.  */

@@ -66,7 +66,7 @@ static int open_rings_of_size(struct sampler *sampler, size_t size)
 static bool open_rings(struct sampler *sampler, const event_array *events, struct failure *failure)
 {
     const size_t needed = sampler->with_stacks ? ring_size_for_stacks(events) : 0;
-    size_t size = events->count ? USUAL_RING : NEWS_RING;
+    size_t size = events->count || sampler->with_switches ? USUAL_RING : NEWS_RING;
 
     while (events->count && size < needed)
         size *= 2;
@@ -107,7 +107,10 @@ static int open_sources(struct sampler *sampler, const struct event *event, uint
 static bool follow_thread(struct sampler *sampler, const event_array *events, pid_t tid,
                           enum event_start start, struct failure *failure)
 {
-    int error = open_sources(sampler, &news, 0, tid, start);
+    struct event wanted = news;
+
+    wanted.attributes.context_switch = sampler->with_switches;
+    int error = open_sources(sampler, &wanted, 0, tid, start);
 
     if (error && error != ESRCH)
         return FAIL(failure, "%s", event_refusal(error));
@@ -245,7 +248,8 @@ void sampler_finish(struct sampler *sampler, const event_array *events, struct o
     if (whole.lost)
         output_notice(output, 0,
                       "the recorder fell behind and missed news of threads or libraries, so some "
-                      "samples may have the wrong names; take fewer samples");
+                      "samples may have the wrong names%s; take fewer samples",
+                      sampler->with_switches ? ", and some waits the wrong lengths" : "");
     check_ring_size(sampler, output);
 }
 

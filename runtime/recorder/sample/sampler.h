@@ -23,6 +23,7 @@ struct event_source {
 struct sampler {
     struct attributor *attributor;
     bool with_stacks; /* Whole ones.  Without, a copy need only reach the tags.  */
+    bool with_switches;
     ARRAY(struct sampled_cpu) cpus;
     ARRAY(struct event_source) sources;
     struct table events; /* The recording's number for each of the kernel's ids.  */

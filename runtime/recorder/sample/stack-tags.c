@@ -6,6 +6,7 @@
 
 #include "lib/abi/stub.h"
 #include "runtime/recorder/process/registry.h"
+#include "runtime/recorder/process/frame-rules.h"
 
 #include <string.h>
 
@@ -137,6 +138,16 @@ static void add_entered_tags(struct walk *walk, const struct stack_frame *frame,
                 field_of(value, level) != field_of(entered.saved[i - 1], level))
                 add_tag(walk->tags, tag_in(walk, value, level));
     }
+}
+
+void recall_tag_register(struct call_stack *stack, const struct stack_copy *copy)
+{
+    for (struct stack_frame *frame = stack->frames.items; frame < array_last(&stack->frames);
+         frame++)
+        if (!frame->tags && frame->range && frame->function->tag_frame)
+            stack_copy_read(
+                copy, frame[1].sp - frame->function->tag_frame + offsetof(struct stub_frame, base),
+                &frame->tags);
 }
 
 /* The function's own instructions may run with some other of its regions in the register.  */

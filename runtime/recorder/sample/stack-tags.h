@@ -25,6 +25,9 @@ bool find_stack_tags(const struct process *process, uint32_t set_tag,
                      const struct call_stack *stack, const struct stack_copy *copy,
                      nested_tag_array *tags);
 
+/* For a COPY that came without the tag register: fills that in where a frame has kept its value. */
+void recall_tag_register(struct call_stack *stack, const struct stack_copy *copy);
+
 /* Replaces NUMBERS with those of the TAGS that are in force.  Each has those that enclose it as its
    parameter WITHIN_KEY.  */
 void number_tags(struct output *output, const nested_tag_array *tags, number_array *numbers);

@@ -119,7 +119,7 @@ uint32_t output_write(struct output *output, struct record record)
 {
     const unsigned previewed = 1U << RECORD_COUNTERS | 1U << RECORD_ENTRIES | 1U << RECORD_VALUES |
                                1U << RECORD_LATENCY | 1U << RECORD_UNCOUNTED | 1U << RECORD_SYMBOL |
-                               1U << RECORD_SUMMARY;
+                               1U << RECORD_HEAP | 1U << RECORD_SUMMARY;
     char *masked = secrets_mask_record(&record);
 
     if (output->is_previewing && (previewed >> record.kind & 1))

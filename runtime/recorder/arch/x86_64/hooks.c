@@ -19,12 +19,7 @@ enum {
 /* The start of the function around ADDRESS, if an instruction of it starts there; or 0.  */
 static uint64_t function_with_instruction(struct binary *binary, uint64_t address)
 {
-    uint64_t start = 0;
-
-    ARRAY_EACH (function, binary_functions(binary))
-        if ((uint64_t)function->start <= address)
-            start = (uint64_t)function->start;
-
+    const uint64_t start = binary_function_start(binary, address);
     const uint8_t *code = start ? binary_bytes(binary, start, address - start) : NULL;
     ZydisDecodedInstruction instruction;
     for (uint64_t at = start; code && at < address; at += instruction.length)
