@@ -28,7 +28,8 @@ static const struct syntax syntax = {
     "                            or feedback, for the plugin's use=FILE\n" VIEWING_HELP "\n"
     "A KEY is a level's name (level:NAME where it clashes), a parameter's, symbol, function, "
     "file,\n"
-    "line, physical-line, block, caller, path, module, group, thread, thread-name, process, rank,\n"
+    "line, physical-line, user-line, block, caller, path, module, group, wait, thread,\n"
+"thread-name, process, rank,\n"
     "host, cpu or phase.\n",
 };
 

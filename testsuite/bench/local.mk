@@ -5,6 +5,7 @@ CLEANFILES += $(EXTRA_PROGRAMS)
 EXTRA_DIST += \
 	testsuite/bench/build.sh \
 	testsuite/bench/entries.c \
+	testsuite/bench/heaptrack \
 	testsuite/bench/measure.sh \
 	testsuite/bench/report.awk \
 	testsuite/bench/run \

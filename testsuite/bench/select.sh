@@ -55,6 +55,7 @@ use_build() {
 use_variant() {
     read -ra launcher <<<"${variant_command[$1]}"
     launcher=("${launcher[@]/@tagprof/"$TAGPROF"}")
+    launcher=("${launcher[@]/@bench/"$BENCH_DIR"}")
     launcher=("${launcher[@]/@output/"$SCRATCH/output"}")
 }
 

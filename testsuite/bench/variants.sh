@@ -34,7 +34,8 @@ training feedback+sites -fplugin=@plugin
 # A way to run a build, timed against the variant BASELINE, which comes earlier in this table.
 # LENGTH is "full", "short" (a tenth of the work, for slow variants) or "once" (a single short
 # run). A variant does as much work as its baseline. PROGRAMS is a shell pattern. COMMAND goes
-# before the program's own command line, with @tagprof for the tool and @output for a scratch file.
+# before the program's own command line, with @tagprof for the tool, @bench for this folder
+# and @output for a scratch file.
 variant plain           plain         plain       full  '*'
 variant plain-short     plain         plain-short short '*'
 variant clang           clang         clang       full  '*'
@@ -48,6 +49,8 @@ variant tag-counts      tagprof       no-tag-counts full query-engine @tagprof r
 variant opcodes-off     opcodes       plain       full  duktape
 variant opcodes-together opcodes      plain       full  duktape @tagprof record --no-samples --no-tag-counts -o @output --
 variant opcodes-apart   opcodes       opcodes-together full duktape @tagprof record --no-samples -o @output --
+variant heap            tagprof       plain       full  '@(json|duktape)' @tagprof record --heap -o @output --
+variant heaptrack       plain         plain       full  '@(json|duktape)' @bench/heaptrack @output
 variant lean-off        tagprof-lean  plain       full  '*'
 variant lean-on         tagprof-lean  plain       full  '*' @tagprof record --no-samples -o @output --
 variant tags-only       tags-only     plain       full  query-engine
