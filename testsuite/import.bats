@@ -376,7 +376,7 @@ END
 @test "formats of stacks have each amount once, in nanoseconds" {
     equals "$("$TAGPROF" report --format folded "$MADE/tau" | sort)" \
         $'main [{app.c} {3,1}-{9,1}] 8000\nmain [{app.c} {3,1}-{9,1}];work "fast" 18000'
-    contains "$("$TAGPROF" report --format html "$MADE/packed.ppk" | grep '^"cells"')" ',4000,0,'
+    contains "$("$TAGPROF" report --format html "$MADE/packed.ppk" | grep -m1 '^"after"')" '4000'
     "$TAGPROF" report --format pprof -o exported "$MADE/three.cube"
     equals "$(rows time function exported)" "main:4000000000/10000000000/- work:6000000000/6000000000/-"
     "$TAGPROF" report --format callgrind --metric Dr -o exported "$MADE/callgrind.out"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The HTML report, in a browser. page/scenarios.js has what is expected of each page.
+# The HTML report, in a browser. page/ has what is expected of each page.
 
 load support/helpers
 load support/views
@@ -56,9 +56,9 @@ load support/views
 # accesses_of TAG: prints the slice, kind and address of each of its samples in the page's data.
 accesses_of() {
     sed -n '/id="data">/,/<\/script>/p' report.html | sed 's/.*id="data">//; s/<\/script>.*//' |
-        jq -r --arg tag "$1" '. as $data | (.dimensions | length + 4) as $columns
+        jq -r --arg tag "$1" '. as $data | [foreach .cells[0][] as $step (0; . + $step)] as $tags
             | range(0; .accesses | length; 4) as $at | $data.accesses[$at:$at + 4]
-            | select($data.dimensions[0].values[$data.cells[.[0] * $columns]].name == $tag)
+            | select($data.dimensions[0].values[$tags[.[0]]].name == $tag)
             | .[1:] | @tsv'
 }
 
@@ -107,4 +107,94 @@ accesses_of() {
     printf '%s\n' 'name,rank,self (s)' solve,0,2 solve,1,6 read,0,1 read,1,1 >timers.csv
     write_as html timers.csv
     browse ranks report.html
+}
+
+record_paths() {
+    build paths paths.c -O0
+    record_faults -- ./paths
+    write_as html
+    write_as json --by caller,function --limit 1000
+    "$TAGPROF" report --format html -o known.html "${KNOWN[@]}"
+}
+
+@test "the flame graph has tags outside stacks, and inverts, focuses, hides and collapses" {
+    record_paths
+    browse flames known.html
+}
+
+@test "a search leads to callers and callees, with their calls" {
+    record_paths
+    browse callers report.html
+}
+
+@test "imports keep their stacks, and have the figures of the text report" {
+    write_as html "$INPUTS/import/stacks.folded"
+    browse imported report.html
+    printf '%s\n' 'name,inclusive (s)' main,10 solve,7 >timers.csv
+    write_as html timers.csv
+    browse overlapping report.html
+    printf '%s\n' 'name,self (s)' main,-1 solve,6 >timers.csv
+    write_as html timers.csv
+    browse negative report.html
+}
+
+@test "waits and the heap size the views, and timed tags have their distribution" {
+    needs_perf
+    build server "$SOURCE/examples/server.c" -O2 -pthread
+    record --waits --heap --latency request -- ./server
+    write_as html
+    write_as json --by request
+    browse resources report.html
+}
+
+@test "a page of differences has a flame graph, a table and the source" {
+    mkdir old new
+    cp "$INPUTS"/{views.c,faults.h} old
+    cp old/faults.h new
+    { echo && cat old/views.c; } >new/views.c
+    build views "$PWD/old/views.c" -O0 -pthread
+    record_faults -o before -- ./views
+    build longer "$PWD/new/views.c" -O0 -pthread -DROUNDS=300
+    record_faults -o after -- ./longer
+    "$TAGPROF" diff --format html -o report.html before after
+    "$TAGPROF" diff --format json --by function -o report.json before after
+    browse differences report.html
+}
+
+@test "the address keeps the selection, and ranges, bands and levels select as they should" {
+    record_views
+    write_as html "${KNOWN[@]}"
+    browse address report.html
+    browse ranges report.html
+}
+
+@test "nothing moves under the pointer, Code stays, and uncounted code has no count" {
+    record_views
+    write_as html --where 'function!~^_dl_'
+    browse staying report.html
+    write_as html
+    browse uncounted report.html
+    browse narrow report.html
+    { echo 'name,self (s)' && seq 100 | sed 's/.*/step_&,&/'; } >timers.csv
+    write_as html timers.csv
+    browse scrolling report.html
+}
+
+@test "a large page is compressed, and reads the same" {
+    { echo 'name,self (s)' && seq 100 | sed 's/.*/step_&,&/' && seq -f 'idle_%040g,0.001' 20000; } >timers.csv
+    write_as html timers.csv
+    (($(stat -c %s report.html) < $(stat -c %s timers.csv)))
+    browse scrolling report.html
+}
+
+@test "the page works in Firefox" {
+    local scenario
+    record_paths
+    browse flames known.html firefox-esr
+    browse callers report.html firefox-esr
+    record_views
+    write_as html "${KNOWN[@]}"
+    for scenario in selecting address ranges narrow; do
+        browse $scenario report.html firefox-esr
+    done
 }

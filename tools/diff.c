@@ -17,6 +17,7 @@ static const struct syntax syntax = {
     (const struct option[]){{"by", required_argument, NULL, 'b'},
                             {"format", required_argument, NULL, 'f'},
                             {"fail-above", required_argument, NULL, 'F'},
+                            {"open", no_argument, NULL, 'O'},
                             VIEWING_OPTIONS,
                             {0}},
     "Usage: tagprof diff [OPTION]... BEFORE AFTER\n"
@@ -26,13 +27,16 @@ static const struct syntax syntax = {
     "\n"
     "      --by KEY[,KEY]...     match rows by these (default: by each level, and by function)\n"
     "      --fail-above PERCENT  exit with 1 if the instructions in all grew by more, such as 2%\n"
-    "      --format FORMAT       text (default) or json\n" VIEWING_HELP "\n"
+    "      --format FORMAT       text (default), html or json\n"
+    "      --open                write the HTML page, and show it in the browser\n" VIEWING_HELP
+    "\n"
     "The status is 2 if there was trouble, such as --fail-above without exact counts.\n",
 };
 
 struct request {
     struct view_options options;
     bool wants_json;
+    bool wants_page;
     double most_growth; /* In percent; below 0 for any.  */
 };
 
@@ -50,16 +54,24 @@ static double percent_argument(void)
 static struct request parse(int count, char **arguments)
 {
     struct request request = {.most_growth = -1};
+    const char *format = NULL;
 
     for (int option; (option = next_option(count, arguments, &syntax)) != -1;) {
         take_view_option(&request.options, &syntax, option);
         if (option == 'F')
             request.most_growth = percent_argument();
-        if (option == 'f' && strcmp(optarg, "json") != 0 && strcmp(optarg, "text") != 0)
-            usage_error(syntax.command, "unknown format '%s'; there are: text, json", optarg);
         if (option == 'f')
-            request.wants_json = strcmp(optarg, "json") == 0;
+            format = optarg;
+        request.options.opens_page |= option == 'O';
     }
+    format = choose_format(&syntax, &request.options, format);
+    request.wants_json = strcmp(format, "json") == 0;
+    request.wants_page = strcmp(format, "html") == 0;
+    if (!request.wants_json && !request.wants_page && strcmp(format, "text") != 0)
+        usage_error(syntax.command, "unknown format '%s'; there are: text, html, json", format);
+    if (request.wants_page && request.options.keys.count)
+        usage_error(syntax.command,
+                    "the page has every key, so it takes no --by; --where does apply");
     if (count - optind != 2)
         usage_error(syntax.command, "name two recordings: the one before, and the one after");
     return request;
@@ -136,7 +148,10 @@ static int compare(struct view *before, struct view *after, const struct request
     if (!view_resolve_keys(before, &request->options) ||
         !view_resolve_keys(after, &request->options) || !view_open_output(after, &request->options))
         return EXIT_TROUBLE;
-    write_comparison(before, after, request);
+    if (request->wants_page)
+        diff_as_html(&(struct comparison){&before->report, &after->report});
+    else
+        write_comparison(before, after, request);
     if (!view_close_output(after, &request->options))
         return EXIT_TROUBLE;
     return request->most_growth < 0 ? EXIT_SUCCESS : judge(before, after, request->most_growth);
@@ -148,7 +163,8 @@ int diff_main(int count, char **arguments)
     struct view before;
     struct view after;
 
-    view_options_need(&request.options, 1u << KEY_FUNCTION);
+    view_options_need(&request.options,
+                      1u << KEY_FUNCTION | (request.wants_page ? 1u << KEY_LINE : 0));
 
     const bool has_before = view_load(&before, &request.options, 1, arguments + optind);
     const bool has_after = view_load(&after, &request.options, 1, arguments + optind + 1);

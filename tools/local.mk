@@ -1,6 +1,6 @@
 LIBRARY_LIBS = runtime/librecorder.a lib/libprofile.a lib/libcore.a $(DW_LIBS) $(IBERTY_LIBS) \
 	$(JANSSON_LIBS) $(PFM_LIBS) $(UNWIND_LIBS) $(XXHASH_LIBS) $(ZSTD_LIBS) $(ZYDIS_LIBS) \
-	$(CAPSTONE_LIBS) $(PROTOBUF_LIBS) $(ZLIB_LIBS) $(CSV_LIBS) -lm
+	$(CAPSTONE_LIBS) $(PROTOBUF_LIBS) $(ZLIB_LIBS) $(CSV_LIBS) -lresolv -lm
 
 bin_PROGRAMS = tagprof
 tagprof_SOURCES = \
@@ -12,6 +12,8 @@ tagprof_SOURCES = \
 	tools/options.c \
 	tools/record.c \
 	tools/report.c \
+	tools/terminal.c \
+	tools/terminal.h \
 	tools/top.c \
 	tools/tools.h \
 	tools/viewing.c \

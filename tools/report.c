@@ -11,6 +11,7 @@ static const struct syntax syntax = {
                             {"callers", required_argument, NULL, 'c'},
                             {"callees", required_argument, NULL, 'e'},
                             {"tree", optional_argument, NULL, 'R'},
+                            {"open", no_argument, NULL, 'O'},
                             VIEWING_OPTIONS,
                             {0}},
     "Usage: tagprof report [OPTION]... [INPUT]...\n"
@@ -25,11 +26,13 @@ static const struct syntax syntax = {
     "                            with --by LEVEL, how that level's tags nest\n"
     "      --format FORMAT       text (default), html, timeline, json or csv; or for other\n"
     "                            tools, folded, pprof, callgrind, lcov, trace or tau;\n"
-    "                            or feedback, for the plugin's use=FILE\n" VIEWING_HELP "\n"
+    "                            or feedback, for the plugin's use=FILE\n"
+    "      --open                write the HTML page, and show it in the browser\n" VIEWING_HELP
+    "\n"
     "A KEY is a level's name (level:NAME where it clashes), a parameter's, symbol, function, "
     "file,\n"
     "line, physical-line, user-line, block, caller, path, module, group, wait, thread,\n"
-"thread-name, process, rank,\n"
+    "thread-name, process, rank,\n"
     "host, cpu or phase.\n",
 };
 
@@ -46,13 +49,14 @@ struct request {
 static struct request parse(int count, char **arguments)
 {
     struct request request = {0};
-    const char *format = "text";
+    const char *format = NULL;
     struct failure failure;
 
     for (int option; (option = next_option(count, arguments, &syntax)) != -1;) {
         take_view_option(&request.options, &syntax, option);
         if (option == 'f')
             format = optarg;
+        request.options.opens_page |= option == 'O';
         if (option == 'R')
             request.tree = optarg ? optarg : "down";
         if ((option == 'c' || option == 'e') && request.relative)
@@ -65,6 +69,7 @@ static struct request parse(int count, char **arguments)
     }
     if (request.relative && request.options.order == ORDER_USUAL)
         request.options.order = ORDER_TOTAL;
+    format = choose_format(&syntax, &request.options, format);
     request.format = report_format_named(format, &failure);
     if (!request.format)
         usage_error(syntax.command, "%s", failure.message);
@@ -122,6 +127,7 @@ static bool select_relatives(struct report *report, const struct request *reques
                  strchrnul(failure.message, ';'));
         return false;
     }
+    condition_note_candidates(report->profile, &function);
     function.key = key_of_kind(kind);
     array_push(&report->conditions, function);
     return true;
@@ -171,8 +177,10 @@ static int write_report(struct view *view, const struct request *request)
         report_as_tree(&view->report, strcmp(request->tree, "up") == 0);
     else
         format->write(&view->report);
+    const bool is_written = view_close_output(view, &request->options);
+
     tell_notices(&view->profile, notices);
-    return view_close_output(view, &request->options) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return is_written ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int report_main(int count, char **arguments)

@@ -6,6 +6,7 @@
 #include "lib/import/recording/unrun.h"
 #include "lib/profile/formula.h"
 #include "lib/profile/rules.h"
+#include "tools/terminal.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
@@ -263,6 +264,7 @@ static void prepare_conditions(struct view *view)
             condition_describe_miss(&view->profile, condition, &failure);
             note_miss(view, failure.message);
         }
+        condition_note_candidates(&view->profile, condition);
     }
     if (view->lacks_selection || !conditions->count)
         return;
@@ -331,21 +333,44 @@ bool view_open_output(struct view *view, const struct view_options *options)
             return false;
         }
     }
-    view->report.out = options->output ? fopen(options->output, "we") : stdout;
-    if (!view->report.out)
-        complain("cannot create %s: %s", options->output, strerror(errno));
-    view->report.with_colour = view->report.out && wants_colour(view->report.out);
-    return view->report.out;
+    view->output =
+        options->opens_page && !options->output ? make_temporary_page() : options->output;
+    if (options->opens_page && !view->output)
+        return false;
+
+    FILE *out = view->output ? fopen(view->output, "we") : stdout;
+    if (!out) {
+        complain("cannot create %s: %s", view->output, strerror(errno));
+        return false;
+    }
+    view->report.with_colour = wants_colour(out);
+    fit_terminal(out);
+    view->pager = view->output ? NULL : start_pager();
+    view->report.out = view->pager ? view->pager : out;
+    return true;
 }
 
 bool view_close_output(struct view *view, const struct view_options *options)
 {
-    const bool written =
-        finish_output(view->report.out, options->output ? options->output : "standard output");
+    /* Its user may have left before the end.  */
+    if (view->pager) {
+        pclose(view->pager);
+        return true;
+    }
 
-    if (options->output)
+    const bool written =
+        finish_output(view->report.out, view->output ? view->output : "standard output");
+    if (view->output)
         fclose(view->report.out);
-    return written;
+    return written && (!options->opens_page || show_in_browser(view->output));
+}
+
+const char *choose_format(const struct syntax *syntax, const struct view_options *options,
+                          const char *format)
+{
+    if (options->opens_page && format && strcmp(format, "html") != 0)
+        usage_error(syntax->command, "--open shows the format html, and not %s", format);
+    return format ? format : options->opens_page ? "html" : "text";
 }
 
 void view_free(struct view *view)

@@ -49,6 +49,7 @@ struct view_options {
     size_t limit;
     enum order order;
     bool with_full_names;
+    bool opens_page;
     struct loading loading;
 };
 
@@ -57,6 +58,10 @@ void take_view_option(struct view_options *options, const struct syntax *syntax,
 
 /* Says that the view uses the key_range KINDS, beside its options' keys, and no other keys.  */
 void view_options_need(struct view_options *options, unsigned kinds);
+/* The FORMAT that was given, or if that is null the usual one, which --open makes html.  */
+const char *choose_format(const struct syntax *syntax, const struct view_options *options,
+                          const char *format);
+
 void view_options_free(struct view_options *options);
 
 /* It must stay where it is.  */
@@ -64,6 +69,8 @@ struct view {
     struct profile profile;
     struct source_shelf sources;
     struct report report;
+    const char *output; /* These two may be null.  */
+    FILE *pager;
     bool lacks_selection; /* A condition, or all of them together, selected nothing.  */
 };
 

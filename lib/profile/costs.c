@@ -40,7 +40,10 @@ static void visit_if_accepted(void *state, const struct fact *fact)
 {
     const struct visit *visit = state;
 
-    if (fact->amount.self > 0 && selector_accepts(visit->selector, &fact->place))
+    const bool is_wanted = visit->selector->takes_any_amount ? fabsl(amount_own(fact->amount)) > 0
+                                                             : fact->amount.self > 0;
+
+    if (is_wanted && selector_accepts(visit->selector, &fact->place))
         visit->visit(visit->state, fact);
 }
 
@@ -111,12 +114,15 @@ static void visit_cost(const struct visit *visit, struct table *sums, struct fac
             "counters know neither callers nor CPUs, so this selection has no instructions");
         return;
     }
-    if (fact.place.extent == EXTENT_FLAT && isnan(fact.amount.self))
+    if (fact.place.extent == EXTENT_PATH && isnan(fact.amount.self))
+        return;
+    if (!visit->selector->takes_any_amount && fact.place.extent == EXTENT_FLAT &&
+        isnan(fact.amount.self))
         profile_add_notice(profile, "timers without exclusive amounts cannot be shown in this "
                                     "format, and are left out");
     if (is_stated_twice(&fact.place))
         fact.amount.self *= share_of(sums_of(profile, sums, &fact), fact.place.extent);
-    if (fact.amount.self < 0 &&
+    if (!visit->selector->takes_any_amount && fact.amount.self < 0 &&
         fact.amount.self * fmax(1, profile_nanoseconds(profile, fact.metric)) <= -1)
         profile_add_notice(profile,
                            "amounts below zero cannot be shown in this format, and are left out");

@@ -1,6 +1,7 @@
 #include "lib/profile/select.h"
 
 #include "lib/base/nearest.h"
+#include "lib/output/buffer.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -334,4 +335,37 @@ condition_array conditions_of_kinds(const condition_array *conditions, unsigned 
         if (kinds & 1u << condition->key.kind)
             array_push(&chosen, *condition);
     return chosen;
+}
+
+void condition_note_candidates(struct profile *profile, const struct condition *condition)
+{
+    const uint32_t most = 5;
+    const enum key_kind kind = condition->key.kind;
+    struct selector selector = {
+        profile, .conditions = &(condition_array){(struct condition[]){*condition}, 1, 1}};
+    struct table names = {0};
+    text_buffer list = {0};
+
+    if ((kind != KEY_SYMBOL && kind != KEY_FUNCTION && kind != KEY_CALLER) || !condition->value ||
+        condition->is_negated || (condition->is_pattern && strpbrk(condition->value, "*?[")))
+        return;
+    for (uint32_t i = 0; i < table_count(&profile->codes); i++) {
+        const struct place place = {.code = i};
+        const char *name = selector_accepts(&selector, &place)
+                               ? profile_text(profile, key_value(profile, &selector.cache,
+                                                                 &condition->key, &place))
+                               : NULL;
+
+        /* Clones are one function to the user.  */
+        if (name && !strstr(name, " [clone ") && table_find_string(&names, name) == NO_INDEX &&
+            table_intern_string(&names, name) < most)
+            buffer_add(&list, "; ", "%.200s", name);
+    }
+    if (table_count(&names) > 1)
+        profile_add_notice(profile, "'%s' fits %u functions, which are all taken: %s%s",
+                           condition->value, table_count(&names), list.items,
+                           table_count(&names) > most ? "; ..." : "");
+    array_free(&list);
+    table_free(&names);
+    selector_free(&selector);
 }

@@ -40,6 +40,9 @@ bool condition_prepare(struct profile *profile, struct condition *condition);
 void condition_describe_miss(struct profile *profile, const struct condition *condition,
                              struct failure *failure);
 
+/* Adds a notice that names the functions, if CONDITION is a plain name that fits several.  */
+void condition_note_candidates(struct profile *profile, const struct condition *condition);
+
 /* Those of CONDITIONS whose keys are in the key_range KINDS.  To be freed.  */
 condition_array conditions_of_kinds(const condition_array *conditions, unsigned kinds);
 
@@ -47,6 +50,8 @@ condition_array conditions_of_kinds(const condition_array *conditions, unsigned 
 struct selector {
     struct profile *profile;
     const condition_array *conditions;
+    bool takes_any_amount; /* select_costs also visits those below zero, and those with only a
+                              total.  */
     struct key_cache cache;
     ARRAY(byte_array) verdicts; /* For each condition on code, by value: 1 if it differs, or 2.  */
     struct table shared;    /* For each set and metric, the sum that has been divided so far.  */

@@ -15,7 +15,7 @@ uint32_t profile_wait_tags(struct profile *profile, enum thread_activity state)
                                  activity_names[state]);
 }
 
-static struct key wait_key(struct profile *profile)
+struct key wait_key(struct profile *profile)
 {
     return (struct key){WAIT_KEY, KEY_LEVEL, profile_string(profile, WAIT_OWNER "." WAIT_KEY)};
 }

@@ -13,6 +13,8 @@ extern const char *const activity_names[STATE_COUNT];
 /* The set of just that parameter, for a STATE of being blocked.  */
 uint32_t profile_wait_tags(struct profile *profile, enum thread_activity state);
 
+struct key wait_key(struct profile *profile);
+
 static inline bool profile_has_waits(const struct profile *profile)
 {
     return profile_resource(profile, RESOURCE_BLOCKED) != NO_INDEX;

@@ -27,8 +27,10 @@ lib_libprofile_a_SOURCES += \
 	lib/report/export/trace.c \
 	lib/report/export/tracefile.c \
 	lib/report/export/tracefile.h \
+	lib/report/html/calls.c \
 	lib/report/html/code.c \
 	lib/report/html/costs.c \
+	lib/report/html/data.c \
 	lib/report/html/dimensions.c \
 	lib/report/html/html.c \
 	lib/report/html/html.h \

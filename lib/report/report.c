@@ -163,7 +163,8 @@ double span_amount_in_part(const struct span *span, struct time_span run, size_t
 }
 
 enum {
-    FEWEST_TELLING_SAMPLES = 50
+    FEWEST_TELLING_SAMPLES = 50,
+    SHORTEST_TELLING_RUN = 50000000, /* In nanoseconds.  */
 };
 
 /* The part of the samples that is in threads without any tag, in processes where others have some.
@@ -217,7 +218,11 @@ string_array report_advice(struct profile *profile)
                              (double)times->runnable;
     string_array advice = {0};
 
-    if (profile_sample_time(profile) && !profile_event_at(profile, 0)->with_kernel)
+    /* Starting any program takes some time in the kernel, and some waiting.  */
+    if (lifetimes < SHORTEST_TELLING_RUN)
+        return advice;
+    if (profile_sample_time(profile) && !profile_event_at(profile, 0)->with_kernel &&
+        20 * times->system > times->user)
         array_push(&advice, phrase(profile,
                                    "the kernel's time, %.0f%% of the CPU's, is not sampled "
                                    "(that needs kernel.perf_event_paranoid 1)%s",

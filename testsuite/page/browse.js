@@ -1,16 +1,21 @@
-// Usage: node browse.js SCENARIO FILE
-// Runs a scenario in the Chromium on the PATH. It fails too if the page has an error, or asks
-// for anything from a network.
+// Usage: node browse.js BROWSER SCENARIO FILE
+// Runs a scenario in the chromium or firefox-esr on the PATH. It fails too if the page has an error,
+// or asks for anything from a network. Playwright after 1.62 needs more than Firefox ESR 153 has.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
+import * as calls from "./calls.js";
+import * as moving from "./moving.js";
 import * as scenarios from "./scenarios.js";
+import { drawn } from "./steps.js";
 
-const [name, file] = process.argv.slice(2);
-const executablePath = execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
-const browser = await chromium.launch({ executablePath });
-const page = await browser.newPage({ viewport: { width: 1400, height: 1000 }, offline: true });
+const [program, name, file] = process.argv.slice(2);
+const executablePath = execFileSync("which", [program]).toString().trim();
+const browser = await (program === "chromium"
+  ? chromium.launch({ executablePath })
+  : firefox.launch({ executablePath, channel: "moz-firefox" }));
+const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
 const faults = [];
 
 try {
@@ -22,8 +27,9 @@ try {
       (request) => /^(file|data):/.test(request.url()) || faults.push(request.url()),
     );
     await page.goto(pathToFileURL(file).href);
+    await drawn(page);
   }
-  await new Map(Object.entries(scenarios)).get(name)(page, file);
+  await new Map(Object.entries({ ...scenarios, ...calls, ...moving })).get(name)(page, file);
 } finally {
   await browser.close();
   assert.deepEqual(faults, []);

@@ -1,23 +1,18 @@
-// What page.bats and exports.bats do in a browser. The numbers are those of inputs/views.c.
+// What the tests do with each view in a browser. The numbers are those of inputs/views.c.
 import assert from "node:assert/strict";
 
-const texts = async (page, selector) =>
-  (await page.locator(selector).allTextContents()).map((text) => text.replace(/\s+/g, " ").trim());
-const press = (page, place, name) =>
-  page.locator(`${place} button`, { hasText: name }).first().click();
-const chooseRow = (page, name) =>
-  page.locator("#table tbody tr", { hasText: name }).first().click();
-const samples = async (page) => Number.parseInt(await page.textContent("#total"), 10);
-
-async function rows(page) {
-  const counts = await texts(page, "#table tbody td:nth-child(2)");
-  const names = await texts(page, "#table td.text");
-  return names.map((name, i) => `${name}=${counts[i]}`).filter((row) => !row.endsWith("=0"));
-}
-
-async function assertHas(page, selector, pattern) {
-  assert.match(await page.locator(selector).first().innerText(), pattern);
-}
+import {
+  assertHas,
+  chooseRow,
+  drawn,
+  press,
+  reportedRows,
+  row,
+  rows,
+  samples,
+  texts,
+  written,
+} from "./steps.js";
 
 export async function selecting(page) {
   await press(page, "#table", "function");
@@ -45,6 +40,7 @@ export async function selecting(page) {
 }
 
 export async function timeline(page) {
+  await page.locator(".overlay").scrollIntoViewIfNeeded();
   const { x, y, width } = await page.locator(".overlay").boundingBox();
   assert.equal(await page.locator(".mark").count(), 1);
   await page.mouse.move(x + width / 2, y + 5);
@@ -72,12 +68,13 @@ export async function keyboard(page) {
   assert.deepEqual(await rows(page), ["Join=45", "Scan=10", "Sort=45"]);
   await page.keyboard.press("Enter");
   assert.deepEqual(await rows(page), ["Sort=45", "Scan=10", "Join=45"]);
-  await page.getByRole("searchbox").fill("sc");
+  await page.getByRole("searchbox", { name: "Filter" }).fill("sc");
   assert.deepEqual(await rows(page), ["Scan=10"]);
 
-  await page.reload();
-  for (const key of ["Tab", "Tab", "Tab", "Tab", "ArrowRight", "ArrowDown", "Enter"])
-    await page.keyboard.press(key);
+  await page.goto(page.url().replace(/#.*/, ""));
+  await drawn(page);
+  await page.getByLabel("Size by").focus();
+  for (const key of ["Tab", "ArrowRight", "ArrowDown", "Enter"]) await page.keyboard.press(key);
   assert.deepEqual(await texts(page, ".chip"), ["query: Q1 ×", "operator: Join ×"]);
   assert.equal(await samples(page), 30);
   await assertHas(page, ":focus", /Join/);
@@ -88,7 +85,7 @@ export async function keyboard(page) {
 export async function code(page) {
   await assertHas(page, "#head", /no samples/);
   await press(page, "#table", "function");
-  await assertHas(page, "#table tbody tr:has-text('quarters')", /\s10\s+100.0%\s+quarters/);
+  await assertHas(page, "#table tbody tr:has-text('quarters')", /\s10\s+100.0%\s+↓\s*quarters/);
   await chooseRow(page, "quarters");
   await assertHas(page, "#code tr:has-text('sink = i')", /\s250\s/);
   await assertHas(page, "#code .pane:nth-child(2)", /taken 75.0%.*a loop of 101 rounds/s);
@@ -107,7 +104,7 @@ export async function following(page) {
   await press(page, "#table", "query");
   await chooseRow(page, "long");
   await press(page, "#table", "function");
-  await assertHas(page, "#table tbody tr:has-text('scan')", /\s3\s+scan/);
+  await assertHas(page, "#table tbody tr:has-text('scan')", /\s3\s+↓\s*scan/);
   await chooseRow(page, "scan");
   await assertHas(page, "#code tr:has-text('sink = i')", /\s30\s/);
   await assertHas(page, "#code .pane:nth-child(2)", /taken 90.0%.*a loop of 101 rounds/s);
@@ -125,7 +122,7 @@ export async function names(page) {
   assert.ok((await texts(page, "#dataflow text")).includes("</script>"));
   await page.keyboard.press("Escape");
   await press(page, "#table", "function");
-  await chooseRow(page, /\dmain$/);
+  await chooseRow(page, /^main$/);
   await assertHas(page, "#code", /<img src=x onerror=/);
   assert.equal(await page.locator("img").count(), 0);
 
@@ -170,6 +167,14 @@ export async function explanation(page) {
   await assertHas(page, "#explanation .finding", /^operator Gather <b>\n.*Estimated: .*% memory/s);
   await assertHas(page, "#explanation .advice", /the random accesses at bottlenecks.c:\d+ miss/);
   await assertHas(page, "#explanation .note", /tagprof calibrate/);
+
+  await press(page, "#explanation", "operator Gather");
+  assert.deepEqual(await texts(page, ".chip"), ["operator: Gather <b> ×"]);
+  await press(page, "#table", "operator");
+  await chooseRow(page, "(no operator)");
+  assert.doesNotMatch(await page.innerText("#explanation"), /Gather|gather,/);
+  await press(page, "#explanation", "Fold");
+  assert.equal(await page.locator("#explanation .finding").count(), 0);
 }
 
 export async function values(page) {
@@ -181,7 +186,7 @@ export async function ranks(page) {
   await assertHas(page, "#selection", /40.0% imbalance/);
   assert.deepEqual(await texts(page, "#table tbody td:nth-last-child(2)"), ["50.0%", "0.0%"]);
   await press(page, "#table", "rank");
-  assert.deepEqual(await texts(page, "#table td.text"), ["1", "0"]);
+  assert.deepEqual(await texts(page, "#table .name"), ["1", "0"]);
   await page.locator("#table tbody tr").first().click();
   await assertHas(page, "#selection", /^70.0%/);
   assert.doesNotMatch(await page.innerText("#selection"), /imbalance/);
@@ -190,8 +195,69 @@ export async function ranks(page) {
 // The program is that of many-processes.bats, which was not sampled.
 export async function folded(page) {
   await press(page, "#table", "function");
-  await assertHas(page, "#table tbody tr:has-text('f1')", /\s45,450\s+f1$/);
+  await assertHas(page, "#table tbody tr:has-text('f1')", /\s45,450\s+↓\s*f1$/);
   await press(page, "#table", "thread");
   assert.deepEqual(await texts(page, "#table tbody tr"), []);
   await assertHas(page, "#table", /so many threads/);
+}
+
+/** Of examples/server.c. */
+export async function resources(page, file) {
+  const reported = reportedRows(file).filter(({ key }) => key.request);
+  const UNITS = { ns: 1, µs: 1e3, ms: 1e6, s: 1e9 };
+  const assertTime = (text, nanoseconds) => {
+    const [digits, unit] = text.split(" ");
+    assert.ok(
+      Math.abs((digits * UNITS[unit]) / nanoseconds - 1) <= 0.005,
+      `${text}: ${nanoseconds}`,
+    );
+  };
+
+  assert.equal(reported.length, 3);
+  await page.getByLabel("Size by").selectOption("wall time");
+  for (const { key, count, self, latency } of reported) {
+    const timed = `#timed tbody tr:has-text("${key.request}")`;
+    const [entries, ...times] = await texts(page, `${timed} .number`);
+    const bars = await texts(page, `${timed} rect`);
+
+    assert.equal(entries, written(count));
+    for (const [i, each] of [self.wall_ns, self.cpu_ns, ...Object.values(latency)].entries())
+      assertTime(times[i], each);
+    assert.equal(
+      bars.reduce((all, bar) => all + Number.parseInt(bar, 10), 0),
+      count,
+    );
+    assertTime(
+      await row(page, key.request).locator('[data-column="wall time"]').textContent(),
+      self.running_ns + self.runnable_ns + self.blocked_ns,
+    );
+  }
+
+  await page.getByLabel("Size by").selectOption("blocked");
+  await chooseRow(page, "transfer");
+  await assertHas(page, "#flames", /transfer.*pthread_mutex_lock/s);
+  await assertHas(page, "#explanation", /waits for a lock at .*server.c/);
+  await press(page, "#table", "wait");
+  assert.deepEqual((await texts(page, "#timeline .legend button")).slice(0, 2).sort(), [
+    "lock",
+    "sleep",
+  ]);
+
+  await press(page, "#selection", "Clear");
+  await page.getByLabel("Size by").selectOption("allocations");
+  const allocations = reportedRows(file).reduce((all, { self }) => all + self.allocations, 0);
+  await assertHas(page, "#total", new RegExp(` ${allocations} allocations`));
+  assert.equal(await page.locator("#timeline .heap").count(), 1);
+}
+
+/** Of timers that have only amounts with callees. */
+export async function overlapping(page) {
+  assert.deepEqual(await rows(page, "with callees"), ["main=10 s", "solve=7 s"]);
+  assert.doesNotMatch(await page.innerText("body"), /17 s|%/);
+}
+
+/** Of timers of which one has less than nothing. */
+export async function negative(page) {
+  await assertHas(page, "#total", /^5 s of/);
+  assert.deepEqual(await rows(page, "self"), ["solve=120.0%", "main=-20.0%"]);
 }

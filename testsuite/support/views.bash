@@ -20,9 +20,9 @@ write_as() {
     "$TAGPROF" report --format "$1" -o "report.$1" "${@:2}"
 }
 
-# browse SCENARIO FILE: runs a function of page/scenarios.js on the file, in Chromium.
+# browse SCENARIO FILE [BROWSER]: runs a function of page/*.js on the file, by default in Chromium.
 browse() {
-    needs node chromium
+    needs node "${3:-chromium}"
     needs_file "$SOURCE/node_modules/playwright-core" "the packages that 'npm ci' installs"
-    node "$SOURCE/testsuite/page/browse.js" "$1" "$PWD/$2"
+    node "$SOURCE/testsuite/page/browse.js" "${3:-chromium}" "$1" "$PWD/$2"
 }

@@ -13,6 +13,7 @@ struct comparison {
 void diff_describe(const struct comparison *comparison);
 void diff_as_text(const struct comparison *comparison);
 void diff_as_json(const struct comparison *comparison);
+void diff_as_html(const struct comparison *comparison); /* It has no keys.  */
 
 /* What --fail-above judges: the sums of a METRIC in one unit, or if that is null of instructions.
  */

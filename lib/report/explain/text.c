@@ -23,7 +23,8 @@ static void print_wrapped(const struct printer *printer, enum style style, const
     const int indent = (int)strlen(label);
 
     while (*text) {
-        const size_t room = (size_t)(WIDTH - indent);
+        const size_t room =
+            fitted_width(WIDTH) > 2 * (size_t)indent ? fitted_width(WIDTH) - (size_t)indent : WIDTH;
         const char *space = strlen(text) > room ? memrchr(text, ' ', room + 1) : NULL;
         const char *end = space                 ? space
                           : strlen(text) > room ? strchrnul(text, ' ')

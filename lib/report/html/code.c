@@ -1,9 +1,12 @@
 /* The HTML page's machine code, flow graphs and source text.  */
 #include "lib/report/html/html.h"
+#include "lib/report/text/text.h"
+#include "lib/profile/costs.h"
 
 enum {
     MOST_INSTRUCTIONS = 60000, /* No further function is begun after so many.  */
     CONTEXT_LINES = 3,
+    MOST_COMPARED = 300, /* The functions whose source a page of differences has.  */
 };
 
 struct source_position {
@@ -22,7 +25,7 @@ static json_t *instruction_row(struct page *page, const struct listed_instructio
     json_t *values = json_array();
 
     ARRAY_EACH (dimension, &page->dimensions)
-        if (dimension->key.kind < KEY_THREAD && !dimension->is_plan)
+        if (dimension <= page_dimension(page, KEY_BLOCK))
             json_array_append_new(values, json_count(page_value(page, dimension, &place)));
     return json_pack("[o o o o I f b o o]", json_count(listed->address), json_text(listed->text),
                      json_index(listed->block),
@@ -74,10 +77,15 @@ static json_t *listing_object(struct page *page, const struct hot_function *hot,
                                                json_count(edge->to), (json_int_t)edge->count,
                                                json_index(edge->counter), edge->leads_back,
                                                edge->number, edge->is_branch));
-    return json_pack("{so so so so so so}", "symbol", json_text(profile_text(profile, hot->label)),
-                     "module", json_text(profile_text(profile, hot->function.module)), "absence",
-                     json_text(listing->instructions.count ? NULL : listing_absence(profile)),
-                     "instructions", instructions, "blocks", blocks, "edges", edges);
+    char *symbol = name_for_people(page->report, profile_text(profile, hot->label));
+    json_t *object =
+        json_pack("{so so so so so so}", "symbol", json_text(symbol), "module",
+                  json_text(profile_text(profile, hot->function.module)), "absence",
+                  json_text(listing->instructions.count ? NULL : listing_absence(profile)),
+                  "instructions", instructions, "blocks", blocks, "edges", edges);
+
+    free(symbol);
+    return object;
 }
 
 static json_t *source_lines(const struct report *report, const struct table *wanted)
@@ -110,7 +118,7 @@ void page_write_code(struct page *page)
     struct table wanted = {0};
     size_t instructions = 0;
 
-    fputs(",\n\"listings\":[null", report->out);
+    fputs(",\n\"listings\":[null", page->out);
     ARRAY_EACH (hot, &page->functions) {
         struct listing listing = {0};
         const bool has_room = instructions < MOST_INSTRUCTIONS;
@@ -132,4 +140,47 @@ void page_write_code(struct page *page)
     }
     page_write(page, "],\n\"sources\":", source_lines(report, &wanted));
     table_free(&wanted);
+}
+
+/* The lines of the functions that differ most, which are the keys of a table.  */
+struct changed_lines {
+    struct page *page;
+    struct table functions;
+    struct table wanted;
+};
+
+static void want_if_changed(void *state, const struct fact *fact)
+{
+    struct changed_lines *lines = state;
+    struct profile *profile = lines->page->report->profile;
+    const struct code *code = profile_code_at(profile, fact->place.code);
+
+    if (table_find_string(&lines->functions, profile_function_text(profile, code)) != NO_INDEX)
+        want_source(&lines->wanted, code);
+}
+
+void page_write_compared_sources(struct page *page)
+{
+    struct key function = key_of_kind(KEY_FUNCTION);
+    struct report reports[SIDES] = {*page->reports[BEFORE], *page->reports[AFTER]};
+    struct changed_lines lines = {.page = page};
+    struct pairing pairing;
+
+    reports[BEFORE].keys = reports[AFTER].keys = (key_array){&function, 1, 1};
+    pairing_make(&pairing, &(struct comparison){&reports[BEFORE], &reports[AFTER]});
+    for (size_t i = 0; i < pairing.pairs.count && i < MOST_COMPARED; i++) {
+        const struct pair *pair = pairing.pairs.items[i];
+        const char *name = pair->rows[pair->rows[AFTER] ? AFTER : BEFORE]->values[0];
+
+        table_intern_string(&lines.functions, name ? name : "");
+    }
+    pairing_free(&pairing);
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        page_turn_to(page, side);
+        select_costs(&page->selector, want_if_changed, &lines);
+        page_write(page, side == BEFORE ? ",\n\"sourcesBefore\":" : ",\n\"sourcesAfter\":",
+                   source_lines(page->report, &lines.wanted));
+        table_free(&lines.wanted);
+    }
+    table_free(&lines.functions);
 }

@@ -1,139 +1,351 @@
-/* The HTML page's costs.  A cell is a combination of the dimensions' values at one instruction.
-   Samples are summed by cell and by slice of time, so a page's size levels off as a run grows.  */
+/* The HTML page's costs.  A cell is a combination of the dimensions' values, an instruction and a
+   call stack.  Amounts are summed by cell and by slice of time, so a page's size levels off as a
+   run grows.  */
+
 #include "lib/report/html/html.h"
 
+#include "lib/base/units.h"
+#include "lib/profile/costs.h"
+
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     SLICES = 1000,
     MOST_ACCESSES = 100000,
-};
-
-struct cell {
-    quantity samples;
-    uint64_t instructions;
-    uint32_t number;
+    MOST_PAGE_METRICS = 32,
 };
 
 struct summer {
     struct page *page;
+    enum side side;
     struct time_span span;
     number_array key;
-    struct table cell_of_fact;
-    struct table slices[SLICES]; /* Samples, by cell.  */
+    struct table cell_of_place;
+    index_array stacks;  /* For each code, its stack's number plus one.  */
+    index_array metrics; /* For each of the profile's, the page's plus one.  */
+    struct table timed;  /* The profile's metrics whose amounts all come with their times.  */
+    struct table live_bytes;
     number_array accesses;
-    bool has_timeline; /* The moments have all of the page's metric.  */
     uint64_t accepted;
     uint64_t access_interval;
 };
 
-static struct cell *cell_of(struct summer *summer, const struct place *at)
+/* The metric of BEFORE that can be compared with AFTER's NUMBER: one of its name or, for the first
+   samples, the first that are time too.  */
+static uint32_t counterpart(const struct profile *before, const struct profile *after,
+                            uint32_t number)
+{
+    const struct metric *metric = &after->metrics.items[number];
+    const uint32_t named = profile_find_cost(before, metric->name);
+    const uint32_t usual =
+        number == profile_main_metric(after) ? profile_main_metric(before) : NO_INDEX;
+
+    if (named != NO_INDEX && before->metrics.items[named].role == metric->role)
+        return named;
+    return profile_nanoseconds(after, number) && profile_nanoseconds(before, usual) ? usual
+                                                                                    : NO_INDEX;
+}
+
+static double scale_of(const struct profile *profile, uint32_t number)
+{
+    const double nanoseconds = unit_nanoseconds(profile->metrics.items[number].unit);
+
+    return nanoseconds ? nanoseconds : 1;
+}
+
+/* What 1 of a metric stands for, in a unit that both sides have.  */
+static double worth_of(const struct profile *profile, uint32_t number)
+{
+    const struct metric *metric = &profile->metrics.items[number];
+    const double nanoseconds = profile_nanoseconds(profile, number);
+
+    return nanoseconds                    ? nanoseconds
+           : metric->role == ROLE_SAMPLES ? (double)metric->event.period
+                                          : 1;
+}
+
+static void choose_metrics(struct page *page)
+{
+    const struct profile *after = page->reports[AFTER]->profile;
+    const struct profile *before = page->reports[BEFORE] ? page->reports[BEFORE]->profile : NULL;
+    index_array weights = report_weights(after);
+
+    ARRAY_EACH (number, &weights) {
+        const struct metric *metric = &after->metrics.items[*number];
+        const uint32_t other = before ? counterpart(before, after, *number) : NO_INDEX;
+
+        if (metric->formula || (before && other == NO_INDEX) ||
+            page->metrics.count == MOST_PAGE_METRICS)
+            continue;
+        array_push(
+            &page->metrics,
+            {{other, *number},
+             {before ? scale_of(after, *number) * worth_of(before, other) / worth_of(after, *number)
+                     : 0,
+              scale_of(after, *number)},
+             .has_stacks = metric->role <= ROLE_SAMPLES && !after->lacks_stacks});
+    }
+    array_free(&weights);
+}
+
+static uint32_t stack_of(struct summer *summer, uint32_t code)
+{
+    struct page *page = summer->page;
+
+    if (code == NO_INDEX)
+        return 0;
+    if (code >= summer->stacks.count)
+        array_extend(&summer->stacks, code + 1 - summer->stacks.count);
+    if (!summer->stacks.items[code]) {
+        const uint32_t caller =
+            stack_of(summer, profile_code_at(page->report->profile, code)->caller);
+        const uint32_t frame[] = {caller, page_value(page, page_dimension(page, KEY_FUNCTION),
+                                                     &(struct place){.code = code})};
+
+        summer->stacks.items[code] =
+            1 + (frame[0] || frame[1] ? 1 + table_intern(&page->stacks, frame, sizeof frame) : 0);
+    }
+    return summer->stacks.items[code] - 1;
+}
+
+static uint32_t cell_of(struct summer *summer, const struct place *at)
 {
     struct page *page = summer->page;
     const uint32_t place[] = {at->code, at->tags, at->thread, at->phase};
-    struct cell **known = TABLE_GET(&summer->cell_of_fact, place, struct cell *);
+    uint32_t *known = TABLE_GET(&summer->cell_of_place, place, uint32_t);
 
     if (*known)
-        return *known;
+        return *known - 1;
 
     const struct code *code = profile_code_at(page->report->profile, at->code);
     const struct compiled_function function = compiled_function_of(code);
-    const uint32_t count = table_count(&page->cells);
 
     summer->key.count = 0;
     ARRAY_EACH (dimension, &page->dimensions)
         array_push(&summer->key, page_value(page, dimension, at));
     array_push(&summer->key,
                (uint32_t)(table_find(&page->function_numbers, &function, sizeof function) + 1));
+    array_push(&summer->key, stack_of(summer, at->code));
     array_push(&summer->key, code->address);
-    *known = table_get(&page->cells, summer->key.items, summer->key.count * sizeof(uint64_t),
-                       sizeof(struct cell));
-    if (table_count(&page->cells) > count)
-        (*known)->number = count;
-    return *known;
+    *known =
+        1 + table_intern(&page->cells, summer->key.items, summer->key.count * sizeof(uint64_t));
+    return *known - 1;
 }
 
-/* Samples that have times are added as moments.  */
+/* The page's for the profile's NUMBER, or null.  */
+static struct page_metric *metric_for(const struct summer *summer, uint32_t number)
+{
+    const uint32_t index = number < summer->metrics.count ? summer->metrics.items[number] : 0;
+
+    return index ? &summer->page->metrics.items[index - 1] : NULL;
+}
+
+static void add_amount(struct summer *summer, struct page_metric *metric, uint32_t cell,
+                       double amount)
+{
+    *TABLE_GET(&metric->amounts[summer->side], cell, double) +=
+        amount * metric->scales[summer->side];
+}
+
 static void add_cost(void *state, const struct fact *fact)
 {
     struct summer *summer = state;
+    struct page_metric *metric = metric_for(summer, fact->metric);
 
-    if (fact->metric == summer->page->metric && !summer->has_timeline)
-        cell_of(summer, &fact->place)->samples += fact->amount.self;
-    if (fact->metric == profile_metric_in(summer->page->report->profile, ROLE_INSTRUCTIONS))
-        cell_of(summer, &fact->place)->instructions += (uint64_t)fact->amount.self;
+    if (!metric || table_find(&summer->timed, &fact->metric, sizeof fact->metric) != NO_INDEX)
+        return;
+    metric->has_stacks &= fact->place.extent == EXTENT_STACK;
+    metric->has_overlaps |= isnan(fact->amount.self);
+    add_amount(summer, metric, cell_of(summer, &fact->place), (double)amount_own(fact->amount));
 }
 
-static bool has_timeline(const struct page *page)
+/* A sampled metric has its amounts from the moments, if those have them all.  */
+static void find_timed_metrics(struct summer *summer)
 {
-    const struct profile *profile = page->report->profile;
-    double samples = 0;
+    const struct profile *profile = summer->page->report->profile;
 
-    if (page->metric == NO_INDEX || page->metric != profile_timeline_metric(profile))
-        return false;
+    ARRAY_EACH (event, &profile->roles[ROLE_SAMPLES]) {
+        const struct metric *metric = &profile->metrics.items[*event];
+        double samples = 0;
 
-    const struct metric *metric = &profile->metrics.items[page->metric];
-    const uint32_t event = metric->role == ROLE_SAMPLES ? page->metric : metric->twin;
-    ARRAY_EACH (moment, &profile->moments)
-        samples += moment_amount(profile, moment, event);
-    return samples + 1 > (double)profile->metrics.items[event].samples;
+        ARRAY_EACH (moment, &profile->moments)
+            samples += moment_amount(profile, moment, *event);
+        if (samples > 0 && samples + 1 > (double)metric->samples) {
+            table_intern(&summer->timed, event, sizeof *event);
+            table_intern(&summer->timed, &metric->twin, sizeof metric->twin);
+        }
+    }
 }
 
 static void add_moment(struct summer *summer, const struct moment *moment)
 {
-    const size_t slice = time_span_part(summer->span, moment->time, SLICES);
-    const double amount =
-        moment_amount(summer->page->report->profile, moment, summer->page->metric);
+    const struct profile *profile = summer->page->report->profile;
+    const uint32_t slice = (uint32_t)time_span_part(summer->span, moment->time, SLICES);
+    const uint32_t numbers[] = {moment->metric, profile->metrics.items[moment->metric].twin};
     struct place place;
 
-    if (slice == SLICES || amount == 0 || !select_moment(&summer->page->selector, moment, &place))
+    if (slice == SLICES || table_find(&summer->timed, numbers, sizeof *numbers) == NO_INDEX ||
+        !select_moment(&summer->page->selector, moment, &place))
         return;
 
-    struct cell *cell = cell_of(summer, &place);
-    cell->samples += amount;
-    *TABLE_GET(&summer->slices[slice], cell->number, double) += amount;
+    const struct timed_cell timed = {slice, 1, cell_of(summer, &place)};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct page_metric *metric = metric_for(summer, numbers[i]);
+        const double amount = metric ? moment_amount(profile, moment, numbers[i]) : 0;
+
+        if (metric) {
+            add_amount(summer, metric, timed.cell, amount);
+            *TABLE_GET(&metric->times, timed, double) += amount * metric->scales[AFTER];
+        }
+    }
     if (moment->access != ACCESS_UNSOUGHT && summer->accepted++ % summer->access_interval == 0) {
-        array_push(&summer->accesses, cell->number);
+        array_push(&summer->accesses, timed.cell);
         array_push(&summer->accesses, slice);
         array_push(&summer->accesses, moment->access);
         array_push(&summer->accesses, moment->address);
     }
 }
 
-static uint64_t weigh(const struct page *page, quantity amount)
+/* Where a part of a span or of a change in live bytes is to be added.  */
+struct timing {
+    struct summer *summer;
+    struct table *times;
+    uint64_t start;
+    uint64_t end;
+};
+
+static void add_time(void *state, const struct fact *fact)
 {
-    return page->metric == NO_INDEX ? 0 : report_weigh(page->report->profile, page->metric, amount);
+    const struct timing *timing = state;
+    struct summer *summer = timing->summer;
+    const uint32_t first = timing->start < summer->span.start
+                               ? 0
+                               : (uint32_t)time_span_part(summer->span, timing->start, SLICES);
+    const uint32_t last = timing->end < summer->span.start
+                              ? 0
+                              : (uint32_t)time_span_part(summer->span, timing->end, SLICES);
+
+    if (first < SLICES && selector_accepts(&summer->page->selector, &fact->place)) {
+        const struct timed_cell timed = {first, (last < SLICES ? last + 1 : SLICES) - first,
+                                         cell_of(summer, &fact->place)};
+
+        *TABLE_GET(timing->times, timed, double) += (double)fact->amount.self;
+    }
 }
 
-static void write_numbers(FILE *out, bool is_first, const uint64_t *numbers, size_t count)
+static void add_times(struct summer *summer)
 {
-    for (size_t i = 0; i < count; i++)
-        fprintf(out, i || !is_first ? ",%" PRIu64 : "%" PRIu64, numbers[i]);
+    struct page *page = summer->page;
+    const struct profile *profile = page->report->profile;
+    const uint32_t leaked = profile_resource(profile, RESOURCE_LEAKED);
+
+    ARRAY_EACH (moment, &profile->moments)
+        add_moment(summer, moment);
+    ARRAY_EACH (span, &profile->spans)
+        if (metric_for(summer, span->metric))
+            selector_divide(&page->selector,
+                            &(struct fact){*profile_place_at(profile, span->place),
+                                           span->metric,
+                                           {span->amount, NAN}},
+                            add_time,
+                            &(struct timing){summer, &metric_for(summer, span->metric)->times,
+                                             span->start, span->start + span->length - 1});
+    ARRAY_EACH (change, &profile->heap_changes)
+        if (leaked != NO_INDEX)
+            selector_divide(
+                &page->selector, &(struct fact){change->place, leaked, {change->bytes, NAN}},
+                add_time,
+                &(struct timing){summer, &summer->live_bytes, change->time, change->time});
 }
 
-static void write_cells(const struct page *page)
+static void sum_side(struct summer *summer, enum side side)
 {
-    const struct table *cells = &page->cells;
-    FILE *out = page->report->out;
+    struct page *page = summer->page;
 
-    fputs(",\n\"cells\":[", out);
-    for (uint32_t i = 0; i < table_count(cells); i++) {
-        const struct cell *cell = table_value(cells, i);
+    page_turn_to(page, side);
+    summer->side = side;
+    summer->stacks.count = summer->metrics.count = 0;
+    table_free(&summer->cell_of_place);
+    array_extend(&summer->metrics, page->report->profile->metrics.count);
+    for (uint32_t i = 0; i < page->metrics.count; i++)
+        summer->metrics.items[page->metrics.items[i].numbers[side]] = i + 1;
+    if (!page->reports[BEFORE]) {
+        find_timed_metrics(summer);
+        add_times(summer);
+    }
 
-        write_numbers(out, i == 0, table_key(cells, i),
-                      table_key_size(cells, i) / sizeof(uint64_t));
-        write_numbers(out, false, (uint64_t[]){weigh(page, cell->samples), cell->instructions}, 2);
+    select_costs(&page->selector, add_cost, summer);
+}
+
+static void write_amount(FILE *out, bool is_first, double amount)
+{
+    fprintf(out, fabs(amount) >= 1e6 && fabs(amount) < 0x1p63 ? "%s%.0f" : "%s%.7g",
+            is_first ? "" : ",", isfinite(amount) ? amount : 0);
+}
+
+/* Writes the Nth number of each key of TABLE, less that of the key before: that makes most of them
+ * small.  */
+static void write_steps(FILE *out, const char *before, const struct table *table, size_t n,
+                        size_t size)
+{
+    int64_t last = 0;
+
+    fprintf(out, "%s[", before);
+    for (uint32_t i = 0; i < table_count(table); i++) {
+        const int64_t number = size == sizeof(uint64_t)
+                                   ? ((const int64_t *)table_key(table, i))[n]
+                                   : ((const uint32_t *)table_key(table, i))[n];
+
+        fprintf(out, i ? ",%" PRId64 : "%" PRId64, number - last);
+        last = number;
     }
     putc(']', out);
 }
 
-static void write_slice(const struct page *page, const struct table *slice)
+/* The keys of AMOUNTS are cells, or are timed ones.  */
+static void write_amounts(FILE *out, const char *name, const struct table *amounts, bool are_timed)
 {
-    for (uint32_t i = 0; i < table_count(slice); i++)
-        write_numbers(page->report->out, i == 0,
-                      (uint64_t[]){*(const uint32_t *)table_key(slice, i),
-                                   weigh(page, *(const double *)table_value(slice, i))},
-                      2);
+    fprintf(out, ",\n\"%s\":{", name);
+    write_steps(out, "\"cells\":", amounts, are_timed ? 2 : 0, sizeof(uint32_t));
+    if (are_timed) {
+        write_steps(out, ",\"firsts\":", amounts, 0, sizeof(uint32_t));
+        write_steps(out, ",\"lengths\":", amounts, 1, sizeof(uint32_t));
+    }
+    fputs(",\"amounts\":[", out);
+    for (uint32_t i = 0; i < table_count(amounts); i++)
+        write_amount(out, i == 0, *(const double *)table_value(amounts, i));
+    fputs("]}", out);
+}
+
+static void write_metric(const struct page *page, const struct page_metric *each)
+{
+    static const char *const kinds[] = {"measure", "samples", "instructions", "timed", "timed"};
+    const struct profile *profile = page->report->profile;
+    const uint32_t number = each->numbers[AFTER];
+    const struct metric *metric = &profile->metrics.items[number];
+    const bool is_first_event = number == profile_metric_in(profile, ROLE_SAMPLES);
+    bool is_estimate = metric->is_estimated ||
+                       (metric->role == ROLE_INSTRUCTIONS && profile->run.counts != QUALITY_EXACT);
+
+    if (page->reports[BEFORE] && metric->role == ROLE_INSTRUCTIONS)
+        is_estimate |= page->reports[BEFORE]->profile->run.counts != QUALITY_EXACT;
+    page_write(page, each == page->metrics.items ? "{\"about\":" : ",\n{\"about\":",
+               json_pack("{so ss so sf sb sb sb sb sb}", "name",
+                         json_text(is_first_event ? "samples" : metric->name), "kind",
+                         kinds[metric->role], "unit",
+                         json_text(unit_nanoseconds(metric->unit) ? "ns" : metric->unit),
+                         "sampleTime",
+                         metric->role == ROLE_SAMPLES && metric->twin == NO_INDEX
+                             ? profile_nanoseconds(profile, number)
+                             : 0,
+                         "isChosen", number == profile->chosen_metric, "hasStacks",
+                         each->has_stacks, "hasOverlaps", each->has_overlaps, "isEstimate",
+                         is_estimate, "hasSampledPaths", metric->has_sampled_paths));
+    write_amounts(page->out, "after", &each->amounts[AFTER], false);
+    write_amounts(page->out, "before", &each->amounts[BEFORE], false);
+    write_amounts(page->out, "times", &each->times, true);
+    putc('}', page->out);
 }
 
 static json_t *phase_end_object(const struct profile *profile, const struct phase_end *end)
@@ -142,33 +354,49 @@ static json_t *phase_end_object(const struct profile *profile, const struct phas
                      json_text(profile_text(profile, end->name)));
 }
 
+static void write_sums(const struct summer *summer)
+{
+    const struct page *page = summer->page;
+    const struct profile *profile = page->report->profile;
+    FILE *out = page->out;
+
+    page_write(page, ",\"start\":", json_count(summer->span.start));
+    page_write(page, ",\"length\":", json_real(summer->span.length));
+    page_write(page, ",\"slices\":", json_count(SLICES));
+    page_write(page, ",\"phaseEnds\":",
+               JSON_LIST(end, &profile->run.phase_ends, phase_end_object(profile, end)));
+    for (size_t i = 0; i < page->dimensions.count + 3; i++)
+        write_steps(out, i ? ",\n" : ",\n\"cells\":[", &page->cells, i, sizeof(uint64_t));
+    write_steps(out, "],\n\"callers\":", &page->stacks, 0, sizeof(uint32_t));
+    write_steps(out, ",\n\"functions\":", &page->stacks, 1, sizeof(uint32_t));
+    fputs(",\n\"metrics\":[", out);
+    ARRAY_EACH (metric, &page->metrics)
+        write_metric(page, metric);
+    putc(']', out);
+    write_amounts(out, "liveBytes", &summer->live_bytes, true);
+    fprintf(out, ",\n\"accessInterval\":%" PRIu64 ",\"accesses\":[", summer->access_interval);
+    ARRAY_EACH (number, &summer->accesses)
+        fprintf(out, number == summer->accesses.items ? "%" PRIu64 : ",%" PRIu64, *number);
+    putc(']', out);
+}
+
 void page_write_costs(struct page *page)
 {
     const struct profile *profile = page->report->profile;
-    FILE *out = page->report->out;
-    struct summer summer = {page, time_span_of(profile),
+    struct summer summer = {page, .span = time_span_of(profile),
                             .access_interval = profile->moments.count / MOST_ACCESSES + 1};
 
-    summer.has_timeline = has_timeline(page);
-    for (size_t i = 0; summer.has_timeline && i < profile->moments.count; i++)
-        add_moment(&summer, &profile->moments.items[i]);
-    select_costs(&page->selector, add_cost, &summer);
-
-    page_write(page, ",\"start\":", json_count(summer.span.start));
-    page_write(page, ",\"length\":", json_real(summer.span.length));
-    page_write(page, ",\"phaseEnds\":",
-               JSON_LIST(end, &profile->run.phase_ends, phase_end_object(profile, end)));
-    write_cells(page);
-    for (size_t i = 0; i < SLICES; i++) {
-        fputs(i ? "],[" : ",\n\"slices\":[[", out);
-        write_slice(page, &summer.slices[i]);
-        table_free(&summer.slices[i]);
-    }
-    fprintf(out, "]],\n\"accessInterval\":%" PRIu64 ",\"accesses\":[", summer.access_interval);
-    write_numbers(out, true, summer.accesses.items, summer.accesses.count);
-    putc(']', out);
+    choose_metrics(page);
+    if (page->reports[BEFORE])
+        sum_side(&summer, BEFORE);
+    sum_side(&summer, AFTER);
+    write_sums(&summer);
 
     array_free(&summer.key);
+    array_free(&summer.stacks);
+    array_free(&summer.metrics);
     array_free(&summer.accesses);
-    table_free(&summer.cell_of_fact);
+    table_free(&summer.cell_of_place);
+    table_free(&summer.timed);
+    table_free(&summer.live_bytes);
 }

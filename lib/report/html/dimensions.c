@@ -1,6 +1,15 @@
 /* What the HTML page groups and selects by.  */
 #include "lib/report/html/html.h"
+#include "lib/profile/waits.h"
+#include "lib/report/text/text.h"
+#include "lib/profile/names.h"
+#include <string.h>
 
+enum {
+    MOST_NOTES = 3000 /* The rows of a dimension that have their source text.  */
+};
+
+/* For a plan.  */
 static uint32_t number_of(struct dimension *dimension, uint32_t value)
 {
     return table_intern(&dimension->values, &value, sizeof value);
@@ -11,10 +20,30 @@ static uint32_t value_at(const struct dimension *dimension, uint32_t number)
     return *(const uint32_t *)table_key(&dimension->values, number);
 }
 
-static struct dimension *add_dimension(struct page *page, struct key key, bool is_plan)
+uint32_t page_value_named(struct dimension *dimension, const char *name)
 {
-    array_push(&page->dimensions, {key, .is_plan = is_plan});
-    number_of(array_last(&page->dimensions), NO_INDEX);
+    return table_intern_string(&dimension->values, name ? name : "");
+}
+
+/* Null for none.  */
+static const char *name_at(const struct dimension *dimension, uint32_t number)
+{
+    return number ? table_key(&dimension->values, number) : NULL;
+}
+
+/* NO_INDEX if the page has no such one.  */
+static uint32_t find_value(const struct dimension *dimension, const char *name)
+{
+    return table_find_string(&dimension->values, name ? name : "");
+}
+
+static struct dimension *add_dimension(struct page *page, struct key key, const char *kind)
+{
+    array_push(&page->dimensions, {key, kind, .is_plan = strcmp(kind, "plan") == 0});
+    if (array_last(&page->dimensions)->is_plan)
+        number_of(array_last(&page->dimensions), NO_INDEX);
+    else
+        page_value_named(array_last(&page->dimensions), NULL);
     return array_last(&page->dimensions);
 }
 
@@ -27,25 +56,66 @@ static void add_plan(struct page *page, struct key level)
         const struct data_flow *flow = table_key(flows, i);
         if (flow->level != level.level)
             continue;
-        plan = plan ? plan : add_dimension(page, level, true);
+        plan = plan ? plan : add_dimension(page, level, "plan");
         number_of(plan, flow->from);
         number_of(plan, flow->to);
     }
+}
+
+/* Whether any code that has a line is not the user's own.  */
+static bool has_system_lines(const struct profile *profile)
+{
+    for (uint32_t i = 0; i < table_count(&profile->codes); i++)
+        if (profile_code_at(profile, i)->copy != NO_INDEX && profile_user_code(profile, i) != i)
+            return true;
+    return profile_has_waits(profile) ||
+           profile_resource(profile, RESOURCE_ALLOCATIONS) != NO_INDEX;
 }
 
 void page_add_dimensions(struct page *page)
 {
     static const enum key_kind kinds[] = {KEY_FUNCTION, KEY_LINE, KEY_BLOCK,
                                           KEY_THREAD,   KEY_RANK, KEY_PHASE};
-    key_array levels = key_levels(page->report->profile);
+    struct profile *profile = page->report->profile;
+    key_array levels = key_levels(profile);
 
     ARRAY_EACH (level, &levels)
-        add_dimension(page, *level, false);
+        add_dimension(page, *level, "level");
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        add_dimension(page, key_of_kind(kinds[i]), false);
+        add_dimension(page, key_of_kind(kinds[i]), key_of_kind(kinds[i]).name);
+    if (has_system_lines(profile))
+        add_dimension(page, key_of_kind(KEY_USER_LINE), "user-line");
+    if (profile_has_waits(profile))
+        add_dimension(page, wait_key(profile), "wait");
     ARRAY_EACH (level, &levels)
-        add_plan(page, *level);
+        if (!page->reports[BEFORE])
+            add_plan(page, *level);
     array_free(&levels);
+}
+
+void page_turn_to(struct page *page, enum side side)
+{
+    struct profile *profile = page->reports[side]->profile;
+
+    ARRAY_EACH (dimension, &page->dimensions) {
+        if (dimension->key.kind == KEY_LEVEL)
+            dimension->key.level =
+                profile_string(profile, profile_text(page->report->profile, dimension->key.level));
+        dimension->numbers.count = 0;
+    }
+    page->report = page->reports[side];
+    selector_free(&page->selector);
+    page->selector = (struct selector){profile, .conditions = &page->report->conditions,
+                                       .takes_any_amount = true};
+}
+
+struct dimension *page_dimension(const struct page *page, enum key_kind kind)
+{
+    struct dimension *dimension = page->dimensions.items;
+
+    while (dimension->key.kind != kind)
+        dimension++;
+    return dimension;
 }
 
 /* Of the nodes that TAGS fit, the one with the most parameters.  */
@@ -65,9 +135,43 @@ uint32_t page_value(struct page *page, struct dimension *dimension, const struct
 {
     struct profile *profile = page->report->profile;
 
-    return dimension->is_plan ? node_of(profile, dimension, place->tags)
-                              : number_of(dimension, key_value(profile, &page->selector.cache,
-                                                               &dimension->key, place));
+    /* The threads of two runs have nothing to do with each other.  */
+    if (page->reports[BEFORE] &&
+        (dimension->key.kind == KEY_THREAD || dimension->key.kind == KEY_BLOCK))
+        return 0;
+    if (dimension->is_plan)
+        return node_of(profile, dimension, place->tags);
+
+    const uint32_t string = key_value(profile, &page->selector.cache, &dimension->key, place);
+    if (string == NO_INDEX)
+        return 0;
+    if (string >= dimension->numbers.count)
+        array_extend(&dimension->numbers, string + 1 - dimension->numbers.count);
+    if (!dimension->numbers.items[string])
+        dimension->numbers.items[string] =
+            1 + page_value_named(dimension, profile_text(profile, string));
+    return dimension->numbers.items[string] - 1;
+}
+
+json_t *page_stated_totals(const struct page *page, const struct row *row)
+{
+    json_t *totals = json_object();
+
+    ARRAY_EACH (metric, &page->metrics) {
+        const double total =
+            (double)row->amounts[metric->numbers[AFTER]].total * metric->scales[AFTER];
+        char name[24];
+
+        snprintf(name, sizeof name, "%td", metric - page->metrics.items);
+        if (!metric->has_stacks && total != 0 && isfinite(total))
+            json_object_set_new(totals, name,
+                                fabs(total) < 0x1p53 && total == floor(total)
+                                    ? json_integer((json_int_t)total)
+                                    : json_real(total));
+    }
+    if (row->has_estimated_total && json_object_size(totals))
+        json_object_set_new(totals, "isEstimate", json_true());
+    return totals;
 }
 
 static json_t *plan_object(const struct profile *profile, struct dimension *plan)
@@ -87,38 +191,31 @@ static json_t *plan_object(const struct profile *profile, struct dimension *plan
                      values, "edges", edges);
 }
 
-/* Null if TEXT is none of DIMENSION's VALUES.  */
-static json_t *value_named(const struct profile *profile, const struct dimension *dimension,
-                           json_t *values, const char *text)
+/* What cannot be summed from cells.  */
+static void describe_rows(const struct page *page, struct dimension *dimension, json_t *values)
 {
-    const uint32_t string = text ? table_find_string(&profile->strings, text) : NO_INDEX;
-
-    return json_array_get(values, table_find(&dimension->values, &string, sizeof string));
-}
-
-/* What cannot be summed from cells.  A tag that was timed is a value even without samples.  */
-static void describe_rows(const struct report *report, struct dimension *dimension, json_t *values)
-{
+    const struct report *report = page->report;
     struct answer answer;
 
     profile_query(report->profile, &(key_array){&dimension->key, 1, 1}, &report->conditions,
                   &answer);
     ARRAY_EACH (each, &answer.rows) {
         const struct row *row = *each;
+        json_t *value = json_array_get(values, find_value(dimension, row->values[0]));
+        const bool is_costly = (size_t)(each - answer.rows.items) < MOST_NOTES;
+        const char *source =
+            value && is_costly ? source_of_row(report->sources, &answer, row) : NULL;
 
-        if (row->latency && number_of(dimension, profile_string(report->profile, row->values[0])) ==
-                                json_array_size(values))
-            json_array_append_new(values, json_pack("{so}", "name", json_text(row->values[0])));
-
-        json_t *value = value_named(report->profile, dimension, values, row->values[0]);
-        const char *source = value ? source_of_row(report->sources, &answer, row) : NULL;
-        if (value && row->has_count)
+        if (!value)
+            continue;
+        if (row->has_count && !page->reports[BEFORE])
             json_object_set_new(value, "count", json_count(row->count));
-        if (value && row->latency)
-            json_object_set_new(value, "wall",
-                                json_count((uint64_t)answer_amount(&answer, row, ROLE_WALL).self));
+        if (row->lacks_counts)
+            json_object_set_new(value, "lacksCounts", json_true());
         if (source)
             json_object_set_new(value, "note", json_text(source));
+        if (dimension->key.kind == KEY_FUNCTION && !page->reports[BEFORE])
+            json_object_set_new(value, "totals", page_stated_totals(page, row));
     }
     answer_free(&answer);
 }
@@ -129,7 +226,7 @@ static void describe_threads(struct profile *profile, const struct dimension *di
     ARRAY_EACH (thread, &profile->threads) {
         const uint32_t label =
             profile_thread_label(profile, (uint32_t)(thread - profile->threads.items));
-        json_t *value = value_named(profile, dimension, values, profile_text(profile, label));
+        json_t *value = json_array_get(values, find_value(dimension, profile_text(profile, label)));
 
         if (value && thread->name != NO_INDEX)
             json_object_set_new(value, "note", json_text(profile_text(profile, thread->name)));
@@ -139,12 +236,9 @@ static void describe_threads(struct profile *profile, const struct dimension *di
 }
 
 /* The number of the value that is called TEXT, or -1 if the page has no such one.  */
-static json_t *number_named(const struct profile *profile, const struct dimension *dimension,
-                            const char *text)
+static json_t *number_named(const struct dimension *dimension, const char *text)
 {
-    const uint32_t string = text ? table_find_string(&profile->strings, text) : NO_INDEX;
-
-    return json_integer((int32_t)table_find(&dimension->values, &string, sizeof string));
+    return json_integer((int32_t)find_value(dimension, text));
 }
 
 /* The calls or entries of DIMENSION's values, for each combination of tags.  None where those do
@@ -161,12 +255,12 @@ static json_t *counts_by_tags(const struct page *page, const struct dimension *d
     profile_query(profile, &keys, &page->report->conditions, &answer);
     ARRAY_EACH (row, &answer.rows) {
         json_t *numbers =
-            json_pack("[oo]", number_named(profile, dimension, (*row)->values[levels]),
+            json_pack("[oo]", number_named(dimension, (*row)->values[levels]),
                       (*row)->has_count ? json_count((*row)->count) : json_integer(-1));
 
         for (size_t i = 0; i < levels; i++)
-            json_array_append_new(
-                numbers, number_named(profile, &page->dimensions.items[i], (*row)->values[i]));
+            json_array_append_new(numbers,
+                                  number_named(&page->dimensions.items[i], (*row)->values[i]));
         if ((*row)->count || (*row)->lacks_counts)
             json_array_append(rows, numbers);
         json_decref(numbers);
@@ -178,6 +272,19 @@ static json_t *counts_by_tags(const struct page *page, const struct dimension *d
     return rows;
 }
 
+static json_t *value_object(const struct page *page, const struct dimension *dimension,
+                            const char *name)
+{
+    json_t *value = json_pack("{so}", "name", json_text(name));
+    char *shortened =
+        name && dimension->key.kind == KEY_FUNCTION ? name_for_people(page->report, name) : NULL;
+
+    if (shortened && strcmp(shortened, name) != 0)
+        json_object_set_new(value, "short", json_text(shortened));
+    free(shortened);
+    return value;
+}
+
 static json_t *key_object(const struct page *page, struct dimension *dimension)
 {
     const struct report *report = page->report;
@@ -185,17 +292,15 @@ static json_t *key_object(const struct page *page, struct dimension *dimension)
     json_t *values = json_array();
 
     for (uint32_t i = 0; i < table_count(&dimension->values); i++)
-        json_array_append_new(
-            values, json_pack("{so}", "name",
-                              json_text(profile_text(report->profile, value_at(dimension, i)))));
-    describe_rows(report, dimension, values);
+        json_array_append_new(values, value_object(page, dimension, name_at(dimension, i)));
+    describe_rows(page, dimension, values);
     if (key->kind == KEY_THREAD)
         describe_threads(report->profile, dimension, values);
 
-    json_t *object =
-        json_pack("{so ss so s[]}", "name", json_text(key->name), "kind",
-                  key->kind == KEY_LEVEL ? "level" : key->name, "values", values, "edges");
-    if ((key->kind == KEY_LEVEL || key->kind == KEY_FUNCTION) && report->profile->levels.count &&
+    json_t *object = json_pack("{so ss so s[]}", "name", json_text(key->name), "kind",
+                               dimension->kind, "values", values, "edges");
+    if ((strcmp(dimension->kind, "level") == 0 || key->kind == KEY_FUNCTION) &&
+        !page->reports[BEFORE] && report->profile->levels.count &&
         profile_follows_tags(report->profile))
         json_object_set_new(object, "countsByTags", counts_by_tags(page, dimension));
     return object;

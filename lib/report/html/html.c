@@ -1,11 +1,14 @@
 /* The HTML report: the files in page/, and the profile's data, as one file.  */
 #include "lib/report/html/html.h"
 
-#include "lib/model/cache/default-machine.h"
-#include "lib/report/explain/explanation.h"
+#include "lib/base/memory.h"
+#include "lib/report/diff/diff.h"
 
 #include <ctype.h>
 #include <string.h>
+#include <resolv.h>
+#include <stdlib.h>
+#include <zlib.h>
 
 /* From page.S: each file's name and text, and then an empty name.  */
 extern const char page_files[];
@@ -24,135 +27,15 @@ static const char *page_file(const char *wanted)
     return *name ? next_string(name) : name;
 }
 
-static int write_guarded(const char *text, size_t size, void *out)
+static void write_styles(const struct comparison *reports)
 {
-    for (size_t i = 0; i < size; i++) {
-        if (text[i] == '<')
-            fputs("\\u003c", out);
-        else
-            putc(text[i], out);
-    }
-    return 0;
-}
-
-void page_write(const struct page *page, const char *before, json_t *value)
-{
-    fputs(before, page->report->out);
-    json_dump_callback(value, write_guarded, page->report->out,
-                       JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
-    json_decref(value);
-}
-
-static void write_head(const struct page *page)
-{
-    const struct report *report = page->report;
-    const struct profile *profile = report->profile;
-    json_t *conditions =
-        JSON_LIST(condition, &report->conditions,
-                  json_pack("[o s o]", json_text(condition->key.name), condition_sign(condition),
-                            json_text(condition->value)));
-    const double time = profile_nanoseconds(profile, page->metric);
-    struct answer answer;
-
-    report_query(report, &(key_array){0}, &answer);
-    page_write(page, "{\"head\":", json_report_head(report->profile, &answer));
-    page_write(page, ",\"where\":", conditions);
-    page_write(page, ",\"hasInstructions\":", json_boolean(answer_has_instructions(&answer)));
-    page_write(page, ",\"startsWithInstructions\":",
-               json_boolean(profile->chosen_metric != NO_INDEX &&
-                            profile->chosen_metric != page->metric &&
-                            answer_has_instructions(&answer)));
-    page_write(page, ",\"foldsThreads\":", json_boolean(profile->has_folded_threads));
-    page_write(page, ",\"isInstrumented\":", json_boolean(profile->has_instrumented_code));
-    page_write(page, ",\"hasTimes\":", json_boolean(profile->run.timed_count));
-    page_write(page, ",\"measure\":",
-               json_text(page->metric == NO_INDEX ||
-                                 page->metric == profile_metric_in(profile, ROLE_SAMPLES)
-                             ? NULL
-                             : profile->metrics.items[page->metric].name));
-    page_write(page, ",\"sampleTime\":",
-               json_real(time ? time / (double)report_weigh(profile, page->metric, 1) : 0));
-    answer_free(&answer);
-}
-
-/* A machine file that cannot be read must not cost the whole report.  */
-static void write_explanation(const struct page *page)
-{
-    const struct report *report = page->report;
-    struct failure failure = {""};
-    struct explanation explanation;
-
-    if (explanation_lack(report->profile)) {
-        page_write(page, ",\n\"explanation\":", json_null());
-        return;
-    }
-
-    tagprof_machine *chosen = machine_choose(NULL, &failure);
-    tagprof_machine *machine = chosen ? chosen : tagprof_machine_typical();
-    if (machine) {
-        explain(&explanation, report->profile, &report->conditions, machine);
-
-        json_t *object = explanation_json(&explanation, report);
-        if (!chosen)
-            json_array_set_new(json_object_get(object, "hints"), 0, json_text(failure.message));
-        page_write(page, ",\n\"explanation\":", object);
-        explanation_free(&explanation);
-    }
-    tagprof_machine_free(machine);
-}
-
-/* The page has instructions anyway, so they never stand in for samples.  */
-static uint32_t page_metric(const struct profile *profile)
-{
-    index_array weights = report_weights(profile);
-    const uint32_t metric = weights.count ? weights.items[0] : NO_INDEX;
-
-    array_free(&weights);
-    return metric == profile_metric_in(profile, ROLE_INSTRUCTIONS)
-               ? profile_metric_in(profile, ROLE_SAMPLES)
-               : metric;
-}
-
-static void write_data(const struct report *report)
-{
-    struct page page = {report, .selector = {report->profile, &report->conditions},
-                        page_metric(report->profile)};
-
-    if (profile_samples(report->profile) && page.metric != NO_INDEX &&
-        !metric_is_sampled(&report->profile->metrics.items[page.metric]))
-        profile_add_notice(report->profile,
-                           "the page shows %s; --metric samples makes one of the samples",
-                           report->profile->metrics.items[page.metric].name);
-    page.functions = find_hot_functions(&page.selector);
-    ARRAY_EACH (hot, &page.functions)
-        table_intern(&page.function_numbers, &hot->function, sizeof hot->function);
-    page_add_dimensions(&page);
-
-    write_head(&page);
-    page_write_costs(&page);
-    page_write_code(&page);
-    page_write_dimensions(&page);
-    write_explanation(&page);
-    page_write(&page, ",\n\"values\":", json_values(report));
-    putc('}', report->out);
-
-    ARRAY_EACH (dimension, &page.dimensions)
-        table_free(&dimension->values);
-    array_free(&page.dimensions);
-    array_free(&page.functions);
-    table_free(&page.function_numbers);
-    table_free(&page.cells);
-    selector_free(&page.selector);
-}
-
-static void write_styles(const struct report *report)
-{
-    fputs(page_file("page.css"), report->out);
+    fputs(page_file("page.css"), reports->after->out);
 }
 
 /* An import map lets the scripts stay the modules that they were written as.  */
-static void write_import_map(const struct report *report)
+static void write_import_map(const struct comparison *reports)
 {
+    const struct report *report = reports->after;
     const char *separator = "";
 
     fputs("{\"imports\": {", report->out);
@@ -171,23 +54,59 @@ static void write_import_map(const struct report *report)
     fputs("}}", report->out);
 }
 
-void report_as_html(const struct report *report)
+/* Large data are deflated, and then are one string in base 64.  */
+static void write_data(const struct comparison *reports)
+{
+    const size_t largest_plain = 1 << 20;
+    FILE *out = reports->after->out;
+    char *text = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&text, &size);
+
+    page_write_data(reports->before, reports->after, memory ? memory : out);
+    if (!memory)
+        return;
+    fclose(memory);
+
+    uLongf packed_size = compressBound(size);
+    uint8_t *packed = size > largest_plain ? memory_new(packed_size, 1) : NULL;
+
+    if (packed && compress(packed, &packed_size, (const uint8_t *)text, size) == Z_OK) {
+        char *letters = memory_new(2 * packed_size + 8, 1);
+
+        b64_ntop(packed, packed_size, letters, 2 * packed_size + 8);
+        fprintf(out, "\"%s\"", letters);
+        free(letters);
+    } else {
+        fwrite(text, 1, size, out);
+    }
+    free(packed);
+    free(text);
+}
+
+void diff_as_html(const struct comparison *comparison)
 {
     /* In the order of their marks in page.html.  */
     static const struct {
         const char *mark;
-        void (*write)(const struct report *report);
+        void (*write)(const struct comparison *reports);
     } parts[] = {{"/* styles */", write_styles},
                  {"\"modules\"", write_import_map},
                  {"\"profile\"", write_data}};
+    FILE *out = comparison->after->out;
     const char *rest = page_file("page.html");
 
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         const char *mark = strstr(rest, parts[i].mark);
 
-        fwrite(rest, 1, (size_t)(mark - rest), report->out);
-        parts[i].write(report);
+        fwrite(rest, 1, (size_t)(mark - rest), out);
+        parts[i].write(comparison);
         rest = mark + strlen(parts[i].mark);
     }
-    fputs(rest, report->out);
+    fputs(rest, out);
+}
+
+void report_as_html(const struct report *report)
+{
+    diff_as_html(&(struct comparison){NULL, report});
 }

@@ -1,6 +1,7 @@
 /* The HTML page's counts for each combination of tags, thread and phase, which let them follow the
    selection.  */
 #include "lib/report/html/html.h"
+#include <string.h>
 
 enum {
     MOST_THREADS = 16,     /* With more, counts are of them all.  */
@@ -21,6 +22,8 @@ bool page_counts_follow(const struct page *page, const struct dimension *dimensi
 {
     struct profile *profile = page->report->profile;
 
+    if (strcmp(dimension->kind, "wait") == 0)
+        return false;
     if (dimension->key.kind == KEY_LEVEL)
         return profile_follows_tags(profile) && !profile->roles[ROLE_UNCOUNTED].count;
     return dimension->key.kind == KEY_PHASE ||

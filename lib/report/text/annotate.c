@@ -10,6 +10,8 @@
 enum {
     USUAL_PARTS = 5, /* Files, or functions.  */
     CONTEXT_LINES = 2,
+    LONG_LISTING = 60, /* In rows.  One that is longer starts with its hottest parts.  */
+    HOT_PARTS = 3,
 };
 
 static bool select_hottest(struct report *report, struct failure *failure)
@@ -85,6 +87,7 @@ bool annotate_select(struct report *report, const char *subject, struct failure 
                          table_look_up(&profile->inlined, &name, sizeof name) ||
                          profile->roles[ROLE_COMPILED_EXECUTIONS].count;
     array_push(&report->conditions, is_function && (is_more || !is_symbol) ? function : symbol);
+    condition_note_candidates(profile, array_last(&report->conditions));
     return true;
 }
 
@@ -150,9 +153,65 @@ static bool add_line(struct annotation *table, const char *file, struct counted_
               line.row && line.row->has_count ? (int64_t)line.row->count : UNKNOWN_COUNT);
     grid_add_number(grid, STYLE_FAINT, "%" PRIu64, line.number);
     if (text)
-        grid_add_text(grid, line.row ? STYLE_PLAIN : STYLE_FAINT, "%s", text);
+        grid_add_source(grid, line.row ? STYLE_PLAIN : STYLE_FAINT, text);
     grid_end_row(grid);
     return text;
+}
+
+static void add_gap(struct grid *grid)
+{
+    grid_add_blanks(grid, 4);
+    grid_add_number(grid, STYLE_FAINT, "...");
+    grid_end_row(grid);
+}
+
+static int compare_costs(const void *left, const void *right, void *metric)
+{
+    const quantity a =
+        row_amount(((const struct counted_line *)left)->row, *(const uint32_t *)metric).self;
+    const quantity b =
+        row_amount(((const struct counted_line *)right)->row, *(const uint32_t *)metric).self;
+
+    return a > b ? -1 : a < b ? 1 : array_compare_keys(left, right);
+}
+
+/* Each of the costliest LINES among its neighbours.  They are in order, and stay so.  */
+static void print_hottest_lines(struct annotation *table, const char *file, const line_array *lines,
+                                uint32_t metric)
+{
+    line_array ranked = {0};
+    uint64_t shown[HOT_PARTS] = {0};
+    size_t parts = 0;
+
+    ARRAY_EACH (line, lines)
+        if (row_amount(line->row, metric).self > 0)
+            array_push(&ranked, *line);
+    if (!ranked.count)
+        return;
+    qsort_r(ranked.items, ranked.count, sizeof *ranked.items, compare_costs, &metric);
+    start_table(table, "line", phrase(table->report->profile, "the hottest of %s", basename(file)));
+    for (const struct counted_line *hot = ranked.items;
+         hot < ranked.items + ranked.count && parts < HOT_PARTS; hot++) {
+        bool is_shown = false;
+
+        for (size_t i = 0; i < parts; i++)
+            is_shown |= hot->number + CONTEXT_LINES - shown[i] <= 2ULL * CONTEXT_LINES;
+        if (is_shown)
+            continue;
+        if (parts)
+            add_gap(&table->grid);
+        shown[parts++] = hot->number;
+        for (uint64_t number = hot->number > CONTEXT_LINES ? hot->number - CONTEXT_LINES : 1;
+             number <= hot->number + CONTEXT_LINES; number++) {
+            const struct counted_line *near = array_floor(lines, number);
+
+            add_line(
+                table, file,
+                (struct counted_line){number, near && near->number == number ? near->row : NULL});
+        }
+    }
+    finish_table(&table->grid, table->report, 0);
+    array_free(&ranked);
 }
 
 static void print_file(struct annotation *table, const char *file, line_array *lines)
@@ -162,15 +221,18 @@ static void print_file(struct annotation *table, const char *file, line_array *l
     bool has_text = false;
 
     array_sort(lines, array_compare_keys);
+    if (lines->count > LONG_LISTING / 2 &&
+        array_last(lines)->number - lines->items->number > LONG_LISTING)
+        print_hottest_lines(table, file, lines,
+                            table->whole > 0
+                                ? table->metric
+                                : profile_metric_in(report->profile, ROLE_INSTRUCTIONS));
     start_table(table, "line", file);
     ARRAY_EACH (line, lines) {
         const uint64_t first = line->number > CONTEXT_LINES ? line->number - CONTEXT_LINES : 1;
 
-        if (first > next + 1 && next && has_text) {
-            grid_add_blanks(&table->grid, 4);
-            grid_add_number(&table->grid, STYLE_FAINT, "...");
-            grid_end_row(&table->grid);
-        }
+        if (first > next + 1 && next && has_text)
+            add_gap(&table->grid);
         for (next = first > next + 1 || !next ? first : next; next < line->number; next++)
             add_line(table, file, (struct counted_line){next, NULL});
         has_text |= add_line(table, file, *line);
@@ -190,10 +252,32 @@ static void print_file(struct annotation *table, const char *file, line_array *l
             file);
 }
 
+/* Whether the report selects symbols that are the user's own.  Then what they have inlined from the
+   system's headers is shown at the lines that asked for it.  */
+static bool is_of_users_symbol(const struct report *report)
+{
+    struct profile *profile = report->profile;
+    condition_array symbols = conditions_of_kinds(&report->conditions, 1u << KEY_SYMBOL);
+    struct selector selector = {profile, .conditions = &symbols};
+    bool is_users = symbols.count;
+
+    for (uint32_t i = 0; is_users && i < table_count(&profile->codes); i++) {
+        const struct code *own = profile_code_at(profile, profile_user_code(profile, i));
+
+        is_users = (own->symbol == profile_code_at(profile, i)->symbol && own->copy != NO_INDEX) ||
+                   !selector_accepts(&selector, &(struct place){.code = i});
+    }
+    selector_free(&selector);
+    array_free(&symbols);
+    return is_users;
+}
+
 void annotate_source(const struct report *report)
 {
     const size_t limit = report_limit(report, USUAL_PARTS);
-    struct key key = report->keys.count ? report->keys.items[0] : key_of_kind(KEY_LINE);
+    struct key key = report->keys.count
+                         ? report->keys.items[0]
+                         : key_of_kind(is_of_users_symbol(report) ? KEY_USER_LINE : KEY_LINE);
     struct table files = {0};
     struct answer answer;
 
@@ -266,7 +350,7 @@ static void add_samples(void *state, const struct fact *fact)
 static void add_remark(struct grid *grid, enum style style, const char *text)
 {
     grid_add_blanks(grid, 5);
-    grid_add_text(grid, style, "%s", text);
+    grid_add_source(grid, style, text);
     grid_end_row(grid);
 }
 
@@ -318,29 +402,69 @@ static struct figure figure_of_chance(double chance)
     return figure;
 }
 
-static void print_listing(struct sampled_addresses *sampled, const struct listing *listing,
-                          uint32_t label)
+static void add_instructions(struct sampled_addresses *sampled, const struct listing *listing)
 {
     const struct report *report = sampled->table.report;
-    const struct profile *profile = report->profile;
     struct grid *grid = &sampled->table.grid;
 
-    start_table(&sampled->table, "address", profile_text(profile, label));
     ARRAY_EACH (listed, &listing->instructions) {
         const enum style style = listed->is_added ? STYLE_FAINT : STYLE_PLAIN;
 
         add_place(grid, report, listing, listed);
         add_costs(&sampled->table, *samples_at(sampled, listed->code), listed->count);
         grid_add_number(grid, STYLE_FAINT, "%" PRIx64, listed->address);
-        if (listed->taken >= 0)
-            grid_add_text(grid, style, "  %s   ; taken %s", listed->text,
-                          figure_of_chance(listed->taken).text);
-        else
-            grid_add_text(grid, style, "  %s%s", listed->text,
-                          listed->is_added ? "   ; tagprof's" : "");
+        grid_add_source(grid, style,
+                        listed->taken >= 0
+                            ? phrase(report->profile, "  %s   ; taken %s", listed->text,
+                                     figure_of_chance(listed->taken).text)
+                            : phrase(report->profile, "  %s%s", listed->text,
+                                     listed->is_added ? "   ; tagprof's" : ""));
         grid_end_row(grid);
     }
-    finish_table(grid, report, 0);
+}
+
+/* The instructions around the one with the most samples or, without any, with the most runs.  */
+static void print_hottest_instructions(struct sampled_addresses *sampled,
+                                       const struct listing *listing, const char *name)
+{
+    const size_t reach = 12;
+    struct listing part = *listing;
+    size_t hottest = 0;
+
+    for (size_t i = 1; i < listing->instructions.count; i++) {
+        const struct listed_instruction *each = &listing->instructions.items[i];
+        const uint64_t most = *samples_at(sampled, listing->instructions.items[hottest].code);
+
+        if (*samples_at(sampled, each->code) > most ||
+            (!most && each->count > listing->instructions.items[hottest].count))
+            hottest = i;
+    }
+
+    const size_t first = hottest > reach ? hottest - reach : 0;
+    part.instructions.items += first;
+    part.instructions.count =
+        (hottest + reach < listing->instructions.count ? hottest + reach
+                                                       : listing->instructions.count) -
+        first;
+    start_table(&sampled->table, "address",
+                phrase(sampled->table.report->profile, "the hottest of %s", name));
+    add_instructions(sampled, &part);
+    finish_table(&sampled->table.grid, sampled->table.report, 0);
+}
+
+static void print_listing(struct sampled_addresses *sampled, const struct listing *listing,
+                          uint32_t label)
+{
+    const struct report *report = sampled->table.report;
+    const struct profile *profile = report->profile;
+    char *name = name_for_people(report, profile_text(profile, label));
+
+    if (listing->instructions.count > 2ULL * LONG_LISTING)
+        print_hottest_instructions(sampled, listing, name);
+    start_table(&sampled->table, "address", name);
+    add_instructions(sampled, listing);
+    finish_table(&sampled->table.grid, report, 0);
+    free(name);
     if (!listing->instructions.count)
         SAY(report, STYLE_WARM, "  %s.", listing_absence(profile));
 }
@@ -365,8 +489,7 @@ void annotate_assembly(const struct report *report)
         SAY(report, STYLE_FAINT, "  ... and %zu more functions; --limit shows them",
             functions.count - limit);
     SAY(report, STYLE_FAINT,
-        functions.count ? "  A sample usually lands just after the instruction that was slow. Runs "
-                          "are for all tags."
+        functions.count ? "  A sample usually lands just after the instruction that was slow."
                         : "  None of that code ran, or was sampled.");
     array_free(&functions);
     table_free(&sampled.samples);

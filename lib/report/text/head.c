@@ -20,7 +20,7 @@ static void describe_samples(const struct report *report)
                 figure_of_count(metric->samples).text, figure_of_count(event->unattributed).text,
                 figure_of_count(profile->run.lost_samples).text,
                 profile->run.throttled ? "; the kernel throttled sampling, so lower -F" : "");
-        if (is_first && profile->run.cut_stacks)
+        if (is_first && profile->run.cut_stacks && 200 * profile->run.cut_stacks >= metric->samples)
             SAY(report, STYLE_PLAIN,
                 "         %s with a cut stack, under [cut] and not their outer callers",
                 figure_of_count(profile->run.cut_stacks).text);

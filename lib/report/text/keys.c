@@ -4,7 +4,7 @@
 
 enum {
     LONGEST_SOURCE = 60,
-    LONGEST_NAME = 60 /* Of a C++ function, beyond which it is shortened.  */
+    LONGEST_NAME = 32 /* Of a C++ function, beyond which it is shortened.  */
 };
 
 void add_count(struct grid *grid, const struct profile *profile, bool is_known, quantity count)
@@ -37,6 +37,26 @@ char *name_for_people(const struct report *report, const char *name)
     return shortened ? shortened : memory_format("%s", name);
 }
 
+/* The same for the functions in a VALUE of the KIND path or block.  */
+static char *names_for_people(const struct report *report, const char *value, enum key_kind kind)
+{
+    const char *separator = kind == KEY_PATH ? " => " : "#";
+    text_buffer text = {0};
+
+    for (const char *end; value; value = end ? end + strlen(separator) : NULL) {
+        end = kind == KEY_PATH ? strstr(value, separator) : strrchr(value, *separator);
+
+        char *name =
+            memory_format("%.*s", (int)(end ? (size_t)(end - value) : strlen(value)), value);
+        char *shortened = name_for_people(report, name);
+
+        buffer_add(&text, separator, "%s", shortened);
+        free(shortened);
+        free(name);
+    }
+    return text.items;
+}
+
 void add_value(struct grid *grid, const struct report *report, const struct answer *answer,
                const struct row *row, size_t key, int indent)
 {
@@ -51,7 +71,10 @@ void add_value(struct grid *grid, const struct report *report, const struct answ
     const bool is_name = kind == KEY_SYMBOL || kind == KEY_FUNCTION || kind == KEY_CALLER;
     const char *task = row_task_name(answer, row, key);
     const char *const *details = row->details[key];
-    char *shortened = is_name ? name_for_people(report, value) : NULL;
+    char *shortened = is_name ? name_for_people(report, value)
+                      : kind == KEY_PATH || kind == KEY_BLOCK
+                          ? names_for_people(report, value, kind)
+                          : NULL;
     text_buffer text = {0};
 
     buffer_add(&text, "", "%*s%s", indent, "", shortened ? shortened : value);
@@ -79,8 +102,11 @@ void add_source(struct grid *grid, const struct report *report, const struct ans
     const bool is_cut = size > LONGEST_SOURCE;
     while (size > LONGEST_SOURCE || (is_cut && size && (text[size] & 0xc0) == 0x80))
         size--;
-    if (size)
-        grid_add_text(grid, STYLE_FAINT, "%.*s%s", (int)size, text, is_cut ? "..." : "");
+    if (size) {
+        grid_add_source(grid, STYLE_FAINT,
+                        phrase(report->profile, "%.*s%s", (int)size, text, is_cut ? "..." : ""));
+        grid_mark_optional(grid, 1);
+    }
     grid_end_row(grid);
 }
 

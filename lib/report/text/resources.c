@@ -58,8 +58,10 @@ void print_time_split(const struct report *report, const key_array *keys, size_t
 
     GRID_ADD_HEADINGS(&grid, "of wall", "wall", "CPU", "runnable", "blocked");
     for (enum thread_activity state = STATE_LOCK; state < STATE_COUNT; state++)
-        if (kinds >> state & 1)
+        if (kinds >> state & 1) {
             GRID_ADD_HEADINGS(&grid, activity_names[state]);
+            grid_mark_optional(&grid, 1);
+        }
     add_split_keys(&grid, report, &splits, NULL);
     for (const struct time_split *split = splits.rows.items; split < splits.rows.items + shown;
          split++) {

@@ -11,12 +11,20 @@ static const char shades[] = " .:-=+*#%@";
 static const char state_marks[STATE_COUNT] = {'#', '+', 'L', 'F', 'N', 'P',
                                               'S', 'C', 'M', 'O', '.', '?'};
 
+size_t timeline_columns(void)
+{
+    const size_t others = 36; /* For a number and a name.  */
+    const size_t width = fitted_width(TIMELINE_COLUMNS + others);
+
+    return width > 3 * others / 2 ? width - others : others / 2;
+}
+
 void add_time_axis(struct grid *grid, struct time_span span)
 {
     const struct figure start = figure_of_time((double)span.start);
 
     grid_add_text(grid, STYLE_HEADING, "%s%*s", start.text,
-                  TIMELINE_COLUMNS + 2 - (int)strlen(start.text),
+                  (int)timeline_columns() + 2 - (int)strlen(start.text),
                   figure_of_time((double)span.start + span.length).text);
 }
 
@@ -25,7 +33,7 @@ void add_strip(struct grid *grid, const double *amounts, double most)
     const size_t darkest = strlen(shades) - 1;
     char text[TIMELINE_COLUMNS + 1] = "";
 
-    for (size_t i = 0; i < TIMELINE_COLUMNS; i++)
+    for (size_t i = 0; i < timeline_columns(); i++)
         text[i] = shades[(size_t)ceil(fmax(amounts[i], 0) / most * (double)darkest)];
     grid_add_text(grid, STYLE_PLAIN, "|%s|", text);
 }
@@ -40,7 +48,7 @@ static unsigned add_states(struct grid *grid, const struct thread_strip *strip)
     char text[TIMELINE_COLUMNS + 1] = "";
     unsigned marked = 0;
 
-    for (size_t i = 0; i < TIMELINE_COLUMNS; i++) {
+    for (size_t i = 0; i < timeline_columns(); i++) {
         enum thread_activity most = 0;
 
         for (enum thread_activity state = 1; state < STATE_COUNT; state++)
@@ -67,9 +75,10 @@ static void fill_states(const struct report *report, struct time_span run, struc
 
         if (!strip || state == STATE_COUNT || !selector_accepts_share(&selector, *place))
             continue;
-        for (size_t i = time_span_part(run, span->start, TIMELINE_COLUMNS);
-             i < TIMELINE_COLUMNS && span_amount_in_part(span, run, i, TIMELINE_COLUMNS) > 0; i++)
-            strip->times[i][state] += span_amount_in_part(span, run, i, TIMELINE_COLUMNS);
+        for (size_t i = time_span_part(run, span->start, timeline_columns());
+             i < timeline_columns() && span_amount_in_part(span, run, i, timeline_columns()) > 0;
+             i++)
+            strip->times[i][state] += span_amount_in_part(span, run, i, timeline_columns());
     }
     selector_free(&selector);
 }
@@ -127,7 +136,7 @@ struct live_strip {
 
 static void fill_up_to(struct live_strip *strip, size_t column)
 {
-    for (; strip->filled <= column && strip->filled < TIMELINE_COLUMNS; strip->filled++)
+    for (; strip->filled <= column && strip->filled < timeline_columns(); strip->filled++)
         strip->highest = fmax(strip->highest, strip->most[strip->filled] = strip->live);
 }
 
@@ -150,12 +159,13 @@ static void fill_live_bytes(const struct report *report, const key_array *keys,
         struct live_strip *strip = table_get(strips, (const void *)values.items,
                                              keys->count * sizeof *values.items, sizeof *strip);
         const bool is_earlier = change->time < run.start;
-        const size_t column = is_earlier ? 0 : time_span_part(run, change->time, TIMELINE_COLUMNS);
+        const size_t column =
+            is_earlier ? 0 : time_span_part(run, change->time, timeline_columns());
 
         if (!is_earlier)
             fill_up_to(strip, column);
         strip->live += (double)change->bytes;
-        if (!is_earlier && column < TIMELINE_COLUMNS)
+        if (!is_earlier && column < timeline_columns())
             strip->highest =
                 fmax(strip->highest, strip->most[column] = fmax(strip->most[column], strip->live));
     }
@@ -180,7 +190,7 @@ void print_live_bytes(const struct report *report, const key_array *keys, size_t
 
     fill_live_bytes(report, keys, run, &strips);
     for (uint32_t i = 0; i < table_count(&strips); i++) {
-        fill_up_to(table_value(&strips, i), TIMELINE_COLUMNS);
+        fill_up_to(table_value(&strips, i), timeline_columns());
         if (((const struct live_strip *)table_value(&strips, i))->highest > 0)
             array_push(&order, i);
     }

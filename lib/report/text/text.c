@@ -3,6 +3,7 @@
 
 #include "lib/profile/balance.h"
 #include "lib/profile/waits.h"
+#include "lib/profile/names.h"
 
 #include <string.h>
 
@@ -159,19 +160,25 @@ static struct columns start_columns(const struct report *report, const struct an
             grid_add_number(grid, STYLE_HEADING, "%s%s",
                             metric->twin == NO_INDEX ? "" : "samples of ", metric->event.name);
     }
-    if (columns.sample_time)
+    if (columns.sample_time) {
         GRID_ADD_HEADINGS(grid, "time");
+        grid_mark_optional(grid, 1);
+    }
     if (columns.count_name)
         grid_add_number(grid, STYLE_HEADING, has_entries ? "entries" : "%ss", columns.count_name);
     if (answer_has_instructions(answer))
         GRID_ADD_HEADINGS(grid, "instructions");
     if (columns.shows_call_costs)
         GRID_ADD_HEADINGS(grid, "instructions in them");
-    if (shows_time_for_each(&columns))
+    if (shows_time_for_each(&columns)) {
         grid_add_number(grid, STYLE_HEADING, "time/%s", columns.count_name);
-    if (columns.shows_spread)
+        grid_mark_optional(grid, 1);
+    }
+    if (columns.shows_spread) {
         GRID_ADD_HEADINGS(grid, "imbalance",
                           answer->spread_key == KEY_RANK ? "busiest rank" : "busiest thread");
+        grid_mark_optional(grid, 2);
+    }
     return columns;
 }
 
@@ -248,7 +255,8 @@ static void explain_tags(const struct report *report, const struct answer *answe
     if (answer->whole.is_divided)
         SAY(report, STYLE_FAINT,
             "  Code that is linked to several parents is divided equally among them.");
-    if (report->profile->run.counts != QUALITY_UNKNOWN && !profile_follows_tags(report->profile))
+    if (report->profile->run.counts != QUALITY_UNKNOWN && !profile_follows_tags(report->profile) &&
+        answer_has_instructions(answer))
         SAY(report, STYLE_FAINT,
             "  A tag's samples include its callees', and its instructions do not.");
 }
@@ -298,7 +306,8 @@ static void print_table(const struct report *report, const key_array *keys, size
                  usual_limit > ROWS_IN_OVERVIEW && rows > limit ? rows - limit : 0);
     if (kinds_of(&answer) & 1u << KEY_LEVEL)
         explain_tags(report, &answer);
-    if (columns.shows_spread)
+    if (columns.shows_spread && !(usual_limit == ROWS_IN_OVERVIEW &&
+                                  kinds_of(&answer) & key_range(KEY_LINE, KEY_USER_LINE)))
         SAY(report, STYLE_FAINT,
             "  Imbalance is how far the busiest %s is above the mean of the %zu, in %s.",
             key_of_kind(answer.spread_key).name, answer.spread_count,
@@ -415,6 +424,26 @@ static bool has_lines(const struct profile *profile)
     return false;
 }
 
+/* Whether a tenth of the main metric is in instrumented code from the system's headers.  */
+static bool is_much_inlined_from_system(const struct profile *profile)
+{
+    const uint32_t metric = profile_main_metric(profile);
+    quantity whole = 0;
+    quantity inlined = 0;
+
+    FACT_EACH (at, profile) {
+        const uint32_t code = at.fact.place.code;
+
+        if (at.fact.metric != metric || at.fact.place.extent != EXTENT_STACK || code == NO_INDEX)
+            continue;
+        whole += at.fact.amount.self;
+        if (profile_code_at(profile, code)->copy != NO_INDEX &&
+            profile_code_at(profile, code)->line && profile_user_code(profile, code) != code)
+            inlined += at.fact.amount.self;
+    }
+    return 10 * inlined > whole;
+}
+
 static bool has_heap(const struct profile *profile)
 {
     return profile_resource(profile, RESOURCE_ALLOCATED) != NO_INDEX && profile->run.timed_count;
@@ -459,6 +488,7 @@ static void print_overview(const struct report *report)
 {
     struct key symbol = key_of_kind(KEY_SYMBOL);
     struct key line[] = {key_of_kind(KEY_LINE), key_of_kind(KEY_FUNCTION)};
+    struct key user_line = key_of_kind(KEY_USER_LINE);
 
     ARRAY_EACH (level, &report->profile->timed_levels)
         print_timed_level(report, *level);
@@ -470,7 +500,9 @@ static void print_overview(const struct report *report)
         print_table(report, &(key_array){&symbol, 1, 1}, ROWS_IN_OVERVIEW);
     else
         print_table(report, &(key_array){&line[1], 1, 1}, 2 * ROWS_IN_OVERVIEW);
-    if (has_lines(report->profile))
+    if (is_much_inlined_from_system(report->profile))
+        print_table(report, &(key_array){&user_line, 1, 1}, ROWS_IN_OVERVIEW);
+    else if (has_lines(report->profile))
         print_table(report, &(key_array){line, 2, 2}, ROWS_IN_OVERVIEW);
     print_values(report, report_limit(report, ROWS_IN_OVERVIEW));
     print_counters(report, report_limit(report, ROWS_IN_OVERVIEW));

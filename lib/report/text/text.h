@@ -57,6 +57,7 @@ enum {
     TIMELINE_COLUMNS = 64
 };
 
+size_t timeline_columns(void); /* That many, or fewer in a narrow terminal.  */
 void print_thread_states(const struct report *report, size_t limit);
 void print_live_bytes(const struct report *report, const key_array *keys, size_t limit);
 

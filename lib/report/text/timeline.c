@@ -4,12 +4,11 @@
 #include <string.h>
 
 enum {
-    COLUMNS = TIMELINE_COLUMNS,
     USUAL_STRIPS = 12
 };
 
 struct strip {
-    double amounts[COLUMNS];
+    double amounts[TIMELINE_COLUMNS];
 };
 
 static struct strip *strip_of(struct table *strips, const char *const *values, size_t count)
@@ -53,14 +52,16 @@ static double fill_strips(const struct report *report, const key_array *keys, ui
             continue;
 
         struct strip *strip = strip_at(strips, &selector, keys, &place, values);
-        for (size_t i = time_span_part(span, each->start, COLUMNS);
-             i < COLUMNS && span_amount_in_part(each, span, i, COLUMNS) > 0; i++)
-            most = fmax(most, strip->amounts[i] += span_amount_in_part(each, span, i, COLUMNS));
+        for (size_t i = time_span_part(span, each->start, timeline_columns());
+             i < timeline_columns() && span_amount_in_part(each, span, i, timeline_columns()) > 0;
+             i++)
+            most = fmax(most, strip->amounts[i] +=
+                              span_amount_in_part(each, span, i, timeline_columns()));
     }
     ARRAY_EACH (moment, &profile->moments) {
-        const size_t column = time_span_part(span, moment->time, COLUMNS);
+        const size_t column = time_span_part(span, moment->time, timeline_columns());
 
-        if (!select_moment(&selector, moment, &place) || column == COLUMNS)
+        if (!select_moment(&selector, moment, &place) || column == timeline_columns())
             continue;
 
         double *amount = &strip_at(strips, &selector, keys, &place, values)->amounts[column];
@@ -76,12 +77,12 @@ static void add_phase_ends(struct grid *grid, const struct profile *profile, str
                            size_t limit)
 {
     ARRAY_EACH (end, &profile->run.phase_ends) {
-        if (end->name == NO_INDEX || time_span_part(span, end->time, COLUMNS) == COLUMNS ||
-            !limit--)
+        if (end->name == NO_INDEX ||
+            time_span_part(span, end->time, timeline_columns()) == timeline_columns() || !limit--)
             break;
         grid_add_number(grid, STYLE_FAINT, "%s", figure_of_time((double)end->time).text);
-        grid_add_text(grid, STYLE_FAINT, "%*s^", (int)time_span_part(span, end->time, COLUMNS) + 1,
-                      "");
+        grid_add_text(grid, STYLE_FAINT, "%*s^",
+                      (int)time_span_part(span, end->time, timeline_columns()) + 1, "");
         grid_add_text(grid, STYLE_FAINT, "end of %s", profile_text(profile, end->name));
         grid_end_row(grid);
     }
@@ -117,7 +118,8 @@ static void print_strips(const struct report *report, const key_array *keys)
     add_phase_ends(&grid, report->profile, span, limit);
     finish_table(&grid, report, rows > limit ? rows - limit : 0);
     SAY(report, STYLE_FAINT, "  Each column is %s, and '@' is %s %s.",
-        figure_of_time(span.length / COLUMNS).text, figure_in_unit(most, shown->unit).text,
+        figure_of_time(span.length / (double)timeline_columns()).text,
+        figure_in_unit(most, shown->unit).text,
         shown->role == ROLE_SAMPLES ? "samples" : shown->name);
     answer_free(&answer);
     table_free(&strips);

@@ -236,9 +236,10 @@ static void add_line(struct tree *tree, const struct branch *branch, int indent)
         grid_mark_estimate(&tree->grid);
     if (table_count(&tree->links))
         add_count(&tree->grid, tree->profile, link && !link->is_guess, link ? link->calls : 0);
-    grid_add_text(&tree->grid, branch->is_inlined ? STYLE_FAINT : STYLE_PLAIN, "%*s%s%s",
-                  indent < DEEPEST_INDENT ? indent : DEEPEST_INDENT, "", name,
-                  branch->is_inlined ? " (inlined)" : "");
+    grid_add_source(&tree->grid, branch->is_inlined ? STYLE_FAINT : STYLE_PLAIN,
+                    phrase(tree->profile, "%*s%s%s",
+                           indent < DEEPEST_INDENT ? indent : DEEPEST_INDENT, "", name,
+                           branch->is_inlined ? " (inlined)" : ""));
     grid_end_row(&tree->grid);
     free(name);
 }

@@ -1,66 +1,94 @@
 // One compiled function of the selection: its source beside its instructions and its flow graph.
+
+import { colourOf } from "page/colours.js";
 import { choice, heading, html, remark, roving, swatch } from "page/dom.js";
 import { chance, count, rounds, share, time } from "page/figures.js";
 import { drawFlowGraph } from "page/flow-graph.js";
+import { added, amountsOf, groupBy, selectedCells, sum, sumBy, weight } from "page/model.js";
 import {
   ADDRESS,
   allCells,
   BLOCK,
-  change,
-  colourOf,
+  CODE,
+  columns,
   data,
   dimensions,
   FUNCTION,
-  inSamples,
+  hasCode,
+  instructions,
   LINE,
   LISTING,
   nameOf,
-  selectedCells,
-  state,
-  sum,
-  sumAllTime,
-  sumBy,
-  toggle,
-  valueIn,
-} from "page/model.js";
+  samples,
+} from "page/profile.js";
 import { inSelection, runsFollowSelection } from "page/runs.js";
+import { change, selectionWithout, state } from "page/state.js";
 
 const USUAL_INSTRUCTIONS = 500;
 /** Code without blocks is folded in pieces of so many instructions. */
 const PIECE = 16;
+const LONGEST_INSTRUCTION = 15;
 const CONTEXT_LINES = 3;
 const MOST_CHOICES = 100;
 
 const sources = new Map(data.sources.map(([file, lines]) => [file, new Map(lines)]));
-const wish = { listing: -1, unfolded: -1 };
+/** The listing whose cold instructions are shown too. */
+let unfolded = 0;
+
+/**
+ * Selects a line or a block in place of any other code, or lets go of it. Code stays where it is.
+ * @type {(dimension: number, value: number) => void}
+ */
+function choose(dimension, value) {
+  const selected = selectionWithout(CODE);
+  if (state.selected.get(dimension) !== value) selected.set(dimension, value);
+  change({ selected, listing: state.listing });
+}
+
+/** @type {(cells: number[], number: number) => number[]} */
+const inListing = (cells, number) => cells.filter((cell) => columns[LISTING][cell] === number);
 
 /**
  * A column's costs in the selection, and its samples in as much of the recording as the runs are of.
  * @typedef {{cost: (value: number) => number, samples: (value: number) => number, whole: number, hottest: number}} Heat
- * @type {(number: number, cells: number[], column: number, add?: typeof sum) => Heat}
+ * @type {(cells: number[], counted: number[], column: number, amounts?: Float64Array) => Heat}
  */
-function heatOf(number, cells, column, add = sum) {
-  const selected = sumBy(cells, column, add);
-  /** @param {number} cell */
-  const isListed = (cell) => valueIn(cell, LISTING) === number;
-  const all = sumBy(
-    runsFollowSelection(/** @type {Listing} */ (data.listings[number]))
-      ? selectedCells(FUNCTION, LINE, BLOCK).filter(isListed)
-      : allCells.filter(isListed),
-    column,
-    sumAllTime,
-  );
+function heatOf(cells, counted, column, amounts) {
+  const selected = sumBy(cells, column, amounts);
+  const all = groupBy(counted, column);
   return {
     cost: (value) => selected.get(value)?.cost ?? 0,
-    samples: (value) => all.get(value)?.samples ?? 0,
-    whole: add(cells).cost,
+    samples: (value) => added(all.get(value) ?? [], samples?.after),
+    whole: sum(cells, amounts).cost,
     hottest: state.selected.get(column) ?? [...selected.keys()].find((value) => value) ?? -1,
   };
 }
 
+/**
+ * The same for instructions. A wait or an allocation is at an address inside one.
+ * @type {(listing: Listing, cells: number[], counted: number[]) => Heat}
+ */
+function heatOfInstructions(listing, cells, counted) {
+  // Instructions are counted by the block, and not by their addresses.
+  const metric = weight() === instructions ? samples : weight();
+  const amounts = metric ? amountsOf(metric) : new Float64Array(allCells.length);
+  const heat = heatOf(cells, counted, ADDRESS, amounts);
+  const starts = listing.instructions.map(([address]) => address);
+  const lengths = new Map(starts.map((start, i) => [start, (starts[i + 1] ?? start + 1) - start]));
+
+  /** @param {number} start */
+  const cost = (start) => {
+    let all = heat.cost(start);
+    for (let i = 1; i < Math.min(LONGEST_INSTRUCTION, lengths.get(start) ?? 0); i++)
+      all += heat.cost(start + i);
+    return all;
+  };
+  return { ...heat, cost };
+}
+
 /** @type {(heat: Heat, value: number, runs: number) => HTMLElement[]} */
 function costCells(heat, value, runs) {
-  const spent = heat.samples(value) * data.sampleTime;
+  const spent = heat.samples(value) * (samples?.sampleTime ?? 0);
   const part = heat.cost(value) / heat.whole || 0;
   return [
     html(
@@ -84,7 +112,7 @@ function pane(title, last, rows) {
     html("h3", {}, title),
     html(
       "div",
-      { class: "scrolled" },
+      { class: "scrolled", "data-scroll": `${title} ${state.listing}` },
       html(
         "table",
         { class: "listing" },
@@ -169,7 +197,7 @@ function sourcePane(listing, shown, heat) {
           {
             ...(value > 0 &&
               choice(`line ${value}`, state.selected.get(LINE) === value, () =>
-                toggle(LINE, value),
+                choose(LINE, value),
               )),
             class: `${value > 0 && value === heat.hottest ? "hottest" : ""} ${value > 0 ? "" : "faint"} ${i && !lines.has(line - 1) ? "after-gap" : ""}`,
           },
@@ -242,7 +270,7 @@ function assemblyPane(listing, shown, heat) {
       {
         ...(values[LINE] > 0 &&
           choice(`at ${address}`, wanted.length > 0 && isSelected(instruction), () =>
-            toggle(LINE, values[LINE]),
+            choose(LINE, values[LINE]),
           )),
         class: `${instruction === hottest ? "hottest" : ""} ${isAdded || runs === 0 ? "faint" : ""}`,
         title: values[LINE] > 0 && nameOf(LINE, values[LINE]),
@@ -278,7 +306,7 @@ function assemblyPane(listing, shown, heat) {
 function functionChoice(functions, chosen) {
   const whole = [...functions.values()].reduce((cost, total) => cost + total.cost, 0);
   const options = [...functions]
-    .slice(0, MOST_CHOICES)
+    .filter(([number], i) => i < MOST_CHOICES || number === chosen)
     .map(([number, total]) =>
       html(
         "option",
@@ -288,8 +316,7 @@ function functionChoice(functions, chosen) {
     );
   /** @param {{target: HTMLSelectElement}} event */
   const changed = ({ target }) => {
-    wish.listing = Number(target.value);
-    change({});
+    change({ listing: Number(target.value) });
   };
   return html(
     "select",
@@ -298,16 +325,33 @@ function functionChoice(functions, chosen) {
   );
 }
 
+/**
+ * The one that is shown already, or else the costliest that has the function or the code that was
+ * chosen.
+ * @param {Map<number, import("page/model.js").Sum>} functions
+ */
+function chooseListing(functions) {
+  if (functions.has(state.listing) && state.listing) return state.listing;
+
+  const ofSubject = selectedCells(...CODE).filter(
+    (cell) => state.subject && columns[FUNCTION][cell] === state.subject,
+  );
+  for (const cells of [ofSubject, selectedCells()]) {
+    const found = [...sumBy(cells, LISTING).keys()].find((number) => number);
+    if (found) return found;
+  }
+  return [...functions.keys()].find((number) => number) ?? 0;
+}
+
 export function drawCode() {
-  const functions = sumBy(selectedCells(), LISTING);
-  const number = functions.has(wish.listing)
-    ? wish.listing
-    : ([...functions.keys()].find((each) => each) ?? 0);
+  if (!hasCode) return [];
+
+  const functions = sumBy(selectedCells(...CODE), LISTING);
+  const number = chooseListing(functions);
   const whole = data.listings[number];
   const listing = whole && inSelection(whole);
 
-  // A choice lasts until the selection changes.
-  wish.listing = -1;
+  state.listing = number;
   if (!listing || listing.absence)
     return [
       heading("Code", functions.size > 0 && functionChoice(functions, number)),
@@ -316,13 +360,14 @@ export function drawCode() {
       ),
     ];
 
-  const cells = selectedCells(LINE, BLOCK).filter((cell) => valueIn(cell, LISTING) === number);
-  const blocks = heatOf(number, cells, BLOCK);
-  const addresses = heatOf(number, cells, ADDRESS, (group) => inSamples(sum(group)));
+  const cells = functions.get(number)?.cells ?? [];
+  const counted = runsFollowSelection(listing) ? cells : inListing(allCells, number);
+  const blocks = heatOf(cells, counted, BLOCK);
+  const addresses = heatOfInstructions(listing, cells, counted);
   const shown =
-    wish.unfolded === number ? listing.instructions : hotInstructions(listing, blocks, addresses);
+    unfolded === number ? listing.instructions : hotInstructions(listing, blocks, addresses);
   const unfold = () => {
-    Object.assign(wish, { listing: number, unfolded: number });
+    unfolded = number;
     change({});
   };
 
@@ -332,32 +377,16 @@ export function drawCode() {
       functionChoice(functions, number),
       shown.length < listing.instructions.length &&
         html("button", { click: unfold }, `Show all ${listing.instructions.length} instructions`),
-      remark(
-        `Shares are of this function in the selection; runs and time per run are of ${runsFollowSelection(listing) ? "the selection too" : "the whole recording"}. A sample lands just after the slow instruction.`,
-      ),
     ),
     html(
       "div",
       { class: "panes" },
-      sourcePane(listing, shown, heatOf(number, cells, LINE)),
+      sourcePane(listing, shown, heatOf(cells, counted, LINE)),
       assemblyPane(listing, shown, addresses),
-      drawFlowGraph(listing, blocks.cost, blocks.whole),
+      drawFlowGraph(listing, blocks.cost, blocks.whole, (value) => choose(BLOCK, value)),
+    ),
+    remark(
+      `Shares are of this function in the selection; runs and time per run are of ${runsFollowSelection(listing) ? "the selection too" : "the whole recording"}. A sample lands just after the slow instruction.`,
     ),
   ];
-}
-
-/** Scrolls each pane to its hottest part, or to where the focus is. */
-export function revealHottest() {
-  for (const scrolled of document.querySelectorAll("#code .scrolled")) {
-    const target = (
-      scrolled.querySelector(":focus") ?? scrolled.querySelector(".hottest")
-    )?.getBoundingClientRect();
-    const frame = scrolled.getBoundingClientRect();
-    const isGraph = scrolled.classList.contains("flow");
-    if (target)
-      scrolled.scrollBy(
-        isGraph ? target.left + target.width / 2 - frame.left - frame.width / 2 : 0,
-        target.top - frame.top - frame.height / 2,
-      );
-  }
 }

@@ -1,37 +1,96 @@
-// The data that html.c puts into the page. Times are in nanoseconds, and a count of -1 is unknown.
+// The data that data.c puts into the page. Times are in nanoseconds, and a count of -1 is unknown.
+
+/** Numbers, each less the one before it. */
+type Steps = number[];
+
+type Sources = [file: string, lines: [number: number, text: string][]][];
 
 interface Data {
   head: Head;
+  /** Only a page of differences has these. */
+  headBefore?: Head;
+  sourcesBefore?: Sources;
+  sourcesAfter?: Sources;
   where: [key: string, sign: string, value: string | null][];
-  hasInstructions: boolean;
-  startsWithInstructions: boolean;
   /** There are so many threads that the thread of a cell says nothing of its instructions. */
   foldsThreads: boolean;
+  /** A tag's counts include its callees'. */
+  followsTags: boolean;
   isInstrumented: boolean;
   /** The CPU times in the head are known. */
   hasTimes: boolean;
-  /** The metric that stands in for samples. */
-  measure: string | null;
-  /** What a sample stands for; 0 if its event is not time. */
-  sampleTime: number;
   start: number;
   length: number;
+  /** The number of equal parts that the time is cut into. */
+  slices: number;
   phaseEnds: { time: number; name: string | null }[];
-  /** The levels, then function, line, block, thread, rank and phase, and then the plans. */
+  /** The levels; function, line, block, thread, rank and phase; and then any others. */
   dimensions: Dimension[];
-  /** For each: a value of each dimension, a listing, an address, samples and instructions. */
-  cells: number[];
-  /** For each equal part of the time, pairs of a cell and its samples. */
-  slices: number[][];
+  /** A column for each dimension, and then those of listings, stacks and addresses. */
+  cells: Steps[];
+  /** Of each stack from number 1 on: the stack without its innermost function, and that function. */
+  callers: Steps;
+  functions: Steps;
+  /** The main one is first. */
+  metrics: { about: About; after: Amounts; before: Amounts; times: TimedAmounts }[];
+  /** Bytes that were allocated, or freed if below zero. */
+  liveBytes: TimedAmounts;
   /** For one sample in every accessInterval: its cell, slice, access_kind and address. */
   accesses: number[];
   accessInterval: number;
   /** The first stands for code without a symbol. */
   listings: (Listing | null)[];
-  sources: [file: string, lines: [number: number, text: string][]][];
+  sources: Sources;
+  calls?: Call[];
+  callsByTags?: Call[];
+  timings?: Timing[];
   /** Absent for a profile without time or code. */
   explanation?: Explanation | null;
   values?: ValueSite[];
+}
+
+interface About {
+  name: string;
+  kind: "measure" | "samples" | "instructions" | "timed";
+  unit: string | null;
+  /** What a sample stands for; 0 if its event is not time. */
+  sampleTime: number;
+  /** By --metric. */
+  isChosen: boolean;
+  hasStacks: boolean;
+  /** Some amounts are with callees, for want of others, so they do not add up. */
+  hasOverlaps: boolean;
+  isEstimate: boolean;
+  /** Its amounts are exact for tags, and estimates for code. */
+  hasSampledPaths: boolean;
+}
+
+interface Amounts {
+  cells: Steps;
+  amounts: number[];
+}
+
+/** Each amount arose over some slices of time. */
+interface TimedAmounts extends Amounts {
+  firsts: Steps;
+  lengths: Steps;
+}
+
+/** Amounts with callees, by the number of their metric, where there are no stacks to give them. */
+type Totals = Record<number, number | undefined> & { isEstimate?: boolean };
+
+type Call = [caller: number, callee: number, calls: number, totals: Totals, ...tags: number[]];
+
+interface Timing {
+  dimension: number;
+  value: number;
+  entries: number;
+  wall: number | null;
+  cpu: number | null;
+  p50: number | null;
+  p99: number | null;
+  max: number | null;
+  durations: [halfOctave: number, entries: number][];
 }
 
 /** As `tagprof explain --format json` has it. */
@@ -47,6 +106,14 @@ interface Explanation {
     advice: string;
   })[];
   chains: { calls: string[]; measured_ns: number; advice: string }[];
+  waiting?: {
+    level: string;
+    name: string;
+    wall_ns: number;
+    blocked_ns: number;
+    places: { blocked_ns: number; text: string }[];
+    advice: string;
+  }[];
   hints: string[];
 }
 
@@ -65,6 +132,7 @@ interface Head {
   events: { name: string }[];
   metadata: Record<string, string | undefined>;
   time: { wall_ns: number; user_ns: number; system_ns: number };
+  totals: { samples?: number };
   lost_samples: number;
   cut_stacks?: number;
   /** Only if there are several. */
@@ -76,7 +144,17 @@ interface Head {
 
 interface Dimension {
   name: string;
-  kind: "level" | "function" | "line" | "block" | "thread" | "rank" | "phase" | "plan";
+  kind:
+    | "level"
+    | "function"
+    | "line"
+    | "block"
+    | "thread"
+    | "rank"
+    | "phase"
+    | "user-line"
+    | "wait"
+    | "plan";
   /** The first stands for none. */
   values: Value[];
   edges: [from: number, to: number][];
@@ -88,12 +166,16 @@ interface Dimension {
 
 interface Value {
   name: string | null;
+  /** A long name as people write it. */
+  short?: string;
   note?: string;
   parameters?: Record<string, string>;
   process?: number;
-  /** These two are of the whole recording. */
+  /** The rest is of the whole recording. */
   count?: number;
-  wall?: number;
+  /** Some of its code ran uncounted. */
+  lacksCounts?: boolean;
+  totals?: Totals;
 }
 
 interface Listing {

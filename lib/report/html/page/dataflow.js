@@ -1,8 +1,11 @@
 // The plans that flow pragmas declare, with each node's cost.
+
 import { choice, heading, html, remark, roving } from "page/dom.js";
 import { costs, share } from "page/figures.js";
 import { drawGraph, graphNode } from "page/graph.js";
-import { dimensions, nameOf, selectedCells, state, sum, sumBy, toggle } from "page/model.js";
+import { selectedCells, sum, sumBy } from "page/model.js";
+import { dimensions, nameOf } from "page/profile.js";
+import { state, toggle } from "page/state.js";
 
 const BOX = { width: 150, height: 36 };
 const MOST_PLANS = 12;
@@ -86,7 +89,7 @@ export function drawDataflow() {
     roving(
       html(
         "div",
-        { class: "scrolled plans" },
+        { class: "scrolled plans", "data-scroll": "plans" },
         plans.length ? plans : remark("No plan has any of the selection."),
       ),
     ),

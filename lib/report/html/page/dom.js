@@ -95,17 +95,8 @@ export function roving(group) {
 }
 
 /**
- * Replaces an element's content, and keeps the focus where it was or close by.
- * @type {(element: HTMLElement, children: Child[]) => void}
+ * A button that is on or off.
+ * @type {(key: string, isOn: boolean, click: () => void, label?: string) => HTMLElement}
  */
-export function redraw(element, children) {
-  const focused = /** @type {HTMLElement | null} */ (document.activeElement);
-  const hadFocus = element.contains(focused);
-
-  element.replaceChildren(...children.flatMap((child) => child || []));
-  element.hidden = !element.firstChild;
-  if (!hadFocus) return;
-  const keyed = /** @type {HTMLElement[]} */ ([...element.querySelectorAll("[data-key]")]);
-  const same = keyed.find((each) => each.dataset.key === focused?.dataset.key);
-  (same ?? keyed.findLast((each) => each.tabIndex === 0))?.focus({ preventScroll: true });
-}
+export const toggler = (key, isOn, click, label = key) =>
+  html("button", { "data-key": key, "aria-pressed": isOn, click }, label);

@@ -1,7 +1,10 @@
 // Why the hottest tags and loops are slow, as `tagprof explain` has it.
-import { heading, html, remark, swatch } from "page/dom.js";
+
+import { heading, html, remark, swatch, toggler } from "page/dom.js";
 import { share, time } from "page/figures.js";
-import { data } from "page/model.js";
+import { selectedCells } from "page/model.js";
+import { CODE, columns, data, dimensions, FUNCTION, valueNamed } from "page/profile.js";
+import { change, selectionWithout, state } from "page/state.js";
 
 /** @type {Record<string, string>} */
 const COLOURS = {
@@ -13,6 +16,7 @@ const COLOURS = {
   counters: "oklch(var(--ink) 160)",
 };
 const MOST_DETAILS = 4;
+const MOST_FINDINGS = 6;
 
 /** @param {number} value */
 const amount = (value) =>
@@ -48,20 +52,52 @@ function counts({ estimated_misses, estimated_mispredictions, measured_events })
   return [...line("Estimated", "~", estimated), ...line("Measured", "", measured_events)];
 }
 
-/** @type {(title: string, ns: number, left: Node[], advice: string, details: string[]) => HTMLElement} */
-function finding(title, ns, left, advice, details) {
-  const spent = `${time(ns)} measured (${share(ns, data.explanation?.total.measured_ns ?? 0)})`;
+/** @typedef {{title: string, about?: Choice, spent: string, left: Node[], advice: string, details: string[]}} Finding */
+
+/** @param {Finding} finding */
+function drawFinding({ title, about, spent, left, advice, details }) {
+  const click = () =>
+    about && change({ selected: selectionWithout(CODE).set(...about), subject: 0 });
+  const link = html(
+    "button",
+    { class: "link", title: "Select it", "data-key": title, click },
+    title,
+  );
+
   return html(
     "div",
     { class: "finding" },
-    html("div", {}, html("h3", {}, title), remark(spent), left),
+    html("div", {}, html("h3", {}, about ? link : title), remark(spent), left),
     html("div", {}, html("p", { class: "advice" }, advice), details.map(remark)),
   );
 }
 
-/** @type {(title: string, of: Breakdown & { advice: string }, details: string[]) => HTMLElement} */
-const explained = (title, of, details) =>
-  finding(title, of.measured_ns, causes(of), of.advice, [...details, ...counts(of)]);
+/** @param {number} ns */
+const measured = (ns) =>
+  `${time(ns)} measured (${share(ns, data.explanation?.total.measured_ns ?? 0)})`;
+
+/** @type {(dimension: number, name: string) => Choice | undefined} */
+function named(dimension, name) {
+  const value = valueNamed(dimension, name);
+  return value > 0 ? [dimension, value] : undefined;
+}
+
+/** @param {{level: string, name: string}} tag */
+const tagNamed = ({ level, name }) =>
+  named(
+    dimensions.findIndex((each) => each.kind === "level" && each.name === level),
+    name,
+  );
+
+/** @type {(title: string, about: Choice | undefined, of: Breakdown & { advice: string }, details: string[]) => Finding} */
+const explained = (title, about, of, details) => ({
+  title,
+  about,
+  spent: measured(of.measured_ns),
+  left: causes(of),
+  advice: of.advice,
+  details: [...details, ...counts(of)],
+});
 
 /** @param {Explanation["loops"][number]} loop */
 function loopDetails({ stated_pattern, accesses, branches }) {
@@ -72,20 +108,61 @@ function loopDetails({ stated_pattern, accesses, branches }) {
   ];
 }
 
+/** @type {(explanation: Explanation) => Finding[][]} Those of each kind, the costliest first. */
+const findingsOf = ({ chains, waiting = [], tags, loops }) => [
+  chains.map(({ measured_ns, advice, calls }) => ({
+    title: "A memory-bound chain of calls",
+    spent: measured(measured_ns),
+    left: [],
+    advice,
+    details: calls,
+  })),
+  waiting.map((tag) => ({
+    title: `${tag.level} ${tag.name} waits`,
+    about: tagNamed(tag),
+    spent: `blocked for ${time(tag.blocked_ns)} of ${time(tag.wall_ns)}`,
+    left: [],
+    advice: tag.advice,
+    details: tag.places.map(({ blocked_ns, text }) => `${time(blocked_ns)}: ${text}`),
+  })),
+  tags.map((tag) => explained(`${tag.level} ${tag.name}`, tagNamed(tag), tag, [])),
+  loops.map((loop) =>
+    explained(loop.title, named(FUNCTION, loop.function), loop, loopDetails(loop)),
+  ),
+];
+
+/** @param {Finding} finding */
+function isSelected({ about }) {
+  if (!about) return !state.selected.size;
+  const [column, value] = [columns[about[0]], about[1]];
+  return selectedCells().some((cell) => column[cell] === value);
+}
+
 export function drawExplanation() {
-  if (!data.explanation?.loops.length) return [];
-  const { chains, tags, loops, hints } = data.explanation;
+  const { explanation } = data;
+  if (!explanation || !(explanation.loops.length || explanation.waiting?.length)) return [];
+
+  const fold = toggler("Fold", state.foldsFindings, () =>
+    change({ foldsFindings: !state.foldsFindings }),
+  );
+  if (state.foldsFindings)
+    return [heading("Why it is slow", html("span", { class: "switch" }, fold))];
+
   const legend = Object.entries(COLOURS).map(([cause, colour]) =>
     html("span", { class: "faint" }, swatch(colour), cause),
   );
+  const isWhole = !state.selected.size && !state.focus;
+  const findings = findingsOf(explanation).flatMap((kind) =>
+    (isWhole ? kind : kind.filter(isSelected)).slice(0, MOST_FINDINGS),
+  );
   return [
-    heading("Why it is slow", legend),
-    remark("Times are measured, and their causes are estimates. This ignores the selection."),
-    ...chains.map(({ measured_ns, advice, calls }) =>
-      finding("A memory-bound chain of calls", measured_ns, [], advice, calls),
+    heading("Why it is slow", html("span", { class: "switch" }, fold), legend),
+    remark(
+      "Times are measured, and their causes are estimates. These are the tags and loops in the selection, each with its figures for the whole run.",
     ),
-    ...tags.map((tag) => explained(`${tag.level} ${tag.name}`, tag, [])),
-    ...loops.map((loop) => explained(loop.title, loop, loopDetails(loop))),
-    ...hints.map((hint) => html("p", { class: "note" }, `For sharper estimates: ${hint}.`)),
+    ...findings.map(drawFinding),
+    ...explanation.hints.map((hint) =>
+      html("p", { class: "note" }, `For sharper estimates: ${hint}.`),
+    ),
   ];
 }

@@ -1,5 +1,10 @@
 // Numbers, as people read them.
-import { data, hasInstructions, hasSamples } from "page/model.js";
+
+import { added, amountIn, isKnown, weight } from "page/model.js";
+import { CODE, data, instructions, metrics } from "page/profile.js";
+import { state } from "page/state.js";
+
+/** @typedef {import("page/profile.js").Metric} Metric */
 
 /** @param {number} value */
 export const number = (value) => value.toLocaleString("en");
@@ -28,9 +33,9 @@ export const rounds = (mean) => mean.toLocaleString("en", { maximumFractionDigit
 
 /** @type {(value: number, step: number, units: string[]) => string} */
 function scaled(value, step, units) {
-  const power = units.findLastIndex((_, i) => i === 0 || value >= step ** i);
+  const power = units.findLastIndex((_, i) => i === 0 || Math.abs(value) >= step ** i);
   const amount = value / step ** power;
-  return `${amount >= 100 ? Math.round(amount) : Number(amount.toPrecision(3))} ${units[power]}`;
+  return `${Math.abs(amount) >= 100 ? Math.round(amount) : Number(amount.toPrecision(3))} ${units[power]}`;
 }
 
 /** @param {number} nanoseconds */
@@ -39,15 +44,60 @@ export const time = (nanoseconds) => scaled(nanoseconds, 1000, ["ns", "µs", "ms
 /** @param {number} bytes */
 export const size = (bytes) => scaled(bytes, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
 
-/** @param {import("page/model.js").Sum} total */
-export function costs(total) {
-  if (data.measure) return `${(data.sampleTime ? time : number)(total.samples)} of ${data.measure}`;
+/**
+ * An amount of a metric, in its unit. The heap's are estimates for a part of the code.
+ * @type {(metric: Metric, value: number, isOfCode?: boolean) => string}
+ */
+export function amount(metric, value, isOfCode = false) {
+  const isByCode = isOfCode || state.focus || CODE.some((each) => state.selected.has(each));
+  const isEstimate =
+    metric === instructions
+      ? metric.isEstimate || !Number.isSafeInteger(Math.round(value))
+      : metric.hasSampledPaths && isByCode;
+  const show = metric.unit === "ns" ? time : metric.unit === "bytes" ? size : number;
 
-  const spent = data.sampleTime ? ` (${time(total.samples * data.sampleTime)})` : "";
-  return [
-    hasSamples && `${number(total.samples)} samples${spent}`,
-    hasInstructions() && `${count(total.instructions)} instructions`,
-  ]
-    .filter((part) => part)
+  return `${isEstimate ? "~" : ""}${show(metric === instructions ? Math.round(value) : value)}`;
+}
+
+/** @type {(metric: Metric, value: number, isOfCode?: boolean) => string} */
+export function namedAmount(metric, value, isOfCode) {
+  const spent = metric.sampleTime ? ` (${time(value * metric.sampleTime)})` : "";
+  const joint = metric.unit === "ns" || metric.unit === "bytes" ? " of " : " ";
+  return `${amount(metric, value, isOfCode)}${joint}${metric.title}${spent}`;
+}
+
+/** @param {{cost: number, before: number}} total */
+export const growth = ({ cost, before }) =>
+  before
+    ? `${cost > before ? "+" : ""}${share(cost - before, Math.abs(before))}`
+    : cost
+      ? "new"
+      : "";
+
+/** @param {number} change */
+export const difference = (change) => `${change > 0 ? "+" : ""}${amount(weight(), change)}`;
+
+/** The metric that sizes the views, and those that are worth seeing beside any. */
+export const usualMetrics = () =>
+  metrics.filter(
+    (metric) =>
+      metric === weight() || (!weight().before && [metrics[0], instructions].includes(metric)),
+  );
+
+/** @param {{cost: number, before: number, cells?: number[]}} total Without cells, it is of code. */
+export function costs(total) {
+  const { cost, before, cells } = total;
+
+  if (weight().before)
+    return `${amount(weight(), before, !cells)} → ${namedAmount(weight(), cost, !cells)}, ${growth(total)}`;
+  if (!cells) return namedAmount(weight(), cost, true);
+  return usualMetrics()
+    .filter(isKnown)
+    .map((metric) => {
+      const value = amountIn(metric, cells);
+      if (metric.hasOverlaps && cells.filter((cell) => added([cell], metric.after)).length > 1)
+        return `${metric.title} is known only with callees`;
+      return value === undefined ? `${metric.title} unknown` : namedAmount(metric, value);
+    })
     .join(", ");
 }

@@ -1,8 +1,10 @@
 // A function's flow graph, with its hot path, its spanning tree and its counters.
+
 import { choice, html, remark, roving } from "page/dom.js";
 import { count, share } from "page/figures.js";
 import { drawGraph, graphNode } from "page/graph.js";
-import { BLOCK, state, toggle } from "page/model.js";
+import { BLOCK } from "page/profile.js";
+import { state } from "page/state.js";
 
 const BOX = { width: 104, height: 36 };
 const MOST_BLOCKS = 60;
@@ -33,8 +35,8 @@ function hotPath(edges, hottest) {
   return path;
 }
 
-/** @type {(listing: Listing, costOf: (value: number) => number, whole: number) => HTMLElement | null} */
-export function drawFlowGraph(listing, costOf, whole) {
+/** @type {(listing: Listing, costOf: (value: number) => number, whole: number, choose: (value: number) => void) => HTMLElement | null} */
+export function drawFlowGraph(listing, costOf, whole, choose) {
   const values = new Map(
     listing.instructions
       .filter(([, , block]) => block >= 0)
@@ -60,7 +62,7 @@ export function drawFlowGraph(listing, costOf, whole) {
       [`#${block}  ${heat(block) ? share(heat(block), whole) : ""}`, count(runs)],
       title,
       {
-        ...choice(`node ${block}`, state.selected.get(BLOCK) === value, () => toggle(BLOCK, value)),
+        ...choice(`node ${block}`, state.selected.get(BLOCK) === value, () => choose(value)),
         class: `${counter < 0 ? "" : "counted"} ${block === ranked[0] ? "hottest" : ""}`,
       },
     );
@@ -86,7 +88,7 @@ export function drawFlowGraph(listing, costOf, whole) {
     roving(
       html(
         "div",
-        { class: "scrolled flow" },
+        { class: "scrolled flow", "data-scroll": `flow ${state.listing}` },
         ranked.length > MOST_BLOCKS &&
           remark(`The hottest ${MOST_BLOCKS} of ${ranked.length} blocks.`),
         drawGraph(

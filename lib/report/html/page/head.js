@@ -1,38 +1,35 @@
-// What was run, what its recording lacks, and what is selected.
-import { html, swatch } from "page/dom.js";
-import { costs, number, share, time } from "page/figures.js";
-import {
-  allCells,
-  change,
-  colourOf,
-  data,
-  dimensions,
-  hasInstructions,
-  hasSamples,
-  imbalanceOf,
-  selectedCells,
-  shortNameOf,
-  state,
-  sum,
-  sumAllTime,
-  timeOf,
-  toggle,
-} from "page/model.js";
+// What was run, and what its recording lacks.
+
+import { html, remark } from "page/dom.js";
+import { number, time } from "page/figures.js";
+import { data, instructions, metrics, samples } from "page/profile.js";
+
+/** @param {Head} head */
+const lossesOf = (head) => [
+  ...head.notices,
+  head.lost_samples > 0 && `${number(head.lost_samples)} samples were lost`,
+  (head.cut_stacks ?? 0) > (head.totals.samples ?? 0) / 200 &&
+    `${number(head.cut_stacks ?? 0)} samples have a cut stack, under [cut]`,
+  head.counts === "approximate" && "the counts are approximate, and marked ~",
+];
 
 function notes() {
-  const { head } = data;
-  return [
-    ...head.notices,
+  const { head, headBefore } = data;
+  const lacks = [
     ...head.advice,
-    ...data.where.map(([key, sign, value]) => `this page has only ${key}${sign}${value ?? ""}`),
-    head.lost_samples > 0 && `${number(head.lost_samples)} samples were lost`,
-    !!head.cut_stacks && `${number(head.cut_stacks)} samples have a cut stack, under [cut]`,
-    !hasSamples && "there are no samples, so no times",
+    !samples &&
+      metrics.every((each) => each === instructions) &&
+      "there are no samples, so no times",
     head.counts === "none" && data.hasTimes && "there are no counts",
-    head.counts === "approximate" && "the counts are approximate, and marked ~",
     !data.isInstrumented &&
       data.hasTimes &&
       "no code was built with the plugin; for counts and tags, compile and link with -fplugin=tagprof.so",
+  ];
+  return [
+    ...(headBefore ? lossesOf(headBefore).map((note) => note && `before, ${note}`) : []),
+    ...lossesOf(head),
+    ...data.where.map(([key, sign, value]) => `this page has only ${key}${sign}${value ?? ""}`),
+    ...(headBefore ? [!metrics.length && "the two have no metric in common"] : lacks),
   ].filter((note) => note);
 }
 
@@ -44,75 +41,29 @@ function switchTheme() {
   document.documentElement.dataset.theme = theme;
 }
 
-export function drawHead() {
-  const { metadata, time: times, counts, events } = data.head;
+/** @param {Head} head */
+function factsOf({ metadata, time: times, counts, events, rank_count: ranks }) {
   const facts = [
     metadata.date,
     metadata.host,
-    data.head.rank_count && `${number(data.head.rank_count)} ranks`,
+    ranks && `${number(ranks)} ranks`,
     data.hasTimes && `${time(times.wall_ns)} wall`,
     data.hasTimes && `${time(times.user_ns + times.system_ns)} CPU`,
-    data.measure ?? (events.length > 0 && `samples of ${events[0].name}`),
+    events.length > 0 && `samples of ${events[0].name}`,
     counts !== "none" && `${counts} counts`,
   ];
+  return facts.filter((fact) => fact).join(" · ");
+}
 
-  document.title = `${metadata.command ?? "profile"} – tagprof`;
+export function drawHead() {
+  const { head, headBefore } = data;
+
+  document.title = `${head.metadata.command ?? "profile"} – tagprof`;
   return [
-    html("button", { id: "theme", "data-key": "theme", click: switchTheme }, "Light / dark"),
-    html("h1", {}, html("b", {}, "tagprof"), metadata.command),
-    html("p", { class: "remark" }, facts.filter((fact) => fact).join(" · ")),
+    html("button", { id: "theme", click: switchTheme }, "Light / dark"),
+    html("h1", {}, html("b", {}, headBefore ? "tagprof diff" : "tagprof"), head.metadata.command),
+    headBefore && remark(`Before: ${headBefore.metadata.command ?? ""} · ${factsOf(headBefore)}`),
+    remark(`${headBefore ? "After: " : ""}${factsOf(head)}`),
     ...notes().map((note) => html("p", { class: "note" }, `Note: ${note}.`)),
-  ];
-}
-
-/** @type {(key: string, click: () => void, ...content: import("page/dom.js").Child[]) => HTMLElement} */
-const chip = (key, click, ...content) =>
-  html(
-    "button",
-    { class: "chip", title: "Remove from the selection", "data-key": key, click },
-    ...content,
-    " ×",
-  );
-
-/** @param {typeof state.metric} metric */
-function metricButton(metric) {
-  const disabled = metric === "samples" ? !hasSamples : !hasInstructions();
-  const click = () => change({ metric });
-  return html(
-    "button",
-    { "data-key": metric, "aria-pressed": state.metric === metric, disabled, click },
-    metric === "samples" ? (data.measure ?? metric) : metric,
-  );
-}
-
-export function drawSelection() {
-  const total = sum(selectedCells());
-  const imbalance = imbalanceOf(total);
-  const chips = [...state.selected].map(([dimension, value]) =>
-    chip(
-      `chip ${dimension}`,
-      () => toggle(dimension, value),
-      swatch(colourOf(dimension, value)),
-      `${dimensions[dimension].name}: ${shortNameOf(dimension, value)}`,
-    ),
-  );
-
-  if (state.range) {
-    const [from, until] = state.range.map((slice) => time(timeOf(slice)));
-    chips.push(chip("chip time", () => change({ range: null }), `${from} to ${until}`));
-  }
-  return [
-    html("strong", {}, chips.length ? share(total.cost, sumAllTime(allCells).cost) : "Everything"),
-    html("span", { id: "total", role: "status" }, costs(total)),
-    imbalance !== undefined && html("span", {}, `${share(imbalance, 1)} imbalance`),
-    ...chips,
-    html("span", { class: "remark" }, chips.length ? "Esc clears" : "Click anything to select it"),
-    html(
-      "span",
-      { class: "switch" },
-      "Size by ",
-      metricButton("samples"),
-      metricButton("instructions"),
-    ),
   ];
 }

@@ -1,28 +1,24 @@
 // The levels as an icicle graph. Choosing a box selects its whole path, which zooms in on it.
-import { choice, heading, html, remark, roving } from "page/dom.js";
-import { costs, share } from "page/figures.js";
-import {
-  BLOCK,
-  change,
-  colourOf,
-  dimensions,
-  nameOf,
-  selectedCells,
-  shortNameOf,
-  state,
-  sum,
-  sumBy,
-} from "page/model.js";
+
+import { colourOf } from "page/colours.js";
+import { choice, heading, html, roving } from "page/dom.js";
+import { namedAmount, share } from "page/figures.js";
+import { extentOf, selectedCells, sum, sumBy, weight, weighty } from "page/model.js";
+import { BLOCK, dimensions, FUNCTION, nameOf, shortNameOf, USER_LINE } from "page/profile.js";
+import { change, state } from "page/state.js";
 
 /** As a part of the whole width. */
 const NARROWEST = 0.002;
 
 /** @param {number[]} path A value for each dimension from the first on. */
 function zoomTo(path) {
-  const others = [...state.selected].filter(([dimension]) => dimension > BLOCK);
+  const others = [...state.selected].filter(
+    ([dimension]) => dimension > BLOCK && dimension !== USER_LINE,
+  );
   change({
     selected: new Map([...path.entries(), ...others]),
     grouping: Math.min(path.length, BLOCK),
+    subject: 0,
   });
 }
 
@@ -30,8 +26,9 @@ function zoomTo(path) {
 function box(path, total, left, whole) {
   const dimension = path.length - 1;
   const value = path[dimension];
-  const isDeepest = dimension === Math.max(...state.selected.keys());
-  const label = `${nameOf(dimension, value)}\n${share(total.cost, whole)}: ${costs(total)}`;
+  const isDeepest =
+    dimension === Math.max(...[...state.selected.keys()].filter((each) => each <= BLOCK));
+  const label = `${nameOf(dimension, value)}\n${share(total.cost, whole)}: ${namedAmount(weight(), total.cost, dimension >= FUNCTION)}`;
 
   return html(
     "button",
@@ -47,14 +44,16 @@ function box(path, total, left, whole) {
 }
 
 export function drawIcicle() {
-  const whole = sum(selectedCells());
+  if (weight().hasOverlaps) return [];
+
+  const whole = sum(weighty(selectedCells()));
   const rows = dimensions.slice(0, BLOCK + 1).map(() => html("div", { class: "boxes" }));
 
   /** @type {(cells: number[], path: number[], start: number) => void} */
   function addBoxes(cells, path, start) {
     let left = start;
     for (const [value, total] of sumBy(cells, path.length)) {
-      if (total.cost <= whole.cost * NARROWEST) break;
+      if (extentOf(total) <= whole.cost * NARROWEST) break;
       rows[path.length].append(box([...path, value], total, left, whole.cost));
       if (path.length < BLOCK) addBoxes(total.cells, [...path, value], left);
       left += total.cost;
@@ -66,10 +65,5 @@ export function drawIcicle() {
     html("span", { class: "label" }, dimensions[i].name),
     row,
   ]);
-  return [
-    heading("Levels"),
-    whole.cost
-      ? roving(html("div", { class: "lanes" }, labelled))
-      : remark(`The selection has no ${state.metric}.`),
-  ];
+  return [heading("Levels"), roving(html("div", { class: "lanes" }, labelled))];
 }

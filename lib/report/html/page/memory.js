@@ -1,18 +1,11 @@
 // Address against time, for each of the costliest tags.
+
+import { colourOf } from "page/colours.js";
 import { choice, heading, html, remark, roving, svg, swatch } from "page/dom.js";
 import { number, share, size } from "page/figures.js";
-import {
-  colourOf,
-  data,
-  dimensions,
-  hasSamples,
-  selectedCells,
-  shortNameOf,
-  state,
-  THREAD,
-  toggle,
-  valueIn,
-} from "page/model.js";
+import { selectedCells } from "page/model.js";
+import { columns, data, dimensions, samples, shortNameOf, THREAD } from "page/profile.js";
+import { state, toggle } from "page/state.js";
 
 // Of enum access_kind; the later ones have an address.
 const CHASED = 2;
@@ -28,15 +21,15 @@ const PLOT = { width: 300, height: 150, chase: 22, gap: 4, bar: 6 };
 /** The accesses in the selection, by the value that they are grouped under; minor ones aside. */
 function findAccesses() {
   const cells = new Set(selectedCells());
-  const [from, until] = state.range ?? [0, data.slices.length];
+  const [from, until] = state.range ?? [0, data.slices];
   /** @type {Map<number, Access[]>} */
   const groups = new Map();
 
   for (let i = 0; i < data.accesses.length; i += 4) {
     const [cell, slice, kind, address] = data.accesses.slice(i, i + 4);
     if (!cells.has(cell) || slice < from || slice >= until) continue;
-    const value = valueIn(cell, state.grouping);
-    const process = dimensions[THREAD].values[valueIn(cell, THREAD)].process ?? 0;
+    const value = columns[state.grouping][cell];
+    const process = dimensions[THREAD].values[columns[THREAD][cell]].process ?? 0;
     if (!groups.has(value)) groups.set(value, []);
     groups.get(value)?.push({ slice, kind, address, process });
   }
@@ -81,14 +74,14 @@ const dots = (accesses, x, y) =>
  * @type {(accesses: Access[], x: (slice: number) => number) => string}
  */
 function bars(accesses, x) {
-  const columns = Array.from({ length: PLOT.width / PLOT.bar }, () => ({ all: 0, chased: 0 }));
+  const parts = Array.from({ length: PLOT.width / PLOT.bar }, () => ({ all: 0, chased: 0 }));
   for (const { slice, kind } of accesses) {
-    const column = columns[Math.floor(x(slice) / PLOT.bar)];
+    const column = parts[Math.floor(x(slice) / PLOT.bar)];
     column.all++;
     column.chased += Number(kind === CHASED);
   }
   const tallest = PLOT.chase - PLOT.gap;
-  return columns
+  return parts
     .map(({ all, chased }, i) =>
       chased
         ? `M${i * PLOT.bar} ${tallest}v${(-tallest * chased) / all}h${PLOT.bar - 1}V${tallest}z`
@@ -161,7 +154,7 @@ function figure([value, accesses]) {
 }
 
 export function drawMemory() {
-  if (!hasSamples || !data.hasTimes) return [];
+  if (!samples || !data.hasTimes) return [];
   if (!data.accesses.length)
     return [
       heading("Memory", remark("'tagprof record --memory' finds the addresses that samples use.")),

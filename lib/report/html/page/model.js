@@ -1,80 +1,75 @@
-// The profile, what is selected in it, and sums over that.
+// Sums over what is selected.
+import {
+  allCells,
+  CODE,
+  columns,
+  data,
+  dimensions,
+  instructions,
+  metrics,
+  RANK,
+  STACK,
+  stacksWith,
+  THREAD,
+  WAIT,
+} from "page/profile.js";
+import { state } from "page/state.js";
 
-/** @type {Data} */
-export const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
-export const { dimensions } = data;
+/** @typedef {import("page/profile.js").Metric} Metric */
 
-/** @param {Dimension["kind"]} kind */
-const dimensionOf = (kind) => dimensions.findIndex((dimension) => dimension.kind === kind);
+/** @type {Map<unknown, any>} */
+const memos = new Map();
 
-// The columns of a cell. The levels are those before FUNCTION.
-export const FUNCTION = dimensionOf("function");
-export const LINE = dimensionOf("line");
-export const BLOCK = dimensionOf("block");
-export const THREAD = dimensionOf("thread");
-export const RANK = dimensionOf("rank");
-export const PHASE = dimensionOf("phase");
-export const LISTING = dimensions.length;
-export const ADDRESS = LISTING + 1;
-const SAMPLES = LISTING + 2;
-const INSTRUCTIONS = LISTING + 3;
-const COLUMNS = LISTING + 4;
-
-export const allCells = Array.from({ length: data.cells.length / COLUMNS }, (_, cell) => cell);
-
-/** @type {(cell: number, column: number) => number} */
-export const valueIn = (cell, column) => data.cells[cell * COLUMNS + column];
-
-const allSamples = allCells.map((cell) => valueIn(cell, SAMPLES));
-export const hasSamples = allSamples.some((samples) => samples > 0);
-
-export const state = {
-  /** @type {Map<number, number>} The value that is selected in some dimensions. */
-  selected: new Map(),
-  /** @type {[from: number, until: number] | null} In slices. */
-  range: null,
-  /** The dimension that the table, the timeline's colours and the memory plots go by. */
-  grouping: 0,
-  /** @type {"samples" | "instructions"} */
-  metric: hasSamples && !data.startsWithInstructions ? "samples" : "instructions",
-};
-
-export const asksForFoldedThreads = () =>
-  data.foldsThreads && (state.grouping === THREAD || state.selected.has(THREAD));
-
-/** Counters have no times, so a range of time leaves them out. */
-export const hasInstructions = () =>
-  data.hasInstructions && !state.range && !asksForFoldedThreads();
-
-let samplesInRange = allSamples;
-
-/** @param {Partial<typeof state>} changes */
-export function change(changes) {
-  Object.assign(state, changes);
-  if (state.range || asksForFoldedThreads()) state.metric = "samples";
-  if ("range" in changes)
-    samplesInRange = state.range ? samplesBetween(...state.range) : allSamples;
-  document.dispatchEvent(new Event("view"));
-}
-
-/** @type {(from: number, until: number) => number[]} */
-function samplesBetween(from, until) {
-  const samples = allCells.map(() => 0);
-  for (const slice of data.slices.slice(from, until))
-    for (let i = 0; i < slice.length; i += 2) samples[slice[i]] += slice[i + 1];
-  return samples;
-}
+/** Call this whenever the state has changed. */
+export const forgetSums = () => memos.clear();
 
 /**
- * Selects a value, or lets go of it if it is selected.
- * @type {(dimension: number, value: number, changes?: Partial<typeof state>) => void}
+ * What several views need is worked out once.
+ * @template T
+ * @type {<T>(key: unknown, find: () => T) => T}
  */
-export function toggle(dimension, value, changes = {}) {
-  const selected = new Map(state.selected);
-  if (selected.get(dimension) === value) selected.delete(dimension);
-  else selected.set(dimension, value);
-  change({ selected, ...changes });
+export function remembered(key, find) {
+  if (!memos.has(key)) memos.set(key, find());
+  return memos.get(key);
 }
+
+/** @param {number} dimension */
+const isAsked = (dimension) => state.grouping === dimension || state.selected.has(dimension);
+
+export const asksForFoldedThreads = () => data.foldsThreads && isAsked(THREAD);
+
+/**
+ * Whether a metric is kept apart in all the ways that the selection needs. Counters have neither
+ * times nor stacks, for example.
+ * @param {Metric} metric
+ */
+export function isKnown(metric) {
+  if ((state.range && !metric.times.length) || (state.focus && !metric.hasStacks)) return false;
+  if (metric.kind === "timed") return !CODE.some((dimension) => state.selected.has(dimension));
+  return metric !== instructions || !(asksForFoldedThreads() || state.selected.get(WAIT));
+}
+
+/** The metric that sizes the views: the chosen one, or the first that is known. */
+export const weight = () =>
+  isKnown(state.metric) ? state.metric : (metrics.find(isKnown) ?? state.metric);
+
+/**
+ * For each cell, in the selected time.
+ * @param {Metric} metric
+ */
+export const amountsOf = (metric) =>
+  remembered(metric, () => {
+    if (!state.range && isKnown(metric)) return metric.after;
+
+    const [from, until] = state.range ?? [0, 0];
+    const found = new Float64Array(allCells.length);
+    for (const { cells, firsts, lengths, amounts } of isKnown(metric) ? metric.times : [])
+      for (let i = 0; i < cells.length; i++) {
+        const inside = Math.min(until, firsts[i] + lengths[i]) - Math.max(from, firsts[i]);
+        if (inside > 0) found[cells[i]] += (amounts[i] * inside) / lengths[i];
+      }
+    return found;
+  });
 
 /**
  * The cells that are selected, whatever their time. A view leaves out the dimensions that it
@@ -83,55 +78,103 @@ export function toggle(dimension, value, changes = {}) {
  */
 export function selectedCells(...leftOut) {
   const wanted = [...state.selected].filter(([dimension]) => !leftOut.includes(dimension));
-  return allCells.filter((cell) => wanted.every(([at, value]) => valueIn(cell, at) === value));
+
+  return remembered(`cells ${wanted}`, () => {
+    let cells = allCells;
+    for (const [dimension, value] of wanted) {
+      const column = columns[dimension];
+      cells = cells.filter((cell) => column[cell] === value);
+    }
+    if (!state.focus) return cells;
+    const isFocused = stacksWith(state.focus);
+    return cells.filter((cell) => isFocused[columns[STACK][cell]]);
+  });
 }
 
-/** @typedef {{cells: number[], samples: number, instructions: number, cost: number}} Sum */
-
-/** @type {(cells: number[], samplesOf?: number[]) => Sum} */
-export function sum(cells, samplesOf = samplesInRange) {
-  let samples = 0;
-  let instructions = 0;
-  for (const cell of cells) {
-    samples += samplesOf[cell];
-    instructions += valueIn(cell, INSTRUCTIONS);
-  }
-  if (!hasInstructions()) instructions = 0;
-  return {
-    cells,
-    samples,
-    instructions,
-    cost: state.metric === "samples" ? samples : instructions,
-  };
+/** @type {(cells: number[], amounts?: Float64Array) => number} */
+export function added(cells, amounts) {
+  let total = 0;
+  if (amounts) for (let i = 0; i < cells.length; i++) total += amounts[cells[i]];
+  return total;
 }
-
-/** @param {number[]} cells */
-export const sumAllTime = (cells) => sum(cells, allSamples);
 
 /**
- * For views that go by samples, whatever the metric.
- * @param {Sum} total
+ * The cost is in the metric that sizes the views. A page of differences has an earlier one too.
+ * @typedef {{cells: number[], cost: number, before: number}} Sum
+ * @type {(cells: number[], amounts?: Float64Array) => Sum}
  */
-export const inSamples = (total) => ({ ...total, cost: total.samples });
+export const sum = (cells, amounts = amountsOf(weight())) => ({
+  cells,
+  cost: added(cells, amounts),
+  before: added(cells, weight().before),
+});
+
+/**
+ * How much room something gets: on a page of differences, enough for what has gone too.
+ * @param {{cost: number, before: number}} total
+ */
+export const extentOf = ({ cost, before }) => Math.max(0, cost) + Math.max(0, before);
+
+/** @type {(cells: number[], column: number) => Map<number, number[]>} */
+export function groupBy(cells, column) {
+  const values = columns[column];
+  /** @type {Map<number, number[]>} */
+  const groups = new Map();
+  /** @type {number[]} */
+  let group = [];
+  let last = Number.NaN;
+
+  for (const cell of cells) {
+    if (values[cell] !== last) {
+      last = values[cell];
+      group = groups.get(last) ?? [];
+      if (!group.length) groups.set(last, group);
+    }
+    group.push(cell);
+  }
+  return groups;
+}
 
 /**
  * The sums for a column's values, the costliest first.
- * @type {(cells: number[], column: number, add?: (cells: number[]) => Sum) => Map<number, Sum>}
+ * @type {(cells: number[], column: number, amounts?: Float64Array) => Map<number, Sum>}
  */
-export function sumBy(cells, column, add = sum) {
-  /** @type {Map<number, number[]>} */
-  const groups = new Map();
-  for (const cell of cells) {
-    const group = groups.get(valueIn(cell, column));
-    if (group) group.push(cell);
-    else groups.set(valueIn(cell, column), [cell]);
-  }
-  return new Map(
-    [...groups]
-      .map(([value, group]) => /** @type {[number, Sum]} */ ([value, add(group)]))
-      .filter(([, total]) => total.samples || total.instructions)
-      .sort(([, a], [, b]) => b.cost - a.cost || b.instructions - a.instructions),
+export function sumBy(cells, column, amounts = amountsOf(weight())) {
+  const counted = instructions && isKnown(instructions) ? instructions.after : undefined;
+  const sums = [...groupBy(cells, column)]
+    .map(([value, group]) => ({ value, total: sum(group, amounts), other: added(group, counted) }))
+    .filter(({ total, other }) => total.cost || total.before || other)
+    .sort((a, b) => extentOf(b.total) - extentOf(a.total) || b.other - a.other);
+
+  return new Map(sums.map(({ value, total }) => [value, total]));
+}
+
+/**
+ * Those of some cells that count in the metric that sizes the views.
+ * @param {number[]} cells
+ */
+export const weighty = (cells) =>
+  remembered(cells, () => {
+    const amounts = amountsOf(weight());
+    const { before } = weight();
+    return cells.filter((cell) => amounts[cell] || before?.[cell]);
+  });
+
+/**
+ * A metric's amount in some cells, if it is known. Code that has other costs and no instructions
+ * was not counted.
+ * @type {(metric: Metric, cells: number[]) => number | undefined}
+ */
+export function amountIn(metric, cells) {
+  if (!isKnown(metric)) return undefined;
+
+  const amount = added(cells, amountsOf(metric));
+  if (metric !== instructions) return amount;
+  const lacksCounts = [...state.selected].some(
+    ([dimension, value]) =>
+      !CODE.includes(dimension) && dimensions[dimension].values[value].lacksCounts,
   );
+  return lacksCounts || !amount ? undefined : amount;
 }
 
 /**
@@ -142,38 +185,13 @@ export function sumBy(cells, column, add = sum) {
 export function imbalanceOf({ cells, cost }) {
   const { rank_count: ranks, thread_count: threads } = data.head;
   const workers = ranks ?? threads;
-  if (!workers || !cost || state.selected.has(RANK) || state.selected.has(THREAD)) return undefined;
-  if (!ranks && data.foldsThreads && state.metric === "instructions") return undefined;
+  const isApart = state.selected.has(RANK) || state.selected.has(THREAD);
+  if (!workers || cost <= 0 || isApart || weight().before) return undefined;
+  if (!ranks && data.foldsThreads && weight() === instructions) return undefined;
 
-  const [busiest] = sumBy(cells, ranks ? RANK : THREAD).values();
-  return (busiest.cost * workers) / cost - 1;
-}
-
-/** @param {number} slice */
-export const timeOf = (slice) => data.start + (slice / data.slices.length) * data.length;
-
-/** @type {(dimension: number, value: number) => string} */
-export function nameOf(dimension, value) {
-  return dimensions[dimension].values[value].name ?? `(no ${dimensions[dimension].name})`;
-}
-
-/**
- * The same, without a file's folder.
- * @type {(dimension: number, value: number) => string}
- */
-export function shortNameOf(dimension, value) {
-  const name = nameOf(dimension, value);
-  return dimension === LINE ? name.slice(name.lastIndexOf("/") + 1) : name;
-}
-
-// The golden angle keeps the hues of a dimension's costliest values apart.
-const hues = dimensions.map((_, dimension) => {
-  const ranked = [...sumBy(allCells, dimension).keys()].filter((value) => value);
-  return new Map(ranked.map((value, rank) => [value, (250 + 61 * dimension + 137.5 * rank) % 360]));
-});
-
-/** @type {(dimension: number, value: number, shade?: "fill" | "ink") => string} */
-export function colourOf(dimension, value, shade = "fill") {
-  const hue = hues[dimension].get(value);
-  return hue === undefined ? `var(--no-${shade})` : `oklch(var(--${shade}) ${hue})`;
+  const amounts = amountsOf(weight());
+  let busiest = 0;
+  for (const group of groupBy(cells, ranks ? RANK : THREAD).values())
+    busiest = Math.max(busiest, added(group, amounts));
+  return (busiest * workers) / cost - 1;
 }

@@ -1,5 +1,6 @@
 // Counts of calls and of runs, for the tags, thread and phase that are selected.
-import { BLOCK, dimensions, FUNCTION, state } from "page/model.js";
+import { CODE, dimensions, FUNCTION } from "page/profile.js";
+import { state } from "page/state.js";
 
 /** @type {(choices: Choice[], wanted: Choice) => boolean} */
 const has = (choices, [dimension, value]) =>
@@ -12,12 +13,13 @@ const has = (choices, [dimension, value]) =>
  */
 const choicesOfRuns = (listing) =>
   [...state.selected].filter(
-    (choice) => (choice[0] < FUNCTION || choice[0] > BLOCK) && !has(listing.ownTags ?? [], choice),
+    (choice) => !CODE.includes(choice[0]) && !has(listing.ownTags ?? [], choice),
   );
 
 /** @param {Listing} listing */
 export const runsFollowSelection = (listing) =>
   !state.range &&
+  !state.focus &&
   choicesOfRuns(listing).every(([dimension]) => listing.runs && dimensions[dimension].hasOwnCounts);
 
 /** @type {(edges: Edge[], block: number, runs: number) => number} */
@@ -82,7 +84,7 @@ export function countsInSelection(dimension) {
   const wanted = [...state.selected].filter(([at]) => at !== dimension);
   /** @type {Map<number, number>} */
   const counts = new Map();
-  if (state.range || wanted.some(([at]) => at >= FUNCTION)) return counts;
+  if (state.range || state.focus || wanted.some(([at]) => at >= FUNCTION)) return counts;
 
   for (const [value, count, ...tags] of dimensions[dimension].countsByTags ?? [])
     if (wanted.every(([level, tag]) => tags[level] === tag))

@@ -1,90 +1,36 @@
-// The selection by one dimension, sortable and searchable. Choosing a row goes one level down.
-import { choice, heading, html, redraw, remark, roving, swatch } from "page/dom.js";
-import { count, number, share, time } from "page/figures.js";
+// The selection by one dimension, as a table to sort and filter.
+import { changeColourOf, colourOf } from "page/colours.js";
+import { findColumns, findRows } from "page/columns.js";
+import { choice, heading, html, remark, roving, swatch, toggler } from "page/dom.js";
+import { number } from "page/figures.js";
+import { asksForFoldedThreads, weight } from "page/model.js";
 import {
-  asksForFoldedThreads,
   BLOCK,
-  change,
-  colourOf,
+  CODE,
   data,
   dimensions,
   FUNCTION,
-  hasInstructions,
-  hasSamples,
-  imbalanceOf,
+  instructions,
+  isDiff,
   nameOf,
-  PHASE,
   RANK,
-  selectedCells,
   shortNameOf,
-  state,
-  sum,
-  sumBy,
-  THREAD,
-  toggle,
-} from "page/model.js";
-import { countsInSelection } from "page/runs.js";
+} from "page/profile.js";
+import { fill, holdingStill } from "page/redraw.js";
+import { goToCode } from "page/selection.js";
+import { change, state, toggle } from "page/state.js";
 
 const MOST_ROWS = 200;
 
-/** @typedef {Value & import("page/model.js").Sum & {value: number, imbalance?: number}} Row */
-/** @typedef {{title: string, of: (row: Row) => number | undefined, show: (value: number) => string}} Column */
+/** @typedef {import("page/columns.js").Row} Row */
+/** @typedef {import("page/columns.js").Column} Column */
 
-const order = { title: "share", sign: 1 };
-let search = "";
+/** Without a title, the first column sorts. */
+const order = { title: "", sign: 1 };
+const filter = { text: "", grouping: -1 };
 
-/** A value's own count and wall time are of the whole recording. */
-const isWhole = () =>
-  !state.range && [...state.selected.keys()].every((at) => at === state.grouping);
-
-/** @returns {Row[]} */
-function findRows() {
-  const { values } = dimensions[state.grouping];
-  const sums = sumBy(selectedCells(state.grouping), state.grouping);
-  const counts = countsInSelection(state.grouping);
-
-  for (const [value, { wall }] of values.entries())
-    if (wall && isWhole() && !sums.has(value)) sums.set(value, sum([]));
-  return [...sums].map(([value, total]) => ({
-    ...values[value],
-    ...total,
-    value,
-    count: isWhole() ? values[value].count : counts.get(value),
-    imbalance: imbalanceOf(total),
-  }));
-}
-
-/** @type {(rows: Row[], whole: number) => Column[]} */
-function findColumns(rows, whole) {
-  const counted =
-    state.grouping === FUNCTION ? "calls" : state.grouping < FUNCTION ? "entries" : "runs";
-  /** @type {[boolean, Column][]} */
-  const columns = [
-    [true, { title: "share", of: (row) => row.cost, show: (cost) => share(cost, whole) }],
-    [
-      hasSamples && !(data.measure && data.sampleTime),
-      { title: data.measure ?? "samples", of: (row) => row.samples, show: number },
-    ],
-    [
-      hasSamples && data.sampleTime > 0,
-      { title: "time", of: (row) => row.samples * data.sampleTime || undefined, show: time },
-    ],
-    [isWhole(), { title: "wall time", of: (row) => row.wall, show: time }],
-    [hasInstructions(), { title: "instructions", of: (row) => row.instructions, show: count }],
-    [true, { title: counted, of: (row) => row.count, show: count }],
-    [
-      state.grouping !== RANK && state.grouping !== THREAD,
-      { title: "imbalance", of: (row) => row.imbalance, show: (part) => share(part, 1) },
-    ],
-  ];
-  return columns
-    .filter(([isWanted, { of }]) => isWanted && rows.some((row) => of(row) !== undefined))
-    .map(([, column]) => column);
-}
-
-/** @type {(title: string, kind: string, sort: () => void) => HTMLElement} */
-function header(title, kind, sort) {
-  const isSorted = order.title === title;
+/** @type {(title: string, kind: string, isSorted: boolean, sort: () => void) => HTMLElement} */
+function header(title, kind, isSorted, sort) {
   const click = () => {
     Object.assign(order, { title, sign: isSorted ? -order.sign : 1 });
     sort();
@@ -97,61 +43,102 @@ function header(title, kind, sort) {
   );
 }
 
+/**
+ * Leads from a tag to what is inside it, and from code to its listing.
+ * @param {number} value
+ */
+function onward(value) {
+  const { grouping } = state;
+  const isCode = CODE.includes(grouping);
+  const next = grouping < FUNCTION ? grouping + 1 : FUNCTION;
+  /** @param {Event} event */
+  const click = (event) => {
+    event.stopPropagation();
+    change({
+      selected: new Map(state.selected).set(grouping, value),
+      ...(isCode ? { subject: 0 } : { grouping: next }),
+    });
+    if (isCode) goToCode();
+  };
+  const title = isCode ? "Show its code" : `Select it, and go by ${dimensions[next].name}`;
+
+  return html("button", { class: "onward", tabindex: -1, title, click }, isCode ? "↓" : "›");
+}
+
 /** @type {(row: Row, columns: Column[], whole: number) => HTMLElement} */
 function tableRow(row, columns, whole) {
   const { grouping } = state;
-  const isSelected = state.selected.get(grouping) === row.value;
-  const next = isSelected || grouping >= BLOCK ? grouping : grouping + 1;
-  const name = shortNameOf(grouping, row.value);
+  const colour = isDiff ? changeColourOf(row) : colourOf(grouping, row.value);
+  const part = (columns[0].of(row) ?? 0) / (whole || 1);
+  const isSubject = grouping === FUNCTION && row.value > 0 && row.value === state.subject;
 
   return html(
     "tr",
     {
-      ...choice(`${grouping} ${row.value}`, isSelected, () =>
-        toggle(grouping, row.value, { grouping: next }),
+      ...choice(`${grouping} ${row.value}`, state.selected.get(grouping) === row.value, () =>
+        toggle(grouping, row.value),
       ),
-      style: `--share:${(100 * row.cost) / (whole || 1)}%;--bar:${colourOf(grouping, row.value)}`,
+      class: isSubject && "hottest",
+      style: `--share:${100 * part}%;--bar:${colour}`,
     },
-    columns.map(({ of, show }) => {
+    columns.map(({ title, of, show }) => {
       const value = of(row);
-      return html("td", { class: "number" }, value !== undefined && show(value));
+      return html(
+        "td",
+        { class: "number", "data-column": title },
+        value !== undefined && show(value, row),
+      );
     }),
     html(
       "td",
       { class: "text", title: nameOf(grouping, row.value) },
+      onward(row.value),
       swatch(colourOf(grouping, row.value)),
-      name,
+      html("span", { class: "name" }, shortNameOf(grouping, row.value)),
       row.note && html("small", {}, row.note),
     ),
   );
 }
 
-/** @type {(holder: HTMLElement, rows: Row[]) => void} */
-function fill(holder, rows) {
-  const whole = rows.reduce((cost, row) => cost + row.cost, 0);
-  const columns = findColumns(rows, whole);
-  const sorted =
-    order.title === "name"
-      ? null
-      : (columns.find(({ title }) => title === order.title) ?? columns[0]);
-  const found = rows
-    .filter((row) =>
-      `${row.name ?? ""} ${row.note ?? ""}`.toLowerCase().includes(search.toLowerCase()),
+/** @type {(rows: Row[], column?: Column) => Row[]} By name if there is no column. */
+function sorted(rows, column) {
+  const wanted = filter.text.toLowerCase();
+  const collator = new Intl.Collator("en", { numeric: true });
+
+  return rows
+    .filter(
+      (row) => !wanted || `${row.name ?? ""} ${row.note ?? ""}`.toLowerCase().includes(wanted),
     )
+    .map((row) => ({ row, key: column?.of(row) ?? -Number.MAX_VALUE }))
     .sort(
       (a, b) =>
         order.sign *
-        (sorted
-          ? (sorted.of(b) ?? -1) - (sorted.of(a) ?? -1)
-          : (a.name ?? "").localeCompare(b.name ?? "", "en", { numeric: true })),
-    );
-  const again = () => fill(holder, rows);
+        (column ? b.key - a.key : collator.compare(a.row.name ?? "", b.row.name ?? "")),
+    )
+    .map(({ row }) => row);
+}
+
+/** @type {(holder: HTMLElement, rows: Row[]) => void} */
+function fillTable(holder, rows) {
+  const cost = rows.reduce((all, row) => all + row.cost, 0);
+  const columns = findColumns(rows, cost);
+  const by =
+    order.title === "name"
+      ? undefined
+      : (columns.find(({ title }) => title === order.title) ?? columns[0]);
+  const found = columns.length ? sorted(rows, by) : [];
+  const whole =
+    isDiff || weight().hasOverlaps
+      ? rows.reduce((most, row) => Math.max(most, columns[0]?.of(row) ?? 0), 0)
+      : cost;
+  const again = () => holdingStill(() => fillTable(holder, rows));
   const headers = [
-    ...columns.map(({ title }) => header(title, "number", again)),
-    header("name", "text", again),
+    ...columns.map((column) => header(column.title, "number", column === by, again)),
+    header("name", "text", !by, again),
   ];
 
-  redraw(holder, [
+  holder.dataset.scroll = `table ${state.grouping} ${order.title} ${order.sign} ${filter.text}`;
+  fill(holder, [
     html(
       "table",
       {},
@@ -165,59 +152,49 @@ function fill(holder, rows) {
       ),
     ),
     found.length > MOST_ROWS &&
-      remark(`Search to find the other ${number(found.length - MOST_ROWS)}.`),
+      remark(`Filter to find the other ${number(found.length - MOST_ROWS)}.`),
     !found.length && remark("Nothing matches."),
   ]);
 }
 
-let searched = -1;
-
 export function drawTable() {
   const rows = findRows();
-  const holder = html("div", { class: "scrolled" });
-  const tabs = dimensions.slice(0, PHASE + 1).map(
-    ({ name, values }, grouping) =>
+  const holder = html("div", { class: "scrolled rows" });
+  const tabs = dimensions.map(
+    ({ name, kind, values }, grouping) =>
+      kind !== "plan" &&
+      !(isDiff && grouping === BLOCK) &&
       (values.length > (grouping === RANK ? 2 : 1) || grouping === state.grouping) &&
-      html(
-        "button",
-        {
-          "data-key": `by ${grouping}`,
-          "aria-pressed": grouping === state.grouping,
-          click: () => change({ grouping }),
-        },
-        name,
-      ),
+      toggler(`by ${grouping}`, grouping === state.grouping, () => change({ grouping }), name),
   );
   /** @param {{target: HTMLInputElement}} event */
   const input = ({ target }) => {
-    search = target.value;
-    fill(holder, rows);
+    filter.text = target.value;
+    fillTable(holder, rows);
   };
 
-  // A search is for the names of one dimension.
-  if (searched !== state.grouping) search = "";
-  searched = state.grouping;
-  fill(holder, rows);
+  // A filter is for the names of one dimension.
+  if (filter.grouping !== state.grouping)
+    Object.assign(filter, { text: "", grouping: state.grouping });
+  fillTable(holder, rows);
   return [
     heading(
       "By",
       html("span", { class: "switch" }, tabs),
       html("input", {
         type: "search",
-        placeholder: "Search",
-        "aria-label": "Search",
-        "data-key": "search",
-        value: search,
+        placeholder: "Filter",
+        "aria-label": "Filter",
+        "data-key": "filter",
+        value: filter.text,
         input,
       }),
     ),
     holder,
+    Boolean(instructions && !data.followsTags) &&
+      [state.grouping, ...state.selected.keys()].some((at) => at < FUNCTION) &&
+      remark("In this recording, a tag's instructions are only those written or inlined in it."),
     asksForFoldedThreads() &&
       remark("With so many threads, their instructions are left to 'tagprof report --by thread'."),
-    hasInstructions() &&
-      [state.grouping, ...state.selected.keys()].some((at) => at < FUNCTION) &&
-      remark(
-        "A tag's samples include its callees'. Its instructions are only those written or inlined in it.",
-      ),
   ];
 }

@@ -1,133 +1,86 @@
-// Which tags ran when, in all and in each thread. Dragging selects a range of time.
+// Which tags ran or waited when, in all and in each thread, and how much of the heap was in use.
+import { colourOf } from "page/colours.js";
 import { choice, heading, html, remark, roving, svg, swatch } from "page/dom.js";
-import { number, time } from "page/figures.js";
+import { number, size, time } from "page/figures.js";
+import { groupBy, selectedCells, sumBy, weight } from "page/model.js";
 import {
-  change,
-  colourOf,
+  allCells,
+  columns,
   data,
   dimensions,
-  inSamples,
+  instructions,
+  liveBytes,
+  metrics,
   nameOf,
   PHASE,
-  selectedCells,
   shortNameOf,
-  state,
-  sumAllTime,
-  sumBy,
+  sliceAt,
   THREAD,
   timeOf,
-  toggle,
-  valueIn,
-} from "page/model.js";
+  valueNamed,
+} from "page/profile.js";
+import { MOST_PHASES, overlay, position, rangeFields, showRangeInFields } from "page/range.js";
+import { state, toggle } from "page/state.js";
 
-const SLICES = data.slices.length;
 const MOST_SERIES = 10;
 const MOST_THREADS = 16;
-const MOST_PHASES = 100;
-
-/** @param {number[]} cells */
-const bySamples = (cells) => inSamples(sumAllTime(cells));
 
 /**
- * The samples of each series in each column. The last series has all other values.
- * @type {(groups: number[][], series: number[], width: number) => number[][][]}
+ * The amount of each series in each column of some cells. The last series has all other values.
+ * @typedef {Float64Array[]} Lane
+ * @type {(times: import("page/profile.js").Times[], groups: number[][], series: number[], width: number) => Lane[]}
  */
-function tally(groups, series, width) {
-  const lanes = groups.map(() => [...series, -1].map(() => new Array(SLICES / width).fill(0)));
-  /** @type {number[][][]} */
-  const rowsOfCell = [];
+function tally(times, groups, series, width) {
+  const lanes = groups.map(() => [...series, -1].map(() => new Float64Array(data.slices / width)));
+  const laneOf = new Int8Array(allCells.length).fill(-1);
+  const values = columns[state.grouping];
 
-  for (const [lane, cells] of groups.entries())
-    for (const cell of cells) {
-      rowsOfCell[cell] ??= [];
-      rowsOfCell[cell].push(lanes[lane].at(series.indexOf(valueIn(cell, state.grouping))) ?? []);
+  for (const [lane, cells] of groups.entries()) for (const cell of cells) laneOf[cell] = lane;
+  for (const { cells, firsts, lengths, amounts } of times)
+    for (let i = 0; i < cells.length; i++) {
+      const row =
+        laneOf[cells[i]] >= 0 && lanes[laneOf[cells[i]]].at(series.indexOf(values[cells[i]]));
+      for (let slice = firsts[i]; row && slice < firsts[i] + lengths[i]; slice++)
+        row[Math.floor(slice / width)] += amounts[i] / lengths[i];
     }
-  for (const [at, slice] of data.slices.entries())
-    for (let i = 0; i < slice.length; i += 2)
-      for (const row of rowsOfCell[slice[i]] ?? []) row[Math.floor(at / width)] += slice[i + 1];
   return lanes;
 }
 
-/** @param {number[][]} lane */
+/** @param {Lane} lane */
 const tallest = (lane) =>
-  Math.max(1, ...lane[0].map((_, x) => lane.reduce((all, row) => all + row[x], 0)));
+  Math.max(1e-9, ...lane[0].map((_, x) => lane.reduce((all, row) => all + row[x], 0)));
 
-/** @type {(lane: number[][], series: number[], top: number, kind: string) => SVGElement} */
+/** @type {(lane: Lane, series: number[], top: number, kind: string) => SVGElement} */
 function stack(lane, series, top, kind) {
-  const heights = lane[0].map(() => top);
-  const paths = lane.map((row, i) => {
-    const bars = row.map((samples, x) => {
-      heights[x] -= samples;
-      return samples ? `M${x} ${heights[x]}h1v${samples}h-1z` : "";
-    });
+  const heights = lane[0].map(() => 100);
+  const bands = lane.map((row, i) => {
+    let outline = "";
+    for (const [x, amount] of row.entries()) {
+      const height = (100 * amount) / top;
+      if (height < 0.05) continue;
+      heights[x] -= height;
+      outline += `M${x} ${heights[x].toFixed(1)}h1v${height.toFixed(1)}h-1z`;
+    }
     const isOther = i === series.length;
     const colour = series[i] ? colourOf(state.grouping, series[i]) : "var(--no-ink)";
+    const click = () => isOther || toggle(state.grouping, series[i]);
     return svg(
       "path",
-      {
-        d: bars.join(""),
-        style: `fill:${colour}`,
-      },
+      { class: "band", d: outline, style: `fill:${colour}`, click },
       svg("title", {}, isOther ? "others" : nameOf(state.grouping, series[i])),
     );
   });
   return svg(
     "svg",
-    { class: kind, viewBox: `0 0 ${heights.length} ${top}`, preserveAspectRatio: "none" },
-    paths,
+    { class: kind, viewBox: `0 0 ${heights.length} 100`, preserveAspectRatio: "none" },
+    bands,
   );
-}
-
-/** @param {number} slice */
-const position = (slice) => `${(100 * slice) / SLICES}%`;
-
-/** @param {number} nanoseconds */
-const sliceAt = (nanoseconds) =>
-  Math.max(0, Math.min(SLICES, ((nanoseconds - data.start) / data.length) * SLICES));
-
-/** @type {(from: number, until: number) => void} */
-function selectRange(from, until) {
-  const [low, high] = [Math.round(Math.min(from, until)), Math.round(Math.max(from, until))];
-  change({ range: high > low && high - low < SLICES ? [low, high] : null });
-}
-
-/** What lies over the lanes: the phases' ends, and the range, which a drag changes. */
-function overlay() {
-  const shade = html("div", { class: "range" });
-  /** @param {number[] | null} range */
-  const show = (range) => {
-    shade.hidden = !range;
-    if (range)
-      shade.style.inset = `0 ${position(SLICES - Math.max(...range))} 0 ${position(Math.min(...range))}`;
-  };
-  /** @param {PointerEvent} event */
-  const sliceOf = ({ clientX }) => {
-    const { left, width } = element.getBoundingClientRect();
-    return Math.max(0, Math.min(1, (clientX - left) / width)) * SLICES;
-  };
-  /** @param {PointerEvent} down */
-  const pointerdown = (down) => {
-    element.setPointerCapture(down.pointerId);
-    element.onpointermove = (move) => show([sliceOf(down), sliceOf(move)]);
-    element.onpointerup = (up) => selectRange(sliceOf(down), sliceOf(up));
-  };
-  const marks = data.phaseEnds
-    .slice(0, MOST_PHASES)
-    .map(
-      (end) =>
-        end.name !== null &&
-        html("div", { class: "mark", style: `left:${position(sliceAt(end.time))}` }),
-    );
-  const element = html("div", { class: "overlay", pointerdown }, shade, marks);
-
-  show(state.range);
-  return element;
 }
 
 function phaseLane() {
   const boxes = data.phaseEnds.slice(0, MOST_PHASES).map((end, i) => {
     const from = sliceAt(data.phaseEnds[i - 1]?.time ?? 0);
-    const value = dimensions[PHASE].values.findIndex(({ name }) => name === end.name);
+    const value = valueNamed(PHASE, end.name);
     const style = `left:${position(from)};width:${position(sliceAt(end.time) - from)};background:${colourOf(PHASE, value)}`;
     const chosen = choice(`phase ${i}`, state.selected.get(PHASE) === value, () =>
       toggle(PHASE, value),
@@ -142,26 +95,22 @@ function phaseLane() {
     : [];
 }
 
-/** @type {(label: string, end: number) => HTMLElement} */
-function rangeInput(label, end) {
-  const range = state.range ?? [0, SLICES];
-  /** @param {{target: HTMLInputElement}} event */
-  const changed = ({ target }) =>
-    selectRange(range[1 - end], target.value ? sliceAt(target.valueAsNumber * 1e9) : end * SLICES);
-  const value = Number((timeOf(range[end]) / 1e9).toPrecision(4));
-  return html(
-    "label",
-    {},
-    label,
-    html("input", {
-      type: "number",
-      step: "any",
-      value,
-      "data-key": `range ${end}`,
-      change: changed,
-    }),
-    "s",
-  );
+/** @type {(cells: number[], series: number[]) => Node[]} */
+function heapLane(cells, series) {
+  if (!liveBytes.cells.length) return [];
+
+  const [lane] = tally([liveBytes], [cells], series, 2);
+  for (const row of lane) for (let x = 1; x < row.length; x++) row[x] += row[x - 1];
+  return [
+    html(
+      "span",
+      { class: "label" },
+      "live heap",
+      html("br"),
+      `to ~${size(Math.round(tallest(lane)))}`,
+    ),
+    stack(lane, series, tallest(lane), "all heap"),
+  ];
 }
 
 /** @type {(dimension: number, value: number, ...content: import("page/dom.js").Child[]) => HTMLElement} */
@@ -177,55 +126,82 @@ const valueButton = (dimension, value, ...content) =>
     ...content,
   );
 
-export function drawTimeline() {
-  if (!data.slices.some((slice) => slice.length)) return [];
+const title = heading("Activity", rangeFields);
 
+export function drawTimeline() {
+  const metric = [weight(), ...metrics].find(({ times }) => times.length);
+  if (!metric) return [];
+
+  /** @type {(cells: number[], column: number, amounts?: Float64Array) => [number, import("page/model.js").Sum][]} */
+  const ranked = (cells, column, amounts = metric.after) =>
+    [
+      ...sumBy(
+        cells.filter((cell) => amounts[cell]),
+        column,
+        amounts,
+      ),
+    ].filter(([, total]) => total.cost);
   const cells = selectedCells();
-  /** @param {number} column */
-  const ranked = (column) =>
-    [...sumBy(cells, column, bySamples)].filter(([, total]) => total.samples);
-  const series = ranked(state.grouping)
+  const series = ranked(
+    cells,
+    state.grouping,
+    liveBytes.cells.length && weight().unit === "bytes" ? weight().after : metric.after,
+  )
     .slice(0, MOST_SERIES)
     .map(([value]) => value);
-  const sampled = ranked(THREAD);
-  const allThreads = sampled.length > 1 ? sampled : [];
+  // Lanes do not come and go with the selection, which would move the page.
+  const busy = ranked(allCells, THREAD);
+  const allThreads = busy.length > 1 ? busy : [];
   const threads = allThreads
-    .slice(0, MOST_THREADS)
-    .filter(([, { samples }]) => samples >= allThreads[0][1].samples / 100);
+    .filter(([, { cost }], i) => i < MOST_THREADS && cost >= allThreads[0][1].cost / 100)
+    .map(([thread]) => thread);
   // A column needs several samples for its colours to mean anything.
-  const samples = data.slices.reduce((all, slice) => all + slice.length / 2, 0);
-  const width = [2, 4, 5, 8, 10, 20].find((slices) => (samples * slices) / SLICES >= 8) ?? 25;
-  const [total, ...lanes] = tally([cells, ...threads.map(([, each]) => each.cells)], series, width);
+  const points = metric.times.reduce((all, times) => all + times.cells.length, 0);
+  const width = [2, 4, 5, 8, 10, 20].find((slices) => (points * slices) / data.slices >= 8) ?? 25;
+  const [total] = tally(metric.times, [cells], series, width);
+  const ofThreads = groupBy(cells, THREAD);
+  const lanes = tally(
+    metric.times,
+    threads.map((thread) => ofThreads.get(thread) ?? []),
+    series,
+    width,
+  );
   const top = Math.max(...lanes.map(tallest));
-  const ticks = [0, 1, 2, 3, 4, 5].map((i) => html("span", {}, time(timeOf((i * SLICES) / 5))));
+  const ticks = [0, 1, 2, 3, 4, 5].map((i) =>
+    html("span", {}, time(timeOf((i * data.slices) / 5))),
+  );
+  const words = [
+    "Drag to select a time.",
+    allThreads.length > threads.length &&
+      `The table has ${number(allThreads.length - threads.length)} more threads.`,
+    instructions && "Counters have no times, so a range leaves instructions out.",
+  ];
 
+  showRangeInFields();
   return [
-    heading(
-      "Activity",
-      roving(
-        html(
-          "span",
-          { class: "legend" },
-          series.map((value) =>
-            valueButton(
-              state.grouping,
-              value,
-              swatch(colourOf(state.grouping, value)),
-              shortNameOf(state.grouping, value),
-            ),
+    title,
+    roving(
+      html(
+        "div",
+        { class: "legend" },
+        series.map((value) =>
+          valueButton(
+            state.grouping,
+            value,
+            swatch(colourOf(state.grouping, value)),
+            shortNameOf(state.grouping, value),
           ),
         ),
       ),
-      html("span", { class: "range-inputs" }, rangeInput("from", 0), rangeInput("to", 1)),
     ),
     html("div", { class: "lanes" }, phaseLane()),
     roving(
       html(
         "div",
         { class: "lanes" },
-        html("span", { class: "label" }, "in all"),
+        html("span", { class: "label" }, metric.title),
         stack(total, series, tallest(total), "all"),
-        threads.flatMap(([thread], i) => [
+        threads.flatMap((thread, i) => [
           html(
             "span",
             { class: "label", title: dimensions[THREAD].values[thread].note },
@@ -233,14 +209,11 @@ export function drawTimeline() {
           ),
           stack(lanes[i], series, top, "thread"),
         ]),
+        heapLane(cells, series),
         overlay(),
       ),
     ),
     html("div", { class: "ticks" }, ticks),
-    allThreads.length > threads.length &&
-      remark(`The table has ${number(allThreads.length - threads.length)} more threads.`),
-    state.range &&
-      data.hasInstructions &&
-      remark("Counters have no times, so a range shows samples alone."),
+    remark(words.filter((each) => each).join(" ")),
   ];
 }

@@ -1,7 +1,8 @@
 // The most frequent values at each statement that was probed.
+
 import { heading, html, remark } from "page/dom.js";
 import { number, share } from "page/figures.js";
-import { data } from "page/model.js";
+import { data } from "page/profile.js";
 
 const MOST_SITES = 30;
 const MOST_VALUES = 4;
