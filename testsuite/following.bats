@@ -4,6 +4,7 @@
 # shellcheck disable=SC2153 # The helpers set SOURCE and INPUTS.
 
 load support/helpers
+load support/views
 load support/following
 
 WIDE=-fplugin-arg-tagprof-sites=wide
@@ -104,6 +105,24 @@ int main(void) { work(30); ((void (*)(void))dlsym(dlopen("./late.so", RTLD_NOW),
     record --no-samples -- ./p 64 10000
     equals "$(report '[.counts, (.rows | map(select(.count > 0)) | length, all(.count == 64 * (1 + (.key.query | tonumber) % 2)))]
         | join(" ")' --by query,symbol --where symbol=leaf)" "exact 10000 true"
+}
+
+@test "thousands of tags are folded where a view does not need them, and change no figure" {
+    local by
+    build_following crowd.c -O2
+    record --no-samples -- ./p 64 1000
+    "$TAGPROF" report --format json --by query,symbol >whole.json
+    for by in query symbol; do
+        equals "$(report "[.rows[] | [.key.$by, .self.instructions] | select(.[1] > 0)] | sort | tostring" --by $by)" \
+            "$(jq -r "[.rows | group_by(.key.$by)[] | [.[0].key.$by, (map(.self.instructions) | add)]
+                | select(.[1] > 0)] | sort | tostring" whole.json)"
+    done
+    equals "$(report '.rows[] | select(.key.symbol == "leaf").count' --by symbol)" $((64 * 1500))
+    equals "$(report '.rows[] | select(.key.symbol == "leaf").count' --by symbol --where query=7)" 128
+    equals "$(report '.rows[] | select(.key.symbol == "leaf").count' --by symbol --where query!=7)" $((64 * 1498))
+    write_as html
+    write_as json --by query
+    browse parted report.html
 }
 
 @test "where counts cannot follow a level's tags, they are unknown, and pass no gate" {

@@ -53,9 +53,14 @@ load support/views
     browse sampled report.html
 }
 
+page_data() {
+    needs node
+    node "$SOURCE/testsuite/page/data.js" report.html
+}
+
 # accesses_of TAG: prints the slice, kind and address of each of its samples in the page's data.
 accesses_of() {
-    sed -n '/id="data">/,/<\/script>/p' report.html | sed 's/.*id="data">//; s/<\/script>.*//' |
+    page_data |
         jq -r --arg tag "$1" '. as $data | [foreach .cells[0][] as $step (0; . + $step)] as $tags
             | range(0; .accesses | length; 4) as $at | $data.accesses[$at:$at + 4]
             | select($data.dimensions[0].values[$tags[.[0]]].name == $tag)
@@ -89,7 +94,7 @@ accesses_of() {
     record_faults --memory -- ./memory >arrays
     write_as html --where function=main
     read -r _ start size <arrays
-    sed -n 's/.*"accesses":\[\([0-9,]*\)\].*/\1/p' report.html | tr , '\n' | paste - - - - |
+    page_data | jq '.accesses[]' | paste - - - - |
         awk -v start=$((start)) -v size="$size" '
             $3 != 4 { exit 1 }
             $4 >= start && $4 < start + size { inside++; if ($4 % 4096 && inside > 1) exit 1 }

@@ -227,6 +227,25 @@ END
     contains "$output" "since 'plan' has no member 'kind'"
 }
 
+@test "statements that differ only in their constants share a tag" {
+    cat >queries.c <<'END'
+__attribute__((noipa)) void step(void) {}
+__attribute__((noipa)) void run(const char *sql) { step(); __asm__(""); }
+int main(void)
+{
+    run("add t1 -25 to 'it''s'");
+    run("add t1 3.5e3 to ''");
+    run("get $1 x-1");
+    run("cut 'short");
+}
+END
+    echo 'statement run:sql op' >rules
+    build queries queries.c -O2 -fplugin-arg-tagprof-tags=rules
+    record --no-samples -- ./queries
+    # shellcheck disable=SC2016 # It is the query's.
+    equals "$(calls_by op step)" 'add t1 ? to ?=2 cut ?=1 get $1 x-?=1'
+}
+
 @test "a rule may leave out a C++ function's outer scopes, unless another function fits better" {
     cat >scopes.cc <<'END'
 #include <algorithm>

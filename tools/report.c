@@ -189,6 +189,11 @@ int report_main(int count, char **arguments)
     struct view view;
 
     view_options_need(&request.options, usual_keys(&request));
+    if (request.format->write == report_as_html || request.format->write == report_as_text)
+        view_options_part_tags(&request.options, !request.options.keys.count || request.relative);
+    else if (request.options.keys.count && !request.relative &&
+             !(request.format->traits & FORMAT_NEEDS_MOMENTS))
+        view_options_part_tags(&request.options, false);
 
     const bool whole = view_load(&view, &request.options, count - optind, arguments + optind);
     const int status = view.profile.run.count ? write_report(&view, &request) : EXIT_FAILURE;

@@ -100,6 +100,23 @@ void view_options_need(struct view_options *options, unsigned kinds)
     options->thread_conditions = conditions_of_kinds(&options->conditions, of_threads);
     options->loading.thread_conditions = &options->thread_conditions;
     options->loading.unused_keys = ~kinds;
+    options->level_conditions = conditions_of_kinds(&options->conditions, 1u << KEY_LEVEL);
+    if (options->level_conditions.count && !options->rules)
+        options->loading.level_conditions = &options->level_conditions;
+}
+
+void view_options_part_tags(struct view_options *options, bool shows_tags)
+{
+    /* A level may be called as these are.  */
+    const unsigned of_tags = 1u << KEY_LEVEL | 1u << KEY_GROUP | 1u << KEY_FILE;
+    const unsigned of_code = key_range(KEY_MODULE, KEY_PATH);
+    unsigned kinds = shows_tags ? 1u << KEY_LEVEL : 0;
+
+    ARRAY_EACH (name, &options->keys)
+        kinds |= 1u << key_kind_named(*name);
+    ARRAY_EACH (condition, &options->conditions)
+        kinds |= 1u << condition->key.kind | (of_tags >> condition->key.kind & 1 ? of_code : 0);
+    options->loading.may_part_tags = !options->rules && !((kinds & of_tags) && (kinds & of_code));
 }
 
 void view_options_free(struct view_options *options)
@@ -107,6 +124,7 @@ void view_options_free(struct view_options *options)
     array_free(&options->keys);
     array_free(&options->conditions);
     array_free(&options->thread_conditions);
+    array_free(&options->level_conditions);
     array_free(&options->source_maps);
     array_free(&options->formulas);
 }
@@ -218,6 +236,7 @@ bool view_load(struct view *view, const struct view_options *options, int count,
                                      .order = options->order,
                                      .with_full_names = options->with_full_names}};
     profile_init(&view->profile, options->loading);
+    view->profile.loading.may_part_tags &= count <= 1;
     if (isatty(STDERR_FILENO))
         view->profile.loading.show_progress = show_progress;
     if (!whole)

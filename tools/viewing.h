@@ -41,6 +41,7 @@ struct view_options {
     string_array keys;
     condition_array conditions; /* Their keys are yet to be found in a profile.  */
     condition_array thread_conditions;
+    condition_array level_conditions;
     string_array source_maps;
     string_array formulas;
     const char *metric;
@@ -58,6 +59,10 @@ void take_view_option(struct view_options *options, const struct syntax *syntax,
 
 /* Says that the view uses the key_range KINDS, beside its options' keys, and no other keys.  */
 void view_options_need(struct view_options *options, unsigned kinds);
+
+/* Says that the view has no counts but those of its keys and, if it SHOWS_TAGS, those of tags and
+   of code in tables of their own.  */
+void view_options_part_tags(struct view_options *options, bool shows_tags);
 /* The FORMAT that was given, or if that is null the usual one, which --open makes html.  */
 const char *choose_format(const struct syntax *syntax, const struct view_options *options,
                           const char *format);

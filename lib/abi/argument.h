@@ -33,6 +33,7 @@ struct __attribute__((packed)) argument_enumerator {
    offsets from its start.  */
 struct __attribute__((packed)) argument_form {
     uint8_t kind;
+    uint8_t is_statement; /* The constants in a text are replaced by `?`.  */
     uint8_t step_count;
     struct argument_step steps[ARGUMENT_STEPS];
     uint32_t longest;

@@ -20,6 +20,7 @@ static const struct {
     [RULE_LINE] = {"line", "line PATTERN LEVEL", 3},
     [RULE_LABEL] = {"label", "label FUNCTION:PATTERN LEVEL", 3, true},
     [RULE_ARGUMENT] = {"argument", "argument FUNCTION:PARAMETER LEVEL", 3, true},
+    [RULE_STATEMENT] = {"statement", "statement FUNCTION:PARAMETER LEVEL", 3, true},
     [RULE_LEVELS] = {"levels", "levels LEVEL...", 0},
 };
 
@@ -132,7 +133,7 @@ static bool add_rule(struct rules *rules, const char *const *words, size_t count
     if (rule.kind == RULE_KIND_COUNT)
         return FAIL(failure,
                     "'%s' is no kind of rule; there are: function, file, switch, line, label, "
-                    "argument, levels",
+                    "argument, statement, levels",
                     words[0]);
     if (!(rule.kind == RULE_LEVELS ? read_levels : read_words)(rules, &rule, words, count,
                                                                failure)) {

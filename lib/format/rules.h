@@ -12,6 +12,7 @@ enum rule_kind {
     RULE_LINE,
     RULE_LABEL,
     RULE_ARGUMENT,
+    RULE_STATEMENT,
     RULE_LEVELS,
     RULE_KIND_COUNT
 };

@@ -155,6 +155,16 @@ void select_costs(struct selector *selector, fact_visitor *visit, void *state)
     table_free(&sums);
 }
 
+void select_tags_instructions(struct selector *selector, fact_visitor *visit, void *state)
+{
+    struct table sums = {0};
+
+    FACT_EACH (at, selector->profile)
+        if (at.fact.place.extent == EXTENT_TAGS)
+            visit_cost(&(struct visit){selector, visit, state}, &sums, at.fact);
+    table_free(&sums);
+}
+
 void select_details(struct selector *selector, fact_visitor *visit, void *state)
 {
     FACT_EACH (at, selector->profile)

@@ -15,6 +15,9 @@ void selector_divide(struct selector *selector, const struct fact *fact, fact_vi
    once, on the longest path that is known for it.  What cannot be shown so gets a notice.  */
 void select_costs(struct selector *selector, fact_visitor *visit, void *state);
 
+/* The same for the instructions of each tag, in a profile with parted tags.  */
+void select_tags_instructions(struct selector *selector, fact_visitor *visit, void *state);
+
 /* Visits the selected samples, divided, with their addresses.  The loading must keep code.  */
 void select_details(struct selector *selector, fact_visitor *visit, void *state);
 

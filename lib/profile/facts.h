@@ -27,6 +27,7 @@ enum extent {
     EXTENT_OVERLAP, /* Like a flat one, but of time that others have too.  */
     EXTENT_TIMED,   /* The entries to one tag, which know nothing of code or other levels.  */
     EXTENT_DETAIL,  /* A stack's samples again, with their addresses and moments.  */
+    EXTENT_TAGS,    /* Instructions again, by their tags alone; see profile_fold_tags.  */
 };
 
 /* Where an amount arose.  Any of the numbers may be NO_INDEX, for unknown or none.  */

@@ -8,9 +8,58 @@ static bool needs(const struct profile *profile, enum key_kind first, enum key_k
     return ~profile->loading.unused_keys & key_range(first, last);
 }
 
+static bool has_many_tags(const struct profile *profile)
+{
+    return profile->tables->readings > MOST_UNFOLDED_READINGS &&
+           table_count(&profile->tag_sets) > MOST_UNFOLDED_TAG_SETS;
+}
+
 void profile_expect_readings(struct profile *profile, size_t readings)
 {
     profile->tables->readings += readings;
+    profile->has_parted_tags = profile->loading.may_part_tags && has_many_tags(profile);
+}
+
+static bool is_rejected(struct profile *profile, uint32_t tags)
+{
+    condition_array conditions = {0};
+    struct selector selector = {profile, .conditions = &conditions};
+    struct place place = place_of(NO_INDEX, NO_INDEX, EXTENT_STACK);
+    struct failure failure;
+    bool is_known = true;
+
+    place.tags = tags;
+    ARRAY_EACH (condition, profile->loading.level_conditions) {
+        array_push(&conditions, *condition);
+        is_known &=
+            key_parse(profile, condition->key.name, &array_last(&conditions)->key, &failure);
+    }
+
+    const bool is_accepted = !is_known || selector_accepts_share(&selector, place);
+    selector_free(&selector);
+    array_free(&conditions);
+    return !is_accepted;
+}
+
+uint32_t profile_fold_tags(struct profile *profile, uint32_t tags, bool may_add)
+{
+    struct profile_tables *tables = profile->tables;
+
+    if (profile->has_parted_tags)
+        return NO_INDEX;
+    if (tags == NO_INDEX || may_add || !profile->loading.level_conditions ||
+        !has_many_tags(profile))
+        return tags;
+    if (tags >= tables->folded_tags.count)
+        array_extend(&tables->folded_tags, tags + 1 - tables->folded_tags.count);
+    if (!tables->folded_tags.items[tags]) {
+        const bool is_folded = is_rejected(profile, tags);
+
+        tables->rejected_tags =
+            is_folded && !tables->rejected_tags ? tags + 1 : tables->rejected_tags;
+        tables->folded_tags.items[tags] = is_folded ? tables->rejected_tags : tags + 1;
+    }
+    return tables->folded_tags.items[tags] - 1;
 }
 
 uint32_t profile_fold_thread(struct profile *profile, uint32_t thread)

@@ -24,6 +24,8 @@ struct profile_tables {
     /* fold.c */
     struct table thread_classes; /* With the thread that stands for each, plus one.  */
     index_array coarse_codes;    /* For each code that has been met, plus one.  */
+    index_array folded_tags;     /* The same for each set of tags.  */
+    uint32_t rejected_tags; /* The set that stands for those that are not selected, plus one.  */
     size_t readings;
 
     /* names.c */

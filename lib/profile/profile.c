@@ -182,6 +182,7 @@ void profile_free(struct profile *profile)
     array_free(&tables->facts);
     array_free(&tables->without_address);
     array_free(&tables->coarse_codes);
+    array_free(&tables->folded_tags);
     run_free(&profile->run);
     free(tables);
 }

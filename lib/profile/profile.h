@@ -100,6 +100,8 @@ struct loading {
        keys do not count as used.  See fold.h.  */
     unsigned unused_keys;
     const struct condition_array *thread_conditions;
+    const struct condition_array *level_conditions;
+    bool may_part_tags; /* The view has counts for tags and for code, but not for both at once.  */
     void (*show_progress)(const char *path, double part); /* The last call has 1.  */
 };
 
@@ -146,6 +148,7 @@ struct profile {
     bool lacks_physical_lines;
     bool has_instrumented_code;
     bool has_folded_threads; /* Some threads have others' counts.  */
+    bool has_parted_tags;    /* Counts are for tags or for code, and not for both at once.  */
 };
 
 void profile_init(struct profile *profile, struct loading loading);

@@ -260,6 +260,8 @@ static bool wants_place(const struct summing *summing, const struct place *place
     case EXTENT_TIMED:
         return summing->wants_role[ROLE_WALL] &&
                profile_tag_at(summing->profile, place->tags, summing->level) != NO_INDEX;
+    case EXTENT_TAGS:
+        return summing_involves(summing, KEY_LEVEL, KEY_LEVEL);
     default:
         return place->extent != EXTENT_DETAIL;
     }
@@ -273,6 +275,14 @@ static bool has_row(const struct summing *summing, const struct place *place)
 
     const struct flat_key flat = flat_key_of(summing->profile, place);
     return table_find(&summing->with_paths, &flat, sizeof flat) == NO_INDEX;
+}
+
+/* Whether FACT has lost the tags that the query needs, which an EXTENT_TAGS has instead.  */
+static bool is_parted(const struct summing *summing, const struct fact *fact)
+{
+    return summing->profile->has_parted_tags && fact->place.extent == EXTENT_STACK &&
+           metric_of(summing, fact)->role == ROLE_INSTRUCTIONS &&
+           summing_involves(summing, KEY_LEVEL, KEY_LEVEL);
 }
 
 /* Adds FACTS, which are all at PLACE, and leaves in it only those that are costs.  A place without
@@ -297,7 +307,7 @@ static void add_facts(struct summing *summing, const struct place *place, fact_a
             summing_row(summing, place);
         is_measured |=
             (metric->role == ROLE_MEASURE && !metric->resource) || metric->role == ROLE_CALLS;
-        if (!summing->wants_role[metric->role] || is_unrun)
+        if (!summing->wants_role[metric->role] || is_unrun || is_parted(summing, fact))
             continue;
         if (metric_is_cost(metric))
             facts->items[costs++] = *fact;
@@ -305,10 +315,10 @@ static void add_facts(struct summing *summing, const struct place *place, fact_a
             counts_add(summing, fact, serial);
     }
     facts->count = costs;
-    if (place->extent == EXTENT_STACK && (costs || is_measured))
-        add_stack(summing, *place, facts, is_measured);
-    else if (place->extent != EXTENT_STACK)
+    if (place->extent != EXTENT_STACK && place->extent != EXTENT_TAGS)
         add_stated(summing, place, facts, is_row);
+    else if (costs || is_measured)
+        add_stack(summing, *place, facts, is_measured);
 }
 
 struct division {

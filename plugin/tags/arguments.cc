@@ -95,7 +95,7 @@ public:
     }
 
     // As lib/abi/argument.h has it.
-    std::string encode(const char *level)
+    std::string encode(const char *level, bool is_statement)
     {
         std::map<int64_t, const char *> names;
         std::string texts = level + std::string(1, '\0');
@@ -105,6 +105,7 @@ public:
              each; each = TREE_CHAIN(each))
             names.emplace(int_cst_value_of(TREE_VALUE(each)),
                           IDENTIFIER_POINTER(TREE_PURPOSE(each)));
+        m_form.is_statement = is_statement;
         m_form.enumerator_count = names.size();
         m_form.level = sizeof m_form + names.size() * sizeof(argument_enumerator);
 
@@ -213,7 +214,7 @@ tree load_parameter(tree parameter, gimple_seq *code)
 } // namespace
 
 std::string enter_argument(tree function, const std::string &path, const char *level,
-                           gimple_seq *code)
+                           bool is_statement, gimple_seq *code)
 {
     const std::vector<std::string> names = names_in(path);
     tree parameter = DECL_ARGUMENTS(function);
@@ -232,7 +233,7 @@ std::string enter_argument(tree function, const std::string &path, const char *l
     if (builder.is_too_long())
         return "'" + path + "' has more than " + std::to_string(ARGUMENT_STEPS) + " pointers";
 
-    const std::string form = builder.encode(level);
+    const std::string form = builder.encode(level, is_statement);
     tree tag = create_tmp_reg(uint64_type_node);
     gcall *naming = gimple_build_call(
         stub_function("name", uint64_type_node,

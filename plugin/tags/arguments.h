@@ -10,7 +10,7 @@ namespace tagprof
 // Before SSA, appends that code to CODE.  PATH is a parameter of FUNCTION and any members, as in
 // "client->command.name".  Returns why that names no tag, or an empty string.
 std::string enter_argument(tree function, const std::string &path, const char *level,
-                           gimple_seq *code);
+                           bool is_statement, gimple_seq *code);
 
 } // namespace tagprof
 

@@ -258,20 +258,24 @@ region_map rule_regions(const function *fun)
     return rules.list.count ? rule_applier(fun).apply() : region_map();
 }
 
+static bool is_for_argument(const rule &each)
+{
+    return each.kind == RULE_ARGUMENT || each.kind == RULE_STATEMENT;
+}
+
 static void enter_arguments(function *fun)
 {
     gimple_seq code = nullptr;
 
     ARRAY_EACH (each, &rules.list) {
-        if (each->kind != RULE_ARGUMENT || is_outlined_part(fun->decl) ||
-            !is_named_by(each, fun->decl))
+        if (!is_for_argument(*each) || is_outlined_part(fun->decl) || !is_named_by(each, fun->decl))
             continue;
 
         const std::string obstacle =
             lookup_attribute("always_inline", DECL_ATTRIBUTES(fun->decl)) ? "it is always inlined"
-            : is_coroutine_helper(fun)
-                ? "it is a coroutine"
-                : enter_argument(fun->decl, each->variable, each->level, &code);
+            : is_coroutine_helper(fun)                                    ? "it is a coroutine"
+                                       : enter_argument(fun->decl, each->variable, each->level,
+                                                        each->kind == RULE_STATEMENT, &code);
         if (obstacle.empty())
             matches[each].emplace(symbol_of(fun->decl), "$" + std::string(each->variable));
         else
@@ -287,7 +291,7 @@ static void enter_arguments(function *fun)
 
 void apply_argument_rules()
 {
-    const auto is_for_argument = [](const rule &each) { return each.kind == RULE_ARGUMENT; };
+
     cgraph_node *node;
 
     if (seen_error() ||

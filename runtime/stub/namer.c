@@ -28,19 +28,57 @@ static bool follow_steps(const struct argument_form *form, uint64_t *value)
     return true;
 }
 
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static bool is_in_word(char c)
+{
+    return is_digit(c) || ((c | ' ') >= 'a' && (c | ' ') <= 'z') || c == '_' || c == '$' ||
+           c & 0x80;
+}
+
+/* The length of the number, or the string in single quotes, that starts at TEXT after BEFORE; or 0.
+   No more than MOST characters are there.  */
+static size_t constant_at(const char *text, size_t most, char before)
+{
+    size_t size = *text == '-' && before != ')' && most > 1;
+
+    if (*text == '\'') {
+        bool is_open = false;
+
+        for (; size < most && text[size] && (is_open || text[size] == '\''); size++)
+            is_open ^= text[size] == '\'';
+        return size;
+    }
+    if (!is_digit(text[size]) || is_in_word(before))
+        return 0;
+    while (size < most && (is_in_word(text[size]) || text[size] == '.'))
+        size++;
+    return size;
+}
+
 /* A text is cut between characters, and none of it is taken for a tag's parameter.  */
-static uint64_t name_text(struct anchor *anchor, const char *level, const char *text, size_t most)
+static uint64_t name_text(struct anchor *anchor, const struct argument_form *form, const char *text,
+                          size_t most)
 {
     char name[LONGEST_ARGUMENT + 1];
     size_t size = 0;
+    size_t at = 0;
 
-    for (; text && size < most && size < LONGEST_ARGUMENT && text[size]; size++)
-        name[size] = (char)(text[size] == PARAMETER_MARK ? ' ' : text[size]);
-    if (size == LONGEST_ARGUMENT && size < most)
-        while (size > LONGEST_ARGUMENT - 3 && (text[size] & 0xc0) == 0x80)
+    while (text && at < most && size < LONGEST_ARGUMENT && text[at]) {
+        const size_t constant =
+            form->is_statement ? constant_at(text + at, most - at, at ? text[at - 1] : ' ') : 0;
+
+        name[size++] = (char)(constant ? '?' : text[at] == PARAMETER_MARK ? ' ' : text[at]);
+        at += constant ? constant : 1;
+    }
+    if (size == LONGEST_ARGUMENT && at < most)
+        for (; size > LONGEST_ARGUMENT - 3 && (text[at] & 0xc0) == 0x80; at--)
             size--;
     name[size] = '\0';
-    return size ? anchor_intern(anchor, level, name) : 0;
+    return size ? anchor_intern(anchor, (const char *)form + form->level, name) : 0;
 }
 
 static uint64_t name_number(struct anchor *anchor, const char *level, uint64_t value,
@@ -90,9 +128,9 @@ IMAGE_ENTRY uint64_t namer(const struct argument_form *form, uint64_t value,
     if (operation != STUB_NAME_ARGUMENT || !module->anchor || !follow_steps(form, &value))
         return 0;
     if (form->kind == ARGUMENT_TEXT)
-        return name_text(module->anchor, level, (const char *)value, form->longest);
+        return name_text(module->anchor, form, (const char *)value, form->longest);
     if (form->kind == ARGUMENT_VIEW)
-        return value ? name_text(module->anchor, level, LOAD(const char *, value + sizeof(size_t)),
+        return value ? name_text(module->anchor, form, LOAD(const char *, value + sizeof(size_t)),
                                  LOAD(size_t, value))
                      : 0;
 

@@ -261,3 +261,16 @@ export async function negative(page) {
   await assertHas(page, "#total", /^5 s of/);
   assert.deepEqual(await rows(page, "self"), ["solve=120.0%", "main=-20.0%"]);
 }
+
+/** Of inputs/following/crowd.c, with 1,000 tags on 64 threads. */
+export async function parted(page, file) {
+  const { key, self } = reportedRows(file).find((each) => each.key.query);
+
+  await assertHas(page, "#head", /so many tags/);
+  await page.getByRole("searchbox", { name: "Filter" }).fill(key.query);
+  assert.ok(
+    (await rows(page, "instructions")).includes(`${key.query}=${written(self.instructions)}`),
+  );
+  await press(page, "#table", "function");
+  assert.ok((await rows(page, "calls")).includes("leaf=96,000"));
+}

@@ -90,9 +90,79 @@ static void add_facts(struct loader *loader, struct loaded_module *loaded,
             profile_add_count(loader->profile, place, executions_of(function), runs);
     }
     calls_add(loader, loaded->module, function, sum);
-    entries_add_regions(loader, loaded->module, function, sum);
-    source_counts_add(loaded, function, sum);
-    values_add_fixed(loader, loaded->module, function, sum);
+}
+
+/* Neighbouring parts mostly have the same tags.  */
+static void add_tags_instructions(struct loader *loader, const struct module_function *known,
+                                  const struct loaded_function *sum)
+{
+    uint64_t instructions = 0;
+
+    ARRAY_EACH (part, &known->parts) {
+        instructions += (uint64_t)sum->frequencies[part->edge] * part->instructions;
+        if (!instructions || (part < array_last(&known->parts) &&
+                              memcmp(&part->tags, &part[1].tags, sizeof part->tags) == 0))
+            continue;
+
+        struct place place = loader_place_under(loader, sum->place, NO_INDEX, part->tags);
+        place.extent = EXTENT_TAGS;
+        profile_add_count(loader->profile, place, ROLE_INSTRUCTIONS, instructions);
+        instructions = 0;
+    }
+}
+
+/* Takes over SUM's frequencies.  */
+static void keep_run(struct loader *loader, struct loaded_module *loaded,
+                     const struct dictionary_function *function, const struct loaded_function *sum)
+{
+    if (!loader->profile->loading.has_sums)
+        add_facts(loader, loaded, function, sum);
+    if (loader->profile->loading.keeps_code)
+        array_push(&module_function(loaded->module, function)->runs,
+                   {loader_place_in(loader, sum->place, NO_INDEX, NO_INDEX), sum->frequencies});
+    else
+        free(sum->frequencies);
+}
+
+struct folded_key {
+    const struct dictionary_function *function;
+    struct place place;
+};
+
+/* The same, but if its tags are folded into others', it waits for those.  */
+static void fold_run(struct loader *loader, struct loaded_module *loaded,
+                     const struct dictionary_function *function, const struct loaded_function *sum)
+{
+    struct folded_key key = {function, sum->place};
+    bool may_add = table_count(&loader->notes.links) || !loader->follows_tags;
+
+    ARRAY_EACH (part, &module_function(loaded->module, function)->parts)
+        may_add |= part->tags.all != NO_INDEX;
+    key.place.tags = profile_fold_tags(loader->profile, sum->place.tags, may_add);
+    if (key.place.tags == sum->place.tags) {
+        keep_run(loader, loaded, function, sum);
+        return;
+    }
+
+    uint64_t *folded =
+        table_get(&loaded->folded, &key, sizeof key, function->graph.edges.count * sizeof *folded);
+    for (size_t i = 0; i < function->graph.edges.count; i++)
+        folded[i] += (uint64_t)sum->frequencies[i];
+    free(sum->frequencies);
+}
+
+static void keep_folded_runs(struct loader *loader, struct loaded_module *loaded)
+{
+    for (uint32_t i = 0; i < table_count(&loaded->folded); i++) {
+        const struct folded_key *key = table_key(&loaded->folded, i);
+        const size_t edges = key->function->graph.edges.count;
+        const struct loaded_function sum = {.place = key->place,
+                                            .frequencies = MEMORY_NEW(int64_t, edges)};
+
+        memcpy(sum.frequencies, table_value(&loaded->folded, i), edges * sizeof(int64_t));
+        keep_run(loader, loaded, key->function, &sum);
+    }
+    table_free(&loaded->folded);
 }
 
 static void add_repeats(const struct dictionary_function *function, struct loaded_function *sum)
@@ -113,13 +183,15 @@ static void end_sum(struct loader *loader, struct loaded_module *loaded,
     struct loaded_function *sum = loaded_function(loaded, function);
 
     add_repeats(function, sum);
-    if (sum->frequencies && !loader->profile->loading.has_sums)
-        add_facts(loader, loaded, function, sum);
-    if (sum->frequencies && loader->profile->loading.keeps_code)
-        array_push(&module_function(loaded->module, function)->runs,
-                   {loader_place_in(loader, sum->place, NO_INDEX, NO_INDEX), sum->frequencies});
-    else
-        free(sum->frequencies);
+    if (sum->frequencies && !loader->profile->loading.has_sums) {
+        entries_add_regions(loader, loaded->module, function, sum);
+        source_counts_add(loaded, function, sum);
+        values_add_fixed(loader, loaded->module, function, sum);
+    }
+    if (sum->frequencies && loader->profile->has_parted_tags)
+        add_tags_instructions(loader, module_function(loaded->module, function), sum);
+    if (sum->frequencies)
+        fold_run(loader, loaded, function, sum);
     free(sum->counters);
     sum->counters = NULL;
     sum->frequencies = NULL;
@@ -222,4 +294,5 @@ void counters_finish(struct loader *loader, struct loaded_module *loaded)
             add_zeros(loader, loaded->module, function);
         known->is_counted |= is_counted;
     }
+    keep_folded_runs(loader, loaded);
 }

@@ -48,7 +48,8 @@ struct loaded_module {
     struct loaded_function *functions;
     ARRAY(struct code_piece) pieces; /* Those that the module lacks.  */
     struct table entries;            /* The functions that have readings, by their addresses.  */
-    struct table tallies;            /* Until source_counts_finish.  */
+    struct table folded;  /* The frequencies of functions under tags that stand for others.  */
+    struct table tallies; /* Until source_counts_finish.  */
     bool is_counted;
 };
 

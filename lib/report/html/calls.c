@@ -53,7 +53,7 @@ void page_write_calls(struct page *page)
     query_edges(page, false, &answer);
     page_write(page, ",\n\"calls\":", edge_list(page, &answer));
     answer_free(&answer);
-    if (!profile->levels.count || !profile_follows_tags(profile))
+    if (!profile->levels.count || !profile_follows_tags(profile) || profile->has_parted_tags)
         return;
 
     query_edges(page, true, &answer);

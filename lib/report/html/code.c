@@ -4,7 +4,7 @@
 #include "lib/profile/costs.h"
 
 enum {
-    MOST_INSTRUCTIONS = 60000, /* No further function is begun after so many.  */
+    MOST_INSTRUCTIONS = 40000, /* No further function is begun after so many.  */
     CONTEXT_LINES = 3,
     MOST_COMPARED = 300, /* The functions whose source a page of differences has.  */
 };

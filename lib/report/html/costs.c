@@ -85,6 +85,12 @@ static void choose_metrics(struct page *page)
                      : 0,
               scale_of(after, *number)},
              .has_stacks = metric->role <= ROLE_SAMPLES && !after->lacks_stacks});
+        if (metric->role == ROLE_INSTRUCTIONS && after->has_parted_tags) {
+            struct page_metric again = *array_last(&page->metrics);
+
+            again.is_by_tags = true;
+            array_push(&page->metrics, again);
+        }
     }
     array_free(&weights);
 }
@@ -155,9 +161,18 @@ static void add_cost(void *state, const struct fact *fact)
 
     if (!metric || table_find(&summer->timed, &fact->metric, sizeof fact->metric) != NO_INDEX)
         return;
+
+    const struct profile *profile = summer->page->report->profile;
+    struct place place = fact->place;
+
+    if (place.extent == EXTENT_TAGS)
+        metric++;
+    else if (profile->has_parted_tags &&
+             profile->metrics.items[fact->metric].role == ROLE_INSTRUCTIONS)
+        place.tags = NO_INDEX;
     metric->has_stacks &= fact->place.extent == EXTENT_STACK;
     metric->has_overlaps |= isnan(fact->amount.self);
-    add_amount(summer, metric, cell_of(summer, &fact->place), (double)amount_own(fact->amount));
+    add_amount(summer, metric, cell_of(summer, &place), (double)amount_own(fact->amount));
 }
 
 /* A sampled metric has its amounts from the moments, if those have them all.  */
@@ -269,13 +284,15 @@ static void sum_side(struct summer *summer, enum side side)
     table_free(&summer->cell_of_place);
     array_extend(&summer->metrics, page->report->profile->metrics.count);
     for (uint32_t i = 0; i < page->metrics.count; i++)
-        summer->metrics.items[page->metrics.items[i].numbers[side]] = i + 1;
+        if (!page->metrics.items[i].is_by_tags)
+            summer->metrics.items[page->metrics.items[i].numbers[side]] = i + 1;
     if (!page->reports[BEFORE]) {
         find_timed_metrics(summer);
         add_times(summer);
     }
 
     select_costs(&page->selector, add_cost, summer);
+    select_tags_instructions(&page->selector, add_cost, summer);
 }
 
 static void write_amount(FILE *out, bool is_first, double amount)
@@ -331,7 +348,7 @@ static void write_metric(const struct page *page, const struct page_metric *each
     if (page->reports[BEFORE] && metric->role == ROLE_INSTRUCTIONS)
         is_estimate |= page->reports[BEFORE]->profile->run.counts != QUALITY_EXACT;
     page_write(page, each == page->metrics.items ? "{\"about\":" : ",\n{\"about\":",
-               json_pack("{so ss so sf sb sb sb sb sb}", "name",
+               json_pack("{so ss so sf sb sb sb sb sb ss?}", "name",
                          json_text(is_first_event ? "samples" : metric->name), "kind",
                          kinds[metric->role], "unit",
                          json_text(unit_nanoseconds(metric->unit) ? "ns" : metric->unit),
@@ -341,7 +358,10 @@ static void write_metric(const struct page *page, const struct page_metric *each
                              : 0,
                          "isChosen", number == profile->chosen_metric, "hasStacks",
                          each->has_stacks, "hasOverlaps", each->has_overlaps, "isEstimate",
-                         is_estimate, "hasSampledPaths", metric->has_sampled_paths));
+                         is_estimate, "hasSampledPaths", metric->has_sampled_paths, "knowsOnly",
+                         each->is_by_tags                                                ? "tags"
+                         : metric->role == ROLE_INSTRUCTIONS && profile->has_parted_tags ? "code"
+                                                                                         : NULL));
     write_amounts(page->out, "after", &each->amounts[AFTER], false);
     write_amounts(page->out, "before", &each->amounts[BEFORE], false);
     write_amounts(page->out, "times", &each->times, true);

@@ -163,7 +163,7 @@ json_t *page_stated_totals(const struct page *page, const struct row *row)
         char name[24];
 
         snprintf(name, sizeof name, "%td", metric - page->metrics.items);
-        if (!metric->has_stacks && total != 0 && isfinite(total))
+        if (!metric->has_stacks && !metric->is_by_tags && total != 0 && isfinite(total))
             json_object_set_new(totals, name,
                                 fabs(total) < 0x1p53 && total == floor(total)
                                     ? json_integer((json_int_t)total)
@@ -299,7 +299,8 @@ static json_t *key_object(const struct page *page, struct dimension *dimension)
 
     json_t *object = json_pack("{so ss so s[]}", "name", json_text(key->name), "kind",
                                dimension->kind, "values", values, "edges");
-    if ((strcmp(dimension->kind, "level") == 0 || key->kind == KEY_FUNCTION) &&
+    if ((strcmp(dimension->kind, "level") == 0 ||
+         (key->kind == KEY_FUNCTION && !report->profile->has_parted_tags)) &&
         !page->reports[BEFORE] && report->profile->levels.count &&
         profile_follows_tags(report->profile))
         json_object_set_new(object, "countsByTags", counts_by_tags(page, dimension));

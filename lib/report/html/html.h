@@ -34,6 +34,7 @@ struct page_metric {
     double scales[SIDES];        /* What 1 of those is on the page.  */
     struct table amounts[SIDES]; /* By cell.  */
     struct table times;          /* By struct timed_cell.  */
+    bool is_by_tags;             /* It has the instructions of a profile with parted tags again.  */
     bool has_stacks;
     bool has_overlaps; /* Some amounts are with callees, for want of others.  */
 };

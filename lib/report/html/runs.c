@@ -25,7 +25,8 @@ bool page_counts_follow(const struct page *page, const struct dimension *dimensi
     if (strcmp(dimension->kind, "wait") == 0)
         return false;
     if (dimension->key.kind == KEY_LEVEL)
-        return profile_follows_tags(profile) && !profile->roles[ROLE_UNCOUNTED].count;
+        return profile_follows_tags(profile) && !profile->has_parted_tags &&
+               !profile->roles[ROLE_UNCOUNTED].count;
     return dimension->key.kind == KEY_PHASE ||
            (dimension->key.kind >= KEY_THREAD && !profile->has_folded_threads &&
             profile->threads.count <= MOST_THREADS);

@@ -15,7 +15,6 @@ import {
   dimensions,
   FUNCTION,
   hasCode,
-  instructions,
   LINE,
   LISTING,
   nameOf,
@@ -24,7 +23,7 @@ import {
 import { inSelection, runsFollowSelection } from "page/runs.js";
 import { change, selectionWithout, state } from "page/state.js";
 
-const USUAL_INSTRUCTIONS = 500;
+const USUAL_INSTRUCTIONS = 250;
 /** Code without blocks is folded in pieces of so many instructions. */
 const PIECE = 16;
 const LONGEST_INSTRUCTION = 15;
@@ -70,7 +69,7 @@ function heatOf(cells, counted, column, amounts) {
  */
 function heatOfInstructions(listing, cells, counted) {
   // Instructions are counted by the block, and not by their addresses.
-  const metric = weight() === instructions ? samples : weight();
+  const metric = weight().kind === "instructions" ? samples : weight();
   const amounts = metric ? amountsOf(metric) : new Float64Array(allCells.length);
   const heat = heatOf(cells, counted, ADDRESS, amounts);
   const starts = listing.instructions.map(([address]) => address);

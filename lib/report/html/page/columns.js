@@ -2,16 +2,7 @@
 
 import { amount, count, difference, growth, share, time, usualMetrics } from "page/figures.js";
 import { amountIn, imbalanceOf, selectedCells, sum, sumBy, weight, weighty } from "page/model.js";
-import {
-  CODE,
-  data,
-  dimensions,
-  FUNCTION,
-  instructions,
-  isDiff,
-  RANK,
-  THREAD,
-} from "page/profile.js";
+import { CODE, data, dimensions, FUNCTION, isDiff, RANK, THREAD } from "page/profile.js";
 import { countsInSelection } from "page/runs.js";
 import { inclusiveCosts } from "page/stacks.js";
 import { state } from "page/state.js";
@@ -64,7 +55,7 @@ function metricColumns(metric, title = metric.title) {
   const of = (row) =>
     metric.hasOverlaps && row.inclusive !== undefined
       ? undefined
-      : metric === instructions && row.lacksCounts && !isOfCode
+      : metric.kind === "instructions" && row.lacksCounts && !isOfCode
         ? undefined
         : amountIn(metric, row.cells);
 

@@ -63,6 +63,8 @@ interface About {
   isEstimate: boolean;
   /** Its amounts are exact for tags, and estimates for code. */
   hasSampledPaths: boolean;
+  /** With thousands of tags, instructions are two metrics, and neither has tags and code at once. */
+  knowsOnly: "tags" | "code" | null;
 }
 
 interface Amounts {

@@ -1,13 +1,12 @@
 // Numbers, as people read them.
 
 import { added, amountIn, isKnown, weight } from "page/model.js";
-import { CODE, data, instructions, metrics } from "page/profile.js";
+import { CODE, data, metrics } from "page/profile.js";
 import { state } from "page/state.js";
 
 /** @typedef {import("page/profile.js").Metric} Metric */
 
-/** @param {number} value */
-export const number = (value) => value.toLocaleString("en");
+export const number = new Intl.NumberFormat("en").format;
 
 /**
  * A figure from the counters: marked unless it is exact, and blank if it is unknown.
@@ -51,12 +50,12 @@ export const size = (bytes) => scaled(bytes, 1024, ["B", "KiB", "MiB", "GiB", "T
 export function amount(metric, value, isOfCode = false) {
   const isByCode = isOfCode || state.focus || CODE.some((each) => state.selected.has(each));
   const isEstimate =
-    metric === instructions
+    metric.kind === "instructions"
       ? metric.isEstimate || !Number.isSafeInteger(Math.round(value))
       : metric.hasSampledPaths && isByCode;
   const show = metric.unit === "ns" ? time : metric.unit === "bytes" ? size : number;
 
-  return `${isEstimate ? "~" : ""}${show(metric === instructions ? Math.round(value) : value)}`;
+  return `${isEstimate ? "~" : ""}${show(metric.kind === "instructions" ? Math.round(value) : value)}`;
 }
 
 /** @type {(metric: Metric, value: number, isOfCode?: boolean) => string} */
@@ -81,7 +80,8 @@ export const difference = (change) => `${change > 0 ? "+" : ""}${amount(weight()
 export const usualMetrics = () =>
   metrics.filter(
     (metric) =>
-      metric === weight() || (!weight().before && [metrics[0], instructions].includes(metric)),
+      metric === weight() ||
+      (!weight().before && (metric === metrics[0] || metric.kind === "instructions")),
   );
 
 /** @param {{cost: number, before: number, cells?: number[]}} total Without cells, it is of code. */

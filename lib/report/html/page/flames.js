@@ -9,8 +9,8 @@ import { stacksOf } from "page/stacks.js";
 import { change, selectionWithout, state } from "page/state.js";
 
 /** As a part of the whole width. */
-const NARROWEST = 0.002;
-const MOST_FRAMES = 3000;
+const NARROWEST = 0.004;
+const MOST_FRAMES = 1200;
 const ROW_HEIGHT = 19;
 
 /**

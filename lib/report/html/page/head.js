@@ -17,8 +17,10 @@ function notes() {
   const { head, headBefore } = data;
   const lacks = [
     ...head.advice,
+    instructions?.knowsOnly &&
+      "with so many tags, the page has counts for tags and for code, but not for the code under a tag; --where LEVEL=NAME makes a page that has",
     !samples &&
-      metrics.every((each) => each === instructions) &&
+      metrics.every(({ kind }) => kind === "instructions") &&
       "there are no samples, so no times",
     head.counts === "none" && data.hasTimes && "there are no counts",
     !data.isInstrumented &&

@@ -8,7 +8,7 @@ import { BLOCK, dimensions, FUNCTION, nameOf, shortNameOf, USER_LINE } from "pag
 import { change, state } from "page/state.js";
 
 /** As a part of the whole width. */
-const NARROWEST = 0.002;
+const NARROWEST = 0.004;
 
 /** @param {number[]} path A value for each dimension from the first on. */
 function zoomTo(path) {
@@ -44,7 +44,7 @@ function box(path, total, left, whole) {
 }
 
 export function drawIcicle() {
-  if (weight().hasOverlaps) return [];
+  if (weight().hasOverlaps || weight().knowsOnly) return [];
 
   const whole = sum(weighty(selectedCells()));
   const rows = dimensions.slice(0, BLOCK + 1).map(() => html("div", { class: "boxes" }));

@@ -9,7 +9,7 @@ import { drawHead } from "page/head.js";
 import { drawIcicle } from "page/icicle.js";
 import { drawMemory } from "page/memory.js";
 import { forgetSums } from "page/model.js";
-import { isDiff, metrics } from "page/profile.js";
+import { allCells, isDiff, metrics } from "page/profile.js";
 import { fill, holdingStill } from "page/redraw.js";
 import { drawSelection } from "page/selection.js";
 import { clear } from "page/state.js";
@@ -21,13 +21,12 @@ import { drawValues } from "page/values.js";
 /** By the IDs of their elements in page.html. */
 const views = {
   selection: drawSelection,
+  ...(!isDiff && { icicle: drawIcicle, timeline: drawTimeline }),
   flames: drawFlames,
   table: drawTable,
   ...(isDiff
     ? { code: drawComparedSource }
     : {
-        icicle: drawIcicle,
-        timeline: drawTimeline,
         calls: drawCalls,
         code: drawCode,
         timed: drawTimed,
@@ -41,19 +40,51 @@ const views = {
 /** @param {string} id */
 const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
+/** With more, the views that are out of sight are drawn later, so that a click is answered at once. */
+const MOST_CELLS_AT_ONCE = 20000;
+
+/** @type {Map<HTMLElement, () => import("page/dom.js").Child[]>} */
+const stale = new Map();
+let timer = 0;
+
+/** @param {HTMLElement} section */
+function isInSight(section) {
+  const { top, bottom } = section.getBoundingClientRect();
+  return bottom > 0 && top < innerHeight;
+}
+
+/** @param {HTMLElement[]} sections */
+function drawStale(sections) {
+  clearTimeout(timer);
+  holdingStill(sections, () => {
+    for (const section of sections) {
+      fill(section, stale.get(section)?.() ?? []);
+      section.ariaBusy = null;
+      stale.delete(section);
+    }
+  });
+  if (stale.size) timer = setTimeout(() => drawStale([nextStale()]), 30);
+}
+
+const nextStale = () => [...stale.keys()].find(isInSight) ?? [...stale.keys()][0];
+
 function draw() {
   forgetSums();
-  if (!metrics.length) return;
-  holdingStill(() => {
-    for (const [id, view] of Object.entries(views)) fill(element(id), view());
-  });
+  for (const [id, view] of Object.entries(views)) {
+    stale.set(element(id), view);
+    element(id).ariaBusy = "true";
+  }
+
+  const sections = [...stale.keys()];
+  const now = element("selection").hidden ? sections.slice(0, 3) : sections.filter(isInSight);
+  drawStale(allCells.length > MOST_CELLS_AT_ONCE ? now : sections);
 }
 
 document.addEventListener("view", draw);
 document.addEventListener("keydown", ({ key, target }) => {
   const isSearching =
     target instanceof HTMLInputElement && target.type === "search" && target.value;
-  if (key === "Escape" && !isSearching) clear();
+  if (key === "Escape" && !isSearching && metrics.length) clear();
 });
-draw();
 fill(element("head"), drawHead());
+if (metrics.length) draw();

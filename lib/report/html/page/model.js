@@ -5,7 +5,6 @@ import {
   columns,
   data,
   dimensions,
-  instructions,
   metrics,
   RANK,
   STACK,
@@ -36,6 +35,11 @@ export function remembered(key, find) {
 /** @param {number} dimension */
 const isAsked = (dimension) => state.grouping === dimension || state.selected.has(dimension);
 
+const isByTags = () =>
+  dimensions.some(
+    ({ kind }, dimension) => (kind === "level" || kind === "plan") && isAsked(dimension),
+  );
+
 export const asksForFoldedThreads = () => data.foldsThreads && isAsked(THREAD);
 
 /**
@@ -45,13 +49,23 @@ export const asksForFoldedThreads = () => data.foldsThreads && isAsked(THREAD);
  */
 export function isKnown(metric) {
   if ((state.range && !metric.times.length) || (state.focus && !metric.hasStacks)) return false;
+  if (metric.knowsOnly === "code" && isByTags()) return false;
+  if (metric.knowsOnly === "tags" && (!isByTags() || CODE.some(isAsked))) return false;
   if (metric.kind === "timed") return !CODE.some((dimension) => state.selected.has(dimension));
-  return metric !== instructions || !(asksForFoldedThreads() || state.selected.get(WAIT));
+  return metric.kind !== "instructions" || !(asksForFoldedThreads() || state.selected.get(WAIT));
 }
 
 /** The metric that sizes the views: the chosen one, or the first that is known. */
 export const weight = () =>
-  isKnown(state.metric) ? state.metric : (metrics.find(isKnown) ?? state.metric);
+  remembered(
+    "weight",
+    () =>
+      [
+        state.metric,
+        ...metrics.filter(({ title }) => title === state.metric.title),
+        ...metrics,
+      ].find(isKnown) ?? state.metric,
+  );
 
 /**
  * For each cell, in the selected time.
@@ -140,7 +154,7 @@ export function groupBy(cells, column) {
  * @type {(cells: number[], column: number, amounts?: Float64Array) => Map<number, Sum>}
  */
 export function sumBy(cells, column, amounts = amountsOf(weight())) {
-  const counted = instructions && isKnown(instructions) ? instructions.after : undefined;
+  const counted = metrics.find((each) => each.kind === "instructions" && isKnown(each))?.after;
   const sums = [...groupBy(cells, column)]
     .map(([value, group]) => ({ value, total: sum(group, amounts), other: added(group, counted) }))
     .filter(({ total, other }) => total.cost || total.before || other)
@@ -169,7 +183,7 @@ export function amountIn(metric, cells) {
   if (!isKnown(metric)) return undefined;
 
   const amount = added(cells, amountsOf(metric));
-  if (metric !== instructions) return amount;
+  if (metric.kind !== "instructions") return amount;
   const lacksCounts = [...state.selected].some(
     ([dimension, value]) =>
       !CODE.includes(dimension) && dimensions[dimension].values[value].lacksCounts,
@@ -187,7 +201,7 @@ export function imbalanceOf({ cells, cost }) {
   const workers = ranks ?? threads;
   const isApart = state.selected.has(RANK) || state.selected.has(THREAD);
   if (!workers || cost <= 0 || isApart || weight().before) return undefined;
-  if (!ranks && data.foldsThreads && weight() === instructions) return undefined;
+  if (!ranks && data.foldsThreads && weight().kind === "instructions") return undefined;
 
   const amounts = amountsOf(weight());
   let busiest = 0;

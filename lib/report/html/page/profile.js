@@ -118,6 +118,7 @@ const TITLES = {
 export const metrics = data.metrics
   .map(({ about, after, before, times }, number) => ({
     ...about,
+    name: about.knowsOnly === "tags" ? `${about.name} by tag` : about.name,
     title: TITLES[about.name] ?? about.name,
     number,
     after: amountsFrom(after),

@@ -51,20 +51,19 @@ for (const type of ["pointerdown", "keydown"])
   );
 
 /**
- * Calls a function that draws. The section in use stays where it is in the window, and so does what
+ * Calls a function that draws in some places. The section in use stays where it is in the window, and so does what
  * has the focus. Panes are known again by their `data-scroll`, and choices by their `data-key`.
- * @param {() => void} draw
+ * @type {(places: HTMLElement[], draw: () => void) => void}
  */
-export function holdingStill(draw) {
+export function holdingStill(places, draw) {
+  const panes = () =>
+    places.flatMap((place) => (place.dataset.scroll ? place : all(place, "[data-scroll]")));
   const focused = /** @type {HTMLElement} */ (document.activeElement);
   const holder = focused.closest("section, nav, header");
   const anchor = used ?? all(document, "section").find((each) => topOf(each) > 0);
   const [anchorTop, focusedTop] = [anchor, focused].map((each) => (each ? topOf(each) : 0));
   const scrolls = new Map(
-    all(document, "[data-scroll]").map((pane) => [
-      pane.dataset.scroll,
-      { left: pane.scrollLeft, top: pane.scrollTop },
-    ]),
+    panes().map((pane) => [pane.dataset.scroll, { left: pane.scrollLeft, top: pane.scrollTop }]),
   );
 
   // A page that became shorter would pull the window up.
@@ -80,7 +79,7 @@ export function holdingStill(draw) {
     document.body.style.minHeight = `${scrollY + shift + innerHeight}px`;
     scrollBy(0, shift);
   }
-  for (const pane of all(document, "[data-scroll]")) {
+  for (const pane of panes()) {
     pane.scrollTo(scrolls.get(pane.dataset.scroll) ?? {});
     if (pane !== ownPane) reveal(pane);
     else if (same) pane.scrollBy(0, topOf(same) - focusedTop);

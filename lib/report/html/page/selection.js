@@ -54,9 +54,10 @@ function chips() {
 }
 
 function metricChoice() {
+  const offered = metrics.filter((metric) => !metric.knowsOnly || isKnown(metric));
   /** @param {{target: HTMLSelectElement}} event */
-  const changed = ({ target }) => change({ metric: metrics[target.selectedIndex] });
-  const options = metrics.map((metric) =>
+  const changed = ({ target }) => change({ metric: offered[target.selectedIndex] });
+  const options = offered.map((metric) =>
     html("option", { selected: metric === weight(), disabled: !isKnown(metric) }, metric.title),
   );
   return html(

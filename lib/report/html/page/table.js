@@ -20,7 +20,7 @@ import { fill, holdingStill } from "page/redraw.js";
 import { goToCode } from "page/selection.js";
 import { change, state, toggle } from "page/state.js";
 
-const MOST_ROWS = 200;
+const MOST_ROWS = 100;
 
 /** @typedef {import("page/columns.js").Row} Row */
 /** @typedef {import("page/columns.js").Column} Column */
@@ -131,7 +131,7 @@ function fillTable(holder, rows) {
     isDiff || weight().hasOverlaps
       ? rows.reduce((most, row) => Math.max(most, columns[0]?.of(row) ?? 0), 0)
       : cost;
-  const again = () => holdingStill(() => fillTable(holder, rows));
+  const again = () => holdingStill([holder], () => fillTable(holder, rows));
   const headers = [
     ...columns.map((column) => header(column.title, "number", column === by, again)),
     header("name", "text", !by, again),
