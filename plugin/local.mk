@@ -63,6 +63,8 @@ tagprof_so_SOURCES = \
 	plugin/feedback/recorded.cc \
 	plugin/feedback/recorded.h \
 	plugin/feedback/use.cc \
+	plugin/feedback/weights.cc \
+	plugin/feedback/weights.h \
 	plugin/feedback/use.h \
 	plugin/main.cc \
 	plugin/source/as-written.cc \

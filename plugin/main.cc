@@ -24,6 +24,7 @@
 
 #include "langhooks.h"
 #include "plugin-version.h"
+#include "plugin/feedback/weights.h"
 
 #include <dlfcn.h>
 
@@ -117,7 +118,8 @@ const char *same_among(const std::vector<const char *> &paths, const char *path)
 }
 
 // Has READ take ARGUMENT's file of CONTENTS, unless that is KNOWN already: build systems repeat
-// their flags.  At link time the objects have what came of the file.
+// their flags.  At link time the objects have what came of the file, unless it is for the final
+// code.
 void take_file(const plugin_argument &argument, const char *contents, const char *known,
                void (*read)(const char *))
 {
@@ -126,7 +128,7 @@ void take_file(const plugin_argument &argument, const char *contents, const char
     else if (known && !is_same_file(known, argument.value))
         error("tagprof: %<%s=%> takes one file of %s, not both %qs and %qs", argument.key, contents,
               known, argument.value);
-    else if (!known && !is_linking())
+    else if (!known && (!is_linking() || read == read_weights))
         read(argument.value);
 }
 
@@ -140,6 +142,8 @@ bool read_argument(const plugin_argument &argument)
         options.with_values = !argument.value || choose(argument, {"yes", "no"}) == 0;
     else if (key == "use")
         take_file(argument, "feedback", feedback_path(), read_feedback);
+    else if (key == "weights")
+        take_file(argument, "feedback", weights_path(), read_weights);
     else if (key == "dump")
         wants_dumps = !argument.value || choose(argument, {"yes", "no"}) == 0;
     else if (key == "sites")
@@ -150,7 +154,7 @@ bool read_argument(const plugin_argument &argument)
         take_file(argument, "rules", same_among(rules_paths(), argument.value), read_rules);
     else
         error("tagprof: unknown argument %qs; there are %<counters%>, %<sites%>, %<tags%>, "
-              "%<timers%>, %<values%>, %<use%> and %<dump%>",
+              "%<timers%>, %<values%>, %<use%>, %<weights%> and %<dump%>",
               argument.key);
     // A link-time compiler does not read the rules.
     if (key == "tags")
@@ -280,9 +284,10 @@ void start(void *, void *)
 EXPORTED int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
 {
     using namespace tagprof;
-    static plugin_info about = {PACKAGE_VERSION,
-                                "counters=machine|source|none, sites=inline|lean|wide, tags=FILE, "
-                                "timers=auto|all|none, values, use=FILE, dump; see tagprof(7)"};
+    static plugin_info about = {
+        PACKAGE_VERSION,
+        "counters=machine|source|none, sites=inline|lean|wide, tags=FILE, "
+        "timers=auto|all|none, values, use=FILE, weights=FILE, dump; see tagprof(7)"};
     const char *plugin = info->base_name;
 
     if (!same_compiler(version))
@@ -302,7 +307,7 @@ EXPORTED int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
     register_callback(
         plugin, PLUGIN_FINISH_UNIT, [](void *, void *) { finish_unit(); }, nullptr);
     register_callback(plugin, PLUGIN_ALL_IPA_PASSES_END, after_inlining, nullptr);
-    register_pragmas(plugin, own_folder(), feedback_path());
+    register_pragmas(plugin, own_folder(), {feedback_path(), weights_path()});
     reserve_tag_register(plugin);
     make_room_in_coroutines();
     add_passes(plugin);

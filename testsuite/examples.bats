@@ -53,6 +53,17 @@ load support/helpers
     equals "$(report '.rows[].count' --by opcode --where opcode=DUK_OP_NEWOBJ)" 300001
 }
 
+@test "the tutorial's commands work, and lead to its finding" {
+    needs_file /usr/share/duktape/duktape.c duktape-dev
+    sed -n 's/^\$ //p' "$SOURCE/doc/tutorial.md" | sed "s|^gcc |$CC |" >commands
+    EXAMPLES=$SOURCE/examples PATH=${TAGPROF%/*}:$PATH run -0 bash -e commands
+    equals "${lines[-1]}" "failed with status 1"
+    # The lines have 21 characters in the mean, and each is copied for every later one: into a buffer, and
+    # from there into a string.
+    equals "$(report '.rows[0] | "\(.key.opcode) \(.self.allocated_bytes / (20000 * 20000 / 2 * 21) | round)"' \
+        --by opcode --metric allocated_bytes before.data)" "DUK_OP_ADD_RR 2"
+}
+
 @test "each kind of the server's requests has its share of wall time, within 3 points" {
     $CC -O2 -fplugin="$PLUGIN" "$SOURCE/examples/server.c" -pthread -o server
     record --latency request -- ./server >truth

@@ -178,3 +178,59 @@ thousands_at() {
         ./after 2 | cmp expected
     done
 }
+
+WEIGHTS=-fplugin-arg-tagprof-weights=feedback
+
+# increments FUNCTION: the sum of its counters in the recording.
+increments() {
+    "$TAGPROF" inspect tagprof.data "$1" |
+        awk '{ for (i = 2; i < NF - 1; i++) if ($i == "counter") sum += $(i + 2) } END { print sum }'
+}
+
+write_misleading() {
+    cat >misleading.c <<'END'
+volatile int sink;
+__attribute__((noipa)) void step(int i)
+{
+    if (i % 100 == 0)
+        sink = 1;
+    sink = 2;
+    if (__builtin_expect(i % 50 == 0, 1))
+        sink = 3;
+    else
+        sink = 4, sink = 5;
+    sink = 6;
+}
+int main(void) { for (int i = 0; i < 1000; i++) step(i); }
+END
+}
+
+@test "weights= moves the counters to what is rare, and changes no count" {
+    local flags before
+    write_misleading
+    for flags in -O1 "-O2 -flto"; do
+        build misleading misleading.c $flags
+        record --no-samples -- ./misleading
+        before=$(report '[.rows[] | [.key.line, .count]] | sort | tostring' --by line)
+        "$TAGPROF" report --format feedback -o feedback
+        build misleading misleading.c $flags -Werror $WEIGHTS
+        record --no-samples -- ./misleading
+        equals "$(report '[.rows[] | [.key.line, .count]] | sort | tostring' --by line)" "$before"
+        # No tree can do with less than the calls and the rarer way of each branch.
+        (($(increments step) <= 1000 + 10 + 20))
+    done
+}
+
+@test "weights= leaves a changed function to the estimates, and names a file that it cannot use" {
+    write_misleading
+    build misleading misleading.c -O1
+    record --no-samples -- ./misleading
+    "$TAGPROF" report --format feedback -o feedback
+    sed -i 's/sink = 6;/if (i == 7) sink = 6;/' misleading.c
+    build misleading misleading.c -O1 -Werror -MD $WEIGHTS
+    contains "$(<misleading.d)" feedback
+    record --no-samples -- ./misleading
+    equals "$(report '"\(.counts) \(.rows[0].count)"' --by symbol --where symbol=step)" "exact 1000"
+    echo nonsense >feedback
+    fails_with "it is not feedback" build misleading misleading.c $WEIGHTS
+}

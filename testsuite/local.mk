@@ -8,6 +8,7 @@ BATS_TESTS = \
 	testsuite/feedback.bats \
 	testsuite/stacks.bats \
 	testsuite/tags.bats \
+	testsuite/terminal.bats \
 	testsuite/following.bats \
 	testsuite/handing.bats \
 	testsuite/openmp.bats \

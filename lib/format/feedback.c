@@ -1,6 +1,7 @@
 #include "lib/format/feedback.h"
 
 #include "lib/format/text.h"
+#include "lib/format/codec.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -72,6 +73,32 @@ static void write_context(struct writer *writer, const struct feedback_context *
     }
 }
 
+static void write_graph(struct writer *writer, const struct feedback_graph *graph)
+{
+    char *symbol = escaped(graph->symbol);
+    byte_array line = {0};
+    char number[24];
+
+    put_bytes(&line, "graph ", strlen("graph "));
+    put_bytes(&line, symbol, strlen(symbol));
+    for (size_t i = 0; i <= graph->counts.count; i++)
+        put_bytes(&line, number,
+                  (size_t)snprintf(number, sizeof number, " %" PRIu64,
+                                   i ? graph->counts.items[i - 1] : graph->shape));
+    put_string(&line, "");
+    put_line(writer, (char *)line.items);
+    free(symbol);
+}
+
+uint64_t feedback_shape(const struct flow_graph *graph)
+{
+    uint64_t hash = graph->node_count;
+
+    ARRAY_EACH (edge, &graph->edges)
+        hash = ((hash ^ edge->from) * 0x9e3779b97f4a7c15U ^ edge->to) * 0x9e3779b97f4a7c15U;
+    return hash;
+}
+
 void feedback_write(const struct feedback *feedback, FILE *out)
 {
     struct writer writer = {out, 0};
@@ -83,6 +110,8 @@ void feedback_write(const struct feedback *feedback, FILE *out)
         write_function(&writer, function);
     ARRAY_EACH (context, &feedback->contexts)
         write_context(&writer, context);
+    ARRAY_EACH (graph, &feedback->graphs)
+        write_graph(&writer, graph);
     fprintf(out, "end %" PRIu64 "\n", writer.hash);
 }
 
@@ -170,6 +199,16 @@ static void read_target(struct reader *reader, struct feedback_context *context)
     target->executions = take_number(reader, target->count, UINT64_MAX);
 }
 
+static void read_graph(struct reader *reader)
+{
+    struct feedback_graph *graph = array_extend(&reader->feedback->graphs, 1);
+
+    graph->symbol = take_text(reader);
+    graph->shape = take_number(reader, 0, UINT64_MAX);
+    while (reader->rest)
+        array_push(&graph->counts, take_number(reader, 0, UINT64_MAX));
+}
+
 /* Lines of unknown kinds are for later readers.  */
 static void read_line(struct reader *reader)
 {
@@ -193,6 +232,8 @@ static void read_line(struct reader *reader)
         read_count(reader, context, *kind == 'f');
     } else if (context && strcmp(kind, "target") == 0) {
         read_target(reader, context);
+    } else if (strcmp(kind, "graph") == 0) {
+        read_graph(reader);
     } else if (strcmp(kind, "end") == 0) {
         reader->has_ended = true;
         take_number(reader, reader->hash, reader->hash);
@@ -251,6 +292,9 @@ void feedback_free(struct feedback *feedback)
         array_free(&context->counts);
         array_free(&context->targets);
     }
+    ARRAY_EACH (graph, &feedback->graphs)
+        array_free(&graph->counts);
+    array_free(&feedback->graphs);
     array_free(&feedback->functions);
     array_free(&feedback->contexts);
     table_free(&feedback->strings);

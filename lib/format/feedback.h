@@ -5,6 +5,7 @@
 
 #include "lib/base/failure.h"
 #include "lib/base/table.h"
+#include "lib/flow/flow.h"
 
 #include <stdio.h>
 
@@ -43,12 +44,23 @@ struct feedback_context {
     ARRAY(struct feedback_target) targets;
 };
 
+/* How often each edge of a compiled function's flow graph ran, for `weights=FILE`.  */
+struct feedback_graph {
+    const char *symbol;
+    uint64_t shape;
+    number_array counts; /* None if the function never ran.  */
+};
+
 struct feedback {
     bool is_as_written; /* The program was built with counters=source.  */
     ARRAY(struct feedback_function) functions;
     ARRAY(struct feedback_context) contexts;
+    ARRAY(struct feedback_graph) graphs;
     struct table strings;
 };
+
+/* A hash of what GRAPH joins to what, wherever its counters are.  */
+uint64_t feedback_shape(const struct flow_graph *graph);
 
 void feedback_write(const struct feedback *feedback, FILE *out);
 

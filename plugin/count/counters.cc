@@ -7,6 +7,7 @@
 #include "plugin/source/tally.h"
 #include "plugin/tags/turns.h"
 #include "plugin/unit/unit.h"
+#include "plugin/feedback/weights.h"
 
 namespace tagprof
 {
@@ -48,7 +49,7 @@ rtx_insn *entry_point()
 class counter_placer
 {
 public:
-    counter_placer(function *fun, const machine_graph &graph, const counter_options &options,
+    counter_placer(function *fun, machine_graph &graph, const counter_options &options,
                    dictionary_function &described)
         : m_graph(graph), m_live(fun, graph),
           m_sites(graph, m_live, options.with_lean_sites ? lean_worth : inline_worth),
@@ -62,6 +63,8 @@ public:
     edit_log place(const tally_places &tallies, const sheet_changes &changes)
     {
         build_flow_graph();
+        if (take_weights())
+            build_flow_graph();
         flow_choose_tree(&m_described.graph, m_costs.data());
 
         std::vector<uint32_t> counters(m_costs.size(), NO_INDEX);
@@ -145,6 +148,10 @@ private:
     {
         std::map<uint32_t, uint32_t> diverted;
 
+        m_costs.clear();
+        m_described.segment_count = m_described.graph.edges.count = m_described.link_kinds.count =
+            0;
+
         for (uint32_t i = 0; i < m_graph.segments.size(); i++)
             add_segment(with_preference(m_sites.segment_cost(i), i));
         for (const counted_loop &loop : m_loops) {
@@ -160,6 +167,24 @@ private:
         for (uint32_t i = 0; i < m_loops.size(); i++)
             add_link(m_graph.segments.size() + i, m_loops[i].header, LINK_FALL, FLOW_UNCOUNTABLE);
         m_described.graph.node_count = segment_start_node(m_described.segment_count);
+    }
+
+    // Replaces the estimates by what was recorded, if anything was.  They still decide among the
+    // edges that never ran.
+    bool take_weights()
+    {
+        const double trust = 1e-3;
+        const std::vector<double> weights = recorded_weights(m_described.graph);
+
+        if (weights.empty())
+            return false;
+        for (uint32_t i = 0; i < m_graph.segments.size(); i++)
+            m_graph.segments[i].frequency = weights[i] + trust * m_graph.segments[i].frequency;
+        for (uint32_t i = 0; i < m_graph.links.size(); i++)
+            m_graph.links[i].frequency =
+                weights[m_described.segment_count + i] + trust * m_graph.links[i].frequency;
+        m_sites.use_whole_frequencies();
+        return true;
     }
 
     double loop_cost(const counted_loop &loop) const
@@ -238,15 +263,16 @@ private:
                 break;
             }
             fprintf(dump_file, ": cost %g", m_costs[i]);
+
             if (counters[i] != NO_INDEX)
                 fprintf(dump_file, ", counter %u", counters[i]);
             fputc('\n', dump_file);
         }
     }
 
-    const machine_graph &m_graph;
+    machine_graph &m_graph;
     const liveness m_live;
-    const site_chooser m_sites;
+    site_chooser m_sites;
     const bool m_is_lean;
     std::vector<counted_loop> m_loops;
     std::vector<double> m_costs;
@@ -262,7 +288,7 @@ void instrument(function *fun, const counter_options &options)
     const probe_sites probes = settle_probes();
     const timer_sites timers = make_timer_sites();
     const sheet_changes changes = find_sheet_changes();
-    const machine_graph graph(fun, changes);
+    machine_graph graph(fun, changes);
     dictionary_function described = {};
 
     if (options.with_tallies || !tallies.empty())

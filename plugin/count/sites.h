@@ -21,6 +21,12 @@ public:
     // WORTH says how much each kind of expense matters.
     site_chooser(const machine_graph &graph, const liveness &live, const expense &worth);
 
+    // Says that the graph's frequencies are now of a whole run, and not of one call.
+    void use_whole_frequencies()
+    {
+        m_calls = 1;
+    }
+
     // These are FLOW_UNCOUNTABLE where no site can go.
     double segment_cost(uint32_t segment) const;
     double link_cost(uint32_t link) const;
@@ -59,7 +65,7 @@ private:
     const machine_graph &m_graph;
     const liveness &m_live;
     const expense m_worth;
-    const double m_calls; // How much one call of the function weighs.
+    double m_calls; // How much one call of the function weighs.
 };
 
 } // namespace tagprof

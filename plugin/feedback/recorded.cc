@@ -70,18 +70,26 @@ void adopt_counts(tree function, const std::vector<uint32_t> &candidates,
 
 } // namespace
 
-void read_feedback(const char *path)
+bool read_feedback_file(const char *path, feedback &contents)
 {
     FILE *in = fopen(path, "r");
     failure why;
 
     if (!in) {
         error("tagprof: cannot read the feedback %qs: %m", path);
-        return;
+        return false;
     }
-    if (!feedback_read(&loaded, in, &why))
+
+    const bool is_whole = feedback_read(&contents, in, &why);
+    if (!is_whole)
         error("tagprof: cannot use the feedback %qs: %s", path, why.message);
     fclose(in);
+    return is_whole;
+}
+
+void read_feedback(const char *path)
+{
+    read_feedback_file(path, loaded);
     loaded_path = path;
     for (uint32_t i = 0; i < loaded.functions.count; i++)
         by_name.emplace(loaded.functions.items[i].name, i);

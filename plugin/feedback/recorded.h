@@ -7,7 +7,8 @@
 namespace tagprof
 {
 
-// Reports a file that is missing or damaged as an error.
+// These report a file that is missing or damaged as an error.  The second is for use=FILE.
+bool read_feedback_file(const char *path, feedback &contents);
 void read_feedback(const char *path);
 
 // These are null without use=FILE.

@@ -8,7 +8,8 @@ namespace tagprof
 {
 
 // pragmas.cc.  FOLDER is the plugin's own.  FEEDBACK, if not null, is a file for -MD to list.
-void register_pragmas(const char *plugin, const std::string &folder, const char *feedback);
+void register_pragmas(const char *plugin, const std::string &folder,
+                      const std::vector<const char *> &feedback);
 
 void recall_levels(); // Those of a precompiled header.
 

@@ -326,7 +326,7 @@ void define_macro()
     callbacks->define = on_define;
 }
 
-const char *feedback_file;
+std::vector<const char *> feedback_files;
 
 void start_preprocessor(void *, void *)
 {
@@ -337,8 +337,9 @@ void start_preprocessor(void *, void *)
     }
     for (const char *path : rules_paths())
         add_dependency(parse_in, path);
-    if (feedback_file)
-        add_dependency(parse_in, feedback_file);
+    for (const char *path : feedback_files)
+        if (path)
+            add_dependency(parse_in, path);
     define_macro();
     c_register_pragma_with_expansion("tagprof", "levels", parse_levels);
     c_register_pragma_with_expansion("tagprof", "begin", parse_begin);
@@ -366,11 +367,12 @@ tree start_pragma()
     return enclosing_function();
 }
 
-void register_pragmas(const char *plugin, const std::string &folder, const char *feedback)
+void register_pragmas(const char *plugin, const std::string &folder,
+                      const std::vector<const char *> &feedback)
 {
     if (!c_register_pragma_with_expansion)
         return;
-    feedback_file = feedback;
+    feedback_files = feedback;
     // That folder holds our headers alone, so no other #include changes its meaning.
     add_path(xstrdup((folder + "include").c_str()), INC_AFTER, true, false);
     register_callback(plugin, PLUGIN_PRAGMAS, start_preprocessor, nullptr);

@@ -75,3 +75,17 @@ count_instructions() {
     fi
     record instructions "$1" "$2" "$(<"$file")"
 }
+
+# count_increments PROGRAM BUILD: records the increments for each 100 of the program's instructions.
+# The counter of a counted loop gets its rounds all at once.
+count_increments() {
+    local wall_microseconds
+    run_program "$1" "$2" 0 $(($(workload_amount "$1") / 4)) \
+        "$TAGPROF" record --no-samples --no-tag-counts -o "$SCRATCH/output" --
+    record increments "$1" "$2" "$("$TAGPROF" inspect "$SCRATCH/output" | awk -v instructions="$(
+        "$TAGPROF" report --format json "$SCRATCH/output" | jq .totals.instructions
+    )" '
+        { for (i = 2; i < NF - 1; i++) if ($i == "counter") counts[$(i + 1)] = $(i + 2) }
+        $1 == "site" && $6 + 0 == 1 { sum += counts[$4] }
+        END { print 100 * sum / instructions }')"
+}

@@ -3,7 +3,7 @@
 #   note TEXT...                      skipped TEXT...
 #   program NAME                      build NAME BASELINE         variant NAME BASELINE
 #   text|own-text|dictionary PROGRAM BUILD BYTES                  compile PROGRAM BUILD SECONDS
-#   instructions PROGRAM VARIANT COUNT
+#   instructions PROGRAM VARIANT COUNT                            increments PROGRAM BUILD PER-HUNDRED
 #   time PROGRAM VARIANT LAYOUT WORKLOAD-SECONDS WHOLE-COMMAND-MICROSECONDS
 #
 # Noise only ever adds time, so the fastest round stands for a layout. A layout's luck goes both
@@ -14,7 +14,7 @@ $1 == "skipped" { skipped[++skipped_count] = substr($0, length($1) + 2) }
 $1 == "program" { programs[++program_count] = $2 }
 $1 == "build" { builds[++build_count] = $2; build_baseline[$2] = $3 }
 $1 == "variant" { variants[++variant_count] = $2; variant_baseline[$2] = $3 }
-$1 ~ /^(text|own-text|dictionary|compile|instructions)$/ { figure[$1, $2, $3] = $4 }
+$1 ~ /^(text|own-text|dictionary|compile|instructions|increments)$/ { figure[$1, $2, $3] = $4 }
 
 $1 == "time" {
     keep_least(fastest, $2 SUBSEP $3 SUBSEP $4, $5)
@@ -62,21 +62,32 @@ function ratio_of(kind, program, row,    baseline) {
     spread = ""
     if (kind == "time")
         return time_ratio(program, row)
+    if (kind == "increments")
+        return figure[kind, program, row]
     if (kind == "dictionary")
         return quotient(figure[kind, program, row], figure["text", program, row])
     baseline = kind == "instructions" ? variant_baseline[row] : build_baseline[row]
     return quotient(figure[kind, program, row], figure[kind, program, baseline])
 }
 
-function print_heading(title, last_column,    i, line) {
+function print_heading(title, has_means,    i, line) {
     line = sprintf("%-16s", "")
     for (i = 1; i <= program_count; i++)
         line = line sprintf(" %14s", programs[i])
-    printf "\n%s\n%s%s\n", title, line, last_column == "" ? "" : sprintf(" %8s", last_column)
+    printf "\n%s\n%s%s\n", title, line, !has_means ? "" : sprintf(" %8s %8s", "whole", "small")
+}
+
+# Each class but the last has a geometric mean. Threads would flatter it, since gcov's counters are shared.
+function class_of(program) {
+    return program ~ /^(sqlite|lua|leveldb|duktape)$/ ? "whole" : program == "threads" ? "threaded" : "small"
+}
+
+function mean_of(logarithms, count) {
+    return sprintf(" %8s", count ? format_ratio(exp(logarithms / count)) : "-")
 }
 
 # Returns a line of the table KIND, or "" if nothing in it was measured.
-function ratio_line(kind, row,    i, ratio, cell, line, count, sum) {
+function ratio_line(kind, row,    i, ratio, cell, line, count, sum, is_measured) {
     line = sprintf("%-16s", row)
     for (i = 1; i <= program_count; i++) {
         ratio = ratio_of(kind, programs[i], row)
@@ -85,12 +96,13 @@ function ratio_line(kind, row,    i, ratio, cell, line, count, sum) {
             cell = format_ratio(ratio)
             if (spread != "")
                 cell = cell sprintf(ratio < 10 ? " +-%.3f" : " +-%.1f", spread)
-            count++
-            sum += log(ratio)
+            is_measured = 1
+            count[class_of(programs[i])]++
+            sum[class_of(programs[i])] += log(ratio)
         }
         line = line sprintf(" %14s", cell)
     }
-    return count ? line sprintf(" %8s", format_ratio(exp(sum / count))) : ""
+    return is_measured ? line mean_of(sum["whole"], count["whole"]) mean_of(sum["small"], count["small"]) : ""
 }
 
 function print_ratios(kind, title, rows, row_count, baselines,    i, line, started) {
@@ -98,13 +110,13 @@ function print_ratios(kind, title, rows, row_count, baselines,    i, line, start
         if (baselines[rows[i]] == rows[i] || (line = ratio_line(kind, rows[i])) == "")
             continue
         if (!started++)
-            print_heading(title, "geomean")
+            print_heading(title, 1)
         print line
     }
 }
 
 function print_fixed_costs(    i, j, key, line) {
-    print_heading("Fixed cost in ms: the whole command less the workload, set-up included", "")
+    print_heading("Fixed cost in ms: the whole command less the workload, set-up included", 0)
     for (i = 1; i <= variant_count; i++) {
         line = sprintf("%-16s", variants[i])
         for (j = 1; j <= program_count; j++) {
@@ -137,6 +149,7 @@ END {
     print_fixed_costs()
     print_ratios("instructions", "Instructions executed in the workload",
                  variants, variant_count, variant_baseline)
+    print_ratios("increments", "Increments for each 100 instructions", builds, build_count, build_baseline)
     print_ratios("text", "Size of .text", builds, build_count, build_baseline)
     print_ratios("own-text", "The same, less the stub", builds, build_count, build_baseline)
     print_ratios("dictionary", "Size of the dictionary, lines, inlining and points aside, over its .text",

@@ -62,7 +62,8 @@ use_variant() {
 # applies VARIANT PROGRAM
 applies() {
     # shellcheck disable=SC2053 # The table holds a pattern.
-    [[ $2 == ${variant_programs[$1]} ]]
+    [[ $2 == ${variant_programs[$1]} ]] ||
+        { [[ ${variant_programs[$1]} == small ]] && ! contains "$2" "${WHOLE_PROGRAMS[@]}"; }
 }
 
 # try_variant VARIANT: builds and runs an empty program, and prints why if that fails.

@@ -82,7 +82,7 @@ program_link() {
     read -ra linker <<<"$4"
 
     case $name in
-    json) read -ra linker <<<"$5" ;;
+    json | leveldb) read -ra linker <<<"$5" ;;
     threads) libraries+=(-pthread) ;;
     esac
     "${linker[@]}" "$folder"/*.o "${@:6}" "${libraries[@]}" -o "$output"

@@ -19,11 +19,17 @@ enum {
 /* Of a random branch's cost, at least this part is measured where it leads.  */
 #define LEAST_SEEN 0.3
 
+/* Of the model's penalty for a misprediction, what the quickest core may take.  */
+#define LEAST_PENALTY 0.6
+
 /* Of the usual way's count, above which the other way is not much rarer.  */
 #define NEARLY_EVEN 0.65
 
 /* Of COUNTER_CYCLES, what a counter may take on another core, or beside a busy sibling thread.  */
 #define SLOW_COUNTER 1.4
+
+/* Of the model's time for misses, what they may take with busy neighbours or nested page tables. */
+#define SLOWEST_MISSES 2
 
 /* Of a stretch's time, below which a branch is not worth a mention.  */
 #define SLIGHT 0.01
@@ -265,8 +271,12 @@ static void weigh_branch(struct splitter *splitter, uint32_t number, double room
 
     if (if_random < SLIGHT * splitter->stretch->breakdown.ns)
         return;
+
+    /* A loop cannot end at random if it takes less time than those mispredictions alone would.  */
+    const bool is_too_quick =
+        branch.leaves_loop && splitter->stretch->breakdown.ns + seen < LEAST_PENALTY * if_random;
     branch.is_regular =
-        most < LEAST_SEEN * if_random ||
+        is_too_quick || most < LEAST_SEEN * if_random ||
         wait_on_rare_way(splitter, block, if_random) < LEAST_SEEN / 2 * machine->penalty;
     /* So small a cost could have gone unseen.  */
     if (branch.is_regular && if_random < 10 * SLIGHT * splitter->stretch->breakdown.ns)
@@ -304,7 +314,7 @@ static double weigh_memory(const struct splitter *splitter, double instructions,
         stretch->is_loop && !splitter->calls && stretch->round_length <= LONGEST_TIGHT_LOOP;
 
     if (stretch->breakdown.lacks_misses)
-        return fmin(fmin(fmax(modelled, serial), measured),
+        return fmin(fmin(fmax(modelled, SLOWEST_MISSES * serial), measured),
                     fmax(0, stalled - (is_tight ? 0 : splitter->hitting)));
     /* Once the model finds misses to wait for, the samples know better how long they took.  */
     return fmax(fmin(modelled, fmin(stalled, room)),

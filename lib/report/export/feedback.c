@@ -103,6 +103,19 @@ static bool is_entered_at_start(const struct dictionary_unit *unit,
            !strstr(unit->strings.items[function->symbol], "D0Ev");
 }
 
+/* FREQUENCIES is null for a function that never ran.  */
+static void add_graph(struct gathering *gathering, const struct dictionary_unit *unit,
+                      const struct dictionary_function *function, const uint64_t *frequencies)
+{
+    struct feedback_graph *graph = array_extend(&gathering->feedback.graphs, 1);
+
+    graph->symbol = table_pool(&gathering->feedback.strings, unit->strings.items[function->symbol]);
+    graph->shape = feedback_shape(&function->graph);
+    /* The way out of a call that returned twice is below zero.  */
+    for (size_t i = 0; frequencies && i < function->graph.edges.count; i++)
+        array_push(&graph->counts, (int64_t)frequencies[i] < 0 ? 0 : frequencies[i]);
+}
+
 static void add_function(struct gathering *gathering, const struct profile_module *module,
                          const struct dictionary_function *function)
 {
@@ -111,12 +124,13 @@ static void add_function(struct gathering *gathering, const struct profile_modul
     /* What is inlined in a function that never ran says nothing of itself.  */
     index_array contexts = number_frames(gathering, unit, function->frames.items,
                                          known->runs.count ? function->frames.count : 1);
-    uint64_t *frequencies = MEMORY_NEW(uint64_t, function->segment_count);
+    uint64_t *frequencies = MEMORY_NEW(uint64_t, function->graph.edges.count);
 
     ARRAY_EACH (run, &known->runs)
         if (selector_accepts(&gathering->selector, &run->place))
-            for (uint32_t i = 0; i < function->segment_count; i++)
+            for (uint32_t i = 0; i < function->graph.edges.count; i++)
                 frequencies[i] += (uint64_t)run->frequencies[i];
+    add_graph(gathering, unit, function, known->runs.count ? frequencies : NULL);
     if (is_entered_at_start(unit, function))
         add_count(gathering, contexts.items[0], ENTRY_POINT, true, frequencies[0]);
     ARRAY_EACH (point, &function->points)

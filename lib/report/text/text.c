@@ -424,24 +424,31 @@ static bool has_lines(const struct profile *profile)
     return false;
 }
 
-/* Whether a tenth of the main metric is in instrumented code from the system's headers.  */
-static bool is_much_inlined_from_system(const struct profile *profile)
+/* Whether the user's own lines say more than the innermost ones: a tenth of the main metric is
+   inlined from the system's headers, or most of it is in libraries that instrumented code calls. */
+static bool is_much_in_system(const struct profile *profile)
 {
     const uint32_t metric = profile_main_metric(profile);
     quantity whole = 0;
     quantity inlined = 0;
+    quantity called = 0;
 
     FACT_EACH (at, profile) {
         const uint32_t code = at.fact.place.code;
 
         if (at.fact.metric != metric || at.fact.place.extent != EXTENT_STACK || code == NO_INDEX)
             continue;
+
+        const uint32_t own = profile_user_code(profile, code);
         whole += at.fact.amount.self;
-        if (profile_code_at(profile, code)->copy != NO_INDEX &&
-            profile_code_at(profile, code)->line && profile_user_code(profile, code) != code)
+        if (own == code || profile_code_at(profile, own)->copy == NO_INDEX)
+            continue;
+        if (profile_code_at(profile, code)->copy != NO_INDEX)
             inlined += at.fact.amount.self;
+        else
+            called += at.fact.amount.self;
     }
-    return 10 * inlined > whole;
+    return 10 * inlined > whole || 2 * called > whole;
 }
 
 static bool has_heap(const struct profile *profile)
@@ -500,7 +507,7 @@ static void print_overview(const struct report *report)
         print_table(report, &(key_array){&symbol, 1, 1}, ROWS_IN_OVERVIEW);
     else
         print_table(report, &(key_array){&line[1], 1, 1}, 2 * ROWS_IN_OVERVIEW);
-    if (is_much_inlined_from_system(report->profile))
+    if (is_much_in_system(report->profile))
         print_table(report, &(key_array){&user_line, 1, 1}, ROWS_IN_OVERVIEW);
     else if (has_lines(report->profile))
         print_table(report, &(key_array){line, 2, 2}, ROWS_IN_OVERVIEW);

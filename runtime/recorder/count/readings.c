@@ -3,6 +3,7 @@
 #include "lib/abi/value-table.h"
 
 #include <string.h>
+#include <malloc.h>
 
 struct slot_owner owner_of_slot(const struct program *program, uint32_t slot)
 {
@@ -93,8 +94,11 @@ static void copy_slab(struct reading *reading, const struct session *session, ui
 {
     struct slab_reader *reader = reading->reader;
 
-    if (!reader->copy)
+    /* Few of its pages are ever used, but from the heap it would have them all cleared.  */
+    if (!reader->copy) {
+        mallopt(M_MMAP_THRESHOLD, SLAB_ROOM / 2);
         reader->copy = MEMORY_NEW(uint8_t, SLAB_ROOM);
+    }
     reading->extent = 0;
     for (struct extent_of_slab extent = {0};
          session_read_extent(session, slab, limit, &extent, reader->copy);)

@@ -173,12 +173,16 @@ export const sliceAt = (nanoseconds) =>
 export const nameOf = (dimension, value) =>
   dimensions[dimension].values[value].name ?? `(no ${dimensions[dimension].name})`;
 
+/** Those before a class and its member. */
+const OUTER_SCOPES = /^(?:(?:\(anonymous namespace\)|\w+)::)+(?=[\w<…>]+::[^:]*$)/;
+
 /**
  * The same, without a file's folder or most of a long C++ name.
  * @type {(dimension: number, value: number) => string}
  */
 export function shortNameOf(dimension, value) {
   const name = dimensions[dimension].values[value].short ?? nameOf(dimension, value);
+  if (dimension === FUNCTION) return name.replace(OUTER_SCOPES, "");
   return dimension === LINE || dimension === USER_LINE
     ? name.slice(name.lastIndexOf("/") + 1)
     : name;

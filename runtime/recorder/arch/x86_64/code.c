@@ -154,10 +154,15 @@ struct instruction_count arch_count_instructions(const uint8_t *code, size_t siz
 {
     struct instruction_count counted = {0};
     ZydisDecodedInstruction instruction;
+    ZydisDecoder decoder;
 
+    /* All the code that ran comes through here, while the user waits.  */
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
     for (size_t at = 0; at < size; at += instruction.length) {
         counted.branches_within |= counted.ends_in_branch;
-        if (!decode(code + at, size - at, &instruction)) {
+        if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code + at, size - at,
+                                                        &instruction))) {
             counted.branches_within = true;
             break;
         }
