@@ -38,3 +38,13 @@ build_tagprof() {
     (cd "$BUILD" && ../configure --quiet "$@")
     make -s -C "$BUILD" -j"$(nproc)" >/dev/null
 }
+
+# Builds the AArch64 back end in $BUILD/aarch64, with what it takes to run it under emulation.
+prepare_aarch64() {
+    echo "Building for AArch64" >&2
+    install_packages g++-aarch64-linux-gnu "gcc-$(gcc -dumpversion)-plugin-dev-aarch64-linux-gnu" \
+        qemu-user qemu-system-arm mmdebstrap cpio
+    "$ROOT/scripts/cross-build" "$BUILD/aarch64"
+    "$ROOT/scripts/fetch-kernel" "$BUILD/aarch64/machine" ||
+        echo "There is no AArch64 kernel, so its tests will be skipped" >&2
+}

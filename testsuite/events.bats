@@ -42,8 +42,9 @@ with_locked_memory() {
 @test "a PMU's instructions agree with the counted ones" {
     needs_event instructions
     record -e instructions:period=100003 -- "$EVENTS" branches
-    # The PMU also counts the sites: at most one for each instruction here.
-    equals "$(report '.totals | .samples * 100003 / .instructions | . > 0.9 and . < 2.1')" true
+    # The PMU also counts the sites: at most one for each instruction here. On AArch64 a site
+    # is ten instructions, and there is one for every four or more.
+    equals "$(report ".totals | .samples * 100003 / .instructions | . > 0.9 and . < $(is_machine x86_64 && echo 2.1 || echo 3.6)")" true
 }
 
 @test "a PMU's branch misses go to the tag that has them, beside its cycles" {

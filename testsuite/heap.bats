@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `record --heap`. The expected amounts follow from the programs' text, or are memcheck's.
+# shellcheck disable=SC2119,SC2120,SC2153 # Options are optional, and SOURCE is set.
 # shellcheck disable=SC2016 # Quoted dollars are for jq.
 
 load support/helpers

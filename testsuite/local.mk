@@ -27,6 +27,7 @@ BATS_TESTS = \
 	testsuite/switching.bats \
 	testsuite/attach.bats \
 	testsuite/blocking.bats \
+	testsuite/booted.bats \
 	testsuite/trees.bats \
 	testsuite/self.bats \
 	testsuite/hazards.bats \

@@ -24,9 +24,9 @@ first_thread() {
 
 # has_wall_times TOLERANCE: each request's time in the first thread is what the file "truth" says.
 has_wall_times() {
-    local name truth
-    while read -r name truth; do
-        equals "$name $(report "(.totals | $WALL) / $truth - 1 | fabs < $1" \
+    local name expected
+    while read -r name expected; do
+        equals "$name $(report "(.totals | $WALL) / $expected - 1 | fabs < $1" \
             --where "request=$name" --where "thread=$(first_thread)")" "$name true"
     done <truth
 }

@@ -316,6 +316,7 @@ struct message {
     uint64_t count;
     uint64_t inode;  /* Of the file at PATH.  */
     uint64_t undoes; /* The patches put back what was there.  */
+    uint64_t guard;  /* The code has this protection too.  */
     char path[4096];
     char texts[2][2048]; /* The arguments of a snapshot or of metadata.  */
     struct thread_state state;

@@ -88,6 +88,8 @@ static const struct field layouts[RECORD_KIND_COUNT][FIELD_LIMIT] = {
                      FIELD(heap.leaked)},
     [RECORD_HEAP_CHANGE] = {FIELD(heap_change.thread), FIELD(heap_change.tag_set),
                             FIELD(heap_change.time), FIELD(heap_change.bytes)},
+    [RECORD_EVENT_TIME] = {FIELD(event_time.event), FIELD(event_time.count),
+                           FIELD(event_time.nanoseconds)},
     [RECORD_INSTRUCTIONS] = {FIELD(instructions.module), FIELD(instructions.function),
                              FIELD(instructions.counts)},
     [RECORD_SYMBOL] = {FIELD(symbol.module),

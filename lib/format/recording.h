@@ -46,6 +46,7 @@ enum record_kind {
     RECORD_WAIT,
     RECORD_HEAP,
     RECORD_HEAP_CHANGE,
+    RECORD_EVENT_TIME,
     RECORD_KIND_COUNT,
 };
 
@@ -92,6 +93,13 @@ struct event_record {
     uint64_t with_stacks;
     uint64_t with_kernel;
     uint64_t marks_cuts; /* Its samples have SAMPLE_CUT where that applies.  */
+};
+
+/* An event that keeps pace with time, such as cycles, had COUNT units in so many NANOSECONDS.  */
+struct event_time_record {
+    uint64_t event;
+    uint64_t count;
+    uint64_t nanoseconds;
 };
 
 struct module_record {
@@ -350,6 +358,7 @@ struct record {
         struct wait_record wait;
         struct heap_record heap;
         struct heap_change_record heap_change;
+        struct event_time_record event_time;
         struct scoped_metadata_record scoped;
     };
 };

@@ -223,6 +223,8 @@ void grid_print(struct grid *grid, FILE *out, bool with_colour)
     column_array columns = measure_columns(grid);
     const struct column *column = columns.items;
 
+    if (!column)
+        return;
     if (line_width)
         fit_columns(grid, &columns);
     ARRAY_EACH (cell, &grid->cells) {

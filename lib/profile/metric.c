@@ -202,6 +202,10 @@ double profile_nanoseconds(const struct profile *profile, uint32_t number)
         return unit_nanoseconds(metric->unit);
     if (strcmp(metric->event.unit, "ns") == 0)
         return (double)metric->event.period;
+    if (metric->paced_units > 0)
+        return (double)metric->event.period * metric->paced_time / metric->paced_units;
+
+    /* An unfinished recording, or one of release 0.1, has only the whole run's time to go by.  */
     if (strcmp(metric->event.name, "cycles") != 0 || !metric->samples)
         return 0;
     return (double)(times->user + (metric->event.with_kernel ? times->system : 0)) /

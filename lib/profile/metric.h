@@ -116,8 +116,10 @@ struct metric {
     const char *formula;        /* If there is one, queries work it out for each row.  */
     struct sampled_event event; /* For ROLE_SAMPLES, whose name is "event:" and the event's.  */
     uint64_t samples;           /* How many there are of it.  */
-    bool is_scaled;             /* Some had another period.  */
-    double remainder;           /* Of scaling those to its own.  */
+    double paced_units; /* So many units of its event are known to have taken PACED_TIME.  */
+    double paced_time;
+    bool is_scaled;   /* Some had another period.  */
+    double remainder; /* Of scaling those to its own.  */
     /* If an event's period varied, the measure that sums its periods, and the other way round;
        otherwise NO_INDEX.  */
     uint32_t twin;

@@ -144,7 +144,7 @@ long obey(const struct message *message);
 /* patch.c: these return 0 or a negated errno.  */
 long map_code(const struct message *message);
 long patch_code(const struct message *message);
-long replace_code(uintptr_t address, size_t size, long copy);
+long replace_code(uintptr_t address, size_t size, long copy, uint64_t guard);
 
 /* undo.c */
 void note_added_code(uintptr_t address, size_t size);

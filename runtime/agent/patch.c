@@ -59,14 +59,14 @@ static bool copy_changes(uint64_t *copy, const uint64_t *code, size_t size)
 }
 
 /* For a process that may not make written memory executable, as under MemoryDenyWriteExecute.  */
-static long map_through_file(uintptr_t address, size_t size, long copy)
+static long map_through_file(uintptr_t address, size_t size, long copy, uint64_t guard)
 {
     const long file = SYSTEM(memfd_create, PATCHED_CODE_NAME, MFD_CLOEXEC);
     long result = failed(file) ? file : SYSTEM(write, file, copy, size);
 
     if (!failed(result))
         result = (size_t)result != size ? -ENOMEM
-                                        : SYSTEM(mmap, address, size, PROT_READ | PROT_EXEC,
+                                        : SYSTEM(mmap, address, size, PROT_READ | PROT_EXEC | guard,
                                                  MAP_PRIVATE | MAP_FIXED, file);
     if (!failed(file))
         SYSTEM(close, file);
@@ -74,17 +74,17 @@ static long map_through_file(uintptr_t address, size_t size, long copy)
 }
 
 /* The kernel brings the instruction cache up to date, as it does for any fresh page.  */
-static bool make_executable(long code, size_t size)
+static bool make_executable(long code, size_t size, uint64_t guard)
 {
-    return !failed(SYSTEM(mprotect, code, size, PROT_READ | PROT_EXEC));
+    return !failed(SYSTEM(mprotect, code, size, PROT_READ | PROT_EXEC | guard));
 }
 
-long replace_code(uintptr_t address, size_t size, long copy)
+long replace_code(uintptr_t address, size_t size, long copy, uint64_t guard)
 {
-    const bool moves = make_executable(copy, size);
+    const bool moves = make_executable(copy, size, guard);
     const long result =
         moves ? SYSTEM(mremap, copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, address)
-              : map_through_file(address, size, copy);
+              : map_through_file(address, size, copy, guard);
 
     if (!moves || failed(result))
         SYSTEM(munmap, copy, size);
@@ -117,7 +117,7 @@ long patch_code(const struct message *message)
          patch++)
         copy_bytes((char *)copy + patch->offset, patch->bytes, patch->size);
 
-    long result = replace_code(message->address, message->size, copy);
+    long result = replace_code(message->address, message->size, copy, message->guard);
     drop_needless_originals();
     return result;
 }
@@ -132,9 +132,9 @@ long map_code(const struct message *message)
     copy_bytes((void *)page, message->code, message->size);
 
     long result = (uintptr_t)page == message->address
-                      ? (make_executable(page, message->size)
+                      ? (make_executable(page, message->size, 0)
                              ? 0
-                             : map_through_file(message->address, message->size, page))
+                             : map_through_file(message->address, message->size, page, 0))
                       : -EEXIST;
     if (failed(result))
         SYSTEM(munmap, page, message->size);

@@ -19,6 +19,7 @@ struct region {
 struct original {
     struct region region;
     long copy;
+    uint64_t guard;
     struct patch witness;
 };
 
@@ -87,8 +88,8 @@ void note_original(const struct message *message, long original)
         return;
     }
     SYSTEM(mprotect, original, message->size, PROT_READ);
-    originals[original_count] =
-        (struct original){{message->address, message->size}, original, message->patches[0]};
+    originals[original_count] = (struct original){
+        {message->address, message->size}, original, message->guard, message->patches[0]};
     original_count++;
 }
 
@@ -111,8 +112,8 @@ long restore_code(void)
     drop_needless_originals();
     while (original_count) {
         const struct original *original = &originals[--original_count];
-        is_incomplete |=
-            replace_code(original->region.address, original->region.size, original->copy) != 0;
+        is_incomplete |= replace_code(original->region.address, original->region.size,
+                                      original->copy, original->guard) != 0;
     }
     return is_incomplete ? -ENOMEM : 0;
 }

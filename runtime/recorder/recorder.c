@@ -25,9 +25,10 @@ static bool choose_events(struct recorder *recorder, struct failure *failure)
     }
     if (!recorder->events.count)
         array_push(&recorder->events, event_default(options->frequency));
-    if (options->with_addresses)
-        event_ask_for_addresses(recorder->events.items);
-    recorder->attributor.is_precise = recorder->events.items[0].attributes.precise_ip;
+    ARRAY_EACH (event, &recorder->events)
+        if (options->with_addresses)
+            event_ask_for_addresses(event);
+    recorder->attributor.events = &recorder->events;
     return true;
 }
 
@@ -142,7 +143,10 @@ void recorder_write_summary(struct recorder *recorder, struct summary_record sum
 void recorder_finish(struct recorder *recorder, struct summary_record summary)
 {
     agents_finish(&recorder->agents);
-    sampler_finish(&recorder->sampler, &recorder->events, &recorder->output);
+    sampler_finish(&recorder->sampler, &recorder->events,
+                   summary.system ? (double)summary.user / (double)(summary.user + summary.system)
+                                  : 1,
+                   &recorder->output);
     processes_finish(&recorder->processes);
     recorder_write_summary(recorder, summary);
 }

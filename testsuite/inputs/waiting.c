@@ -135,6 +135,7 @@ int main(int count, char **arguments)
     (void)arguments;
     pthread_barrier_init(&locked, NULL, 2);
     start(await_work);
+    /* NOLINTNEXTLINE(bugprone-infinite-loop): with an argument, it runs until it is killed.  */
     do {
         serve("lock", wait_for_lock);
         serve("network", wait_for_network);

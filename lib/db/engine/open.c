@@ -15,6 +15,7 @@ static const char *const upgrades[SCHEMA_VERSION + 1] = {
           "ALTER TABLE file ADD COLUMN name text;"
           "ALTER TABLE metric ADD COLUMN twin integer;"
           "ALTER TABLE metric ADD COLUMN has_sampled_paths smallint;"
+          "ALTER TABLE metric ADD COLUMN pace double precision;"
           "ALTER TABLE tally ADD COLUMN extent smallint;"
           "ALTER TABLE tally ADD COLUMN total bigint;"
           "ALTER TABLE sample ADD COLUMN weight bigint;",

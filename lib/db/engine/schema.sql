@@ -172,6 +172,7 @@ CREATE TABLE metric (
     kind_order integer NOT NULL, -- Among those of its kind. The first event gives "samples".
     twin integer, -- For a measured one that sums the periods of an event, that event.
     has_sampled_paths smallint, -- It is exact for tags, and estimated for code and threads.
+    pace double precision, -- For an event of cycles, the nanoseconds that one took.
     PRIMARY KEY (trial, id)
 ) /*sqlite WITHOUT ROWID */;
 

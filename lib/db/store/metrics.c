@@ -64,6 +64,7 @@ static void add(metric_array *metrics, const struct profile *profile, enum metri
                 .source = source,
                 .twin = twin,
                 .has_sampled_paths = metric->has_sampled_paths,
+                .pace = metric->paced_units > 0 ? metric->paced_time / metric->paced_units : NAN,
                 .combination = metric->combination,
                 .period = period,
                 .with_kernel = metric->event.with_kernel,
@@ -115,7 +116,7 @@ void metrics_write(struct tagprof_db *db, int64_t trial, const metric_array *met
                 db_text(metric->shown.formula), db_text(combination_names[metric->combination]),
                 db_integer(metric->with_kernel), db_integer(metric->unattributed),
                 db_index(metric->number), db_index(metric->twin),
-                db_integer(metric->has_sampled_paths));
+                db_integer(metric->has_sampled_paths), db_real(metric->pace));
 }
 
 struct stored_metric metric_in(struct tagprof_db *db, const struct datum *row, struct list *list)
@@ -143,6 +144,7 @@ struct stored_metric metric_in(struct tagprof_db *db, const struct datum *row, s
         .source = NO_INDEX,
         .twin = datum_index(db_column(db, (size_t)(row - db->row.items) + 14)),
         .has_sampled_paths = db_column(db, (size_t)(row - db->row.items) + 15).integer,
+        .pace = datum_real(db_column(db, (size_t)(row - db->row.items) + 16)),
         .combination = db_choice(db, row[10], combination_names, COUNT_OF(combination_names)),
         .period = row[5].integer,
         .with_kernel = row[11].integer,

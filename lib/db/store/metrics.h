@@ -26,6 +26,7 @@ struct stored_metric {
     uint64_t period;
     bool with_kernel;
     bool has_sampled_paths;
+    double pace;
     uint64_t unattributed;
 };
 

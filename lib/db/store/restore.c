@@ -83,6 +83,10 @@ static uint32_t restore_event(struct restorer *restorer, const struct stored_met
                                                       stored->with_kernel, 0});
     profile->metrics.items[number].event.unattributed +=
         profile->loading.until ? 0 : stored->unattributed;
+    if (stored->pace > 0) {
+        profile->metrics.items[number].paced_units += 1;
+        profile->metrics.items[number].paced_time += stored->pace;
+    }
     return number;
 }
 

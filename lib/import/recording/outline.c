@@ -80,6 +80,19 @@ static bool load_event(struct loader *loader, const struct record *record)
     return true;
 }
 
+static bool load_event_time(struct loader *loader, const struct record *record)
+{
+    const struct loaded_event *event = NUMBERED(&loader->events, record->event_time.event);
+
+    if (!event)
+        return loader_malformed(loader);
+
+    struct metric *metric = &loader->profile->metrics.items[event->metric];
+    metric->paced_units += (double)record->event_time.count;
+    metric->paced_time += (double)record->event_time.nanoseconds;
+    return true;
+}
+
 static bool load_module(struct loader *loader, const struct record *record)
 {
     struct profile_module *module =
@@ -257,6 +270,7 @@ static bool load_summary(struct loader *loader, const struct record *record)
 static bool (*const handlers[RECORD_KIND_COUNT])(struct loader *, const struct record *) = {
     [RECORD_METADATA] = load_metadata,
     [RECORD_EVENT] = load_event,
+    [RECORD_EVENT_TIME] = load_event_time,
     [RECORD_MODULE] = load_module,
     [RECORD_THREAD] = load_thread,
     [RECORD_THREAD_NAME] = load_thread_name,

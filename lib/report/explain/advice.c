@@ -183,8 +183,8 @@ const char *advise_on_waiting(struct profile *profile, const struct waiting_tag 
         [STATE_PIPE] = "profile what is at the other end, or pass more at a time",
         [STATE_SLEEP] = "wait for the event itself, rather than for a fixed time",
         [STATE_CHILD] = "the time is that one's, so make it faster or do other work meanwhile",
-        [STATE_PAGE_FAULT] = "it comes from a file or from swap, so read that ahead with madvise, "
-                             "or use less memory",
+        [STATE_PAGE_FAULT] =
+            "it comes from a file or swap, so read ahead with madvise, or use less memory",
     };
     const char *cure = cures[waiting->places->state];
 

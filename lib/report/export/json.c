@@ -99,10 +99,15 @@ static json_t *scoped_object(const struct scoped_metadata *scoped)
                      json_text(scoped->entry.key), "value", json_text(scoped->entry.value));
 }
 
-static json_t *event_object(const struct sampled_event *event)
+static json_t *event_object(const struct profile *profile, uint32_t metric)
 {
-    return json_pack("{so so so}", "name", json_text(event->name), "period",
-                     json_count(event->period), "unit", json_text(event->unit));
+    const struct sampled_event *event = &profile->metrics.items[metric].event;
+    json_t *object = json_pack("{so so so}", "name", json_text(event->name), "period",
+                               json_count(event->period), "unit", json_text(event->unit));
+
+    if (profile->metrics.items[metric].paced_units > 0)
+        json_object_set_new(object, "sample_ns", json_real(profile_nanoseconds(profile, metric)));
+    return object;
 }
 
 json_t *json_tag(const struct profile *profile, uint32_t level, uint32_t tags)
@@ -143,9 +148,9 @@ json_t *json_report_head(struct profile *profile, const struct answer *answer)
     json_t *object = json_pack("{si ss}", "version", JSON_REPORT_VERSION, "counts",
                                count_verdicts[profile_count_quality(profile)]);
 
-    json_set_member(object, "events",
-                    JSON_LIST(number, &profile->roles[ROLE_SAMPLES],
-                              event_object(&profile->metrics.items[*number].event)));
+    json_set_member(
+        object, "events",
+        JSON_LIST(number, &profile->roles[ROLE_SAMPLES], event_object(profile, *number)));
     json_set_member(object, "levels", JSON_LIST(level, &levels, json_text(level->name)));
     json_set_member(object, "flows", flows(profile));
     json_set_member(object, "metadata", metadata(profile));

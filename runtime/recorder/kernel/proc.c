@@ -287,3 +287,31 @@ uint64_t monotonic_time(void)
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)(now.tv_sec * 1000000000 + now.tv_nsec - offset);
 }
+
+bool proc_mapping_has_flag(pid_t tid, uint64_t address, const char *flag)
+{
+    char path[PATH_SIZE];
+    char *line = NULL;
+    size_t capacity = 0;
+    bool is_there = false;
+    bool has_flag = false;
+
+    snprintf(path, sizeof path, "/proc/%d/smaps", tid);
+
+    FILE *file = fopen(path, "re");
+    while (file && getline(&line, &capacity, file) > 0) {
+        char *rest;
+        const uint64_t start = strtoull(line, &rest, 16);
+
+        if (*rest == '-') {
+            is_there = start <= address && address < strtoull(rest + 1, NULL, 16);
+        } else if (is_there && strncmp(line, "VmFlags:", strlen("VmFlags:")) == 0) {
+            has_flag = strstr(line + strlen("VmFlags:"), flag);
+            break;
+        }
+    }
+    if (file)
+        fclose(file);
+    free(line);
+    return has_flag;
+}

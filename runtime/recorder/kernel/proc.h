@@ -48,6 +48,9 @@ char *proc_status(pid_t tid, const char *name);
 /* The same, as a number; or 0.  */
 long proc_status_number(pid_t tid, const char *name);
 
+/* Whether the mapping at ADDRESS has FLAG among the VmFlags of smaps.  */
+bool proc_mapping_has_flag(pid_t tid, uint64_t address, const char *flag);
+
 /* A thread's name, to be freed; or null.  */
 char *proc_thread_name(pid_t pid, pid_t tid);
 

@@ -113,6 +113,6 @@ bool frame_rule_apply(const struct frame_rule *rule, const struct stack_copy *co
             return false;
     }
     registers[MACHINE_SP] = top;
-    registers[MACHINE_PC] = registers[rule->link];
+    registers[MACHINE_PC] = machine_without_signature(registers[rule->link]);
     return true;
 }

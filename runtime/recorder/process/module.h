@@ -53,15 +53,17 @@ struct module {
     char *path;
     int descriptor; /* -1 for code that is in no ELF file we can open, and while it is closed.  */
     bool is_used;   /* See idle-modules.c.  */
-    struct binary binary;
     bool has_tags;
+    bool has_names;
+    bool has_chosen_timers;
+    struct binary binary;
     unsigned absent_hooks; /* The hook_sets that it is known to need none of.  */
     uint32_t number;       /* In the recording, once it is used there.  */
 
     struct table unnamed;   /* The sampled addresses that its dictionary does not cover.  */
     struct table shown;     /* The entries of the functions in it that ran or were sampled.  */
     uint32_t shown_written; /* How many of those have their code in the recording.  */
-    bool has_names;
+
     ARRAY(struct code_name) names; /* For checkpoints, by address.  */
     struct table accesses;         /* By address; see data-address.h.  */
     struct table steps;            /* By address; see epilogue.c.  */
@@ -78,7 +80,7 @@ struct module {
     } * function_states;
     bool is_known_as_counted;        /* To the recording.  */
     ARRAY(struct timer_step) timers; /* Those of the level that is timed, site by site.  */
-    bool has_chosen_timers;
+
     ARRAY(struct probe) probes; /* Those that are not fixed, in the functions that are counted.  */
 
     /* For --heap; see heap/allocators.h.  */

@@ -202,9 +202,10 @@ static void add_frame(const struct process *process, struct call_stack *stack, u
 void call_stack_add_caller(struct call_stack *stack, const struct process *process,
                            const uint64_t *registers, bool interrupted)
 {
-    const uint64_t site = detour_at(process, registers[MACHINE_PC]).site;
+    const uint64_t address = machine_without_signature(registers[MACHINE_PC]);
+    const uint64_t site = detour_at(process, address).site;
 
-    add_frame(process, stack, site ? site : registers[MACHINE_PC], registers, interrupted);
+    add_frame(process, stack, site ? site : address, registers, interrupted);
     array_last(&stack->frames)->in_detour = site;
 }
 
@@ -256,11 +257,21 @@ static bool leave_hook(const struct process *process, const struct stack_copy *c
     return is_hook && unwind_agent(process, copy, registers);
 }
 
-/* Moves CURSOR on from FRAME, which is not in .eh_frame, and cuts COPY down to its caller, whose
+static bool may_be_trampoline(const struct process *process, uint64_t return_address)
+{
+    const struct mapping *mapping = process_mapping(process, return_address - 1);
+    const enum rule_kind kind =
+        mapping ? frame_rule_at(mapping->module, return_address - 1 - mapping->bias)->kind
+                : RULE_NONE;
+
+    return MACHINE_MARKS_TRAMPOLINE && (kind == RULE_NONE || kind == RULE_SIGNAL);
+}
+
+/* Moves CURSOR on from FRAME, without libunwind, and cuts COPY down to its caller, whose
    REGISTERS it fills in.  False if there is no way to.  */
-static bool step_without_eh_frame(struct unwinding *unwinding, unw_cursor_t *cursor,
-                                  struct call_stack *stack, struct stack_copy *copy,
-                                  uint64_t *registers)
+static bool step_by_own_rules(struct unwinding *unwinding, unw_cursor_t *cursor,
+                              struct call_stack *stack, struct stack_copy *copy,
+                              uint64_t *registers)
 {
     const struct stack_frame *frame = array_last(&stack->frames);
     const struct frame_rule *rule = frame_rule_at(frame->module, frame->address);
@@ -280,7 +291,9 @@ static bool step_without_eh_frame(struct unwinding *unwinding, unw_cursor_t *cur
 
     const uint64_t popped = registers[MACHINE_SP] - copy->state.registers[MACHINE_SP];
     memcpy(copy->state.registers, registers, sizeof copy->state.registers);
-    copy->state.registers[MACHINE_PC]--; /* A new cursor takes it to be within an instruction.  */
+    /* A new cursor takes it to be within an instruction, and knows a trampoline by its first.  */
+    copy->state.registers[MACHINE_PC] -=
+        !may_be_trampoline(unwinding->process, registers[MACHINE_PC]);
     copy->bytes += popped;
     copy->state.stack_size -= popped;
     *unwinding = (struct unwinding){.process = unwinding->process, .copy = copy};
@@ -301,6 +314,19 @@ static void follow_any_frames(struct process *process, struct stack_copy *copy, 
         uint64_t registers[MACHINE_REGISTERS] = {0};
         unw_word_t address;
 
+        /* Before version 1.8 it cannot read the rules of a function that signs its return address.
+         */
+        if (MACHINE_SIGNS_RETURNS &&
+            frame_rule_at(frame->module, frame->address)->kind == RULE_PLAIN) {
+            if (!step_by_own_rules(&unwinding, &cursor, stack, copy, registers))
+                return;
+            stack->is_complete = !registers[MACHINE_PC];
+            if (stack->is_complete)
+                return;
+            call_stack_add_caller(stack, process, registers, false);
+            continue;
+        }
+
         /* Rules that come from libunwind's cache may still refer to expressions in the file.  */
         unw_get_reg(&cursor, UNW_REG_IP, &address);
         unwinding.mapping = process_mapping(process, address);
@@ -313,7 +339,7 @@ static void follow_any_frames(struct process *process, struct stack_copy *copy, 
         if (step <= 0 && unwinding.lacks_rules && !stack->wants_states) {
             stack->is_complete = begins_stack(process, frame);
             if (stack->is_complete ||
-                !step_without_eh_frame(&unwinding, &cursor, stack, copy, registers))
+                !step_by_own_rules(&unwinding, &cursor, stack, copy, registers))
                 return;
             call_stack_add_caller(stack, process, registers, false);
             continue;

@@ -131,9 +131,12 @@ static enum access_kind access_of(const struct attributor *attributor, const str
     *address = sample->address;
     if (sample->address)
         return ACCESS_REPORTED;
-    return attributor->is_precise ? ACCESS_NONE
-                                  : find_access(attributor->stack.frames.items,
-                                                sample->stack.state.registers, address);
+    /* A precise event's registers are from after the sampled instruction.  */
+    return MACHINE_HAS_PRECISE_EVENTS &&
+                   attributor->events->items[sample->event - 1].attributes.precise_ip
+               ? ACCESS_NONE
+               : find_access(attributor->stack.frames.items, sample->stack.state.registers,
+                             address);
 }
 
 uint64_t attributor_unwind(struct attributor *attributor, const struct sample *sample)

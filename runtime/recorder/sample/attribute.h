@@ -5,6 +5,7 @@
 #include "runtime/recorder/process/frame-pointers.h"
 #include "runtime/recorder/process/journal.h"
 #include "runtime/recorder/sample/teams.h"
+#include "runtime/recorder/sample/events.h"
 
 struct sample {
     uint32_t event;
@@ -23,7 +24,7 @@ struct attributor {
     struct journal journal;
     bool with_stacks;
     bool with_addresses;
-    bool is_precise; /* Then the registers are from after the sampled instruction.  */
+    const event_array *events;
     uint64_t start_time;
     uint64_t last_time;
     struct call_stack stack;

@@ -25,9 +25,11 @@ static const struct {
     const char *word;
     uint64_t rate;
 } hardware_rates[] = {
-    {"cycle", CYCLE_RATE}, {"clk", CYCLE_RATE},   {"mis", MISS_RATE},     {"llc", MISS_RATE},
-    {"br", ACCESS_RATE},   {"load", ACCESS_RATE}, {"store", ACCESS_RATE}, {"access", ACCESS_RATE},
-    {"inst", CYCLE_RATE},  {"uops", CYCLE_RATE},  {"slots", CYCLE_RATE},
+    {"cycle", CYCLE_RATE},    {"clk", CYCLE_RATE},     {"mis", MISS_RATE},
+    {"llc", MISS_RATE},       {"br", ACCESS_RATE},     {"load", ACCESS_RATE},
+    {"store", ACCESS_RATE},   {"access", ACCESS_RATE}, {"inst", CYCLE_RATE},
+    {"ops", CYCLE_RATE},      {"slots", CYCLE_RATE},   {"stall", CYCLE_RATE},
+    {"retired", ACCESS_RATE},
 };
 
 static uint64_t usual_rate(const struct event *event)
@@ -97,11 +99,21 @@ static void try_kernel(struct event *event)
     event->attributes.exclude_kernel = !event_is_available(event, &(struct failure){0});
 }
 
+bool event_counts_cycles(const struct event *event)
+{
+    const uint32_t generic = (uint32_t)event->attributes.config; /* The rest may name a PMU.  */
+
+    return event->attributes.type == PERF_TYPE_HARDWARE
+               ? generic == PERF_COUNT_HW_CPU_CYCLES || generic == PERF_COUNT_HW_REF_CPU_CYCLES
+               : strcasestr(event->name, "cpu_cycles") || strcasestr(event->name, "unhalted") ||
+                     strcasestr(event->name, "not_in_halt");
+}
+
 void event_include_kernel(struct event *event)
 {
     struct perf_event_attr both;
 
-    if ((strcmp(event->unit, "ns") == 0 || strcmp(event->name, "cycles") == 0) &&
+    if ((strcmp(event->unit, "ns") == 0 || event_counts_cycles(event)) &&
         event->attributes.exclude_kernel &&
         encode(event->name, PFM_PLM0 | PFM_PLM3, &both) == PFM_SUCCESS && !both.exclude_kernel)
         try_kernel(event);
@@ -109,7 +121,7 @@ void event_include_kernel(struct event *event)
 
 void event_ask_for_addresses(struct event *event)
 {
-    if (event->attributes.type == PERF_TYPE_SOFTWARE ||
+    if (!MACHINE_HAS_PRECISE_EVENTS || event->attributes.type == PERF_TYPE_SOFTWARE ||
         event->attributes.type == PERF_TYPE_HARDWARE || event->attributes.precise_ip)
         return;
     for (event->attributes.precise_ip = 3;

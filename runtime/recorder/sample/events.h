@@ -23,6 +23,9 @@ typedef ARRAY(struct event) event_array;
 bool event_encode(const char *name, unsigned frequency, struct event *event,
                   struct failure *failure);
 
+/* Whether EVENT is a core's clock, and so measures time.  */
+bool event_counts_cycles(const struct event *event);
+
 /* Has an event that measures time sample the kernel too, if that is permitted and its name is
  * silent.  */
 void event_include_kernel(struct event *event);

@@ -194,6 +194,7 @@ static struct event_totals totals_of(const struct sampler *sampler, uint32_t eve
     ARRAY_EACH (source, &sampler->sources) {
         struct event_totals part = {0};
         if (source->event == event && read(source->descriptor, &part, sizeof part) > 0) {
+            sum.count += part.count;
             sum.running += part.running;
             sum.lost += part.lost;
         }
@@ -220,7 +221,8 @@ static void check_ring_size(const struct sampler *sampler, struct output *output
                       size >> 10, sampler->lost ? "were soon" : "are easily");
 }
 
-void sampler_finish(struct sampler *sampler, const event_array *events, struct output *output)
+void sampler_finish(struct sampler *sampler, const event_array *events, double user_share,
+                    struct output *output)
 {
     if (!sampler->cpus.count || !events->count)
         return;
@@ -234,6 +236,16 @@ void sampler_finish(struct sampler *sampler, const event_array *events, struct o
         const struct event_totals totals = totals_of(sampler, i + 1);
 
         lost += totals.lost;
+        if (event_counts_cycles(event) && totals.count) {
+            const double share = event->attributes.exclude_kernel ? user_share
+                                 : event->attributes.exclude_user ? 1 - user_share
+                                                                  : 1;
+
+            output_write(output, (struct record){
+                                     RECORD_EVENT_TIME,
+                                     .event_time = {i + 1, totals.count,
+                                                    (uint64_t)(share * (double)totals.running)}});
+        }
         if (event->attributes.type != PERF_TYPE_SOFTWARE &&
             totals.running < whole.running - whole.running / 20)
             output_notice(output, 0,

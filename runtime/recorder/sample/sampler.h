@@ -59,8 +59,10 @@ void sampler_drain(struct sampler *sampler);
    change what those mean, so this comes before each.  */
 void sampler_catch_up(struct sampler *sampler, struct session *session);
 
-/* After the last drain: completes the number lost, and tells OUTPUT what was missed, and why.  */
-void sampler_finish(struct sampler *sampler, const event_array *events, struct output *output);
+/* After the last drain: completes the number lost, and tells OUTPUT what was missed, and why; and
+   the pace of cycles, given the USER_SHARE of the time on a CPU.  */
+void sampler_finish(struct sampler *sampler, const event_array *events, double user_share,
+                    struct output *output);
 void sampler_close(struct sampler *sampler);
 
 #endif

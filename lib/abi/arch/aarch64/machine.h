@@ -45,6 +45,21 @@ enum {
 
 /* libunwind calls the trampoline a signal frame, rather than the frame that was interrupted.  */
 #define MACHINE_MARKS_TRAMPOLINE 1
+
+/* The kernel accepts the request, and samples as it would without.  */
+#define MACHINE_HAS_PRECISE_EVENTS 0
+
+#define MACHINE_GUARDED_CODE 0x10 /* PROT_BTI.  */
+
+/* A saved return address may have a signature in its upper bits.  */
+#define MACHINE_SIGNS_RETURNS 1
+static inline uint64_t machine_without_signature(uint64_t address)
+{
+    register uint64_t link __asm__("x30") = address;
+
+    __asm__("hint 7" : "+r"(link)); /* xpaclri, which is a no-op where nothing is signed.  */
+    return link;
+}
 #define MACHINE_AUDIT_ARCH 0xc00000b7 /* As seccomp filters see it.  */
 
 /* The way back from a signal handler is in the kernel's own library, which cannot be hooked.  */

@@ -44,6 +44,19 @@ enum {
 #define MACHINE_OWN_BASE 0
 
 #define MACHINE_MARKS_TRAMPOLINE 0
+
+/* Events that are asked to be precise give the address of their data.  */
+#define MACHINE_HAS_PRECISE_EVENTS 1
+
+/* The protection of code that indirect branches may enter only at marked places, if there is one.
+ */
+#define MACHINE_GUARDED_CODE 0
+
+#define MACHINE_SIGNS_RETURNS 0
+static inline uint64_t machine_without_signature(uint64_t address)
+{
+    return address;
+}
 #define MACHINE_AUDIT_ARCH 0xc000003e /* As seccomp filters see it.  */
 
 /* Whether the way back from a signal handler is in the C library, where it can be hooked.  */
