@@ -59,6 +59,13 @@ has_known_uses() {
     equals "$(report '.rows[0].key.symbol' --by symbol --where use=new --metric allocations)" main
 }
 
+@test "tcmalloc" {
+    local library
+    library=$("$CC" -print-file-name=libtcmalloc_minimal.so)
+    needs_file "$library" "the package libgoogle-perftools-dev"
+    LD_PRELOAD=$library has_known_uses record --heap -- "$BATS_FILE_TMPDIR/allocating"
+}
+
 @test "jemalloc, linked dynamically or statically, or preloaded" {
     local library
     library=$("$CC" -print-file-name=libjemalloc.so)

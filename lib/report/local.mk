@@ -28,6 +28,7 @@ lib_libprofile_a_SOURCES += \
 	lib/report/export/tracefile.c \
 	lib/report/export/tracefile.h \
 	lib/report/html/calls.c \
+	lib/report/html/cells.c \
 	lib/report/html/code.c \
 	lib/report/html/costs.c \
 	lib/report/html/data.c \

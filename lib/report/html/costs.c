@@ -7,11 +7,10 @@
 #include "lib/base/units.h"
 #include "lib/profile/costs.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum {
-    SLICES = 1000,
+
     MOST_ACCESSES = 100000,
     MOST_PAGE_METRICS = 32,
 };
@@ -19,16 +18,14 @@ enum {
 struct summer {
     struct page *page;
     enum side side;
-    struct time_span span;
+
     number_array key;
     struct table cell_of_place;
     index_array stacks;  /* For each code, its stack's number plus one.  */
     index_array metrics; /* For each of the profile's, the page's plus one.  */
     struct table timed;  /* The profile's metrics whose amounts all come with their times.  */
-    struct table live_bytes;
-    number_array accesses;
+
     uint64_t accepted;
-    uint64_t access_interval;
 };
 
 /* The metric of BEFORE that can be compared with AFTER's NUMBER: one of its name or, for the first
@@ -196,7 +193,7 @@ static void find_timed_metrics(struct summer *summer)
 static void add_moment(struct summer *summer, const struct moment *moment)
 {
     const struct profile *profile = summer->page->report->profile;
-    const uint32_t slice = (uint32_t)time_span_part(summer->span, moment->time, SLICES);
+    const uint32_t slice = (uint32_t)time_span_part(summer->page->span, moment->time, SLICES);
     const uint32_t numbers[] = {moment->metric, profile->metrics.items[moment->metric].twin};
     struct place place;
 
@@ -214,11 +211,12 @@ static void add_moment(struct summer *summer, const struct moment *moment)
             *TABLE_GET(&metric->times, timed, double) += amount * metric->scales[AFTER];
         }
     }
-    if (moment->access != ACCESS_UNSOUGHT && summer->accepted++ % summer->access_interval == 0) {
-        array_push(&summer->accesses, timed.cell);
-        array_push(&summer->accesses, slice);
-        array_push(&summer->accesses, moment->access);
-        array_push(&summer->accesses, moment->address);
+    if (moment->access != ACCESS_UNSOUGHT &&
+        summer->accepted++ % summer->page->access_interval == 0) {
+        array_push(&summer->page->accesses, timed.cell);
+        array_push(&summer->page->accesses, slice);
+        array_push(&summer->page->accesses, moment->access);
+        array_push(&summer->page->accesses, moment->address);
     }
 }
 
@@ -234,12 +232,13 @@ static void add_time(void *state, const struct fact *fact)
 {
     const struct timing *timing = state;
     struct summer *summer = timing->summer;
-    const uint32_t first = timing->start < summer->span.start
-                               ? 0
-                               : (uint32_t)time_span_part(summer->span, timing->start, SLICES);
-    const uint32_t last = timing->end < summer->span.start
+    const uint32_t first =
+        timing->start < summer->page->span.start
+            ? 0
+            : (uint32_t)time_span_part(summer->page->span, timing->start, SLICES);
+    const uint32_t last = timing->end < summer->page->span.start
                               ? 0
-                              : (uint32_t)time_span_part(summer->span, timing->end, SLICES);
+                              : (uint32_t)time_span_part(summer->page->span, timing->end, SLICES);
 
     if (first < SLICES && selector_accepts(&summer->page->selector, &fact->place)) {
         const struct timed_cell timed = {first, (last < SLICES ? last + 1 : SLICES) - first,
@@ -271,7 +270,7 @@ static void add_times(struct summer *summer)
             selector_divide(
                 &page->selector, &(struct fact){change->place, leaked, {change->bytes, NAN}},
                 add_time,
-                &(struct timing){summer, &summer->live_bytes, change->time, change->time});
+                &(struct timing){summer, &summer->page->live_bytes, change->time, change->time});
 }
 
 static void sum_side(struct summer *summer, enum side side)
@@ -295,128 +294,23 @@ static void sum_side(struct summer *summer, enum side side)
     select_tags_instructions(&page->selector, add_cost, summer);
 }
 
-static void write_amount(FILE *out, bool is_first, double amount)
-{
-    fprintf(out, fabs(amount) >= 1e6 && fabs(amount) < 0x1p63 ? "%s%.0f" : "%s%.7g",
-            is_first ? "" : ",", isfinite(amount) ? amount : 0);
-}
-
-/* Writes the Nth number of each key of TABLE, less that of the key before: that makes most of them
- * small.  */
-static void write_steps(FILE *out, const char *before, const struct table *table, size_t n,
-                        size_t size)
-{
-    int64_t last = 0;
-
-    fprintf(out, "%s[", before);
-    for (uint32_t i = 0; i < table_count(table); i++) {
-        const int64_t number = size == sizeof(uint64_t)
-                                   ? ((const int64_t *)table_key(table, i))[n]
-                                   : ((const uint32_t *)table_key(table, i))[n];
-
-        fprintf(out, i ? ",%" PRId64 : "%" PRId64, number - last);
-        last = number;
-    }
-    putc(']', out);
-}
-
-/* The keys of AMOUNTS are cells, or are timed ones.  */
-static void write_amounts(FILE *out, const char *name, const struct table *amounts, bool are_timed)
-{
-    fprintf(out, ",\n\"%s\":{", name);
-    write_steps(out, "\"cells\":", amounts, are_timed ? 2 : 0, sizeof(uint32_t));
-    if (are_timed) {
-        write_steps(out, ",\"firsts\":", amounts, 0, sizeof(uint32_t));
-        write_steps(out, ",\"lengths\":", amounts, 1, sizeof(uint32_t));
-    }
-    fputs(",\"amounts\":[", out);
-    for (uint32_t i = 0; i < table_count(amounts); i++)
-        write_amount(out, i == 0, *(const double *)table_value(amounts, i));
-    fputs("]}", out);
-}
-
-static void write_metric(const struct page *page, const struct page_metric *each)
-{
-    static const char *const kinds[] = {"measure", "samples", "instructions", "timed", "timed"};
-    const struct profile *profile = page->report->profile;
-    const uint32_t number = each->numbers[AFTER];
-    const struct metric *metric = &profile->metrics.items[number];
-    const bool is_first_event = number == profile_metric_in(profile, ROLE_SAMPLES);
-    bool is_estimate = metric->is_estimated ||
-                       (metric->role == ROLE_INSTRUCTIONS && profile->run.counts != QUALITY_EXACT);
-
-    if (page->reports[BEFORE] && metric->role == ROLE_INSTRUCTIONS)
-        is_estimate |= page->reports[BEFORE]->profile->run.counts != QUALITY_EXACT;
-    page_write(page, each == page->metrics.items ? "{\"about\":" : ",\n{\"about\":",
-               json_pack("{so ss so sf sb sb sb sb sb ss?}", "name",
-                         json_text(is_first_event ? "samples" : metric->name), "kind",
-                         kinds[metric->role], "unit",
-                         json_text(unit_nanoseconds(metric->unit) ? "ns" : metric->unit),
-                         "sampleTime",
-                         metric->role == ROLE_SAMPLES && metric->twin == NO_INDEX
-                             ? profile_nanoseconds(profile, number)
-                             : 0,
-                         "isChosen", number == profile->chosen_metric, "hasStacks",
-                         each->has_stacks, "hasOverlaps", each->has_overlaps, "isEstimate",
-                         is_estimate, "hasSampledPaths", metric->has_sampled_paths, "knowsOnly",
-                         each->is_by_tags                                                ? "tags"
-                         : metric->role == ROLE_INSTRUCTIONS && profile->has_parted_tags ? "code"
-                                                                                         : NULL));
-    write_amounts(page->out, "after", &each->amounts[AFTER], false);
-    write_amounts(page->out, "before", &each->amounts[BEFORE], false);
-    write_amounts(page->out, "times", &each->times, true);
-    putc('}', page->out);
-}
-
-static json_t *phase_end_object(const struct profile *profile, const struct phase_end *end)
-{
-    return json_pack("{so so}", "time", json_count(end->time), "name",
-                     json_text(profile_text(profile, end->name)));
-}
-
-static void write_sums(const struct summer *summer)
-{
-    const struct page *page = summer->page;
-    const struct profile *profile = page->report->profile;
-    FILE *out = page->out;
-
-    page_write(page, ",\"start\":", json_count(summer->span.start));
-    page_write(page, ",\"length\":", json_real(summer->span.length));
-    page_write(page, ",\"slices\":", json_count(SLICES));
-    page_write(page, ",\"phaseEnds\":",
-               JSON_LIST(end, &profile->run.phase_ends, phase_end_object(profile, end)));
-    for (size_t i = 0; i < page->dimensions.count + 3; i++)
-        write_steps(out, i ? ",\n" : ",\n\"cells\":[", &page->cells, i, sizeof(uint64_t));
-    write_steps(out, "],\n\"callers\":", &page->stacks, 0, sizeof(uint32_t));
-    write_steps(out, ",\n\"functions\":", &page->stacks, 1, sizeof(uint32_t));
-    fputs(",\n\"metrics\":[", out);
-    ARRAY_EACH (metric, &page->metrics)
-        write_metric(page, metric);
-    putc(']', out);
-    write_amounts(out, "liveBytes", &summer->live_bytes, true);
-    fprintf(out, ",\n\"accessInterval\":%" PRIu64 ",\"accesses\":[", summer->access_interval);
-    ARRAY_EACH (number, &summer->accesses)
-        fprintf(out, number == summer->accesses.items ? "%" PRIu64 : ",%" PRIu64, *number);
-    putc(']', out);
-}
-
 void page_write_costs(struct page *page)
 {
     const struct profile *profile = page->report->profile;
-    struct summer summer = {page, .span = time_span_of(profile),
-                            .access_interval = profile->moments.count / MOST_ACCESSES + 1};
+    struct summer summer = {.page = page};
 
+    page->span = time_span_of(profile);
+    page->access_interval = profile->moments.count / MOST_ACCESSES + 1;
     choose_metrics(page);
     if (page->reports[BEFORE])
         sum_side(&summer, BEFORE);
     sum_side(&summer, AFTER);
-    write_sums(&summer);
+    page_write_cells(page);
 
     array_free(&summer.key);
     array_free(&summer.stacks);
     array_free(&summer.metrics);
-    array_free(&summer.accesses);
+
     table_free(&summer.cell_of_place);
     table_free(&summer.timed);
-    table_free(&summer.live_bytes);
 }

@@ -104,6 +104,8 @@ static void free_page(struct page *page)
     table_free(&page->function_numbers);
     table_free(&page->cells);
     table_free(&page->stacks);
+    table_free(&page->live_bytes);
+    array_free(&page->accesses);
     selector_free(&page->selector);
 }
 

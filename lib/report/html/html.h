@@ -12,6 +12,10 @@
 #include "lib/report/report.h"
 #include "lib/report/export/json.h"
 
+enum {
+    SLICES = 1000 /* The equal parts that the time is cut into.  */
+};
+
 /* Something that the page groups and selects by.  */
 struct dimension {
     struct key key;
@@ -50,7 +54,11 @@ struct page {
     struct table function_numbers;
     struct table cells;
     struct table stacks; /* Each is a caller's number plus one, and a function's value.  */
-    size_t run_numbers;  /* How many page_add_runs has used.  */
+    struct time_span span;
+    struct table live_bytes; /* By struct timed_cell.  */
+    number_array accesses;
+    uint64_t access_interval;
+    size_t run_numbers; /* How many page_add_runs has used.  */
 };
 
 /* dimensions.c.  The first is called once, and the second before reading either profile.  */
@@ -75,6 +83,9 @@ void page_write_compared_sources(struct page *page);
 void page_write_calls(struct page *page);
 void page_write_timings(struct page *page);
 void page_write_dimensions(struct page *page);
+
+/* cells.c: for page_write_costs, once it has summed them.  */
+void page_write_cells(struct page *page);
 
 /* Whether the page has counts for each value of DIMENSION, and not just for the whole.  */
 bool page_counts_follow(const struct page *page, const struct dimension *dimension);

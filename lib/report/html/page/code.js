@@ -4,13 +4,21 @@ import { colourOf } from "page/colours.js";
 import { choice, heading, html, remark, roving, swatch } from "page/dom.js";
 import { chance, count, rounds, share, time } from "page/figures.js";
 import { drawFlowGraph } from "page/flow-graph.js";
-import { added, amountsOf, groupBy, selectedCells, sum, sumBy, weight } from "page/model.js";
+import {
+  added,
+  amountsOf,
+  cellsWith,
+  groupBy,
+  selectedCells,
+  sum,
+  sumBy,
+  weight,
+} from "page/model.js";
 import {
   ADDRESS,
   allCells,
   BLOCK,
   CODE,
-  columns,
   data,
   dimensions,
   FUNCTION,
@@ -43,9 +51,6 @@ function choose(dimension, value) {
   if (state.selected.get(dimension) !== value) selected.set(dimension, value);
   change({ selected, listing: state.listing });
 }
-
-/** @type {(cells: number[], number: number) => number[]} */
-const inListing = (cells, number) => cells.filter((cell) => columns[LISTING][cell] === number);
 
 /**
  * A column's costs in the selection, and its samples in as much of the recording as the runs are of.
@@ -332,9 +337,7 @@ function functionChoice(functions, chosen) {
 function chooseListing(functions) {
   if (functions.has(state.listing) && state.listing) return state.listing;
 
-  const ofSubject = selectedCells(...CODE).filter(
-    (cell) => state.subject && columns[FUNCTION][cell] === state.subject,
-  );
+  const ofSubject = state.subject ? cellsWith(selectedCells(...CODE), FUNCTION, state.subject) : [];
   for (const cells of [ofSubject, selectedCells()]) {
     const found = [...sumBy(cells, LISTING).keys()].find((number) => number);
     if (found) return found;
@@ -360,7 +363,7 @@ export function drawCode() {
     ];
 
   const cells = functions.get(number)?.cells ?? [];
-  const counted = runsFollowSelection(listing) ? cells : inListing(allCells, number);
+  const counted = runsFollowSelection(listing) ? cells : cellsWith(allCells, LISTING, number);
   const blocks = heatOf(cells, counted, BLOCK);
   const addresses = heatOfInstructions(listing, cells, counted);
   const shown =

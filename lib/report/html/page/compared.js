@@ -2,8 +2,8 @@
 import { changeColourOf } from "page/colours.js";
 import { heading, html, remark } from "page/dom.js";
 import { amount, difference } from "page/figures.js";
-import { selectedCells, sumBy, weighty } from "page/model.js";
-import { CODE, columns, data, FUNCTION, LINE, nameOf, shortNameOf } from "page/profile.js";
+import { cellsWith, selectedCells, sumBy, weighty } from "page/model.js";
+import { CODE, data, FUNCTION, LINE, nameOf, shortNameOf } from "page/profile.js";
 import { state } from "page/state.js";
 
 const CONTEXT_LINES = 3;
@@ -97,10 +97,7 @@ export function drawComparedSource() {
   const chosen =
     state.subject || state.selected.get(FUNCTION) || mostChanged(weighty(selectedCells()));
   const cells = weighty(selectedCells(...CODE));
-  const sums = sumBy(
-    cells.filter((cell) => columns[FUNCTION][cell] === chosen),
-    LINE,
-  );
+  const sums = sumBy(cellsWith(cells, FUNCTION, chosen), LINE);
   const before = linesOf(sums, "before", data.sourcesBefore);
   const pairs = aligned(before, linesOf(sums, "cost", data.sourcesAfter));
   const changes = pairs.map(([old, now]) => Math.abs((now?.cost ?? 0) - (old?.cost ?? 0)));

@@ -99,8 +99,9 @@ function box(frames, branch, whole, left, width) {
   const colour = isDiff ? changeColourOf(branch) : frameColourOf(dimension, value);
 
   return html(
-    "button",
+    "div",
     {
+      role: "button",
       ...choice(frames.join(), isZoomed, () => zoomTo(isZoomed ? frames.slice(0, -1) : frames)),
       class: `${dimension < FUNCTION ? "tag" : ""} ${isFound(dimension, value) ? "found" : ""}`,
       "data-frame": `${dimension},${value}`,

@@ -85,6 +85,14 @@ export const amountsOf = (metric) =>
     return found;
   });
 
+/** @type {(cells: number[], column: number, value: number) => number[]} */
+export function cellsWith(cells, column, value) {
+  const values = columns[column];
+  const found = [];
+  for (let i = 0; i < cells.length; i++) if (values[cells[i]] === value) found.push(cells[i]);
+  return found;
+}
+
 /**
  * The cells that are selected, whatever their time. A view leaves out the dimensions that it
  * offers a choice of.
@@ -95,10 +103,7 @@ export function selectedCells(...leftOut) {
 
   return remembered(`cells ${wanted}`, () => {
     let cells = allCells;
-    for (const [dimension, value] of wanted) {
-      const column = columns[dimension];
-      cells = cells.filter((cell) => column[cell] === value);
-    }
+    for (const [dimension, value] of wanted) cells = cellsWith(cells, dimension, value);
     if (!state.focus) return cells;
     const isFocused = stacksWith(state.focus);
     return cells.filter((cell) => isFocused[columns[STACK][cell]]);
@@ -163,16 +168,20 @@ export function sumBy(cells, column, amounts = amountsOf(weight())) {
   return new Map(sums.map(({ value, total }) => [value, total]));
 }
 
+/** @type {(cells: number[], amounts: Float64Array, others?: Float64Array) => number[]} */
+export function having(cells, amounts, others = amounts) {
+  const found = [];
+  for (let i = 0; i < cells.length; i++)
+    if (amounts[cells[i]] || others[cells[i]]) found.push(cells[i]);
+  return found;
+}
+
 /**
  * Those of some cells that count in the metric that sizes the views.
  * @param {number[]} cells
  */
 export const weighty = (cells) =>
-  remembered(cells, () => {
-    const amounts = amountsOf(weight());
-    const { before } = weight();
-    return cells.filter((cell) => amounts[cell] || before?.[cell]);
-  });
+  remembered(cells, () => having(cells, amountsOf(weight()), weight().before));
 
 /**
  * A metric's amount in some cells, if it is known. Code that has other costs and no instructions

@@ -7,7 +7,8 @@ async function read() {
   if (typeof given !== "string") return given;
 
   const letters = atob(given);
-  const bytes = new Uint8Array(letters.length).map((_, i) => letters.charCodeAt(i));
+  const bytes = new Uint8Array(letters.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = letters.charCodeAt(i);
   return new Response(
     new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")),
   ).json();
@@ -45,14 +46,23 @@ function numbersFrom(steps) {
   return numbers;
 }
 
+/** @param {Steps} steps */
+function indicesFrom(steps) {
+  const indices = new Uint32Array(steps);
+  for (let i = 1; i < indices.length; i++) indices[i] += indices[i - 1];
+  return indices;
+}
+
 /** @type {(Uint32Array | Float64Array)[]} */
 export const columns = data.cells.map((steps, column) =>
-  column === ADDRESS ? numbersFrom(steps) : new Uint32Array(numbersFrom(steps)),
+  column === ADDRESS ? numbersFrom(steps) : indicesFrom(steps),
 );
-export const allCells = Array.from(columns[0], (_, cell) => cell);
+/** @type {number[]} */
+export const allCells = [];
+for (let cell = 0; cell < columns[0].length; cell++) allCells.push(cell);
 
-const callers = new Uint32Array(numbersFrom(data.callers));
-const functions = new Uint32Array(numbersFrom(data.functions));
+const callers = indicesFrom(data.callers);
+const functions = indicesFrom(data.functions);
 /** @type {number[][]} */
 const stacks = new Array(callers.length + 1);
 
@@ -82,20 +92,21 @@ export function stacksWith(wanted) {
 
 /**
  * Amounts, each of which arose evenly over some slices of time.
- * @typedef {{cells: Float64Array, firsts: Float64Array, lengths: Float64Array, amounts: number[]}} Times
+ * @typedef {{cells: Uint32Array, firsts: Uint32Array, lengths: Uint32Array, amounts: number[]}} Times
  * @type {(times: TimedAmounts) => Times}
  */
 const timesFrom = ({ cells, firsts, lengths, amounts }) => ({
-  cells: numbersFrom(cells),
-  firsts: numbersFrom(firsts),
-  lengths: numbersFrom(lengths),
+  cells: indicesFrom(cells),
+  firsts: indicesFrom(firsts),
+  lengths: indicesFrom(lengths),
   amounts,
 });
 
 /** @param {Amounts} given */
 function amountsFrom(given) {
   const amounts = new Float64Array(allCells.length);
-  for (const [i, cell] of numbersFrom(given.cells).entries()) amounts[cell] = given.amounts[i];
+  const cells = indicesFrom(given.cells);
+  for (let i = 0; i < cells.length; i++) amounts[cells[i]] = given.amounts[i];
   return amounts;
 }
 
@@ -125,7 +136,11 @@ export const metrics = data.metrics
     before: isDiff ? amountsFrom(before) : undefined,
     times: times.cells.length ? [timesFrom(times)] : [],
   }))
-  .filter(({ after, before }) => after.some((each) => each) || before?.some((each) => each));
+  .filter(({ number }) =>
+    [data.metrics[number].after, data.metrics[number].before].some(({ amounts }) =>
+      amounts.some((each) => each),
+    ),
+  );
 
 /** The time that threads ran or waited, unless they waited for work. */
 function addWallTime() {
@@ -134,10 +149,13 @@ function addWallTime() {
   /** @param {number} cell */
   const isBusy = (cell) => columns[WAIT][cell] !== idle;
   /** @param {"after" | "before"} side */
-  const added = (side) =>
-    Float64Array.from(allCells, (cell) =>
-      isBusy(cell) ? parts.reduce((all, part) => all + (part[side]?.[cell] ?? 0), 0) : 0,
-    );
+  function added(side) {
+    const sums = new Float64Array(allCells.length);
+    for (const { [side]: amounts = [] } of parts)
+      for (let cell = 0; cell < amounts.length; cell++)
+        if (isBusy(cell)) sums[cell] += amounts[cell];
+    return sums;
+  }
 
   if (!parts.length) return;
   metrics.splice(metrics.indexOf(parts[0]), 0, {

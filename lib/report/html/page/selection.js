@@ -2,7 +2,7 @@
 import { colourOf } from "page/colours.js";
 import { html, swatch } from "page/dom.js";
 import { costs, share, time } from "page/figures.js";
-import { added, imbalanceOf, isKnown, selectedCells, sum, weight } from "page/model.js";
+import { added, imbalanceOf, isKnown, selectedCells, sum, weight, weighty } from "page/model.js";
 import {
   allCells,
   dimensions,
@@ -72,7 +72,7 @@ export const goToCode = () => document.getElementById("code")?.scrollIntoView();
 
 export function drawSelection() {
   const total = sum(selectedCells());
-  const imbalance = imbalanceOf(total);
+  const imbalance = imbalanceOf({ ...total, cells: weighty(total.cells) });
   const isPart = state.selected.size || state.range || state.focus;
   const whole = weight().hasOverlaps ? 0 : added(allCells, weight().after);
 

@@ -2,7 +2,7 @@
 import { colourOf } from "page/colours.js";
 import { choice, heading, html, remark, roving, svg, swatch } from "page/dom.js";
 import { number, size, time } from "page/figures.js";
-import { groupBy, selectedCells, sumBy, weight } from "page/model.js";
+import { groupBy, having, selectedCells, sumBy, weight } from "page/model.js";
 import {
   allCells,
   columns,
@@ -31,19 +31,27 @@ const MOST_THREADS = 16;
  * @type {(times: import("page/profile.js").Times[], groups: number[][], series: number[], width: number) => Lane[]}
  */
 function tally(times, groups, series, width) {
-  const lanes = groups.map(() => [...series, -1].map(() => new Float64Array(data.slices / width)));
-  const laneOf = new Int8Array(allCells.length).fill(-1);
+  const count = data.slices / width;
+  const rows = series.length + 1;
+  const sums = new Float64Array(groups.length * rows * count);
+  const rowOfValue = new Uint8Array(dimensions[state.grouping].values.length).fill(series.length);
+  const starts = new Int32Array(allCells.length).fill(-1);
   const values = columns[state.grouping];
 
-  for (const [lane, cells] of groups.entries()) for (const cell of cells) laneOf[cell] = lane;
+  for (const [row, value] of series.entries()) rowOfValue[value] = row;
+  for (const [lane, cells] of groups.entries())
+    for (const cell of cells) starts[cell] = (lane * rows + rowOfValue[values[cell]]) * count;
   for (const { cells, firsts, lengths, amounts } of times)
     for (let i = 0; i < cells.length; i++) {
-      const row =
-        laneOf[cells[i]] >= 0 && lanes[laneOf[cells[i]]].at(series.indexOf(values[cells[i]]));
-      for (let slice = firsts[i]; row && slice < firsts[i] + lengths[i]; slice++)
-        row[Math.floor(slice / width)] += amounts[i] / lengths[i];
+      const start = starts[cells[i]];
+      for (let slice = firsts[i]; start >= 0 && slice < firsts[i] + lengths[i]; slice++)
+        sums[start + Math.floor(slice / width)] += amounts[i] / lengths[i];
     }
-  return lanes;
+  return groups.map((_, lane) =>
+    Array.from({ length: rows }, (_, row) =>
+      sums.subarray((lane * rows + row) * count, (lane * rows + row + 1) * count),
+    ),
+  );
 }
 
 /** @param {Lane} lane */
@@ -52,15 +60,19 @@ const tallest = (lane) =>
 
 /** @type {(lane: Lane, series: number[], top: number, kind: string) => SVGElement} */
 function stack(lane, series, top, kind) {
-  const heights = lane[0].map(() => 100);
+  const sums = lane[0].map(() => 0);
+  /** @param {number} x */
+  const edge = (x) => Math.round(100 - (100 * sums[x]) / top);
   const bands = lane.map((row, i) => {
-    let outline = "";
-    for (const [x, amount] of row.entries()) {
-      const height = (100 * amount) / top;
-      if (height < 0.05) continue;
-      heights[x] -= height;
-      outline += `M${x} ${heights[x].toFixed(1)}h1v${height.toFixed(1)}h-1z`;
+    let upper = "";
+    let lower = "";
+    // Along the top of the band, and back along its bottom.
+    for (let x = 0; x < row.length; x++) {
+      lower = `V${edge(x)}h-1${lower}`;
+      sums[x] += row[x];
+      upper += `V${edge(x)}h1`;
     }
+    const outline = row.some((amount) => amount) ? `M0 100${upper}${lower}z` : "";
     const isOther = i === series.length;
     const colour = series[i] ? colourOf(state.grouping, series[i]) : "var(--no-ink)";
     const click = () => isOther || toggle(state.grouping, series[i]);
@@ -72,7 +84,7 @@ function stack(lane, series, top, kind) {
   });
   return svg(
     "svg",
-    { class: kind, viewBox: `0 0 ${heights.length} 100`, preserveAspectRatio: "none" },
+    { class: kind, viewBox: `0 0 ${sums.length} 100`, preserveAspectRatio: "none" },
     bands,
   );
 }
@@ -99,7 +111,7 @@ function phaseLane() {
 function heapLane(cells, series) {
   if (!liveBytes.cells.length) return [];
 
-  const [lane] = tally([liveBytes], [cells], series, 2);
+  const [lane] = tally([liveBytes], [cells], series, 4);
   for (const row of lane) for (let x = 1; x < row.length; x++) row[x] += row[x - 1];
   return [
     html(
@@ -126,6 +138,8 @@ const valueButton = (dimension, value, ...content) =>
     ...content,
   );
 
+/** @type {Map<import("page/profile.js").Metric, [number, import("page/model.js").Sum][]>} */
+const busyThreads = new Map();
 const title = heading("Activity", rangeFields);
 
 export function drawTimeline() {
@@ -134,14 +148,9 @@ export function drawTimeline() {
 
   /** @type {(cells: number[], column: number, amounts?: Float64Array) => [number, import("page/model.js").Sum][]} */
   const ranked = (cells, column, amounts = metric.after) =>
-    [
-      ...sumBy(
-        cells.filter((cell) => amounts[cell]),
-        column,
-        amounts,
-      ),
-    ].filter(([, total]) => total.cost);
+    [...sumBy(having(cells, amounts), column, amounts)].filter(([, total]) => total.cost);
   const cells = selectedCells();
+  const timed = having(cells, metric.after);
   const series = ranked(
     cells,
     state.grouping,
@@ -150,16 +159,17 @@ export function drawTimeline() {
     .slice(0, MOST_SERIES)
     .map(([value]) => value);
   // Lanes do not come and go with the selection, which would move the page.
-  const busy = ranked(allCells, THREAD);
+  const busy = busyThreads.get(metric) ?? ranked(allCells, THREAD);
+  busyThreads.set(metric, busy);
   const allThreads = busy.length > 1 ? busy : [];
   const threads = allThreads
     .filter(([, { cost }], i) => i < MOST_THREADS && cost >= allThreads[0][1].cost / 100)
     .map(([thread]) => thread);
   // A column needs several samples for its colours to mean anything.
   const points = metric.times.reduce((all, times) => all + times.cells.length, 0);
-  const width = [2, 4, 5, 8, 10, 20].find((slices) => (points * slices) / data.slices >= 8) ?? 25;
-  const [total] = tally(metric.times, [cells], series, width);
-  const ofThreads = groupBy(cells, THREAD);
+  const width = [4, 5, 8, 10, 20].find((slices) => (points * slices) / data.slices >= 8) ?? 25;
+  const [total] = tally(metric.times, [timed], series, width);
+  const ofThreads = groupBy(timed, THREAD);
   const lanes = tally(
     metric.times,
     threads.map((thread) => ofThreads.get(thread) ?? []),
