@@ -25,8 +25,8 @@ run_program() {
 # time_variant PROGRAM VARIANT LAYOUT
 time_variant() {
     local program=$1 variant=$2 layout=$3 amount launcher wall_microseconds output elapsed
-    amount=$(workload_amount "$program")
-    [[ ${variant_length[$variant]} == full ]] || amount=$((amount / SHORT_DIVISOR))
+    amount=$(($(workload_amount "$program") * PERCENT / 100))
+    [[ ${variant_length[$variant]} == full ]] || amount=$(((amount + SHORT_DIVISOR - 1) / SHORT_DIVISOR))
     use_variant "$variant"
     run_program "$program" "${variant_build[$variant]}" "$layout" "$amount" "${launcher[@]}"
 

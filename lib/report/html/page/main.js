@@ -40,8 +40,8 @@ const views = {
 /** @param {string} id */
 const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-/** With more, the views that are out of sight are drawn later, so that a click is answered at once. */
-const MOST_CELLS_AT_ONCE = 20000;
+/** Then the views that are out of sight are drawn later, so that a click is answered at once. */
+const isLarge = allCells.length + (metrics[0]?.times[0]?.cells.length ?? 0) > 20000;
 
 /** @type {Map<HTMLElement, () => import("page/dom.js").Child[]>} */
 const stale = new Map();
@@ -77,7 +77,7 @@ function draw() {
 
   const sections = [...stale.keys()];
   const now = element("selection").hidden ? sections.slice(0, 3) : sections.filter(isInSight);
-  drawStale(allCells.length > MOST_CELLS_AT_ONCE ? now : sections);
+  drawStale(isLarge ? now : sections);
 }
 
 document.addEventListener("view", draw);
