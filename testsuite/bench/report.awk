@@ -77,9 +77,10 @@ function print_heading(title, has_means,    i, line) {
     printf "\n%s\n%s%s\n", title, line, !has_means ? "" : sprintf(" %8s %8s", "whole", "small")
 }
 
-# Each class but the last has a geometric mean. Threads would flatter it, since gcov's counters are shared.
+# Each class but the last has a geometric mean. Threads would flatter it, since gcov's counters are shared,
+# and the query engine measures tags.
 function class_of(program) {
-    return program ~ /^(sqlite|lua|leveldb|duktape)$/ ? "whole" : program == "threads" ? "threaded" : "small"
+    return program ~ /^(sqlite|lua|leveldb|duktape)$/ ? "whole" : program ~ /^(threads|query-engine)$/ ? "other" : "small"
 }
 
 function mean_of(logarithms, count) {
