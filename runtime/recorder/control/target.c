@@ -81,10 +81,10 @@ static int send_patches(struct target *target, const struct mapping *mapping,
     message->size = (end - start + page - 1) & -page;
     message->offset = start - segment->header.p_vaddr + segment->header.p_offset;
     /* An allocator's diverted entry has lost its mark.  */
-    message->guard = MACHINE_GUARDED_CODE && !mapping->module->diverted.count &&
-                             proc_mapping_has_flag(target->asker.tid, message->address, "bt")
-                         ? MACHINE_GUARDED_CODE
-                         : 0;
+    message->guard = 0;
+    if (MACHINE_GUARDED_CODE && !mapping->module->diverted.count &&
+        proc_mapping_has_flag(target->asker.tid, message->address, "bt"))
+        message->guard = MACHINE_GUARDED_CODE;
     return (int)-perform(target, COMMAND_PATCH);
 }
 

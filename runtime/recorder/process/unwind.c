@@ -264,7 +264,7 @@ static bool may_be_trampoline(const struct process *process, uint64_t return_add
         mapping ? frame_rule_at(mapping->module, return_address - 1 - mapping->bias)->kind
                 : RULE_NONE;
 
-    return MACHINE_MARKS_TRAMPOLINE && (kind == RULE_NONE || kind == RULE_SIGNAL);
+    return kind == RULE_NONE || kind == RULE_SIGNAL;
 }
 
 /* Moves CURSOR on from FRAME, without libunwind, and cuts COPY down to its caller, whose
@@ -293,7 +293,7 @@ static bool step_by_own_rules(struct unwinding *unwinding, unw_cursor_t *cursor,
     memcpy(copy->state.registers, registers, sizeof copy->state.registers);
     /* A new cursor takes it to be within an instruction, and knows a trampoline by its first.  */
     copy->state.registers[MACHINE_PC] -=
-        !may_be_trampoline(unwinding->process, registers[MACHINE_PC]);
+        !(MACHINE_MARKS_TRAMPOLINE && may_be_trampoline(unwinding->process, registers[MACHINE_PC]));
     copy->bytes += popped;
     copy->state.stack_size -= popped;
     *unwinding = (struct unwinding){.process = unwinding->process, .copy = copy};
