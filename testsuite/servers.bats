@@ -65,7 +65,7 @@ is_near() {
 
 @test "a run that is mostly blocked says so at the top" {
     record -- sleep 0.3
-    contains "$("$TAGPROF" report | head -n 9)" "of their time, which no sample shows; 'record --latency LEVEL'"
+    contains "$("$TAGPROF" report | head -n 9)" "of their time, which no sample shows; 'record --waits' shows where"
 }
 
 @test "work with the sampling period is attributed within 2 points" {

@@ -9,6 +9,7 @@
 
 enum {
     LOOKS_AT_ONCE = 8,
+    RECENT_LOOKS = 6,          /* In periods.  */
     LONGEST_PAUSE = 8,         /* In periods, while there is nothing to look at.  */
     PAUSE_FOR_EACH_SPENT = 20, /* So looking and settling each take a twentieth of a CPU at most. */
     FREE_LOOKING = 200000000,  /* The first so many nanoseconds of it earn no pause.  */
@@ -28,6 +29,11 @@ struct watched_thread {
     uint64_t charged;           /* Up to here, its time is in the ledger.  */
     struct scene scene;         /* Of this wait.  It holds if the wait outlasted the look.  */
     uint64_t looked_at;
+    struct scene
+        last_seen; /* Without news of switches: where a look last found it blocked, and when.  */
+    uint64_t last_seen_at;
+    bool has_woken;      /* Since then.  */
+    bool wakes_often;    /* It has woken, and soon been found blocked there again.  */
     uint64_t asks_until; /* A wait that begins before this is for the recorder.  */
     size_t stack_depth;
     bool is_hidden;
@@ -227,6 +233,28 @@ static enum blockage_verdict look(struct waits *waits, struct watched_thread *wa
     return verdict;
 }
 
+/* A thread that wakes often may run too little for any sample to show where.  So a look that finds
+   it awake takes it to be where it keeps blocking.  */
+static void follow_wakings(const struct waits *waits, struct watched_thread *watched,
+                           enum blockage_verdict verdict)
+{
+    const bool is_recent =
+        watched->looked_at - watched->last_seen_at < RECENT_LOOKS * waits->period;
+
+    if (watched->scene.frame) {
+        watched->wakes_often = is_recent && watched->scene.frame == watched->last_seen.frame &&
+                               (watched->wakes_often || watched->has_woken);
+        watched->has_woken = false;
+        watched->last_seen = watched->scene;
+        watched->last_seen_at = watched->looked_at;
+    } else if (verdict == IS_RUNNABLE) {
+        watched->has_woken = true;
+        if (watched->wakes_often && is_recent)
+            watched->scene =
+                (struct scene){watched->last_seen.frame, watched->last_seen.tag_set, STATE_RUNNING};
+    }
+}
+
 /* For want of news, the time since the last look goes to what this one finds.  */
 static void poll_thread(struct waits *waits, struct watched_thread *watched)
 {
@@ -244,8 +272,12 @@ static void poll_thread(struct waits *waits, struct watched_thread *watched)
     if (verdict == IS_BLOCKED && (thread_blockage(watched->ledger.tid, &after) != IS_BLOCKED ||
                                   memcmp(&before, &after, sizeof after) != 0))
         watched->scene = (struct scene){0};
+    follow_wakings(waits, watched, verdict);
     watched->state = verdict == IS_BLOCKED ? STATE_UNSEEN : STATE_RUNNING;
-    charge(waits, watched, watched->looked_at)->may_have_delay = verdict == IS_RUNNABLE;
+
+    struct time_piece *piece = charge(waits, watched, watched->looked_at);
+    piece->may_have_delay = verdict == IS_RUNNABLE;
+    piece->is_unique |= verdict == IS_RUNNABLE;
 }
 
 /* Without news of births, the threads that are known are those with slabs.  */
