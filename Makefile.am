@@ -10,7 +10,8 @@ EXTRA_DIST = HACKING.md LICENSE README.md tagprof.pc.in .clang-format .clang-tid
 	.npmrc biome.json package.json package-lock.json tsconfig.json \
 	debian/changelog debian/control debian/copyright debian/rules debian/source debian/triggers \
 	scripts/check scripts/check-includes scripts/check-includes.awk scripts/cross-build \
-	scripts/demo scripts/check-machines scripts/fetch-kernel scripts/fetch-lcov scripts/fetch-programs scripts/lint scripts/setup.sh
+	scripts/demo scripts/check-machines scripts/fetch-kernel scripts/fetch-lcov scripts/fetch-programs scripts/lint \
+	scripts/machines.sh scripts/setup.sh
 CLEANFILES = tagprof.pc
 
 include_HEADERS = include/tagprof.h

@@ -26,9 +26,9 @@ AC_DEFUN([TAGPROF_LIBRARY],
 
 dnl TAGPROF_BACK_END(VARIABLE, TRIPLET, WHAT-HAS-IT): names a folder under each arch/.
 AC_DEFUN([TAGPROF_BACK_END],
-  [AS_CASE([$$2], [*-linux*], [$1=${$2%%-*}], [$1=none])
+  [AS_CASE([$$2], [powerpc64le-*linux*], [$1=ppc64le], [*-linux*], [$1=${$2%%-*}], [$1=none])
    AS_IF([test ! -d "$srcdir/plugin/arch/$$1"],
-     [AC_MSG_ERROR([tagprof is for Linux on x86-64 or AArch64, and $3 $$2])])
+     [AC_MSG_ERROR([tagprof is for Linux on x86-64, AArch64, ppc64le or s390x, and $3 $$2])])
    AC_SUBST([$1])])
 
 TAGPROF_BACK_END([ARCH], [host], [this is])
@@ -82,10 +82,11 @@ TAGPROF_LIBRARY([XXHASH], [xxHash], [xxhash.h], [XXH3_64bits], [-lxxhash], [libx
 TAGPROF_LIBRARY([ZSTD], [zstd], [zstd.h], [ZSTD_compress], [-lzstd], [libzstd-dev])
 TAGPROF_LIBRARY([DW], [elfutils], [elfutils/libdwfl.h], [dwfl_begin], [-ldw -lelf], [libdw-dev])
 TAGPROF_LIBRARY([PFM], [libpfm4], [perfmon/pfmlib.h], [pfm_initialize], [-lpfm], [libpfm4-dev])
-TAGPROF_LIBRARY([UNWIND], [libunwind], [libunwind.h], [unw_init_remote], [-lunwind-$ARCH],
-  [libunwind-dev])
-TAGPROF_LIBRARY([ZYDIS], [Zydis 4], [Zydis/Zydis.h], [ZydisDecoderDecodeInstruction], [-lZydis],
-  [libzydis-dev])
+dnl Zydis is not for big-endian machines.
+AS_IF([test "$ARCH" != s390x],
+  [TAGPROF_LIBRARY([ZYDIS], [Zydis 4], [Zydis/Zydis.h], [ZydisDecoderDecodeInstruction], [-lZydis],
+     [libzydis-dev])])
+AM_CONDITIONAL([HAVE_ZYDIS], [test "$ARCH" != s390x])
 TAGPROF_LIBRARY([CAPSTONE], [Capstone], [capstone/capstone.h], [cs_open], [-lcapstone],
   [libcapstone-dev])
 TAGPROF_LIBRARY([ZLIB], [zlib], [zlib.h], [gzdopen], [-lz], [zlib1g-dev])

@@ -62,9 +62,17 @@ lib_libcore_a_SOURCES = \
 	lib/format/text.c \
 	lib/format/text.h \
 	lib/isa/aarch64.c \
+	lib/isa/capstone.c \
+	lib/isa/capstone.h \
 	lib/isa/instruction.c \
 	lib/isa/instruction.h \
-	lib/isa/x86_64.c
+	lib/isa/ppc64le.c \
+	lib/isa/s390x.c
+if HAVE_ZYDIS
+lib_libcore_a_SOURCES += lib/isa/x86_64.c
+else
+lib_libcore_a_SOURCES += lib/isa/x86_64-plain.c
+endif
 
 noinst_LIBRARIES += lib/libprofile.a
 lib_libprofile_a_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden

@@ -10,14 +10,17 @@ plugin_tagprof_so_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden
 plugin_tagprof_so_LDFLAGS = -shared -Wl,-soname,tagprof.so
 plugin_tagprof_so_LDADD = -ldl
 
-tagprof_so_CPPFLAGS = -I$(srcdir) -isystem $(GCC_PLUGIN_INCLUDE)
-tagprof_so_CXXFLAGS = -std=gnu++14 $(WARNINGS) -fPIC -fvisibility=hidden -fno-rtti -fno-exceptions
+PLUGIN_INCLUDES = -I$(srcdir) -isystem $(GCC_PLUGIN_INCLUDE)
+PLUGIN_FLAGS = -std=gnu++14 $(WARNINGS) -fPIC -fvisibility=hidden -fno-rtti -fno-exceptions
+tagprof_so_CPPFLAGS = $(PLUGIN_INCLUDES)
+tagprof_so_CXXFLAGS = $(PLUGIN_FLAGS) -include plugin/common/gcc.h
 tagprof_so_CCASFLAGS = -DIMAGES=stub,keeper,namer
 tagprof_so_LDFLAGS = -shared -Wl,--exclude-libs,ALL
 tagprof_so_LDADD = lib/libcore.a $(XXHASH_LIBS) $(IBERTY_LIBS)
 tagprof_so_SOURCES = \
 	runtime/bare/embed.S \
 	plugin/arch/arch.h \
+	plugin/arch/common.cc \
 	plugin/code/editor.cc \
 	plugin/code/editor.h \
 	plugin/code/graph.cc \
@@ -114,6 +117,14 @@ tagprof_so_SOURCES = \
 	plugin/unit/unit.h
 nodist_tagprof_so_SOURCES = plugin/arch/arch.cc
 EXTRA_DIST += $(wildcard $(srcdir)/plugin/arch/*/*)
+
+# Reading GCC's headers takes longer than compiling the plugin, so that is done once.
+PRECOMPILED = plugin/common/gcc.h.gch
+$(PRECOMPILED): plugin/common/gcc.h $(filter %.h,$(lib_libcore_a_SOURCES)) $(ABI_FILES) Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(CXX) $(DEFS) $(PLUGIN_INCLUDES) $(CPPFLAGS) \
+	    $(PLUGIN_FLAGS) $(CXXFLAGS) -x c++-header $< -o $@
+$(filter plugin/%,$(tagprof_so_OBJECTS)): $(PRECOMPILED)
+CLEANFILES += $(PRECOMPILED)
 
 runtime/bare/tagprof_so-embed.$(OBJEXT): stub.image keeper.image namer.image
 

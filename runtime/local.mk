@@ -20,6 +20,8 @@ AGENT_FILES = \
 	runtime/agent/agent.c \
 	runtime/agent/agent.h \
 	runtime/agent/allocators.c \
+	runtime/agent/arch/base-in-thread.h \
+	runtime/agent/arch/whole-state.h \
 	runtime/agent/follow.c \
 	runtime/agent/heap.c \
 	runtime/agent/heap.h \
@@ -82,9 +84,14 @@ runtime_librecorder_a_CCASFLAGS = -DIMAGES=agent
 runtime_librecorder_a_SOURCES = \
 	runtime/bare/embed.S \
 	runtime/recorder/arch/arch.h \
+	runtime/recorder/arch/base-in-thread.h \
 	runtime/recorder/arch/calls.h \
 	runtime/recorder/arch/entries.h \
+	runtime/recorder/arch/errand-frame.h \
 	runtime/recorder/arch/hooks.h \
+	runtime/recorder/arch/no-sequels.h \
+	runtime/recorder/arch/polling.h \
+	runtime/recorder/arch/register-sets.h \
 	runtime/recorder/attach/attach.c \
 	runtime/recorder/attach/attach.h \
 	runtime/recorder/attach/withdraw.c \
@@ -157,6 +164,8 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/launch.h \
 	runtime/recorder/process/epilogue.c \
 	runtime/recorder/process/epilogue.h \
+	runtime/recorder/process/frame-expressions.c \
+	runtime/recorder/process/frame-expressions.h \
 	runtime/recorder/process/frame-pointers.c \
 	runtime/recorder/process/frame-pointers.h \
 	runtime/recorder/process/frame-rules.c \

@@ -24,7 +24,7 @@ install_packages() {
 
 install_build_packages() {
     install_packages gcc g++ make autoconf automake libgmp-dev libdw-dev libiberty-dev \
-        libjansson-dev libpfm4-dev libunwind-dev libxxhash-dev libzstd-dev zlib1g-dev \
+        libjansson-dev libpfm4-dev libxxhash-dev libzstd-dev zlib1g-dev \
         libprotobuf-c-dev protobuf-c-compiler libexpat1-dev libsqlite3-dev libpq-dev libhwloc-dev \
         libcsv-dev libzydis-dev libcapstone-dev "$@"
     install_packages "gcc-$(gcc -dumpversion | cut -d. -f1)-plugin-dev"
@@ -44,7 +44,7 @@ prepare_aarch64() {
     echo "Building for AArch64" >&2
     install_packages g++-aarch64-linux-gnu "gcc-$(gcc -dumpversion)-plugin-dev-aarch64-linux-gnu" \
         qemu-user qemu-system-arm mmdebstrap cpio
-    "$ROOT/scripts/cross-build" "$BUILD/aarch64"
+    "$ROOT/scripts/cross-build" aarch64 "$BUILD/aarch64"
     "$ROOT/scripts/fetch-kernel" "$BUILD/aarch64/machine" ||
         echo "There is no AArch64 kernel, so its tests will be skipped" >&2
 }

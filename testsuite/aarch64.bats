@@ -1,14 +1,10 @@
 #!/usr/bin/env bats
-# The AArch64 back end under qemu-user, from scripts/cross-build. On AArch64 itself, the other tests
-# run natively. The emulator has no ptrace and no perf events.
+# Another machine's back end under qemu-user, from scripts/cross-build. The links to this file run it
+# for the machines that they are named after. The emulator has no ptrace and no perf events.
 # shellcheck disable=SC2016 # Quoted dollars are for jq, awk or another shell.
 
-if [[ -z ${NATIVE_TAGPROF-} ]]; then
-    export NATIVE_TAGPROF=$TAGPROF CROSS=${TAGPROF%/*}/aarch64
-fi
-export TAGPROF=${SOURCE:?}/testsuite/support/emulated-tagprof EMULATOR=qemu-aarch64
-export CC=aarch64-linux-gnu-gcc CXX=aarch64-linux-gnu-g++ OBJDUMP=aarch64-linux-gnu-objdump
-export QEMU_LD_PREFIX=$CROSS/root QEMU_CPU=neoverse-n1
+load support/emulated
+emulate "$(basename "$BATS_TEST_FILENAME" .bats)"
 
 load support/helpers
 load support/following
@@ -17,22 +13,21 @@ source "$SOURCE/testsuite/programs/programs.sh"
 
 setup() {
     needs jq "$EMULATOR" "$CC" "$CXX"
-    needs_file "$CROSS/recorder/tagprof" "scripts/cross-build $CROSS"
+    needs_file "$CROSS/recorder/tagprof" "scripts/cross-build $MACHINE $CROSS"
     cd "$BATS_TEST_TMPDIR" || return
 }
 
-@test "AArch64: loops of every shape match the emulator's trace" {
+@test "$MACHINE: loops of every shape match the emulator's trace" {
     local flags
-    for flags in -O0 -O2 "-O3 -mbranch-protection=standard" "-Os $LEAN -no-pie -fno-pie"; do
+    for flags in -O0 -O2 "-O3 $NEWEST" "-Os $LEAN -no-pie -fno-pie"; do
         # shellcheck disable=SC2086 # Several flags.
         build loops loops.c $flags
         matches_callgrind ./loops
     done
-    # This one has no atomic addition, and the emulator handles every signal.
-    QEMU_CPU=cortex-a72 COUNTS=approximate matches_callgrind ./loops
+    QEMU_CPU=$OLDEST matches_callgrind ./loops
 }
 
-@test "AArch64: counted loops have their sites outside them" {
+@test "$MACHINE: counted loops have their sites outside them" {
     build loops loops.c -O2
     local function
     for function in upward downward two_exits nested strided; do
@@ -40,7 +35,7 @@ setup() {
     done
 }
 
-@test "AArch64: csmith's programs, with pragmas, match the emulator's trace" {
+@test "$MACHINE: csmith's programs, with pragmas, match the emulator's trace" {
     needs csmith
     needs_file /usr/include/csmith/csmith.h libcsmith-dev
     local levels=(-O1 -O2 -O3 -Os) seed compared=0
@@ -54,7 +49,7 @@ setup() {
     ((compared > 0))
 }
 
-@test "AArch64: threads, exceptions and long jumps have the same counts" {
+@test "$MACHINE: threads, exceptions and long jumps have the same counts" {
     local flag case
     for flag in -pie -static; do
         build processes processes.c -O2 $flag
@@ -71,7 +66,7 @@ setup() {
     equals "$(calls_of step) $(report .counts)" "20008 exact"
 }
 
-@test "AArch64: windows and phases have the same counts" {
+@test "$MACHINE: windows and phases have the same counts" {
     build windows windows.c -O2
     record --paused -- ./windows window
     equals "$(calls_of step) $(report .counts)" "18 exact"
@@ -79,7 +74,7 @@ setup() {
     equals "$output" "0 0 0 0 0"
 }
 
-@test "AArch64: the tag register reaches shared code, and its caller's value survives" {
+@test "$MACHINE: the tag register reaches shared code, and its caller's value survives" {
     build split known-split.c -O2
     record -- ./split threads >truth.json
     "$TAGPROF" report --by work --format json | jq -e '.totals.samples as $all
@@ -90,13 +85,13 @@ setup() {
     equals "$("$EMULATOR" ./program)" "1234 1234 1234 "
 }
 
-@test "AArch64: shared code is counted under its callers' tags" {
+@test "$MACHINE: shared code is counted under its callers' tags" {
     follows_all_ways -O2
 }
 
-@test "AArch64: entries to tags are timed" {
+@test "$MACHINE: entries to tags are timed" {
     local flags
-    for flags in -O0 "-O2 -mbranch-protection=standard"; do
+    for flags in -O0 "-O2 $NEWEST"; do
         # shellcheck disable=SC2086 # Several flags.
         build entries entries.c -pthread $flags
         record --no-counters --no-samples --latency r -- ./entries
@@ -104,16 +99,16 @@ setup() {
     done
 }
 
-@test "AArch64: annotate has the instructions, trip counts and branch probabilities, on any machine" {
+@test "$MACHINE: annotate has the instructions, trip counts and branch probabilities, on any machine" {
     build views views.c -O0 -pthread
     record --no-samples -- ./views
     run -0 "$EMULATOR" "$CROSS/recorder/tagprof" annotate --asm quarters
     contains "$output" "a loop of 101.0 rounds"
-    [[ $output =~ b\.ne\ [^$'\n']*"taken 75.0%" ]]
+    [[ $output =~ $BRANCH\ [^$'\n']*"taken 75.0%" ]]
     equals "$("$NATIVE_TAGPROF" annotate --asm quarters)" "$output"
 }
 
-@test "AArch64: counts of the source, and values" {
+@test "$MACHINE: counts of the source, and values" {
     build operators operators.c -O3 -pthread "$IN_SOURCE"
     record --no-samples -- ./operators 3000
     equals "$(report '[.rows[] | select(.count) | .count] | sort | join(" ")' --by operator)" "2 400 2000 6000"

@@ -45,6 +45,8 @@ BATS_TESTS = \
 	testsuite/page.bats \
 	testsuite/released.bats \
 	testsuite/aarch64.bats \
+	testsuite/ppc64le.bats \
+	testsuite/s390x.bats \
 	testsuite/includes.bats \
 	testsuite/install.bats \
 	testsuite/examples.bats

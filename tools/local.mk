@@ -1,5 +1,5 @@
 LIBRARY_LIBS = runtime/librecorder.a lib/libprofile.a lib/libcore.a $(DW_LIBS) $(IBERTY_LIBS) \
-	$(JANSSON_LIBS) $(PFM_LIBS) $(UNWIND_LIBS) $(XXHASH_LIBS) $(ZSTD_LIBS) $(ZYDIS_LIBS) \
+	$(JANSSON_LIBS) $(PFM_LIBS) $(XXHASH_LIBS) $(ZSTD_LIBS) $(ZYDIS_LIBS) \
 	$(CAPSTONE_LIBS) $(PROTOBUF_LIBS) $(ZLIB_LIBS) $(CSV_LIBS) -lresolv -lm
 
 bin_PROGRAMS = tagprof

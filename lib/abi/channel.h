@@ -305,7 +305,7 @@ struct message {
     uint64_t timer;   /* And of those for timers' sites, */
     uint64_t probe;   /* for probes, */
     uint64_t settler; /* and for sites that need a sheet.  */
-    uint64_t allocators[ALLOCATOR_KINDS];
+    uint64_t allocators[ALLOCATOR_KINDS + 1];
     uint64_t counters;      /* Where a site finds counter 0, or 0 if the agent cannot count.  */
     uint64_t fallback;      /* The number of that slab.  */
     uint64_t interruptions; /* The sum that runtime/agent/signals.c keeps, and its address.  */

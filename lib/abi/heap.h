@@ -104,8 +104,8 @@ static inline struct heap_event *heap_event_at(struct heap_log *log, uint64_t po
 }
 
 /* The answer to REQUEST_HEAP: how the frame at some return address finds its caller's.  Distances
-   are in words.  The last three are below the caller's stack pointer, and 0 for a register that is
-   not saved.  */
+   are in words.  The last three are below the end of the caller's save area, and 0 for a register
+   that is not saved.  */
 union frame_step {
     uint64_t word;
     struct {

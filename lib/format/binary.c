@@ -125,14 +125,8 @@ Elf_Scn *binary_section(const struct binary *binary, const char *name, GElf_Shdr
     return NULL;
 }
 
-static int by_start(const void *left, const void *right)
-{
-    return COMPARE(((const struct unwind_entry *)left)->start,
-                   ((const struct unwind_entry *)right)->start);
-}
-
 /* From .eh_frame itself, because static programs have no .eh_frame_hdr.  */
-const unwind_table *binary_functions(struct binary *binary)
+const number_array *binary_functions(struct binary *binary)
 {
     GElf_Shdr header;
     Elf_Scn *section =
@@ -147,26 +141,22 @@ const unwind_table *binary_functions(struct binary *binary)
     Dwarf_CFI_Entry entry;
     for (Dwarf_Off offset = 0, next;
          dwarf_next_cfi(identity, data, true, offset, &next, &entry) == 0; offset = next) {
-        int32_t distance;
-        if (dwarf_cfi_cie_p(&entry) || entry.fde.end - entry.fde.start < (long)sizeof distance)
+        struct cursor start = {entry.fde.start, sizeof(int32_t), false};
+        if (dwarf_cfi_cie_p(&entry) || entry.fde.end - entry.fde.start < (long)start.left)
             continue;
 
         /* Compilers give the start as a distance from where they give it.  */
-        memcpy(&distance, entry.fde.start, sizeof distance);
-        uint64_t start = header.sh_addr + (entry.fde.start - (uint8_t *)data->d_buf) + distance;
-        if (start <= INT32_MAX && header.sh_addr + offset <= INT32_MAX)
-            array_push(&binary->functions, {(int32_t)start, (int32_t)(header.sh_addr + offset)});
+        array_push(&binary->functions, header.sh_addr + (entry.fde.start - (uint8_t *)data->d_buf) +
+                                           (int32_t)get_word(&start, sizeof(int32_t),
+                                                             identity[EI_DATA] == ELFDATA2MSB));
     }
-    array_sort(&binary->functions, by_start);
+    array_sort(&binary->functions, array_compare_keys);
     return &binary->functions;
 }
 
 uint64_t binary_function_start(struct binary *binary, uint64_t address)
 {
-    uint64_t start = 0;
+    const uint64_t *start = array_floor(binary_functions(binary), address);
 
-    ARRAY_EACH (function, binary_functions(binary))
-        if ((uint64_t)function->start <= address)
-            start = (uint64_t)function->start;
-    return start;
+    return start ? *start : 0;
 }

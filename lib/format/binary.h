@@ -11,21 +11,13 @@ struct binary_segment {
     const uint8_t *bytes; /* Read on first use.  */
 };
 
-/* An entry of the search table that libunwind wants.  */
-struct unwind_entry {
-    int32_t start;
-    int32_t description;
-};
-
-typedef ARRAY(struct unwind_entry) unwind_table;
-
 struct binary {
     Elf *elf;
     ARRAY(struct binary_segment) segments; /* The loadable ones.  */
     struct cursor build_id;
     byte_array encoded;           /* The dictionary's bytes; empty without one.  */
     struct dictionary dictionary; /* Skimmed.  */
-    unwind_table functions;
+    number_array functions;
     bool has_read_functions;
 };
 
@@ -49,7 +41,7 @@ struct binary_segment *binary_segment_at(const struct binary *binary, uint64_t a
 Elf_Scn *binary_section(const struct binary *binary, const char *name, GElf_Shdr *header);
 
 /* The functions that have unwind information, by address.  */
-const unwind_table *binary_functions(struct binary *binary);
+const number_array *binary_functions(struct binary *binary);
 
 /* The start of the last of those that does not start after ADDRESS, or 0.  */
 uint64_t binary_function_start(struct binary *binary, uint64_t address);

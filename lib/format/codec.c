@@ -93,3 +93,10 @@ uint64_t get_fixed(struct cursor *in, size_t size)
         number = number << 8 | bytes.next[bytes.left];
     return number;
 }
+
+uint64_t get_word(struct cursor *in, size_t size, bool is_big_endian)
+{
+    const uint64_t word = get_fixed(in, size);
+
+    return is_big_endian ? __builtin_bswap64(word) >> 8 * (sizeof word - size) : word;
+}

@@ -26,6 +26,9 @@ uint64_t get_long_number(struct cursor *in);
 const char *get_string(struct cursor *in);
 uint64_t get_fixed(struct cursor *in, size_t size);
 
+/* The same, for what a linker or a kernel wrote in its own machine's order.  */
+uint64_t get_word(struct cursor *in, size_t size, bool is_big_endian);
+
 /* Most have one byte, and a program waits while its dictionary is read.  */
 static inline uint64_t get_number(struct cursor *in)
 {

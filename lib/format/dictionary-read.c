@@ -11,6 +11,7 @@ enum {
 struct record {
     uint64_t offset;
     uint64_t kind;
+    bool is_big_endian;
     struct cursor body;
     struct cursor tables[TABLE_LIMIT]; /* Empty where the record has none.  */
 };
@@ -145,7 +146,7 @@ static inline void read_range(struct cursor *in, const struct dictionary_functio
 
     range->kind = bits & 3;
     range->edge = *segment + (uint32_t)head;
-    range->start = bits & 8 ? get_fixed(in, 8) : range->end;
+    range->start = bits & 8 ? get_word(in, 8, function->is_big_endian) : range->end;
     if (bits & 4)
         range->context = get_index(in, NO_INDEX);
     range->end = range->start + get_index(in, NO_INDEX);
@@ -168,16 +169,16 @@ static void read_ranges(struct cursor *in, const struct dictionary_unit *unit,
 }
 
 /* Adds the places of the next function to DICTIONARY, and notes where each of its ranges STARTS. */
-static void skim_ranges(struct cursor *in, struct dictionary *dictionary, number_array *starts)
+static void skim_ranges(struct cursor *in, const struct dictionary_function *function,
+                        struct dictionary *dictionary, number_array *starts)
 {
-    const struct dictionary_function unknown = {0};
     struct dictionary_place *place = NULL;
     struct dictionary_range range = {0};
     uint32_t segment = 0;
 
     starts->count = 0;
     while (in->left) {
-        read_range(in, &unknown, &range, &segment);
+        read_range(in, function, &range, &segment);
         array_push(starts, range.start);
         if (range.start >= range.end)
             continue;
@@ -225,7 +226,7 @@ static void read_stays(struct cursor *in, struct dictionary_function *function)
         uint32_t head = get_index(in, 2ULL * STAY_FORM_COUNT);
 
         stay.form = head >> 1;
-        stay.start = head & 1 ? get_fixed(in, 8) : stay.end;
+        stay.start = head & 1 ? get_word(in, 8, function->is_big_endian) : stay.end;
         stay.end = stay.start + get_index(in, NO_INDEX);
         if (head & 1) {
             stay.counter = get_index(in, function->steps.count);
@@ -266,7 +267,7 @@ static void read_timers(struct cursor *in, const struct dictionary_unit *unit,
 
         timer.kind = head >> 1;
         if (head & 1)
-            timer.address = get_fixed(in, 8);
+            timer.address = get_word(in, 8, function->is_big_endian);
         timer.context = get_index(in, unit->contexts.count);
         array_push(&function->timers, timer);
     }
@@ -282,7 +283,8 @@ static void read_calls(struct cursor *in, const struct dictionary_unit *unit,
         const uint32_t head = get_index(in, 2ULL * unit->strings.count);
 
         call.callee = head >> 1;
-        call.address = head & 1 ? get_fixed(in, 8) : call.address + get_number(in);
+        call.address =
+            head & 1 ? get_word(in, 8, function->is_big_endian) : call.address + get_number(in);
         if (function->ranges.count && dictionary_range_at(function, call.address))
             array_push(&function->calls, call);
         else
@@ -434,7 +436,7 @@ static bool skim_function(struct skimming *skimming, struct record *record,
 {
     struct dictionary *dictionary = skimming->dictionary;
     struct cursor *head = &record->tables[DICTIONARY_HEAD];
-    uint64_t offset = get_fixed(head, 4);
+    uint64_t offset = get_word(head, 4, function->is_big_endian);
     const struct dictionary_unit *unit = array_floor(&dictionary->units, offset);
 
     if (!unit || unit->offset != offset)
@@ -445,7 +447,7 @@ static bool skim_function(struct skimming *skimming, struct record *record,
     function->context = get_index(head, unit->contexts.count);
     function->tag_frame = head->left ? get_index(head, NO_INDEX) : 0;
     function->encoded = record->body;
-    skim_ranges(&record->tables[DICTIONARY_RANGES], dictionary, &skimming->starts);
+    skim_ranges(&record->tables[DICTIONARY_RANGES], function, dictionary, &skimming->starts);
     read_sites(&record->tables[DICTIONARY_SITES], &skimming->starts, function);
     dictionary_read_site_needs(&record->tables[DICTIONARY_SITE_NEEDS], unit, function);
     dictionary_read_turns(&record->tables[DICTIONARY_TURNS], unit,
@@ -468,7 +470,7 @@ static bool is_linked(uint64_t entry, struct table *entries)
 static bool add_function(struct skimming *skimming, struct record *record)
 {
     struct dictionary *dictionary = skimming->dictionary;
-    struct dictionary_function function = {0};
+    struct dictionary_function function = {.is_big_endian = record->is_big_endian};
     const size_t places = dictionary->places.count;
     bool whole = skim_function(skimming, record, &function);
 
@@ -485,7 +487,10 @@ static bool add_function(struct skimming *skimming, struct record *record)
 
 static bool split_record(struct cursor *in, enum dictionary_record wanted, struct record *record)
 {
-    record->kind = get_number(in);
+    const uint64_t kind = get_number(in);
+
+    record->is_big_endian = kind == DICTIONARY_BIG_ENDIAN_FUNCTION;
+    record->kind = record->is_big_endian ? DICTIONARY_FUNCTION : kind;
     record->body = get_bytes(in, get_number(in));
     return !in->damaged && (record->kind != wanted || split_tables(record->body, record));
 }

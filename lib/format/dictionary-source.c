@@ -140,7 +140,7 @@ void dictionary_read_values(struct cursor *in, const struct dictionary_unit *uni
             value.value = (uint64_t)get_signed(in);
         } else {
             value.reg = get_index(in, 32);
-            value.address = get_fixed(in, 8);
+            value.address = get_word(in, 8, function->is_big_endian);
         }
         array_push(&function->values, value);
     }

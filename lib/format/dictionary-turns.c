@@ -58,7 +58,8 @@ void dictionary_read_turns(struct cursor *in, const struct dictionary_unit *unit
         const uint32_t head = get_index(in, 2ULL * TURN_KIND_COUNT);
 
         turn.kind = head >> 1;
-        turn.address = head & 1 ? get_fixed(in, 8) : turn.address + get_number(in);
+        turn.address =
+            head & 1 ? get_word(in, 8, function->is_big_endian) : turn.address + get_number(in);
         turn.needs = get_needs(in, unit);
         array_push(&function->turns, turn);
     }

@@ -356,7 +356,8 @@ void dictionary_write_function(struct dictionary_sink *sink,
 {
     index_array site_ranges = {0};
 
-    open_record(sink, DICTIONARY_FUNCTION);
+    open_record(sink,
+                function->is_big_endian ? DICTIONARY_BIG_ENDIAN_FUNCTION : DICTIONARY_FUNCTION);
     write_table(sink, function, DICTIONARY_HEAD, write_head);
     write_table(sink, function, DICTIONARY_GRAPH, write_graph);
     write_table(sink, function, DICTIONARY_STEPS, write_steps);

@@ -20,7 +20,8 @@ enum {
 
 enum dictionary_record {
     DICTIONARY_UNIT = 1,
-    DICTIONARY_FUNCTION
+    DICTIONARY_FUNCTION,
+    DICTIONARY_BIG_ENDIAN_FUNCTION /* The linker's addresses and offsets in it are.  */
 };
 
 enum dictionary_table {
@@ -356,6 +357,7 @@ struct dictionary_function {
     uint32_t tag_frame; /* How far its stub_frame is below its canonical frame address, or 0.  */
     uint64_t entry;
     uint32_t counter_count;
+    bool is_big_endian;
     ARRAY(struct dictionary_site) sites;
     ARRAY(struct dictionary_turn) turns;
     ARRAY(struct dictionary_value) values;

@@ -22,12 +22,14 @@ static void relocate(Elf *elf, Elf_Scn *relocations, const GElf_Shdr *header,
             continue;
         index = symbol.st_shndx == SHN_XINDEX ? index : symbol.st_shndx;
 
-        const uint64_t value =
-            htole64(((uint64_t)index << 32) + symbol.st_value + (uint64_t)entry.r_addend);
+        const uint64_t value = ((uint64_t)index << 32) + symbol.st_value + (uint64_t)entry.r_addend;
         const size_t width =
             gelf_getshdr(elf_getscn(elf, index), &target) && (target.sh_flags & SHF_ALLOC) ? 8 : 4;
+        const uint64_t word = elf_getident(elf, NULL)[EI_DATA] == ELFDATA2MSB
+                                  ? htobe64(value << 8 * (sizeof value - width))
+                                  : htole64(value);
         if (entry.r_offset < size && size - entry.r_offset >= width)
-            memcpy(bytes + entry.r_offset, &value, width);
+            memcpy(bytes + entry.r_offset, &word, width);
     }
 }
 

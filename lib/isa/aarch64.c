@@ -1,7 +1,6 @@
 /* AArch64 instructions, through Capstone.  */
-#include "lib/isa/instruction.h"
+#include "lib/isa/capstone.h"
 
-#include <capstone/capstone.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -64,28 +63,19 @@ enum {
     INSTRUCTION_SIZE = 4,
 };
 
-/* 0 if Capstone cannot be opened.  */
-static csh disassembler(void)
-{
-    static csh capstone;
-
-    if (!capstone && cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &capstone) == CS_ERR_OK)
-        cs_option(capstone, CS_OPT_DETAIL, CS_OPT_ON);
-    return capstone;
-}
+static struct disassembler capstone = {CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, 0};
 
 static bool decode_instruction(const uint8_t *code, size_t size, uint64_t address,
                                struct instruction *decoded)
 {
-    const csh capstone = disassembler();
-    cs_insn *instruction;
-
-    if (!capstone || size < INSTRUCTION_SIZE)
+    if (size < INSTRUCTION_SIZE)
         return false;
+
+    cs_insn *instruction = disassemble(&capstone, code, INSTRUCTION_SIZE, address);
 
     /* One that Capstone does not know may do anything.  */
     *decoded = (struct instruction){INSTRUCTION_SIZE, true, .written = ~(1ULL << NO_REGISTER)};
-    if (cs_disasm(capstone, code, INSTRUCTION_SIZE, address, 1, &instruction) != 1) {
+    if (!instruction) {
         snprintf(decoded->text, sizeof decoded->text, ".inst 0x%02x%02x%02x%02x", code[3], code[2],
                  code[1], code[0]);
         return true;
@@ -99,10 +89,9 @@ static bool decode_instruction(const uint8_t *code, size_t size, uint64_t addres
                              id != ARM64_INS_RET && id != ARM64_INS_SVC &&
                              strcmp(instruction->mnemonic, "b") != 0;
     decoded->is_branch =
-        !decoded->falls_through || cs_insn_group(capstone, instruction, CS_GRP_JUMP);
+        !decoded->falls_through || cs_insn_group(capstone.handle, instruction, CS_GRP_JUMP);
     read_operands(instruction, decoded);
-    snprintf(decoded->text, sizeof decoded->text, "%.31s %.95s", instruction->mnemonic,
-             instruction->op_str);
+    take_text(decoded, instruction);
     cs_free(instruction, 1);
     return true;
 }
@@ -226,7 +215,7 @@ static void read_effect(const cs_insn *instruction, struct effect *effect)
     const cs_arm64 *detail = &instruction->detail->arm64;
     const char *name = instruction->mnemonic;
     const bool only_tests =
-        cs_insn_group(disassembler(), instruction, CS_GRP_JUMP) || strstr(name, "cm");
+        cs_insn_group(capstone.handle, instruction, CS_GRP_JUMP) || strstr(name, "cm");
     const size_t written = only_tests ? 0 : written_operands(name);
 
     effect->divides = strstr(name, "div") || strstr(name, "sqrt");
@@ -256,10 +245,10 @@ static void read_effect(const cs_insn *instruction, struct effect *effect)
 
 static bool decode_effect(const uint8_t *code, size_t size, uint64_t address, struct effect *effect)
 {
-    cs_insn *instruction;
+    cs_insn *instruction = disassemble(&capstone, code, size, address);
 
     *effect = (struct effect){.result = NO_REGISTER};
-    if (!disassembler() || cs_disasm(disassembler(), code, size, address, 1, &instruction) != 1)
+    if (!instruction)
         return false;
     read_effect(instruction, effect);
     cs_free(instruction, 1);

@@ -5,7 +5,8 @@
 
 const struct isa *isa_find(const char *machine)
 {
-    static const struct isa *const known[] = {&isa_aarch64, &isa_x86_64, NULL};
+    static const struct isa *const known[] = {&isa_aarch64, &isa_ppc64le, &isa_s390x, &isa_x86_64,
+                                              NULL};
     const struct isa *const *isa = known;
     struct utsname system;
 

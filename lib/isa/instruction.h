@@ -81,7 +81,7 @@ struct isa {
     bool (*effect)(const uint8_t *code, size_t size, uint64_t address, struct effect *effect);
 };
 
-extern const struct isa isa_aarch64, isa_x86_64;
+extern const struct isa isa_aarch64, isa_ppc64le, isa_s390x, isa_x86_64;
 
 /* The decoder for MACHINE, or if that is null for the one that this runs on.  Null if there is
    none.  Every build has them all.  */

@@ -37,6 +37,13 @@ const char *unsupported_target();
 // False where added instructions would break FUNCTION.
 bool can_instrument(tree function);
 
+// Called before the current function's flow graph is read, once GCC has finished with it.
+void prepare_function();
+
+// If only the first so many bytes of a call or a branch run each time that it is reached, their
+// number; otherwise 0.  The rest run if the call returns, or if the branch is taken.
+unsigned lead_size(rtx_insn *insn);
+
 // Whether INSN must stay the first in its place, as the target of an indirect jump must.
 bool must_lead(const rtx_insn *insn);
 
@@ -74,24 +81,30 @@ tag_assembly set_tags(const std::string &bits, bool base_is_in_memory);
 // is the second.
 tag_assembly prepare_tags(const std::string &bits);
 
-// A no-op of four bytes that no compiler emits; see plugin/tags/tail-chains.h.  It is compared in
-// steps of so many bytes.
+// A no-op of four bytes that no compiler emits; see plugin/tags/tail-chains.h.  It is at this
+// offset from a return address, and is compared in steps of so many bytes.
 extern const uint32_t chain_mark;
+extern const unsigned chain_mark_offset;
 extern const std::vector<unsigned> chain_mark_steps;
+std::string chain_mark_after(rtx_insn *call);
 
-// Another, which also says that the caller has a frame pointer; see plugin/source/tail-calls.cc.
-extern const uint32_t framed_mark;
+// Another, which also says that the caller's frame can be found; see plugin/source/tail-calls.cc.
+// Empty if it cannot.
+std::string framed_mark_after(rtx_insn *call);
 
-// The body of a function that follows frame pointers from the one in its argument.  It returns 0 if
-// DEPTH frames in a row return to a framed mark, or one of them returns to a chain's mark.
+// The body of a function that follows frames from the one whose address it is given.  It returns 0
+// if DEPTH frames in a row return to a framed mark, or one of them returns to a chain's mark.
 std::string walk_marked_frames(unsigned depth);
 
 // Plain assembly for just before a tail CALL, which applies the context_bits at BITS to the
 // register.
 std::string apply_tags(const std::string &bits, const rtx_insn *call);
 
-// What a site changes while it is on.  No call or return carries a value in these.
+// What a site changes while it is on.  No direct call and no return carries a value in these.
 HARD_REG_SET site_clobbers();
+
+// The registers that added code can use as it uses any other, where they are free.
+HARD_REG_SET usable_registers();
 
 // Whether the recorder can give this call or jump any target, once a jump is wide.
 bool can_retarget(const rtx_insn *insn);
@@ -128,6 +141,20 @@ struct loop_measure {
 };
 std::string measure_loop(const loop_measure &measure);
 
+// For the back ends: whether assembly TEXT has any of these WORDS.
+bool has_any_word(const char *text, std::initializer_list<const char *> words);
+
+// For the back ends: tells unwinders that the stack has grown by so many BYTES.
+std::string frame_moved(int bytes);
+
+// For the back ends: whether CALL names a function that is certain to be linked in.
+bool calls_definite_function(const rtx_insn *call);
+
+inline std::string mark_text(uint32_t mark)
+{
+    return "\t.4byte " + std::to_string(mark) + "\n";
+}
+
 inline std::string stub_for(stub_operation operation)
 {
     if (operation == STUB_NAME_ARGUMENT)
@@ -148,7 +175,7 @@ inline bool takes_third_argument(stub_operation operation)
 
 // The bodies of functions that pass their arguments on to the stub.  Empty symbols are null.
 std::string load_stub(const std::string &contexts, const std::string &bits);
-std::string call_stub(stub_operation operation);
+std::string call_stub(const std::string &name, stub_operation operation);
 
 // The body of a function that loads the agent before the module is relocated.  It changes no
 // argument, and returns the address of RESULT.  The second calls it from a function's first

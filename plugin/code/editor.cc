@@ -26,6 +26,9 @@ HARD_REG_SET spoilt_registers()
 {
     HARD_REG_SET spoilt = {};
 
+    // Then the target has no -fipa-ra.
+    if (!targetm.call_fusage_contains_non_callee_clobbers)
+        SET_HARD_REG_SET(spoilt);
     for (const rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn)) {
         HARD_REG_SET changed = {};
 
@@ -35,8 +38,8 @@ HARD_REG_SET spoilt_registers()
             changed |= insn_callee_abi(insn).full_reg_clobbers();
         spoilt |= changed;
     }
-    return spoilt & crtl->abi->full_reg_clobbers() & reg_class_contents[GENERAL_REGS] &
-           ~fixed_reg_set;
+    return spoilt & crtl->abi->full_reg_clobbers() & arch::usable_registers() &
+           ~arch::site_clobbers() & ~fixed_reg_set;
 }
 
 } // namespace

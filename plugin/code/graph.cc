@@ -206,7 +206,7 @@ bool machine_graph::is_choice(uint32_t segment) const
 {
     const rtx_insn *jump = jump_of(segment);
 
-    return jump && any_condjump_p(jump) && onlyjump_p(jump) && segments[segment].out.size() == 2;
+    return jump && any_condjump_p(jump) && segments[segment].out.size() == 2;
 }
 
 link_place machine_graph::place_of(uint32_t index) const

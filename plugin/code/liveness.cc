@@ -48,9 +48,10 @@ void step_back(rtx_insn *insn, HARD_REG_SET &live)
     note_pattern_stores(PATTERN(insn), kill, &live);
     if (CALL_P(insn)) {
         live |= preserved_registers();
-        for (rtx used = CALL_INSN_FUNCTION_USAGE(insn); used; used = XEXP(used, 1))
-            find_all_hard_regs(XEXP(used, 0), &live);
         live &= ~arch::site_clobbers();
+        for (rtx used = CALL_INSN_FUNCTION_USAGE(insn); used; used = XEXP(used, 1))
+            if (GET_CODE(XEXP(used, 0)) != CLOBBER || !REG_P(XEXP(XEXP(used, 0), 0)))
+                find_all_hard_regs(XEXP(used, 0), &live);
     } else if (is_basic_asm(insn)) {
         live |= reg_class_contents[GENERAL_REGS];
     }

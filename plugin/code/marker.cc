@@ -24,8 +24,8 @@ gasm *build_marker(const std::string &text, tree operand)
     if (operand) {
         vec_safe_push(inputs, build_tree_list(name_of("r"), operand));
         for (unsigned reg = 0; reg < FIRST_PSEUDO_REGISTER; reg++)
-            if (TEST_HARD_REG_BIT(arch::site_clobbers(), reg) && reg != arch::flags_register)
-                vec_safe_push(clobbers, name_of(reg_names[reg]));
+            if (TEST_HARD_REG_BIT(arch::site_clobbers(), reg))
+                vec_safe_push(clobbers, name_of(std::to_string(reg).c_str()));
     }
 
     gasm *assembly = gimple_build_asm_vec(text.c_str(), inputs, nullptr, clobbers, nullptr);

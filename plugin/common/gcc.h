@@ -38,6 +38,10 @@
 #include "sreal.h"
 #include "tree-pass.h"
 
+#ifndef JUMP_TABLES_IN_TEXT_SECTION
+#define JUMP_TABLES_IN_TEXT_SECTION 0
+#endif
+
 // What differs between the releases of GCC.
 #include "bversion.h"
 

@@ -284,6 +284,8 @@ private:
 
 void instrument(function *fun, const counter_options &options)
 {
+    arch::prepare_function();
+
     const tally_places tallies = settle_tallies();
     const probe_sites probes = settle_probes();
     const timer_sites timers = make_timer_sites();

@@ -93,6 +93,9 @@ bool handles_tags(const rtx_insn *insn)
         return false;
     if (rtx operands = extract_asm_operands(PATTERN(insn)))
         return strstr(ASM_OPERANDS_TEMPLATE(operands), TAG_ASM_MARKER);
+    // That would save others too.
+    if (multiple_sets(insn))
+        return false;
     FOR_EACH_SUBRTX (part, array, PATTERN(insn), NONCONST)
         if (REG_P(*part) && REGNO(*part) == arch::tag_register)
             return RTX_FRAME_RELATED_P(insn) || prologue_epilogue_contains(insn);
@@ -149,7 +152,7 @@ public:
             else if (arch::is_alignment(insn))
                 describe_alignment(insn);
             else if (segment == m_segments.end())
-                continue;
+                describe_data(insn);
             else if (insn == m_graph.segments[segment->second].head)
                 describe_head(insn, segment->second);
             else if (has_bytes(insn))
@@ -263,6 +266,31 @@ private:
             add_range(alignment, RANGE_PADDING, m_segments[next], false);
     }
 
+    // What is in no segment may still take room: a table of jumps, or what an instruction refers
+    // to.
+    void describe_data(rtx_insn *insn)
+    {
+        if (m_last_insn && (LABEL_P(insn) ? JUMP_TABLES_IN_TEXT_SECTION &&
+                                                jump_table_for_label(as_a<rtx_code_label *>(insn))
+                                          : has_bytes(insn)))
+            add_range(insn, RANGE_GAP, 0);
+    }
+
+    // The part of INSN after its lead runs as often as a link does.
+    void describe_trailer(rtx_insn *insn, uint32_t index, uint64_t start)
+    {
+        const std::vector<uint32_t> &out = m_graph.segments[index].out;
+        const auto way = std::find_if(out.begin(), out.end(), [&](uint32_t link) {
+            return m_graph.links[link].kind == (CALL_P(insn) ? LINK_FALL : LINK_BRANCH);
+        });
+        dictionary_range trailer = *array_last(&m_described.ranges);
+
+        trailer.start = array_last(&m_described.ranges)->end = start;
+        trailer.kind = way == out.end() ? RANGE_GAP : RANGE_PADDING;
+        trailer.edge = way == out.end() ? index : m_described.segment_count + *way;
+        array_push(&m_described.ranges, trailer);
+    }
+
     void describe_head(rtx_insn *head, uint32_t index)
     {
         const segment &started = m_graph.segments[index];
@@ -318,6 +346,9 @@ private:
             describe_probe(insn, segment);
         if (CALL_P(insn) && !calls_agent && (m_described.flags & FUNCTION_COUNTED))
             describe_call(insn);
+        if (insn == m_graph.segments[segment].code.back() && arch::lead_size(insn))
+            describe_trailer(insn, segment,
+                             label_plus(label_after(PREV_INSN(insn)), arch::lead_size(insn)));
     }
 
     // The stub is no part of the program, and linkers remove calls that look up a thread's
@@ -327,7 +358,7 @@ private:
         const char *callee = callee_name(insn);
 
         if (strncmp(callee, STUB_NAME, strlen(STUB_NAME)) == 0 ||
-            strcmp(callee, "__tls_get_addr") == 0)
+            strcmp(callee, "__tls_get_addr") == 0 || strcmp(callee, "__tls_get_offset") == 0)
             return;
         array_push(&m_described.calls, (dictionary_call{label_after(PREV_INSN(insn)),
                                                         unit_string(callee), m_starts_cold_calls}));
@@ -446,6 +477,7 @@ void describe_function(const machine_graph &graph, const edit_log &edits, const 
                        const probe_sites &probes, dictionary_function &described)
 {
     described.symbol = unit_string(linkage_name(current_function_decl));
+    described.is_big_endian = BYTES_BIG_ENDIAN;
     described.flags |= function_flags(current_function_decl);
     if (described.flags & FUNCTION_ENTERS_TAGS)
         described.tag_frame = tag_frame_distance(cfun);

@@ -243,7 +243,8 @@ private:
                 return false;
             // Filling the slot is harmless when the branch is not taken, unless that stays in a
             // loop that is using it.
-            if (place == link_place::in_detour && !m_exits.count(entry))
+            if (place == link_place::in_detour && !m_exits.count(entry) &&
+                onlyjump_p(m_graph.jump_of(m_graph.links[entry].from)))
                 place = link_place::before_jump;
             plan.entries.push_back({entry, place});
         }
@@ -336,8 +337,8 @@ private:
 
     HARD_REG_SET free_registers(uint32_t segment) const
     {
-        HARD_REG_SET free = reg_class_contents[GENERAL_REGS] & ~fixed_reg_set &
-                            ~m_live.at_start(segment) & ~arch::site_clobbers();
+        HARD_REG_SET free = arch::usable_registers() & ~fixed_reg_set & ~m_live.at_start(segment) &
+                            ~arch::site_clobbers();
 
         for (unsigned slot = 0; slot < arch::loop_slot_count(); slot++)
             if (arch::loop_slot_register(slot) != INVALID_REGNUM)

@@ -69,13 +69,23 @@ public:
         array_push(&m_graph.entries, {place, found->second, name(entry.open.back()->marked.level)});
     }
 
+    uint64_t hash_of_edges() const
+    {
+        std::vector<uint32_t> words;
+
+        for (size_t i = 0; i < m_costs.size(); i++) {
+            const flow_edge &edge = m_graph.graph.edges.items[i];
+            words.insert(words.end(), {htole32(edge.from), htole32(edge.to), htole32(edge.role)});
+        }
+        return XXH3_64bits_withSeed(words.data(), words.size() * sizeof(uint32_t), m_identity);
+    }
+
     void finish()
     {
         tally next;
         uint32_t counter = 0;
 
-        m_graph.id = XXH3_64bits_withSeed(m_graph.graph.edges.items,
-                                          m_costs.size() * sizeof(flow_edge), m_identity);
+        m_graph.id = hash_of_edges();
         add_source_graph(m_graph);
         for (size_t i = 0; i < m_costs.size(); i++) {
             if (m_graph.graph.edges.items[i].role != FLOW_COUNTED)

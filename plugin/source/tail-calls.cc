@@ -144,13 +144,14 @@ bool may_have_frame_pointer(const gimple *statement)
 
 void mark_framed_returns(const machine_graph &graph, const sheet_changes &changes, editor &edits)
 {
-    if (marking_function != cfun->funcdef_no || !frame_pointer_needed)
+    if (marking_function != cfun->funcdef_no)
         return;
     for (uint32_t i = 0; i < graph.segments.size(); i++)
         for (rtx_insn *insn : graph.segments[i].code)
             if (CALL_P(insn) && !SIBLING_CALL_P(insn) && !changes.chain_starts.count(insn) &&
-                !unmarked.count(LOCATION_LOCUS(INSN_LOCATION(insn))))
-                edits.add_now(insn, i, {"\t.4byte " + std::to_string(arch::framed_mark) + "\n"});
+                !unmarked.count(LOCATION_LOCUS(INSN_LOCATION(insn))) &&
+                !arch::framed_mark_after(insn).empty())
+                edits.add_now(insn, i, {arch::framed_mark_after(insn)});
 }
 
 void clear_tail_calls(function *fun, bool only_forced)

@@ -33,12 +33,22 @@ edge require(edge taken, tree value, uint64_t expected, basic_block otherwise)
     return taken;
 }
 
+// The first SIZE bytes of the mark, as a number.
+uint32_t start_of_mark(unsigned size)
+{
+    const unsigned rest = 32 - size * BITS_PER_UNIT;
+
+    return BYTES_BIG_ENDIAN ? arch::chain_mark >> rest : arch::chain_mark & UINT32_MAX >> rest;
+}
+
+// What is where they would be, for a return ADDRESS.
 tree bytes_at(tree address, unsigned size)
 {
     tree type = build_aligned_type(build_nonstandard_integer_type(size * BITS_PER_UNIT, true),
                                    BITS_PER_UNIT);
 
-    return build2(MEM_REF, type, address, build_int_cst(build_pointer_type(char_type_node), 0));
+    return build2(MEM_REF, type, address,
+                  build_int_cst(build_pointer_type(char_type_node), arch::chain_mark_offset));
 }
 
 // The way to a copy of a call and of the rest of its block.
@@ -104,8 +114,7 @@ gcall *add_chained_copy(gcall *call, tree veto)
     // A mark is one instruction, so after a byte that matches there is always more to read.
     for (unsigned size : arch::chain_mark_steps)
         made.taken =
-            require(made.taken, bytes_at(address, size),
-                    arch::chain_mark & (UINT32_MAX >> (32 - size * BITS_PER_UNIT)), made.original);
+            require(made.taken, bytes_at(address, size), start_of_mark(size), made.original);
     if (veto)
         require(made.taken, veto, 0, made.original);
     gimple_call_set_tail(call, false);

@@ -127,7 +127,8 @@ void set_after_epilogue(rtx_insn *marked, const machine_graph &graph, uint32_t s
 
     // Each goes in front of the last.
     if (std::none_of(arch::turn_clobbers.begin(), arch::turn_clobbers.end(), [&](const char *name) {
-            return refers_to_regno_p(decode_reg_name(name), PATTERN(call));
+            return refers_to_regno_p(decode_reg_name(name), PATTERN(call)) ||
+                   find_regno_fusage(call, USE, decode_reg_name(name));
         }))
         edits.add_after(PREV_INSN(call), segment, turn(TURN_SET, is_wide));
     edits.add_after(PREV_INSN(call), segment,
@@ -151,7 +152,7 @@ void mark_chain_returns(const machine_graph &graph, const sheet_changes &changes
     for (uint32_t i = 0; i < graph.segments.size(); i++)
         for (rtx_insn *insn : graph.segments[i].code)
             if (changes.chain_starts.count(insn))
-                edits.add_now(insn, i, {"\t.4byte " + std::to_string(arch::chain_mark) + "\n"});
+                edits.add_now(insn, i, {arch::chain_mark_after(insn)});
 }
 
 std::string turn_mark(context from, context to)

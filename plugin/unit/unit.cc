@@ -55,7 +55,9 @@ std::string ascii_directives(const void *data, size_t size)
 
 std::string code_label(uint64_t number)
 {
-    return ".LDL" + std::to_string(number);
+    const std::string name = ".LDL" + std::to_string(uint32_t(number));
+
+    return number >> 32 ? "(" + name + "+" + std::to_string(number >> 32) + ")" : name;
 }
 
 class assembly_sink : public dictionary_sink
@@ -214,7 +216,9 @@ std::string shared_symbol(const std::string &name, bool is_code, const std::stri
 
 std::string stub_entry(const char *name, stub_operation operation)
 {
-    return shared_symbol(STUB_NAME "_" + std::string(name), true, arch::call_stub(operation));
+    const std::string symbol = STUB_NAME "_" + std::string(name);
+
+    return shared_symbol(symbol, true, arch::call_stub(symbol, operation));
 }
 
 std::string stub()
@@ -331,7 +335,7 @@ std::string context_table()
     return "\t.local " BITS_LABEL "\n\t.comm " BITS_LABEL "," +
            std::to_string(std::max<size_t>(register_contexts.size(), 1) * sizeof(context_bits)) +
            ",16\n"
-           "\t.pushsection .rodata\n" CONTEXTS_LABEL ":\n" +
+           "\t.pushsection .rodata\n\t.balign 2\n" CONTEXTS_LABEL ":\n" +
            ascii_directives(spelled.data(), spelled.size()) +
            "\t.popsection\n"
            "\t.pushsection .text\n\t.balign 4\n" STUB_NAME "_contexts:\n" +

@@ -36,6 +36,12 @@ void leave_notes();
 // The address, as assembly, of the context_bits that the stub fills in for TAGS.
 std::string context_bits_symbol(context tags);
 
+// Stands for the address so many BYTES after a LABEL.
+inline uint64_t label_plus(uint64_t label, unsigned bytes)
+{
+    return label + (uint64_t(bytes) << 32);
+}
+
 // The directives that add the current function to the dictionary.  Its addresses are the
 // numbers of debug labels.
 std::string dictionary_directives(const dictionary_function &described);

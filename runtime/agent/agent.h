@@ -203,7 +203,8 @@ void end_timing(void);
 void watch_tags(bool is_timing, uint32_t following);
 void write_journal(enum stub_operation operation, uint64_t tag, uint64_t start, uint64_t size);
 
-/* allocators.c: fills in the addresses of the hooks for each allocator_kind.  */
+/* allocators.c: fills in the addresses of the hooks for each allocator_kind, and then that of
+   their wrapper.  */
 void list_allocator_hooks(uint64_t *addresses);
 
 /* origins.c: for code that has just been mapped, where other code may have been.  */
@@ -229,6 +230,7 @@ void capture_thread(const uint64_t *registers, struct thread_state *state, uint8
 
 /* From arch/.  */
 extern const char machine_hook[], machine_timer_hook[], machine_probe_hook[], machine_settle_hook[];
+extern const char machine_wrapper[]; /* See MACHINE_WRAPPER.  */
 uint64_t machine_stub_entry(const void *first, const void *second, enum stub_operation operation);
 void machine_signal_return(void);
 bool machine_base_is_free(void);
@@ -236,7 +238,7 @@ bool machine_set_base(long base);
 void machine_move_base(long base); /* The same, faster, on a machine that allows it.  */
 void machine_site_registers(const struct site_state *site, uint64_t *registers);
 bool machine_takes_base(const uint64_t *registers, long number);
-void machine_system_arguments(const uint64_t *registers, long *arguments);
+void machine_system_arguments(const uint64_t *registers, long number, long *arguments);
 void machine_signal_registers(const void *context, uint64_t *registers);
 
 #pragma GCC visibility pop

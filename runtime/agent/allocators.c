@@ -16,9 +16,14 @@ HOT_INLINE uint64_t read_tag_register(void)
 }
 
 /* The caller of the hook that this is written in.  */
+#define CALLER_SP ((uintptr_t)CALLER_STACK + MACHINE_WRAPPER)
+#if MACHINE_WRAPPER
+#define CALLER_PC (((const uintptr_t *)CALLER_SP)[-2])
+#define CALLER_FP (((const uintptr_t *)CALLER_SP)[-1])
+#else
 #define CALLER_PC ((uintptr_t)__builtin_return_address(0))
-#define CALLER_SP ((uintptr_t)__builtin_dwarf_cfa())
 #define CALLER_FP (*(uintptr_t *)__builtin_frame_address(0))
+#endif
 #define CALLER CALLER_PC, CALLER_SP, CALLER_FP
 
 enum {
@@ -199,14 +204,14 @@ static uintptr_t hook_free(uintptr_t block, uintptr_t b, uintptr_t c, uintptr_t 
 }
 
 /* An exception cannot pass the agent's frames.  So operator new is left, by a tail call, to do only
-   what it does when there is no memory.  */
+   what it does when there is no memory.  Where there is a wrapper, that makes the call.  */
 static uintptr_t hook_new(uintptr_t size, uintptr_t b, uintptr_t c, uintptr_t d,
                           allocator *original, allocator *allocate)
 {
     struct heap_counts *counts = begin_call(CALLER_SP);
     const uintptr_t block = end_rare_call(counts, CALLER, allocate(size, 0, 0, 0), size);
 
-    return block ? block : original(size, b, c, d);
+    return block || MACHINE_WRAPPER ? block : original(size, b, c, d);
 }
 
 static uintptr_t hook_aligned_new(uintptr_t size, uintptr_t alignment, uintptr_t c, uintptr_t d,
@@ -215,7 +220,7 @@ static uintptr_t hook_aligned_new(uintptr_t size, uintptr_t alignment, uintptr_t
     struct heap_counts *counts = begin_call(CALLER_SP);
     const uintptr_t block = end_rare_call(counts, CALLER, allocate(alignment, size, 0, 0), size);
 
-    return block ? block : original(size, alignment, c, d);
+    return block || MACHINE_WRAPPER ? block : original(size, alignment, c, d);
 }
 
 void list_allocator_hooks(uint64_t *addresses)
@@ -230,4 +235,7 @@ void list_allocator_hooks(uint64_t *addresses)
     each[ALLOCATOR_FREE] = (uintptr_t)hook_free;
     each[ALLOCATOR_NEW] = (uintptr_t)hook_new;
     each[ALLOCATOR_ALIGNED_NEW] = (uintptr_t)hook_aligned_new;
+#if MACHINE_WRAPPER
+    each[ALLOCATOR_KINDS] = (uintptr_t)machine_wrapper;
+#endif
 }

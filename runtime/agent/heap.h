@@ -145,8 +145,10 @@ HOT_INLINE bool take_step(union frame_step step, struct caller *at)
 
     if (!step.link || (uintptr_t)top - at->sp > LARGEST_FRAME)
         return false;
-    *at = (struct caller){*(top - step.link), (uintptr_t)top, step.fp ? *(top - step.fp) : at->fp,
-                          step.tags ? *(top - step.tags) : at->tags};
+
+    const uintptr_t *end = top + MACHINE_SAVE_AREA / sizeof *top;
+    *at = (struct caller){*(end - step.link), (uintptr_t)top, step.fp ? *(end - step.fp) : at->fp,
+                          step.tags ? *(end - step.tags) : at->tags};
     return at->pc;
 }
 

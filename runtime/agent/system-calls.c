@@ -103,7 +103,7 @@ static bool stand_in(uint64_t *registers, long number)
     uint64_t *result = &registers[MACHINE_RESULT];
     long arguments[6];
 
-    machine_system_arguments(registers, arguments);
+    machine_system_arguments(registers, number, arguments);
     if (number == SYS_rt_sigaction)
         *result = (uint64_t)change_action(arguments);
     else if (number == SYS_seccomp || number == SYS_prctl)

@@ -19,10 +19,30 @@
 /* The function at an image's first byte.  */
 #define IMAGE_ENTRY __attribute__((section(".text.entry"), used))
 
+/* The stack pointer of the caller of the function that this is written in.  */
+#define CALLER_STACK ((char *)__builtin_dwarf_cfa() - MACHINE_CFA_OFFSET)
+
+/* A back end may have its own ways to pass an entry its fifth argument, and to jump to a FUNCTION
+   of another module.  */
+#ifndef FIFTH_ARGUMENT
+#define FIFTH_ARGUMENT(parameter) (parameter)
+#endif
+#ifndef TAIL_CALL
+#define TAIL_CALL(function, a, b, c) function(a, b, c)
+#endif
+
 static inline bool failed(long result)
 {
     return result < 0 && result > -4096;
 }
+
+#ifndef HAS_OWN_COPY
+static inline void copy_bytes(void *to, const void *from, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        ((char *)to)[i] = ((const char *)from)[i];
+}
+#endif
 
 static inline size_t text_length(const char *text)
 {

@@ -3,7 +3,7 @@
 SECTIONS
 {
     . = 0;
-    .text : { KEEP(*(.text.entry)) *(.text .text.* .rodata .rodata.*) }
+    .text : { KEEP(*(.text.entry)) *(.text .text.* .rodata .rodata.* .toc .data.rel.ro*) }
     . = ALIGN(64K);
     .bss : { HIDDEN(image_variables = .); *(.bss .bss.* COMMON) HIDDEN(image_end = .); }
     .got : { *(.got .got.plt) } /* Its header; an entry would need a relocation.  */

@@ -138,9 +138,11 @@ static bool measure_user_type(struct operand *operand)
 
 static bool holds_count(const struct operand *operand)
 {
-    int64_t value = 0; /* Both back ends are little-endian.  */
+    const size_t size = operand->declared->size;
+    int64_t value = 0;
 
-    memcpy(&value, operand->value, operand->declared->size);
+    memcpy((char *)&value + (BYTE_ORDER == BIG_ENDIAN ? sizeof value - size : 0), operand->value,
+           size);
     return value >= 0 && value == operand->parameters[0];
 }
 

@@ -13,7 +13,7 @@ static int64_t find_id_offset(void)
 
     SYSTEM(prctl, PR_GET_TID_ADDRESS, &id);
 
-    const int64_t offset = (int64_t)((uintptr_t)id - (uintptr_t)__builtin_thread_pointer());
+    const int64_t offset = (int64_t)((uintptr_t)id - (uintptr_t)MACHINE_THREAD_POINTER);
     return id && -farthest < offset && offset < farthest && *id == SYSTEM(gettid) ? offset : 0;
 }
 
@@ -90,7 +90,7 @@ static void map_code(const struct anchor *anchor, struct kept_pages *kept, uint6
 }
 
 IMAGE_ENTRY uint64_t keeper(uint64_t first, uint64_t second, enum stub_operation operation,
-                            const struct stub_module *module, uint64_t fourth)
+                            const struct stub_module *module, uint64_t fifth)
 {
     struct kept_pages *kept =
         module->anchor ? page_at((void **)&module->anchor->pages, sizeof *kept) : NULL;
@@ -98,7 +98,7 @@ IMAGE_ENTRY uint64_t keeper(uint64_t first, uint64_t second, enum stub_operation
     if (kept && operation == STUB_SET)
         return set(module->anchor, kept, first);
     if (kept && operation == STUB_MAP_CODE) {
-        map_code(module->anchor, kept, first, second, fourth);
+        map_code(module->anchor, kept, first, second, FIFTH_ARGUMENT(fifth));
     } else if (kept) {
         /* Before the program can forbid system calls.  */
         kept->id_offset = find_id_offset();

@@ -118,12 +118,13 @@ static uint32_t find_enumerator(const struct argument_form *form, int64_t value)
     return form->enumerator_count;
 }
 
-/* TAGS has room for that of each enumerator.  */
+/* The last argument has room for the tag of each enumerator.  */
 IMAGE_ENTRY uint64_t namer(const struct argument_form *form, uint64_t value,
                            enum stub_operation operation, const struct stub_module *module,
-                           uint64_t *tags)
+                           uint64_t *fifth)
 {
     const char *level = (const char *)form + form->level;
+    uint64_t *tags = FIFTH_ARGUMENT(fifth);
 
     if (operation != STUB_NAME_ARGUMENT || !module->anchor || !follow_steps(form, &value))
         return 0;

@@ -173,8 +173,9 @@ static __attribute__((noinline)) void resume(struct coroutine_tags *kept, struct
 
 /* There is no frame in a function that could not have the tag register.  */
 IMAGE_ENTRY uint64_t stub(void *first, void *second, enum stub_operation operation,
-                          struct stub_module *module, void *fourth)
+                          struct stub_module *module, void *fifth)
 {
+    void *fourth = FIFTH_ARGUMENT(fifth);
     struct stub_frame *frame = second;
 
     if (operation == STUB_ADOPT || operation == STUB_RESTORE)
@@ -185,7 +186,7 @@ IMAGE_ENTRY uint64_t stub(void *first, void *second, enum stub_operation operati
             enter((uintptr_t)first, frame, (uintptr_t)fourth, module->anchor);
         else if (frame)
             leave((uintptr_t)first, frame);
-        tell_timer(module->anchor, operation, (uintptr_t)first, __builtin_dwarf_cfa(),
+        tell_timer(module->anchor, operation, (uintptr_t)first, CALLER_STACK,
                    frame ? frame->depth : 0);
         return 0;
     }
@@ -201,11 +202,11 @@ IMAGE_ENTRY uint64_t stub(void *first, void *second, enum stub_operation operati
         if (!fourth)
             kept->depth = kept->bases[0] = 0;
         if (frame)
-            resume(kept, frame, module->anchor, __builtin_dwarf_cfa());
+            resume(kept, frame, module->anchor, CALLER_STACK);
         return 0;
     }
 
     /* By a tail call, so that the recorder can unwind from the program's own frame.  */
     const struct anchor *anchor = module->anchor;
-    return anchor && anchor->agent ? anchor->agent(first, second, operation) : 0;
+    return anchor && anchor->agent ? TAIL_CALL(anchor->agent, first, second, operation) : 0;
 }

@@ -32,7 +32,7 @@ static inline uint32_t hash_of(const char *name)
 
 static inline long own_thread_id(const struct kept_pages *kept)
 {
-    return kept->id_offset ? *(const int *)((char *)__builtin_thread_pointer() + kept->id_offset)
+    return kept->id_offset ? *(const int *)(MACHINE_THREAD_POINTER + kept->id_offset)
                            : SYSTEM(gettid);
 }
 

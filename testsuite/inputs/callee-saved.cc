@@ -10,11 +10,7 @@ void ends_thread();
 
 #ifdef CALLER
 
-#ifdef __x86_64__
-#define TAG_REGISTER "r15"
-#else
-#define TAG_REGISTER "x28"
-#endif
+#include "tag-register.h"
 
 namespace
 {

@@ -28,6 +28,11 @@ part == "ranges" {
 
 part == "code" && /^[0-9a-f]+ <.*>:$/ {
     symbol = $2
+    start = number($1)
+}
+
+part == "code" && /file format elf64-powerpc/ {
+    is_power = 1
 }
 
 part == "code" && /^ *[0-9a-f]+:\t/ {
@@ -45,9 +50,10 @@ part == "code" && /^ *[0-9a-f]+:\t/ {
     after_jump = instruction ~ /\tjmp /
 
     if (number(address) >= end) {
-        # The start-up files and the linker's code were not compiled here.
-        if (theirs && symbol !~ /^<(_start|_init|_fini|frame_dummy|(de)?register_tm_clones)>/ &&
-            symbol !~ /^<(__do_global_dtors_aux|call_weak_fn|__wrap_main|__aarch64_.*|init_have_lse_atomics|__tagprof_[0-9].*|.*@plt.*|\.plt.*|atexit)>/)
+        # The start-up files and the linker's code were not compiled here.  On POWER, a function
+        # starts with two instructions for callers from other modules.
+        if (theirs && !(is_power && number(address) - start < 8) && symbol !~ /^<(_start|_init|_fini|frame_dummy|(de)?register_tm_clones)>/ &&
+            symbol !~ /^<(__do_global_dtors_aux|call_weak_fn|__wrap_main|__aarch64_.*|init_have_lse_atomics|__tagprof_[0-9].*|.*@plt.*|\.plt.*|atexit|.*plt_call.*|.*long_branch.*|__glink.*|_(save|rest)[fgv]p?r.*)>/)
             differ("ran " theirs " times outside the dictionary")
     } else if (kind != "tagprof") {
         # callgrind counts each repetition of a string instruction.

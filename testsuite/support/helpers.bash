@@ -13,7 +13,7 @@ IN_SOURCE=-fplugin-arg-tagprof-counters=source
 # shellcheck disable=SC2034
 VALUES=-fplugin-arg-tagprof-values
 # shellcheck disable=SC2034
-TAG_REGISTER=$([[ $(uname -m) == x86_64 ]] && echo r15 || echo x28)
+TAG_REGISTER=$(sed -n 's/^#define MACHINE_TAG_REGISTER "\(.*\)"/\1/p' "$SOURCE/lib/abi/arch/${MACHINE-$(uname -m)}/machine.h")
 
 setup() {
     needs jq

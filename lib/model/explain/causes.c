@@ -250,6 +250,21 @@ static double mark_own_ways(const struct splitter *splitter, const struct block 
     return runs;
 }
 
+/* A loop cannot end at random if it takes less time than those mispredictions alone would.  SEEN is
+   the time just after BLOCK, which ends it.  Where the rounds divide evenly among the exits, as
+   they do if the length is fixed, the counter on the way out is a likelier cause of that wait.  */
+static bool is_too_quick(const struct splitter *splitter, const struct block *block,
+                         const struct branch_use *branch, double seen, double if_random)
+{
+    const double exits = (double)array_last(&block->edges)->count;
+    const bool may_be_fixed = exits > 0 && fmod(branch->runs, exits) == 0;
+    const double counting =
+        may_be_fixed ? exits * COUNTER_CYCLES * SLOW_COUNTER * splitter->machine->cycle : 0;
+
+    return branch->leaves_loop &&
+           splitter->stretch->breakdown.ns + fmax(0, seen - counting) < LEAST_PENALTY * if_random;
+}
+
 /* ROOM is the time that the instructions leave.  */
 static void weigh_branch(struct splitter *splitter, uint32_t number, double room)
 {
@@ -272,11 +287,8 @@ static void weigh_branch(struct splitter *splitter, uint32_t number, double room
     if (if_random < SLIGHT * splitter->stretch->breakdown.ns)
         return;
 
-    /* A loop cannot end at random if it takes less time than those mispredictions alone would.  */
-    const bool is_too_quick =
-        branch.leaves_loop && splitter->stretch->breakdown.ns + seen < LEAST_PENALTY * if_random;
     branch.is_regular =
-        is_too_quick || most < LEAST_SEEN * if_random ||
+        is_too_quick(splitter, block, &branch, seen, if_random) || most < LEAST_SEEN * if_random ||
         wait_on_rare_way(splitter, block, if_random) < LEAST_SEEN / 2 * machine->penalty;
     /* So small a cost could have gone unseen.  */
     if (branch.is_regular && if_random < 10 * SLIGHT * splitter->stretch->breakdown.ns)

@@ -2,9 +2,6 @@
 // them.  They use x16 and x17, which GCC allocates last, and leave the flags alone.
 #include "plugin/arch/arch.h"
 
-#include "plugin/common/callees.h"
-
-#include "debug.h"
 #include "function-abi.h"
 #include "insn-codes.h"
 #include "insn-config.h"
@@ -20,13 +17,6 @@ namespace
 std::string name(unsigned reg, unsigned width = 8)
 {
     return (width == 8 ? "x" : "w") + std::to_string(reg - R0_REGNUM);
-}
-
-std::string frame_moved(int bytes)
-{
-    if (frame_pointer_needed || !dwarf2out_do_cfi_asm())
-        return "";
-    return "\t.cfi_adjust_cfa_offset " + std::to_string(bytes) + "\n";
 }
 
 std::string load_address(const std::string &symbol, const std::string &reg)
@@ -124,6 +114,15 @@ bool must_lead(const rtx_insn *insn)
             is_unspec(SET_SRC(pattern), UNSPEC, {UNSPEC_PACIASP, UNSPEC_PACIBSP}));
 }
 
+void prepare_function()
+{
+}
+
+unsigned lead_size(rtx_insn *)
+{
+    return 0;
+}
+
 bool is_alignment(const rtx_insn *)
 {
     return false;
@@ -177,8 +176,19 @@ tag_assembly prepare_tags(const std::string &bits)
 }
 
 const uint32_t chain_mark = 0xd294f4ff; // mov xzr, 0xa7a7
+const unsigned chain_mark_offset = 0;
 const std::vector<unsigned> chain_mark_steps = {4};
 const uint32_t framed_mark = 0xd294f4df;
+
+std::string chain_mark_after(rtx_insn *)
+{
+    return mark_text(chain_mark);
+}
+
+std::string framed_mark_after(rtx_insn *)
+{
+    return frame_pointer_needed ? mark_text(framed_mark) : "";
+}
 
 // The hints are "bti c", and "xpaclri", which takes the signature off a return address.
 std::string walk_marked_frames(unsigned depth)
@@ -215,16 +225,19 @@ HARD_REG_SET site_clobbers()
     return clobbers;
 }
 
+HARD_REG_SET usable_registers()
+{
+    return reg_class_contents[GENERAL_REGS];
+}
+
 // A conditional branch reaches only a megabyte.  The linker may rewrite the other calls.
 bool can_retarget(const rtx_insn *insn)
 {
     if (JUMP_P(insn))
         return simplejump_p(insn);
 
-    tree callee = callee_of(insn);
-    return callee && !SIBLING_CALL_P(insn) &&
-           !aarch64_is_noplt_call_p(XEXP(XEXP(get_call_rtx_from(insn), 0), 0)) &&
-           !(DECL_WEAK(callee) && DECL_EXTERNAL(callee) && !DECL_COMDAT(callee));
+    return calls_definite_function(insn) &&
+           !aarch64_is_noplt_call_p(XEXP(XEXP(get_call_rtx_from(insn), 0), 0));
 }
 
 rtx wide_jump(const rtx_insn *jump)
@@ -317,7 +330,7 @@ std::string call_early_stub()
     return "\tstp x0,x30,[sp,-16]!\n\tbl " STUB_NAME "_early\n\tldp x0,x30,[sp],16\n";
 }
 
-std::string call_stub(stub_operation operation)
+std::string call_stub(const std::string &, stub_operation operation)
 {
     return landing_mark + jump_to_stub(operation);
 }

@@ -3,7 +3,6 @@
 #include "lib/abi/arch/x86_64/site.h"
 #include "plugin/common/callees.h"
 
-#include "debug.h"
 #include "insn-codes.h"
 #include "insn-config.h"
 #include "recog.h"
@@ -34,14 +33,6 @@ std::string att(const std::string &text)
 {
     return ix86_asm_dialect == ASM_INTEL ? "\t.att_syntax\n" + text + "\t.intel_syntax noprefix\n"
                                          : text;
-}
-
-// With a frame pointer, the stack pointer locates the frame only in prologues and epilogues.
-std::string frame_moved(int bytes)
-{
-    if (frame_pointer_needed || !dwarf2out_do_cfi_asm())
-        return "";
-    return "\t.cfi_adjust_cfa_offset " + std::to_string(bytes) + "\n";
 }
 
 // Slots fill the red zone from its far end.  Signal handlers leave it alone.
@@ -142,6 +133,15 @@ bool must_lead(const rtx_insn *insn)
            (XINT(pattern, 1) == UNSPECV_NOP_ENDBR || XINT(pattern, 1) == UNSPECV_PATCHABLE_AREA);
 }
 
+void prepare_function()
+{
+}
+
+unsigned lead_size(rtx_insn *)
+{
+    return 0;
+}
+
 bool is_alignment(const rtx_insn *insn)
 {
     return NONJUMP_INSN_P(insn) && GET_CODE(PATTERN(insn)) == UNSPEC_VOLATILE &&
@@ -215,8 +215,19 @@ tag_assembly prepare_tags(const std::string &bits)
 }
 
 const uint32_t chain_mark = 0xa7401f0f; // nopl -0x59(%rax)
+const unsigned chain_mark_offset = 0;
 const std::vector<unsigned> chain_mark_steps = {1, 2, 4};
 const uint32_t framed_mark = 0xa6401f0f;
+
+std::string chain_mark_after(rtx_insn *)
+{
+    return mark_text(chain_mark);
+}
+
+std::string framed_mark_after(rtx_insn *)
+{
+    return frame_pointer_needed ? mark_text(framed_mark) : "";
+}
 
 std::string walk_marked_frames(unsigned depth)
 {
@@ -248,6 +259,11 @@ HARD_REG_SET site_clobbers()
 
     SET_HARD_REG_BIT(clobbers, FLAGS_REG);
     return clobbers;
+}
+
+HARD_REG_SET usable_registers()
+{
+    return reg_class_contents[GENERAL_REGS];
 }
 
 bool can_retarget(const rtx_insn *insn)
@@ -370,7 +386,7 @@ std::string call_early_stub()
     return att("\tpush %rax\n\tcall " STUB_NAME "_early\n\tpop %rax\n");
 }
 
-std::string call_stub(stub_operation operation)
+std::string call_stub(const std::string &, stub_operation operation)
 {
     return att("\tendbr64\n" + jump_to_stub(operation));
 }

@@ -5,6 +5,7 @@
 #include "lib/abi/channel.h"
 #include "lib/format/binary.h"
 
+#include <string.h>
 #include <sys/types.h>
 
 /* A thread's registers, and a copy of the top of its stack.  */
@@ -25,6 +26,11 @@ typedef ARRAY(struct code_patch) patch_array;
 /* registers.c */
 extern const uint64_t arch_sampled_registers;
 void arch_order_sampled_registers(const uint64_t *sampled, uint64_t *registers);
+
+/* If the code at ADDRESS is the kernel's way back from a signal's handler, sets REGISTERS from the
+   frame that starts the STACK.  A machine whose way back has unwind information need not.  */
+bool arch_leave_handler(struct binary *binary, uint64_t address, struct cursor stack,
+                        uint64_t *registers);
 
 /* These act on a stopped thread.  */
 bool arch_read_registers(pid_t tid, uint64_t *registers);
@@ -79,6 +85,13 @@ struct site_plan {
     uint32_t way;
 };
 
+/* A settling word of 24 bits, for a back end whose sites have no ways.  They are told apart by
+   their addresses instead.  */
+static inline uint32_t word_by_address(const struct site_plan *plan)
+{
+    return settling_word(plan->reason, false, (uint32_t)(plan->address / 4)) & 0xffffff;
+}
+
 /* The code at a site.  */
 struct site_code {
     uint64_t address;
@@ -107,6 +120,26 @@ struct annex {
     detour_array *detours;
 };
 
+/* The address of a hook, from those that CODE starts with.  */
+static inline uint64_t hook_in(const byte_array *code, size_t index)
+{
+    uint64_t hook;
+
+    memcpy(&hook, code->items + index * sizeof hook, sizeof hook);
+    return hook;
+}
+
+/* Cuts so many BYTES off the top of COPY.  False if it has fewer.  */
+static inline bool stack_copy_pop(struct stack_copy *copy, size_t bytes)
+{
+    if (copy->state.stack_size < bytes)
+        return false;
+    copy->state.registers[MACHINE_SP] += bytes;
+    copy->state.stack_size -= bytes;
+    copy->bytes += bytes;
+    return true;
+}
+
 static inline void annex_mark(struct annex *annex, const struct site_code *site, uint32_t pushed,
                               bool is_way_out)
 {
@@ -130,9 +163,6 @@ bool arch_find_site(struct binary *binary, const struct site_plan *plan, struct 
 bool arch_make_site(const struct sheet_access *access, const struct site_plan *plan,
                     struct annex *annex, struct site_code *code);
 
-/* Whether a signal can come between an increment's load and its store.  */
-bool arch_increment_is_interruptible(void);
-
 /* code.c */
 extern const uint64_t arch_jump_reach;
 extern const uint8_t arch_breakpoint[]; /* As debuggers write it.  */
@@ -152,17 +182,13 @@ struct timer_step {
    addresses of the agent's hooks for timers and for probes, and would be at START.  A step or a
    probe takes at most this much.  */
 enum {
-    CALL_SIZE = 112
+    CALL_SIZE = 128
 };
 bool arch_make_timer(struct binary *binary, const struct timer_step *steps, size_t count,
                      uint64_t start, byte_array *annex, struct site_patch *patch);
 bool arch_make_probe(struct binary *binary, const struct dictionary_value *probe, uint32_t table,
                      const struct sheet_access *access, uint64_t start, byte_array *annex,
                      struct site_patch *patch);
-
-/* Reads a counted loop's SLOT, in a frame of COPY that has these REGISTERS.  */
-bool arch_read_loop_slot(const struct stack_copy *copy, const uint64_t *registers, uint32_t slot,
-                         uint64_t *value);
 
 /* Makes a thread in a detour look as it did at its site.  */
 void arch_leave_detour(struct stack_copy *copy, const struct detour *detour);
@@ -195,7 +221,7 @@ struct register_moves {
         uint8_t reg;
         uint8_t base; /* NOT_A_REGISTER if the sum is not known.  */
         int64_t offset;
-    } items[3];
+    } items[MACHINE_MOVES];
 };
 
 static inline void add_register_move(struct register_moves *moves, enum move_kind kind, uint8_t reg,

@@ -17,9 +17,16 @@ struct system_call {
 /* Results that only the kernel sees.  It starts such a call again, unless a signal's handler runs
    first; after RESTART_ANYWAY it does so even then, if the handler has SA_RESTART.  */
 enum {
+    RESTART_BY_BLOCK = -516,
     RESTART = -514,
     RESTART_ANYWAY = -512,
 };
+
+/* Whether the kernel would start a call that has this RESULT again, if no handler ran.  */
+static inline bool is_restart(int64_t result)
+{
+    return result <= RESTART_ANYWAY && result >= RESTART_BY_BLOCK;
+}
 
 /* False if the thread is in no call, or the architecture has no sequel's code.  */
 bool arch_read_call(pid_t tid, struct system_call *call);

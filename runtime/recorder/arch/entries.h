@@ -29,11 +29,14 @@ struct diversion {
     uint64_t size;
     uint64_t hook; /* It gets a fifth argument that runs the function, and then this sixth.  */
     uint64_t sixth;
+    uint64_t wrapper; /* See MACHINE_WRAPPER.  */
 };
 
 enum {
-    DIVERSION_SIZE = 96 /* The most that one adds to the code.  */
+    DIVERSION_SIZE = 160 /* The most that one adds to the code.  */
 };
+
+extern const uint64_t arch_diversion_reach; /* No patch for one changes more bytes.  */
 
 /* Returns that fifth argument, or 0 if the function's first instructions cannot be moved.  */
 uint64_t arch_divert(struct diversions *diversions, const struct diversion *diversion);

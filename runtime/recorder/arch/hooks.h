@@ -65,7 +65,8 @@ struct hooking {
         page; /* Where CODE is to be mapped.  It starts with the address of the agent's hook.  */
     byte_array *code;
     patch_array patches;
-    bool takes_base; /* At an instruction that cannot be hooked.  */
+    bool spans_instructions; /* One of the patches does.  */
+    bool takes_base;         /* At an instruction that cannot be hooked.  */
 };
 
 /* Adds to the code a trampoline for each such call, and to the patches a jump to it.  */

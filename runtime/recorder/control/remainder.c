@@ -37,7 +37,11 @@ static const struct transfer {
     {SYS_sendto, POLLOUT, BUFFER, 3},       {SYS_sendmsg, POLLOUT, MESSAGE, 2},
     {SYS_sendfile, POLLOUT, OTHER_FILE, 0}, {SYS_read, POLLIN, BUFFER, 0},
     {SYS_readv, POLLIN, VECTORS, 0},        {SYS_recvfrom, POLLIN, BUFFER, 3},
-    {SYS_recvmsg, POLLIN, MESSAGE, 2},      {SYS_accept, POLLIN, NO_BYTES, 0},
+    {SYS_recvmsg, POLLIN, MESSAGE, 2},
+#ifdef SYS_accept
+    {SYS_accept, POLLIN, NO_BYTES, 0},
+#endif
+
     {SYS_accept4, POLLIN, NO_BYTES, 0},
 };
 

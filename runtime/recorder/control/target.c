@@ -330,3 +330,35 @@ struct process *process_of_slab(struct session *session, struct processes *proce
         program->registry = session_map_registry(session, entry->program);
     return process;
 }
+
+static bool is_within_patch(const patch_array *patches, uint64_t bias, pid_t tid)
+{
+    uint64_t registers[MACHINE_REGISTERS];
+
+    if (arch_read_registers(tid, registers))
+        ARRAY_EACH (patch, patches)
+            if (registers[MACHINE_PC] - bias - patch->address - 1 < patch->content.size - 1U)
+                return true;
+    return false;
+}
+
+bool target_clear_the_way(struct target *target, const struct mapping *mapping,
+                          const patch_array *patches, struct failure *failure)
+{
+    const pid_t pid = target->asker.pid;
+    index_array threads =
+        target->remote || is_emulated() ? (index_array){0} : proc_list(pid, "task");
+    bool is_clear = true;
+
+    ARRAY_EACH (tid, &threads)
+        if ((pid_t)*tid != target->asker.tid)
+            is_clear &= halt_add(target->halt, pid, (pid_t)*tid);
+    is_clear &= halt_await(target->halt, pid);
+    array_free(&threads);
+    ARRAY_EACH (thread, &target->halt->threads)
+        for (unsigned tries = 0;
+             is_clear && thread->pid == pid && is_within_patch(patches, mapping->bias, thread->tid);
+             tries++)
+            is_clear = thread_nudge(thread, tries);
+    return is_clear || FAIL(failure, "its other threads could not be stopped");
+}

@@ -66,4 +66,9 @@ uint32_t target_next_slab(const struct target *target, uint32_t first);
 struct process *process_of_slab(struct session *session, struct processes *processes,
                                 const struct slab_entry *entry);
 
+/* For PATCHES that replace several instructions: stops the process's other threads, and has any
+   that has begun those finish them.  They stay stopped until halt_release.  */
+bool target_clear_the_way(struct target *target, const struct mapping *mapping,
+                          const patch_array *patches, struct failure *failure);
+
 #endif

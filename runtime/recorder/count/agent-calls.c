@@ -55,8 +55,8 @@ static bool add_probes(struct calls *calls)
 /* Fills the annex, and adds the patches.  */
 static bool make_calls(struct calls *calls, struct failure *failure)
 {
-    put_fixed(calls->annex, calls->target->message->timer, sizeof(uint64_t));
-    put_fixed(calls->annex, calls->target->message->probe, sizeof(uint64_t));
+    put_bytes(calls->annex, &calls->target->message->timer, sizeof(uint64_t));
+    put_bytes(calls->annex, &calls->target->message->probe, sizeof(uint64_t));
     return (add_timers(calls) && add_probes(calls)) || FAIL(failure, UNEXPECTED_CODE);
 }
 

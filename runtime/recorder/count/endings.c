@@ -1,23 +1,10 @@
 #include "runtime/recorder/count/endings.h"
 
 #include "runtime/recorder/arch/arch.h"
-#include "runtime/recorder/kernel/proc.h"
-
-#include <signal.h>
 
 struct ending *ending_of(struct endings *endings, uint32_t process)
 {
     return TABLE_GET(&endings->by_process, process, struct ending);
-}
-
-void ending_note_handlers(struct ending *ending, pid_t tid)
-{
-    /* The C library takes the first two real-time signals.  */
-    const uint64_t not_the_programs = 3ULL << (__SIGRTMIN - 1);
-    char *text = arch_increment_is_interruptible() ? proc_status(tid, "SigCgt") : NULL;
-
-    ending->may_lose_increments = text && (strtoull(text, NULL, 16) & ~not_the_programs);
-    free(text);
 }
 
 void endings_judge(const struct endings *endings, struct output *output)
@@ -41,9 +28,5 @@ void endings_judge(const struct endings *endings, struct output *output)
                 output, NOTICE_INEXACT,
                 "a signal interrupted running code, and on this architecture it cannot be seen "
                 "whether its handler returned: if not, the interrupted work is miscounted");
-        else if (ending->may_lose_increments)
-            output_notice(output, NOTICE_INEXACT,
-                          "a process handles signals, and this processor has no atomic addition: a "
-                          "handler that ran the code it interrupted may have lost counts");
     }
 }

@@ -13,7 +13,6 @@ struct ending {
     bool has_counted;
     bool was_seen;
     bool has_left_handler;
-    bool may_lose_increments;
     uint64_t abandoned; /* As a standstill has it, when its window opened.  */
 };
 
@@ -22,9 +21,6 @@ struct endings {
 };
 
 struct ending *ending_of(struct endings *endings, uint32_t process);
-
-/* Notes which signals the process of thread TID handles.  */
-void ending_note_handlers(struct ending *ending, pid_t tid);
 
 /* Gives OUTPUT a notice for each way in which an ending made counts inexact.  */
 void endings_judge(const struct endings *endings, struct output *output);

@@ -143,12 +143,23 @@ static void finish_segment(const struct flight *flight)
             owe(flight, counter, 1);
 }
 
+static bool read_loop_slot(const struct flight *flight, uint32_t slot, uint64_t *value)
+{
+    const uint64_t *registers = flight->state->registers;
+
+    if (MACHINE_LOOP_SLOTS)
+        return stack_copy_read(
+            flight->copy, registers[MACHINE_SP] + MACHINE_LOOP_SLOTS + slot * sizeof *value, value);
+    *value = slot < MACHINE_REGISTERS ? registers[slot] : 0;
+    return slot < MACHINE_REGISTERS;
+}
+
 static bool measure_stay(const struct flight *flight, const struct dictionary_stay *stay)
 {
     uint64_t first;
 
     if (stay->form == STAY_UNKNOWN || stay->reg >= MACHINE_REGISTERS ||
-        !arch_read_loop_slot(flight->copy, flight->state->registers, stay->slot, &first))
+        !read_loop_slot(flight, stay->slot, &first))
         return false;
 
     uint64_t distance = flight->state->registers[stay->reg] - (uint64_t)stay->offset - first;

@@ -136,7 +136,7 @@ static bool make_code(void *state, uint64_t address, byte_array *code, struct fa
         switching->annex.detours->count = 0;
     if (module->function_states)
         array_reserve(switching->patches, 2 * *array_last(&module->first_counters));
-    put_fixed(code, switching->access.settler, sizeof switching->access.settler);
+    put_bytes(code, &switching->access.settler, sizeof switching->access.settler);
     return (visit_counters(switching, add_patches) && visit_turns(switching, add_patches)) ||
            FAIL(failure, UNEXPECTED_CODE);
 }

@@ -17,11 +17,10 @@ static unsigned sets_for(const struct target *target, const struct module *modul
 {
     static const char *const libraries[] = {"*/libc.so*",    "*/libc-*.so", "*/libpthread[.-]*",
                                             "*/lib?san.so*", "*/ld-musl-*", NULL};
-    static const char *const linkers[] = {"*/ld-linux*.so*", "*/ld-[0-9]*.so", NULL};
 
     if (!target->message->counters)
         return HOOKS_OF_RESTRAINTS;
-    if (has_path(module, linkers))
+    if (module_is_linker(module))
         return HOOKS_OF_LOADING;
     return HOOKS_OF_RESTRAINTS | HOOKS_OF_BASE |
            (has_path(module, libraries) || module_is_instrumented(module) ? HOOKS_OF_LIFE : 0);
@@ -40,7 +39,7 @@ static bool make_trampolines(void *state, uint64_t address, byte_array *code,
     hooker->hooking.page = address;
     hooker->hooking.code = code;
     hooker->hooking.patches.count = 0;
-    put_fixed(code, hooker->hook, sizeof hooker->hook);
+    put_bytes(code, &hooker->hook, sizeof hooker->hook);
     arch_hook_system_calls(&hooker->hooking);
     if (!hooker->hooking.patches.count)
         code->count = 0;
@@ -62,7 +61,11 @@ bool hook_module(struct target *target, const struct mapping *mapping, struct ou
 
     const bool is_hooked =
         target_add_annex(target, mapping, HOOK_ANNEX_SIZE, make_trampolines, &hooker, &failure) &&
+        (!hooking->spans_instructions ||
+         target_clear_the_way(target, mapping, &hooking->patches, &failure)) &&
         target_patch(target, mapping, &hooking->patches, false, &failure);
+    if (hooking->spans_instructions && !target->remote)
+        halt_release(target->halt, target->asker.pid);
     if (!is_hooked)
         output_notice(output, target->message->counters ? NOTICE_INEXACT : 0,
                       "%s could not be patched to follow its threads and signals: %s", module->path,

@@ -158,7 +158,6 @@ void close_last_window(struct counting *counting, struct target *target)
 
         ending->was_seen = process_is_paused(counting->processes, target->process) ||
                            see_last_threads(counting, target);
-        ending_note_handlers(ending, target->asker.tid);
     }
     SLAB_EACH (slab, target)
         latency_close(&counting->latency, slab);

@@ -4,10 +4,6 @@
 #include <string.h>
 #include <inttypes.h>
 
-enum {
-    PATCH_REACH = 5, /* No diversion changes more bytes.  */
-};
-
 /* The first pattern that fits decides.  jemalloc may have been built with the prefix "je_".  */
 static const struct {
     const char *pattern;
@@ -104,11 +100,6 @@ static void add_entry(struct module *module, struct allocator_entry entry)
     array_push(&module->allocators, entry);
 }
 
-static bool is_linker(const struct module *module)
-{
-    return strncmp(basename(module->path), "ld-", strlen("ld-")) == 0;
-}
-
 /* Operators come last, since they need the others.  */
 static void find_allocators(struct module *module, struct output *output)
 {
@@ -160,49 +151,17 @@ static bool make_annex(void *state, uint64_t address, byte_array *code, struct f
         const uint64_t server =
             !is_new ? 0 : servers[entry->kind == ALLOCATOR_NEW ? SERVES_NEW : SERVES_ALIGNED_NEW];
 
-        if (entry->kind == ALLOCATOR_KINDS || entry->end - entry->start < PATCH_REACH)
+        if (entry->kind == ALLOCATOR_KINDS || entry->end - entry->start < arch_diversion_reach)
             continue;
         servers[entry->serves] =
             arch_divert(diversions, &(struct diversion){entry->start, entry->end - entry->start,
-                                                        diverter->hooks[entry->kind], server});
+                                                        diverter->hooks[entry->kind], server,
+                                                        diverter->hooks[ALLOCATOR_KINDS]});
         if (!servers[entry->serves] || (is_new && !server))
             return FAIL(failure, "the start of its function at %#" PRIx64 " cannot be moved",
                         entry->start);
     }
     return true;
-}
-
-static bool is_within_patch(const struct diversions *diversions, pid_t tid)
-{
-    uint64_t registers[MACHINE_REGISTERS];
-
-    if (arch_read_registers(tid, registers))
-        ARRAY_EACH (patch, &diversions->patches)
-            if (registers[MACHINE_PC] - diversions->bias - patch->address - 1 <
-                patch->content.size - 1U)
-                return true;
-    return false;
-}
-
-/* A thread that has begun the instructions which a patch replaces must first finish them.  */
-static bool clear_the_way(struct target *target, const struct diversions *diversions,
-                          struct failure *failure)
-{
-    const pid_t pid = target->asker.pid;
-    index_array threads =
-        target->remote || is_emulated() ? (index_array){0} : proc_list(pid, "task");
-    bool is_clear = true;
-
-    ARRAY_EACH (tid, &threads)
-        if ((pid_t)*tid != target->asker.tid)
-            is_clear &= halt_add(target->halt, pid, (pid_t)*tid);
-    is_clear &= halt_await(target->halt, pid);
-    array_free(&threads);
-    ARRAY_EACH (thread, &target->halt->threads)
-        for (unsigned tries = 0;
-             is_clear && thread->pid == pid && is_within_patch(diversions, thread->tid); tries++)
-            is_clear = thread_nudge(thread, tries);
-    return is_clear || FAIL(failure, "its other threads could not be stopped");
 }
 
 static void note_diversions(struct process *process, struct module *module,
@@ -221,12 +180,12 @@ static void note_diversions(struct process *process, struct module *module,
 bool divert_allocator(struct target *target, const struct mapping *mapping, struct output *output)
 {
     struct module *module = mapping->module;
-    uint64_t hooks[ALLOCATOR_KINDS];
+    uint64_t hooks[ALLOCATOR_KINDS + 1];
     struct diverter diverter = {{.binary = &module->binary, .bias = mapping->bias}, module, hooks};
     struct failure failure;
     bool has_any = false;
 
-    if (!module->has_sought_allocators && module->descriptor >= 0 && !is_linker(module))
+    if (!module->has_sought_allocators && module->descriptor >= 0 && !module_is_linker(module))
         find_allocators(module, output);
     ARRAY_EACH (entry, &module->allocators)
         has_any |= entry->kind != ALLOCATOR_KINDS;
@@ -237,7 +196,7 @@ bool divert_allocator(struct target *target, const struct mapping *mapping, stru
     const bool is_done =
         target_add_annex(target, mapping, module->allocators.count * DIVERSION_SIZE, make_annex,
                          &diverter, &failure) &&
-        clear_the_way(target, &diverter.diversions, &failure) &&
+        target_clear_the_way(target, mapping, &diverter.diversions.patches, &failure) &&
         target_patch(target, mapping, &diverter.diversions.patches, false, &failure);
     if (is_done)
         note_diversions(target->process, module, &diverter.diversions);
@@ -255,7 +214,7 @@ bool is_diverted(const struct module *module, uint64_t address)
 {
     const uint64_t *start = array_floor(&module->diverted, address);
 
-    return start && address - *start < PATCH_REACH;
+    return start && address - *start < arch_diversion_reach;
 }
 
 bool is_operator_new(const struct stack_frame *frame)

@@ -42,12 +42,13 @@ void heap_watch_program(struct heap *heap, struct target *target)
     }
 }
 
-/* How many words below the caller's stack pointer RULE keeps REG, which is 0 if it does not.  */
+/* How many words before the end of the caller's save area RULE keeps REG, which is 0 if it does
+ * not.  */
 static int64_t depth_of(const struct frame_rule *rule, unsigned reg)
 {
     for (size_t i = 0; i < rule->saved_count; i++)
         if (rule->saved[i].number == reg)
-            return -rule->saved[i].offset / (int64_t)sizeof(uint64_t);
+            return (MACHINE_SAVE_AREA - rule->saved[i].offset) / (int64_t)sizeof(uint64_t);
     return 0;
 }
 

@@ -13,7 +13,7 @@ static bool returns_to(const struct process *process, const struct stack_frame *
     const struct mapping *caller = process_mapping(process, address - 1);
     uint64_t callee;
 
-    if (!caller || !frame->module || !frame->module->binary.segments.count)
+    if (!MACHINE_LINKS_FRAMES || !caller || !frame->module || !frame->module->binary.segments.count)
         return false;
     if (rule->kind != RULE_NONE)
         return rule->kind == RULE_PLAIN && rule->base == MACHINE_FP &&
@@ -50,6 +50,9 @@ uint64_t guess_frame_pointer(const struct process *process, const struct stack_c
 
     if (frame->fp || rule->kind != RULE_PLAIN || rule->base != MACHINE_FP)
         return 0;
+    /* There it starts as a copy of the stack pointer.  */
+    if (!MACHINE_LINKS_FRAMES)
+        return after ? 0 : frame->sp;
 
     const uint64_t least =
         frame->sp + least_frame_depth(frame->module, frame->address + !frame->interrupted);

@@ -3,8 +3,7 @@
 #include <dwarf.h>
 #include <string.h>
 
-/* The rules at ADDRESS, which the caller frees, or null.  */
-static Dwarf_Frame *read_frame(struct module *module, uint64_t address)
+Dwarf_Frame *frame_read(struct module *module, uint64_t address)
 {
     struct frame_tables *tables = &module->frame_tables;
     Dwarf_Frame *frame = NULL;
@@ -24,6 +23,14 @@ static Dwarf_Frame *read_frame(struct module *module, uint64_t address)
     return debug_frame && dwarf_cfi_addrframe(debug_frame, address, &frame) == 0 ? frame : NULL;
 }
 
+int register_of_column(uint64_t column)
+{
+    for (int number = 0; number < MACHINE_REGISTERS; number++)
+        if ((uint64_t)MACHINE_COLUMN(number) == column)
+            return number;
+    return -1;
+}
+
 /* Adds to RULE where FRAME keeps its caller's register NUMBER.  Returns what that makes of RULE. */
 static enum rule_kind read_register(Dwarf_Frame *frame, int number, struct frame_rule *rule)
 {
@@ -31,16 +38,18 @@ static enum rule_kind read_register(Dwarf_Frame *frame, int number, struct frame
     Dwarf_Op *steps;
     size_t count;
 
-    if (dwarf_frame_register(frame, number, room, &steps, &count) != 0)
+    if (dwarf_frame_register(frame, MACHINE_COLUMN(number), room, &steps, &count) != 0)
         return RULE_INTRICATE;
     /* No steps at all mean "unchanged", and an empty list of them "undefined".  */
     if (count == 0)
         return steps && number == rule->link ? RULE_OUTERMOST : RULE_PLAIN;
-    if (number == MACHINE_SP && count == 2 && steps[0].atom == DW_OP_call_frame_cfa &&
-        steps[1].atom == DW_OP_stack_value)
+    /* Where the frame's address is not the caller's stack pointer, functions save that as well.  */
+    if (number == MACHINE_SP &&
+        (MACHINE_CFA_OFFSET || (count == 2 && steps[0].atom == DW_OP_call_frame_cfa &&
+                                steps[1].atom == DW_OP_stack_value)))
         return RULE_PLAIN;
 
-    const int64_t offset = count == 2 ? (int64_t)steps[1].number : 0;
+    const int64_t offset = MACHINE_CFA_OFFSET + (count == 2 ? (int64_t)steps[1].number : 0);
     if (count > 2 || steps[0].atom != DW_OP_call_frame_cfa ||
         (count == 2 && steps[1].atom != DW_OP_plus_uconst) || offset != (int32_t)offset ||
         number == MACHINE_SP || rule->saved_count == COUNT_OF(rule->saved))
@@ -52,18 +61,18 @@ static enum rule_kind read_register(Dwarf_Frame *frame, int number, struct frame
 static enum rule_kind read_rule(Dwarf_Frame *frame, struct frame_rule *rule)
 {
     bool is_signal = false;
-    const int link = dwarf_frame_info(frame, NULL, NULL, &is_signal);
+    const int link = register_of_column((uint64_t)dwarf_frame_info(frame, NULL, NULL, &is_signal));
     enum rule_kind kind = RULE_PLAIN;
     Dwarf_Op *steps;
     size_t count;
 
     if (is_signal)
         return RULE_SIGNAL;
-    if (link < 0 || link >= MACHINE_REGISTERS || dwarf_frame_cfa(frame, &steps, &count) != 0 ||
-        count != 1 || steps->atom != DW_OP_bregx || steps->number >= MACHINE_REGISTERS)
+    if (link < 0 || dwarf_frame_cfa(frame, &steps, &count) != 0 || count != 1 ||
+        steps->atom != DW_OP_bregx || register_of_column(steps->number) < 0)
         return RULE_INTRICATE;
-    rule->base = (uint8_t)steps->number;
-    rule->offset = (int64_t)steps->number2;
+    rule->base = (uint8_t)register_of_column(steps->number);
+    rule->offset = (int64_t)steps->number2 - MACHINE_CFA_OFFSET;
     rule->link = (uint8_t)link;
     for (int number = 0; number < MACHINE_REGISTERS && kind == RULE_PLAIN; number++)
         kind = read_register(frame, number, rule);
@@ -79,7 +88,7 @@ const struct frame_rule *frame_rule_at(struct module *module, uint64_t address)
 
     struct frame_rule *rule = TABLE_GET(&module->frame_tables.rules, address, struct frame_rule);
     if (rule->kind == RULE_UNREAD) {
-        Dwarf_Frame *frame = read_frame(module, address);
+        Dwarf_Frame *frame = frame_read(module, address);
 
         rule->kind = frame ? read_rule(frame, rule) : RULE_NONE;
         free(frame);
@@ -89,11 +98,12 @@ const struct frame_rule *frame_rule_at(struct module *module, uint64_t address)
 
 bool stack_copy_read(const struct stack_copy *copy, uint64_t address, uint64_t *value)
 {
-    const uint64_t depth = address - copy->state.registers[MACHINE_SP];
+    const uint64_t size = copy->below + copy->state.stack_size;
+    const uint64_t depth = address - (copy->state.registers[MACHINE_SP] - copy->below);
 
-    if (depth >= copy->state.stack_size || copy->state.stack_size - depth < sizeof *value)
+    if (depth >= size || size - depth < sizeof *value)
         return false;
-    memcpy(value, copy->bytes + depth, sizeof *value);
+    memcpy(value, copy->bytes - copy->below + depth, sizeof *value);
     return true;
 }
 
@@ -109,7 +119,7 @@ bool frame_rule_apply(const struct frame_rule *rule, const struct stack_copy *co
         const uint64_t address = top + (uint64_t)(int64_t)rule->saved[i].offset;
 
         /* Late in an epilogue the rules still name the places of registers that were popped.  */
-        if (address >= bottom && !stack_copy_read(copy, address, &registers[rule->saved[i].number]))
+        if (!stack_copy_read(copy, address, &registers[rule->saved[i].number]) && address >= bottom)
             return false;
     }
     registers[MACHINE_SP] = top;

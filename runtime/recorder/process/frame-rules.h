@@ -12,7 +12,7 @@ struct frame_rule {
         RULE_PLAIN,     /* The members below describe it.  */
         RULE_OUTERMOST, /* It has no caller.  */
         RULE_SIGNAL,    /* It is the code that a signal's handler returns to.  */
-        RULE_INTRICATE  /* It needs a DWARF expression, as the PLT does.  */
+        RULE_INTRICATE  /* It needs more, as the PLT does; see frame-expressions.h.  */
     } kind;
     uint8_t base; /* The caller's stack pointer is this register plus OFFSET.  */
     uint8_t link; /* The register that has the return address, once the saved ones are back.  */
@@ -21,8 +21,14 @@ struct frame_rule {
     struct saved_register {
         uint8_t number;
         int32_t offset; /* From the caller's stack pointer.  */
-    } saved[14];
+    } saved[MACHINE_SAVED_REGISTERS];
 };
+
+/* All that libdw knows of the frame at ADDRESS in MODULE's file, to be freed; or null.  */
+Dwarf_Frame *frame_read(struct module *module, uint64_t address);
+
+/* The register that such rules know by this COLUMN, or -1 if it is none that is followed.  */
+int register_of_column(uint64_t column);
 
 /* The rule at ADDRESS in MODULE's file.  MODULE may be null.  */
 const struct frame_rule *frame_rule_at(struct module *module, uint64_t address);

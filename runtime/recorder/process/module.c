@@ -1,6 +1,7 @@
 #include "runtime/recorder/process/module.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
@@ -212,4 +213,9 @@ bool module_decode(struct module *module, uint64_t address, struct instruction *
             return isa_find(MACHINE_NAME)->decode(code, size, address, decoded);
     }
     return false;
+}
+
+bool module_is_linker(const struct module *module)
+{
+    return fnmatch("ld@(-linux*|-[0-9]*|64).so*", basename(module->path), FNM_EXTMATCH) == 0;
 }

@@ -133,4 +133,7 @@ bool module_decode(struct module *module, uint64_t address, struct instruction *
 void module_write_symbols(struct module *module, struct output *output);
 void module_forget_names(struct module *module);
 
+/* Whether it is glibc's dynamic linker.  */
+bool module_is_linker(const struct module *module);
+
 #endif

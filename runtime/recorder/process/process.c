@@ -88,9 +88,6 @@ static void add_mapping(struct process *process, struct mapping added)
         if (old->end > added.end)
             array_push(&kept, {old->start > added.end ? old->start : added.end, old->end, old->bias,
                                old->module});
-        if (old->start < added.end && old->end > added.start &&
-            (old->module != added.module || old->bias != added.bias))
-            unwinder_forget(process);
     }
     array_push(&kept, added);
     array_sort(&kept, array_compare_keys);
@@ -260,7 +257,6 @@ void process_executed(struct processes *processes, pid_t pid)
     array_free(&process->generated);
     array_free(&process->stand_ins);
     TABLE_GET(&processes->threads, pid, struct thread)->tag = 0;
-    unwinder_forget(process);
     process_join(processes, process, NULL);
 }
 

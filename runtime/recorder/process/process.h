@@ -41,7 +41,7 @@ struct counted_module {
 };
 
 enum {
-    HOOK_ANNEX_SIZE = STUB_PAGE
+    HOOK_ANNEX_SIZE = MACHINE_HOOK_ROOM
 };
 
 /* What one exec started, if an agent runs in it; see lib/abi/channel.h.  */
@@ -82,7 +82,6 @@ struct process {
     struct program *program;
     const struct module *executable; /* Or null if that is not known.  */
     struct table announced; /* For each instrumented module, whether its stub has called in.  */
-    void *unwinder;
 };
 
 struct thread {

@@ -162,11 +162,10 @@ static symbol_array read_functions(struct module *module)
 {
     symbol_array functions = {0};
 
-    ARRAY_EACH (function, binary_functions(&module->binary)) {
+    ARRAY_EACH (start, binary_functions(&module->binary)) {
         if (functions.count)
-            array_last(&functions)->size =
-                (uint64_t)function->start - array_last(&functions)->start;
-        array_push(&functions, {.start = (uint64_t)function->start});
+            array_last(&functions)->size = *start - array_last(&functions)->start;
+        array_push(&functions, {.start = *start});
     }
     return functions;
 }

@@ -1,6 +1,6 @@
-/* Unwinding a copy of a thread's stack.  Most stacks need only plain rules (frame-rules.h).  The
-   others go through libunwind, and where that finds nothing in .eh_frame, through .debug_frame,
-   the code's own way out (epilogue.h), or a frame pointer.  */
+/* Unwinding a copy of a thread's stack.  Most frames need only plain rules (frame-rules.h), and a
+   few need expressions (frame-expressions.h).  One that has no rules is left by the code's own way
+   out (epilogue.h), or by a frame pointer.  */
 #ifndef TAGPROF_RECORDER_PROCESS_UNWIND_H
 #define TAGPROF_RECORDER_PROCESS_UNWIND_H
 
@@ -53,8 +53,5 @@ void finish_detour(const struct process *process, struct stack_copy *copy);
 uint64_t call_stack_tags(const struct call_stack *stack, size_t first);
 
 void call_stack_free(struct call_stack *stack);
-
-/* Drops what the unwinder remembers of PROCESS's code.  */
-void unwinder_forget(struct process *process);
 
 #endif

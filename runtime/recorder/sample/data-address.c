@@ -24,7 +24,7 @@ static bool find_surroundings(const struct stack_frame *frame, uint64_t *start, 
     *start = *end = 0;
     ARRAY_EACH (function, binary_functions(&frame->module->binary)) {
         *start = *end;
-        *end = (uint64_t)function->start;
+        *end = *function;
         if (*end > frame->address)
             return *start && *end - *start <= LONGEST_FUNCTION;
     }

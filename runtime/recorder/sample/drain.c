@@ -11,15 +11,20 @@ enum {
     TIME_BEFORE_END = 24 /* Of every other record.  */
 };
 
+static uint64_t get_native(struct cursor *in, size_t size)
+{
+    return get_word(in, size, BYTE_ORDER == BIG_ENDIAN);
+}
+
 static pid_t get_pid(struct cursor *in)
 {
-    return (pid_t)get_fixed(in, 4);
+    return (pid_t)get_native(in, 4);
 }
 
 /* The kernel's chain starts with a mark for user mode, and the sampled address.  */
 static struct return_chain get_chain(struct cursor *in)
 {
-    const struct cursor bytes = get_bytes(in, get_fixed(in, 8) * sizeof(uint64_t));
+    const struct cursor bytes = get_bytes(in, get_native(in, 8) * sizeof(uint64_t));
     const size_t count = bytes.left / sizeof(uint64_t);
 
     return count > 2 ? (struct return_chain){(const uint64_t *)bytes.next + 2, count - 2}
@@ -42,26 +47,27 @@ static void extend_copies(struct sampler *sampler, const struct sample *sample, 
 
 static void handle_sample(struct sampler *sampler, struct cursor *in, bool is_in_kernel)
 {
-    uint64_t id = get_fixed(in, 8);
+    uint64_t id = get_native(in, 8);
     struct sample sample = {.event = *TABLE_GET(&sampler->events, id, uint32_t),
                             .is_in_kernel = is_in_kernel};
     uint64_t registers[64];
 
     sample.pid = get_pid(in);
     sample.tid = get_pid(in);
-    sample.time = get_fixed(in, 8);
-    sample.address = get_fixed(in, 8);
-    sample.cpu = (uint32_t)get_fixed(in, 8);
+    sample.time = get_native(in, 8);
+    sample.address = get_native(in, 8);
+    sample.cpu = (uint32_t)get_native(in, 4);
+    get_bytes(in, 4);
     if (sampler->with_stacks)
         sample.chain = get_chain(in);
-    if (get_fixed(in, 8) == PERF_SAMPLE_REGS_ABI_NONE) /* It has no user state left.  */
+    if (get_native(in, 8) == PERF_SAMPLE_REGS_ABI_NONE) /* It has no user state left.  */
         return;
     for (int i = 0; i < __builtin_popcountll(arch_sampled_registers); i++)
-        registers[i] = get_fixed(in, 8);
+        registers[i] = get_native(in, 8);
     arch_order_sampled_registers(registers, sample.stack.state.registers);
 
-    struct cursor stack = get_bytes(in, get_fixed(in, 8));
-    uint64_t filled = stack.left ? get_fixed(in, 8) : 0;
+    struct cursor stack = get_bytes(in, get_native(in, 8));
+    uint64_t filled = stack.left ? get_native(in, 8) : 0;
     sample.stack.bytes = stack.next;
     sample.stack.state.stack_size = filled < stack.left ? filled : stack.left;
     if (sample.event && !in->damaged)
@@ -74,11 +80,11 @@ static void handle_mapping(struct processes *processes, struct cursor *in)
     pid_t pid = get_pid(in);
 
     get_pid(in);
-    mapped.start = get_fixed(in, 8);
-    mapped.end = mapped.start + get_fixed(in, 8);
-    mapped.offset = get_fixed(in, 8);
+    mapped.start = get_native(in, 8);
+    mapped.end = mapped.start + get_native(in, 8);
+    mapped.offset = get_native(in, 8);
     get_bytes(in, 8); /* The device.  */
-    mapped.inode = get_fixed(in, 8);
+    mapped.inode = get_native(in, 8);
     get_bytes(in, 16); /* The inode's generation, the protection and the flags.  */
     mapped.path = get_string(in);
     process_mapped(processes, pid, &mapped);
@@ -100,7 +106,7 @@ static void handle_task(struct processes *processes, struct cursor *in, bool is_
     pid_t parent_pid = get_pid(in);
     pid_t tid = get_pid(in);
     pid_t parent_tid = get_pid(in);
-    uint64_t time = get_fixed(in, 8);
+    uint64_t time = get_native(in, 8);
 
     if (is_birth)
         thread_born(processes, pid, tid, parent_pid, parent_tid, time);
@@ -118,7 +124,7 @@ static void handle_switch(struct processes *processes, struct cursor *in, uint16
 
     news.pid = get_pid(in);
     news.tid = get_pid(in);
-    news.time = get_fixed(in, 8);
+    news.time = get_native(in, 8);
     processes_tell(processes, news);
 }
 
@@ -147,10 +153,10 @@ static void handle_record(struct sampler *sampler, const struct perf_event_heade
         break;
     case PERF_RECORD_LOST:
         get_bytes(&in, 8); /* The event's id.  */
-        sampler->lost += get_fixed(&in, 8);
+        sampler->lost += get_native(&in, 8);
         break;
     case PERF_RECORD_LOST_SAMPLES: /* By the hardware, rather than for want of room.  */
-        sampler->lost += get_fixed(&in, 8);
+        sampler->lost += get_native(&in, 8);
         break;
     case PERF_RECORD_THROTTLE:
         sampler->throttled++;

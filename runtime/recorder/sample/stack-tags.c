@@ -118,8 +118,8 @@ static struct tag_record tag_in(const struct walk *walk, uint64_t value, unsigne
 static void add_entered_tags(struct walk *walk, const struct stack_frame *frame,
                              uint64_t frame_address, const struct stack_copy *copy)
 {
-    const uint64_t offset =
-        frame_address - frame->function->tag_frame - copy->state.registers[MACHINE_SP];
+    const uint64_t offset = frame_address + MACHINE_CFA_OFFSET - frame->function->tag_frame -
+                            copy->state.registers[MACHINE_SP];
     struct stub_frame entered;
 
     if (!frame->function->tag_frame || offset > copy->state.stack_size ||

@@ -5,6 +5,7 @@
 #include "runtime/recorder/kernel/proc.h"
 
 #include <linux/futex.h>
+#include <linux/net.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,9 +37,14 @@ static const struct {
     CALL(vfork, CHILD, NEVER),
     CALL(pause, SLEEP, UNLESS_TAGGED),
 #endif
+#ifdef SYS_semop
+    CALL(semop, LOCK, IF_UNTAGGED),
+#endif
+#ifdef SYS_accept
+    CALL(accept, NETWORK, UNLESS_TAGGED),
+#endif
     CALL(flock, LOCK, NEVER),
     CALL(fcntl, LOCK, NEVER),
-    CALL(semop, LOCK, IF_UNTAGGED),
     CALL(semtimedop, LOCK, IF_UNTAGGED),
     CALL(openat, FILE, NEVER),
     CALL(newfstatat, FILE, NEVER),
@@ -51,7 +57,11 @@ static const struct {
     CALL(close, FILE, NEVER),
     CALL(fsync, FILE, NEVER),
     CALL(fdatasync, FILE, NEVER),
+#ifdef SYS_sync_file_range
     CALL(sync_file_range, FILE, NEVER),
+#else
+    CALL(sync_file_range2, FILE, NEVER),
+#endif
     CALL(syncfs, FILE, NEVER),
     CALL(sync, FILE, NEVER),
     CALL(msync, FILE, NEVER),
@@ -59,7 +69,6 @@ static const struct {
     CALL(ftruncate, FILE, NEVER),
     CALL(copy_file_range, FILE, NEVER),
     CALL(io_getevents, FILE, IF_UNTAGGED),
-    CALL(accept, NETWORK, UNLESS_TAGGED),
     CALL(accept4, NETWORK, UNLESS_TAGGED),
     CALL(connect, NETWORK, NEVER),
     CALL(recvfrom, NETWORK, IF_UNTAGGED),
@@ -187,6 +196,28 @@ static long restarted_call(pid_t tid)
                                        : SYS_restart_syscall;
 }
 
+/* On some machines the C library makes these through two calls that take the kind as an argument.
+ */
+static long call_meant_by(const struct blockage *blockage)
+{
+#ifdef SYS_socketcall
+    const long sockets[] = {
+        [SYS_CONNECT] = SYS_connect, [SYS_ACCEPT] = SYS_accept4,   [SYS_ACCEPT4] = SYS_accept4,
+        [SYS_RECV] = SYS_recvmsg,    [SYS_RECVFROM] = SYS_recvmsg, [SYS_RECVMSG] = SYS_recvmsg,
+        [SYS_RECVMMSG] = SYS_recvmsg};
+    const uint16_t kind = (uint16_t)blockage->arguments[0];
+    const uint16_t message_send = 11, message_receive = 12; /* See <linux/ipc.h>.  */
+
+    if (blockage->system_call == SYS_socketcall)
+        return kind < COUNT_OF(sockets) && sockets[kind] ? sockets[kind] : SYS_sendmsg;
+    if (blockage->system_call == SYS_ipc)
+        return kind == message_send      ? SYS_msgsnd
+               : kind == message_receive ? SYS_msgrcv
+                                         : SYS_semtimedop;
+#endif
+    return blockage->system_call;
+}
+
 static struct wait_cause cause_outside_call(pid_t tid)
 {
     char *state = proc_status(tid, "State");
@@ -217,8 +248,8 @@ struct wait_cause find_wait_cause(pid_t pid, pid_t tid, const struct blockage *b
                                   uint32_t path, struct table *known)
 {
     const uint64_t *arguments = blockage->arguments;
-    const long number =
-        blockage->system_call == SYS_restart_syscall ? restarted_call(tid) : blockage->system_call;
+    const long number = blockage->system_call == SYS_restart_syscall ? restarted_call(tid)
+                                                                     : call_meant_by(blockage);
 
     for (size_t i = 0; i < COUNT_OF(plain_calls); i++)
         if (plain_calls[i].number == number)
@@ -249,6 +280,9 @@ struct wait_cause find_wait_cause(pid_t pid, pid_t tid, const struct blockage *b
     case SYS_ppoll:
         return (struct wait_cause){state_of_any(tid, polled_descriptors(tid, arguments)),
                                    IDLE_IF_UNTAGGED};
+#ifdef SYS__newselect
+    case SYS__newselect:
+#endif
 #ifdef SYS_select
     case SYS_select:
 #endif

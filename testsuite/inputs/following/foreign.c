@@ -4,11 +4,13 @@
 #include <stdlib.h>
 #include <ucontext.h>
 
-#ifdef __x86_64__
-#define BORROW(value) __asm__ volatile("mov %0, %%r15" : : "r"((long)(value)) : "r15")
-#else
-#define BORROW(value) __asm__ volatile("mov x28, %0" : : "r"((long)(value)) : "x28")
-#endif
+#include "../tag-register.h"
+
+#define BORROW(value)                                                 \
+    do {                                                              \
+        register long borrowed __asm__(TAG_REGISTER) = (long)(value); \
+        __asm__ volatile("" : "+r"(borrowed));                        \
+    } while (0)
 
 static jmp_buf *protection;
 

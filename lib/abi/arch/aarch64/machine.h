@@ -26,8 +26,18 @@ enum {
     MACHINE_REGISTERS = 33,
 };
 
+#define MACHINE_COLUMN(number) (number)
+#define MACHINE_LINKS_FRAMES 1
+#define MACHINE_WRAPPER 0
+
 enum {
     MACHINE_RED_ZONE = 0,
+    MACHINE_SAVE_AREA = 0,
+    MACHINE_CFA_OFFSET = 0,
+    MACHINE_LOOP_SLOTS = 0,
+    MACHINE_SAVED_REGISTERS = 14,
+    MACHINE_HOOK_ROOM = STUB_PAGE,
+    MACHINE_MOVES = 3,
     BASE_IN_THREAD = 8, /* From the thread pointer.  */
 };
 
@@ -43,16 +53,12 @@ enum {
 #define MACHINE_BASE_IS_FREE(base) ((base) == 0 || (base) >> 56 == MACHINE_BASE_MARK >> 56)
 #define MACHINE_OWN_BASE CLONE_SETTLS
 
-/* libunwind calls the trampoline a signal frame, rather than the frame that was interrupted.  */
-#define MACHINE_MARKS_TRAMPOLINE 1
-
 /* The kernel accepts the request, and samples as it would without.  */
 #define MACHINE_HAS_PRECISE_EVENTS 0
 
 #define MACHINE_GUARDED_CODE 0x10 /* PROT_BTI.  */
 
 /* A saved return address may have a signature in its upper bits.  */
-#define MACHINE_SIGNS_RETURNS 1
 static inline uint64_t machine_without_signature(uint64_t address)
 {
     register uint64_t link __asm__("x30") = address;
@@ -85,11 +91,13 @@ static inline uint64_t machine_ticks(void)
     return ticks;
 }
 
+#define MACHINE_THREAD_POINTER ((char *)__builtin_thread_pointer())
+
 /* What the calling thread's slab has at ADDRESS in the fallback.  */
 #define MACHINE_OWN
 static inline void *machine_own(uintptr_t address)
 {
-    return (void *)(address + *(uintptr_t *)((char *)__builtin_thread_pointer() + BASE_IN_THREAD));
+    return (void *)(address + *(uintptr_t *)(MACHINE_THREAD_POINTER + BASE_IN_THREAD));
 }
 
 /* The hook of a probe saves them all.  */

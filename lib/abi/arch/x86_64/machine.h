@@ -1,4 +1,5 @@
-/* What the stub, the agent, the recorder and libtagprof-split all know of x86-64.  */
+/* What the stub, the agent, the recorder and libtagprof-split all know of x86-64.  This file
+   explains the names that every back end defines.  */
 #ifndef TAGPROF_ABI_ARCH_X86_64_MACHINE_H
 #define TAGPROF_ABI_ARCH_X86_64_MACHINE_H
 
@@ -26,10 +27,24 @@ enum {
     MACHINE_REGISTERS = 17,
 };
 
-/* Below the stack pointer, and safe from signals.  Counted loops fill it from its far end.  */
+#define MACHINE_COLUMN(number) (number) /* In unwind information.  */
+
 enum {
-    MACHINE_RED_ZONE = 128
+    MACHINE_RED_ZONE = 128,                 /* Below the stack pointer, and safe from signals.  */
+    MACHINE_SAVE_AREA = 0,                  /* Above it, for a callee to save registers in.  */
+    MACHINE_CFA_OFFSET = 0,                 /* From it to a callee's canonical frame address.  */
+    MACHINE_LOOP_SLOTS = -MACHINE_RED_ZONE, /* From it to counted loops' slots; 0 for registers.  */
+    MACHINE_SAVED_REGISTERS = 14,           /* The most that a plain frame saves.  */
+    MACHINE_HOOK_ROOM = STUB_PAGE,          /* For the code that hooks a module's system calls.  */
+    MACHINE_MOVES = 3,                      /* The most that one instruction moves.  */
 };
+
+/* A frame pointer leads to the caller's, and to the return address after that.  */
+#define MACHINE_LINKS_FRAMES 1
+
+/* The size of the frame, if there is one, between an allocator's hook and its caller.  The caller's
+   frame pointer is its last word, and the return address is before that.  */
+#define MACHINE_WRAPPER 0
 
 #define MACHINE_FORK SYS_fork
 #define MACHINE_VFORK SYS_vfork
@@ -43,8 +58,6 @@ enum {
 #define MACHINE_BASE_IS_FREE(base) ((base) == 0)
 #define MACHINE_OWN_BASE 0
 
-#define MACHINE_MARKS_TRAMPOLINE 0
-
 /* Events that are asked to be precise give the address of their data.  */
 #define MACHINE_HAS_PRECISE_EVENTS 1
 
@@ -52,7 +65,7 @@ enum {
  */
 #define MACHINE_GUARDED_CODE 0
 
-#define MACHINE_SIGNS_RETURNS 0
+/* A saved return address may have a signature in its upper bits.  */
 static inline uint64_t machine_without_signature(uint64_t address)
 {
     return address;
@@ -82,6 +95,8 @@ static inline uint64_t machine_ticks(void)
     __asm__ volatile("rdtsc" : "=a"(low), "=d"(high));
     return (uint64_t)high << 32 | low;
 }
+
+#define MACHINE_THREAD_POINTER ((char *)__builtin_thread_pointer())
 
 /* What the calling thread's slab has at ADDRESS in the fallback.  */
 #define MACHINE_OWN __seg_gs

@@ -1,6 +1,6 @@
 /* On AArch64 a thread's slab is selected by a word of its control block that glibc leaves unused.
  */
-#include "runtime/agent/agent.h"
+#include "runtime/agent/arch/base-in-thread.h"
 
 #include <ucontext.h>
 
@@ -118,25 +118,16 @@ __asm__(".text\n"
         "    mov x8, 139\n"
         "    svc 0\n");
 
-static long *base_word(void)
-{
-    return (long *)((char *)__builtin_thread_pointer() + BASE_IN_THREAD);
-}
-
+/* A static program's resolvers run before it has a thread pointer.  */
 bool machine_base_is_free(void)
 {
+    static long first_block[2];
+
+    if (!MACHINE_THREAD_POINTER) {
+        __asm__ volatile("msr tpidr_el0, %0" : : "r"(first_block) : "memory");
+        return true;
+    }
     return MACHINE_BASE_IS_FREE(*base_word());
-}
-
-bool machine_set_base(long base)
-{
-    *base_word() = base;
-    return true;
-}
-
-void machine_move_base(long base)
-{
-    machine_set_base(base);
 }
 
 void machine_site_registers(const struct site_state *site, uint64_t *registers)
@@ -147,14 +138,9 @@ void machine_site_registers(const struct site_state *site, uint64_t *registers)
     registers[MACHINE_FP + 1] = site->link;
 }
 
-bool machine_takes_base(const uint64_t *registers, long number)
+void machine_system_arguments(const uint64_t *registers, long number, long *arguments)
 {
-    (void)registers, (void)number;
-    return false;
-}
-
-void machine_system_arguments(const uint64_t *registers, long *arguments)
-{
+    (void)number;
     copy_bytes(arguments, registers, 6 * sizeof *arguments);
 }
 
@@ -165,12 +151,4 @@ void machine_signal_registers(const void *context, uint64_t *registers)
     copy_bytes(registers, machine->regs, sizeof machine->regs);
     registers[MACHINE_SP] = machine->sp;
     registers[MACHINE_PC] = machine->pc;
-}
-
-/* GCC calls this to clear a structure, even with no library.  */
-void *memset(void *to, int byte, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        ((char *)to)[i] = (char)byte;
-    return to;
 }

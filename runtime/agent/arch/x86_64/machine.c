@@ -156,10 +156,11 @@ bool machine_takes_base(const uint64_t *registers, long number)
     return number == SYS_arch_prctl && (int)registers[MACHINE_FIRST_ARGUMENT] == ARCH_SET_GS;
 }
 
-void machine_system_arguments(const uint64_t *registers, long *arguments)
+void machine_system_arguments(const uint64_t *registers, long number, long *arguments)
 {
     static const unsigned char order[] = {5, 4, 1, 10, 8, 9};
 
+    (void)number;
     for (size_t i = 0; i < sizeof order; i++)
         arguments[i] = (long)registers[order[i]];
 }

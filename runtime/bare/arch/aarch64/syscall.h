@@ -1,8 +1,6 @@
 #ifndef TAGPROF_BARE_AARCH64_SYSCALL_H
 #define TAGPROF_BARE_AARCH64_SYSCALL_H
 
-#include <stddef.h>
-
 static inline long system_call(long number, long a, long b, long c, long d, long e, long f)
 {
     register long call __asm__("x8") = number;
@@ -18,12 +16,6 @@ static inline long system_call(long number, long a, long b, long c, long d, long
                      : "r"(call), "r"(second), "r"(third), "r"(fourth), "r"(fifth), "r"(sixth)
                      : "memory");
     return first;
-}
-
-static inline void copy_bytes(void *to, const void *from, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        ((char *)to)[i] = ((const char *)from)[i];
 }
 
 #endif

@@ -16,6 +16,7 @@ static inline long system_call(long number, long a, long b, long c, long d, long
     return number;
 }
 
+#define HAS_OWN_COPY
 static inline void copy_bytes(void *to, const void *from, size_t size)
 {
     __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");

@@ -1,6 +1,6 @@
 /* A system call keeps every register but x0, which leaves none for a sequel to jump back through.
-   So there are no sequels here, and an interrupted wait starts again as it was.  */
-#include "runtime/recorder/arch/calls.h"
+ */
+#include "runtime/recorder/arch/no-sequels.h"
 
 #include "runtime/recorder/arch/aarch64/instruction.h"
 #include "runtime/recorder/kernel/proc.h"
@@ -10,24 +10,6 @@
 #include <sys/user.h>
 
 const uint64_t arch_system_call_size = INSTRUCTION_SIZE;
-
-__asm__(".section .rodata\n"
-        ".globl arch_sequel_code, arch_sequel_code_end\n"
-        "arch_sequel_code:\n"
-        "arch_sequel_code_end:\n"
-        ".previous\n");
-
-bool arch_read_call(pid_t tid, struct system_call *call)
-{
-    (void)tid, (void)call;
-    return false;
-}
-
-bool arch_write_call(pid_t tid, const struct system_call *call)
-{
-    (void)tid, (void)call;
-    return false;
-}
 
 /* A call's result takes the place of its first argument.  */
 struct pending_call arch_note_system_call(pid_t tid)

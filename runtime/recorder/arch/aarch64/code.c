@@ -2,6 +2,7 @@
 #include "runtime/recorder/arch/arch.h"
 
 #include "runtime/recorder/arch/aarch64/instruction.h"
+#include "runtime/recorder/arch/polling.h"
 
 const uint64_t arch_jump_reach = BRANCH_REACH - 1;
 const uint8_t arch_breakpoint[] = {0, 0, 0x20, 0xd4};
@@ -72,26 +73,13 @@ bool arch_make_probe(struct binary *binary, const struct dictionary_value *probe
     return end_calls(binary, probe->address, start, annex);
 }
 
-bool arch_read_loop_slot(const struct stack_copy *copy, const uint64_t *registers, uint32_t slot,
-                         uint64_t *value)
-{
-    (void)copy;
-    *value = slot < MACHINE_SP ? registers[slot] : 0;
-    return slot < MACHINE_SP;
-}
-
 /* A function that calls has saved its own return address by then.  */
 void arch_leave_detour(struct stack_copy *copy, const struct detour *detour)
 {
     copy->state.registers[MACHINE_PC] = detour->site;
-    if (copy->state.stack_size >= detour->pushed) {
-        /* What it pushes is x16 and the link register.  */
-        if (detour->pushed)
-            memcpy(&copy->state.registers[30], copy->bytes + 8, sizeof(uint64_t));
-        copy->state.registers[MACHINE_SP] += detour->pushed;
-        copy->state.stack_size -= detour->pushed;
-        copy->bytes += detour->pushed;
-    }
+    /* What it pushes is x16 and the link register.  */
+    if (detour->pushed && stack_copy_pop(copy, detour->pushed))
+        memcpy(&copy->state.registers[30], copy->bytes - detour->pushed + 8, sizeof(uint64_t));
 }
 
 static bool is_branch(uint32_t instruction)
@@ -100,39 +88,6 @@ static bool is_branch(uint32_t instruction)
            (instruction & 0xff000000) == 0x54000000 || /* b.cond */
            (instruction & 0x7c000000) == 0x34000000 || /* cbz and tbz */
            (instruction & 0xfffffc1f) == 0xd61f0000;   /* br */
-}
-
-/* libgomp has no such hint on this machine.  Its loop loads one word and counts, and does no more.
- */
-bool arch_is_in_spin_loop(struct binary *binary, uint64_t address)
-{
-    enum {
-        LONGEST = 8
-    };
-    const uint8_t *code =
-        binary_bytes(binary, address - LONGEST * sizeof(uint32_t), 2 * LONGEST * sizeof(uint32_t));
-    uint32_t words[2 * LONGEST];
-
-    if (!code)
-        return false;
-    memcpy(words, code, sizeof words);
-    for (int end = LONGEST; end < 2 * LONGEST; end++) {
-        const int start = end + ((int32_t)(words[end] << 8) >> 13);
-        int loads = 0, others = 0;
-
-        if ((words[end] & 0xff000010) != 0x54000000 || start > LONGEST ||
-            end - start >= LONGEST) /* b.cond */
-            continue;
-        for (int i = start; i < end; i++) {
-            const bool loads_word = (words[i] & 0xffc00000) == 0xb9400000;
-
-            loads += loads_word;
-            others += !loads_word && ((words[i] & 0x0a000000) == 0x08000000 ||
-                                      (words[i] & 0x7c000000) == 0x14000000);
-        }
-        return loads == 1 && !others;
-    }
-    return false;
 }
 
 struct instruction_count arch_count_instructions(const uint8_t *code, size_t size, bool is_padding)

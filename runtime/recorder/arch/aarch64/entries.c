@@ -61,6 +61,8 @@ static bool move_instruction(struct diversions *diversions, uint32_t instruction
     return true;
 }
 
+const uint64_t arch_diversion_reach = INSTRUCTION_SIZE;
+
 uint64_t arch_divert(struct diversions *diversions, const struct diversion *diversion)
 {
     const uint8_t *code = binary_bytes(diversions->binary, diversion->function, diversion->size);

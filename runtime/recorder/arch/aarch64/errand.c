@@ -1,17 +1,10 @@
-/* No instruction restores both the program counter and every other register, so an errand ends in
-   rt_sigreturn, from a frame like the kernel's own.  */
-#include "runtime/recorder/arch/arch.h"
+#include "runtime/recorder/arch/errand-frame.h"
 
 #include "runtime/recorder/arch/aarch64/instruction.h"
-#include "runtime/recorder/kernel/memory.h"
 
-#include <signal.h>
-#include <stdio.h>
 #include <sys/user.h>
-#include <ucontext.h>
 
 enum {
-    TEXT_ROOM = 64,
     BRANCH_TYPE = 3 << 10, /* In pstate.  */
     VECTORS_ARE_LIVE = 1,  /* SVE_PT_REGS_SVE */
 };
@@ -72,10 +65,8 @@ static bool fill_frame(pid_t tid, const struct user_regs_struct *r, struct signa
     struct user_fpsimd_struct vectors;
 
     if (!get_register_set(tid, NT_PRFPREG, &vectors, sizeof vectors) ||
-        ptrace(PTRACE_GETSIGMASK, tid, sizeof(uint64_t), &frame->context.uc_sigmask) != 0)
+        !save_signal_state(tid, &frame->context))
         return false;
-    /* The kernel refuses this, and so leaves the alternate stack as it is.  */
-    frame->context.uc_stack.ss_flags = SS_ONSTACK | SS_DISABLE;
     memcpy(machine->regs, r->regs, sizeof r->regs);
     machine->sp = r->sp;
     machine->pc = thread_leave_restartable_sequence(tid, r->pc);
@@ -89,8 +80,6 @@ static bool fill_frame(pid_t tid, const struct user_regs_struct *r, struct signa
 
 bool arch_start_errand(pid_t tid, const struct errand *errand, struct saved_registers *saved)
 {
-    const uint64_t all_signals = ~0ULL;
-    char text[TEXT_ROOM] = "";
     struct signal_frame frame = {0};
     struct user_regs_struct r;
 
@@ -104,27 +93,18 @@ bool arch_start_errand(pid_t tid, const struct errand *errand, struct saved_regi
     r.regs[IP0] = errand->function;
     memcpy(r.regs, errand->arguments, sizeof errand->arguments);
     if (errand->text)
-        r.regs[0] = r.sp - sizeof text;
-    snprintf(text, sizeof text, "%s", errand->text ? errand->text : "");
-
-    return thread_write(tid, r.sp - sizeof text, text, sizeof text) &&
+        r.regs[0] = r.sp - TEXT_ROOM;
+    return write_text(tid, r.sp - TEXT_ROOM, errand) &&
            thread_write(tid, r.sp, &frame, sizeof frame) &&
-           put_register_set(tid, NT_PRSTATUS, &r, sizeof r) &&
-           ptrace(PTRACE_SETSIGMASK, tid, sizeof all_signals, &all_signals) == 0;
+           put_register_set(tid, NT_PRSTATUS, &r, sizeof r) && block_signals(tid);
 }
 
 bool arch_errand_is_done(pid_t tid, const struct errand *errand, int64_t *result)
 {
     struct user_regs_struct r;
 
-    if (!get_register_set(tid, NT_PRSTATUS, &r, sizeof r) ||
-        r.pc != errand->code + (uint64_t)(arch_errand_code_end - arch_errand_code))
+    if (!get_register_set(tid, NT_PRSTATUS, &r, sizeof r) || r.pc != errand_end(errand))
         return false;
     *result = (int64_t)r.regs[9];
     return true;
-}
-
-void arch_end_errand(pid_t tid, const struct saved_registers *saved)
-{
-    (void)tid, (void)saved; /* rt_sigreturn has done it all.  */
 }

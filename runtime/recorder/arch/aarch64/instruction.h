@@ -2,12 +2,10 @@
 #ifndef TAGPROF_RECORDER_AARCH64_INSTRUCTION_H
 #define TAGPROF_RECORDER_AARCH64_INSTRUCTION_H
 
-#include <elf.h>
-#include <stdbool.h>
+#include "runtime/recorder/arch/register-sets.h"
+
 #include <stdint.h>
 #include <string.h>
-#include <sys/ptrace.h>
-#include <sys/uio.h>
 
 enum {
     INSTRUCTION_SIZE = 4,
@@ -46,19 +44,6 @@ static inline uint32_t move_part(unsigned reg, uint64_t value, unsigned part)
 {
     return (part ? 0xf2800000 : 0xd2800000) | part << 21 |
            (uint32_t)(value >> 16 * part & 0xffff) << 5 | reg;
-}
-
-/* Returns the size that was read, or 0.  */
-static inline size_t get_register_set(pid_t tid, long set, void *values, size_t size)
-{
-    struct iovec buffer = {values, size};
-
-    return ptrace(PTRACE_GETREGSET, tid, set, &buffer) == 0 ? buffer.iov_len : 0;
-}
-
-static inline bool put_register_set(pid_t tid, long set, void *values, size_t size)
-{
-    return ptrace(PTRACE_SETREGSET, tid, set, &(struct iovec){values, size}) == 0;
 }
 
 static inline bool is_system_call_at(pid_t tid, uint64_t address)

@@ -16,7 +16,8 @@ bool arch_can_move_base(void)
     return true;
 }
 
-bool arch_increment_is_interruptible(void)
+/* Then a signal can come between a load and its store, which makes counts approximate anyway.  */
+static bool lacks_atomics(void)
 {
     const unsigned long atomics = 1 << 8; /* HWCAP_ATOMICS */
 
@@ -64,7 +65,7 @@ static void put_update(struct annex *annex, const struct site_plan *plan)
     const bool adds_register = plan->kind == SITE_ADD_REGISTER;
 
     put_own_address(annex, plan->counter);
-    if (arch_increment_is_interruptible()) {
+    if (lacks_atomics()) {
         put(annex, 0xf9400211);                                                /* ldr x17, [x16] */
         put(annex, adds_register ? 0x8b000231 | plan->reg << 16 : 0x91000631); /* add to x17 */
         put(annex, 0xf9000211);                                                /* str x17, [x16] */
@@ -75,21 +76,14 @@ static void put_update(struct annex *annex, const struct site_plan *plan)
     put(annex, 0xf820021f | (adds_register ? plan->reg : IP1) << 16); /* stadd, [x16] */
 }
 
-/* It has 24 bits.  Sites have no ways, and are told apart by their addresses.  */
-static uint32_t word_of(const struct site_plan *plan)
-{
-    return settling_word(plan->reason, false, (uint32_t)(plan->address / INSTRUCTION_SIZE)) &
-           0xffffff;
-}
-
 /* See machine_settle_hook.  */
 static void put_agent_call(struct annex *annex, const struct sheet_access *access,
                            const struct site_plan *plan, const struct site_code *site)
 {
     put(annex, 0xa9bf7bf0); /* stp x16, x30, [sp, -16]! */
     annex_mark(annex, site, 16, false);
-    put(annex, move_part(IP1, word_of(plan), 0));
-    put(annex, move_part(IP1, word_of(plan), 1));
+    put(annex, move_part(IP1, word_by_address(plan), 0));
+    put(annex, move_part(IP1, word_by_address(plan), 1));
     for (unsigned part = 0; part < 4; part++)
         put(annex, move_part(IP0, access->settler, part));
     put(annex, 0xd63f0200); /* blr x16 */
@@ -145,7 +139,7 @@ static void put_settled_test(struct annex *annex, const struct site_plan *plan, 
     put_test(annex, 0xb4000011, 19, end);  /* cbz x17 */
     put_test(annex, 0xb7f8001c, 14, slow); /* tbnz x28, 63 */
     put(annex, load_from_head(offsetof(struct sheet_head, settled.site)));
-    put_subtraction(annex, word_of(plan));
+    put_subtraction(annex, word_by_address(plan));
     put_test(annex, IF_NOT_ZERO, 19, slow);
     put(annex, load_from_head(offsetof(struct sheet_head, settled.stack)));
     put(annex, 0xcb3163f1); /* sub x17, sp, x17 */

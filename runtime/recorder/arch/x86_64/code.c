@@ -103,18 +103,6 @@ bool arch_make_probe(struct binary *binary, const struct dictionary_value *probe
     return true;
 }
 
-bool arch_read_loop_slot(const struct stack_copy *copy, const uint64_t *registers, uint32_t slot,
-                         uint64_t *value)
-{
-    const uint64_t address = registers[MACHINE_SP] - MACHINE_RED_ZONE + slot * sizeof *value;
-    const uint64_t offset = address - (copy->state.registers[MACHINE_SP] - copy->below);
-
-    if (offset > copy->below + copy->state.stack_size - sizeof *value)
-        return false;
-    memcpy(value, copy->bytes - copy->below + offset, sizeof *value);
-    return true;
-}
-
 void arch_leave_detour(struct stack_copy *copy, const struct detour *detour)
 {
     const uint64_t popped = detour->pushed + (detour->is_call ? sizeof detour->site : 0);

@@ -76,6 +76,8 @@ static void put_jump_to_hook(struct diversions *diversions, const struct diversi
     }
 }
 
+const uint64_t arch_diversion_reach = JUMP_SIZE;
+
 uint64_t arch_divert(struct diversions *diversions, const struct diversion *diversion)
 {
     static const char landing[] = "\xf3\x0f\x1e\xfa"; /* endbr64, which stays where it is */

@@ -16,6 +16,13 @@ void arch_order_sampled_registers(const uint64_t *sampled, uint64_t *registers)
         registers[i] = sampled[order[i]];
 }
 
+bool arch_leave_handler(struct binary *binary, uint64_t address, struct cursor stack,
+                        uint64_t *registers)
+{
+    (void)binary, (void)address, (void)stack, (void)registers;
+    return false;
+}
+
 bool arch_read_registers(pid_t tid, uint64_t *registers)
 {
     struct user_regs_struct r;

@@ -46,11 +46,6 @@ bool arch_can_move_base(void)
     return getauxval(AT_HWCAP2) & has_wrgsbase;
 }
 
-bool arch_increment_is_interruptible(void)
-{
-    return false;
-}
-
 /* Finds the call or jump at a site, past any padding that the assembler put before it.  */
 static bool read_branch(struct binary *binary, struct site_code *found)
 {
