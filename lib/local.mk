@@ -96,6 +96,8 @@ lib_libprofile_a_SOURCES = \
 	lib/profile/answer.c \
 	lib/profile/balance.c \
 	lib/profile/balance.h \
+	lib/profile/ratios.c \
+	lib/profile/ratios.h \
 	lib/profile/call-costs.c \
 	lib/profile/call-edges.c \
 	lib/profile/call-edges.h \

@@ -4,6 +4,9 @@
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 BUILD=$ROOT/build
 
+# shellcheck source=scripts/machines.sh
+source "$ROOT/scripts/machines.sh"
+
 # install_packages PACKAGE...: installs those that are missing, where there is apt.
 install_packages() {
     local package missing=() as_root=()
@@ -39,12 +42,22 @@ build_tagprof() {
     make -s -C "$BUILD" -j"$(nproc)" >/dev/null
 }
 
-# Builds the AArch64 back end in $BUILD/aarch64, with what it takes to run it under emulation.
-prepare_aarch64() {
-    echo "Building for AArch64" >&2
-    install_packages g++-aarch64-linux-gnu "gcc-$(gcc -dumpversion)-plugin-dev-aarch64-linux-gnu" \
-        qemu-user qemu-system-arm mmdebstrap cpio
-    "$ROOT/scripts/cross-build" aarch64 "$BUILD/aarch64"
-    "$ROOT/scripts/fetch-kernel" "$BUILD/aarch64/machine" ||
-        echo "There is no AArch64 kernel, so its tests will be skipped" >&2
+# prepare_machine MACHINE: builds its back end in $BUILD/MACHINE, with what it takes to run that under
+# qemu-user.
+prepare_machine() {
+    local triplet
+
+    echo "Building for $1" >&2
+    triplet=$(triplet_of "$1")
+    install_packages "g++-$triplet" "gcc-$(gcc -dumpversion)-plugin-dev-$triplet" qemu-user mmdebstrap
+    "$ROOT/scripts/cross-build" "$1" "$BUILD/$1"
+}
+
+# prepare_kernel MACHINE: adds what it takes to boot that one.
+prepare_kernel() {
+    local -A systems=([aarch64]=arm [ppc64le]=ppc [s390x]=misc)
+
+    install_packages "qemu-system-${systems[$1]}" cpio
+    "$ROOT/scripts/fetch-kernel" "$1" "$BUILD/$1/machine" ||
+        echo "There is no kernel for $1, so its tests will be skipped" >&2
 }

@@ -30,7 +30,7 @@ setup() {
 @test "$MACHINE: counted loops have their sites outside them" {
     build loops loops.c -O2
     local function
-    for function in upward downward two_exits nested strided; do
+    for function in upward two_exits nested $COUNTED; do
         contains "$("$TAGPROF" inspect loops "$function")" "on leaving a counted loop"
     done
 }

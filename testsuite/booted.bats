@@ -1,33 +1,59 @@
 #!/usr/bin/env bats
-# What needs a PMU, perf events or ptrace on AArch64, under a real kernel whose processor signs return
-# addresses. One boot makes all the recordings, and they are read here. The expected times are the
-# program's own clock's, and the counts follow from inputs/booted.c.
+# What needs perf events or ptrace on another machine, under a real kernel. That is AArch64, with a PMU
+# and signed return addresses; the links to this file run it for the machines in their names. One boot
+# makes all the recordings, and they are read here. The expected times are the program's own clock's,
+# and the counts follow from the programs' text.
 # shellcheck disable=SC2016 # Quoted dollars are for jq.
 
 load support/helpers
 load support/booted
 
+# Each is a case of processes.c, with its calls of step.
+CASES=(two_threads=100000000 many_threads=30000 waiting_thread=5 spinning_thread=5 children=40000121 deep_exit=11 long_jump=12 coroutines=9)
+
+build_scenes() {
+    local CC=$TRIPLET-gcc CXX=$TRIPLET-g++ PLUGIN=$CROSS/plugin/tagprof.so flags=(-O2 -pthread) name
+
+    has_pmu && flags+=(-mbranch-protection=standard '-Wl,-z,now')
+    build root/bin/booted booted.c "${flags[@]}"
+    [[ -n ${ALL_SCENES-} ]] || return 0
+    for name in processes allocating stacks windows; do
+        build "root/bin/$name" "$name.c" "${flags[@]}"
+    done
+    build root/bin/static allocating.c -O0 -pthread -static
+    build root/bin/new allocating.cc -std=c++17 -O2
+}
+
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     can_boot || return 0
     make_root
-    CC=aarch64-linux-gnu-gcc PLUGIN=$CROSS/plugin/tagprof.so \
-        build root/bin/booted booted.c -O2 -pthread -mbranch-protection=standard -Wl,-z,now
-    cat >root/work/script <<'END'
+    build_scenes
+    cat >root/work/script <<END
+tagprof record -o threads $CLOCK -- booted threads
+END
+    ! has_pmu || cat >>root/work/script <<'END'
 tagprof record -o window --paused -- booted window >window.ns
-tagprof record -o threads -- booted threads
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 su user -c 'tagprof record -o user --paused -e cycles:u:period=1000003 -- booted window' >user.ns
 END
-    [[ -z ${ALL_SCENES-} ]] || cat >>root/work/script <<'END'
+    ! has_pmu || [[ -z ${ALL_SCENES-} ]] || cat >>root/work/script <<'END'
 tagprof record -o instructions -e instructions:period=5000011 -e cycles:period=1000003 -- booted
 tagprof record -o memory --memory -e instructions:period=5000011 -- booted
-tagprof record -o waits --waits --heap -- booted serve
 tagprof record -o guarded --paused -- booted guarded >guarded.out
+tagprof record -o orphan -e cycles:u:period=1000003 -- booted orphan >orphan.ns
+tagprof record -o many $(seq -f '-e instructions:period=%.0f' 1000003 2 1000019) -- booted
+END
+    [[ -z ${ALL_SCENES-} ]] || cat >>root/work/script <<END
+tagprof record -o waits $CLOCK --waits --heap -- booted serve
 booted serve forever &
-sleep 0.1
-tagprof record -o attached -p $! --duration 0.5
-kill -0 $! && echo alive >attached.out
+sleep 0.3
+for round in 1 2 3; do tagprof record -o attached $CLOCK --heap -p \$! --duration 0.5; done
+kill \$! && echo alive >attached.out
+for case in ${CASES[*]%=*}; do tagprof record -o \$case --no-samples -- processes \$case; done
+for name in allocating static new; do tagprof record -o \$name --no-samples --heap -- \$name >\$name.out; done
+for case in signal deep; do tagprof record -o \$case -e page-faults:period=1 -- stacks faults \$case; done
+tagprof record -o switches --no-samples -- windows many_switches 100 >switches.out
 END
     boot
 }
@@ -43,24 +69,31 @@ needs_all_scenes() {
     [[ -n ${ALL_SCENES-} ]] || skip "is for scripts/check-machines"
 }
 
+needs_pmu() {
+    has_pmu || skip "is for the emulated PMU of AArch64"
+}
+
 # has_clock_time RECORDING: its samples' time is within 5% of the clock's.
 has_clock_time() {
     equals "$(report "(.totals.samples * .events[0].sample_ns) / $(<"$1.ns") - 1 | fabs < 0.05" "$1")" true
 }
 
-@test "booted: cycles are the default, and a window of them has the clock's time" {
+@test "booted $MACHINE: cycles are the default, and a window of them has the clock's time" {
+    needs_pmu
     equals "$(report '"\(.events[0].name) \(.counts)"' window)" "cycles exact"
     has_clock_time window
     "$TAGPROF" db load --db trials.db window
     equals "$(report '.events[0].sample_ns | round' --db trials.db db:1)" "$(report '.events[0].sample_ns | round' window)"
 }
 
-@test "booted: an ordinary user's cycles, with modifiers, have times and are explained" {
+@test "booted $MACHINE: an ordinary user's cycles, with modifiers, have times and are explained" {
+    needs_pmu
     has_clock_time user
     contains "$("$TAGPROF" explain user)" "spin, loop at"
 }
 
-@test "booted: with signed return addresses, stacks are whole, and libc's time has its tag" {
+@test "booted $MACHINE: with signed return addresses, stacks are whole, and libc's time has its tag" {
+    needs_pmu
     equals "$(report '"\(.counts) \(.cut_stacks) \(.unattributed_samples)"' threads)" "exact 0 0"
     equals "$(report '[.rows[] | select(.self.samples > 0).key.work] | unique | join(" ")' threads \
         --by work --where 'path~* => format => *')" format
@@ -68,14 +101,16 @@ has_clock_time() {
     equals "$(report '[.rows[] | select(.count > 0) | "\(.key.work) \(.count)"] | join(" ")' threads --by work,symbol --where symbol=spin)" "spin 2"
 }
 
-@test "booted: the PMU's instructions are the counted ones, and its cycles sample the kernel" {
+@test "booted $MACHINE: the PMU's instructions are the counted ones, and its cycles sample the kernel" {
+    needs_pmu
     needs_all_scenes
     # The loop has no site inside it.
     equals "$(report '.totals | .samples * 5000011 / .instructions - 1 | fabs < 0.1' instructions --where symbol=spin)" true
     equals "$(report '.totals["event:cycles:period=1000003"] > 0' instructions --where 'function=[kernel]')" true
 }
 
-@test "booted: a PMU's samples get their data's addresses" {
+@test "booted $MACHINE: a PMU's samples get their data's addresses" {
+    needs_pmu
     needs_all_scenes
     needs node
     "$TAGPROF" report --format html --where symbol=spin -o memory.html memory
@@ -84,19 +119,73 @@ has_clock_time() {
             | length > 3 and max - min < 8 * 131072')" true
 }
 
-@test "booted: waits and allocations go to their tags" {
+@test "booted $MACHINE: waits and allocations go to their tags" {
     needs_all_scenes
-    equals "$(report '.totals.blocked_ns / 2e8 - 1 | fabs < 0.1' waits --where work=sleep --where wait=sleep)" true
+    # Without a PMU, time is this machine's own, and a sleep may end late.
+    equals "$(report ".totals.blocked_ns / 2e8 | . > 0.9 and (. < 1.1 or $(has_pmu && echo false || echo true))" waits \
+        --where work=sleep --where wait=sleep)" true
     equals "$(report '.totals | "\(.allocations) \(.allocated_bytes)"' waits --where work=allocate)" "20 10050"
 }
 
-@test "booted: patched code stays guarded" {
+@test "booted $MACHINE: patched code stays guarded" {
+    needs_pmu
     needs_all_scenes
     contains "$(<guarded.out)" guarded
 }
 
-@test "booted: a process is attached to, counted, and left running" {
+@test "booted $MACHINE: a process is attached to, counted, and left running" {
     needs_all_scenes
     equals "$(<attached.out) $(report .counts attached)" "alive exact"
     equals "$(report '.rows[0] | .key.work == "spin" and .count > 5' attached --by work,symbol --where symbol=spin)" true
+}
+
+@test "booted $MACHINE: time in the C library has its tag and its whole stack" {
+    equals "$(report '[.rows[] | select(.self.samples > 0).key.work] | unique | join(" ")' threads \
+        --by work --where 'path~* => format => *')" format
+    equals "$(report '.totals.samples > 10' threads --where 'path~*main => threads => tagged => format => *') $(report .counts threads)" "true exact"
+}
+
+@test "booted $MACHINE: an instruction takes a cycle, whatever time its tag spends in the C library" {
+    needs_pmu
+    equals "$(report '.rows[0].per_instruction.cycles | (.value - 1 | fabs) < 3 * .error and .error < 0.25' window --where symbol=spin)" true
+    equals "$(report '[.rows[] | select(.key.work == "format").per_instruction.cycles.value // 0 | . < 20] | all' threads --by work)" true
+    contains "$("$TAGPROF" report window)" cycles/instruction
+}
+
+@test "booted $MACHINE: a child that outlives its parent has its own time" {
+    needs_pmu
+    needs_all_scenes
+    equals "$(report "(.totals.samples * .events[0].sample_ns) / $(<orphan.ns) - 1 | fabs < 0.05" orphan --where symbol=spin)" true
+}
+
+@test "booted $MACHINE: more events than counters take turns, and the report says so" {
+    needs_pmu
+    needs_all_scenes
+    equals "$(report '[.totals | to_entries[] | select(.key | startswith("event:")).value > 0] | "\(length) \(all)"' many)" "9 true"
+    contains "$(report '.notices | join(" ")' many)" "of the time"
+}
+
+@test "booted $MACHINE: threads, children and jumps have exact counts, and switching disturbs nothing" {
+    needs_all_scenes
+    local case
+    for case in "${CASES[@]}"; do
+        equals "${case%=*}=$(calls_of step "${case%=*}") $(report .counts "${case%=*}")" "$case exact"
+    done
+    equals "$(<switches.out)" "0 0 0 0 0"
+}
+
+@test "booted $MACHINE: allocations are exact, in a static program too, and bad_alloc is still caught" {
+    needs_all_scenes
+    local name
+    for name in allocating static; do
+        equals "$(<$name.out) $(report '.totals | "\(.allocations) \(.allocated_bytes)"' $name --where use=churn)" "done 800000 57600000"
+        equals "$(report .totals.leaked_bytes $name --where use=library)" 12
+    done
+    equals "$(<new.out) $(report '.totals | "\(.allocations) \(.allocated_bytes)"' new --where use=new)" "caught 5 388"
+}
+
+@test "booted $MACHINE: stacks are whole through a signal's handler and 1,000 calls" {
+    needs_all_scenes
+    equals "$(report .totals.samples signal --where function=touch_page --where 'path~*main => run => * => handler => large => work*')" 20
+    equals "$(report .totals.samples deep --where function=touch_page --where 'path~*main => run => descend => *')" 20
 }

@@ -95,3 +95,30 @@ with_locked_memory() {
     equals "$(grep -c "raise 'ulimit -l'" <<<"$output") $(wc -l <<<"$output")" "1 1"
     equals "$(report '"\(.counts) \(.totals.samples > 0) \(.events[0].name)"')" "exact true cpu-timer"
 }
+
+@test "events are given for each call, with the error of sampling them" {
+    needs_perf
+    cat >pages.c <<'END'
+#include <sys/mman.h>
+__attribute__((noipa)) static void touch(char *pages)
+{
+    for (int i = 0; i < 40; i++)
+        pages[i << 16] = 1;
+}
+int main(void)
+{
+    for (int i = 0; i < 25; i++) {
+        char *pages = mmap(0, 40 << 16, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        madvise(pages, 40 << 16, MADV_NOHUGEPAGE);
+        touch(pages);
+    }
+}
+END
+    build pages pages.c -O2
+    record -e page-faults:period=1 -- ./pages
+    equals "$(report '.rows[0].per_count[] | "\(.value) \(.error)"' --where symbol=touch)" "40 0"
+    contains "$("$TAGPROF" report --by symbol --where symbol=touch)" "40 ±0%"
+    # A hundred samples, each of one fault in ten: the root of 100 * 10 * 9, over 25 calls.
+    record -e page-faults:period=10 -- ./pages
+    equals "$(report '.rows[0].per_count[] | (.value - 40 | fabs) < 2 and (.error - 3.8 | fabs) < 0.1' --where symbol=touch)" true
+}

@@ -28,6 +28,8 @@ BATS_TESTS = \
 	testsuite/attach.bats \
 	testsuite/blocking.bats \
 	testsuite/booted.bats \
+	testsuite/booted-ppc64le.bats \
+	testsuite/booted-s390x.bats \
 	testsuite/trees.bats \
 	testsuite/self.bats \
 	testsuite/hazards.bats \
@@ -83,7 +85,7 @@ check-quick:
 	$(MAKE) $(AM_MAKEFLAGS) check BATS_TESTS='$(QUICK_TESTS)' \
 	    AM_BATS_LOG_FLAGS='--filter-tags quick,!slow'
 
-BENCH_PARTS = run scale
+BENCH_PARTS = run scale machines
 bench: all $(EXTRA_PROGRAMS)
 	for part in $(BENCH_PARTS); do \
 	    $(TOOL_ENVIRONMENT) $(srcdir)/testsuite/bench/$$part bench || exit; \

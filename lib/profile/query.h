@@ -30,6 +30,7 @@ struct row {
     uint64_t subroutines;    /* The calls that it made, as far as they are known.  */
     struct latency *latency; /* Null if it was not timed.  */
     struct spread *spreads;  /* Null, or one for each metric that the answer has spread.  */
+    double counted_cycles;   /* Its samples of them in code that has counts; see ratios.h.  */
     bool has_count;
     bool overlaps;   /* Other rows have its time too.  */
     bool is_divided; /* It has an equal share of a cost that several parents have between them.  */

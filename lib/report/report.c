@@ -2,6 +2,7 @@
 
 #include "lib/base/units.h"
 #include "lib/profile/balance.h"
+#include "lib/profile/ratios.h"
 #include "lib/profile/waits.h"
 
 #include <string.h>
@@ -81,6 +82,7 @@ void report_query(const struct report *report, const key_array *keys, struct ans
 
     profile_query(report->profile, keys ? keys : own, &report->conditions, answer);
     answer_add_spreads(report->profile, &report->conditions, answer);
+    answer_prepare_ratios(report->profile, &report->conditions, answer);
     if (report->order != ORDER_USUAL)
         answer_sort(answer, report->order);
 }

@@ -10,7 +10,9 @@ namespace arch
 {
 
 extern const unsigned tag_register;
-extern const unsigned flags_register;
+
+// Whether every site jumps to its increment, which then takes several instructions.
+extern const bool sites_are_detours;
 
 // What added code costs: time while on, in x86-64's inline sites; instructions while off; and
 // bytes.

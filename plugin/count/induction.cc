@@ -15,6 +15,12 @@ unsigned width_of(rtx expression)
     return GET_MODE(expression) == DImode ? 8 : GET_MODE(expression) == SImode ? 4 : 0;
 }
 
+// A site may change the others where the program has no more use for them.
+bool is_followed(unsigned reg)
+{
+    return TEST_HARD_REG_BIT(reg_class_contents[GENERAL_REGS] & ~arch::site_clobbers(), reg);
+}
+
 // Each register that INSN steps as part of an address, with its new value.
 std::map<unsigned, rtx> address_steps(rtx_insn *insn)
 {
@@ -62,8 +68,7 @@ bool steps_by_register(const rtx_insn *insn, const HARD_REG_SET &changed)
 register_values::register_values(const HARD_REG_SET &changed) : m_changed(changed)
 {
     for (unsigned reg = 0; reg < FIRST_PSEUDO_REGISTER; reg++)
-        if (TEST_HARD_REG_BIT(changed, reg) && !fixed_regs[reg] &&
-            TEST_HARD_REG_BIT(reg_class_contents[GENERAL_REGS], reg))
+        if (TEST_HARD_REG_BIT(changed, reg) && !fixed_regs[reg] && is_followed(reg))
             m_known[reg] = {reg, 0, 8};
 }
 
@@ -97,14 +102,20 @@ bool register_values::evaluate(rtx expression, affine_value &value) const
     return IN_RANGE(value.offset, -largest_offset, largest_offset);
 }
 
-bool register_values::is_bound_test(rtx varying, rtx bound, bound_test &test) const
+bool register_values::is_bound_test(rtx varying, rtx bound, unsigned flags, bound_test &test) const
 {
     affine_value value = {};
 
     if (GET_MODE(varying) != SImode || !evaluate(varying, value))
         return false;
-    test = {value.base, CONST_INT_P(bound)};
+    test = {value.base, CONST_INT_P(bound), flags};
     return CONST_INT_P(bound) || (REG_P(bound) && !TEST_HARD_REG_BIT(m_changed, REGNO(bound)));
+}
+
+bool register_values::compares_with_bound(rtx comparison, unsigned flags, bound_test &test) const
+{
+    return is_bound_test(XEXP(comparison, 0), XEXP(comparison, 1), flags, test) ||
+           is_bound_test(XEXP(comparison, 1), XEXP(comparison, 0), flags, test);
 }
 
 void register_values::execute(rtx_insn *insn)
@@ -112,8 +123,10 @@ void register_values::execute(rtx_insn *insn)
     rtx pattern = PATTERN(insn);
     int count = GET_CODE(pattern) == PARALLEL ? XVECLEN(pattern, 0) : 1;
     std::map<unsigned, affine_value> results;
-    bool tests_bound = false;
     bound_test test = {};
+    bool tests_bound = JUMP_P(insn) && any_condjump_p(insn) &&
+                       COMPARISON_P(XEXP(SET_SRC(pc_set(insn)), 0)) &&
+                       compares_with_bound(XEXP(SET_SRC(pc_set(insn)), 0), INVALID_REGNUM, test);
 
     for (int i = 0; i < count; i++) {
         rtx set = GET_CODE(pattern) == PARALLEL ? XVECEXP(pattern, 0, i) : pattern;
@@ -124,16 +137,14 @@ void register_values::execute(rtx_insn *insn)
         unsigned reg = REGNO(SET_DEST(set));
         affine_value value = {};
         if (GET_CODE(source) == COMPARE)
-            tests_bound = is_bound_test(XEXP(source, 0), XEXP(source, 1), test) ||
-                          is_bound_test(XEXP(source, 1), XEXP(source, 0), test);
-        else if (TEST_HARD_REG_BIT(reg_class_contents[GENERAL_REGS], reg) &&
-                 evaluate(source, value))
+            tests_bound = compares_with_bound(source, reg, test);
+        else if (is_followed(reg) && evaluate(source, value))
             results[reg] = value;
     }
 
     for (const auto &step : address_steps(insn)) {
         affine_value value = {};
-        if (evaluate(step.second, value))
+        if (is_followed(step.first) && evaluate(step.second, value))
             results[step.first] = value;
     }
 
@@ -141,7 +152,7 @@ void register_values::execute(rtx_insn *insn)
     for (auto known = m_known.begin(); known != m_known.end();)
         known = TEST_HARD_REG_BIT(stored, known->first) ? m_known.erase(known) : std::next(known);
     m_known.insert(results.begin(), results.end());
-    if (TEST_HARD_REG_BIT(stored, arch::flags_register)) {
+    if (tests_bound || m_test.flags == INVALID_REGNUM || TEST_HARD_REG_BIT(stored, m_test.flags)) {
         m_has_test = tests_bound;
         m_test = test;
     }

@@ -19,11 +19,12 @@ struct affine_value {
     }
 };
 
-// The flags come from comparing 32 bits that derive from register BASE with a bound that the
-// loop does not change.
+// The latest comparison of 32 bits that derive from register BASE with a bound that the loop does
+// not change.
 struct bound_test {
     unsigned base;
     bool bound_is_constant;
+    unsigned flags; // The register that has its result, or INVALID_REGNUM if a branch just made it.
 };
 
 // Those that it steps as part of an address included.
@@ -57,7 +58,8 @@ public:
 
 private:
     bool evaluate(rtx expression, affine_value &value) const;
-    bool is_bound_test(rtx varying, rtx bound, bound_test &test) const;
+    bool is_bound_test(rtx varying, rtx bound, unsigned flags, bound_test &test) const;
+    bool compares_with_bound(rtx comparison, unsigned flags, bound_test &test) const;
 
     HARD_REG_SET m_changed;
     std::map<unsigned, affine_value> m_known;

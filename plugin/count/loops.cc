@@ -211,7 +211,8 @@ private:
         const unsigned lent = first_of(free_registers(loop.header) & ~changed);
 
         if (plan.slot > 0 || lent == INVALID_REGNUM ||
-            INSN_P(m_graph.segments[loop.header].start) || !has_run_time_step(loop, changed))
+            INSN_P(m_graph.segments[loop.header].start) ||
+            !(arch::sites_are_detours || has_run_time_step(loop, changed)))
             return false;
         SET_HARD_REG_BIT(changed, lent);
 
@@ -325,7 +326,8 @@ private:
             const rtx_insn *jump = m_graph.jump_of(m_graph.links[exit].from);
 
             if (!test || test->base != round.base || !jump || !any_condjump_p(jump) ||
-                !refers_to_regno_p(arch::flags_register, SET_SRC(pc_set(jump))) ||
+                (test->flags != INVALID_REGNUM &&
+                 !refers_to_regno_p(test->flags, SET_SRC(pc_set(jump)))) ||
                 !on_every_round(loop, m_graph.links[exit].from))
                 return false;
             if (std::abs(round.offset) == 1 &&

@@ -6,6 +6,7 @@ EXTRA_DIST += \
 	testsuite/bench/build.sh \
 	testsuite/bench/entries.c \
 	testsuite/bench/heaptrack \
+	testsuite/bench/machines \
 	testsuite/bench/measure.sh \
 	testsuite/bench/report.awk \
 	testsuite/bench/run \

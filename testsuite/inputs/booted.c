@@ -48,6 +48,16 @@ static void window(void)
     tagprof_stop();
 }
 
+static void orphan(void)
+{
+    if (fork() != 0)
+        return;
+
+    const long start = cpu_time();
+    spin(30000000);
+    printf("%ld\n", cpu_time() - start);
+}
+
 static void *tagged(void *unused)
 {
 #pragma tagprof tag(work, "format")
@@ -108,6 +118,8 @@ int main(int count, char **arguments)
         window();
     else if (strcmp(scene, "threads") == 0)
         threads();
+    else if (strcmp(scene, "orphan") == 0)
+        orphan();
     else if (strcmp(scene, "guarded") == 0)
         guarded();
     else if (strcmp(scene, "serve") == 0)

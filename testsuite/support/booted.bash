@@ -1,30 +1,52 @@
 # shellcheck shell=bash
-# Runs a script under a real AArch64 kernel in QEMU, which emulates a PMU. scripts/check-machines
-# prepares what this needs.
+# Runs a script under a real kernel in QEMU, for the machine in the name of the test's file, or else
+# AArch64. There QEMU emulates a PMU. scripts/check-machines prepares what this needs.
 
-CROSS=${TAGPROF%/*}/aarch64
+# shellcheck source=scripts/machines.sh
+source "$SOURCE/scripts/machines.sh"
+
+MACHINE=$(basename "$BATS_TEST_FILENAME" .bats | sed 's/^booted$/aarch64/; s/^booted-//')
+CROSS=${TAGPROF%/*}/$MACHINE
+TRIPLET=$(triplet_of "$MACHINE")
+
+# With -icount an instruction takes one cycle and one nanosecond, however busy this machine is.
+# On POWER, QEMU's counters of cycles hardly ever overflow.
+CLOCK=
+case $MACHINE in
+aarch64) SYSTEM=(qemu-system-aarch64 -M virt -cpu 'max,pauth-impdef=on,sve=off' -icount 'shift=0,sleep=off') CONSOLE=ttyAMA0 ;;
+ppc64le)
+    SYSTEM=(qemu-system-ppc64 -M 'pseries,x-vof=on,cap-cfpc=broken,cap-sbbc=broken,cap-ibs=broken,cap-ccf-assist=off' -cpu power9 -vga none)
+    CONSOLE=hvc0 CLOCK='-e cpu-clock'
+    ;;
+s390x) SYSTEM=(qemu-system-s390x -cpu max) CONSOLE=ttysclp0 ;;
+esac
+
+has_pmu() {
+    [[ $MACHINE == aarch64 ]]
+}
 
 can_boot() {
-    command -v qemu-system-aarch64 qemu-aarch64 cpio aarch64-linux-gnu-gcc >/dev/null &&
+    command -v "${SYSTEM[0]}" "qemu-$MACHINE" cpio "$TRIPLET-gcc" >/dev/null &&
         [[ -f $CROSS/machine/vmlinuz && -f $CROSS/recorder/tagprof ]]
 }
 
 # make_root: fills the folder "root" with BusyBox, tagprof and its libraries.
 make_root() {
-    local library
+    local library linker
     mkdir -p root/{bin,dev,etc,lib,proc,sys,tmp,work}
+    ln -s lib root/lib64
     cp "$CROSS/machine/busybox" root/bin
-    aarch64-linux-gnu-strip -o root/bin/tagprof "$CROSS/recorder/tagprof"
+    "$TRIPLET-strip" -o root/bin/tagprof "$CROSS/recorder/tagprof"
     echo 'user:x:1000:1000::/:/bin/sh' >root/etc/passwd
-    for library in ld-linux-aarch64.so.1 libgcc_s.so.1 $(
-        qemu-aarch64 -L "$CROSS/root" -E LD_TRACE_LOADED_OBJECTS=1 root/bin/tagprof | awk '$2 == "=>" { print $1 }'
+    linker=$(readelf -p .interp root/bin/tagprof | grep -o 'ld.*')
+    for library in "$linker" libgcc_s.so.1 libstdc++.so.6 $(
+        "qemu-$MACHINE" -L "$CROSS/root" -E LD_TRACE_LOADED_OBJECTS=1 root/bin/tagprof | awk '$2 == "=>" { print $1 }'
     ); do
-        cp "$(find "$CROSS"/root/{,usr/}lib/aarch64-linux-gnu/ -maxdepth 1 -name "$library" -print -quit)" root/lib
+        cp "$(find "$CROSS"/root/{,usr/}"lib/$TRIPLET/" -maxdepth 1 -name "${library##*/}" -print -quit)" root/lib
     done
 }
 
-# boot: runs root/work/script there, and copies what it leaves in that folder to this one. With
-# -icount an instruction takes one cycle and one nanosecond, however busy this machine is.
+# boot: runs root/work/script there, and copies what it leaves in that folder to this one.
 boot() {
     cat >root/init <<'END'
 #!/bin/busybox sh
@@ -42,8 +64,8 @@ poweroff -f
 END
     chmod +x root/init
     (cd root && find . | cpio --quiet -o -H newc -R 0:0) >initrd
-    timeout 1200 qemu-system-aarch64 -M virt -cpu max,pauth-impdef=on,sve=off -smp 1 -m 1G \
-        -icount shift=0,sleep=off -nic none -display none -monitor none -serial file:console -no-reboot \
-        -kernel "$CROSS/machine/vmlinuz" -initrd initrd -append 'console=ttyAMA0 loglevel=0 panic=-1 cryptomgr.notests'
-    tr -d '\r' <console | sed '0,/^== files/d; /^== end/,$d' | base64 -d | tar x --no-same-owner
+    timeout 1200 "${SYSTEM[@]}" -smp 1 -m 1G -nic none -display none -monitor none -serial file:console \
+        -no-reboot -kernel "$CROSS/machine/vmlinuz" -initrd initrd \
+        -append "console=$CONSOLE loglevel=0 panic=-1 cryptomgr.notests"
+    tr -d '\r' <console | sed '0,/== files/d; /^== end/,$d' | base64 -d | tar x --no-same-owner
 }

@@ -1,6 +1,7 @@
 #include "lib/report/export/json.h"
 
 #include "lib/output/buffer.h"
+#include "lib/profile/ratios.h"
 
 enum {
     JSON_REPORT_VERSION = 1
@@ -206,6 +207,20 @@ static json_t *details(const struct answer *answer, const struct row *row, enum 
     return values;
 }
 
+static json_t *ratios(const struct answer *answer, const struct row *row, enum ratio_kind kind)
+{
+    json_t *object = json_object();
+
+    ARRAY_EACH (number, &answer->profile->roles[ROLE_SAMPLES]) {
+        const struct ratio ratio = row_ratio(answer, row, *number);
+
+        if (ratio_kind_of(answer, *number) == kind && !isnan(ratio.value))
+            json_set_member(object, answer->profile->metrics.items[*number].event.name,
+                            json_pack("{sf sf}", "value", ratio.value, "error", ratio.error));
+    }
+    return object;
+}
+
 static json_t *row_object(const struct report *report, const struct answer *answer,
                           const struct row *row)
 {
@@ -215,6 +230,8 @@ static json_t *row_object(const struct report *report, const struct answer *answ
     const char *source = report->sources ? source_of_row(report->sources, answer, row) : NULL;
 
     add_if_any(object, "quality", qualities(answer, row));
+    add_if_any(object, "per_instruction", ratios(answer, row, RATIO_PER_INSTRUCTION));
+    add_if_any(object, "per_count", ratios(answer, row, RATIO_PER_COUNT));
     for (enum detail detail = 0; detail <= DETAIL_COUNT; detail++)
         add_if_any(object, detail < DETAIL_COUNT ? detail_names[detail] : "name",
                    details(answer, row, detail));

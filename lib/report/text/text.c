@@ -4,6 +4,7 @@
 #include "lib/profile/balance.h"
 #include "lib/profile/waits.h"
 #include "lib/profile/names.h"
+#include "lib/profile/ratios.h"
 
 #include <string.h>
 
@@ -86,6 +87,16 @@ static bool shows_time_for_each(const struct columns *columns)
     const struct run *run = &columns->report->profile->run;
 
     return columns->count_name && columns->sample_time && run->timed_count == run->count;
+}
+
+/* What the ratio of METRIC's samples is for each of; or null.  */
+static const char *divisor_of(const struct columns *columns, uint32_t metric)
+{
+    const enum ratio_kind kind = ratio_kind_of(columns->answer, metric);
+
+    return kind == RATIO_PER_INSTRUCTION ? "instruction"
+           : kind == RATIO_PER_COUNT     ? columns->count_name
+                                         : NULL;
 }
 
 /* What the rows' counts are of, or null.  */
@@ -174,6 +185,14 @@ static struct columns start_columns(const struct report *report, const struct an
         grid_add_number(grid, STYLE_HEADING, "time/%s", columns.count_name);
         grid_mark_optional(grid, 1);
     }
+    ARRAY_EACH (number, events) {
+        if (divisor_of(&columns, *number)) {
+            grid_add_number(grid, STYLE_HEADING, "%s/%s",
+                            profile->metrics.items[*number].event.name,
+                            divisor_of(&columns, *number));
+            grid_mark_optional(grid, 1);
+        }
+    }
     if (columns.shows_spread) {
         GRID_ADD_HEADINGS(grid, "imbalance",
                           answer->spread_key == KEY_RANK ? "busiest rank" : "busiest thread");
@@ -191,6 +210,16 @@ static void add_spread(struct grid *grid, const struct spread *spread)
         grid_add_number(grid, STYLE_FAINT, "-");
         grid_add_number(grid, STYLE_FAINT, "-");
     }
+}
+
+static void add_ratio(struct grid *grid, struct ratio ratio)
+{
+    if (isnan(ratio.value))
+        grid_add_number(grid, STYLE_FAINT, "-");
+    else
+        grid_add_number(grid, STYLE_PLAIN,
+                        ratio.value < 1000 ? "%.3g \u00b1%.0f%%" : "%.0f \u00b1%.0f%%", ratio.value,
+                        ceil(100 * ratio.error / ratio.value));
 }
 
 static void add_measure(struct grid *grid, const struct profile *profile, uint32_t metric,
@@ -246,6 +275,9 @@ static void add_numbers(struct columns *columns, const struct row *row)
         grid_mark_estimate(grid);
     if (shows_time_for_each(columns))
         grid_add_amount(grid, row->count && time > 0 ? time / (double)row->count : NAN, "ns");
+    ARRAY_EACH (number, &profile->roles[ROLE_SAMPLES])
+        if (divisor_of(columns, *number))
+            add_ratio(grid, row_ratio(answer, row, *number));
     if (columns->shows_spread)
         add_spread(grid, row->spreads);
 }

@@ -78,7 +78,7 @@ bool is_unspec(const_rtx expression, rtx_code code, std::initializer_list<int> n
 } // namespace
 
 const unsigned tag_register = R28_REGNUM;
-const unsigned flags_register = CC_REGNUM;
+const bool sites_are_detours = true;
 
 const expense_table expenses = {
     {1, 1, 4}, {1.5, 3, 12}, {2, 1, 4}, {0.9, 0, 0}, {0.9, 0, 0}, {0.2, 1, 4},

@@ -126,7 +126,7 @@ bool has_room_for_slots;
 } // namespace
 
 const unsigned tag_register = 14;
-const unsigned flags_register = CR1_REGNO;
+const bool sites_are_detours = true;
 
 const expense_table expenses = {
     {1, 1, 4}, {2, 9, 36}, {2, 1, 4}, {0.9, 0, 0}, {0.9, 0, 0}, {0.2, 1, 4},
@@ -264,7 +264,7 @@ HARD_REG_SET site_clobbers()
     HARD_REG_SET clobbers = {};
 
     SET_HARD_REG_BIT(clobbers, site_register);
-    SET_HARD_REG_BIT(clobbers, flags_register);
+    SET_HARD_REG_BIT(clobbers, CR1_REGNO);
     return clobbers;
 }
 

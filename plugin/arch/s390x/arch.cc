@@ -92,7 +92,7 @@ void restore_long_loop(rtx_insn *branch)
 } // namespace
 
 const unsigned tag_register = 8;
-const unsigned flags_register = CC_REGNUM;
+const bool sites_are_detours = true;
 
 const expense_table expenses = {
     {1, 1, 6}, {2, 9, 42}, {2, 1, 6}, {0.9, 0, 0}, {0.9, 0, 0}, {0.2, 1, 4},
@@ -233,7 +233,7 @@ HARD_REG_SET site_clobbers()
 {
     HARD_REG_SET clobbers = {};
 
-    SET_HARD_REG_BIT(clobbers, flags_register);
+    SET_HARD_REG_BIT(clobbers, CC_REGNUM);
     return clobbers;
 }
 

@@ -100,7 +100,7 @@ std::string apply_context(const std::string &bits, const std::string &base, cons
 } // namespace
 
 const unsigned tag_register = R15_REG;
-const unsigned flags_register = FLAGS_REG;
+const bool sites_are_detours = false;
 
 // A jump grows only if it would have been a short one.  A detour's extra jump takes about two
 // increments' time.  It is charged far more, because the edges that GCC takes for rare and that

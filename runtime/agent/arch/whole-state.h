@@ -37,6 +37,7 @@ void machine_site_registers(const struct site_state *site, uint64_t *registers)
     copy_bytes(registers, ((const struct whole_site *)site)->registers,
                MACHINE_REGISTERS * sizeof *registers);
     registers[MACHINE_PC] = site->pc;
+    registers[MACHINE_TAGS] = 0; /* Those of its callers are wanted.  */
 }
 
 #endif

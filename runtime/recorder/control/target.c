@@ -236,31 +236,39 @@ void target_seed_thread(struct target *target, uint32_t slab, uint64_t tags)
 
 struct gap_search {
     uint64_t near;
+    uint64_t lowest; /* These two bound what jumps can reach.  */
+    uint64_t highest;
     uint64_t size;
     uint64_t last_end;
     uint64_t found;
 };
 
 /* Takes the nearest gap below, or else the first above.  Its top is out of the way of a heap that
-   grows into it, and the lowest addresses stay unmapped so that null pointers still fault.  */
+   grows into it, and the lowest addresses stay unmapped so that null pointers still fault.  Of the
+   gap that the stack grows into, it takes only the bottom.  */
 static void find_gap(void *state, const struct mapped_file *mapped)
 {
     struct gap_search *search = state;
-    uint64_t farthest = search->near + (arch_jump_reach + 1) / 2;
-    uint64_t top = mapped->start < farthest ? mapped->start : farthest;
+    const uint64_t end =
+        strcmp(mapped->path, "[stack]") == 0 ? search->last_end + search->size : mapped->start;
+    const uint64_t top = end < search->highest ? end : search->highest;
 
     if (top >= search->last_end + search->size && (top <= search->near || !search->found) &&
-        top + arch_jump_reach / 2 > search->near && strcmp(mapped->path, "[stack]") != 0)
+        top >= search->lowest + search->size && end <= mapped->start)
         search->found = top - search->size;
     search->last_end = mapped->end;
 }
 
-/* SIZE free bytes that jumps from MAPPING can reach, or 0.  */
+/* SIZE free bytes that jumps from MAPPING can reach, or 0.  They may go on to the code around it.
+ */
 static uint64_t free_space_near(const struct target *target, const struct mapping *mapping,
                                 size_t size)
 {
     const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
-    struct gap_search search = {mapping->start, (size + page - 1) & -page, 1 << 20, 0};
+    const uint64_t reach = (arch_jump_reach - arch_jump_reach / 8) & -page;
+    struct gap_search search = {mapping->start, mapping->end > reach ? mapping->end - reach : 0,
+                                mapping->start + reach, (size + page - 1) & -page,
+                                .last_end = 1 << 20};
 
     proc_visit_mappings(target->asker.tid, find_gap, &search);
     return search.found;

@@ -110,6 +110,30 @@ static bool leave_handler(const struct process *process, const struct stack_fram
                registers);
 }
 
+/* Its first entry leads to the dynamic linker, and may save registers.  */
+static bool is_in_plt(const struct stack_frame *frame)
+{
+    const uint64_t first_entry = 32;
+    GElf_Shdr header;
+
+    return frame->module && binary_section(&frame->module->binary, ".plt", &header) &&
+           frame->address >= header.sh_addr + first_entry &&
+           frame->address < header.sh_addr + header.sh_size;
+}
+
+/* An entry of the PLT that has no rules leaves the stack and the link register as the call did.  */
+static bool leave_plt(const struct process *process, const struct stack_frame *frame,
+                      uint64_t *registers)
+{
+    const uint64_t link = registers[MACHINE_LINK];
+
+    if (MACHINE_LINK == MACHINE_PC || !frame->interrupted || !is_in_plt(frame) ||
+        !is_return_address(process, link, &(uint64_t){0}))
+        return false;
+    registers[MACHINE_PC] = link;
+    return true;
+}
+
 enum step {
     STEP_FAILED,
     STEP_TO_CALLER,
@@ -132,6 +156,9 @@ static enum step step_out(const struct process *process, const struct stack_copy
         return !frame_evaluate(frame->module, frame->address, copy, registers) ? STEP_FAILED
                : rule->kind == RULE_SIGNAL                                     ? STEP_TO_INTERRUPTED
                                                                                : STEP_TO_CALLER;
+
+    if (leave_plt(process, frame, registers))
+        return STEP_TO_CALLER;
 
     /* States are wanted for exact counts, which must not rest on a guess.  */
     return !stack->wants_states && (unwind_by_epilogue(process, copy, registers) ||
@@ -160,7 +187,10 @@ static void follow_frames(const struct process *process, const struct stack_copy
             return;
         if (step == STEP_TO_CALLER)
             leave_hook(process, copy, state.registers, stack);
-        stack->is_complete = !state.registers[MACHINE_PC];
+        /* On POWER, the rules of clone have a new thread's first frame call itself.  */
+        stack->is_complete =
+            !state.registers[MACHINE_PC] ||
+            (state.registers[MACHINE_PC] == frame->pc && state.registers[MACHINE_SP] == frame->sp);
         if (stack->is_complete)
             return;
         call_stack_add_caller(stack, process, state.registers, step == STEP_TO_INTERRUPTED);

@@ -1,5 +1,6 @@
 #include "runtime/recorder/sample/attribute.h"
 
+#include "runtime/recorder/process/frame-rules.h"
 #include "runtime/recorder/sample/data-address.h"
 
 #include <string.h>
@@ -139,10 +140,40 @@ static enum access_kind access_of(const struct attributor *attributor, const str
                              address);
 }
 
+static const struct frame_rule *rule_in(const struct process *process, uint64_t address)
+{
+    const struct mapping *mapping = process_mapping(process, address);
+
+    return frame_rule_at(mapping ? mapping->module : NULL, mapping ? address - mapping->bias : 0);
+}
+
+/* With IBS and PEBS, the stack and often the other registers are from a later moment than the
+   address. They fit it unless a function was entered or left meanwhile, or its frame changed.  */
+static bool has_later_stack(const struct attributor *attributor, const struct process *process,
+                            const struct sample *sample)
+{
+    const uint64_t address = sample->stack.state.registers[MACHINE_PC];
+    const struct mapping *mapping = process_mapping(process, address);
+
+    if (!sample->interrupted_at || sample->interrupted_at == address || !mapping ||
+        !attributor->events->items[sample->event - 1].attributes.precise_ip)
+        return false;
+
+    const struct frame_rule then = *rule_in(process, address);
+    const struct frame_rule *now = rule_in(process, sample->interrupted_at);
+    struct binary *binary = &mapping->module->binary;
+    return then.base != now->base || then.offset != now->offset ||
+           binary_function_start(binary, address - mapping->bias) !=
+               binary_function_start(binary, sample->interrupted_at - mapping->bias);
+}
+
 uint64_t attributor_unwind(struct attributor *attributor, const struct sample *sample)
 {
     struct process *process = process_of(attributor->processes, sample->pid);
-    const size_t depth = attributor->with_stacks || process_has_tags(process) ? DEEPEST_STACK : 1;
+    const size_t depth = (attributor->with_stacks || process_has_tags(process)) &&
+                                 !has_later_stack(attributor, process, sample)
+                             ? DEEPEST_STACK
+                             : 1;
     struct call_stack *stack = &attributor->stack;
 
     if (!unwind_from_agent(process, &sample->stack, depth, stack))

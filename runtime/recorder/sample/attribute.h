@@ -15,6 +15,7 @@ struct sample {
     uint64_t time;
     struct stack_copy stack; /* In user mode.  */
     struct return_chain chain;
+    uint64_t interrupted_at; /* If the kernel says so; a precise event is taken a little earlier. */
     bool is_in_kernel;
     uint64_t address; /* Of data, if the event gives one.  */
 };

@@ -21,14 +21,17 @@ static pid_t get_pid(struct cursor *in)
     return (pid_t)get_native(in, 4);
 }
 
-/* The kernel's chain starts with a mark for user mode, and the sampled address.  */
-static struct return_chain get_chain(struct cursor *in)
+/* The kernel's chain starts with a mark for user mode, and the address of the interrupt.  */
+static void get_chain(struct cursor *in, struct sample *sample)
 {
     const struct cursor bytes = get_bytes(in, get_native(in, 8) * sizeof(uint64_t));
+    const uint64_t *addresses = (const uint64_t *)bytes.next;
     const size_t count = bytes.left / sizeof(uint64_t);
 
-    return count > 2 ? (struct return_chain){(const uint64_t *)bytes.next + 2, count - 2}
-                     : (struct return_chain){0};
+    if (count >= 2) {
+        sample->interrupted_at = addresses[1];
+        sample->chain = (struct return_chain){addresses + 2, count - 2};
+    }
 }
 
 /* Sees to it that the samples after SAMPLE, whose stack was cut, have theirs up to END.  Its copy
@@ -59,7 +62,7 @@ static void handle_sample(struct sampler *sampler, struct cursor *in, bool is_in
     sample.cpu = (uint32_t)get_native(in, 4);
     get_bytes(in, 4);
     if (sampler->with_stacks)
-        sample.chain = get_chain(in);
+        get_chain(in, &sample);
     if (get_native(in, 8) == PERF_SAMPLE_REGS_ABI_NONE) /* It has no user state left.  */
         return;
     for (int i = 0; i < __builtin_popcountll(arch_sampled_registers); i++)

@@ -3,8 +3,10 @@
 #ifndef TAGPROF_ABI_ARCH_S390X_MACHINE_H
 #define TAGPROF_ABI_ARCH_S390X_MACHINE_H
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/syscall.h>
 
 #define MACHINE_NAME "s390x"
 
@@ -79,18 +81,20 @@ enum {
 
 #define machine_without_signature(address) (address)
 
-/* The last two bytes of a longer instruction may look like svc.  So the one before the address
-   counts only with a result that a signal leaves: EINTR, or the 0 of one that raised or unblocked
-   it.  */
+/* The end of a longer instruction may look like svc.  So one before the address counts only if it
+   failed with EINTR, or is a call that raises or unblocks signals.  */
 static inline bool machine_is_in_system_call(const uint64_t *registers, bool is_fault)
 {
     const uint8_t *code = (const uint8_t *)registers[MACHINE_PC];
     const uint8_t system_call = 0x0a;
 
-    return !is_fault &&
-           (code[0] == system_call ||
-            (registers[MACHINE_PC] % 4096 && code[-2] == system_call &&
-             (registers[MACHINE_RESULT] == (uint64_t)-4 || !registers[MACHINE_RESULT])));
+    if (is_fault || code[0] == system_call)
+        return !is_fault;
+    return registers[MACHINE_PC] % 4096 && code[-2] == system_call &&
+           (registers[MACHINE_RESULT] == (uint64_t)-EINTR ||
+            (!registers[MACHINE_RESULT] &&
+             (code[-1] == SYS_kill || code[-1] == SYS_tgkill || code[-1] == SYS_rt_sigqueueinfo ||
+              code[-1] == SYS_rt_sigprocmask)));
 }
 
 /* Without its last two bits, the clock counts about nanoseconds.  */

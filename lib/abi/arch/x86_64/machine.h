@@ -24,6 +24,7 @@ enum {
     MACHINE_SP = 7,
     MACHINE_TAGS = 15,
     MACHINE_PC = 16,
+    MACHINE_LINK = MACHINE_PC, /* The register that a call leaves its return address in, if any.  */
     MACHINE_REGISTERS = 17,
 };
 

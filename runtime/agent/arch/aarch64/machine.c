@@ -135,7 +135,7 @@ void machine_site_registers(const struct site_state *site, uint64_t *registers)
     registers[MACHINE_PC] = site->pc;
     registers[MACHINE_SP] = site->sp;
     registers[MACHINE_FP] = site->fp;
-    registers[MACHINE_FP + 1] = site->link;
+    registers[MACHINE_LINK] = site->link;
 }
 
 void machine_system_arguments(const uint64_t *registers, long number, long *arguments)

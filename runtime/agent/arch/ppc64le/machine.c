@@ -108,7 +108,8 @@ __asm__(
     "    addi 1, 1, 96\n"
     "    bctr\n"
 
-    /* The kernel puts a signal's context 128 bytes up the stack.  */
+    /* The kernel puts a signal's context 128 bytes up the stack.  QEMU puts it 16 further, and
+           always points to it.  */
     "entry machine_signal_entry\n"
     "    mflr 0\n"
     "    stdu 1, -96(1)\n"
@@ -118,6 +119,9 @@ __asm__(
     "    addis 2, 12, (.TOC.-machine_signal_entry)@ha\n"
     "    addi 2, 2, (.TOC.-machine_signal_entry)@l\n"
     "    addi 4, 1, 96+128\n"
+    "    subf 0, 4, 5\n"
+    "    cmpldi 0, 16\n"
+    "    iseleq 4, 5, 4\n"
     "    bl signal_arrived\n"
     "    nop\n"
     "    mr 12, 3\n"

@@ -79,7 +79,8 @@ void arch_leave_detour(struct stack_copy *copy, const struct detour *detour)
     copy->state.registers[MACHINE_PC] = detour->site;
     /* What it pushes is x16 and the link register.  */
     if (detour->pushed && stack_copy_pop(copy, detour->pushed))
-        memcpy(&copy->state.registers[30], copy->bytes - detour->pushed + 8, sizeof(uint64_t));
+        memcpy(&copy->state.registers[MACHINE_LINK], copy->bytes - detour->pushed + 8,
+               sizeof(uint64_t));
 }
 
 static bool is_branch(uint32_t instruction)

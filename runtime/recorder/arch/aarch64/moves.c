@@ -4,8 +4,7 @@
 #include "runtime/recorder/arch/aarch64/instruction.h"
 
 enum {
-    WORD = 8,
-    LINK_REGISTER = 30
+    WORD = 8
 };
 
 static uint32_t field(uint32_t instruction, unsigned lowest, unsigned bits)
@@ -72,7 +71,7 @@ struct register_moves arch_register_moves(const uint8_t *code, size_t size)
     } else if ((word & 0xfffffc1f) == 0xd65f0000) { /* ret */
         add_register_move(&moves, MOVE_SUM, MACHINE_PC, source, 0);
     } else if ((word & ~BRANCH_DISTANCE) == CALL || (word & 0xfffffc1f) == 0xd63f0000) {
-        add_register_move(&moves, MOVE_SUM, LINK_REGISTER, NOT_A_REGISTER, 0);
+        add_register_move(&moves, MOVE_SUM, MACHINE_LINK, NOT_A_REGISTER, 0);
     }
     return moves;
 }

@@ -1,0 +1,1 @@
+booted.bats
