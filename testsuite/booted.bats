@@ -41,8 +41,8 @@ END
 tagprof record -o instructions -e instructions:period=5000011 -e cycles:period=1000003 -- booted
 tagprof record -o memory --memory -e instructions:period=5000011 -- booted
 tagprof record -o guarded --paused -- booted guarded >guarded.out
-tagprof record -o orphan -e cycles:u:period=1000003 -- booted orphan >orphan.ns
-tagprof record -o many $(seq -f '-e instructions:period=%.0f' 1000003 2 1000019) -- booted
+tagprof record -o orphan -e cycles:u:period=1000003 -- sh -c 'booted orphan | cat' >orphan.ns
+tagprof record -o many $(seq 1000003 2 1000019 | sed "s/^/-e instructions:period=/") -- booted
 END
     [[ -z ${ALL_SCENES-} ]] || cat >>root/work/script <<END
 tagprof record -o waits $CLOCK --waits --heap -- booted serve
@@ -50,9 +50,9 @@ booted serve forever &
 sleep 0.3
 for round in 1 2 3; do tagprof record -o attached $CLOCK --heap -p \$! --duration 0.5; done
 kill \$! && echo alive >attached.out
-for case in ${CASES[*]%=*}; do tagprof record -o \$case --no-samples -- processes \$case; done
+for case in ${CASES[*]%=*}; do tagprof record -o \$case --no-samples -- /bin/processes \$case; done
 for name in allocating static new; do tagprof record -o \$name --no-samples --heap -- \$name >\$name.out; done
-for case in signal deep; do tagprof record -o \$case -e page-faults:period=1 -- stacks faults \$case; done
+for case in signal large; do tagprof record -o \$case -e page-faults:period=1 -- stacks faults \$case; done
 tagprof record -o switches --no-samples -- windows many_switches 100 >switches.out
 END
     boot
@@ -136,7 +136,7 @@ has_clock_time() {
 @test "booted $MACHINE: a process is attached to, counted, and left running" {
     needs_all_scenes
     equals "$(<attached.out) $(report .counts attached)" "alive exact"
-    equals "$(report '.rows[0] | .key.work == "spin" and .count > 5' attached --by work,symbol --where symbol=spin)" true
+    equals "$(report ".rows[0] | .key.work == \"spin\" and .count > $(has_pmu && echo 5 || echo 0)" attached --by work,symbol --where symbol=spin)" true
 }
 
 @test "booted $MACHINE: time in the C library has its tag and its whole stack" {
@@ -184,8 +184,8 @@ has_clock_time() {
     equals "$(<new.out) $(report '.totals | "\(.allocations) \(.allocated_bytes)"' new --where use=new)" "caught 5 388"
 }
 
-@test "booted $MACHINE: stacks are whole through a signal's handler and 1,000 calls" {
+@test "booted $MACHINE: stacks are whole through a signal's handler and a large frame" {
     needs_all_scenes
     equals "$(report .totals.samples signal --where function=touch_page --where 'path~*main => run => * => handler => large => work*')" 20
-    equals "$(report .totals.samples deep --where function=touch_page --where 'path~*main => run => descend => *')" 20
+    equals "$(report .totals.samples large --where function=touch_page --where 'path~*main => run => large => *')" 20
 }

@@ -136,22 +136,26 @@ static bool leave_plt(const struct process *process, const struct stack_frame *f
 
 enum step {
     STEP_FAILED,
+    STEP_TO_NOTHING, /* The frame is the outermost.  */
     STEP_TO_CALLER,
     STEP_TO_INTERRUPTED
 };
 
 /* Replaces REGISTERS, which are those of STACK's last frame, with the next one's.  */
 static enum step step_out(const struct process *process, const struct stack_copy *copy,
-                          const struct call_stack *stack, const struct frame_rule *rule,
-                          uint64_t *registers)
+                          const struct call_stack *stack, uint64_t *registers)
 {
     const struct stack_frame *frame = array_last(&stack->frames);
+    const struct frame_rule *rule = frame_rule_at(frame->module, frame->address);
+    const bool is_kernels = frame->module && frame->module->path[0] == '[';
 
+    if ((is_kernels || rule->kind != RULE_PLAIN) && leave_handler(process, frame, copy, registers))
+        return STEP_TO_INTERRUPTED;
     if (rule->kind == RULE_PLAIN)
         return frame_rule_apply(rule, copy, registers) ? STEP_TO_CALLER : STEP_FAILED;
+    if (rule->kind == RULE_OUTERMOST || (rule->kind == RULE_NONE && begins_stack(process, frame)))
+        return STEP_TO_NOTHING;
     registers[MACHINE_PC] = frame->pc;
-    if (leave_handler(process, frame, copy, registers))
-        return STEP_TO_INTERRUPTED;
     if (rule->kind != RULE_NONE)
         return !frame_evaluate(frame->module, frame->address, copy, registers) ? STEP_FAILED
                : rule->kind == RULE_SIGNAL                                     ? STEP_TO_INTERRUPTED
@@ -175,15 +179,10 @@ static void follow_frames(const struct process *process, const struct stack_copy
 
     while (stack->frames.count < depth) {
         const struct stack_frame *frame = array_last(&stack->frames);
-        const struct frame_rule *rule = frame_rule_at(frame->module, frame->address);
+        const enum step step = step_out(process, copy, stack, state.registers);
 
-        stack->is_complete = rule->kind == RULE_OUTERMOST ||
-                             (rule->kind == RULE_NONE && begins_stack(process, frame));
-
-        const enum step step = stack->is_complete
-                                   ? STEP_FAILED
-                                   : step_out(process, copy, stack, rule, state.registers);
-        if (step == STEP_FAILED)
+        stack->is_complete = step == STEP_TO_NOTHING;
+        if (step <= STEP_TO_NOTHING)
             return;
         if (step == STEP_TO_CALLER)
             leave_hook(process, copy, state.registers, stack);
