@@ -56,8 +56,8 @@ part == "code" && /^ *[0-9a-f]+:\t/ {
             symbol !~ /^<(__do_global_dtors_aux|call_weak_fn|__wrap_main|__aarch64_.*|init_have_lse_atomics|__tagprof_[0-9].*|.*@plt.*|\.plt.*|atexit|.*plt_call.*|.*long_branch.*|__glink.*|_(save|rest)[fgv]p?r.*)>/)
             differ("ran " theirs " times outside the dictionary")
     } else if (kind != "tagprof") {
-        # callgrind counts each repetition of a string instruction.
-        if (instruction ~ /\trep/ ? theirs < ours || (theirs > 0) != (ours > 0) : theirs != ours)
+        # callgrind counts each repetition of a string instruction, and Z repeats those by a jump.
+        if (instruction ~ /\t(rep|mvcle|clcle|mvst|clst|srst|jo\t)/ ? theirs < ours || (theirs > 0) != (ours > 0) : theirs != ours)
             differ("tagprof counted " ours ", callgrind " theirs)
         compared += ours > 0
         sum += ours

@@ -15,8 +15,7 @@ static const uint64_t longest_stop = 100000000;
 /* How often names are read without perf events, in case their process is killed.  */
 static const uint64_t naming_interval = 250000000;
 
-/* How many programs each round asks about.  Every program brings about a round of its own, so those
- * that have ended cannot pile up.  */
+/* A round asks about programs until so many of them have not ended.  */
 enum {
     PROGRAMS_PER_ROUND = 8
 };
@@ -334,12 +333,14 @@ static void collect_programs(struct agents *agents)
 {
     index_array *programs = &agents->programs;
 
-    for (size_t asked = 0; asked < PROGRAMS_PER_ROUND && asked < programs->count; asked++) {
+    for (size_t living = 0; living < PROGRAMS_PER_ROUND && living < programs->count;) {
         uint32_t *program = &programs->items[agents->next_program++ % programs->count];
 
         if (session_program_has_ended(agents->session, *program)) {
             collect_program(agents, *program);
             *program = programs->items[--programs->count];
+        } else {
+            living++;
         }
     }
 }

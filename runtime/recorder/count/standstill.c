@@ -1,5 +1,6 @@
 #include "runtime/recorder/count/standstill.h"
 
+#include "runtime/recorder/count/following.h"
 #include "runtime/recorder/kernel/memory.h"
 #include "runtime/recorder/kernel/schedule.h"
 
@@ -88,18 +89,53 @@ static bool measure_asker(struct standstill *still, pid_t tid, const struct mess
                                         message->request == REQUEST_HEAP,
                                     0};
 
-    return message->request >= REQUEST_ROOM ||
-           (copy.state.stack_size <= sizeof message->stack && measure_copy(still, tid, &copy));
+    if (message->request >= REQUEST_ROOM)
+        return message->request >= REQUEST_ROOM ||
+               (copy.state.stack_size <= sizeof message->stack && measure_copy(still, tid, &copy));
 }
 
-/* The message of a thread that waits for the recorder, or null.  */
-static const struct message *message_from(struct session *session, pid_t tid)
+/* An asker's message has the sum too, but other threads may have run since.  */
+static uint64_t interruptions_of(const struct target *target)
 {
-    for (uint32_t slab = 0; slab < session_slab_count(session); slab++)
+    struct interruptions seen = {.sum =
+                                     target_is_asking(target) ? target->message->interruptions : 0};
+
+    if (target->process->program && !is_emulated())
+        thread_read_memory(target->asker.tid, target->process->program->interruptions_at, &seen,
+                           sizeof seen);
+    for (const struct fault_place *place = seen.faults; place < seen.faults + FAULT_PLACES; place++)
+        if (place->count && flight_may_end_at(target->process, place->pc))
+            seen.sum -= place->count * place->pc;
+    return seen.sum;
+}
+
+/* The thread as one that waits for the recorder.  It has no message if it does not.  */
+static struct target asker_with(const struct target *target, pid_t tid)
+{
+    struct session *session = target->session;
+    struct target asker = *target;
+
+    asker.message = NULL;
+    for (uint32_t slab = 0; slab < session_slab_count(session) && !asker.message; slab++) {
         if (session_slab_state(session, slab) == SLAB_ASKING &&
-            session->control->slabs[slab].tid == tid)
-            return session_slab(session, slab);
-    return NULL;
+            session->control->slabs[slab].tid == tid) {
+            asker.slab = slab;
+            asker.asker = session->control->slabs[slab];
+            asker.message = session_slab(session, slab);
+        }
+    }
+    return asker;
+}
+
+/* A thread that asks for its tags has no work in flight, unless it is in a signal's handler.  Then
+   it is answered, so that it can run on to where it can be measured.  */
+static bool let_go_on(struct target *asker)
+{
+    if (asker->message->request != REQUEST_TAGS || !interruptions_of(asker))
+        return false;
+    asker->message->answer = find_asker_tags(asker);
+    target_finish(asker);
+    return true;
 }
 
 /* Sets *HAS_RUN if the thread had to be moved on.  */
@@ -109,11 +145,11 @@ static bool measure_thread(struct standstill *still, struct halted_thread *threa
     bool is_measured = false;
 
     for (unsigned tries = 0; !is_measured; tries++) {
-        const struct message *message = message_from(still->target->session, thread->tid);
+        struct target asker = asker_with(still->target, thread->tid);
         struct stack_copy copy;
 
-        if (message) {
-            is_measured = measure_asker(still, thread->tid, message);
+        if (asker.message && !let_go_on(&asker)) {
+            is_measured = measure_asker(still, thread->tid, asker.message);
             break;
         }
         is_measured = thread->stop == THREAD_GONE || (thread_read(thread, &copy, &bytes) &&
@@ -135,21 +171,6 @@ bool shares_memory(const struct session *session, const struct slab_entry *asker
             return true;
     }
     return false;
-}
-
-/* An asker's message has the sum too, but other threads may have run since.  */
-static uint64_t interruptions_of(const struct target *target)
-{
-    struct interruptions seen = {.sum =
-                                     target_is_asking(target) ? target->message->interruptions : 0};
-
-    if (target->process->program && !is_emulated())
-        thread_read_memory(target->asker.tid, target->process->program->interruptions_at, &seen,
-                           sizeof seen);
-    for (const struct fault_place *place = seen.faults; place < seen.faults + FAULT_PLACES; place++)
-        if (place->count && flight_may_end_at(target->process, place->pc))
-            seen.sum -= place->count * place->pc;
-    return seen.sum;
 }
 
 struct standstill standstill_begin(const struct target *target, enum stop_force force)

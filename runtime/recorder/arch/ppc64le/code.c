@@ -68,12 +68,14 @@ struct instruction_count arch_count_instructions(const uint8_t *code, size_t siz
 {
     struct instruction_count counted = {0, size % INSTRUCTION_SIZE != 0, false};
 
-    (void)is_padding;
     for (size_t at = 0; at + INSTRUCTION_SIZE <= size; at += INSTRUCTION_SIZE) {
         const uint32_t instruction = instruction_at(code + at);
 
         counted.count++;
         counted.branches_within |= counted.ends_in_branch;
+        /* The assembler jumps over long padding.  */
+        if (is_padding && opcode_of(instruction) == BRANCH)
+            break;
         counted.ends_in_branch = is_branch(instruction);
         at += opcode_of(instruction) == PREFIX ? INSTRUCTION_SIZE : 0;
     }
