@@ -121,3 +121,45 @@ setup() {
     equals "$(report '.values[] | select(.kind == "target") | .values | map("\(.value)=\(.count)") | join(" ")')" \
         "twice=150000 negated=50000"
 }
+
+@test "$MACHINE: this machine's recordings and databases read the same there, and it disassembles them" {
+    local there=("$EMULATOR" "$CROSS/recorder/tagprof") format
+    CC=$NATIVE_CC PLUGIN=$("$NATIVE_TAGPROF" --print-plugin) build views views.c -O0 -pthread "$VALUES"
+    "$NATIVE_TAGPROF" record -- ./views
+    for format in json pprof callgrind feedback; do
+        cmp <("$NATIVE_TAGPROF" report --format $format) <("${there[@]}" report --format $format)
+    done
+    "${there[@]}" db load --db there.db tagprof.data
+    equals "$(calls_of quarters --db there.db db:1)" "$(calls_of quarters)"
+    # On s390x the mnemonics are spelt by another library.
+    cmp <("$NATIVE_TAGPROF" annotate --asm quarters | grep -oE '^ +[0-9,]+ +[0-9a-f]+ +[a-z]{2}|taken .*') \
+        <("${there[@]}" annotate --asm quarters | grep -oE '^ +[0-9,]+ +[0-9a-f]+ +[a-z]{2}|taken .*')
+    contains "$("${there[@]}" annotate --asm quarters)" "taken 75.0%"
+}
+
+@test "$MACHINE: a static program's resolver runs before its thread pointer is set, and is counted" {
+    cat >resolved.c <<'END'
+static int one(void) { return 1; }
+static void *choose(void) { return one; }
+int chosen(void) __attribute__((ifunc("choose")));
+int main(void) { return chosen() - 1; }
+END
+    local flag
+    for flag in -pie -static; do
+        build resolved resolved.c -O2 $flag
+        record --no-samples -- ./resolved
+        equals "$(calls_of choose) $(calls_of one)" "1 1"
+    done
+}
+
+@test "$MACHINE: branches that reach far, and tables of jumps, match the emulator's trace" {
+    awk 'BEGIN {
+        print "volatile int sink; int main(void) { for (int i = 0; i < 9; i++) { switch (sink = i) {"
+        for (c = 0; c < 8; c++) print "case " c ": sink = " c * c "; break;"
+        print "} if (i % 3) {"
+        for (n = 0; n < 5000; n++) print "sink += " n ";"
+        print "} } }"
+    }' >far.c
+    build far far.c -O1
+    matches_callgrind ./far
+}

@@ -8,7 +8,7 @@ source "${SOURCE:?}/scripts/machines.sh"
 # BRANCH to a pattern for its conditional branch, and COUNTED to the functions of inputs/loops.c that
 # have counted loops there but not everywhere.
 emulate() {
-    export NATIVE_TAGPROF=${NATIVE_TAGPROF-$TAGPROF} MACHINE=$1
+    export NATIVE_TAGPROF=${NATIVE_TAGPROF-$TAGPROF} NATIVE_CC=${NATIVE_CC-${CC-gcc}} MACHINE=$1
     export CROSS=${NATIVE_TAGPROF%/*}/$1 TAGPROF=$SOURCE/testsuite/support/emulated-tagprof EMULATOR=qemu-$1
     CC=$(triplet_of "$1")-gcc
     export CC CXX=${CC%gcc}g++ OBJDUMP=${CC%gcc}objdump QEMU_LD_PREFIX=$CROSS/root

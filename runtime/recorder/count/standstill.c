@@ -89,9 +89,8 @@ static bool measure_asker(struct standstill *still, pid_t tid, const struct mess
                                         message->request == REQUEST_HEAP,
                                     0};
 
-    if (message->request >= REQUEST_ROOM)
-        return message->request >= REQUEST_ROOM ||
-               (copy.state.stack_size <= sizeof message->stack && measure_copy(still, tid, &copy));
+    return message->request >= REQUEST_ROOM ||
+           (copy.state.stack_size <= sizeof message->stack && measure_copy(still, tid, &copy));
 }
 
 /* An asker's message has the sum too, but other threads may have run since.  */
