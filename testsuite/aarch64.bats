@@ -163,3 +163,11 @@ END
     build far far.c -O1
     matches_callgrind ./far
 }
+
+@test "$MACHINE: a program's own operator new is counted from its first call" {
+    printf '%s\n' '#include <cstdlib>' 'void *operator new(std::size_t size) { return malloc(size); }' \
+        'int main() { return !new int; }' >own.cc
+    build own own.cc
+    record --no-samples -- ./own
+    equals "$(report '[.rows[] | select(.key.symbol | startswith("operator new")).count] | add')" 1
+}

@@ -137,3 +137,19 @@ END
     record --latency op -- ./tiny
     contains "$(report '.notices[]')" "inflates the times of 1 short tag with 100% of the CPU time, chiefly 'tiny'"
 }
+
+@test "a tagged function that faults is inlined into a try block, with -fnon-call-exceptions" {
+    cat >fault.cc <<'END'
+#include <csignal>
+static void leave(int) { throw 5; }
+#pragma tagprof tag(part, "fault")
+char *fault() { *static_cast<volatile int *>(nullptr) = 1; return nullptr; }
+int main()
+{
+    signal(SIGSEGV, leave);
+    try { fault(); } catch (int thrown) { return thrown; }
+}
+END
+    build fault fault.cc -O3 -fnon-call-exceptions -fno-delete-null-pointer-checks "$IN_SOURCE"
+    run -5 record -- ./fault
+}

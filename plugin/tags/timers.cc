@@ -5,6 +5,7 @@
 #include "plugin/tags/tail-chains.h"
 
 #include "ipa-utils.h"
+#include "tree-eh.h"
 
 namespace tagprof
 {
@@ -210,8 +211,12 @@ void hide_timers(function *fun)
             // GCC would make a loop of that.
             if (callee && recursive_call_p(fun->decl, callee))
                 return;
-            if (timer(statement).kind != TIMER_KIND_COUNT)
-                timers.push_back(statement);
+            if (timer(statement).kind == TIMER_KIND_COUNT)
+                continue;
+            // With -fnon-call-exceptions, GCC may take one to throw.
+            if (lookup_stmt_eh_lp(statement) != 0)
+                return;
+            timers.push_back(statement);
         }
     }
     enters_tags = false;

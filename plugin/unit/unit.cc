@@ -17,6 +17,7 @@ extern "C" const unsigned char stub_image[], stub_image_end[], keeper_image[], k
 #define UNIT_LABEL ".Ltagprof_unit"
 #define BITS_LABEL ".Ltagprof_bits"
 #define CONTEXTS_LABEL ".Ltagprof_contexts"
+#define RESOLVED STUB_NAME "_resolved"
 
 namespace tagprof
 {
@@ -264,11 +265,12 @@ std::string early_entry()
 
     if (!is_resolver)
         return text;
+    // On s390x, GNU ld does not relocate a pointer to a local one.
     return text +
-           "\t.pushsection .text\n\t.balign 4\n\t.type " STUB_NAME
-           "_resolved,%gnu_indirect_function\n" STUB_NAME "_resolved:\n" +
+           "\t.pushsection .text\n\t.balign 4\n\t.weak " RESOLVED "\n\t.hidden " RESOLVED
+           "\n\t.type " RESOLVED ",%gnu_indirect_function\n" RESOLVED ":\n" +
            arch::early_stub(STUB_NAME "_load") + "\t.popsection\n" +
-           outermost_call("init_array", STUB_NAME "_resolved", false);
+           outermost_call("init_array", RESOLVED, false);
 }
 
 // Those functions of tagprof.h that the unit uses.  They pass their arguments on to the stub.

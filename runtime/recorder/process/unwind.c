@@ -125,12 +125,10 @@ static bool is_in_plt(const struct stack_frame *frame)
 static bool leave_plt(const struct process *process, const struct stack_frame *frame,
                       uint64_t *registers)
 {
-    const uint64_t link = registers[MACHINE_LINK];
-
     if (MACHINE_LINK == MACHINE_PC || !frame->interrupted || !is_in_plt(frame) ||
-        !is_return_address(process, link, &(uint64_t){0}))
+        !is_return_address(process, registers[MACHINE_LINK], &(uint64_t){0}))
         return false;
-    registers[MACHINE_PC] = link;
+    registers[MACHINE_PC] = registers[MACHINE_LINK];
     return true;
 }
 
