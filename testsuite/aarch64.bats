@@ -176,7 +176,7 @@ END
     local here=$SOURCE/testsuite/split name
     build_plain library.o "$here/library.c" -O1 -c
     for name in laziness types; do
-        build_plain plain "$here/$name.c" library.o -lm
+        build_plain plain "$here/$name.c" -O2 library.o -lm
         build piped "$here/$name.c" -O2 library.o "$CROSS/recorder/libtagprof-split.a" -pthread -lm
         TAGPROF_MACHINE=/nonexistent TAGPROF_SPLIT_THREADS=3 TAGPROF_SPLIT_BATCH=64 TAGPROF_SPLIT_TRACE=1 \
             "$EMULATOR" ./piped >actual 2>trace

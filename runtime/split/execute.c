@@ -281,6 +281,12 @@ static size_t frame_room(const struct call *call)
     return roundup(call->site->frame_size, SPLIT_FRAME_ALIGNMENT);
 }
 
+/* The word whose first SIZE bytes are a 1 of that size.  */
+static size_t word_of_one(size_t size)
+{
+    return (size_t)1 << (BYTE_ORDER == BIG_ENDIAN ? 8 * (sizeof(size_t) - size) : 0);
+}
+
 static void add_step(struct run *run, struct step *step, struct call *call, size_t frame_offset)
 {
     const struct operand *result = call_result(call);
@@ -297,7 +303,8 @@ static void add_step(struct run *run, struct step *step, struct call *call, size
         if (argument->source || argument->kind == SPLIT_USER || argument->kind == SPLIT_REDUCE)
             step->has_other_pieces = true;
         else if (argument->kind == SPLIT_SIZE)
-            run->patches[run->patch_count++] = (struct patch){offset, 0, 0, 1};
+            run->patches[run->patch_count++] =
+                (struct patch){offset, 0, 0, word_of_one(argument->declared->size)};
         else if (argument->kind == SPLIT_ARRAY)
             run->patches[run->patch_count++] =
                 (struct patch){offset, argument->memory.start, argument->memory.step, 0};
