@@ -42,14 +42,17 @@ build_tagprof() {
     make -s -C "$BUILD" -j"$(nproc)" >/dev/null
 }
 
+install_cross_compiler() {
+    [[ $(uname -m) == "$1" ]] ||
+        install_packages "g++-$(triplet_of "$1")" "gcc-$(gcc -dumpversion)-plugin-dev-$(triplet_of "$1")"
+}
+
 # prepare_machine MACHINE: builds its back end in $BUILD/MACHINE, with what it takes to run that under
 # qemu-user.
 prepare_machine() {
-    local triplet
-
     echo "Building for $1" >&2
-    triplet=$(triplet_of "$1")
-    install_packages "g++-$triplet" "gcc-$(gcc -dumpversion)-plugin-dev-$triplet" qemu-user mmdebstrap
+    install_cross_compiler "$1"
+    install_packages qemu-user mmdebstrap
     "$ROOT/scripts/cross-build" "$1" "$BUILD/$1"
 }
 

@@ -9,7 +9,7 @@ emulate "$(basename "$BATS_TEST_FILENAME" .bats)"
 load support/helpers
 load support/following
 # shellcheck source=testsuite/programs/programs.sh
-source "$SOURCE/testsuite/programs/programs.sh"
+source "${SOURCE:?}/testsuite/programs/programs.sh"
 
 setup() {
     needs jq "$EMULATOR" "$CC" "$CXX"
@@ -62,8 +62,10 @@ setup() {
         equals "$(calls_of step)" 12
     done
     build exceptions exceptions.cc -std=gnu++20 -O2 -pthread
-    record -- ./exceptions
-    equals "$(calls_of step) $(report .counts)" "20008 exact"
+    run -0 --separate-stderr record -- ./exceptions tell
+    # On POWER, not even a plain build can unwind through the emulator's signal frames.
+    [[ $MACHINE == ppc64le ]] || equals "$output" 1
+    equals "$(calls_of step) $(report .counts)" "$((20007 + output)) exact"
 }
 
 @test "$MACHINE: windows and phases have the same counts" {

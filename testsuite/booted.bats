@@ -12,7 +12,8 @@ load support/booted
 CASES=(two_threads=100000000 many_threads=30000 waiting_thread=5 spinning_thread=5 children=40000121 deep_exit=11 long_jump=12 coroutines=9)
 
 build_scenes() {
-    local CC=$TRIPLET-gcc CXX=$TRIPLET-g++ PLUGIN=$CROSS/plugin/tagprof.so flags=(-O2 -pthread) name
+    local -x CC=$TRIPLET-gcc CXX=$TRIPLET-g++ PLUGIN=$CROSS/plugin/tagprof.so
+    local flags=(-O2 -pthread) name
 
     has_pmu && flags+=(-mbranch-protection=standard '-Wl,-z,now')
     build root/bin/booted booted.c "${flags[@]}"

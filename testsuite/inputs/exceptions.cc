@@ -1,5 +1,7 @@
 // Exceptions, cancellation and coroutines in two threads.  It calls step() 20,000 + 1 + 7 times.
+// With an argument, it prints that 1, which is for the cancelled thread.
 #include <coroutine>
+#include <cstdio>
 #include <pthread.h>
 #include <stdexcept>
 #include <thread>
@@ -37,8 +39,18 @@ void fail_often()
     }
 }
 
+int unwound;
+
+struct witness {
+    ~witness()
+    {
+        unwound++;
+    }
+};
+
 void *wait_to_be_cancelled(void *)
 {
+    const witness of_the_way_out;
     const stepper on_the_way_out;
 
     for (;;)
@@ -74,7 +86,7 @@ task step_when_resumed()
 
 } // namespace
 
-int main()
+int main(int count, char **)
 {
     std::thread other(fail_often);
     fail_often();
@@ -89,4 +101,6 @@ int main()
     for (int i = 0; i < 7; i++)
         coroutine.handle.resume();
     coroutine.handle.destroy();
+    if (count > 1)
+        std::printf("%d\n", unwound);
 }

@@ -11,7 +11,7 @@ TRIPLET=$(triplet_of "$MACHINE")
 
 # With -icount an instruction takes one cycle and one nanosecond, however busy this machine is.
 # On POWER, QEMU's counters of cycles hardly ever overflow.
-CLOCK=
+export CLOCK=
 case $MACHINE in
 aarch64) SYSTEM=(qemu-system-aarch64 -M virt -cpu 'max,pauth-impdef=on,sve=off' -icount 'shift=0,sleep=off') CONSOLE=ttyAMA0 ;;
 ppc64le)

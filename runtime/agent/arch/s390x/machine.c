@@ -105,7 +105,10 @@ bool machine_base_is_free(void)
     static long first_block[BASE_IN_THREAD / sizeof(long) + 1];
 
     if (!MACHINE_THREAD_POINTER)
-        __builtin_set_thread_pointer(first_block);
+        __asm__ volatile("sar %%a0, %0\n\tsar %%a1, %1"
+                         :
+                         : "d"((uintptr_t)first_block >> 32), "d"(first_block)
+                         : "memory");
     return true;
 }
 
