@@ -105,9 +105,9 @@ __attribute__((noipa)) static void touch(char *pages)
     for (int i = 0; i < 40; i++)
         pages[i << 16] = 1;
 }
-int main(void)
+int main(int count, char **arguments)
 {
-    for (int i = 0; i < 25; i++) {
+    for (int i = 0; i < (count > 1 ? 25 : 2); i++) {
         char *pages = mmap(0, 40 << 16, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         madvise(pages, 40 << 16, MADV_NOHUGEPAGE);
         touch(pages);
@@ -115,10 +115,11 @@ int main(void)
 }
 END
     build pages pages.c -O2
+    # Few enough samples for the buffer to hold, however late the recorder is.
     record -e page-faults:period=1 -- ./pages
     equals "$(report '.rows[0].per_count[] | "\(.value) \(.error)"' --where symbol=touch)" "40 0"
     contains "$("$TAGPROF" report --by symbol --where symbol=touch)" "40 ±0%"
     # A hundred samples, each of one fault in ten: the root of 100 * 10 * 9, over 25 calls.
-    record -e page-faults:period=10 -- ./pages
+    record -e page-faults:period=10 -- ./pages many
     equals "$(report '.rows[0].per_count[] | (.value - 40 | fabs) < 2 and (.error - 3.8 | fabs) < 0.1' --where symbol=touch)" true
 }
