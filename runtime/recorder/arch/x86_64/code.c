@@ -108,11 +108,7 @@ void arch_leave_detour(struct stack_copy *copy, const struct detour *detour)
     const uint64_t popped = detour->pushed + (detour->is_call ? sizeof detour->site : 0);
 
     copy->state.registers[MACHINE_PC] = detour->site;
-    if (copy->state.stack_size >= popped) {
-        copy->state.registers[MACHINE_SP] += popped;
-        copy->state.stack_size -= popped;
-        copy->bytes += popped;
-    }
+    stack_copy_pop(copy, popped);
 }
 
 /* It looks ahead for the branch that closes the loop, and then reads the loop from its start.  */
