@@ -28,7 +28,7 @@ load support/helpers
     $CC -O2 -fplugin="$PLUGIN" -fplugin-arg-tagprof-tags=calc.tags calc.tab.c lex.yy.c -lm -o calc
     awk -f input.awk >input
     record -- ./calc <input
-    equals "$(report 'first(.rows[] | select(.source)) | "\(.key.rule) \(.source | test("skip_comment"))"' --by rule)" \
+    equals "$(report '.rows[0] | "\(.key.rule) \(.source | test("skip_comment"))"' --by rule)" \
         "calc.l:$(grep -n '{ skip_comment' calc.l | cut -d: -f1) true"
     equals "$(report '[.rows[] | select(.self.samples > 0).key.rule | strings | select(test("table"))] | sort | join(", ")' \
         --by rule)" "yylex (table-driven), yyparse (table-driven)"

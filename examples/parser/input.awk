@@ -1,6 +1,6 @@
 # Writes a long input for the calculator, most of it comments.
 BEGIN {
-    for (i = 0; i < 12; i++)
+    for (i = 0; i < 26; i++)
         remark = remark " This sentence says nothing that the code does not."
     for (i = 0; i < 100000; i++) {
         print "/*" remark " */"
