@@ -44,10 +44,10 @@ part == "code" && /^ *[0-9a-f]+:\t/ {
         kind = range_kind[address]
         ours = kind == "gap" ? 0 : range_count[address] + 0
     } else if (after_jump && instruction ~ /\tnop$/) {
-        # The linker's filler, which a range includes and the report's total must not.
+        # The linker's or the assembler's filler, which a range includes and the report's total must not.
         ours = 0
     }
-    after_jump = instruction ~ /\tjmp /
+    after_jump = instruction ~ (is_power ? "\tb " : "\tjmp ")
 
     if (number(address) >= end) {
         # The start-up files and the linker's code were not compiled here.  On POWER, a function
