@@ -87,14 +87,16 @@ END
 
 @test "explain judges shared code by each tag's own branches" {
     needs_perf
-    sed 's/3 \* count/300000 * count/; s/i < 50;/i < 5000000;/' "$INPUTS/following/trips.c" >trips.c
-    build trips trips.c -O0
+    needs_machine x86_64
+    sed 's/3 \* count/300000 * count/; s/i < 50;/i < 5000000;/; s/scan(100, 10)/scan(100, 4)/' \
+        "$INPUTS/following/trips.c" >trips.c
+    build trips trips.c -O0 -g
     record -- ./trips
     local query taken=()
+    # The loop's own branch may be listed too, and the samples decide which comes first.
     for query in long short; do
         taken+=("$("$TAGPROF" explain --format json --where query=$query |
-            jq 'first(.loops[] | select(.function == "scan")) | .branches[0].taken * 100 | round')")
+            jq '[.loops[].branches[] | select(.line | endswith("trips.c:7")) | .taken * 100 | round] | unique[]')")
     done
-    needs_machine x86_64
-    equals "${taken[*]}" "90 50"
+    equals "${taken[*]}" "75 50"
 }
