@@ -186,3 +186,9 @@ END
         grep -qE 'stage .*calls=[2-9]' trace
     done
 }
+
+@test "$MACHINE: loops are counted from outside in a function that uses every register" {
+    build kernels "$PROGRAMS_DIR/kernels-driver.c" -O3
+    matches_callgrind ./kernels 1
+    contains "$("$TAGPROF" inspect kernels | sed -n '/^function multiply_matrices/,/^$/p')" "on leaving a counted loop"
+}

@@ -123,16 +123,18 @@ std::string restore_after_site();
 std::string increment(unsigned reg); // It leaves the flags as they are.
 uint32_t site_register_number(unsigned reg);
 
-// How many counted loops, nested in each other, the current function has room to keep an
-// induction variable's first value for.  Those loops neither call nor move the stack pointer.
+// A counted loop keeps its induction variable's first value in a slot.  That is the number of a
+// free register where there is no room below the stack pointer, and otherwise the depth of the
+// loop.
+extern const bool loop_slots_are_registers;
+
+// How many counted loops, nested in each other, the current function has slots for.  Those loops
+// neither call nor move the stack pointer.
 unsigned loop_slot_count();
 std::string start_loop(unsigned induction, unsigned slot);
 
-// A slot is a register that the function does not use, or if this is INVALID_REGNUM, on the stack.
-unsigned loop_slot_register(unsigned slot);
-
 // RESULT = VALUE - OFFSET - the value in SLOT, in WIDTH bytes, optionally negated, and extended
-// with zeros.  It may change what a site does.
+// with zeros.  If the slot is on the stack, it may change what a site does.
 struct loop_measure {
     unsigned result;
     unsigned value;

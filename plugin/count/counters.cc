@@ -221,9 +221,9 @@ private:
     void add_loop_entries(const counted_loop &loop)
     {
         for (const loop_entry &entry : loop.entries)
-            m_editor.add_to_link(
-                entry.link, entry.place,
-                {arch::start_loop(loop.induction, loop.slot), arch::loop_slot_register(loop.slot)});
+            m_editor.add_to_link(entry.link, entry.place,
+                                 {arch::start_loop(loop.induction, loop.slot),
+                                  arch::loop_slots_are_registers ? loop.slot : INVALID_REGNUM});
         if (loop.is_lent)
             m_editor.add_after(m_graph.segments[loop.header].start, loop.header,
                                {arch::increment(loop.induction), loop.induction});
@@ -241,9 +241,11 @@ private:
             unsigned result = exit.measure.result;
 
             m_editor.add_to_link(exit.link, place, {arch::measure_loop(exit.measure), result});
-            m_editor.add_to_link(exit.link, place,
-                                 site_snippet(SITE_ADD_REGISTER, counter,
-                                              m_graph.links[exit.link].frequency, result));
+            for (const snippet &code :
+                 with_saving(site_snippet(SITE_ADD_REGISTER, counter,
+                                          m_graph.links[exit.link].frequency, result),
+                             m_live.site_must_save(m_graph.links[exit.link].to)))
+                m_editor.add_to_link(exit.link, place, code);
         }
     }
 

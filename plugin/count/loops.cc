@@ -93,6 +93,13 @@ unsigned first_of(const HARD_REG_SET &registers)
     return INVALID_REGNUM;
 }
 
+HARD_REG_SET besides_slot(HARD_REG_SET registers, const counted_loop &plan)
+{
+    if (arch::loop_slots_are_registers)
+        CLEAR_HARD_REG_BIT(registers, plan.slot);
+    return registers;
+}
+
 using held_value = std::pair<const unsigned, affine_value>;
 
 // A register from which the induction variable can be told, or null.  ROUND is that variable's
@@ -113,8 +120,8 @@ bool is_negated(const affine_value &round)
 
 dictionary_stay describe_stay(const held_value *holder, const affine_value &round, unsigned slot)
 {
-    if (arch::loop_slot_register(slot) != INVALID_REGNUM)
-        slot = DWARF_FRAME_REGNUM(arch::loop_slot_register(slot));
+    if (arch::loop_slots_are_registers)
+        slot = DWARF_FRAME_REGNUM(slot);
     if (!holder)
         return {0, 0, 0, STAY_UNKNOWN, 0, slot, 0};
 
@@ -127,7 +134,7 @@ class loop_finder
 {
 public:
     loop_finder(const machine_graph &graph, const liveness &live)
-        : m_graph(graph), m_live(live), m_slots_used(graph.segments.size())
+        : m_graph(graph), m_live(live), m_depths(graph.segments.size())
     {
     }
 
@@ -150,15 +157,13 @@ public:
         for (const natural_loop &each : loops) {
             counted_loop plan = {each.header, each.back_links, 0, false, 0, 0, {}, {},
                                  {},          each.body};
-            if (!plan_loop(each, plan))
+            const unsigned depth = depth_of(each);
+
+            if (!plan_loop(each, depth, plan))
                 continue;
             for (uint32_t member : each.body)
-                m_slots_used[member] = plan.slot + 1;
-            for (const loop_exit &exit : plan.exits)
-                m_scratch.emplace(exit.link, exit.measure.result);
-            if (plan.is_lent)
-                for (uint32_t entry : each.entries)
-                    m_scratch.emplace(entry, plan.induction);
+                m_depths[member] = depth + 1;
+            note_scratch(plan);
             counted.push_back(plan);
         }
         return counted;
@@ -167,21 +172,79 @@ public:
 private:
     using link_values = std::map<uint32_t, register_values>;
 
-    bool plan_loop(const natural_loop &loop, counted_loop &plan) const
+    // How many counted loops are nested in LOOP.
+    unsigned depth_of(const natural_loop &loop) const
+    {
+        unsigned depth = 0;
+
+        for (uint32_t member : loop.body)
+            depth = std::max(depth, m_depths[member]);
+        return depth;
+    }
+
+    void note_scratch(const counted_loop &plan)
+    {
+        for (const loop_exit &exit : plan.exits)
+            m_scratch.emplace(exit.link, exit.measure.result);
+        for (const loop_entry &entry : plan.entries) {
+            if (plan.is_lent)
+                m_scratch.emplace(entry.link, plan.induction);
+            if (!arch::loop_slots_are_registers)
+                continue;
+            m_scratch.emplace(entry.link, plan.slot);
+            if (entry.place == link_place::before_jump)
+                for (uint32_t out : m_graph.segments[m_graph.links[entry.link].from].out)
+                    m_scratch.emplace(out, plan.slot);
+        }
+    }
+
+    bool plan_loop(const natural_loop &loop, unsigned depth, counted_loop &plan) const
     {
         HARD_REG_SET changed = {};
 
         for (uint32_t member : loop.body) {
-            plan.slot = std::max(plan.slot, m_slots_used[member]);
             for (rtx_insn *insn : m_graph.segments[member].code) {
                 if (may_use_stack(insn))
                     return false;
                 changed |= registers_set_by(insn);
             }
         }
-        if (loop.exits.empty() || plan.slot >= arch::loop_slot_count() || !plan_entries(loop, plan))
+        if (loop.exits.empty() || depth >= arch::loop_slot_count())
             return false;
-        return plan_own_induction(loop, changed, plan) || plan_lent_induction(loop, changed, plan);
+        plan.slot = arch::loop_slots_are_registers ? choose_slot_register(loop, changed) : depth;
+        if (plan.slot == INVALID_REGNUM || !plan_entries(loop, plan))
+            return false;
+        // Only an innermost counted loop can be lent a register: measuring another might spoil it.
+        return plan_own_induction(loop, changed, plan) ||
+               (depth == 0 && plan_lent_induction(loop, changed, plan));
+    }
+
+    // The registers that are free before the jump that may lead along LINK.
+    HARD_REG_SET free_before_jump(uint32_t link) const
+    {
+        const uint32_t from = m_graph.links[link].from;
+        rtx_insn *jump = from == OUTSIDE ? nullptr : m_graph.jump_of(from);
+
+        return jump ? ~m_live.before(from, jump) : arch::usable_registers();
+    }
+
+    // One that neither LOOP nor the counting of the loops in it uses; or INVALID_REGNUM.
+    unsigned choose_slot_register(const natural_loop &loop, const HARD_REG_SET &changed) const
+    {
+        HARD_REG_SET free = free_registers(loop.header) & ~changed;
+
+        for (uint32_t member : loop.body) {
+            for (uint32_t out : m_graph.segments[member].out) {
+                auto scratch = m_scratch.equal_range(out);
+                for (auto each = scratch.first; each != scratch.second; ++each)
+                    CLEAR_HARD_REG_BIT(free, each->second);
+            }
+        }
+
+        HARD_REG_SET preferred = free;
+        for (uint32_t entry : loop.entries)
+            preferred &= free_before_jump(entry);
+        return first_of(hard_reg_set_empty_p(preferred) ? free : preferred);
     }
 
     bool plan_own_induction(const natural_loop &loop, const HARD_REG_SET &changed,
@@ -204,14 +267,12 @@ private:
         return false;
     }
 
-    // Only an innermost counted loop can be lent a register: measuring another might spoil it.
     bool plan_lent_induction(const natural_loop &loop, HARD_REG_SET changed,
                              counted_loop &plan) const
     {
-        const unsigned lent = first_of(free_registers(loop.header) & ~changed);
+        const unsigned lent = first_of(besides_slot(free_registers(loop.header), plan) & ~changed);
 
-        if (plan.slot > 0 || lent == INVALID_REGNUM ||
-            INSN_P(m_graph.segments[loop.header].start) ||
+        if (lent == INVALID_REGNUM || INSN_P(m_graph.segments[loop.header].start) ||
             !(arch::sites_are_detours || has_run_time_step(loop, changed)))
             return false;
         SET_HARD_REG_BIT(changed, lent);
@@ -243,8 +304,10 @@ private:
             if (place == link_place::nowhere)
                 return false;
             // Filling the slot is harmless when the branch is not taken, unless that stays in a
-            // loop that is using it.
+            // loop that is using it, or leads to a use of the register.
             if (place == link_place::in_detour && !m_exits.count(entry) &&
+                (!arch::loop_slots_are_registers ||
+                 TEST_HARD_REG_BIT(free_before_jump(entry), plan.slot)) &&
                 onlyjump_p(m_graph.jump_of(m_graph.links[entry].from)))
                 place = link_place::before_jump;
             plan.entries.push_back({entry, place});
@@ -342,9 +405,6 @@ private:
         HARD_REG_SET free = arch::usable_registers() & ~fixed_reg_set & ~m_live.at_start(segment) &
                             ~arch::site_clobbers();
 
-        for (unsigned slot = 0; slot < arch::loop_slot_count(); slot++)
-            if (arch::loop_slot_register(slot) != INVALID_REGNUM)
-                CLEAR_HARD_REG_BIT(free, arch::loop_slot_register(slot));
         if (frame_pointer_needed)
             CLEAR_HARD_REG_BIT(free, HARD_FRAME_POINTER_REGNUM);
         return free;
@@ -372,7 +432,7 @@ private:
         for (uint32_t exit : loop.exits) {
             const held_value *holder = find_holder(values.at(exit), round);
             if (!holder || m_graph.place_of(exit) == link_place::nowhere ||
-                m_live.site_must_save(m_graph.links[exit].to))
+                (m_live.site_must_save(m_graph.links[exit].to) && !arch::loop_slots_are_registers))
                 return false;
 
             unsigned result = scratch_register(exit, holder->first);
@@ -426,7 +486,7 @@ private:
 
     const machine_graph &m_graph;
     const liveness &m_live;
-    std::vector<unsigned> m_slots_used;          // By the loops around each segment.
+    std::vector<unsigned> m_depths;              // Of the counted loops around each segment.
     std::set<uint32_t> m_exits;                  // The links that leave any loop.
     std::multimap<uint32_t, unsigned> m_scratch; // The registers that counting spoils on a link.
 };

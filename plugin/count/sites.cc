@@ -14,6 +14,13 @@ double weight_of_call()
 
 } // namespace
 
+std::vector<snippet> with_saving(const snippet &site, bool must_save)
+{
+    if (must_save)
+        return {{arch::save_for_site()}, site, {arch::restore_after_site()}};
+    return {site};
+}
+
 site_chooser::site_chooser(const machine_graph &graph, const liveness &live, const expense &worth)
     : m_graph(graph), m_live(live), m_worth(worth), m_calls(weight_of_call())
 {
@@ -35,9 +42,7 @@ std::vector<snippet> site_chooser::snippets_of(form chosen, uint32_t counter, do
                                                                 : SITE_INCREMENT,
                                       counter, frequency);
 
-    if (chosen == SAVING)
-        return {{arch::save_for_site()}, site, {arch::restore_after_site()}};
-    return {site};
+    return with_saving(site, chosen == SAVING);
 }
 
 void site_chooser::choice::consider(form candidate, double its_cost, rtx_insn *at)

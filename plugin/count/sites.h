@@ -15,6 +15,9 @@ namespace tagprof
 
 using arch::expense;
 
+// SITE, and if it MUST_SAVE the registers that it changes, the code around it that does.
+std::vector<snippet> with_saving(const snippet &site, bool must_save);
+
 class site_chooser
 {
 public:

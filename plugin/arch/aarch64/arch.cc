@@ -1,8 +1,7 @@
-// An increment takes eight instructions here, so every site is one no-op that becomes a branch to
+// An increment takes seven instructions here, so every site is one no-op that becomes a branch to
 // them.  They use x16 and x17, which GCC allocates last, and leave the flags alone.
 #include "plugin/arch/arch.h"
 
-#include "function-abi.h"
 #include "insn-codes.h"
 #include "insn-config.h"
 #include "recog.h"
@@ -50,25 +49,6 @@ std::string apply_context(const std::string &bits, const std::string &base, cons
            "\n\teor " + reg + ",x16,x17";
 }
 
-// The temporary registers that the current function never mentions.
-const std::vector<unsigned> &spare_registers()
-{
-    static std::vector<unsigned> spare;
-    static int known_for = -1;
-
-    if (std::exchange(known_for, cfun->funcdef_no) != cfun->funcdef_no) {
-        HARD_REG_SET used = fixed_reg_set;
-        for (rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn))
-            if (NONDEBUG_INSN_P(insn))
-                find_all_hard_regs(PATTERN(insn), &used);
-        spare.clear();
-        for (unsigned reg = R15_REGNUM; reg >= R9_REGNUM && spare.size() < 4; reg--)
-            if (!TEST_HARD_REG_BIT(used, reg) && crtl->abi->clobbers_full_reg_p(reg))
-                spare.push_back(reg);
-    }
-    return spare;
-}
-
 bool is_unspec(const_rtx expression, rtx_code code, std::initializer_list<int> numbers)
 {
     return GET_CODE(expression) == code &&
@@ -79,6 +59,7 @@ bool is_unspec(const_rtx expression, rtx_code code, std::initializer_list<int> n
 
 const unsigned tag_register = R28_REGNUM;
 const bool sites_are_detours = true;
+const bool loop_slots_are_registers = true;
 
 const expense_table expenses = {
     {1, 1, 4}, {1.5, 3, 12}, {2, 1, 4}, {0.9, 0, 0}, {0.9, 0, 0}, {0.2, 1, 4},
@@ -130,10 +111,9 @@ bool is_alignment(const rtx_insn *)
 
 bool asm_may_leave(const char *text)
 {
-    for (const char *mnemonic : {"bl", "br", "b ", "b\t", "ret", "udf", "hlt", "svc"})
-        if (strstr(text, mnemonic))
-            return true;
-    return false;
+    return has_any_word(text, {"b", "bl", "blr", "blraa", "blraaz", "blrab", "blrabz", "br", "braa",
+                               "braaz", "brab", "brabz", "brk", "ret", "retaa", "retab", "udf",
+                               "hlt", "svc"});
 }
 
 // The word after the thread pointer's first is the C library's, which has no use for it.
@@ -277,17 +257,12 @@ uint32_t site_register_number(unsigned reg)
 
 unsigned loop_slot_count()
 {
-    return spare_registers().size();
-}
-
-unsigned loop_slot_register(unsigned slot)
-{
-    return spare_registers()[slot];
+    return UINT_MAX;
 }
 
 std::string start_loop(unsigned induction, unsigned slot)
 {
-    return "\tmov " + name(loop_slot_register(slot)) + "," + name(induction) + "\n";
+    return "\tmov " + name(slot) + "," + name(induction) + "\n";
 }
 
 std::string measure_loop(const loop_measure &measure)
@@ -295,7 +270,7 @@ std::string measure_loop(const loop_measure &measure)
     const std::string result = name(measure.result, measure.width);
     const int64_t amount = std::abs(measure.offset);
     std::string text = "\tsub " + result + "," + name(measure.value, measure.width) + "," +
-                       name(loop_slot_register(measure.slot), measure.width) + "\n";
+                       name(measure.slot, measure.width) + "\n";
 
     // An immediate has twelve bits, which may be shifted by twelve.
     const std::string adjust =

@@ -127,6 +127,7 @@ bool has_room_for_slots;
 
 const unsigned tag_register = 14;
 const bool sites_are_detours = true;
+const bool loop_slots_are_registers = false;
 
 const expense_table expenses = {
     {1, 1, 4}, {2, 9, 36}, {2, 1, 4}, {0.9, 0, 0}, {0.9, 0, 0}, {0.2, 1, 4},
@@ -321,11 +322,6 @@ uint32_t site_register_number(unsigned reg)
 unsigned loop_slot_count()
 {
     return has_room_for_slots ? slot_count : 0;
-}
-
-unsigned loop_slot_register(unsigned)
-{
-    return INVALID_REGNUM;
 }
 
 std::string start_loop(unsigned induction, unsigned slot)

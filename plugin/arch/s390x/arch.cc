@@ -93,6 +93,7 @@ void restore_long_loop(rtx_insn *branch)
 
 const unsigned tag_register = 8;
 const bool sites_are_detours = true;
+const bool loop_slots_are_registers = false;
 
 const expense_table expenses = {
     {1, 1, 6}, {2, 9, 42}, {2, 1, 6}, {0.9, 0, 0}, {0.9, 0, 0}, {0.2, 1, 4},
@@ -292,11 +293,6 @@ uint32_t site_register_number(unsigned reg)
 unsigned loop_slot_count()
 {
     return cfun->stdarg ? 0 : 4;
-}
-
-unsigned loop_slot_register(unsigned)
-{
-    return INVALID_REGNUM;
 }
 
 std::string start_loop(unsigned induction, unsigned slot)

@@ -101,6 +101,7 @@ std::string apply_context(const std::string &bits, const std::string &base, cons
 
 const unsigned tag_register = R15_REG;
 const bool sites_are_detours = false;
+const bool loop_slots_are_registers = false;
 
 // A jump grows only if it would have been a short one.  A detour's extra jump takes about two
 // increments' time.  It is charged far more, because the edges that GCC takes for rare and that
@@ -339,11 +340,6 @@ unsigned loop_slot_count()
         cfun->machine->func_type != TYPE_NORMAL)
         return 0;
     return (red_zone - cfun->machine->frame.red_zone_size) / 8;
-}
-
-unsigned loop_slot_register(unsigned)
-{
-    return INVALID_REGNUM;
 }
 
 std::string start_loop(unsigned induction, unsigned slot)
