@@ -7,6 +7,7 @@
 
 load support/helpers
 load support/booted
+load support/views
 
 # Each is a case of processes.c, with its calls of step.
 CASES=(two_threads=100000000 many_threads=30000 waiting_thread=5 spinning_thread=5 children=40000121 deep_exit=11 long_jump=12 coroutines=9)
@@ -151,6 +152,9 @@ has_clock_time() {
     equals "$(report '.rows[0].per_instruction.cycles | (.value - 1 | fabs) < 3 * .error and .error < 0.25' window --where symbol=spin)" true
     equals "$(report '[.rows[] | select(.key.work == "format").per_instruction.cycles.value // 0 | . < 20] | all' threads --by work)" true
     contains "$("$TAGPROF" report window)" cycles/instruction
+    write_as json --by function threads
+    write_as html threads
+    browse ratios report.html
 }
 
 @test "booted $MACHINE: a child that outlives its parent has its own time" {

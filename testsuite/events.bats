@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # Quoted dollars are for jq or another shell.
 
 load support/helpers
+load support/views
 
 EVENTS=$BATS_FILE_TMPDIR/events
 
@@ -81,6 +82,9 @@ with_locked_memory() {
     record_faults --no-counters -- "$EVENTS" overflow
     # Starting up takes some faults too.
     equals "$(report '.lost_samples > 4000 and (.lost_samples + .totals.samples | . > 5000 and . < 5400)')" true
+    # One call has 5000 faults. Those that were lost are missing from its ratio, and are in the error.
+    record_faults -- "$EVENTS" overflow
+    equals "$(report '.rows[0].per_count[] | .value < 1000 and .value + 3 * .error > 5000' --where symbol=faults)" true
 }
 
 @test "with little locked memory there is one notice, and the samples are kept" {
@@ -119,7 +123,12 @@ END
     record -e page-faults:period=1 -- ./pages
     equals "$(report '.rows[0].per_count[] | "\(.value) \(.error)"' --where symbol=touch)" "40 0"
     contains "$("$TAGPROF" report --by symbol --where symbol=touch)" "40 ±0%"
+    equals "$("$TAGPROF" report --where symbol=touch --format csv | rev | cut -d, -f1,2 | rev | xargs)" \
+        "per_count:page-faults:period=1,per_count_error:page-faults:period=1 40,0"
     # A hundred samples, each of one fault in ten: the root of 100 * 10 * 9, over 25 calls.
     record -e page-faults:period=10 -- ./pages many
     equals "$(report '.rows[0].per_count[] | (.value - 40 | fabs) < 2 and (.error - 3.8 | fabs) < 0.1' --where symbol=touch)" true
+    write_as json --by function
+    write_as html
+    browse ratios report.html
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+const char *const ratio_names[] = {NULL, "per_instruction", "per_count"};
+
 /* Only an event of cycles has a pace.  */
 static uint32_t metric_of_cycles(const struct profile *profile)
 {
@@ -11,18 +13,33 @@ static uint32_t metric_of_cycles(const struct profile *profile)
     return NO_INDEX;
 }
 
-enum ratio_kind ratio_kind_of(const struct answer *answer, uint32_t metric)
+enum ratio_kind ratio_kind_in(const struct profile *profile, uint32_t metric)
 {
-    const struct profile *profile = answer->profile;
+    const struct metric *sampled = &profile->metrics.items[metric];
 
     /* Other profilers' files may add samples without counts, or counts without samples.  */
-    if (profile->run.timed_count != profile->run.count ||
-        profile->metrics.items[metric].twin != NO_INDEX)
+    if (sampled->role != ROLE_SAMPLES || sampled->twin != NO_INDEX ||
+        profile->run.timed_count != profile->run.count)
         return RATIO_NONE;
     if (metric == metric_of_cycles(profile))
-        return answer_has_instructions(answer) ? RATIO_PER_INSTRUCTION : RATIO_NONE;
-    return strcmp(profile->metrics.items[metric].event.unit, "ns") != 0 ? RATIO_PER_COUNT
-                                                                        : RATIO_NONE;
+        return RATIO_PER_INSTRUCTION;
+    return strcmp(sampled->event.unit, "ns") != 0 ? RATIO_PER_COUNT : RATIO_NONE;
+}
+
+enum ratio_kind ratio_kind_of(const struct answer *answer, uint32_t metric)
+{
+    const enum ratio_kind kind = ratio_kind_in(answer->profile, metric);
+
+    return kind == RATIO_PER_INSTRUCTION && !answer_has_instructions(answer) ? RATIO_NONE : kind;
+}
+
+double lost_per_sample(const struct profile *profile)
+{
+    double kept = 0;
+
+    ARRAY_EACH (number, &profile->roles[ROLE_SAMPLES])
+        kept += (double)profile->metrics.items[*number].samples;
+    return kept > 0 ? (double)profile->run.lost_samples / kept : 0;
 }
 
 /* A row's samples may be in libraries and in the kernel, whose instructions are not counted.  */
@@ -69,6 +86,9 @@ struct ratio row_ratio(const struct answer *answer, const struct row *row, uint3
         return (struct ratio){NAN, NAN};
 
     /* Each event was sampled by a chance of one in PERIOD.  */
-    return (struct ratio){samples * period / things,
-                          sqrt(samples * period * (period - 1)) / things};
+    const double events = samples * period;
+    const double error =
+        hypot(sqrt(events * (period - 1)), events * lost_per_sample(answer->profile));
+
+    return (struct ratio){events / things, error / things};
 }

@@ -7,7 +7,7 @@
 
 struct ratio {
     double value; /* NAN if it is not known.  */
-    double error; /* The standard error that comes of sampling.  */
+    double error; /* The standard error of sampling, with a share of the lost samples.  */
 };
 
 enum ratio_kind {
@@ -16,8 +16,15 @@ enum ratio_kind {
     RATIO_PER_COUNT,
 };
 
-/* Which ratio the samples of METRIC have in ANSWER.  */
+/* As JSON and CSV have them.  */
+extern const char *const ratio_names[];
+
+/* Which ratio METRIC has in PROFILE as a whole, and in one ANSWER.  */
+enum ratio_kind ratio_kind_in(const struct profile *profile, uint32_t metric);
 enum ratio_kind ratio_kind_of(const struct answer *answer, uint32_t metric);
+
+/* How many samples the kernel dropped for each that was kept.  It does not say whose.  */
+double lost_per_sample(const struct profile *profile);
 
 /* Gives ANSWER, which is to these CONDITIONS, what its ratios need.  */
 void answer_prepare_ratios(struct profile *profile, const condition_array *conditions,

@@ -177,6 +177,27 @@ export async function explanation(page) {
   assert.equal(await page.locator("#explanation .finding").count(), 0);
 }
 
+/** The table has the ratios of the JSON report, with their errors. */
+export async function ratios(page, file) {
+  const reported = reportedRows(file).filter((each) => each.per_instruction ?? each.per_count);
+
+  assert.notEqual(reported.length, 0);
+  await press(page, "#table", "function");
+  for (const { key, per_instruction, per_count } of reported) {
+    const [[event, { value, error }]] = Object.entries(per_instruction ?? per_count);
+    const shown = await rows(page, `${event}/${per_instruction ? "instruction" : "call"}`);
+    const [, figure, percent] = shown
+      .find((each) => each.startsWith(`${key.function}=`))
+      .split(/=| ±|%/);
+
+    assert.ok(
+      Math.abs(figure.replaceAll(",", "") / value - 1) < 0.01,
+      `${key.function}: ${figure}, not ${value}`,
+    );
+    assert.ok(Math.abs(percent - (100 * error) / value) <= 1, `${key.function}: ±${percent}%`);
+  }
+}
+
 export async function values(page) {
   await assertHas(page, "#values", /target at .*values.c:\d+.*75.0% twice \(150,000\)/s);
 }

@@ -1,6 +1,7 @@
 /* The rows of a report as CSV.  doc/formats.md lists the columns.  */
 #include "lib/output/csv.h"
 #include "lib/profile/balance.h"
+#include "lib/profile/ratios.h"
 #include "lib/report/report.h"
 
 static void add_whole(struct csv_writer *out, quantity amount)
@@ -24,6 +25,20 @@ static size_t named_key(const struct answer *answer)
         found = answer->keys.items[i].kind == KEY_THREAD ? i : found;
     }
     return found;
+}
+
+static void write_ratio_headings(struct csv_writer *out, const struct answer *answer)
+{
+    ARRAY_EACH (number, &answer->profile->roles[ROLE_SAMPLES]) {
+        const char *name = ratio_names[ratio_kind_of(answer, *number)];
+
+        for (int is_error = 0; name && is_error < 2; is_error++) {
+            char *heading = memory_format("%s%s:%s", name, is_error ? "_error" : "",
+                                          answer->profile->metrics.items[*number].event.name);
+            csv_add_text(out, heading);
+            free(heading);
+        }
+    }
 }
 
 /* Measures are spelled as tagprof reads them.  */
@@ -55,6 +70,7 @@ static void write_headings(struct csv_writer *out, const struct answer *answer)
         csv_add_headings(out, "thread_min,thread_mean,thread_max,imbalance_percent");
     if (named_key(answer) != SIZE_MAX)
         csv_add_text(out, "thread-name");
+    write_ratio_headings(out, answer);
     csv_end_row(out);
 }
 
@@ -75,6 +91,18 @@ static void write_spread(struct csv_writer *out, const struct spread *spread)
     csv_add_amount(out, is_known ? spread->mean : NAN);
     csv_add_amount(out, is_known ? spread->most : NAN);
     csv_add_amount(out, is_known ? 100 * spread_imbalance(spread) : NAN);
+}
+
+static void write_ratios(struct csv_writer *out, const struct answer *answer, const struct row *row)
+{
+    ARRAY_EACH (number, &answer->profile->roles[ROLE_SAMPLES]) {
+        if (ratio_kind_of(answer, *number) != RATIO_NONE) {
+            const struct ratio ratio = row_ratio(answer, row, *number);
+
+            csv_add_amount(out, ratio.value);
+            csv_add_amount(out, ratio.error);
+        }
+    }
 }
 
 static void write_row(struct csv_writer *out, const struct answer *answer, const struct row *row)
@@ -103,6 +131,7 @@ static void write_row(struct csv_writer *out, const struct answer *answer, const
         write_spread(out, row->spreads);
     if (named_key(answer) != SIZE_MAX)
         csv_add_text(out, row_task_name(answer, row, named_key(answer)));
+    write_ratios(out, answer, row);
     csv_end_row(out);
 }
 

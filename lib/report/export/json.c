@@ -230,8 +230,8 @@ static json_t *row_object(const struct report *report, const struct answer *answ
     const char *source = report->sources ? source_of_row(report->sources, answer, row) : NULL;
 
     add_if_any(object, "quality", qualities(answer, row));
-    add_if_any(object, "per_instruction", ratios(answer, row, RATIO_PER_INSTRUCTION));
-    add_if_any(object, "per_count", ratios(answer, row, RATIO_PER_COUNT));
+    for (enum ratio_kind kind = RATIO_PER_INSTRUCTION; kind <= RATIO_PER_COUNT; kind++)
+        add_if_any(object, ratio_names[kind], ratios(answer, row, kind));
     for (enum detail detail = 0; detail <= DETAIL_COUNT; detail++)
         add_if_any(object, detail < DETAIL_COUNT ? detail_names[detail] : "name",
                    details(answer, row, detail));

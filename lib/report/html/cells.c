@@ -1,5 +1,6 @@
 /* Writing the HTML page's cells and their amounts, in a form that compresses well.  */
 #include "lib/report/html/html.h"
+#include "lib/profile/ratios.h"
 
 #include "lib/base/units.h"
 
@@ -118,6 +119,16 @@ static void write_amounts(FILE *out, const char *name, const struct table *amoun
     fputs("]}", out);
 }
 
+static json_t *ratio_of(const struct profile *profile, uint32_t number)
+{
+    const struct sampled_event *event = &profile->metrics.items[number].event;
+    const char *kind = ratio_names[ratio_kind_in(profile, number)];
+
+    return kind ? json_pack("{ss so sf sf}", "kind", kind, "event", json_text(event->name),
+                            "period", (double)event->period, "lost", lost_per_sample(profile))
+                : json_null();
+}
+
 static void write_metric(const struct page *page, const struct page_metric *each)
 {
     static const char *const kinds[] = {"measure", "samples", "instructions", "timed", "timed"};
@@ -130,21 +141,21 @@ static void write_metric(const struct page *page, const struct page_metric *each
 
     if (page->reports[BEFORE] && metric->role == ROLE_INSTRUCTIONS)
         is_estimate |= page->reports[BEFORE]->profile->run.counts != QUALITY_EXACT;
-    page_write(page, each == page->metrics.items ? "{\"about\":" : ",\n{\"about\":",
-               json_pack("{so ss so sf sb sb sb sb sb ss?}", "name",
-                         json_text(is_first_event ? "samples" : metric->name), "kind",
-                         kinds[metric->role], "unit",
-                         json_text(unit_nanoseconds(metric->unit) ? "ns" : metric->unit),
-                         "sampleTime",
-                         metric->role == ROLE_SAMPLES && metric->twin == NO_INDEX
-                             ? profile_nanoseconds(profile, number)
-                             : 0,
-                         "isChosen", number == profile->chosen_metric, "hasStacks",
-                         each->has_stacks, "hasOverlaps", each->has_overlaps, "isEstimate",
-                         is_estimate, "hasSampledPaths", metric->has_sampled_paths, "knowsOnly",
-                         each->is_by_tags                                                ? "tags"
-                         : metric->role == ROLE_INSTRUCTIONS && profile->has_parted_tags ? "code"
-                                                                                         : NULL));
+    page_write(
+        page, each == page->metrics.items ? "{\"about\":" : ",\n{\"about\":",
+        json_pack("{so ss so sf sb sb sb sb sb so ss?}", "name",
+                  json_text(is_first_event ? "samples" : metric->name), "kind", kinds[metric->role],
+                  "unit", json_text(unit_nanoseconds(metric->unit) ? "ns" : metric->unit),
+                  "sampleTime",
+                  metric->role == ROLE_SAMPLES && metric->twin == NO_INDEX
+                      ? profile_nanoseconds(profile, number)
+                      : 0,
+                  "isChosen", number == profile->chosen_metric, "hasStacks", each->has_stacks,
+                  "hasOverlaps", each->has_overlaps, "isEstimate", is_estimate, "hasSampledPaths",
+                  metric->has_sampled_paths, "ratio", ratio_of(profile, number), "knowsOnly",
+                  each->is_by_tags                                                ? "tags"
+                  : metric->role == ROLE_INSTRUCTIONS && profile->has_parted_tags ? "code"
+                                                                                  : NULL));
     write_amounts(page->out, "after", &each->amounts[AFTER], false);
     write_amounts(page->out, "before", &each->amounts[BEFORE], false);
     write_amounts(page->out, "times", &each->times, true);

@@ -1,8 +1,37 @@
 // The rows and columns of the table: the selection, by one dimension.
 
-import { amount, count, difference, growth, share, time, usualMetrics } from "page/figures.js";
-import { amountIn, imbalanceOf, selectedCells, sum, sumBy, weight, weighty } from "page/model.js";
-import { CODE, data, dimensions, FUNCTION, isDiff, RANK, THREAD } from "page/profile.js";
+import {
+  amount,
+  count,
+  difference,
+  growth,
+  measured,
+  share,
+  time,
+  usualMetrics,
+} from "page/figures.js";
+import {
+  amountIn,
+  groupBy,
+  imbalanceOf,
+  selectedCells,
+  sum,
+  sumBy,
+  weight,
+  weighty,
+} from "page/model.js";
+import {
+  CODE,
+  data,
+  dimensions,
+  FUNCTION,
+  instructions,
+  isDiff,
+  LISTING,
+  metrics,
+  RANK,
+  THREAD,
+} from "page/profile.js";
 import { countsInSelection } from "page/runs.js";
 import { inclusiveCosts } from "page/stacks.js";
 import { state } from "page/state.js";
@@ -65,6 +94,41 @@ function metricColumns(metric, title = metric.title) {
   ];
 }
 
+/**
+ * The samples in those of a row's functions that have counters.
+ * @type {(metric: import("page/profile.js").Metric, row: Row) => number}
+ */
+function countedSamples(metric, row) {
+  let samples = 0;
+  for (const cells of groupBy(row.cells, LISTING).values())
+    if (instructions && amountIn(instructions, cells)) samples += amountIn(metric, cells) ?? 0;
+  return samples;
+}
+
+/**
+ * A sampled event for each instruction, or for each of a row's count, which is of that THING.
+ * @type {(metric: import("page/profile.js").Metric, thing: string) => Column | false}
+ */
+function ratioColumn(metric, thing) {
+  if (!metric.ratio) return false;
+
+  const { kind, event, period, lost } = metric.ratio;
+  const isByCount = kind === "per_count";
+  /** @param {Row} row */
+  const eventsIn = (row) =>
+    period * (isByCount ? (amountIn(metric, row.cells) ?? 0) : countedSamples(metric, row));
+  /** @param {Row} row */
+  const thingsIn = (row) =>
+    (isByCount ? row.count : instructions && amountIn(instructions, row.cells)) ?? 0;
+
+  return {
+    title: `${event}/${isByCount ? thing : "instruction"}`,
+    of: (row) => (thingsIn(row) > 0 && eventsIn(row) / thingsIn(row)) || undefined,
+    show: (value, row) =>
+      measured(value, Math.hypot(Math.sqrt((period - 1) / eventsIn(row)), lost)),
+  };
+}
+
 /** @returns {Column[]} */
 function comparedColumns() {
   /** @param {number} value */
@@ -93,7 +157,12 @@ export function findColumns(rows, whole) {
   if (isDiff) return comparedColumns();
 
   const { grouping } = state;
-  const counted = grouping === FUNCTION ? "calls" : grouping < FUNCTION ? "entries" : "runs";
+  const [thing, things] =
+    grouping === FUNCTION
+      ? ["call", "calls"]
+      : grouping < FUNCTION
+        ? ["entry", "entries"]
+        : ["run", "runs"];
   const isSummed = data.head.rank_count || data.head.thread_count;
   /** @type {(Column | false)[]} */
   const columns = [
@@ -110,7 +179,8 @@ export function findColumns(rows, whole) {
         amount(weight(), cost, true).replace(/^~?/, row.isEstimate ? "~" : "$&") +
         (weight().hasOverlaps ? "" : ` · ${share(cost, whole)}`),
     },
-    { title: counted, of: (row) => row.count, show: count },
+    { title: things, of: (row) => row.count, show: count },
+    ...metrics.map((metric) => ratioColumn(metric, thing)),
     Boolean(isSummed) &&
       grouping !== RANK &&
       grouping !== THREAD && {

@@ -63,6 +63,13 @@ interface About {
   isEstimate: boolean;
   /** Its amounts are exact for tags, and estimates for code. */
   hasSampledPaths: boolean;
+  /** For an event's samples, what lib/profile/ratios.h divides them by. `lost` is for each that was kept. */
+  ratio: {
+    kind: "per_instruction" | "per_count";
+    event: string;
+    period: number;
+    lost: number;
+  } | null;
   /** With thousands of tags, instructions are two metrics, and neither has tags and code at once. */
   knowsOnly: "tags" | "code" | null;
 }

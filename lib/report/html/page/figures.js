@@ -27,6 +27,10 @@ export const share = (part, whole) => (whole ? `${((100 * part) / whole).toFixed
 export const chance = (part) =>
   part > 0 && part < 0.001 ? "<0.1%" : part > 0.999 && part < 1 ? ">99.9%" : share(part, 1);
 
+/** @type {(value: number, relativeError: number) => string} */
+export const measured = (value, relativeError) =>
+  `${value < 1000 ? Number(value.toPrecision(3)) : number(Math.round(value))} ±${Math.ceil(100 * relativeError)}%`;
+
 /** @param {number} mean */
 export const rounds = (mean) => mean.toLocaleString("en", { maximumFractionDigits: 2 });
 
