@@ -123,6 +123,8 @@ END
     record -e page-faults:period=1 -- ./pages
     equals "$(report '.rows[0].per_count[] | "\(.value) \(.error)"' --where symbol=touch)" "40 0"
     contains "$("$TAGPROF" report --by symbol --where symbol=touch)" "40 ±0%"
+    # The agent's first faults are tagprof's own.
+    equals "$(report '[.rows[].key.symbol | select(test("tagprof[]-]"))] | join(" ")' --by symbol)" "[tagprof]"
     equals "$("$TAGPROF" report --where symbol=touch --format csv | rev | cut -d, -f1,2 | rev | xargs)" \
         "per_count:page-faults:period=1,per_count_error:page-faults:period=1 40,0"
     # A hundred samples, each of one fault in ten: the root of 100 * 10 * 9, over 25 calls.

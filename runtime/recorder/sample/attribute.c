@@ -43,6 +43,13 @@ uint32_t attributor_own_frame(struct attributor *attributor)
     return output_frame(attributor->processes->output, own_frame(attributor));
 }
 
+/* The agent runs from the session's file before the recorder has heard where it is.  */
+static bool is_in_agent(const struct process *process, const struct stack_frame *frame)
+{
+    return process_is_in_agent(process, frame->pc) ||
+           (frame->module && strstr(frame->module->path, "memfd:" SESSION_NAME));
+}
+
 static struct frame_record describe_frame(struct attributor *attributor,
                                           const struct process *process,
                                           const struct stack_frame *frame)
@@ -51,7 +58,7 @@ static struct frame_record describe_frame(struct attributor *attributor,
     const struct tag_record mapped = mapped_tag(process, frame);
     struct module *module = frame->module;
 
-    if (process_is_in_agent(process, frame->pc))
+    if (is_in_agent(process, frame))
         return own_frame(attributor);
     if (mapped.name && !frame->range)
         return named_frame(attributor, "[generated]", output_tag(output, mapped.level, mapped.name),
@@ -74,8 +81,7 @@ static bool is_cut(const struct attributor *attributor, const struct process *pr
     const struct stack_frame *last = array_last(&attributor->stack.frames);
 
     return attributor->with_stacks && !attributor->stack.is_complete &&
-           !process_is_in_agent(process, last->pc) &&
-           !(last->module && strstr(last->module->path, "memfd:" SESSION_NAME)) &&
+           !is_in_agent(process, last) &&
            !(sample->is_in_kernel && !sample->stack.state.stack_size);
 }
 
