@@ -126,13 +126,17 @@ static struct target asker_with(const struct target *target, pid_t tid)
     return asker;
 }
 
-/* A thread that asks for its tags has no work in flight, unless it is in a signal's handler.  Then
-   it is answered, so that it can run on to where it can be measured.  */
+/* A thread that asks about its sheets has no work in flight, unless it is in a signal's handler.
+   Then it is answered, so that it can run on to where it can be measured.  What would change the
+   process is put off until it asks again.  */
 static bool let_go_on(struct target *asker)
 {
-    if (asker->message->request != REQUEST_TAGS || !interruptions_of(asker))
+    struct message *message = asker->message;
+    const bool has_no_room = message->request == REQUEST_ROOM && message->address;
+
+    if (message->request < REQUEST_ROOM || has_no_room || !interruptions_of(asker))
         return false;
-    asker->message->answer = find_asker_tags(asker);
+    message->answer = message->request == REQUEST_TAGS ? find_asker_tags(asker) : ROOM_MORE;
     target_finish(asker);
     return true;
 }
