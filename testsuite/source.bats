@@ -256,3 +256,81 @@ END
         done
     done
 }
+
+@test "a function's way out is counted with the rest of it, though GCC would inline only the rest" {
+    cat >checked.c <<'END'
+#include <setjmp.h>
+#include <stdio.h>
+static jmp_buf back;
+static inline void check(int n)
+{
+    if (n % 10 == 0) {
+        printf("%d is refused\n", n);
+        printf("and so is %d\n", n + 10);
+        printf("and so is %d\n", n + 20);
+        longjmp(back, 1);
+    }
+}
+__attribute__((noipa)) static void serve(int n)
+{
+#pragma tagprof tag(stage, "first")
+    check(n);
+#pragma tagprof tag(stage, "second")
+    check(n + 5);
+}
+int main(void)
+{
+    for (volatile int i = 0; i < 100; i++)
+        if (!setjmp(back))
+            serve(i);
+}
+END
+    build_plain plain checked.c -O2
+    contains "$(nm plain)" check.part
+    build checked checked.c -O2 "$IN_SOURCE"
+    record --no-samples -- ./checked >/dev/null
+    equals "$(report .counts) $(entries --by stage,line --where line=checked.c:6 --where stage!=) $(entries --by stage,line --where line=checked.c:7 --where stage!=)" \
+        "exact first/checked.c:6=100 second/checked.c:6=90 first/checked.c:7=10 second/checked.c:7=10"
+}
+
+@test "inlined functions have the tags of their callers, as they do when they are called" {
+    cat >inner.c <<'END'
+volatile int sink;
+void leaf(int n)
+{
+    if (n % 4 == 0)
+        sink++;
+}
+#pragma tagprof tag(op, "Scan")
+void scan(int rows)
+{
+    for (int i = 0; i < rows; i++)
+        leaf(i);
+}
+END
+    cat >outer.c <<'END'
+void leaf(int), scan(int);
+int main(int count, char **arguments)
+{
+#pragma tagprof tag(query, "100% {a|b}")
+    scan(40 * count);
+#pragma tagprof tag(query, "Q2")
+    {
+        scan(8 * count);
+        leaf(count - 1);
+    }
+    leaf(!arguments);
+}
+END
+    cat inner.c outer.c >both.c
+    local flags
+    for flags in "both.c -O0" "both.c -O1" "both.c -O2 -g" "both.c -O3" "inner.c outer.c -O2 -flto"; do
+        build program $flags "$IN_SOURCE"
+        record --no-samples -- ./program
+        equals "$flags $(report .counts) $(entries --by query,op,function --where function=leaf)" \
+            "$flags exact -/-/leaf=1 100% {a|b}/Scan/leaf=40 Q2/-/leaf=1 Q2/Scan/leaf=8"
+        equals "$flags $(entries --by query,line --where "line=${flags%% *}:5" | sed 's/[a-z]*\.c://g')" \
+            "$flags -/5=1 100% {a|b}/5=10 Q2/5=3"
+        equals "$flags $(entries --by query,op --where op=Scan --where query!=)" "$flags 100% {a|b}/Scan=1 Q2/Scan=1"
+    done
+}

@@ -5,7 +5,7 @@
 #include "lib/format/dictionary-turns.h"
 
 enum {
-    TABLE_LIMIT = DICTIONARY_TAIL_CALLS + 1
+    TABLE_LIMIT = DICTIONARY_TALLY_CONTEXTS + 1
 };
 
 struct record {
@@ -417,6 +417,7 @@ bool dictionary_expand(const struct dictionary *dictionary, size_t index)
 
         const uint32_t counters =
             dictionary_read_tallies(&record.tables[DICTIONARY_TALLIES], function);
+        dictionary_read_tally_contexts(&record.tables[DICTIONARY_TALLY_CONTEXTS], unit, function);
         function->encoded.left = 0;
         function->encoded.damaged = !is_whole(&record) || !function->ranges.count ||
                                     counters != function->counter_count ||

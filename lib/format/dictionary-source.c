@@ -55,6 +55,28 @@ uint32_t dictionary_read_tallies(struct cursor *in, struct dictionary_function *
     return counters;
 }
 
+bool dictionary_has_tally_contexts(const struct dictionary_function *function)
+{
+    ARRAY_EACH (tally, &function->tallies)
+        if (tally->context)
+            return true;
+    return false;
+}
+
+void dictionary_write_tally_contexts(struct dictionary_sink *sink,
+                                     const struct dictionary_function *function)
+{
+    ARRAY_EACH (tally, &function->tallies)
+        put_number(&sink->pending, tally->context);
+}
+
+void dictionary_read_tally_contexts(struct cursor *in, const struct dictionary_unit *unit,
+                                    struct dictionary_function *function)
+{
+    ARRAY_EACH (tally, &function->tallies)
+        tally->context = in->left ? get_index(in, unit->contexts.count) : 0;
+}
+
 void dictionary_write_points(struct dictionary_sink *sink,
                              const struct dictionary_function *function)
 {

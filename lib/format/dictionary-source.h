@@ -6,6 +6,9 @@
 
 void dictionary_write_tallies(struct dictionary_sink *sink,
                               const struct dictionary_function *function);
+bool dictionary_has_tally_contexts(const struct dictionary_function *function);
+void dictionary_write_tally_contexts(struct dictionary_sink *sink,
+                                     const struct dictionary_function *function);
 void dictionary_write_points(struct dictionary_sink *sink,
                              const struct dictionary_function *function);
 void dictionary_write_values(struct dictionary_sink *sink,
@@ -15,6 +18,10 @@ void dictionary_write_values(struct dictionary_sink *sink,
    function has in all.  */
 uint32_t dictionary_read_tallies(struct cursor *in, struct dictionary_function *function);
 void dictionary_read_points(struct cursor *in, struct dictionary_function *function);
+
+/* After the tallies.  */
+void dictionary_read_tally_contexts(struct cursor *in, const struct dictionary_unit *unit,
+                                    struct dictionary_function *function);
 
 /* Values are read before those, and checked against them afterwards.  */
 void dictionary_read_values(struct cursor *in, const struct dictionary_unit *unit,

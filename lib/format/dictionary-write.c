@@ -383,6 +383,8 @@ void dictionary_write_function(struct dictionary_sink *sink,
         write_table(sink, function, DICTIONARY_TAIL_CALLS, write_tail_calls);
     if (function->tallies.count)
         write_table(sink, function, DICTIONARY_TALLIES, dictionary_write_tallies);
+    if (dictionary_has_tally_contexts(function))
+        write_table(sink, function, DICTIONARY_TALLY_CONTEXTS, dictionary_write_tally_contexts);
     if (function->points.count)
         write_table(sink, function, DICTIONARY_POINTS, dictionary_write_points);
     if (function->values.count)

@@ -52,6 +52,7 @@ enum dictionary_table {
     DICTIONARY_SITE_NEEDS,
     DICTIONARY_TURNS,
     DICTIONARY_TAIL_CALLS,
+    DICTIONARY_TALLY_CONTEXTS,
 };
 
 struct dictionary_tag {
@@ -248,6 +249,7 @@ struct dictionary_tally {
     int64_t factor;
     bool is_measured;
     uint32_t index;
+    uint32_t context; /* The tags at the calls that inlined the graph's function here.  */
 };
 
 /* A stretch of a frame's source function, numbered before optimisation; see

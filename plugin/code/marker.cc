@@ -42,6 +42,25 @@ bool is_marker(const gimple *statement)
     return text && strncmp(text, start, strlen(start)) == 0;
 }
 
+std::string hexadecimal(const std::string &text)
+{
+    std::string digits;
+
+    for (unsigned char byte : text)
+        digits += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
+    return digits + " ";
+}
+
+std::string take_hexadecimal(const char *&digits)
+{
+    std::string text;
+
+    for (; *digits != ' '; digits += 2)
+        text += char(strtoul(std::string(digits, 2).c_str(), nullptr, 16));
+    digits++;
+    return text;
+}
+
 bool is_tally(const char *text)
 {
     return text && strncmp(text, TALLY_PREFIX, strlen(TALLY_PREFIX)) == 0;

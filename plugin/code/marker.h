@@ -13,8 +13,13 @@ gasm *build_marker(const std::string &text, tree operand = NULL_TREE);
 // Whether STATEMENT is one of the plugin's.
 bool is_marker(const gimple *statement);
 
-// Starts the text of a tally (plugin/source/tally.h).  Each term follows as three hexadecimal
-// numbers.
+// Names go into a marker as digits that end in a space, since templates give a meaning to many
+// characters.
+std::string hexadecimal(const std::string &text);
+std::string take_hexadecimal(const char *&digits);
+
+// Starts the text of a tally (plugin/source/tally.h).  Each term follows in hexadecimal: its tags,
+// graph, counter and factor.
 #define TALLY_PREFIX "/* tagprof tally"
 bool is_tally(const char *text);
 bool is_tally(const gimple *statement);

@@ -93,7 +93,7 @@ public:
             if (dump_file)
                 fprintf(dump_file, ";; counter %u of graph %" PRIx64 " is on edge %zu\n", counter,
                         m_graph.id, i);
-            next.factors = {{{m_graph.id, counter++}, 1}};
+            next.factors = {{{m_graph.id, counter++, 0}, 1}};
             insert(next.build(), m_spots[i]);
         }
         gsi_commit_edge_inserts();

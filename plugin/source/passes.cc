@@ -1,5 +1,6 @@
 #include "plugin/source/tally.h"
 
+#include "plugin/common/blocks.h"
 #include "plugin/common/pass.h"
 
 #include "tree-cfg.h"
@@ -23,8 +24,15 @@ void clear_all_tail_calls(function *fun)
 
 void finish(function *fun)
 {
+    basic_block block;
+
     sink_tallies(fun);
     merge_tallies(fun, true);
+    // Code without a location would take a tally's scope, and lose the tags of its neighbours.
+    FOR_EACH_BB_FN (block, fun)
+        for (gimple *statement : statements_of(block))
+            if (is_tally(statement))
+                gimple_set_location(statement, UNKNOWN_LOCATION);
 }
 
 // With -fnon-call-exceptions the inliner takes each tally for something that may throw.
@@ -51,10 +59,19 @@ template <void (*run)(function *)> unsigned int if_tallied(function *fun)
     return has_changed ? TODO_cleanup_cfg : 0;
 }
 
+// A graph is solved for each set of tags that its function was called under.  A part that GCC split
+// off would be called under other tags than the rest, which is inlined into the caller.
+void keep_tallied_whole(void *gate, void *)
+{
+    if (cfun && current_pass->name && strstr(current_pass->name, "fnsplit") && has_tallies(cfun))
+        *static_cast<bool *>(gate) = false;
+}
+
 } // namespace
 
 void add_tally_passes(const char *plugin)
 {
+    register_callback(plugin, PLUGIN_OVERRIDE_GATE, keep_tallied_whole, nullptr);
     // Before the first passes of each stage that remove branches or pack statements into vectors.
     for (const char *next : {"phiopt", "copyprop", "fix_loops", "slp"})
         add_gimple_pass(plugin, "*tagprof_tidy", PASS_POS_INSERT_BEFORE, next, if_tallied<tidy>);

@@ -146,12 +146,17 @@ void mark_framed_returns(const machine_graph &graph, const sheet_changes &change
 {
     if (marking_function != cfun->funcdef_no)
         return;
-    for (uint32_t i = 0; i < graph.segments.size(); i++)
-        for (rtx_insn *insn : graph.segments[i].code)
-            if (CALL_P(insn) && !SIBLING_CALL_P(insn) && !changes.chain_starts.count(insn) &&
-                !unmarked.count(LOCATION_LOCUS(INSN_LOCATION(insn))) &&
-                !arch::framed_mark_after(insn).empty())
-                edits.add_now(insn, i, {arch::framed_mark_after(insn)});
+    for (uint32_t i = 0; i < graph.segments.size(); i++) {
+        for (rtx_insn *insn : graph.segments[i].code) {
+            if (!CALL_P(insn) || SIBLING_CALL_P(insn) || changes.chain_starts.count(insn) ||
+                unmarked.count(LOCATION_LOCUS(INSN_LOCATION(insn))))
+                continue;
+
+            const std::string mark = arch::framed_mark_after(insn);
+            if (!mark.empty())
+                edits.add_now(insn, i, {mark});
+        }
+    }
 }
 
 void clear_tail_calls(function *fun, bool only_forced)

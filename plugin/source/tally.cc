@@ -13,17 +13,27 @@ tally::tally(const char *text)
 {
     if (!is_tally(text))
         return;
-    for (char *rest = const_cast<char *>(text) + strlen(TALLY_PREFIX); *rest == ' ';) {
-        const uint64_t graph = strtoull(rest, &rest, 16);
-        const uint32_t counter = strtoul(rest, &rest, 16);
-        factors[{graph, counter}] = int64_t(strtoull(rest, &rest, 16));
+    for (const char *rest = text + strlen(TALLY_PREFIX); *rest++ == ' ';) {
+        const context under = read_spelling(take_hexadecimal(rest).c_str());
+        char *end;
+        const uint64_t graph = strtoull(rest, &end, 16);
+        const uint32_t number = strtoul(end, &end, 16);
+
+        factors[{graph, number, under}] = int64_t(strtoull(end, &end, 16));
+        rest = end;
     }
 }
 
 tally::tally(const gimple *statement) : tally(asm_text(statement))
 {
-    if (*this && gimple_asm_ninputs(as_a<const gasm *>(statement)))
+    if (!*this)
+        return;
+    if (gimple_asm_ninputs(as_a<const gasm *>(statement)))
         amount = TREE_VALUE(gimple_asm_input_op(as_a<const gasm *>(statement), 0));
+    if (const context outer = inlined_under(statement))
+        for (const auto &term : std::exchange(factors, {}))
+            factors[{term.first.graph, term.first.number, nest(outer, term.first.under)}] +=
+                term.second;
 }
 
 void tally::add(const tally &other, int64_t times)
@@ -42,11 +52,16 @@ gasm *tally::build() const
     char term[64];
 
     for (const auto &each : factors) {
-        snprintf(term, sizeof term, " %" PRIx64 " %x %" PRIx64, each.first.first, each.first.second,
+        const source_counter &counter = each.first;
+
+        snprintf(term, sizeof term, "%" PRIx64 " %x %" PRIx64, counter.graph, counter.number,
                  uint64_t(each.second));
-        text += term;
+        text += " " + hexadecimal(counter.under ? spell(counter.under) : "") + term;
     }
-    return build_marker(text + "*/", amount);
+
+    gasm *statement = build_marker(text + "*/", amount);
+    gimple_set_block(statement, DECL_INITIAL(current_function_decl));
+    return statement;
 }
 
 bool has_tallies(function *fun)
@@ -98,7 +113,7 @@ tally_places settle_tallies()
 void describe_tallies(const tally_places &places, const machine_graph &graph, editor &edits,
                       dictionary_function &described)
 {
-    std::map<std::tuple<uint64_t, uint32_t, bool, uint32_t>, int64_t> factors;
+    std::map<std::tuple<source_counter, bool, uint32_t>, int64_t> factors;
     uint32_t counters = described.steps.count;
 
     for (uint32_t i = 0; i < graph.segments.size() && !places.empty(); i++) {
@@ -109,18 +124,21 @@ void describe_tallies(const tally_places &places, const machine_graph &graph, ed
 
             rtx amount = XEXP(PATTERN(insn), 0);
             for (const auto &term : place->second.factors)
-                factors[std::make_tuple(term.first.first, term.first.second, REG_P(amount),
-                                        REG_P(amount) ? counters : i)] += term.second;
+                factors[std::make_tuple(term.first, REG_P(amount), REG_P(amount) ? counters : i)] +=
+                    term.second;
             if (REG_P(amount))
                 edits.add_after(insn, i,
                                 site_snippet(SITE_ADD_REGISTER, counters++,
                                              graph.segments[i].frequency, REGNO(amount)));
         }
     }
-    for (const auto &each : factors)
+    for (const auto &each : factors) {
+        const source_counter &counter = std::get<0>(each.first);
+
         array_push(&described.tallies,
-                   {std::get<0>(each.first), std::get<1>(each.first), each.second,
-                    std::get<2>(each.first), std::get<3>(each.first)});
+                   {counter.graph, counter.number, each.second, std::get<1>(each.first),
+                    std::get<2>(each.first), counter.under});
+    }
 }
 
 } // namespace tagprof

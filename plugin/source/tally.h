@@ -17,9 +17,20 @@
 namespace tagprof
 {
 
+struct source_counter {
+    uint64_t graph;
+    uint32_t number;
+    context under; // The tags at the calls that inlined this copy of the graph's function.
+
+    bool operator<(const source_counter &other) const
+    {
+        return std::tie(graph, under, number) < std::tie(other.graph, other.under, other.number);
+    }
+};
+
 struct tally {
-    // By graph and counter: what it gains, for each unit of the amount.
-    std::map<std::pair<uint64_t, uint32_t>, int64_t> factors;
+    // What each counter gains, for each unit of the amount.
+    std::map<source_counter, int64_t> factors;
     tree amount = NULL_TREE; // Null stands for 1.
 
     tally() = default;
@@ -33,6 +44,8 @@ struct tally {
     }
 
     void add(const tally &other, int64_t times = 1);
+
+    // The statement is in the function's outermost scope, which tells where it is inlined next.
     gasm *build() const;
 };
 

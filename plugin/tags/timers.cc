@@ -12,28 +12,8 @@ namespace tagprof
 namespace
 {
 
-// Until the code is final, a timer is this, its kind, and its tag.  The tag is in hexadecimal,
-// since templates give a meaning to many characters.
+// Until the code is final, a timer is this, its kind, and its tag in hexadecimal.
 const char prefix[] = "/* tagprof timer ";
-
-std::string hexadecimal(const std::string &text)
-{
-    std::string digits;
-
-    for (unsigned char byte : text)
-        digits += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
-    return digits + " ";
-}
-
-std::string take_hexadecimal(const char *&digits)
-{
-    std::string text;
-
-    for (; *digits != ' '; digits += 2)
-        text += char(strtoul(std::string(digits, 2).c_str(), nullptr, 16));
-    digits++;
-    return text;
-}
 
 struct timer {
     timer_kind kind = TIMER_KIND_COUNT;

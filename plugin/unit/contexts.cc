@@ -27,6 +27,37 @@ std::string item(item_kind kind, const std::string &text)
     return char(kind) + std::to_string(text.size()) + ':' + text;
 }
 
+context own_context(tree block)
+{
+    if (inlined_function_outer_scope_p(block)) {
+        tree origin = block_ultimate_origin(block);
+        return origin && TREE_CODE(origin) == FUNCTION_DECL ? function_context(origin) : 0;
+    }
+    for (tree variable = BLOCK_VARS(block); variable; variable = DECL_CHAIN(variable))
+        if (VAR_P(variable) && DECL_HAS_VALUE_EXPR_P(variable) && DECL_NAME(variable))
+            if (context tags = read_spelling(IDENTIFIER_POINTER(DECL_NAME(variable))))
+                return tags;
+    return 0;
+}
+
+bool has_tags(block_contexts &known, tree block)
+{
+    for (; block; block = BLOCK_CHAIN(block))
+        if (known(block) || has_tags(known, BLOCK_SUBBLOCKS(block)))
+            return true;
+    return false;
+}
+
+std::vector<std::string> path_of(const tag &inner)
+{
+    std::vector<std::string> path = inner.within;
+
+    path.push_back(inner.name);
+    return path;
+}
+
+} // namespace
+
 std::string spell(context tags)
 {
     std::string text = carrier;
@@ -67,37 +98,6 @@ context read_spelling(const char *text)
     declare_levels(order);
     return context_of(tags);
 }
-
-context own_context(tree block)
-{
-    if (inlined_function_outer_scope_p(block)) {
-        tree origin = block_ultimate_origin(block);
-        return origin && TREE_CODE(origin) == FUNCTION_DECL ? function_context(origin) : 0;
-    }
-    for (tree variable = BLOCK_VARS(block); variable; variable = DECL_CHAIN(variable))
-        if (VAR_P(variable) && DECL_HAS_VALUE_EXPR_P(variable) && DECL_NAME(variable))
-            if (context tags = read_spelling(IDENTIFIER_POINTER(DECL_NAME(variable))))
-                return tags;
-    return 0;
-}
-
-bool has_tags(block_contexts &known, tree block)
-{
-    for (; block; block = BLOCK_CHAIN(block))
-        if (known(block) || has_tags(known, BLOCK_SUBBLOCKS(block)))
-            return true;
-    return false;
-}
-
-std::vector<std::string> path_of(const tag &inner)
-{
-    std::vector<std::string> path = inner.within;
-
-    path.push_back(inner.name);
-    return path;
-}
-
-} // namespace
 
 // A block repeats the tags of its function, so the two paths may overlap.
 void enclose(tag &inner, const tag &outer)
@@ -232,6 +232,15 @@ bool has_tags(const function *fun)
     block_contexts known;
 
     return has_tags(known, DECL_INITIAL(fun->decl));
+}
+
+context inlined_under(const gimple *statement)
+{
+    tree block = gimple_block(statement);
+
+    while (block && TREE_CODE(block) == BLOCK && !inlined_function_outer_scope_p(block))
+        block = BLOCK_SUPERCONTEXT(block);
+    return block && TREE_CODE(block) == BLOCK ? block_contexts()(BLOCK_SUPERCONTEXT(block)) : 0;
 }
 
 context block_contexts::operator()(tree block)

@@ -34,6 +34,10 @@ context context_of(std::vector<tag> tags);
 const std::vector<tag> &tags_of(context tags);
 size_t context_count();
 
+// TAGS as text that means the same in any unit, and back.  Any other text has no tags.
+std::string spell(context tags);
+context read_spelling(const char *text);
+
 // The tags of INNER, and those of OUTER at other levels.
 context nest(context outer, context inner);
 
@@ -67,6 +71,9 @@ public:
 private:
     std::map<tree, context> m_known;
 };
+
+// The tags at the call that STATEMENT's own function was inlined by; none if it was not.
+context inlined_under(const gimple *statement);
 
 // Whether any code of FUN, the current function, has tags.
 bool has_tags(const function *fun);

@@ -185,7 +185,7 @@ static void end_sum(struct loader *loader, struct loaded_module *loaded,
     add_repeats(function, sum);
     if (sum->frequencies && !loader->profile->loading.has_sums) {
         entries_add_regions(loader, loaded->module, function, sum);
-        source_counts_add(loaded, function, sum);
+        source_counts_add(loader->profile, loaded, function, sum);
         values_add_fixed(loader, loaded->module, function, sum);
     }
     if (sum->frequencies && loader->profile->has_parted_tags)

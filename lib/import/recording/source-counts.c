@@ -3,10 +3,11 @@
 #include "lib/import/recording/entries.h"
 #include "lib/import/recording/line-counts.h"
 
-/* The tallies of one graph, in one thread and phase.  */
+/* The tallies of one graph, in one thread and phase and under one set of tags.  */
 struct reading_key {
     uint64_t graph;
     struct place place;
+    struct own_tags inlined_under;
 };
 
 struct gain {
@@ -24,14 +25,22 @@ struct graph_facts {
     const struct source_graph *graph;
     uint32_t copy;
     struct place place;
+    struct own_tags inlined_under;
     const int64_t *frequencies; /* Null for the zeros that list what never ran.  */
 };
 
-void source_counts_add(struct loaded_module *loaded, const struct dictionary_function *function,
+static const struct own_tags no_tags = {NO_INDEX, NO_INDEX};
+
+void source_counts_add(struct profile *profile, struct loaded_module *loaded,
+                       const struct dictionary_function *function,
                        const struct loaded_function *sum)
 {
+    const struct dictionary_unit *unit = dictionary_unit_of(&loaded->module->dictionary, function);
+
     ARRAY_EACH (tally, &function->tallies) {
-        const struct reading_key key = {tally->graph, sum->place};
+        const struct reading_key key = {
+            tally->graph, sum->place,
+            tally->context ? unit_own_tags(profile, unit, tally->context) : no_tags};
         const uint64_t amount = tally->is_measured ? sum->counters[tally->index]
                                                    : (uint64_t)sum->frequencies[tally->index];
 
@@ -69,12 +78,15 @@ static void add_fact(const struct graph_facts *facts, struct code code, uint32_t
     struct profile *profile = facts->loader->profile;
 
     facts->loader->has_source_counts = true;
-    if (value || !facts->frequencies)
-        profile_add_count(profile,
-                          loader_place_under(facts->loader, facts->place,
-                                             profile_code(profile, code),
-                                             unit_own_tags(profile, facts->unit, context)),
-                          role, value);
+    if (!value && facts->frequencies)
+        return;
+
+    struct own_tags own = unit_own_tags(profile, facts->unit, context);
+    own.all = profile_join_tags(profile, own.all, facts->inlined_under.all);
+    own.firm = profile_join_tags(profile, own.firm, facts->inlined_under.firm);
+    profile_add_count(
+        profile, loader_place_under(facts->loader, facts->place, profile_code(profile, code), own),
+        role, value);
 }
 
 static uint64_t frequency_of(const struct graph_facts *facts, uint32_t edge)
@@ -185,14 +197,17 @@ static bool add_graph(struct graph_facts *facts, const struct known_graph *known
     const struct table *tallies = &facts->loaded->tallies;
 
     facts->place = place_of(NO_INDEX, NO_INDEX, EXTENT_STACK);
+    facts->inlined_under = no_tags;
     add_facts(facts);
     ARRAY_EACH (reading, &known->readings) {
+        const struct reading_key *key = table_key(tallies, *reading);
         int64_t *frequencies =
             solve(facts->graph, table_value(tallies, *reading), &facts->loader->is_consistent);
 
         if (!frequencies)
             return false;
-        facts->place = ((const struct reading_key *)table_key(tallies, *reading))->place;
+        facts->place = key->place;
+        facts->inlined_under = key->inlined_under;
         facts->frequencies = frequencies;
         add_facts(facts);
         free(frequencies);

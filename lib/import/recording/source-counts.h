@@ -5,7 +5,8 @@
 #include "lib/import/recording/loader.h"
 
 /* Adds what FUNCTION's tallies gained in the SUM of its readings.  */
-void source_counts_add(struct loaded_module *loaded, const struct dictionary_function *function,
+void source_counts_add(struct profile *profile, struct loaded_module *loaded,
+                       const struct dictionary_function *function,
                        const struct loaded_function *sum);
 
 /* Adds the facts, once all readings are in.  False if a graph is damaged.  */
