@@ -101,10 +101,10 @@ vectorised() {
     equals "$(entries --by thread,operator --where operator=Join | sed 's/[0-9]*\///g')" "Join=1000 Join=1000"
 }
 
-@test "entries are not guessed where a caller sets the outer tag" {
+@test "entries are under the tags of a caller that they are inlined into" {
     build operators operators.c -pthread "$IN_SOURCE" -O2
     record -- ./operators 3000
-    equals "$(entries --by query,operator)" "Q1/Filter=6000 Q1/Join=2000 Q1/Scan=2"
+    equals "$(entries --by query,operator)" "-/Sort=0 Q1/Filter=6000 Q1/Join=2000 Q1/Scan=2 Q1/Sort=400"
 }
 
 # A recursion into the same tag is one entry to --latency.
