@@ -79,6 +79,7 @@ setup() {
 @test "$MACHINE: the tag register reaches shared code, and its caller's value survives" {
     build split known-split.c -O2
     record -- ./split threads >truth.json
+    contains "$(report '.notices[]')" "emulator has no perf_event_open"
     "$TAGPROF" report --by work --format json | jq -e '.totals.samples as $all
         | [.rows[] | select(.key.work).self.samples] | length == 5 and min > 0 and add / $all > 0.97'
 
