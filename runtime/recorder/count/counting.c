@@ -66,7 +66,7 @@ void counting_finish(struct counting *counting)
     if (counting->processes->hooked_births > control->births)
         output_notice(output, NOTICE_INEXACT,
                       "a thread or process was made by a raw system call, and shared its parent's "
-                      "counters");
+                      "counters; or it was killed before it ran");
     if (control->has_other_namespace)
         output_notice(
             output, NOTICE_INEXACT,
