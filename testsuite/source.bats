@@ -66,7 +66,7 @@ vectorised() {
     for ((seed = 1; seed <= ${CSMITH_SEEDS:-6}; seed++)); do
         rm -f ./*.gcda
         # With -O, a condition that a const variable decides has no branch: see doc/source-counts.md.
-        csmith --seed $seed | sed -E 's/\bconst (u?int[0-9]+_t [gl]_)/\1/' >random.c
+        csmith --seed $seed | sed -E 's/\bconst ((u?int[0-9]+_t )?[gl]_)/\1/' >random.c
         build_plain plain random.c -w -I/usr/include/csmith -O1
         timeout 1 ./plain >/dev/null || continue
         CPATH=/usr/include/csmith matches_gcov_with random.c "-O$((2 + seed % 2)) -w"

@@ -122,13 +122,16 @@ static void periodic(void)
     printf("%f\n", (double)first / (double)(now(CLOCK_THREAD_CPUTIME_ID) - start));
 }
 
+/* On a busy machine, a thread that keeps reading its CPU time is preempted as it does so, and is
+   hardly ever running at the ticks on which timers fire.  So this reads it less often than those.
+ */
 static void alternate(void)
 {
     for (int i = 0; i < 4; i++) {
         hook(i % 2 ? "odd" : "even");
         for (const long end = now(CLOCK_THREAD_CPUTIME_ID) + (i % 2 ? 300000000 : 100000000);
              now(CLOCK_THREAD_CPUTIME_ID) < end;)
-            continue;
+            spin_until(now(CLOCK_MONOTONIC) + 5000000);
     }
 }
 
