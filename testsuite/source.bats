@@ -24,6 +24,11 @@ entries() {
     report '[.rows[] | select(.count) | "\(.key | map(. // "-") | join("/"))=\(.count)"] | sort | join(" ")' "$@"
 }
 
+# With -O, a condition that a const variable decides has no branch: see doc/source-counts.md.
+random_program() {
+    csmith --seed "$1" | sed -E 's/\bconst ((u?int[0-9]+_t )?[gl]_)/\1/'
+}
+
 vectorised() {
     awk -F: '/loop vectorized/ { print $2 }' "$1" | sort -u
 }
@@ -65,12 +70,31 @@ vectorised() {
     local seed
     for ((seed = 1; seed <= ${CSMITH_SEEDS:-6}; seed++)); do
         rm -f ./*.gcda
-        # With -O, a condition that a const variable decides has no branch: see doc/source-counts.md.
-        csmith --seed $seed | sed -E 's/\bconst ((u?int[0-9]+_t )?[gl]_)/\1/' >random.c
+        random_program $seed >random.c
         build_plain plain random.c -w -I/usr/include/csmith -O1
         timeout 1 ./plain >/dev/null || continue
         CPATH=/usr/include/csmith matches_gcov_with random.c "-O$((2 + seed % 2)) -w"
     done
+}
+
+# bats test_tags=slow
+@test "a random program's lines have the same counts under each tag, however it is optimised" {
+    needs csmith
+    local seed level
+    for ((seed = 2; seed <= ${CSMITH_SEEDS:-4}; seed++)); do
+        random_program $seed | awk -v seed=$seed -v levels=3 -f "$SOURCE/testsuite/support/add-pragmas.awk" >random.c
+        build_plain plain random.c -w -I/usr/include/csmith -O1
+        timeout 1 ./plain >/dev/null || continue
+        for level in O0 O3; do
+            build random random.c -w -I/usr/include/csmith -$level "$IN_SOURCE"
+            record --no-samples -- ./random >/dev/null
+            equals "$(report .counts)" exact
+            report '.rows[] | select(.count > 0) | [(.key | to_entries[] | select(.value) | "\(.key)=\(.value)"), .count]
+                | sort | join(" ")' --by "$(report '.levels + ["line"] | join(",")')" | sort >$level
+        done
+        diff O0 O3
+    done
+    [[ -s O0 ]]
 }
 
 @test "the machine code is still counted, to the instruction" {
@@ -333,5 +357,38 @@ END
         equals "$flags $(entries --by query,line --where "line=${flags%% *}:5" | sed 's/[a-z]*\.c://g')" \
             "$flags -/5=1 100% {a|b}/5=10 Q2/5=3"
         equals "$flags $(entries --by query,op --where op=Scan --where query!=)" "$flags 100% {a|b}/Scan=1 Q2/Scan=1"
+    done
+}
+
+@test "lines next to a change of tags keep their own" {
+    cat >beside.c <<'END'
+#include <stdarg.h>
+volatile int sink;
+__attribute__((noipa)) void use(int n) { sink = n; }
+void whole(void)
+{
+#pragma tagprof tag(stage, "inner")
+    use(1);
+}
+#pragma tagprof tag(stage, "choosing")
+__attribute__((noipa)) void choose(int first, ...)
+{
+    va_list rest;
+    va_start(rest, first);
+    use(va_arg(rest, int) == 0 ? 7 : first);
+    va_end(rest);
+}
+int main(void)
+{
+    whole();
+    choose(3, 1, 0.5);
+}
+END
+    local level
+    for level in -O0 -O2; do
+        build beside beside.c $level "$IN_SOURCE"
+        record --no-samples -- ./beside
+        equals "$level $(report .counts) $(entries --by stage,function --where function=whole)" "$level exact -/whole=1"
+        equals "$level $(entries --by stage,line --where line=beside.c:14)" "$level choosing/beside.c:14=1"
     done
 }

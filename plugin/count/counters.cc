@@ -288,10 +288,11 @@ void instrument(function *fun, const counter_options &options)
 {
     arch::prepare_function();
 
-    const tally_places tallies = settle_tallies();
     const probe_sites probes = settle_probes();
     const timer_sites timers = make_timer_sites();
+    // While they are still assembly, tallies keep a turn from taking them into its sheet.
     const sheet_changes changes = find_sheet_changes();
+    const tally_places tallies = settle_tallies();
     machine_graph graph(fun, changes);
     dictionary_function described = {};
 

@@ -148,7 +148,9 @@ bool has_timer_after(gimple_stmt_iterator at)
 // Not inline assembly, nor a string instruction, nor an access that may wait for memory.
 bool is_instant(const rtx_insn *insn)
 {
-    return !asm_text(insn) && !contains_mem_rtx_p(PATTERN(insn)) && !volatile_insn_p(PATTERN(insn));
+    if (asm_text(insn))
+        return is_tally(asm_text(insn));
+    return !contains_mem_rtx_p(PATTERN(insn)) && !volatile_insn_p(PATTERN(insn));
 }
 
 } // namespace

@@ -1,11 +1,11 @@
-# Puts pragmas at random in a program of csmith's. Give it `-v seed=N`.
+# Puts pragmas at random in a program of csmith's. Give it `-v seed=N`, and `-v levels=N` for other than 5.
 
 function any_tag(level) {
     return "(" level ", \"" int(rand() * 20) "\")"
 }
 
 function any_level() {
-    return "level" int(rand() * 5)
+    return "level" int(rand() * (levels ? levels : 5))
 }
 
 BEGIN { srand(seed) }
