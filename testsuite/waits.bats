@@ -6,6 +6,8 @@ load support/helpers
 
 setup_file() {
     build "$BATS_FILE_TMPDIR/waiting" waiting.c -O2 -pthread
+    # Where a request's time is compared, it must last for many looks even if the recorder is late.
+    build "$BATS_FILE_TMPDIR/waiting-long" waiting.c -O2 -pthread -DPAUSE=500000
 }
 
 WALL='.running_ns + .runnable_ns + .blocked_ns'
@@ -36,7 +38,7 @@ ALL_KINDS="child=child lock=lock network=network pipe=pipe sleep=sleep"
 # bats test_tags=quick
 @test "each wait has its kind, its tags and its stack, and the parts add up to the wall time" {
     needs_perf
-    record --waits -- "$BATS_FILE_TMPDIR/waiting" >truth
+    record --waits -- "$BATS_FILE_TMPDIR/waiting-long" >truth
     equals "$(kinds_of_requests --where "thread=$(first_thread)")" "$ALL_KINDS"
     has_wall_times 0.2
     equals "$(report '.rows[0].key["user-line"] | sub(".*:"; "")' --by user-line --where wait=lock --metric blocked_ns)" \
@@ -98,7 +100,7 @@ ALL_KINDS="child=child lock=lock network=network pipe=pipe sleep=sleep"
 @test "where perf_event_open is denied, looks alone show the waits" {
     build_plain deny deny.c
     ./deny perf true || skip "seccomp filters are not available"
-    ./deny perf "$TAGPROF" record --waits -- "$BATS_FILE_TMPDIR/waiting" >truth
+    ./deny perf "$TAGPROF" record --waits -- "$BATS_FILE_TMPDIR/waiting-long" >truth
     equals "$(kinds_of_requests --where "thread=$(first_thread)")" "$ALL_KINDS"
     has_wall_times 0.3
 }

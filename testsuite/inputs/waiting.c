@@ -13,9 +13,9 @@
 #include <time.h>
 #include <unistd.h>
 
-enum {
-    PAUSE = 100000 /* In microseconds.  */
-};
+#ifndef PAUSE
+#define PAUSE 100000 /* In microseconds.  */
+#endif
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_barrier_t locked;
