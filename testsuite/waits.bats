@@ -65,8 +65,11 @@ ALL_KINDS="child=child lock=lock network=network pipe=pipe sleep=sleep"
     run -0 "$TAGPROF" report
     [[ $output =~ "of wall"\ +wall\ +CPU\ +runnable\ +blocked\ +lock ]]
     contains "$output" "Threads were also idle for"
-    contains "$output" "pthread_mutex_lock(&lock);"
-    [[ $output != *pthread_cond_wait* ]]
+    # The tables of CPU time may have a sample of the pool's way to sleep.
+    local waits
+    waits=$(sed -n '/^  of blocked/,/^$/p' <<<"$output")
+    contains "$waits" "pthread_mutex_lock(&lock);"
+    [[ $waits != *pthread_cond_wait* ]]
 }
 
 @test "the example server's waits are within 3 points of its own clock's, for an ordinary user" {
