@@ -1,8 +1,8 @@
 /* Writing the HTML page's cells and their amounts, in a form that compresses well.  */
 #include "lib/report/html/html.h"
-#include "lib/profile/ratios.h"
 
 #include "lib/base/units.h"
+#include "lib/profile/ratios.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -252,9 +252,8 @@ const char *event_refusal(int error)
         return "perf_event_open is denied; set kernel.perf_event_paranoid to 2 or less (1 to "
                "sample the kernel), or in a container allow that system call";
     case ENOSYS:
-        return "this kernel, sandbox or emulator has no perf_event_open; in a container, allow "
-               "that "
-               "system call";
+        return "this kernel, sandbox or emulator has no perf_event_open; in a container, "
+               "allow that system call";
     case ENOENT:
     case ENODEV:
     case EOPNOTSUPP:
