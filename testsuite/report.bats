@@ -19,7 +19,9 @@ record_branches() {
         " lost" "Counts   exact" "query > operator" calls faults.h:; do
         contains "$output" "$part"
     done
-    grep -Pzq '  Q2\n(.*    \S.*\n)*.*    Right\n' <<<"$output"
+    # Each row of the tree ends in its name, which is indented by two for each level.
+    equals "$(awk '/[^ ]  Q[12]$/ { query = $NF } /[^ ]    (Right|Sort)$/ { print query, $NF }' <<<"$output" | sort | xargs)" \
+        "Q1 Sort Q2 Right"
     [[ $output != *$'\e'* ]]
 }
 

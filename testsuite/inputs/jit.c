@@ -41,6 +41,8 @@ static void with_tags(void)
     store(emit(64, storing, sizeof storing, "beside"), 2);
     store(emit(0, storing, sizeof storing, "in its place"), 4);
     store(buffer + 64, 8);
+    /* Before the fork, after which its first write to the stack may fault too.  */
+    ((void (*)(int, void (*)(int)))emit(128, calling, sizeof calling, "caller"))(64, faults);
     if (fork() == 0) {
         buffer[256] = 0; /* Or else running the code would fault too.  */
         store(buffer, 16);
@@ -49,7 +51,6 @@ static void with_tags(void)
     wait(NULL);
     tagprof_map_code(buffer, 32, 0);
     store(buffer, 32);
-    ((void (*)(int, void (*)(int)))emit(128, calling, sizeof calling, "caller"))(64, faults);
 }
 
 static void with_map(void)
