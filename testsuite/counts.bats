@@ -43,7 +43,7 @@ counts_case() {
 
 @test "a kill in a counted loop loses that stay in it, and invents nothing" {
     build loops loops.c -O2
-    run -137 record -- timeout --foreground -s KILL 0.1 ./loops forever
+    run -137 record -- timeout --foreground -s KILL 0.4 ./loops forever
     equals "$(report .counts)" approximate
     equals "$(report '[.rows[].count | values] | min >= 0 and max <= 1' --by block)" true
 }

@@ -65,9 +65,10 @@ matches_at_each_level() {
     ((2 * compared > ${CSMITH_SEEDS:-16}))
 }
 
-# decisions_in FILE: without GCC's serial numbers of symbols, one of which goes to the plugin's notes.
+# decisions_in FILE: without GCC's serial numbers of symbols, one of which goes to the plugin's notes,
+# and without the lines of unrolled vector loops, which the plugin supplies where GCC has lost them.
 decisions_in() {
-    grep optimized: "$1" | sed -E 's,/[0-9]+,,g'
+    grep optimized: "$1" | sed -E 's,/[0-9]+,,g; s/[0-9:]+( optimized: loop unrolled)/\1/'
 }
 
 # vector_types DUMP: each function's vector variables, whose order follows their SSA numbers.

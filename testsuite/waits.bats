@@ -76,8 +76,8 @@ ALL_KINDS="child=child lock=lock network=network pipe=pipe sleep=sleep"
     build server "$SOURCE/examples/server.c" -O2 -pthread
     enter_public_folder server "$TAGPROF"
     unprivileged ./tagprof record -e cpu-clock -o /dev/null -- true || skip "perf_event_open is denied"
-    unprivileged ./tagprof record --waits -- sh -c './server; ./server; ./server' |
-        awk '{ sum[$1] += $2 / 3 } END { for (name in sum) print name, sum[name] }' >truth
+    unprivileged ./tagprof record --waits -- bash -c 'for run in {1..8}; do ./server; done' |
+        awk '{ sum[$1] += $2 / 8 } END { for (name in sum) print name, sum[name] }' >truth
     # The program cannot tell when it was woken, so its waits include those for a CPU.
     report "[.rows[] | select(.key.request)] | (map(.self | $WALL) | add) as \$all | .[]
         | \"\\(.key.request) \\(.source // \"\" | sub(\"[(].*\"; \"\")) \\(100 * (.self | $WALL) / \$all)\"" --by request,user-line |

@@ -52,17 +52,19 @@ static char *demangled(const char *symbol, int options)
 }
 
 /* GCC calls the parts of a coroutine _Z1fPZ1fvE11_Z1fv.Frame.actor and the like, after the type of
-   its frame.  This gives _Z1fv.actor, to be freed; or null for any other SYMBOL.  */
+   its frame; since GCC 15, more of the mangling may follow "Frame".  This gives _Z1fv.actor, to be
+   freed; or null for any other SYMBOL.  */
 static char *coroutine_part(const char *symbol)
 {
-    const char *end = strncmp(symbol, "_Z", 2) == 0 ? strstr(symbol, ".Frame.") : NULL;
+    const char *end = strncmp(symbol, "_Z", 2) == 0 ? strstr(symbol, ".Frame") : NULL;
+    const char *suffix = end ? strchr(end + 1, '.') : NULL;
 
-    for (const char *start = end ? end : symbol; start > symbol; start--) {
+    for (const char *start = suffix ? end : symbol; start > symbol; start--) {
         char digits[24];
         const int count = snprintf(digits, sizeof digits, "%td", end + strlen(".Frame") - start);
 
         if (start - symbol > count && memcmp(start - count, digits, (size_t)count) == 0)
-            return memory_format("%.*s%s", (int)(end - start), start, end + strlen(".Frame"));
+            return memory_format("%.*s%s", (int)(end - start), start, suffix);
     }
     return NULL;
 }

@@ -172,7 +172,7 @@ private:
             for (gimple_stmt_iterator at = gsi_start_nondebug_bb(BASIC_BLOCK_FOR_FN(cfun, index));
                  !gsi_end_p(at); gsi_next_nondebug(&at)) {
                 const gimple *statement = gsi_stmt(at);
-                if (!gimple_has_location(statement) || !gimple_block(statement) ||
+                if (!is_located(gimple_location(statement)) || !gimple_block(statement) ||
                     gimple_clobber_p(statement))
                     continue;
 

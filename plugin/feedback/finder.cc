@@ -1,5 +1,7 @@
 #include "plugin/feedback/finder.h"
 
+#include "plugin/common/blocks.h"
+
 namespace tagprof
 {
 
@@ -49,7 +51,7 @@ void note_vectorised_loops(function *fun)
                                    strncmp(IDENTIFIER_POINTER(name), "vect_", 5) == 0;
 
             // It leaves some without a location, and the whole loop may be made of those.
-            if (gimple_has_location(statement))
+            if (is_located(gimple_location(statement)))
                 last = gimple_location(statement);
             else if (is_vector)
                 gimple_set_location(statement, last);

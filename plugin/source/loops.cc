@@ -3,6 +3,8 @@
 // bounds, and vectorises the others like any reduction.
 #include "plugin/source/tally.h"
 
+#include "plugin/common/blocks.h"
+
 #include "gimple-fold.h"
 #include "tree-cfg.h"
 #include "tree-into-ssa.h"
@@ -199,7 +201,7 @@ location_t location_of(class loop *around)
         single_exit(around) ? gsi_stmt(gsi_last_nondebug_bb(single_exit(around)->src)) : nullptr;
 
     for (const gimple *statement : statements_in(around))
-        if (!test || !gimple_has_location(test))
+        if (!test || !is_located(gimple_location(test)))
             test = statement;
     return test ? gimple_location(test) : UNKNOWN_LOCATION;
 }

@@ -60,7 +60,9 @@ gasm *tally::build() const
     }
 
     gasm *statement = build_marker(text + "*/", amount);
-    gimple_set_block(statement, DECL_INITIAL(current_function_decl));
+    // It has no line.  But GCC 16's unroller drops the scope of what has no location at all.
+    gimple_set_location(statement,
+                        set_block(BUILTINS_LOCATION, DECL_INITIAL(current_function_decl)));
     return statement;
 }
 

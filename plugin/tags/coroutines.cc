@@ -92,6 +92,21 @@ unsigned index_stored_by(const gimple *statement)
                : 0;
 }
 
+// The first statement from STORE on that has the place of its co_await, or null if the user wrote
+// none.  Since GCC 14 the store itself does not, and since 15.2 it comes before await_ready.
+const gimple *await_of(const function *fun, gimple *store)
+{
+    for (gimple_stmt_iterator at = gsi_for_stmt(store); !gsi_end_p(at); gsi_next(&at)) {
+        const gimple *statement = gsi_stmt(at);
+
+        if ((gimple_assign_single_p(statement) || is_gimple_call(statement)) &&
+            !gimple_clobber_p(statement) && gimple_has_location(statement) &&
+            !is_made_for_coroutine(fun, gimple_location(statement)))
+            return statement;
+    }
+    return nullptr;
+}
+
 } // namespace
 
 void make_room_in_coroutines()
@@ -122,7 +137,7 @@ bool is_transfer(const gimple *statement)
 
 suspensions::suspensions(function *fun)
 {
-    std::map<unsigned, const gimple *> stores;
+    std::map<unsigned, const gimple *> numbered;
     std::vector<gswitch *> switches;
     basic_block block;
 
@@ -130,8 +145,12 @@ suspensions::suspensions(function *fun)
         return;
     FOR_EACH_BB_FN (block, fun) {
         for (gimple *statement : statements_of(block)) {
-            if (index_stored_by(statement) >= FIRST_AWAIT)
-                stores[index_stored_by(statement)] = statement;
+            if (index_stored_by(statement) >= FIRST_AWAIT) {
+                if (const gimple *await = await_of(fun, statement))
+                    numbered[index_stored_by(statement)] = await;
+                else
+                    last = statement;
+            }
             if (is_a<gswitch *>(statement) && switches_on_index(as_a<gswitch *>(statement)))
                 switches.push_back(as_a<gswitch *>(statement));
         }
@@ -139,20 +158,13 @@ suspensions::suspensions(function *fun)
     for (gswitch *choice : switches) {
         for (unsigned i = 1; i < gimple_switch_num_labels(choice); i++) {
             tree label = gimple_switch_label(choice, i);
-            const auto store = stores.find(TREE_INT_CST_LOW(CASE_LOW(label)) & ~1U);
+            const auto await = numbered.find(TREE_INT_CST_LOW(CASE_LOW(label)) & ~1U);
 
-            if (store != stores.end())
-                resumptions.emplace(gimple_switch_edge(fun, choice, i), store->second);
+            if (await != numbered.end()) {
+                awaits[await->second].push_back(gimple_switch_edge(fun, choice, i));
+                resumptions.emplace(gimple_switch_edge(fun, choice, i), await->second);
+            }
         }
-    }
-    for (const auto &each : stores)
-        if (gimple_location(each.second) &&
-            is_made_for_coroutine(fun, gimple_location(each.second)))
-            last = each.second;
-    for (auto each = resumptions.begin(); each != resumptions.end();) {
-        if (each->second != last)
-            awaits[each->second].push_back(const_cast<edge>(each->first));
-        each = each->second == last ? resumptions.erase(each) : std::next(each);
     }
 
     calculate_dominance_info(CDI_DOMINATORS);

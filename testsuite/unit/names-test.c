@@ -41,6 +41,14 @@ TEST(no_suffix_leaves_a_name_mangled)
     expect_text(readable_name("_Zebra.part.0"), "_Zebra.part.0");
 }
 
+TEST(the_parts_of_a_coroutine_go_by_its_name_with_each_gcc)
+{
+    expect_text(readable_name("_ZN1n1fEPZNS_1fEiE15_ZN1n1fEi.Frame.actor"),
+                "n::f(int) [clone .actor]");
+    expect_text(readable_name("_ZN1n1fEPNS_15_ZN1n1fEi.FrameE.actor.cold"),
+                "n::f(int) [clone .actor] [clone .cold]");
+}
+
 TEST(short_names_keep_only_the_scopes_and_the_name)
 {
     static const char *const cases[][2] = {
@@ -114,6 +122,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(paths_are_resolved_and_normalised),
         cmocka_unit_test(no_suffix_leaves_a_name_mangled),
+        cmocka_unit_test(the_parts_of_a_coroutine_go_by_its_name_with_each_gcc),
         cmocka_unit_test(short_names_keep_only_the_scopes_and_the_name),
         cmocka_unit_test(a_function_has_many_spellings),
         cmocka_unit_test(a_rule_names_all_scopes),

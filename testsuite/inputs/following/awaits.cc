@@ -43,6 +43,14 @@ struct hesitation : std::suspend_always {
     }
 };
 
+// The compiler can see that it never suspends.
+struct readiness : std::suspend_never {
+    static constexpr bool await_ready()
+    {
+        return true;
+    }
+};
+
 struct transfer : std::suspend_always {
     std::coroutine_handle<> *to;
 
@@ -64,6 +72,7 @@ task guarded(const char *name)
             work(2);
             tagprof_leave(tagprof_intern("op", "a"));
             co_await hesitation();
+            co_await readiness();
             leaf();
         }
     }
@@ -79,6 +88,7 @@ task with_regions()
         leaf();
         co_await std::suspend_always();
         co_await hesitation();
+        co_await readiness();
     }
 #pragma tagprof end(op)
     for (int i = 0; i < 4; i++) {
