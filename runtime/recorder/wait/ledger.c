@@ -6,6 +6,9 @@
 enum {
     CLASSES_AN_OCTAVE = 8,
     FARTHEST_CLASS = 10 * CLASSES_AN_OCTAVE, /* A very long wait is unlike a short one.  */
+    /* Waking on an idle CPU takes less, and hardly varies.  Waiting for a busy one does.  */
+    EVEN_DELAY = 100000,
+    OLDEST_SURE_WAIT = 1000000000,
     /* Short pieces are summed over slices of time, which grow with the run.  */
     SHORTEST_SLICE = 2000000,
     SLICES_A_RUN = 2000,
@@ -55,15 +58,19 @@ void ledger_find_delays(struct ledger *ledger)
     ledger->measured = ledger->pieces.count;
     if (!wakings)
         return;
-    if (!thread_scheduled_times(ledger->tid, &times)) {
-        spread_delay(latest, wakings * ledger->usual_delay);
-        return;
-    }
 
-    const uint64_t delay =
-        times.runnable > ledger->runnable ? times.runnable - ledger->runnable : 0;
-    ledger->usual_delay = (delay - spread_delay(latest, delay)) / wakings;
-    ledger->runnable += delay;
+    const bool has_sum = thread_scheduled_times(ledger->tid, &times);
+    if (has_sum) {
+        const uint64_t delay =
+            times.runnable > ledger->runnable ? times.runnable - ledger->runnable : 0;
+        ledger->usual_delay = (delay - spread_delay(latest, delay)) / wakings;
+        ledger->runnable += delay;
+    } else {
+        spread_delay(latest, wakings * ledger->usual_delay);
+    }
+    ARRAY_EACH (piece, latest)
+        piece->is_in_doubt =
+            piece->may_have_delay && (wakings > 1 || !has_sum) && ledger->usual_delay > EVEN_DELAY;
 }
 
 /* The pieces that may stand for each other.  The last two members are for the book's table.  */
@@ -74,13 +81,25 @@ struct piece_class {
     char thread_name[THREAD_NAME_SIZE];
 };
 
+static uint32_t magnitude_of(uint64_t length)
+{
+    return 1 + (uint32_t)(log2((double)length) * CLASSES_AN_OCTAVE);
+}
+
 static struct piece_class class_of(const struct time_piece *piece, struct piece_class thread)
 {
     thread.set_tags = piece->set_tags;
-    thread.magnitude =
-        piece->wait ? 1 + (uint32_t)(log2((double)(piece->wait - piece->delay)) * CLASSES_AN_OCTAVE)
-                    : 0;
+    thread.magnitude = piece->wait ? magnitude_of(piece->wait - piece->delay) : 0;
     return thread;
+}
+
+/* The book's last wait that was as long in all as PIECE.  Its end is 0 if there was none.  */
+static struct time_piece *sure_wait_like(struct ledger_book *book, const struct time_piece *piece,
+                                         struct piece_class thread)
+{
+    thread.set_tags = piece->set_tags;
+    thread.magnitude = magnitude_of(piece->wait);
+    return TABLE_GET(&book->sure, thread, struct time_piece);
 }
 
 static const struct scene *recall(const struct table *scenes, struct piece_class class,
@@ -121,6 +140,28 @@ struct stand_by {
     bool is_sought;
 };
 
+/* The scene of a piece that is like PIECE, or null.  NEAREST is a table of struct stand_by.  */
+static const struct scene *find_like(const struct ledger *ledger, struct ledger_book *book,
+                                     const struct time_piece *piece, struct piece_class thread,
+                                     struct table *nearest)
+{
+    const struct time_piece *sure =
+        piece->wait && piece->is_in_doubt ? sure_wait_like(book, piece, thread) : NULL;
+
+    if (sure && sure->end && sure->end + OLDEST_SURE_WAIT > piece->end)
+        return &sure->scene;
+
+    const struct piece_class class = class_of(piece, thread);
+    const struct scene *like = recall(&ledger->scenes, class, 0);
+    if (like)
+        return like;
+
+    struct stand_by *known = TABLE_GET(nearest, class, struct stand_by);
+    if (!known->is_sought)
+        *known = (struct stand_by){recall_nearest(ledger, book, class), true};
+    return known->scene;
+}
+
 static void fill_in_scenes(struct ledger *ledger, struct ledger_book *book)
 {
     struct table nearest = {0};
@@ -138,21 +179,17 @@ static void fill_in_scenes(struct ledger *ledger, struct ledger_book *book)
         }
     }
     ARRAY_EACH (piece, &ledger->pieces) {
-        if (piece->scene.frame && !piece->is_unique)
+        if (!piece->scene.frame) {
+            const struct scene *like = find_like(ledger, book, piece, thread, &nearest);
+
+            piece->scene = like ? (struct scene){like->frame, like->tag_set,
+                                                 piece->wait ? like->state : piece->scene.state}
+                                : (struct scene){0, piece->set_tags, piece->scene.state};
+        } else if (!piece->is_unique) {
             remember(&ledger->scenes, class_of(piece, thread), piece->scene, true);
-        if (piece->scene.frame)
-            continue;
-
-        const struct piece_class class = class_of(piece, thread);
-        struct stand_by *known = TABLE_GET(&nearest, class, struct stand_by);
-        const struct scene *like = recall(&ledger->scenes, class, 0);
-
-        if (!like && !known->is_sought)
-            *known = (struct stand_by){recall_nearest(ledger, book, class), true};
-        like = like ? like : known->scene;
-        piece->scene = like ? (struct scene){like->frame, like->tag_set,
-                                             piece->wait ? like->state : piece->scene.state}
-                            : (struct scene){0, piece->set_tags, piece->scene.state};
+        }
+        if (piece->wait && piece->scene.frame && !piece->is_unique && !piece->is_in_doubt)
+            *sure_wait_like(book, piece, thread) = *piece;
     }
     table_free(&nearest);
 }

@@ -405,6 +405,7 @@ void waits_finish(struct waits *waits, uint64_t end)
     table_free(&waits->onlooker->causes);
     free(waits->onlooker);
     table_free(&waits->book.scenes);
+    table_free(&waits->book.sure);
     table_free(&waits->by_tid);
     table_free(&waits->set_tags);
     array_free(&waits->threads);
