@@ -22,7 +22,7 @@ needs_two_cpus() {
 }
 
 record_on_hybrid() {
-    LD_PRELOAD=$BATS_FILE_TMPDIR/hybrid-pmu.so LIBPFM_ENCODE_INACTIVE=1 record "$@" -- "$EVENTS" two_cores
+    LD_PRELOAD=$BATS_FILE_TMPDIR/hybrid-pmu.so LIBPFM_ENCODE_INACTIVE=1 record --no-stacks "$@" -- "$EVENTS" two_cores
 }
 
 # with_locked_memory KB COMMAND...: runs it unprivileged, while another recorder holds the memory

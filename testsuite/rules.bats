@@ -19,8 +19,9 @@ line     *.idl       rule
 END
 }
 
+# Without stacks: distant_faults cuts some, and with those of the start they may be enough for a notice.
 has_the_tags_of_the_rules() {
-    record_faults -- ./machine
+    record_faults --no-stacks -- ./machine
     equals "$(faults_by part)" "-=234 old=2 stubs=3 young # generation=1"
     equals "$(faults_by opcode)" \
         "-=138 ADD, SUBTRACT=24 JUMP, ..., ':'=13 NEGATE=34 OP_PUSH=5 by pragma=9 default=17"
