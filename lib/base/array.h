@@ -52,6 +52,9 @@ void *array_grow(void *items, size_t count, size_t *capacity, size_t extra, size
 
 #define array_last(array) ((array)->items + (array)->count - 1)
 
+/* Just past the last item.  C allows no arithmetic on the null pointer of an empty array.  */
+#define array_end(array) ((array)->items ? (array)->items + (array)->count : NULL)
+
 #define array_sort(array, compare)                                                           \
     ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare) \
                     : (void)0)

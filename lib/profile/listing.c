@@ -411,8 +411,7 @@ static struct listed_instruction *target_of(const struct listing *listing,
 
 void listing_guess_blocks(struct listing *listing)
 {
-    const struct listed_instruction *end =
-        listing->instructions.items + listing->instructions.count;
+    const struct listed_instruction *end = array_end(&listing->instructions);
     bool is_open = false;
 
     ARRAY_EACH (listed, &listing->instructions)

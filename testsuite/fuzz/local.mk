@@ -1,5 +1,6 @@
 FUZZED_FILES = $(filter %.c %.S,$(lib_libcore_a_SOURCES) $(lib_libprofile_a_SOURCES)) \
-	tools/annotate.c tools/diff.c tools/inspect.c tools/options.c tools/report.c tools/viewing.c
+	tools/annotate.c tools/diff.c tools/inspect.c tools/options.c tools/report.c \
+	tools/terminal.c tools/viewing.c
 
 .PHONY: fuzz
 fuzz: all

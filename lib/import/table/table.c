@@ -419,7 +419,7 @@ static void read_table(struct import *import)
                                 .style.doubts_point = separator == ';'};
 
     table.heading = find_heading(&table.cells);
-    table.end = table.cells.rows.items + table.cells.rows.count;
+    table.end = array_end(&table.cells.rows);
     if (table.heading)
         read_rows(&table);
     else

@@ -36,8 +36,7 @@ static void decode(struct routine *routine)
    shows there.  It is therefore taken for the start of the next block.  */
 static void move_edge_code(struct listing *listing)
 {
-    struct listed_instruction *const end =
-        listing->instructions.items + listing->instructions.count;
+    struct listed_instruction *const end = array_end(&listing->instructions);
 
     ARRAY_EACH (branch, &listing->instructions) {
         struct listed_instruction *next = branch + 1;

@@ -21,12 +21,14 @@ static unsigned kinds_to_show(const struct time_splits *splits, size_t rows)
 {
     unsigned kinds = 0;
 
-    for (const struct time_split *split = splits->rows.items; split < splits->rows.items + rows;
-         split++)
+    for (size_t i = 0; i < rows; i++) {
+        const struct time_split *split = &splits->rows.items[i];
+
         for (enum thread_activity state = STATE_LOCK; state < STATE_COUNT; state++)
             kinds |= (unsigned)(state != STATE_IDLE && 100 * split->states[state] > split->wall &&
                                 1000 * split->wall > splits->whole.wall)
                      << state;
+    }
     return kinds;
 }
 
