@@ -63,10 +63,10 @@ void grid_add_amount(struct grid *grid, double amount, const char *unit)
 
 void grid_add_share(struct grid *grid, double part, double whole)
 {
-    const double share = 100.0 * part / whole;
+    const double share = whole > 0 ? 100.0 * part / whole : NAN;
     const enum style style = share >= 20 ? STYLE_HOT : share >= 5 ? STYLE_WARM : STYLE_PLAIN;
 
-    if (whole > 0 && !isnan(part))
+    if (!isnan(share))
         grid_add_number(grid, style, "%.1f%%", share);
     else
         grid_add_number(grid, STYLE_PLAIN, "-");

@@ -65,8 +65,9 @@ void print_time_split(const struct report *report, const key_array *keys, size_t
             grid_mark_optional(&grid, 1);
         }
     add_split_keys(&grid, report, &splits, NULL);
-    for (const struct time_split *split = splits.rows.items; split < splits.rows.items + shown;
-         split++) {
+    for (size_t i = 0; i < shown; i++) {
+        const struct time_split *split = &splits.rows.items[i];
+
         grid_add_share(&grid, split->wall, splits.whole.wall);
         add_time(&grid, split->wall);
         add_time(&grid, split->states[STATE_RUNNING]);
