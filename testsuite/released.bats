@@ -3,6 +3,7 @@
 # as that version compiled it with -O2, and its recording with `-g -e page-faults:period=1`.
 # views.data is of inputs/views.c at -O1, with `--no-samples --latency operator --embed-source views.c`.
 # values.elf and values.data are of inputs/values.c at -O2, with `counters=source` and `values`.
+# allocating.data and waiting.data are of those inputs at -O2, with `--heap` and with `--waits`.
 # bats file_tags=quick
 
 load support/helpers
@@ -26,7 +27,11 @@ has_the_tags_and_counts_of_nesting() {
     for program in "$SOURCE"/testsuite/released/*/nesting.elf; do
         install "$program" nesting
         record_faults -- ./nesting
-        contains "$(report '.notices[]')" "a tag's counts leave out the functions that it calls"
+        if [[ $program == */0.1/* ]]; then
+            contains "$(report '.notices[]')" "a tag's counts leave out the functions that it calls"
+        else
+            equals "$(calls_of distant_faults --where operator=Right)" 2
+        fi
         has_the_tags_and_counts_of_nesting
     done
 }
@@ -39,5 +44,17 @@ has_the_tags_and_counts_of_nesting() {
         equals "$(report '.rows[0].count' --by operator --where operator=Join)" 2
         contains "$("$TAGPROF" annotate quarters | tr -s ' ')" " 250 22 sink = i;"
         ! is_machine x86_64 || contains "$("$TAGPROF" annotate --asm quarters)" "taken 75.0%"
+    done
+}
+
+@test "released recordings keep their allocations and waits" {
+    local recording
+    for recording in "$SOURCE"/testsuite/released/*/allocating.data; do
+        equals "$(report '.totals | [.allocations, .allocated_bytes, .peak_bytes, .leaked_bytes] | join(" ")' \
+            --where use=producer "$recording")" "1000 100000 1000 1000"
+    done
+    for recording in "$SOURCE"/testsuite/released/*/waiting.data; do
+        # The program holds its lock for a tenth of a second.
+        equals "$(report '.totals.blocked_ns / 1e7 | round' --where request=lock --where wait=lock "$recording")" 10
     done
 }
