@@ -43,10 +43,23 @@ void spend(const char *name, long computing, long sleeping)
     kept.wall += kept.durations.back();
 }
 
+struct moment {
+    long wall;
+    long cpu;
+};
+
+moment now()
+{
+    return {read_clock(CLOCK_MONOTONIC), read_clock(CLOCK_THREAD_CPUTIME_ID)};
+}
+
+moment thrown;
+
 __attribute__((noinline)) void fail()
 {
 #pragma tagprof begin(r, "thrown from")
     spend("thrown from", 0, 20000);
+    thrown = now();
     throw 1;
 #pragma tagprof end(r)
 }
@@ -63,6 +76,10 @@ void timed()
         try {
             fail();
         } catch (int) {
+            // The throw itself is part of the region that it leaves.
+            const moment caught = now();
+            truths["thrown from"].wall += caught.wall - thrown.wall;
+            truths["thrown from"].cpu += caught.cpu - thrown.cpu;
             spend("outer", 10000, 0);
         }
     }
