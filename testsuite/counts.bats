@@ -125,6 +125,12 @@ counts_case() {
     counts_case spinning_thread 5 exact
 }
 
+@test "so are threads that have yet to run" {
+    for _ in {1..10}; do
+        counts_case newborn_threads 2 exact
+    done
+}
+
 @test "a kill, a raw fork and leaving a signal handler are marked approximate" {
     counts_case killed 4 approximate 137
     counts_case raw_fork 1 approximate

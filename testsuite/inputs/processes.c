@@ -1,6 +1,7 @@
 /* Ways of starting and ending threads and processes.  The argument names one, and each says how
    often it calls step().  */
 #include <pthread.h>
+#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <spawn.h>
@@ -91,6 +92,23 @@ static void waiting_thread(void) /* 5 */
 static void spinning_thread(void) /* 5 */
 {
     leave_thread(&together);
+}
+
+static void *keep_busy(void *unused)
+{
+    while (sched_getcpu() >= 0)
+        continue;
+    return unused;
+}
+
+/* They queue for the CPUs, so some may have yet to run when the process ends.  */
+static void newborn_threads(void) /* 2 */
+{
+    pthread_t other;
+
+    steps(2);
+    for (int i = 0; i < 32; i++)
+        pthread_create(&other, NULL, keep_busy, NULL);
 }
 
 static void seven(void) /* 7 */
@@ -269,23 +287,16 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(two_threads),
-                 CASE(many_threads),
-                 CASE(waiting_thread),
-                 CASE(spinning_thread),
-                 CASE(seven),
-                 CASE(children),
-                 CASE(raw_fork),
-                 CASE(deep_exit),
-                 CASE(long_jump),
+    } cases[] = {CASE(two_threads),       CASE(many_threads),
+                 CASE(waiting_thread),    CASE(spinning_thread),
+                 CASE(newborn_threads),   CASE(seven),
+                 CASE(children),          CASE(raw_fork),
+                 CASE(deep_exit),         CASE(long_jump),
                  CASE(coroutines),
 
-                 CASE(jump_from_handler),
-                 CASE(killed),
-                 CASE(cancelled),
-                 CASE(thread_exit_in_handler),
-                 CASE(daemon_like),
-                 CASE(outlives_recorder)};
+                 CASE(jump_from_handler), CASE(killed),
+                 CASE(cancelled),         CASE(thread_exit_in_handler),
+                 CASE(daemon_like),       CASE(outlives_recorder)};
 
     self = arguments[0];
     for (size_t i = 0; count > 1 && i < sizeof cases / sizeof *cases; i++) {

@@ -213,9 +213,8 @@ static bool is_leaving_handler(const struct process *process, const struct call_
 
     if (!MACHINE_SEES_SIGNAL_RETURN || !process->program || !first->interrupted)
         return false;
-    ARRAY_EACH (annex, &process->program->hook_annexes)
-        if (first->pc - *annex < HOOK_ANNEX_SIZE)
-            return !machine_is_in_system_call(copy->state.registers, true);
+    if (process_is_in_hook(process, first->pc))
+        return !machine_is_in_system_call(copy->state.registers, true);
     return frame_rule_at(first->module, first->address)->kind == RULE_SIGNAL;
 }
 

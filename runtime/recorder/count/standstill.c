@@ -141,6 +141,13 @@ static bool let_go_on(struct target *asker)
     return true;
 }
 
+/* If it ended there, unseen by the agent, it would look like one from a raw system call.  */
+static bool is_being_born(const struct target *target, pid_t tid, const struct stack_copy *copy)
+{
+    return process_is_in_hook(target->process, copy->state.registers[MACHINE_PC]) &&
+           session_slab_of_thread(target->session, target->asker.process, tid) == NO_INDEX;
+}
+
 /* Sets *HAS_RUN if the thread had to be moved on.  */
 static bool measure_thread(struct standstill *still, struct halted_thread *thread, bool *has_run)
 {
@@ -155,8 +162,10 @@ static bool measure_thread(struct standstill *still, struct halted_thread *threa
             is_measured = measure_asker(still, thread->tid, asker.message);
             break;
         }
-        is_measured = thread->stop == THREAD_GONE || (thread_read(thread, &copy, &bytes) &&
-                                                      measure_copy(still, thread->tid, &copy));
+        is_measured =
+            thread->stop == THREAD_GONE || (thread_read(thread, &copy, &bytes) &&
+                                            !is_being_born(still->target, thread->tid, &copy) &&
+                                            measure_copy(still, thread->tid, &copy));
         if (!is_measured && !thread_nudge(thread, tries))
             break;
         *has_run |= !is_measured;

@@ -76,6 +76,15 @@ bool process_is_in_agent(const struct process *process, uint64_t address)
            address - process->program->agent < AGENT_SIZE;
 }
 
+bool process_is_in_hook(const struct process *process, uint64_t address)
+{
+    if (process->program)
+        ARRAY_EACH (annex, &process->program->hook_annexes)
+            if (address - *annex < HOOK_ANNEX_SIZE)
+                return true;
+    return false;
+}
+
 /* The kernel does not report unmapping, so a mapping lasts until another covers it.  */
 static void add_mapping(struct process *process, struct mapping added)
 {

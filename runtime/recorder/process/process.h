@@ -160,6 +160,9 @@ const struct stand_in *process_stand_in(const struct process *process, uint64_t 
 /* Whether ADDRESS is in the agent, or in the code that leads to it from timers.  */
 bool process_is_in_agent(const struct process *process, uint64_t address);
 
+/* Whether it is in the code that leads there from the system calls of threads and signals.  */
+bool process_is_in_hook(const struct process *process, uint64_t address);
+
 static inline bool process_is_paused(const struct processes *processes,
                                      const struct process *process)
 {
