@@ -68,8 +68,10 @@ survives() {
     equals "$(calls_of step) $(report .counts)" "1115 exact"
 }
 
-@test "memory follows the live threads" {
+@test "memory follows the live threads, even if the recorder is held up" {
     survives passing_threads 0 exact
+    equals "$(record -- "$BATS_FILE_TMPDIR/hazards" late_recorder) $(report .counts)" "bounded exact"
+    equals "$(record --heap -- "$BATS_FILE_TMPDIR/hazards" late_recorder) $(report .counts)" "bounded exact"
 }
 
 @test "samples in malloc, dlopen and backtrace, and beside waits and SIGPROF, disturb nothing" {

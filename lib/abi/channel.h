@@ -203,6 +203,7 @@ enum {
     REQUEST_ROOM,    /* For more sheets.  ADDRESS is 1 if it has none left; see enum room.  */
     REQUEST_OFFSETS, /* It changes sheets so often that moving its base is too slow.  */
     REQUEST_TAGS,    /* Answer with the nearest tags in its stack, or 0 if they are unknown.  */
+    REQUEST_PAUSE,   /* For nothing: the recorder recycles the slabs before this one on its way.  */
 };
 
 enum room {

@@ -9,9 +9,11 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-/* So many claims past the last, it is worth waking the recorder to recycle some.  */
 enum {
+    /* So many slabs past the last, it is worth waking the recorder to recycle some; and so many,
+       waiting for it.  */
     RECYCLING_INTERVAL = 64,
+    PAUSE_INTERVAL = 4 * RECYCLING_INTERVAL,
     SPARE_COUNTERS = 32768, /* In a slab that is trimmed, for the libraries to come.  */
 };
 
@@ -23,6 +25,8 @@ static struct hole {
     uint16_t start;
     uint16_t end;
 } holes[SLAB_LIMIT];
+
+static bool is_pause_due;
 
 bool recorder_listens(void)
 {
@@ -66,6 +70,8 @@ static uint32_t claim_entry(long tid)
         entry->sheets = entry->capacity = 0;
         if (slab % RECYCLING_INTERVAL == RECYCLING_INTERVAL - 1)
             ring_doorbell();
+        if (slab % PAUSE_INTERVAL == PAUSE_INTERVAL - 1)
+            __atomic_store_n(&is_pause_due, true, __ATOMIC_RELAXED);
         return slab;
     }
     return NO_SLAB;
@@ -267,6 +273,12 @@ void take_slab(void)
     }
     if (failed(base) || !machine_set_base(base))
         next_number(&agent.control->slabless);
+}
+
+void keep_pace_with_recorder(const uint64_t *registers)
+{
+    if (__atomic_exchange_n(&is_pause_due, false, __ATOMIC_RELAXED) && is_known_process())
+        ask_recorder(REQUEST_PAUSE, registers);
 }
 
 void leave_thread_name(void)

@@ -133,6 +133,24 @@ static void passing_threads(void) /* 0 */
     puts(address_space() - before < 16L << 30 ? "bounded" : "unbounded");
 }
 
+static void *continue_parent(void *unused)
+{
+    sleep(1);
+    kill(getppid(), SIGCONT);
+    return unused;
+}
+
+/* Only for a program whose parent is the recorder.  */
+static void late_recorder(void) /* 0 */
+{
+    pthread_t thread;
+
+    pthread_create(&thread, NULL, continue_parent, NULL);
+    kill(getppid(), SIGSTOP);
+    passing_threads();
+    pthread_join(thread, NULL);
+}
+
 static void *take_locks(void *unused)
 {
     void *frames[16];
@@ -249,6 +267,7 @@ int main(int count, char **arguments)
                  {"alternate_stack", alternate_stack},
                  {"in_parallel", in_parallel},
                  {"passing_threads", passing_threads},
+                 {"late_recorder", late_recorder},
                  {"in_the_library", in_the_library},
                  {"waits", waits},
                  {"around_main", around_main}};

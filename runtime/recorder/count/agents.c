@@ -223,7 +223,7 @@ static void serve(struct agents *agents, struct target *target)
         close_last_window(agents->counting, target);
         agents->halted_at = monotonic_time();
         break;
-    default: /* From a module built by a later release.  */
+    default: /* REQUEST_PAUSE, or one from a module built by a later release.  */
         break;
     }
 }
