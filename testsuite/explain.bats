@@ -82,12 +82,22 @@ VERDICT='[.bottleneck, (.accesses | map(.pattern) | sort[])] | join(" ")'
     run_loop walk --memory
     equals "$(loop_in walk '.accesses[0] | "\(.pattern) \(.stride)"')" "chase 64"
     equals "$(loop_in walk '.estimated_misses.TLB <= .rounds / 60')" true
+    # The order of the addresses tells, where a random list would take only twice as long.
+    run_loop walk --memory -F 10000
+    jq --argjson ns "$(loop_in walk '.measured_ns / .rounds')" \
+        '(.caches[], .tlb).miss_ns.dependent = $ns / 2' "$SOURCE/testsuite/released/0.1/machine.json" >quick.json
+    equals "$(loop_in walk '.accesses[0].stride' --machine quick.json)" 64
 }
 
 @test "calls through a pointer are blamed only if they go at random, and their table is not" {
     run_loop dispatch
     equals "$(explained 'first(.loops[] | select(.is_loop | not)) | "\(.bottleneck) \(.advice[:23])"')" "mispredictions Calls through a pointer"
     equals "$(loop_in dispatch '.accesses | map(.pattern) | join(" ")' --limit 20)" sequential
+    # On a core that takes far longer over each than its machine file says.
+    jq --argjson ns "$(explained 'first(.loops[] | select(.is_loop | not)) | .measured_ns / .rounds')" \
+        '.branch.penalty_ns = 0.4 * $ns' "$SOURCE/testsuite/released/0.1/machine.json" >quick.json
+    equals "$(explained 'first(.loops[] | select(.is_loop | not)) | "\(.bottleneck) \(.estimated_mispredictions <= .rounds)"' \
+        --machine quick.json)" "mispredictions true"
     run_loop dispatch-sorted
     equals "$(explained '.total | .estimated_ns.mispredictions < .measured_ns / 5')" true
 }

@@ -63,6 +63,8 @@ struct data_use {
     bool follows;     /* Another use sweeps the same data, a little ahead.  */
     uint32_t feeder;  /* The use that loads its cursors.  */
     number_array addresses;
+    double grain;      /* The largest number that divides their distances.  */
+    bool goes_one_way; /* They mostly rise, or mostly fall, in the course of time.  */
 };
 
 struct branch_use {

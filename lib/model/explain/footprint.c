@@ -5,6 +5,7 @@
 
 enum {
     FEWEST_ADDRESSES = 8,
+    FEWEST_FOR_ORDER = 32,
     FARTHEST_AHEAD = 8, /* As in the recorder, which looks so far for an access.  */
     WIDE_GAP = 16,      /* Times the usual one.  */
     SMALLEST_HOLE = 4096,
@@ -62,6 +63,17 @@ static double common_step(const number_array *addresses)
     return (double)step;
 }
 
+/* Whether ADDRESSES, in order of time, go one way three times out of four.  Random ones go up as
+   often as down, and this is five standard deviations from that at least.  */
+static bool go_one_way(const number_array *addresses)
+{
+    double drift = 0;
+
+    for (size_t i = 1; i < addresses->count; i++)
+        drift += COMPARE(addresses->items[i], addresses->items[i - 1]);
+    return addresses->count >= FEWEST_FOR_ORDER && fabs(drift) > (double)addresses->count / 2;
+}
+
 /* The rounds that a LOOP makes each time; 0 without counts.  */
 static double trips_of(const struct routine *routine, uint32_t loop)
 {
@@ -110,16 +122,16 @@ static void size_up(const struct routine *routine, uint32_t loop, struct data_us
     use->is_sampled = use->addresses.count >= FEWEST_ADDRESSES;
     if (!use->is_sampled)
         return;
+    use->goes_one_way = go_one_way(&use->addresses);
     array_sort(&use->addresses, array_compare_keys);
+    use->grain = common_step(&use->addresses);
 
     const double spread = spread_of(&use->addresses) + use->width;
     if (use->walk == WALK_STRIDED && use->stride == 0) {
-        const double step = common_step(&use->addresses);
-
         /* Passes that start in different places, as down the columns of a matrix, share no step. */
-        use->stride = trips > 0 && step <= use->width && spread / trips > 2 * use->width
+        use->stride = trips > 0 && use->grain <= use->width && spread / trips > 2 * use->width
                           ? row_length(routine, loop, use, spread / trips)
-                          : step;
+                          : use->grain;
         use->footprint = trips * use->stride;
         use->walk = use->stride <= 2 * use->width ? WALK_SEQUENTIAL : use->walk;
     }

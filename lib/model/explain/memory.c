@@ -59,17 +59,19 @@ static tagprof_pattern *pattern_of(const struct data_use *use, struct tagprof_ba
                                 tagprof_pattern_new(&basic, NULL));
 }
 
-/* Gives a stride to each chain that covers its data in one pass.  Returns whether any did.  */
-static bool put_chains_in_order(struct stretch *stretch, double line)
+/* Gives a stride to each chain that covers its data in one pass, if the loop IS_TOO_FAST for a
+   random one or its samples go one way.  Returns whether any did.  */
+static bool put_chains_in_order(struct stretch *stretch, double line, bool is_too_fast)
 {
     bool has_any = false;
 
     ARRAY_EACH (use, &stretch->uses) {
         const double stride = use->footprint * stretch->entries / fmax(1, use->steps);
+        const double grain = fmax(sizeof(void *), use->grain);
 
         if (use->walk == WALK_CHASE && use->is_sampled && use->stride == 0 && stride > 0 &&
-            stride <= 4 * line) {
-            use->stride = sizeof(void *) * fmax(1, round(stride / sizeof(void *)));
+            stride <= 4 * line && (is_too_fast || use->goes_one_way)) {
+            use->stride = grain * fmax(1, round(stride / grain));
             has_any = true;
         }
     }
@@ -124,7 +126,8 @@ double memory_time(struct stretch *stretch, const tagprof_machine *machine, doub
     const double most = stretch->is_counted ? TOO_SLOW * stretch->breakdown.ns : INFINITY;
     double ns = modelled_time(stretch, machine, instructions);
 
-    if (ns > most && put_chains_in_order(stretch, machine->levels->line))
+    if (stretch->is_counted && ns > stretch->breakdown.ns &&
+        put_chains_in_order(stretch, machine->levels->line, ns > most))
         ns = modelled_time(stretch, machine, instructions);
     stretch->breakdown.lacks_misses |= ns > most;
     return ns;

@@ -16,6 +16,9 @@ enum {
 /* Of the penalty, what must be seen for each arrival.  */
 #define LEAST_WAIT 0.35
 
+/* And what may be: the target has to be loaded first, and the core may be slower than the model. */
+#define LONGEST_WAIT 4
+
 /* The step that loads where a BLOCK's computed jump or call, at INDEX, goes; or NO_INDEX.  */
 static uint32_t load_of_target(const struct routine *routine, const struct block *block,
                                size_t index)
@@ -102,13 +105,16 @@ static void blame(struct stretch *stretch, const struct arrivals *arrivals, doub
     if (if_random <= 0 || arrivals->runs > 2 * calls || arrivals->wait <= LEAST_WAIT * if_random)
         return;
 
-    const double wanted = fmin(if_random, arrivals->wait);
+    const double wanted = fmin(LONGEST_WAIT * if_random, arrivals->wait);
     double ns = take(breakdown, CAUSE_UNEXPLAINED, wanted);
     ns += take(breakdown, CAUSE_INSTRUCTIONS, wanted - ns);
+
+    const double mispredictions = fmin(ns / penalty, arrivals->runs);
     breakdown->causes[CAUSE_MISPREDICTIONS] += ns;
-    breakdown->mispredictions += ns / penalty;
-    array_push(&stretch->branches, {stretch->code, arrivals->runs, .has_many_ways = true,
-                                    .is_call = is_call, .mispredictions = ns / penalty, .ns = ns});
+    breakdown->mispredictions += mispredictions;
+    array_push(&stretch->branches,
+               {stretch->code, arrivals->runs, .has_many_ways = true, .is_call = is_call,
+                .mispredictions = mispredictions, .ns = ns});
 }
 
 void blame_pointer_calls(struct stretch *stretch, const tagprof_machine *machine, double calls)
