@@ -207,6 +207,8 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/sample/ring.h \
 	runtime/recorder/sample/sampler.c \
 	runtime/recorder/sample/sampler.h \
+	runtime/recorder/sample/spooler.c \
+	runtime/recorder/sample/spooler.h \
 	runtime/recorder/sample/stack-tags.c \
 	runtime/recorder/sample/stack-tags.h \
 	runtime/recorder/sample/teams.c \

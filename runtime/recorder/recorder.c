@@ -104,20 +104,17 @@ static void await_work(struct recorder *recorder, struct pollfd *watched, size_t
 
 void recorder_attend(struct recorder *recorder)
 {
-    ARRAY(struct pollfd) watched = {0};
+    struct pollfd watched[] = {{recorder->launch.signals, POLLIN, 0},
+                               {recorder->session.doorbell, POLLIN, 0},
+                               {spooler_expect(&recorder->sampler.spooler), POLLIN, 0}};
 
     agents_attend(&recorder->agents);
     timekeeper_attend(&recorder->timekeeper);
     recorder_checkpoint(recorder);
-    array_push(&watched, {recorder->launch.signals, POLLIN, 0});
-    array_push(&watched, {recorder->session.doorbell, POLLIN, 0});
-    ARRAY_EACH (cpu, &recorder->sampler.cpus)
-        array_push(&watched, {cpu->descriptor, POLLIN, 0});
-    await_work(recorder, watched.items, watched.count);
+    await_work(recorder, watched, COUNT_OF(watched));
     /* The command may have ended, and is about to be waited for.  */
-    if (watched.items[0].revents && recorder->launch.pid)
+    if (watched[0].revents && recorder->launch.pid)
         timekeeper_look_at(&recorder->timekeeper, recorder->launch.pid, recorder->launch.pid);
-    array_free(&watched);
 }
 
 static uint64_t since(uint64_t now, uint64_t before)

@@ -87,7 +87,7 @@ TEST(lost_and_throttled_records_are_counted_across_the_ring_end)
     assert_int_equal(sampler.lost, 50 * 50); /* The odd numbers below 100.  */
     assert_int_equal(sampler.throttled, 50);
     assert_int_equal(page.data_tail, page.data_head);
-    array_free(&sampler.cpus.items[0].ring.joined);
+    ring_free(&sampler.cpus.items[0].ring);
     array_free(&sampler.cpus);
 }
 
@@ -120,8 +120,8 @@ static void *wait_then_start_child(void *tid)
     return make_faults(NULL);
 }
 
-/* Empties the rings, and gives the number of threads that had at least FAULTS samples.  */
-static unsigned count_faulting_threads(struct sampler *sampler)
+/* Empties the rings, and gives the number of threads that had at least LEAST samples.  */
+static unsigned count_faulting_threads(struct sampler *sampler, unsigned least)
 {
     struct table samples = {0};
     unsigned threads = 0;
@@ -130,7 +130,7 @@ static unsigned count_faulting_threads(struct sampler *sampler)
         for (const struct perf_event_header *header; (header = ring_peek(&cpu->ring));) {
             uint32_t tid = ((const uint32_t *)header)[5];
             threads += header->type == PERF_RECORD_SAMPLE &&
-                       ++*TABLE_GET(&samples, tid, unsigned) == FAULTS;
+                       ++*TABLE_GET(&samples, tid, unsigned) == least;
             ring_drop(&cpu->ring);
         }
     }
@@ -161,8 +161,66 @@ TEST(attaching_follows_running_threads_and_their_children)
     pthread_barrier_wait(&barrier);
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
-    assert_int_equal(count_faulting_threads(&sampler), 2 * THREADS);
+    assert_int_equal(count_faulting_threads(&sampler, FAULTS), 2 * THREADS);
     sampler_close(&sampler);
+}
+
+struct flood {
+    struct sampler sampler;
+    uint32_t tid;
+    unsigned faults;
+};
+
+/* Gives up after ten seconds.  */
+static bool await_half_empty_rings(const struct sampler *sampler)
+{
+    ARRAY_EACH (cpu, &sampler->cpus) {
+        const volatile struct perf_event_mmap_page *page = cpu->ring.page;
+
+        for (int waits = 0; page->data_head - page->data_tail > cpu->ring.size / 2; usleep(1000))
+            if (++waits == 10000)
+                return false;
+    }
+    return true;
+}
+
+static void *flood_rings(void *state)
+{
+    struct flood *flood = state;
+
+    flood->tid = (uint32_t)gettid();
+    pthread_barrier_wait(&barrier);
+    pthread_barrier_wait(&barrier);
+    for (unsigned i = 0; i < flood->faults && await_half_empty_rings(&flood->sampler); i += FAULTS)
+        make_faults(NULL);
+    return NULL;
+}
+
+TEST(samples_that_would_fill_the_rings_wait_for_a_busy_recorder)
+{
+    struct event faults = encoded("page-faults:period=1");
+    struct flood flood = {0};
+    struct failure failure;
+    pthread_t thread;
+
+    if (!event_is_available(&faults, &(struct failure){0}))
+        skip();
+    pthread_barrier_init(&barrier, NULL, 2);
+    pthread_create(&thread, NULL, flood_rings, &flood);
+    pthread_barrier_wait(&barrier);
+    assert_true(sampler_attach(&flood.sampler, &(event_array){&faults, 1, 1},
+                               &(index_array){&flood.tid, 1, 1}, &failure));
+
+    const size_t room = flood.sampler.cpus.items[0].ring.size / STACK_COPY;
+    flood.faults = 3 * (unsigned)room;
+    pthread_barrier_wait(&barrier);
+    pthread_join(thread, NULL);
+
+    const unsigned complete = count_faulting_threads(&flood.sampler, flood.faults);
+    sampler_close(&flood.sampler);
+    if (room / 4 < FAULTS) /* There is too little locked memory for one round.  */
+        skip();
+    assert_int_equal(complete, 1);
 }
 
 int main(void)
@@ -171,6 +229,7 @@ int main(void)
         cmocka_unit_test(event_names_are_encoded),
         cmocka_unit_test(periods_are_fixed_and_longer_for_commoner_events),
         cmocka_unit_test(attaching_follows_running_threads_and_their_children),
+        cmocka_unit_test(samples_that_would_fill_the_rings_wait_for_a_busy_recorder),
         cmocka_unit_test(lost_and_throttled_records_are_counted_across_the_ring_end),
     };
 

@@ -1,5 +1,5 @@
 /* Reading the records in the sampler's rings.  Their layout follows from the fields that
-   events.c asks for; see perf_event_open(2).  */
+   events.c asks for; see perf_event_open(2), and ring.h for the end of a sample.  */
 #include "runtime/recorder/sample/sampler.h"
 
 #include "runtime/recorder/arch/arch.h"
@@ -69,10 +69,9 @@ static void handle_sample(struct sampler *sampler, struct cursor *in, bool is_in
         registers[i] = get_native(in, 8);
     arch_order_sampled_registers(registers, sample.stack.state.registers);
 
-    struct cursor stack = get_bytes(in, get_native(in, 8));
-    uint64_t filled = stack.left ? get_native(in, 8) : 0;
+    const struct cursor stack = get_bytes(in, get_native(in, 8));
     sample.stack.bytes = stack.next;
-    sample.stack.state.stack_size = filled < stack.left ? filled : stack.left;
+    sample.stack.state.stack_size = stack.left;
     if (sample.event && !in->damaged)
         extend_copies(sampler, &sample, attribute_sample(sampler->attributor, &sample));
 }

@@ -56,9 +56,10 @@ static int open_rings_of_size(struct sampler *sampler, size_t size)
             close(descriptor);
             return ENOMEM;
         }
-        array_push(
-            &sampler->cpus,
-            {cpu, descriptor, {.page = (void *)memory, .data = memory + page, .size = size}});
+        array_push(&sampler->cpus, {cpu,
+                                    descriptor,
+                                    {(void *)memory, memory + page, size, sampler->with_stacks,
+                                     .lock = PTHREAD_MUTEX_INITIALIZER}});
     }
     return 0;
 }
@@ -148,7 +149,9 @@ static bool follow_threads(struct sampler *sampler, const event_array *events,
                           : (struct copy_sizes){STACK_COPY, STACK_COPY};
     ARRAY_EACH (tid, threads)
         opened = opened && follow_thread(sampler, events, (pid_t)*tid, start, failure);
-    if (!opened)
+    if (opened)
+        spooler_start(&sampler->spooler, &sampler->cpus);
+    else
         sampler_close(sampler);
     return opened;
 }
@@ -267,13 +270,14 @@ void sampler_finish(struct sampler *sampler, const event_array *events, double u
 
 void sampler_close(struct sampler *sampler)
 {
+    spooler_stop(&sampler->spooler);
     ARRAY_EACH (source, &sampler->sources)
         close(source->descriptor);
     ARRAY_EACH (cpu, &sampler->cpus) {
         munmap(cpu->ring.page,
                (size_t)(cpu->ring.data - (uint8_t *)cpu->ring.page) + cpu->ring.size);
         close(cpu->descriptor);
-        array_free(&cpu->ring.joined);
+        ring_free(&cpu->ring);
     }
     array_free(&sampler->cpus);
     array_free(&sampler->sources);

@@ -6,13 +6,7 @@
 #include "runtime/recorder/control/session.h"
 #include "runtime/recorder/sample/attribute.h"
 #include "runtime/recorder/sample/copy-size.h"
-#include "runtime/recorder/sample/ring.h"
-
-struct sampled_cpu {
-    int number;
-    int descriptor; /* Readable when the ring has a few samples.  */
-    struct ring ring;
-};
+#include "runtime/recorder/sample/spooler.h"
 
 struct event_source {
     int descriptor;
@@ -24,7 +18,8 @@ struct sampler {
     struct attributor *attributor;
     bool with_stacks; /* Whole ones.  Without, a copy need only reach the tags.  */
     bool with_switches;
-    ARRAY(struct sampled_cpu) cpus;
+    cpu_array cpus;
+    struct spooler spooler;
     ARRAY(struct event_source) sources;
     struct table events; /* The recording's number for each of the kernel's ids.  */
     struct copy_sizes copies;
