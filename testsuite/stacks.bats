@@ -106,6 +106,38 @@ needs_large_rings() {
     equals "$(report .cut_stacks tagprof.data db:1)" $((2 * cut))
 }
 
+@test "the kernel's time has whole stacks in fork, and on the way back from a signal's handler" {
+    needs_perf
+    record -e cpu-clock:k -o /dev/null -- true || skip "the kernel cannot be sampled"
+    cat >kernel.c <<'END'
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+static void handler(int signal) {}
+__attribute__((noipa)) void spawn(void) { if (!fork()) _exit(0); wait(0); }
+__attribute__((noipa)) void notify(void) { raise(SIGUSR1); __asm__(""); }
+char *volatile memory;
+int main(void)
+{
+    signal(SIGUSR1, handler);
+    for (int i = 0; i < 300000; i++) notify();
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    memset(memory = malloc(100 << 20), 1, 100 << 20);
+    for (int i = 0; i < 200; i++) spawn();
+}
+END
+    build kernel kernel.c -O2
+    record -e cpu-clock:k -- ./kernel
+    "$TAGPROF" report --format folded | awk '
+        /;main;spawn;(.*;)?_*[Ff]ork;\[kernel\] / { forks += $NF }
+        /;main;notify;.*;__restore_rt;\[kernel\] / { returns += $NF }
+        /^\[cut\]/ { cut += $NF }
+        END { print forks, returns, cut; exit !(forks >= 10 && returns >= 5 && cut * 10 < forks + returns) }'
+}
+
 @test "the stack of a coroutine is whole at its own start" {
     build stacks stacks.c -pthread -O2
     faults_have "stage=outer;work" coroutine

@@ -98,6 +98,55 @@ steps_seen() {
     equals "$(steps_seen "1 3" --cgroup group)" "1010 exact"
 }
 
+@test "libraries and tags that come while the recorder leaves are not missed" {
+    cat >busy.c <<'END'
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <tagprof.h>
+#include <unistd.h>
+__attribute__((noipa)) void step(void) { __asm__(""); }
+static tagprof_tag tags[2][1000];
+static void change_tags(void)
+{
+    char name[20];
+    for (int i = 0; i < 2000; i++)
+        tags[i % 2][i / 2] = tagprof_intern(i % 2 ? "user" : "query", (sprintf(name, "%d", i), name));
+    for (unsigned i = 0;; i++) {
+        tagprof_enter(tags[0][i % 1000]), tagprof_enter(tags[1][i / 1000 % 1000]);
+        step();
+        tagprof_leave(tags[1][i / 1000 % 1000]), tagprof_leave(tags[0][i % 1000]);
+        if (i % 50 == 0) usleep(1);
+    }
+}
+int main(void)
+{
+    char path[40];
+    for (int child = 0; child < 6; child++) {
+        if (fork()) continue;
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (child % 2) change_tags();
+        for (int i = 0;; i++) dlclose(dlopen((sprintf(path, "./%d.so", i % 300), path), RTLD_NOW));
+    }
+    dprintf(1, "ready\n");
+    pause();
+}
+END
+    local number
+    echo 'int twice(int n) { return 2 * n; }' >library.c
+    build 0.so library.c -shared -fPIC
+    for number in {1..299}; do cp 0.so "$number.so"; done
+    build busy busy.c -O2
+    ./busy >said 3>&- &
+    STRAYS=($!)
+    eventually has_lines 1
+    for _ in 1 2 3; do
+        record --no-samples -p "${STRAYS[0]}" --duration 0.05
+        equals "$(report '[.counts, .notices[]] | join("; ")')" exact
+    done
+}
+
 @test "the tags of processes that have ended do not fill a level for a later recording" {
     cat >server.c <<'END'
 #include <signal.h>

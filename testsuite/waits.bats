@@ -58,6 +58,23 @@ ALL_KINDS="child=child lock=lock network=network pipe=pipe sleep=sleep"
     done
 }
 
+@test "a wait in vfork has its tag and its stack" {
+    needs_perf
+    cat >spawn.c <<'END'
+#include <unistd.h>
+__attribute__((noipa)) void spawn(void) { if (!vfork()) usleep(500000), _exit(0); }
+int main(void)
+{
+#pragma tagprof tag(request, "spawn")
+    spawn();
+}
+END
+    build spawn spawn.c -O2
+    record --waits -- ./spawn
+    "$TAGPROF" report --format folded --metric blocked_ns | tee /dev/stderr |
+        grep -E '^request=spawn;_start;.*;main;spawn;_*vfork [0-9]{9}$'
+}
+
 @test "a pool that has no work is idle, and is kept out of the tables of waits" {
     needs_perf
     record --waits -- "$BATS_FILE_TMPDIR/waiting" >truth

@@ -148,7 +148,7 @@ static void settle_without_sheets(enum settling reason, const struct site_state 
         machine_set_base(0);
         start_head((void *)agent.fallback, NO_SLAB); /* A recorder clears it as it leaves.  */
     }
-    if (reason == SETTLE_TURN && recorder_listens())
+    if (reason == SETTLE_TURN)
         give_up_tags(NULL, site->tags);
 }
 

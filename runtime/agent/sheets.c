@@ -73,6 +73,9 @@ static void give_up_tag(uint32_t tag)
 
 void give_up_tags(const struct sheets *sheets, uint64_t tags)
 {
+    /* A recorder that is leaving grants no room, and has all the counts that it will use.  */
+    if (!recorder_listens())
+        return;
     for (uint32_t level = 0; level < REGISTER_LEVELS; level++)
         give_up_tag(level << FIELD_BITS | field_of(tags, level));
     if (sheets)

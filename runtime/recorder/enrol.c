@@ -135,10 +135,24 @@ static bool enrol(struct recorder *recorder, pid_t pid, index_array *next, struc
     return attached;
 }
 
+/* Serves the processes that are enrolled, unless that has had more time than enrolling the rest.
+   Busy ones could otherwise keep the recorder from those for seconds.  */
+static void attend_in_turn(struct recorder *recorder, uint64_t *due)
+{
+    const uint64_t start = monotonic_time();
+
+    if (start < *due)
+        return;
+    agents_attend(&recorder->agents);
+    *due = 2 * monotonic_time() - start;
+}
+
 /* Parents come before their children.  The first NAMED of the QUEUE must not fail.  */
 static bool enrol_queue(struct recorder *recorder, index_array *queue, size_t named,
                         struct failure *failure)
 {
+    uint64_t due = 0;
+
     for (size_t i = 0; i < queue->count; i++) {
         const pid_t pid = (pid_t)queue->items[i];
 
@@ -146,7 +160,7 @@ static bool enrol_queue(struct recorder *recorder, index_array *queue, size_t na
             continue;
         array_push(&recorder->enrolled, (uint32_t)pid);
         if (enrol(recorder, pid, queue, failure))
-            agents_attend(&recorder->agents);
+            attend_in_turn(recorder, &due);
         else if (i < named)
             return FAIL(failure, "cannot attach to process %d: %s", (int)pid, failure->message);
         else if (living_thread(pid))

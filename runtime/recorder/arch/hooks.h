@@ -3,7 +3,7 @@
 #ifndef TAGPROF_RECORDER_ARCH_HOOKS_H
 #define TAGPROF_RECORDER_ARCH_HOOKS_H
 
-#include "runtime/recorder/arch/arch.h"
+#include "runtime/recorder/arch/entries.h"
 
 #include <sys/syscall.h>
 
@@ -65,9 +65,18 @@ struct hooking {
         page; /* Where CODE is to be mapped.  It starts with the address of the agent's hook.  */
     byte_array *code;
     patch_array patches;
-    bool spans_instructions; /* One of the patches does.  */
-    bool takes_base;         /* At an instruction that cannot be hooked.  */
+    stand_in_array call_ends; /* Of the system calls that the trampolines make themselves.  */
+    bool spans_instructions;  /* One of the patches does.  */
+    bool takes_base;          /* At an instruction that cannot be hooked.  */
 };
+
+/* The code has just got a copy of the system call that ends at ORIGINAL, in the process.  */
+static inline void note_call_end(struct hooking *hooking, uint64_t original)
+{
+    const uint64_t end = hooking->page + hooking->code->count;
+
+    array_push(&hooking->call_ends, {end, end + 1, original});
+}
 
 /* Adds to the code a trampoline for each such call, and to the patches a jump to it.  */
 void arch_hook_system_calls(struct hooking *hooking);

@@ -191,6 +191,7 @@ static bool stop_counting(struct agents *agents, const struct slab_entry *owner)
     if (!survey.agent || !target.process->program || survey.agent != target.process->program->agent)
         return false;
     close_window(agents->counting, &target);
+    agents_excuse_libraries(agents, owner->pid);
     if (restore(&remote, &survey))
         return !shares_memory(agents->session, owner);
     ending_of(&agents->counting->harvester.endings, owner->process)->was_seen = false;
@@ -252,8 +253,9 @@ void withdraw_all(struct agents *agents, const index_array *pids)
         array_free(&owners);
     }
 
-    /* No agent will see the births from here on.  */
+    /* No agent will see the births and the libraries from here on.  */
     sampler_catch_up(agents->counting->sampler, agents->session);
+    processes_end_counting(agents->processes);
     ARRAY_EACH (number, &agents->programs)
         program_of(agents->processes, *number)->is_hooked = false;
     session_stop_listening(agents->session);

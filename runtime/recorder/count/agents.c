@@ -96,6 +96,24 @@ static void greet_library(struct agents *agents, struct target *target)
         greet_module(agents, target, &mapping, false);
 }
 
+void agents_excuse_libraries(struct agents *agents, pid_t pid)
+{
+    for (uint32_t slab = 0; slab < session_slab_count(agents->session); slab++) {
+        const struct message *message = session_slab_state(agents->session, slab) == SLAB_ASKING &&
+                                                agents->session->control->slabs[slab].pid == pid
+                                            ? session_slab(agents->session, slab)
+                                            : NULL;
+        if (!message || message->request != REQUEST_MAPPED)
+            continue;
+        catch_up(agents);
+
+        struct process *process = process_of(agents->processes, pid);
+        const struct mapping *mapping = process_mapping(process, message->address);
+        if (mapping && module_is_instrumented(mapping->module))
+            process_announce(process, mapping->module);
+    }
+}
+
 void agents_write_modules(struct agents *agents)
 {
     ARRAY_EACH (each, &agents->greeted) {
@@ -221,6 +239,7 @@ static void serve(struct agents *agents, struct target *target)
     case REQUEST_EXECUTING:
         read_thread_names(agents, target->asker.pid);
         close_last_window(agents->counting, target);
+        agents_excuse_libraries(agents, target->asker.pid);
         agents->halted_at = monotonic_time();
         break;
     default: /* REQUEST_PAUSE, or one from a module built by a later release.  */

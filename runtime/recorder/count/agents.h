@@ -27,6 +27,10 @@ void agents_attend(struct agents *agents);
 /* Readies the modules that the target had loaded before there was a recorder.  */
 void agents_greet_modules(struct agents *agents, struct target *target);
 
+/* For a process whose counting is over.  A library that it has mapped, and is waiting to have
+   greeted, has not run, and so lacks no counts.  */
+void agents_excuse_libraries(struct agents *agents, pid_t pid);
+
 /* Tells the recording of the greeted modules: afterwards, so that their process need not wait.  */
 void agents_write_modules(struct agents *agents);
 

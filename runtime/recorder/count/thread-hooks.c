@@ -38,12 +38,19 @@ static bool make_trampolines(void *state, uint64_t address, byte_array *code,
 
     hooker->hooking.page = address;
     hooker->hooking.code = code;
-    hooker->hooking.patches.count = 0;
+    hooker->hooking.patches.count = hooker->hooking.call_ends.count = 0;
     put_bytes(code, &hooker->hook, sizeof hooker->hook);
     arch_hook_system_calls(&hooker->hooking);
     if (!hooker->hooking.patches.count)
         code->count = 0;
     return code->count <= HOOK_ANNEX_SIZE || FAIL(failure, "it makes too many system calls");
+}
+
+static void note_annex(struct program *program, const struct hooking *hooking)
+{
+    array_push(&program->hook_annexes, hooking->page);
+    ARRAY_EACH (end, &hooking->call_ends)
+        array_push(&program->call_ends, *end);
 }
 
 bool hook_module(struct target *target, const struct mapping *mapping, struct output *output)
@@ -73,8 +80,9 @@ bool hook_module(struct target *target, const struct mapping *mapping, struct ou
     else if (!hooking->patches.count && !hooking->takes_base)
         module->absent_hooks |= hooking->sets;
     else if (hooking->sets & HOOKS_OF_LIFE)
-        array_push(&target->process->program->hook_annexes, hooking->page);
+        note_annex(target->process->program, hooking);
     array_free(&hooking->patches);
+    array_free(&hooking->call_ends);
     return !hooking->takes_base;
 }
 

@@ -85,6 +85,15 @@ bool process_is_in_hook(const struct process *process, uint64_t address)
     return false;
 }
 
+uint64_t process_unhooked_address(const struct process *process, uint64_t address)
+{
+    if (process_is_in_hook(process, address))
+        ARRAY_EACH (end, &process->program->call_ends)
+            if (end->start == address)
+                return end->original;
+    return address;
+}
+
 /* The kernel does not report unmapping, so a mapping lasts until another covers it.  */
 static void add_mapping(struct process *process, struct mapping added)
 {
@@ -247,16 +256,28 @@ const struct mapping *program_mapping(struct processes *processes, struct progra
     return mapping && address < mapping->end ? mapping : NULL;
 }
 
-void process_executed(struct processes *processes, pid_t pid)
+static void write_uncounted(const struct processes *processes, const struct process *process)
 {
-    struct process *process = process_of(processes, pid);
-
     for (uint32_t i = 0; i < table_count(&process->announced); i++) {
         const struct module *module = *(struct module *const *)table_key(&process->announced, i);
         if (!*(bool *)table_value(&process->announced, i) && processes->why_uncounted)
             output_notice(processes->output, NOTICE_INEXACT, "%s was loaded but not counted: %s",
                           module->path, processes->why_uncounted);
     }
+}
+
+void processes_end_counting(struct processes *processes)
+{
+    for (uint32_t i = 0; i < table_count(&processes->by_pid); i++)
+        write_uncounted(processes, table_value(&processes->by_pid, i));
+    processes->why_uncounted = NULL;
+}
+
+void process_executed(struct processes *processes, pid_t pid)
+{
+    struct process *process = process_of(processes, pid);
+
+    write_uncounted(processes, process);
     table_free(&process->announced);
     leave_mappings(process, pid);
     array_free(&process->mappings);
@@ -386,6 +407,7 @@ static void free_program(struct program *program)
     array_free(&program->counted);
     array_free(&program->tagged);
     array_free(&program->hook_annexes);
+    array_free(&program->call_ends);
 }
 
 void program_ended(struct processes *processes, struct program *program)

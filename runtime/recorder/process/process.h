@@ -56,6 +56,7 @@ struct program {
     uint64_t agent;                  /* Its address.  */
     uint64_t interruptions_at;       /* See struct message.  */
     number_array hook_annexes;       /* The addresses of those for threads and signals.  */
+    stand_in_array call_ends;        /* Of the system calls in those.  */
     const struct registry *registry; /* Mapped while processes use it.  */
     uint32_t users;
     ARRAY(struct counted_module) counted;
@@ -163,6 +164,10 @@ bool process_is_in_agent(const struct process *process, uint64_t address);
 /* Whether it is in the code that leads there from the system calls of threads and signals.  */
 bool process_is_in_hook(const struct process *process, uint64_t address);
 
+/* Where a thread at ADDRESS would be without that code, if it is in a system call there.  Otherwise
+   ADDRESS itself.  */
+uint64_t process_unhooked_address(const struct process *process, uint64_t address);
+
 static inline bool process_is_paused(const struct processes *processes,
                                      const struct process *process)
 {
@@ -193,6 +198,9 @@ void process_announce(struct process *process, struct module *module);
 
 /* Frees what is known of a program that no process runs, once its slabs have been harvested.  */
 void program_ended(struct processes *processes, struct program *program);
+
+/* Names the modules that have gone uncounted so far.  Those that come later are not missed.  */
+void processes_end_counting(struct processes *processes);
 
 /* idle-modules.c: does nothing until many files have been opened.  */
 void processes_close_idle_modules(struct processes *processes);

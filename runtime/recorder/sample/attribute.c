@@ -46,7 +46,7 @@ uint32_t attributor_own_frame(struct attributor *attributor)
 /* The agent runs from the session's file before the recorder has heard where it is.  */
 static bool is_in_agent(const struct process *process, const struct stack_frame *frame)
 {
-    return process_is_in_agent(process, frame->pc) ||
+    return process_is_in_agent(process, frame->pc) || process_is_in_hook(process, frame->pc) ||
            (frame->module && strstr(frame->module->path, "memfd:" SESSION_NAME));
 }
 
@@ -173,6 +173,17 @@ static bool has_later_stack(const struct attributor *attributor, const struct pr
                binary_function_start(binary, sample->interrupted_at - mapping->bias);
 }
 
+/* A thread in a system call stands just after it, where there may be no unwind information: in a
+   hook, or past the end of the code that returns from a signal's handler.  */
+static uint64_t address_to_unwind(const struct process *process, const struct sample *sample)
+{
+    const uint64_t address =
+        process_unhooked_address(process, sample->stack.state.registers[MACHINE_PC]);
+
+    return address - (sample->is_in_kernel && rule_in(process, address - 1)->kind == RULE_SIGNAL &&
+                      rule_in(process, address)->kind != RULE_SIGNAL);
+}
+
 uint64_t attributor_unwind(struct attributor *attributor, const struct sample *sample)
 {
     struct process *process = process_of(attributor->processes, sample->pid);
@@ -181,9 +192,11 @@ uint64_t attributor_unwind(struct attributor *attributor, const struct sample *s
                              ? DEEPEST_STACK
                              : 1;
     struct call_stack *stack = &attributor->stack;
+    struct stack_copy copy = sample->stack;
 
-    if (!unwind_from_agent(process, &sample->stack, depth, stack))
-        unwind(process, &sample->stack, depth, stack);
+    copy.state.registers[MACHINE_PC] = address_to_unwind(process, sample);
+    if (!unwind_from_agent(process, &copy, depth, stack))
+        unwind(process, &copy, depth, stack);
     if (stack->is_complete || stack->frames.count >= depth)
         return 0;
 

@@ -8,8 +8,9 @@ enum {
     MOST_GUESSES = 4,
 };
 
-/* The kernel tells only the stack pointer and the address.  Any other register is known from the
-   first frame that has saved it, but one before that may need its frame pointer.  */
+/* The kernel tells only the stack pointer, the address and the call's arguments.  Any other
+   register is known from the first frame that has saved it, but one before that may need its frame
+   pointer.  */
 static bool unwind_blocked(struct attributor *attributor, struct sample *sample)
 {
     const struct process *process = process_of(attributor->processes, sample->pid);
@@ -50,6 +51,8 @@ struct scene look_at_thread(struct onlooker *onlooker, pid_t pid, pid_t tid,
 
     state->registers[MACHINE_SP] = blockage->sp;
     state->registers[MACHINE_PC] = blockage->pc;
+    /* On x86-64, vfork keeps its return address there.  */
+    state->registers[MACHINE_FIRST_ARGUMENT] = blockage->arguments[0];
     for (*depth = *depth ? *depth : STACK_COPY;; *depth *= 2) {
         state->stack_size = thread_read_memory(tid, blockage->sp, onlooker->stack, *depth);
         if (unwind_blocked(attributor, &sample) || state->stack_size < *depth ||

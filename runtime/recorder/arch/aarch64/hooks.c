@@ -11,15 +11,14 @@ enum {
 };
 
 struct trampolines {
-    unsigned sets;
-    uint64_t page;
+    struct hooking *hooking;
     byte_array *code;
     uint64_t site; /* Of the system call being hooked.  */
 };
 
 static uint64_t here(const struct trampolines *made)
 {
-    return made->page + made->code->count;
+    return made->hooking->page + made->code->count;
 }
 
 static void put(struct trampolines *made, uint32_t instruction)
@@ -32,6 +31,12 @@ static void put_return(struct trampolines *made)
     put(made, branch(BRANCH, here(made), made->site + INSTRUCTION_SIZE));
 }
 
+static void put_system_call(struct trampolines *made)
+{
+    put(made, SYSTEM_CALL);
+    note_call_end(made->hooking, made->site + INSTRUCTION_SIZE);
+}
+
 /* See machine_hook for what this leaves on the stack.  It changes no register.  */
 static void put_hook_call(struct trampolines *made, uint32_t number)
 {
@@ -41,7 +46,8 @@ static void put_hook_call(struct trampolines *made, uint32_t number)
     put(made, move_part(30, number, 0));
     put(made, 0xa9017bf0); /* stp x16, x30, [sp, 16] */
     /* ldr x16, from the page's first word */
-    put(made, 0x58000010 | ((uint32_t)(made->page - here(made)) / INSTRUCTION_SIZE & 0x7ffff) << 5);
+    put(made, 0x58000010 |
+                  ((uint32_t)(made->hooking->page - here(made)) / INSTRUCTION_SIZE & 0x7ffff) << 5);
     put(made, 0xd63f0200); /* blr x16 */
     put(made, 0xa8c27bf0); /* ldp x16, x30, [sp], 32 */
 }
@@ -49,7 +55,7 @@ static void put_hook_call(struct trampolines *made, uint32_t number)
 static void put_birth(struct trampolines *made, uint32_t flags)
 {
     put(made, 0xf84107f0); /* ldr x16, [sp], 16 */
-    put(made, SYSTEM_CALL);
+    put_system_call(made);
     put(made, 0xb4000040); /* cbz x0, past the next: the parent goes straight on */
     put_return(made);
     put(made, move_part(0, flags, 0));
@@ -112,7 +118,7 @@ static uint32_t number_of_call(const uint8_t *code, size_t call)
 
 static void put_call(struct trampolines *made, uint32_t number)
 {
-    const enum hook_style style = hook_style_of(number, made->sets);
+    const enum hook_style style = hook_style_of(number, made->hooking->sets);
 
     if (style == HOOK_IN_CHILD) {
         put_clone(made, number);
@@ -121,7 +127,7 @@ static void put_call(struct trampolines *made, uint32_t number)
     if (style != HOOK_NONE)
         put_hook_call(made, number);
     if (style != HOOK_INSTEAD)
-        put(made, SYSTEM_CALL);
+        put_system_call(made);
     put_return(made);
 }
 
@@ -129,7 +135,7 @@ static void put_call(struct trampolines *made, uint32_t number)
 static void put_any_call(struct trampolines *made)
 {
     for (size_t i = 0; i < COUNT_OF(hooked_calls); i++) {
-        if (!hooked_calls[i].is_made_by_number || !(hooked_calls[i].set & made->sets))
+        if (!hooked_calls[i].is_made_by_number || !(hooked_calls[i].set & made->hooking->sets))
             continue;
         put(made, 0x7100011f | hooked_calls[i].number << 10); /* cmp w8, number */
 
@@ -148,7 +154,7 @@ static void put_any_call(struct trampolines *made)
 
 void arch_hook_system_calls(struct hooking *hooking)
 {
-    struct trampolines made = {hooking->sets, hooking->page, hooking->code, 0};
+    struct trampolines made = {hooking, hooking->code, 0};
     GElf_Shdr text;
 
     /* The segment has constants too, which may look like anything.  */
@@ -165,7 +171,8 @@ void arch_hook_system_calls(struct hooking *hooking)
 
         made.site = hooking->bias + text.sh_addr + at;
         if ((!is_any && !hook_style_of(number, hooking->sets)) ||
-            !is_in_reach(made.site, made.page) || !is_in_reach(made.site, made.page + STUB_PAGE))
+            !is_in_reach(made.site, hooking->page) ||
+            !is_in_reach(made.site, hooking->page + STUB_PAGE))
             continue;
 
         const uint32_t diversion = branch(BRANCH, hooking->bias + patched, here(&made));

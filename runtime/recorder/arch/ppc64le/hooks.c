@@ -36,6 +36,12 @@ static void put_return(struct trampolines *made)
     put(made->code, branch(here(made), made->site + INSTRUCTION_SIZE));
 }
 
+static void put_system_call(struct trampolines *made)
+{
+    put(made->code, made->call);
+    note_call_end(made->hooking, made->site + INSTRUCTION_SIZE);
+}
+
 static void put_hook(struct trampolines *made, uint32_t number)
 {
     put_hook_frame(made->code);
@@ -48,7 +54,7 @@ static void put_hook(struct trampolines *made, uint32_t number)
 /* The test for the child leaves cr0 as the call set it.  */
 static void put_birth(struct trampolines *made, uint32_t flags)
 {
-    put(made->code, made->call);
+    put_system_call(made);
     put(made->code, with_immediate(ADD_IMMEDIATE, R12, MACHINE_RESULT, 1));
     put(made->code, TO_COUNT | R12 << 21);
 
@@ -111,7 +117,7 @@ static void put_call(struct trampolines *made, uint32_t number)
     } else {
         put_hook(made, number);
         if (style == HOOK_BEFORE)
-            put(made->code, made->call);
+            put_system_call(made);
         else if (made->call == PLAIN_CALL)
             put_error_flag(made->code);
         put_return(made);

@@ -59,6 +59,12 @@ static void put_return(struct trampolines *made)
     put_jump(made, made->end);
 }
 
+static void put_system_call(struct trampolines *made)
+{
+    put_copies(made, made->call, made->call + 1);
+    note_call_end(made->hooking, address_of(made, made->call + 1));
+}
+
 static void put_hook(struct trampolines *made, uint32_t number)
 {
     put_hook_frame(made->code);
@@ -78,7 +84,7 @@ static size_t put_sign_test(byte_array *code, unsigned reg, enum condition condi
 
 static void put_birth(struct trampolines *made, uint32_t flags)
 {
-    put_copies(made, made->call, made->call + 1);
+    put_system_call(made);
 
     const size_t parent = put_sign_test(made->code, MACHINE_RESULT, IF_UNEQUAL);
     put(made->code, wide(LOAD_LOW, MACHINE_FIRST_ARGUMENT, flags));
@@ -132,7 +138,7 @@ static void put_call(struct trampolines *made, uint32_t number)
     }
     put_hook(made, number);
     if (style == HOOK_BEFORE)
-        put_copies(made, made->call, made->call + 1);
+        put_system_call(made);
     put_return(made);
 }
 

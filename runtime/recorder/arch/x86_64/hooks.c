@@ -81,7 +81,9 @@ static void put_call(struct hooking *hooking, uint64_t call, uint32_t number)
     const enum hook_style style = hook_style_of(number, hooking->sets);
 
     if (style == HOOK_IN_CHILD) {
-        put_bytes(hooking->code, "\x0f\x05\x48\x85\xc0", 5); /* syscall; test %rax, %rax */
+        put_bytes(hooking->code, "\x0f\x05", SYSTEM_CALL_SIZE);
+        note_call_end(hooking, call + SYSTEM_CALL_SIZE);
+        put_bytes(hooking->code, "\x48\x85\xc0", 3); /* test %rax, %rax */
         put_relative(hooking, "\x0f\x85",
                      call + SYSTEM_CALL_SIZE); /* jnz: the parent goes straight on */
     }
