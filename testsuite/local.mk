@@ -76,7 +76,7 @@ TOOL_ENVIRONMENT = TAGPROF='$(abs_builddir)/tagprof' SOURCE='$(abs_srcdir)' \
 	CC='$(PLUGIN_CC)' CXX='$(PLUGIN_CXX)' FC='$(PLUGIN_FC)'
 AM_TESTS_ENVIRONMENT = export $(TOOL_ENVIRONMENT) CMOCKA_MESSAGE_OUTPUT=TAP;
 
-.PHONY: bench check-long check-quick check-torture
+.PHONY: bench check-long check-quick check-servers check-torture
 
 # The unit tests, and the bats tests that are tagged quick and not slow.  A link to another file
 # repeats its tests in another setting, and is left out.
@@ -98,8 +98,12 @@ check-torture: all
 	$(TOOL_ENVIRONMENT) SUITE=parallel $(srcdir)/testsuite/long/torture long
 	$(TOOL_ENVIRONMENT) $(srcdir)/testsuite/long/gcov long
 
+check-servers: all
+	$(TOOL_ENVIRONMENT) $(srcdir)/testsuite/long/servers long
+
 check-long: all
 	CSMITH_SEEDS=500 KILLS=2000 MIXTURE_SEEDS=2000 $(MAKE) $(AM_MAKEFLAGS) check check-torture
+	$(MAKE) $(AM_MAKEFLAGS) check-servers
 	$(TOOL_ENVIRONMENT) $(srcdir)/testsuite/long/compilers long $(COMPILERS)
 
 clean-local:
