@@ -125,6 +125,18 @@ int main(void) { work(30); ((void (*)(void))dlsym(dlopen("./late.so", RTLD_NOW),
     browse parted report.html
 }
 
+@test "with thousands of tags, the views of code have all their calls, and those of a tag its own" {
+    build_following crowd.c -O2
+    record --no-samples -- ./p 64 1000
+    equals "$(report '[.rows[].count] | add' --callers leaf)" $((64 * 1500))
+    contains "$("$TAGPROF" report --format lcov)" "FNDA:$((64 * 1500)),leaf"
+    contains "$("$TAGPROF" report --format callgrind)" "calls=$((64 * 1500)) "
+    contains "$("$TAGPROF" annotate leaf)" " 96,000 "
+    "$TAGPROF" annotate query=7 | grep -E ' 128 .* leaf'
+    equals "$("$TAGPROF" report --format folded | grep -c '^query=[0-9]*;leaf ')" 1000
+    equals "$("$TAGPROF" diff --format json --by query tagprof.data tagprof.data | jq '.rows | map(select(.key.query)) | length')" 1000
+}
+
 @test "where counts cannot follow a level's tags, they are unknown, and pass no gate" {
     {
         echo 'void work(int); int main(void) {'

@@ -47,6 +47,11 @@ static bool is_input(const char *argument)
            (strpbrk(argument, "./") && access(argument, F_OK) == 0);
 }
 
+static bool is_tag(const struct profile *profile, const void *subject)
+{
+    return subject && annotate_find_tag(profile, subject).value;
+}
+
 int annotate_main(int count, char **arguments)
 {
     struct view_options options = {0};
@@ -71,7 +76,8 @@ int annotate_main(int count, char **arguments)
     const char *subject = optind < count && !is_only_input && !is_input(arguments[optind])
                               ? arguments[optind++]
                               : NULL;
-    const bool whole = view_load(&view, &options, count - optind, arguments + optind);
+    const bool whole =
+        view_load_sparingly(&view, &options, count - optind, arguments + optind, is_tag, subject);
     const int status =
         view.profile.run.count ? write_annotation(&view, &options, subject) : EXIT_FAILURE;
 

@@ -165,6 +165,8 @@ int diff_main(int count, char **arguments)
 
     view_options_need(&request.options,
                       1u << KEY_FUNCTION | (request.wants_page ? 1u << KEY_LINE : 0));
+    if (!request.wants_page)
+        view_options_part_tags(&request.options, !request.options.keys.count);
 
     const bool has_before = view_load(&before, &request.options, 1, arguments + optind);
     const bool has_after = view_load(&after, &request.options, 1, arguments + optind + 1);

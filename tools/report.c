@@ -183,19 +183,27 @@ static int write_report(struct view *view, const struct request *request)
     return is_written ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+static bool is_weighed_by_counts(const struct profile *profile, const void *unused)
+{
+    (void)unused;
+    return profile_main_metric(profile) == profile_metric_in(profile, ROLE_INSTRUCTIONS);
+}
+
 int report_main(int count, char **arguments)
 {
     struct request request = parse(count, arguments);
     struct view view;
 
     view_options_need(&request.options, usual_keys(&request));
-    if (request.format->write == report_as_html || request.format->write == report_as_text)
-        view_options_part_tags(&request.options, !request.options.keys.count || request.relative);
-    else if (request.options.keys.count && !request.relative &&
-             !(request.format->traits & FORMAT_NEEDS_MOMENTS))
-        view_options_part_tags(&request.options, false);
+    if (!(request.format->traits & FORMAT_TAGS_ITS_CODE))
+        view_options_part_tags(&request.options, !request.options.keys.count &&
+                                                     (request.format->write == report_as_html ||
+                                                      request.format->write == report_as_text));
 
-    const bool whole = view_load(&view, &request.options, count - optind, arguments + optind);
+    const bool whole = request.format->write == report_as_folded && !request.options.metric
+                           ? view_load_sparingly(&view, &request.options, count - optind,
+                                                 arguments + optind, is_weighed_by_counts, NULL)
+                           : view_load(&view, &request.options, count - optind, arguments + optind);
     const int status = view.profile.run.count ? write_report(&view, &request) : EXIT_FAILURE;
 
     view_free(&view);

@@ -249,6 +249,20 @@ bool view_load(struct view *view, const struct view_options *options, int count,
     return whole;
 }
 
+bool view_load_sparingly(struct view *view, struct view_options *options, int count, char **paths,
+                         join_test *joins, const void *state)
+{
+    if (recording_is_at(count ? paths[0] : DEFAULT_RECORDING))
+        view_options_part_tags(options, false);
+
+    const bool whole = view_load(view, options, count, paths);
+    if (!view->profile.has_parted_tags || !joins(&view->profile, state))
+        return whole;
+    view_free(view);
+    options->loading.may_part_tags = false;
+    return view_load(view, options, count, paths);
+}
+
 static bool choose_metric(struct profile *profile, const char *name, struct failure *failure)
 {
     const char *separator = "; there are:";

@@ -87,4 +87,11 @@ bool view_open_output(struct view *view, const struct view_options *options);
 bool view_close_output(struct view *view, const struct view_options *options);
 void view_free(struct view *view);
 
+typedef bool join_test(const struct profile *profile, const void *state);
+
+/* As view_load, where only the profile tells whether the view JOINS tags and code.  Many tags are
+   parted from the code at first, and if that will not do, the recording is read again.  */
+bool view_load_sparingly(struct view *view, struct view_options *options, int count, char **paths,
+                         join_test *joins, const void *state);
+
 #endif

@@ -41,14 +41,16 @@ static const struct report_format formats[] = {
     {"json", report_as_json, FORMAT_TAKES_KEYS, NULL},
     {"csv", report_as_csv, FORMAT_TAKES_KEYS, NULL},
     {"html", report_as_html, FORMAT_NEEDS_MOMENTS | FORMAT_NEEDS_CODE | FORMAT_NEEDS_LINES, NULL},
-    {"timeline", report_as_timeline, FORMAT_NEEDS_MOMENTS | FORMAT_TAKES_KEYS, NULL},
-    {"folded", report_as_folded, 0, lacks_costs},
-    {"pprof", report_as_pprof, FORMAT_IS_BINARY | FORMAT_NEEDS_LINES, lacks_costs},
+    {"timeline", report_as_timeline,
+     FORMAT_NEEDS_MOMENTS | FORMAT_TAKES_KEYS | FORMAT_TAGS_ITS_CODE, NULL},
+    {"folded", report_as_folded, FORMAT_TAGS_ITS_CODE, lacks_costs},
+    {"pprof", report_as_pprof, FORMAT_IS_BINARY | FORMAT_NEEDS_LINES | FORMAT_TAGS_ITS_CODE,
+     lacks_costs},
     {"callgrind", report_as_callgrind, FORMAT_NEEDS_LINES, lacks_costs},
     {"lcov", report_as_lcov, FORMAT_NEEDS_LINES, lacks_counts},
-    {"trace", report_as_trace, FORMAT_NEEDS_MOMENTS, lacks_moments},
+    {"trace", report_as_trace, FORMAT_NEEDS_MOMENTS | FORMAT_TAGS_ITS_CODE, lacks_moments},
     {"feedback", report_as_feedback, FORMAT_NEEDS_CODE, feedback_lack},
-    {"tau", NULL, FORMAT_IS_FOLDER | FORMAT_NEEDS_THREADS, NULL},
+    {"tau", NULL, FORMAT_IS_FOLDER | FORMAT_NEEDS_THREADS | FORMAT_TAGS_ITS_CODE, NULL},
 };
 
 const struct report_format *report_format_named(const char *name, struct failure *failure)

@@ -33,7 +33,8 @@ struct report_format {
         FORMAT_TAKES_KEYS = 8,
         FORMAT_NEEDS_LINES = 16, /* The counts of lines, and of threads, whatever the keys.  */
         FORMAT_NEEDS_THREADS = 32,
-        FORMAT_IS_FOLDER = 64, /* And has a function of its own to write it.  */
+        FORMAT_IS_FOLDER = 64,      /* And has a function of its own to write it.  */
+        FORMAT_TAGS_ITS_CODE = 128, /* It gives the code under each tag, whatever the keys.  */
     } traits;
     /* For a format that has no room to say so itself: what PROFILE lacks for it, or null.  */
     const char *(*find_lack)(const struct profile *profile);

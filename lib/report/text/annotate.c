@@ -44,21 +44,19 @@ static bool is_tag(const struct profile *profile, uint32_t level, const char *na
     return false;
 }
 
-static bool select_tag(struct report *report, const char *subject)
+struct condition annotate_find_tag(const struct profile *profile, const char *subject)
 {
-    ARRAY_EACH (level, &report->profile->levels) {
-        const struct key key = {profile_text(report->profile, *level), KEY_LEVEL, *level};
+    ARRAY_EACH (level, &profile->levels) {
+        const struct key key = {profile_text(profile, *level), KEY_LEVEL, *level};
         const size_t length = strlen(key.name);
         const char *name = strncmp(subject, key.name, length) == 0 && subject[length] == '='
                                ? subject + length + 1
                                : subject;
 
-        if (is_tag(report->profile, *level, name)) {
-            array_push(&report->conditions, {key, .value = name});
-            return true;
-        }
+        if (is_tag(profile, *level, name))
+            return (struct condition){key, .value = name};
     }
-    return false;
+    return (struct condition){0};
 }
 
 bool annotate_select(struct report *report, const char *subject, struct failure *failure)
@@ -72,8 +70,11 @@ bool annotate_select(struct report *report, const char *subject, struct failure 
 
     const bool is_symbol = condition_prepare(profile, &symbol);
     const bool is_function = condition_prepare(profile, &function);
-    if (symbol.fit < FIT_QUALIFIED && function.fit < FIT_QUALIFIED && select_tag(report, subject))
+    const struct condition tag = annotate_find_tag(profile, subject);
+    if (symbol.fit < FIT_QUALIFIED && function.fit < FIT_QUALIFIED && tag.value) {
+        array_push(&report->conditions, tag);
         return true;
+    }
     if (!is_symbol && !is_function) {
         condition_describe_miss(profile, &function, failure);
         return FAIL(failure, "no function or tag is called '%s'%s", subject,

@@ -8,6 +8,9 @@
    for the costliest function.  */
 bool annotate_select(struct report *report, const char *subject, struct failure *failure);
 
+/* The condition for the tag that SUBJECT may name.  It has no value if there is none.  */
+struct condition annotate_find_tag(const struct profile *profile, const char *subject);
+
 void annotate_source(const struct report *report);
 
 /* The loading must keep code.  */
