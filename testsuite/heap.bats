@@ -121,6 +121,31 @@ total_of() {
     kill -0 "${STRAYS[0]}"
 }
 
+@test "no allocation is missed because the recorder leaves before it has answered" {
+    local round
+    {
+        echo '#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+void *volatile kept;
+int main(void) {
+    if (fork() && fork() && fork()) return write(1, "ready\n", 6), pause();
+    for (prctl(PR_SET_PDEATHSIG, SIGKILL);;) {'
+        # Each of these calls is new to the recorder.
+        printf 'free(kept = malloc(%d));\n' {1..3000}
+        echo '}}'
+    } >places.c
+    build places places.c
+    ./places >said 3>&- &
+    STRAYS+=($!)
+    eventually grep -q ready said
+    for round in 1 2 3; do
+        record --heap --no-samples -p "${STRAYS[0]}" --duration 0.001
+        equals "$round $(report '[.notices[] | select(test("from before the recording") | not)]')" "$round []"
+    done
+}
+
 @test "pprof reads a heap profile, diff gates a tag, and the timeline and the database have the heap" {
     run -3 record --heap -o before.data -- "$BATS_FILE_TMPDIR/allocating"
     sed 's/allocate(100)/allocate(110)/' "$INPUTS/allocating.c" >more.c

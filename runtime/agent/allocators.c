@@ -72,13 +72,16 @@ HOT_INLINE void count_allocation(struct heap_counts *counts, const struct caller
     if (!shadow && !(shadow = add_shadow(address)))
         return;
 
+    uint32_t origin = origin_of(caller, (uint16_t)*counts->set_tag);
+    /* The recorder may have left while it was being asked for the way to the tags.  */
+    if (!watches_allocations)
+        return;
+
     /* It was freed by a function that has no hook.  */
     if (*shadow)
         count_release(counts, *shadow);
 
     const uint64_t peak = heap->log->peak;
-    uint32_t origin = origin_of(caller, (uint16_t)*counts->set_tag);
-
     origin = origin < counts->capacity ? origin : STRAY_ORIGIN;
     counts->origins[origin].allocations++;
     counts->origins[origin].bytes += size;

@@ -215,8 +215,11 @@ uint64_t ask_about_heap(const struct caller *caller, uintptr_t address)
     uint64_t registers[MACHINE_REGISTERS] = {[MACHINE_FIRST_ARGUMENT] = address};
 
     fill_registers(registers, caller);
+
+    const uint64_t answer =
+        recorder_listens() && is_known_process() ? ask_recorder(REQUEST_HEAP, registers) : 0;
     watches_allocations &= recorder_listens();
-    return recorder_listens() && is_known_process() ? ask_recorder(REQUEST_HEAP, registers) : 0;
+    return answer;
 }
 
 /* Room for an event of LENGTH bytes, at the POSITION that this sets; or null.  */

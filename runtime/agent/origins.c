@@ -27,7 +27,7 @@ uint32_t add_frame_step(uintptr_t pc, const struct caller *asker)
     const uint32_t number = step.is_known ? take_number(&frame_steps->count, MOST_STEPS) : 0;
 
     if (!number) {
-        agent.control->has_missed_allocations = true;
+        agent.control->has_missed_allocations |= watches_allocations;
         return 0;
     }
     frame_steps->items[number] = (struct known_step){pc, step, 0};
