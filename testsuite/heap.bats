@@ -110,7 +110,7 @@ total_of() {
 @test "attached, it follows later allocations, says so, and leaves the allocator as it was" {
     local round
     "$BATS_FILE_TMPDIR/allocating" round >rounds 3>&- &
-    STRAYS+=($!)
+    STRAYS=($!)
     eventually grep -q round rounds
     for round in 1 2 3 4 5; do
         record --heap --waits -p "${STRAYS[0]}" --duration 0.1
@@ -123,22 +123,25 @@ total_of() {
 
 @test "no allocation is missed because the recorder leaves before it has answered" {
     local round
-    {
-        echo '#include <signal.h>
+    # Each of these calls is new to the recorder.
+    printf 'free(kept = malloc(%d));\n' {1..3000} >calls.h
+    cat >places.c <<'END'
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 void *volatile kept;
-int main(void) {
+int main(void)
+{
     if (fork() && fork() && fork()) return write(1, "ready\n", 6), pause();
-    for (prctl(PR_SET_PDEATHSIG, SIGKILL);;) {'
-        # Each of these calls is new to the recorder.
-        printf 'free(kept = malloc(%d));\n' {1..3000}
-        echo '}}'
-    } >places.c
+    for (prctl(PR_SET_PDEATHSIG, SIGKILL);;) {
+#include "calls.h"
+    }
+}
+END
     build places places.c
     ./places >said 3>&- &
-    STRAYS+=($!)
+    STRAYS=($!)
     eventually grep -q ready said
     for round in 1 2 3; do
         record --heap --no-samples -p "${STRAYS[0]}" --duration 0.001
