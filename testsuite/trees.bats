@@ -147,6 +147,32 @@ END
     done
 }
 
+@test "a fast timer does not keep the recorder from leaving" {
+    cat >ticking.c <<'END'
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/time.h>
+static void tick(int signal) {}
+int main(void)
+{
+    signal(SIGALRM, tick);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 500}, {0, 500}}, 0);
+    for (dprintf(1, "ready\n");;) dlclose(dlopen("./library.so", RTLD_NOW));
+}
+END
+    echo 'int twice(int n) { return 2 * n; }' >library.c
+    build library.so library.c -shared -fPIC
+    build ticking ticking.c -O2
+    ./ticking >said 3>&- &
+    STRAYS=($!)
+    eventually has_lines 1
+    for _ in 1 2 3; do
+        record --no-samples -p "${STRAYS[0]}" --duration 0.01
+        equals "$(grep -c 'memfd:tagprof-1' "/proc/${STRAYS[0]}/maps")" 0
+    done
+}
+
 @test "the tags of processes that have ended do not fill a level for a later recording" {
     cat >server.c <<'END'
 #include <signal.h>

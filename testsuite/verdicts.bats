@@ -103,6 +103,33 @@ END
     equals "$(report .counts)" exact
 }
 
+@test "a process that ends while another thread is loading a library is exact" {
+    cat >loading.c <<'END'
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+static void *load(void *unused)
+{
+    char path[20];
+    for (int i = 0;; i++) dlopen((sprintf(path, "./%d.so", i % 100), path), RTLD_NOW);
+}
+int main(void) { pthread_t thread; pthread_create(&thread, 0, load, 0); usleep(10000); _exit(0); }
+END
+    local number options
+    echo 'int twice(int n) { return 2 * n; }' >library.c
+    build 0.so library.c -shared -fPIC
+    for number in {1..99}; do cp 0.so "$number.so"; done
+    build loading loading.c -O2 -pthread
+    needs_perf
+    for options in --no-samples --paused; do
+        for _ in {1..10}; do
+            record --no-stacks $options -- ./loading
+            equals "$options $(report '[.counts, .notices[]] | join("; ")')" "$options exact"
+        done
+    done
+}
+
 @test "an exit whose call's number comes through another register, as in glibc 2.17 to 2.28, is seen" {
     needs_machine x86_64
     cat >leave.S <<'END'

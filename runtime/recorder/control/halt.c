@@ -43,16 +43,21 @@ static void look_at(struct halted_thread *thread, int request)
     }
 }
 
-static void await(struct halted_thread *thread, int request, uint64_t deadline)
+/* False if no thread has stopped within DURATION, which is less than a second.  */
+static bool await_any_stop(uint64_t duration)
 {
-    const struct timespec moment = {0, 1000000};
     sigset_t news;
 
     sigemptyset(&news);
     sigaddset(&news, SIGCHLD);
+    return sigtimedwait(&news, NULL, &(struct timespec){0, (long)duration}) > 0;
+}
+
+static void await(struct halted_thread *thread, int request, uint64_t deadline)
+{
     while (thread->stop == THREAD_RUNNING) {
         look_at(thread, request);
-        if (thread->stop != THREAD_RUNNING || sigtimedwait(&news, NULL, &moment) > 0)
+        if (thread->stop != THREAD_RUNNING || await_any_stop(1000000))
             continue;
         if (thread_has_ended(thread->pid, thread->tid))
             thread->stop = THREAD_GONE;
@@ -172,12 +177,42 @@ void halt_release(struct halt *halt, pid_t pid)
     halt->threads.count = kept;
 }
 
+void halt_forget_ended(struct halt *halt)
+{
+    size_t kept = 0;
+
+    ARRAY_EACH (thread, &halt->threads)
+        if (!thread_is_gone(thread->pid, thread->tid))
+            halt->threads.items[kept++] = *thread;
+    halt->threads.count = kept;
+}
+
+/* Each signal stops a traced thread.  Unless it is passed on at once, a fast timer has the next one
+   waiting, and the thread gets nowhere.  One that is in a system call is left to look_at, which
+   sees to it that the call goes on.  */
+static void pass_on_signals(const struct halted_thread *thread, uint64_t duration)
+{
+    const uint64_t end = monotonic_time() + duration;
+
+    for (uint64_t now; (now = monotonic_time()) < end;) {
+        siginfo_t cause;
+
+        await_any_stop(end - now);
+        if (ptrace(PTRACE_GETSIGINFO, thread->tid, NULL, &cause) == 0 &&
+            cause.si_code >> 8 != PTRACE_EVENT_STOP && !arch_is_in_system_call(thread->tid))
+            resume(thread, PTRACE_CONT, cause.si_signo);
+    }
+}
+
 bool thread_nudge(struct halted_thread *thread, unsigned tries)
 {
     if (thread->stop != THREAD_STOPPED || tries >= ALL_NUDGES)
         return false;
     resume(thread, PTRACE_CONT, 0);
-    usleep(tries < QUICK_NUDGES ? 10 : 2000);
+    if (tries < QUICK_NUDGES)
+        usleep(10);
+    else
+        pass_on_signals(thread, 2000000);
     thread->call = call_note(thread->tid);
     ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
     thread->stop = THREAD_RUNNING;

@@ -42,6 +42,9 @@ bool halt_process(struct halt *halt, pid_t pid, struct failure *failure);
 /* Lets go of the threads of PID, or with 0, of all.  One that has yet to stop stays for later.  */
 void halt_release(struct halt *halt, pid_t pid);
 
+/* Drops the threads that have ended while they were held, before their numbers are used again.  */
+void halt_forget_ended(struct halt *halt);
+
 /* Lets a thread run for a moment, the longer the more TRIES it has had.  False if it has had
    enough, or must not run.  */
 bool thread_nudge(struct halted_thread *thread, unsigned tries);

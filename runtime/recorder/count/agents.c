@@ -262,7 +262,6 @@ static void answer(struct agents *agents, uint32_t slab)
         session_set_slab_state(agents->session, slab, SLAB_CLAIMED);
         return;
     }
-    catch_up(agents);
     target.process = process_of_slab(agents->session, agents->processes, &target.asker);
     processes_tell(agents->processes, (struct thread_news){NEWS_ASKING, target.asker.pid,
                                                            target.asker.tid, .time = UINT64_MAX});
@@ -301,6 +300,18 @@ static bool may_have_ended(struct agents *agents, const struct slab_entry *entry
 
     return !sampler->cpus.count || sampler->lost ||
            !thread_of(agents->processes, entry->pid, entry->tid)->born;
+}
+
+/* A thread that was asking when another ended their process is held until it ends too.  */
+static void attend_to_request(struct agents *agents, uint32_t slab)
+{
+    const struct slab_entry *asker = &agents->session->control->slabs[slab];
+
+    catch_up(agents);
+    if (may_have_ended(agents, asker) && thread_has_ended(asker->pid, asker->tid))
+        session_recycle(agents->session, slab);
+    else if (!halt_find(&agents->halt, asker->tid))
+        answer(agents, slab);
 }
 
 static void collect(struct agents *agents, uint32_t slab)
@@ -373,9 +384,10 @@ void agents_attend(struct agents *agents)
     if (!agents->session->control)
         return;
     eventfd_read(agents->session->doorbell, &rings);
+    halt_forget_ended(&agents->halt);
     for (uint32_t slab = 0; slab < session_slab_count(agents->session); slab++) {
         if (session_slab_state(agents->session, slab) == SLAB_ASKING)
-            answer(agents, slab);
+            attend_to_request(agents, slab);
         else
             collect(agents, slab);
     }

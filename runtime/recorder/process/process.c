@@ -151,8 +151,9 @@ void process_mapped(struct processes *processes, pid_t pid, const struct mapped_
         process->executable = module;
     add_mapping(process,
                 (struct mapping){mapped->start, mapped->end, module_bias(module, mapped), module});
+    /* A paused process may end before its agent has told of the module, and nothing is missed.  */
     if (module_is_instrumented(module))
-        announcement(process, module);
+        *announcement(process, module) |= process->program && process_is_paused(processes, process);
 }
 
 void process_announce(struct process *process, struct module *module)

@@ -1,5 +1,6 @@
 #include "runtime/recorder/sample/spooler.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -46,6 +47,8 @@ static void close_spooler(struct spooler *spooler)
 
 void spooler_start(struct spooler *spooler, const cpu_array *cpus)
 {
+    /* A heap of its own would take 64 MB of what 'ulimit -v' allows.  */
+    mallopt(M_ARENA_MAX, 1);
     spooler->cpus = cpus;
     spooler->delivery = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     spooler->dismissal = eventfd(0, EFD_CLOEXEC);
