@@ -68,6 +68,39 @@ is_near() {
     contains "$("$TAGPROF" report | head -n 9)" "of their time, which no sample shows; 'record --waits' shows where"
 }
 
+@test "the report says how many samples short threads have missed, and -F brings them back" {
+    needs_perf
+    cat >brief.c <<'END'
+#include <pthread.h>
+#include <time.h>
+static long now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return time.tv_sec * 1000000000L + time.tv_nsec;
+}
+static void *spin(void *length)
+{
+    for (const long end = now() + (long)length; now() < end;)
+        for (volatile int i = 0; i < 10000; i++) continue;
+    return 0;
+}
+int main(void)
+{
+    pthread_t thread;
+    for (int i = 0; i < 200; i++) pthread_create(&thread, 0, spin, (void *)3000000), pthread_join(thread, 0);
+    spin((void *)600000000);
+}
+END
+    local missed='[.advice[] | capture("^(?<share>[0-9]+)% of the samples that were due").share | tonumber] | add // 0'
+    build brief brief.c -O2 -pthread
+    # Half of the time is in threads that end before the period does.
+    record --no-stacks -e cpu-clock:period=5000000 -- ./brief
+    is_near "$(report "$missed")" 50 12
+    record --no-stacks -e cpu-clock:period=200000 -- ./brief
+    equals "$(report "$missed")" 0
+}
+
 @test "work with the sampling period is attributed within 2 points" {
     needs_perf
     record -e cpu-clock -F 1000 -- "$HOOKS" periodic >truth

@@ -123,14 +123,15 @@ char *volatile memory;
 int main(void)
 {
     signal(SIGUSR1, handler);
-    for (int i = 0; i < 300000; i++) notify();
+    for (int i = 0; i < 100000; i++) notify();
     prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
-    memset(memory = malloc(100 << 20), 1, 100 << 20);
-    for (int i = 0; i < 200; i++) spawn();
+    memset(memory = malloc(300 << 20), 1, 300 << 20);
+    for (int i = 0; i < 50; i++) spawn();
 }
 END
     build kernel kernel.c -O2
-    record -e cpu-clock:k -- ./kernel
+    # Each fork must outlast a period, since a child on the same CPU takes over what is left of one.
+    record -e cpu-clock:k -F 4000 -- ./kernel
     "$TAGPROF" report --format folded | awk '
         /;main;spawn;(.*;)?_*[Ff]ork;\[kernel\] / { forks += $NF }
         /;main;notify;.*;__restore_rt;\[kernel\] / { returns += $NF }

@@ -17,7 +17,7 @@ enum {
     /* A chunk that is larger than this, and packs better than that, is padded.  */
     SMALL_CHUNK = 8 << 20,
     PACKING_LIMIT = 256,
-    FIELD_LIMIT = 12,
+    FIELD_LIMIT = 13,
 };
 
 enum field_type {
@@ -108,7 +108,10 @@ static const struct field layouts[RECORD_KIND_COUNT][FIELD_LIMIT] = {
                         FIELD(summary.lost_samples),
                         FIELD(summary.throttled),
                         {MAY_END, 0},
-                        FIELD(summary.runnable)},
+                        FIELD(summary.runnable),
+                        {MAY_END, 0},
+                        FIELD(summary.due_samples),
+                        FIELD(summary.cut_short)},
     [RECORD_LATENCY] = {FIELD(latency.thread), FIELD(latency.tag), FIELD(latency.entries),
                         FIELD(latency.wall), FIELD(latency.cpu), FIELD(latency.total_wall),
                         FIELD(latency.durations)},

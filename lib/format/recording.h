@@ -327,7 +327,9 @@ struct summary_record {
     uint64_t blocked;
     uint64_t lost_samples;
     uint64_t throttled;
-    uint64_t runnable; /* Waiting for a CPU.  Without this field, that is part of BLOCKED.  */
+    uint64_t runnable;    /* Waiting for a CPU.  Without this field, that is part of BLOCKED.  */
+    uint64_t due_samples; /* Of the first event, by how often it occurred.  */
+    uint64_t cut_short;   /* Those of them that never came, because their threads ended first.  */
 };
 
 struct record {

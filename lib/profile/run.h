@@ -47,6 +47,8 @@ struct run {
     struct run_times times;
     uint64_t lost_samples;
     uint64_t throttled;
+    uint64_t due_samples; /* See struct summary_record.  */
+    uint64_t cut_short;
     uint64_t cut_stacks; /* The samples of the first event whose stacks are not whole, */
     bool knows_cuts;     /* if any input says.  */
     ARRAY(struct phase_end) phase_ends;

@@ -233,6 +233,14 @@ string_array report_advice(struct profile *profile)
                                    100 * (double)times->system /
                                        ((double)times->user + (double)times->system + 1),
                                    cure));
+    if (profile->run.cut_short >= FEWEST_TELLING_SAMPLES &&
+        10 * profile->run.cut_short > profile->run.due_samples)
+        array_push(
+            &advice,
+            phrase(profile,
+                   "%.0f%% of the samples that were due never came, because threads or processes "
+                   "ended first, so the time of short ones is too low (a higher -F samples it)%s",
+                   100 * (double)profile->run.cut_short / (double)profile->run.due_samples, cure));
     if (profile->roles[ROLE_SAMPLES].count && (double)times->blocked > lifetimes / 2 && !has_waits)
         array_push(&advice,
                    phrase(profile,

@@ -133,17 +133,16 @@ void recorder_write_summary(struct recorder *recorder, struct summary_record sum
                                       .blocked = since(summary.blocked, shown->blocked),
                                       .runnable = since(summary.runnable, shown->runnable),
                                       .lost_samples = recorder->sampler.lost,
-                                      .throttled = recorder->sampler.throttled};
+                                      .throttled = recorder->sampler.throttled,
+                                      .due_samples = summary.due_samples,
+                                      .cut_short = summary.cut_short};
     output_write(&recorder->output, (struct record){RECORD_SUMMARY, .summary = summary});
 }
 
 void recorder_finish(struct recorder *recorder, struct summary_record summary)
 {
     agents_finish(&recorder->agents);
-    sampler_finish(&recorder->sampler, &recorder->events,
-                   summary.system ? (double)summary.user / (double)(summary.user + summary.system)
-                                  : 1,
-                   &recorder->output);
+    sampler_finish(&recorder->sampler, &recorder->events, &summary, &recorder->output);
     processes_finish(&recorder->processes);
     recorder_write_summary(recorder, summary);
 }

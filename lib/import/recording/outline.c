@@ -261,6 +261,8 @@ static bool load_summary(struct loader *loader, const struct record *record)
                                        summary->blocked, summary->runnable};
     loader->profile->run.lost_samples += summary->lost_samples;
     loader->profile->run.throttled += summary->throttled;
+    loader->profile->run.due_samples += summary->due_samples;
+    loader->profile->run.cut_short += summary->cut_short;
     if (summary->status != STATUS_UNKNOWN)
         profile_add_metadata(loader->profile, "status", status);
     free(status);

@@ -55,6 +55,7 @@ static void handle_sample(struct sampler *sampler, struct cursor *in, bool is_in
                             .is_in_kernel = is_in_kernel};
     uint64_t registers[64];
 
+    sampler->taken += sample.event == 1;
     sample.pid = get_pid(in);
     sample.tid = get_pid(in);
     sample.time = get_native(in, 8);
@@ -148,6 +149,7 @@ static void handle_record(struct sampler *sampler, const struct perf_event_heade
         break;
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:
+        sampler->ended_threads += header->type == PERF_RECORD_EXIT;
         handle_task(processes, &in, header->type == PERF_RECORD_FORK);
         break;
     case RECORD_OF_SWITCH:

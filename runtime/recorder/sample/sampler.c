@@ -1,8 +1,10 @@
 #include "runtime/recorder/sample/sampler.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -224,8 +226,36 @@ static void check_ring_size(const struct sampler *sampler, struct output *output
                       size >> 10, sampler->lost ? "were soon" : "are easily");
 }
 
-void sampler_finish(struct sampler *sampler, const event_array *events, double user_share,
-                    struct output *output)
+/* The part of the time on a CPU in which EVENT is sampled.  */
+static double share_of_modes(const struct event *event, const struct summary_record *summary)
+{
+    const double user =
+        summary->system ? (double)summary->user / (double)(summary->user + summary->system) : 1;
+
+    return event->attributes.exclude_kernel ? user : event->attributes.exclude_user ? 1 - user : 1;
+}
+
+/* The kernel gives each new thread a whole period to go, on each CPU, and what is left of that at
+   its end is dropped.  So a thread that runs for less than a period is never sampled.  */
+static void find_samples_due(const struct sampler *sampler, const struct event *first,
+                             struct summary_record *summary)
+{
+    uint64_t periods[2];
+    const double occurrences =
+        strcmp(first->unit, "ns") == 0
+            ? share_of_modes(first, summary) * (double)sampler_running_time(sampler)
+            : (double)totals_of(sampler, 1).count;
+    const uint64_t due = (uint64_t)(occurrences / (double)first->attributes.sample_period);
+    const uint64_t come = sampler->taken + sampler->lost;
+    const uint64_t most =
+        sampler->ended_threads * sampler->cpus.count * event_periods(first, periods);
+
+    summary->due_samples = due;
+    summary->cut_short = due > come ? MIN(due - come, most) : 0;
+}
+
+void sampler_finish(struct sampler *sampler, const event_array *events,
+                    struct summary_record *summary, struct output *output)
 {
     if (!sampler->cpus.count || !events->count)
         return;
@@ -240,9 +270,7 @@ void sampler_finish(struct sampler *sampler, const event_array *events, double u
 
         lost += totals.lost;
         if (event_counts_cycles(event) && totals.count) {
-            const double share = event->attributes.exclude_kernel ? user_share
-                                 : event->attributes.exclude_user ? 1 - user_share
-                                                                  : 1;
+            const double share = share_of_modes(event, summary);
 
             output_write(output, (struct record){
                                      RECORD_EVENT_TIME,
@@ -260,6 +288,7 @@ void sampler_finish(struct sampler *sampler, const event_array *events, double u
     /* A ring tells of a loss only with its next record, and there may have been none.  */
     if (lost > sampler->lost)
         sampler->lost = lost;
+    find_samples_due(sampler, events->items, summary);
     if (whole.lost)
         output_notice(output, 0,
                       "the recorder fell behind and missed news of threads or libraries, so some "

@@ -23,6 +23,8 @@ struct sampler {
     ARRAY(struct event_source) sources;
     struct table events; /* The recording's number for each of the kernel's ids.  */
     struct copy_sizes copies;
+    uint64_t taken; /* Of the first event, even while paused.  */
+    uint64_t ended_threads;
     uint64_t lost;
     uint64_t throttled;
 };
@@ -55,9 +57,9 @@ void sampler_drain(struct sampler *sampler);
 void sampler_catch_up(struct sampler *sampler, struct session *session);
 
 /* After the last drain: completes the number lost, and tells OUTPUT what was missed, and why; and
-   the pace of cycles, given the USER_SHARE of the time on a CPU.  */
-void sampler_finish(struct sampler *sampler, const event_array *events, double user_share,
-                    struct output *output);
+   the pace of cycles.  SUMMARY has the times, and gets the samples that were due.  */
+void sampler_finish(struct sampler *sampler, const event_array *events,
+                    struct summary_record *summary, struct output *output);
 void sampler_close(struct sampler *sampler);
 
 #endif
