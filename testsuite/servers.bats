@@ -68,8 +68,8 @@ is_near() {
     contains "$("$TAGPROF" report | head -n 9)" "of their time, which no sample shows; 'record --waits' shows where"
 }
 
-@test "the report says how many samples short threads have missed, and -F brings them back" {
-    needs_perf
+# Half of its time is in threads that run for a millisecond.
+build_brief() {
     cat >brief.c <<'END'
 #include <pthread.h>
 #include <time.h>
@@ -79,26 +79,44 @@ static long now(void)
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
     return time.tv_sec * 1000000000L + time.tv_nsec;
 }
-static void *spin(void *length)
+static void spin(long length)
 {
-    for (const long end = now() + (long)length; now() < end;)
+    for (const long end = now() + length; now() < end;)
         for (volatile int i = 0; i < 10000; i++) continue;
-    return 0;
+}
+static void *serve(void *unused)
+{
+#pragma tagprof tag(thread_kind, "brief")
+    spin(1000000);
+    return unused;
 }
 int main(void)
 {
     pthread_t thread;
-    for (int i = 0; i < 200; i++) pthread_create(&thread, 0, spin, (void *)3000000), pthread_join(thread, 0);
-    spin((void *)600000000);
+    for (int i = 0; i < 1200; i++) pthread_create(&thread, 0, serve, 0), pthread_join(thread, 0);
+#pragma tagprof tag(thread_kind, "lasting")
+    spin(1200000000);
 }
 END
-    local missed='[.advice[] | capture("^(?<share>[0-9]+)% of the samples that were due").share | tonumber] | add // 0'
     build brief brief.c -O2 -pthread
-    # Half of the time is in threads that end before the period does.
+}
+
+@test "the report says how many samples short threads have missed, and -F brings them back" {
+    needs_perf
+    local missed='[.advice[] | capture("^(?<share>[0-9]+)% of the samples that were due").share | tonumber] | add // 0'
+    build_brief
     record --no-stacks -e cpu-clock:period=5000000 -- ./brief
     is_near "$(report "$missed")" 50 12
-    record --no-stacks -e cpu-clock:period=200000 -- ./brief
-    equals "$(report "$missed")" 0
+    record --no-stacks -e cpu-clock:period=100000 -- ./brief
+    (($(report "$missed") < 20))
+    is_near "$(share_of thread_kind brief)" 0.5 0.1
+}
+
+@test "the timer samples threads that end before its period does" {
+    build_plain deny deny.c
+    build_brief
+    ./deny perf "$TAGPROF" record -- ./brief
+    is_near "$(share_of thread_kind brief)" 0.5 0.15
 }
 
 @test "work with the sampling period is attributed within 2 points" {

@@ -111,6 +111,11 @@ static uintptr_t stack_top_of(long tid)
     return top;
 }
 
+static struct timespec as_timespec(uint64_t nanoseconds)
+{
+    return (struct timespec){(time_t)(nanoseconds / 1000000000), (long)(nanoseconds % 1000000000)};
+}
+
 void start_sampling(uint32_t slab, long tid)
 {
     if (!installed)
@@ -125,9 +130,11 @@ void start_sampling(uint32_t slab, long tid)
                              .sigev_signo = SAMPLE_SIGNAL,
                              .sigev_notify = SIGEV_THREAD_ID,
                              ._sigev_un._tid = (pid_t)tid};
-    struct timespec period = {(time_t)(agent.control->sample_period / 1000000000),
-                              (long)(agent.control->sample_period % 1000000000)};
-    struct itimerspec schedule = {period, period};
+    /* A timer fires at the first tick after it is due.  Being due a tick early gives a short thread
+       its chance of a sample.  */
+    const uint64_t period = agent.control->sample_period;
+    struct itimerspec schedule = {as_timespec(period),
+                                  as_timespec(period - agent.control->tick + 1)};
 
     if (failed(SYSTEM(timer_create, clock, &event, &timers[slab].timer)))
         return;

@@ -43,8 +43,10 @@ static void sample_in_agents(struct recorder *recorder, const char *reason)
     *event = (struct event){.name = "cpu-timer", .unit = "ns"};
     event->attributes.sample_period =
         period > (uint64_t)tick.tv_nsec ? period : (uint64_t)tick.tv_nsec;
-    if (recorder->session.control)
+    if (recorder->session.control) {
         recorder->session.control->sample_period = event->attributes.sample_period;
+        recorder->session.control->tick = (uint64_t)tick.tv_nsec;
+    }
     output_notice(&recorder->output, 0,
                   "sampling with a CPU-time timer, in processes with instrumented code only: %s",
                   reason);
