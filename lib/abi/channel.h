@@ -130,10 +130,10 @@ struct control {
         is_confined; /* A program's seccomp filter has forbidden something that its agent needed. */
     uint32_t has_other_namespace; /* Of pids: an agent could not start in it.  */
     uint32_t has_missed_allocations;
+    uint64_t tick; /* How often the kernel checks CPU-time timers.  At most the sample period.  */
     struct journal_ring journal[JOURNAL_RINGS];
     /* If names are wanted, a thread leaves its own under its slab's number as it ends.  */
     char last_names[SLAB_LIMIT][THREAD_NAME_SIZE];
-    uint64_t tick; /* How often the kernel checks CPU-time timers.  At most the sample period.  */
 };
 
 /* A thread's registers, in DWARF's order, and the top of its stack.  */
