@@ -72,7 +72,7 @@ END
     build spawn spawn.c -O2
     record --waits -- ./spawn
     "$TAGPROF" report --format folded --metric blocked_ns | tee /dev/stderr |
-        grep -E '^request=spawn;_start;.*;main;spawn;_*vfork [0-9]{9}$'
+        grep -E '^request=spawn;_start[^;]*;.*;main;spawn;_*vfork [0-9]{9}$'
 }
 
 @test "a pool that has no work is idle, and is kept out of the tables of waits" {
