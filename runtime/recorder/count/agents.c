@@ -385,7 +385,9 @@ void agents_attend(struct agents *agents)
         return;
     eventfd_read(agents->session->doorbell, &rings);
     halt_forget_ended(&agents->halt);
-    for (uint32_t slab = 0; slab < session_slab_count(agents->session); slab++) {
+    /* Later slabs wait for the next round.  Threads that keep asking take a new one each time, and
+       would otherwise keep this round from ending, and their old ones from being recycled.  */
+    for (uint32_t slab = 0, count = session_slab_count(agents->session); slab < count; slab++) {
         if (session_slab_state(agents->session, slab) == SLAB_ASKING)
             attend_to_request(agents, slab);
         else
