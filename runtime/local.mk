@@ -196,6 +196,8 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/sample/agent-samples.c \
 	runtime/recorder/sample/attribute.c \
 	runtime/recorder/sample/attribute.h \
+	runtime/recorder/sample/brief-threads.c \
+	runtime/recorder/sample/brief-threads.h \
 	runtime/recorder/sample/copy-size.c \
 	runtime/recorder/sample/copy-size.h \
 	runtime/recorder/sample/data-address.c \
@@ -207,6 +209,8 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/sample/ring.h \
 	runtime/recorder/sample/sampler.c \
 	runtime/recorder/sample/sampler.h \
+	runtime/recorder/sample/feeds.c \
+	runtime/recorder/sample/feeds.h \
 	runtime/recorder/sample/spooler.c \
 	runtime/recorder/sample/spooler.h \
 	runtime/recorder/sample/stack-tags.c \

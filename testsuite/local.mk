@@ -19,6 +19,7 @@ BATS_TESTS = \
 	testsuite/waits.bats \
 	testsuite/heap.bats \
 	testsuite/servers.bats \
+	testsuite/brief-threads.bats \
 	testsuite/record.bats \
 	testsuite/signals.bats \
 	testsuite/descendants.bats \

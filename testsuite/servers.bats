@@ -10,17 +10,6 @@ setup_file() {
     build "$HOOKS" hooks.c -O2 -pthread
 }
 
-# share_of LEVEL TAG: among the samples that have a tag of that level.
-share_of() {
-    report "[.rows[] | select(.key.$1)] | (.[] | select(.key.$1 == \"$2\").self.samples)
-        / (map(.self.samples) | add)" --by "$1"
-}
-
-# is_near VALUE EXPECTED TOLERANCE
-is_near() {
-    jq -en "($1 - $2 | fabs) <= $3" >/dev/null || equals "$1" "$2 ± $3"
-}
-
 @test "tagprof_set outlasts its caller, yields to regions, and is not inherited by a thread" {
     "$HOOKS" hooks
     record_faults -- "$HOOKS" hooks
@@ -66,57 +55,6 @@ is_near() {
 @test "a run that is mostly blocked says so at the top" {
     record -- sleep 0.3
     contains "$("$TAGPROF" report | head -n 9)" "of their time, which no sample shows; 'record --waits' shows where"
-}
-
-# Half of its time is in threads that run for a millisecond.
-build_brief() {
-    cat >brief.c <<'END'
-#include <pthread.h>
-#include <time.h>
-static long now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return time.tv_sec * 1000000000L + time.tv_nsec;
-}
-static void spin(long length)
-{
-    for (const long end = now() + length; now() < end;)
-        for (volatile int i = 0; i < 10000; i++) continue;
-}
-static void *serve(void *unused)
-{
-#pragma tagprof tag(thread_kind, "brief")
-    spin(1000000);
-    return unused;
-}
-int main(void)
-{
-    pthread_t thread;
-    for (int i = 0; i < 1200; i++) pthread_create(&thread, 0, serve, 0), pthread_join(thread, 0);
-#pragma tagprof tag(thread_kind, "lasting")
-    spin(1200000000);
-}
-END
-    build brief brief.c -O2 -pthread
-}
-
-@test "the report says how many samples short threads have missed, and -F brings them back" {
-    needs_perf
-    local missed='[.advice[] | capture("^(?<share>[0-9]+)% of the samples that were due").share | tonumber] | add // 0'
-    build_brief
-    record --no-stacks -e cpu-clock:period=5000000 -- ./brief
-    is_near "$(report "$missed")" 50 12
-    record --no-stacks -e cpu-clock:period=100000 -- ./brief
-    (($(report "$missed") < 20))
-    is_near "$(share_of thread_kind brief)" 0.5 0.1
-}
-
-@test "the timer samples threads that end before its period does" {
-    build_plain deny deny.c
-    build_brief
-    ./deny perf "$TAGPROF" record -- ./brief
-    is_near "$(share_of thread_kind brief)" 0.5 0.15
 }
 
 @test "work with the sampling period is attributed within 2 points" {

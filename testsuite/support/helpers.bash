@@ -170,3 +170,14 @@ matches_gcov() {
     needs "$gcov"
     GCOV=$gcov "$SOURCE/testsuite/support/compare-with-gcov" "$@"
 }
+
+# share_of LEVEL TAG: among the samples that have a tag of that level.
+share_of() {
+    report "[.rows[] | select(.key.$1)] | (.[] | select(.key.$1 == \"$2\").self.samples)
+        / (map(.self.samples) | add)" --by "$1"
+}
+
+# is_near VALUE EXPECTED TOLERANCE
+is_near() {
+    jq -en "($1 - $2 | fabs) <= $3" >/dev/null || equals "$1" "$2 ± $3"
+}

@@ -94,8 +94,9 @@ struct thread {
     struct scheduled_times scheduled; /* When the timekeeper last looked.  */
     struct cpu_times modes;           /* Those of its process, if it is the first thread.  */
     char name[THREAD_NAME_SIZE];
-    uint32_t tag;          /* A short one, from tagprof_set.  */
-    uint64_t tag_position; /* In its ring of the journal, plus one.  */
+    uint32_t tag;            /* A short one, from tagprof_set.  */
+    uint64_t tag_position;   /* In its ring of the journal, plus one.  */
+    uint32_t finely_sampled; /* A bit for each event; see sample/brief-threads.h.  */
 };
 
 /* Something that changes what a thread's time goes to.  */

@@ -1,9 +1,11 @@
 /* Reading the records in the sampler's rings.  Their layout follows from the fields that
    events.c asks for; see perf_event_open(2), and ring.h for the end of a sample.  */
-#include "runtime/recorder/sample/sampler.h"
+#include "runtime/recorder/sample/feeds.h"
 
 #include "runtime/recorder/arch/arch.h"
 #include "runtime/recorder/kernel/memory.h"
+
+#include <sys/param.h>
 
 enum {
     RECORD_OF_SWITCH = 14, /* PERF_RECORD_SWITCH, which libpfm4's header may lack.  */
@@ -44,20 +46,32 @@ static void extend_copies(struct sampler *sampler, const struct sample *sample, 
     if (end - sp <= copied || end - sp > sampler->copies.larger)
         return;
     if (end - sp > sampler->copies.current)
-        sampler_enlarge_copies(sampler);
+        feeds_enlarge_copies(sampler);
     thread_fault_in(sample->tid, sp + copied, end);
+}
+
+static void count_sample(struct sampler *sampler, const struct feed *feed)
+{
+    if (feed->role == FEED_OF_CPU || feed->role == FEED_FINER)
+        ++*TABLE_GET(&sampler->substitute_samples, feed->event, uint64_t);
+    if (feed->event == 1) {
+        sampler->taken++;
+        brief_note_sample(&sampler->brief);
+    }
 }
 
 static void handle_sample(struct sampler *sampler, struct cursor *in, bool is_in_kernel)
 {
     uint64_t id = get_native(in, 8);
-    struct sample sample = {.event = *TABLE_GET(&sampler->events, id, uint32_t),
-                            .is_in_kernel = is_in_kernel};
+    const struct feed *feed = TABLE_GET(&sampler->feeds_by_id, id, struct feed);
+    struct sample sample = {.event = feed->event, .is_in_kernel = is_in_kernel};
     uint64_t registers[64];
 
-    sampler->taken += sample.event == 1;
     sample.pid = get_pid(in);
     sample.tid = get_pid(in);
+    if (!sample_is_kept(sampler->attributor->processes, &sample, feed->role))
+        return;
+    count_sample(sampler, feed);
     sample.time = get_native(in, 8);
     sample.address = get_native(in, 8);
     sample.cpu = (uint32_t)get_native(in, 4);
@@ -103,18 +117,21 @@ static void handle_name(struct processes *processes, struct cursor *in, bool by_
     thread_named(processes, pid, tid, get_string(in));
 }
 
-static void handle_task(struct processes *processes, struct cursor *in, bool is_birth)
+static void handle_task(struct sampler *sampler, struct cursor *in, bool is_birth)
 {
+    struct processes *processes = sampler->attributor->processes;
     pid_t pid = get_pid(in);
     pid_t parent_pid = get_pid(in);
     pid_t tid = get_pid(in);
     pid_t parent_tid = get_pid(in);
     uint64_t time = get_native(in, 8);
 
-    if (is_birth)
+    if (is_birth) {
         thread_born(processes, pid, tid, parent_pid, parent_tid, time);
-    else
+    } else {
         thread_ended(processes, pid, tid, time);
+        brief_note_end(&sampler->brief, time);
+    }
 }
 
 static void handle_switch(struct processes *processes, struct cursor *in, uint16_t flags)
@@ -129,6 +146,17 @@ static void handle_switch(struct processes *processes, struct cursor *in, uint16
     news.tid = get_pid(in);
     news.time = get_native(in, 8);
     processes_tell(processes, news);
+}
+
+/* Most of a finer substitute's samples would not have been kept.  */
+static void handle_loss(struct sampler *sampler, struct cursor *in)
+{
+    const bool is_finer = sampler->is_substituting && sampler->brief.substitute == FEED_FINER;
+
+    get_bytes(in, 8); /* The id of the event that found room again.  */
+
+    const uint64_t lost = get_native(in, 8);
+    sampler->lost += is_finer ? howmany(lost, FINER) : lost;
 }
 
 static void handle_record(struct sampler *sampler, const struct perf_event_header *header)
@@ -149,15 +177,13 @@ static void handle_record(struct sampler *sampler, const struct perf_event_heade
         break;
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:
-        sampler->ended_threads += header->type == PERF_RECORD_EXIT;
-        handle_task(processes, &in, header->type == PERF_RECORD_FORK);
+        handle_task(sampler, &in, header->type == PERF_RECORD_FORK);
         break;
     case RECORD_OF_SWITCH:
         handle_switch(processes, &in, header->misc);
         break;
     case PERF_RECORD_LOST:
-        get_bytes(&in, 8); /* The event's id.  */
-        sampler->lost += get_native(&in, 8);
+        handle_loss(sampler, &in);
         break;
     case PERF_RECORD_LOST_SAMPLES: /* By the hardware, rather than for want of room.  */
         sampler->lost += get_native(&in, 8);
@@ -195,9 +221,10 @@ void sampler_drain(struct sampler *sampler)
             }
         }
         if (!first)
-            return;
+            break;
         journal_advance(&sampler->attributor->journal, earliest);
         handle_record(sampler, ring_peek(first));
         ring_drop(first);
     }
+    feeds_review(sampler, now);
 }

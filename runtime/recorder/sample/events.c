@@ -188,7 +188,7 @@ static int open_encoding(const struct event *event, struct perf_event_attr attri
     attributes.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | FORMAT_LOST;
     attributes.disabled = start != START_NOW;
     attributes.enable_on_exec = start == START_AT_EXEC;
-    attributes.inherit = start != START_NEVER;
+    attributes.inherit = start != START_NEVER && tid != EVERY_THREAD;
     attributes.use_clockid = true;
     attributes.clockid = CLOCK_MONOTONIC;
 

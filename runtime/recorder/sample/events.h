@@ -52,6 +52,10 @@ enum event_start {
     START_ON_REQUEST
 };
 
+enum {
+    EVERY_THREAD = -1 /* As a thread's id: those of other programs too.  */
+};
+
 /* Returns a descriptor for EVENT on CPU, in thread TID and all that it goes on to create; or -1,
    and errno is ENOENT if that CPU has no such event.  */
 int event_open(const struct event *event, pid_t tid, int cpu, enum event_start start);

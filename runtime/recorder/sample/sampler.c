@@ -1,8 +1,9 @@
 #include "runtime/recorder/sample/sampler.h"
 
+#include "runtime/recorder/sample/feeds.h"
+
 #include <errno.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -17,17 +18,6 @@ enum {
     ALL_RINGS = 256 << 20,
 };
 
-static const struct event news = {.name = "dummy",
-                                  .attributes = {.type = PERF_TYPE_SOFTWARE,
-                                                 .config = PERF_COUNT_SW_DUMMY,
-                                                 .exclude_kernel = true,
-                                                 .exclude_hv = true,
-                                                 .mmap = true,
-                                                 .mmap2 = true,
-                                                 .comm = true,
-                                                 .comm_exec = true,
-                                                 .task = true}};
-
 /* SIZE, or less if that is too much for every CPU to have.  */
 static size_t affordable_ring_size(size_t size)
 {
@@ -41,7 +31,7 @@ static size_t affordable_ring_size(size_t size)
 static int open_rings_of_size(struct sampler *sampler, size_t size)
 {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    struct event owner = news;
+    struct event owner = news_event;
 
     owner.attributes.watermark = true;
     owner.attributes.wakeup_watermark = size / 4 < WAKING_SIZE ? (uint32_t)size / 4 : WAKING_SIZE;
@@ -83,59 +73,6 @@ static bool open_rings(struct sampler *sampler, const event_array *events, struc
                          "kernel.perf_event_mlock_kb");
 }
 
-/* Sends EVENT in thread TID to the ring of each CPU that has it.  Returns 0 or an errno.  */
-static int open_sources(struct sampler *sampler, const struct event *event, uint32_t number,
-                        pid_t tid, enum event_start start)
-{
-    int error = ENOENT;
-
-    ARRAY_EACH (cpu, &sampler->cpus) {
-        uint64_t id;
-        int descriptor = event_open(event, tid, cpu->number, start);
-        if (descriptor < 0 && errno == ENOENT)
-            continue;
-        if (descriptor < 0)
-            return errno;
-
-        array_push(&sampler->sources, {descriptor, number, start == START_ON_REQUEST});
-        if (ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, cpu->descriptor) != 0 ||
-            ioctl(descriptor, PERF_EVENT_IOC_ID, &id) != 0)
-            return errno;
-        *TABLE_GET(&sampler->events, id, uint32_t) = number;
-        error = 0;
-    }
-    return error;
-}
-
-static bool follow_thread(struct sampler *sampler, const event_array *events, pid_t tid,
-                          enum event_start start, struct failure *failure)
-{
-    struct event wanted = news;
-
-    wanted.attributes.context_switch = sampler->with_switches;
-    int error = open_sources(sampler, &wanted, 0, tid, start);
-
-    if (error && error != ESRCH)
-        return FAIL(failure, "%s", event_refusal(error));
-    for (uint32_t i = 0; i < events->count && !error; i++) {
-        struct event part = events->items[i];
-        uint64_t periods[2];
-
-        for (size_t left = event_periods(&part, periods); left && !error; left--) {
-            part.attributes.sample_period = periods[left - 1];
-            part.with_chain = sampler->with_stacks;
-            part.stack_copy = sampler->copies.current;
-            error = open_sources(sampler, &part, i + 1, tid, start);
-            part.stack_copy = sampler->copies.larger;
-            if (!error && sampler->copies.larger > sampler->copies.current)
-                error = open_sources(sampler, &part, i + 1, tid, START_ON_REQUEST);
-        }
-        if (error && error != ESRCH)
-            return FAIL(failure, "event '%s': %s", events->items[i].name, event_refusal(error));
-    }
-    return true;
-}
-
 static bool follow_threads(struct sampler *sampler, const event_array *events,
                            const index_array *threads, enum event_start start,
                            struct failure *failure)
@@ -149,8 +86,11 @@ static bool follow_threads(struct sampler *sampler, const event_array *events,
     sampler->copies = sampler->cpus.count && sampler->with_stacks
                           ? copy_sizes_for(events, sampler->cpus.items[0].ring.size)
                           : (struct copy_sizes){STACK_COPY, STACK_COPY};
+    if (opened && sampler->cpus.count)
+        brief_choose_substitute(&sampler->brief, events, sampler->cpus.items[0].number);
+    opened = opened && feeds_follow_cpus(sampler, events, failure);
     ARRAY_EACH (tid, threads)
-        opened = opened && follow_thread(sampler, events, (pid_t)*tid, start, failure);
+        opened = opened && feeds_follow_thread(sampler, events, (pid_t)*tid, start, failure);
     if (opened)
         spooler_start(&sampler->spooler, &sampler->cpus);
     else
@@ -176,40 +116,15 @@ bool sampler_add_threads(struct sampler *sampler, const event_array *events,
                          const index_array *threads, struct failure *failure)
 {
     ARRAY_EACH (tid, threads)
-        if (sampler->cpus.count && !follow_thread(sampler, events, (pid_t)*tid, START_NOW, failure))
+        if (sampler->cpus.count &&
+            !feeds_follow_thread(sampler, events, (pid_t)*tid, START_NOW, failure))
             return false;
     return true;
 }
 
-void sampler_enlarge_copies(struct sampler *sampler)
-{
-    if (sampler->copies.current == sampler->copies.larger)
-        return;
-    sampler->copies.current = sampler->copies.larger;
-    ARRAY_EACH (source, &sampler->sources)
-        if (source->event)
-            ioctl(source->descriptor,
-                  source->is_reserve ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-}
-
-static struct event_totals totals_of(const struct sampler *sampler, uint32_t event)
-{
-    struct event_totals sum = {0};
-
-    ARRAY_EACH (source, &sampler->sources) {
-        struct event_totals part = {0};
-        if (source->event == event && read(source->descriptor, &part, sizeof part) > 0) {
-            sum.count += part.count;
-            sum.running += part.running;
-            sum.lost += part.lost;
-        }
-    }
-    return sum;
-}
-
 uint64_t sampler_running_time(const struct sampler *sampler)
 {
-    return totals_of(sampler, 0).running;
+    return feeds_totals(sampler, 0).running;
 }
 
 /* With many CPUs the usual limit makes rings smaller too, which matters only if they overflow.  */
@@ -235,8 +150,22 @@ static double share_of_modes(const struct event *event, const struct summary_rec
     return event->attributes.exclude_kernel ? user : event->attributes.exclude_user ? 1 - user : 1;
 }
 
-/* The kernel gives each new thread a whole period to go, on each CPU, and what is left of that at
-   its end is dropped.  So a thread that runs for less than a period is never sampled.  */
+/* Those of EVENT, which has this NUMBER.  A substitute may count other programs too, so its share
+   is told by the samples that were kept.  */
+static struct event_totals totals_of(const struct sampler *sampler, const struct event *event,
+                                     uint32_t number)
+{
+    struct event_totals totals = feeds_totals(sampler, number);
+    const uint64_t *kept = table_look_up(&sampler->substitute_samples, &number, sizeof number);
+
+    if (event_wants_substitute(event))
+        totals.running += feeds_substituted_time(sampler);
+    if (kept)
+        totals.count += *kept * event->attributes.sample_period;
+    return totals;
+}
+
+/* And how many of them went missing at the ends of threads; see brief-threads.h.  */
 static void find_samples_due(const struct sampler *sampler, const struct event *first,
                              struct summary_record *summary)
 {
@@ -244,11 +173,11 @@ static void find_samples_due(const struct sampler *sampler, const struct event *
     const double occurrences =
         strcmp(first->unit, "ns") == 0
             ? share_of_modes(first, summary) * (double)sampler_running_time(sampler)
-            : (double)totals_of(sampler, 1).count;
+            : (double)totals_of(sampler, first, 1).count;
     const uint64_t due = (uint64_t)(occurrences / (double)first->attributes.sample_period);
     const uint64_t come = sampler->taken + sampler->lost;
     const uint64_t most =
-        sampler->ended_threads * sampler->cpus.count * event_periods(first, periods);
+        sampler->brief.ended * sampler->cpus.count * event_periods(first, periods);
 
     summary->due_samples = due;
     summary->cut_short = due > come ? MIN(due - come, most) : 0;
@@ -261,12 +190,12 @@ void sampler_finish(struct sampler *sampler, const event_array *events,
         return;
 
     /* The news needs no counter, so it runs whenever the threads do.  */
-    const struct event_totals whole = totals_of(sampler, 0);
+    const struct event_totals whole = feeds_totals(sampler, 0);
     uint64_t lost = 0;
 
     for (uint32_t i = 0; i < events->count; i++) {
         const struct event *event = &events->items[i];
-        const struct event_totals totals = totals_of(sampler, i + 1);
+        const struct event_totals totals = totals_of(sampler, event, i + 1);
 
         lost += totals.lost;
         if (event_counts_cycles(event) && totals.count) {
@@ -300,8 +229,8 @@ void sampler_finish(struct sampler *sampler, const event_array *events,
 void sampler_close(struct sampler *sampler)
 {
     spooler_stop(&sampler->spooler);
-    ARRAY_EACH (source, &sampler->sources)
-        close(source->descriptor);
+    ARRAY_EACH (feed, &sampler->feeds)
+        close(feed->descriptor);
     ARRAY_EACH (cpu, &sampler->cpus) {
         munmap(cpu->ring.page,
                (size_t)(cpu->ring.data - (uint8_t *)cpu->ring.page) + cpu->ring.size);
@@ -309,6 +238,7 @@ void sampler_close(struct sampler *sampler)
         ring_free(&cpu->ring);
     }
     array_free(&sampler->cpus);
-    array_free(&sampler->sources);
-    table_free(&sampler->events);
+    array_free(&sampler->feeds);
+    table_free(&sampler->feeds_by_id);
+    table_free(&sampler->substitute_samples);
 }

@@ -4,14 +4,15 @@
 #define TAGPROF_RECORDER_SAMPLE_SAMPLER_H
 
 #include "runtime/recorder/control/session.h"
-#include "runtime/recorder/sample/attribute.h"
+#include "runtime/recorder/sample/brief-threads.h"
 #include "runtime/recorder/sample/copy-size.h"
 #include "runtime/recorder/sample/spooler.h"
 
-struct event_source {
+struct feed {
     int descriptor;
-    uint32_t event;  /* Its number in the recording, or 0 for the news.  */
-    bool is_reserve; /* It takes the larger copies, and is off until those are needed.  */
+    uint32_t event; /* Its number in the recording, or 0 for the news.  */
+    enum feed_role role;
+    uint32_t stack_copy;
 };
 
 struct sampler {
@@ -20,11 +21,18 @@ struct sampler {
     bool with_switches;
     cpu_array cpus;
     struct spooler spooler;
-    ARRAY(struct event_source) sources;
-    struct table events; /* The recording's number for each of the kernel's ids.  */
+    ARRAY(struct feed) feeds;
+    struct table feeds_by_id; /* The kernel's.  */
     struct copy_sizes copies;
+    uint64_t settling_until; /* Or 0, if the feeds have not changed lately.  */
+
+    struct brief_threads brief;
+    bool is_substituting;
+    uint64_t changed_at;  /* When that changed, by sampler_running_time, */
+    uint64_t substituted; /* and how much of that time the substitutes had had by then.  */
+    struct table substitute_samples; /* How many were kept, for each event's number.  */
+
     uint64_t taken; /* Of the first event, even while paused.  */
-    uint64_t ended_threads;
     uint64_t lost;
     uint64_t throttled;
 };
@@ -45,9 +53,6 @@ bool sampler_add_threads(struct sampler *sampler, const event_array *events,
 
 /* The nanoseconds for which the threads have had a CPU, whether they have ended or not.  */
 uint64_t sampler_running_time(const struct sampler *sampler);
-
-/* Has all samples from now on take the larger copy of their stacks, if they do not already.  */
-void sampler_enlarge_copies(struct sampler *sampler);
 
 /* Handles, in order of time, everything that has happened so far.  */
 void sampler_drain(struct sampler *sampler);
