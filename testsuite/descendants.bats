@@ -91,3 +91,29 @@ END
     record -- sh -c './orphan | cat'
     equals "$(calls_of tick) $(calls_of tock) $(report .counts)" "20 20 exact"
 }
+
+@test "without perf events, a daemon is counted and switched as the parent that it has lost was" {
+    cat >daemon.c <<'END'
+#include <tagprof.h>
+#include <unistd.h>
+__attribute__((noipa)) void step(void) { __asm__(""); }
+static void steps(int count) { while (count--) step(); }
+int main(void)
+{
+    int ends[2];
+    char byte;
+    if (pipe(ends) == 0 && fork() == 0) {
+        const pid_t parent = getpid();
+        if (fork()) _exit(0);
+        while (getppid() == parent) usleep(100000);
+        steps(1000), tagprof_stop(), steps(30), tagprof_start(), steps(1);
+        _exit(0);
+    }
+    close(ends[1]);
+    return (int)read(ends[0], &byte, 1);
+}
+END
+    build daemon daemon.c -O2
+    "$BATS_FILE_TMPDIR/deny" perf "$TAGPROF" record -- ./daemon
+    equals "$(calls_of step) $(report .counts)" "1001 exact"
+}

@@ -1,5 +1,6 @@
 #include "runtime/recorder/control/target.h"
 
+#include "runtime/recorder/kernel/family.h"
 #include "runtime/recorder/kernel/memory.h"
 
 #include <errno.h>
@@ -327,16 +328,35 @@ struct process *process_of_slab(struct session *session, struct processes *proce
         struct process *parent =
             process_of(processes, (pid_t)proc_status_number(entry->tid, "PPid"));
 
-        if (parent->program == program)
-            process_forked(processes, process, parent);
-        else if (process->program)
-            process_executed(processes, entry->pid);
-        process_join(processes, process, program);
-        process_refresh(processes, entry->pid, entry->tid);
+        if (parent->program == program) {
+            process_found_forked(processes, process, parent, entry->tid);
+        } else {
+            if (process->program)
+                process_executed(processes, entry->pid);
+            process_join(processes, process, program);
+            process_refresh(processes, entry->pid, entry->tid);
+        }
     }
     if (!program->registry)
         program->registry = session_map_registry(session, entry->program);
     return process;
+}
+
+void target_find_children(const struct target *target, struct processes *processes)
+{
+    const struct program *program = target->process->program;
+    index_array children = {0};
+
+    add_children(&children, target->asker.pid);
+
+    const uint64_t agent = children.count ? proc_inode_at(target->asker.tid, program->agent) : 0;
+    ARRAY_EACH (pid, &children) {
+        struct process *child = process_of(processes, (pid_t)*pid);
+
+        if (agent && !child->program && proc_inode_at(child->pid, program->agent) == agent)
+            process_found_forked(processes, child, target->process, child->pid);
+    }
+    array_free(&children);
 }
 
 static bool is_within_patch(const patch_array *patches, uint64_t bias, pid_t tid)

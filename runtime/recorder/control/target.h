@@ -66,6 +66,10 @@ uint32_t target_next_slab(const struct target *target, uint32_t first);
 struct process *process_of_slab(struct session *session, struct processes *processes,
                                 const struct slab_entry *entry);
 
+/* Without news of forks, a child is first seen when it asks, or has been sampled.  By then its
+   parent may have changed or ended.  This finds those that still run the asker's program.  */
+void target_find_children(const struct target *target, struct processes *processes);
+
 /* For PATCHES that replace several instructions: stops the process's other threads, and has any
    that has begun those finish them.  They stay stopped until halt_release.  */
 bool target_clear_the_way(struct target *target, const struct mapping *mapping,

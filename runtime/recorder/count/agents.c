@@ -247,6 +247,15 @@ static void serve(struct agents *agents, struct target *target)
     }
 }
 
+/* Whether REQUEST changes what a child inherits, or ends it.  */
+static bool changes_process(uint32_t request)
+{
+    return request == STUB_LOAD || request == STUB_UNLOAD || request == STUB_START ||
+           request == STUB_STOP || request == REQUEST_MAPPED || request == REQUEST_OFFSETS ||
+           request == REQUEST_TAKING_BASE || request == REQUEST_EXITING ||
+           request == REQUEST_EXECUTING;
+}
+
 static void answer(struct agents *agents, uint32_t slab)
 {
     struct target target = {agents->session,
@@ -265,6 +274,8 @@ static void answer(struct agents *agents, uint32_t slab)
     target.process = process_of_slab(agents->session, agents->processes, &target.asker);
     processes_tell(agents->processes, (struct thread_news){NEWS_ASKING, target.asker.pid,
                                                            target.asker.tid, .time = UINT64_MAX});
+    if (!agents->counting->sampler->cpus.count && changes_process(target.message->request))
+        target_find_children(&target, agents->processes);
     serve(agents, &target);
     processes_tell(agents->processes,
                    (struct thread_news){NEWS_ASKING, target.asker.pid, target.asker.tid,

@@ -303,14 +303,23 @@ void process_forked(struct processes *processes, struct process *child,
         array_push(&child->generated, *region);
     ARRAY_EACH (stand_in, &parent->stand_ins)
         array_push(&child->stand_ins, *stand_in);
+    /* The parent answers for its modules, even for one that another thread was still loading.  */
     for (uint32_t i = 0; i < table_count(&parent->announced); i++)
-        if (*(bool *)table_value(&parent->announced, i))
-            process_announce(child, *(struct module *const *)table_key(&parent->announced, i));
+        process_announce(child, *(struct module *const *)table_key(&parent->announced, i));
     child->state = parent->state;
     child->is_left_out = processes->leaves_children;
     child->form = parent->form;
     child->executable = parent->executable;
     process_join(processes, child, parent->program);
+}
+
+void process_found_forked(struct processes *processes, struct process *child,
+                          const struct process *parent, pid_t tid)
+{
+    process_forked(processes, child, parent);
+    process_refresh(processes, child->pid, tid);
+    for (uint32_t i = 0; i < table_count(&child->announced); i++)
+        *(bool *)table_value(&child->announced, i) = true;
 }
 
 void thread_born(struct processes *processes, pid_t pid, pid_t tid, pid_t parent_pid,

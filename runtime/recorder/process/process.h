@@ -193,6 +193,10 @@ void thread_refresh_name(struct processes *processes, pid_t pid, pid_t tid);
 /* Reads the mappings from /proc, through thread TID.  */
 void process_refresh(struct processes *processes, pid_t pid, pid_t tid);
 
+/* For a fork that the kernel did not report.  TID is one of the CHILD's threads.  */
+void process_found_forked(struct processes *processes, struct process *child,
+                          const struct process *parent, pid_t tid);
+
 /* What an agent reports.  */
 void process_join(struct processes *processes, struct process *process, struct program *program);
 void process_announce(struct process *process, struct module *module);
