@@ -32,6 +32,18 @@ has_samples_of_steps() {
     equals "$("$BATS_FILE_TMPDIR/deny" perf "$TAGPROF" record -- "$BATS_FILE_TMPDIR/program" allow_list)" alive
 }
 
+@test "a program that a launcher starts under a deadly filter lives, recorded or not" {
+    local program=$BATS_FILE_TMPDIR/program start
+    build_plain launcher launcher.c
+    ./launcher "$BATS_FILE_TMPDIR/plain" address_space || skip "seccomp filters are not available"
+    ./launcher "$program" address_space
+    for start in "env" "env -i"; do
+        # shellcheck disable=SC2086 # The command has words.
+        record -- $start ./launcher "$program" address_space
+        contains "$(report '.notices[]')" "it started under a seccomp filter"
+    done
+}
+
 @test "tags take under 64 KB of address space, and an ordinary user can lock all memory" {
     needs prlimit
     (($("$BATS_FILE_TMPDIR/program" address_space) - $("$BATS_FILE_TMPDIR/plain" address_space) <= 64))

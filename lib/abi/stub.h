@@ -103,13 +103,17 @@ enum {
     TAG_LEVEL_SHIFT = REGISTER_CHECK_SHIFT
 };
 
-/* The modules of a process meet at its anchor, which they find in /proc/self/maps by the empty file
-   that is mapped on the page before; see STUB_PAGE in machine.h.  In a process that is recorded
-   from its start, or that stub 1 came to first, the anchor has a page to itself and the registry
-   follows.  Any other has a small anchor, which keeps its names in a tree until a recorder
-   attaches.  */
+/* The modules of a process meet at its anchor, which they find in /proc/self/maps by a label on the
+   page before; see STUB_PAGE in machine.h.  In a process that is recorded from its start, or that
+   stub 1 came to first, the label is an empty file of this name, the anchor has a page to itself
+   and the registry follows.  */
 #define ANCHOR_LABEL "tagprof-anchor-1"
-#define SMALL_ANCHOR_LABEL "tagprof-anchor-2"
+
+/* Any other has a small anchor, which keeps its names in a tree until a recorder attaches.  Its
+   label is any file, mapped from this offset.  That takes no system call but the dynamic linker's,
+   which the seccomp filter of a service or a sandbox has to allow.  */
+#define SMALL_LABEL_DIGITS "74616700000"
+#define SMALL_LABEL_OFFSET 0x74616700000
 
 /* A level, whose children are its tags; or a tag.  The bits of a name's hash lead down to it.  */
 struct name_node {
@@ -234,6 +238,11 @@ struct session_header {
     char token[SESSION_TOKEN_SIZE];
     uint64_t agent_offset;
     uint64_t agent_size;
+    /* The sum of Seccomp and Seccomp_filters in the recorder's status.  A process with more has a
+       filter that the agent knows nothing of, and might be killed for the agent's system calls. Its
+       stub loads none, and says so.  */
+    uint32_t confinement;
+    uint32_t has_confined_program;
 };
 
 typedef void agent_entry(struct anchor *anchor, int session);

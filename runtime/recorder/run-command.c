@@ -78,9 +78,9 @@ bool run_command(struct recorder *recorder, struct failure *failure)
         output_notice(&recorder->output, NOTICE_INEXACT,
                       "there are no counts and no run-time tags: %s", no_session.message);
     else if (options->with_counters)
-        recorder->processes.why_uncounted =
-            "its process ended first, changed its user or namespaces, or was built by tagprof 0.1 "
-            "and lost TAGPROF_SESSION from its environment";
+        recorder->processes.why_uncounted = "its process ended first, changed its user, namespaces "
+                                            "or seccomp filters, or was built by tagprof 0.1 "
+                                            "and lost TAGPROF_SESSION from its environment";
 
     bool ran = follow_command(recorder, failure);
     return output_close(&recorder->output, ran, failure) && ran;

@@ -15,15 +15,22 @@ static long open_file(const char *path, int access)
     return SYSTEM(openat, AT_FDCWD, path, access | QUIETLY);
 }
 
-/* The start of the line of MAPS that names a label, or 0.  The two differ only in their last digit.
- */
+/* How much of TEXT has been MATCHED after the character C.  No two matches overlap.  */
+static size_t match(const char *text, size_t matched, char c)
+{
+    return c == text[matched] ? matched + 1 : c == text[0];
+}
+
+/* The start of the line of MAPS that has a label, or 0.  */
 static uintptr_t find_label(long maps)
 {
-    static const char label[] = "/memfd:" ANCHOR_LABEL;
+    static const char large[] = "/memfd:" ANCHOR_LABEL;
+    static const char small[] = " ---p " SMALL_LABEL_DIGITS " ";
     char buffer[1024];
     uintptr_t start = 0;
     bool in_start = true;
-    size_t matched = 0;
+    size_t of_large = 0;
+    size_t of_small = 0;
 
     for (long size; (size = SYSTEM(read, maps, buffer, sizeof buffer)) > 0;) {
         for (long i = 0; i < size; i++) {
@@ -31,8 +38,9 @@ static uintptr_t find_label(long maps)
             in_start = in_start && c != '-';
             if (in_start)
                 start = start * 16 + (uintptr_t)hex_digit(c);
-            matched = c == label[matched] ? matched + 1 : 0;
-            if (matched == sizeof label - 2)
+            of_large = match(large, of_large, c);
+            of_small = match(small, of_small, c);
+            if (!large[of_large] || !small[of_small])
                 return start;
             if (c == '\n') {
                 start = 0;
@@ -43,29 +51,64 @@ static uintptr_t find_label(long maps)
     return 0;
 }
 
-static uintptr_t make_label(bool is_small)
+/* Maps SIZE bytes after a label, which is FILE from OFFSET on; and closes that.  */
+static uintptr_t make_label(long file, uint64_t offset, size_t size)
 {
-    const size_t size = STUB_PAGE + (is_small ? NAME_CHUNK_SIZE : STUB_PAGE + REGISTRY_SIZE);
-    long file = SYSTEM(memfd_create, is_small ? SMALL_ANCHOR_LABEL : ANCHOR_LABEL, MFD_CLOEXEC);
-
     if (failed(file))
         return 0;
 
-    long start = SYSTEM(mmap, 0, size, PROT_READ | PROT_WRITE,
+    long start = SYSTEM(mmap, 0, STUB_PAGE + size, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
-    if (!failed(start) && is_small) {
-        struct anchor *anchor = (struct anchor *)(start + STUB_PAGE);
-
-        anchor->names.chunk = (struct name_chunk *)(anchor + 1);
-        anchor->names.chunk->size = NAME_CHUNK_SIZE - sizeof *anchor - sizeof(struct name_chunk);
-    }
     if (!failed(start) &&
-        failed(SYSTEM(mmap, start, STUB_PAGE, PROT_NONE, MAP_PRIVATE | MAP_FIXED, file))) {
-        SYSTEM(munmap, start, size);
+        failed(SYSTEM(mmap, start, STUB_PAGE, PROT_NONE, MAP_PRIVATE | MAP_FIXED, file, offset))) {
+        SYSTEM(munmap, start, STUB_PAGE + size);
         start = -1;
     }
     SYSTEM(close, file);
     return failed(start) ? 0 : (uintptr_t)start;
+}
+
+static uintptr_t make_small_label(void)
+{
+    /* A program may be executable, and yet not readable.  */
+    const long program = open_file("/proc/self/exe", O_RDONLY);
+    const uintptr_t label = make_label(failed(program) ? open_file("/dev/zero", O_RDONLY) : program,
+                                       SMALL_LABEL_OFFSET, NAME_CHUNK_SIZE);
+    struct anchor *anchor = (struct anchor *)(label + STUB_PAGE);
+
+    if (label) {
+        anchor->names.chunk = (struct name_chunk *)(anchor + 1);
+        anchor->names.chunk->size = NAME_CHUNK_SIZE - sizeof *anchor - sizeof(struct name_chunk);
+    }
+    return label;
+}
+
+/* See struct session_header.  */
+static uint32_t own_confinement(void)
+{
+    static const char name[] = "\nSeccomp";
+    const long status = open_file("/proc/thread-self/status", O_RDONLY);
+    char buffer[1024];
+    size_t matched = 0;
+    uint32_t number = 0;
+    uint32_t sum = 0;
+
+    if (failed(status))
+        return 0;
+    for (long size; (size = SYSTEM(read, status, buffer, sizeof buffer)) > 0;) {
+        for (long i = 0; i < size; i++) {
+            char c = buffer[i]; /* NOLINT(clang-analyzer-core.uninitialized.Assign): just read */
+            if (name[matched] || c == '\n') {
+                matched = match(name, matched, c);
+                sum += number;
+                number = 0;
+            } else if (c >= '0' && c <= '9') {
+                number = number * 10 + (uint32_t)(c - '0');
+            }
+        }
+    }
+    SYSTEM(close, status);
+    return sum;
 }
 
 /* A set-uid program must not run code that its environment names.  */
@@ -130,26 +173,74 @@ static bool may_trust_file(const struct session_name *session, long file)
            (SYSTEM(fstat, file, &status) == 0 && status.st_uid == SYSTEM(geteuid));
 }
 
+static void tell_of_confinement(long file)
+{
+    const long header = SYSTEM(mmap, 0, STUB_PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, file);
+
+    if (!failed(header)) {
+        ((struct session_header *)header)->has_confined_program = true;
+        SYSTEM(munmap, header, STUB_PAGE);
+    }
+}
+
+/* Returns SESSION's file and reads its HEADER, if its agent may run here.  Otherwise -1.  */
+static long open_session(const struct session_name *session, struct session_header *header)
+{
+    const long file =
+        session->path && may_trust_environment() ? open_file(session->path, O_RDWR) : -1;
+
+    if (failed(file))
+        return -1;
+    /* The recorder may be long gone, and the path name something else.  */
+    if (SYSTEM(pread64, file, header, sizeof *header) == sizeof *header &&
+        same_bytes(header->token, session->token, session->token_size)) {
+        if (own_confinement() > header->confinement)
+            tell_of_confinement(file);
+        else if (may_trust_file(session, file))
+            return file;
+    }
+    SYSTEM(close, file);
+    return -1;
+}
+
+/* Closes FILE.  There may be no ANCHOR to start it for.  */
+static void start_agent(struct anchor *anchor, long file, const struct session_header *header)
+{
+    const long agent = anchor ? SYSTEM(mmap, 0, header->agent_size, PROT_READ | PROT_EXEC,
+                                       MAP_PRIVATE, file, header->agent_offset)
+                              : -1;
+
+    if (!failed(agent))
+        ((agent_entry *)agent)(anchor, (int)file);
+    SYSTEM(close, file);
+}
+
 void load_agent(struct anchor *anchor, const struct session_name *session)
 {
     struct session_header header;
+    const long file = open_session(session, &header);
 
-    if (!session->path || !may_trust_environment())
-        return;
+    if (!failed(file))
+        start_agent(anchor, file, &header);
+}
 
-    long file = open_file(session->path, O_RDWR);
+static struct anchor *anchor_after(uintptr_t label)
+{
+    return label ? (struct anchor *)(label + STUB_PAGE) : NULL;
+}
+
+static struct anchor *make_anchor(const struct session_name *session)
+{
+    struct session_header header;
+    const long file = session ? open_session(session, &header) : -1;
+
     if (failed(file))
-        return;
-    /* The recorder may be long gone, and the path name something else.  */
-    if (SYSTEM(pread64, file, &header, sizeof header) == sizeof header &&
-        same_bytes(header.token, session->token, session->token_size) &&
-        may_trust_file(session, file)) {
-        long agent = SYSTEM(mmap, 0, header.agent_size, PROT_READ | PROT_EXEC, MAP_PRIVATE, file,
-                            header.agent_offset);
-        if (!failed(agent))
-            ((agent_entry *)agent)(anchor, (int)file);
-    }
-    SYSTEM(close, file);
+        return anchor_after(make_small_label());
+
+    struct anchor *anchor = anchor_after(
+        make_label(SYSTEM(memfd_create, ANCHOR_LABEL, MFD_CLOEXEC), 0, STUB_PAGE + REGISTRY_SIZE));
+    start_agent(anchor, file, &header);
+    return anchor;
 }
 
 struct anchor *find_anchor(const struct session_name *session)
@@ -159,12 +250,7 @@ struct anchor *find_anchor(const struct session_name *session)
     if (failed(maps))
         return NULL;
 
-    uintptr_t label = find_label(maps);
+    const uintptr_t label = find_label(maps);
     SYSTEM(close, maps);
-    if (!label) {
-        label = make_label(!session);
-        if (label && session)
-            load_agent((struct anchor *)(label + STUB_PAGE), session);
-    }
-    return label ? (struct anchor *)(label + STUB_PAGE) : NULL;
+    return label ? anchor_after(label) : make_anchor(session);
 }

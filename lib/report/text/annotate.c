@@ -70,10 +70,13 @@ bool annotate_select(struct report *report, const char *subject, struct failure 
 
     const bool is_symbol = condition_prepare(profile, &symbol);
     const bool is_function = condition_prepare(profile, &function);
-    const struct condition tag = annotate_find_tag(profile, subject);
-    if (symbol.fit < FIT_QUALIFIED && function.fit < FIT_QUALIFIED && tag.value) {
-        array_push(&report->conditions, tag);
-        return true;
+    if (symbol.fit < FIT_QUALIFIED && function.fit < FIT_QUALIFIED) {
+        const struct condition tag = annotate_find_tag(profile, subject);
+
+        if (tag.value) {
+            array_push(&report->conditions, tag);
+            return true;
+        }
     }
     if (!is_symbol && !is_function) {
         condition_describe_miss(profile, &function, failure);

@@ -25,13 +25,11 @@ static bool shares_pid_namespace(pid_t pid)
 static bool has_own_filter(pid_t pid)
 {
     index_array threads = proc_list(pid, "task");
-    const long mode = proc_status_number(getpid(), "Seccomp");
-    const long filters = proc_status_number(getpid(), "Seccomp_filters");
+    const long own = thread_confinement(getpid());
     bool found = false;
 
     ARRAY_EACH (tid, &threads)
-        found |= proc_status_number((pid_t)*tid, "Seccomp") > mode ||
-                 proc_status_number((pid_t)*tid, "Seccomp_filters") > filters;
+        found |= thread_confinement((pid_t)*tid) > own;
     array_free(&threads);
     return found;
 }

@@ -254,8 +254,7 @@ bool remainder_of_wait(pid_t tid, const struct system_call *call, uint64_t deadl
               {(int)call->arguments[0], transfer ? transfer->direction : 0, 0}};
 
     /* A filter that lets the program's own call pass might not let ppoll.  */
-    if (!wait && (!transfer || proc_status_number(tid, "Seccomp_filters") >
-                                   proc_status_number(getpid(), "Seccomp_filters")))
+    if (!wait && (!transfer || thread_confinement(tid) > thread_confinement(getpid())))
         return false;
     *rest = (struct remainder){wait ? REMAINDER_IN_PLACE : REMAINDER_BEFORE_CALL, *call, {0}, 0};
     memcpy(reserve(rest, sizeof data), &data, sizeof data);

@@ -74,8 +74,9 @@ bool is_agent_mapping(const struct mapped_file *mapped)
 static void survey_mapping(void *state, const struct mapped_file *mapped)
 {
     struct surveying *surveying = state;
-    const bool is_label = is_named(mapped, "/memfd:" ANCHOR_LABEL " ") ||
-                          is_named(mapped, "/memfd:" SMALL_ANCHOR_LABEL " ");
+    const bool is_label =
+        is_named(mapped, "/memfd:" ANCHOR_LABEL " ") ||
+        (mapped->offset == SMALL_LABEL_OFFSET && mapped->end - mapped->start == STUB_PAGE);
 
     surveying->found.has_two_anchors |= is_label && surveying->found.anchor;
     if (is_label && !surveying->found.anchor)

@@ -31,7 +31,9 @@ static void *map_part(const struct session *session, uint64_t offset, size_t siz
 
 static bool fill_file(struct session *session)
 {
-    struct session_header header = {.agent_offset = AGENT_OFFSET, .agent_size = AGENT_SIZE};
+    struct session_header header = {.agent_offset = AGENT_OFFSET,
+                                    .agent_size = AGENT_SIZE,
+                                    .confinement = (uint32_t)thread_confinement(getpid())};
     const ssize_t agent_size = agent_image_end - agent_image;
     const ssize_t errand_size = arch_errand_code_end - arch_errand_code;
 
@@ -48,6 +50,14 @@ static bool fill_file(struct session *session)
            pwrite(session->descriptor, agent_image, agent_size, AGENT_OFFSET) == agent_size &&
            pwrite(session->descriptor, arch_errand_code, errand_size,
                   AGENT_OFFSET + AGENT_ERRAND) == errand_size;
+}
+
+bool session_has_confined_program(const struct session *session)
+{
+    struct session_header header;
+
+    return pread(session->descriptor, &header, sizeof header, 0) == sizeof header &&
+           header.has_confined_program;
 }
 
 bool session_create(struct session *session, struct failure *failure)

@@ -27,6 +27,9 @@ bool session_adopt(struct session *session, int descriptor, struct failure *fail
 /* Whether a living thread of process PID has a slab.  */
 bool session_has_process(const struct session *session, pid_t pid);
 
+/* Whether a stub has stayed away; see struct session_header.  */
+bool session_has_confined_program(const struct session *session);
+
 /* In a child of the recorder: lets the programs that it starts find the session.  */
 void session_pass_on(const struct session *session);
 

@@ -52,6 +52,12 @@ void counting_finish(struct counting *counting)
 
     latency_finish(&counting->latency);
     heap_sum_up(&counting->heap);
+    if (control && session_has_confined_program(counting->session))
+        output_notice(
+            output, NOTICE_INEXACT,
+            "a program has no counts and no run-time tags: it started under a seccomp "
+            "filter, which might kill it for the system calls that those need; run tagprof "
+            "inside its sandbox");
     if (!control || !counting->sites.with_counters)
         return;
     for (uint32_t slab = 0; slab < session_slab_count(counting->session); slab++)

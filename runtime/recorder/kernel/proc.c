@@ -288,6 +288,11 @@ uint64_t monotonic_time(void)
     return (uint64_t)(now.tv_sec * 1000000000 + now.tv_nsec - offset);
 }
 
+long thread_confinement(pid_t tid)
+{
+    return proc_status_number(tid, "Seccomp") + proc_status_number(tid, "Seccomp_filters");
+}
+
 bool proc_mapping_has_flag(pid_t tid, uint64_t address, const char *flag)
 {
     char path[PATH_SIZE];

@@ -48,6 +48,9 @@ char *proc_status(pid_t tid, const char *name);
 /* The same, as a number; or 0.  */
 long proc_status_number(pid_t tid, const char *name);
 
+/* A number that grows with each seccomp filter.  Before Linux 5.9, only with the first.  */
+long thread_confinement(pid_t tid);
+
 /* Whether the mapping at ADDRESS has FLAG among the VmFlags of smaps.  */
 bool proc_mapping_has_flag(pid_t tid, uint64_t address, const char *flag);
 
