@@ -28,8 +28,8 @@ record_own_threads() {
 @test "brief threads and processes get their share where whole CPUs can be sampled" {
     needs_whole_cpus
     for kind in threads processes; do
-        record -- "$BRIEF" $kind 500
-        is_near "$(share_of thread_kind brief)" 0.5 0.05
+        record -- "$BRIEF" $kind 500 >truth
+        is_near "$(share_of thread_kind brief)" "$(<truth)" 0.05
         equals "$(report "$MISSED")" 0
     done
 }
@@ -37,17 +37,17 @@ record_own_threads() {
 @test "no sample of another program is kept" {
     needs_whole_cpus
     build_plain stranger brief.c -O2 -pthread
-    ./stranger threads 1000000 3>&- &
-    record -- "$BRIEF" threads 500
+    ./stranger threads 1000000 >/dev/null 3>&- &
+    record -- "$BRIEF" threads 500 >truth
     wait $!
-    is_near "$(share_of thread_kind brief)" 0.5 0.05
+    is_near "$(share_of thread_kind brief)" "$(<truth)" 0.05
     equals "$(report '[.rows[].key["thread-name"]] | unique | join(" ")' --by thread-name)" brief
     equals "$(grep -c stranger tagprof.data)" 0
 }
 
 @test "brief threads get their share without that right" {
-    record_own_threads -- ./brief threads 800
-    is_near "$(share_of thread_kind brief)" 0.5 0.1
+    record_own_threads -- ./brief threads 800 >"$BATS_TEST_TMPDIR/truth"
+    is_near "$(share_of thread_kind brief)" "$(<"$BATS_TEST_TMPDIR/truth")" 0.1
 }
 
 @test "the report says how many samples are missing even so" {
@@ -57,6 +57,6 @@ record_own_threads() {
 
 @test "the timer samples threads that end before its period does" {
     build_plain deny deny.c
-    ./deny perf "$TAGPROF" record -- "$BRIEF" threads 1000
-    is_near "$(share_of thread_kind brief)" 0.5 0.15
+    ./deny perf "$TAGPROF" record -- "$BRIEF" threads 1000 >truth
+    is_near "$(share_of thread_kind brief)" "$(<truth)" 0.15
 }

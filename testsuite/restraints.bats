@@ -34,12 +34,12 @@ has_samples_of_steps() {
 
 @test "a program that a launcher starts under a deadly filter lives, recorded or not" {
     local program=$BATS_FILE_TMPDIR/program start
-    build_plain launcher launcher.c
-    ./launcher "$BATS_FILE_TMPDIR/plain" address_space || skip "seccomp filters are not available"
-    ./launcher "$program" address_space
+    cp "$BATS_FILE_TMPDIR/deny" .
+    ./deny extras "$BATS_FILE_TMPDIR/plain" address_space || skip "seccomp filters are not available"
+    ./deny extras "$program" address_space
     for start in "env" "env -i"; do
         # shellcheck disable=SC2086 # The command has words.
-        record -- $start ./launcher "$program" address_space
+        record -- $start ./deny extras "$program" address_space
         contains "$(report '.notices[]')" "it started under a seccomp filter"
     done
 }

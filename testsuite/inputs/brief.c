@@ -1,7 +1,9 @@
-/* brief threads|processes MICROSECONDS: half of its time is in threads or processes that run for
-   about that long, and half in one that lasts.  */
+/* brief threads|processes MICROSECONDS: about half of its time is in threads or processes that run
+   for about that long, and the rest in one that lasts.  Prints the share of the first kind.  */
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -9,6 +11,8 @@
 enum {
     HALF = 1200000
 };
+
+static long *brief_time; /* Shared with children.  */
 
 static long microseconds(void)
 {
@@ -27,8 +31,13 @@ static void spin(long length)
 
 static void *serve(void *length)
 {
+    const long start = microseconds();
+
 #pragma tagprof tag(thread_kind, "brief")
     spin(*(long *)length);
+
+    const long end = microseconds();
+    *brief_time += end - start;
     return NULL;
 }
 
@@ -36,6 +45,8 @@ int main(int argc, char **argv)
 {
     const long mean = argc > 2 ? strtol(argv[2], NULL, 10) : 1000;
 
+    brief_time =
+        mmap(NULL, sizeof *brief_time, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     for (long i = 0; i < HALF / mean; i++) {
         long length = mean / 2 + i * 37 % mean;
         pthread_t thread;
@@ -52,4 +63,5 @@ int main(int argc, char **argv)
     }
 #pragma tagprof tag(thread_kind, "lasting")
     spin(HALF);
+    printf("%f\n", (double)*brief_time / (double)(*brief_time + HALF));
 }

@@ -14,9 +14,9 @@ enum {
    sampled for ever.  */
 static const uint64_t longest_calm = 10000000000;
 
-bool event_wants_substitute(const struct event *event)
+bool brief_substitutes_for(const struct brief_threads *brief, const struct event *event)
 {
-    return event_peak_rate(event) <= HIGHEST_RATE;
+    return brief->substitute != FEED_CONSTANT && event_peak_rate(event) <= HIGHEST_RATE;
 }
 
 void brief_choose_substitute(struct brief_threads *brief, const event_array *events, int cpu)
@@ -48,7 +48,8 @@ void brief_note_sample(struct brief_threads *brief)
 
 bool brief_need_substitutes(const struct brief_threads *brief, uint64_t time)
 {
-    return brief->are_many && time < brief->last_end + longest_calm;
+    return brief->substitute != FEED_CONSTANT && brief->are_many &&
+           time < brief->last_end + longest_calm;
 }
 
 /* A thread that executes a program takes the id of its process, whose first thread has ended.  */

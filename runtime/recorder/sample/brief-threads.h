@@ -22,15 +22,15 @@ enum feed_role {
 };
 
 struct brief_threads {
-    enum feed_role substitute;
-    uint64_t ended;    /* Threads of any length.  */
-    uint64_t last_end; /* Its time.  */
-    uint32_t debt;     /* The samples that must come before those that were lost do not matter.  */
+    enum feed_role substitute; /* FEED_CONSTANT if there is none.  */
+    uint64_t ended;            /* Threads of any length.  */
+    uint64_t last_end;         /* Its time.  */
+    uint32_t debt; /* The samples that must come before those that were lost do not matter.  */
     bool are_many;
 };
 
 /* An event that is sampled very often needs none, and a change would spoil an exact count.  */
-bool event_wants_substitute(const struct event *event);
+bool brief_substitutes_for(const struct brief_threads *brief, const struct event *event);
 
 /* Sees which kind this user may have for EVENTS, which are tried on CPU.  */
 void brief_choose_substitute(struct brief_threads *brief, const event_array *events, int cpu);

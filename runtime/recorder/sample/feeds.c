@@ -84,7 +84,7 @@ static bool open_role(struct sampler *sampler, const event_array *events, enum f
     for (uint32_t i = 0; i < events->count; i++) {
         const struct event *event = &events->items[i];
         const struct feed feed = {.event = i + 1, .role = role};
-        const int error = event_wants_substitute(event) == (role != FEED_CONSTANT)
+        const int error = brief_substitutes_for(&sampler->brief, event) == (role != FEED_CONSTANT)
                               ? open_variants(sampler, *event, feed, tid, start)
                               : 0;
 

@@ -73,11 +73,20 @@ static bool open_rings(struct sampler *sampler, const event_array *events, struc
                          "kernel.perf_event_mlock_kb");
 }
 
+/* They must not use up the descriptors that the usual events need, or the program's files.  */
+static bool can_afford_substitutes(const struct sampler *sampler, const event_array *events,
+                                   const index_array *threads, uint64_t descriptors)
+{
+    const uint64_t usual = sampler->cpus.count * (1 + threads->count * (1 + 2 * events->count));
+
+    return usual <= descriptors / 4;
+}
+
 static bool follow_threads(struct sampler *sampler, const event_array *events,
                            const index_array *threads, enum event_start start,
                            struct failure *failure)
 {
-    struct rlimit files;
+    struct rlimit files = {0};
 
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
@@ -86,7 +95,8 @@ static bool follow_threads(struct sampler *sampler, const event_array *events,
     sampler->copies = sampler->cpus.count && sampler->with_stacks
                           ? copy_sizes_for(events, sampler->cpus.items[0].ring.size)
                           : (struct copy_sizes){STACK_COPY, STACK_COPY};
-    if (opened && sampler->cpus.count)
+    if (opened && sampler->cpus.count &&
+        can_afford_substitutes(sampler, events, threads, files.rlim_max))
         brief_choose_substitute(&sampler->brief, events, sampler->cpus.items[0].number);
     opened = opened && feeds_follow_cpus(sampler, events, failure);
     ARRAY_EACH (tid, threads)
@@ -158,7 +168,7 @@ static struct event_totals totals_of(const struct sampler *sampler, const struct
     struct event_totals totals = feeds_totals(sampler, number);
     const uint64_t *kept = table_look_up(&sampler->substitute_samples, &number, sizeof number);
 
-    if (event_wants_substitute(event))
+    if (brief_substitutes_for(&sampler->brief, event))
         totals.running += feeds_substituted_time(sampler);
     if (kept)
         totals.count += *kept * event->attributes.sample_period;
