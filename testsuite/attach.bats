@@ -208,6 +208,24 @@ detach() {
     stop_server
 }
 
+# bats test_tags=slow
+@test "a process that takes a deadly filter while it is attached to outlives the recorder" {
+    local call
+    build sleepers sleepers.c -O2
+    ./sleepers munmap <<<forbid || skip "seccomp filters are not available"
+    for call in restart_syscall rt_sigprocmask munmap; do
+        start_server ./sleepers "$call"
+        attach
+        tell forbid
+        detach
+        contains "$(report '.notices[]')" "it has taken a seccomp filter"
+        equals "$(calls_of answer)" 1
+        tell snapshot
+        equals "$ANSWER" alive
+        stop_server
+    done
+}
+
 @test "each refusal names its cause" {
     start_server
     fails_with "there is no process 4194305" record -p 4194305

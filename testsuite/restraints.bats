@@ -32,6 +32,15 @@ has_samples_of_steps() {
     equals "$("$BATS_FILE_TMPDIR/deny" perf "$TAGPROF" record -- "$BATS_FILE_TMPDIR/program" allow_list)" alive
 }
 
+@test "snapshots and switches spare a program whose filter forbids resuming its threads' sleep" {
+    build sleepers sleepers.c -O2
+    printf '%s\n' ping forbid snapshot switch ping >commands
+    ./sleepers restart_syscall <commands >expected || skip "seccomp filters are not available"
+    record -- ./sleepers restart_syscall <commands >got
+    diff expected got
+    equals "$(calls_of answer) $(report .counts)" "5 exact"
+}
+
 @test "a program that a launcher starts under a deadly filter lives, recorded or not" {
     local program=$BATS_FILE_TMPDIR/program start
     cp "$BATS_FILE_TMPDIR/deny" .

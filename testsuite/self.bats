@@ -9,6 +9,13 @@ build_self() {
     build "$@" -L"$(dirname "$TAGPROF")" -Wl,--as-needed -ltagprof
 }
 
+@test "the program ends as it would, though its filter forbids resuming its threads' sleep" {
+    build_self sleepers sleepers.c -O2
+    ./sleepers restart_syscall <<<forbid || skip "seccomp filters are not available"
+    TAGPROF_OUTPUT=tagprof.data ./sleepers restart_syscall <<<$'forbid\nsnapshot'
+    equals "$(calls_of answer) $(report .counts)" "2 exact"
+}
+
 @test "the recording is whole when the program has ended, with its threads and children" {
     local flag
     for flag in -pie -static; do

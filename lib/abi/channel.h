@@ -128,6 +128,7 @@ struct control {
     uint32_t can_move_base; /* Without a system call.  */
     uint32_t
         is_confined; /* A program's seccomp filter has forbidden something that its agent needed. */
+    uint32_t touchy_filters; /* How many forbid a call that a stopped thread may go on with.  */
     uint32_t has_other_namespace; /* Of pids: an agent could not start in it.  */
     uint32_t has_missed_allocations;
     uint64_t tick; /* How often the kernel checks CPU-time timers.  At most the sample period.  */

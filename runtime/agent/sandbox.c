@@ -6,6 +6,7 @@
 #include <linux/filter.h>
 #include <linux/prctl.h>
 #include <linux/seccomp.h>
+#include <signal.h>
 #include <sys/mman.h>
 
 enum {
@@ -162,6 +163,22 @@ static uint32_t copy_filter(const struct sock_fprog *filter)
     return step_count + filter->len + 1;
 }
 
+/* By the first COUNT steps.  The kernel resumes a stopped thread's sleep by a call of its own, and
+   a recorder that leaves has a thread make the others.  */
+static bool allows_stops(uint32_t count)
+{
+    static const struct seccomp_data calls[] = {
+        {SYS_restart_syscall, .arch = MACHINE_AUDIT_ARCH},
+        {SYS_rt_sigprocmask, MACHINE_AUDIT_ARCH, .args = {SIG_SETMASK}},
+        {SYS_rt_sigreturn, .arch = MACHINE_AUDIT_ARCH},
+        {SYS_munmap, .arch = MACHINE_AUDIT_ARCH}};
+
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
+        if (!is_allowed(count, &calls[i]))
+            return false;
+    return true;
+}
+
 /* A filter that cannot be copied is taken to forbid everything, as strict mode does.  */
 static long confine(long number, const long *arguments, const struct sock_fprog *filter)
 {
@@ -173,6 +190,7 @@ static long confine(long number, const long *arguments, const struct sock_fprog 
     const uint32_t before = step_count;
     const bool forbade_all = forbids_all;
     const uint32_t count = filter ? copy_filter(filter) : 0;
+    const uint32_t is_touchy = !count || !allows_stops(count);
 
     keep_spare_message();
     prepare_sheets();
@@ -182,12 +200,14 @@ static long confine(long number, const long *arguments, const struct sock_fprog 
         stop_sampling();
     }
     forbids_all |= !count;
+    __atomic_add_fetch(&agent.control->touchy_filters, is_touchy, __ATOMIC_SEQ_CST);
     __atomic_store_n(&step_count, count ? count : before, __ATOMIC_RELEASE);
 
     const long result = program_system_call(number, arguments);
     if (failed(result)) {
         step_count = before;
         forbids_all = forbade_all;
+        __atomic_sub_fetch(&agent.control->touchy_filters, is_touchy, __ATOMIC_SEQ_CST);
     }
     __atomic_store_n(&is_busy, false, __ATOMIC_RELEASE);
     return result;

@@ -172,6 +172,17 @@ static void regret(struct agents *agents, pid_t pid, const char *what)
                   (int)pid, what);
 }
 
+static bool may_stop_process(const struct session *session, pid_t pid)
+{
+    index_array threads = proc_list(pid, "task");
+    bool may = true;
+
+    ARRAY_EACH (tid, &threads)
+        may &= session_may_stop(session, (pid_t)*tid);
+    array_free(&threads);
+    return may;
+}
+
 /* Returns whether the agent is there, and can be removed.  */
 static bool stop_counting(struct agents *agents, const struct slab_entry *owner)
 {
@@ -179,6 +190,13 @@ static bool stop_counting(struct agents *agents, const struct slab_entry *owner)
     struct target target = {
         .session = agents->session, .asker = *owner, .halt = remote.halt, .remote = &remote};
 
+    if (!may_stop_process(agents->session, remote.pid)) {
+        output_notice(agents->processes->output, 0,
+                      "process %d runs on with its counters on: it has taken a seccomp filter, "
+                      "which might kill it for the system calls that clear them away",
+                      (int)remote.pid);
+        return false;
+    }
     if (!halt_process(remote.halt, remote.pid, &(struct failure){0})) {
         regret(agents, remote.pid, "its counters on, since it could not be stopped");
         return false;

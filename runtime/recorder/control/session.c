@@ -60,6 +60,12 @@ bool session_has_confined_program(const struct session *session)
            header.has_confined_program;
 }
 
+bool session_may_stop(const struct session *session, pid_t tid)
+{
+    return !__atomic_load_n(&session->control->touchy_filters, __ATOMIC_SEQ_CST) ||
+           thread_confinement(tid) <= thread_confinement(getpid());
+}
+
 bool session_create(struct session *session, struct failure *failure)
 {
     return session_adopt(session, memfd_create(SESSION_NAME, MFD_CLOEXEC), failure);

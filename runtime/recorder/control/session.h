@@ -30,6 +30,9 @@ bool session_has_process(const struct session *session, pid_t pid);
 /* Whether a stub has stayed away; see struct session_header.  */
 bool session_has_confined_program(const struct session *session);
 
+/* False if a seccomp filter might kill thread TID for going on after a stop.  */
+bool session_may_stop(const struct session *session, pid_t tid);
+
 /* In a child of the recorder: lets the programs that it starts find the session.  */
 void session_pass_on(const struct session *session);
 

@@ -297,9 +297,14 @@ bool target_add_annex(struct target *target, const struct mapping *mapping, size
     return check(error, failure) && is_made;
 }
 
+bool target_halt_thread(const struct target *target, pid_t tid)
+{
+    return session_may_stop(target->session, tid) && halt_add(target->halt, target->asker.pid, tid);
+}
+
 void target_adopt_thread(struct target *target, pid_t tid)
 {
-    if (!halt_add(target->halt, target->asker.pid, tid))
+    if (!target_halt_thread(target, tid))
         return;
     halt_await(target->halt, target->asker.pid);
     target->message->count = (uint64_t)tid;
@@ -380,7 +385,7 @@ bool target_clear_the_way(struct target *target, const struct mapping *mapping,
 
     ARRAY_EACH (tid, &threads)
         if ((pid_t)*tid != target->asker.tid)
-            is_clear &= halt_add(target->halt, pid, (pid_t)*tid);
+            is_clear &= target_halt_thread(target, (pid_t)*tid);
     is_clear &= halt_await(target->halt, pid);
     array_free(&threads);
     ARRAY_EACH (thread, &target->halt->threads)

@@ -56,6 +56,9 @@ void target_seed_thread(struct target *target, uint32_t slab, uint64_t tags);
 /* Lets the agent go on.  */
 void target_finish(struct target *target);
 
+/* As halt_add, for a thread of the target that is to go on later.  */
+bool target_halt_thread(const struct target *target, pid_t tid);
+
 /* Loops over the slabs of the target's threads.  */
 #define SLAB_EACH(slab, target)                                           \
     for (uint32_t slab = target_next_slab(target, 0); (slab) != NO_INDEX; \

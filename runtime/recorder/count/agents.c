@@ -8,9 +8,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/eventfd.h>
-
-/* A process that has not ended this long after it said it would gets its threads back.  */
-static const uint64_t longest_stop = 100000000;
+#include <unistd.h>
 
 /* How often names are read without perf events, in case their process is killed.  */
 static const uint64_t naming_interval = 250000000;
@@ -386,6 +384,16 @@ static void collect_programs(struct agents *agents)
     }
 }
 
+/* A process that has not ended this long after it said it would gets its threads back.  One that
+   this might kill is given longer.  */
+static uint64_t longest_stop(const struct agents *agents)
+{
+    ARRAY_EACH (thread, &agents->halt.threads)
+        if (!session_may_stop(agents->session, thread->tid))
+            return 10000000000;
+    return 100000000;
+}
+
 void agents_attend(struct agents *agents)
 {
     eventfd_t rings;
@@ -410,7 +418,7 @@ void agents_attend(struct agents *agents)
         read_thread_names(agents, 0);
         agents->named_at = monotonic_time();
     }
-    if (!agents->held.message && monotonic_time() - agents->halted_at > longest_stop)
+    if (!agents->held.message && monotonic_time() - agents->halted_at > longest_stop(agents))
         halt_release(&agents->halt, 0);
 }
 
@@ -422,10 +430,21 @@ void agents_finish(struct agents *agents)
     counting_finish(agents->counting);
 }
 
+/* Its other threads have been stopped, and must not go on before it has ended them.  */
+static void let_exit(struct agents *agents)
+{
+    const uint64_t deadline = monotonic_time() + longest_stop(agents);
+    struct target *held = &agents->held;
+
+    target_finish(held);
+    while (!thread_has_ended(held->asker.pid, held->asker.tid) && monotonic_time() < deadline)
+        usleep(1000);
+}
+
 void agents_free(struct agents *agents)
 {
     if (agents->held.message)
-        target_finish(&agents->held);
+        let_exit(agents);
     halt_release(&agents->halt, 0);
     sources_free(&agents->sources);
     array_free(&agents->halt.threads);

@@ -47,8 +47,10 @@ static void hold_thread(struct standstill *still, pid_t tid, enum stop_force for
     const pid_t pid = still->target->asker.pid;
     const struct sleep sleep = force == STOP_ALL ? (struct sleep){0} : thread_sleep(tid);
 
-    if (force != STOP_NONE && (!sleep.mark || survives_stop(sleep.system_call)) &&
-        halt_add(still->target->halt, pid, tid))
+    if (force == STOP_ALL && halt_add(still->target->halt, pid, tid))
+        return;
+    if (force == STOP_UNNOTICED && (!sleep.mark || survives_stop(sleep.system_call)) &&
+        target_halt_thread(still->target, tid))
         return;
     if (sleep.mark && force != STOP_NONE)
         array_push(&still->sleepers, {tid, sleep.mark});

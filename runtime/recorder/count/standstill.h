@@ -11,7 +11,7 @@ enum stop_force {
     /* All but the threads in a system call that would lose track of its timeout.  Those are taken
        to be at rest, if they sleep on until the standstill is over.  */
     STOP_UNNOTICED,
-    STOP_ALL,
+    STOP_ALL, /* They are never to go on.  */
 };
 
 struct sleeper {
