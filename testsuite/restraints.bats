@@ -41,6 +41,66 @@ has_samples_of_steps() {
     equals "$(calls_of answer) $(report .counts)" "5 exact"
 }
 
+@test "a program lives that forbids itself the clock, and then sets tags and enters timed ones" {
+    local how
+    needs_machine x86_64
+    cat >clockless.cc <<'END'
+#include <coroutine>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <tagprof.h>
+#include <unistd.h>
+struct task {
+    struct promise_type {
+        task get_return_object() { return {}; }
+        std::suspend_never initial_suspend() { return {}; }
+        std::suspend_never final_suspend() noexcept { return {}; }
+        void return_void() {}
+        void unhandled_exception() {}
+    };
+};
+extern "C" __attribute__((noipa)) void leaf() { __asm__(""); }
+task job(tagprof_tag tag) { tagprof::scope in(tag); leaf(); co_return; }
+int main(int, char **arguments)
+{
+    const tagprof_tag request = tagprof_intern("request", "one"), part = tagprof_intern("part", "job");
+    job(part);
+    if (*arguments[1] == 's' ? prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT, 1) : prctl(PR_SET_TSC, PR_TSC_SIGSEGV))
+        return 1;
+    tagprof_set(request);
+    job(part);
+#pragma tagprof tag(part, "last")
+    leaf();
+    syscall(SYS_exit, 0);
+}
+END
+    build clockless clockless.cc -O2 -std=c++20
+    for how in strict tsc; do
+        ./clockless "$how" || skip "the clock cannot be forbidden here"
+        record -- ./clockless "$how"
+        equals "$(calls_of leaf)" 3
+        record --latency part -- ./clockless "$how"
+        contains "$(report '.notices[]')" "forbade itself the clock"
+    done
+}
+
+@test "a child in a new pid namespace is named as the cause of its approximate counts" {
+    cat >parent.c <<'END'
+#define _GNU_SOURCE
+#include <sched.h>
+#include <sys/wait.h>
+#include <unistd.h>
+__attribute__((noipa)) int leaf(void) { return 0; }
+int main(void) { return unshare(CLONE_NEWPID) || (fork() ? wait(0) < 0 : leaf()); }
+END
+    build parent parent.c -O2
+    ./parent || skip "needs pid namespaces"
+    record --no-samples -- ./parent
+    equals "$(report .counts) $(report '.notices | length')" "approximate 1"
+    contains "$(report '.notices[]')" "in another pid namespace"
+}
+
 @test "a program that a launcher starts under a deadly filter lives, recorded or not" {
     local program=$BATS_FILE_TMPDIR/program start
     cp "$BATS_FILE_TMPDIR/deny" .

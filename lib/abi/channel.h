@@ -130,6 +130,7 @@ struct control {
         is_confined; /* A program's seccomp filter has forbidden something that its agent needed. */
     uint32_t touchy_filters; /* How many forbid a call that a stopped thread may go on with.  */
     uint32_t has_other_namespace; /* Of pids: an agent could not start in it.  */
+    uint32_t has_stopped_clock;   /* An agent needed the time, and its program forbade that.  */
     uint32_t has_missed_allocations;
     uint64_t tick; /* How often the kernel checks CPU-time timers.  At most the sample period.  */
     struct journal_ring journal[JOURNAL_RINGS];

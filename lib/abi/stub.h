@@ -207,6 +207,8 @@ struct anchor {
     /* While the registry is shared with other processes: a bit for each short tag that this one
        has been given, or that its parent had been.  */
     uint64_t *owned;
+
+    bool lacks_clock; /* The program has made it fatal to read that.  */
 };
 
 struct stub_module {

@@ -39,6 +39,7 @@ struct agent {
     struct anchor *anchor;
     const uint32_t *has_tags; /* The first level in its registry.  */
     uint64_t tick_scale;
+    uint64_t last_ticks; /* 0 until the program forbids itself the clock.  */
     uint32_t program;
     uint32_t process;
     uint32_t following; /* See enum following.  */
@@ -72,6 +73,15 @@ static inline bool is_known_process(void)
 static inline bool is_vfork_child(void)
 {
     return agent.pid && own_pid() != agent.pid;
+}
+
+/* Where reading the clock would be fatal, it stands still.  */
+static inline uint64_t own_ticks(void)
+{
+    if (__builtin_expect(!agent.last_ticks, true))
+        return machine_ticks();
+    agent.control->has_stopped_clock = true;
+    return agent.last_ticks;
 }
 
 static inline uint32_t next_number(uint32_t *count)

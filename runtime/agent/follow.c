@@ -45,7 +45,7 @@ static void note_move(struct sheets *sheets)
     if (++sheets->moves % TIMED_MOVES)
         return;
 
-    const uint64_t ticks = machine_ticks() - sheets->counted_from;
+    const uint64_t ticks = own_ticks() - sheets->counted_from;
     sheets->counted_from += ticks;
     if (ticks < (uint64_t)TIMED_MOVES * HASTY_TICKS && (agent.following & FOLLOWING_MAY_CHANGE) &&
         is_known_process())

@@ -180,7 +180,7 @@ static void note_collision(struct heap_counts *counts)
     if (++counts->collisions % MANY_COLLISIONS)
         return;
 
-    const uint64_t ticks = machine_ticks() - counts->counted_from;
+    const uint64_t ticks = own_ticks() - counts->counted_from;
     counts->counted_from += ticks;
     if (ticks < HASTY_TICKS)
         heap->log->slack = SLACK;
@@ -265,7 +265,7 @@ static uint64_t restart_countdown(struct heap_counts *counts, uint64_t cost)
         heap->interval = interval + interval / INTERVAL_PARTS + 1;
     counts->interval = interval;
     counts->countdown =
-        (int64_t)(interval / 2 + (interval * bucket_for(machine_ticks()) >> BUCKET_BITS));
+        (int64_t)(interval / 2 + (interval * bucket_for(own_ticks()) >> BUCKET_BITS));
     return further;
 }
 

@@ -24,7 +24,7 @@ void watch_tags(bool is_timing, uint32_t following)
 void write_journal(enum stub_operation operation, uint64_t tag, uint64_t start, uint64_t size)
 {
     /* First: an entry may then be late, but never holds up those behind it.  */
-    const uint64_t ticks = machine_ticks();
+    const uint64_t ticks = own_ticks();
     struct journal_ring *ring =
         &agent.control->journal[operation == STUB_SET ? journal_of_thread(start) : CODE_JOURNAL];
 

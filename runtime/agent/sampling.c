@@ -53,7 +53,7 @@ static void take_sample(int signal, siginfo_t *info, void *context)
     uint64_t registers[MACHINE_REGISTERS];
 
     SYSTEM(getcpu, &sample->cpu);
-    sample->ticks = machine_ticks();
+    sample->ticks = own_ticks();
     sample->periods = 1 + (uint32_t)info->si_overrun;
     machine_signal_registers(context, registers);
     capture_thread(registers, &sample->state, sample->stack,

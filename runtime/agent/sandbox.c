@@ -213,6 +213,13 @@ static long confine(long number, const long *arguments, const struct sock_fprog 
     return result;
 }
 
+static void stop_clock(void)
+{
+    agent.last_ticks = agent.last_ticks ? agent.last_ticks : machine_ticks();
+    if (agent.anchor)
+        agent.anchor->lacks_clock = true;
+}
+
 long watch_sandbox(long number, const long *arguments)
 {
     const bool is_prctl = number == SYS_prctl;
@@ -221,10 +228,14 @@ long watch_sandbox(long number, const long *arguments)
     const bool is_filter = is_prctl ? arguments[1] == SECCOMP_MODE_FILTER
                                     : (int)arguments[0] == SECCOMP_SET_MODE_FILTER;
 
+    if (is_prctl && (int)arguments[0] == PR_SET_TSC && arguments[1] == PR_TSC_SIGSEGV)
+        stop_clock();
     if ((is_prctl && (int)arguments[0] != PR_SET_SECCOMP) ||
         !(is_strict || (is_filter && arguments[2])))
         return program_system_call(number, arguments);
-    if (is_strict && !arguments[2] && (is_prctl || !arguments[1]))
+    if (is_strict && (is_prctl || (!arguments[1] && !arguments[2]))) {
         stop_sampling();
+        stop_clock();
+    }
     return confine(number, arguments, is_strict ? NULL : (const struct sock_fprog *)arguments[2]);
 }

@@ -40,8 +40,11 @@ static void born(uint64_t *registers, uint64_t flags)
 
     if (!(flags & CLONE_VM)) {
         const long pid = SYSTEM(getpid);
+        const bool is_in_other_namespace = SYSTEM(getppid) == 0;
 
-        agent.pid = agent.pid && !failed(pid) && SYSTEM(getppid) != 0 ? pid : 0;
+        if (is_in_other_namespace)
+            agent.control->has_other_namespace = true;
+        agent.pid = agent.pid && !failed(pid) && !is_in_other_namespace ? pid : 0;
         agent.process = next_number(&agent.control->processes);
     } else if (passes_check(registers[MACHINE_TAGS])) {
         /* Whether the parent's tags get this far depends on the C library.  They never do.  */

@@ -97,7 +97,7 @@ HOT void pop(struct timing *timing)
     const struct timed_entry *entry = &timing->open[timing->depth];
 
     if (entry->start) {
-        charge(timing, entry->cell, machine_ticks());
+        charge(timing, entry->cell, own_ticks());
         finish(timing, entry);
     }
     timing->depth--;
@@ -108,7 +108,7 @@ static void abandon_to(struct timing *timing, uint32_t depth)
     for (timing->excess = 0; timing->depth > depth; timing->depth--) {
         const struct timed_entry *entry = &timing->open[timing->depth];
         if (entry->start) {
-            charge(timing, 0, machine_ticks());
+            charge(timing, 0, own_ticks());
             timing->cells[entry->cell].tag.open--;
             timing->abandoned++;
         }
@@ -140,7 +140,7 @@ HOT void enter(struct timing *timing, uint32_t id, uint32_t word, uintptr_t stac
     *entry = (struct timed_entry){0,           stack,     word,  (uint16_t)id,
                                   outer->cell, continues, false, first_start};
     if (is_new) {
-        charge(timing, outer->cell, machine_ticks());
+        charge(timing, outer->cell, own_ticks());
         begin(timing, entry);
     }
     timing->depth++;
@@ -310,6 +310,6 @@ void end_timing(void)
     while (timing->depth)
         pop(timing);
     if (timing->open[0].id)
-        set(timing, 0, machine_ticks());
+        set(timing, 0, own_ticks());
     release(timing);
 }

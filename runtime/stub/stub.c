@@ -79,7 +79,8 @@ static void enter(uint64_t tag, struct stub_frame *frame, uint64_t current,
         frame->deeper[frame->depth - STUB_FRAME_DEPTH] =
             (uint16_t)field_of(frame->base, short_tag(tag) >> FIELD_BITS);
     if (frame->coroutine && frame->depth < COROUTINE_DEPTH)
-        frame->coroutine->starts[frame->depth] = anchor && anchor->timer ? machine_ticks() : 0;
+        frame->coroutine->starts[frame->depth] =
+            anchor && anchor->timer && !anchor->lacks_clock ? machine_ticks() : 0;
     frame->depth++;
     frame->base = (current & ~mask_of(tag)) | (tag & mask_of(tag));
     if (frame->coroutine)

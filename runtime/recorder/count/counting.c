@@ -58,6 +58,11 @@ void counting_finish(struct counting *counting)
             "a program has no counts and no run-time tags: it started under a seccomp "
             "filter, which might kill it for the system calls that those need; run tagprof "
             "inside its sandbox");
+    if (control && control->has_stopped_clock)
+        output_notice(output, control->tick_scale ? NOTICE_INEXACT : 0,
+                      "the program forbade itself the clock, by seccomp's strict mode or "
+                      "PR_SET_TSC: from then on, timed entries took no time, and samples may have "
+                      "the wrong tag of tagprof_set");
     if (!control || !counting->sites.with_counters)
         return;
     for (uint32_t slab = 0; slab < session_slab_count(counting->session); slab++)
@@ -76,8 +81,9 @@ void counting_finish(struct counting *counting)
     if (control->has_other_namespace)
         output_notice(
             output, NOTICE_INEXACT,
-            "a program in another pid namespace was not counted; run tagprof inside its container");
-    if (control->slabless && control->is_confined)
+            "a process in another pid namespace was not counted, or shared its counters; run "
+            "tagprof inside its container");
+    else if (control->slabless && control->is_confined)
         output_notice(output, NOTICE_INEXACT,
                       "some threads shared their counters: the program's seccomp filter forbids "
                       "the gettid, mremap or munmap that they need");

@@ -320,7 +320,8 @@ void harvest_slab(struct harvester *harvester, uint32_t slab)
     ending_of(&harvester->endings, owner.process)->has_counted |=
         program_of_slab(harvester, slab)->slots_used > 0 &&
         !process_of(harvester->processes, owner.pid)->is_left_out;
-    if (harvest_part(harvester, slab, PART_OWN) && owner.state == SLAB_FALLBACK)
+    if (harvest_part(harvester, slab, PART_OWN) && owner.state == SLAB_FALLBACK &&
+        !harvester->session->control->has_other_namespace)
         output_notice(
             harvester->processes->output, NOTICE_INEXACT,
             "some threads shared their counters: they reset their " MACHINE_BASE_NAME

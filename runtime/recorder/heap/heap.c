@@ -319,8 +319,8 @@ void heap_sum_up(struct heap *heap)
         heap->is_incomplete = true;
         output_notice(output, 0,
                       "some allocations were missed, or have the wrong tags: memory or slabs ran "
-                      "out, a process had over %d pairs of a line and its tags, or the program "
-                      "took the " MACHINE_BASE_NAME,
+                      "out, a process had over %d pairs of a line and its tags or was in another "
+                      "pid namespace, or the program took the " MACHINE_BASE_NAME,
                       MOST_ORIGINS);
     }
     if (heap->has_allocator)
