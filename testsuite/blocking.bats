@@ -44,3 +44,39 @@ sendmsg=3145728 recv=3145728 recvmsg=3145728 epoll_wait=on-time read=on-time sig
     has_whole_results
     equals "$(calls_of make_call) $(report .counts)" "9 exact"
 }
+
+# The first wait ends with ETIME, and the others with the number of requests that they submitted.
+has_whole_uring_results() {
+    exec {INPUT}>&-
+    wait "${STRAYS[0]}"
+    equals "$(sed -E 's/,1[0-2]$/,on-time/' results | xargs)" \
+        "ready idle=-62,0,on-time half=1,1,on-time read=1,1,0 polled=1,1,0"
+}
+
+build_uring() {
+    build uring uring.c -O2
+    ./uring check || skip "needs io_uring, as of Linux 5.11"
+}
+
+@test "attaching ends no wait for io_uring early or late, and passes over the kernel's threads" {
+    local round
+    needs_file /proc/self/sched "a kernel that tells when a thread last ran"
+    build_uring
+    start ./uring
+    sleep 2
+    for ((round = 0; round < 3; round++)); do
+        record -p "${STRAYS[0]}" --duration 0.05
+        equals "$(report .counts)" exact
+    done
+    run -1 grep -c memfd:tagprof-1 "/proc/${STRAYS[0]}/maps"
+    has_whole_uring_results
+}
+
+@test "a recording is exact beside the threads of io_uring" {
+    build_uring
+    start "$TAGPROF" record -- ./uring
+    sleep 1
+    seq 3 >&"$INPUT"
+    has_whole_uring_results
+    equals "$(calls_of make_wait) $(report .counts)" "4 exact"
+}

@@ -141,7 +141,7 @@ bool halt_process(struct halt *halt, pid_t pid, struct failure *failure)
 {
     /* A thread may make another before it stops.  */
     for (size_t known = SIZE_MAX; known != halt->threads.count;) {
-        index_array threads = proc_list(pid, "task");
+        index_array threads = program_threads(pid);
         bool is_allowed = true;
 
         known = halt->threads.count;

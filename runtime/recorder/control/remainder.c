@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/io_uring.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -208,9 +209,60 @@ bool remainder_of_transfer(pid_t pid, pid_t tid, const struct system_call *call,
     return true;
 }
 
+/* The arguments of io_uring_enter, and two of its flags that old headers lack.  */
+enum {
+    URING_SUBMISSIONS = 1,
+    URING_COMPLETIONS,
+    URING_FLAGS,
+    URING_EXTRAS,
+    URING_ABSOLUTE_TIME = 1 << 5,
+    URING_REGISTERED_EXTRAS = 1 << 6,
+};
+
+bool may_have_cut_wait(const struct system_call *call)
+{
+    const uint64_t *arguments = call->arguments;
+
+    return call->number == SYS_io_uring_enter &&
+           call->result == (uint32_t)arguments[URING_SUBMISSIONS] &&
+           (uint32_t)arguments[URING_COMPLETIONS] &&
+           (arguments[URING_FLAGS] & (IORING_ENTER_GETEVENTS | URING_REGISTERED_EXTRAS)) ==
+               IORING_ENTER_GETEVENTS;
+}
+
+/* They are all zeros unless they can hold a relative timeout.  */
+static struct io_uring_getevents_arg uring_extras(pid_t tid, const struct system_call *call)
+{
+    const uint64_t kind = call->arguments[URING_FLAGS] &
+                          (IORING_ENTER_EXT_ARG | URING_ABSOLUTE_TIME | URING_REGISTERED_EXTRAS);
+    struct io_uring_getevents_arg extras = {0};
+
+    if (kind == IORING_ENTER_EXT_ARG)
+        read_whole(tid, call->arguments[URING_EXTRAS], &extras, sizeof extras);
+    return extras;
+}
+
+/* It submits nothing, and waits for as long as is LEFT, if that is not null.  */
+static void remainder_of_uring(pid_t tid, const struct system_call *call,
+                               const struct timespec *left, struct remainder *rest)
+{
+    struct io_uring_getevents_arg extras = uring_extras(tid, call);
+
+    *rest = (struct remainder){
+        call->result < 0 ? REMAINDER_IN_PLACE : REMAINDER_AFTER_CALL, *call, {0}, 0};
+    rest->call.arguments[URING_SUBMISSIONS] = 0;
+
+    uint8_t *data = reserve(rest, sizeof extras + sizeof *left);
+    if (left) {
+        extras.ts = rest->data_address + sizeof extras;
+        memcpy(mempcpy(data, &extras, sizeof extras), left, sizeof *left);
+        rest->call.arguments[URING_EXTRAS] = rest->data_address;
+    }
+}
+
 bool may_forget_timeout(long number)
 {
-    return wait_of(number) || transfer_of(number);
+    return wait_of(number) || transfer_of(number) || number == SYS_io_uring_enter;
 }
 
 static uint64_t socket_timeout(pid_t pid, const struct system_call *call, short direction)
@@ -228,7 +280,9 @@ uint64_t timeout_of(pid_t pid, pid_t tid, const struct system_call *call)
 {
     const struct transfer *transfer = transfer_of(call->number);
     const struct wait *wait = wait_of(call->number);
-    const uint64_t argument = wait ? call->arguments[wait->argument] : 0;
+    const uint64_t argument = wait                                 ? call->arguments[wait->argument]
+                              : call->number == SYS_io_uring_enter ? uring_extras(tid, call).ts
+                                                                   : 0;
     struct timespec time;
 
     if (transfer)
@@ -253,6 +307,13 @@ bool remainder_of_wait(pid_t tid, const struct system_call *call, uint64_t deadl
     } data = {{(time_t)(left / SECOND), (long)(left % SECOND)},
               {(int)call->arguments[0], transfer ? transfer->direction : 0, 0}};
 
+    if (call->number == SYS_io_uring_enter) {
+        /* A request of IORING_OP_TIMEOUT ends a wait for several, but not one that begins later. */
+        if (deadline == NO_DEADLINE && (uint32_t)call->arguments[URING_COMPLETIONS] > 1)
+            return false;
+        remainder_of_uring(tid, call, deadline == NO_DEADLINE ? NULL : &data.time, rest);
+        return true;
+    }
     /* A filter that lets the program's own call pass might not let ppoll.  */
     if (!wait && (!transfer || thread_confinement(tid) > thread_confinement(getpid())))
         return false;

@@ -10,6 +10,7 @@ struct remainder {
     enum {
         REMAINDER_OF_BYTES,
         REMAINDER_IN_PLACE,    /* Its result is the whole call's.  */
+        REMAINDER_AFTER_CALL,  /* It only waits, and the original's result stands.  */
         REMAINDER_BEFORE_CALL, /* It waits until the original can be made without waiting.  */
     } kind;
     struct system_call call;
@@ -21,13 +22,19 @@ struct remainder {
 bool remainder_of_transfer(pid_t pid, pid_t tid, const struct system_call *call,
                            struct remainder *rest);
 
+/* Whether CALL waits for io_uring, and has the result that it has both when a stop ends that wait
+   and when it is over.  */
+bool may_have_cut_wait(const struct system_call *call);
+
 /* Whether a call of this NUMBER can have a timeout that starts anew when the call does.  */
 bool may_forget_timeout(long number);
 
 /* That timeout, in nanoseconds; or 0.  */
 uint64_t timeout_of(pid_t pid, pid_t tid, const struct system_call *call);
 
-/* For a CALL with such a timeout, which is to end at DEADLINE by monotonic_time.  */
+/* For a CALL with such a timeout, which is to end at DEADLINE by monotonic_time; or one whose wait
+   may have been cut, which may have NO_DEADLINE.  */
+#define NO_DEADLINE UINT64_MAX
 bool remainder_of_wait(pid_t tid, const struct system_call *call, uint64_t deadline,
                        struct remainder *rest);
 

@@ -92,6 +92,8 @@ static struct sequel_frame frame_for(const struct system_call *original,
     if (rest->kind == REMAINDER_OF_BYTES) {
         frame.negative = frame.zero = (struct outcome){0, original->result, original->pc};
         frame.positive.addend = original->result;
+    } else if (rest->kind == REMAINDER_AFTER_CALL) {
+        frame.negative = frame.zero = (struct outcome){0, original->result, original->pc};
     } else if (rest->kind == REMAINDER_BEFORE_CALL) {
         frame.zero = (struct outcome){0, -EAGAIN, original->pc};
         frame.positive =
@@ -131,7 +133,7 @@ static void renew_sequel(pid_t pid, pid_t tid, const struct system_call *sequel,
 
     if (!frame->deadline && sequel->result > 0)
         original.result = sequel->result + frame->positive.addend;
-    else if (!frame->deadline || !is_interrupted(sequel))
+    else if (!frame->deadline || !(is_interrupted(sequel) || may_have_cut_wait(sequel)))
         return;
     if (arch_write_call(tid, &original) &&
         (frame->deadline ? remainder_of_wait(tid, &original, frame->deadline, &rest)
@@ -155,6 +157,21 @@ static uint64_t time_waited(pid_t tid, const struct call_note *note)
     return thread_sleep(tid).mark == note->mark + 1 ? time_since(note->since) : 0;
 }
 
+static void continue_wait(pid_t pid, pid_t tid, const struct system_call *call,
+                          const struct call_note *note)
+{
+    const uint64_t timeout = timeout_of(pid, tid, call);
+    const uint64_t waited = timeout ? time_waited(tid, note) : 0;
+    const uint64_t deadline =
+        timeout ? monotonic_time() + (waited < timeout ? timeout - waited : 0) : NO_DEADLINE;
+    /* A call that has a result, and was not seen asleep, may have waited all its time.  */
+    const bool needs_sequel = call->result == RESTART ? timeout != 0 : !timeout || waited;
+    struct remainder rest;
+
+    if (needs_sequel && remainder_of_wait(tid, call, deadline, &rest))
+        start_sequel(tid, call, &rest, deadline);
+}
+
 void call_continue(pid_t pid, pid_t tid, const struct call_note *note)
 {
     struct system_call call;
@@ -168,13 +185,8 @@ void call_continue(pid_t pid, pid_t tid, const struct call_note *note)
         renew_sequel(pid, tid, &call, &frame);
     } else if (call.result > 0 && remainder_of_transfer(pid, tid, &call, &rest)) {
         start_sequel(tid, &call, &rest, 0);
-    } else if (call.result == RESTART) {
-        const uint64_t timeout = timeout_of(pid, tid, &call);
-        const uint64_t waited = timeout ? time_waited(tid, note) : 0;
-        const uint64_t deadline = monotonic_time() + (waited < timeout ? timeout - waited : 0);
-
-        if (timeout && remainder_of_wait(tid, &call, deadline, &rest))
-            start_sequel(tid, &call, &rest, deadline);
+    } else if (call.result == RESTART || may_have_cut_wait(&call)) {
+        continue_wait(pid, tid, &call, note);
     }
 }
 

@@ -379,8 +379,7 @@ bool target_clear_the_way(struct target *target, const struct mapping *mapping,
                           const patch_array *patches, struct failure *failure)
 {
     const pid_t pid = target->asker.pid;
-    index_array threads =
-        target->remote || is_emulated() ? (index_array){0} : proc_list(pid, "task");
+    index_array threads = target->remote || is_emulated() ? (index_array){0} : program_threads(pid);
     bool is_clear = true;
 
     ARRAY_EACH (tid, &threads)

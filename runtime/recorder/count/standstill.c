@@ -63,7 +63,7 @@ static bool hold_threads(struct standstill *still, enum stop_force force)
 {
     struct halt *halt = still->target->halt;
     const size_t before = halt->threads.count + still->sleepers.count;
-    index_array threads = proc_list(still->target->asker.pid, "task");
+    index_array threads = program_threads(still->target->asker.pid);
 
     ARRAY_EACH (tid, &threads)
         if (!is_known(still, (pid_t)*tid))

@@ -88,7 +88,7 @@ bool hook_module(struct target *target, const struct mapping *mapping, struct ou
 
 static void adopt_older_threads(struct target *target)
 {
-    index_array threads = proc_list(target->asker.pid, "task");
+    index_array threads = program_threads(target->asker.pid);
 
     ARRAY_EACH (tid, &threads)
         if (session_slab_of_thread(target->session, target->asker.process, (pid_t)*tid) == NO_INDEX)

@@ -225,16 +225,51 @@ bool thread_is_gone(pid_t pid, pid_t tid)
     return tgkill(pid, tid, 0) != 0 && errno == ESRCH;
 }
 
-bool thread_has_ended(pid_t pid, pid_t tid)
+/* The kernel's PF_ flags, or 0.  The stat file is left in LINE.  */
+static unsigned flags_of_thread(pid_t pid, pid_t tid, char line[STAT_SIZE])
 {
-    const unsigned exiting = 4; /* PF_EXITING */
     char path[PATH_SIZE];
-    char line[STAT_SIZE];
     unsigned flags = 0;
 
     snprintf(path, sizeof path, "/proc/%d/task/%d/stat", (int)pid, (int)tid);
     sscanf(read_stat(path, line), " %*c %*d %*d %*d %*d %*d %u", &flags);
-    return (flags & exiting) || thread_is_gone(pid, tid);
+    return flags;
+}
+
+bool thread_has_ended(pid_t pid, pid_t tid)
+{
+    const unsigned exiting = 4; /* PF_EXITING */
+    char line[STAT_SIZE];
+
+    return (flags_of_thread(pid, tid, line) & exiting) || thread_is_gone(pid, tid);
+}
+
+bool is_name_of_io_worker(const char *name)
+{
+    return strncmp(name, "iou-wrk-", 8) == 0 || strncmp(name, "iou-sqp-", 8) == 0;
+}
+
+bool thread_is_kernels(pid_t pid, pid_t tid)
+{
+    const unsigned user_worker = 0x4000; /* Since Linux 6.4.  */
+    const unsigned io_worker = 0x10;     /* Old kernels gave this bit to virtual CPUs.  */
+    char line[STAT_SIZE];
+    const unsigned flags = flags_of_thread(pid, tid, line);
+
+    return (flags & user_worker) ||
+           ((flags & io_worker) && is_name_of_io_worker(strchr(line, '(') + 1));
+}
+
+index_array program_threads(pid_t pid)
+{
+    index_array threads = proc_list(pid, "task");
+    size_t kept = 0;
+
+    ARRAY_EACH (tid, &threads)
+        if (!thread_is_kernels(pid, (pid_t)*tid))
+            threads.items[kept++] = *tid;
+    threads.count = kept;
+    return threads;
 }
 
 pid_t living_thread(pid_t pid)

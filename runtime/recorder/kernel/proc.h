@@ -74,6 +74,14 @@ bool thread_is_gone(pid_t pid, pid_t tid);
 /* Whether it is gone, or has left the program for the last time.  */
 bool thread_has_ended(pid_t pid, pid_t tid);
 
+/* The kernel adds threads of its own to a process, as for io_uring.  Those run none of its code.
+   This is false for one that is gone; the second goes by the NAME that io_uring gives.  */
+bool thread_is_kernels(pid_t pid, pid_t tid);
+bool is_name_of_io_worker(const char *name);
+
+/* All of a process's other threads.  */
+index_array program_threads(pid_t pid);
+
 /* The first of its threads that has not ended, or 0.  */
 pid_t living_thread(pid_t pid);
 

@@ -334,7 +334,9 @@ void thread_born(struct processes *processes, pid_t pid, pid_t tid, pid_t parent
     if (process->is_left_out)
         born.born = 0;
     process->threads++;
-    processes->hooked_births += parent->program && parent->program->is_hooked;
+    born.is_hooked_birth = parent->program && parent->program->is_hooked &&
+                           !(process == parent && thread_is_kernels(pid, tid));
+    processes->hooked_births += born.is_hooked_birth;
     memcpy(born.name, TABLE_GET(&processes->threads, parent_tid, struct thread)->name,
            sizeof born.name);
     *TABLE_GET(&processes->threads, tid, struct thread) = born;
@@ -345,6 +347,11 @@ void thread_named(struct processes *processes, pid_t pid, pid_t tid, const char 
 {
     struct thread *thread = thread_of(processes, pid, tid);
 
+    /* It may have been gone by the time that its birth was known.  */
+    if (thread->is_hooked_birth && is_name_of_io_worker(name)) {
+        thread->is_hooked_birth = false;
+        processes->hooked_births--;
+    }
     if (strncmp(thread->name, name, sizeof thread->name - 1) == 0)
         return;
     snprintf(thread->name, sizeof thread->name, "%.*s", THREAD_NAME_SIZE - 1, name);

@@ -96,6 +96,7 @@ struct thread {
     char name[THREAD_NAME_SIZE];
     uint32_t tag;            /* A short one, from tagprof_set.  */
     uint64_t tag_position;   /* In its ring of the journal, plus one.  */
+    bool is_hooked_birth;    /* It is one of those in struct processes.  */
     uint32_t finely_sampled; /* A bit for each event; see sample/brief-threads.h.  */
 };
 
