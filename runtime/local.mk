@@ -108,6 +108,8 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/control/session.h \
 	runtime/recorder/control/target.c \
 	runtime/recorder/control/target.h \
+	runtime/recorder/control/transfers.c \
+	runtime/recorder/control/transfers.h \
 	runtime/recorder/count/agent-calls.c \
 	runtime/recorder/count/agent-calls.h \
 	runtime/recorder/count/agents.c \

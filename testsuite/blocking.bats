@@ -4,12 +4,13 @@
 load support/helpers
 
 setup_file() {
-    build "$BATS_FILE_TMPDIR/blocking" blocking.c -O2
+    build "$BATS_FILE_TMPDIR/blocking" blocking.c -O2 -D_GNU_SOURCE
 }
 
 # start COMMAND...: runs the program, with INPUT as its input, until all its calls are blocked.
 start() {
     needs_machine x86_64
+    needs_file /proc/sys/fs/aio-max-nr "a kernel with asynchronous input and output"
     mkfifo input
     "$@" <input >results 3>&- &
     STRAYS=($!)
@@ -22,7 +23,8 @@ has_whole_results() {
     exec {INPUT}>&-
     wait "${STRAYS[0]}"
     equals "$(sed -E 's/=1[0-2]$/=on-time/' results | xargs)" "ready write=3145728 writev=3145728 send=3145728 \
-sendmsg=3145728 recv=3145728 recvmsg=3145728 epoll_wait=on-time read=on-time sigtimedwait=on-time"
+sendmsg=3145728 recv=3145728 recvmsg=3145728 pwritev2=3145728 sendmmsg=3145728 low-water=3145728 \
+recvmmsg=2 io_getevents=2 terminal=2 connect=on-time epoll_wait=on-time read=on-time sigtimedwait=on-time"
 }
 
 @test "attaching again and again cuts no transfer short, and stretches no timeout" {
@@ -42,7 +44,7 @@ sendmsg=3145728 recv=3145728 recvmsg=3145728 epoll_wait=on-time read=on-time sig
     sleep 2
     seq 5 >&"$INPUT"
     has_whole_results
-    equals "$(calls_of make_call) $(report .counts)" "9 exact"
+    equals "$(calls_of make_call) $(report .counts)" "16 exact"
 }
 
 # The first wait ends with ETIME, and the others with the number of requests that they submitted.

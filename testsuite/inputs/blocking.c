@@ -3,13 +3,18 @@
    transfers finish and prints what each call returned.  A wait that times out prints how many
    tenths of its timeout it took.  */
 #include <errno.h>
+#include <linux/aio_abi.h>
+#include <netinet/in.h>
+#include <poll.h>
 #include <pthread.h>
+#include <pty.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <tagprof.h>
 #include <time.h>
@@ -18,6 +23,7 @@
 enum {
     SIZE = 3 << 20,
     SECONDS = 4,
+    DATAGRAMS = 64,
 };
 
 static unsigned char pattern[SIZE];
@@ -28,7 +34,10 @@ struct call {
     enum {
         WRITES_TO_PIPE,
         WRITES,
+        SENDS_DATAGRAMS,
         READS,
+        READS_DATAGRAMS, /* This and the next get a byte at first, and another at the end.  */
+        READS_TERMINAL,
         WAITS
     } kind;
     int ends[2];
@@ -59,6 +68,33 @@ static long by_writev(int descriptor)
     return writev(descriptor, thirds(pattern, (struct iovec[3]){0}), 3);
 }
 
+static long by_pwritev2(int descriptor)
+{
+    return pwritev2(descriptor, thirds(pattern, (struct iovec[3]){0}), 3, -1, 0);
+}
+
+/* Sends or receives COUNT messages of SIZE bytes each, and returns how many bytes that moved.  */
+static long move_messages(int descriptor, unsigned char *bytes, unsigned count, size_t size)
+{
+    struct iovec vectors[DATAGRAMS];
+    struct mmsghdr messages[DATAGRAMS];
+
+    for (unsigned i = 0; i < count; i++) {
+        vectors[i] = (struct iovec){bytes + i * size, size};
+        messages[i] = (struct mmsghdr){.msg_hdr = {.msg_iov = &vectors[i], .msg_iovlen = 1}};
+    }
+    return (long)size * (bytes == pattern ? sendmmsg(descriptor, messages, count, 0)
+                                          : recvmmsg(descriptor, messages, count, 0, NULL));
+}
+
+static long by_sendmmsg(int descriptor)
+{
+    const long size = move_messages(descriptor, pattern, DATAGRAMS, SIZE / DATAGRAMS);
+
+    send(descriptor, "", 0, 0); /* The reader's end of file.  */
+    return size;
+}
+
 static long by_sendmsg(int descriptor)
 {
     return sendmsg(
@@ -84,6 +120,63 @@ static long by_recvmsg(int descriptor)
     struct msghdr message = {.msg_iov = thirds(bytes, (struct iovec[3]){0}), .msg_iovlen = 3};
 
     return checked(bytes, recvmsg(descriptor, &message, MSG_WAITALL));
+}
+
+static long by_recvmmsg(int descriptor)
+{
+    unsigned char bytes[2];
+
+    return checked(bytes, move_messages(descriptor, bytes, 2, 1));
+}
+
+static long by_plain_read(int descriptor)
+{
+    unsigned char bytes[8];
+
+    return checked(bytes, read(descriptor, bytes, sizeof bytes));
+}
+
+static long by_low_water(int descriptor)
+{
+    static unsigned char bytes[SIZE];
+
+    setsockopt(descriptor, SOL_SOCKET, SO_RCVLOWAT, &(int){SIZE}, sizeof(int));
+    return checked(bytes, read(descriptor, bytes, SIZE));
+}
+
+/* One event is there at once, and the other with the second byte.  */
+static long by_io_getevents(int descriptor)
+{
+    struct iocb output = {
+        .aio_lio_opcode = IOCB_CMD_POLL, .aio_fildes = descriptor, .aio_buf = POLLOUT};
+    struct iocb input = output;
+    struct io_event events[2] = {0};
+    aio_context_t context = 0;
+
+    input.aio_buf = POLLIN;
+    read(descriptor, &(char){0}, 1);
+    syscall(SYS_io_setup, 2, &context);
+    syscall(SYS_io_submit, context, 2, (struct iocb *[]){&output, &input});
+
+    const long count = syscall(SYS_io_getevents, context, 2, 2, events, NULL);
+    return events[0].obj == (size_t)&output && events[1].obj == (size_t)&input ? count : -1;
+}
+
+/* To a listener whose queue is full.  */
+static long by_timed_connect(int descriptor)
+{
+    struct sockaddr_in address = {AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    const int listener = socket(AF_INET, SOCK_STREAM, 0);
+    struct sockaddr *name = (struct sockaddr *)&address;
+
+    if (bind(listener, name, sizeof address) || listen(listener, 0) ||
+        getsockname(listener, name, &(socklen_t){sizeof address}) ||
+        connect(socket(AF_INET, SOCK_STREAM, 0), name, sizeof address))
+        return 0;
+    descriptor = socket(AF_INET, SOCK_STREAM, 0);
+    setsockopt(descriptor, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){SECONDS, 0},
+               sizeof(struct timeval));
+    return connect(descriptor, name, sizeof address) < 0 && errno == EINPROGRESS;
 }
 
 static long by_epoll(int descriptor)
@@ -136,11 +229,27 @@ static void finish(struct call *call)
 
     if (call->kind == READS)
         send(call->ends[0], pattern + 100, SIZE - 100, MSG_NOSIGNAL);
-    for (long got = 1; call->kind <= WRITES && got > 0; size += got)
+    if (call->kind == READS_DATAGRAMS || call->kind == READS_TERMINAL)
+        write(call->ends[0], pattern + 1, 1);
+    for (long got = 1; call->kind < READS && got > 0; size += got)
         got = read(call->ends[0], bytes + size, sizeof bytes - (size_t)size);
     pthread_join(call->thread, NULL);
     printf("%s=%ld\n", call->name,
-           call->kind <= WRITES && checked(bytes, size) != call->result ? -1 : call->result);
+           call->kind < READS && checked(bytes, size) != call->result ? -1 : call->result);
+}
+
+static int make_ends(struct call *call)
+{
+    struct termios modes = {0};
+
+    cfmakeraw(&modes);
+    modes.c_cc[VMIN] = 2;
+    if (call->kind == READS_TERMINAL)
+        return openpty(&call->ends[0], &call->ends[1], NULL, &modes, NULL);
+    if (call->kind == SENDS_DATAGRAMS || call->kind == READS_DATAGRAMS)
+        return socketpair(AF_UNIX, SOCK_DGRAM, 0, call->ends);
+    return call->kind == WRITES_TO_PIPE ? pipe(call->ends)
+                                        : socketpair(AF_UNIX, SOCK_STREAM, 0, call->ends);
 }
 
 int main(void)
@@ -151,6 +260,13 @@ int main(void)
                                   {"sendmsg", by_sendmsg, .kind = WRITES},
                                   {"recv", by_recv, .kind = READS},
                                   {"recvmsg", by_recvmsg, .kind = READS},
+                                  {"pwritev2", by_pwritev2, .kind = WRITES_TO_PIPE},
+                                  {"sendmmsg", by_sendmmsg, .kind = SENDS_DATAGRAMS},
+                                  {"low-water", by_low_water, .kind = READS},
+                                  {"recvmmsg", by_recvmmsg, .kind = READS_DATAGRAMS},
+                                  {"io_getevents", by_io_getevents, .kind = READS_DATAGRAMS},
+                                  {"terminal", by_plain_read, .kind = READS_TERMINAL},
+                                  {"connect", by_timed_connect, .kind = WAITS},
                                   {"epoll_wait", by_epoll, .kind = WAITS},
                                   {"read", by_timed_read, .kind = WAITS},
                                   {"sigtimedwait", by_sigtimedwait, .kind = WAITS}};
@@ -160,11 +276,10 @@ int main(void)
     for (size_t i = 0; i < SIZE; i++)
         pattern[i] = (unsigned char)(i % 251);
     for (struct call *call = calls; call < end; call++) {
-        if (call->kind == WRITES_TO_PIPE ? pipe(call->ends)
-                                         : socketpair(AF_UNIX, SOCK_STREAM, 0, call->ends))
+        if (make_ends(call) != 0)
             return 1;
-        if (call->kind == READS)
-            send(call->ends[0], pattern, 100, 0);
+        if (call->kind >= READS && call->kind < WAITS)
+            write(call->ends[0], pattern, call->kind == READS ? 100 : 1);
         pthread_create(&call->thread, NULL, make_call, call);
     }
     puts("ready");

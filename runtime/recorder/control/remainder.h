@@ -15,6 +15,7 @@ struct remainder {
     } kind;
     struct system_call call;
     byte_array data;       /* What its arguments point to, which the caller frees.  */
+    int64_t timed_out;     /* The call's result, if the wait before it ends at its deadline.  */
     uint64_t data_address; /* Where that belongs, in the thread's free stack.  */
 };
 

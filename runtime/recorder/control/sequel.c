@@ -5,7 +5,6 @@
 #include "runtime/recorder/kernel/memory.h"
 #include "runtime/recorder/kernel/proc.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
@@ -95,7 +94,7 @@ static struct sequel_frame frame_for(const struct system_call *original,
     } else if (rest->kind == REMAINDER_AFTER_CALL) {
         frame.negative = frame.zero = (struct outcome){0, original->result, original->pc};
     } else if (rest->kind == REMAINDER_BEFORE_CALL) {
-        frame.zero = (struct outcome){0, -EAGAIN, original->pc};
+        frame.zero = (struct outcome){0, rest->timed_out, original->pc};
         frame.positive =
             (struct outcome){0, original->number, original->pc - arch_system_call_size};
     }
