@@ -195,6 +195,7 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/run-attached.c \
 	runtime/recorder/run-command.c \
 	runtime/recorder/run.h \
+	runtime/recorder/sweep.c \
 	runtime/recorder/sample/agent-samples.c \
 	runtime/recorder/sample/attribute.c \
 	runtime/recorder/sample/attribute.h \

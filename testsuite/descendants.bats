@@ -54,6 +54,40 @@ stays_flat() {
     stays_flat 'for i in {1..100}; do ./ticks; done' "$BATS_FILE_TMPDIR/deny" perf
 }
 
+# Kept for ever, each would take over 500 bytes.
+@test "the recorder's own memory does not grow with the processes that have ended" {
+    local sizes
+    cat >forks.c <<'END'
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+__attribute__((noipa)) int child(void) { return 0; }
+int main(int count, char **arguments)
+{
+    char command[99];
+    sprintf(command, "awk '/^RssAnon/ { print $2 }' /proc/%d/status", getppid());
+    if (count > 1 && !fork())
+        raise(SIGKILL);
+    for (int round = 0; round < (count > 1 ? 1 : 7); round++) {
+        for (int i = 0; i < 1000; i++, wait(0))
+            if (!fork())
+                _exit(child());
+        sleep(3);
+        system(command);
+    }
+}
+END
+    build forks forks.c -O2
+    mapfile -t sizes < <(record --no-stacks -- ./forks)
+    echo "${sizes[*]}"
+    equals "$(calls_of child) $(report .counts)" "7000 exact"
+    ((sizes[6] - sizes[1] < 5000 * 250 / 1024))
+    record -- ./forks kill
+    contains "$(report '.notices[]')" "a process was killed"
+}
+
 @test "there may be more binaries than descriptors, and each may run again or be deleted" {
     needs_perf
     local name alone named=(--where 'module~*/plain' --where 'symbol~*faults*'

@@ -24,10 +24,8 @@ static uint32_t *find_bucket(const struct table *table, const void *key, size_t 
     }
 }
 
-static void grow(struct table *table)
+static void rehash(struct table *table, size_t count)
 {
-    size_t count = table->buckets.count ? 2 * table->buckets.count : 16;
-
     table->buckets.count = 0;
     array_extend(&table->buckets, count);
     for (uint32_t i = 0; i < table_count(table); i++) {
@@ -36,15 +34,25 @@ static void grow(struct table *table)
     }
 }
 
+static char *find_room(struct table *table, size_t size)
+{
+    char *room = table->spare;
+
+    if (!room)
+        return arena_new(&table->arena, size);
+    memcpy(&table->spare, room, sizeof table->spare);
+    return memset(room, 0, size);
+}
+
 uint32_t table_add(struct table *table, const void *key, size_t size, size_t value_size)
 {
     if (2 * table->entries.count >= table->buckets.count)
-        grow(table);
+        rehash(table, table->buckets.count ? 2 * table->buckets.count : 16);
 
     uint32_t hash = (uint32_t)XXH3_64bits(key, size);
     uint32_t *bucket = find_bucket(table, key, size, hash);
     if (!*bucket) {
-        char *copy = arena_new(&table->arena, value_offset(size) + value_size);
+        char *copy = find_room(table, value_offset(size) + value_size);
         if (size)
             memcpy(copy, key, size);
         array_push(&table->entries, {copy, (uint32_t)size, hash});
@@ -98,8 +106,28 @@ void *table_value(const struct table *table, uint32_t number)
     return entry->key + value_offset(entry->size);
 }
 
+void table_keep(struct table *table, bool (*is_kept)(void *state, const void *key, void *value),
+                void *state)
+{
+    size_t kept = 0;
+
+    ARRAY_EACH (entry, &table->entries) {
+        if (is_kept(state, entry->key, entry->key + value_offset(entry->size))) {
+            table->entries.items[kept++] = *entry;
+        } else {
+            memcpy(entry->key, &table->spare, sizeof table->spare);
+            table->spare = entry->key;
+        }
+    }
+    if (kept < table->entries.count) {
+        table->entries.count = kept;
+        rehash(table, table->buckets.count);
+    }
+}
+
 void table_free(struct table *table)
 {
+    table->spare = NULL;
     array_free(&table->entries);
     array_free(&table->buckets);
     arena_free(&table->arena);

@@ -19,6 +19,7 @@ struct table {
     ARRAY(struct table_entry) entries;
     index_array buckets; /* An entry's number plus one, or zero.  */
     struct arena arena;
+    char *spare; /* The room of a dropped entry, which starts with the address of the next.  */
 };
 
 /* The number of KEY, or NO_INDEX.  */
@@ -58,6 +59,12 @@ static inline size_t table_key_size(const struct table *table, uint32_t number)
 }
 
 void *table_value(const struct table *table, uint32_t number) __attribute__((returns_nonnull));
+
+/* Drops the entries that IS_KEPT refuses, and uses their room again.  The others stay where they
+   are, but are numbered afresh.  All keys must have one size that is not 0, and all values one.  */
+void table_keep(struct table *table, bool (*is_kept)(void *state, const void *key, void *value),
+                void *state);
+
 void table_free(struct table *table);
 
 #endif

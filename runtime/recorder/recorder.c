@@ -113,6 +113,7 @@ void recorder_attend(struct recorder *recorder)
     agents_attend(&recorder->agents);
     timekeeper_attend(&recorder->timekeeper);
     recorder_checkpoint(recorder);
+    recorder_sweep(recorder);
     await_work(recorder, watched, COUNT_OF(watched));
     /* The command may have ended, and is about to be waited for.  */
     if (watched[0].revents && recorder->launch.pid)

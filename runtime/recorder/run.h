@@ -22,6 +22,7 @@ struct recorder {
     struct timekeeper timekeeper;
     struct waits waits;
     uint64_t checkpoint_due;
+    uint64_t sweep_due;
 
     /* When attached.  */
     bool is_sampling;
@@ -43,8 +44,9 @@ void recorder_attend(struct recorder *recorder);
 void recorder_write_summary(struct recorder *recorder, struct summary_record summary);
 void recorder_finish(struct recorder *recorder, struct summary_record summary);
 
-/* checkpoint.c: does nothing until one is due.  */
+/* checkpoint.c and sweep.c: each does nothing until it is due.  */
 void recorder_checkpoint(struct recorder *recorder);
+void recorder_sweep(struct recorder *recorder);
 
 /* run-command.c and run-attached.c */
 bool run_command(struct recorder *recorder, struct failure *failure);

@@ -25,4 +25,8 @@ struct ending *ending_of(struct endings *endings, uint32_t process);
 /* Gives OUTPUT a notice for each way in which an ending made counts inexact.  */
 void endings_judge(const struct endings *endings, struct output *output);
 
+/* The same for the processes whose numbers are not keys of PRESENT, which are then forgotten.  */
+void endings_judge_past(struct endings *endings, const struct table *present,
+                        struct output *output);
+
 #endif

@@ -431,6 +431,7 @@ void program_ended(struct processes *processes, struct program *program)
 {
     release_registry(processes, program);
     free_program(program);
+    program->has_ended = true;
 }
 
 void processes_free(struct processes *processes)

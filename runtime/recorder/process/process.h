@@ -50,6 +50,7 @@ typedef ARRAY(struct mapping) mapping_array;
 struct program {
     uint32_t number;
     bool is_prepared;
+    bool has_ended;
     bool is_hooked;
     bool uses_slab_base;
     bool watches_heap;
@@ -79,6 +80,7 @@ struct process {
         PROCESS_PAUSED
     } state;
     bool is_left_out; /* It is followed, but none of its costs are recorded.  */
+    bool was_over;    /* At the last sweep.  */
     enum site_form form;
     struct program *program;
     const struct module *executable; /* Or null if that is not known.  */
@@ -97,6 +99,7 @@ struct thread {
     uint32_t tag;            /* A short one, from tagprof_set.  */
     uint64_t tag_position;   /* In its ring of the journal, plus one.  */
     bool is_hooked_birth;    /* It is one of those in struct processes.  */
+    bool was_over;           /* At the last sweep.  */
     uint32_t finely_sampled; /* A bit for each event; see sample/brief-threads.h.  */
 };
 
