@@ -54,9 +54,9 @@ stays_flat() {
     stays_flat 'for i in {1..100}; do ./ticks; done' "$BATS_FILE_TMPDIR/deny" perf
 }
 
-# Kept for ever, each would take over 500 bytes.
+# Kept for ever, each would take some 500 bytes, in every round. A buffer may grow in any one round.
 @test "the recorder's own memory does not grow with the processes that have ended" {
-    local sizes
+    local sizes round median
     cat >forks.c <<'END'
 #include <signal.h>
 #include <stdio.h>
@@ -83,7 +83,8 @@ END
     mapfile -t sizes < <(record --no-stacks -- ./forks)
     echo "${sizes[*]}"
     equals "$(calls_of child) $(report .counts)" "7000 exact"
-    ((sizes[6] - sizes[1] < 5000 * 250 / 1024))
+    median=$(for round in {1..6}; do echo $((sizes[round] - sizes[round - 1])); done | sort -n | sed -n 3p)
+    ((median < 1000 * 250 / 1024))
     record -- ./forks kill
     contains "$(report '.notices[]')" "a process was killed"
 }
