@@ -54,6 +54,15 @@ stays_flat() {
     stays_flat 'for i in {1..100}; do ./ticks; done' "$BATS_FILE_TMPDIR/deny" perf
 }
 
+@test "the kernel's work on an exec has no made-up caller" {
+    needs_perf
+    record -- "$BATS_FILE_TMPDIR/ticks" 2000
+    local stacks
+    stacks=$("$TAGPROF" report --format folded)
+    [[ $stacks == *"[kernel]"* ]] || skip "the kernel is not sampled"
+    equals "$(grep '^\[anonymous\]' <<<"$stacks")" ""
+}
+
 # Kept for ever, each would take some 500 bytes, in every round. A buffer may grow in any one round.
 @test "the recorder's own memory does not grow with the processes that have ended" {
     local sizes round median

@@ -70,6 +70,17 @@ END
     equals "$(samples_by symbol --where 'module=/dev/zero (deleted)')" "JS:*first one=3 [zero (deleted)]=7 second=5"
 }
 
+@test "the maps of processes that have ended hold no descriptors" {
+    local limit=$((48 + 4 * $(getconf _NPROCESSORS_CONF)))
+    build_plain jit jit.c -O2
+    needs_perf
+    # The pause lets the recorder find each map while its process lives.
+    (ulimit -n "$limit" &&
+        record_faults -- bash -c 'for ((i = 0; i < $0; i++)); do ./jit map stay; done' "$limit" >paths)
+    xargs rm <paths
+    equals "$(report '[.rows[].self.samples] | add' --where symbol=second)" $((limit * 5))
+}
+
 @test "a recorder that attaches finds the code and the thread's tag from before" {
     needs_perf
     build jit jit.c -O2

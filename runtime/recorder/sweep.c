@@ -12,6 +12,7 @@ struct owners {
     struct table ids; /* Of threads and processes.  */
     struct table processes;
     struct table programs;
+    const struct module_cache *modules; /* For the symbols of a process that is dropped.  */
 };
 
 static void add(struct table *set, uint32_t number)
@@ -59,14 +60,19 @@ static bool keeps_thread(void *owners, const void *tid, void *value)
                      &thread->was_over);
 }
 
-static bool keeps_process(void *owners, const void *pid, void *value)
+static bool keeps_process(void *state, const void *pid, void *value)
 {
+    const struct owners *owners = state;
     struct process *process = value;
 
-    return is_spared(!process->threads && !process->program && !process->mappings.count &&
-                         !process->generated.count && !has(&((struct owners *)owners)->ids, pid) &&
-                         thread_is_gone(process->pid, process->pid),
-                     &process->was_over);
+    if (is_spared(!process->threads && !process->program && !process->mappings.count &&
+                      !process->generated.count && !has(&owners->ids, pid) &&
+                      thread_is_gone(process->pid, process->pid),
+                  &process->was_over))
+        return true;
+    /* Its last samples may have come after the news of its end.  */
+    sampled_code_finish(&process->sampled_code, owners->modules, process->pid);
+    return false;
 }
 
 static bool keeps_program(void *owners, const void *number, void *value)
@@ -88,7 +94,9 @@ void recorder_sweep(struct recorder *recorder)
         return;
 
     struct owners owners = find_owners(&recorder->session);
+    owners.modules = &processes->modules;
     table_keep(&processes->threads, keeps_thread, &owners);
+    teams_keep(&recorder->attributor.teams, &processes->threads);
     table_keep(&processes->by_pid, keeps_process, &owners);
     table_keep(&processes->programs, keeps_program, &owners);
     if (recorder->counting.sites.with_counters)

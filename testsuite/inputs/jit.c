@@ -84,5 +84,7 @@ int main(int count, char **arguments)
     buffer = mmap(0, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
                   MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     (count < 2 ? with_tags : strcmp(arguments[1], "map") == 0 ? with_map : for_attaching)();
+    if (count > 2)
+        usleep(150000);
     return 0;
 }

@@ -40,17 +40,21 @@ uint32_t regions_find(const region_array *regions, uint64_t address)
     return region && address < region->end ? region->tag : 0;
 }
 
+struct sampled_module {
+    uint32_t number;
+    struct table addresses;
+};
+
 /* Anyone may write in that folder, and an earlier process may have had the same number.  */
-static FILE *open_map(const struct module_cache *cache, const struct module *module,
-                      const char *root)
+static FILE *open_map(const struct module_cache *cache, pid_t pid, uid_t owner, const char *root)
 {
-    char *path = memory_format("%s/tmp/perf-%d.map", root, (int)module->pid);
+    char *path = memory_format("%s/tmp/perf-%d.map", root, (int)pid);
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     struct stat status;
 
     free(path);
     if (descriptor >= 0 && fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
-        (status.st_uid == geteuid() || status.st_uid == module->owner) &&
+        (status.st_uid == geteuid() || status.st_uid == owner) &&
         status.st_mtime >= cache->not_before)
         return fdopen(descriptor, "r");
     if (descriptor >= 0)
@@ -58,21 +62,24 @@ static FILE *open_map(const struct module_cache *cache, const struct module *mod
     return NULL;
 }
 
-struct module *generated_module(struct module_cache *cache, pid_t pid, const char *path)
+uint32_t sampled_code_add(struct sampled_code *code, const struct module_cache *cache, pid_t pid,
+                          const char *path, uint64_t address)
 {
-    char *key = memory_format("%d:%s", (int)pid, path);
-    struct module *module = table_get(&cache->modules, key, strlen(key), sizeof *module);
-
-    if (!module->path) {
+    if (!table_count(&code->modules)) {
         char *root = memory_format("/proc/%d/root", (int)pid);
-        *module = (struct module){memory_format("%s", path), -1, .pid = pid,
-                                  .owner = (uid_t)proc_status_number(pid, "Uid")};
+
+        code->owner = (uid_t)proc_status_number(pid, "Uid");
         /* Held from now on, since the program may remove it.  */
-        module->perf_map = open_map(cache, module, root);
+        code->perf_map = open_map(cache, pid, code->owner, root);
         free(root);
     }
-    free(key);
-    return module;
+
+    struct sampled_module *module = table_get(&code->modules, path, strlen(path), sizeof *module);
+    if (!module->number)
+        module->number =
+            output_write(cache->output, (struct record){RECORD_MODULE, .module = {path}});
+    table_intern(&module->addresses, &address, sizeof address);
+    return module->number;
 }
 
 /* Each line is START SIZE NAME, with the numbers in hexadecimal.  Tags are NAMES' numbers plus one.
@@ -102,28 +109,58 @@ static bool read_map(FILE *file, region_array *regions, struct table *names)
     return overlaps;
 }
 
-void generated_write_symbols(struct module_cache *cache, struct module *module)
+static void write_symbols(const struct sampled_module *module, const region_array *regions,
+                          const struct table *names, struct output *output)
+{
+    for (uint32_t i = 0; table_count(names) && i < table_count(&module->addresses); i++) {
+        const uint64_t address = *(const uint64_t *)table_key(&module->addresses, i);
+        const uint32_t name = regions_find(regions, address);
+
+        if (name)
+            output_write(output, (struct record){RECORD_SYMBOL,
+                                                 .symbol = {module->number, address,
+                                                            table_key(names, name - 1), NULL, 0}});
+    }
+}
+
+void sampled_code_write_symbols(struct sampled_code *code, const struct module_cache *cache,
+                                pid_t pid)
 {
     region_array regions = {0};
     struct table names = {0};
 
-    if (!module->perf_map)
-        module->perf_map = open_map(cache, module, "");
-    if (module->perf_map && read_map(module->perf_map, &regions, &names))
+    if (!code->perf_map && table_count(&code->modules))
+        code->perf_map = open_map(cache, pid, code->owner, "");
+    if (!code->perf_map)
+        return;
+    if (read_map(code->perf_map, &regions, &names))
         output_notice(
             cache->output, 0,
             "perf-%d.map gives some addresses several names, and has no times, so the last "
             "gets all their samples; tagprof_map_code tells them apart",
-            (int)module->pid);
-    for (uint32_t i = 0; table_count(&names) && i < table_count(&module->unnamed); i++) {
-        const uint64_t address = *(const uint64_t *)table_key(&module->unnamed, i);
-        const uint32_t name = regions_find(&regions, address);
-        if (name)
-            output_write(
-                cache->output,
-                (struct record){RECORD_SYMBOL, .symbol = {module->number, address,
-                                                          table_key(&names, name - 1), NULL, 0}});
-    }
+            (int)pid);
+    for (uint32_t i = 0; i < table_count(&code->modules); i++)
+        write_symbols(table_value(&code->modules, i), &regions, &names, cache->output);
     array_free(&regions);
     table_free(&names);
+}
+
+void sampled_code_forget(struct sampled_code *code)
+{
+    for (uint32_t i = 0; i < table_count(&code->modules); i++) {
+        struct sampled_module *module = table_value(&code->modules, i);
+
+        module->number = 0;
+        table_free(&module->addresses);
+    }
+}
+
+void sampled_code_finish(struct sampled_code *code, const struct module_cache *cache, pid_t pid)
+{
+    sampled_code_write_symbols(code, cache, pid);
+    sampled_code_forget(code);
+    table_free(&code->modules);
+    if (code->perf_map)
+        fclose(code->perf_map);
+    code->perf_map = NULL;
 }

@@ -19,10 +19,26 @@ void regions_add(region_array *regions, struct code_region added);
 /* The tag at ADDRESS, or 0.  */
 uint32_t regions_find(const region_array *regions, uint64_t address);
 
-/* A module that stands for the code at PATH, which is no ELF file, in process PID alone.  */
-struct module *generated_module(struct module_cache *cache, pid_t pid, const char *path);
+/* The sampled code of one process that is in no ELF file.  A zeroed one is empty.  */
+struct sampled_code {
+    struct table modules; /* By the path of their mappings.  */
+    uid_t owner;          /* The process's.  */
+    FILE *perf_map;
+};
 
-/* Writes what its process's perf-PID.map says of its sampled addresses.  */
-void generated_write_symbols(struct module_cache *cache, struct module *module);
+/* Notes a sample at ADDRESS, in a mapping of PATH.  Returns its module's number in the recording.
+ */
+uint32_t sampled_code_add(struct sampled_code *code, const struct module_cache *cache, pid_t pid,
+                          const char *path, uint64_t address);
+
+/* Writes what its process's perf-PID.map says of its addresses.  */
+void sampled_code_write_symbols(struct sampled_code *code, const struct module_cache *cache,
+                                pid_t pid);
+
+/* For a new recording: forgets the samples and the numbers, and keeps the map.  */
+void sampled_code_forget(struct sampled_code *code);
+
+/* Writes the symbols, and leaves CODE empty.  */
+void sampled_code_finish(struct sampled_code *code, const struct module_cache *cache, pid_t pid);
 
 #endif

@@ -167,8 +167,6 @@ void module_cache_free(struct module_cache *cache)
         array_free(&module->allocators);
         array_free(&module->diverted);
         array_free(&module->probes);
-        if (module->perf_map)
-            fclose(module->perf_map);
         table_free(&module->unnamed);
         table_free(&module->shown);
         table_free(&module->accesses);

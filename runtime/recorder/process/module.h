@@ -88,11 +88,6 @@ struct module {
     bool has_sought_allocators;
     bool has_own_malloc;
     number_array diverted; /* The places in its code that are patched for them, in order.  */
-
-    /* For generated code.  */
-    pid_t pid;
-    uid_t owner;
-    FILE *perf_map;
 };
 
 struct module_cache {

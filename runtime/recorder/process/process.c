@@ -286,6 +286,7 @@ void process_executed(struct processes *processes, pid_t pid)
     process->form = FORM_PLAIN;
     process->executable = NULL;
     array_free(&process->generated);
+    sampled_code_finish(&process->sampled_code, &processes->modules, pid);
     array_free(&process->stand_ins);
     TABLE_GET(&processes->threads, pid, struct thread)->tag = 0;
     process_join(processes, process, NULL);
@@ -388,12 +389,11 @@ void thread_ended(struct processes *processes, pid_t pid, pid_t tid, uint64_t ti
 
 void processes_write_symbols(struct processes *processes)
 {
-    for (uint32_t i = 0; i < table_count(&processes->modules.modules); i++) {
-        struct module *module = module_at(&processes->modules, i);
-        if (module->pid)
-            generated_write_symbols(&processes->modules, module);
-        else
-            module_write_symbols(module, processes->output);
+    for (uint32_t i = 0; i < table_count(&processes->modules.modules); i++)
+        module_write_symbols(module_at(&processes->modules, i), processes->output);
+    for (uint32_t i = 0; i < table_count(&processes->by_pid); i++) {
+        struct process *process = table_value(&processes->by_pid, i);
+        sampled_code_write_symbols(&process->sampled_code, &processes->modules, process->pid);
     }
 }
 
@@ -401,6 +401,8 @@ void processes_forget_numbers(struct processes *processes)
 {
     for (uint32_t i = 0; i < table_count(&processes->threads); i++)
         ((struct thread *)table_value(&processes->threads, i))->number = 0;
+    for (uint32_t i = 0; i < table_count(&processes->by_pid); i++)
+        sampled_code_forget(&((struct process *)table_value(&processes->by_pid, i))->sampled_code);
     for (uint32_t i = 0; i < table_count(&processes->modules.modules); i++) {
         module_at(&processes->modules, i)->number = 0;
         table_free(&module_at(&processes->modules, i)->unnamed);

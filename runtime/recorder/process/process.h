@@ -72,7 +72,8 @@ struct process {
     uint32_t threads;
     mapping_array mappings; /* Of code, by address.  */
     ARRAY(struct loaded_module) loaded;
-    region_array generated;   /* From tagprof_map_code, with short tags.  */
+    region_array generated; /* From tagprof_map_code, with short tags.  */
+    struct sampled_code sampled_code;
     stand_in_array stand_ins; /* For its allocator, by address.  */
     enum {
         PROCESS_AS_STARTED,

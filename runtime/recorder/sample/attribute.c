@@ -50,8 +50,7 @@ static bool is_in_agent(const struct process *process, const struct stack_frame 
            (frame->module && strstr(frame->module->path, "memfd:" SESSION_NAME));
 }
 
-static struct frame_record describe_frame(struct attributor *attributor,
-                                          const struct process *process,
+static struct frame_record describe_frame(struct attributor *attributor, struct process *process,
                                           const struct stack_frame *frame)
 {
     struct output *output = attributor->processes->output;
@@ -64,8 +63,11 @@ static struct frame_record describe_frame(struct attributor *attributor,
         return named_frame(attributor, "[generated]", output_tag(output, mapped.level, mapped.name),
                            mapped.name);
     if (!module || !module->binary.segments.count)
-        module = generated_module(&attributor->processes->modules, process->pid,
-                                  module ? module->path : "[anonymous]");
+        return (struct frame_record){
+            0,
+            sampled_code_add(&process->sampled_code, &attributor->processes->modules, process->pid,
+                             module ? module->path : "[anonymous]", frame->address),
+            frame->address};
     if (frame->range)
         table_intern(&module->shown, &frame->function->entry, sizeof frame->function->entry);
     else
@@ -85,10 +87,21 @@ static bool is_cut(const struct attributor *attributor, const struct process *pr
            !(sample->is_in_kernel && !sample->stack.state.stack_size);
 }
 
-static uint32_t write_frames(struct attributor *attributor, const struct process *process,
+/* While the kernel executes a program, the thread's registers are still those of the last one.  */
+static bool is_between_programs(const struct process *process, const struct stack_frame *frame)
+{
+    return !frame->module && !is_in_agent(process, frame) && !mapped_tag(process, frame).name;
+}
+
+static uint32_t write_frames(struct attributor *attributor, struct process *process,
                              bool is_in_kernel, bool lacks_callers)
 {
     struct output *output = attributor->processes->output;
+
+    if (is_in_kernel && !lacks_callers &&
+        is_between_programs(process, attributor->stack.frames.items))
+        return output_frame(output, named_frame(attributor, "[kernel]", 0, "[kernel]"));
+
     uint32_t written =
         lacks_callers ? output_frame(output, named_frame(attributor, CUT_FRAME, 0, CUT_FRAME)) : 0;
 

@@ -107,6 +107,19 @@ bool is_spinning(const struct call_stack *stack)
            arch_is_in_spin_loop(&frame->module->binary, frame->address);
 }
 
+static bool keeps_tags(void *threads, const void *tid, void *tags)
+{
+    if (table_find(threads, tid, sizeof(pid_t)) != NO_INDEX)
+        return true;
+    array_free((nested_tag_array *)tags);
+    return false;
+}
+
+void teams_keep(struct teams *teams, struct table *threads)
+{
+    table_keep(&teams->last_tags, keeps_tags, threads);
+}
+
 void teams_free(struct teams *teams)
 {
     for (uint32_t i = 0; i < table_count(&teams->last_tags); i++)

@@ -23,6 +23,8 @@ void teams_complete(struct teams *teams, struct processes *processes, pid_t pid,
 /* Whether STACK ends in a loop in which the OpenMP library waits without sleeping.  */
 bool is_spinning(const struct call_stack *stack);
 
+/* Forgets the threads that are not among THREADS, a table by their numbers.  */
+void teams_keep(struct teams *teams, struct table *threads);
 void teams_free(struct teams *teams);
 
 #endif
