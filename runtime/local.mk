@@ -228,6 +228,8 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/wait/ledger.h \
 	runtime/recorder/wait/look.c \
 	runtime/recorder/wait/look.h \
+	runtime/recorder/wait/trail.c \
+	runtime/recorder/wait/trail.h \
 	runtime/recorder/wait/waits.c \
 	runtime/recorder/wait/waits.h \
 	runtime/recorder/write/metadata.c \

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # `record --waits`. The expected times are those that the programs measure by their own clocks.
 # shellcheck disable=SC2016 # Quoted dollars are for jq.
+# shellcheck disable=SC2030,SC2031 # Each test has its own STRAYS.
 
 load support/helpers
 
@@ -122,6 +123,51 @@ END
     ./deny perf true || skip "seccomp filters are not available"
     ./deny perf "$TAGPROF" record --waits -- "$BATS_FILE_TMPDIR/waiting-long" >truth
     equals "$(kinds_of_requests --where "thread=$(first_thread)")" "$ALL_KINDS"
+    has_wall_times 0.3
+}
+
+@test "without perf events, the work between short waits is not taken for them, nor they for old work" {
+    build_plain deny deny.c
+    ./deny perf true || skip "seccomp filters are not available"
+    cat >turns.c <<'END'
+#include <time.h>
+#include <unistd.h>
+__attribute__((noipa)) static void work(clock_t length)
+{
+    for (const clock_t end = clock() + length; clock() < end;)
+        for (volatile int i = 0; i < 10000; i++)
+            continue;
+}
+int main(void)
+{
+#pragma tagprof tag(step, "turns")
+    for (int i = 0; i < 700; i++)
+        work(1000), usleep(1000);
+#pragma tagprof tag(step, "naps")
+    for (int i = 0; i < 5000; i++)
+        usleep(100);
+}
+END
+    build turns turns.c -O2
+    ./deny perf "$TAGPROF" record --waits -- ./turns
+    equals "$(report '(.rows[] | select(.key.symbol == "work").total.running_ns) / .totals.running_ns > 0.8' \
+        --by symbol --where step=turns)" true
+    equals "$(report ".totals | $WALL > 4.5e8" --where step=naps)" true
+}
+
+@test "a recorder that is often kept from running looks again as soon as it can" {
+    local recorder
+    build_plain deny deny.c
+    ./deny perf true || skip "seccomp filters are not available"
+    ./deny perf "$TAGPROF" record --waits -F 10000 -- "$BATS_FILE_TMPDIR/waiting-long" >truth 3>&- &
+    recorder=$!
+    STRAYS+=("$recorder")
+    until grep -q compute truth || ! kill -STOP "$recorder"; do
+        sleep 0.03
+        kill -CONT "$recorder" || break
+        sleep 0.01
+    done
+    wait "$recorder"
     has_wall_times 0.3
 }
 

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <sched.h>
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 #include <sys/syscall.h>
 
@@ -106,6 +107,14 @@ bool thread_scheduled_times(pid_t tid, struct scheduled_times *times)
     if (file)
         fclose(file);
     return is_read;
+}
+
+uint64_t own_cpu_time(void)
+{
+    struct timespec time;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (uint64_t)(time.tv_sec * 1000000000 + time.tv_nsec);
 }
 
 void ask_for_prompt_wakings(void)

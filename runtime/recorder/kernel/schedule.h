@@ -50,6 +50,9 @@ struct scheduled_times {
 
 bool thread_scheduled_times(pid_t tid, struct scheduled_times *times);
 
+/* The nanoseconds that the calling thread has run.  */
+uint64_t own_cpu_time(void);
+
 /* Asks that the calling thread be run soon after it wakes, and for no greater share.  That takes
    Linux 6.12, and is passed on to children.  */
 void ask_for_prompt_wakings(void);

@@ -3,16 +3,17 @@
 #include "lib/base/memory.h"
 #include "runtime/recorder/process/registry.h"
 #include "runtime/recorder/control/target.h"
+#include "runtime/recorder/wait/trail.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     LOOKS_AT_ONCE = 8,
-    RECENT_LOOKS = 6,          /* In periods.  */
     LONGEST_PAUSE = 8,         /* In periods, while there is nothing to look at.  */
     PAUSE_FOR_EACH_SPENT = 20, /* So looking and settling each take a twentieth of a CPU at most. */
     FREE_LOOKING = 200000000,  /* The first so many nanoseconds of it earn no pause.  */
+    ROUNDS_AVERAGED = 16,      /* So one slow round of looks leaves no long gap.  */
     SETTLING_INTERVAL = 50000000,
     /* A wait that goes on is recorded in parts, for the sake of checkpoints.  They grow with its
      * age.  */
@@ -29,11 +30,7 @@ struct watched_thread {
     uint64_t charged;           /* Up to here, its time is in the ledger.  */
     struct scene scene;         /* Of this wait.  It holds if the wait outlasted the look.  */
     uint64_t looked_at;
-    struct scene
-        last_seen; /* Without news of switches: where a look last found it blocked, and when.  */
-    uint64_t last_seen_at;
-    bool has_woken;      /* Since then.  */
-    bool wakes_often;    /* It has woken, and soon been found blocked there again.  */
+    struct trail trail;  /* Only without news of switches.  */
     uint64_t asks_until; /* A wait that begins before this is for the recorder.  */
     size_t stack_depth;
     bool is_hidden;
@@ -47,6 +44,14 @@ static struct processes *processes_of(const struct waits *waits)
 static bool hears_switches(const struct waits *waits)
 {
     return waits->sampler->cpus.count;
+}
+
+/* The CPU time between the samples that agents take, or between looks if they take none.  */
+static uint64_t agents_period(const struct waits *waits)
+{
+    const struct control *control = waits->session->control;
+
+    return control && control->sample_period ? control->sample_period : waits->period;
 }
 
 static uint32_t number_set_tag(struct waits *waits, const struct watched_thread *watched)
@@ -89,6 +94,10 @@ static struct time_piece *charge(struct waits *waits, struct watched_thread *wat
     if (piece->is_unique)
         piece->scene = (struct scene){attributor_own_frame(waits->book.attributor), piece->set_tags,
                                       STATE_OTHER};
+    if (!hears_switches(waits) && !is_blocked) {
+        piece->may_have_delay = piece->is_unique = true;
+        trail_spend(&watched->trail, piece->end - piece->start);
+    }
     return piece;
 }
 
@@ -117,7 +126,8 @@ static void watch(struct waits *waits, pid_t pid, pid_t tid, uint64_t time, bool
     *watched = (struct watched_thread){{pid, tid, .runnable = times.runnable},
                                        thread_of(processes_of(waits), pid, tid),
                                        waits->threads.count,
-                                       .charged = time};
+                                       .charged = time,
+                                       .looked_at = time};
     enter_state(watched, !is_older                                       ? STATE_RUNNABLE
                          : thread_blockage(tid, &blockage) == IS_BLOCKED ? STATE_UNSEEN
                                                                          : STATE_RUNNING);
@@ -155,10 +165,12 @@ static void hear_of_thread(struct waits *waits, struct watched_thread *watched,
     if (news->kind == NEWS_ENDED) {
         forget(waits, watched, news->time);
     } else if (!hears_switches(waits)) {
-        if (news->kind == NEWS_SAMPLED)
+        if (news->kind == NEWS_SAMPLED) {
             array_push(&watched->ledger.pieces,
                        {watched->charged, watched->charged,
                         .set_tags = number_set_tag(waits, watched), .scene = sampled});
+            trail_note_sample(&watched->trail, agents_period(waits));
+        }
     } else if (news->kind == NEWS_ASKING) {
         watched->asks_until = news->time;
     } else if (news->kind == NEWS_SWITCHED_IN) {
@@ -233,51 +245,27 @@ static enum blockage_verdict look(struct waits *waits, struct watched_thread *wa
     return verdict;
 }
 
-/* A thread that wakes often may run too little for any sample to show where.  So a look that finds
-   it awake takes it to be where it keeps blocking.  */
-static void follow_wakings(const struct waits *waits, struct watched_thread *watched,
-                           enum blockage_verdict verdict)
-{
-    const bool is_recent =
-        watched->looked_at - watched->last_seen_at < RECENT_LOOKS * waits->period;
-
-    if (watched->scene.frame) {
-        watched->wakes_often = is_recent && watched->scene.frame == watched->last_seen.frame &&
-                               (watched->wakes_often || watched->has_woken);
-        watched->has_woken = false;
-        watched->last_seen = watched->scene;
-        watched->last_seen_at = watched->looked_at;
-    } else if (verdict == IS_RUNNABLE) {
-        watched->has_woken = true;
-        if (watched->wakes_often && is_recent)
-            watched->scene =
-                (struct scene){watched->last_seen.frame, watched->last_seen.tag_set, STATE_RUNNING};
-    }
-}
-
-/* For want of news, the time since the last look goes to what this one finds.  */
+/* For want of news, each look stands for the time that is nearer to it than to any other.  */
 static void poll_thread(struct waits *waits, struct watched_thread *watched)
 {
+    const pid_t tid = watched->ledger.tid;
     struct blockage before;
     struct blockage after;
 
+    charge(waits, watched, (watched->looked_at + monotonic_time()) / 2);
     enter_state(watched, STATE_RUNNING);
 
     const enum blockage_verdict verdict = look(waits, watched, &before);
-    if (verdict == IS_HIDDEN) {
-        if (thread_has_ended(watched->ledger.pid, watched->ledger.tid))
-            forget(waits, watched, watched->charged);
-        return;
+    if (verdict == IS_RUNNABLE) {
+        watched->scene = trail_guess_awake(&watched->trail);
+    } else if (verdict == IS_BLOCKED) {
+        if (thread_blockage(tid, &after) == IS_BLOCKED && !memcmp(&before, &after, sizeof after))
+            trail_note_wait(&watched->trail, watched->scene, agents_period(waits));
+        watched->state = STATE_UNSEEN;
+        watched->scene = watched->trail.last_wait;
+    } else if (thread_has_ended(watched->ledger.pid, tid)) {
+        forget(waits, watched, watched->charged);
     }
-    if (verdict == IS_BLOCKED && (thread_blockage(watched->ledger.tid, &after) != IS_BLOCKED ||
-                                  memcmp(&before, &after, sizeof after) != 0))
-        watched->scene = (struct scene){0};
-    follow_wakings(waits, watched, verdict);
-    watched->state = verdict == IS_BLOCKED ? STATE_UNSEEN : STATE_RUNNING;
-
-    struct time_piece *piece = charge(waits, watched, watched->looked_at);
-    piece->may_have_delay = verdict == IS_RUNNABLE;
-    piece->is_unique |= verdict == IS_RUNNABLE;
 }
 
 /* Without news of births, the threads that are known are those with slabs.  */
@@ -351,12 +339,11 @@ static void settle_all(struct waits *waits, uint64_t now)
     }
 }
 
-/* When to go on with something that was begun at START, and that has a PAUSE at the least.  */
-static uint64_t next_time(uint64_t start, uint64_t pause)
+/* The pause after something that has a COST in CPU time.  Time that the recorder was kept from a
+   CPU is no cost, and a pause for it would only lengthen the gap.  */
+static uint64_t pause_after(uint64_t cost, uint64_t shortest)
 {
-    const uint64_t earned = (monotonic_time() - start) * PAUSE_FOR_EACH_SPENT;
-
-    return start + (earned > pause ? earned : pause);
+    return cost * PAUSE_FOR_EACH_SPENT > shortest ? cost * PAUSE_FOR_EACH_SPENT : shortest;
 }
 
 uint64_t waits_attend(struct waits *waits)
@@ -371,6 +358,7 @@ uint64_t waits_attend(struct waits *waits)
     sampler_catch_up(waits->sampler, waits->session);
 
     const uint64_t start = monotonic_time();
+    const uint64_t used_before = own_cpu_time();
     if (hears_switches(waits))
         find_some_delays(waits);
     else
@@ -382,13 +370,16 @@ uint64_t waits_attend(struct waits *waits)
 
     /* At random, so as not to keep step with the program.  */
     const uint64_t pause = waits->pause / 2 + (uint64_t)random() % waits->pause;
-    waits->spent += monotonic_time() - start;
-    waits->look_due = waits->spent < FREE_LOOKING ? start + pause : next_time(start, pause);
-    if (now >= waits->settling_due) {
-        const uint64_t settling_start = monotonic_time();
+    const uint64_t used = own_cpu_time();
 
+    waits->spent += used - used_before;
+    waits->usual_cost =
+        (waits->usual_cost * (ROUNDS_AVERAGED - 1) + used - used_before) / ROUNDS_AVERAGED;
+    waits->look_due =
+        start + (waits->spent < FREE_LOOKING ? pause : pause_after(waits->usual_cost, pause));
+    if (now >= waits->settling_due) {
         settle_all(waits, now);
-        waits->settling_due = next_time(settling_start, SETTLING_INTERVAL);
+        waits->settling_due = now + pause_after(own_cpu_time() - used, SETTLING_INTERVAL);
     }
     return waits->look_due;
 }

@@ -3,7 +3,7 @@
    The kernel reports every switch to and from a CPU, which gives the lengths of the waits but not
    their places.  So about once a sampling period the recorder also looks at a few of the threads
    that are blocked (look.h), and ledger.h puts the two together.  Where perf events are denied
-   there is no news of switches, and each look stands for the time since the last.  */
+   there is no news of switches, and each look stands for the time around it (trail.h).  */
 
 #ifndef TAGPROF_RECORDER_WAIT_WAITS_H
 #define TAGPROF_RECORDER_WAIT_WAITS_H
@@ -23,7 +23,8 @@ struct waits {
     struct table set_tags; /* The recording's number for each program's short tags.  */
     uint64_t period;       /* Between looks, at the least.  */
     uint64_t pause;
-    uint64_t spent; /* On looks.  */
+    uint64_t spent;      /* On looks, in CPU time.  */
+    uint64_t usual_cost; /* Of a round of them.  */
     uint64_t look_due;
     uint64_t settling_due;
 };
