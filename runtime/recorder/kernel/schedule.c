@@ -101,8 +101,8 @@ uint64_t time_since(struct cpu_moment moment)
 bool thread_scheduled_times(pid_t tid, struct scheduled_times *times)
 {
     FILE *file = proc_open(tid, "schedstat");
-    const bool is_read =
-        file && fscanf(file, "%" SCNu64 " %" SCNu64, &times->running, &times->runnable) == 2;
+    const bool is_read = file && fscanf(file, "%" SCNu64 " %" SCNu64 " %" SCNu64, &times->running,
+                                        &times->runnable, &times->turns) == 3;
 
     if (file)
         fclose(file);

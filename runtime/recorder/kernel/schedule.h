@@ -46,6 +46,7 @@ uint64_t time_since(struct cpu_moment moment);
 struct scheduled_times {
     uint64_t running;
     uint64_t runnable; /* Waiting for a CPU.  */
+    uint64_t turns;    /* How often it has got one.  */
 };
 
 bool thread_scheduled_times(pid_t tid, struct scheduled_times *times);

@@ -1,8 +1,10 @@
 #include "runtime/recorder/wait/trail.h"
 
-/* Ticks that come at random miss so many periods of a thread's time about once in a hundred.  */
 enum {
-    PERIODS_OF_CREDIT = 5
+    /* Ticks that come at random miss so many periods of a thread about once in a hundred.  */
+    PERIODS_OF_CREDIT = 5,
+    /* In nanoseconds.  Much of a shorter turn goes on leaving one wait and entering the next.  */
+    BRIEF_TURN = 100000,
 };
 
 void trail_note_sample(struct trail *trail, uint64_t period)
@@ -22,9 +24,21 @@ void trail_spend(struct trail *trail, uint64_t time_awake)
     trail->wait_credit -= time_awake < trail->wait_credit ? time_awake : trail->wait_credit;
 }
 
-struct scene trail_guess_awake(const struct trail *trail)
+static bool runs_briefly(struct trail *trail, pid_t tid)
 {
-    if (trail->sample_credit || !trail->wait_credit)
+    struct scheduled_times times;
+
+    if (thread_scheduled_times(tid, &times) && times.turns > trail->times.turns) {
+        trail->runs_briefly =
+            times.running - trail->times.running < (times.turns - trail->times.turns) * BRIEF_TURN;
+        trail->times = times;
+    }
+    return trail->runs_briefly;
+}
+
+struct scene trail_guess_awake(struct trail *trail, pid_t tid)
+{
+    if (trail->sample_credit || !trail->wait_credit || !runs_briefly(trail, tid))
         return (struct scene){0};
     return (struct scene){trail->last_wait.frame, trail->last_wait.tag_set, STATE_RUNNING};
 }

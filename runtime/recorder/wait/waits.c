@@ -257,7 +257,7 @@ static void poll_thread(struct waits *waits, struct watched_thread *watched)
 
     const enum blockage_verdict verdict = look(waits, watched, &before);
     if (verdict == IS_RUNNABLE) {
-        watched->scene = trail_guess_awake(&watched->trail);
+        watched->scene = trail_guess_awake(&watched->trail, tid);
     } else if (verdict == IS_BLOCKED) {
         if (thread_blockage(tid, &after) == IS_BLOCKED && !memcmp(&before, &after, sizeof after))
             trail_note_wait(&watched->trail, watched->scene, agents_period(waits));
