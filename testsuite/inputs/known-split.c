@@ -8,6 +8,7 @@
 
 enum {
     ROUNDS = 40,
+    TIMED_ROUNDS = 160, /* So that a hypervisor taking the CPU away would hardly move a share.  */
     KINDS = 5,
     KEYS = 20000,
     BLOCKS = 64
@@ -46,7 +47,6 @@ static void run(long kind)
 {
     static int keys[KEYS];
     static void *volatile blocks[BLOCKS];
-    double start = cpu_time();
 
     switch (kind) {
 #pragma tagprof tag(work, "inlined")
@@ -78,6 +78,13 @@ static void run(long kind)
             qsort(keys, KEYS, sizeof *keys, compare);
         }
     }
+}
+
+static void run_timed(long kind)
+{
+    const double start = cpu_time();
+
+    run(kind);
     seconds[kind] += cpu_time() - start;
 }
 
@@ -94,10 +101,10 @@ int main(int count, char **arguments)
 {
     (void)arguments;
     printf("{");
-    for (long i = 0; i < (count > 1 ? KINDS : KINDS * ROUNDS); i++) {
+    for (long i = 0; i < (count > 1 ? KINDS : KINDS * TIMED_ROUNDS); i++) {
         pthread_t thread;
         if (count == 1)
-            run(i % KINDS);
+            run_timed(i % KINDS);
         else if (pthread_create(&thread, NULL, run_rounds, (void *)i) == 0)
             pthread_join(thread, NULL);
     }
