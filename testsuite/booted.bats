@@ -53,6 +53,7 @@ sleep 0.3
 for round in 1 2 3; do tagprof record -o attached $CLOCK --heap -p \$! --duration 0.5; done
 kill \$! && echo alive >attached.out
 for case in ${CASES[*]%=*}; do tagprof record -o \$case --no-samples -- /bin/processes \$case; done
+for round in \$(seq 20); do tagprof record -o spinning\$round --no-samples -- /bin/processes spinning_thread; done
 for name in allocating static new; do tagprof record -o \$name --no-samples --heap -- \$name >\$name.out; done
 for case in signal large; do tagprof record -o \$case -e page-faults:period=1 -- stacks faults \$case; done
 tagprof record -o switches --no-samples -- windows many_switches 100 >switches.out
@@ -177,6 +178,14 @@ has_clock_time() {
         equals "${case%=*}=$(calls_of step "${case%=*}") $(report .counts "${case%=*}")" "$case exact"
     done
     equals "$(<switches.out)" "0 0 0 0 0"
+}
+
+@test "booted $MACHINE: a thread that spins at the exit is exact wherever in its loop it stops" {
+    needs_all_scenes
+    local round
+    for round in {1..20}; do
+        equals "$(calls_of step "spinning$round") $(report .counts "spinning$round")" "5 exact"
+    done
 }
 
 @test "booted $MACHINE: allocations are exact, in a static program too, and bad_alloc is still caught" {

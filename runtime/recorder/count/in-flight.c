@@ -1,5 +1,6 @@
 #include "runtime/recorder/count/in-flight.h"
 
+#include "lib/isa/instruction.h"
 #include "runtime/recorder/arch/arch.h"
 #include "runtime/recorder/process/frame-rules.h"
 
@@ -225,6 +226,36 @@ static uint64_t tags_from(const struct call_stack *stack, size_t frame)
     return tags ? tags : NO_TAGS;
 }
 
+static bool may_be_patched(const struct dictionary_function *function, uint64_t address)
+{
+    ARRAY_EACH (site, &function->sites)
+        if (site->address == address)
+            return true;
+    ARRAY_EACH (turn, &function->turns)
+        if (turn->address == address)
+            return true;
+    return false;
+}
+
+/* A site that has a block to itself is followed by a jump back, which is in no segment.  */
+static void finish_added_jump(const struct process *process, uint64_t *pc)
+{
+    const struct mapping *mapping = process_mapping(process, *pc);
+    const struct dictionary_function *function;
+    struct instruction jump;
+
+    if (!mapping)
+        return;
+
+    const uint64_t address = *pc - mapping->bias;
+    const struct dictionary_range *range =
+        dictionary_find(&mapping->module->binary.dictionary, address, &function);
+    if (range && range->kind == RANGE_OVERHEAD && !may_be_patched(function, address) &&
+        module_decode(mapping->module, address, &jump) && jump.target && !jump.is_call &&
+        !jump.falls_through)
+        *pc = jump.target + mapping->bias;
+}
+
 uint64_t flight_measure(struct process *process, pid_t tid, const struct stack_copy *copy,
                         debt_array *debts, uint64_t *interruptions)
 {
@@ -234,6 +265,8 @@ uint64_t flight_measure(struct process *process, pid_t tid, const struct stack_c
 
     /* Some processors never interrupt a short loop anywhere but after its increment.  */
     finish_detour(process, &finished);
+    if (!copy->is_in_call)
+        finish_added_jump(process, &finished.state.registers[MACHINE_PC]);
     unwind(process, &finished, EXIT_STACK_COPY / sizeof(uint64_t), &stack);
 
     struct flight flight = {tid, &finished, NULL, stack.states.items, debts, 0};
