@@ -1,6 +1,5 @@
 #include "runtime/recorder/count/in-flight.h"
 
-#include "lib/isa/instruction.h"
 #include "runtime/recorder/arch/arch.h"
 #include "runtime/recorder/process/frame-rules.h"
 
@@ -42,7 +41,8 @@ static bool is_at_rest(const struct stack_frame *frame)
     return !frame->interrupted && ends_in_way_out(frame, frame->address + 1);
 }
 
-bool flight_may_end_at(const struct process *process, uint64_t pc)
+/* The frame of a thread that was interrupted at PC.  */
+static struct stack_frame frame_at(const struct process *process, uint64_t pc)
 {
     uint64_t registers[MACHINE_REGISTERS] = {[MACHINE_PC] = pc};
     struct call_stack stack = {0};
@@ -51,6 +51,13 @@ bool flight_may_end_at(const struct process *process, uint64_t pc)
 
     const struct stack_frame frame = stack.frames.items[0];
     call_stack_free(&stack);
+    return frame;
+}
+
+bool flight_may_end_at(const struct process *process, uint64_t pc)
+{
+    const struct stack_frame frame = frame_at(process, pc);
+
     if (!frame.range || frame.in_detour || frame.range->kind != RANGE_CODE)
         return false;
 
@@ -240,20 +247,14 @@ static bool may_be_patched(const struct dictionary_function *function, uint64_t 
 /* A site that has a block to itself is followed by a jump back, which is in no segment.  */
 static void finish_added_jump(const struct process *process, uint64_t *pc)
 {
-    const struct mapping *mapping = process_mapping(process, *pc);
-    const struct dictionary_function *function;
+    const struct stack_frame frame = frame_at(process, *pc);
     struct instruction jump;
 
-    if (!mapping)
-        return;
-
-    const uint64_t address = *pc - mapping->bias;
-    const struct dictionary_range *range =
-        dictionary_find(&mapping->module->binary.dictionary, address, &function);
-    if (range && range->kind == RANGE_OVERHEAD && !may_be_patched(function, address) &&
-        module_decode(mapping->module, address, &jump) && jump.target && !jump.is_call &&
+    if (frame.range && !frame.in_detour && frame.range->kind == RANGE_OVERHEAD &&
+        !may_be_patched(frame.function, frame.address) &&
+        module_decode(frame.module, frame.address, &jump) && jump.target && !jump.is_call &&
         !jump.falls_through)
-        *pc = jump.target + mapping->bias;
+        *pc += jump.target - frame.address;
 }
 
 uint64_t flight_measure(struct process *process, pid_t tid, const struct stack_copy *copy,
