@@ -171,6 +171,8 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/kernel/proc.h \
 	runtime/recorder/kernel/schedule.c \
 	runtime/recorder/kernel/schedule.h \
+	runtime/recorder/kernel/sleep-time.c \
+	runtime/recorder/kernel/sleep-time.h \
 	runtime/recorder/launch.c \
 	runtime/recorder/launch.h \
 	runtime/recorder/process/epilogue.c \

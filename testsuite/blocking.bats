@@ -76,6 +76,20 @@ attach() {
     equals "$(calls_of make_call) $(report .counts)" "14 exact"
 }
 
+# From 3.7 to 4.4 seconds the program gets no CPU, so its threads wake at 4 and stay in their calls.
+@test "a wait that is stopped when its time has just run out does not start again" {
+    local cpu
+    chrt --fifo 1 true || skip "real-time priority is denied"
+    cpu=$(taskset -cp $$ | grep -oE '[0-9]+$')
+    start taskset -c "$cpu" "$BATS_FILE_TMPDIR/timeouts"
+    sleep 3.7
+    chrt --fifo 2 timeout 0.7 chrt --fifo 1 taskset -c "$cpu" yes >/dev/null 3>&- &
+    sleep 0.35
+    attach 1
+    finish
+    is_on_time results
+}
+
 @test "the thread that works for the recorder keeps its timeout too" {
     start "$BATS_FILE_TMPDIR/timeouts" nanosleep
     sleep 2

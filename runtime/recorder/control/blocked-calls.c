@@ -15,24 +15,19 @@ static bool is_interrupted(const struct system_call *call)
     return call->result == RESTART || call->result == RESTART_ANYWAY;
 }
 
+/* A thread that has woken but has yet to run is still in its call, whose time may be up.  */
 struct call_note call_note(pid_t tid)
 {
     struct call_note note = {.sleep = thread_sleep(tid)};
     struct system_call call = {.number = note.sleep.call.system_call};
 
     memcpy(call.arguments, note.sleep.call.arguments, sizeof call.arguments);
-    if (note.sleep.mark && may_forget_timeout(arch_direct_call(tid, &call).number))
-        note.since = thread_last_ran(tid);
+    if (!note.sleep.mark || may_forget_timeout(arch_direct_call(tid, &call).number))
+        note.latest = thread_latest_sleep(tid, &note.sleep);
     note.sleep.has_mask = arch_restarts_early;
     if (note.sleep.has_mask)
         note.sleep.mask = thread_signals(tid).blocked;
     return note;
-}
-
-/* If the stop is the only sleep that has begun since NOTE, its call is still the same one.  */
-static uint64_t time_waited(pid_t tid, const struct call_note *note)
-{
-    return thread_sleep_mark(tid) == note->sleep.mark + 1 ? time_since(note->since) : 0;
 }
 
 /* If the sequel CALL has moved something, or has a timeout that is now out of date, turns it into
@@ -73,13 +68,13 @@ static uint64_t take_back_all(struct chain *chain)
 static uint64_t find_deadline(const struct chain *chain, const struct call_note *note)
 {
     const uint64_t timeout = timeout_of(chain);
-    const uint64_t waited = timeout ? time_waited(chain->tid, note) : 0;
+    const uint64_t waited = timeout ? time_in_call(chain->tid, &note->latest) : 0;
     const bool has_result = !is_interrupted(&chain->call);
 
     if (!timeout)
         return has_result || chain->kind ? NO_DEADLINE : 0;
     /* A call that has a result, and was not seen asleep, may have waited all its time.  */
-    if (has_result && !waited)
+    if (has_result && !(note->sleep.mark && waited))
         return 0;
     return monotonic_time() + (waited < timeout ? timeout - waited : 0);
 }

@@ -5,10 +5,12 @@
 #define TAGPROF_RECORDER_CONTROL_BLOCKED_CALLS_H
 
 #include "runtime/recorder/arch/calls.h"
+#include "runtime/recorder/kernel/sleep-time.h"
 
 struct call_note {
-    struct sleep sleep; /* These two must be seen before a thread is told to stop.  */
-    struct cpu_moment since;
+    /* These must be seen before a thread is told to stop.  */
+    struct sleep sleep;
+    struct latest_sleep latest;
     bool ends_at_handler; /* Its call has been set to start again, unless a handler runs.  */
 };
 

@@ -50,61 +50,6 @@ struct sleep thread_sleep(pid_t tid)
                : (struct sleep){.call.system_call = -1};
 }
 
-static uint64_t last_scheduled(pid_t tid)
-{
-    char *path = memory_format("/proc/%d/sched", (int)tid);
-    char *text = proc_field(path, "se.exec_start");
-    uint64_t milliseconds = 0;
-    uint64_t nanoseconds = 0;
-
-    if (text)
-        sscanf(text, "%" SCNu64 ".%" SCNu64, &milliseconds, &nanoseconds);
-    free(text);
-    free(path);
-    return milliseconds * 1000000 + nanoseconds;
-}
-
-struct cpu_moment thread_last_ran(pid_t tid)
-{
-    return (struct cpu_moment){thread_cpu(tid), last_scheduled(tid)};
-}
-
-static uint64_t read_clock_of(int cpu)
-{
-    cpu_set_t allowed;
-    cpu_set_t only;
-
-    CPU_ZERO(&only);
-    CPU_SET(cpu, &only);
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 ||
-        sched_setaffinity(0, sizeof only, &only) != 0)
-        return 0;
-
-    const uint64_t time = last_scheduled(gettid());
-    sched_setaffinity(0, sizeof allowed, &allowed);
-    return time;
-}
-
-/* A process may have thousands of sleepers, so a reading serves for a few milliseconds.  */
-uint64_t time_since(struct cpu_moment moment)
-{
-    const uint64_t freshness = 5000000;
-    static struct reading {
-        uint64_t time;
-        uint64_t taken;
-    } readings[CPU_SETSIZE];
-
-    if (!moment.time || moment.cpu >= CPU_SETSIZE)
-        return 0;
-
-    struct reading *reading = &readings[moment.cpu];
-    if (monotonic_time() - reading->taken > freshness) {
-        reading->time = read_clock_of(moment.cpu);
-        reading->taken = monotonic_time();
-    }
-    return reading->time > moment.time ? reading->time - moment.time : 0;
-}
-
 bool thread_scheduled_times(pid_t tid, struct scheduled_times *times)
 {
     FILE *file = proc_open(tid, "schedstat");

@@ -35,18 +35,6 @@ struct sleep thread_sleep(pid_t tid);
 /* The mark of its latest sleep, in a system call or not.  */
 uint64_t thread_sleep_mark(pid_t tid);
 
-/* A moment by the scheduler's clock.  Each CPU has its own, which stands still during interrupts
-   and while a hypervisor has the CPU.  */
-struct cpu_moment {
-    int cpu;
-    uint64_t time; /* In nanoseconds; 0 if the kernel does not tell.  */
-};
-
-struct cpu_moment thread_last_ran(pid_t tid);
-
-/* The nanoseconds that have passed at least.  The caller runs on that CPU for an instant.  */
-uint64_t time_since(struct cpu_moment moment);
-
 /* A thread's nanoseconds so far.  */
 struct scheduled_times {
     uint64_t running;
