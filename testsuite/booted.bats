@@ -77,7 +77,7 @@ stop_twice static-timeouts
 stop_twice timeouts nanosleep
 for name in hung-up cancelled static-cancelled; do stop_twice $name; done
 tagprof record -o streaming --no-samples -- streaming >streaming.out
-seq 100 | deny perf tagprof record -o pausing -- pausing naps >pausing.out
+seq 100 | deny perf tagprof record -o pausing -- pausing >pausing.out
 signalled >signalled.out &
 for call in 1 2 3; do sleep 1 && attach signalled && kill -USR1 $!; done
 wait

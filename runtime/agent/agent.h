@@ -204,6 +204,7 @@ void signal_returns(const void *context);
 /* sampling.c */
 void install_sample_handler(void);
 void start_sampling(uint32_t slab, long tid);
+void schedule_sample(uint32_t slab, uint64_t least_delay);
 void stop_sampling(void);
 
 /* probes.c: called from a probe, whose table is at that address in the fallback slab.  */

@@ -13,7 +13,7 @@ static bool installed;
 static struct kernel_sigaction shared_action; /* The C library's, for the same signal.  */
 
 /* The timer of each slab's last owner.  A forked process inherits none.  */
-static struct {
+static struct timer {
     uint32_t process;
     int timer;
 } timers[SLAB_LIMIT];
@@ -32,6 +32,31 @@ static uint64_t choose_copy(uintptr_t sp, uintptr_t top, uint64_t room)
                                                                                      : STACK_COPY;
 }
 
+/* 0 is the calling thread.  */
+static int clock_of(long tid)
+{
+    return thread_clock_id(tid, agent.control->sample_clock);
+}
+
+static uint64_t time_of(long tid)
+{
+    struct timespec time = {0};
+
+    SYSTEM(clock_gettime, clock_of(tid), &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+/* A sample stands for all the periods since the last, however long it was postponed.  */
+static uint64_t take_periods(struct slab *slab)
+{
+    const uint64_t period = agent.control->sample_period;
+    const uint64_t now = time_of(0);
+    const uint64_t periods = now < slab->sample_due ? 0 : (now - slab->sample_due) / period + 1;
+
+    slab->sample_due += periods * period;
+    return periods;
+}
+
 static void take_sample(int signal, siginfo_t *info, void *context)
 {
     const unsigned index = (unsigned)info->si_value.sival_int - TIMER_MARK;
@@ -42,6 +67,10 @@ static void take_sample(int signal, siginfo_t *info, void *context)
         return;
 
     struct slab *slab = slab_memory(index);
+    const uint64_t periods = take_periods(slab);
+    if (!periods)
+        return;
+
     const uint64_t room =
         SAMPLE_RING - (slab->written - __atomic_load_n(&slab->read, __ATOMIC_ACQUIRE));
     if (room < agent_sample_size(STACK_COPY)) {
@@ -54,7 +83,7 @@ static void take_sample(int signal, siginfo_t *info, void *context)
 
     SYSTEM(getcpu, &sample->cpu);
     sample->ticks = own_ticks();
-    sample->periods = 1 + (uint32_t)info->si_overrun;
+    sample->periods = (uint32_t)periods;
     machine_signal_registers(context, registers);
     capture_thread(registers, &sample->state, sample->stack,
                    choose_copy(registers[MACHINE_SP], stack_tops[index], room));
@@ -116,30 +145,47 @@ static struct timespec as_timespec(uint64_t nanoseconds)
     return (struct timespec){(time_t)(nanoseconds / 1000000000), (long)(nanoseconds % 1000000000)};
 }
 
+static void set_timer(const struct timer *timer, uint64_t first)
+{
+    struct itimerspec schedule = {as_timespec(agent.control->sample_period), as_timespec(first)};
+
+    SYSTEM(timer_settime, timer->timer, 0, &schedule, 0);
+}
+
 void start_sampling(uint32_t slab, long tid)
 {
+    struct timer *timer = &timers[slab];
+
     if (!installed)
         return;
-    if (timers[slab].process == agent.process)
-        SYSTEM(timer_delete, timers[slab].timer);
-    timers[slab].process = 0;
+    if (timer->process == agent.process)
+        SYSTEM(timer_delete, timer->timer);
+    timer->process = 0;
 
-    const int clock = thread_clock_id(tid, agent.control->sample_clock);
     struct sigevent event = {.sigev_value.sival_int = (int)(TIMER_MARK + slab),
                              .sigev_signo = SAMPLE_SIGNAL,
                              .sigev_notify = SIGEV_THREAD_ID,
                              ._sigev_un._tid = (pid_t)tid};
     /* A timer fires at the first tick after it is due.  Being due a tick early gives a short thread
        its chance of a sample.  */
-    const uint64_t period = agent.control->sample_period;
-    struct itimerspec schedule = {as_timespec(period),
-                                  as_timespec(period - agent.control->tick + 1)};
+    const uint64_t first = agent.control->sample_period - agent.control->tick + 1;
 
-    if (failed(SYSTEM(timer_create, clock, &event, &timers[slab].timer)))
+    if (failed(SYSTEM(timer_create, clock_of(tid), &event, &timer->timer)))
         return;
-    timers[slab].process = agent.process;
+    timer->process = agent.process;
+    ((struct slab *)slab_memory(slab))->sample_due = time_of(tid) + first;
     stack_tops[slab] = stack_top_of(tid);
-    SYSTEM(timer_settime, timers[slab].timer, 0, &schedule, 0);
+    set_timer(timer, first);
+}
+
+void schedule_sample(uint32_t slab, uint64_t least_delay)
+{
+    if (!installed || timers[slab].process != agent.process)
+        return;
+
+    const uint64_t due = ((struct slab *)slab_memory(slab))->sample_due;
+    const uint64_t now = time_of(agent.control->slabs[slab].tid);
+    set_timer(&timers[slab], due > now + least_delay ? due - now : least_delay);
 }
 
 void stop_sampling(void)

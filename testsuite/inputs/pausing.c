@@ -1,6 +1,6 @@
-/* Threads that wait for a signal which never comes; and with an argument, one that keeps taking
-   short naps.  The program prints "ready", takes a snapshot for each line that it reads, and at the
-   end of its input prints how often they were woken.  */
+/* Threads that wait for a signal which never comes, and some that keep taking short naps.  The
+   program prints "ready", takes a snapshot for each line that it reads, and at the end of its input
+   prints how often they were woken.  */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,11 +36,11 @@ static void *read_lines(void *unused)
     exit(0);
 }
 
-int main(int count, char **arguments)
+int main(void)
 {
     for (int i = 0; i < 20; i++)
         pthread_create(&(pthread_t){0}, NULL, i ? wait_for_ever : read_lines, NULL);
-    if (count > 1)
-        pthread_create(&(pthread_t){0}, NULL, nap, arguments[1]);
+    for (int i = 0; i < 4; i++)
+        pthread_create(&(pthread_t){0}, NULL, nap, NULL);
     wait_for_ever(NULL);
 }

@@ -95,19 +95,14 @@ static bool is_in_cut_call(const struct halted_thread *thread)
            call_is_cut(thread->tid);
 }
 
-/* Lets such a thread run until it begins its call again, or has had a signal.  */
-static void reenter_call(struct halted_thread *thread)
-{
-    resume(thread, PTRACE_SYSCALL, 0);
-    thread->stop = THREAD_RUNNING;
-    await(thread, PTRACE_CONT, UINT64_MAX);
-}
-
-/* If the signal is blocked, it stays.  */
+/* The thread runs until it has had a signal, or begins its call again.  If the signal is blocked,
+   it stays.  */
 static void shed_sample(struct halted_thread *thread)
 {
     while (has_sample_pending(thread->tid) && is_in_cut_call(thread)) {
-        reenter_call(thread);
+        resume(thread, PTRACE_SYSCALL, 0);
+        thread->stop = THREAD_RUNNING;
+        await(thread, PTRACE_CONT, UINT64_MAX);
         if (thread->stop == THREAD_AT_SYSTEM_CALL) {
             thread_interrupt(thread);
             return;

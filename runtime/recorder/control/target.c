@@ -235,6 +235,16 @@ void target_seed_thread(struct target *target, uint32_t slab, uint64_t tags)
         arch_set_slab_base(tid, (uint64_t)base);
 }
 
+void target_schedule_samples(struct target *target, const index_array *slabs, uint64_t least_delay)
+{
+    if (!slabs->count)
+        return;
+    target->message->count = slabs->count;
+    target->message->size = least_delay;
+    memcpy(target->message->slabs, slabs->items, slabs->count * sizeof *slabs->items);
+    perform(target, COMMAND_SCHEDULE_SAMPLES);
+}
+
 struct gap_search {
     uint64_t near;
     uint64_t lowest; /* These two bound what jumps can reach.  */

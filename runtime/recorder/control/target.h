@@ -53,6 +53,9 @@ uint32_t target_fit_sheets(struct target *target, uint64_t counters);
 void target_follow_tags(struct target *target, uint32_t following);
 void target_seed_thread(struct target *target, uint32_t slab, uint64_t tags);
 
+/* As COMMAND_SCHEDULE_SAMPLES.  */
+void target_schedule_samples(struct target *target, const index_array *slabs, uint64_t least_delay);
+
 /* Lets the agent go on.  */
 void target_finish(struct target *target);
 
@@ -74,7 +77,7 @@ struct process *process_of_slab(struct session *session, struct processes *proce
 void target_find_children(const struct target *target, struct processes *processes);
 
 /* For PATCHES that replace several instructions: stops the process's other threads, and has any
-   that has begun those finish them.  They stay stopped until halt_release.  */
+   that has begun those finish them.  They stay stopped until they are released.  */
 bool target_clear_the_way(struct target *target, const struct mapping *mapping,
                           const patch_array *patches, struct failure *failure);
 

@@ -1,5 +1,7 @@
 #include "runtime/recorder/heap/allocators.h"
 
+#include "runtime/recorder/control/release.h"
+
 #include <fnmatch.h>
 #include <string.h>
 #include <inttypes.h>
@@ -203,8 +205,7 @@ bool divert_allocator(struct target *target, const struct mapping *mapping, stru
     else
         output_notice(output, 0, "--heap cannot follow the allocator in %s: %s", module->path,
                       failure.message);
-    if (!target->remote)
-        halt_release(target->halt, target->asker.pid);
+    release_threads(target);
     array_free(&diverter.diversions.patches);
     array_free(&diverter.diversions.stand_ins);
     return is_done;

@@ -12,7 +12,9 @@
 enum {
     TRIAL_SIGNAL = SIGVTALRM,
     TRIAL_INTERVAL = 200000, /* In nanoseconds.  */
-    TRIAL_TICKS = 3,
+    /* A timer of user time may never fire in a trial.  One of CPU time is given until it does.  */
+    SHORT_TRIAL_TICKS = 3,
+    LONG_TRIAL_TICKS = 100,
     BUFFER_SIZE = 64 << 10,
 };
 
@@ -44,11 +46,11 @@ static bool read_is_cut(int zeros)
 }
 
 /* Whether one of the first so many signals of a timer on CLOCK cuts a read of ZEROS short.  */
-static bool timer_cuts(int zeros, clockid_t clock, int most_signals)
+static bool timer_cuts(int zeros, clockid_t clock, int most_signals, unsigned most_ticks)
 {
     struct sigevent event = {
         .sigev_signo = TRIAL_SIGNAL, .sigev_notify = SIGEV_THREAD_ID, ._sigev_un._tid = gettid()};
-    const uint64_t end = own_cpu_time() + TRIAL_TICKS * cpu_timer_tick();
+    const uint64_t end = own_cpu_time() + most_ticks * cpu_timer_tick();
     bool is_cut = false;
     timer_t timer;
 
@@ -65,13 +67,13 @@ static bool timer_cuts(int zeros, clockid_t clock, int most_signals)
 static bool try_clocks(int zeros, enum thread_clock *clock)
 {
     /* Under gVisor nothing cuts the read, so the trial shows nothing; but sleeps are cut.  */
-    if (!timer_cuts(zeros, CLOCK_MONOTONIC, INT_MAX))
+    if (!timer_cuts(zeros, CLOCK_MONOTONIC, INT_MAX, SHORT_TRIAL_TICKS))
         return false;
     *clock = THREAD_CPU_TIME;
-    if (!timer_cuts(zeros, thread_clock_id(gettid(), *clock), 2))
+    if (!timer_cuts(zeros, thread_clock_id(gettid(), *clock), 2, LONG_TRIAL_TICKS))
         return true;
     *clock = THREAD_USER_TIME;
-    return !timer_cuts(zeros, thread_clock_id(gettid(), *clock), 2);
+    return !timer_cuts(zeros, thread_clock_id(gettid(), *clock), 2, SHORT_TRIAL_TICKS);
 }
 
 bool cpu_timer_choose(enum thread_clock *clock)
