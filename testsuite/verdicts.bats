@@ -103,6 +103,14 @@ END
     equals "$(report .counts)" exact
 }
 
+@test "snapshots are exact beside a thread that has a signal each time that it is stopped" {
+    needs_machine x86_64
+    build program pelted.c -O2
+    local ticks
+    ticks=$(record -- ./program)
+    equals "$(report .counts) $(calls_of tick)" "exact $ticks"
+}
+
 @test "a process that ends while another thread is loading a library is exact" {
     cat >loading.c <<'END'
 #include <dlfcn.h>

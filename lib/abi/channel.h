@@ -339,6 +339,7 @@ struct message {
     uint64_t fallback;      /* The number of that slab.  */
     uint64_t interruptions; /* The sum that runtime/agent/signals.c keeps, and its address.  */
     uint64_t interruptions_at;
+    uint64_t signal_entry; /* What the kernel calls in place of the program's handlers.  */
     uint64_t address;
     uint64_t size;
     uint64_t offset;

@@ -1,5 +1,5 @@
 /* The agent's side of a conversation with the recorder.  */
-#include "runtime/agent/agent.h"
+#include "runtime/agent/signals.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -117,6 +117,7 @@ long open_message(void)
     message->fallback = agent.fallback_slab;
     message->interruptions = agent.interruptions.sum;
     message->interruptions_at = (uintptr_t)&agent.interruptions;
+    message->signal_entry = (uintptr_t)machine_signal_entry;
     return slab;
 }
 

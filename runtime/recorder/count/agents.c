@@ -41,6 +41,7 @@ static void prepare_program(struct agents *agents, struct target *target)
     array_push(&agents->programs, program->number);
     program->agent = target->message->agent;
     program->interruptions_at = target->message->interruptions_at;
+    program->signal_entry = target->message->signal_entry;
     /* So that not even the first samples stop at the unused part of a local buffer.  */
     const uint64_t sp = target->message->state.registers[MACHINE_SP];
     if (agents->counting->sampler->copies.larger > STACK_COPY)

@@ -257,6 +257,20 @@ static void finish_added_jump(const struct process *process, uint64_t *pc)
         *pc += jump.target - frame.address;
 }
 
+/* What the agent has added to its sum for the signals whose handlers are on STACK.  */
+static uint64_t sum_interruptions(const struct process *process, const struct call_stack *stack,
+                                  const struct stack_copy *copy)
+{
+    const struct thread_state *states = stack->states.items;
+    uint64_t sum = 0;
+
+    for (size_t i = !copy->is_in_call; i < stack->states.count; i++)
+        if (!machine_is_in_system_call(states[i].registers, true) &&
+            !(i && process_is_at_signal_entry(process, states[i - 1].registers[MACHINE_PC])))
+            sum += states[i].registers[MACHINE_PC];
+    return sum;
+}
+
 uint64_t flight_measure(struct process *process, pid_t tid, const struct stack_copy *copy,
                         debt_array *debts, uint64_t *interruptions)
 {
@@ -282,10 +296,8 @@ uint64_t flight_measure(struct process *process, pid_t tid, const struct stack_c
     }
 
     const uint64_t tags = tags_from(&stack, 0);
-    for (size_t i = !copy->is_in_call;
-         MACHINE_SEES_SIGNAL_RETURN && is_known && i < stack.states.count; i++)
-        if (!machine_is_in_system_call(stack.states.items[i].registers, true))
-            *interruptions += stack.states.items[i].registers[MACHINE_PC];
+    if (MACHINE_SEES_SIGNAL_RETURN && is_known)
+        *interruptions += sum_interruptions(process, &stack, copy);
     call_stack_free(&stack);
     if (!is_known)
         debts->count = before;

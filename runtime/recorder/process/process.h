@@ -54,8 +54,9 @@ struct program {
     bool is_hooked;
     bool uses_slab_base;
     bool watches_heap;
-    uint64_t agent;                  /* Its address.  */
-    uint64_t interruptions_at;       /* See struct message.  */
+    uint64_t agent;            /* Its address.  */
+    uint64_t interruptions_at; /* See struct message for these two.  */
+    uint64_t signal_entry;
     number_array hook_annexes;       /* The addresses of those for threads and signals.  */
     stand_in_array call_ends;        /* Of the system calls in those.  */
     const struct registry *registry; /* Mapped while processes use it.  */
@@ -167,7 +168,14 @@ const struct stand_in *process_stand_in(const struct process *process, uint64_t 
 /* Whether ADDRESS is in the agent, or in the code that leads to it from timers.  */
 bool process_is_in_agent(const struct process *process, uint64_t address);
 
-/* Whether it is in the code that leads there from the system calls of threads and signals.  */
+/* Whether a thread at ADDRESS has been given a signal, and has yet to run any code for it.  */
+static inline bool process_is_at_signal_entry(const struct process *process, uint64_t address)
+{
+    return process->program && address == process->program->signal_entry;
+}
+
+/* Whether it is in the code that leads to the agent from the system calls of threads and signals.
+ */
 bool process_is_in_hook(const struct process *process, uint64_t address);
 
 /* Where a thread at ADDRESS would be without that code, if it is in a system call there.  Otherwise

@@ -132,6 +132,19 @@ static bool leave_plt(const struct process *process, const struct stack_frame *f
     return true;
 }
 
+/* The agent has no rules, but this is where each thread stops that had a signal on its way.  */
+static bool leave_signal_entry(const struct stack_copy *copy, uint64_t *registers)
+{
+    if (MACHINE_LINK != MACHINE_PC) {
+        registers[MACHINE_PC] = registers[MACHINE_LINK];
+        return true;
+    }
+
+    const uint64_t slot = registers[MACHINE_SP];
+    registers[MACHINE_SP] += sizeof slot;
+    return stack_copy_read(copy, slot, &registers[MACHINE_PC]);
+}
+
 enum step {
     STEP_FAILED,
     STEP_TO_NOTHING, /* The frame is the outermost.  */
@@ -147,6 +160,8 @@ static enum step step_out(const struct process *process, const struct stack_copy
     const struct frame_rule *rule = frame_rule_at(frame->module, frame->address);
     const bool is_kernels = frame->module && frame->module->path[0] == '[';
 
+    if (frame->interrupted && process_is_at_signal_entry(process, frame->pc))
+        return leave_signal_entry(copy, registers) ? STEP_TO_CALLER : STEP_FAILED;
     if ((is_kernels || rule->kind != RULE_PLAIN) && leave_handler(process, frame, copy, registers))
         return STEP_TO_INTERRUPTED;
     if (rule->kind == RULE_PLAIN)
