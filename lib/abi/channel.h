@@ -200,6 +200,7 @@ struct slab {
     uint64_t read;
     uint64_t lost;
     uint64_t sample_due; /* By the thread's clock, the end of the first period without one.  */
+    uint64_t stack_top;  /* A little above its outermost frame, or 0.  */
 };
 
 static inline struct agent_sample *slab_sample(struct slab *slab, uint64_t position)

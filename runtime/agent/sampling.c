@@ -18,8 +18,6 @@ static struct timer {
     int timer;
 } timers[SLAB_LIMIT];
 
-/* A little above the outermost frame of each of those threads, or 0.  */
-static uintptr_t stack_tops[SLAB_LIMIT];
 static uintptr_t main_stack_top;
 
 /* How much to copy of a stack from SP to TOP, given ROOM bytes in the ring.  A copy that could not
@@ -86,7 +84,7 @@ static void take_sample(int signal, siginfo_t *info, void *context)
     sample->periods = (uint32_t)periods;
     machine_signal_registers(context, registers);
     capture_thread(registers, &sample->state, sample->stack,
-                   choose_copy(registers[MACHINE_SP], stack_tops[index], room));
+                   choose_copy(registers[MACHINE_SP], slab->stack_top, room));
     __atomic_store_n(&slab->written, slab->written + agent_sample_size(sample->state.stack_size),
                      __ATOMIC_RELEASE);
 }
@@ -155,6 +153,7 @@ static void set_timer(const struct timer *timer, uint64_t first)
 void start_sampling(uint32_t slab, long tid)
 {
     struct timer *timer = &timers[slab];
+    struct slab *memory = slab_memory(slab);
 
     if (!installed)
         return;
@@ -173,8 +172,8 @@ void start_sampling(uint32_t slab, long tid)
     if (failed(SYSTEM(timer_create, clock_of(tid), &event, &timer->timer)))
         return;
     timer->process = agent.process;
-    ((struct slab *)slab_memory(slab))->sample_due = time_of(tid) + first;
-    stack_tops[slab] = stack_top_of(tid);
+    memory->sample_due = time_of(tid) + first;
+    memory->stack_top = stack_top_of(tid);
     set_timer(timer, first);
 }
 
