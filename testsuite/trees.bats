@@ -173,6 +173,32 @@ END
     done
 }
 
+@test "a thread that stops on its way into a signal's handler outlives the recorder's leaving" {
+    cat >ticking.c <<'END'
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+static void tick(int signal) {}
+int main(void)
+{
+    signal(SIGALRM, tick);
+    ualarm(20, 20);
+    for (dprintf(1, "ready\n");;) pause();
+}
+END
+    build ticking ticking.c -O2
+    ./ticking >said 3>&- &
+    STRAYS=($!)
+    eventually has_lines 1
+    for _ in {1..20}; do
+        record --no-samples -p "${STRAYS[0]}" --duration 0.01
+    done
+    kill "${STRAYS[0]}"
+    local status=0
+    wait "${STRAYS[0]}" || status=$?
+    equals "$(kill -l "$status")" TERM
+}
+
 @test "the tags of processes that have ended do not fill a level for a later recording" {
     cat >server.c <<'END'
 #include <signal.h>

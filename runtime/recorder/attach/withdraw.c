@@ -12,7 +12,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* None of tagprof's code has unwind information, so it can only be where unwinding ends.  */
+static bool is_in_agent(const struct remote_survey *survey, const struct stack_frame *frame)
+{
+    return survey->agent && frame->pc - survey->agent < AGENT_SIZE;
+}
+
+/* Unwinding can pass through the agent and the detours.  It ends in the rest of tagprof's code.  */
 static bool is_in_tagprof(const struct remote *remote, const struct remote_survey *survey,
                           const struct call_stack *stack)
 {
@@ -20,7 +25,7 @@ static bool is_in_tagprof(const struct remote *remote, const struct remote_surve
 
     /* The handler that a thread is about to enter may be the agent's.  */
     ARRAY_EACH (frame, &stack->frames)
-        if (frame->in_detour ||
+        if (frame->in_detour || is_in_agent(survey, frame) ||
             (frame->interrupted && arch_enters_handler(remote_thread(remote), frame->pc)))
             return true;
     if (stack->is_in_hook || last->pc - survey->room < ROOM_SIZE)
