@@ -101,8 +101,6 @@ runtime_librecorder_a_SOURCES = \
 	runtime/recorder/control/blocked-calls.h \
 	runtime/recorder/control/halt.c \
 	runtime/recorder/control/halt.h \
-	runtime/recorder/control/release.c \
-	runtime/recorder/control/release.h \
 	runtime/recorder/control/remainders.c \
 	runtime/recorder/control/remainders.h \
 	runtime/recorder/control/remote.c \

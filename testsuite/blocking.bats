@@ -129,6 +129,29 @@ attach() {
     equals "$(seq 500 | ./deny perf "$TAGPROF" record -- "$BATS_FILE_TMPDIR/pausing" | xargs)" "ready 0"
 }
 
+@test "nor does it end a sleep that job control has stopped" {
+    build_plain deny deny.c
+    ./deny perf true || skip "seccomp filters are not available"
+    start ./deny perf "$TAGPROF" record -- "$BATS_FILE_TMPDIR/pausing"
+    local program
+    program=$(pgrep -x -P "${STRAYS[0]}" pausing)
+    for _ in {1..1500}; do
+        kill -STOP "$program"
+        sleep 0.001
+        kill -CONT "$program"
+        sleep 0.001
+    done
+    finish
+    equals "$(xargs <results) $(report '.events[0].name')" "ready 0 cpu-timer"
+}
+
+@test "a sample at the call that resumes a sleep leaves the thread as it was" {
+    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+    build resuming resuming.c -O2 -lm
+    equals "$(./resuming)" "kept"
+    equals "$(record -e cpu-timer -- ./resuming)" "kept"
+}
+
 @test "a thread that is cancelled in a call that was stopped runs its destructors" {
     build cancelled cancelled.cc -O2
     start ./cancelled

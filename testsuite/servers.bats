@@ -41,6 +41,15 @@ setup_file() {
     contains "$(report '.notices[]')" "level 'request' has more tags than"
 }
 
+@test "the timer samples the kernel's time when it is asked for by name, and the report says so" {
+    build_plain deny deny.c
+    ./deny perf true || skip "seccomp filters are not available"
+    ./deny perf "$TAGPROF" record -- "$HOOKS" kernel
+    contains "$("$TAGPROF" report | head -n 12)" "(that needs perf events, or 'record -e cpu-timer')"
+    ./deny perf "$TAGPROF" record -e cpu-timer -- "$HOOKS" kernel
+    equals "$("$TAGPROF" report | grep -c -e 'is not sampled' -e 'in user mode')" 0
+}
+
 @test "the kernel's time goes to the tag where that is permitted, and otherwise the report says so" {
     needs_perf
     record -e cpu-clock:u -- "$HOOKS" kernel

@@ -199,8 +199,7 @@ struct slab {
     uint64_t written; /* These two count the bytes of samples.  */
     uint64_t read;
     uint64_t lost;
-    uint64_t sample_due; /* By the thread's clock, the end of the first period without one.  */
-    uint64_t stack_top;  /* A little above its outermost frame, or 0.  */
+    uint64_t stack_top; /* A little above its outermost frame, or 0.  */
 };
 
 static inline struct agent_sample *slab_sample(struct slab *slab, uint64_t position)
@@ -269,8 +268,6 @@ enum command {
     COMMAND_YIELD_BASE,    /* Leave the register that selects a slab to the program.  */
     COMMAND_WATCH_SIGNALS, /* Their system calls have been hooked.  */
     COMMAND_WATCH_HEAP,    /* As the bits of enum heap_watching in COUNT say.  */
-    /* Sample the threads of the COUNT SLABS when that is due, but not within SIZE nanoseconds.  */
-    COMMAND_SCHEDULE_SAMPLES,
 };
 
 enum following {
@@ -353,7 +350,6 @@ struct message {
     struct thread_state state;
     union {
         uint8_t stack[EXIT_STACK_COPY];
-        uint32_t slabs[SLAB_LIMIT];
         uint8_t code[CODE_LIMIT];
         struct patch patches[PATCH_LIMIT];
     };

@@ -83,6 +83,9 @@ struct source_record {
     struct record_bytes text;
 };
 
+/* The event of a program that samples itself by a POSIX timer.  */
+#define CPU_TIMER_NAME "cpu-timer"
+
 struct event_record {
     const char *name;
     const char *unit;

@@ -211,6 +211,13 @@ static double untagged_threads_share(const struct profile *profile)
     return whole >= FEWEST_TELLING_SAMPLES ? untagged / whole : 0;
 }
 
+static const char *kernel_samples_need(const struct profile *profile)
+{
+    return strcmp(profile_event_at(profile, 0)->name, CPU_TIMER_NAME) == 0
+               ? "perf events, or 'record -e " CPU_TIMER_NAME "'"
+               : "kernel.perf_event_paranoid 1";
+}
+
 string_array report_advice(struct profile *profile)
 {
     const struct run_times *times = &profile->run.times;
@@ -229,10 +236,10 @@ string_array report_advice(struct profile *profile)
         20 * times->system > times->user)
         array_push(&advice, phrase(profile,
                                    "the kernel's time, %.0f%% of the CPU's, is not sampled "
-                                   "(that needs kernel.perf_event_paranoid 1)%s",
+                                   "(that needs %s)%s",
                                    100 * (double)times->system /
                                        ((double)times->user + (double)times->system + 1),
-                                   cure));
+                                   kernel_samples_need(profile), cure));
     if (profile->run.cut_short >= FEWEST_TELLING_SAMPLES &&
         10 * profile->run.cut_short > profile->run.due_samples)
         array_push(

@@ -204,8 +204,10 @@ void signal_returns(const void *context);
 /* sampling.c */
 void install_sample_handler(void);
 void start_sampling(uint32_t slab, long tid);
-void schedule_sample(uint32_t slab, uint64_t least_delay);
 void stop_sampling(void);
+
+/* Does rt_sigreturn's work for CONTEXT, but for the registers.  False if that is not allowed.  */
+bool restore_signal_state(const void *context);
 
 /* probes.c: called from a probe, whose table is at that address in the fallback slab.  */
 void count_value(uint32_t table, uint64_t value) MACHINE_KEEPS_REGISTERS;
@@ -258,6 +260,11 @@ void machine_site_registers(const struct site_state *site, uint64_t *registers);
 bool machine_takes_base(const uint64_t *registers, long number);
 void machine_system_arguments(const uint64_t *registers, long number, long *arguments);
 void machine_signal_registers(const void *context, uint64_t *registers);
+
+/* Between a stopped sleep and the restart_syscall that resumes it, a thread is in user code for one
+   instruction.  If that is where CONTEXT is, this goes there without rt_sigreturn, which would have
+   the kernel forget the sleep.  Otherwise it returns.  */
+void machine_resume_sleep(const void *context);
 
 #pragma GCC visibility pop
 

@@ -51,10 +51,6 @@ long obey(const struct message *message)
         return 0;
     case COMMAND_SEED:
         return seed_thread((uint32_t)message->count, message->address);
-    case COMMAND_SCHEDULE_SAMPLES:
-        for (uint64_t i = 0; i < message->count; i++)
-            schedule_sample(message->slabs[i], message->size);
-        return 0;
     default:
         return -EINVAL;
     }

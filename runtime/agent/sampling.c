@@ -1,11 +1,13 @@
 /* Sampling where perf_event_open is denied, by a timer on each thread's own clock.  The recorder
-   chooses one that interrupts no system call (runtime/recorder/sample/cpu-timer.h).  */
+   chooses the clock (runtime/recorder/sample/cpu-timer.h).  */
 #include "runtime/agent/signals.h"
 
 #include <time.h>
+#include <ucontext.h>
 
 enum {
     KERNEL_SA_RESTORER = 0x04000000,
+    KERNEL_SS_AUTODISARM = INT32_MIN,
     TIMER_MARK = 0x7a670000, /* Tells the agent's timers from the program's.  */
 };
 
@@ -30,45 +32,8 @@ static uint64_t choose_copy(uintptr_t sp, uintptr_t top, uint64_t room)
                                                                                      : STACK_COPY;
 }
 
-/* 0 is the calling thread.  */
-static int clock_of(long tid)
+static void write_sample(struct slab *slab, uint32_t periods, const void *context)
 {
-    return thread_clock_id(tid, agent.control->sample_clock);
-}
-
-static uint64_t time_of(long tid)
-{
-    struct timespec time = {0};
-
-    SYSTEM(clock_gettime, clock_of(tid), &time);
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
-
-/* A sample stands for all the periods since the last, however long it was postponed.  */
-static uint64_t take_periods(struct slab *slab)
-{
-    const uint64_t period = agent.control->sample_period;
-    const uint64_t now = time_of(0);
-    const uint64_t periods = now < slab->sample_due ? 0 : (now - slab->sample_due) / period + 1;
-
-    slab->sample_due += periods * period;
-    return periods;
-}
-
-static void take_sample(int signal, siginfo_t *info, void *context)
-{
-    const unsigned index = (unsigned)info->si_value.sival_int - TIMER_MARK;
-
-    if (info->si_code != SI_TIMER && is_handler(&shared_action))
-        shared_action.handler(signal, info, context);
-    if (info->si_code != SI_TIMER || index >= SLAB_LIMIT || timers[index].process != agent.process)
-        return;
-
-    struct slab *slab = slab_memory(index);
-    const uint64_t periods = take_periods(slab);
-    if (!periods)
-        return;
-
     const uint64_t room =
         SAMPLE_RING - (slab->written - __atomic_load_n(&slab->read, __ATOMIC_ACQUIRE));
     if (room < agent_sample_size(STACK_COPY)) {
@@ -81,12 +46,35 @@ static void take_sample(int signal, siginfo_t *info, void *context)
 
     SYSTEM(getcpu, &sample->cpu);
     sample->ticks = own_ticks();
-    sample->periods = (uint32_t)periods;
+    sample->periods = periods;
     machine_signal_registers(context, registers);
     capture_thread(registers, &sample->state, sample->stack,
                    choose_copy(registers[MACHINE_SP], slab->stack_top, room));
     __atomic_store_n(&slab->written, slab->written + agent_sample_size(sample->state.stack_size),
                      __ATOMIC_RELEASE);
+}
+
+static void take_sample(int signal, siginfo_t *info, void *context)
+{
+    const unsigned index = (unsigned)info->si_value.sival_int - TIMER_MARK;
+
+    if (info->si_code != SI_TIMER) {
+        if (is_handler(&shared_action))
+            shared_action.handler(signal, info, context);
+        return;
+    }
+    if (index < SLAB_LIMIT && timers[index].process == agent.process)
+        write_sample(slab_memory(index), 1 + (uint32_t)info->si_overrun, context);
+    machine_resume_sleep(context);
+}
+
+bool restore_signal_state(const void *context)
+{
+    const ucontext_t *saved = context;
+
+    return (!(saved->uc_stack.ss_flags & KERNEL_SS_AUTODISARM) ||
+            !failed(SYSTEM(sigaltstack, &saved->uc_stack))) &&
+           !failed(SYSTEM(rt_sigprocmask, SIG_SETMASK, &saved->uc_sigmask, 0, sizeof(uint64_t)));
 }
 
 void install_sample_handler(void)
@@ -143,17 +131,9 @@ static struct timespec as_timespec(uint64_t nanoseconds)
     return (struct timespec){(time_t)(nanoseconds / 1000000000), (long)(nanoseconds % 1000000000)};
 }
 
-static void set_timer(const struct timer *timer, uint64_t first)
-{
-    struct itimerspec schedule = {as_timespec(agent.control->sample_period), as_timespec(first)};
-
-    SYSTEM(timer_settime, timer->timer, 0, &schedule, 0);
-}
-
 void start_sampling(uint32_t slab, long tid)
 {
     struct timer *timer = &timers[slab];
-    struct slab *memory = slab_memory(slab);
 
     if (!installed)
         return;
@@ -167,24 +147,16 @@ void start_sampling(uint32_t slab, long tid)
                              ._sigev_un._tid = (pid_t)tid};
     /* A timer fires at the first tick after it is due.  Being due a tick early gives a short thread
        its chance of a sample.  */
-    const uint64_t first = agent.control->sample_period - agent.control->tick + 1;
+    const uint64_t period = agent.control->sample_period;
+    const struct itimerspec schedule = {as_timespec(period),
+                                        as_timespec(period - agent.control->tick + 1)};
+    const int clock = thread_clock_id(tid, agent.control->sample_clock);
 
-    if (failed(SYSTEM(timer_create, clock_of(tid), &event, &timer->timer)))
+    if (failed(SYSTEM(timer_create, clock, &event, &timer->timer)))
         return;
     timer->process = agent.process;
-    memory->sample_due = time_of(tid) + first;
-    memory->stack_top = stack_top_of(tid);
-    set_timer(timer, first);
-}
-
-void schedule_sample(uint32_t slab, uint64_t least_delay)
-{
-    if (!installed || timers[slab].process != agent.process)
-        return;
-
-    const uint64_t due = ((struct slab *)slab_memory(slab))->sample_due;
-    const uint64_t now = time_of(agent.control->slabs[slab].tid);
-    set_timer(&timers[slab], due > now + least_delay ? due - now : least_delay);
+    ((struct slab *)slab_memory(slab))->stack_top = stack_top_of(tid);
+    SYSTEM(timer_settime, timer->timer, 0, &schedule, 0);
 }
 
 void stop_sampling(void)

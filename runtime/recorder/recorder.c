@@ -68,23 +68,21 @@ static void sample_in_agents(struct recorder *recorder, enum thread_clock clock)
 
 bool recorder_fall_back_on_agents(struct recorder *recorder, const struct failure *failure)
 {
-    enum thread_clock clock;
-
     if (recorder->options->events.count && !wants_timer(recorder))
         return false;
     if (!recorder->events.count)
         return true;
-    if (cpu_timer_choose(&clock)) {
-        sample_in_agents(recorder, clock);
+    if (wants_timer(recorder)) {
+        sample_in_agents(recorder, THREAD_CPU_TIME);
+        output_notice(&recorder->output, 0,
+                      "'-e " CPU_TIMER_NAME "' samples processes with instrumented code only, and "
+                      "its signal can end a system call early");
+    } else if (cpu_timer_is_harmless()) {
+        sample_in_agents(recorder, THREAD_USER_TIME);
         output_notice(
             &recorder->output, 0,
             "sampling with a CPU-time timer, in processes with instrumented code only: %s",
             failure->message);
-    } else if (wants_timer(recorder)) {
-        sample_in_agents(recorder, THREAD_CPU_TIME);
-        output_notice(&recorder->output, 0,
-                      "on this kernel, the samples' signal may have ended some of the program's "
-                      "system calls early");
     } else {
         recorder->events.count = 0;
         output_notice(&recorder->output, 0,

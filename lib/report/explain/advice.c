@@ -279,8 +279,8 @@ string_array explanation_hints(const struct explanation *explanation)
          "branch's cost"},
         {!profile_event_at(profile, 0)->with_kernel &&
              10 * profile->run.times.system > profile->run.times.user,
-         "much of the time was the kernel's, which was not sampled and is left out; that needs "
-         "kernel.perf_event_paranoid 1"},
+         "much of the time was the kernel's, which was not sampled and is left out; 'tagprof "
+         "report' says what that needs"},
         {!profile_has_waits(profile) &&
              profile->run.times.blocked > profile->run.times.user + profile->run.times.system,
          "threads were blocked for longer than they ran, and only their running is explained; "

@@ -1,6 +1,5 @@
 #include "runtime/recorder/attach/attach.h"
 
-#include "runtime/recorder/control/release.h"
 #include "runtime/recorder/count/following.h"
 #include "runtime/recorder/count/windows.h"
 
@@ -145,7 +144,6 @@ bool attach_agent(struct agents *agents, const struct remote *remote, int descri
     if (counting->sites.with_tag_counts || counting->heap.attributor)
         recall_tags(remote->processes, &target);
     switch_process(counting, &target, is_paused);
-    release_prepare(&target);
     session_set_slab_state(session, target.slab, SLAB_RETIRED);
     return true;
 }

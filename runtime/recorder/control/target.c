@@ -235,14 +235,10 @@ void target_seed_thread(struct target *target, uint32_t slab, uint64_t tags)
         arch_set_slab_base(tid, (uint64_t)base);
 }
 
-void target_schedule_samples(struct target *target, const index_array *slabs, uint64_t least_delay)
+void target_release_threads(struct target *target)
 {
-    if (!slabs->count)
-        return;
-    target->message->count = slabs->count;
-    target->message->size = least_delay;
-    memcpy(target->message->slabs, slabs->items, slabs->count * sizeof *slabs->items);
-    perform(target, COMMAND_SCHEDULE_SAMPLES);
+    if (!target->remote)
+        halt_release(target->halt, target->asker.pid);
 }
 
 struct gap_search {

@@ -53,8 +53,8 @@ uint32_t target_fit_sheets(struct target *target, uint64_t counters);
 void target_follow_tags(struct target *target, uint32_t following);
 void target_seed_thread(struct target *target, uint32_t slab, uint64_t tags);
 
-/* As COMMAND_SCHEDULE_SAMPLES.  */
-void target_schedule_samples(struct target *target, const index_array *slabs, uint64_t least_delay);
+/* Lets its stopped threads go on, unless all are stopped for remote calls.  */
+void target_release_threads(struct target *target);
 
 /* Lets the agent go on.  */
 void target_finish(struct target *target);

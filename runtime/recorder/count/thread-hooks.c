@@ -1,7 +1,6 @@
 #include "runtime/recorder/count/thread-hooks.h"
 
 #include "runtime/recorder/arch/hooks.h"
-#include "runtime/recorder/control/release.h"
 
 #include <fnmatch.h>
 
@@ -73,7 +72,7 @@ bool hook_module(struct target *target, const struct mapping *mapping, struct ou
          target_clear_the_way(target, mapping, &hooking->patches, &failure)) &&
         target_patch(target, mapping, &hooking->patches, false, &failure);
     if (hooking->spans_instructions)
-        release_threads(target);
+        target_release_threads(target);
     if (!is_hooked)
         output_notice(output, target->message->counters ? NOTICE_INEXACT : 0,
                       "%s could not be patched to follow its threads and signals: %s", module->path,
@@ -95,7 +94,7 @@ static void adopt_older_threads(struct target *target)
         if (session_slab_of_thread(target->session, target->asker.process, (pid_t)*tid) == NO_INDEX)
             target_adopt_thread(target, (pid_t)*tid);
     array_free(&threads);
-    release_threads(target);
+    target_release_threads(target);
 }
 
 bool hook_threads(struct target *target, struct output *output)

@@ -1,6 +1,5 @@
 #include "runtime/recorder/count/windows.h"
 
-#include "runtime/recorder/control/release.h"
 #include "runtime/recorder/count/standstill.h"
 
 static void leave_standstill(struct counting *counting, struct target *target,
@@ -10,7 +9,7 @@ static void leave_standstill(struct counting *counting, struct target *target,
         output_notice(counting->processes->output, NOTICE_INEXACT,
                       "counters were switched, or a phase ended, while a thread could not be seen "
                       "where it stood: its work in flight is counted on the wrong side");
-    release_threads(target);
+    target_release_threads(target);
 }
 
 static void visit_slabs(struct counting *counting, const struct target *target,

@@ -1,7 +1,5 @@
 #include "runtime/recorder/heap/allocators.h"
 
-#include "runtime/recorder/control/release.h"
-
 #include <fnmatch.h>
 #include <string.h>
 #include <inttypes.h>
@@ -205,7 +203,7 @@ bool divert_allocator(struct target *target, const struct mapping *mapping, stru
     else
         output_notice(output, 0, "--heap cannot follow the allocator in %s: %s", module->path,
                       failure.message);
-    release_threads(target);
+    target_release_threads(target);
     array_free(&diverter.diversions.patches);
     array_free(&diverter.diversions.stand_ins);
     return is_done;

@@ -225,30 +225,15 @@ bool thread_is_gone(pid_t pid, pid_t tid)
     return tgkill(pid, tid, 0) != 0 && errno == ESRCH;
 }
 
-static const char *read_thread_stat(pid_t pid, pid_t tid, char line[STAT_SIZE])
-{
-    char path[PATH_SIZE];
-
-    snprintf(path, sizeof path, "/proc/%d/task/%d/stat", (int)pid, (int)tid);
-    return read_stat(path, line);
-}
-
 /* The kernel's PF_ flags, or 0.  The stat file is left in LINE.  */
 static unsigned flags_of_thread(pid_t pid, pid_t tid, char line[STAT_SIZE])
 {
+    char path[PATH_SIZE];
     unsigned flags = 0;
 
-    sscanf(read_thread_stat(pid, tid, line), " %*c %*d %*d %*d %*d %*d %u", &flags);
+    snprintf(path, sizeof path, "/proc/%d/task/%d/stat", (int)pid, (int)tid);
+    sscanf(read_stat(path, line), " %*c %*d %*d %*d %*d %*d %u", &flags);
     return flags;
-}
-
-bool thread_is_asleep(pid_t pid, pid_t tid)
-{
-    char line[STAT_SIZE];
-    char state = 0;
-
-    sscanf(read_thread_stat(pid, tid, line), " %c", &state);
-    return state == 'S';
 }
 
 bool thread_has_ended(pid_t pid, pid_t tid)
@@ -301,9 +286,12 @@ pid_t living_thread(pid_t pid)
 int thread_cpu(pid_t tid)
 {
     const int fields_before = 36;
+    char path[PATH_SIZE];
     char line[STAT_SIZE];
-    const char *field = read_thread_stat(tid, tid, line);
 
+    snprintf(path, sizeof path, "/proc/%d/task/%d/stat", (int)tid, (int)tid);
+
+    const char *field = read_stat(path, line);
     for (int i = 0; i < fields_before && *field; i++)
         field = strchrnul(field + 1, ' ');
     return (int)strtol(field, NULL, 10);

@@ -85,9 +85,6 @@ bool thread_is_gone(pid_t pid, pid_t tid);
 /* Whether it is gone, or has left the program for the last time.  */
 bool thread_has_ended(pid_t pid, pid_t tid);
 
-/* Whether it is in a sleep that a signal would end.  One that is being woken is not.  */
-bool thread_is_asleep(pid_t pid, pid_t tid);
-
 /* The kernel adds threads of its own to a process, as for io_uring.  Those run none of its code.
    This is false for one that is gone; the second goes by the NAME that io_uring gives.  */
 bool thread_is_kernels(pid_t pid, pid_t tid);

@@ -1,5 +1,6 @@
 #include "runtime/recorder/sample/cpu-timer.h"
 
+#include "lib/abi/channel.h"
 #include "runtime/recorder/kernel/schedule.h"
 
 #include <fcntl.h>
@@ -11,19 +12,18 @@
 
 enum {
     TRIAL_SIGNAL = SIGVTALRM,
-    TRIAL_INTERVAL = 200000, /* In nanoseconds.  */
-    /* A timer of user time may never fire in a trial.  One of CPU time is given until it does.  */
-    SHORT_TRIAL_TICKS = 3,
-    LONG_TRIAL_TICKS = 100,
+    TRIALS = 5,
+    TRIAL_DELAY = 300000, /* In nanoseconds.  */
+    LONGEST_TRIAL = 100,  /* In ticks.  */
     BUFFER_SIZE = 64 << 10,
 };
 
-static volatile sig_atomic_t signals;
+static volatile sig_atomic_t has_fired;
 
-static void count_signal(int number)
+static void note_signal(int number)
 {
     (void)number;
-    signals++;
+    has_fired = true;
 }
 
 uint64_t cpu_timer_tick(void)
@@ -45,38 +45,54 @@ static bool read_is_cut(int zeros)
     return readv(zeros, vectors, IOV_MAX) < (ssize_t)sizeof buffer * IOV_MAX;
 }
 
-/* Whether one of the first so many signals of a timer on CLOCK cuts a read of ZEROS short.  */
-static bool timer_cuts(int zeros, clockid_t clock, int most_signals, unsigned most_ticks)
+/* Reads ZEROS until a timer on CLOCK fires, and returns whether that cut a read short.  */
+static bool read_until_signal(int zeros, clockid_t clock)
 {
     struct sigevent event = {
         .sigev_signo = TRIAL_SIGNAL, .sigev_notify = SIGEV_THREAD_ID, ._sigev_un._tid = gettid()};
-    const uint64_t end = own_cpu_time() + most_ticks * cpu_timer_tick();
+    const uint64_t end = own_cpu_time() + LONGEST_TRIAL * cpu_timer_tick();
     bool is_cut = false;
     timer_t timer;
 
-    signals = 0;
+    has_fired = false;
     if (timer_create(clock, &event, &timer) != 0)
         return false;
-    timer_settime(timer, 0, &(struct itimerspec){{0, TRIAL_INTERVAL}, {0, 1}}, NULL);
-    while (!is_cut && signals < most_signals && own_cpu_time() < end)
-        is_cut = read_is_cut(zeros) && signals;
+    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = TRIAL_DELAY}, NULL);
+    while (!has_fired && own_cpu_time() < end)
+        is_cut = read_is_cut(zeros);
     timer_delete(timer);
     return is_cut;
 }
 
-static bool try_clocks(int zeros, enum thread_clock *clock)
+/* None does under gVisor, whose timers send their signals some time after the tick.  */
+static bool signal_cuts_read(int zeros)
 {
-    /* Under gVisor nothing cuts the read, so the trial shows nothing; but sleeps are cut.  */
-    if (!timer_cuts(zeros, CLOCK_MONOTONIC, INT_MAX, SHORT_TRIAL_TICKS))
-        return false;
-    *clock = THREAD_CPU_TIME;
-    if (!timer_cuts(zeros, thread_clock_id(gettid(), *clock), 2, LONG_TRIAL_TICKS))
-        return true;
-    *clock = THREAD_USER_TIME;
-    return !timer_cuts(zeros, thread_clock_id(gettid(), *clock), 2, SHORT_TRIAL_TICKS);
+    return read_until_signal(zeros, CLOCK_MONOTONIC);
 }
 
-bool cpu_timer_choose(enum thread_clock *clock)
+static bool user_time_ignores_tick_in_kernel(int zeros)
+{
+    const clockid_t clock = thread_clock_id(gettid(), THREAD_USER_TIME);
+    struct timespec before;
+    struct timespec after;
+
+    if (clock_gettime(clock, &before) != 0)
+        return false;
+    read_until_signal(zeros, CLOCK_THREAD_CPUTIME_ID);
+    return has_fired && clock_gettime(clock, &after) == 0 && after.tv_sec == before.tv_sec &&
+           after.tv_nsec == before.tv_nsec;
+}
+
+/* A trial may fail by chance, if the signal or the tick comes between two reads.  */
+static bool passes(bool (*trial)(int zeros), int zeros)
+{
+    for (int i = 0; i < TRIALS; i++)
+        if (trial(zeros))
+            return true;
+    return false;
+}
+
+bool cpu_timer_is_harmless(void)
 {
     const int zeros = open("/dev/zero", O_RDONLY | O_CLOEXEC);
     struct sigaction old_action;
@@ -85,12 +101,13 @@ bool cpu_timer_choose(enum thread_clock *clock)
 
     sigemptyset(&trial);
     sigaddset(&trial, TRIAL_SIGNAL);
-    sigaction(TRIAL_SIGNAL, &(struct sigaction){.sa_handler = count_signal}, &old_action);
+    sigaction(TRIAL_SIGNAL, &(struct sigaction){.sa_handler = note_signal}, &old_action);
     pthread_sigmask(SIG_UNBLOCK, &trial, &old_mask);
 
-    const bool is_found = zeros >= 0 && try_clocks(zeros, clock);
+    const bool is_harmless = zeros >= 0 && passes(signal_cuts_read, zeros) &&
+                             passes(user_time_ignores_tick_in_kernel, zeros);
     pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
     sigaction(TRIAL_SIGNAL, &old_action, NULL);
     close(zeros);
-    return is_found;
+    return is_harmless;
 }

@@ -1,6 +1,5 @@
 #include "runtime/recorder/sample/sampler.h"
 
-#include "runtime/recorder/sample/cpu-timer.h"
 #include "runtime/recorder/sample/feeds.h"
 
 #include <errno.h>

@@ -136,7 +136,30 @@ __asm__(
     "entry machine_signal_return\n"
     "    addi 1, 1, 128\n"
     "    li 0, 172\n"
-    "    sc\n");
+    "    sc\n"
+
+    /* Takes on the general registers of a context that is at a system call, which may change ctr
+       and xer anyway, and the floating-point status, which the kernel clears for a handler.  */
+    "enter_context:\n"
+    "    addi 4, 1, -16\n"
+    "    stxvd2x 0, 0, 4\n"
+    "    lfd 0, 8*(48+32)(3)\n"
+    "    mtfsf 255, 0, 1, 0\n"
+    "    lxvd2x 0, 0, 4\n"
+    "    ld 0, 8*32(3)\n"
+    "    mtctr 0\n"
+    "    ld 0, 8*36(3)\n"
+    "    mtlr 0\n"
+    "    ld 0, 8*38(3)\n"
+    "    mtcr 0\n"
+    "    mr 1, 3\n"
+    "    .irp n, "
+    "0,2,3,4,5,6,7,8,9,10,11,12,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31,1\n"
+    "    ld \\n, 8*\\n(1)\n"
+    "    .endr\n"
+    "    bctr\n");
+
+__attribute__((visibility("hidden"))) _Noreturn void enter_context(const unsigned long *registers);
 
 bool machine_base_is_free(void)
 {
@@ -152,4 +175,16 @@ void machine_system_arguments(const uint64_t *registers, long number, long *argu
 void machine_signal_registers(const void *context, uint64_t *registers)
 {
     machine_order_registers(((const ucontext_t *)context)->uc_mcontext.gp_regs, registers);
+}
+
+void machine_resume_sleep(const void *context)
+{
+    const mcontext_t *machine = &((const ucontext_t *)context)->uc_mcontext;
+    const uint32_t *code = (const uint32_t *)machine->gp_regs[32];
+    const uint32_t system_call = 0x44000002;
+    const uint32_t vectored_call = 0x44000001;
+
+    if (machine->gp_regs[0] == SYS_restart_syscall &&
+        (*code == system_call || *code == vectored_call) && restore_signal_state(context))
+        enter_context(machine->gp_regs);
 }

@@ -130,3 +130,9 @@ void machine_signal_registers(const void *context, uint64_t *registers)
     machine_order_floats(floats, registers);
     registers[MACHINE_PC] = machine->psw.addr;
 }
+
+/* No timer is harmless on Z, whose kernel never accounts time by ticks.  */
+void machine_resume_sleep(const void *context)
+{
+    (void)context;
+}

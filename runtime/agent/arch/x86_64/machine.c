@@ -3,6 +3,7 @@
 
 #include <asm/prctl.h>
 #include <errno.h>
+#include <signal.h>
 #include <ucontext.h>
 
 /* A trampoline steps over the red zone, pushes the hooked instruction's address and the system
@@ -121,7 +122,31 @@ __asm__(
     ".hidden machine_signal_return\n"
     "machine_signal_return:\n"
     "    mov $15, %rax\n"
-    "    syscall\n");
+    "    syscall\n"
+
+    /* Takes on the registers of an mcontext_t, and these parts of its extended state.  */
+    "enter_context:\n"
+    "    mov %esi, %eax\n"
+    "    shr $32, %rsi\n"
+    "    mov %esi, %edx\n"
+    "    mov 23*8(%rdi), %rcx\n"
+    "    xrstor64 (%rcx)\n"
+    "    mov %ss, %eax\n"
+    "    push %rax\n"
+    "    pushq 15*8(%rdi)\n"
+    "    pushq 17*8(%rdi)\n"
+    "    mov %cs, %eax\n"
+    "    push %rax\n"
+    "    .irp n, 16, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0\n"
+    "    pushq \\n*8(%rdi)\n"
+    "    .endr\n"
+    "    .irp name, r8, r9, r10, r11, r12, r13, r14, r15, rdi, rsi, rbp, rbx, rdx, rax, rcx\n"
+    "    pop %\\name\n"
+    "    .endr\n"
+    "    iretq\n");
+
+__attribute__((visibility("hidden"))) _Noreturn void enter_context(const mcontext_t *machine,
+                                                                   uint64_t parts);
 
 bool machine_base_is_free(void)
 {
@@ -175,4 +200,29 @@ void machine_signal_registers(const void *context, uint64_t *registers)
 
     for (int i = 0; i < MACHINE_REGISTERS; i++)
         registers[i] = (uint64_t)((const ucontext_t *)context)->uc_mcontext.gregs[order[i]];
+}
+
+/* The instruction does nothing where there is none.  */
+static bool has_shadow_stack(void)
+{
+    uint64_t top = 0;
+
+    __asm__ volatile("rdsspq %0" : "+r"(top));
+    return top;
+}
+
+void machine_resume_sleep(const void *context)
+{
+    const mcontext_t *machine = &((const ucontext_t *)context)->uc_mcontext;
+
+    /* The stopped call has left its end in rcx.  */
+    if (machine->gregs[REG_RAX] != SYS_restart_syscall ||
+        machine->gregs[REG_RCX] != machine->gregs[REG_RIP] + 2 || !machine->fpregs ||
+        has_shadow_stack())
+        return;
+
+    /* The kernel describes the extended state at the end of the old one.  */
+    const struct _fpx_sw_bytes *extent = (const struct _fpx_sw_bytes *)(machine->fpregs + 1) - 1;
+    if (extent->magic1 == FP_XSTATE_MAGIC1 && restore_signal_state(context))
+        enter_context(machine, extent->xstate_bv);
 }
