@@ -69,6 +69,11 @@ detach() {
     wait "$RECORDER"
 }
 
+attach_and_be_killed() {
+    timeout --foreground -s KILL "0.0$((RANDOM % 5))$((RANDOM % 100))1" \
+        "$TAGPROF" record -p "$SERVER" --duration 0.001 -o killed.data || (($? == 137 || $? == 124))
+}
+
 @test "attaching counts all threads exactly, and Ctrl-C leaves the code as it was" {
     local flags
     for flags in -O2 "-O2 $LEAN" "-O0 -static"; do
@@ -121,19 +126,53 @@ detach() {
 
 # bats test_tags=slow
 @test "a recorder that is killed at any moment does no harm, and the next one clears up" {
-    local round
-    export KILLS=${KILLS:-150}
-    start_server
+    local round rounds=${KILLS:-150}
+    KILLS=$rounds start_server
     state_of "$SERVER" >before
-    for ((round = 0; round < KILLS; round++)); do
-        timeout --foreground -s KILL "0.0$((RANDOM % 5))$((RANDOM % 100))1" \
-            "$TAGPROF" record -p "$SERVER" --duration 0.001 -o killed.data || (($? == 137 || $? == 124))
+    for ((round = 0; round < rounds; round++)); do
+        attach_and_be_killed
         tell serve
     done
     record -p "$SERVER" --duration 0.05
     equals "$(report .counts)" exact
     state_of "$SERVER" | diff before -
     stop_server
+}
+
+# bats test_tags=slow
+@test "nor does the next one do harm if it comes before the process has run" {
+    local round rounds=${KILLS:-150}
+    KILLS=$rounds start_server
+    state_of "$SERVER" >before
+    for ((round = 0; round < rounds / 2; round++)); do
+        kill -STOP "$SERVER"
+        attach_and_be_killed
+        run record -p "$SERVER" --duration 0.001
+        ((status == 0)) || [[ $output == *"if the process is suspended, continue it" ]]
+        kill -CONT "$SERVER"
+        tell serve
+        record -p "$SERVER" --duration 0.001
+    done
+    state_of "$SERVER" | diff before -
+    stop_server
+}
+
+@test "a thread that one recorder has left in the middle of a site is safe from the next" {
+    local options
+    needs_machine x86_64
+    build midway midway.c -O2
+    for options in --no-tag-counts --no-samples; do
+        start_server ./midway
+        attach
+        kill -KILL "$RECORDER"
+        wait "$RECORDER" || true
+        kill -USR1 "$SERVER"
+        tell ping
+        equals "$ANSWER" midway
+        record -p "$SERVER" --duration 0.05 "$options"
+        equals "$(report .counts)" exact
+        stop_server
+    done
 }
 
 @test "a child that is forked meanwhile is counted, and is left as its parent was" {

@@ -115,8 +115,9 @@ static long release(bool knows_own_tags)
     unmap_added_code();
     unmap_heap_memory();
     unmap_slabs();
-    SYSTEM(munmap, agent.control, sizeof(struct control));
-    agent.control = NULL;
+    /* The next recorder may find this half done, and ask whether the agent is an orphan.  */
+    SYSTEM(munmap, __atomic_exchange_n(&agent.control, NULL, __ATOMIC_RELAXED),
+           sizeof(struct control));
     return 0;
 }
 

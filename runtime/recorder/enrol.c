@@ -77,7 +77,7 @@ static bool attach_with_agent(struct recorder *recorder, const struct remote *re
                                 failure);
     }
     if (!attached)
-        withdraw_own(remote);
+        withdraw_agent(remote);
     else if (recorder->options->with_counters)
         remote->processes->why_uncounted = "it came after tagprof had attached";
     return attached;

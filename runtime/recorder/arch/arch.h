@@ -157,6 +157,11 @@ static inline void annex_mark(struct annex *annex, const struct site_code *site,
 bool arch_can_move_base(void);
 extern const bool arch_has_offsets;
 
+/* Whether a thread at ADDRESS in FUNCTION is in the middle of a site, and has a sheet's offset in
+   one of its REGISTERS for the rest of that to use.  */
+bool arch_holds_offset(const struct dictionary_function *function, uint64_t address,
+                       const uint64_t *registers);
+
 /* The most that PLAN adds to its annex.  */
 size_t arch_detour_size(const struct sheet_access *access, const struct site_plan *plan);
 

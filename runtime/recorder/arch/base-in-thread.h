@@ -20,4 +20,12 @@ bool arch_set_slab_base(pid_t tid, uint64_t base)
     return thread_write(tid, thread_pointer_of(tid) + BASE_IN_THREAD, &base, sizeof base);
 }
 
+/* Such a base is cheap to move, so sites use no offsets.  */
+bool arch_holds_offset(const struct dictionary_function *function, uint64_t address,
+                       const uint64_t *registers)
+{
+    (void)function, (void)address, (void)registers;
+    return false;
+}
+
 #endif

@@ -25,8 +25,8 @@ bool attach_agent(struct agents *agents, const struct remote *remote, int descri
 /* withdraw.c: clears away what a recorder has left.  Fails if that one is still at work.  */
 bool withdraw_leftovers(const struct remote *remote, struct failure *failure);
 
-/* The same for what this one has left, when it has failed to attach.  */
-void withdraw_own(const struct remote *remote);
+/* The same for what this one has left, when it has failed to attach.  False if some stays.  */
+bool withdraw_agent(const struct remote *remote);
 
 /* Ends the counting in these processes and all that they have forked, and lets them go.  */
 void withdraw_all(struct agents *agents, const index_array *pids);

@@ -8,6 +8,7 @@
 #include "runtime/recorder/kernel/family.h"
 #include "runtime/recorder/kernel/memory.h"
 
+#include <signal.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -17,18 +18,33 @@ static bool is_in_agent(const struct remote_survey *survey, const struct stack_f
     return survey->agent && frame->pc - survey->agent < AGENT_SIZE;
 }
 
+/* A sheet's offset in a register is harmless while the site is off.  But the next recorder may
+   switch that on before the thread has run, and the offset would then lead to other memory.  */
+static bool holds_offset(const struct call_stack *stack)
+{
+    const struct thread_state *state = stack->states.items;
+
+    ARRAY_EACH (frame, &stack->frames) {
+        if (frame->interrupted && frame->range &&
+            arch_holds_offset(frame->function, frame->address, state->registers))
+            return true;
+        state += frame->interrupted;
+    }
+    return false;
+}
+
 /* Unwinding can pass through the agent and the detours.  It ends in the rest of tagprof's code.  */
 static bool is_in_tagprof(const struct remote *remote, const struct remote_survey *survey,
-                          const struct call_stack *stack)
+                          pid_t tid, const struct call_stack *stack)
 {
     const struct stack_frame *last = array_last(&stack->frames);
 
     /* The handler that a thread is about to enter may be the agent's.  */
     ARRAY_EACH (frame, &stack->frames)
         if (frame->in_detour || is_in_agent(survey, frame) ||
-            (frame->interrupted && arch_enters_handler(remote_thread(remote), frame->pc)))
+            (frame->interrupted && arch_enters_handler(tid, frame->pc)))
             return true;
-    if (stack->is_in_hook || last->pc - survey->room < ROOM_SIZE)
+    if (stack->is_in_hook || holds_offset(stack) || last->pc - survey->room < ROOM_SIZE)
         return true;
     if (stack->is_complete || !survey->agent)
         return false;
@@ -39,11 +55,28 @@ static bool is_in_tagprof(const struct remote *remote, const struct remote_surve
            remote_call_agent(remote, survey->agent, OPERATION_OWNS_CODE, last->pc);
 }
 
+/* Whether the thread is carrying out a recorder's order.  It then has all its signals blocked.  */
+static bool is_on_errand(const struct remote *remote, const struct remote_survey *survey, pid_t tid,
+                         const struct call_stack *stack)
+{
+    const uint64_t unblockable = SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP);
+    const struct stack_frame *first = stack->frames.items;
+
+    (void)remote;
+    if (!is_in_agent(survey, first))
+        return first->pc - survey->room < ROOM_SIZE;
+    return first->pc - (survey->agent + AGENT_ERRAND) < ROOM_SIZE ||
+           (thread_signals(tid).blocked | unblockable) == UINT64_MAX;
+}
+
+typedef bool place_test(const struct remote *remote, const struct remote_survey *survey, pid_t tid,
+                        const struct call_stack *stack);
+
 static bool let_out(const struct remote *remote, const struct remote_survey *survey,
-                    struct halted_thread *thread)
+                    place_test *is_inside, struct halted_thread *thread)
 {
     struct process *process = process_of(remote->processes, remote->pid);
-    struct call_stack stack = {0};
+    struct call_stack stack = {.wants_states = true};
     byte_array bytes = {0};
     bool is_out = false;
 
@@ -51,7 +84,7 @@ static bool let_out(const struct remote *remote, const struct remote_survey *sur
         struct stack_copy copy;
         if (thread_read(thread, &copy, &bytes)) {
             unwind(process, &copy, EXIT_STACK_COPY / sizeof(uint64_t), &stack);
-            is_out = !is_in_tagprof(remote, survey, &stack);
+            is_out = !is_inside(remote, survey, thread->tid, &stack);
         }
         is_out |= thread->stop == THREAD_GONE;
         if (!is_out && !thread_nudge(thread, tries))
@@ -63,14 +96,15 @@ static bool let_out(const struct remote *remote, const struct remote_survey *sur
 }
 
 /* Threads that are let out may make others.  */
-static bool evacuate(const struct remote *remote, const struct remote_survey *survey)
+static bool evacuate(const struct remote *remote, const struct remote_survey *survey,
+                     place_test *is_inside)
 {
     struct halt *halt = remote->halt;
 
     for (size_t done = 0; done < halt->threads.count;) {
         for (; done < halt->threads.count; done++)
             if (halt->threads.items[done].pid == remote->pid &&
-                !let_out(remote, survey, &halt->threads.items[done]))
+                !let_out(remote, survey, is_inside, &halt->threads.items[done]))
                 return false;
         if (!halt_process(halt, remote->pid, &(struct failure){0}))
             return false;
@@ -97,7 +131,7 @@ static bool remove_agent(const struct remote *remote, const struct remote_survey
 {
     const uint64_t none = 0;
 
-    if (!evacuate(remote, survey))
+    if (!evacuate(remote, survey, is_in_tagprof))
         return false;
     /* A thread that was let out may have ended the process, or made it another program.  */
     if (!survey->agent || remote_survey(remote).agent != survey->agent)
@@ -130,25 +164,26 @@ static void close_leftover_descriptors(const struct remote *remote)
     array_free(&descriptors);
 }
 
+bool withdraw_agent(const struct remote *remote)
+{
+    const struct remote_survey survey = remote_survey(remote);
+
+    if (!restore(remote, &survey) || !remove_agent(remote, &survey))
+        return false;
+    close_leftover_descriptors(remote);
+    return true;
+}
+
 bool withdraw_leftovers(const struct remote *remote, struct failure *failure)
 {
     const struct remote_survey survey = remote_survey(remote);
 
     if (survey.agent && remote_call_agent(remote, survey.agent, OPERATION_IS_ORPHAN, 0) == 0)
         return FAIL(failure, "another tagprof is recording it");
-    if (!restore(remote, &survey) || !remove_agent(remote, &survey))
-        return FAIL(failure, "an earlier tagprof has left code in it that is still in use; if the "
-                             "process is suspended, continue it");
-    close_leftover_descriptors(remote);
-    return true;
-}
-
-void withdraw_own(const struct remote *remote)
-{
-    const struct remote_survey survey = remote_survey(remote);
-
-    if (restore(remote, &survey) && remove_agent(remote, &survey))
-        close_leftover_descriptors(remote);
+    /* A killed recorder's last order may be half done, and can be undone only when it is whole.  */
+    return (evacuate(remote, &survey, is_on_errand) && withdraw_agent(remote)) ||
+           FAIL(failure, "an earlier tagprof has left code in it that is still in use; if the "
+                         "process is suspended, continue it");
 }
 
 static bool has_owner(const owner_array *owners, pid_t pid)

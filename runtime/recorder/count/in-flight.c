@@ -274,7 +274,7 @@ static uint64_t sum_interruptions(const struct process *process, const struct ca
 uint64_t flight_measure(struct process *process, pid_t tid, const struct stack_copy *copy,
                         debt_array *debts, uint64_t *interruptions)
 {
-    struct call_stack stack = {.wants_states = true};
+    struct call_stack stack = {.is_strict = true, .wants_states = true};
     struct stack_copy finished = *copy;
     const size_t before = debts->count;
 

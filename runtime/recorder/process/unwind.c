@@ -177,9 +177,8 @@ static enum step step_out(const struct process *process, const struct stack_copy
     if (leave_plt(process, frame, registers))
         return STEP_TO_CALLER;
 
-    /* States are wanted for exact counts, which must not rest on a guess.  */
-    return !stack->wants_states && (unwind_by_epilogue(process, copy, registers) ||
-                                    unwind_by_frame_pointer(process, copy, frame, registers))
+    return !stack->is_strict && (unwind_by_epilogue(process, copy, registers) ||
+                                 unwind_by_frame_pointer(process, copy, frame, registers))
                ? STEP_TO_CALLER
                : STEP_FAILED;
 }

@@ -24,6 +24,7 @@ struct call_stack {
     ARRAY(struct stack_frame) frames; /* The innermost first.  */
     bool is_complete;
     bool is_in_hook; /* Of an allocator.  The frames of those are left out.  */
+    bool is_strict;  /* No frame is to be guessed.  */
     bool wants_states;
     ARRAY(struct thread_state) states; /* If wanted, the registers of each interrupted frame.  */
 };

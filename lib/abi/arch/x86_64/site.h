@@ -2,7 +2,8 @@
 
    Other threads run on while a site is patched, and one may stand between two of its instructions.
    So a site of several has its boundaries in the same places in every form, and any mixture of the
-   first part of one form with the rest of another is harmless.  */
+   first part of one form with the rest of another is harmless.  That holds for one recorder's
+   forms; see arch_holds_offset for the next one's.  */
 #ifndef TAGPROF_ABI_ARCH_X86_64_SITE_H
 #define TAGPROF_ABI_ARCH_X86_64_SITE_H
 

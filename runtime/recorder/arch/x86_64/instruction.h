@@ -11,6 +11,14 @@ enum {
     JUMP_SIZE = 5
 };
 
+/* DWARF's number for the general register that instructions know as REG.  */
+static inline uint8_t dwarf_number(unsigned reg)
+{
+    static const uint8_t numbers[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
+
+    return numbers[reg % sizeof numbers];
+}
+
 static inline bool decode(const uint8_t *code, size_t size, ZydisDecodedInstruction *instruction)
 {
     ZydisDecoder decoder;

@@ -1,7 +1,7 @@
 /* The instructions with which functions save and restore registers.  */
 #include "runtime/recorder/arch/arch.h"
 
-#include <Zydis/Zydis.h>
+#include "runtime/recorder/arch/x86_64/instruction.h"
 
 enum {
     WORD = 8,
@@ -11,10 +11,9 @@ enum {
 /* In DWARF's numbering; NOT_A_REGISTER unless REG is a whole general one.  */
 static uint8_t number_of(ZydisRegister reg)
 {
-    static const uint8_t numbers[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
-
-    return ZydisRegisterGetClass(reg) == ZYDIS_REGCLASS_GPR64 ? numbers[reg - ZYDIS_REGISTER_RAX]
-                                                              : NOT_A_REGISTER;
+    return ZydisRegisterGetClass(reg) == ZYDIS_REGCLASS_GPR64
+               ? dwarf_number(reg - ZYDIS_REGISTER_RAX)
+               : NOT_A_REGISTER;
 }
 
 static uint8_t register_in(const ZydisDecodedOperand *operand)

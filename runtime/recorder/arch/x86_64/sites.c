@@ -46,6 +46,25 @@ bool arch_can_move_base(void)
     return getauxval(AT_HWCAP2) & has_wrgsbase;
 }
 
+/* For a thread that is so many bytes INTO a site of that SIZE.  */
+static bool has_loaded_offset(struct site_needs needs, uint64_t into, size_t size,
+                              const uint64_t *registers)
+{
+    return needs.is_wide && into && into < size && registers[dwarf_number(needs.scratch)];
+}
+
+bool arch_holds_offset(const struct dictionary_function *function, uint64_t address,
+                       const uint64_t *registers)
+{
+    ARRAY_EACH (site, &function->sites)
+        if (has_loaded_offset(site->needs, address - site->address, WIDE_SITE_SIZE, registers))
+            return true;
+    ARRAY_EACH (turn, &function->turns)
+        if (has_loaded_offset(turn->needs, address - turn->address, WIDE_TURN_SIZE, registers))
+            return true;
+    return false;
+}
+
 /* Finds the call or jump at a site, past any padding that the assembler put before it.  */
 static bool read_branch(struct binary *binary, struct site_code *found)
 {
